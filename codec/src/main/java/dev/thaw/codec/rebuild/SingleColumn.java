@@ -1,0 +1,45 @@
+package dev.thaw.codec.rebuild;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.thaw.codec.rebuild.source.BodyWriter;
+import dev.thaw.codec.rebuild.source.Member;
+import dev.thaw.codec.rebuild.source.Mismatch;
+import dev.thaw.codec.rebuild.source.PlainText;
+import dev.thaw.codec.rebuild.source.Source;
+import java.util.function.Function;
+import org.apache.iceberg.types.Type.TypeID;
+
+/** The formats that hold one column and nothing around it. */
+final class SingleColumn {
+  private SingleColumn() {}
+
+  static BodyWriter bytes(Source source) {
+    Member only = source.unwrapped();
+    if (only.source().is(TypeID.STRING)) {
+      return text(source);
+    } else if (!only.source().is(TypeID.BINARY, TypeID.FIXED)) {
+      throw unsupported(only.source(), "bytes needs one binary, fixed or string column");
+    }
+    return writer(only, PlainText::bytesOf);
+  }
+
+  static BodyWriter text(Source source) {
+    Member only = source.unwrapped();
+    if (!only.source().type().isPrimitiveType()) {
+      throw unsupported(only.source(), "string needs one column of a primitive type");
+    }
+    return writer(only, value -> PlainText.of(value).getBytes(UTF_8));
+  }
+
+  private static BodyWriter writer(Member only, Function<Object, byte[]> bytes) {
+    return (value, out) -> out.write(bytes.apply(only.require(value)));
+  }
+
+  private static Mismatch unsupported(Source source, String need) {
+    return new Mismatch(
+        "%s is of type %s, but the format %s".formatted(source, source.typeName(), need),
+        "format",
+        "columns");
+  }
+}

@@ -1,0 +1,19 @@
+package dev.thaw.codec.rebuild.source;
+
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A part of a struct, and how to get its value from the struct's. */
+public record Member(String name, Source source, Function<Object, @Nullable Object> getter) {
+  public @Nullable Object get(Object struct) {
+    return getter.apply(struct);
+  }
+
+  public Object require(Object struct) {
+    Object value = get(struct);
+    if (value == null) {
+      throw new Mismatch(source + " is null, which this format cannot say", "format", "columns");
+    }
+    return value;
+  }
+}
