@@ -6,12 +6,15 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.thaw.codec.format.WriterSchema;
+import dev.thaw.codec.registry.RefusedException;
+import dev.thaw.codec.registry.Registered;
 import dev.thaw.codec.registry.RegistryClient;
 import dev.thaw.codec.value.BadRecordException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +34,10 @@ public final class SchemaRegistry {
   private static final long PLAUSIBLE_ID_GAP = 1 << 20;
 
   private record Failure(String message, long time) {}
+
+  private interface Request<T> {
+    T send(RegistryClient client) throws IOException;
+  }
 
   private final Optional<RegistryClient> client;
   private final String description;
@@ -68,7 +75,7 @@ public final class SchemaRegistry {
    * @throws BadRecordException if the registry has no such schema
    * @throws RegistryUnavailableException if it cannot be asked
    */
-  WriterSchema find(int id) {
+  public WriterSchema find(int id) {
     WriterSchema schema = found.getIfPresent(id);
     if (schema != null) {
       return schema;
@@ -82,7 +89,7 @@ public final class SchemaRegistry {
           "schema %d is one of a flood of unknown ids, and was not looked up".formatted(id));
     }
     try {
-      schema = fetch(id);
+      schema = ask("get schema %d from".formatted(id), it -> it.fetch(id));
     } catch (BadRecordException e) {
       missing.put(id, e);
       throw e;
@@ -90,6 +97,29 @@ public final class SchemaRegistry {
     found.put(id, schema);
     highestFound.accumulateAndGet(id, Math::max);
     return schema;
+  }
+
+  public boolean isConfigured() {
+    return client.isPresent();
+  }
+
+  /** Never from the cache. Empty if there is no such subject, and throws as {@link #find} does. */
+  public Optional<Registered> latest(String subject) {
+    return ask("get subject %s from".formatted(subject), it -> it.latest(subject));
+  }
+
+  /** Empty unless the schema is a version of the subject. */
+  public OptionalInt idOf(String subject, WriterSchema schema) {
+    return ask("search subject %s in".formatted(subject), it -> it.idOf(subject, schema));
+  }
+
+  /**
+   * Makes the schema a version of the subject, and returns its id.
+   *
+   * @throws RefusedException if the registry will not have it
+   */
+  public int register(String subject, WriterSchema schema) {
+    return ask("add to subject %s in".formatted(subject), it -> it.register(subject, schema));
   }
 
   Ticker ticker() {
@@ -101,16 +131,15 @@ public final class SchemaRegistry {
     return missing.estimatedSize() >= FLOOD;
   }
 
-  private WriterSchema fetch(int id) {
+  private <T> T ask(String purpose, Request<T> request) {
     Failure last = failure;
     if (last != null && ticker.read() - last.time() < PAUSE_AFTER_FAILURE.toNanos()) {
       throw new RegistryUnavailableException(last.message());
     }
     try {
-      return client.orElseThrow(() -> new IOException("schema-registry is not set")).fetch(id);
+      return request.send(client.orElseThrow(() -> new IOException("schema-registry is not set")));
     } catch (IOException e) {
-      String message =
-          "cannot get schema %d from %s: %s".formatted(id, description, e.getMessage());
+      String message = "cannot %s %s: %s".formatted(purpose, description, e.getMessage());
       failure = new Failure(message, ticker.read());
       throw new RegistryUnavailableException(message);
     }

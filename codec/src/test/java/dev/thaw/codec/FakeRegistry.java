@@ -11,14 +11,16 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.iceberg.util.JsonUtil;
 
-/** Answers look-ups on loopback as Confluent's registry does, or as a test tells it to. */
+/** Answers on loopback as Confluent's registry does, or as a test tells it to. */
 final class FakeRegistry implements AutoCloseable {
   static final InetSocketAddress LOOPBACK =
       new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
@@ -33,6 +35,7 @@ final class FakeRegistry implements AutoCloseable {
 
   private final HttpServer server;
   private final Map<String, String> answers = new ConcurrentHashMap<>();
+  private final Map<String, List<Integer>> versions = new ConcurrentHashMap<>();
   private int lastId;
 
   FakeRegistry() throws IOException {
@@ -64,6 +67,18 @@ final class FakeRegistry implements AutoCloseable {
     return lastId;
   }
 
+  /** Makes it the subject's latest, and returns its id. */
+  int publish(String subject, String type, String schema, String... references) {
+    int id = register(type, schema, references);
+    addVersion(subject, id);
+    return id;
+  }
+
+  /** The ids of a subject's schemas, oldest first. */
+  List<Integer> versions(String subject) {
+    return versions.getOrDefault(subject, List.of());
+  }
+
   /** Its subject has the reference's name. */
   void registerReference(String name, String type, String schema, String... references) {
     answers.put("/subjects/" + name + "/versions/1", answer(type, schema, references));
@@ -71,12 +86,39 @@ final class FakeRegistry implements AutoCloseable {
 
   void forgetAll() {
     answers.clear();
+    versions.clear();
     lastId = 0;
   }
 
   void lookUp(HttpExchange exchange) throws IOException {
-    String answer = answers.get(exchange.getRequestURI().getPath());
+    String path = exchange.getRequestURI().getPath();
+    String answer = exchange.getRequestMethod().equals("POST") ? post(exchange) : answers.get(path);
     reply(exchange, answer == null ? 404 : 200, answer == null ? "{\"error_code\":40403}" : answer);
+  }
+
+  /** Finds a schema among a subject's versions, or adds it to them. */
+  private String post(HttpExchange exchange) throws IOException {
+    String path = exchange.getRequestURI().getPath();
+    String subject = path.replaceAll("^/subjects/|/versions$", "");
+    String schema = JsonUtil.mapper().readTree(exchange.getRequestBody()).toString();
+    for (int id : versions(subject)) {
+      if (schema.equals(answers.get("/schemas/ids/" + id))) {
+        return "{\"id\":" + id + "}";
+      }
+    }
+    if (!path.endsWith("/versions")) {
+      return null;
+    }
+    answers.put("/schemas/ids/" + ++lastId, schema);
+    addVersion(subject, lastId);
+    return "{\"id\":" + lastId + "}";
+  }
+
+  private void addVersion(String subject, int id) {
+    versions.computeIfAbsent(subject, name -> new CopyOnWriteArrayList<>()).add(id);
+    answers.put(
+        "/subjects/" + subject + "/versions/latest",
+        "{\"id\":" + id + "," + answers.get("/schemas/ids/" + id).substring(1));
   }
 
   static void reply(HttpExchange exchange, int status, String body) throws IOException {

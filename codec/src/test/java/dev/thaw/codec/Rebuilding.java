@@ -1,9 +1,12 @@
 package dev.thaw.codec;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.rebuild.EncoderSettings;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
@@ -93,6 +96,27 @@ final class Rebuilding {
 
   static EncoderSettings settings(Format format) {
     return new EncoderSettings(format, SUBJECT, OptionalInt.empty(), Optional.empty(), true);
+  }
+
+  /** A record's typed columns, as the archiver would write them. */
+  static Record decode(Format format, SchemaRegistry registry, byte[] value) {
+    return decode(new TestTable().feed(ColumnSettings.ofValue(format), registry), value);
+  }
+
+  static Record decode(TestTable.Feed feed, byte[] value) {
+    TypedRow typed =
+        feed.columns.decode(null, ByteBuffer.wrap(value), TestTable.NO_HEADERS, Instant.now());
+    assertThat(typed.values().getField("kafka_error")).isNull();
+    Record row =
+        GenericRecord.create(
+            StructType.of(
+                typed.schema().columns().stream()
+                    .filter(column -> !column.name().equals("kafka_error"))
+                    .toList()));
+    row.struct()
+        .fields()
+        .forEach(it -> row.setField(it.name(), typed.values().getField(it.name())));
+    return row;
   }
 
   /** Names and types in turn. A primitive type may be its name. */

@@ -32,12 +32,17 @@ public final class AvroReader implements Reader {
 
   /** For what follows the schema id in the registry's wire format. */
   public static AvroReader framed(WriterSchema writer) {
-    Schema.Parser parser = parser();
-    writer.references().values().stream().distinct().forEach(parser::parse);
-    Schema schema = parser.parse(writer.text());
+    Schema schema = parse(writer);
     Step step = new AvroSteps().of(schema);
     return new AvroReader(
         schema, schema.getType() == Schema.Type.BYTES ? in -> step.read(withLength(in)) : step);
+  }
+
+  /** Throws if the text is no schema. */
+  public static Schema parse(WriterSchema writer) {
+    Schema.Parser parser = parser();
+    writer.references().values().stream().distinct().forEach(parser::parse);
+    return parser.parse(writer.text());
   }
 
   public Shape shape() {

@@ -6,14 +6,14 @@ import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the number in a value. */
-final class Numbers {
+public final class Numbers {
   /** Beyond any double. Rescaling 1e999999999 would take the heap. */
   private static final int MAX_DIGITS = 1000;
 
   private Numbers() {}
 
   /** Null unless it is a finite number of a sane size, or the text of one. */
-  static @Nullable BigDecimal of(Object value) {
+  public static @Nullable BigDecimal of(Object value) {
     if (value instanceof Long || value instanceof Integer) {
       return BigDecimal.valueOf(((Number) value).longValue());
     }

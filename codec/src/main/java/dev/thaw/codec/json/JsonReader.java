@@ -43,7 +43,7 @@ public final class JsonReader implements Reader {
     return new Decoded(Shape.NOTHING, parse(bytes));
   }
 
-  static @Nullable Object parse(ByteBuffer bytes) {
+  public static @Nullable Object parse(ByteBuffer bytes) {
     int skipped =
         bytes.mismatch(BYTE_ORDER_MARK) == BYTE_ORDER_MARK.remaining()
             ? BYTE_ORDER_MARK.remaining()

@@ -1,27 +1,50 @@
 package dev.thaw.codec.rebuild;
 
+import dev.thaw.codec.RegistryUnavailableException;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.rebuild.json.PlainJson;
 import dev.thaw.codec.rebuild.source.BodyWriter;
 import dev.thaw.codec.rebuild.source.Mismatch;
 import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.value.BadRecordException;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.apache.iceberg.types.Type;
 
-/** Makes encoders. Thread-safe. */
+/**
+ * Makes encoders. Thread-safe. Its methods may wait for the registry, and throw {@link
+ * RegistryUnavailableException} while that is down.
+ */
 public final class Encoders {
-  public Encoders(SchemaRegistry registry, boolean mayRegister) {}
+  private final SchemaRegistry registry;
+  private final boolean mayRegister;
 
-  /** That of the subject's latest schema. Empty without such a subject, or without a registry. */
-  public Optional<Format> formatOf(String subject) {
-    return Optional.empty();
+  /** Unless it {@code mayRegister}, a schema that the registry lacks gets a note and the id 0. */
+  public Encoders(SchemaRegistry registry, boolean mayRegister) {
+    this.registry = registry;
+    this.mayRegister = mayRegister;
   }
 
   /**
-   * May wait for the registry.
+   * That of the subject's latest schema. Empty without such a subject, or without a registry.
+   *
+   * @throws RebuildException if that schema is of an unknown type, or lacks a reference
+   */
+  public Optional<Format> formatOf(String subject) {
+    try {
+      return registry.isConfigured()
+          ? registry.latest(subject).map(latest -> latest.schema().format())
+          : Optional.empty();
+    } catch (BadRecordException e) {
+      String problem = "subject %s has no usable schema: %s".formatted(subject, e.reason());
+      throw RebuildException.of(new Mismatch(problem, "format", "subject"), subject);
+    }
+  }
+
+  /**
+   * Chooses the schema once: the encoder does not follow the subject's later versions.
    *
    * @param column names the value in messages. Empty for a struct made of top-level columns.
    * @throws RebuildException if the type cannot be written as the settings ask
@@ -29,16 +52,19 @@ public final class Encoders {
   public Encoder create(EncoderSettings settings, String column, Type type) {
     try {
       Source source = Source.of(column, type);
-      BodyWriter body =
-          switch (settings.format()) {
-            case BYTES -> SingleColumn.bytes(source);
-            case STRING -> SingleColumn.text(source);
-            case JSON -> PlainJson.of(source).body();
-            default -> throw new Mismatch(settings.format() + " cannot be written yet", "format");
-          };
-      return new PlannedEncoder(settings, OptionalInt.empty(), body, List.of());
+      return switch (settings.format()) {
+        case BYTES -> plain(settings, SingleColumn.bytes(source));
+        case STRING -> plain(settings, SingleColumn.text(source));
+        case JSON -> plain(settings, PlainJson.of(source).body());
+        case AVRO, PROTOBUF, JSON_SCHEMA ->
+            new SchemaChoice(registry, settings, source).encoder(mayRegister);
+      };
     } catch (Mismatch e) {
-      throw RebuildException.of(e, settings);
+      throw RebuildException.of(e, settings.subject());
     }
+  }
+
+  private static Encoder plain(EncoderSettings settings, BodyWriter body) {
+    return new PlannedEncoder(settings, OptionalInt.empty(), body, List.of());
   }
 }

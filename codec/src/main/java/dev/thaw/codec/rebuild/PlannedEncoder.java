@@ -36,7 +36,7 @@ final class PlannedEncoder implements Encoder {
     try {
       body.write(value, out);
     } catch (Mismatch e) {
-      throw RebuildException.of(e, settings);
+      throw RebuildException.of(e, settings.subject());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -11,8 +11,7 @@ public final class RebuildException extends RuntimeException {
     super(message);
   }
 
-  static RebuildException of(Mismatch mismatch, EncoderSettings settings) {
-    String subject = settings.subject();
+  static RebuildException of(Mismatch mismatch, String subject) {
     // Only the subject's name tells a key from a value.
     String side = subject.endsWith("-key") ? "key" : "value";
     String names = String.join(" or rebuild." + side + ".", mismatch.settings());

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
@@ -21,6 +22,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -28,14 +30,10 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLContext;
 
-/** Fetches a schema with its references. Thread-safe. */
+/** Fetches schemas with their references, and registers others. Thread-safe. */
 public final class RegistryClient {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final int MAX_REFERENCES = 200;
-  private static final int MAX_BYTES = 4 << 20;
-
-  /** No such subject, version or schema. A wrong URL gets a plain 404 instead. */
-  private static final Set<Integer> NOT_FOUND = Set.of(40401, 40402, 40403);
 
   private final URI url;
   private final Optional<String> authorization;
@@ -63,7 +61,41 @@ public final class RegistryClient {
    * @throws IOException for any other answer but a schema, and for none
    */
   public WriterSchema fetch(int id) throws IOException {
-    JsonNode answer = get("/schemas/ids/" + id, "the registry has no schema " + id);
+    return schema(id, get("/schemas/ids/" + id, "the registry has no schema " + id));
+  }
+
+  /** Empty if there is no such subject. Throws as {@link #fetch} does. */
+  public Optional<Registered> latest(String subject) throws IOException {
+    Answer answer = ask(request(path(subject) + "/versions/latest"));
+    if (answer.isNotFound()) {
+      return Optional.empty();
+    }
+    int id = answer.id();
+    return Optional.of(new Registered(id, schema(id, answer.schema())));
+  }
+
+  /** Empty unless this schema, which has no references, is a version of the subject. */
+  public OptionalInt idOf(String subject, WriterSchema schema) throws IOException {
+    Answer answer = post(path(subject), schema);
+    return answer.isNotFound() ? OptionalInt.empty() : OptionalInt.of(answer.id());
+  }
+
+  /**
+   * Makes a schema without references a version of the subject, and returns its id.
+   *
+   * @throws RefusedException if asking again would not help
+   */
+  public int register(String subject, WriterSchema schema) throws IOException {
+    Answer answer = post(path(subject) + "/versions", schema);
+    return switch (answer.status()) {
+      case 409 -> throw new RefusedException("it is incompatible with an earlier version");
+      case 403, 405 -> throw new RefusedException("Thaw may not write there");
+      case 400, 422 -> throw new RefusedException("it is invalid there, or the subject read-only");
+      default -> answer.id();
+    };
+  }
+
+  private WriterSchema schema(int id, JsonNode answer) throws IOException {
     Map<String, String> references = new LinkedHashMap<>();
     addReferences(id, answer, new HashSet<>(), references);
     Format format =
@@ -85,52 +117,63 @@ public final class RegistryClient {
         continue;
       }
       if (seen.size() > MAX_REFERENCES
-          || references.values().stream().mapToInt(String::length).sum() > MAX_BYTES) {
+          || references.values().stream().mapToInt(String::length).sum() > Answer.MAX_BYTES) {
         throw new BadRecordException(
             "the references of schema %d are too many or too large".formatted(id));
       }
-      String subject =
-          URLEncoder.encode(reference.path("subject").asText(), UTF_8).replace("+", "%20");
       // A subject that was only soft-deleted still has its schemas.
       String path =
-          "/subjects/%s/versions/%d?deleted=true"
-              .formatted(subject, reference.path("version").asInt());
+          "%s/versions/%d?deleted=true"
+              .formatted(
+                  path(reference.path("subject").asText()), reference.path("version").asInt());
       JsonNode inner = get(path, "the registry lacks a reference of schema " + id);
       addReferences(id, inner, seen, references);
       references.put(name, inner.path("schema").asText());
     }
   }
 
+  private static String path(String subject) {
+    return "/subjects/" + URLEncoder.encode(subject, UTF_8).replace("+", "%20");
+  }
+
   private JsonNode get(String path, String ifMissing) throws IOException {
+    Answer answer = ask(request(path));
+    if (answer.isNotFound()) {
+      throw new BadRecordException(ifMissing);
+    }
+    return answer.schema();
+  }
+
+  private Answer post(String path, WriterSchema schema) throws IOException {
+    ObjectNode body = JSON.createObjectNode().put("schema", schema.text());
+    // Registries that know only Avro refuse the field.
+    if (schema.format() != Format.AVRO) {
+      body.put("schemaType", schema.format() == Format.PROTOBUF ? "PROTOBUF" : "JSON");
+    }
+    return ask(
+        request(path)
+            .header("Content-Type", "application/vnd.schemaregistry.v1+json")
+            .POST(HttpRequest.BodyPublishers.ofString(body.toString())));
+  }
+
+  private HttpRequest.Builder request(String path) {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(url + path))
             .header("Accept", "application/vnd.schemaregistry.v1+json, application/json");
     authorization.ifPresent(value -> request.header("Authorization", value));
+    return request;
+  }
+
+  private Answer ask(HttpRequest.Builder request) throws IOException {
     HttpResponse<Optional<byte[]>> response = send(request.build());
-    JsonNode body = response.body().map(RegistryClient::parse).orElse(MissingNode.getInstance());
-    int status = response.statusCode();
-    if (status == 200 && body.path("schema").isTextual()) {
-      return body;
-    } else if (status == 404 && NOT_FOUND.contains(body.path("error_code").asInt())) {
-      throw new BadRecordException(ifMissing);
-    }
-    throw new IOException(
-        switch (status) {
-          case 200 ->
-              "its answer is not a schema of at most %d MiB. Check schema-registry.url"
-                  .formatted(MAX_BYTES >> 20);
-          case 401, 403 ->
-              "it answered %d. Check schema-registry.username and password".formatted(status);
-          default ->
-              "it answered "
-                  + status
-                  + (status < 500 && status != 429 ? ". Check schema-registry.url" : "");
-        });
+    return new Answer(
+        response.statusCode(),
+        response.body().map(RegistryClient::parse).orElse(MissingNode.getInstance()));
   }
 
   private HttpResponse<Optional<byte[]>> send(HttpRequest request) throws IOException {
     CompletableFuture<HttpResponse<Optional<byte[]>>> response =
-        http.sendAsync(request, info -> new BoundedBody(MAX_BYTES));
+        http.sendAsync(request, info -> new BoundedBody(Answer.MAX_BYTES));
     try {
       // A request's own timeout would not cover its body.
       return response.get(timeout.toMillis(), TimeUnit.MILLISECONDS);

@@ -1,7 +1,4 @@
-/**
- * Speaks Confluent's schema registry API over HTTP, and only reads. It caches nothing and knows no
- * table.
- */
+/** Speaks Confluent's schema registry API over HTTP. It caches nothing and knows no table. */
 @NullMarked
 package dev.thaw.codec.registry;
 

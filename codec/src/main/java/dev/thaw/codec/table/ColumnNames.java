@@ -34,6 +34,13 @@ public final class ColumnNames {
     return plain(name).equals(name) && sourceOf(name).equals(name) && !isMetadata(name);
   }
 
+  /** The name of a field's column, unless that is taken. */
+  public static String firstChoice(String field, boolean isTopLevel) {
+    return choices(isTopLevel ? sourceOf(field) : field, isTopLevel, null)
+        .findFirst()
+        .orElseThrow();
+  }
+
   /**
    * The names to try, in order.
    *
@@ -52,14 +59,15 @@ public final class ColumnNames {
         .filter(choice -> !isTopLevel || !isMetadata(choice));
   }
 
-  static String word(Type type) {
+  /** What follows the name of a second column for one field. */
+  public static String word(Type type) {
     return type.isNestedType() || type instanceof Types.DecimalType
         ? type.typeId().name().toLowerCase(Locale.ROOT)
         : type.toString();
   }
 
   /** Names that differ only in case have the same one. */
-  static String folded(String name) {
+  public static String folded(String name) {
     return name.toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
   }
 

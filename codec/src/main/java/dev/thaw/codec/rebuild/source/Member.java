@@ -12,7 +12,8 @@ public record Member(String name, Source source, Function<Object, @Nullable Obje
   public Object require(Object struct) {
     Object value = get(struct);
     if (value == null) {
-      throw new Mismatch(source + " is null, which this format cannot say", "format", "columns");
+      throw new Mismatch(
+          source + " is null, but the record has no place for a null", "format", "columns");
     }
     return value;
   }

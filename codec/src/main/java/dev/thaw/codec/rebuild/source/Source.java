@@ -1,9 +1,12 @@
 package dev.thaw.codec.rebuild.source;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.iceberg.StructLike;
+import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Type.TypeID;
 import org.apache.iceberg.types.Types;
@@ -44,7 +47,7 @@ public record Source(String path, Type type) {
                 new Member(
                     fields.get(i).name(),
                     inner(fields.get(i).name(), fields.get(i).type()),
-                    struct -> ((StructLike) struct).get(i, Object.class)))
+                    struct -> Untyped.open(((StructLike) struct).get(i, Object.class))))
         .toList();
   }
 
@@ -63,11 +66,45 @@ public record Source(String path, Type type) {
     return isUntyped() ? this : inner("value", type.asMapType().valueType());
   }
 
+  /** For a schema that has something nested here. A string column holds that as JSON. */
+  public Member nested() {
+    return is(TypeID.STRING)
+        ? new Member(path, untyped(), text -> Untyped.parse(text.toString(), this))
+        : itself();
+  }
+
+  /** A map as the list of its keys and values, which is how schemas hold keys that are not text. */
+  public Member entries() {
+    Types.StructType entry =
+        Types.StructType.of(
+            Types.NestedField.required(1, "key", key().type()),
+            Types.NestedField.optional(2, "value", value().type()));
+    GenericRecord template = GenericRecord.create(entry);
+    return new Member(
+        path,
+        new Source(path, Types.ListType.ofRequired(3, entry)),
+        map -> {
+          List<StructLike> entries = new ArrayList<>();
+          for (Map.Entry<?, ?> pair : ((Map<?, ?>) map).entrySet()) {
+            StructLike copy = template.copy();
+            copy.set(0, pair.getKey());
+            copy.set(1, pair.getValue());
+            entries.add(copy);
+          }
+          return entries;
+        });
+  }
+
+  /** This source as a member of an imagined struct that has no other. */
+  public Member itself() {
+    return new Member(path.substring(path.lastIndexOf('.') + 1), this, Untyped::open);
+  }
+
   /** The top-level column if there is just one, and otherwise this whole source. */
   public Member unwrapped() {
     return path.isEmpty() && type.isStructType() && members().size() == 1
         ? members().get(0)
-        : new Member(path, this, value -> value);
+        : itself();
   }
 
   public String typeName() {

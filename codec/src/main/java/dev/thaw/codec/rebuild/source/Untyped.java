@@ -1,8 +1,14 @@
 package dev.thaw.codec.rebuild.source;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.thaw.codec.json.JsonReader;
+import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.Struct;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.apache.iceberg.util.DateTimeUtil;
 import org.apache.iceberg.variants.Variant;
 import org.apache.iceberg.variants.VariantArray;
@@ -17,6 +23,28 @@ public final class Untyped {
   /** Opens a variant, and leaves anything else as it is. */
   public static @Nullable Object open(@Nullable Object value) {
     return value instanceof Variant variant ? of(variant.value()) : value;
+  }
+
+  public static @Nullable Object parse(String json, Source source) {
+    try {
+      return JsonReader.parse(ByteBuffer.wrap(json.getBytes(UTF_8)));
+    } catch (BadRecordException e) {
+      throw Mismatch.ofSchema(
+          "the schema needs JSON in %s, which a value does not hold (%s)"
+              .formatted(source, e.reason()));
+    }
+  }
+
+  /** As a string column holds what a schema leaves open: JSON if it is nested, or else itself. */
+  public static Object parseIfNested(String text) {
+    if (!text.startsWith("{") && !text.startsWith("[")) {
+      return text;
+    }
+    try {
+      return Objects.requireNonNull(JsonReader.parse(ByteBuffer.wrap(text.getBytes(UTF_8))));
+    } catch (BadRecordException e) {
+      return text;
+    }
   }
 
   private static @Nullable Object of(VariantValue value) {

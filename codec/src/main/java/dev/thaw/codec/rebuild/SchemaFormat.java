@@ -1,0 +1,35 @@
+package dev.thaw.codec.rebuild;
+
+import dev.thaw.codec.format.WriterSchema;
+import dev.thaw.codec.rebuild.avro.AvroDerivation;
+import dev.thaw.codec.rebuild.avro.AvroPlan;
+import dev.thaw.codec.rebuild.source.BodyWriter;
+import dev.thaw.codec.rebuild.source.Notes;
+import dev.thaw.codec.rebuild.source.Source;
+import java.util.function.BiFunction;
+import java.util.function.Predicate;
+
+/**
+ * What differs between the formats that have a schema.
+ *
+ * @param derive makes a schema's text from the columns and a name for their struct
+ * @param isDerived recognizes such a schema, as the registry returns it
+ */
+record SchemaFormat(
+    BiFunction<Source, String, String> derive, Predicate<WriterSchema> isDerived, Planner planner) {
+
+  interface Planner {
+    BodyWriter plan(WriterSchema schema, Source source, Notes notes);
+  }
+
+  static SchemaFormat of(EncoderSettings settings) {
+    return switch (settings.format()) {
+      case AVRO ->
+          new SchemaFormat(
+              AvroDerivation::derive,
+              AvroDerivation::isDerived,
+              (schema, source, notes) -> AvroPlan.of(schema, source, settings.prefix(), notes));
+      default -> throw new IllegalArgumentException(settings.format() + " has no schema");
+    };
+  }
+}
