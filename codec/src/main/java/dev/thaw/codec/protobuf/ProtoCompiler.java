@@ -13,14 +13,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Compiles declared messages into their readers. */
 final class ProtoCompiler {
-  private static final Pattern MAP = Pattern.compile("map<\\s*(\\w+)\\s*,\\s*([\\w.]+)\\s*>");
-
   private final ProtoFiles files;
   private final Map<String, ProtoMessage> messages = new HashMap<>();
 
@@ -49,7 +45,10 @@ final class ProtoCompiler {
   }
 
   private ProtoField field(FieldElement field, String oneOf, Declared message) {
-    Optional<ProtoMessage> entry = mapEntry(field, message);
+    Optional<ProtoMessage> entry =
+        files
+            .mapOf(field, message)
+            .map(map -> entry(map.key(), type(map.value(), field, map.scope())));
     ProtoType type = entry.isPresent() ? entry.get() : type(field.getType(), field, message);
     ProtoField.Kind kind;
     if (entry.isPresent()) {
@@ -65,26 +64,6 @@ final class ProtoCompiler {
       kind = ProtoField.Kind.OPTIONAL;
     }
     return new ProtoField(field.getName(), field.getTag(), type, kind, oneOf);
-  }
-
-  /** A schema that was printed from a descriptor spells a map as its repeated entry message. */
-  private Optional<ProtoMessage> mapEntry(FieldElement field, Declared message) {
-    Matcher map = MAP.matcher(field.getType());
-    if (map.matches()) {
-      return Optional.of(entry(map.group(1), type(map.group(2), field, message)));
-    }
-    return files
-        .resolve(field.getType(), message.name())
-        .filter(found -> found.element().getOptions().stream().anyMatch(ProtoCompiler::isMapEntry))
-        .map(
-            found -> {
-              List<FieldElement> pair = ((MessageElement) found.element()).getFields();
-              return entry(pair.get(0).getType(), type(pair.get(1).getType(), field, found));
-            });
-  }
-
-  private static boolean isMapEntry(OptionElement option) {
-    return option.getName().equals("map_entry") && option.getValue().equals("true");
   }
 
   private static ProtoMessage entry(String keyType, ProtoType value) {
@@ -104,10 +83,7 @@ final class ProtoCompiler {
     if (scalar.isPresent()) {
       return scalar.get();
     }
-    Declared declared =
-        files
-            .resolve(name, scope.name())
-            .orElseThrow(() -> new IllegalArgumentException("no file declares the type " + name));
+    Declared declared = files.require(name, scope);
     if (declared.element() instanceof EnumElement element) {
       return ProtoScalar.of(element);
     }

@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.squareup.wire.Syntax;
 import com.squareup.wire.schema.Location;
+import com.squareup.wire.schema.internal.parser.FieldElement;
 import com.squareup.wire.schema.internal.parser.MessageElement;
+import com.squareup.wire.schema.internal.parser.OptionElement;
 import com.squareup.wire.schema.internal.parser.ProtoFileElement;
 import com.squareup.wire.schema.internal.parser.ProtoParser;
 import com.squareup.wire.schema.internal.parser.TypeElement;
@@ -19,6 +21,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -26,36 +29,71 @@ import java.util.stream.Stream;
  * The types that a writer's files declare, by their full names. Wire's own linker would refuse a
  * schema for a missing import that only its options use.
  */
-final class ProtoFiles {
+public final class ProtoFiles {
   /** A registry lists no reference for these, so their files are on the class path. */
   private static final Pattern BUILT_IN =
       Pattern.compile("google/[\\w/]+\\.proto|confluent/type/decimal\\.proto");
 
+  private static final Pattern MAP = Pattern.compile("map<\\s*(\\w+)\\s*,\\s*([\\w.]+)\\s*>");
+
   /** A message or an enum. */
-  record Declared(String name, TypeElement element, boolean isProto3) {}
+  public record Declared(String name, TypeElement element, boolean isProto3) {}
+
+  /** The types of a map's keys and values, as they are named within {@code scope}. */
+  public record MapTypes(String key, String value, Declared scope) {}
 
   private final Map<String, Declared> types = new HashMap<>();
   private final Set<String> loaded = new HashSet<>();
   private final ProtoFileElement main;
 
-  ProtoFiles(WriterSchema schema) {
+  public ProtoFiles(WriterSchema schema) {
     main = parse("schema", schema.text());
     loaded.addAll(schema.references().keySet());
     schema.references().forEach((name, text) -> declare(parse(name, text)));
     declare(main);
   }
 
+  /** That of the writer's own file, or empty. */
+  public String packageName() {
+    return packageOf(main);
+  }
+
   /** The messages at the top of the writer's own file, in order. */
-  List<Declared> topMessages() {
+  public List<Declared> topMessages() {
     return messages(packageOf(main), main.getTypes());
   }
 
-  List<Declared> nestedMessages(Declared message) {
+  public List<Declared> nestedMessages(Declared message) {
     return messages(message.name(), message.element().getNestedTypes());
   }
 
+  /** The message or enum that a field of {@code scope} names. */
+  public Declared require(String name, Declared scope) {
+    return resolve(name, scope.name())
+        .orElseThrow(() -> new IllegalArgumentException("no file declares the type " + name));
+  }
+
+  /** A schema that was printed from a descriptor spells a map as its repeated entry message. */
+  public Optional<MapTypes> mapOf(FieldElement field, Declared message) {
+    Matcher map = MAP.matcher(field.getType());
+    if (map.matches()) {
+      return Optional.of(new MapTypes(map.group(1), map.group(2), message));
+    }
+    return resolve(field.getType(), message.name())
+        .filter(found -> found.element().getOptions().stream().anyMatch(ProtoFiles::isMapEntry))
+        .map(
+            found -> {
+              List<FieldElement> pair = ((MessageElement) found.element()).getFields();
+              return new MapTypes(pair.get(0).getType(), pair.get(1).getType(), found);
+            });
+  }
+
+  private static boolean isMapEntry(OptionElement option) {
+    return option.getName().equals("map_entry") && option.getValue().equals("true");
+  }
+
   /** As protoc does, looks in the innermost scope first. */
-  Optional<Declared> resolve(String name, String scope) {
+  private Optional<Declared> resolve(String name, String scope) {
     if (name.startsWith(".")) {
       return Optional.ofNullable(types.get(name.substring(1)));
     }

@@ -3,6 +3,8 @@ package dev.thaw.codec.rebuild;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.rebuild.avro.AvroDerivation;
 import dev.thaw.codec.rebuild.avro.AvroPlan;
+import dev.thaw.codec.rebuild.protobuf.ProtoDerivation;
+import dev.thaw.codec.rebuild.protobuf.ProtoPlan;
 import dev.thaw.codec.rebuild.source.BodyWriter;
 import dev.thaw.codec.rebuild.source.Notes;
 import dev.thaw.codec.rebuild.source.Source;
@@ -29,6 +31,12 @@ record SchemaFormat(
               AvroDerivation::derive,
               AvroDerivation::isDerived,
               (schema, source, notes) -> AvroPlan.of(schema, source, settings.prefix(), notes));
+      case PROTOBUF ->
+          new SchemaFormat(
+              ProtoDerivation::derive,
+              ProtoDerivation::isDerived,
+              (schema, source, notes) ->
+                  ProtoPlan.of(schema, settings.message(), source, settings.prefix(), notes));
       default -> throw new IllegalArgumentException(settings.format() + " has no schema");
     };
   }

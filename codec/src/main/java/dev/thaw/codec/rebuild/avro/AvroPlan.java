@@ -87,9 +87,7 @@ public final class AvroPlan {
         type == Schema.Type.ARRAY && column.is(TypeID.MAP) ? column.entries() : column.nested();
     Conversion to = new Conversion(view.source(), AvroScalars.describe(schema));
     AvroWriter writer;
-    if (view.source().is(TypeID.UNKNOWN)) {
-      writer = (value, out) -> to.check(false);
-    } else if (type == Schema.Type.RECORD) {
+    if (type == Schema.Type.RECORD) {
       to.expect(TypeID.STRUCT);
       writer = record(schema, view.source());
     } else {

@@ -171,9 +171,9 @@ public record Conversion(Source source, String target) {
     return new TimeConversion(this);
   }
 
-  /** An untyped column may hold anything, and one of the type unknown holds only nulls. */
+  /** An untyped column may hold anything. */
   public void expect(TypeID... types) {
-    if (!source.is(types) && !source.is(TypeID.VARIANT, TypeID.UNKNOWN)) {
+    if (!source.is(types) && !source.isUntyped()) {
       throw wrongType();
     }
   }

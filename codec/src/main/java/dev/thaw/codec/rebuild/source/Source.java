@@ -29,9 +29,9 @@ public record Source(String path, Type type) {
     return List.of(ids).contains(type.typeId());
   }
 
-  /** Whether only each value tells its type. */
+  /** Whether only each value tells its type. A column of the type unknown has only nulls. */
   public boolean isUntyped() {
-    return type.isVariantType();
+    return is(TypeID.VARIANT, TypeID.UNKNOWN);
   }
 
   public Source untyped() {
