@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>thaw-codec</artifactId>
-  <description>Decodes keys and values into typed columns, and evolves a table's schema to hold them.</description>
+  <description>Decodes keys and values into typed columns, and rebuilds them from columns.</description>
 
   <dependencies>
     <dependency>

@@ -6,10 +6,14 @@ import static dev.thaw.codec.Bytes.json;
 import static dev.thaw.codec.Bytes.message;
 import static dev.thaw.codec.Bytes.protobuf;
 import static dev.thaw.codec.Bytes.record;
+import static dev.thaw.codec.Rebuilding.EVERY_TYPE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.codec.format.Format;
+import dev.thaw.codec.rebuild.Encoder;
+import dev.thaw.codec.rebuild.EncoderSettings;
+import dev.thaw.codec.rebuild.Encoders;
 import dev.thaw.testkit.Child;
 import dev.thaw.testkit.FreePorts;
 import java.io.IOException;
@@ -19,11 +23,15 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
+import org.apache.iceberg.types.Types.StructType;
 import org.apache.iceberg.util.JsonUtil;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Against Apicurio, through its copy of Confluent's API. */
 @Tag("external")
@@ -115,6 +123,42 @@ class RealRegistryTest {
     assertThatThrownBy(() -> feed(Format.AVRO, server).add(value))
         .isInstanceOf(RegistryUnavailableException.class)
         .hasMessageContaining("schema-registry.url");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"AVRO", "PROTOBUF", "JSON_SCHEMA"})
+  void aDerivedSchemaIsRegisteredOnceAndAgainWhenAColumnIsAdded(Format format) {
+    SchemaRegistry client = new SchemaRegistry(Optional.of(RegistrySettings.at(api)));
+    Encoders encoders = new Encoders(client, true);
+    Encoders readOnly = new Encoders(client, false);
+    String subject = "rebuilt." + format + "-value";
+    EncoderSettings settings =
+        new EncoderSettings(format, subject, OptionalInt.empty(), Optional.empty(), true);
+    StructType narrow = StructType.of(EVERY_TYPE.fields().subList(0, 2));
+    assertThat(encoders.formatOf(subject)).isEmpty();
+
+    OptionalInt first = encoders.create(settings, "", narrow).schemaId();
+    assertThat(readOnly.create(settings, "", narrow).schemaId()).isEqualTo(first);
+    assertThat(readOnly.create(settings, "", EVERY_TYPE).schemaId()).hasValue(0);
+    Encoder wide = encoders.create(settings, "", EVERY_TYPE);
+
+    assertThat(wide.schemaId()).isNotEqualTo(first);
+    assertThat(encoders.create(settings, "", EVERY_TYPE).schemaId()).isEqualTo(wide.schemaId());
+    assertThat(encoders.formatOf(subject)).hasValue(format);
+    feed(format, api).add(wide.encode(Rebuilding.everyValue()));
+    assertThat(table.printedRows().get(0)).contains("day=2024-02-29", "point={x=7}", "tags=[a, b]");
+  }
+
+  @Test
+  void recordsAreRebuiltWithTheSubjectsOwnSchema() throws Exception {
+    register("Spot", "AVRO", record("Spot", "x:'long'"));
+    int id = register(Rebuilding.SUBJECT, "AVRO", record("Order", "point:'Spot'"), "Spot");
+    Encoders encoders =
+        new Encoders(new SchemaRegistry(Optional.of(RegistrySettings.at(api))), true);
+
+    Encoder encoder = encoders.create(Rebuilding.settings(Format.AVRO), "", EVERY_TYPE);
+
+    assertThat(encoder.encode(Rebuilding.everyValue())).isEqualTo(framed(id, avro("'long'", "7")));
   }
 
   private TestTable.Feed feed(Format format, URI url) {

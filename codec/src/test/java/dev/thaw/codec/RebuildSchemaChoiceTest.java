@@ -38,7 +38,7 @@ class RebuildSchemaChoiceTest {
   RebuildSchemaChoiceTest() throws IOException {}
 
   @ParameterizedTest
-  @EnumSource(names = {"AVRO", "PROTOBUF"})
+  @EnumSource(names = {"AVRO", "PROTOBUF", "JSON_SCHEMA"})
   void aDerivedSchemaGetsANewVersionOnlyWhenTheColumnsChange(Format format) {
     assertThat(encoders.formatOf(SUBJECT)).isEmpty();
     assertThat(encoders.create(settings(format), "", POINT).schemaId()).hasValue(1);
@@ -58,7 +58,7 @@ class RebuildSchemaChoiceTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"AVRO", "PROTOBUF"})
+  @EnumSource(names = {"AVRO", "PROTOBUF", "JSON_SCHEMA"})
   void columnsWithNamesThatASchemaCannotHaveKeepTheirValues(Format format) {
     StructType type = struct("a.b", "long", "a_b", "long", "größe", POINT, "1", POINT, "X", POINT);
     Encoder encoder = encoders.create(settings(format), "", type);

@@ -7,7 +7,6 @@ import dev.thaw.codec.value.Shape;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
 
@@ -24,7 +23,7 @@ final class JsonSchemaShapes {
 
   Shape of(Part part) {
     Shape shape = stated(part);
-    return shape.equals(Shape.NOTHING) && !types(part.node()).equals(List.of("null"))
+    return shape.equals(Shape.NOTHING) && !part.types().equals(List.of("null"))
         ? Shape.STRING
         : shape;
   }
@@ -55,7 +54,7 @@ final class JsonSchemaShapes {
     }
     // Beside a reference, a scalar's type only repeats it, and without its format.
     boolean isRefined = shapes.stream().anyMatch(shape -> !shape.equals(Shape.NOTHING));
-    for (String type : types(node)) {
+    for (String type : part.types()) {
       Shape own = typed(type, part);
       if (!isRefined || own instanceof Shape.StructOf) {
         shapes.add(own);
@@ -101,29 +100,5 @@ final class JsonSchemaShapes {
       case "uuid" -> Shape.UUID;
       default -> Shape.STRING;
     };
-  }
-
-  /** Those that it names, or else those that its other keywords imply. */
-  private static List<String> types(JsonNode node) {
-    JsonNode type = node.path("type");
-    if (type.isTextual()) {
-      return List.of(type.asText());
-    } else if (type.isArray()) {
-      return type.valueStream().map(JsonNode::asText).toList();
-    } else if (node.has("properties")) {
-      return List.of("object");
-    } else if (node.has("items")) {
-      return List.of("array");
-    }
-    Stream<JsonNode> constants =
-        node.has("const") ? Stream.of(node.path("const")) : node.path("enum").valueStream();
-    return constants
-        .map(
-            value ->
-                value.isIntegralNumber()
-                    ? "integer"
-                    : value.getNodeType().name().toLowerCase(Locale.ROOT))
-        .distinct()
-        .toList();
   }
 }

@@ -9,26 +9,52 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.thaw.codec.format.WriterSchema;
 import java.net.URLDecoder;
 import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A JSON Schema and those that it refers to. Follows {@code $ref} among them. */
-final class SchemaDocuments {
+public final class SchemaDocuments {
   private static final ObjectMapper JSON =
       new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
   /** A part of a schema, with the whole document that its references start from. */
-  record Part(JsonNode node, JsonNode document) {
-    Part at(JsonNode inner) {
+  public record Part(JsonNode node, JsonNode document) {
+    public Part at(JsonNode inner) {
       return new Part(inner, document);
+    }
+
+    /** The types that it names, or else those that its other keywords imply. */
+    public List<String> types() {
+      JsonNode type = node.path("type");
+      if (type.isTextual()) {
+        return List.of(type.asText());
+      } else if (type.isArray()) {
+        return type.valueStream().map(JsonNode::asText).toList();
+      } else if (node.has("properties")) {
+        return List.of("object");
+      } else if (node.has("items")) {
+        return List.of("array");
+      }
+      Stream<JsonNode> constants =
+          node.has("const") ? Stream.of(node.path("const")) : node.path("enum").valueStream();
+      return constants
+          .map(
+              value ->
+                  value.isIntegralNumber()
+                      ? "integer"
+                      : value.getNodeType().name().toLowerCase(Locale.ROOT))
+          .distinct()
+          .toList();
     }
   }
 
   private final Map<String, JsonNode> byName = new LinkedHashMap<>();
   private final JsonNode main;
 
-  SchemaDocuments(WriterSchema schema) {
+  public SchemaDocuments(WriterSchema schema) {
     main = parse(schema.text());
     schema.references().forEach((name, text) -> byName.put(name, parse(text)));
     for (JsonNode document : Stream.concat(Stream.of(main), byName.values().stream()).toList()) {
@@ -38,11 +64,11 @@ final class SchemaDocuments {
     }
   }
 
-  Part root() {
+  public Part root() {
     return new Part(main, main);
   }
 
-  Optional<Part> resolve(String reference, Part from) {
+  public Optional<Part> resolve(String reference, Part from) {
     String[] halves = reference.split("#", 2);
     Optional<JsonNode> document =
         halves[0].isEmpty() ? Optional.of(from.document()) : document(halves[0]);

@@ -3,6 +3,8 @@ package dev.thaw.codec.rebuild;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.rebuild.avro.AvroDerivation;
 import dev.thaw.codec.rebuild.avro.AvroPlan;
+import dev.thaw.codec.rebuild.json.JsonSchemaDerivation;
+import dev.thaw.codec.rebuild.json.JsonSchemaPlan;
 import dev.thaw.codec.rebuild.protobuf.ProtoDerivation;
 import dev.thaw.codec.rebuild.protobuf.ProtoPlan;
 import dev.thaw.codec.rebuild.source.BodyWriter;
@@ -37,7 +39,11 @@ record SchemaFormat(
               ProtoDerivation::isDerived,
               (schema, source, notes) ->
                   ProtoPlan.of(schema, settings.message(), source, settings.prefix(), notes));
-      default -> throw new IllegalArgumentException(settings.format() + " has no schema");
+      case JSON_SCHEMA ->
+          new SchemaFormat(
+              JsonSchemaDerivation::derive, JsonSchemaDerivation::isDerived, JsonSchemaPlan::of);
+      case BYTES, STRING, JSON ->
+          throw new IllegalArgumentException(settings.format() + " has no schema");
     };
   }
 }

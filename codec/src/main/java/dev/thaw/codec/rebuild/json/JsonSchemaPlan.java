@@ -1,0 +1,157 @@
+package dev.thaw.codec.rebuild.json;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.thaw.codec.format.WriterSchema;
+import dev.thaw.codec.json.SchemaDocuments;
+import dev.thaw.codec.rebuild.source.BodyWriter;
+import dev.thaw.codec.rebuild.source.Conversion;
+import dev.thaw.codec.rebuild.source.Fields;
+import dev.thaw.codec.rebuild.source.Filling;
+import dev.thaw.codec.rebuild.source.Member;
+import dev.thaw.codec.rebuild.source.Notes;
+import dev.thaw.codec.rebuild.source.Source;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.apache.iceberg.types.Type.TypeID;
+
+/** Compiles a JSON Schema and the columns into the writer of their records. */
+public final class JsonSchemaPlan {
+  /** How Kafka Connect names the alternatives of a {@code oneOf}. */
+  private static final Pattern ALTERNATIVE =
+      Pattern.compile("connect_union_field_\\d+|io.confluent.connect.json.OneOf.field.\\d+");
+
+  private final Notes notes;
+
+  private JsonSchemaPlan(Notes notes) {
+    this.notes = notes;
+  }
+
+  public static BodyWriter of(WriterSchema schema, Source source, Notes notes) {
+    Rules rules = Rules.of(new SchemaDocuments(schema));
+    JsonSchemaPlan plan = new JsonSchemaPlan(notes);
+    if (source.type().isPrimitiveType()
+        && rules.typesButNull().equals(List.of("object"))
+        && !rules.properties().isEmpty()) {
+      return plan.object(rules, source).body();
+    }
+    Member root = rules.allows("object") ? source.itself() : source.unwrapped();
+    PlainJson.Element element = plan.element(rules, root.source());
+    JsonWriter writer = (value, json) -> element.write(root.get(value), json);
+    return writer.body();
+  }
+
+  private JsonWriter writer(Rules rules, Source source) {
+    if (source.isUntyped() || (rules.isOpen() && source.type().isNestedType())) {
+      return PlainJson.of(source);
+    } else if (source.type().isPrimitiveType()) {
+      return JsonScalars.of(rules, source);
+    } else if (source.is(TypeID.STRUCT) && isAlternatives(source)) {
+      return alternatives(rules, source);
+    } else if (source.is(TypeID.STRUCT) && rules.names("object")) {
+      return rules.properties().isEmpty() ? PlainJson.of(source) : object(rules, source);
+    } else if (source.is(TypeID.LIST) && rules.names("array")) {
+      return PlainJson.array(element(rules.items(), source.element()));
+    } else if (source.is(TypeID.MAP) && rules.names("object")) {
+      return PlainJson.map(source.key(), element(rules.otherProperties(), source.value()));
+    } else if (source.is(TypeID.MAP) && rules.names("array")) {
+      Member entries = source.entries();
+      JsonWriter list = writer(rules, entries.source());
+      return (value, json) -> list.write(entries.require(value), json);
+    }
+    throw conversion(rules, source).wrongType();
+  }
+
+  private JsonWriter object(Rules rules, Source source) {
+    Fields fields = Fields.of(source, rules.properties(), notes);
+    List<JsonWriter> properties =
+        rules.properties().stream().map(name -> property(rules, name, fields)).toList();
+    return (value, json) -> {
+      json.writeStartObject();
+      for (JsonWriter property : properties) {
+        property.write(value, json);
+      }
+      json.writeEndObject();
+    };
+  }
+
+  /** Its writer takes the struct, and writes the name too, or nothing. */
+  private JsonWriter property(Rules object, String name, Fields fields) {
+    Rules rules = object.property(name);
+    boolean isRequired = object.requires(name);
+    Optional<String> absent = absent(object, name, rules, fields.has(name));
+    if (!fields.has(name) && isRequired && absent.isEmpty()) {
+      throw fields.missing(name);
+    } else if (!fields.has(name)) {
+      fields.noteUnfilled(name);
+    }
+    Filling<JsonWriter> filling = fields.plan(name, column -> writer(rules, column));
+    return (struct, json) -> {
+      Filling.Found<JsonWriter> found = filling.in(struct);
+      if (found != null) {
+        json.writeFieldName(name);
+        found.writer().write(found.value(), json);
+      } else if (absent.isPresent()) {
+        json.writeFieldName(name);
+        json.writeRawValue(absent.get());
+      } else if (isRequired) {
+        throw fields.missing(name);
+      }
+    };
+  }
+
+  /** The JSON for a property without a value. A null could make another alternative match. */
+  private static Optional<String> absent(
+      Rules object, String name, Rules rules, boolean hasColumn) {
+    if (hasColumn && rules.names("null") && object.alwaysHas(name)) {
+      return Optional.of("null");
+    } else if (!object.requires(name)) {
+      return Optional.empty();
+    }
+    return rules
+        .keyword("default")
+        .map(JsonNode::toString)
+        .or(() -> Optional.of("null").filter(rules::allows));
+  }
+
+  private static boolean isAlternatives(Source struct) {
+    return !struct.members().isEmpty()
+        && struct.members().stream().allMatch(it -> ALTERNATIVE.matcher(it.name()).matches());
+  }
+
+  private JsonWriter alternatives(Rules rules, Source source) {
+    Filling<JsonWriter> filling =
+        new Filling<>(
+            source.members().stream()
+                .map(member -> new Filling.Option<>(member, alternative(rules, member.source())))
+                .toList());
+    PlainJson.Element nothing = element(rules, source.untyped());
+    return (value, json) -> {
+      Filling.Found<JsonWriter> found = filling.in(value);
+      if (found == null) {
+        nothing.write(null, json);
+      } else {
+        found.writer().write(found.value(), json);
+      }
+    };
+  }
+
+  /** Here a string is a string, since every other type has a column of its own. */
+  private JsonWriter alternative(Rules rules, Source source) {
+    return source.is(TypeID.STRING) ? PlainJson.of(source) : writer(rules, source);
+  }
+
+  private PlainJson.Element element(Rules rules, Source source) {
+    JsonWriter writer = writer(rules, source);
+    return (value, json) -> {
+      if (value == null && !rules.allows("null")) {
+        throw conversion(rules, source).nullValue();
+      }
+      writer.writeOrNull(value, json);
+    };
+  }
+
+  private static Conversion conversion(Rules rules, Source source) {
+    return new Conversion(source, String.join(" or ", rules.typesButNull()));
+  }
+}
