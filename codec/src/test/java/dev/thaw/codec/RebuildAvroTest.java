@@ -156,6 +156,8 @@ class RebuildAvroTest {
 
     assertThat(read(encoder.encode(row(type, 5L)))).hasToString("{\"amount\": \"5\"}");
     assertThat(read(encoder.encode(row(type, null, "six")))).hasToString("{\"amount\": \"six\"}");
+    assertThat(encoder.notes())
+        .containsExactly("column amount_string fills field amount where column amount is null");
   }
 
   @Test

@@ -75,6 +75,15 @@ public final class Fields {
       throw failures.get(0);
     }
     failures.forEach(failure -> notes.add(failure.getMessage() + ", so records lack its values"));
+    // Only its name says that a second column belongs here, and a name may mislead.
+    for (int i = 1; i < options.size(); i++) {
+      notes.add(
+          "%s fills field %s where %s is null"
+              .formatted(
+                  options.get(i).column().source(),
+                  pathOf(field),
+                  options.get(0).column().source()));
+    }
     return new Filling<>(options);
   }
 
