@@ -1,6 +1,8 @@
 package dev.thaw.protocol;
 
 import io.netty.buffer.ByteBuf;
+import java.util.function.BiPredicate;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
@@ -12,17 +14,28 @@ public final class Peek {
 
   /** Every request has a reply, but for Produce with acks=0. */
   public static boolean expectsReply(RequestHead head, ByteBuf frame) {
-    if (head.api() != ApiKeys.PRODUCE) {
-      return true;
+    return head.api() != ApiKeys.PRODUCE || atAcks(head, frame).readShort() != 0;
+  }
+
+  /** Whether a Produce has records for a topic that matches, by its name or else by its id. */
+  public static boolean producesTo(
+      RequestHead head, ByteBuf frame, BiPredicate<String, Uuid> matches) {
+    Skimmer in = atAcks(head, frame);
+    in.skip(6); // acks, timeout
+    for (int topics = in.readLength(); topics > 0; topics--) {
+      if (head.version() >= 13
+          ? matches.test("", in.readUuid())
+          : matches.test(in.readString(), Uuid.ZERO_UUID)) {
+        return true;
+      }
+      for (int partitions = in.readLength(); partitions > 0; partitions--) {
+        in.skip(4); // partition
+        in.skip(in.readLength()); // records
+        in.skipTags();
+      }
+      in.skipTags();
     }
-    // The client id is never compact, even in a flexible header.
-    Skimmer in = new Skimmer(frame, RequestHead.END, head.version() >= 9);
-    in.skip(Math.max(0, in.readShort()));
-    in.skipTags();
-    if (head.version() >= 3) {
-      in.skipString(); // transactional id
-    }
-    return in.readShort() != 0;
+    return false;
   }
 
   /** Whether a Fetch reply has a partition that is out of range, or may name a broker's address. */
@@ -58,5 +71,16 @@ public final class Peek {
   /** The error that an ApiVersions or SaslHandshake reply starts with. */
   public static Errors leadingError(ByteBuf frame) {
     return Errors.forCode(frame.getShort(REPLY_BODY));
+  }
+
+  private static Skimmer atAcks(RequestHead head, ByteBuf frame) {
+    // The client id is never compact, even in a flexible header.
+    Skimmer in = new Skimmer(frame, RequestHead.END, head.version() >= 9);
+    in.skip(Math.max(0, in.readShort()));
+    in.skipTags();
+    if (head.version() >= 3) {
+      in.skipString(); // transactional id
+    }
+    return in;
   }
 }

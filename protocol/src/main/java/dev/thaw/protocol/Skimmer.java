@@ -1,6 +1,9 @@
 package dev.thaw.protocol;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.netty.buffer.ByteBuf;
+import org.apache.kafka.common.Uuid;
 
 /** Steps through a frame in place, for the two hot messages that are not worth decoding. */
 final class Skimmer {
@@ -37,6 +40,17 @@ final class Skimmer {
 
   void skipString() {
     skip(flexible ? readLength() : Math.max(0, readShort()));
+  }
+
+  String readString() {
+    int length = flexible ? readLength() : Math.max(0, readShort());
+    skip(length);
+    return frame.toString(position - length, length, UTF_8);
+  }
+
+  Uuid readUuid() {
+    skip(2L * Long.BYTES);
+    return new Uuid(frame.getLong(position - 2 * Long.BYTES), frame.getLong(position - Long.BYTES));
   }
 
   /** Returns how many tagged fields there were. */

@@ -278,4 +278,29 @@ class FetchRulesTest extends EndToEnd {
             .mapToObj(i -> topic.record(i % partitions, 1, seeded.bytes(size)))
             .toList());
   }
+
+  @Test
+  void aReplicaThatLagsSendsTheClientToTheLeaderInsteadOfResettingIt() throws IOException {
+    TestTopic topic = kafka.newTopic("lagging", 1).append(5);
+    thaw.topic(topic, TestThaw.TRIM).archive();
+    topic.append(5);
+    try (EditedBroker replica = EditedBroker.lagging(kafka.port(1));
+        Wire wire = new Wire(thaw.kafka("127.0.0.1:" + replica.port(), Map.of()).start().port)) {
+      Map<Long, Errors> answers =
+          Map.of(
+              4L,
+              Errors.NONE,
+              5L,
+              Errors.NOT_LEADER_OR_FOLLOWER,
+              9L,
+              Errors.NOT_LEADER_OR_FOLLOWER,
+              11L,
+              Errors.OFFSET_OUT_OF_RANGE);
+      for (long offset : answers.keySet()) {
+        assertThat(Requests.error(Requests.callOne(wire, Requests.fetch(topic, offset))))
+            .as("offset %d", offset)
+            .isEqualTo(answers.get(offset));
+      }
+    }
+  }
 }

@@ -36,7 +36,7 @@ class InspectionTest extends EndToEnd {
             .isEqualTo(
                 mapper.readTree(
                     """
-                    {"topics": [{"topic": "%s", "table": "%s", "fault": null, "decode_errors": 0, "partitions": [{
+                    {"topics": [{"topic": "%s", "table": "%s", "fault": null, "decode_errors": 0, "unplaced_rows": 0, "partitions": [{
                       "partition": 0, "cold": {"start": 0, "end": 15}, "hot": {"start": 8, "end": 17}, "lag": 2,
                       "holes": [{"start": 5, "end": 8}],
                       "notices": [

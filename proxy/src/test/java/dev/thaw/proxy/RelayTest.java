@@ -122,7 +122,7 @@ class RelayTest extends EndToEnd {
 
   @Test
   void aBrokerThatIsOneVersionAheadIsOfferedInTheCommonRange() throws IOException {
-    try (NewerBroker newer = new NewerBroker(kafka.port(1))) {
+    try (EditedBroker newer = EditedBroker.newer(kafka.port(1))) {
       thaw.kafka("127.0.0.1:" + newer.port(), Map.of()).start();
       try (Wire direct = new Wire(newer.port());
           Wire wire = new Wire(thaw.port)) {

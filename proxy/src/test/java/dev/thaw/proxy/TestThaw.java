@@ -169,6 +169,10 @@ final class TestThaw implements AutoCloseable {
     return catalog().loadTable(tableId(topic));
   }
 
+  Catalog newCatalog() {
+    return Catalogs.openOrCreate(Config.load(configFile()).catalog());
+  }
+
   Catalog catalog() {
     return Catalogs.open(Config.load(configFile()).catalog());
   }

@@ -13,6 +13,7 @@ import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.progress.ProgressFormat;
+import dev.thaw.storage.source.TopicTable;
 import dev.thaw.storage.write.RawRows;
 import dev.thaw.storage.write.RowFiles;
 import dev.thaw.testkit.Seen;
@@ -56,6 +57,8 @@ import org.apache.kafka.common.Uuid;
 public final class TestTable {
   public static final TableIdentifier ID = TableIdentifier.of("coldset", "topic");
 
+  public static final TopicTable SOURCE = TopicTable.of("topic", ID);
+
   public final StorageFaults faults = new StorageFaults();
   public final CatalogSettings settings;
   public final Table table;
@@ -86,7 +89,7 @@ public final class TestTable {
   }
 
   public static TableView view(History history) {
-    return history.track(ID).refresh().join().orElseThrow();
+    return history.track(SOURCE).refresh().join().orElseThrow();
   }
 
   /** The epoch that every record is stored with. Some have none. */
@@ -209,12 +212,17 @@ public final class TestTable {
 
   /** What a consumer would take from partition 0, fetch after fetch. */
   public static List<Seen> replay(TableView view, long from, long end, int maxBytes) {
+    return replay(view, 0, from, end, maxBytes);
+  }
+
+  public static List<Seen> replay(
+      TableView view, int partition, long from, long end, int maxBytes) {
     List<Seen> records = new ArrayList<>();
     long position = from;
     while (position < end) {
-      Slice slice = view.read(0, position, end, maxBytes).join();
+      Slice slice = view.read(partition, position, end, maxBytes).join();
       long start = position;
-      Seen.parse(0, slice.batches().nioBuffer()).stream()
+      Seen.parse(partition, slice.batches().nioBuffer()).stream()
           .filter(record -> record.offset() >= start)
           .forEach(records::add);
       slice.batches().release();

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
 import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
@@ -25,6 +26,7 @@ import kafka.tools.StorageTool;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.CreateTopicsResult;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.utils.Time;
@@ -103,12 +105,25 @@ public final class KafkaCluster implements AutoCloseable {
 
   public TestTopic create(NewTopic topic) {
     CreateTopicsResult created = admin.createTopics(List.of(topic));
-    TestTopic result =
+    return withLeaders(
         new TestTopic(
             this,
             topic.name(),
             get(created.topicId(topic.name())),
-            get(created.numPartitions(topic.name())));
+            get(created.numPartitions(topic.name()))));
+  }
+
+  /** A topic that something else creates. */
+  public TestTopic topic(String name) {
+    TopicDescription found =
+        await()
+            .pollDelay(Duration.ZERO)
+            .ignoreExceptions()
+            .until(new TestTopic(this, name, Uuid.ZERO_UUID, 0)::describe, Objects::nonNull);
+    return withLeaders(new TestTopic(this, name, found.topicId(), found.partitions().size()));
+  }
+
+  private static TestTopic withLeaders(TestTopic result) {
     await()
         .pollDelay(Duration.ZERO)
         .pollInterval(Duration.ofMillis(10))

@@ -118,6 +118,24 @@ public record TestTopic(KafkaCluster cluster, String name, Uuid id, int partitio
     return this;
   }
 
+  /** Makes every partition's log start at {@code offset}, as if it had had that many records. */
+  public TestTopic skip(int offset) {
+    try (Producer<byte[], byte[]> producer = Clients.producer(cluster.bootstrap(), Map.of())) {
+      for (long i = 0; i < (long) offset * partitionCount; i++) {
+        producer.send(new ProducerRecord<>(name, (int) (i % partitionCount), null, null));
+      }
+    }
+    get(
+        cluster
+            .admin()
+            .deleteRecords(
+                partitions().stream()
+                    .collect(
+                        Collectors.toMap(key -> key, key -> RecordsToDelete.beforeOffset(offset))))
+            .all());
+    return this;
+  }
+
   /** Deletes the topic, and creates an empty one of the same name. */
   public TestTopic recreate() {
     get(cluster.admin().deleteTopics(List.of(name)).all());

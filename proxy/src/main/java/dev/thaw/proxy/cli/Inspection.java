@@ -4,9 +4,14 @@ import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.proxy.server.Archiving;
 import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.history.History;
+import dev.thaw.storage.inspect.ReplayCheck;
+import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.schedule.ArchiveSources;
+import dev.thaw.storage.source.Access;
 import dev.thaw.storage.topic.TopicReader;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** The connections and topics of a command that only looks. */
@@ -16,6 +21,7 @@ final class Inspection implements AutoCloseable {
   private final Set<String> existing;
   private final Archiver archiver;
   private final TopicReader reader;
+  private final History history;
 
   Inspection(Config config) {
     this.config = config;
@@ -23,6 +29,8 @@ final class Inspection implements AutoCloseable {
     this.existing = sources.topicNames();
     this.archiver = sources.archiver(ArchiveSources.Use.EXISTING_TABLES);
     this.reader = archiver.newReader();
+    this.history =
+        new History(config.catalog(), config.replay(), Access.looking(config.registry()));
   }
 
   Archiver archiver() {
@@ -31,6 +39,30 @@ final class Inspection implements AutoCloseable {
 
   TopicReader reader() {
     return reader;
+  }
+
+  History history() {
+    return history;
+  }
+
+  /** Present for a table that Thaw only reads. */
+  Optional<ReplayCheck> readOnly(ServedTopic topic) {
+    boolean foreign =
+        topic.isTableTopic()
+            || (config.topics().archived(topic.name()).isEmpty() && isForeign(topic));
+    return foreign
+        ? Optional.of(
+            new ReplayCheck(archiver.admin(), topic.source(), history.track(topic.source())))
+        : Optional.empty();
+  }
+
+  /** A table that cannot be loaded is reported by the check that follows. */
+  private boolean isForeign(ServedTopic topic) {
+    try {
+      return !TopicIdentity.isRecordedIn(archiver.catalog().loadTable(topic.table()));
+    } catch (RuntimeException e) {
+      return false;
+    }
   }
 
   boolean hasTable(ServedTopic topic) {
@@ -51,6 +83,7 @@ final class Inspection implements AutoCloseable {
 
   @Override
   public void close() {
+    history.close();
     reader.close();
     sources.close();
   }

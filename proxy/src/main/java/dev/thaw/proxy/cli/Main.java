@@ -16,6 +16,7 @@ import picocli.CommandLine.Option;
       ServeCommand.class,
       ArchiveCommand.class,
       StatusCommand.class,
+      DoctorCommand.class,
       VerifyCommand.class,
       RetypeCommand.class
     },

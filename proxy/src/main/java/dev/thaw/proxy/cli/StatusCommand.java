@@ -2,6 +2,7 @@ package dev.thaw.proxy.cli;
 
 import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.TopicRule;
+import dev.thaw.storage.inspect.ReplayCheck;
 import dev.thaw.storage.inspect.StatusCheck;
 import dev.thaw.storage.inspect.TopicStatus;
 import java.util.List;
@@ -31,10 +32,18 @@ final class StatusCommand implements Callable<Integer> {
           inspection.topics().stream()
               .map(
                   topic ->
-                      check.of(
-                          topic.name(),
-                          topic.table(),
-                          config.topics().rule(topic.name()).flatMap(TopicRule::archive)))
+                      inspection
+                          .readOnly(topic)
+                          .map(ReplayCheck::status)
+                          .orElseGet(
+                              () ->
+                                  check.of(
+                                      topic.name(),
+                                      topic.table(),
+                                      config
+                                          .topics()
+                                          .rule(topic.name())
+                                          .flatMap(TopicRule::archive))))
               .toList();
     }
     System.out.print(json ? StatusJson.of(topics) : StatusText.of(topics));

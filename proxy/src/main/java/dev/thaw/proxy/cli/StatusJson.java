@@ -27,7 +27,8 @@ final class StatusJson {
             .put("topic", topic.topic())
             .put("table", topic.table().toString())
             .put("fault", topic.fault().map(SafeText::of).orElse(null))
-            .put("decode_errors", topic.undecoded());
+            .put("decode_errors", topic.undecoded())
+            .put("unplaced_rows", topic.unplaced());
     node.putArray("partitions")
         .addAll(topic.partitions().stream().map(StatusJson::partition).toList());
     return node;

@@ -42,6 +42,10 @@ final class StatusText {
                     .forEach(
                         notice ->
                             lines.add((notice.kind().isFault() ? "  fault: " : "  ") + notice)));
+    if (topic.unplaced() > 0) {
+      lines.add(
+          "  rows without a partition or an offset, which are not served: " + topic.unplaced());
+    }
     topic.fault().ifPresent(fault -> lines.add("  fault: " + fault));
     return lines.stream().map(line -> SafeText.of(line) + "\n").collect(joining());
   }

@@ -5,7 +5,6 @@ import dev.thaw.proxy.config.ConfigException;
 import dev.thaw.proxy.log.SafeText;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.failure.Causes;
-import dev.thaw.storage.history.History;
 import dev.thaw.storage.inspect.Verifier;
 import java.util.List;
 import java.util.Locale;
@@ -44,8 +43,7 @@ final class VerifyCommand implements Callable<Integer> {
                                     "%s: no entry of topics gives %s a table"
                                         .formatted(config.file(), name))));
     boolean sound = true;
-    try (Inspection inspection = new Inspection(config);
-        History history = new History(config.catalog(), config.replay())) {
+    try (Inspection inspection = new Inspection(config)) {
       List<ServedTopic> topics =
           chosen
               .map(List::of)
@@ -58,23 +56,20 @@ final class VerifyCommand implements Callable<Integer> {
         System.out.println("No topic of the config has a table.");
       }
       for (ServedTopic topic : topics) {
-        sound &= verify(inspection, history, topic);
+        sound &= verify(inspection, topic);
       }
     }
     return sound ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
   }
 
-  private boolean verify(Inspection inspection, History history, ServedTopic topic) {
+  private boolean verify(Inspection inspection, ServedTopic topic) {
     Verifier.Result result;
     try {
       result =
-          new Verifier(
-                  inspection.archiver().open(topic.name(), topic.table()),
-                  history.track(topic.table()),
-                  inspection.reader())
-              .run(
-                  (done, total) ->
-                      progress.show("Verifying the partitions of " + topic.name(), done, total));
+          inspection
+              .readOnly(topic)
+              .map(check -> check.verify(inspection.reader()))
+              .orElseGet(() -> verifyArchive(inspection, topic));
     } catch (RuntimeException e) {
       result = new Verifier.Result(0, 0, List.of(Causes.describe(e)));
     }
@@ -89,5 +84,15 @@ final class VerifyCommand implements Callable<Integer> {
         result.compared());
     result.faults().forEach(fault -> System.out.println("  " + SafeText.of(fault)));
     return result.faults().isEmpty();
+  }
+
+  private Verifier.Result verifyArchive(Inspection inspection, ServedTopic topic) {
+    return new Verifier(
+            inspection.archiver().open(topic.name(), topic.table()),
+            inspection.history().track(topic.source()),
+            inspection.reader())
+        .run(
+            (done, total) ->
+                progress.show("Verifying the partitions of " + topic.name(), done, total));
   }
 }

@@ -36,6 +36,13 @@ record Mapping(Source source, String path, int line, Map<String, Value> entries)
         .orElse(new Mapping(source, child(key), line, Map.of()));
   }
 
+  void refuse(String key, String reason) {
+    Value value = entries.get(key);
+    if (value != null) {
+      throw value.error(reason);
+    }
+  }
+
   String child(String key) {
     return path.isEmpty() ? key : path + "." + key;
   }

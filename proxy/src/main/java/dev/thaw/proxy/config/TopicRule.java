@@ -3,6 +3,9 @@ package dev.thaw.proxy.config;
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.archive.ArchiveSettings;
+import dev.thaw.storage.layout.LayoutSettings;
+import dev.thaw.storage.rebuild.RebuildSettings;
+import dev.thaw.storage.tabletopic.TableTopicSettings;
 import java.util.Optional;
 import org.apache.iceberg.catalog.TableIdentifier;
 
@@ -14,6 +17,10 @@ import org.apache.iceberg.catalog.TableIdentifier;
 public record TopicRule(
     boolean hasHistory,
     Optional<TableIdentifier> table,
+    Optional<TableIdentifier> earlierTable,
+    LayoutSettings layout,
+    Optional<RebuildSettings> rebuild,
+    Optional<TableTopicSettings> tableTopic,
     ServedTopic.Policy policy,
     Optional<ArchiveSettings> archive,
     ColumnSettings columns,

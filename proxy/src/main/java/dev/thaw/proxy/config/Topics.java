@@ -6,7 +6,9 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.archive.ArchivedTopic;
+import dev.thaw.storage.contents.ReadSettings;
 import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.source.TopicTable;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -113,9 +115,30 @@ public final class Topics {
         .map(
             rule ->
                 new ServedTopic(
-                    topic,
-                    table(namespace, topic, rule),
+                    read(topic, table(namespace, topic, rule), rule),
+                    rule.earlierTable().map(table -> read(topic, table, rule)),
                     byName.containsKey(topic),
                     rule.policy()));
+  }
+
+  private TopicTable read(String topic, TableIdentifier table, TopicRule rule) {
+    // A name that happens to match must not show one topic's records to the readers of another.
+    boolean shared =
+        !byName.containsKey(topic)
+            || (rule.tableTopic().isEmpty()
+                && byName.entrySet().stream()
+                    .anyMatch(
+                        other ->
+                            !other.getKey().equals(topic)
+                                && readsFrom(other.getKey(), other.getValue(), table)));
+    return new TopicTable(
+        topic, table, new ReadSettings(rule.layout(), rule.rebuild(), shared), rule.tableTopic());
+  }
+
+  private boolean readsFrom(String topic, TopicRule rule, TableIdentifier table) {
+    return rule.hasHistory()
+        && rule.tableTopic().isEmpty()
+        && (table(namespace, topic, rule).equals(table)
+            || rule.earlierTable().equals(Optional.of(table)));
   }
 }

@@ -1,5 +1,7 @@
 package dev.thaw.proxy.config;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.proxy.route.ServedTopic;
 import java.util.ArrayList;
@@ -10,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 
@@ -28,7 +31,13 @@ final class TopicsSection {
     "key",
     "value",
     "columns",
-    "rebuild"
+    "rebuild",
+    "layout",
+    "earlier-table",
+    "partitions",
+    "offsets",
+    "timestamp",
+    "as-of"
   };
 
   /** These become folder names. */
@@ -57,7 +66,15 @@ final class TopicsSection {
       }
       TopicRule rule = rule(entry, namespace, hasCatalog, hasRegistry);
       if (entry.get("pattern").isPresent()) {
-        refuse(entry, "table", "cannot go with `pattern`: each topic needs a table of its own");
+        entry.refuse("earlier-table", "cannot go with `pattern`");
+        if (rule.archive().isPresent()) {
+          entry.refuse(
+              "table",
+              "cannot go with `pattern` and `archive`: each topic needs a table of its own");
+        }
+        if (rule.tableTopic().isPresent()) {
+          entry.refuse("source", "cannot be `table` with `pattern`: a table topic needs a name");
+        }
         patterns.add(new Topics.PatternRule(pattern(entry.require("pattern")), rule));
         continue;
       }
@@ -71,8 +88,9 @@ final class TopicsSection {
         throw name.error("lists %s a second time".formatted(name.text()));
       }
       TableIdentifier table = Topics.table(namespace, name.text(), rule);
-      String other = rule.hasHistory() ? tables.put(table, name.text()) : null;
-      if (other != null) {
+      String other =
+          rule.hasHistory() && rule.tableTopic().isEmpty() ? tables.put(table, name.text()) : null;
+      if (other != null && !(mayShare(rule) && mayShare(requireNonNull(byName.get(other))))) {
         throw name.error(
             "%s would share table %s with %s. Set `table:` for one of them"
                 .formatted(name.text(), table, other));
@@ -81,21 +99,52 @@ final class TopicsSection {
     return new Topics(namespace, byName, patterns);
   }
 
+  /** Only another writer's table can hold several topics, and only on purpose. */
+  private static boolean mayShare(TopicRule rule) {
+    return rule.table().isPresent() && rule.archive().isEmpty();
+  }
+
   private static TopicRule rule(
       Mapping entry, Namespace namespace, boolean hasCatalog, boolean hasRegistry) {
     ColumnSettings columns = ColumnsSection.read(entry, hasRegistry);
-    refuse(entry, "rebuild", "is not available in this version: replay uses the stored bytes");
     Optional<SourceKind> source = entry.get("source").map(value -> value.choice(SourceKind.class));
-    if (source.equals(Optional.of(SourceKind.TABLE))) {
-      refuse(entry, "source", "cannot be `table` in this version");
-    } else if (source.isPresent()) {
-      refuse(
-          entry, "archive", "cannot go with `source: kafka`, which means that there is no table");
-      refuse(entry, "table", "cannot go with `source: kafka`, which means that there is no table");
+    boolean isTable = source.equals(Optional.of(SourceKind.TABLE));
+    if (isTable) {
+      Stream.of("archive", "earlier-table", "watermark", "on-hole")
+          .forEach(
+              key ->
+                  entry.refuse(
+                      key, "cannot go with `source: table`: Kafka has none of its records"));
+      Stream.of("key", "value", "columns")
+          .forEach(
+              key ->
+                  entry.refuse(
+                      key, "is for archiving. A table topic's records are set by `rebuild`"));
+    } else {
+      TableTopicSection.KEYS.forEach(key -> entry.refuse(key, "goes only with `source: table`"));
+    }
+    if (source.equals(Optional.of(SourceKind.KAFKA))) {
+      Stream.of("archive", "table", "earlier-table", "layout", "rebuild")
+          .forEach(
+              key ->
+                  entry.refuse(
+                      key, "cannot go with `source: kafka`, which means that there is no table"));
+    }
+    if (entry
+        .get("archive")
+        .filter(archive -> archive.entries().containsKey("retention"))
+        .isPresent()) {
+      entry.refuse(
+          "earlier-table",
+          "cannot go with `archive.retention`, which would leave a hole between the two tables");
     }
     return new TopicRule(
-        source.isEmpty(),
+        source.isEmpty() || isTable,
         entry.get("table").map(value -> table(value, namespace)),
+        entry.get("earlier-table").map(value -> table(value, namespace)),
+        LayoutSection.read(entry),
+        entry.present("rebuild").map(value -> RebuildSection.read(value, hasRegistry)),
+        isTable ? Optional.of(TableTopicSection.read(entry, namespace)) : Optional.empty(),
         new ServedTopic.Policy(
             choice(entry, "watermark", ServedTopic.Watermark.BROKER_START),
             choice(entry, "on-hole", ServedTopic.OnHole.SKIP),
@@ -109,13 +158,6 @@ final class TopicsSection {
 
   private static <E extends Enum<E>> E choice(Mapping entry, String key, E fallback) {
     return entry.get(key).map(value -> value.choice(fallback.getDeclaringClass())).orElse(fallback);
-  }
-
-  private static void refuse(Mapping block, String key, String reason) {
-    Optional<Value> value = block.present(key);
-    if (value.isPresent()) {
-      throw value.get().error(reason);
-    }
   }
 
   private static Pattern pattern(Value value) {

@@ -46,6 +46,10 @@ record Value(Source source, String path, Node node, int line) {
     return node instanceof MappingNode;
   }
 
+  boolean isList() {
+    return node instanceof SequenceNode;
+  }
+
   Mapping mapping(String... known) {
     Mapping mapping = anyMapping();
     mapping
@@ -174,6 +178,14 @@ record Value(Source source, String path, Node node, int line) {
 
   long count() {
     return quantity("a whole number, such as 500000", unit -> unit.isEmpty() ? 1 : 0);
+  }
+
+  long count(long min, long max) {
+    long count = count();
+    if (count < min || count > max) {
+      throw expected("from %d to %d".formatted(min, max));
+    }
+    return count;
   }
 
   long size(long min, long max) {

@@ -1,13 +1,17 @@
 package dev.thaw.proxy.route;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.thaw.proxy.cluster.LeaderOffsets;
+import dev.thaw.proxy.cluster.StubTopics;
 import dev.thaw.proxy.cluster.TopicDirectory;
 import dev.thaw.storage.history.History;
+import dev.thaw.storage.history.TableLoader;
 import dev.thaw.storage.history.TableView;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.layout.UnusableTableException;
+import dev.thaw.storage.source.TopicTable;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -22,37 +26,62 @@ public record Archives(
     History history,
     TopicDirectory directory,
     LeaderOffsets offsets,
+    StubTopics stubs,
     Incidents incidents) {
 
-  /** The last view that was loaded, if it is of this very topic. */
-  Optional<TableView> current(ServedTopic topic, TopicIdentity identity) {
-    return history.track(topic.table()).current().filter(view -> view.identity().equals(identity));
+  /** The last view that was loaded, unless it is of another topic. */
+  Optional<TableView> current(TopicTable table, TopicIdentity identity) {
+    return history.track(table).current().filter(view -> view.mayBeOf(identity));
   }
 
   /**
    * A view that has everything that was archived below {@code logStart}. The archiver commits
-   * before it trims, so a load that begins after the log start was seen is enough.
+   * before it trims, so a load that begins after the log start was seen is enough. Another writer
+   * may commit out of order, so its last offset proves nothing.
    */
   CompletableFuture<Optional<TableView>> reaching(
-      ServedTopic topic, TopicIdentity identity, int partition, long logStart) {
-    Optional<TableView> current = current(topic, identity);
-    if (current
-        .flatMap(view -> view.coverage(partition))
-        .filter(coverage -> coverage.end() >= logStart)
-        .isPresent()) {
+      ServedTopic topic, TopicTable table, TopicIdentity identity, int partition, long logStart) {
+    boolean isNewer = history.track(table).isNewerThan(partition, logStart);
+    Optional<TableView> current =
+        current(table, identity)
+            .filter(
+                view ->
+                    view.isThaws()
+                        ? view.coverage(partition)
+                            .filter(coverage -> coverage.end() >= logStart)
+                            .isPresent()
+                        : isNewer);
+    if (current.isPresent()) {
       return completedFuture(current);
     }
     return history
-        .track(topic.table())
-        .refresh()
+        .track(table)
+        .refreshAfter(partition, logStart)
         .thenApply(
             view -> {
               if (view.isEmpty() && topic.named()) {
                 throw new UnusableTableException(
                     "table %s does not exist. Run `thaw archive`, or correct `table:`"
-                        .formatted(topic.table()));
+                        .formatted(table.id()));
               }
               return view.map(found -> found.requireTopic(identity));
             });
+  }
+
+  /** A table topic as it is now, or, unless {@code fresh}, as it was last loaded. */
+  CompletableFuture<TableView> tableTopic(ServedTopic topic, boolean fresh) {
+    if (!stubs.isKnownToBeEmpty(topic.name())) {
+      return failedFuture(
+          new IllegalStateException("it is not known yet whether the topic holds data in Kafka"));
+    }
+    TableLoader loader = history.track(topic.source());
+    Optional<TableView> current = loader.current();
+    return (fresh || current.isEmpty() ? loader.refresh() : completedFuture(current))
+        .thenApply(
+            view ->
+                view.orElseThrow(
+                    () ->
+                        new UnusableTableException(
+                            "table %s does not exist. Correct `table:`".formatted(topic.table()))));
   }
 }

@@ -2,6 +2,8 @@ package dev.thaw.proxy.route;
 
 import dev.thaw.proxy.cluster.LogBounds;
 import dev.thaw.storage.history.Slice;
+import dev.thaw.storage.progress.Range;
+import java.util.concurrent.CompletableFuture;
 
 /** What became of a partition that the broker found out of range. A failure is an exception. */
 sealed interface ColdAnswer {
@@ -20,6 +22,15 @@ sealed interface ColdAnswer {
    * The leader has the offset, so the broker that refused it was a follower, or no longer leads.
    */
   record AskTheLeader() implements ColdAnswer {}
+
+  /** Another writer's table lacks some of these offsets, and the broker may have them. */
+  record LeaveToBroker(Range offsets) implements ColdAnswer {}
+
+  /** A table topic has nothing more. It may have once {@code reloaded} completes. */
+  record AtEnd(LogBounds bounds, long start, CompletableFuture<?> reloaded) implements ColdAnswer {}
+
+  /** A table topic has no such offset. */
+  record OutOfRange() implements ColdAnswer {}
 
   default void release() {}
 }

@@ -3,10 +3,16 @@ package dev.thaw.proxy.route;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.proxy.cluster.LogBounds;
+import dev.thaw.storage.history.Slice;
 import dev.thaw.storage.history.TableView;
 import dev.thaw.storage.layout.TopicIdentity;
+import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.source.TopicTable;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 
@@ -16,6 +22,9 @@ final class ColdFetch {
       completedFuture(new ColdAnswer.PassOn());
 
   private record Target(ServedTopic topic, TopicPartition partition, long offset, int maxBytes) {}
+
+  /** Which of a topic's tables answers, and how far. */
+  private record Choice(TopicTable table, TableView view, Verdict.Read read) {}
 
   private final Archives archives;
 
@@ -33,12 +42,17 @@ final class ColdFetch {
                 served
                     .map(
                         topic ->
-                            new Target(
-                                topic,
-                                new TopicPartition(topic.name(), key.partition()),
-                                asked.offset(),
-                                maxBytes))
-                    .map(target -> answer(target, key.topicId()))
+                            topic.isTableTopic()
+                                ? new TableTopicFetch(
+                                        archives, topic, key.partition(), asked.offset(), maxBytes)
+                                    .answer()
+                                : answer(
+                                    new Target(
+                                        topic,
+                                        new TopicPartition(topic.name(), key.partition()),
+                                        asked.offset(),
+                                        maxBytes),
+                                    key.topicId()))
                     .orElse(PASS_ON));
   }
 
@@ -51,13 +65,30 @@ final class ColdFetch {
         .thenCompose(
             identity ->
                 recent.thenCompose(
-                    bounds -> {
-                      Optional<TableView> view = archives.current(target.topic, identity);
-                      return verdict(target, view, bounds) instanceof Verdict.Read read
-                              && read.hole().isEmpty()
-                          ? read(target, view.orElseThrow(), read, bounds)
-                          : answerAfresh(target, identity);
-                    }));
+                    bounds ->
+                        choose(
+                                target,
+                                target.topic.tables(),
+                                bounds.logStart(),
+                                table -> completedFuture(cached(target, table, identity, bounds)))
+                            .thenCompose(
+                                choice ->
+                                    choice
+                                        .filter(found -> found.read.hole().isEmpty())
+                                        .map(found -> read(target, found, bounds))
+                                        .orElseGet(() -> answerAfresh(target, identity)))));
+  }
+
+  private Optional<TableView> cached(
+      Target target, TopicTable table, TopicIdentity identity, LogBounds bounds) {
+    // Asked before the view is taken, so that the view is at least that new.
+    boolean trusted =
+        target.offset >= bounds.logStart()
+            || archives
+                .history()
+                .track(table)
+                .isNewerThan(target.partition.partition(), bounds.logStart());
+    return archives.current(table, identity).filter(view -> view.isThaws() || trusted);
   }
 
   /** A false out-of-range makes a default consumer skip to the end without a word. */
@@ -69,14 +100,20 @@ final class ColdFetch {
             bounds ->
                 target.offset >= bounds.logStart()
                     ? notCold(target.offset, bounds)
-                    : archives
-                        .reaching(
-                            target.topic, identity, target.partition.partition(), bounds.logStart())
+                    : choose(
+                            target,
+                            target.topic.tables(),
+                            bounds.logStart(),
+                            table ->
+                                archives.reaching(
+                                    target.topic,
+                                    table,
+                                    identity,
+                                    target.partition.partition(),
+                                    bounds.logStart()))
                         .thenCompose(
-                            view ->
-                                verdict(target, view, bounds) instanceof Verdict.Read read
-                                    ? read(target, view.orElseThrow(), read, bounds)
-                                    : PASS_ON));
+                            choice ->
+                                choice.map(found -> read(target, found, bounds)).orElse(PASS_ON)));
   }
 
   private static CompletableFuture<ColdAnswer> notCold(long offset, LogBounds bounds) {
@@ -85,49 +122,81 @@ final class ColdFetch {
         : PASS_ON;
   }
 
-  private static Verdict verdict(Target target, Optional<TableView> view, LogBounds bounds) {
-    return view.flatMap(
-            table ->
-                table
-                    .coverage(target.partition.partition())
-                    .map(
-                        coverage ->
-                            Verdict.of(
-                                target.offset,
-                                coverage,
-                                bounds.logStart(),
-                                target.topic.prefersArchive(table, coverage))))
-        .orElse(new Verdict.PassOn());
+  /** Each table answers below the next newer one's start, as the first does below Kafka's. */
+  private static CompletableFuture<Optional<Choice>> choose(
+      Target target,
+      List<TopicTable> tables,
+      long ceiling,
+      Function<TopicTable, CompletableFuture<Optional<TableView>>> views) {
+    TopicTable table = tables.get(0);
+    return views
+        .apply(table)
+        .thenCompose(
+            view -> {
+              Optional<Coverage> covered =
+                  view.flatMap(found -> found.coverage(target.partition.partition()));
+              if (covered.isPresent()) {
+                // Below the log start another writer's gaps are stepped over, and above it they are
+                // not.
+                boolean prefers =
+                    table.equals(target.topic.source())
+                        && target.topic.prefersArchive(view.orElseThrow(), covered.get())
+                        && (view.orElseThrow().isThaws() || target.offset >= ceiling);
+                if (Verdict.of(target.offset, covered.get(), ceiling, prefers)
+                    instanceof Verdict.Read read) {
+                  return completedFuture(Optional.of(new Choice(table, view.orElseThrow(), read)));
+                }
+              }
+              return view.isEmpty() || tables.size() == 1
+                  ? completedFuture(Optional.empty())
+                  : choose(
+                      target,
+                      tables.subList(1, tables.size()),
+                      Math.min(ceiling, covered.map(Coverage::start).orElse(ceiling)),
+                      views);
+            });
   }
 
-  private CompletableFuture<ColdAnswer> read(
-      Target target, TableView view, Verdict.Read read, LogBounds bounds) {
+  private CompletableFuture<ColdAnswer> read(Target target, Choice choice, LogBounds bounds) {
     int partition = target.partition.partition();
-    if (read.hole().isPresent()) {
+    Optional<Range> hole = choice.read.hole();
+    if (hole.isPresent()) {
       if (target.topic.policy().onHole() == ServedTopic.OnHole.FAIL) {
         throw new IllegalStateException(
-            "offsets %s are a hole, and the topic has `on-hole: fail`"
-                .formatted(read.hole().get()));
+            "offsets %s are a hole, and the topic has `on-hole: fail`".formatted(hole.get()));
       }
-      archives.incidents().holeSkipped(target.topic.name(), partition, read.hole().get());
+      archives.incidents().holeSkipped(target.topic.name(), partition, hole.get());
     }
-    long start = view.coverage(partition).orElseThrow().start();
-    return view.read(partition, target.offset, read.end(), target.maxBytes)
+    long start = choice.view.coverage(partition).orElseThrow().start();
+    boolean brokerHasIt = !choice.view.isThaws() && target.offset >= bounds.logStart();
+    return archives
+        .history()
+        .track(choice.table)
+        .watch(choice.view.read(partition, target.offset, choice.read.end(), target.maxBytes))
         .thenCompose(
             slice -> {
-              // librdkafka takes a reported end that equals its position for the real end.
-              CompletableFuture<LogBounds> reported =
-                  slice.next() >= bounds.lastStable()
-                      ? archives.offsets().fresh(target.partition)
-                      : completedFuture(bounds);
-              return reported
-                  .whenComplete(
-                      (ends, failure) -> {
-                        if (failure != null) {
-                          slice.batches().release();
-                        }
-                      })
-                  .thenApply(ends -> new ColdAnswer.Records(slice, ends, start));
+              Optional<Slice> usable =
+                  brokerHasIt ? slice.withoutGaps(target.offset) : Optional.of(slice);
+              return usable
+                  .map(records -> reported(target, records, bounds, start))
+                  .orElse(
+                      completedFuture(
+                          new ColdAnswer.LeaveToBroker(new Range(target.offset, slice.next()))));
             });
+  }
+
+  /** librdkafka takes a reported end that equals its position for the real end. */
+  private CompletableFuture<ColdAnswer> reported(
+      Target target, Slice slice, LogBounds bounds, long start) {
+    return (slice.next() >= bounds.lastStable()
+            ? archives.offsets().fresh(target.partition)
+            : completedFuture(bounds))
+        .whenComplete(
+            (ends, failure) -> {
+              if (failure != null) {
+                slice.batches().release();
+              }
+            })
+        .thenApply(ends -> new ColdAnswer.Records(slice, ends, start));
   }
 }

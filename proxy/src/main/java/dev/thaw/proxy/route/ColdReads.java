@@ -30,7 +30,7 @@ final class ColdReads implements AutoCloseable {
   /** An answer that nobody came for by then is dropped: it holds memory, and grows stale. */
   private static final Duration KEEP_ANSWER = Duration.ofSeconds(2);
 
-  private record Read(long offset, boolean provoked, CompletableFuture<ColdAnswer> answer) {}
+  private record Read(Asked asked, int maxBytes, CompletableFuture<ColdAnswer> answer) {}
 
   private final ColdFetch coldFetch;
   private final EventExecutor loop;
@@ -77,7 +77,8 @@ final class ColdReads implements AutoCloseable {
     for (Asked asked : inTurn(wanted, Asked::partition)) {
       Read earlier = reads.get(asked.partition());
       if (earlier != null
-          && (earlier.offset != asked.offset() || earlier.provoked != asked.provoked())) {
+          && (earlier.asked.offset() != asked.offset()
+              || earlier.asked.provoked() != asked.provoked())) {
         drop(asked.partition(), earlier);
       }
       if (!closed
@@ -125,12 +126,31 @@ final class ColdReads implements AutoCloseable {
 
   private boolean succeeded(Asked asked) {
     Read read = reads.get(asked.partition());
-    return read != null && read.answer.isDone() && !read.answer.isCompletedExceptionally();
+    return read != null
+        && answerOf(read).filter(answer -> !(answer instanceof ColdAnswer.AtEnd)).isPresent();
+  }
+
+  private static Optional<ColdAnswer> answerOf(Read read) {
+    return read.answer.isDone() && !read.answer.isCompletedExceptionally()
+        ? Optional.of(read.answer.join())
+        : Optional.empty();
+  }
+
+  /**
+   * Thaw holds a table topic's long poll itself, and asks again each time the table was looked at.
+   */
+  private void askAgain(WirePartition partition, Read read) {
+    if (read.equals(reads.get(partition))) {
+      reads.remove(partition);
+      if (awaited.contains(partition)) {
+        start(read.asked, read.maxBytes);
+      }
+    }
   }
 
   private CompletableFuture<ColdAnswer> start(Asked asked, int maxBytes) {
     CompletableFuture<ColdAnswer> bounded = new CompletableFuture<>();
-    Read read = new Read(asked.offset(), asked.provoked(), bounded);
+    Read read = new Read(asked, maxBytes, bounded);
     reads.put(asked.partition(), read);
     Future<?> timeout =
         loop.schedule(
@@ -158,7 +178,9 @@ final class ColdReads implements AutoCloseable {
 
   private void ended(WirePartition partition, Read read) {
     onAnswer.run();
-    if (read.equals(reads.get(partition))) {
+    if (answerOf(read).orElse(null) instanceof ColdAnswer.AtEnd end) {
+      end.reloaded().thenRunAsync(() -> askAgain(partition, read), loop);
+    } else if (read.equals(reads.get(partition))) {
       loop.schedule(
           () -> {
             if (!awaited.contains(partition)) {

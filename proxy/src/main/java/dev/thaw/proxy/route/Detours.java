@@ -16,6 +16,19 @@ final class Detours {
   private record Detour(Range gap, boolean taken) {}
 
   private final Map<WirePartition, Detour> detours = new HashMap<>();
+  private final Map<WirePartition, Range> leftToBroker = new HashMap<>();
+
+  /**
+   * Fetches of these offsets go to the broker as they are, although they lie below the watermark.
+   */
+  void leaveToBroker(WirePartition partition, Range offsets) {
+    leftToBroker.put(partition, offsets);
+  }
+
+  boolean isLeftToBroker(WirePartition partition, long offset) {
+    Range offsets = leftToBroker.get(partition);
+    return offsets != null && offsets.contains(offset);
+  }
 
   /** Plans a detour for the next fetch. Returns false if one was just tried, and did not help. */
   boolean plan(WirePartition partition, Range gap) {

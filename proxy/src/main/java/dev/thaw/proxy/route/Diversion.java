@@ -10,7 +10,10 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.Uuid;
 
-/** Whether a fetch is taken from the broker because it lies below an archive-end watermark. */
+/**
+ * Whether a fetch is taken from the broker because it lies below an archive-end watermark, or is of
+ * a table topic.
+ */
 final class Diversion {
   private Diversion() {}
 
@@ -24,7 +27,10 @@ final class Diversion {
     if (topic.isEmpty()) {
       return Sent.AS_ASKED;
     }
-    Optional<TableLoader> loader = archives.history().tracked(topic.get().table());
+    if (topic.get().isTableTopic()) {
+      return Sent.PROVOKED;
+    }
+    Optional<TableLoader> loader = archives.history().tracked(topic.get().source());
     if (loader.isEmpty() || !loader.get().firstTry().isDone()) {
       return Sent.UNDECIDED;
     }
@@ -33,7 +39,7 @@ final class Diversion {
     return loader
             .get()
             .current()
-            .filter(view -> topicId.map(view.identity().topicId()::equals).orElse(true))
+            .filter(view -> topicId.map(view::mayBeOf).orElse(true))
             .filter(view -> isBelowWatermark(topic.get(), view, key.partition(), offset))
             .isPresent()
         ? Sent.PROVOKED
@@ -49,7 +55,7 @@ final class Diversion {
         .thenCompose(
             topic ->
                 topic
-                    .map(served -> archives.history().track(served.table()).firstTry())
+                    .map(served -> archives.history().track(served.source()).firstTry())
                     .orElse(completedFuture(true)))
         .exceptionally(failure -> false);
   }

@@ -156,8 +156,16 @@ final class FetchReply {
         fillIn(part, records);
         return;
       }
-      // The client never asked for the offset that the broker refused.
-      if (part.asked.provoked() || part.asked.sent() == Sent.DETOURED) {
+      if (answer instanceof ColdAnswer.AtEnd end) {
+        empty(part);
+        report(part, end.bounds()).setLogStartOffset(end.start());
+      } else if (answer instanceof ColdAnswer.LeaveToBroker left) {
+        detours.leaveToBroker(part.key(), left.offsets());
+        empty(part);
+      } else if (answer instanceof ColdAnswer.OutOfRange) {
+        part.data.setErrorCode(Errors.OFFSET_OUT_OF_RANGE.code());
+      } else if (part.asked.provoked() || part.asked.sent() == Sent.DETOURED) {
+        // The client never asked for the offset that the broker refused.
         empty(part);
       } else if (answer instanceof ColdAnswer.AskTheLeader) {
         part.data.setErrorCode(Errors.NOT_LEADER_OR_FOLLOWER.code());

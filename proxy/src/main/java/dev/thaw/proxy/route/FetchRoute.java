@@ -92,7 +92,10 @@ final class FetchRoute implements AutoCloseable {
       partition.setFetchOffset(detour.getAsLong()).setLastFetchedEpoch(-1);
       return Sent.DETOURED;
     }
-    Sent sent = Diversion.of(archives, key, partition.fetchOffset());
+    Sent sent =
+        detours.isLeftToBroker(key, partition.fetchOffset())
+            ? Sent.AS_ASKED
+            : Diversion.of(archives, key, partition.fetchOffset());
     if (sent == Sent.PROVOKED) {
       partition.setFetchOffset(Long.MAX_VALUE).setLastFetchedEpoch(-1);
     }

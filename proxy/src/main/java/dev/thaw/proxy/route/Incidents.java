@@ -47,4 +47,9 @@ public final class Incidents {
             + " hot-only` on the topic to allow it",
         topic);
   }
+
+  void produceRefused(String topic) {
+    log.warn(
+        List.of(topic), "Refused records for {}: it is a table topic, which is read-only", topic);
+  }
 }

@@ -10,6 +10,8 @@ import dev.thaw.storage.history.Found;
 import dev.thaw.storage.history.TableView;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.source.TopicTable;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -54,7 +56,10 @@ final class ListOffsetsRoute {
             timestamp >= 0
                 || timestamp == ListOffsetsRequest.EARLIEST_TIMESTAMP
                 || timestamp == ListOffsetsRequest.MAX_TIMESTAMP;
-        if (served.isPresent() && spansTiers) {
+        boolean asksTheLog =
+            timestamp == ListOffsetsRequest.LATEST_TIMESTAMP
+                || timestamp == ListOffsetsRequest.EARLIEST_LOCAL_TIMESTAMP;
+        if (served.isPresent() && (spansTiers || (asksTheLog && served.get().isTableTopic()))) {
           questions.put(
               new TopicPartition(topic.name(), partition.partitionIndex()),
               new Question(served.get(), partition.partitionIndex(), timestamp));
@@ -87,10 +92,22 @@ final class ListOffsetsRoute {
   private CompletableFuture<?> correct(
       Question question, ListOffsetsPartitionResponse data, short version) {
     Found hot = new Found(data.offset(), data.timestamp(), data.leaderEpoch());
-    CompletableFuture<Found> answer =
-        question.timestamp == ListOffsetsRequest.EARLIEST_TIMESTAMP
-            ? earliest(question, hot)
-            : byTime(question, hot);
+    CompletableFuture<Found> answer = completedFuture(hot);
+    if (question.topic.isTableTopic()) {
+      answer =
+          archives
+              .tableTopic(question.topic, true)
+              .thenCompose(view -> ofTableTopic(question, view));
+    } else {
+      for (TopicTable table : question.topic.tables()) {
+        answer =
+            answer.thenCompose(
+                best ->
+                    question.timestamp == ListOffsetsRequest.EARLIEST_TIMESTAMP
+                        ? earliest(question, table, best)
+                        : byTime(question, table, best));
+      }
+    }
     return answer
         .orTimeout(TIMEOUT.toMillis(), MILLISECONDS)
         .handle(
@@ -108,25 +125,38 @@ final class ListOffsetsRoute {
             });
   }
 
-  private CompletableFuture<Found> earliest(Question question, Found hot) {
+  private static CompletableFuture<Found> ofTableTopic(Question question, TableView view) {
+    Range offsets = TableTopicFetch.offsets(view, question.partition);
+    if (question.timestamp >= 0 || question.timestamp == ListOffsetsRequest.MAX_TIMESTAMP) {
+      return search(question, view, offsets).thenApply(found -> found.orElse(at(-1)));
+    }
+    return completedFuture(
+        at(
+            question.timestamp == ListOffsetsRequest.LATEST_TIMESTAMP
+                ? offsets.to()
+                : offsets.from()));
+  }
+
+  private static Found at(long offset) {
+    return new Found(offset, RecordBatch.NO_TIMESTAMP, Coverage.NO_EPOCH);
+  }
+
+  private CompletableFuture<Found> earliest(Question question, TopicTable table, Found hot) {
     // Nothing comes before 0, so a topic that was never trimmed needs no table.
     if (hot.offset() == 0) {
       return completedFuture(hot);
     }
-    return view(question, hot.offset())
+    return view(question, table, hot.offset())
         .thenApply(
             view ->
-                view.flatMap(table -> table.coverage(question.partition))
+                view.flatMap(found -> found.coverage(question.partition))
                     .filter(coverage -> coverage.start() < hot.offset())
-                    .map(
-                        coverage ->
-                            new Found(
-                                coverage.start(), RecordBatch.NO_TIMESTAMP, Coverage.NO_EPOCH))
+                    .map(coverage -> at(coverage.start()))
                     .orElse(hot));
   }
 
   /** The log start is read after the broker's answer, so no record can fall between the tiers. */
-  private CompletableFuture<Found> byTime(Question question, Found hot) {
+  private CompletableFuture<Found> byTime(Question question, TopicTable table, Found hot) {
     Comparator<Found> order =
         question.timestamp == ListOffsetsRequest.MAX_TIMESTAMP
             ? Found.NEWEST_FIRST
@@ -136,10 +166,10 @@ final class ListOffsetsRoute {
         .fresh(new TopicPartition(question.topic.name(), question.partition))
         .thenCompose(
             bounds ->
-                view(question, bounds.logStart())
+                view(question, table, bounds.logStart())
                     .thenCompose(
                         view ->
-                            view.map(table -> search(question, table, bounds.logStart()))
+                            view.map(found -> searchCold(question, found, bounds.logStart()))
                                 .orElse(completedFuture(Optional.empty()))))
         .thenApply(
             cold ->
@@ -147,17 +177,19 @@ final class ListOffsetsRoute {
                     .orElse(hot));
   }
 
-  private CompletableFuture<Optional<TableView>> view(Question question, long logStart) {
+  private CompletableFuture<Optional<TableView>> view(
+      Question question, TopicTable table, long logStart) {
     return identities
         .computeIfAbsent(question.topic.name(), archives.directory()::freshIdentity)
         .thenCompose(
             identity ->
                 logStart == 0
-                    ? completedFuture(archives.current(question.topic, identity))
-                    : archives.reaching(question.topic, identity, question.partition, logStart));
+                    ? completedFuture(archives.current(table, identity))
+                    : archives.reaching(
+                        question.topic, table, identity, question.partition, logStart));
   }
 
-  private static CompletableFuture<Optional<Found>> search(
+  private static CompletableFuture<Optional<Found>> searchCold(
       Question question, TableView view, long logStart) {
     Optional<Coverage> covered = view.coverage(question.partition);
     if (covered.isEmpty()) {
@@ -167,9 +199,17 @@ final class ListOffsetsRoute {
     long end =
         Math.min(
             coverage.end(),
-            Verdict.watermark(coverage, logStart, question.topic.prefersArchive(view, coverage)));
+            Verdict.watermark(
+                coverage,
+                logStart,
+                view.isThaws() && question.topic.prefersArchive(view, coverage)));
+    return search(question, view, new Range(coverage.start(), end));
+  }
+
+  private static CompletableFuture<Optional<Found>> search(
+      Question question, TableView view, Range offsets) {
     return question.timestamp == ListOffsetsRequest.MAX_TIMESTAMP
-        ? view.maxTimestamp(question.partition, coverage.start(), end)
-        : view.offsetForTime(question.partition, question.timestamp, coverage.start(), end);
+        ? view.maxTimestamp(question.partition, offsets.from(), offsets.to())
+        : view.offsetForTime(question.partition, question.timestamp, offsets.from(), offsets.to());
   }
 }

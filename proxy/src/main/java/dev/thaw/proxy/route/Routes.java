@@ -18,10 +18,12 @@ public final class Routes implements AutoCloseable {
   private final Archives archives;
   private final BrokerAddresses addresses;
   private final FetchRoute fetch;
+  private final ProduceRoute produce;
 
   public Routes(Archives archives, BrokerAddresses addresses, EventExecutor loop) {
     this.archives = archives;
     this.addresses = addresses;
+    this.produce = new ProduceRoute(archives, addresses);
     this.fetch = new FetchRoute(archives, addresses, loop);
   }
 
@@ -30,24 +32,32 @@ public final class Routes implements AutoCloseable {
     return switch (head.api()) {
       case FETCH -> fetch.plan(head, frame);
       case LIST_OFFSETS -> ListOffsetsRoute.plan(archives, head, frame);
+      case PRODUCE -> produce.takes(head, frame) ? produce.plan(head, frame) : forward(head, frame);
+      case OFFSET_FOR_LEADER_EPOCH ->
+          archives.stubs().areWanted()
+              ? EpochRoute.plan(archives, head, frame)
+              : forward(head, frame);
       case DELETE_RECORDS -> DeleteRecordsRoute.plan(archives, head, frame);
       case API_VERSIONS ->
           head.version() > Versions.latest(ApiKeys.API_VERSIONS)
               ? new Exchange.Answer(Versions.tooNew(head))
               : new Exchange.Forward(
                   frame.retain(), reply -> completedFuture(Versions.intersect(head, reply)));
-      default ->
-          new Exchange.Forward(
-              frame.retain(),
-              BrokerAddresses.inReplyTo(head)
-                  ? reply -> completedFuture(readdress(head, reply))
-                  : Exchange.ReplyStep.UNCHANGED);
+      default -> forward(head, frame);
     };
   }
 
   @Override
   public void close() {
     fetch.close();
+  }
+
+  private Exchange forward(RequestHead head, ByteBuf frame) {
+    return new Exchange.Forward(
+        frame.retain(),
+        BrokerAddresses.inReplyTo(head)
+            ? reply -> completedFuture(readdress(head, reply))
+            : Exchange.ReplyStep.UNCHANGED);
   }
 
   private ByteBuf readdress(RequestHead head, ByteBuf reply) {

@@ -2,14 +2,20 @@ package dev.thaw.proxy.route;
 
 import dev.thaw.storage.history.TableView;
 import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.source.TopicTable;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /**
  * A topic whose history Thaw serves.
  *
+ * @param earlier the table that has the offsets from before {@code source} begins
  * @param named listed by name, so that a missing table is a fault rather than "no history"
  */
-public record ServedTopic(String name, TableIdentifier table, boolean named, Policy policy) {
+public record ServedTopic(
+    TopicTable source, Optional<TopicTable> earlier, boolean named, Policy policy) {
   public enum Watermark {
     BROKER_START,
     ARCHIVE_END
@@ -27,9 +33,27 @@ public record ServedTopic(String name, TableIdentifier table, boolean named, Pol
 
   public record Policy(Watermark watermark, OnHole onHole, DeleteRecords deleteRecords) {}
 
+  public String name() {
+    return source.topic();
+  }
+
+  public TableIdentifier table() {
+    return source.id();
+  }
+
+  public boolean isTableTopic() {
+    return source.tableTopic().isPresent();
+  }
+
+  /** The newest first. */
+  public List<TopicTable> tables() {
+    return Stream.concat(Stream.of(source), earlier.stream()).toList();
+  }
+
   /** Whether Iceberg also answers for archived offsets that the broker still has. */
   boolean prefersArchive(TableView view, Coverage coverage) {
     return (policy.watermark() == Watermark.ARCHIVE_END || view.isPreferred())
+        && view.contents().profile().exact()
         // The broker may have the only copy of those.
         && coverage.unverified().isEmpty();
   }

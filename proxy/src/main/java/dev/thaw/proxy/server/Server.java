@@ -1,9 +1,11 @@
 package dev.thaw.proxy.server;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.protocol.Address;
 import dev.thaw.proxy.cluster.LeaderOffsets;
+import dev.thaw.proxy.cluster.StubTopics;
 import dev.thaw.proxy.cluster.TopicDirectory;
 import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.ConfigException;
@@ -18,11 +20,14 @@ import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.failure.Causes;
 import dev.thaw.storage.history.History;
 import dev.thaw.storage.schedule.ArchiveService;
+import dev.thaw.storage.source.Access;
+import dev.thaw.storage.source.TopicTable;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
@@ -47,6 +52,7 @@ public final class Server implements AutoCloseable {
   private final ScheduledThreadPoolExecutor background =
       new ScheduledThreadPoolExecutor(1, new DefaultThreadFactory("thaw-cluster", true));
   private final History history;
+  private final TableTopics tableTopics;
   private final Relay relay;
   private final HttpServer http;
   private final PrometheusMeterRegistry meters =
@@ -56,14 +62,21 @@ public final class Server implements AutoCloseable {
   private Server(Config config) {
     this.config = config;
     this.admin = config.kafka().newAdmin();
-    this.history = new History(config.catalog(), config.replay());
+    this.history =
+        new History(config.catalog(), config.replay(), Access.serving(config.registry()));
+    List<ServedTopic> tables =
+        config.topics().named().stream().filter(ServedTopic::isTableTopic).toList();
+    StubTopics stubs =
+        new StubTopics(admin, tables.stream().map(ServedTopic::name).collect(toSet()));
+    this.tableTopics = new TableTopics(tables, stubs, history, background, log);
     Gauge.builder("thaw.cold.memory", this, Server::coldMemory).baseUnit("bytes").register(meters);
     Archives archives =
         new Archives(
-            config.topics()::served,
+            name -> config.topics().served(name).filter(topic -> !stubs.holdsData(name)),
             history,
             new TopicDirectory(admin),
             new LeaderOffsets(admin, background),
+            stubs,
             new Incidents(meters));
     this.relay = new Relay(config.proxy(), config.kafka().bootstrap(), archives);
     this.http = new HttpServer(meters);
@@ -130,15 +143,17 @@ public final class Server implements AutoCloseable {
     if (archive) {
       createCatalog();
     }
+    List<CompletableFuture<?>> loads = new ArrayList<>(List.of(tableTopics.start()));
+    for (ServedTopic topic : config.topics().named()) {
+      if (!topic.isTableTopic()) {
+        loads.add(
+            firstLoad(
+                topic.source(), archive && config.topics().archived(topic.name()).isPresent()));
+        topic.earlier().ifPresent(table -> loads.add(firstLoad(table, false)));
+      }
+    }
     CompletableFuture<?> tables =
-        CompletableFuture.allOf(
-                config.topics().named().stream()
-                    .map(
-                        topic ->
-                            firstLoad(
-                                topic,
-                                archive && config.topics().archived(topic.name()).isPresent()))
-                    .toArray(CompletableFuture<?>[]::new))
+        CompletableFuture.allOf(loads.toArray(CompletableFuture<?>[]::new))
             .completeOnTimeout(null, FIRST_TRY.toMillis(), MILLISECONDS);
     Collection<Node> brokers = brokers().join();
     tables.join();
@@ -156,9 +171,9 @@ public final class Server implements AutoCloseable {
     }
   }
 
-  private CompletableFuture<?> firstLoad(ServedTopic topic, boolean isAboutToBeCreated) {
+  private CompletableFuture<?> firstLoad(TopicTable table, boolean isAboutToBeCreated) {
     return history
-        .track(topic.table())
+        .track(table)
         .refresh()
         .handle(
             (view, failure) -> {
@@ -166,10 +181,10 @@ public final class Server implements AutoCloseable {
                 LOG.warn(
                     "Table {} does not exist, so reads of {} below Kafka's log start will wait for"
                         + " it",
-                    topic.table(),
-                    topic.name());
+                    table.id(),
+                    table.topic());
               }
-              return topic;
+              return table;
             });
   }
 

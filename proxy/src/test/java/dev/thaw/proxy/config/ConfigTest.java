@@ -162,6 +162,18 @@ kafka:
           topics:;- name: a;- name: a                                | 4: topics.name lists a a second time
           topics:;- name: a.b;- name: a_b                            | 4: topics.name a_b would share table coldset.a_b with a.b
           topics:;- name: logs.*                                     | 3: topics.name must be a topic's name
+          topics:;- {name: a, table: t};- {name: b, table: t, archive: {}} | 4: topics.name b would share table coldset.t with a
+          topics:;- {name: a, layout: flink}                         | 3: topics.layout must be one of thaw, connect,
+          topics:;- {name: a, layout: {ofset: x}}                    | 3: unknown key topics.layout.ofset. The nearest known key is offset
+          topics:;- {name: a, rebuild: {value: avro}}                | 3: topics.rebuild.value needs `schema-registry`
+          topics:;- {name: a, rebuild: {key: id}}                    | 3: topics.rebuild.key must be a format (bytes,
+          topics:;- {name: a, partitions: 2}                         | 3: topics.partitions goes only with `source: table`
+          topics:;- {name: a, source: table, partitions: 0}          | 3: topics.partitions must be from 1 to 10000
+          topics:;- {name: a, source: table, archive: {}}            | 3: topics.archive cannot go with `source: table`
+          topics:;- {name: a, source: table, as-of: {tag: a, time: b}} | 3: topics.as-of needs exactly one of
+          topics:;- {name: a, source: table, offsets: id}            | 3: topics.offsets must be kafka-columns, row-ids, append-order or {column: NAME}
+          topics:;- {pattern: a, source: table}                      | 3: topics.source cannot be `table` with `pattern`
+          topics:;- {name: a, earlier-table: b, archive: {retention: 1y}} | 3: topics.earlier-table cannot go with `archive.retention`
           topics:;- pattern: '*'                                     | 3: topics.pattern is not a regular expression
           topics:;- {name: a, watermark: end}                        | 3: topics.watermark must be broker-start or archive-end
           topics:;- {name: a, archive: {from: yesterday}}            | 3: topics.archive.from must be earliest or a date

@@ -11,6 +11,7 @@ final class BatchFormat {
   static final int CRC = 17;
   static final int ATTRIBUTES = 21;
   static final int LAST_OFFSET_DELTA = 23;
+  static final int COUNT = 57;
   static final int HEADER_SIZE = 61;
 
   static final short LOG_APPEND_TIME_FLAG = 0x08;

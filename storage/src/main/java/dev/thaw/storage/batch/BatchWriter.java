@@ -34,8 +34,11 @@ public final class BatchWriter {
     out = new byte[expectedBytes];
   }
 
-  /** Adds a header to the record that is appended next. */
+  /** Adds a header to the record that is appended next. Kafka has none without a key. */
   public void header(Field key, Field value) {
+    if (key.isNull()) {
+      return;
+    }
     headers = grown(headers, (long) headersSize + key.framedSize() + value.framedSize());
     headersSize = Varints.writeField(headers, headersSize, key);
     headersSize = Varints.writeField(headers, headersSize, value);

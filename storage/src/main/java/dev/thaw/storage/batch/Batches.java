@@ -50,6 +50,20 @@ public final class Batches {
     return total;
   }
 
+  /** The size of the leading batches that have a record for every offset from {@code offset} on. */
+  public static int consecutive(ByteBuf batches, long offset) {
+    int position = batches.readerIndex();
+    long next = offset;
+    while (position < batches.writerIndex()
+        && baseOffset(batches, position) <= next
+        && batches.getInt(position + BatchFormat.COUNT)
+            == batches.getInt(position + BatchFormat.LAST_OFFSET_DELTA) + 1L) {
+      next = lastOffset(batches, position) + 1;
+      position += size(batches, position);
+    }
+    return position - batches.readerIndex();
+  }
+
   /** The position of the last batch of a buffer that is not empty. */
   public static int last(ByteBuf batches) {
     int position = batches.readerIndex();

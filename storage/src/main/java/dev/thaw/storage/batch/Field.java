@@ -28,6 +28,15 @@ public final class Field {
     return set(copy, 0, copy.length);
   }
 
+  public boolean isNull() {
+    return length < 0;
+  }
+
+  /** Whether it starts with this letter, in either case. */
+  public boolean startsWith(char letter) {
+    return length > 0 && (bytes[start] | 0x20) == (letter | 0x20);
+  }
+
   int framedSize() {
     return Varints.size(length) + Math.max(length, 0);
   }

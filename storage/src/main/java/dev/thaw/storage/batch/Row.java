@@ -3,12 +3,16 @@ package dev.thaw.storage.batch;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.Record;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** One record as an object, for the paths that sort, merge or search. The tuned path has none. */
@@ -47,5 +51,38 @@ public record Row(
       }
     }
     return rows;
+  }
+
+  /**
+   * In offset order, each offset once: the first of several rows stands for all. Sorts {@code
+   * rows}.
+   */
+  public static List<Row> inOrder(List<Row> rows) {
+    rows.sort(Comparator.comparingLong(Row::offset));
+    List<Row> distinct = new ArrayList<>(rows.size());
+    for (Row row : rows) {
+      if (distinct.isEmpty() || distinct.get(distinct.size() - 1).offset != row.offset) {
+        distinct.add(row);
+      }
+    }
+    return distinct;
+  }
+
+  /** The same record in memory of its own. */
+  public Row copy() {
+    return new Row(
+        offset,
+        timestamp,
+        logAppendTime,
+        leaderEpoch,
+        copy(key),
+        copy(value),
+        Arrays.stream(headers)
+            .map(header -> new RecordHeader(header.key(), header.value()))
+            .toArray(Header[]::new));
+  }
+
+  private static @Nullable ByteBuffer copy(@Nullable ByteBuffer bytes) {
+    return bytes == null ? null : ByteBuffer.wrap(Utils.toArray(bytes));
   }
 }

@@ -31,6 +31,8 @@ public final class ChunkCache implements AutoCloseable {
   /** After this long, the reader that a chunk waits for is taken to be gone. */
   private static final Duration MAX_UNREAD = Duration.ofSeconds(15);
 
+  private static final int ENTRY_BYTES = 256;
+
   private record Key(Object run, int chunk) {}
 
   /** A chunk that is loading, or loaded and not read through. */
@@ -65,7 +67,7 @@ public final class ChunkCache implements AutoCloseable {
         Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumWeight(budget.limit() / 2)
-            .<Key, ByteBuf>weigher((key, batches) -> batches.capacity())
+            .<Key, ByteBuf>weigher((key, batches) -> ENTRY_BYTES + batches.capacity())
             .<Key, ByteBuf>removalListener(
                 (key, batches, cause) -> ReferenceCountUtil.release(batches))
             .build();

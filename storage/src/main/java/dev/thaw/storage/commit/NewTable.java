@@ -26,11 +26,15 @@ public final class NewTable {
    */
   public static void createIfMissing(
       Catalog catalog, TableIdentifier id, SourceTopic topic, Optional<Instant> from) {
+    createIfMissing(catalog, id, () -> create(catalog, id, topic, from));
+  }
+
+  public static void createIfMissing(Catalog catalog, TableIdentifier id, Runnable create) {
     if (!catalog.tableExists(id)) {
       if (catalog instanceof SupportsNamespaces namespaces) {
         createNamespaceIfMissing(namespaces, id.namespace());
       }
-      unlessRaced(() -> create(catalog, id, topic, from), () -> catalog.tableExists(id));
+      unlessRaced(create, () -> catalog.tableExists(id));
     }
   }
 

@@ -1,7 +1,9 @@
 package dev.thaw.storage.failure;
 
 import java.nio.file.FileSystemException;
+import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /** What an operator reads in place of a stack trace. */
 public final class Causes {
@@ -27,5 +29,12 @@ public final class Causes {
       }
     }
     return line.toString();
+  }
+
+  /** Whether the failure, or one of its causes, is of this kind. */
+  public static boolean isA(Class<? extends Exception> kind, Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        .limit(MAX_DEPTH)
+        .anyMatch(kind::isInstance);
   }
 }

@@ -30,7 +30,7 @@ public final class RowTimes {
   public RowTimes(Table table) {
     Layout layout = ThawLayout.bind(table);
     int archivedAtId = ThawLayout.fieldId(table, ThawLayout.ARCHIVED_AT);
-    this.rows = new FileRows(table, layout);
+    this.rows = new FileRows(table);
     this.projection =
         TypeUtil.select(
             table.schema(),

@@ -11,6 +11,8 @@ import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.memory.MemoryBudget;
 import dev.thaw.storage.runs.Outlines;
 import dev.thaw.storage.runs.SortedCopies;
+import dev.thaw.storage.source.Access;
+import dev.thaw.storage.source.TopicTable;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
@@ -21,38 +23,49 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Catalog;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** The tables of one catalog, and the threads and memory that read them. */
 public final class History implements AutoCloseable {
   private static final int LOADERS = 16;
-  private static final int REFRESHERS = 4;
+  private static final int REFRESHERS = 16;
+  private static final int SURVEYORS = 8;
   private static final int MAX_QUEUED = 16_384;
 
   private final CatalogSettings catalogSettings;
+  private final Access access;
+
   private final Object opening = new Object();
   private volatile @Nullable Catalog catalog;
 
-  // Three pools, so that stalled storage or a stalled catalog does not hold up cached reads.
+  // Separate pools, so that stalled storage or a stalled catalog does not hold up cached reads.
   private final ExecutorService loaders = pool("thaw-load", LOADERS);
   private final ExecutorService refreshers = pool("thaw-refresh", REFRESHERS);
+  private final ExecutorService surveyors = pool("thaw-survey", SURVEYORS);
+  private final ExecutorService sorters = pool("thaw-sort", SortedCopies.LANES);
   private final ExecutorService cutters =
       pool("thaw-cut", Runtime.getRuntime().availableProcessors());
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(threads("thaw-refresh-timer"));
 
   private final Readers readers;
-  private final Cache<TableIdentifier, TableLoader> tables =
+  private final Cache<TopicTable, TableLoader> tables =
       Caffeine.newBuilder().expireAfterAccess(Duration.ofHours(1)).build();
 
+  /** For tables that have their records' bytes. */
   public History(CatalogSettings catalogSettings, ReplaySettings settings) {
+    this(catalogSettings, settings, Access.looking(Optional.empty()));
+  }
+
+  public History(CatalogSettings catalogSettings, ReplaySettings settings, Access access) {
+    this.access = access;
+
     this.catalogSettings = catalogSettings;
     long outlineBytes = settings.memory() / 16;
     MemoryBudget budget = new MemoryBudget(settings.memory() - outlineBytes);
     ChunkCache cache = new ChunkCache(budget, loaders);
     SortedCopies copies =
-        new SortedCopies(budget, cache, loaders, settings.spillFolder(), settings.spillLimit());
+        new SortedCopies(budget, cache, sorters, settings.spillFolder(), settings.spillLimit());
     this.readers =
         new Readers(
             budget,
@@ -66,12 +79,16 @@ public final class History implements AutoCloseable {
   }
 
   /** Starts keeping a table fresh, if that has not begun yet. */
-  public TableLoader track(TableIdentifier table) {
-    return tables.get(table, id -> TableLoader.start(id, this::catalog, readers, refreshers));
+  public TableLoader track(TopicTable table) {
+    return tables.get(
+        table,
+        key ->
+            TableLoader.start(
+                table.id(), this::catalog, access.reader(table, surveyors), readers, refreshers));
   }
 
   /** The table's loader, if it is being kept fresh. */
-  public Optional<TableLoader> tracked(TableIdentifier table) {
+  public Optional<TableLoader> tracked(TopicTable table) {
     return Optional.ofNullable(tables.getIfPresent(table));
   }
 
@@ -82,7 +99,7 @@ public final class History implements AutoCloseable {
 
   @Override
   public void close() {
-    Stream.of(timer, refreshers, loaders).forEach(ExecutorService::shutdownNow);
+    Stream.of(timer, refreshers, surveyors, sorters, loaders).forEach(ExecutorService::shutdownNow);
     cutters.shutdown();
     readers.outlines().close();
     readers.cache().close();

@@ -116,7 +116,11 @@ final class SliceReader {
     if (canSlice(window)) {
       ByteBuf chunk = window.batches().get(0);
       int start = Batches.find(chunk, position);
-      add(chunk.retainedSlice(start, chunk.writerIndex() - start), window.end());
+      if (start == chunk.writerIndex()) {
+        position = window.end();
+      } else {
+        add(chunk.retainedSlice(start, chunk.writerIndex() - start), window.end());
+      }
     } else {
       reframe(window);
     }

@@ -1,19 +1,18 @@
 package dev.thaw.storage.history;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.thaw.storage.contents.Contents;
+import dev.thaw.storage.contents.ContentsReader;
 import dev.thaw.storage.failure.Causes;
-import dev.thaw.storage.index.FileIndex;
-import dev.thaw.storage.layout.Layout;
-import dev.thaw.storage.layout.ThawLayout;
-import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.layout.UnusableTableException;
-import dev.thaw.storage.progress.Progress;
-import dev.thaw.storage.runs.TableFiles;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.apache.iceberg.HasTableOperations;
@@ -22,7 +21,6 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NoSuchTableException;
-import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,34 +32,49 @@ public final class TableLoader {
   /** How long hot traffic may be held up once, to learn whether a table takes it over. */
   private static final Duration FIRST_TRY = Duration.ofSeconds(1);
 
+  /** How often a table is looked at while somebody waits for it to change. */
+  private static final Duration SOON = Duration.ofMillis(500);
+
   private final TableIdentifier id;
   private final Supplier<Catalog> catalog;
+  private final ContentsReader contents;
   private final Readers readers;
   private final Executor refreshers;
   private final CompletableFuture<Boolean> firstTry =
       new CompletableFuture<Boolean>().completeOnTimeout(false, FIRST_TRY.toMillis(), MILLISECONDS);
 
   private volatile @Nullable TableView view;
+  private final Map<Integer, Long> logStarts = new ConcurrentHashMap<>();
+  private CompletableFuture<Boolean> soon = completedFuture(true);
   private boolean loading;
   private @Nullable CompletableFuture<Optional<TableView>> next;
 
   // Only the running load uses these.
   private @Nullable Table table;
   private @Nullable TableMetadata viewed;
-  private FileIndex index = FileIndex.EMPTY;
+  private long unplaced;
   private String lastProblem = "";
 
   private TableLoader(
-      TableIdentifier id, Supplier<Catalog> catalog, Readers readers, Executor refreshers) {
+      TableIdentifier id,
+      Supplier<Catalog> catalog,
+      ContentsReader contents,
+      Readers readers,
+      Executor refreshers) {
     this.id = id;
     this.catalog = catalog;
+    this.contents = contents;
     this.readers = readers;
     this.refreshers = refreshers;
   }
 
   static TableLoader start(
-      TableIdentifier id, Supplier<Catalog> catalog, Readers readers, Executor refreshers) {
-    TableLoader loader = new TableLoader(id, catalog, readers, refreshers);
+      TableIdentifier id,
+      Supplier<Catalog> catalog,
+      ContentsReader contents,
+      Readers readers,
+      Executor refreshers) {
+    TableLoader loader = new TableLoader(id, catalog, contents, readers, refreshers);
     loader.refresh().whenComplete((view, failure) -> loader.firstTry.complete(true));
     return loader;
   }
@@ -87,6 +100,47 @@ public final class TableLoader {
     }
     startNext();
     return result;
+  }
+
+  /** Like {@link #refresh}, and notes that the load began after Kafka's log started there. */
+  public CompletableFuture<Optional<TableView>> refreshAfter(int partition, long logStart) {
+    return refresh()
+        .thenApply(
+            loaded -> {
+              logStarts.merge(partition, logStart, Math::max);
+              return loaded;
+            });
+  }
+
+  /**
+   * Whether the current view was loaded after Kafka had dropped everything below {@code logStart}.
+   */
+  public boolean isNewerThan(int partition, long logStart) {
+    return logStarts.getOrDefault(partition, 0L) >= logStart;
+  }
+
+  /**
+   * Completes after a load that begins in a moment, whatever became of it. All who wait share one.
+   */
+  public synchronized CompletableFuture<Boolean> refreshSoon() {
+    if (soon.isDone()) {
+      soon =
+          completedFuture(this)
+              .thenComposeAsync(
+                  TableLoader::refresh,
+                  CompletableFuture.delayedExecutor(SOON.toMillis(), MILLISECONDS, Runnable::run))
+              .handle((loaded, failure) -> failure == null);
+    }
+    return soon;
+  }
+
+  /** Looks at the table again if the read fails: its files may have been expired. */
+  public <T> CompletableFuture<T> watch(CompletableFuture<T> read) {
+    return read.exceptionallyCompose(
+        failure -> {
+          refreshSoon();
+          return failedFuture(failure);
+        });
   }
 
   private void startNext() {
@@ -134,10 +188,11 @@ public final class TableLoader {
       report("");
     } catch (NoSuchTableException e) {
       view = null;
-      index = FileIndex.EMPTY;
+      viewed = null;
     } catch (RuntimeException e) {
       if (e instanceof UnusableTableException) {
         view = null;
+        viewed = null;
       }
       report(Causes.describe(e));
       throw new IllegalStateException("cannot load table " + id, e);
@@ -146,20 +201,15 @@ public final class TableLoader {
   }
 
   private void update(Table loaded) {
-    TopicIdentity identity = TopicIdentity.of(loaded);
-    Layout layout = ThawLayout.bind(loaded);
-    FileIndex files = index.updated(loaded, layout);
-    Progress progress = Progress.read(loaded, () -> files);
-    view =
-        new TableView(
-            loaded.name(),
-            identity,
-            PropertyUtil.propertyAsBoolean(loaded.properties(), ThawLayout.PREFER_ARCHIVE, false),
-            progress,
-            files,
-            TableFiles.of(loaded, layout),
-            readers);
-    index = files;
+    Contents found = contents.read(catalog.get(), loaded);
+    view = new TableView(loaded.name(), found, readers);
+    if (found.profile().unplaced() > unplaced) {
+      LOG.warn(
+          "Table {} has {} rows without a partition or an offset, which are not served",
+          id,
+          found.profile().unplaced());
+    }
+    unplaced = found.profile().unplaced();
   }
 
   private void report(String problem) {

@@ -2,63 +2,61 @@ package dev.thaw.storage.history;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.thaw.storage.index.FileIndex;
+import dev.thaw.storage.contents.Contents;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Progress;
 import dev.thaw.storage.progress.Range;
 import dev.thaw.storage.runs.Spans;
-import dev.thaw.storage.runs.TableFiles;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.kafka.common.Uuid;
 
 /** A table as of one load. Its reads are of the offsets in [from, end) of one partition. */
 public final class TableView {
   private final String name;
-  private final TopicIdentity identity;
-  private final boolean preferred;
-  private final Progress progress;
-  private final FileIndex index;
-  private final TableFiles files;
+  private final Contents contents;
   private final Readers readers;
   private final Map<Integer, Spans> partitions = new ConcurrentHashMap<>();
 
-  TableView(
-      String name,
-      TopicIdentity identity,
-      boolean preferred,
-      Progress progress,
-      FileIndex index,
-      TableFiles files,
-      Readers readers) {
+  TableView(String name, Contents contents, Readers readers) {
     this.name = name;
-    this.identity = identity;
-    this.preferred = preferred;
-    this.progress = progress;
-    this.index = index;
-    this.files = files;
+    this.contents = contents;
     this.readers = readers;
   }
 
-  public TopicIdentity identity() {
-    return identity;
+  public Contents contents() {
+    return contents;
   }
 
-  /** Throws unless this table holds the records of that very topic. */
+  /** Whether Thaw archived it, so that its coverage vouches for every offset in it. */
+  public boolean isThaws() {
+    return contents.identity().isPresent();
+  }
+
+  /** Whether the table can be that of the topic with this id. Another writer's does not say. */
+  public boolean mayBeOf(Uuid topicId) {
+    return contents.identity().map(own -> own.topicId().equals(topicId)).orElse(true);
+  }
+
+  public boolean mayBeOf(TopicIdentity live) {
+    return contents.identity().map(live::equals).orElse(true);
+  }
+
+  /** Throws if this table holds the records of another topic. */
   public TableView requireTopic(TopicIdentity live) {
-    identity.require(live, name);
+    contents.identity().ifPresent(own -> own.require(live, name));
     return this;
   }
 
   /** Whether the table asks to be read in place of the broker, where both have an offset. */
   public boolean isPreferred() {
-    return preferred;
+    return contents.preferred();
   }
 
   public Optional<Coverage> coverage(int partition) {
-    return progress.of(partition);
+    return Optional.ofNullable(contents.coverage().get(partition));
   }
 
   /**
@@ -75,7 +73,8 @@ public final class TableView {
     return spans(partition)
         .thenCompose(
             spans -> {
-              ReadAhead.Place place = new ReadAhead.Place(files.table(), partition, from);
+              ReadAhead.Place place =
+                  new ReadAhead.Place(contents.files().table(), partition, from);
               ReadAhead.Reader reader = readers.readAhead().before(place, spans, end);
               return SliceReader.read(readers, spans, from, end, endEpoch, maxBytes)
                   .whenComplete(
@@ -116,7 +115,8 @@ public final class TableView {
         .thenApplyAsync(
             key ->
                 partitions.computeIfAbsent(
-                    key, p -> readers.outlines().of(files, index.files(p), p)),
+                    key,
+                    p -> readers.outlines().of(contents.files(), contents.parts().apply(p), p)),
             readers.cutters());
   }
 }

@@ -6,7 +6,6 @@ import dev.thaw.storage.runs.Span;
 import dev.thaw.storage.runs.Spans;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -31,14 +30,7 @@ record Window(long from, long end, List<Span.Chunk> chunks, List<ByteBuf> batche
   List<Row> merged() {
     List<Row> rows = new ArrayList<>();
     batches.forEach(chunk -> rows.addAll(Row.parse(chunk, from, end)));
-    rows.sort(Comparator.comparingLong(Row::offset));
-    List<Row> distinct = new ArrayList<>(rows.size());
-    for (Row row : rows) {
-      if (distinct.isEmpty() || distinct.get(distinct.size() - 1).offset() != row.offset()) {
-        distinct.add(row);
-      }
-    }
-    return distinct;
+    return Row.inOrder(rows);
   }
 
   @Override

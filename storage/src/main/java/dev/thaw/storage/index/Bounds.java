@@ -30,6 +30,15 @@ public record Bounds(long min, long max) {
     return min == max;
   }
 
+  /** Times in another unit as milliseconds. The unit 0 is one that is not known. */
+  public Bounds inMillis(long ticksPerMilli) {
+    return ticksPerMilli == 0
+        ? UNKNOWN
+        : new Bounds(
+            /* min= */ Math.floorDiv(min, ticksPerMilli),
+            /* max= */ Math.floorDiv(max, ticksPerMilli));
+  }
+
   /** The tighter of two bounds on the same values. */
   public Bounds within(Bounds other) {
     return new Bounds(/* min= */ Math.max(min, other.min), /* max= */ Math.min(max, other.max));

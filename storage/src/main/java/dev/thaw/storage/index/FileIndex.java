@@ -48,7 +48,10 @@ public final class FileIndex {
 
   /** The index of the table's current snapshot. Reads only the manifests that this one lacks. */
   public FileIndex updated(Table table, Layout newLayout) {
-    Snapshot snapshot = table.currentSnapshot();
+    return updated(table, table.currentSnapshot(), newLayout);
+  }
+
+  public FileIndex updated(Table table, @Nullable Snapshot snapshot, Layout newLayout) {
     if (snapshot == null) {
       return EMPTY;
     }

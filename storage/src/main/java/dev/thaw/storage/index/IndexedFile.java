@@ -10,6 +10,7 @@ import org.apache.iceberg.DeleteFile;
  *
  * @param file the file, without its statistics
  * @param undecoded how many rows have a kafka_error
+ * @param whole whether every row is known to be of the topic, and to have a partition and an offset
  * @param deletes the delete files that apply to it
  */
 public record IndexedFile(
@@ -19,6 +20,7 @@ public record IndexedFile(
     Bounds timestamps,
     Bounds archivedAt,
     long undecoded,
+    boolean whole,
     List<DeleteFile> deletes) {
   public static final Comparator<IndexedFile> BY_OFFSET =
       Comparator.comparingLong(file -> file.offsets.min());
@@ -33,9 +35,10 @@ public record IndexedFile(
     return offsets.max() >= from && offsets.min() < to;
   }
 
-  IndexedFile withDeletes(List<DeleteFile> applying) {
-    return applying.isEmpty()
+  public IndexedFile withDeletes(List<DeleteFile> applying) {
+    return applying.equals(deletes)
         ? this
-        : new IndexedFile(file, partitions, offsets, timestamps, archivedAt, undecoded, applying);
+        : new IndexedFile(
+            file, partitions, offsets, timestamps, archivedAt, undecoded, whole, applying);
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.layout.TopicIdentity;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -16,8 +17,6 @@ import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.ManifestReader;
-import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
@@ -28,21 +27,32 @@ final class Manifests {
   private Manifests() {}
 
   static List<IndexedFile> dataFiles(Table table, ManifestFile manifest, Layout layout) {
-    int archivedAt = ThawLayout.fieldId(table, ThawLayout.ARCHIVED_AT);
+    int archivedAt =
+        TopicIdentity.isRecordedIn(table)
+            ? ThawLayout.fieldId(table, ThawLayout.ARCHIVED_AT)
+            : Layout.ABSENT;
     Types.NestedField error = table.schema().findField(ThawLayout.ERROR);
     List<IndexedFile> files = new ArrayList<>();
     try (ManifestReader<DataFile> reader =
         ManifestFiles.read(manifest, table.io(), table.specs())) {
       for (DataFile file : reader) {
-        if (file.recordCount() > 0) {
+        Statistics statistics =
+            new Statistics(requireNonNull(table.specs().get(file.specId())), file);
+        if (file.recordCount() > 0 && layout.topic().map(statistics::mayHold).orElse(true)) {
+          boolean unpartitioned = layout.partition() == Layout.ABSENT;
           files.add(
               new IndexedFile(
                   file.copyWithoutStats(),
-                  partitions(requireNonNull(table.specs().get(file.specId())), file, layout),
-                  bounds(file, layout.offset()),
-                  bounds(file, layout.timestamp()),
-                  millis(bounds(file, archivedAt)),
-                  error == null ? 0 : nonNulls(file, error.fieldId()),
+                  unpartitioned ? new Bounds(0, 0) : statistics.bounds(layout.partition()),
+                  statistics.bounds(layout.offset()),
+                  layout.timestamp() == Layout.ABSENT
+                      ? new Bounds(-1, -1)
+                      : statistics.bounds(layout.timestamp()).inMillis(layout.ticksPerMilli()),
+                  statistics.bounds(archivedAt).inMillis(1000),
+                  error == null ? 0 : statistics.nonNulls(error.fieldId()),
+                  (unpartitioned || statistics.hasNoNulls(layout.partition()))
+                      && statistics.hasNoNulls(layout.offset())
+                      && layout.topic().map(statistics::holdsOnly).orElse(true),
                   List.of()));
         }
       }
@@ -66,33 +76,5 @@ final class Manifests {
       throw new UncheckedIOException("cannot read the delete files of " + table.name(), e);
     }
     return deletes;
-  }
-
-  private static Bounds partitions(PartitionSpec spec, DataFile file, Layout layout) {
-    for (int i = 0; i < spec.fields().size(); i++) {
-      PartitionField field = spec.fields().get(i);
-      if (field.sourceId() == layout.partition()
-          && field.transform().isIdentity()
-          && file.partition().get(i, Object.class) instanceof Number partition) {
-        return new Bounds(partition.longValue(), partition.longValue());
-      }
-    }
-    return bounds(file, layout.partition());
-  }
-
-  private static Bounds bounds(DataFile file, int fieldId) {
-    return file.lowerBounds() == null || file.upperBounds() == null
-        ? Bounds.UNKNOWN
-        : Bounds.of(file.lowerBounds().get(fieldId), file.upperBounds().get(fieldId));
-  }
-
-  private static Bounds millis(Bounds micros) {
-    return new Bounds(
-        /* min= */ Math.floorDiv(micros.min(), 1000), /* max= */ Math.floorDiv(micros.max(), 1000));
-  }
-
-  private static long nonNulls(DataFile file, int fieldId) {
-    Long nulls = file.nullValueCounts() == null ? null : file.nullValueCounts().get(fieldId);
-    return nulls == null ? 0 : file.recordCount() - nulls;
   }
 }

@@ -4,6 +4,7 @@ import dev.thaw.storage.batch.Row;
 import dev.thaw.storage.history.Slice;
 import dev.thaw.storage.history.TableView;
 import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -32,7 +33,8 @@ final class Overlap implements TopicReader.Sink {
   private long position;
   private long compared;
 
-  Overlap(TableView view, int partition, Range range, boolean compacted, Findings findings) {
+  private Overlap(
+      TableView view, int partition, Range range, boolean compacted, Findings findings) {
     this.view = view;
     this.partition = partition;
     this.end = range.to();
@@ -40,6 +42,35 @@ final class Overlap implements TopicReader.Sink {
     this.findings = findings;
     this.position = range.from();
     this.coldPosition = range.from();
+  }
+
+  /** Returns how many records it compared. */
+  static long compare(
+      TopicReader reader,
+      SourceTopic topic,
+      TableView view,
+      int partition,
+      Range range,
+      Findings findings) {
+    long compared = 0;
+    long from = range.from();
+    while (from < range.to()) {
+      Overlap overlap =
+          new Overlap(
+              view,
+              partition,
+              new Range(from, range.to()),
+              topic.cleanupPolicy().compacts(),
+              findings);
+      reader.copy(topic.name(), List.of(overlap), () -> true);
+      compared += overlap.compared;
+      // It stops early only when Kafka is trimmed under it.
+      from =
+          overlap.isDone()
+              ? range.to()
+              : Math.max(overlap.position + 1, topic.logStarts()[partition]);
+    }
+    return compared;
   }
 
   @Override
@@ -77,14 +108,6 @@ final class Overlap implements TopicReader.Sink {
   @Override
   public boolean isDone() {
     return position >= end;
-  }
-
-  long position() {
-    return position;
-  }
-
-  long compared() {
-    return compared;
   }
 
   /** Leaves the first row at or after {@code offset} at the head, if there is one. */

@@ -52,6 +52,7 @@ public final class StatusCheck {
             id,
             partitions,
             0,
+            0,
             settings.isPresent()
                 ? Optional.empty()
                 : Optional.of("table %s does not exist".formatted(id)));
@@ -92,9 +93,10 @@ public final class StatusCheck {
           id,
           partitions(topic, logStarts, plan.progress(), notices),
           table.index().all().stream().mapToLong(IndexedFile::undecoded).sum(),
+          0,
           Optional.empty());
     } catch (RuntimeException e) {
-      return new TopicStatus(name, id, partitions, 0, Optional.of(Causes.describe(e)));
+      return new TopicStatus(name, id, partitions, 0, 0, Optional.of(Causes.describe(e)));
     }
   }
 

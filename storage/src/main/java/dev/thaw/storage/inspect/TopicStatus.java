@@ -10,6 +10,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
  * Where a topic's records are, and what is in the way.
  *
  * @param undecoded rows with a kafka_error, by the files' statistics
+ * @param unplaced rows without a partition or an offset
  * @param fault what stops the whole topic
  */
 public record TopicStatus(
@@ -17,6 +18,7 @@ public record TopicStatus(
     TableIdentifier table,
     List<Partition> partitions,
     long undecoded,
+    long unplaced,
     Optional<String> fault) {
   /**
    * One partition.

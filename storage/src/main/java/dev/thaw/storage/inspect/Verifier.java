@@ -12,7 +12,6 @@ import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.progress.Progress;
 import dev.thaw.storage.progress.Range;
-import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
 import java.util.ArrayList;
 import java.util.List;
@@ -104,18 +103,9 @@ public final class Verifier {
   }
 
   private void compare(int partition, long end, Findings findings) {
-    SourceTopic topic = table.topic();
     long from =
         Math.max(logStarts[partition], view.coverage(partition).map(Coverage::start).orElse(end));
-    while (from < end) {
-      Overlap overlap =
-          new Overlap(
-              view, partition, new Range(from, end), topic.cleanupPolicy().compacts(), findings);
-      reader.copy(topic.name(), List.of(overlap), () -> true);
-      compared += overlap.compared();
-      // It stops early only when Kafka is trimmed under it.
-      from =
-          overlap.isDone() ? end : Math.max(overlap.position() + 1, topic.logStarts()[partition]);
-    }
+    compared +=
+        Overlap.compare(reader, table.topic(), view, partition, new Range(from, end), findings);
   }
 }

@@ -1,10 +1,22 @@
 package dev.thaw.storage.layout;
 
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.TypeUtil;
 
-/** The field ids under which a table keeps the parts of a record. Readers know no column names. */
+/**
+ * The field ids under which a table keeps the parts of a record. Readers know no column names.
+ *
+ * @param key the column with the original bytes. Like any other it may be {@link #ABSENT}.
+ * @param ticksPerMilli the unit of the timestamp column
+ * @param topic which rows to take, in a table that may hold several topics
+ * @param typedKey where the key is in a row that lacks its bytes
+ */
 public record Layout(
     int partition,
     int offset,
@@ -15,14 +27,112 @@ public record Layout(
     int value,
     int headers,
     int headerKey,
-    int headerValue) {
+    int headerValue,
+    long ticksPerMilli,
+    Optional<Topic> topic,
+    Optional<TypedPart> typedKey,
+    Optional<TypedPart> typedValue) {
 
-  /** The columns that replay reads. */
-  public Set<Integer> fieldIds() {
-    return Set.of(partition, offset, timestamp, timestampType, leaderEpoch, key, value, headers);
+  public static final int ABSENT = -1;
+
+  public record Topic(int column, String name) {}
+
+  /** Only what says where a row belongs: its topic, partition, offset and time. */
+  public Layout places() {
+    return new Layout(
+        partition,
+        offset,
+        timestamp,
+        ABSENT,
+        ABSENT,
+        ABSENT,
+        ABSENT,
+        ABSENT,
+        ABSENT,
+        ABSENT,
+        ticksPerMilli,
+        topic,
+        Optional.empty(),
+        Optional.empty());
   }
 
+  /** Takes every row as one sequence, numbered by {@code column}. */
+  public Layout numberedBy(int column) {
+    return new Layout(
+        ABSENT,
+        column,
+        timestamp,
+        timestampType,
+        ABSENT,
+        key,
+        value,
+        headers,
+        headerKey,
+        headerValue,
+        ticksPerMilli,
+        Optional.empty(),
+        typedKey,
+        typedValue);
+  }
+
+  /** Epochs mean nothing on another topic. */
+  public Layout withoutEpochs() {
+    return new Layout(
+        partition,
+        offset,
+        timestamp,
+        timestampType,
+        ABSENT,
+        key,
+        value,
+        headers,
+        headerKey,
+        headerValue,
+        ticksPerMilli,
+        topic,
+        typedKey,
+        typedValue);
+  }
+
+  public Layout withTyped(Optional<TypedPart> newKey, Optional<TypedPart> newValue) {
+    return new Layout(
+        partition,
+        offset,
+        timestamp,
+        timestampType,
+        leaderEpoch,
+        key,
+        value,
+        headers,
+        headerKey,
+        headerValue,
+        ticksPerMilli,
+        topic,
+        newKey,
+        newValue);
+  }
+
+  /** Whether no row has the bytes of its key, or none those of its value, and columns stand in. */
+  public boolean isAlwaysRebuilt() {
+    return (key == ABSENT && typedKey.isPresent()) || (value == ABSENT && typedValue.isPresent());
+  }
+
+  /** The columns that replay reads. */
   public Schema project(Schema schema) {
-    return TypeUtil.select(schema, fieldIds());
+    Set<Integer> ids =
+        new HashSet<>(
+            List.of(partition, offset, timestamp, timestampType, leaderEpoch, key, value, headers));
+    topic.ifPresent(found -> ids.add(found.column));
+    Stream.concat(typedKey.stream(), typedValue.stream())
+        .forEach(part -> ids.addAll(part.fieldIds()));
+    Schema columns = TypeUtil.select(schema, ids);
+    return MetadataColumns.metadataFieldIds().contains(offset)
+        ? TypeUtil.join(
+            columns,
+            new Schema(
+                offset == MetadataColumns.ROW_ID.fieldId()
+                    ? MetadataColumns.ROW_ID
+                    : MetadataColumns.ROW_POSITION))
+        : columns;
   }
 }

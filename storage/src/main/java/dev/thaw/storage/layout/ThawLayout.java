@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -64,6 +65,12 @@ public final class ThawLayout {
 
   private ThawLayout() {}
 
+  /** Refuses a layout version that is newer than this Thaw. */
+  public static BoundLayout found(Table table) {
+    TopicIdentity.requireKnownVersion(table);
+    return new BoundLayout("thaw", bind(table), List.of());
+  }
+
   public static Layout bind(Table table) {
     return new Layout(
         fieldId(table, PARTITION),
@@ -75,7 +82,11 @@ public final class ThawLayout {
         fieldId(table, VALUE),
         fieldId(table, HEADERS),
         fieldId(table, HEADER_KEY),
-        fieldId(table, HEADER_VALUE));
+        fieldId(table, HEADER_VALUE),
+        1,
+        Optional.empty(),
+        Optional.empty(),
+        Optional.empty());
   }
 
   /** The id of the column that first had this name, so that a later rename changes nothing. */

@@ -1,6 +1,7 @@
 package dev.thaw.storage.layout;
 
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.kafka.common.Uuid;
 
@@ -13,24 +14,32 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
   private static final String TOPIC = "thaw.topic";
   private static final String TOPIC_ID = "thaw.topic-id";
 
+  /** Whether Thaw created the table. */
+  public static boolean isRecordedIn(Table table) {
+    return Stream.of(VERSION, CLUSTER_ID, TOPIC_ID).anyMatch(table.properties()::containsKey);
+  }
+
   /** The identity that a table records. */
   public static TopicIdentity of(Table table) {
-    Map<String, String> properties = table.properties();
-    String version = properties.get(VERSION);
-    if (version == null) {
+    if (!isRecordedIn(table)) {
       throw new UnusableTableException(
-          "table %s was not created by Thaw. Set `table:` to another table"
+          "table %s was not created by Thaw, which never writes to it. Set `table:` to another table, and `earlier-table:` to this one if it holds the topic's past"
               .formatted(table.name()));
     }
+    requireKnownVersion(table);
+    return new TopicIdentity(
+        property(table, CLUSTER_ID),
+        property(table, TOPIC),
+        Uuid.fromString(property(table, TOPIC_ID)));
+  }
+
+  static void requireKnownVersion(Table table) {
+    String version = property(table, VERSION);
     if (!version.equals(String.valueOf(LAYOUT_VERSION))) {
       throw new UnusableTableException(
           "table %s has layout version %s, and this Thaw knows only %d. Upgrade Thaw"
               .formatted(table.name(), version, LAYOUT_VERSION));
     }
-    return new TopicIdentity(
-        property(table, CLUSTER_ID),
-        property(table, TOPIC),
-        Uuid.fromString(property(table, TOPIC_ID)));
   }
 
   public Map<String, String> toProperties() {

@@ -6,7 +6,7 @@ import dev.thaw.codec.TypedColumns;
 import dev.thaw.codec.TypedRow;
 import dev.thaw.storage.batch.Row;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.generic.GenericRows;
+import dev.thaw.storage.generic.RowConverter;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.write.Partitioning;
@@ -135,7 +135,7 @@ public final class Retype {
 
     Step(RowFormat format) {
       Table iceberg = table.iceberg();
-      this.records = GenericRows.converter(format.schema(), ThawLayout.bind(iceberg));
+      this.records = new RowConverter(format.schema(), ThawLayout.bind(iceberg))::convert;
       this.typedRows = new TypedRows(iceberg, partitioning, format);
       this.archivedAt = format.position(ThawLayout.fieldId(iceberg, ThawLayout.ARCHIVED_AT));
     }

@@ -75,7 +75,7 @@ final class Rewrite {
     this.deadline = begun.plus(maxTime);
 
     this.layout = ThawLayout.bind(iceberg);
-    this.reader = new FileRows(iceberg, layout);
+    this.reader = new FileRows(iceberg);
     this.format = new RowFormat(iceberg, iceberg.schema().columns());
   }
 

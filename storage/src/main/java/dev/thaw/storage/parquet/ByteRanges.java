@@ -73,7 +73,12 @@ final class ByteRanges {
     return merged;
   }
 
-  boolean has(Extent extent) {
+  /** These ranges if they have all the extents, or else new ones. */
+  ByteRanges orRead(InputFile file, List<Extent> extents) {
+    return extents.stream().allMatch(this::has) ? this : read(file, extents);
+  }
+
+  private boolean has(Extent extent) {
     Map.Entry<Long, byte[]> block = blocks.floorEntry(extent.start);
     return block != null && extent.end <= block.getKey() + block.getValue().length;
   }

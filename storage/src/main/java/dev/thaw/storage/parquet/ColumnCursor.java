@@ -3,6 +3,7 @@ package dev.thaw.storage.parquet;
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.batch.Field;
+import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
 /** Steps through a column's values, a page at a time. A null number is -1, as in Kafka. */
@@ -46,6 +47,15 @@ final class ColumnCursor {
     return new ColumnCursor(leaf, null, first, step);
   }
 
+  /** Stands in for a column that the table does not have. */
+  static ColumnCursor nulls() {
+    return counting(new Leaf(0, Type.INT64, 1, 0, 0, 1), -1, 0);
+  }
+
+  Leaf leaf() {
+    return leaf;
+  }
+
   long nextNumber() {
     if (pages == null) {
       next += step;
@@ -60,6 +70,9 @@ final class ColumnCursor {
   /** The field is valid until the next call on this cursor. */
   Field nextBytes() {
     if (slot == page.count) {
+      if (pages == null) {
+        return field;
+      }
       requirePage();
     }
     int at = slot++;

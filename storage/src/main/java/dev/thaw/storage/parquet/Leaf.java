@@ -5,8 +5,10 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.TimeUnit;
 import org.apache.parquet.format.Type;
 
 /**
@@ -14,8 +16,15 @@ import org.apache.parquet.format.Type;
  *
  * @param index its place among a row group's columns
  * @param elementLevel the definition level from which a list has an element in this slot
+ * @param ticksPerMilli the unit, if it is a timestamp: a file may have another than its table
  */
-record Leaf(int index, Type type, int maxDefinition, int maxRepetition, int elementLevel) {
+record Leaf(
+    int index,
+    Type type,
+    int maxDefinition,
+    int maxRepetition,
+    int elementLevel,
+    long ticksPerMilli) {
 
   /** The leaves that have a field id. The footer lists the schema depth first. */
   static Map<Integer, Leaf> byFieldId(List<SchemaElement> schema) {
@@ -43,7 +52,14 @@ record Leaf(int index, Type type, int maxDefinition, int maxRepetition, int elem
       if (element.getNum_children() > 0) {
         open.push(new Group(element.getNum_children(), definition, repetition, elementLevel));
       } else if (element.isSetType()) {
-        Leaf leaf = new Leaf(index++, element.getType(), definition, repetition, elementLevel);
+        Leaf leaf =
+            new Leaf(
+                index++,
+                element.getType(),
+                definition,
+                repetition,
+                elementLevel,
+                ticksPerMilli(element));
         if (element.isSetField_id()) {
           leaves.put(element.getField_id(), leaf);
         }
@@ -63,5 +79,13 @@ record Leaf(int index, Type type, int maxDefinition, int maxRepetition, int elem
       case INT64 -> Long.BYTES;
       default -> 0;
     };
+  }
+
+  private static long ticksPerMilli(SchemaElement element) {
+    if (element.isSetLogicalType() && element.getLogicalType().isSetTIMESTAMP()) {
+      TimeUnit unit = element.getLogicalType().getTIMESTAMP().getUnit();
+      return unit.isSetNANOS() ? 1_000_000 : unit.isSetMICROS() ? 1000 : 1;
+    }
+    return element.getConverted_type() == ConvertedType.TIMESTAMP_MICROS ? 1000 : 1;
   }
 }

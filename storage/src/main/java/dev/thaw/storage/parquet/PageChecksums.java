@@ -1,11 +1,13 @@
 package dev.thaw.storage.parquet;
 
-import java.io.BufferedInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.zip.CRC32;
+import org.apache.iceberg.io.IOUtil;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.Util;
 
@@ -30,36 +32,43 @@ final class PageChecksums {
     }
   }
 
+  /** Reads and checks one page of at most {@code limit} bytes. Returns it with its header. */
+  static byte[] readPage(InputStream in, long limit) throws IOException {
+    Recorder recorder = new Recorder(in);
+    PageHeader header = readHeader(recorder);
+    int start = recorder.seen.size();
+    int size = header.getCompressed_page_size();
+    CorruptFileException.check(size >= 0 && size <= limit - start, "a page overruns its column");
+    byte[] page = Arrays.copyOf(recorder.seen.toByteArray(), start + size);
+    IOUtil.readFully(in, page, start, size);
+    verify(header, page, start);
+    return page;
+  }
+
   /** Checks the pages in the next {@code length} bytes, holding one at a time. */
-  static void verifyAll(InputStream file, long length) throws IOException {
-    CountingStream in = new CountingStream(new BufferedInputStream(file));
-    while (in.count < length) {
-      PageHeader header = readHeader(in);
-      byte[] body = in.readNBytes(header.getCompressed_page_size());
-      CorruptFileException.check(
-          in.count <= length && body.length == header.getCompressed_page_size(),
-          "a page overruns its column");
-      verify(header, body, 0);
+  static void verifyAll(InputStream in, long length) throws IOException {
+    for (long left = length; left > 0; ) {
+      left -= readPage(in, left).length;
     }
   }
 
-  private static final class CountingStream extends FilterInputStream {
-    long count;
+  private static final class Recorder extends FilterInputStream {
+    final ByteArrayOutputStream seen = new ByteArrayOutputStream();
 
-    CountingStream(InputStream in) {
+    Recorder(InputStream in) {
       super(in);
     }
 
     @Override
     public int read() throws IOException {
-      count++;
-      return in.read();
+      byte[] one = new byte[1];
+      return read(one, 0, 1) < 0 ? -1 : one[0] & 0xFF;
     }
 
     @Override
     public int read(byte[] bytes, int start, int length) throws IOException {
       int read = in.read(bytes, start, length);
-      count += Math.max(read, 0);
+      seen.write(bytes, start, Math.max(read, 0));
       return read;
     }
   }

@@ -168,7 +168,7 @@ final class PageReader {
     CorruptFileException.check(levels == Encoding.RLE, "its levels have an obsolete encoding");
   }
 
-  private static int slots(PageHeader header) {
+  static int slots(PageHeader header) {
     return header.getType() == PageType.DATA_PAGE
         ? header.getData_page_header().getNum_values()
         : header.getData_page_header_v2().getNum_values();

@@ -20,18 +20,25 @@ final class RecordFramer {
   private final ColumnCursor values;
   private final @Nullable ColumnCursor headerKeys;
   private final @Nullable ColumnCursor headerValues;
+  private final long ticksPerMilli;
+  private final boolean typesAreNames;
 
-  /** {@code cursors} lacks the header columns if no row has a header. */
+  /**
+   * {@code cursors} lacks the columns that the table does, and those of headers if no row has a
+   * header.
+   */
   RecordFramer(Map<Role, ColumnCursor> cursors, int expectedBytes) {
     writer = new BatchWriter(expectedBytes);
     offsets = requireNonNull(cursors.get(Role.OFFSET));
-    timestamps = requireNonNull(cursors.get(Role.TIMESTAMP));
-    timestampTypes = requireNonNull(cursors.get(Role.TIMESTAMP_TYPE));
-    leaderEpochs = requireNonNull(cursors.get(Role.LEADER_EPOCH));
-    keys = requireNonNull(cursors.get(Role.KEY));
-    values = requireNonNull(cursors.get(Role.VALUE));
+    timestamps = cursors.getOrDefault(Role.TIMESTAMP, ColumnCursor.nulls());
+    timestampTypes = cursors.getOrDefault(Role.TIMESTAMP_TYPE, ColumnCursor.nulls());
+    leaderEpochs = cursors.getOrDefault(Role.LEADER_EPOCH, ColumnCursor.nulls());
+    keys = cursors.getOrDefault(Role.KEY, ColumnCursor.nulls());
+    values = cursors.getOrDefault(Role.VALUE, ColumnCursor.nulls());
     headerKeys = cursors.get(Role.HEADER_KEY);
     headerValues = cursors.get(Role.HEADER_VALUE);
+    ticksPerMilli = timestamps.leaf().ticksPerMilli();
+    typesAreNames = timestampTypes.leaf().isBinary();
   }
 
   /** Frames the section that the cursors stand at. */
@@ -46,10 +53,13 @@ final class RecordFramer {
     if (headerKeys != null && headerValues != null) {
       frameHeaders(headerKeys, headerValues);
     }
+    long ticks = timestamps.nextNumber();
     writer.append(
         offsets.nextNumber(),
-        timestamps.nextNumber(),
-        timestampTypes.nextNumber() == LOG_APPEND_TIME,
+        ticksPerMilli == 1 ? ticks : Math.floorDiv(ticks, ticksPerMilli),
+        typesAreNames
+            ? timestampTypes.nextBytes().startsWith('L')
+            : timestampTypes.nextNumber() == LOG_APPEND_TIME,
         (int) leaderEpochs.nextNumber(),
         keys.nextBytes(),
         values.nextBytes());

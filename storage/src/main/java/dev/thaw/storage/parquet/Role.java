@@ -27,8 +27,8 @@ enum Role {
 
   boolean accepts(Leaf leaf) {
     return switch (this) {
-      case OFFSET, TIMESTAMP, TIMESTAMP_TYPE, LEADER_EPOCH ->
-          leaf.width() > 0 && leaf.maxRepetition() == 0;
+      case TIMESTAMP_TYPE -> (leaf.width() > 0 || leaf.isBinary()) && leaf.maxRepetition() == 0;
+      case OFFSET, TIMESTAMP, LEADER_EPOCH -> leaf.width() > 0 && leaf.maxRepetition() == 0;
       case KEY, VALUE -> leaf.isBinary() && leaf.maxRepetition() == 0;
       case HEADER_KEY, HEADER_VALUE -> leaf.isBinary() && leaf.maxRepetition() == 1;
     };

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.thaw.storage.index.Bounds;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.parquet.ByteRanges.Extent;
+import dev.thaw.storage.progress.Range;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -23,16 +24,18 @@ import org.jspecify.annotations.Nullable;
 
 /** One row group's Kafka columns. Every method that reads storage blocks. */
 public final class RowGroup {
-  /** Without a page index every read is of whole columns, which is fine only for small groups. */
+  /** Without a page index every read is of whole columns, which is fine only for small ones. */
   private static final long MAX_UNINDEXED_BYTES = 16 << 20;
 
   private final InputFile file;
+  private final long firstRow;
   private final long rows;
   private final long start;
   private final long length;
-  private final Bounds partitions;
+
   private final Bounds offsets;
   private final Bounds timestamps;
+  private final boolean hasAllBytes;
   private final Map<Role, StoredColumn> columns = new EnumMap<>(Role.class);
   private final Map<Role, Extent> pageIndexes = new EnumMap<>(Role.class);
   private final @Nullable Extent timestampIndex;
@@ -40,20 +43,26 @@ public final class RowGroup {
   /** For each page of the timestamp column, if the file says. */
   private long[] maxTimestamps = new long[0];
 
+  private boolean scanned;
+
   RowGroup(
       InputFile file,
       org.apache.parquet.format.RowGroup group,
+      long firstRow,
       Map<Integer, Leaf> leaves,
       Layout layout) {
     this.file = file;
+    this.firstRow = firstRow;
     this.rows = group.getNum_rows();
     List<ColumnChunk> chunks = group.getColumns();
     this.start = StoredColumn.extent(chunks.get(0).getMeta_data()).start();
     this.length =
         chunks.stream().mapToLong(chunk -> chunk.getMeta_data().getTotal_compressed_size()).sum();
-    this.partitions = bounds(chunks, leaves.get(layout.partition()));
+
     this.offsets = bounds(chunks, leaves.get(layout.offset()));
-    this.timestamps = bounds(chunks, leaves.get(layout.timestamp()));
+    Leaf timestamp = layout.ticksPerMilli() == 0 ? null : leaves.get(layout.timestamp());
+    this.timestamps =
+        bounds(chunks, timestamp).inMillis(timestamp == null ? 0 : timestamp.ticksPerMilli());
 
     Extent timestampStatistics = null;
     for (Role role : Role.values()) {
@@ -73,6 +82,13 @@ public final class RowGroup {
       }
     }
     this.timestampIndex = timestampStatistics;
+    this.hasAllBytes =
+        layout.ticksPerMilli() > 0
+            && Arrays.stream(Role.values())
+                .allMatch(
+                    role -> role.fieldId(layout) == Layout.ABSENT || columns.containsKey(role))
+            && (layout.typedKey().isEmpty() || hasNoNulls(Role.KEY))
+            && (layout.typedValue().isEmpty() || hasNoNulls(Role.VALUE));
   }
 
   /** With {@link #length}, the split that selects this group for Iceberg's reader. */
@@ -84,8 +100,14 @@ public final class RowGroup {
     return length;
   }
 
-  public Bounds partitions() {
-    return partitions;
+  /** Those of the file's rows that are in this group, counted from its start. */
+  public Range within(Range fileRows) {
+    return new Range(
+        Math.max(0, fileRows.from() - firstRow), Math.min(rows, fileRows.to() - firstRow));
+  }
+
+  public boolean isAllWithin(Range fileRows) {
+    return within(fileRows).size() == rows;
   }
 
   public Bounds offsets() {
@@ -98,26 +120,35 @@ public final class RowGroup {
 
   /** Whether the tuned reader understands these columns and can read them in bounded memory. */
   public boolean isDecodable() {
-    return columns.size() == Role.values().length
+    return hasAllBytes
         && columns.values().stream().allMatch(StoredColumn::isDecodable)
-        && (pageIndexes.size() == columns.size()
-            || columns.values().stream().mapToLong(StoredColumn::decodedBytes).sum()
-                <= MAX_UNINDEXED_BYTES);
+        // The page headers of a list do not say which rows they hold.
+        && bytes(unindexed().filter(column -> column.leaf().maxRepetition() > 0))
+            <= MAX_UNINDEXED_BYTES;
+  }
+
+  public Optional<List<Section>> sections() {
+    return sections(new Range(0, rows));
   }
 
   /**
-   * Reads the offset column and cuts the group into sections. Returns nothing unless the offsets
+   * Reads the offset column and cuts some rows into sections. Returns nothing unless the offsets
    * rise strictly: what a file says about its order is not trusted.
    */
-  public Optional<List<Section>> sections() {
+  public Optional<List<Section>> sections(Range wanted) {
+    scanPages();
     StoredColumn column = column(Role.OFFSET);
     List<Section> sections = new ArrayList<>();
     try (Decompressor decompressor = new Decompressor()) {
       ColumnCursor cursor =
-          column.cursor(ByteRanges.read(file, column.extents(0, rows)), 0, rows, decompressor);
+          column.cursor(
+              ByteRanges.read(file, column.extents(wanted.from(), wanted.to())),
+              wanted.from(),
+              wanted.to(),
+              decompressor);
       long last = -1;
-      long from = 0;
-      for (long to : Sections.ends(columns.values(), rows)) {
+      long from = wanted.from();
+      for (long to : Sections.ends(columns.values(), wanted)) {
         long first = -1;
         for (long row = from; row < to; row++) {
           long offset = cursor.nextNumber();
@@ -146,8 +177,8 @@ public final class RowGroup {
     return new SectionDecoder(file, columns, sections);
   }
 
-  /** Checks the Kafka columns' page checksums, which Iceberg's generic reader does not. */
-  public void verifyChecksums() {
+  /** Checks the Kafka columns' page checksums. */
+  void verifyChecksums() {
     try (SeekableInputStream in = file.newStream()) {
       for (StoredColumn column : columns.values()) {
         in.seek(column.extent().start());
@@ -171,7 +202,11 @@ public final class RowGroup {
         maxTimestamps =
             Util.readColumnIndex(indexes.source(timestampIndex)).getMax_values().stream()
                 .mapToLong(
-                    max -> max.hasRemaining() ? Bounds.number(max) : RecordBatch.NO_TIMESTAMP)
+                    max ->
+                        max.hasRemaining()
+                            ? Math.floorDiv(
+                                Bounds.number(max), column(Role.TIMESTAMP).leaf().ticksPerMilli())
+                            : RecordBatch.NO_TIMESTAMP)
                 .toArray();
       }
     } catch (IOException e) {
@@ -190,9 +225,39 @@ public final class RowGroup {
         .sum();
   }
 
+  /** Once is enough, and the readers of an earlier call's sections rely on it. */
+  private synchronized void scanPages() {
+    if (scanned || bytes(unindexed()) <= MAX_UNINDEXED_BYTES) {
+      return;
+    }
+    try (SeekableInputStream in = file.newStream()) {
+      for (StoredColumn column :
+          unindexed().filter(flat -> flat.leaf().maxRepetition() == 0).toList()) {
+        column.usePageIndex(PageScan.of(in, column.extent()));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    scanned = true;
+  }
+
+  private Stream<StoredColumn> unindexed() {
+    return columns.keySet().stream()
+        .filter(role -> !pageIndexes.containsKey(role))
+        .map(this::column);
+  }
+
+  private static long bytes(Stream<StoredColumn> columns) {
+    return columns.mapToLong(StoredColumn::decodedBytes).sum();
+  }
+
+  private boolean hasNoNulls(Role role) {
+    return columns.containsKey(role) && column(role).hasNoNulls();
+  }
+
   private long maxTimestampOf(long from, long to) {
-    StoredColumn column = column(Role.TIMESTAMP);
-    return maxTimestamps.length == column.pages()
+    StoredColumn column = columns.get(Role.TIMESTAMP);
+    return column != null && maxTimestamps.length == column.pages()
         ? Arrays.stream(maxTimestamps, column.pageOf(from), column.pageOf(to - 1) + 1)
             .max()
             .orElseThrow()

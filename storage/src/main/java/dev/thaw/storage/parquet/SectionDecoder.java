@@ -1,7 +1,5 @@
 package dev.thaw.storage.parquet;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.thaw.storage.parquet.ByteRanges.Extent;
 import java.nio.ByteBuffer;
 import java.util.EnumMap;
@@ -26,7 +24,8 @@ public final class SectionDecoder {
     this.sections = sections;
     this.from = first.fromRow();
     this.to = last.toRow();
-    boolean hasHeaders = !requireNonNull(columns.get(Role.HEADER_KEY)).isAllNull();
+    boolean hasHeaders =
+        columns.containsKey(Role.HEADER_KEY) && !columns.get(Role.HEADER_KEY).isAllNull();
     columns.forEach(
         (role, column) -> {
           // The offsets were seen to rise when the sections were cut.

@@ -1,5 +1,6 @@
 package dev.thaw.storage.parquet;
 
+import dev.thaw.storage.progress.Range;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
@@ -20,15 +21,15 @@ final class Sections {
   private Sections() {}
 
   /** The row at which each section ends. */
-  static List<Long> ends(Collection<StoredColumn> columns, long rows) {
+  static List<Long> ends(Collection<StoredColumn> columns, Range rows) {
     StoredColumn largest =
         Collections.max(columns, Comparator.comparingLong(StoredColumn::decodedBytes));
     List<Long> ends = new ArrayList<>();
-    long from = 0;
-    for (int page = 1; page <= largest.pages(); page++) {
-      long to = largest.firstRow(page);
+    long from = rows.from();
+    for (int page = largest.pageOf(from) + 1; from < rows.to(); page++) {
+      long to = Math.min(rows.to(), largest.firstRow(page));
       long bytes = bytes(columns, from, to);
-      if (bytes >= MIN_BYTES || to == rows) {
+      if (bytes >= MIN_BYTES || to == rows.to()) {
         long pieces = Math.min(to - from, 1 + bytes / MAX_BYTES);
         for (long piece = 1; piece <= pieces; piece++) {
           ends.add(from + (to - from) * piece / pieces);

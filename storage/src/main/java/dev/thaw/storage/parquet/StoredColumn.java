@@ -37,6 +37,7 @@ final class StoredColumn {
   private final boolean decodable;
   private final long decodedBytes;
   private final boolean allNull;
+  private final boolean noNulls;
   private final OptionalLong constant;
 
   /** Each has one more entry than there are pages. */
@@ -63,6 +64,7 @@ final class StoredColumn {
         statistics != null && statistics.isSetNull_count() ? statistics.getNull_count() : -1;
     Bounds bounds = leaf.isBinary() ? Bounds.UNKNOWN : bounds(metadata);
     this.allNull = nulls == metadata.getNum_values();
+    this.noNulls = nulls == 0;
     this.constant =
         nulls == 0 && bounds.isSingle() ? OptionalLong.of(bounds.min()) : OptionalLong.empty();
     this.pageStarts = new long[] {extent.start(), extent.end()};
@@ -124,6 +126,10 @@ final class StoredColumn {
   /** For a list's column, an empty list counts as a null. */
   boolean isAllNull() {
     return allNull;
+  }
+
+  boolean hasNoNulls() {
+    return noNulls;
   }
 
   /** The number that every row has, if the statistics show one. */

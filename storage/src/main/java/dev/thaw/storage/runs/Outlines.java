@@ -4,31 +4,42 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.thaw.storage.batch.Row;
 import dev.thaw.storage.cache.ChunkCache;
 import dev.thaw.storage.index.Bounds;
-import dev.thaw.storage.index.IndexedFile;
+import dev.thaw.storage.index.FilePart;
 import dev.thaw.storage.memory.MemoryBudget;
 import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.parquet.RowGroup;
+import dev.thaw.storage.progress.Range;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.iceberg.FileFormat;
-import org.jspecify.annotations.Nullable;
 
 /** Builds a partition's tree of spans, and remembers what it learnt by opening files. */
 public final class Outlines implements AutoCloseable {
   private static final int SPAN_BYTES = 160;
 
-  /** What is inside a file or row group. No spans means that it needs a sorted copy. */
-  private record Outline(@Nullable Spans spans, long heapBytes) {}
+  /** Row groups that overlap more than this are sorted together. */
+  private static final int MAX_GROUP_DEPTH = 2;
 
-  private final AsyncCache<PartKey, Outline> outlines;
+  /** What is inside a file, a row group or a tile. It holds as long as its copies do. */
+  private record Outline(Spans spans, long heapBytes, List<SortedCopy> copies) {}
+
+  /** Names a tile by all that is in it, and is still quick to look up. */
+  private record TileKey(int hash, int partition, Bounds offsets, List<PartKey> files) {
+    @Override
+    public int hashCode() {
+      return hash;
+    }
+  }
+
+  private final AsyncCache<Object, Outline> outlines;
   private final ChunkCache cache;
   private final SortedCopies copies;
   private final Executor loaders;
@@ -41,7 +52,7 @@ public final class Outlines implements AutoCloseable {
         Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumWeight(maxBytes)
-            .<PartKey, Outline>weigher(
+            .<Object, Outline>weigher(
                 (key, outline) -> (int) Math.min(outline.heapBytes + SPAN_BYTES, maxBytes / 2))
             // An outline holds on to a FileIO, whose credentials may run out.
             .expireAfterWrite(Duration.ofMinutes(10))
@@ -49,12 +60,12 @@ public final class Outlines implements AutoCloseable {
   }
 
   /** Reads nothing: a file is opened when a reader first reaches its offsets. */
-  public Spans of(TableFiles table, List<IndexedFile> files, int partition) {
+  public Spans of(TableFiles table, List<FilePart> files, int partition) {
+    Tiling tiling = Tiling.of(files);
     return new Spans(
-        files.stream()
-            // A fixed order, so that every replica picks the same of two rows with one offset.
-            .sorted(Comparator.comparing(file -> file.file().location()))
-            .map(file -> fileSpan(table, file, PartKey.of(table, file, partition)))
+        Stream.concat(
+                tiling.apart().stream().map(part -> fileSpan(table, part, partition)),
+                tiling.tiles().stream().map(tile -> tileSpan(table, tile, partition)))
             .toList());
   }
 
@@ -63,67 +74,108 @@ public final class Outlines implements AutoCloseable {
     copies.close();
   }
 
-  private Span fileSpan(TableFiles table, IndexedFile file, PartKey key) {
-    Consumer<Consumer<Row>> rows =
-        sink -> table.generic().read(file, 0, file.file().fileSizeInBytes(), key.partition(), sink);
-    Supplier<Outline> outline =
+  private Span tileSpan(TableFiles table, Tiling.Tile tile, int partition) {
+    List<Unsorted> parts =
+        tile.files().stream().map(part -> Unsorted.of(table, part.file())).toList();
+    List<PartKey> keys = parts.stream().map(Unsorted::key).toList();
+    return branch(
+        new TileKey(Objects.hash(partition, tile.offsets(), keys), partition, tile.offsets(), keys),
+        tile.offsets(),
+        tile.files().stream().mapToLong(FilePart::maxTimestamp).max().orElseThrow(),
+        () -> merged(parts, partition, tile.offsets()));
+  }
+
+  private Span fileSpan(TableFiles table, FilePart part, int partition) {
+    Unsorted whole = Unsorted.of(table, part.file());
+    boolean seekable =
+        table.layout().isPresent()
+            && part.sortedRows().isPresent()
+            && part.file().file().format() == FileFormat.PARQUET;
+    Supplier<Optional<Outline>> rowGroups = () -> rowGroups(table, part, partition);
+    return branch(
+        new PartKey.Share(whole.key(), partition),
+        part.offsets(),
+        part.maxTimestamp(),
         () ->
-            file.file().format() == FileFormat.PARQUET
-                ? rowGroups(table, file, key)
-                : new Outline(null, 0);
-    return new Span.Branch(
-        file.offsets().min(),
-        file.offsets().max(),
-        file.timestamps().max(),
-        () -> open(key, outline, rows));
+            asItStandsOrSorted(
+                seekable ? rowGroups : Optional::empty, whole, partition, part.offsets()));
   }
 
-  private Outline rowGroups(TableFiles table, IndexedFile file, PartKey key) {
-    ParquetFile parquet = ParquetFile.open(table.io().newInputFile(file.file()), table.layout());
+  private Optional<Outline> rowGroups(TableFiles table, FilePart part, int partition) {
+    ParquetFile parquet =
+        ParquetFile.open(table.io().newInputFile(part.file().file()), table.layout().orElseThrow());
+    Range rows = part.sortedRows().orElseThrow();
+    List<RowGroup> groups =
+        parquet.rowGroups().stream().filter(group -> !group.within(rows).isEmpty()).toList();
+    // The first and the last may also hold other partitions, whose offsets widen their statistics.
+    if (Tiling.depth(
+            groups.stream().filter(group -> group.isAllWithin(rows)).map(RowGroup::offsets))
+        > MAX_GROUP_DEPTH) {
+      return Optional.empty();
+    }
     List<Span> spans =
-        parquet.rowGroups().stream()
-            .filter(group -> group.partitions().contains(key.partition()))
-            .map(group -> rowGroupSpan(table, file, group, key.rowGroup(group.start())))
-            .toList();
-    return new Outline(new Spans(spans), parquet.heapBytes() + (long) SPAN_BYTES * spans.size());
+        groups.stream().map(group -> rowGroupSpan(table, part, group, partition)).toList();
+    return Optional.of(
+        new Outline(
+            new Spans(spans), parquet.heapBytes() + (long) SPAN_BYTES * spans.size(), List.of()));
   }
 
-  private Span rowGroupSpan(TableFiles table, IndexedFile file, RowGroup group, PartKey key) {
-    boolean tuned =
-        file.deletes().isEmpty()
-            && file.partitions().within(group.partitions()).isSingle()
-            && group.isDecodable();
-    Consumer<Consumer<Row>> rows =
-        sink -> {
-          group.verifyChecksums();
-          table.generic().read(file, group.start(), group.length(), key.partition(), sink);
-        };
-    Bounds offsets = group.offsets().within(file.offsets());
-    return new Span.Branch(
-        offsets.min(),
-        offsets.max(),
-        Math.min(group.maxTimestamp(), file.timestamps().max()),
-        () -> open(key, () -> tuned ? sections(group, key) : new Outline(null, 0), rows));
+  private Span rowGroupSpan(TableFiles table, FilePart part, RowGroup group, int partition) {
+    Unsorted unsorted = Unsorted.of(table, part.file(), group);
+    PartKey.Share key = new PartKey.Share(unsorted.key(), partition);
+    boolean tuned = part.file().deletes().isEmpty() && group.isDecodable();
+    Bounds offsets = group.offsets().within(part.offsets());
+    Supplier<Optional<Outline>> sections =
+        () -> sections(group, group.within(part.sortedRows().orElseThrow()), key);
+    return branch(
+        key,
+        offsets,
+        Math.min(group.maxTimestamp(), part.maxTimestamp()),
+        () -> asItStandsOrSorted(tuned ? sections : Optional::empty, unsorted, partition, offsets));
   }
 
-  private Outline sections(RowGroup group, PartKey key) {
+  private Optional<Outline> sections(RowGroup group, Range rows, PartKey.Share key) {
     try (MemoryBudget.Reservation memory = cache.reserve(group.offsetColumnBytes())) {
       return group
-          .sections()
+          .sections(rows)
           .map(
               sections ->
                   new Outline(
                       new TunedRun(key, group, sections).spans(),
-                      (long) SPAN_BYTES * sections.size() + group.heapBytes()))
-          .orElse(new Outline(null, 0));
+                      (long) SPAN_BYTES * sections.size() + group.heapBytes(),
+                      List.of()));
     }
   }
 
-  private CompletableFuture<Spans> open(
-      PartKey key, Supplier<Outline> outline, Consumer<Consumer<Row>> rows) {
-    CompletableFuture<Outline> opened =
-        outlines.get(
-            key, (k, ignored) -> completedFuture(outline).thenApplyAsync(key::reading, loaders));
+  private CompletableFuture<Outline> asItStandsOrSorted(
+      Supplier<Optional<Outline>> asItStands, Unsorted part, int partition, Bounds offsets) {
+    return completedFuture(asItStands)
+        .thenApplyAsync(part.key()::reading, loaders)
+        .thenCompose(
+            found ->
+                found
+                    .map(CompletableFuture::completedFuture)
+                    .orElseGet(() -> merged(List.of(part), partition, offsets)));
+  }
+
+  private CompletableFuture<Outline> merged(List<Unsorted> parts, int partition, Bounds offsets) {
+    return completedFuture(parts)
+        .thenComposeAsync(copies::of, loaders)
+        .thenApplyAsync(
+            sorted -> {
+              MergedRun run = new MergedRun(sorted, partition, offsets, cache.readAheadLimit() / 8);
+              return new Outline(run.spans(), run.heapBytes(), sorted);
+            },
+            loaders);
+  }
+
+  private Span branch(
+      Object key, Bounds offsets, long maxTimestamp, Supplier<CompletableFuture<Outline>> outline) {
+    return new Span.Branch(offsets.min(), offsets.max(), maxTimestamp, () -> open(key, outline));
+  }
+
+  private CompletableFuture<Spans> open(Object key, Supplier<CompletableFuture<Outline>> outline) {
+    CompletableFuture<Outline> opened = outlines.get(key, (same, ignored) -> outline.get());
     return opened
         .whenComplete(
             (found, failure) -> {
@@ -133,6 +185,12 @@ public final class Outlines implements AutoCloseable {
               }
             })
         .thenCompose(
-            found -> found.spans != null ? completedFuture(found.spans) : copies.of(key, rows));
+            found -> {
+              if (found.copies.stream().noneMatch(SortedCopy::isDropped)) {
+                return completedFuture(found.spans);
+              }
+              outlines.asMap().remove(key, opened);
+              return open(key, outline);
+            });
   }
 }

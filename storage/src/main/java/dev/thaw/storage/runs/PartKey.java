@@ -1,31 +1,34 @@
 package dev.thaw.storage.runs;
 
 import dev.thaw.storage.index.IndexedFile;
-import dev.thaw.storage.layout.Layout;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.Supplier;
 
 /**
- * One partition's rows in a data file, or in the row group that starts at {@code start}. It names
- * no snapshot, so a commit leaves the caches warm, but a new delete file does not.
+ * The records of a data file, or of the row group that starts at {@code start}. It names no
+ * snapshot, so a commit leaves the caches warm, but a new delete file does not.
+ *
+ * @param reading how rows become records
  */
-record PartKey(
-    UUID table, Layout layout, String file, List<String> deletes, int partition, long start) {
+record PartKey(UUID table, Object reading, String file, List<String> deletes, long start) {
   private static final long WHOLE_FILE = -1;
 
-  static PartKey of(TableFiles table, IndexedFile file, int partition) {
+  /** One partition's share of a part. */
+  record Share(PartKey part, int partition) {}
+
+  static PartKey of(TableFiles table, IndexedFile file) {
     List<String> deletes =
         file.deletes().stream()
             .map(delete -> delete.location() + "#" + delete.contentOffset())
             .sorted()
             .toList();
     return new PartKey(
-        table.table(), table.layout(), file.file().location(), deletes, partition, WHOLE_FILE);
+        table.table(), table.rows().key(file), file.file().location(), deletes, WHOLE_FILE);
   }
 
   PartKey rowGroup(long groupStart) {
-    return new PartKey(table, layout, file, deletes, partition, groupStart);
+    return new PartKey(table, reading, file, deletes, groupStart);
   }
 
   /** Runs a read, and names the file if it fails. */

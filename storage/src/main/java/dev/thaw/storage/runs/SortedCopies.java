@@ -2,126 +2,150 @@ package dev.thaw.storage.runs;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.thaw.storage.batch.Row;
 import dev.thaw.storage.cache.ChunkCache;
 import dev.thaw.storage.memory.MemoryBudget;
-import java.io.IOException;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.Consumer;
 
 /**
  * Sorted copies of the parts that the tuned reader cannot take as they stand. Each is read once,
  * and kept in memory while there is room, or else in the spill folder.
  */
 public final class SortedCopies implements AutoCloseable {
+  /** How many parts are sorted at a time. Each takes a quarter of the budget at most. */
+  public static final int LANES = 2;
+
   private static final long MAX_SORT_BYTES = 32 << 20;
 
-  /** Each may hold a file open. */
-  private static final int MAX_COPIES = 512;
+  /** What it takes to know of a copy, even an empty one. */
+  private static final int COPY_BYTES = 512;
 
   private final MemoryBudget budget;
   private final ChunkCache cache;
-  private final Executor loaders;
-  private final Path spillFolder;
-  private final long spillLimit;
+  private final Executor sorters;
+  private final Spill spill;
 
   /** Least recently used first. */
   private final Map<PartKey, CompletableFuture<SortedCopy>> copies =
       new LinkedHashMap<>(16, 0.75f, true);
 
-  private long inMemory;
-  private long onDisk;
+  private long recordBytes;
+  private long blocks;
 
   public SortedCopies(
-      MemoryBudget budget, ChunkCache cache, Executor loaders, Path spillFolder, long spillLimit) {
+      MemoryBudget budget, ChunkCache cache, Executor sorters, Path spillFolder, long spillLimit) {
     this.budget = budget;
     this.cache = cache;
-    this.loaders = loaders;
-    this.spillFolder = spillFolder;
-    this.spillLimit = spillLimit;
+    this.sorters = sorters;
+    this.spill = new Spill(spillFolder, spillLimit);
   }
 
-  synchronized CompletableFuture<Spans> of(PartKey key, Consumer<Consumer<Row>> rows) {
-    CompletableFuture<SortedCopy> copy = copies.get(key);
-    if (copy == null || copy.isCompletedExceptionally()) {
-      if (copies.size() >= MAX_COPIES) {
-        dropOldest();
-      }
-      copy =
-          completedFuture(rows)
-              .thenApplyAsync(source -> key.reading(() -> make(key, source)), loaders);
-      copies.put(key, copy);
+  /** Asks for a few at a time, so that other readers get their turns in between. */
+  CompletableFuture<List<SortedCopy>> of(List<Unsorted> parts) {
+    // Marks those that exist as used, or making the others could drop them.
+    synchronized (this) {
+      parts.forEach(part -> copies.computeIfPresent(part.key(), (key, copy) -> copy));
     }
-    return copy.thenApply(SortedCopy::spans);
+    List<CompletableFuture<SortedCopy>> made = new ArrayList<>();
+    for (Unsorted part : parts) {
+      made.add(
+          made.size() < LANES
+              ? of(part)
+              : made.get(made.size() - LANES)
+                  .thenCompose(
+                      earlier -> {
+                        requireKept(made.get(0).getNow(earlier));
+                        return of(part);
+                      }));
+    }
+    return CompletableFuture.allOf(made.toArray(CompletableFuture<?>[]::new))
+        .thenApply(
+            done -> made.stream().map(CompletableFuture::join).map(this::requireKept).toList());
   }
 
   @Override
   public synchronized void close() {
-    List.copyOf(copies.values()).forEach(copy -> copy.thenAccept(SortedCopy::close));
+    List.copyOf(copies.values()).forEach(copy -> copy.thenAccept(this::drop));
     copies.clear();
   }
 
-  /** Counts a chunk against memory, if copies have not used up their share. */
-  synchronized boolean tryKeepInMemory(int bytes) {
-    boolean fits = inMemory + bytes <= budget.limit() / 8;
-    if (fits) {
-      inMemory += bytes;
-      budget.charge(bytes);
-    }
-    return fits;
-  }
-
-  /** Counts a chunk against the spill folder, dropping older copies to make room. */
-  synchronized void makeRoomOnDisk(int bytes) {
-    while (onDisk + bytes > spillLimit) {
+  /**
+   * Counts a block against memory, or else finds its place on disk, dropping older copies for room.
+   */
+  synchronized Optional<Spill.Place> place(int bytes) {
+    Optional<Spill.Place> place = Optional.empty();
+    while (!(isIndexWithinShare() && (fitsMemory(bytes) || spill.hasRoom(bytes)))) {
       if (!dropOldest()) {
-        throw new IllegalStateException(
-            "sorting it needs more than the %d MiB that replay.spill-limit allows"
-                .formatted(spillLimit >> 20));
+        throw outOfRoom();
       }
     }
-    onDisk += bytes;
+    if (fitsMemory(bytes)) {
+      recordBytes += bytes;
+      budget.charge(bytes);
+    } else {
+      place = Optional.of(spill.allot(bytes));
+    }
+    blocks++;
+    budget.charge(Block.HEAP_BYTES);
+    return place;
   }
 
-  synchronized void giveBack(long memoryBytes, long diskBytes) {
-    inMemory -= memoryBytes;
-    onDisk -= diskBytes;
-    budget.release(memoryBytes);
+  private synchronized CompletableFuture<SortedCopy> of(Unsorted part) {
+    CompletableFuture<SortedCopy> copy = copies.get(part.key());
+    if (copy == null || copy.isCompletedExceptionally()) {
+      if (!isIndexWithinShare()) {
+        dropOldest();
+      }
+      copy =
+          completedFuture(part)
+              .thenApplyAsync(same -> part.key().reading(() -> make(part)), sorters);
+      copies.put(part.key(), copy);
+    }
+    return copy;
   }
 
-  /** The file is unlinked at once where the system allows it, so a crash leaves nothing behind. */
-  FileChannel newSpillFile() throws IOException {
-    Files.createDirectories(spillFolder);
-    return FileChannel.open(
-        Files.createTempFile(spillFolder, "thaw-", ".spill"),
-        StandardOpenOption.READ,
-        StandardOpenOption.WRITE,
-        StandardOpenOption.DELETE_ON_CLOSE);
-  }
-
-  private SortedCopy make(PartKey key, Consumer<Consumer<Row>> rows) {
+  private SortedCopy make(Unsorted part) {
     long sortBytes = Math.min(MAX_SORT_BYTES, budget.limit() / 8);
-    SortedCopy copy = new SortedCopy(key, this);
+    SortedCopy copy = new SortedCopy(this);
     boolean filled = false;
     // As much again for what Iceberg's reader holds.
     try (MemoryBudget.Reservation memory = cache.reserve(2 * sortBytes)) {
-      copy.fill(rows, sortBytes);
+      copy.fill(part.rows(), sortBytes);
       filled = true;
       return copy;
     } finally {
       if (!filled) {
-        copy.close();
+        drop(copy);
       }
     }
+  }
+
+  private boolean fitsMemory(int bytes) {
+    return recordBytes + bytes <= budget.limit() / 16;
+  }
+
+  private boolean isIndexWithinShare() {
+    return blocks * Block.HEAP_BYTES + (long) copies.size() * COPY_BYTES < budget.limit() / 6;
+  }
+
+  private SortedCopy requireKept(SortedCopy copy) {
+    if (copy.isDropped()) {
+      throw outOfRoom();
+    }
+    return copy;
+  }
+
+  private IllegalStateException outOfRoom() {
+    return new IllegalStateException(
+        "sorting the files that overlap here needs more than the %d MiB that replay.spill-limit allows, or more than replay.memory can keep track of. Raise them, or sort the table by partition and offset"
+            .formatted(spill.limit() >> 20));
   }
 
   private boolean dropOldest() {
@@ -130,10 +154,23 @@ public final class SortedCopies implements AutoCloseable {
       CompletableFuture<SortedCopy> copy = oldest.next();
       if (copy.isDone()) {
         oldest.remove();
-        copy.thenAccept(SortedCopy::close);
+        copy.thenAccept(this::drop);
         return true;
       }
     }
     return false;
+  }
+
+  private synchronized void drop(SortedCopy copy) {
+    for (Block block : copy.drop()) {
+      Spill.Segment segment = block.segment();
+      int held = segment == null ? block.size() : 0;
+      if (segment != null) {
+        spill.free(segment);
+      }
+      blocks--;
+      recordBytes -= held;
+      budget.release((long) held + Block.HEAP_BYTES);
+    }
   }
 }

@@ -1,156 +1,98 @@
 package dev.thaw.storage.runs;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.thaw.storage.batch.BatchWriter;
 import dev.thaw.storage.batch.Row;
-import dev.thaw.storage.cache.Run;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import dev.thaw.storage.generic.RowSource;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.apache.kafka.common.header.Header;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A part's rows as finished batches. Each bufferful is sorted on its own. Their chunks may overlap,
- * like those of different files, and are merged like them when they are read.
+ * A part's records as blocks, for all partitions at once. Each bufferful is sorted on its own, so
+ * blocks may overlap, like those of different files, and are merged like them.
  */
-final class SortedCopy implements Run, AutoCloseable {
-  private static final int CHUNK_BYTES = 256 * 1024;
-
+final class SortedCopy {
   /** What a row takes on the heap beside its bytes. */
   private static final int ROW_OVERHEAD = 200;
 
-  /** A chunk's batches: in memory, or else at a position in the spill file. */
-  private record Stored(@Nullable ByteBuffer inMemory, long position, int size) {}
-
-  private final PartKey key;
   private final SortedCopies space;
-  private final List<Stored> stored = new ArrayList<>();
-  private final List<Span.Chunk> chunks = new ArrayList<>();
-  private Spans spans = new Spans(List.of());
-  private @Nullable FileChannel spill;
-  private long memoryBytes;
-  private long diskBytes;
+  private final Map<Integer, List<Block>> blocks = new HashMap<>();
+  private final AtomicBoolean dropped = new AtomicBoolean();
 
-  SortedCopy(PartKey key, SortedCopies space) {
-    this.key = key;
+  SortedCopy(SortedCopies space) {
     this.space = space;
   }
 
-  void fill(Consumer<Consumer<Row>> rows, long sortBytes) {
-    List<Row> buffer = new ArrayList<>();
+  void fill(Consumer<RowSource.Sink> rows, long sortBytes) {
+    Map<Integer, List<Row>> buffer = new HashMap<>();
     AtomicLong buffered = new AtomicLong();
     rows.accept(
-        row -> {
-          buffer.add(row);
+        (partition, row) -> {
+          buffer.computeIfAbsent(partition, key -> new ArrayList<>()).add(row);
           if (buffered.addAndGet(heapBytes(row)) >= sortBytes) {
             flush(buffer);
             buffered.set(0);
           }
         });
     flush(buffer);
-    spans = new Spans(chunks);
   }
 
-  Spans spans() {
-    return spans;
+  List<Block> blocks(int partition) {
+    return blocks.getOrDefault(partition, List.of());
   }
 
-  @Override
-  public Object key() {
-    return key;
+  /** Marks it as unreadable. Returns its blocks the first time. */
+  List<Block> drop() {
+    return dropped.getAndSet(true)
+        ? List.of()
+        : blocks.values().stream().flatMap(List::stream).toList();
   }
 
-  @Override
-  public int chunks() {
-    return stored.size();
+  boolean isDropped() {
+    return dropped.get();
   }
 
-  @Override
-  public long bytes(int chunk) {
-    return stored.get(chunk).size;
-  }
-
-  @Override
-  public long workingBytes(int from, int to) {
-    return bytes(from);
-  }
-
-  @Override
-  public void load(int from, int to, Consumer<ByteBuffer> sink) {
-    for (Stored chunk : stored.subList(from, to)) {
-      sink.accept(chunk.inMemory != null ? chunk.inMemory.duplicate() : readSpilled(chunk));
-    }
-  }
-
-  @Override
-  public void close() {
-    space.giveBack(memoryBytes, diskBytes);
-    Utils.closeQuietly(spill, "a spill file");
-  }
-
-  private void flush(List<Row> buffer) {
-    buffer.sort(Comparator.comparingLong(Row::offset));
-    BatchWriter writer = new BatchWriter(0);
-    int from = 0;
-    for (int i = 0; i < buffer.size(); i++) {
-      // Of several rows with one offset, the last stands for all.
-      boolean atEnd = i + 1 == buffer.size();
-      if (atEnd || buffer.get(i + 1).offset() != buffer.get(i).offset()) {
-        writer.append(buffer.get(i));
-        if (atEnd || writer.size() >= CHUNK_BYTES) {
-          addChunk(buffer.subList(from, i + 1), writer.finish());
-          from = i + 1;
-        }
-      }
-    }
+  private void flush(Map<Integer, List<Row>> buffer) {
+    BatchWriter writer = new BatchWriter(2 * Block.BYTES);
+    buffer.forEach(
+        (partition, unsorted) -> {
+          List<Row> rows = Row.inOrder(unsorted);
+          int from = 0;
+          for (int to = 1; to <= rows.size(); to++) {
+            writer.append(rows.get(to - 1));
+            if (to == rows.size() || writer.size() >= Block.BYTES) {
+              store(partition, rows.subList(from, to), writer.finish());
+              from = to;
+            }
+          }
+        });
     buffer.clear();
   }
 
-  private void addChunk(List<Row> rows, ByteBuffer batches) {
-    long maxTimestamp = rows.stream().mapToLong(Row::timestamp).max().orElseThrow();
-    chunks.add(
-        new Span.Chunk(
-            rows.get(0).offset(),
-            rows.get(rows.size() - 1).offset(),
-            maxTimestamp,
-            this,
-            stored.size()));
+  private void store(int partition, List<Row> rows, ByteBuffer batches) {
     int size = batches.remaining();
-    if (space.tryKeepInMemory(size)) {
-      memoryBytes += size;
-      stored.add(new Stored(ByteBuffer.allocate(size).put(batches).flip(), 0, size));
-      return;
-    }
-    space.makeRoomOnDisk(size);
-    stored.add(new Stored(null, diskBytes, size));
-    diskBytes += size;
-    try {
-      if (spill == null) {
-        spill = space.newSpillFile();
-      }
-      Utils.writeFully(spill, batches);
-    } catch (IOException e) {
-      throw new UncheckedIOException("cannot write to replay.spill-folder", e);
-    }
-  }
-
-  private ByteBuffer readSpilled(Stored chunk) {
-    ByteBuffer batches = ByteBuffer.allocate(chunk.size);
-    try {
-      Utils.readFullyOrFail(requireNonNull(spill), batches, chunk.position, "a spilled chunk");
-    } catch (IOException e) {
-      throw new UncheckedIOException("cannot read the sorted copy of " + key.file(), e);
-    }
-    return batches.flip();
+    Optional<Spill.Place> spilled = space.place(size);
+    // Listed before it is written, so that a failure gives its room back.
+    blocks
+        .computeIfAbsent(partition, key -> new ArrayList<>())
+        .add(
+            new Block(
+                rows.get(0).offset(),
+                rows.get(rows.size() - 1).offset(),
+                rows.stream().mapToLong(Row::timestamp).max().orElseThrow(),
+                size,
+                spilled.isPresent() ? null : ByteBuffer.allocate(size).put(batches).flip(),
+                spilled.map(Spill.Place::segment).orElse(null),
+                spilled.map(Spill.Place::position).orElse(0L)));
+    spilled.ifPresent(place -> place.segment().write(place.position(), batches));
   }
 
   private static long heapBytes(Row row) {

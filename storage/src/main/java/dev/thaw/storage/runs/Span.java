@@ -17,6 +17,6 @@ public sealed interface Span {
       long first, long last, long maxTimestamp, Supplier<CompletableFuture<Spans>> children)
       implements Span {}
 
-  /** A chunk of a sorted run. Its offsets are exact. */
+  /** A chunk of a sorted run. It may turn out to be empty. */
   record Chunk(long first, long last, long maxTimestamp, Run run, int index) implements Span {}
 }

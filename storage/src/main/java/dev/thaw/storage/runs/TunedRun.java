@@ -9,7 +9,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** A row group that is sorted as it stands, read by the tuned reader. */
-record TunedRun(PartKey key, RowGroup group, List<Section> sections) implements Run {
+record TunedRun(PartKey.Share key, RowGroup group, List<Section> sections) implements Run {
 
   Spans spans() {
     return new Spans(
@@ -40,10 +40,11 @@ record TunedRun(PartKey key, RowGroup group, List<Section> sections) implements 
 
   @Override
   public void load(int from, int to, Consumer<ByteBuffer> sink) {
-    key.reading(
-        () -> {
-          group.decoder(sections.subList(from, to)).decode(sink);
-          return this;
-        });
+    key.part()
+        .reading(
+            () -> {
+              group.decoder(sections.subList(from, to)).decode(sink);
+              return this;
+            });
   }
 }

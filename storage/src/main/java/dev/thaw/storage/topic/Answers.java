@@ -5,11 +5,11 @@ import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** Waits for the admin client's answers. */
-final class Answers {
+public final class Answers {
   private Answers() {}
 
   /** A failure's message says that {@code action} could not be done. */
-  static <T> T get(KafkaFuture<T> future, String action) {
+  public static <T> T get(KafkaFuture<T> future, String action) {
     try {
       return future.toCompletionStage().toCompletableFuture().join();
     } catch (CompletionException e) {

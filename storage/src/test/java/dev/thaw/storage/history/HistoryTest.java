@@ -228,7 +228,7 @@ class HistoryTest {
   @Test
   void aRefreshSeesWhatWasCommittedBeforeItWasAskedFor() {
     Runnable release = table.faults.stall(".metadata.json");
-    TableLoader loader = history.track(TestTable.ID);
+    TableLoader loader = history.track(TestTable.SOURCE);
     await().until(() -> !table.faults.opened(".metadata.json").isEmpty());
     table.append(dense(0, 3));
 

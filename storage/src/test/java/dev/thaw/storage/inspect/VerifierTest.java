@@ -96,7 +96,8 @@ class VerifierTest extends ArchiveFixture {
   private Verifier.Result verify() {
     try (History history = history();
         TopicReader reader = archiver(real).newReader()) {
-      return new Verifier(open(real), history.track(ID), reader).run((done, total) -> {});
+      return new Verifier(open(real), history.track(TestTable.SOURCE), reader)
+          .run((done, total) -> {});
     }
   }
 }

@@ -70,6 +70,6 @@ class CompactionTest {
             .withRecordCount(last - first + 1)
             .build();
     Bounds zero = new Bounds(0, 0);
-    return new IndexedFile(file, zero, new Bounds(first, last), zero, zero, 0, List.of());
+    return new IndexedFile(file, zero, new Bounds(first, last), zero, zero, 0, true, List.of());
   }
 }

@@ -183,8 +183,7 @@ class TunedReaderTest {
             file,
             0,
             file.file().fileSizeInBytes(),
-            0,
-            row ->
+            (partition, row) ->
                 records.add(
                     new Seen(
                         0,

@@ -1,0 +1,138 @@
+package dev.thaw.proxy.cluster;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.stream.Collectors.toMap;
+
+import dev.thaw.storage.failure.Causes;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.TopicConfig;
+import org.apache.kafka.common.errors.InvalidPartitionsException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+
+/**
+ * The empty topics that stand in for table topics in Kafka, so that metadata, ACLs, groups and
+ * commits stay the broker's job.
+ */
+public final class StubTopics {
+  public static final String TAKEN =
+      "a topic of that name holds data in Kafka, and is passed through as it is. Give the table"
+          + " topic another `name:`";
+
+  /** No batch is this small, so a producer that goes around Thaw is refused too. */
+  private static final Map<String, String> CONFIG =
+      Map.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "1");
+
+  /**
+   * What Kafka has under a table topic's name.
+   *
+   * @param partitions 0 if there is no such topic
+   * @param holdsData whether anything was ever written to it
+   */
+  public record State(int partitions, boolean holdsData) {}
+
+  private final Admin admin;
+  private final Set<String> wanted;
+  private final Map<String, State> states = new ConcurrentHashMap<>();
+
+  public StubTopics(Admin admin, Set<String> wanted) {
+    this.admin = admin;
+    this.wanted = wanted;
+  }
+
+  public boolean areWanted() {
+    return !wanted.isEmpty();
+  }
+
+  /** As of the last look. */
+  public boolean holdsData(String name) {
+    State state = states.get(name);
+    return state != null && state.holdsData;
+  }
+
+  public boolean isKnownToBeEmpty(String name) {
+    State state = states.get(name);
+    return state != null && !state.holdsData;
+  }
+
+  public CompletableFuture<State> look(String name) {
+    return future(admin.describeTopics(List.of(name)).allTopicNames())
+        .thenCompose(
+            topics -> {
+              int partitions = requireNonNull(topics.get(name)).partitions().size();
+              Map<TopicPartition, OffsetSpec> ends =
+                  IntStream.range(0, partitions)
+                      .boxed()
+                      .collect(
+                          toMap(
+                              partition -> new TopicPartition(name, partition),
+                              partition -> OffsetSpec.latest()));
+              return future(admin.listOffsets(ends).all())
+                  .thenApply(
+                      found ->
+                          new State(
+                              partitions,
+                              found.values().stream().anyMatch(end -> end.offset() > 0)));
+            })
+        .exceptionallyCompose(
+            failure ->
+                Causes.isA(UnknownTopicOrPartitionException.class, failure)
+                    ? completedFuture(new State(0, false))
+                    : failedFuture(
+                        new IllegalStateException(
+                            "Thaw's own connection cannot describe topic " + name, failure)))
+        .thenApply(
+            state -> {
+              states.put(name, state);
+              return state;
+            });
+  }
+
+  /**
+   * Creates the topic, or adds the partitions that it lacks. Another replica may be doing the same.
+   */
+  public CompletableFuture<Void> provide(String name, State state, int partitions) {
+    if (state.partitions >= partitions) {
+      return CompletableFuture.allOf();
+    }
+    KafkaFuture<Void> change =
+        state.partitions == 0
+            ? admin
+                .createTopics(
+                    List.of(
+                        new NewTopic(name, Optional.of(partitions), Optional.empty())
+                            .configs(CONFIG)))
+                .all()
+            : admin.createPartitions(Map.of(name, NewPartitions.increaseTo(partitions))).all();
+    return future(change)
+        .exceptionallyCompose(
+            failure ->
+                Causes.isA(TopicExistsException.class, failure)
+                        || (state.partitions > 0
+                            && Causes.isA(InvalidPartitionsException.class, failure))
+                    ? CompletableFuture.allOf()
+                    : failedFuture(
+                        new IllegalStateException(
+                            "Thaw's own connection cannot give Kafka an empty topic %s of %d partitions. Allow that, or create it yourself"
+                                .formatted(name, partitions),
+                            failure)));
+  }
+
+  private static <T> CompletableFuture<T> future(KafkaFuture<T> answer) {
+    return answer.toCompletionStage().toCompletableFuture();
+  }
+}

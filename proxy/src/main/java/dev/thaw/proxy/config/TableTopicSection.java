@@ -1,0 +1,67 @@
+package dev.thaw.proxy.config;
+
+import dev.thaw.storage.tabletopic.AsOf;
+import dev.thaw.storage.tabletopic.Offsets;
+import dev.thaw.storage.tabletopic.TableTopicSettings;
+import java.util.List;
+import java.util.Locale;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.Namespace;
+
+/** Reads the keys that go with {@code source: table}. */
+final class TableTopicSection {
+  static final List<String> KEYS = List.of("partitions", "offsets", "timestamp", "as-of");
+
+  private static final int MAX_PARTITIONS = 10_000;
+
+  private TableTopicSection() {}
+
+  static TableTopicSettings read(Mapping entry, Namespace namespace) {
+    return new TableTopicSettings(
+        entry
+            .get("partitions")
+            .map(count -> OptionalInt.of((int) count.count(1, MAX_PARTITIONS)))
+            .orElse(OptionalInt.empty()),
+        entry.get("offsets").map(TableTopicSection::offsets),
+        entry.present("as-of").map(TableTopicSection::asOf),
+        namespace);
+  }
+
+  private static Offsets offsets(Value value) {
+    if (value.isBlock()) {
+      return new Offsets(Offsets.Kind.COLUMN, value.mapping("column").require("column").text());
+    }
+    String word = value.text().toLowerCase(Locale.ROOT).replace('_', '-');
+    return Stream.of(Offsets.Kind.KAFKA_COLUMNS, Offsets.Kind.ROW_IDS, Offsets.Kind.APPEND_ORDER)
+        .map(Offsets::of)
+        .filter(offsets -> offsets.toString().equals(word))
+        .findFirst()
+        .orElseThrow(
+            () -> value.expected("kafka-columns, row-ids, append-order or {column: NAME}"));
+  }
+
+  private static AsOf asOf(Value value) {
+    Mapping block = value.isBlock() ? value.mapping("snapshot", "time", "tag", "branch") : null;
+    if (block == null || block.entries().size() != 1) {
+      throw value.error(
+          "needs exactly one of {snapshot: ID}, {time: TIME}, {tag: NAME} and {branch: NAME}");
+    }
+    String key = block.entries().keySet().iterator().next();
+    Value given = block.require(key);
+    return switch (key) {
+      case "snapshot" -> snapshot(given);
+      case "time" ->
+          new AsOf.Time(Times.parse(given.text()).orElseThrow(() -> given.expected(Times.EXAMPLE)));
+      default -> new AsOf.Ref(given.text(), key.equals("tag"));
+    };
+  }
+
+  private static AsOf snapshot(Value value) {
+    try {
+      return new AsOf.SnapshotId(Long.parseLong(value.text()));
+    } catch (NumberFormatException e) {
+      throw value.expected("a snapshot's id");
+    }
+  }
+}

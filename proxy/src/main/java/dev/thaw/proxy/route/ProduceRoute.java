@@ -1,0 +1,88 @@
+package dev.thaw.proxy.route;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.thaw.protocol.BrokerAddresses;
+import dev.thaw.protocol.Peek;
+import dev.thaw.protocol.Replies;
+import dev.thaw.protocol.Request;
+import dev.thaw.protocol.RequestHead;
+import io.netty.buffer.ByteBuf;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.message.ProduceRequestData;
+import org.apache.kafka.common.message.ProduceResponseData;
+import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+
+/** Refuses records for table topics. Every other Produce passes without being decoded. */
+record ProduceRoute(Archives archives, BrokerAddresses addresses) {
+  boolean takes(RequestHead head, ByteBuf frame) {
+    return archives.stubs().areWanted()
+        && Peek.producesTo(head, frame, (name, id) -> tableTopic(name, id).isPresent());
+  }
+
+  Exchange plan(RequestHead head, ByteBuf frame) {
+    Request<ProduceRequestData> request = Request.decode(head, frame, new ProduceRequestData());
+    Set<String> emptied = new HashSet<>();
+    for (ProduceRequestData.TopicProduceData topic : request.body().topicData()) {
+      tableTopic(topic.name(), topic.topicId())
+          .ifPresent(
+              name -> {
+                emptied.add(name);
+                // The broker finds these invalid, and is still the one to turn away a stranger.
+                topic
+                    .partitionData()
+                    .forEach(partition -> partition.setRecords(MemoryRecords.EMPTY));
+              });
+    }
+    return new Exchange.Forward(
+        request.encode(),
+        reply -> {
+          ProduceResponseData body = Replies.decode(head, reply, new ProduceResponseData());
+          addresses.rewrite(body, head.version());
+          body.responses()
+              .forEach(
+                  topic ->
+                      name(topic.name(), topic.topicId())
+                          .filter(emptied::contains)
+                          .ifPresent(
+                              name ->
+                                  topic
+                                      .partitionResponses()
+                                      .forEach(partition -> refuse(name, partition))));
+          return completedFuture(Replies.encode(head, body));
+        });
+  }
+
+  /**
+   * Until the topic is known to be a stand-in it may be a real one, so its producers only retry.
+   */
+  private void refuse(String name, ProduceResponseData.PartitionProduceResponse partition) {
+    if (partition.errorCode() == Errors.INVALID_RECORD.code()) {
+      partition
+          .setErrorCode(
+              (archives.stubs().isKnownToBeEmpty(name)
+                      ? Errors.POLICY_VIOLATION
+                      : Errors.NOT_LEADER_OR_FOLLOWER)
+                  .code())
+          .setErrorMessage(
+              "Topic %s is an Iceberg table that Thaw serves, and is read-only. Write to the table instead"
+                  .formatted(name));
+      archives.incidents().produceRefused(name);
+    }
+  }
+
+  private Optional<String> tableTopic(String name, Uuid id) {
+    return name(name, id)
+        .flatMap(archives.served())
+        .filter(ServedTopic::isTableTopic)
+        .map(ServedTopic::name);
+  }
+
+  private Optional<String> name(String name, Uuid id) {
+    return new WirePartition(name, id, 0).name(archives.directory());
+  }
+}

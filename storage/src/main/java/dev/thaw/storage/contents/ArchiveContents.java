@@ -1,0 +1,108 @@
+package dev.thaw.storage.contents;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.storage.generic.GenericRows;
+import dev.thaw.storage.index.FileIndex;
+import dev.thaw.storage.layout.BoundLayout;
+import dev.thaw.storage.layout.Detection;
+import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.layout.TableColumns;
+import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.layout.TopicIdentity;
+import dev.thaw.storage.layout.UnusableTableException;
+import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.rebuild.Rebuilder;
+import dev.thaw.storage.rebuild.RecordShape;
+import dev.thaw.storage.runs.TableFiles;
+import dev.thaw.storage.survey.Surveyed;
+import dev.thaw.storage.survey.Surveyor;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.util.PropertyUtil;
+import org.jspecify.annotations.Nullable;
+
+/** The history of a real topic, whether Thaw archived it or something else did. */
+public final class ArchiveContents implements ContentsReader {
+  private final String topic;
+  private final ReadSettings settings;
+  private final Encoders encoders;
+  private final Surveyor surveyor;
+  private FileIndex index = FileIndex.EMPTY;
+
+  /** Kept until the schema changes, so that a commit does not need the registry. */
+  private @Nullable RecordShape shape;
+
+  private List<Object> shapeOf = List.of();
+
+  public ArchiveContents(
+      String topic, ReadSettings settings, Encoders encoders, Executor surveyors) {
+    this.topic = topic;
+    this.settings = settings;
+    this.encoders = encoders;
+    this.surveyor = new Surveyor(surveyors);
+  }
+
+  @Override
+  public Contents read(Catalog catalog, Table table) {
+    Optional<TopicIdentity> identity =
+        TopicIdentity.isRecordedIn(table) ? Optional.of(TopicIdentity.of(table)) : Optional.empty();
+    TableColumns columns = new TableColumns(table, table.schema());
+    BoundLayout found = identity.isPresent() ? ThawLayout.found(table) : foreign(columns);
+    List<Object> basis = List.of(table.uuid(), table.schema().schemaId());
+    if (shape == null || !basis.equals(shapeOf)) {
+      shape = new Rebuilder(encoders, topic, columns).shape(found.layout(), settings.rebuild());
+      shapeOf = basis;
+    }
+    RecordShape records = shape;
+    FileIndex files = index.updated(table, records.layout());
+    index = files;
+    Surveyed surveyed = surveyor.survey(table, table.schema(), records.layout(), files.all());
+    return new Contents(
+        identity,
+        identity.isPresent()
+            && PropertyUtil.propertyAsBoolean(table.properties(), ThawLayout.PREFER_ARCHIVE, false),
+        identity.isPresent() ? Progress.read(table, () -> files).partitions() : coverage(surveyed),
+        surveyed::of,
+        files(table, records),
+        Profile.of(found, records, surveyed));
+  }
+
+  /** For a table whose columns say each row's partition and offset. */
+  public static TableFiles files(Table table, RecordShape shape) {
+    return new TableFiles(
+        table.uuid(),
+        Optional.of(shape.layout()),
+        table.io(),
+        new GenericRows(table, shape.projection(), shape.converter(), shape.identity()));
+  }
+
+  private BoundLayout foreign(TableColumns columns) {
+    BoundLayout found = Detection.require(columns, settings.layout(), topic);
+    if (found.layout().partition() == Layout.ABSENT) {
+      throw new UnusableTableException(
+          "table %s needs `layout.partition`: an offset alone does not say where a row was"
+              .formatted(columns.table()));
+    }
+    if (settings.needsTopicColumn() && found.layout().topic().isEmpty()) {
+      throw new UnusableTableException(
+          "table %s has no topic column, so nothing says that its rows are those of %s. Name that column in `layout.topic`, or give the table to this topic alone, in an entry with `name:`"
+              .formatted(columns.table(), topic));
+    }
+    return found;
+  }
+
+  private static Map<Integer, Coverage> coverage(Surveyed surveyed) {
+    return surveyed.parts().keySet().stream()
+        .collect(
+            toMap(
+                partition -> partition,
+                partition -> Contents.covering(surveyed.range(partition).orElseThrow())));
+  }
+}

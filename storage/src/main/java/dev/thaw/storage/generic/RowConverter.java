@@ -1,0 +1,108 @@
+package dev.thaw.storage.generic;
+
+import dev.thaw.storage.batch.Row;
+import dev.thaw.storage.layout.Layout;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Types;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the record out of a generic row that has the columns of a layout. */
+public final class RowConverter {
+  /** Makes the bytes of a key or a value from a row's typed columns. */
+  public interface Fallback {
+    Fallback NONE = row -> null;
+
+    @Nullable ByteBuffer bytes(Record row);
+  }
+
+  private static final Header[] NO_HEADERS = {};
+
+  private final Places places;
+  private final Cell timestampTypes;
+  private final Cell leaderEpochs;
+  private final Cell keys;
+  private final Cell values;
+  private final Cell headers;
+  private final Cell headerKeys;
+  private final Cell headerValues;
+  private final Fallback keyFallback;
+  private final Fallback valueFallback;
+
+  public RowConverter(Schema projection, Layout layout) {
+    this(projection, layout, Fallback.NONE, Fallback.NONE);
+  }
+
+  public RowConverter(
+      Schema projection, Layout layout, Fallback keyFallback, Fallback valueFallback) {
+    this.places = new Places(projection, layout);
+    this.timestampTypes = Cell.of(projection, layout.timestampType());
+    this.leaderEpochs = Cell.of(projection, layout.leaderEpoch());
+    this.keys = Cell.of(projection, layout.key());
+    this.values = Cell.of(projection, layout.value());
+    this.headers = Cell.of(projection, layout.headers());
+    Schema header =
+        projection.findType(layout.headers()) instanceof Types.ListType list
+            ? new Schema(list.elementType().asStructType().fields())
+            : new Schema();
+    this.headerKeys = Cell.of(header, layout.headerKey());
+    this.headerValues = Cell.of(header, layout.headerValue());
+    this.keyFallback = keyFallback;
+    this.valueFallback = valueFallback;
+  }
+
+  public Places places() {
+    return places;
+  }
+
+  public Row convert(Record row) {
+    ByteBuffer key = Cell.bytes(keys.get(row));
+    ByteBuffer value = Cell.bytes(values.get(row));
+    return new Row(
+        places.offset(row),
+        places.timestamp(row),
+        isLogAppendTime(timestampTypes.get(row)),
+        (int) leaderEpochs.number(row),
+        key != null ? key : keyFallback.bytes(row),
+        value != null ? value : valueFallback.bytes(row),
+        headers(headers.get(row)));
+  }
+
+  private static boolean isLogAppendTime(@Nullable Object type) {
+    return type instanceof Number id
+        ? id.longValue() == TimestampType.LOG_APPEND_TIME.id
+        : type instanceof String name && name.regionMatches(true, 0, "L", 0, 1);
+  }
+
+  private Header[] headers(@Nullable Object stored) {
+    List<Header> all = new ArrayList<>();
+    if (stored instanceof Map<?, ?> map) {
+      map.forEach((key, value) -> add(all, key, value));
+    } else if (stored instanceof List<?> list) {
+      for (Object element : list) {
+        if (element instanceof Record header) {
+          add(all, headerKeys.get(header), headerValues.get(header));
+        }
+      }
+    }
+    return all.toArray(NO_HEADERS);
+  }
+
+  /** Kafka has no header without a key. */
+  private static void add(List<Header> all, @Nullable Object key, @Nullable Object value) {
+    if (key != null) {
+      all.add(
+          new RecordHeader(
+              key instanceof ByteBuffer bytes ? Utils.utf8(bytes) : key.toString(),
+              Utils.toNullableArray(Cell.bytes(value))));
+    }
+  }
+}

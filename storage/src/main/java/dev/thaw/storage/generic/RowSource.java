@@ -1,0 +1,20 @@
+package dev.thaw.storage.generic;
+
+import dev.thaw.storage.batch.Row;
+import dev.thaw.storage.index.IndexedFile;
+
+/**
+ * Reads a table's data files as the records of a topic, in file order, with delete files applied.
+ */
+public interface RowSource {
+  /** Takes a record and its partition. */
+  interface Sink {
+    void accept(int partition, Row row);
+  }
+
+  /** Equal for two sources that make the same records of this file. */
+  Object key(IndexedFile file);
+
+  /** Reads the split of the file that starts at {@code start}. */
+  void read(IndexedFile file, long start, long length, Sink sink);
+}

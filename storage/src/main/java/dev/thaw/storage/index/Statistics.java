@@ -1,0 +1,67 @@
+package dev.thaw.storage.index;
+
+import dev.thaw.storage.layout.Layout;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/** What a manifest's entry says about the columns of its data file. */
+record Statistics(PartitionSpec spec, DataFile file) {
+  Bounds bounds(int fieldId) {
+    return constant(fieldId) instanceof Number value
+        ? new Bounds(value.longValue(), value.longValue())
+        : Bounds.of(of(file.lowerBounds(), fieldId), of(file.upperBounds(), fieldId));
+  }
+
+  boolean hasNoNulls(int fieldId) {
+    return constant(fieldId) != null || Objects.equals(of(file.nullValueCounts(), fieldId), 0L);
+  }
+
+  long nonNulls(int fieldId) {
+    Long nulls = of(file.nullValueCounts(), fieldId);
+    return nulls == null ? 0 : file.recordCount() - nulls;
+  }
+
+  boolean mayHold(Layout.Topic topic) {
+    String lower = text(file.lowerBounds(), topic.column());
+    String upper = text(file.upperBounds(), topic.column());
+    return lower == null
+        || upper == null
+        || (lower.compareTo(topic.name()) <= 0 && topic.name().compareTo(upper) <= 0);
+  }
+
+  /** Bounds are cut to 16 characters by default, and then cannot show this of a longer name. */
+  boolean holdsOnly(Layout.Topic topic) {
+    return hasNoNulls(topic.column())
+        && topic.name().equals(text(file.lowerBounds(), topic.column()))
+        && topic.name().equals(text(file.upperBounds(), topic.column()));
+  }
+
+  private @Nullable String text(@Nullable Map<Integer, ByteBuffer> bounds, int fieldId) {
+    if (constant(fieldId) instanceof CharSequence value) {
+      return value.toString();
+    }
+    ByteBuffer bound = of(bounds, fieldId);
+    return bound == null ? null : Utils.utf8(bound);
+  }
+
+  /** The value that the file's partition gives all its rows. */
+  private @Nullable Object constant(int fieldId) {
+    for (int i = 0; i < spec.fields().size(); i++) {
+      PartitionField field = spec.fields().get(i);
+      if (field.sourceId() == fieldId && field.transform().isIdentity()) {
+        return file.partition().get(i, Object.class);
+      }
+    }
+    return null;
+  }
+
+  private static <T> @Nullable T of(@Nullable Map<Integer, T> byField, int fieldId) {
+    return byField == null ? null : byField.get(fieldId);
+  }
+}

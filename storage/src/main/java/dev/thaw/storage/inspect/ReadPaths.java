@@ -1,0 +1,128 @@
+package dev.thaw.storage.inspect;
+
+import dev.thaw.storage.contents.Contents;
+import dev.thaw.storage.index.FilePart;
+import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.parquet.ParquetFile;
+import dev.thaw.storage.parquet.RowGroup;
+import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.runs.TableFiles;
+import dev.thaw.storage.runs.Tiling;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.iceberg.FileFormat;
+
+/**
+ * How a replay would read a table's files, and what would make it faster.
+ *
+ * @param sorted by reason, how many files are read by Iceberg's generic reader and sorted into a
+ *     copy
+ */
+public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
+  /** Manifests do not say whether a file's rows are in order, so a few files are opened. */
+  private static final int SAMPLES = 8;
+
+  public enum Reason {
+    REBUILT(
+        "records are made from columns",
+        "add replicas, since only stored bytes take the tuned path"),
+    FORMAT("they are ORC or Avro", "rewrite them as Parquet"),
+    DELETES("delete files apply to them", "compact the table"),
+    OVERLAP(
+        "too many of them hold the same range of offsets",
+        "rewrite the table sorted by partition and offset"),
+    UNSORTED(
+        "their rows are not in order of partition and offset",
+        "rewrite the table sorted by partition and offset"),
+    COLUMNS(
+        "they lack field ids or a column, or some rows may lack their bytes",
+        "rewrite them with an Iceberg engine, unless the writer keeps no bytes");
+
+    public final String cause;
+    public final String remedy;
+
+    Reason(String cause, String remedy) {
+      this.cause = cause;
+      this.remedy = remedy;
+    }
+  }
+
+  /** Each file that is opened stands for its neighbours. */
+  public static ReadPaths of(Contents contents) {
+    Map<String, Reason> reasons = new HashMap<>();
+    Map<String, FilePart> candidates = new TreeMap<>();
+    for (int partition : contents.coverage().keySet()) {
+      Tiling tiling = Tiling.of(contents.parts().apply(partition));
+      tiling
+          .tiles()
+          .forEach(
+              tile ->
+                  tile.files()
+                      .forEach(
+                          part ->
+                              reasons.put(
+                                  location(part),
+                                  known(contents.files(), part).orElse(Reason.OVERLAP))));
+      tiling
+          .apart()
+          .forEach(
+              part ->
+                  known(contents.files(), part)
+                      .ifPresentOrElse(
+                          reason -> reasons.put(location(part), reason),
+                          () -> candidates.put(location(part), part)));
+    }
+    candidates.keySet().removeAll(reasons.keySet());
+    Map<Reason, Integer> sorted = new EnumMap<>(Reason.class);
+    reasons.values().forEach(reason -> sorted.merge(reason, 1, Integer::sum));
+    List<FilePart> unknown = List.copyOf(candidates.values());
+    int tuned = 0;
+    for (int sample = 0; sample < SAMPLES; sample++) {
+      int from = (int) ((long) unknown.size() * sample / SAMPLES);
+      int alike = (int) ((long) unknown.size() * (sample + 1) / SAMPLES) - from;
+      Optional<Reason> reason =
+          alike == 0 ? Optional.empty() : opened(contents.files(), unknown.get(from));
+      reason.ifPresent(found -> sorted.merge(found, alike, Integer::sum));
+      tuned += reason.isEmpty() ? alike : 0;
+    }
+    return new ReadPaths(tuned, sorted);
+  }
+
+  private static Optional<Reason> known(TableFiles table, FilePart part) {
+    if (table.layout().map(Layout::isAlwaysRebuilt).orElse(true)) {
+      return Optional.of(Reason.REBUILT);
+    }
+    if (part.file().file().format() != FileFormat.PARQUET) {
+      return Optional.of(Reason.FORMAT);
+    }
+    if (!part.file().deletes().isEmpty()) {
+      return Optional.of(Reason.DELETES);
+    }
+    return part.sortedRows().isEmpty() ? Optional.of(Reason.UNSORTED) : Optional.empty();
+  }
+
+  private static Optional<Reason> opened(TableFiles table, FilePart part) {
+    Range rows = part.sortedRows().orElseThrow();
+    RowGroup first =
+        ParquetFile.open(table.io().newInputFile(part.file().file()), table.layout().orElseThrow())
+            .rowGroups()
+            .stream()
+            .filter(group -> !group.within(rows).isEmpty())
+            .findFirst()
+            .orElseThrow();
+    if (!first.isDecodable()) {
+      return Optional.of(Reason.COLUMNS);
+    }
+    return first.sections(first.within(rows)).isPresent()
+        ? Optional.empty()
+        : Optional.of(Reason.UNSORTED);
+  }
+
+  private static String location(FilePart part) {
+    return part.file().file().location();
+  }
+}

@@ -1,0 +1,130 @@
+package dev.thaw.storage.inspect;
+
+import dev.thaw.storage.batch.Row;
+import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.history.Slice;
+import dev.thaw.storage.history.TableLoader;
+import dev.thaw.storage.history.TableView;
+import dev.thaw.storage.layout.UnusableTableException;
+import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.topic.SourceTopic;
+import dev.thaw.storage.topic.TopicReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.Admin;
+
+/**
+ * The status and the verification of a table that Thaw only reads: another writer's, or a table
+ * topic's.
+ */
+public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
+  private static final int READ_BYTES = 1 << 20;
+
+  public TopicStatus status() {
+    try {
+      Optional<SourceTopic> topic = topic();
+      // Before the table is read, or a commit and a trim in between would look like a hole.
+      long[] starts = topic.map(SourceTopic::logStarts).orElse(new long[0]);
+      TableView view = view();
+      long[] ends = topic.map(SourceTopic::highWatermarks).orElse(starts);
+      List<TopicStatus.Partition> partitions =
+          IntStream.range(0, topic.isPresent() ? starts.length : view.contents().coverage().size())
+              .mapToObj(
+                  partition ->
+                      status(
+                          partition,
+                          view.coverage(partition),
+                          topic.isPresent()
+                              ? new Range(starts[partition], ends[partition])
+                              : new Range(0, 0)))
+              .toList();
+      return new TopicStatus(
+          source.topic(),
+          source.id(),
+          partitions,
+          0,
+          view.contents().profile().unplaced(),
+          Optional.empty());
+    } catch (RuntimeException e) {
+      return new TopicStatus(
+          source.topic(), source.id(), List.of(), 0, 0, Optional.of(Causes.describe(e)));
+    }
+  }
+
+  /** Replays everything. Only a table that has the records' bytes can be compared with Kafka. */
+  public Verifier.Result verify(TopicReader reader) {
+    Optional<SourceTopic> topic = topic();
+    long[] starts = topic.map(SourceTopic::logStarts).orElse(new long[0]);
+    TableView view = view();
+    long[] ends = topic.map(SourceTopic::lastStableOffsets).orElse(starts);
+    List<String> faults = new ArrayList<>();
+    long rows = 0;
+    long compared = 0;
+    for (int partition : new TreeSet<>(view.contents().coverage().keySet())) {
+      Findings findings = new Findings(partition);
+      Coverage coverage = view.coverage(partition).orElseThrow();
+      rows += count(view, partition, coverage);
+      if (partition < starts.length) {
+        coverage
+            .holesGiven(starts[partition])
+            .forEach(hole -> findings.add("a hole at offsets " + hole));
+        if (view.contents().profile().exact()) {
+          Range both =
+              new Range(
+                  Math.max(starts[partition], coverage.start()),
+                  Math.min(ends[partition], coverage.end()));
+          compared += Overlap.compare(reader, topic.orElseThrow(), view, partition, both, findings);
+        }
+      } else if (topic.isPresent()) {
+        findings.add("the table has rows, but the topic has no such partition");
+      }
+      faults.addAll(findings.lines());
+    }
+    long unplaced = view.contents().profile().unplaced();
+    if (unplaced > 0) {
+      faults.add(unplaced + " rows have no partition or offset, and are not served");
+    }
+    return new Verifier.Result(rows, compared, faults);
+  }
+
+  private Optional<SourceTopic> topic() {
+    return source.tableTopic().isPresent()
+        ? Optional.empty()
+        : Optional.of(SourceTopic.describe(admin, source.topic()));
+  }
+
+  private TableView view() {
+    return loader
+        .refresh()
+        .join()
+        .orElseThrow(
+            () -> new UnusableTableException("table %s does not exist".formatted(source.id())));
+  }
+
+  private static TopicStatus.Partition status(
+      int partition, Optional<Coverage> coverage, Range hot) {
+    return new TopicStatus.Partition(
+        partition,
+        coverage.map(found -> new Range(found.start(), found.end())),
+        hot,
+        new Range(Math.max(hot.from(), coverage.map(Coverage::end).orElse(0L)), hot.to()).size(),
+        coverage.map(found -> found.holesGiven(hot.from())).orElse(List.of()),
+        List.of());
+  }
+
+  private static long count(TableView view, int partition, Coverage coverage) {
+    long rows = 0;
+    for (long position = coverage.start(); position < coverage.end(); ) {
+      Slice slice = view.read(partition, position, coverage.end(), READ_BYTES).join();
+      rows += slice.gap() ? 0 : Row.parse(slice.batches(), position, coverage.end()).size();
+      position = slice.next();
+      slice.batches().release();
+    }
+    return rows;
+  }
+}

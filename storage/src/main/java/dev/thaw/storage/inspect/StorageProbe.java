@@ -1,0 +1,67 @@
+package dev.thaw.storage.inspect;
+
+import dev.thaw.storage.catalog.CatalogSettings;
+import dev.thaw.storage.catalog.SyncingFileIO;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.util.LocationUtil;
+
+/** Tries what archiving needs of storage, with a small file that it removes again. */
+public final class StorageProbe {
+  private StorageProbe() {}
+
+  /**
+   * In the table's folder, or else in the warehouse. Returns where, or nothing if only the catalog
+   * knows.
+   */
+  public static Optional<String> write(
+      Catalog catalog, CatalogSettings settings, TableIdentifier id) {
+    if (catalog.tableExists(id)) {
+      Table table = catalog.loadTable(id);
+      return Optional.of(write(table.io(), table.location()));
+    }
+    Map<String, String> properties = settings.properties();
+    return Optional.ofNullable(properties.get(CatalogProperties.WAREHOUSE_LOCATION))
+        .filter(warehouse -> warehouse.contains(":/"))
+        .map(
+            warehouse -> {
+              try (FileIO io =
+                  CatalogUtil.loadFileIO(
+                      properties.getOrDefault(
+                          CatalogProperties.FILE_IO_IMPL, SyncingFileIO.class.getName()),
+                      properties,
+                      null)) {
+                return write(io, warehouse);
+              }
+            });
+  }
+
+  private static String write(FileIO io, String folder) {
+    String location = LocationUtil.stripTrailingSlash(folder) + "/thaw-doctor-" + UUID.randomUUID();
+    try {
+      try (OutputStream out = io.newOutputFile(location).create()) {
+        out.write(1);
+      }
+      try (InputStream in = io.newInputFile(location).newStream()) {
+        if (in.read() != 1) {
+          throw new IOException("it reads back as something else");
+        }
+      } finally {
+        io.deleteFile(location);
+      }
+    } catch (IOException | RuntimeException e) {
+      throw new IllegalStateException("cannot write, read and delete a file in " + folder, e);
+    }
+    return folder;
+  }
+}

@@ -1,0 +1,111 @@
+package dev.thaw.storage.survey;
+
+import dev.thaw.storage.generic.FileRows;
+import dev.thaw.storage.generic.Places;
+import dev.thaw.storage.index.Bounds;
+import dev.thaw.storage.index.FilePart;
+import dev.thaw.storage.index.IndexedFile;
+import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.progress.Range;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
+
+/**
+ * What one data file holds of a topic. Rows that delete files remove count too.
+ *
+ * @param unplaced the rows that have no partition or no offset, and are not served
+ */
+public record Survey(Map<Integer, Share> partitions, long unplaced) {
+  /** See {@link FilePart}. */
+  public record Share(Bounds offsets, long maxTimestamp, Optional<Range> sortedRows) {
+    public FilePart of(IndexedFile file) {
+      return new FilePart(file, offsets, maxTimestamp, sortedRows);
+    }
+  }
+
+  /** Nothing unless the statistics show that all rows are of one partition, and where they lie. */
+  static Optional<Survey> ofStatistics(IndexedFile file) {
+    boolean telling =
+        file.whole()
+            && file.partitions().isSingle()
+            && new Bounds(0, Places.MAX_PARTITIONS - 1).contains(file.partitions().min())
+            && file.offsets().min() >= 0
+            && file.offsets().max() < Long.MAX_VALUE;
+    Share share =
+        new Share(
+            file.offsets(),
+            file.timestamps().max(),
+            Optional.of(new Range(0, file.file().recordCount())));
+    return telling
+        ? Optional.of(new Survey(Map.of((int) file.partitions().min(), share), 0))
+        : Optional.empty();
+  }
+
+  static Survey read(FileRows rows, IndexedFile file, Schema projection, Layout layout) {
+    Tally tally = new Tally(new Places(projection, layout));
+    try {
+      rows.read(file.withDeletes(List.of()), projection, tally::add);
+    } catch (RuntimeException e) {
+      throw new IllegalStateException("cannot read " + file.file().location(), e);
+    }
+    Map<Integer, Share> shares = new HashMap<>();
+    tally.partitions.forEach((partition, seen) -> shares.put(partition, seen.share()));
+    return new Survey(Map.copyOf(shares), tally.unplaced);
+  }
+
+  private static final class Tally {
+    final Places places;
+    final Map<Integer, Seen> partitions = new HashMap<>();
+    long position;
+    long unplaced;
+
+    Tally(Places places) {
+      this.places = places;
+    }
+
+    void add(Record row) {
+      int partition = places.partition(row);
+      if (partition >= 0) {
+        partitions
+            .computeIfAbsent(partition, key -> new Seen(position))
+            .add(position, places.offset(row), places.timestamp(row));
+      } else if (partition == Places.NOWHERE) {
+        unplaced++;
+      }
+      position++;
+    }
+  }
+
+  private static final class Seen {
+    final long firstRow;
+    long nextRow;
+    long min = Long.MAX_VALUE;
+    long max = -1;
+    long maxTimestamp = Long.MIN_VALUE;
+    boolean sorted = true;
+
+    Seen(long firstRow) {
+      this.firstRow = firstRow;
+      this.nextRow = firstRow;
+    }
+
+    void add(long row, long offset, long timestamp) {
+      sorted &= row == nextRow && offset > max;
+      nextRow = row + 1;
+      min = Math.min(min, offset);
+      max = Math.max(max, offset);
+      maxTimestamp = Math.max(maxTimestamp, timestamp);
+    }
+
+    Share share() {
+      return new Share(
+          new Bounds(min, max),
+          maxTimestamp,
+          sorted ? Optional.of(new Range(firstRow, nextRow)) : Optional.empty());
+    }
+  }
+}

@@ -1,0 +1,8 @@
+/**
+ * Finds which offsets of which partitions each data file holds: from statistics where they tell,
+ * and otherwise by reading the few columns that do.
+ */
+@NullMarked
+package dev.thaw.storage.survey;
+
+import org.jspecify.annotations.NullMarked;

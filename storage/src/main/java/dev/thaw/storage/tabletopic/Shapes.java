@@ -1,0 +1,191 @@
+package dev.thaw.storage.tabletopic;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.thaw.codec.format.Format;
+import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.storage.layout.BoundLayout;
+import dev.thaw.storage.layout.Detection;
+import dev.thaw.storage.layout.LayoutSettings;
+import dev.thaw.storage.layout.TableColumns;
+import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.layout.TopicIdentity;
+import dev.thaw.storage.layout.UnusableTableException;
+import dev.thaw.storage.ledger.Entry;
+import dev.thaw.storage.rebuild.Encoded;
+import dev.thaw.storage.rebuild.RebuildSettings;
+import dev.thaw.storage.rebuild.Rebuilder;
+import dev.thaw.storage.rebuild.RecordShape;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The shapes of a table topic's records: today's, and those that its ledger has fixed for earlier
+ * offsets.
+ */
+final class Shapes {
+  /** A shape, and the layout that it was made from. */
+  record Made(BoundLayout found, RecordShape records, Entry.Shape stored) {}
+
+  private final Terms terms;
+  private final Encoders encoders;
+  private final Map<Entry.Shape, RecordShape> earlier = new HashMap<>();
+  private @Nullable Made latest;
+
+  Shapes(Terms terms, Encoders encoders) {
+    this.terms = terms;
+    this.encoders = encoders;
+  }
+
+  /** The shape of rows that get their offsets now. */
+  Made latest(Table table, Schema schema, Entry.Terms fixed) {
+    String json = SchemaParser.toJson(schema);
+    if (latest == null || !latest.stored.schema().equals(json)) {
+      TableColumns columns = new TableColumns(table, schema);
+      BoundLayout found = layout(table, columns, fixed);
+      RecordShape records =
+          new Rebuilder(encoders, terms.topic(), columns)
+              .shape(found.layout(), Optional.of(terms.rebuild()));
+      latest =
+          new Made(
+              found,
+              records,
+              new Entry.Shape(
+                  json,
+                  format(records.key()),
+                  schemaId(records.key()),
+                  format(records.value()),
+                  schemaId(records.value())));
+      earlier.clear();
+    }
+    return latest;
+  }
+
+  /** Call {@link #latest} first. */
+  List<RecordShape> of(Table table, Entry entry) {
+    Made now = requireNonNull(latest);
+    return entry.shapes().stream()
+        .map(
+            shape ->
+                shape.equals(now.stored)
+                    ? now.records
+                    : earlier.computeIfAbsent(shape, same -> restore(table, shape, entry.terms())))
+        .toList();
+  }
+
+  private RecordShape restore(Table table, Entry.Shape shape, Entry.Terms fixed) {
+    Schema schema = SchemaParser.fromJson(shape.schema());
+    // Only in append order is a row always read from the file that it came in.
+    if (Offsets.parse(fixed.offsets()).kind() != Offsets.Kind.APPEND_ORDER) {
+      schema = new Schema(widened(schema.asStruct(), table.schema()).asStructType().fields());
+    }
+    TableColumns columns = new TableColumns(table, schema);
+    RebuildSettings pinned =
+        new RebuildSettings(
+            pinned(terms.rebuild().key(), shape.keyFormat(), shape.keySchemaId()),
+            pinned(terms.rebuild().value(), shape.valueFormat(), shape.valueSchemaId()));
+    return new Rebuilder(encoders, terms.topic(), columns)
+        .shape(layout(table, columns, fixed).layout(), Optional.of(pinned));
+  }
+
+  private BoundLayout layout(Table table, TableColumns columns, Entry.Terms fixed) {
+    Offsets offsets = Offsets.parse(fixed.offsets());
+    LayoutSettings given = terms.read().layout();
+    LayoutSettings settings =
+        new LayoutSettings(given.writer(), given.columns(), Optional.of(fixed.sourceTopic()));
+    if (offsets.kind() == Offsets.Kind.KAFKA_COLUMNS) {
+
+      BoundLayout found =
+          TopicIdentity.isRecordedIn(table)
+              ? ThawLayout.found(table)
+              : Detection.require(columns, settings, terms.topic());
+      return new BoundLayout(found.writer(), found.layout().withoutEpochs(), found.losses());
+    }
+    int number =
+        switch (offsets.kind()) {
+          case COLUMN -> numberColumn(columns, offsets.column());
+          case ROW_IDS -> MetadataColumns.ROW_ID.fieldId();
+          default -> MetadataColumns.ROW_POSITION.fieldId();
+        };
+    return new BoundLayout(
+        "none",
+        Detection.named(columns, settings, terms.topic()).layout().numberedBy(number),
+        List.of());
+  }
+
+  private static int numberColumn(TableColumns columns, String name) {
+    Types.NestedField column = columns.require(name, "offsets.column");
+    if (column.type().typeId() != Type.TypeID.LONG
+        && column.type().typeId() != Type.TypeID.INTEGER) {
+      throw new UnusableTableException(
+          "column %s of table %s has the type %s, but offsets must be an int or a long. Correct `offsets.column`"
+              .formatted(name, columns.table(), column.type()));
+    }
+    return column.fieldId();
+  }
+
+  /**
+   * A rewritten file has a promoted column in its new type, which cannot be read as the old one.
+   */
+  private static Type widened(Type type, Schema current) {
+    if (!type.isNestedType()) {
+      return type;
+    }
+    List<Types.NestedField> fields =
+        type.asNestedType().fields().stream()
+            .map(
+                field ->
+                    Types.NestedField.from(field)
+                        .ofType(
+                            field.type().isNestedType()
+                                ? widened(field.type(), current)
+                                : requireNonNullElse(
+                                    current.findType(field.fieldId()), field.type()))
+                        .build())
+            .toList();
+    Types.NestedField last = fields.get(fields.size() - 1);
+    if (type.isListType()) {
+      return last.isOptional()
+          ? Types.ListType.ofOptional(last.fieldId(), last.type())
+          : Types.ListType.ofRequired(last.fieldId(), last.type());
+    }
+    if (type.isMapType()) {
+      Types.NestedField key = fields.get(0);
+      return last.isOptional()
+          ? Types.MapType.ofOptional(key.fieldId(), last.fieldId(), key.type(), last.type())
+          : Types.MapType.ofRequired(key.fieldId(), last.fieldId(), key.type(), last.type());
+    }
+    return Types.StructType.of(fields);
+  }
+
+  private static Optional<RebuildSettings.Part> pinned(
+      Optional<RebuildSettings.Part> part, String format, int schemaId) {
+    return Arrays.stream(Format.values())
+        .filter(known -> known.toString().equals(format))
+        .findFirst()
+        .map(
+            known ->
+                part.orElse(RebuildSettings.Part.DEFAULT)
+                    .as(known, schemaId < 0 ? OptionalInt.empty() : OptionalInt.of(schemaId)));
+  }
+
+  private static String format(Optional<Encoded> side) {
+    return side.map(encoded -> encoded.format().toString()).orElse("");
+  }
+
+  private static int schemaId(Optional<Encoded> side) {
+    return side.map(encoded -> encoded.schemaId().orElse(-1)).orElse(-1);
+  }
+}

@@ -1,0 +1,140 @@
+package dev.thaw.storage;
+
+import static org.awaitility.Awaitility.await;
+
+import dev.thaw.storage.catalog.CatalogSettings;
+import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.catalog.SyncingFileIO;
+import dev.thaw.storage.contents.ReadSettings;
+import dev.thaw.storage.history.History;
+import dev.thaw.storage.history.ReplaySettings;
+import dev.thaw.storage.history.TableView;
+import dev.thaw.storage.layout.LayoutSettings;
+import dev.thaw.storage.rebuild.RebuildSettings;
+import dev.thaw.storage.source.Access;
+import dev.thaw.storage.source.TopicTable;
+import dev.thaw.testkit.LakeTable;
+import dev.thaw.testkit.Schemas;
+import dev.thaw.testkit.SeededRecords;
+import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.StorageFaults;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.common.utils.Utils;
+
+/** A catalog of other writers' tables, and what a consumer would get from them. */
+public final class Lake implements AutoCloseable {
+  public static final TableIdentifier ID = TableIdentifier.of("lake", "events");
+
+  public final StorageFaults faults = new StorageFaults();
+  public final Catalog catalog;
+  private final Path folder;
+  private final List<History> opened = new ArrayList<>();
+
+  public Lake(Path folder) {
+    this.folder = folder;
+    this.catalog = Catalogs.openOrCreate(CatalogSettings.embedded(folder));
+  }
+
+  public LakeTable create(String schema) {
+    return LakeTable.create(catalog, ID.toString(), Schemas.of(schema));
+  }
+
+  public LakeTable create(
+      Schema schema,
+      UnaryOperator<PartitionSpec.Builder> partitioning,
+      Map<String, String> properties) {
+    return LakeTable.create(catalog, ID.toString(), schema, partitioning, properties);
+  }
+
+  /** Like a replica that has just started. */
+  public History history(long memory, long spillLimit, Access access) {
+    CatalogSettings plain = CatalogSettings.embedded(folder);
+    Map<String, String> watched = new HashMap<>(plain.properties());
+    watched.putAll(faults.catalogProperties(SyncingFileIO.class));
+    History history =
+        new History(
+            new CatalogSettings(plain.name(), watched),
+            new ReplaySettings(memory, folder.resolve("spill"), spillLimit, Duration.ofHours(1)),
+            access);
+    opened.add(history);
+    return history;
+  }
+
+  public History history() {
+    return history(32 << 20, 1 << 30, Access.serving(Optional.empty()));
+  }
+
+  public TableView view(LayoutSettings layout, Optional<RebuildSettings> rebuild) {
+    return view(
+        history(),
+        new TopicTable("events", ID, new ReadSettings(layout, rebuild, false), Optional.empty()));
+  }
+
+  public TableView view() {
+    return view(LayoutSettings.DETECT, Optional.empty());
+  }
+
+  public static TableView view(History history, TopicTable table) {
+    return history.track(table).refresh().join().orElseThrow();
+  }
+
+  /** Partition by partition. */
+  public static List<Seen> replay(TableView view) {
+    List<Seen> records = new ArrayList<>();
+    new TreeMap<>(view.contents().coverage())
+        .forEach(
+            (partition, coverage) ->
+                records.addAll(
+                    TestTable.replay(view, partition, coverage.start(), coverage.end(), 1 << 20)));
+    return records;
+  }
+
+  /** Ordinary times, a second apart, which every layout can hold. */
+  public static List<Seen> records(long seed, int partitions, int each) {
+    SeededRecords seeded = new SeededRecords(seed);
+    List<Seen> records = new ArrayList<>();
+    for (int partition = 0; partition < partitions; partition++) {
+      for (int i = 0; i < each; i++) {
+        Seen any = seeded.next(partition, partition * 1000L + i + i / 10);
+        records.add(
+            new Seen(
+                partition,
+                any.offset(),
+                1_700_000_000_000L + i * 1001L,
+                i / 20 % 4 == 3 ? TimestampType.LOG_APPEND_TIME : TimestampType.CREATE_TIME,
+                any.key(),
+                any.value(),
+                any.headers()));
+      }
+    }
+    return records;
+  }
+
+  public static String text(ByteBuffer bytes) {
+    return bytes == null ? null : Utils.utf8(bytes);
+  }
+
+  @Override
+  public void close() {
+    opened.forEach(History::close);
+    Catalogs.close(catalog);
+    await()
+        .alias("cold memory is given back")
+        .pollDelay(Duration.ZERO)
+        .until(() -> opened.stream().allMatch(history -> history.memoryUsed() == 0));
+  }
+}
