@@ -12,7 +12,7 @@ final class Bank {
   static final int ACCOUNTS = 10_000;
   static final int TRANSACTIONS = 500_000;
 
-  private static final int BRANCHES = 50;
+  static final int BRANCHES = 50;
   private static final long OPENED = Instant.parse("2023-01-01T00:00:00Z").toEpochMilli();
   private static final List<String> SEGMENTS =
       List.of("retail", "retail", "retail", "student", "business", "private");

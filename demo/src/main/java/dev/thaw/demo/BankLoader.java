@@ -58,6 +58,8 @@ final class BankLoader implements Archiver.Listener {
           id -> bank.transaction(id, Bank.transactionTime(id)));
     }
     Archiving.once(config, this, this::finished);
+    Branches.create(config.catalog());
+    done("Wrote %d branches to an Iceberg table".formatted(Bank.BRANCHES));
   }
 
   @Override

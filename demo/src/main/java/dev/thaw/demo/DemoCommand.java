@@ -90,6 +90,7 @@ public final class DemoCommand implements Callable<Integer> {
           customers     %4$,9d records in Iceberg, none left in Kafka
           accounts      %5$,9d records in Kafka only
           transactions  %6$,9d records in Iceberg, and new ones arriving in Kafka
+          branches      %9$,9d rows of an Iceberg table that never was a topic
 
         Try these in another terminal. The first two need nothing but the JDK:
 
@@ -97,6 +98,8 @@ public final class DemoCommand implements Callable<Integer> {
           ./thaw demo read customers --direct
           kcat -b %1$s -C -t customers -o beginning -e -q | wc -l
           kcat -b %1$s -C -t transactions -o s@%7$d -c 3
+          kcat -b %1$s -C -t branches -e -q
+          ./thaw doctor --config '%8$s'
           ./thaw status --config '%8$s'
           ./thaw archive --once --config '%8$s'
 
@@ -109,6 +112,7 @@ public final class DemoCommand implements Callable<Integer> {
         Bank.ACCOUNTS,
         Bank.TRANSACTIONS,
         Bank.transactionTime(Bank.TRANSACTIONS / 2),
-        folder.config().toString().replace("'", "'\\''"));
+        folder.config().toString().replace("'", "'\\''"),
+        Bank.BRANCHES);
   }
 }

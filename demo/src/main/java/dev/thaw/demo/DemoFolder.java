@@ -91,6 +91,8 @@ record DemoFolder(Path path) {
           - name: transactions
             archive:
               trim-kafka: {keep-records: 0}
+          - name: branches
+            source: table
         """
             .formatted(DemoPorts.BROKER, DemoPorts.PROXY, DemoPorts.HTTP, ICEBERG));
   }

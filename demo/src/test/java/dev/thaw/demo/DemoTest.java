@@ -31,6 +31,14 @@ class DemoTest {
           .contains("offset 500000");
       assertThat(count(9192, "transactions")).isGreaterThan(500_000);
 
+      assertThat(run("kcat", "-b", "127.0.0.1:9192", "-C", "-t", "branches", "-e", "-q").lines())
+          .hasSize(50)
+          .startsWith(
+              "{\"branch_id\":0,\"name\":\"Berlin"
+                  + " 1\",\"city\":\"Berlin\",\"opened_on\":\"1990-01-01\"}");
+      assertThat(run(THAW, "doctor", "--config", parent.resolve("my demo/thaw.yaml").toString()))
+          .endsWith("All is well.\n");
+
       try (Child second = new Child(command)) {
         assertThat(second.exitCode()).isEqualTo(1);
         assertThat(second.stderr()).startsWith("thaw: port 9092 is taken");
