@@ -38,12 +38,13 @@ public final class Benchmark implements Callable<Integer> {
       description = "How often each contender runs (default: ${DEFAULT-VALUE}).")
   int rounds = 5;
 
-  @Parameters(paramLabel = "PART", description = "replay or archive (default: both).")
+  @Parameters(paramLabel = "PART", description = "replay, archive or shuffled (default: all).")
   List<Part> parts = List.of(Part.values());
 
   enum Part {
     REPLAY,
-    ARCHIVE
+    ARCHIVE,
+    SHUFFLED
   }
 
   private Benchmark() {}
@@ -68,6 +69,11 @@ public final class Benchmark implements Callable<Integer> {
       }
       if (parts.contains(Part.ARCHIVE)) {
         tables.add(archive(folder));
+      }
+      if (parts.contains(Part.SHUFFLED)) {
+        try (KafkaCluster kafka = new KafkaCluster(1)) {
+          tables.add(ShuffledTables.table(kafka, folder, records, rounds));
+        }
       }
       System.out.printf(
           Locale.ROOT,

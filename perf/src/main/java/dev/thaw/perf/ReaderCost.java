@@ -12,6 +12,7 @@ import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.parquet.RowGroup;
+import dev.thaw.storage.source.TopicTable;
 import dev.thaw.testkit.Seen;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
@@ -96,7 +97,8 @@ final class ReaderCost {
   /** All that the proxy uses: index, read-ahead, cache and checksums, from an empty cache. */
   private void coldPath(Consumer<ByteBuffer> sink) {
     try (History history = new History(config.catalog(), config.replay())) {
-      TableView view = history.track(table).refresh().join().orElseThrow();
+      TableView view =
+          history.track(TopicTable.of(table.name(), table)).refresh().join().orElseThrow();
       long offset = 0;
       while (offset < produced.count()) {
         Slice slice = view.read(0, offset, produced.count(), FETCH_BYTES).join();
