@@ -1,4 +1,4 @@
-/** Which data files hold which offsets, built from a snapshot's manifests. Opens no data file. */
+/** What statistics say of each data file, built from a snapshot's manifests. Opens no data file. */
 @NullMarked
 package dev.thaw.storage.index;
 
