@@ -1,4 +1,5 @@
 package dev.thaw.perf;
+import java.util.HashMap;
 
 import dev.thaw.proxy.cli.Main;
 import dev.thaw.proxy.config.Config;
@@ -23,8 +24,10 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** A Java consumer with default settings reads one topic through Thaw, and from the broker. */
 final class ReplaySpeed {
-  /** Code that runs once for each fetch takes thousands of them to be compiled. */
-  private static final int WARM_UP_READS = 30;
+  private static final int WARM_UP_READS = 20;
+
+/** Code that runs once for each fetch is fully compiled only after some 15,000 of them. */
+private static final Map<String, Object> SMALL_FETCHES = Map.of("max.partition.fetch.bytes", 100_000);
 
   private ReplaySpeed() {}
 
@@ -44,29 +47,29 @@ final class ReplaySpeed {
               "--config",
               workload.configFile().toString())) {
         thaw.awaitOutput("Thaw is ready");
-        for (int i = 0; i < WARM_UP_READS; i++) {
-          recordsPerSecond(proxy, workload.warmUp());
-        }
-        for (int i = 0; round == 0 && i < WARM_UP_READS; i++) {
-          recordsPerSecond(kafka.bootstrap(), workload.warmUp());
-        }
-        comparison.round(
+        warmUp(proxy, workload.warmUp());
+if (round == 0) { warmUp(kafka.bootstrap(), workload.warmUp()); }
+comparison.round(
             "replay",
-            () -> recordsPerSecond(proxy, workload.measured()),
-            () -> recordsPerSecond(kafka.bootstrap(), workload.measured()));
+            () -> recordsPerSecond(proxy, workload.measured(), Map.of()), () -> recordsPerSecond(kafka.bootstrap(), workload.measured(), Map.of()));
         requireServedCold(config, workload.measured());
       }
     }
     return comparison;
   }
 
-  private static double recordsPerSecond(String bootstrap, Workload.Topic topic) {
+  private static void warmUp(String bootstrap, Workload.Topic topic) {
+ for (int i = 0; i < WARM_UP_READS; i++) { recordsPerSecond(bootstrap, topic, i % 2 == 0 ? SMALL_FETCHES : Map.of()); }
+}
+
+private static double recordsPerSecond(String bootstrap, Workload.Topic topic, Map<String, Object> settings) {
+Map<String, Object> properties = new HashMap<>(settings);
+properties.put("bootstrap.servers", bootstrap);
     List<TopicPartition> partition = List.of(new TopicPartition(topic.name(), 0));
     Tally tally = new Tally();
     try (Consumer<byte[], byte[]> consumer =
         new KafkaConsumer<>(
-            Map.of("bootstrap.servers", bootstrap),
-            new ByteArrayDeserializer(),
+            properties, new ByteArrayDeserializer(),
             new ByteArrayDeserializer())) {
       consumer.assign(partition);
       consumer.seekToBeginning(partition);

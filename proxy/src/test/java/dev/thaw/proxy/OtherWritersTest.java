@@ -74,6 +74,16 @@ class OtherWritersTest extends EndToEnd {
   }
 
   @Test
+  void aTableThatIsLongerThanTheTopicDoesNotStandInForIt() {
+    TestTopic old = kafka.newTopic("reborn", 1).append(10);
+    copy(old, record -> true);
+    TestTopic topic = old.recreate().appendAt(1, 2);
+
+    assertThat(thaw.topic(topic, "table: lake.events, watermark: archive-end").start().read(topic))
+        .isEqualTo(topic.read());
+  }
+
+  @Test
   void aCommitThatCameOutOfOrderIsSeenBeforeItsOffsetsAreSteppedOver() {
     TestTopic topic = kafka.newTopic("late", 1).append(30);
     List<Seen> all = copy(topic, record -> record.offset() / 10 != 1);

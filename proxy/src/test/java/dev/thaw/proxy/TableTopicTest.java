@@ -2,6 +2,7 @@ package dev.thaw.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
@@ -13,6 +14,7 @@ import dev.thaw.testkit.Seen;
 import dev.thaw.testkit.TestTopic;
 import dev.thaw.testkit.Wire;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -20,11 +22,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.TransactionDescription;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.message.ProduceRequestData;
@@ -207,6 +213,75 @@ class TableTopicTest extends EndToEnd {
     assertThatThrownBy(
             () -> Clients.readAll(thaw.bootstrap(), topic, KafkaCluster.login("mallory")))
         .isInstanceOf(TopicAuthorizationException.class);
+  }
+
+  @Test
+  void aTransactionCannotTakeItIn() throws IOException {
+    append(1);
+    TestTopic topic = serve("partitions: 2");
+    try (var producer = Clients.producer(thaw.bootstrap(), Map.of("transactional.id", name));
+        Wire wire = thaw.wire()) {
+      producer.initTransactions();
+      TransactionDescription open =
+          KafkaCluster.get(kafka.admin().describeTransactions(List.of(name)).description(name));
+      AddPartitionsToTxnRequestData request =
+          new AddPartitionsToTxnRequestData()
+              .setV3AndBelowTransactionalId(name)
+              .setV3AndBelowProducerId(open.producerId())
+              .setV3AndBelowProducerEpoch((short) open.producerEpoch());
+      request
+          .v3AndBelowTopics()
+          .add(
+              new AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic()
+                  .setName(name)
+                  .setPartitions(List.of(1)));
+
+      assertThat(
+              wire.call(request, 3, new AddPartitionsToTxnResponseData())
+                  .resultsByTopicV3AndBelow()
+                  .find(name)
+                  .resultsByPartition())
+          .extracting(
+              result -> result.partitionIndex() + " " + Errors.forCode(result.partitionErrorCode()))
+          .containsExactly("1 POLICY_VIOLATION");
+
+      producer.beginTransaction();
+      assertThatThrownBy(() -> Clients.send(producer, List.of(topic.record(0, 1, new byte[1]))))
+          .hasRootCauseInstanceOf(PolicyViolationException.class);
+      assertThat(
+              KafkaCluster.get(kafka.admin().describeTransactions(List.of(name)).description(name))
+                  .topicPartitions())
+          .isEmpty();
+      producer.abortTransaction();
+    }
+  }
+
+  @Test
+  void aFetchThatStartsAtAnOldEndIsNotToldThatItIsTheEndAndOneOfManyPartitionsIsWatched()
+      throws IOException {
+    append(1);
+    TestTopic topic = serve("partitions: 70");
+    append(68);
+    try (Wire wire = thaw.wire()) {
+      long[] offsets = LongStream.range(0, 70).map(partition -> partition < 69 ? 1 : 0).toArray();
+      assertThat(
+              Requests.call(wire, Requests.fetch(topic, 1, 0).setMaxWaitMs(400))
+                  .get(1)
+                  .highWatermark())
+          .isNotZero();
+      await()
+          .pollDelay(Duration.ZERO)
+          .until(
+              () ->
+                  Requests.call(wire, Requests.fetch(topic, offsets).setMaxWaitMs(50)).stream()
+                      .allMatch(data -> data.highWatermark() >= 0));
+
+      wire.send(Requests.fetch(topic, offsets), Requests.FETCH_LATEST);
+      append(1);
+      assertThat(
+              Requests.offsets(Requests.partitions(wire.receive(new FetchResponseData())).get(69)))
+          .containsExactly(0L);
+    }
   }
 
   private TestTopic serve(String settings) {

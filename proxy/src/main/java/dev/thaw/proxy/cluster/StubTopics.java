@@ -19,6 +19,7 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
 import org.apache.kafka.common.errors.TopicExistsException;
@@ -100,6 +101,23 @@ public final class StubTopics {
               states.put(name, state);
               return state;
             });
+  }
+
+  /** Whether the topic has the config that Thaw gives those that it creates. */
+  public CompletableFuture<Boolean> refusesRecords(String name) {
+    ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, name);
+    return future(admin.describeConfigs(List.of(topic)).all())
+        .thenApply(
+            configs ->
+                CONFIG.entrySet().stream()
+                    .allMatch(
+                        wanted ->
+                            wanted
+                                .getValue()
+                                .equals(
+                                    requireNonNull(configs.get(topic))
+                                        .get(wanted.getKey())
+                                        .value())));
   }
 
   /**

@@ -102,6 +102,11 @@ record TopicCheck(Admin admin, Report report, ServedTopic topic) {
       report.fail("%s", StubTopics.TAKEN);
     } else if (state.partitions() > 0) {
       report.ok("Kafka has its empty stand-in. Partitions: %d", state.partitions());
+      if (!stubs.refusesRecords(topic.name()).exceptionally(hidden -> true).join()) {
+        report.warn(
+            "a producer that goes around Thaw can write to the stand-in, and then it is passed"
+                + " through. Set max.message.bytes=1 on it");
+      }
     } else {
       Answers.get(
           admin

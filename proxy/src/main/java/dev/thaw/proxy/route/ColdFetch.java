@@ -27,9 +27,11 @@ final class ColdFetch {
   private record Choice(TopicTable table, TableView view, Verdict.Read read) {}
 
   private final Archives archives;
+  private final TableTopicFetch tableTopics;
 
   ColdFetch(Archives archives) {
     this.archives = archives;
+    this.tableTopics = new TableTopicFetch(archives);
   }
 
   CompletableFuture<ColdAnswer> answer(Asked asked, int maxBytes) {
@@ -43,9 +45,8 @@ final class ColdFetch {
                     .map(
                         topic ->
                             topic.isTableTopic()
-                                ? new TableTopicFetch(
-                                        archives, topic, key.partition(), asked.offset(), maxBytes)
-                                    .answer()
+                                ? tableTopics.answer(
+                                    topic, key.partition(), asked.offset(), maxBytes)
                                 : answer(
                                     new Target(
                                         topic,
@@ -169,6 +170,12 @@ final class ColdFetch {
     }
     long start = choice.view.coverage(partition).orElseThrow().start();
     boolean brokerHasIt = !choice.view.isThaws() && target.offset >= bounds.logStart();
+    if (brokerHasIt && choice.read.end() > bounds.highWatermark()) {
+      // The table has more than the topic ever had, so it may be that of an earlier one of this
+      // name.
+      return completedFuture(
+          new ColdAnswer.LeaveToBroker(new Range(target.offset, choice.read.end())));
+    }
     return archives
         .history()
         .track(choice.table)

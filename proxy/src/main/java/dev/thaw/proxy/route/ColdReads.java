@@ -85,7 +85,11 @@ final class ColdReads implements AutoCloseable {
           && !reads.containsKey(asked.partition())
           && started.size() < MAX_STARTED_PER_FETCH
           && reads.size() < MAX_UNDER_WAY) {
-        started.add(start(asked, Math.min(share, asked.maxBytes())));
+        Read read = start(asked, Math.min(share, asked.maxBytes()));
+        // A partition that is at its end costs nothing, and must not keep others from their turn.
+        if (!isAtEnd(read)) {
+          started.add(read.answer);
+        }
       }
     }
 
@@ -126,8 +130,11 @@ final class ColdReads implements AutoCloseable {
 
   private boolean succeeded(Asked asked) {
     Read read = reads.get(asked.partition());
-    return read != null
-        && answerOf(read).filter(answer -> !(answer instanceof ColdAnswer.AtEnd)).isPresent();
+    return read != null && answerOf(read).isPresent() && !isAtEnd(read);
+  }
+
+  private static boolean isAtEnd(Read read) {
+    return answerOf(read).orElse(null) instanceof ColdAnswer.AtEnd;
   }
 
   private static Optional<ColdAnswer> answerOf(Read read) {
@@ -148,7 +155,7 @@ final class ColdReads implements AutoCloseable {
     }
   }
 
-  private CompletableFuture<ColdAnswer> start(Asked asked, int maxBytes) {
+  private Read start(Asked asked, int maxBytes) {
     CompletableFuture<ColdAnswer> bounded = new CompletableFuture<>();
     Read read = new Read(asked, maxBytes, bounded);
     reads.put(asked.partition(), read);
@@ -172,12 +179,19 @@ final class ColdReads implements AutoCloseable {
                 answer.release();
               }
             });
-    bounded.whenCompleteAsync((answer, failure) -> ended(asked.partition(), read), loop);
-    return bounded;
+    boolean awaitedByFetch = !isAtEnd(read);
+    bounded.whenCompleteAsync(
+        (answer, failure) -> {
+          if (awaitedByFetch) {
+            onAnswer.run();
+          }
+          ended(asked.partition(), read);
+        },
+        loop);
+    return read;
   }
 
   private void ended(WirePartition partition, Read read) {
-    onAnswer.run();
     if (answerOf(read).orElse(null) instanceof ColdAnswer.AtEnd end) {
       end.reloaded().thenRunAsync(() -> askAgain(partition, read), loop);
     } else if (read.equals(reads.get(partition))) {

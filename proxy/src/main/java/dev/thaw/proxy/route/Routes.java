@@ -37,6 +37,10 @@ public final class Routes implements AutoCloseable {
           archives.stubs().areWanted()
               ? EpochRoute.plan(archives, head, frame)
               : forward(head, frame);
+      case ADD_PARTITIONS_TO_TXN ->
+          archives.stubs().areWanted()
+              ? TransactionRoute.plan(archives, head, frame)
+              : forward(head, frame);
       case DELETE_RECORDS -> DeleteRecordsRoute.plan(archives, head, frame);
       case API_VERSIONS ->
           head.version() > Versions.latest(ApiKeys.API_VERSIONS)

@@ -14,6 +14,16 @@ final class Varints {
   /** Returns the position after the value. */
   static int write(byte[] to, int position, long value) {
     long zigzag = (value << 1) ^ (value >> 63);
+    // Nearly all are this short, and a loop has a safepoint check in each turn.
+    if ((zigzag & ~0x7FL) == 0) {
+      to[position] = (byte) zigzag;
+      return position + 1;
+    }
+    if ((zigzag & ~0x3FFFL) == 0) {
+      to[position] = (byte) (zigzag | 0x80);
+      to[position + 1] = (byte) (zigzag >>> 7);
+      return position + 2;
+    }
     int at = position;
     while ((zigzag & ~0x7FL) != 0) {
       to[at++] = (byte) (zigzag | 0x80);

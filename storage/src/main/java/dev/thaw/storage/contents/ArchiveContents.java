@@ -78,7 +78,8 @@ public final class ArchiveContents implements ContentsReader {
   public static TableFiles files(Table table, RecordShape shape) {
     return new TableFiles(
         table.uuid(),
-        Optional.of(shape.layout()),
+        shape.layout(),
+        true,
         table.io(),
         new GenericRows(table, shape.projection(), shape.converter(), shape.identity()));
   }

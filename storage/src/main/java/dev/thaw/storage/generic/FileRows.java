@@ -1,4 +1,5 @@
 package dev.thaw.storage.generic;
+import org.apache.iceberg.types.Types.NestedField;
 
 import static java.util.Objects.requireNonNull;
 
@@ -22,6 +23,7 @@ import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.data.DeleteFilter;
+import org.apache.iceberg.data.DeleteLoader;
 import org.apache.iceberg.data.IdentityPartitionConverters;
 import org.apache.iceberg.data.InternalRecordWrapper;
 import org.apache.iceberg.data.Record;
@@ -131,6 +133,11 @@ public final class FileRows {
     @Override
     protected StructLike asStructLike(Record record) {
       return wrapper.wrap(record);
+    }
+
+    @Override
+    protected DeleteLoader newDeleteLoader() {
+      return new CachedDeletes(this::loadInputFile);
     }
 
     @Override

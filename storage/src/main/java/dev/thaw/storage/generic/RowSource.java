@@ -1,7 +1,9 @@
 package dev.thaw.storage.generic;
 
 import dev.thaw.storage.batch.Row;
+import dev.thaw.storage.index.Bounds;
 import dev.thaw.storage.index.IndexedFile;
+import dev.thaw.storage.progress.Range;
 
 /**
  * Reads a table's data files as the records of a topic, in file order, with delete files applied.
@@ -14,6 +16,14 @@ public interface RowSource {
 
   /** Equal for two sources that make the same records of this file. */
   Object key(IndexedFile file);
+
+  /**
+   * The offsets that some of the file's rows can have in a partition, given their offset column's
+   * statistics.
+   */
+  default Bounds offsets(IndexedFile file, int partition, Range rows, Bounds statistics) {
+    return statistics;
+  }
 
   /** Reads the split of the file that starts at {@code start}. */
   void read(IndexedFile file, long start, long length, Sink sink);

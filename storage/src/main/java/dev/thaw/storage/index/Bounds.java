@@ -26,6 +26,10 @@ public record Bounds(long min, long max) {
     return min <= other.max && other.min <= max;
   }
 
+  public boolean isEmpty() {
+    return min > max;
+  }
+
   public boolean isSingle() {
     return min == max;
   }

@@ -2,7 +2,6 @@ package dev.thaw.storage.inspect;
 
 import dev.thaw.storage.contents.Contents;
 import dev.thaw.storage.index.FilePart;
-import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.parquet.RowGroup;
 import dev.thaw.storage.progress.Range;
@@ -93,7 +92,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
   }
 
   private static Optional<Reason> known(TableFiles table, FilePart part) {
-    if (table.layout().map(Layout::isAlwaysRebuilt).orElse(true)) {
+    if (!table.inPlace() || table.layout().isAlwaysRebuilt()) {
       return Optional.of(Reason.REBUILT);
     }
     if (part.file().file().format() != FileFormat.PARQUET) {
@@ -108,7 +107,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
   private static Optional<Reason> opened(TableFiles table, FilePart part) {
     Range rows = part.sortedRows().orElseThrow();
     RowGroup first =
-        ParquetFile.open(table.io().newInputFile(part.file().file()), table.layout().orElseThrow())
+        ParquetFile.open(table.io().newInputFile(part.file().file()), table.layout())
             .rowGroups()
             .stream()
             .filter(group -> !group.within(rows).isEmpty())

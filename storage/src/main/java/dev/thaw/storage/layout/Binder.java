@@ -23,6 +23,7 @@ final class Binder {
   private final LayoutNames names;
   private final Map<KafkaColumn, String> configured;
   private final String topic;
+  private final boolean topicIsNamed;
   private final Map<KafkaColumn, NestedField> found = new EnumMap<>(KafkaColumn.class);
   private final Map<KafkaColumn, NestedField> decoded = new EnumMap<>(KafkaColumn.class);
 
@@ -31,11 +32,17 @@ final class Binder {
     this.names = names;
     this.configured = settings.columns();
     this.topic = settings.topicName().orElse(topic);
+    this.topicIsNamed = settings.topicName().isPresent();
   }
 
   BoundLayout bind() {
     for (KafkaColumn column : KafkaColumn.values()) {
       locate(column);
+    }
+    if (topicIsNamed && !found.containsKey(KafkaColumn.TOPIC)) {
+      throw new UnusableTableException(
+          "`layout.topic-name` picks rows of table %s by a column. Name it in `layout.topic`"
+              .formatted(table.table()));
     }
     if (names.valueStandsAlone() && !configured.containsKey(KafkaColumn.VALUE) && !valueIsAlone()) {
       found.remove(KafkaColumn.VALUE);

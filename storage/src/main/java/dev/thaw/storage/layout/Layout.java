@@ -35,6 +35,24 @@ public record Layout(
 
   public static final int ABSENT = -1;
 
+  /** For an index of all files, whatever they hold. */
+  public static final Layout NONE =
+      new Layout(
+          ABSENT,
+          ABSENT,
+          ABSENT,
+          ABSENT,
+          ABSENT,
+          ABSENT,
+          ABSENT,
+          ABSENT,
+          ABSENT,
+          ABSENT,
+          1,
+          Optional.empty(),
+          Optional.empty(),
+          Optional.empty());
+
   public record Topic(int column, String name) {}
 
   /** Only what says where a row belongs: its topic, partition, offset and time. */
@@ -56,7 +74,7 @@ public record Layout(
         Optional.empty());
   }
 
-  /** Takes every row as one sequence, numbered by {@code column}. */
+  /** Takes the rows as one sequence, numbered by {@code column}. */
   public Layout numberedBy(int column) {
     return new Layout(
         ABSENT,
@@ -70,7 +88,7 @@ public record Layout(
         headerKey,
         headerValue,
         ticksPerMilli,
-        Optional.empty(),
+        topic,
         typedKey,
         typedValue);
   }

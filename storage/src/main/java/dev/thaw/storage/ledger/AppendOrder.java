@@ -1,5 +1,6 @@
 package dev.thaw.storage.ledger;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.index.IndexedFile;
@@ -9,13 +10,17 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.util.SnapshotUtil;
 
 /**
  * Numbers rows in the order that their files were added. Every file of the table either has
@@ -62,7 +67,7 @@ public final class AppendOrder {
         order.compact(parent, snapshot);
       }
     }
-    order.reconcile(order.live(target));
+    order.reconcile(target, order.live(target));
     return new Entry(
         entry.terms(),
         target.snapshotId(),
@@ -77,7 +82,7 @@ public final class AppendOrder {
   private void compact(Snapshot parent, Snapshot snapshot) {
     Map<String, IndexedFile> before = live(parent);
     Set<String> after = live(snapshot).keySet();
-    reconcile(before);
+    reconcile(parent, before);
     List<String> results =
         after.stream()
             .filter(location -> !before.containsKey(location))
@@ -89,8 +94,7 @@ public final class AppendOrder {
     for (Numbered file : List.copyOf(files.values())) {
       if (!after.contains(file.location())) {
         files.remove(file.location());
-        originals.add(
-            new Numbered(file.location(), file.first(), file.rows(), parent.snapshotId()));
+        originals.add(file.with(file.deletedIn(), parent.snapshotId()));
       }
     }
     // Which rows went where is not known, so compacting a result again joins the two into one.
@@ -104,21 +108,25 @@ public final class AppendOrder {
     compactions.add(new Compaction(snapshot.sequenceNumber(), results, originals));
   }
 
-  private void reconcile(Map<String, IndexedFile> live) {
+  private void reconcile(Snapshot snapshot, Map<String, IndexedFile> live) {
     for (Compaction compaction : List.copyOf(compactions)) {
       if (!holds(compaction, live)) {
         compactions.remove(compaction);
         // After a rollback they are the table's files again.
         compaction
             .originals()
-            .forEach(
-                file ->
-                    files.put(
-                        file.location(),
-                        new Numbered(file.location(), file.first(), file.rows(), Entry.NONE)));
+            .forEach(file -> files.put(file.location(), file.with(file.deletedIn(), Entry.NONE)));
       }
     }
     files.keySet().retainAll(live.keySet());
+    NavigableSet<Long> lineage = new TreeSet<>();
+    SnapshotUtil.ancestorsOf(snapshot.snapshotId(), table::snapshot)
+        .forEach(ancestor -> lineage.add(ancestor.sequenceNumber()));
+    files
+        .values()
+        .removeIf(file -> wasUndeleted(file, requireNonNull(live.get(file.location())), lineage));
+    files.replaceAll(
+        (location, file) -> file.with(lastDelete(requireNonNull(live.get(location))), Entry.NONE));
     Set<String> results =
         compactions.stream().flatMap(compaction -> compaction.results().stream()).collect(toSet());
     List<IndexedFile> fresh =
@@ -133,7 +141,12 @@ public final class AppendOrder {
       segments.begin(List.of(next), commits.timeOf(file));
       files.put(
           file.file().location(),
-          new Numbered(file.file().location(), next, file.file().recordCount(), Entry.NONE));
+          new Numbered(
+              file.file().location(),
+              next,
+              file.file().recordCount(),
+              lastDelete(file),
+              Entry.NONE));
       next += file.file().recordCount();
     }
   }
@@ -144,12 +157,22 @@ public final class AppendOrder {
         && compaction.results().stream()
             .map(live::get)
             .allMatch(
-                result ->
-                    result != null
-                        && result.deletes().stream()
-                            .allMatch(
-                                delete ->
-                                    delete.dataSequenceNumber() <= compaction.sequenceNumber()));
+                result -> result != null && lastDelete(result) <= compaction.sequenceNumber());
+  }
+
+  /**
+   * A rollback brings deleted rows back at offsets that consumers have stepped over, so they need
+   * new ones.
+   */
+  private static boolean wasUndeleted(
+      Numbered known, IndexedFile file, NavigableSet<Long> lineage) {
+    Long commit = lineage.floor(known.deletedIn());
+    return known.deletedIn() > 0
+        && (commit == null ? lastDelete(file) < known.deletedIn() : commit != known.deletedIn());
+  }
+
+  private static long lastDelete(IndexedFile file) {
+    return file.deletes().stream().mapToLong(DeleteFile::dataSequenceNumber).max().orElse(0);
   }
 
   private Map<String, IndexedFile> live(Snapshot snapshot) {

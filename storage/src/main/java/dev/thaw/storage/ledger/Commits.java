@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.Table;
@@ -17,7 +18,7 @@ import org.apache.iceberg.util.SnapshotUtil;
 
 /** What was committed to a table between a ledger's snapshot and the one that is to be served. */
 public final class Commits {
-  private record Arrival(int order, long time) {}
+  private record Arrival(int order, long time, boolean appended) {}
 
   private final List<Snapshot> snapshots = new ArrayList<>();
   private final Map<String, Arrival> arrivals = new HashMap<>();
@@ -42,10 +43,16 @@ public final class Commits {
     for (Snapshot snapshot : snapshots) {
       for (DataFile file :
           SnapshotChanges.builderFor(table).snapshot(snapshot).build().addedDataFiles()) {
-        arrivals.put(file.location(), new Arrival(arrivals.size(), snapshot.timestampMillis()));
+        arrivals.put(
+            file.location(),
+            new Arrival(
+                arrivals.size(),
+                snapshot.timestampMillis(),
+                DataOperations.APPEND.equals(snapshot.operation())));
       }
     }
-    unknown = new Arrival(-1, (snapshots.isEmpty() ? target : snapshots.get(0)).timestampMillis());
+    unknown =
+        new Arrival(-1, (snapshots.isEmpty() ? target : snapshots.get(0)).timestampMillis(), false);
   }
 
   /** The oldest first. */
@@ -55,6 +62,11 @@ public final class Commits {
 
   public long timeOf(IndexedFile file) {
     return arrival(file).time;
+  }
+
+  /** Whether one of these commits added it as new rows, rather than as a rewrite. */
+  public boolean wasAppended(IndexedFile file) {
+    return arrival(file).appended;
   }
 
   Comparator<IndexedFile> order() {

@@ -49,10 +49,16 @@ public record Entry(
   public record Segment(List<Long> from, long time, int shape) {}
 
   /**
-   * The row at position p has the number {@code first + p}. {@code heldBy} is a snapshot that has
-   * the file, if the served one has not.
+   * The row at position p has the number {@code first + p}.
+   *
+   * @param deletedIn the sequence number of the last delete that was seen to apply to it, or 0
+   * @param heldBy a snapshot that has the file, if the served one has not
    */
-  public record Numbered(String location, long first, long rows, long heldBy) {}
+  public record Numbered(String location, long first, long rows, long deletedIn, long heldBy) {
+    Numbered with(long newDeletedIn, long newHeldBy) {
+      return new Numbered(location, first, rows, newDeletedIn, newHeldBy);
+    }
+  }
 
   /**
    * Files that stand for others that have offsets already, and are not served while those can be.

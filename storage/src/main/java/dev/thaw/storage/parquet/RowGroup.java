@@ -100,6 +100,11 @@ public final class RowGroup {
     return length;
   }
 
+  /** Its rows' positions in the file. */
+  public Range rows() {
+    return new Range(firstRow, firstRow + rows);
+  }
+
   /** Those of the file's rows that are in this group, counted from its start. */
   public Range within(Range fileRows) {
     return new Range(

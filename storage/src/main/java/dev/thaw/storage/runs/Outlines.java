@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.iceberg.FileFormat;
@@ -29,7 +30,11 @@ public final class Outlines implements AutoCloseable {
   private static final int MAX_GROUP_DEPTH = 2;
 
   /** What is inside a file, a row group or a tile. It holds as long as its copies do. */
-  private record Outline(Spans spans, long heapBytes, List<SortedCopy> copies) {}
+  private record Outline(Spans spans, long heapBytes, List<SortedCopy> copies) {
+    boolean isStale() {
+      return copies.stream().anyMatch(SortedCopy::isDropped);
+    }
+  }
 
   /** Names a tile by all that is in it, and is still quick to look up. */
   private record TileKey(int hash, int partition, Bounds offsets, List<PartKey> files) {
@@ -88,9 +93,7 @@ public final class Outlines implements AutoCloseable {
   private Span fileSpan(TableFiles table, FilePart part, int partition) {
     Unsorted whole = Unsorted.of(table, part.file());
     boolean seekable =
-        table.layout().isPresent()
-            && part.sortedRows().isPresent()
-            && part.file().file().format() == FileFormat.PARQUET;
+        part.sortedRows().isPresent() && part.file().file().format() == FileFormat.PARQUET;
     Supplier<Optional<Outline>> rowGroups = () -> rowGroups(table, part, partition);
     return branch(
         new PartKey.Share(whole.key(), partition),
@@ -103,28 +106,38 @@ public final class Outlines implements AutoCloseable {
 
   private Optional<Outline> rowGroups(TableFiles table, FilePart part, int partition) {
     ParquetFile parquet =
-        ParquetFile.open(table.io().newInputFile(part.file().file()), table.layout().orElseThrow());
+        ParquetFile.open(table.io().newInputFile(part.file().file()), table.layout());
     Range rows = part.sortedRows().orElseThrow();
+    Function<RowGroup, Bounds> offsets =
+        group ->
+            table
+                .rows()
+                .offsets(part.file(), partition, group.rows(), group.offsets())
+                .within(part.offsets());
     List<RowGroup> groups =
-        parquet.rowGroups().stream().filter(group -> !group.within(rows).isEmpty()).toList();
+        parquet.rowGroups().stream()
+            .filter(group -> !group.within(rows).isEmpty() && !offsets.apply(group).isEmpty())
+            .toList();
     // The first and the last may also hold other partitions, whose offsets widen their statistics.
-    if (Tiling.depth(
-            groups.stream().filter(group -> group.isAllWithin(rows)).map(RowGroup::offsets))
+    if (Tiling.depth(groups.stream().filter(group -> group.isAllWithin(rows)).map(offsets))
         > MAX_GROUP_DEPTH) {
       return Optional.empty();
     }
     List<Span> spans =
-        groups.stream().map(group -> rowGroupSpan(table, part, group, partition)).toList();
+        groups.stream()
+            .map(group -> rowGroupSpan(table, part, group, offsets.apply(group), partition))
+            .toList();
     return Optional.of(
         new Outline(
             new Spans(spans), parquet.heapBytes() + (long) SPAN_BYTES * spans.size(), List.of()));
   }
 
-  private Span rowGroupSpan(TableFiles table, FilePart part, RowGroup group, int partition) {
+  private Span rowGroupSpan(
+      TableFiles table, FilePart part, RowGroup group, Bounds offsets, int partition) {
     Unsorted unsorted = Unsorted.of(table, part.file(), group);
     PartKey.Share key = new PartKey.Share(unsorted.key(), partition);
-    boolean tuned = part.file().deletes().isEmpty() && group.isDecodable();
-    Bounds offsets = group.offsets().within(part.offsets());
+    boolean tuned = table.inPlace() && part.file().deletes().isEmpty() && group.isDecodable();
+
     Supplier<Optional<Outline>> sections =
         () -> sections(group, group.within(part.sortedRows().orElseThrow()), key);
     return branch(
@@ -161,12 +174,29 @@ public final class Outlines implements AutoCloseable {
   private CompletableFuture<Outline> merged(List<Unsorted> parts, int partition, Bounds offsets) {
     return completedFuture(parts)
         .thenComposeAsync(copies::of, loaders)
+        .whenCompleteAsync((sorted, failure) -> forgetStale(), loaders)
         .thenApplyAsync(
             sorted -> {
               MergedRun run = new MergedRun(sorted, partition, offsets, cache.readAheadLimit() / 8);
               return new Outline(run.spans(), run.heapBytes(), sorted);
             },
             loaders);
+  }
+
+  /**
+   * An outline would keep a dropped copy's memory alive, after the budget has stopped counting it.
+   */
+  private void forgetStale() {
+    if (copies.hasDroppedSinceAsked()) {
+      outlines
+          .asMap()
+          .values()
+          .removeIf(
+              outline ->
+                  outline.isDone()
+                      && !outline.isCompletedExceptionally()
+                      && outline.join().isStale());
+    }
   }
 
   private Span branch(
@@ -186,7 +216,7 @@ public final class Outlines implements AutoCloseable {
             })
         .thenCompose(
             found -> {
-              if (found.copies.stream().noneMatch(SortedCopy::isDropped)) {
+              if (!found.isStale()) {
                 return completedFuture(found.spans);
               }
               outlines.asMap().remove(key, opened);

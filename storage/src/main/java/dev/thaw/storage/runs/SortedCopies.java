@@ -1,10 +1,15 @@
 package dev.thaw.storage.runs;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.cache.ChunkCache;
+import dev.thaw.storage.failure.Causes;
 import dev.thaw.storage.memory.MemoryBudget;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -13,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Sorted copies of the parts that the tuned reader cannot take as they stand. Each is read once,
@@ -36,6 +42,11 @@ public final class SortedCopies implements AutoCloseable {
   private final Map<PartKey, CompletableFuture<SortedCopy>> copies =
       new LinkedHashMap<>(16, 0.75f, true);
 
+  /** Each new try would read them again, and drop every other copy on the way. */
+  private final Cache<List<Object>, Throwable> tooLarge =
+      Caffeine.newBuilder().maximumSize(1024).expireAfterWrite(Duration.ofSeconds(30)).build();
+
+  private final AtomicBoolean dropped = new AtomicBoolean();
   private long recordBytes;
   private long blocks;
 
@@ -49,6 +60,11 @@ public final class SortedCopies implements AutoCloseable {
 
   /** Asks for a few at a time, so that other readers get their turns in between. */
   CompletableFuture<List<SortedCopy>> of(List<Unsorted> parts) {
+    List<Object> name = List.of(parts.get(0).key(), parts.size());
+    Throwable known = tooLarge.getIfPresent(name);
+    if (known != null) {
+      return failedFuture(known);
+    }
     // Marks those that exist as used, or making the others could drop them.
     synchronized (this) {
       parts.forEach(part -> copies.computeIfPresent(part.key(), (key, copy) -> copy));
@@ -67,7 +83,17 @@ public final class SortedCopies implements AutoCloseable {
     }
     return CompletableFuture.allOf(made.toArray(CompletableFuture<?>[]::new))
         .thenApply(
-            done -> made.stream().map(CompletableFuture::join).map(this::requireKept).toList());
+            done -> made.stream().map(CompletableFuture::join).map(this::requireKept).toList())
+        .whenComplete(
+            (sorted, failure) -> {
+              if (failure != null && Causes.isA(OutOfRoom.class, failure)) {
+                tooLarge.put(name, failure);
+              }
+            });
+  }
+
+  boolean hasDroppedSinceAsked() {
+    return dropped.getAndSet(false);
   }
 
   @Override
@@ -83,7 +109,7 @@ public final class SortedCopies implements AutoCloseable {
     Optional<Spill.Place> place = Optional.empty();
     while (!(isIndexWithinShare() && (fitsMemory(bytes) || spill.hasRoom(bytes)))) {
       if (!dropOldest()) {
-        throw outOfRoom();
+        throw new OutOfRoom(spill.limit());
       }
     }
     if (fitsMemory(bytes)) {
@@ -137,15 +163,17 @@ public final class SortedCopies implements AutoCloseable {
 
   private SortedCopy requireKept(SortedCopy copy) {
     if (copy.isDropped()) {
-      throw outOfRoom();
+      throw new OutOfRoom(spill.limit());
     }
     return copy;
   }
 
-  private IllegalStateException outOfRoom() {
-    return new IllegalStateException(
-        "sorting the files that overlap here needs more than the %d MiB that replay.spill-limit allows, or more than replay.memory can keep track of. Raise them, or sort the table by partition and offset"
-            .formatted(spill.limit() >> 20));
+  private static final class OutOfRoom extends RuntimeException {
+    OutOfRoom(long limit) {
+      super(
+          "the records of the files that overlap here need more than the %d MiB that replay.spill-limit allows, or more than replay.memory can keep track of. Raise them, or rewrite the table sorted by offset, in smaller row groups"
+              .formatted(limit >> 20));
+    }
   }
 
   private boolean dropOldest() {
@@ -162,7 +190,9 @@ public final class SortedCopies implements AutoCloseable {
   }
 
   private synchronized void drop(SortedCopy copy) {
-    for (Block block : copy.drop()) {
+    List<Block> freed = copy.drop();
+    dropped.set(true);
+    for (Block block : freed) {
       Spill.Segment segment = block.segment();
       int held = segment == null ? block.size() : 0;
       if (segment != null) {

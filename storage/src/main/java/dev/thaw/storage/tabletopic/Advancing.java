@@ -16,6 +16,7 @@ import dev.thaw.storage.ledger.Commits;
 import dev.thaw.storage.ledger.Entry;
 import dev.thaw.storage.ledger.Segments;
 import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.progress.Range;
 import dev.thaw.storage.survey.Surveyed;
 import dev.thaw.storage.survey.Surveyor;
 import java.util.Comparator;
@@ -31,12 +32,16 @@ import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Brings a ledger's entry up to a snapshot of its table, and finds the files that it then serves.
  * For one thread.
  */
 final class Advancing {
+  private static final Logger LOG = LoggerFactory.getLogger(Advancing.class);
+
   /** {@code surveyed} has numbers for offsets, and one partition, where Thaw deals the rows. */
   record Result(Entry entry, Surveyed surveyed) {}
 
@@ -63,7 +68,9 @@ final class Advancing {
       Entry next = AppendOrder.advance(table, filesOf, entry, target, segments);
       return new Result(next, new Surveyed(Map.of(0, numbered(table, next, filesOf)), 0, 0));
     }
-    Surveyed surveyed = surveyor.survey(table, schema, layout, filesOf.apply(target));
+    Surveyed surveyed =
+        surveyor.survey(
+            table, EarlierSchemas.widened(schema, table.schema()), layout, filesOf.apply(target));
     List<Long> ends =
         kind == Offsets.Kind.KAFKA_COLUMNS
             ? originalEnds(table, target, entry, surveyed, segments)
@@ -113,6 +120,16 @@ final class Advancing {
         surveyed.of(0).stream()
             .sorted(Comparator.comparingLong(part -> part.offsets().min()))
             .toList()) {
+      if (part.offsets().min() < entry.end(0) && commits.wasAppended(part.file())) {
+        LOG.warn(
+            "{} was appended with {} from {}, but {} had been reached. Consumers that have passed"
+                + " these rows miss them. Use `offsets: append-order` if the column does not always"
+                + " rise",
+            part.file().file().location(),
+            entry.terms().offsets(),
+            part.offsets().min(),
+            entry.end(0) - 1);
+      }
       if (part.offsets().max() >= end) {
         segments.begin(List.of(end), commits.timeOf(part.file()));
         end = part.offsets().max() + 1;
@@ -155,7 +172,7 @@ final class Advancing {
                     new Bounds(
                         file.getKey().first(), file.getKey().first() + file.getKey().rows() - 1),
                     file.getValue().timestamps().max(),
-                    Optional.empty()))
+                    Optional.of(new Range(0, file.getKey().rows()))))
         .toList();
   }
 }

@@ -27,17 +27,19 @@ record Dealing(int partitions, boolean byKey) {
     return byKey ? number : number / partitions + (number % partitions > partition ? 1 : 0);
   }
 
+  /** The offsets that rows with these numbers can have in the partition. They may be none. */
+  Bounds offsets(Bounds numbers, int partition) {
+    return new Bounds(
+        offsetFrom(numbers.min(), partition), offsetFrom(numbers.max() + 1, partition) - 1);
+  }
+
   /** A partition's share of a file, whose offsets are still numbers. */
   Optional<FilePart> share(FilePart numbered, int partition) {
-    long first = offsetFrom(numbered.offsets().min(), partition);
-    long last = offsetFrom(numbered.offsets().max() + 1, partition) - 1;
-    return first > last
-        ? Optional.empty()
-        : Optional.of(
-            new FilePart(
-                numbered.file(),
-                new Bounds(first, last),
-                numbered.maxTimestamp(),
-                Optional.empty()));
+    return Optional.of(offsets(numbered.offsets(), partition))
+        .filter(offsets -> !offsets.isEmpty())
+        .map(
+            offsets ->
+                new FilePart(
+                    numbered.file(), offsets, numbered.maxTimestamp(), numbered.sortedRows()));
   }
 }

@@ -8,71 +8,84 @@ import dev.thaw.storage.generic.FileRows;
 import dev.thaw.storage.generic.Places;
 import dev.thaw.storage.generic.RowSource;
 import dev.thaw.storage.index.Bounds;
+import dev.thaw.storage.index.FilePart;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.ledger.Entry;
+import dev.thaw.storage.progress.Range;
 import dev.thaw.storage.rebuild.RecordShape;
-import dev.thaw.storage.survey.Surveyed;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
 
 /**
  * A table topic's records, each in the shape and with the time that the ledger has for its offset.
- *
- * @param dealing absent where rows keep the partitions that the table gives them
- * @param firstNumbers by file, for append order: what to add to a row's position
- * @param shapesOfFiles by file, the first and the last of the shapes that its rows have
  */
-record LedgerRows(
-    FileRows files,
-    String topic,
-    Entry entry,
-    List<RecordShape> shapes,
-    Optional<Dealing> dealing,
-    Map<String, Long> firstNumbers,
-    Map<String, Bounds> shapesOfFiles)
-    implements RowSource {
+final class LedgerRows implements RowSource {
+  private final FileRows files;
+  private final Schema current;
+  private final String topic;
+  private final Entry entry;
+  private final List<RecordShape> shapes;
+  private final Optional<Dealing> dealing;
 
-  static LedgerRows of(
+  /** By file, for append order: what to add to a row's position. */
+  private final Map<String, Long> firstNumbers;
+
+  /** By file, the first and the last of the shapes that its rows have. */
+  private final Map<String, Bounds> shapesOfFiles = new HashMap<>();
+
+  /** By file, the number of its first row, if each row has the next. */
+  private final Map<String, Long> consecutiveFrom = new HashMap<>();
+
+  /** {@code dealing} is absent where rows keep the partitions that the table gives them. */
+  LedgerRows(
       Table table,
       String topic,
-      Entry entry,
+      Advancing.Result state,
       List<RecordShape> shapes,
-      Optional<Dealing> dealing,
-      Surveyed surveyed) {
-    Map<String, Bounds> shapesOfFiles = new HashMap<>();
-    surveyed
+      Optional<Dealing> dealing) {
+    this.files = new FileRows(table);
+    this.current = table.schema();
+    this.topic = topic;
+    this.entry = state.entry();
+    this.shapes = shapes;
+    this.dealing = dealing;
+    this.firstNumbers =
+        entry.numbered().collect(toMap(Entry.Numbered::location, Entry.Numbered::first));
+    state
+        .surveyed()
         .parts()
-        .forEach(
-            (partition, parts) ->
-                parts.forEach(
-                    part ->
-                        shapesOfFiles.merge(
-                            part.file().file().location(),
-                            new Bounds(
-                                segment(entry, partition, part.offsets().min()).shape(),
-                                segment(entry, partition, part.offsets().max()).shape()),
-                            (one, other) ->
-                                new Bounds(
-                                    /* min= */ Math.min(one.min(), other.min()),
-                                    /* max= */ Math.max(one.max(), other.max())))));
-    return new LedgerRows(
-        new FileRows(table),
-        topic,
-        entry,
-        shapes,
-        dealing,
-        entry.numbered().collect(toMap(Entry.Numbered::location, Entry.Numbered::first)),
-        shapesOfFiles);
+        .forEach((partition, parts) -> parts.forEach(part -> note(partition, part)));
   }
 
   /** What the ledger says of an offset never changes. */
   @Override
   public Object key(IndexedFile file) {
     return List.of(topic, firstNumber(file));
+  }
+
+  @Override
+  public Bounds offsets(IndexedFile file, int partition, Range rows, Bounds statistics) {
+    if (dealing.isEmpty()) {
+      return statistics;
+    }
+    Long first = consecutiveFrom.get(file.file().location());
+    if (first != null) {
+      return dealing
+          .get()
+          .offsets(new Bounds(first + rows.from(), first + rows.to() - 1), partition);
+    }
+    // A row id's statistics leave out the rows that inherit theirs.
+    boolean telling =
+        Offsets.parse(entry.terms().offsets()).kind() == Offsets.Kind.COLUMN
+            && statistics.min() >= 0
+            && statistics.max() < Long.MAX_VALUE;
+    return telling ? dealing.get().offsets(statistics, partition) : Bounds.UNKNOWN;
   }
 
   @Override
@@ -86,20 +99,30 @@ record LedgerRows(
   private void read(IndexedFile file, long start, long length, int shape, Sink sink) {
     RecordShape records = shapes.get(shape);
     Places places = records.converter().places();
+    Schema readable = EarlierSchemas.widened(records.projection(), current);
+    boolean promoted = !readable.sameSchema(records.projection());
     long first = firstNumber(file);
     files.read(
         file,
         start,
         length,
-        records.projection(),
+        readable,
         stored -> {
           int partition = places.partition(stored);
           long number = first + places.offset(stored);
-          Entry.Segment segment = partition < 0 ? null : segment(entry, partition, number);
+          Entry.Segment segment = partition < 0 ? null : segment(partition, number);
           if (segment == null || segment.shape() != shape) {
             return;
           }
-          Row row = records.converter().convert(stored);
+          Row row =
+              records
+                  .converter()
+                  .convert(
+                      promoted
+                          ? (Record)
+                              requireNonNull(
+                                  EarlierSchemas.narrowed(records.projection().asStruct(), stored))
+                          : stored);
           if (dealing.isEmpty()) {
             sink.accept(partition, row);
             return;
@@ -119,11 +142,32 @@ record LedgerRows(
         });
   }
 
+  private void note(int partition, FilePart part) {
+    String location = part.file().file().location();
+    Bounds offsets = part.offsets();
+    shapesOfFiles.merge(
+        location,
+        new Bounds(
+            segment(partition, offsets.min()).shape(), segment(partition, offsets.max()).shape()),
+        (one, other) ->
+            new Bounds(
+                /* min= */ Math.min(one.min(), other.min()),
+                /* max= */ Math.max(one.max(), other.max())));
+    // Only a file that was read, or numbered by position, is known to be in order.
+    long rows = part.file().file().recordCount();
+    boolean inOrder =
+        firstNumbers.containsKey(location)
+            || (!part.file().whole() && part.sortedRows().equals(Optional.of(new Range(0, rows))));
+    if (inOrder && offsets.max() - offsets.min() + 1 == rows) {
+      consecutiveFrom.put(location, offsets.min());
+    }
+  }
+
   private long firstNumber(IndexedFile file) {
     return firstNumbers.getOrDefault(file.file().location(), 0L);
   }
 
-  private static Entry.Segment segment(Entry entry, int partition, long offset) {
+  private Entry.Segment segment(int partition, long offset) {
     return entry.segments().get(entry.segmentOf(partition, offset));
   }
 }

@@ -1,7 +1,6 @@
 package dev.thaw.storage.tabletopic;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.rebuild.Encoders;
@@ -23,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.stream.Stream;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
@@ -50,14 +50,22 @@ final class Shapes {
   }
 
   /** The shape of rows that get their offsets now. */
-  Made latest(Table table, Schema schema, Entry.Terms fixed) {
+  Made latest(Table table, Schema schema, Entry entry) {
     String json = SchemaParser.toJson(schema);
-    if (latest == null || !latest.stored.schema().equals(json)) {
+    // Or replicas that found different versions of a subject would keep undoing each other's
+    // choice.
+    Optional<Entry.Shape> last =
+        entry.shapes().stream()
+            .reduce((older, newer) -> newer)
+            .filter(shape -> shape.schema().equals(json) && !namesASchema());
+    if (latest == null
+        || !latest.stored.schema().equals(json)
+        || !last.orElse(latest.stored).equals(latest.stored)) {
       TableColumns columns = new TableColumns(table, schema);
-      BoundLayout found = layout(table, columns, fixed);
+      BoundLayout found = layout(table, columns, entry.terms());
       RecordShape records =
           new Rebuilder(encoders, terms.topic(), columns)
-              .shape(found.layout(), Optional.of(terms.rebuild()));
+              .shape(found.layout(), Optional.of(last.map(this::pinned).orElse(terms.rebuild())));
       latest =
           new Made(
               found,
@@ -86,25 +94,37 @@ final class Shapes {
   }
 
   private RecordShape restore(Table table, Entry.Shape shape, Entry.Terms fixed) {
-    Schema schema = SchemaParser.fromJson(shape.schema());
-    // Only in append order is a row always read from the file that it came in.
-    if (Offsets.parse(fixed.offsets()).kind() != Offsets.Kind.APPEND_ORDER) {
-      schema = new Schema(widened(schema.asStruct(), table.schema()).asStructType().fields());
-    }
-    TableColumns columns = new TableColumns(table, schema);
-    RebuildSettings pinned =
-        new RebuildSettings(
-            pinned(terms.rebuild().key(), shape.keyFormat(), shape.keySchemaId()),
-            pinned(terms.rebuild().value(), shape.valueFormat(), shape.valueSchemaId()));
+    TableColumns columns =
+        new TableColumns(
+            table, EarlierSchemas.loosened(SchemaParser.fromJson(shape.schema()), table.schema()));
     return new Rebuilder(encoders, terms.topic(), columns)
-        .shape(layout(table, columns, fixed).layout(), Optional.of(pinned));
+        .shape(layout(table, columns, fixed).layout(), Optional.of(pinned(shape)));
+  }
+
+  private RebuildSettings pinned(Entry.Shape shape) {
+    return new RebuildSettings(
+        pinned(terms.rebuild().key(), shape.keyFormat(), shape.keySchemaId()),
+        pinned(terms.rebuild().value(), shape.valueFormat(), shape.valueSchemaId()));
+  }
+
+  private boolean namesASchema() {
+    return Stream.concat(terms.rebuild().key().stream(), terms.rebuild().value().stream())
+        .anyMatch(part -> part.schemaId().isPresent());
   }
 
   private BoundLayout layout(Table table, TableColumns columns, Entry.Terms fixed) {
     Offsets offsets = Offsets.parse(fixed.offsets());
     LayoutSettings given = terms.read().layout();
     LayoutSettings settings =
-        new LayoutSettings(given.writer(), given.columns(), Optional.of(fixed.sourceTopic()));
+        new LayoutSettings(
+            given.writer(),
+            given.columns(),
+            given
+                .topicName()
+                .or(
+                    () ->
+                        Optional.of(fixed.sourceTopic())
+                            .filter(name -> !name.equals(terms.topic()))));
     if (offsets.kind() == Offsets.Kind.KAFKA_COLUMNS) {
 
       BoundLayout found =
@@ -134,40 +154,6 @@ final class Shapes {
               .formatted(name, columns.table(), column.type()));
     }
     return column.fieldId();
-  }
-
-  /**
-   * A rewritten file has a promoted column in its new type, which cannot be read as the old one.
-   */
-  private static Type widened(Type type, Schema current) {
-    if (!type.isNestedType()) {
-      return type;
-    }
-    List<Types.NestedField> fields =
-        type.asNestedType().fields().stream()
-            .map(
-                field ->
-                    Types.NestedField.from(field)
-                        .ofType(
-                            field.type().isNestedType()
-                                ? widened(field.type(), current)
-                                : requireNonNullElse(
-                                    current.findType(field.fieldId()), field.type()))
-                        .build())
-            .toList();
-    Types.NestedField last = fields.get(fields.size() - 1);
-    if (type.isListType()) {
-      return last.isOptional()
-          ? Types.ListType.ofOptional(last.fieldId(), last.type())
-          : Types.ListType.ofRequired(last.fieldId(), last.type());
-    }
-    if (type.isMapType()) {
-      Types.NestedField key = fields.get(0);
-      return last.isOptional()
-          ? Types.MapType.ofOptional(key.fieldId(), last.fieldId(), key.type(), last.type())
-          : Types.MapType.ofRequired(key.fieldId(), last.fieldId(), key.type(), last.type());
-    }
-    return Types.StructType.of(fields);
   }
 
   private static Optional<RebuildSettings.Part> pinned(

@@ -66,7 +66,7 @@ public final class TableTopicContents implements ContentsReader {
       Schema schema = asOf.map(pin -> pin.schema(table)).orElse(table.schema());
       Entry entry = stored.orElseGet(() -> Entry.first(terms.settle(table, schema, target)));
       terms.check(entry.terms(), table, ledger.id());
-      Shapes.Made shape = shapes.latest(table, schema, entry.terms());
+      Shapes.Made shape = shapes.latest(table, schema, entry);
       Advancing.Result next =
           target == null
               ? new Advancing.Result(entry, new Surveyed(Map.of(), 0, 0))
@@ -97,7 +97,7 @@ public final class TableTopicContents implements ContentsReader {
     int partitions = terms.settings().partitions().orElse(Math.max(1, entry.ends().size()));
     if (partitions < entry.ends().size()) {
       throw new UnusableTableException(
-          "table %s has %d partitions, and its records keep theirs. Raise or remove `partitions`, or set `offsets: append-order` to deal them anew"
+          "table %s has %d partitions, and its records keep theirs. Raise or remove `partitions`"
               .formatted(table.name(), entry.ends().size()));
     }
     RecordShape records = shape.records();
@@ -106,7 +106,8 @@ public final class TableTopicContents implements ContentsReader {
             ? ArchiveContents.files(table, records)
             : new TableFiles(
                 table.uuid(),
-                Optional.of(records.layout()),
+                records.layout(),
+                true,
                 table.io(),
                 rows(table, state, Optional.empty()));
     return new Contents(
@@ -144,18 +145,12 @@ public final class TableTopicContents implements ContentsReader {
         partition ->
             parts.stream().flatMap(part -> dealing.share(part, partition).stream()).toList(),
         new TableFiles(
-            table.uuid(), Optional.empty(), table.io(), rows(table, state, Optional.of(dealing))),
+            table.uuid(), layout, false, table.io(), rows(table, state, Optional.of(dealing))),
         profile(state, shape));
   }
 
   private LedgerRows rows(Table table, Advancing.Result state, Optional<Dealing> dealing) {
-    return LedgerRows.of(
-        table,
-        terms.topic(),
-        state.entry(),
-        shapes.of(table, state.entry()),
-        dealing,
-        state.surveyed());
+    return new LedgerRows(table, terms.topic(), state, shapes.of(table, state.entry()), dealing);
   }
 
   private Profile profile(Advancing.Result state, Shapes.Made shape) {

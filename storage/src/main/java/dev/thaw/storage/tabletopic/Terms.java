@@ -99,6 +99,7 @@ record Terms(String topic, ReadSettings read, TableTopicSettings settings) {
    */
   private Map<String, String> records() {
     Map<String, String> records = new TreeMap<>();
+    read.layout().writer().ifPresent(writer -> records.put("layout.writer", writer));
     read.layout().columns().forEach((column, name) -> records.put("layout." + column, name));
     rebuild().key().ifPresent(part -> list("rebuild.key.", part, records));
     rebuild().value().ifPresent(part -> list("rebuild.value.", part, records));
@@ -126,8 +127,7 @@ record Terms(String topic, ReadSettings read, TableTopicSettings settings) {
     Cell cell = Cell.of(projection, layout.topic().get().column());
     Set<String> names = new TreeSet<>();
     FileRows rows = new FileRows(table);
-    for (IndexedFile file :
-        FileIndex.EMPTY.updated(table, snapshot, layout.numberedBy(Layout.ABSENT)).all()) {
+    for (IndexedFile file : FileIndex.EMPTY.updated(table, snapshot, Layout.NONE).all()) {
       rows.read(
           file,
           projection,

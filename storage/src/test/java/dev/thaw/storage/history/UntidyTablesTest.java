@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.Random;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.expressions.Expressions;
 import org.junit.jupiter.api.AfterEach;
@@ -124,9 +125,12 @@ class UntidyTablesTest {
     TableView view =
         Lake.view(lake.history(4 << 20, 1 << 19, Access.looking(Optional.empty())), EVENTS);
 
-    assertThatThrownBy(() -> Lake.replay(view))
-        .rootCause()
+    assertThatThrownBy(() -> TestTable.replay(view, 6000, 7000, 1)).rootCause()
         .hasMessageContaining("replay.spill-limit");
+    lake.faults.resetCounts();
+    assertThatThrownBy(() -> TestTable.replay(view, 6000, 7000, 1)).rootCause()
+        .hasMessageContaining("replay.spill-limit");
+    assertThat(lake.faults.dataBytes()).as("a retry does not read them again").isZero();
   }
 
   @Test
@@ -173,6 +177,30 @@ class UntidyTablesTest {
 
     assertThat(Lake.view(history, EVENTS).coverage(0).orElseThrow().end()).isEqualTo(65);
     assertThat(lake.faults.opened(".parquet")).as("the new file's statistics say all").isEmpty();
+  }
+
+  @Test
+  void aDeleteFileIsReadOnceForAllTheRowGroupsThatItAppliesTo() {
+    List<Seen> records = Lake.records(9, 1, 3000);
+    LakeTable table =
+        lake.create(
+            SparkRows.SCHEMA,
+            spec -> spec,
+            Map.of(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, "30000"));
+    table.deletePosition(table.append(SparkRows.of("events", records)).get(0), 0);
+    String deletes =
+        SnapshotChanges.builderFor(table.table())
+            .build()
+            .addedDeleteFiles()
+            .iterator()
+            .next()
+            .location();
+    TableView view = lake.view();
+    TestTable.replay(view, 0, 2, 1);
+    lake.faults.resetCounts();
+
+    assertThat(Lake.replay(view)).isEqualTo(records.subList(1, 3000));
+    assertThat(lake.faults.opened(deletes)).isEmpty();
   }
 
   private LakeTable shuffledInto(int files, List<Seen> records) {

@@ -11,6 +11,7 @@ import dev.thaw.storage.Lake;
 import dev.thaw.storage.contents.ReadSettings;
 import dev.thaw.storage.history.History;
 import dev.thaw.storage.history.TableView;
+import dev.thaw.storage.layout.KafkaColumn;
 import dev.thaw.storage.layout.LayoutSettings;
 import dev.thaw.storage.rebuild.RebuildSettings;
 import dev.thaw.storage.source.Access;
@@ -49,6 +50,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What offsets a table's rows get, and that they keep them. */
 class TableTopicsTest {
@@ -62,6 +64,7 @@ class TableTopicsTest {
   private Optional<Offsets> offsets = Optional.empty();
   private Optional<AsOf> asOf = Optional.empty();
   private Optional<RebuildSettings> rebuild = Optional.empty();
+  private LayoutSettings layout = LayoutSettings.DETECT;
   private String name = "events";
 
   @BeforeEach
@@ -367,7 +370,7 @@ class TableTopicsTest {
             "snapshot":%d,"snapshot-time":%d,"ends":[2],\
             "shapes":[{"schema":"%s","key-format":"","key-schema-id":-1,"value-format":"json","value-schema-id":-1}],\
             "segments":[{"from":[0],"time":%d,"shape":0}],"files":[],\
-            "compactions":[{"sequence-number":2,"results":["%s"],"originals":[{"location":"%s","first":0,"rows":2,"held-by":%d}]}]}\
+            "compactions":[{"sequence-number":2,"results":["%s"],"originals":[{"location":"%s","first":0,"rows":2,"deleted-in":0,"held-by":%d}]}]}\
             """
                 .formatted(
                     table.table().uuid(),
@@ -394,6 +397,90 @@ class TableTopicsTest {
         "has the topics [gone, secrets]. Say which one to serve as unclear in `layout.topic-name`");
   }
 
+  @Test
+  void aRowThatARollbackUndeletesComesAgain() {
+    create(2);
+    append(2);
+    long first = table.table().currentSnapshot().snapshotId();
+    table.deletePosition(table.files().get(0), 0);
+    History history = lake.history();
+    assertThat(Seen.offsets(Lake.replay(view(history)))).containsExactly(1L);
+
+    table.table().manageSnapshots().rollbackTo(first).commit();
+    table.deletePosition(table.files().get(0), 1);
+
+    assertThat(Lake.replay(view(history)))
+        .extracting(r -> r.offset() + ":" + id(r))
+        .containsExactly("2:0");
+  }
+
+  @Test
+  void aTopicColumnPicksTheRowsInAppendOrderToo() {
+    table = lake.create("id long, kind string");
+    table.append(List.of(row("id", 0L, "kind", "secrets"), row("id", 1L, "kind", "orders")));
+    layout = new LayoutSettings(Optional.empty(), Map.of(), Optional.of("orders"));
+    assertRefused("Name it in `layout.topic`");
+
+    layout =
+        new LayoutSettings(
+            Optional.empty(), Map.of(KafkaColumn.TOPIC, "kind"), Optional.of("orders"));
+    assertThat(ids(Lake.replay(view(lake.history())))).containsExactly(1L);
+  }
+
+  @Test
+  void aRecordKeepsItsTypesAndStaysReadableWhenItsColumnsChange() {
+    table =
+        lake.create(
+            new Schema(
+                Types.NestedField.required(1, "id", Types.LongType.get()),
+                Types.NestedField.required(2, "gone", Types.StringType.get()),
+                Types.NestedField.optional(
+                    3, "f", Types.ListType.ofRequired(4, Types.FloatType.get()))),
+            spec -> spec,
+            Map.of(TableProperties.FORMAT_VERSION, "3"));
+    table.append(List.of(row("id", 0L, "gone", "x", "f", List.of(1.1f))));
+    view(lake.history());
+
+    table
+        .table()
+        .updateSchema()
+        .updateColumn("f.element", Types.DoubleType.get())
+        .deleteColumn("gone")
+        .commit();
+    assertThat(Lake.replay(view(lake.history())))
+        .extracting(r -> text(r.value()))
+        .containsExactly("{\"id\":0,\"gone\":\"x\",\"f\":[1.1]}");
+
+    table.compact();
+    assertThat(Lake.replay(view(lake.history())))
+        .extracting(r -> text(r.value()))
+        .containsExactly("{\"id\":0,\"gone\":null,\"f\":[1.1]}");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"append-order", "row-ids", "column id"})
+  void aFileLargerThanTheSpillFolderIsReadARowGroupAtATime(String source) {
+    table =
+        lake.create(
+            SCHEMA,
+            spec -> spec,
+            Map.of(
+                TableProperties.FORMAT_VERSION,
+                "3",
+                TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,
+                "20000"));
+    append(60_000);
+    offsets = Optional.of(Offsets.parse(source));
+    partitions = OptionalInt.of(2);
+
+    List<Seen> records =
+        Lake.replay(view(lake.history(2 << 20, 1 << 19, Access.serving(Optional.empty()))));
+
+    assertThat(records)
+        .hasSize(60_000)
+        .allMatch(record -> id(record) == 2 * record.offset() + record.partition());
+  }
+
   private void assertRefused(String message) {
     assertThatThrownBy(() -> view(lake.history())).rootCause().hasMessageContaining(message);
   }
@@ -416,7 +503,7 @@ class TableTopicsTest {
     return new TopicTable(
         name,
         Lake.ID,
-        new ReadSettings(LayoutSettings.DETECT, rebuild, false),
+        new ReadSettings(layout, rebuild, false),
         Optional.of(new TableTopicSettings(partitions, offsets, asOf, Namespace.of("coldset"))));
   }
 

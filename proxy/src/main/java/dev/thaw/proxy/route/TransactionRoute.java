@@ -1,0 +1,80 @@
+package dev.thaw.proxy.route;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.thaw.protocol.Replies;
+import dev.thaw.protocol.Request;
+import dev.thaw.protocol.RequestHead;
+import io.netty.buffer.ByteBuf;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.kafka.common.message.AddPartitionsToTxnRequestData;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData;
+import org.apache.kafka.common.message.AddPartitionsToTxnResponseData.AddPartitionsToTxnPartitionResult;
+import org.apache.kafka.common.protocol.Errors;
+
+/**
+ * Keeps table topics out of transactions. Once a partition is in one, the broker must write a
+ * marker to it, which its stand-in would refuse for ever.
+ */
+final class TransactionRoute {
+  private TransactionRoute() {}
+
+  static Exchange plan(Archives archives, RequestHead head, ByteBuf frame) {
+    Request<AddPartitionsToTxnRequestData> request =
+        Request.decode(head, frame, new AddPartitionsToTxnRequestData());
+    Set<String> refused = new HashSet<>();
+    // Later versions are for brokers alone.
+    for (AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic topic :
+        request.body().v3AndBelowTopics()) {
+      if (archives.served().apply(topic.name()).filter(ServedTopic::isTableTopic).isPresent()) {
+        refused.add(topic.name());
+        // No such partition exists, so the broker adds none, and is still the one to turn away a
+        // stranger.
+        topic.setPartitions(
+            topic.partitions().stream()
+                .map(partition -> partition < 0 ? partition : ~partition)
+                .toList());
+      }
+    }
+    if (refused.isEmpty()) {
+      return new Exchange.Forward(frame.retain(), Exchange.ReplyStep.UNCHANGED);
+    }
+    return new Exchange.Forward(
+        request.encode(),
+        reply -> {
+          AddPartitionsToTxnResponseData body =
+              Replies.decode(head, reply, new AddPartitionsToTxnResponseData());
+          body.resultsByTopicV3AndBelow().stream()
+              .filter(topic -> refused.contains(topic.name()))
+              .forEach(
+                  topic -> {
+                    List<AddPartitionsToTxnPartitionResult> results =
+                        topic.resultsByPartition().stream()
+                            .map(result -> refuse(archives, topic.name(), result))
+                            .toList();
+                    topic.resultsByPartition().clear();
+                    topic.resultsByPartition().addAll(results);
+                  });
+          return completedFuture(Replies.encode(head, body));
+        });
+  }
+
+  /**
+   * Until the topic is known to be a stand-in it may be a real one, so its producers only retry.
+   */
+  private static AddPartitionsToTxnPartitionResult refuse(
+      Archives archives, String topic, AddPartitionsToTxnPartitionResult result) {
+    boolean refused =
+        result.partitionErrorCode() == Errors.UNKNOWN_TOPIC_OR_PARTITION.code()
+            && archives.stubs().isKnownToBeEmpty(topic);
+    if (refused) {
+      archives.incidents().produceRefused(topic);
+    }
+    return new AddPartitionsToTxnPartitionResult()
+        .setPartitionIndex(~result.partitionIndex())
+        .setPartitionErrorCode(
+            refused ? Errors.POLICY_VIOLATION.code() : result.partitionErrorCode());
+  }
+}
