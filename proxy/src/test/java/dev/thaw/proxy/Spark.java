@@ -1,0 +1,125 @@
+package dev.thaw.proxy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.google.errorprone.annotations.FormatMethod;
+import dev.thaw.testkit.Child;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.utils.Utils;
+
+/** Real Spark in local mode. It is slow to start, so all the tests in this JVM share a process. */
+final class Spark {
+  private static final String OPTIONS =
+      """
+      --add-opens=java.base/java.lang.invoke=ALL-UNNAMED
+      --add-opens=java.base/java.nio=ALL-UNNAMED
+      --add-opens=java.base/java.util=ALL-UNNAMED
+      --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
+      --add-opens=java.base/sun.util.calendar=ALL-UNNAMED
+      -Dspark.master=local[2]
+      -Dspark.driver.host=127.0.0.1
+      -Dspark.driver.bindAddress=127.0.0.1
+      -Dspark.ui.enabled=false
+      -Dspark.sql.shuffle.partitions=2
+      -Dspark.sql.session.timeZone=UTC
+      -Dspark.sql.extensions=org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions
+      -Djava.io.tmpdir=%1$s
+      -Dspark.sql.warehouse.dir=%1$s/warehouse
+      %2$s
+      """;
+
+  private static Spark shared;
+
+  private final Path scratch = Files.createTempDirectory("thaw-spark");
+  private final Child child =
+      Programs.java(
+          Programs.spark(),
+          OPTIONS.formatted(scratch, Programs.script("SparkSql.java")).lines().toList());
+
+  private Spark() throws IOException {}
+
+  /** Starts a new session, whose default catalog has these properties. */
+  static synchronized Spark session(Map<String, String> catalog) throws IOException {
+    if (shared == null) {
+      shared = new Spark();
+      Runtime.getRuntime().addShutdownHook(new Thread(shared::stop));
+    }
+    shared.send("");
+    // The JDBC catalog files its tables under its name, so this must be the name that Thaw uses.
+    shared.sql("SET spark.sql.catalog.thaw=org.apache.iceberg.spark.SparkCatalog");
+    shared.sql("SET `spark.sql.catalog.thaw.cache-enabled`=false");
+    catalog.forEach((key, value) -> shared.sql("SET `spark.sql.catalog.thaw.%s`=%s", key, value));
+    shared.sql("USE thaw");
+    return shared;
+  }
+
+  /** Runs one statement, which must succeed. Returns its rows, with spaces between the columns. */
+  @FormatMethod
+  List<String> sql(String format, Object... arguments) {
+    return send(format.formatted(arguments).replace('\n', ' '));
+  }
+
+  /** Rewrites all data files, and requires that there were some. */
+  void compact(String table) {
+    assertThat(
+            sql(
+                "CALL system.rewrite_data_files('%s', options => map('rewrite-all', 'true'))",
+                table))
+        .singleElement()
+        .asString()
+        .as("the counts of rewritten and added files")
+        .doesNotStartWith("0 ");
+  }
+
+  /** Leaves only the current snapshot, and requires that data files went with the others. */
+  void expire(String table) {
+    assertThat(sql("CALL system.expire_snapshots('%s', TIMESTAMP '9999-01-01')", table))
+        .singleElement()
+        .asString()
+        .as("the counts of removed files")
+        .doesNotStartWith("0 ");
+  }
+
+  private List<String> send(String line) {
+    int start = child.stdout().length();
+    try {
+      OutputStream input = child.process().getOutputStream();
+      input.write((line + "\n").getBytes(UTF_8));
+      input.flush();
+    } catch (IOException e) {
+      throw new UncheckedIOException("Spark has ended:\n" + child.stderr(), e);
+    }
+    String reply =
+        await()
+            .pollInterval(Duration.ofMillis(20))
+            .atMost(Duration.ofMinutes(2))
+            .until(
+                () -> child.stdout().substring(start),
+                text ->
+                    text.endsWith("[done]\n")
+                        || text.endsWith("[failed]\n")
+                        || !child.process().isAlive());
+    if (!reply.endsWith("[done]\n")) {
+      throw new AssertionError(line + "\n" + (reply.isEmpty() ? child.stderr() : reply));
+    }
+    return reply.lines().takeWhile(row -> !row.equals("[done]")).toList();
+  }
+
+  private void stop() {
+    try {
+      child.close();
+      Utils.delete(scratch.toFile());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
