@@ -1,0 +1,181 @@
+package dev.thaw.proxy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.thaw.testkit.Clients;
+import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.TestTopic;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Tables that never were topics, which real Spark writes, compacts and expires. */
+@Tag("external")
+class SparkTableTopicTest extends OutsideWriters {
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final String TABLE = "lake.branches";
+
+  private final TestTopic topic =
+      new TestTopic(kafka, "branches-" + UUID.randomUUID(), Uuid.ZERO_UUID, 3);
+  private Spark spark;
+  private String settings;
+  private long rows;
+
+  @ParameterizedTest(name = "format v{0}, {1}")
+  @CsvSource({"2, append-order", "3, row-ids"})
+  void appendsArriveAndCompactionMovesNoOffset(int version, String offsets) throws IOException {
+    serve(version, offsets);
+
+    List<Seen> seen = new ArrayList<>();
+    try (var consumer = consumerFromTheBeginning()) {
+      seen.addAll(Clients.readToEnd(consumer));
+      assertThat(ids(seen)).isEqualTo(range(0, rows));
+      insert(100);
+      seen.addAll(Clients.pollUntil(consumer, records -> records.size() >= 100));
+      // The rows of this append show that the proxy has got past the compaction too.
+      spark.compact(TABLE);
+      insert(100);
+      seen.addAll(Clients.pollUntil(consumer, records -> records.size() >= 100));
+    }
+    assertThat(ids(seen)).isEqualTo(range(0, rows));
+    for (Seen record : seen) {
+      assertThat(record.key()).isNull();
+      assertThat(json(record))
+          .isEqualTo(
+              JSON.readTree(
+                  "{\"id\": %1$d, \"name\": \"Zürich %1$d\", \"open\": true}"
+                      .formatted(id(record))));
+    }
+
+    seen.sort(Comparator.comparingInt(Seen::partition));
+    assertSameRecords(thaw.read(topic), seen);
+    assertSameRecords(readFromANewReplica(), seen);
+  }
+
+  @Test
+  void rowIdsKeepTheirRecordsThroughExpiry() throws IOException {
+    serve(3, "row-ids");
+    List<Seen> before = thaw.read(topic);
+
+    spark.compact(TABLE);
+    spark.expire(TABLE);
+
+    assertThat(ids(before)).isEqualTo(range(0, rows));
+    assertSameRecords(thaw.read(topic), before);
+    assertSameRecords(readFromANewReplica(), before);
+  }
+
+  /** The last append is compacted and expired before any proxy has seen it. */
+  @ParameterizedTest(name = "format v{0}, {1}")
+  @CsvSource({"2, append-order", "3, row-ids"})
+  void aConsumerThatWasAwayDuringExpiryMissesNoRow(int version, String offsets) throws IOException {
+    serve(version, offsets);
+    List<Seen> before = thaw.read(topic);
+    Map<TopicPartition, Long> positions = new HashMap<>();
+    List<Seen> seen;
+    try (var consumer = consumerFromTheBeginning()) {
+      seen = Clients.pollUntil(consumer, records -> !records.isEmpty());
+      topic.partitions().forEach(each -> positions.put(each, consumer.position(each)));
+    }
+    assertThat(seen).hasSizeLessThan(before.size());
+    thaw.close();
+
+    insert(100);
+    spark.compact(TABLE);
+    spark.expire(TABLE);
+    thaw.start();
+
+    try (var consumer = consumerFromTheBeginning()) {
+      positions.forEach(consumer::seek);
+      await()
+          .pollInSameThread()
+          .atMost(Duration.ofSeconds(30))
+          .untilAsserted(
+              () -> {
+                seen.addAll(Clients.readToEnd(consumer));
+                assertThat(ids(seen).stream().distinct()).isEqualTo(range(0, rows));
+              });
+    }
+    List<Seen> after = thaw.read(topic);
+    assertThat(ids(after)).isEqualTo(range(0, rows));
+    assertSameRecords(readFromANewReplica(), after);
+    List<Seen> everything = new ArrayList<>(before);
+    everything.addAll(seen);
+    everything.addAll(after);
+    assertThat(everything.stream().distinct().map(each -> each.partition() + "@" + each.offset()))
+        .as("offsets, each of which stands for one record")
+        .doesNotHaveDuplicates();
+  }
+
+  private void serve(int version, String offsets) throws IOException {
+    spark = Spark.session(catalogProperties());
+    spark.sql(
+        """
+        CREATE TABLE %s (id bigint, name string, open boolean)
+        TBLPROPERTIES ('format-version' = '%d')\
+        """,
+        TABLE, version);
+    // Later ids first, so that a compaction cannot keep the rows where they were.
+    spark.sql("ALTER TABLE %s WRITE ORDERED BY id DESC", TABLE);
+    insert(200);
+    insert(300);
+    settings =
+        "source: table, table: %s, partitions: %d, offsets: %s"
+            .formatted(TABLE, topic.partitionCount(), offsets);
+    thaw.topic(topic, settings).with(REFRESH_OFTEN).start();
+  }
+
+  private void insert(int count) {
+    spark.sql(
+        "INSERT INTO %s SELECT id, concat('Zürich ', id), true FROM range(%d, %d)",
+        TABLE, rows, rows + count);
+    rows += count;
+  }
+
+  private Consumer<byte[], byte[]> consumerFromTheBeginning() {
+    var consumer = Clients.consumer(thaw.bootstrap(), Map.of("max.poll.records", 50));
+    consumer.assign(topic.partitions());
+    consumer.seekToBeginning(topic.partitions());
+    return consumer;
+  }
+
+  /** It has nothing cached. */
+  private List<Seen> readFromANewReplica() {
+    try (TestThaw replica = new TestThaw(thaw.folder, kafka.bootstrap())) {
+      return replica.topic(topic, settings).start().read(topic);
+    }
+  }
+
+  private static List<Long> ids(List<Seen> records) {
+    return records.stream().map(SparkTableTopicTest::id).sorted().toList();
+  }
+
+  private static long id(Seen record) {
+    return json(record).required("id").longValue();
+  }
+
+  private static JsonNode json(Seen record) {
+    try {
+      return JSON.readTree(UTF_8.decode(record.value().duplicate()).toString());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
