@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -119,20 +120,72 @@ class SparkTableTopicTest extends OutsideWriters {
     List<Seen> everything = new ArrayList<>(before);
     everything.addAll(seen);
     everything.addAll(after);
-    assertThat(everything.stream().distinct().map(each -> each.partition() + "@" + each.offset()))
+    assertThat(everything.stream().distinct().map(SparkTableTopicTest::place))
         .as("offsets, each of which stands for one record")
         .doesNotHaveDuplicates();
   }
 
+  @ParameterizedTest(name = "format v{0}, {1}, {2}, {3}")
+  @CsvSource({
+    "2, append-order, copy-on-write, parquet",
+    "2, append-order, merge-on-read, avro",
+    "3, row-ids, copy-on-write, orc",
+    "3, row-ids, merge-on-read, parquet"
+  })
+  void deletesAndUpdatesShowAndNoOffsetGoesToAnotherRow(
+      int version, String offsets, String mode, String format) throws IOException {
+    serve(version, offsets, format);
+    List<Seen> before = thaw.read(topic);
+
+    spark.sql(
+        "ALTER TABLE %1$s SET TBLPROPERTIES ('write.delete.mode' = '%2$s', 'write.update.mode' ="
+            + " '%2$s')",
+        TABLE, mode);
+    spark.sql("DELETE FROM %s WHERE id %% 10 = 3", TABLE);
+    spark.sql("UPDATE %s SET open = false WHERE id %% 10 = 4", TABLE);
+
+    List<String> inTable = spark.sql("SELECT id, open FROM %s", TABLE);
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .untilAsserted(
+            () ->
+                assertThat(thaw.read(topic))
+                    .extracting(record -> id(record) + " " + json(record).get("open"))
+                    .containsExactlyInAnyOrderElementsOf(inTable));
+    List<Seen> after = thaw.read(topic);
+    assertSameRecords(readFromANewReplica(), after);
+    Map<String, Long> idsBefore = idsByPlace(before);
+    if (offsets.equals("row-ids")) {
+      assertThat(idsBefore).containsAllEntriesOf(idsByPlace(after));
+    } else {
+      assertThat(after)
+          .filteredOn(record -> idsBefore.containsKey(place(record)))
+          .isSubsetOf(before);
+    }
+  }
+
+  private static Map<String, Long> idsByPlace(List<Seen> records) {
+    return records.stream()
+        .collect(Collectors.toMap(SparkTableTopicTest::place, SparkTableTopicTest::id));
+  }
+
+  private static String place(Seen record) {
+    return record.partition() + "@" + record.offset();
+  }
+
   private void serve(int version, String offsets) throws IOException {
+    serve(version, offsets, "parquet");
+  }
+
+  private void serve(int version, String offsets, String fileFormat) throws IOException {
     spark = Spark.session(catalogProperties());
     spark.sql(
         """
         CREATE TABLE %s (id bigint, name string, open boolean)
-        TBLPROPERTIES ('format-version' = '%d')\
+        TBLPROPERTIES ('format-version' = '%d', 'write.format.default' = '%s')\
         """,
-        TABLE, version);
-    // Later ids first, so that a compaction cannot keep the rows where they were.
+        TABLE, version, fileFormat);
+    // Later ids first, so that the order in a compacted file is not that of the appends.
     spark.sql("ALTER TABLE %s WRITE ORDERED BY id DESC", TABLE);
     insert(200);
     insert(300);
