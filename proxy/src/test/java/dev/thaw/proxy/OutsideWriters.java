@@ -2,6 +2,7 @@ package dev.thaw.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.thaw.testkit.Child;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.Seen;
@@ -91,6 +92,18 @@ abstract class OutsideWriters extends EndToEnd {
                                 RecordsToDelete.beforeOffset(ends.get(partition.partition())))))
             .all());
     assertThat(topic.starts()).isEqualTo(ends);
+  }
+
+  /** As {@code thaw doctor} tells it. */
+  void assertEveryFileTakesTheTunedPath() throws IOException, InterruptedException {
+    // Its ports must be free.
+    thaw.close();
+    try (Child doctor = thaw.command("doctor")) {
+      assertThat(doctor.exitCode()).as(doctor.stdout() + doctor.stderr()).isZero();
+      assertThat(doctor.stdout())
+          .contains("replay is exact", "read path: tuned")
+          .doesNotContain("read path: generic");
+    }
   }
 
   /** Names the first difference, where AssertJ would print thousands of records. */

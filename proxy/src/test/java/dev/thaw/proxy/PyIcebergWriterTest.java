@@ -68,6 +68,10 @@ class PyIcebergWriterTest extends OutsideWriters {
 
     thaw.topic(topic, SETTINGS).with("replay: {memory: 16MiB}").start();
     assertSameRecords(thaw.read(topic), before);
+    // Two partitions are interleaved, and so not in order.
+    if (partitions == 1) {
+      assertEveryFileTakesTheTunedPath();
+    }
   }
 
   private void write(List<List<Seen>> commits) throws IOException, InterruptedException {

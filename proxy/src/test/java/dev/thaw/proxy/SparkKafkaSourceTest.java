@@ -16,7 +16,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real Spark saves its Kafka source as it is, and the table replays byte for byte. */
 @Tag("external")
@@ -33,13 +32,15 @@ class SparkKafkaSourceTest extends OutsideWriters {
     spark = Spark.session(catalogProperties());
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"CreateTime", "LogAppendTime"})
-  void sortedParquetReplays(String timestampType) {
+  @ParameterizedTest(name = "{0} {1}")
+  @CsvSource({"CreateTime, ''", "LogAppendTime, PARTITIONED BY (partition)"})
+  void sortedParquetReplaysOnTheTunedPath(String timestampType, String partitioning)
+      throws Exception {
     produce(Map.of("message.timestamp.type", timestampType));
-    spark.sql("CREATE TABLE lake.saved PARTITIONED BY (partition) AS %s", SORTED);
+    spark.sql("CREATE TABLE lake.saved %s AS %s", partitioning, SORTED);
 
     assertReplays();
+    assertEveryFileTakesTheTunedPath();
   }
 
   @Test
