@@ -16,6 +16,10 @@ final class Programs {
     return path("THAW_TEST_PYTHON");
   }
 
+  static Path registryJar() {
+    return path("THAW_TEST_REGISTRY");
+  }
+
   /** A folder of jars. */
   static Path spark() {
     return path("THAW_TEST_SPARK");

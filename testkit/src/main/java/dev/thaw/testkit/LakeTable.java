@@ -36,6 +36,7 @@ import org.apache.iceberg.data.InternalRecordWrapper;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.deletes.BaseDVFileWriter;
 import org.apache.iceberg.deletes.DVFileWriter;
+import org.apache.iceberg.deletes.EqualityDeleteWriter;
 import org.apache.iceberg.deletes.PositionDelete;
 import org.apache.iceberg.deletes.PositionDeleteWriter;
 import org.apache.iceberg.io.CloseableIterable;
@@ -141,6 +142,26 @@ public record LakeTable(Table table) {
       throw new UncheckedIOException(e);
     }
     delta.commit();
+  }
+
+  /** An equality delete in an unpartitioned table, as an upsert makes. */
+  public void deleteEqual(String column, Object value) {
+    Schema schema = table.schema().select(column);
+    EqualityDeleteWriter<Record> writer =
+        new GenericFileWriterFactory.Builder(table)
+            .equalityFieldIds(new int[] {schema.findField(column).fieldId()})
+            .equalityDeleteRowSchema(schema)
+            .build()
+            .newEqualityDeleteWriter(
+                OutputFileFactory.builderFor(table, 0, 0).build().newOutputFile(),
+                table.spec(),
+                null);
+    try (writer) {
+      writer.write(GenericRecord.create(schema).copy(column, value));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    table.newRowDelta().addDeletes(writer.toDeleteFile()).commit();
   }
 
   public void expire() {

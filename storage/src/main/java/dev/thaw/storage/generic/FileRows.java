@@ -1,5 +1,4 @@
 package dev.thaw.storage.generic;
-import org.apache.iceberg.types.Types.NestedField;
 
 import static java.util.Objects.requireNonNull;
 

@@ -125,10 +125,12 @@ class UntidyTablesTest {
     TableView view =
         Lake.view(lake.history(4 << 20, 1 << 19, Access.looking(Optional.empty())), EVENTS);
 
-    assertThatThrownBy(() -> TestTable.replay(view, 6000, 7000, 1)).rootCause()
+    assertThatThrownBy(() -> TestTable.replay(view, 6000, 7000, 1))
+        .rootCause()
         .hasMessageContaining("replay.spill-limit");
     lake.faults.resetCounts();
-    assertThatThrownBy(() -> TestTable.replay(view, 6000, 7000, 1)).rootCause()
+    assertThatThrownBy(() -> TestTable.replay(view, 6000, 7000, 1))
+        .rootCause()
         .hasMessageContaining("replay.spill-limit");
     assertThat(lake.faults.dataBytes()).as("a retry does not read them again").isZero();
   }

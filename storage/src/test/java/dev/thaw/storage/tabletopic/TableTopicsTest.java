@@ -132,7 +132,8 @@ class TableTopicsTest {
 
   private void change(Random random, int version) {
     List<DataFile> files = table.files();
-    switch (files.isEmpty() ? 0 : random.nextInt(9)) {
+    switch (files.isEmpty() ? 0 : random.nextInt(version == 1 ? 9 : 10)) {
+      case 9 -> table.deleteEqual("id", random.nextLong(nextId));
       case 0, 1, 2 -> append(2 + random.nextInt(6));
       case 3, 4 -> table.compact();
       case 5 -> table.expire();
