@@ -264,11 +264,12 @@ class TableTopicTest extends EndToEnd {
     append(68);
     try (Wire wire = thaw.wire()) {
       long[] offsets = LongStream.range(0, 70).map(partition -> partition < 69 ? 1 : 0).toArray();
-      assertThat(
-              Requests.call(wire, Requests.fetch(topic, 1, 0).setMaxWaitMs(400))
-                  .get(1)
-                  .highWatermark())
-          .isNotZero();
+      PartitionData atOldEnd =
+          Requests.partitions(
+                  wire.call(
+                      Requests.fetch(topic, 1, 0).setMaxWaitMs(400), 12, new FetchResponseData()))
+              .get(1);
+      assertThat(atOldEnd.highWatermark()).isNotZero();
       await()
           .pollDelay(Duration.ZERO)
           .until(
