@@ -10,6 +10,7 @@ import dev.thaw.storage.layout.UnusableTableException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,7 +46,7 @@ public final class Ledger {
   private static final String VERSION = "thaw.ledger-version";
   private static final Schema SCHEMA =
       new Schema(Types.NestedField.required(1, "entry", Types.StringType.get()));
-  private static final int MAX_SNAPSHOTS = 100;
+  private static final int EXPIRE_AT_ONCE = 20;
   private static final Duration KEEP_SNAPSHOTS = Duration.ofMinutes(5);
 
   private static final ObjectMapper JSON =
@@ -54,11 +55,13 @@ public final class Ledger {
           .enable(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES);
 
   private final TableIdentifier id;
+  private final InstantSource clock;
   private @Nullable Table table;
   private long head = Entry.NONE;
   private Optional<Entry> entry = Optional.empty();
 
-  public Ledger(Namespace namespace, String topic) {
+  public Ledger(Namespace namespace, String topic, InstantSource clock) {
+    this.clock = clock;
     String plain = ThawLayout.tableName(topic);
     // Two topics can have the same table name.
     String suffix = plain.equals(topic) ? "" : "_%08x".formatted(topic.hashCode());
@@ -158,11 +161,11 @@ public final class Ledger {
   }
 
   private void expire(Table ledger) {
-    long before = System.currentTimeMillis() - KEEP_SNAPSHOTS.toMillis();
+    long before = clock.millis() - KEEP_SNAPSHOTS.toMillis();
     if (StreamSupport.stream(ledger.snapshots().spliterator(), false)
             .filter(snapshot -> snapshot.timestampMillis() < before)
             .count()
-        >= MAX_SNAPSHOTS) {
+        >= EXPIRE_AT_ONCE) {
       try {
         ledger.expireSnapshots().expireOlderThan(before).retainLast(10).commit();
       } catch (RuntimeException e) {

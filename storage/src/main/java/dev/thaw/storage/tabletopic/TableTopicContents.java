@@ -18,6 +18,7 @@ import dev.thaw.storage.progress.Range;
 import dev.thaw.storage.rebuild.RecordShape;
 import dev.thaw.storage.runs.TableFiles;
 import dev.thaw.storage.survey.Surveyed;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -50,7 +51,7 @@ public final class TableTopicContents implements ContentsReader {
       boolean mayWrite) {
     this.terms = new Terms(topic, read, settings);
     this.mayWrite = mayWrite;
-    this.ledger = new Ledger(settings.ledgers(), topic);
+    this.ledger = new Ledger(settings.ledgers(), topic, InstantSource.system());
     this.shapes = new Shapes(terms, encoders);
     this.advancing = new Advancing(surveyors);
   }

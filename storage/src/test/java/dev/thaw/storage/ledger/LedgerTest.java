@@ -2,14 +2,19 @@ package dev.thaw.storage.ledger;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.thaw.storage.InterceptingCatalog;
 import dev.thaw.storage.Lake;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
+import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -20,8 +25,8 @@ class LedgerTest {
   @Test
   void ofTwoProposalsFromTheSameEntryOnlyTheFirstLands(@TempDir Path folder) throws IOException {
     try (Lake lake = new Lake(folder)) {
-      Ledger one = new Ledger(Namespace.of("coldset"), "topic");
-      Ledger other = new Ledger(Namespace.of("coldset"), "topic");
+      Ledger one = ledger("topic");
+      Ledger other = ledger("topic");
       for (long round = 0; round < 2; round++) {
         assertThat(one.read(lake.catalog)).isEqualTo(other.read(lake.catalog));
 
@@ -40,10 +45,53 @@ class LedgerTest {
 
   @Test
   void topicsWithTheSameTableNameHaveLedgersOfTheirOwn() {
-    assertThat(
-            Stream.of("a_b", "a.b", "A_b")
-                .map(topic -> new Ledger(Namespace.of("coldset"), topic).id().name()))
+    assertThat(Stream.of("a_b", "a.b", "A_b").map(topic -> ledger(topic).id().name()))
         .containsExactly("thaw_ledger_a_b", "thaw_ledger_a_b_00017215", "thaw_ledger_a_b_0000ffe4");
+  }
+
+  @Test
+  void aCommitThatLandedButWasReportedAsFailedKeepsItsFiles(@TempDir Path folder) {
+    try (Lake lake = new Lake(folder)) {
+      ledger("topic").propose(lake.catalog, endingAt(1));
+      Catalog misreporting =
+          new InterceptingCatalog(
+              lake.catalog,
+              commit -> {
+                commit.run();
+                throw new CommitFailedException("it did land");
+              });
+      Ledger ledger = ledger("topic");
+      ledger.read(misreporting);
+
+      ledger.propose(misreporting, endingAt(2));
+
+      assertThat(ledger("topic").read(lake.catalog)).contains(endingAt(2));
+    }
+  }
+
+  @Test
+  void oldEntriesAreRemoved(@TempDir Path folder) throws IOException {
+    try (Lake lake = new Lake(folder)) {
+      Ledger ledger =
+          new Ledger(
+              Namespace.of("coldset"),
+              "topic",
+              InstantSource.offset(InstantSource.system(), Duration.ofHours(1)));
+      for (long end = 0; end < 22; end++) {
+        ledger.read(lake.catalog);
+        ledger.propose(lake.catalog, endingAt(end));
+      }
+
+      assertThat(ledger("topic").read(lake.catalog)).contains(endingAt(21));
+      try (Stream<Path> files = Files.walk(folder)) {
+        assertThat(files.filter(file -> file.toString().endsWith(".parquet")))
+            .hasSizeBetween(12, 13);
+      }
+    }
+  }
+
+  private static Ledger ledger(String topic) {
+    return new Ledger(Namespace.of("coldset"), topic, InstantSource.system());
   }
 
   private static Entry endingAt(long end) {
