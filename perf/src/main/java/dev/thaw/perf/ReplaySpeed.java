@@ -1,5 +1,4 @@
 package dev.thaw.perf;
-import java.util.HashMap;
 
 import dev.thaw.proxy.cli.Main;
 import dev.thaw.proxy.config.Config;
@@ -12,6 +11,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
@@ -26,8 +26,9 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 final class ReplaySpeed {
   private static final int WARM_UP_READS = 20;
 
-/** Code that runs once for each fetch is fully compiled only after some 15,000 of them. */
-private static final Map<String, Object> SMALL_FETCHES = Map.of("max.partition.fetch.bytes", 100_000);
+  /** Code that runs once for each fetch is fully compiled only after some 15,000 of them. */
+  private static final Map<String, Object> SMALL_FETCHES =
+      Map.of("max.partition.fetch.bytes", 100_000);
 
   private ReplaySpeed() {}
 
@@ -48,10 +49,13 @@ private static final Map<String, Object> SMALL_FETCHES = Map.of("max.partition.f
               workload.configFile().toString())) {
         thaw.awaitOutput("Thaw is ready");
         warmUp(proxy, workload.warmUp());
-if (round == 0) { warmUp(kafka.bootstrap(), workload.warmUp()); }
-comparison.round(
+        if (round == 0) {
+          warmUp(kafka.bootstrap(), workload.warmUp());
+        }
+        comparison.round(
             "replay",
-            () -> recordsPerSecond(proxy, workload.measured(), Map.of()), () -> recordsPerSecond(kafka.bootstrap(), workload.measured(), Map.of()));
+            () -> recordsPerSecond(proxy, workload.measured(), Map.of()),
+            () -> recordsPerSecond(kafka.bootstrap(), workload.measured(), Map.of()));
         requireServedCold(config, workload.measured());
       }
     }
@@ -59,18 +63,19 @@ comparison.round(
   }
 
   private static void warmUp(String bootstrap, Workload.Topic topic) {
- for (int i = 0; i < WARM_UP_READS; i++) { recordsPerSecond(bootstrap, topic, i % 2 == 0 ? SMALL_FETCHES : Map.of()); }
-}
+    for (int i = 0; i < WARM_UP_READS; i++) {
+      recordsPerSecond(bootstrap, topic, i % 2 == 0 ? SMALL_FETCHES : Map.of());
+    }
+  }
 
-private static double recordsPerSecond(String bootstrap, Workload.Topic topic, Map<String, Object> settings) {
-Map<String, Object> properties = new HashMap<>(settings);
-properties.put("bootstrap.servers", bootstrap);
+  private static double recordsPerSecond(
+      String bootstrap, Workload.Topic topic, Map<String, Object> settings) {
+    Map<String, Object> properties = new HashMap<>(settings);
+    properties.put("bootstrap.servers", bootstrap);
     List<TopicPartition> partition = List.of(new TopicPartition(topic.name(), 0));
     Tally tally = new Tally();
     try (Consumer<byte[], byte[]> consumer =
-        new KafkaConsumer<>(
-            properties, new ByteArrayDeserializer(),
-            new ByteArrayDeserializer())) {
+        new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
       consumer.assign(partition);
       consumer.seekToBeginning(partition);
       consumer.position(partition.get(0));

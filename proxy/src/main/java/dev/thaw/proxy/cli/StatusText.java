@@ -3,8 +3,8 @@ package dev.thaw.proxy.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.thaw.proxy.log.SafeText;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.inspect.TopicStatus;
-import dev.thaw.storage.progress.Range;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

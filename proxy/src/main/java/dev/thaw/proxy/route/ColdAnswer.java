@@ -2,7 +2,7 @@ package dev.thaw.proxy.route;
 
 import dev.thaw.proxy.cluster.LogBounds;
 import dev.thaw.storage.history.Slice;
-import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.index.Range;
 import java.util.concurrent.CompletableFuture;
 
 /** What became of a partition that the broker found out of range. A failure is an exception. */

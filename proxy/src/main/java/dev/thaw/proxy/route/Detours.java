@@ -1,7 +1,7 @@
 package dev.thaw.proxy.route;
 
 import dev.thaw.storage.batch.Batches;
-import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.index.Range;
 import io.netty.buffer.ByteBuf;
 import java.util.HashMap;
 import java.util.Map;

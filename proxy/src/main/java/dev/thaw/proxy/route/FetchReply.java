@@ -9,7 +9,7 @@ import dev.thaw.proxy.cluster.LogBounds;
 import dev.thaw.proxy.route.Asked.Sent;
 import dev.thaw.storage.batch.Batches;
 import dev.thaw.storage.history.Slice;
-import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.index.Range;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.time.Duration;

@@ -2,7 +2,7 @@ package dev.thaw.proxy.route;
 
 import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.storage.failure.Causes;
-import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.index.Range;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 

@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.thaw.proxy.cluster.LogBounds;
 import dev.thaw.storage.history.TableLoader;
 import dev.thaw.storage.history.TableView;
-import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.index.Range;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;

@@ -1,7 +1,7 @@
 package dev.thaw.proxy.route;
 
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Range;
 import java.util.Optional;
 
 /** Who answers a fetch that the broker found out of range. Plain logic. */

@@ -2,8 +2,8 @@ package dev.thaw.proxy.route;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Range;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;

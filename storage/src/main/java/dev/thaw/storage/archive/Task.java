@@ -1,8 +1,8 @@
 package dev.thaw.storage.archive;
 
 import dev.thaw.storage.commit.MissingRows;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Range;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

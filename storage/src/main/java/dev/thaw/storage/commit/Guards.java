@@ -1,11 +1,11 @@
 package dev.thaw.storage.commit;
 
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.FileNames;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.progress.Progress;
 import dev.thaw.storage.progress.ProgressFormat;
-import dev.thaw.storage.progress.Range;
 import dev.thaw.storage.topic.SourceTopic;
 import java.time.Duration;
 import java.time.Instant;

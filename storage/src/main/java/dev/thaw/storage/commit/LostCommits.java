@@ -1,10 +1,10 @@
 package dev.thaw.storage.commit;
 
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.progress.Progress;
 import dev.thaw.storage.progress.ProgressFormat;
-import dev.thaw.storage.progress.Range;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package dev.thaw.storage.contents;
 
 import dev.thaw.storage.index.FilePart;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Range;
 import dev.thaw.storage.runs.TableFiles;
 import java.util.List;
 import java.util.Map;

@@ -3,7 +3,7 @@ package dev.thaw.storage.generic;
 import dev.thaw.storage.batch.Row;
 import dev.thaw.storage.index.Bounds;
 import dev.thaw.storage.index.IndexedFile;
-import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.index.Range;
 
 /**
  * Reads a table's data files as the records of a topic, in file order, with delete files applied.

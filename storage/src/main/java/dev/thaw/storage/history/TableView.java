@@ -3,9 +3,9 @@ package dev.thaw.storage.history;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.storage.contents.Contents;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Range;
 import dev.thaw.storage.runs.Spans;
 import java.util.Map;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package dev.thaw.storage.history;
 
 import dev.thaw.storage.batch.Row;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Range;
 import dev.thaw.storage.runs.Span;
 import dev.thaw.storage.runs.Spans;
 import io.netty.buffer.ByteBuf;

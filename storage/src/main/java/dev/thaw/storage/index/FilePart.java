@@ -1,6 +1,5 @@
 package dev.thaw.storage.index;
 
-import dev.thaw.storage.progress.Range;
 import java.util.Optional;
 
 /**

@@ -3,7 +3,7 @@ package dev.thaw.storage.inspect;
 import dev.thaw.storage.batch.Row;
 import dev.thaw.storage.history.Slice;
 import dev.thaw.storage.history.TableView;
-import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
 import io.netty.buffer.ByteBufUtil;

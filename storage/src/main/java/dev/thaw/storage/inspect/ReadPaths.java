@@ -2,9 +2,9 @@ package dev.thaw.storage.inspect;
 
 import dev.thaw.storage.contents.Contents;
 import dev.thaw.storage.index.FilePart;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.parquet.RowGroup;
-import dev.thaw.storage.progress.Range;
 import dev.thaw.storage.runs.TableFiles;
 import dev.thaw.storage.runs.Tiling;
 import java.util.EnumMap;

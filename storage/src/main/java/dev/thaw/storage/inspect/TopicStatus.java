@@ -1,6 +1,6 @@
 package dev.thaw.storage.inspect;
 
-import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.topic.Notice;
 import java.util.List;
 import java.util.Optional;

@@ -3,9 +3,9 @@ package dev.thaw.storage.parquet;
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.index.Bounds;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.parquet.ByteRanges.Extent;
-import dev.thaw.storage.progress.Range;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;

@@ -1,6 +1,6 @@
 package dev.thaw.storage.parquet;
 
-import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.index.Range;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;

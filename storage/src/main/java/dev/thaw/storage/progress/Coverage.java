@@ -1,5 +1,6 @@
 package dev.thaw.storage.progress;
 
+import dev.thaw.storage.index.Range;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -3,6 +3,7 @@ package dev.thaw.storage.progress;
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.index.FileIndex;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.UnusableTableException;
 import java.util.HashMap;
 import java.util.Map;

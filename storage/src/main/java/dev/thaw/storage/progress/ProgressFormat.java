@@ -1,5 +1,6 @@
 package dev.thaw.storage.progress;
 
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.UnusableTableException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package dev.thaw.storage.survey;
 
 import dev.thaw.storage.index.FilePart;
-import dev.thaw.storage.progress.Range;
+import dev.thaw.storage.index.Range;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

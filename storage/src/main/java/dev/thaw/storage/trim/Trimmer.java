@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.index.IndexedFile;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.UnusableTableException;
-import dev.thaw.storage.progress.Range;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.Table;

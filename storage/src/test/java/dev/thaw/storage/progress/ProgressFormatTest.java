@@ -3,6 +3,7 @@ package dev.thaw.storage.progress;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.thaw.storage.index.Range;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
-package dev.thaw.storage.progress;
+package dev.thaw.storage.index;
 
-/** The offsets from {@code from} up to, but not including, {@code to}. */
+/** The offsets, or rows, from {@code from} up to, but not including, {@code to}. */
 public record Range(long from, long to) {
   public boolean contains(long offset) {
     return from <= offset && offset < to;
