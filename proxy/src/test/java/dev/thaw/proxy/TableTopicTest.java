@@ -285,6 +285,28 @@ class TableTopicTest extends EndToEnd {
     }
   }
 
+  @Test
+  void anArchiveComesBackOnAnotherClusterWholeOrAsItOnceWas() {
+    TestTopic topic = kafka.newTopic("moved", 2).append(3);
+    List<Seen> earlier = topic.read();
+    thaw.topic(topic, TestThaw.KEEP).archive();
+    long snapshot = thaw.table(topic).currentSnapshot().snapshotId();
+    List<Seen> all = topic.append(2).read();
+    thaw.archive();
+
+    try (KafkaCluster other = new KafkaCluster(1);
+        TestThaw there =
+            new TestThaw(thaw.folder, other.bootstrap())
+                .topic(topic, "source: table")
+                .entry(
+                    "name: then, source: table, table: %s, as-of: {snapshot: %d}"
+                        .formatted(TestThaw.tableId(topic), snapshot))
+                .start()) {
+      assertThat(there.read(other.topic(topic.name()))).isEqualTo(all);
+      assertThat(there.read(other.topic("then"))).isEqualTo(earlier);
+    }
+  }
+
   private TestTopic serve(String settings) {
     thaw.entry(entry(settings)).start();
     return kafka.topic(name);
