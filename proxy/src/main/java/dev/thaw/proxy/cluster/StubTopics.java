@@ -1,5 +1,6 @@
 package dev.thaw.proxy.cluster;
 
+import static dev.thaw.proxy.cluster.TopicDirectory.ask;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
@@ -9,7 +10,6 @@ import dev.thaw.storage.failure.Causes;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
@@ -47,16 +47,17 @@ public final class StubTopics {
   public record State(int partitions, boolean holdsData) {}
 
   private final Admin admin;
-  private final Set<String> wanted;
+  private final boolean wanted;
   private final Map<String, State> states = new ConcurrentHashMap<>();
 
-  public StubTopics(Admin admin, Set<String> wanted) {
+  /** {@code wanted} says whether the config has any table topic. */
+  public StubTopics(Admin admin, boolean wanted) {
     this.admin = admin;
     this.wanted = wanted;
   }
 
   public boolean areWanted() {
-    return !wanted.isEmpty();
+    return wanted;
   }
 
   /** As of the last look. */
@@ -71,7 +72,7 @@ public final class StubTopics {
   }
 
   public CompletableFuture<State> look(String name) {
-    return future(admin.describeTopics(List.of(name)).allTopicNames())
+    return ask(admin.describeTopics(List.of(name)).allTopicNames(), "describe topic " + name)
         .thenCompose(
             topics -> {
               int partitions = requireNonNull(topics.get(name)).partitions().size();
@@ -82,7 +83,7 @@ public final class StubTopics {
                           toMap(
                               partition -> new TopicPartition(name, partition),
                               partition -> OffsetSpec.latest()));
-              return future(admin.listOffsets(ends).all())
+              return ask(admin.listOffsets(ends).all(), "describe topic " + name)
                   .thenApply(
                       found ->
                           new State(
@@ -93,9 +94,7 @@ public final class StubTopics {
             failure ->
                 Causes.isA(UnknownTopicOrPartitionException.class, failure)
                     ? completedFuture(new State(0, false))
-                    : failedFuture(
-                        new IllegalStateException(
-                            "Thaw's own connection cannot describe topic " + name, failure)))
+                    : failedFuture(failure))
         .thenApply(
             state -> {
               states.put(name, state);
@@ -106,7 +105,7 @@ public final class StubTopics {
   /** Whether the topic has the config that Thaw gives those that it creates. */
   public CompletableFuture<Boolean> refusesRecords(String name) {
     ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, name);
-    return future(admin.describeConfigs(List.of(topic)).all())
+    return ask(admin.describeConfigs(List.of(topic)).all(), "read the config of topic " + name)
         .thenApply(
             configs ->
                 CONFIG.entrySet().stream()
@@ -136,21 +135,16 @@ public final class StubTopics {
                             .configs(CONFIG)))
                 .all()
             : admin.createPartitions(Map.of(name, NewPartitions.increaseTo(partitions))).all();
-    return future(change)
+    return ask(
+            change,
+            "give Kafka an empty topic %s of %d partitions. Allow that, or create it yourself"
+                .formatted(name, partitions))
         .exceptionallyCompose(
             failure ->
                 Causes.isA(TopicExistsException.class, failure)
                         || (state.partitions > 0
                             && Causes.isA(InvalidPartitionsException.class, failure))
                     ? CompletableFuture.allOf()
-                    : failedFuture(
-                        new IllegalStateException(
-                            "Thaw's own connection cannot give Kafka an empty topic %s of %d partitions. Allow that, or create it yourself"
-                                .formatted(name, partitions),
-                            failure)));
-  }
-
-  private static <T> CompletableFuture<T> future(KafkaFuture<T> answer) {
-    return answer.toCompletionStage().toCompletableFuture();
+                    : failedFuture(failure));
   }
 }

@@ -107,7 +107,7 @@ public final class TopicDirectory {
     return clusterId;
   }
 
-  private static <T> CompletableFuture<T> ask(KafkaFuture<T> answer, String action) {
+  static <T> CompletableFuture<T> ask(KafkaFuture<T> answer, String action) {
     return answer
         .toCompletionStage()
         .toCompletableFuture()

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.message.OffsetForLeaderEpochRequestData;
@@ -25,60 +26,46 @@ import org.apache.kafka.common.protocol.Errors;
 final class EpochRoute {
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
+  private record Question(ServedTopic topic, int epoch) {}
+
   private EpochRoute() {}
 
   static Exchange plan(Archives archives, RequestHead head, ByteBuf frame) {
-    Map<TopicPartition, Integer> epochs = new HashMap<>();
-    Map<String, ServedTopic> topics = new HashMap<>();
+    Map<TopicPartition, Question> questions = new HashMap<>();
     for (OffsetForLeaderEpochRequestData.OffsetForLeaderTopic topic :
         Request.decode(head, frame, new OffsetForLeaderEpochRequestData()).body().topics()) {
-      archives
-          .served()
-          .apply(topic.topic())
-          .filter(ServedTopic::isTableTopic)
-          .ifPresent(
-              served -> {
-                topics.put(topic.topic(), served);
-                topic
-                    .partitions()
-                    .forEach(
-                        asked ->
-                            epochs.put(
-                                new TopicPartition(topic.topic(), asked.partition()),
-                                asked.leaderEpoch()));
-              });
+      Optional<ServedTopic> served =
+          archives.served().apply(topic.topic()).filter(ServedTopic::isTableTopic);
+      for (OffsetForLeaderEpochRequestData.OffsetForLeaderPartition asked : topic.partitions()) {
+        served.ifPresent(
+            found ->
+                questions.put(
+                    new TopicPartition(topic.topic(), asked.partition()),
+                    new Question(found, asked.leaderEpoch())));
+      }
     }
     return new Exchange.Forward(
         frame.retain(),
-        topics.isEmpty()
+        questions.isEmpty()
             ? Exchange.ReplyStep.UNCHANGED
-            : reply -> {
-              OffsetForLeaderEpochResponseData body =
-                  Replies.decode(head, reply, new OffsetForLeaderEpochResponseData());
-              List<CompletableFuture<?>> corrections = new ArrayList<>();
-              body.topics()
-                  .forEach(
-                      topic ->
-                          topic
-                              .partitions()
-                              .forEach(
-                                  data -> {
-                                    ServedTopic served = topics.get(topic.topic());
-                                    if (served != null && data.errorCode() == Errors.NONE.code()) {
-                                      corrections.add(
-                                          correct(
-                                              archives,
-                                              served,
-                                              epochs.getOrDefault(
-                                                  new TopicPartition(
-                                                      topic.topic(), data.partition()),
-                                                  0),
-                                              data));
-                                    }
-                                  }));
-              return CompletableFuture.allOf(corrections.toArray(CompletableFuture<?>[]::new))
-                  .thenApply(done -> Replies.encode(head, body));
-            });
+            : reply -> finish(archives, head, questions, reply));
+  }
+
+  private static CompletableFuture<ByteBuf> finish(
+      Archives archives, RequestHead head, Map<TopicPartition, Question> questions, ByteBuf reply) {
+    OffsetForLeaderEpochResponseData body =
+        Replies.decode(head, reply, new OffsetForLeaderEpochResponseData());
+    List<CompletableFuture<?>> corrections = new ArrayList<>();
+    for (OffsetForLeaderEpochResponseData.OffsetForLeaderTopicResult topic : body.topics()) {
+      for (EpochEndOffset data : topic.partitions()) {
+        Question question = questions.get(new TopicPartition(topic.topic(), data.partition()));
+        if (question != null && data.errorCode() == Errors.NONE.code()) {
+          corrections.add(correct(archives, question.topic, question.epoch, data));
+        }
+      }
+    }
+    return CompletableFuture.allOf(corrections.toArray(CompletableFuture<?>[]::new))
+        .thenApply(done -> Replies.encode(head, body));
   }
 
   /**

@@ -1,7 +1,6 @@
 package dev.thaw.proxy.server;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.protocol.Address;
 import dev.thaw.proxy.cluster.LeaderOffsets;
@@ -66,8 +65,7 @@ public final class Server implements AutoCloseable {
         new History(config.catalog(), config.replay(), Access.serving(config.registry()));
     List<ServedTopic> tables =
         config.topics().named().stream().filter(ServedTopic::isTableTopic).toList();
-    StubTopics stubs =
-        new StubTopics(admin, tables.stream().map(ServedTopic::name).collect(toSet()));
+    StubTopics stubs = new StubTopics(admin, !tables.isEmpty());
     this.tableTopics = new TableTopics(tables, stubs, history, background, log);
     Gauge.builder("thaw.cold.memory", this, Server::coldMemory).baseUnit("bytes").register(meters);
     Archives archives =

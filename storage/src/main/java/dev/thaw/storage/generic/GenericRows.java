@@ -1,7 +1,6 @@
 package dev.thaw.storage.generic;
 
 import dev.thaw.storage.index.IndexedFile;
-import dev.thaw.storage.layout.Layout;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 
@@ -11,14 +10,6 @@ public final class GenericRows implements RowSource {
   private final Schema projection;
   private final RowConverter converter;
   private final Object key;
-
-  public GenericRows(Table table, Layout layout) {
-    this(
-        table,
-        layout.project(table.schema()),
-        new RowConverter(layout.project(table.schema()), layout),
-        layout);
-  }
 
   /** {@code key} must differ for converters that give different records. */
   public GenericRows(Table table, Schema projection, RowConverter converter, Object key) {

@@ -27,7 +27,7 @@ public enum KafkaColumn {
     return types;
   }
 
-  boolean accepts(Type type) {
+  public boolean accepts(Type type) {
     return switch (this) {
       case TOPIC -> type.typeId() == Type.TypeID.STRING;
       case PARTITION, OFFSET -> isInteger(type);

@@ -140,7 +140,7 @@ final class Rewrite {
     }
   }
 
-  /** The generic reader checks no checksums, and damaged bytes must not get fresh ones. */
+  /** Copying checks the pages too, but only this tells a damaged file from a failed write. */
   private void verify(IndexedFile file) {
     try {
       ParquetFile.verify(table.iceberg().io(), file.file(), layout);

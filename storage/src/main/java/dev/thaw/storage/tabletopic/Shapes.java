@@ -6,6 +6,7 @@ import dev.thaw.codec.format.Format;
 import dev.thaw.codec.rebuild.Encoders;
 import dev.thaw.storage.layout.BoundLayout;
 import dev.thaw.storage.layout.Detection;
+import dev.thaw.storage.layout.KafkaColumn;
 import dev.thaw.storage.layout.LayoutSettings;
 import dev.thaw.storage.layout.TableColumns;
 import dev.thaw.storage.layout.ThawLayout;
@@ -27,7 +28,6 @@ import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
@@ -147,8 +147,7 @@ final class Shapes {
 
   private static int numberColumn(TableColumns columns, String name) {
     Types.NestedField column = columns.require(name, "offsets.column");
-    if (column.type().typeId() != Type.TypeID.LONG
-        && column.type().typeId() != Type.TypeID.INTEGER) {
+    if (!KafkaColumn.OFFSET.accepts(column.type())) {
       throw new UnusableTableException(
           "column %s of table %s has the type %s, but offsets must be an int or a long. Correct `offsets.column`"
               .formatted(name, columns.table(), column.type()));

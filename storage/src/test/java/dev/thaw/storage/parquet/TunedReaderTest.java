@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.generic.GenericRows;
+import dev.thaw.storage.generic.RowConverter;
 import dev.thaw.storage.index.Bounds;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
@@ -28,6 +29,7 @@ import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.kafka.common.record.TimestampType;
@@ -178,7 +180,8 @@ class TunedReaderTest {
     Layout layout = ThawLayout.bind(table);
     IndexedFile file = FileIndex.EMPTY.updated(table, layout).files(0).get(0);
     List<Seen> records = new ArrayList<>();
-    new GenericRows(table, layout)
+    Schema projection = layout.project(table.schema());
+    new GenericRows(table, projection, new RowConverter(projection, layout), layout)
         .read(
             file,
             0,
