@@ -16,6 +16,10 @@
     <module>proxy</module>
     <module>demo</module>
     <module>perf</module>
+    <module>cloud/aws</module>
+    <module>cloud/gcp</module>
+    <module>cloud/azure</module>
+    <module>release</module>
   </modules>
 
   <properties>
@@ -30,9 +34,11 @@
     <netty.version>4.2.21.Final</netty.version>
     <micrometer.version>1.18.0</micrometer.version>
     <errorprone.flags>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF</errorprone.flags>
-    <!-- Tests tagged "external" need more than a JDK and Maven. See the profile of that name. -->
+    <!-- Tests with these tags need more than a JDK and Maven. See the profiles of those names. -->
     <tests.included/>
-    <tests.excluded>external</tests.excluded>
+    <tests.excluded>external,containers</tests.excluded>
+    <!-- Two at most: FreePorts gives each a half of its range. -->
+    <tests.forks>1</tests.forks>
   </properties>
 
   <dependencyManagement>
@@ -243,6 +249,16 @@
         <version>3.54.1.0</version>
       </dependency>
       <dependency>
+        <groupId>org.postgresql</groupId>
+        <artifactId>postgresql</artifactId>
+        <version>42.7.15</version>
+      </dependency>
+      <dependency>
+        <groupId>org.duckdb</groupId>
+        <artifactId>duckdb_jdbc</artifactId>
+        <version>1.5.6.0</version>
+      </dependency>
+      <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
@@ -256,6 +272,27 @@
         <groupId>ch.qos.logback</groupId>
         <artifactId>logback-classic</artifactId>
         <version>1.6.8</version>
+      </dependency>
+      <!-- The next four are in several of the release's folders, which share a class path. -->
+      <dependency>
+        <groupId>commons-codec</groupId>
+        <artifactId>commons-codec</artifactId>
+        <version>1.19.0</version>
+      </dependency>
+      <dependency>
+        <groupId>commons-logging</groupId>
+        <artifactId>commons-logging</artifactId>
+        <version>1.3.5</version>
+      </dependency>
+      <dependency>
+        <groupId>org.checkerframework</groupId>
+        <artifactId>checker-qual</artifactId>
+        <version>3.55.1</version>
+      </dependency>
+      <dependency>
+        <groupId>org.threeten</groupId>
+        <artifactId>threeten-extra</artifactId>
+        <version>1.8.0</version>
       </dependency>
       <dependency>
         <groupId>org.jspecify</groupId>
@@ -321,8 +358,10 @@
             <groups>${tests.included}</groups>
             <excludedGroups>${tests.excluded}</excludedGroups>
             <argLine>-Xmx2g -XX:TieredStopAtLevel=1 -Dio.netty.leakDetection.level=paranoid</argLine>
+            <forkCount>${tests.forks}</forkCount>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
+              <thaw.fork>fork-${surefire.forkNumber}</thaw.fork>
               <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>
           </configuration>
@@ -461,6 +500,15 @@
       <id>external</id>
       <properties>
         <tests.included>external</tests.included>
+        <tests.excluded/>
+      </properties>
+    </profile>
+
+    <profile>
+      <!-- Needs a Docker engine. -->
+      <id>containers</id>
+      <properties>
+        <tests.included>containers</tests.included>
         <tests.excluded/>
       </properties>
     </profile>

@@ -1,9 +1,20 @@
 # shellcheck shell=bash
-# Shared by ./thaw and perf/run, which set $root to the checkout.
+# Shared by ./thaw, perf/run and release/build, which set $root to the checkout.
+
+clouds=(aws gcp azure)
 
 fail() {
   echo "thaw: $1" >&2
   exit 1
+}
+
+# The jars that a module needs, and those of every cloud: a REST catalog can name any storage.
+class_path() {
+  local name
+  printf %s "$(<"$root/$1/target/launcher/classpath")"
+  for name in "${clouds[@]}"; do
+    printf :%s "$(<"$root/cloud/$name/target/launcher/classpath")"
+  done
 }
 
 # The stamp has the time at which the build began, and the checkout that its class path points into.
@@ -13,9 +24,13 @@ is_fresh() {
   for name in protocol codec storage proxy "$module"; do
     sources+=("$root/$name/pom.xml" "$root/$name/src/main")
   done
+  for name in "${clouds[@]}"; do
+    [ -f "$root/cloud/$name/target/launcher/classpath" ] || return 1
+    sources+=("$root/cloud/$name/pom.xml")
+  done
   [ "$module" != perf ] || sources+=("$root/testkit/src/main")
   [ -z "$(find "$root/pom.xml" "${sources[@]}" -newer "$stamp" -print -quit)" ] || return 1
-  IFS=: read -ra jars <<<"$(<"$root/$module/target/launcher/classpath")"
+  IFS=: read -ra jars <<<"$(class_path "$module")"
   for jar in "${jars[@]}"; do
     [ -e "$jar" ] || return 1
   done
@@ -42,7 +57,8 @@ build() (
   command -v mvn >/dev/null || fail "building needs Maven 3.8 or later, and there is no mvn on the PATH"
   echo "Building Thaw. The first build also downloads its libraries." >&2
   printf %s "$root" >"$out/stamp.new"
-  mvn -B -q -Djansi.passthrough=true -f "$root/pom.xml" -Dthaw.launcher -pl "$module" -am package </dev/null >&2 ||
+  mvn -B -q -Djansi.passthrough=true -f "$root/pom.xml" -Dthaw.launcher \
+    -pl "$module$(printf ,cloud/%s "${clouds[@]}")" -am package </dev/null >&2 ||
     fail "the build failed. It needs JDK 17 or later"
   mv "$out/stamp.new" "$out/stamp"
   # Every module that can be launched is built on the proxy.
@@ -56,5 +72,5 @@ launch() {
   command -v "$java" >/dev/null || fail "there is no $java. Install JDK 17 or later, or correct JAVA_HOME"
   is_fresh "$module" || build "$module"
   # shellcheck disable=SC2086 # JAVA_OPTS is a list of words.
-  exec "$java" ${JAVA_OPTS:-} -cp "$out/classes:$(<"$out/classpath")" "$main" "$@"
+  exec "$java" ${JAVA_OPTS:-} -cp "$out/classes:$(class_path "$module")${THAW_CLASSPATH:+:$THAW_CLASSPATH}" "$main" "$@"
 }

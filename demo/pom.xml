@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>thaw-demo</artifactId>
-  <description>An embedded broker and a small bank, behind Thaw.</description>
+  <description>An embedded broker and a small bank, behind Thaw; and an embedded SQL engine.</description>
 
   <dependencies>
     <dependency>
@@ -27,6 +27,10 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-server-common</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.duckdb</groupId>
+      <artifactId>duckdb_jdbc</artifactId>
     </dependency>
   </dependencies>
 

@@ -11,6 +11,10 @@
   <artifactId>thaw-proxy</artifactId>
   <description>The proxy, its configuration and the command line.</description>
 
+  <properties>
+    <tests.forks>2</tests.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.thaw</groupId>
@@ -72,6 +76,18 @@
           <groupId>dev.thaw</groupId>
           <artifactId>thaw-testkit</artifactId>
           <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.kafka</groupId>
+          <artifactId>kafka-streams</artifactId>
+          <version>${kafka.version}</version>
+          <scope>test</scope>
+          <exclusions>
+            <exclusion>
+              <groupId>org.rocksdb</groupId>
+              <artifactId>rocksdbjni</artifactId>
+            </exclusion>
+          </exclusions>
         </dependency>
       </dependencies>
     </profile>

@@ -11,6 +11,10 @@
   <artifactId>thaw-storage</artifactId>
   <description>Reads history from Iceberg, and archives topics into it.</description>
 
+  <properties>
+    <tests.forks>2</tests.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.thaw</groupId>
@@ -83,6 +87,11 @@
     <dependency>
       <groupId>org.xerial</groupId>
       <artifactId>sqlite-jdbc</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
       <scope>runtime</scope>
     </dependency>
   </dependencies>

@@ -48,7 +48,7 @@ public final class TypedColumns {
               column.name(), new Shape.Scalar(column.type().orElseThrow()), Need.Origin.DECLARED));
     }
     this.table = new TypedTable(table, always);
-    WriterSchemas schemas = new WriterSchemas(registry, this.table);
+    WriterSchemas schemas = new WriterSchemas(registry, this.table::keptSchemas);
     keys = new Side(Root.KEY, settings.key(), settings.columns(), schemas);
     values = new Side(Root.VALUE, settings.value(), settings.columns(), schemas);
   }

@@ -3,19 +3,20 @@ package dev.thaw.codec;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.codec.format.WriterSchema;
-import dev.thaw.codec.table.TypedTable;
+import dev.thaw.codec.table.KeptSchemas;
 import dev.thaw.codec.value.BadRecordException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Decides which schema an id stands for: the registry's, or one that is kept with the table. */
 final class WriterSchemas {
   private static final long MAX_CACHED_CHARS = 8 << 20;
 
   private final SchemaRegistry registry;
-  private final TypedTable table;
+  private final Supplier<KeptSchemas> kept;
 
   /** Rows archived before this are being retyped, and the registry may have been replaced since. */
   private final Instant started = Instant.now().truncatedTo(ChronoUnit.MILLIS);
@@ -23,9 +24,9 @@ final class WriterSchemas {
   /** Spares a registry that is down from being waited for again and again. */
   private final Cache<Integer, WriterSchema> current;
 
-  WriterSchemas(SchemaRegistry registry, TypedTable table) {
+  WriterSchemas(SchemaRegistry registry, Supplier<KeptSchemas> kept) {
     this.registry = registry;
-    this.table = table;
+    this.kept = kept;
     current =
         Caffeine.newBuilder()
             .executor(Runnable::run)
@@ -38,7 +39,7 @@ final class WriterSchemas {
 
   /** The schema that was in use when an old row was archived. Empty for a new record. */
   Optional<WriterSchema> ofOldRow(String id, Instant archivedAt) {
-    return archivedAt.isBefore(started) ? table.keptSchemas().at(id, archivedAt) : Optional.empty();
+    return archivedAt.isBefore(started) ? kept.get().at(id, archivedAt) : Optional.empty();
   }
 
   WriterSchema current(int id) {
@@ -47,7 +48,7 @@ final class WriterSchemas {
       try {
         schema = registry.find(id);
       } catch (BadRecordException | RegistryUnavailableException e) {
-        schema = table.keptSchemas().at(String.valueOf(id), Instant.MAX).orElseThrow(() -> e);
+        schema = kept.get().at(String.valueOf(id), Instant.MAX).orElseThrow(() -> e);
       }
       current.put(id, schema);
     }

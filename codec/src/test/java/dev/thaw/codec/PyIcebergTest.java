@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.testkit.Child;
+import dev.thaw.testkit.Installed;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -103,7 +104,9 @@ class PyIcebergTest {
     try (Child python =
         new Child(
             List.of(
-                Programs.python(), script.toString(), folder.resolve("catalog.db").toString()))) {
+                Installed.at("THAW_TEST_PYTHON").toString(),
+                script.toString(),
+                folder.resolve("catalog.db").toString()))) {
       assertThat(python.exitCode()).as(python.stderr()).isZero();
       return python.stdout().replace("\"", "").replace("\\", "").lines().toList();
     }

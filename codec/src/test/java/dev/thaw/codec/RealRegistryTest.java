@@ -14,14 +14,12 @@ import dev.thaw.codec.format.Format;
 import dev.thaw.codec.rebuild.Encoder;
 import dev.thaw.codec.rebuild.EncoderSettings;
 import dev.thaw.codec.rebuild.Encoders;
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.FreePorts;
+import dev.thaw.testkit.Apicurio;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.apache.iceberg.types.Types.StructType;
@@ -36,27 +34,15 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Against Apicurio, through its copy of Confluent's API. */
 @Tag("external")
 class RealRegistryTest {
-  @AutoClose private static Child apicurio;
-  private static URI server;
+  @AutoClose private static Apicurio apicurio;
   private static URI api;
 
   private final TestTable table = new TestTable();
 
   @BeforeAll
   static void start() throws IOException {
-    int port = FreePorts.take(1);
-    apicurio =
-        new Child(
-            List.of(
-                Programs.ofJdk("java"),
-                "-XX:TieredStopAtLevel=1",
-                "-Dquarkus.http.host=127.0.0.1",
-                "-Dquarkus.http.port=" + port,
-                "-jar",
-                Programs.registryJar()));
-    apicurio.awaitOutput("Listening on");
-    server = URI.create("http://127.0.0.1:" + port);
-    api = server.resolve("/apis/ccompat/v6");
+    apicurio = new Apicurio();
+    api = apicurio.api();
   }
 
   @Test
@@ -120,7 +106,7 @@ class RealRegistryTest {
 
     assertThat(table.printedRows())
         .containsExactly("{kafka_error=value: the registry has no schema 12345}");
-    assertThatThrownBy(() -> feed(Format.AVRO, server).add(value))
+    assertThatThrownBy(() -> feed(Format.AVRO, apicurio.root()).add(value))
         .isInstanceOf(RegistryUnavailableException.class)
         .hasMessageContaining("schema-registry.url");
   }

@@ -11,6 +11,7 @@ import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.registry.TlsFiles;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.testkit.Child;
+import dev.thaw.testkit.Installed;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -215,7 +216,7 @@ class SchemaRegistryTest {
     try (Child child =
         new Child(
             List.of(
-                Programs.ofJdk("keytool"),
+                Installed.ofJdk("keytool"),
                 "-genkeypair",
                 "-keyalg",
                 "EC",

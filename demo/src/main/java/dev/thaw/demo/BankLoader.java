@@ -10,11 +10,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongFunction;
-import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Produces the bank's past into Kafka, and moves it to Iceberg with the real archiver. */
 final class BankLoader implements Archiver.Listener {
+  static final List<String> TOPICS = List.of("customers", "accounts", "transactions");
+
   private static final long SEED = 2023;
 
   private final Config config;
@@ -57,8 +59,8 @@ final class BankLoader implements Archiver.Listener {
           Bank.TRANSACTIONS,
           id -> bank.transaction(id, Bank.transactionTime(id)));
     }
-    Archiving.once(config, this, this::finished);
-    Branches.create(config.catalog());
+    Archiving.once(config, TOPICS::contains, this, this::finished);
+    Branches.create(config);
     done("Wrote %d branches to an Iceberg table".formatted(Bank.BRANCHES));
   }
 
@@ -74,16 +76,14 @@ final class BankLoader implements Archiver.Listener {
       throw new IllegalStateException(
           "cannot archive " + topic.name() + ": " + String.join("; ", report.faults()));
     }
-    done(
-        String.format(
-            Locale.ROOT, "Moved %,d %s from Kafka to Iceberg", report.records(), topic.name()));
+    done(String.format(Locale.ROOT, "Archived %,d %s in Iceberg", report.records(), topic.name()));
   }
 
   private void createTopics() {
     try (Admin admin = config.kafka().newAdmin()) {
       List<NewTopic> topics =
-          Stream.of("customers", "accounts", "transactions")
-              .map(name -> new NewTopic(name, 1, (short) 1))
+          TOPICS.stream()
+              .map(name -> new NewTopic(name, Optional.of(1), Optional.empty()))
               .toList();
       admin.createTopics(topics).all().toCompletionStage().toCompletableFuture().join();
       // A broker that does not lead a partition yet refuses the first batch but may take the

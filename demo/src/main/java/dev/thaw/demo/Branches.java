@@ -1,7 +1,9 @@
 package dev.thaw.demo;
 
-import dev.thaw.storage.catalog.CatalogSettings;
+import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.commit.NewTable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.LocalDate;
@@ -11,6 +13,7 @@ import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.GenericFileWriterFactory;
 import org.apache.iceberg.data.GenericRecord;
@@ -21,7 +24,9 @@ import org.apache.iceberg.types.Types;
 
 /** The bank's branches: a plain Iceberg table, which never was a topic. */
 final class Branches {
-  private static final TableIdentifier ID = TableIdentifier.of("coldset", "branches");
+  /** Set by the last commit of a load. */
+  private static final String MARK = "thaw.demo";
+
   private static final List<String> CITIES =
       List.of(
           "Berlin", "Lyon", "Leeds", "Pune", "Osaka", "Nairobi", "Recife", "Denver", "Hamburg",
@@ -35,10 +40,27 @@ final class Branches {
 
   private Branches() {}
 
-  static void create(CatalogSettings settings) {
-    Catalog catalog = Catalogs.open(settings);
+  static TableIdentifier id(Config config) {
+    return config
+        .topics()
+        .served("branches")
+        .map(ServedTopic::table)
+        .orElse(TableIdentifier.of(config.topics().namespace(), "branches"));
+  }
+
+  static boolean isOfTheBank(Catalog catalog, Config config) {
+    return catalog.tableExists(id(config))
+        && catalog.loadTable(id(config)).properties().containsKey(MARK);
+  }
+
+  static void create(Config config) {
+    TableIdentifier id = id(config);
+    Catalog catalog = Catalogs.openOrCreate(config.catalog());
     try {
-      Table table = catalog.createTable(ID, SCHEMA);
+      if (catalog instanceof SupportsNamespaces namespaces) {
+        NewTable.createNamespaceIfMissing(namespaces, id.namespace());
+      }
+      Table table = catalog.createTable(id, SCHEMA);
       DataWriter<Record> writer =
           new GenericFileWriterFactory.Builder(table)
               .build()
@@ -50,8 +72,9 @@ final class Branches {
         IntStream.range(0, Bank.BRANCHES).mapToObj(Branches::branch).forEach(writer::write);
       }
       table.newAppend().appendFile(writer.toDataFile()).commit();
+      table.updateProperties().set(MARK, "bank").commit();
     } catch (IOException e) {
-      throw new UncheckedIOException("cannot write table " + ID, e);
+      throw new UncheckedIOException("cannot write table " + id, e);
     } finally {
       Catalogs.close(catalog);
     }

@@ -9,11 +9,11 @@ import dev.thaw.proxy.log.SafeText;
 import dev.thaw.proxy.server.Server;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import org.apache.kafka.clients.producer.Producer;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "thaw demo",
     description = "Run a broker, Thaw and a small bank, all on this machine.",
-    subcommands = ReadCommand.class)
+    subcommands = {ReadCommand.class, DemoSqlCommand.class})
 public final class DemoCommand implements Callable<Integer> {
   @Option(
       names = {"-h", "--help"},
@@ -33,8 +33,18 @@ public final class DemoCommand implements Callable<Integer> {
   @Option(
       names = "--dir",
       paramLabel = "DIR",
+      scope = CommandLine.ScopeType.INHERIT,
       description = "Where the demo keeps its data (default: ${DEFAULT-VALUE}).")
-  Path dir = Path.of("thaw-demo");
+  Path dir = DemoFolder.DEFAULT;
+
+  @Option(
+      names = "--config",
+      paramLabel = "FILE",
+      description = "Start no server, and load the bank into this config's Kafka and catalog.")
+  @Nullable Path otherStack;
+
+  @Option(names = "--keep-trading", description = "With --config: go on adding transactions.")
+  boolean keepTrading;
 
   private DemoCommand() {}
 
@@ -44,6 +54,9 @@ public final class DemoCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
+    if (otherStack != null) {
+      return loadInto(Config.load(otherStack));
+    }
     DemoPorts.requireFree();
     CountDownLatch stop = StopSignal.install();
     DemoFolder folder = DemoFolder.open(dir);
@@ -54,14 +67,28 @@ public final class DemoCommand implements Callable<Integer> {
         new BankLoader(config, stop).load();
         folder.markLoaded();
       }
-      try (Server server = Server.start(config, false)) {
-        printWelcome(folder);
+      try (Server server = Server.start(config, true)) {
+        System.out.print(Welcome.of(folder));
         keepTrading(config, stop);
       }
     } catch (CancellationException e) {
       System.err.println("The bank was not fully loaded. The next start loads it again.");
     }
     System.err.println("Stopped.");
+    return CommandLine.ExitCode.OK;
+  }
+
+  private int loadInto(Config config) throws InterruptedException {
+    CountDownLatch stop = StopSignal.install();
+    try {
+      OtherStack.load(config, stop);
+    } catch (CancellationException e) {
+      System.err.println("The bank was not fully loaded.");
+      return CommandLine.ExitCode.SOFTWARE;
+    }
+    if (keepTrading) {
+      keepTrading(config, stop);
+    }
     return CommandLine.ExitCode.OK;
   }
 
@@ -74,45 +101,5 @@ public final class DemoCommand implements Callable<Integer> {
         producer.send(bank.transaction(now, now));
       }
     }
-  }
-
-  private static void printWelcome(DemoFolder folder) {
-    System.out.printf(
-        Locale.ROOT,
-        """
-
-        Thaw is ready
-
-          Thaw   %1$s   Kafka clients, with the whole history
-          Kafka  %2$s   the broker alone
-          HTTP   http://%3$s/metrics
-
-          customers     %4$,9d records in Iceberg, none left in Kafka
-          accounts      %5$,9d records in Kafka only
-          transactions  %6$,9d records in Iceberg, and new ones arriving in Kafka
-          branches      %9$,9d rows of an Iceberg table that never was a topic
-
-        Try these in another terminal. The first two need nothing but the JDK:
-
-          ./thaw demo read customers
-          ./thaw demo read customers --direct
-          kcat -b %1$s -C -t customers -o beginning -e -q | wc -l
-          kcat -b %1$s -C -t transactions -o s@%7$d -c 3
-          kcat -b %1$s -C -t branches -e -q
-          ./thaw doctor --config '%8$s'
-          ./thaw status --config '%8$s'
-          ./thaw archive --once --config '%8$s'
-
-        Press Ctrl-C to stop.
-        """,
-        DemoPorts.PROXY,
-        DemoPorts.BROKER,
-        DemoPorts.HTTP,
-        Bank.CUSTOMERS,
-        Bank.ACCOUNTS,
-        Bank.TRANSACTIONS,
-        Bank.transactionTime(Bank.TRANSACTIONS / 2),
-        folder.config().toString().replace("'", "'\\''"),
-        Bank.BRANCHES);
   }
 }

@@ -4,17 +4,21 @@ import dev.thaw.proxy.config.ConfigException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 
 /** The folder that the demo keeps between starts. docs/format.md describes it. */
 record DemoFolder(Path path) {
+  static final Path DEFAULT = Path.of("thaw-demo");
   static final String KAFKA = "kafka";
 
   private static final String ICEBERG = "iceberg";
   private static final String STATE = "demo-state";
-  private static final String LOADING = "1 loading";
-  private static final String LOADED = "1 loaded";
+  private static final String LOADING = "2 loading";
+  private static final String LOADED = "2 loaded";
+  private static final String UNTYPED_LOADING = "1 loading";
+  private static final String UNTYPED_LOADED = "1 loaded";
 
   /** Takes a new or empty folder, or one of its own. A load that was cut short starts over. */
   static DemoFolder open(Path dir) throws IOException {
@@ -31,7 +35,7 @@ record DemoFolder(Path path) {
               folder.path + " holds other files. Give --dir a new or empty folder");
         }
       }
-    } else if (!state.equals(LOADING) && !state.equals(LOADED)) {
+    } else if (!Set.of(LOADING, LOADED, UNTYPED_LOADING, UNTYPED_LOADED).contains(state)) {
       throw new ConfigException(
           folder.path + " was made by a newer Thaw. Upgrade, or give --dir another folder");
     }
@@ -51,7 +55,12 @@ record DemoFolder(Path path) {
   }
 
   boolean isLoaded() throws IOException {
-    return state().equals(LOADED);
+    return state().equals(LOADED) || isUntyped();
+  }
+
+  /** Whether it was loaded before the bank had typed columns. */
+  boolean isUntyped() throws IOException {
+    return state().equals(UNTYPED_LOADED);
   }
 
   void markLoaded() throws IOException {
@@ -84,16 +93,24 @@ record DemoFolder(Path path) {
           warehouse: %4$s/warehouse
         topics:
           - name: customers
+            value: {format: json, other-fields: true}
+            columns: {joined_at: timestamptz}
             archive:
               trim-kafka: {keep-records: 0}
           - name: accounts
             source: kafka
+            value: {format: json, other-fields: true}
+            columns: {opened_at: timestamptz}
           - name: transactions
+            value: {format: json, other-fields: true}
+            columns: {made_at: timestamptz}
             archive:
-              trim-kafka: {keep-records: 0}
+              every: 5s
+              trim-kafka: {keep-records: %5$s}
           - name: branches
             source: table
         """
-            .formatted(DemoPorts.BROKER, DemoPorts.PROXY, DemoPorts.HTTP, ICEBERG));
+            .formatted(
+                DemoPorts.BROKER, DemoPorts.PROXY, DemoPorts.HTTP, ICEBERG, Bank.TRANSACTIONS));
   }
 }

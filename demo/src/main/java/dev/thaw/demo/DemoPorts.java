@@ -4,6 +4,7 @@ import dev.thaw.protocol.Address;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.util.List;
 
 /** The demo's addresses, all on loopback. */
@@ -26,6 +27,15 @@ final class DemoPorts {
             "port %d is taken. Stop what listens on it, perhaps a broker or another demo"
                 .formatted(port));
       }
+    }
+  }
+
+  static void requireListening(Address address) {
+    try (Socket probe = new Socket(address.host(), address.port())) {
+      // Only to fail at once, where a Kafka client would keep trying.
+    } catch (IOException e) {
+      throw new IllegalStateException(
+          "nothing listens on " + address + ". Start `./thaw demo` first");
     }
   }
 

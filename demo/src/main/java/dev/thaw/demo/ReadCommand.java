@@ -2,8 +2,6 @@ package dev.thaw.demo;
 
 import dev.thaw.protocol.Address;
 import dev.thaw.proxy.log.SafeText;
-import java.io.IOException;
-import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -37,12 +35,7 @@ final class ReadCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Address address = direct ? DemoPorts.BROKER : DemoPorts.PROXY;
-    try (Socket probe = new Socket(address.host(), address.port())) {
-      // Only to fail at once, where the consumer would keep trying.
-    } catch (IOException e) {
-      throw new IllegalStateException(
-          "nothing listens on " + address + ". Start `./thaw demo` first");
-    }
+    DemoPorts.requireListening(address);
     Map<String, Object> properties =
         Map.of("bootstrap.servers", address.toString(), "allow.auto.create.topics", false);
     try (Consumer<String, String> consumer =

@@ -37,8 +37,21 @@ class DemoFolderTest {
   }
 
   @Test
+  void keepsTheDataAndConfigOfAFolderFromBeforeTypedColumns() throws IOException {
+    Files.writeString(dir.resolve("demo-state"), "1 loaded\n");
+    Path config = Files.writeString(dir.resolve("thaw.yaml"), "theirs");
+    Path data = Files.createDirectory(dir.resolve(DemoFolder.KAFKA));
+
+    DemoFolder folder = DemoFolder.open(dir);
+
+    assertThat(data).exists();
+    assertThat(config).hasContent("theirs");
+    assertThat(Welcome.of(folder)).contains("no typed columns").doesNotContain("demo sql");
+  }
+
+  @Test
   void leavesAFolderOfANewerThawAlone() throws IOException {
-    Files.writeString(dir.resolve("demo-state"), "2 loaded\n");
+    Files.writeString(dir.resolve("demo-state"), "3 loaded\n");
     assertThatThrownBy(() -> DemoFolder.open(dir)).hasMessageContaining("newer Thaw");
   }
 }

@@ -1,11 +1,18 @@
 package dev.thaw.demo;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.thaw.testkit.Child;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -15,20 +22,19 @@ import org.junit.jupiter.api.io.TempDir;
 @Tag("external")
 class DemoTest {
   private static final String THAW = Path.of("..", "thaw").toAbsolutePath().toString();
+  private static final JsonMapper JSON = new JsonMapper();
 
   @TempDir Path parent;
 
   @Test
   @Timeout(value = 8, unit = TimeUnit.MINUTES)
-  void replaysAMillionRecordsThatKafkaNoLongerHasAndDoesSoAgainAfterARestart() throws Exception {
-    List<String> command = List.of(THAW, "demo", "--dir", parent.resolve("my demo").toString());
+  void servesTheBankAsTopicsAndAsTablesAndDoesSoAgainAfterARestart() throws Exception {
+    List<String> command = List.of(THAW, "demo", "--dir", dir());
     try (Child demo = new Child(command).awaitOutput("Thaw is ready")) {
-      assertThat(demo.stderr()).contains("Moved 1,000,000 customers");
+      assertThat(demo.stderr()).contains("Archived 1,000,000 customers");
       assertThat(List.of(count(9092, "customers"), count(9192, "customers")))
           .containsExactly(0L, 1_000_000L);
       assertThat(List.of(count(9092, "accounts"), count(9192, "accounts"))).containsOnly(10_000L);
-      assertThat(run("kcat", "-b", "127.0.0.1:9092", "-Q", "-t", "transactions:0:-2"))
-          .contains("offset 500000");
       assertThat(count(9192, "transactions")).isGreaterThan(500_000);
 
       assertThat(run("kcat", "-b", "127.0.0.1:9192", "-C", "-t", "branches", "-e", "-q").lines())
@@ -38,6 +44,12 @@ class DemoTest {
                   + " 1\",\"city\":\"Berlin\",\"opened_on\":\"1990-01-01\"}");
       assertThat(run(THAW, "doctor", "--config", parent.resolve("my demo/thaw.yaml").toString()))
           .endsWith("All is well.\n");
+
+      sqlSeesEachTableWhereItIs();
+      sqlJoinsTheFourTablesAsTheirTopicsDo();
+      transactionsLeaveKafkaButNotMerged();
+      theSuggestedQueriesRun(demo.stdout());
+      sqlTellsAFailedQueryFromBadUsage();
 
       try (Child second = new Child(command)) {
         assertThat(second.exitCode()).isEqualTo(1);
@@ -53,6 +65,110 @@ class DemoTest {
       assertThat(run(THAW, "demo", "read", "customers"))
           .contains("Read 1,000,000 records from Thaw");
     }
+  }
+
+  private void sqlSeesEachTableWhereItIs() throws Exception {
+    assertThat(
+            sql(
+                """
+                SELECT (SELECT count(*) FROM hotset.customers), (SELECT count(*) FROM customers),
+                  (SELECT count(*) FROM hotset.accounts), (SELECT count(*) FROM branches),
+                  (SELECT max(joined_at) FROM coldset.customers)
+                """))
+        .hasToString("[[0,1000000,10000,50,\"2023-12-14T05:19:30Z\"]]");
+    assertThat(sql("SHOW TABLES IN coldset").valueStream().map(row -> row.path(1).asText()))
+        .containsExactly("branches", "customers", "transactions");
+  }
+
+  private void sqlJoinsTheFourTablesAsTheirTopicsDo() throws Exception {
+    JsonNode newest = record("transactions", -1);
+    JsonNode account = record("accounts", newest.path("account_id").asLong());
+    JsonNode customer = record("customers", account.path("customer_id").asLong());
+    JsonNode branch = record("branches", account.path("branch_id").asLong());
+
+    JsonNode rows =
+        sql(
+            """
+            SELECT t.amount_cents, a.type, c.email, b.name FROM merged.transactions t
+            JOIN merged.accounts a ON a.account_id = t.account_id
+            JOIN merged.customers c ON c.customer_id = a.customer_id
+            JOIN merged.branches b ON b.branch_id = a.branch_id
+            WHERE t.transaction_id = %s
+            """
+                .formatted(newest.path("transaction_id")));
+
+    assertThat(rows).hasSize(1);
+    assertThat(rows.path(0))
+        .containsExactly(
+            newest.path("amount_cents"),
+            account.path("type"),
+            customer.path("email"),
+            branch.path("name"));
+  }
+
+  private void transactionsLeaveKafkaButNotMerged() throws Exception {
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(
+            () ->
+                !run("kcat", "-b", "127.0.0.1:9092", "-Q", "-t", "transactions:0:-2")
+                    .endsWith(" offset 0\n"));
+    assertThat(
+            sql(
+                """
+                SELECT min(kafka_offset) > 0, count(*) BETWEEN 500000 AND 501000
+                FROM hotset.transactions
+                """))
+        .hasToString("[[true,true]]");
+    assertThat(
+            sql(
+                """
+                SELECT min(kafka_offset), count(*) - max(kafka_offset),
+                  count(*) - count(DISTINCT kafka_offset), count(*) - count(made_at)
+                FROM transactions
+                """))
+        .hasToString("[[0,1,0,0]]");
+  }
+
+  private static void theSuggestedQueriesRun(String welcome) throws Exception {
+    assertThat(welcome).contains("http://127.0.0.1:9190/iceberg");
+    List<String> counts = new ArrayList<>();
+    Matcher command = Pattern.compile("\\./thaw (demo sql [^\"]*\"[^\"]*\")").matcher(welcome);
+    while (command.find()) {
+      String table = run("bash", "-c", "\"$0\" " + command.group(1), THAW);
+      counts.add(table.substring(table.lastIndexOf('(')).strip());
+    }
+    assertThat(counts).containsExactly("(10 rows)", "(2 rows)", "(3 rows)");
+  }
+
+  private void sqlTellsAFailedQueryFromBadUsage() throws Exception {
+    try (Child typo =
+            new Child(List.of(THAW, "sql", "--config", dir() + "/thaw.yaml", "FROM custmers"));
+        Child noDemo = new Child(List.of(THAW, "demo", "sql", "--dir", dir() + "2", "SELECT 1"))) {
+      assertThat(List.of(typo.exitCode(), noDemo.exitCode())).containsExactly(1, 2);
+      assertThat(typo.stdout()).isEmpty();
+      assertThat(typo.stderr())
+          .startsWith("thaw: there is no table merged.custmers. merged has: customers, ")
+          .hasLineCount(1);
+    }
+  }
+
+  private String dir() {
+    return parent.resolve("my demo").toString();
+  }
+
+  private JsonNode sql(String query) throws Exception {
+    try (Child sql = new Child(List.of(THAW, "demo", "sql", query, "--dir", dir(), "--json"))) {
+      assertThat(sql.exitCode()).as(sql.stderr()).isZero();
+      assertThat(sql.stderr()).as("a query changes no table").doesNotContain("Added");
+      return JSON.readTree(sql.stdout()).path("rows");
+    }
+  }
+
+  /** Through the proxy. The bank's ids are their offsets, and -1 is the last record. */
+  private static JsonNode record(String topic, long offset) throws Exception {
+    return JSON.readTree(
+        run("kcat", "-b", "127.0.0.1:9192", "-C", "-t", topic, "-o", "" + offset, "-c", "1", "-q"));
   }
 
   private static long count(int port, String topic) throws Exception {

@@ -81,17 +81,20 @@ final class ArchiverProcess implements AutoCloseable {
     await().atMost(PATIENCE).pollInterval(Duration.ofMillis(100)).until(() -> rows() >= rows);
   }
 
+  void check(TestTopic topic, boolean typed) throws IOException {
+    check(table().orElseThrow(), topic, typed);
+  }
+
   /**
    * Reads every row with Iceberg's own reader: each record must be there once, and typed if asked.
    */
-  void check(TestTopic topic, boolean typed) throws IOException {
+  static void check(Table table, TestTopic topic, boolean typed) throws IOException {
     Map<Integer, BitSet> seen = new HashMap<>();
     List<String> columns =
         typed
             ? List.of(ThawLayout.PARTITION, ThawLayout.OFFSET, "amount_cents")
             : List.of(ThawLayout.PARTITION, ThawLayout.OFFSET);
-    try (CloseableIterable<Record> rows =
-        IcebergGenerics.read(table().orElseThrow()).select(columns).build()) {
+    try (CloseableIterable<Record> rows = IcebergGenerics.read(table).select(columns).build()) {
       for (Record row : rows) {
         BitSet offsets =
             seen.computeIfAbsent(

@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "perf/run",
-    description = "Measure replay, the readers and the archiver, on real processes.")
+    description = "Measure replay, the readers, the archiver and SQL views, on real processes.")
 public final class Benchmark implements Callable<Integer> {
   @Option(
       names = {"-h", "--help"},
@@ -38,13 +38,14 @@ public final class Benchmark implements Callable<Integer> {
       description = "How often each contender runs (default: ${DEFAULT-VALUE}).")
   int rounds = 5;
 
-  @Parameters(paramLabel = "PART", description = "replay, archive or shuffled (default: all).")
+  @Parameters(paramLabel = "PART", description = "replay, archive, shuffled or sql (default: all).")
   List<Part> parts = List.of(Part.values());
 
   enum Part {
     REPLAY,
     ARCHIVE,
-    SHUFFLED
+    SHUFFLED,
+    SQL
   }
 
   private Benchmark() {}
@@ -73,6 +74,11 @@ public final class Benchmark implements Callable<Integer> {
       if (parts.contains(Part.SHUFFLED)) {
         try (KafkaCluster kafka = new KafkaCluster(1)) {
           tables.add(ShuffledTables.table(kafka, folder, records, rounds));
+        }
+      }
+      if (parts.contains(Part.SQL)) {
+        try (KafkaCluster kafka = new KafkaCluster(1)) {
+          tables.add(ViewLoads.table(kafka, folder, records, rounds));
         }
       }
       System.out.printf(

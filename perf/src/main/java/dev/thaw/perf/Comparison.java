@@ -8,7 +8,7 @@ import java.util.OptionalDouble;
 import java.util.function.DoubleSupplier;
 import java.util.stream.IntStream;
 
-/** The rates of Thaw and of a peer, round by round. */
+/** The figures of Thaw and of a peer, round by round. */
 final class Comparison {
   private final List<Double> thaw = new ArrayList<>();
   private final List<Double> peer = new ArrayList<>();
@@ -33,22 +33,39 @@ final class Comparison {
   }
 
   String row(String what, String peerName, OptionalDouble target) {
-    List<Double> ratios =
-        IntStream.range(0, thaw.size()).mapToObj(i -> thaw.get(i) / peer.get(i)).toList();
     return String.format(
         Locale.ROOT,
-        "| %s | %.2f M | %.2f M, %s | %.2fx (%.2f to %.2f) | %s |",
+        "| %s | %.2f M | %.2f M, %s | %s | %s |",
         what,
-        median(thaw) / 1e6,
-        median(peer) / 1e6,
+        thaw() / 1e6,
+        peer() / 1e6,
         peerName,
-        median(ratios),
-        Collections.min(ratios),
-        Collections.max(ratios),
+        ratio(),
         target.isEmpty()
             ? "none"
             : target.getAsDouble()
-                + (median(ratios) >= target.getAsDouble() ? "x, reached" : "x, missed"));
+                + (median(ratios()) >= target.getAsDouble() ? "x, reached" : "x, missed"));
+  }
+
+  double thaw() {
+    return median(thaw);
+  }
+
+  double peer() {
+    return median(peer);
+  }
+
+  String ratio() {
+    return String.format(
+        Locale.ROOT,
+        "%.2fx (%.2f to %.2f)",
+        median(ratios()),
+        Collections.min(ratios()),
+        Collections.max(ratios()));
+  }
+
+  private List<Double> ratios() {
+    return IntStream.range(0, thaw.size()).mapToObj(i -> thaw.get(i) / peer.get(i)).toList();
   }
 
   static double median(List<Double> values) {

@@ -23,10 +23,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.io.InputFile;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /**
@@ -112,7 +112,8 @@ final class ReaderCost {
   private void tuned(Consumer<ByteBuffer> sink) {
     eachFile(
         (loaded, file) -> {
-          for (RowGroup group : ParquetFile.open(file, ThawLayout.bind(loaded)).rowGroups()) {
+          for (RowGroup group :
+              ParquetFile.open(loaded.io(), file, ThawLayout.bind(loaded)).rowGroups()) {
             group.decoder(group.sections().orElseThrow()).decode(sink);
           }
         });
@@ -122,15 +123,17 @@ final class ReaderCost {
   private void generic(Consumer<ByteBuffer> sink) {
     GenericBatches batches = new GenericBatches(FETCH_BYTES, sink);
     eachFile(
-        (loaded, file) -> batches.read(file, ThawLayout.bind(loaded).project(loaded.schema())));
+        (loaded, file) ->
+            batches.read(
+                loaded.io().newInputFile(file), ThawLayout.bind(loaded).project(loaded.schema())));
   }
 
-  private void eachFile(BiConsumer<Table, InputFile> read) {
+  private void eachFile(BiConsumer<Table, DataFile> read) {
     Catalog catalog = Catalogs.open(config.catalog());
     Table loaded = catalog.loadTable(table);
     FileIndex.EMPTY.updated(loaded, ThawLayout.bind(loaded)).files(0).stream()
         .sorted(Comparator.comparingLong(file -> file.offsets().min()))
-        .forEachOrdered(file -> read.accept(loaded, loaded.io().newInputFile(file.file())));
+        .forEachOrdered(file -> read.accept(loaded, file.file()));
     Catalogs.close(catalog);
   }
 }

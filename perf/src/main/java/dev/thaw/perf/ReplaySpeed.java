@@ -96,7 +96,7 @@ final class ReplaySpeed {
   private static void requireServedCold(Config config, Workload.Topic topic)
       throws IOException, InterruptedException {
     HttpRequest request =
-        HttpRequest.newBuilder(URI.create("http://" + config.http() + "/metrics")).build();
+        HttpRequest.newBuilder(URI.create(config.http().url() + "/metrics")).build();
     String metrics =
         HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString()).body();
     Matcher bytes =

@@ -53,11 +53,15 @@ record Workload(Path configFile, Topic measured, Topic warmUp) {
         """
             .formatted(kafka.bootstrap(), port, port + 1));
     Workload workload = new Workload(configFile, measured, warmUp);
+    archive(configFile);
+    return workload;
+  }
+
+  static void archive(Path configFile) {
     System.err.println("Archiving");
     if (Main.commandLine().execute("archive", "--once", "--config", configFile.toString()) != 0) {
       throw new IllegalStateException("archiving failed");
     }
-    return workload;
   }
 
   Config config() {

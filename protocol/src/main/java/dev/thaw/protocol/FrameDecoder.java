@@ -12,6 +12,7 @@ import java.util.function.Consumer;
  */
 public final class FrameDecoder extends ByteToMessageDecoder {
   static final int SIZE_BYTES = 4;
+  private static final int TLS_HANDSHAKE = 0x1603;
 
   private final int maxSize;
   private final Consumer<ByteBuf> earlyCheck;
@@ -32,6 +33,9 @@ public final class FrameDecoder extends ByteToMessageDecoder {
     }
     int size = in.getInt(in.readerIndex());
     try {
+      if (size >>> 16 == TLS_HANDSHAKE && size > maxSize) {
+        throw new MalformedFrameException("it seems to use TLS, and Thaw is not set to");
+      }
       if (size < 0 || size > maxSize) {
         throw new MalformedFrameException(
             "a frame claims %d bytes, and the limit is %d"

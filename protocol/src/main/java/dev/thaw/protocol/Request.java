@@ -18,11 +18,13 @@ public record Request<T extends ApiMessage>(RequestHead head, RequestHeaderData 
               .formatted(head.api().name, head.version(), frame.readableBytes()));
     }
     try {
-      ByteBufferAccessor in = Frames.reader(frame);
+      ByteBufferAccessor in = new FieldLimit(Frames.reader(frame).buffer());
       RequestHeaderData header =
           new RequestHeaderData(in, head.api().requestHeaderVersion(head.version()));
       body.read(in, head.version());
       return new Request<>(head, header, body);
+    } catch (MalformedFrameException e) {
+      throw e;
     } catch (RuntimeException e) {
       throw new MalformedFrameException(
           "a %s request cannot be decoded".formatted(head.api().name));

@@ -3,6 +3,7 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.Logs;
 import dev.thaw.testkit.Seen;
@@ -12,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -132,6 +134,34 @@ class ContinuousTest extends EndToEnd {
 
       SOON.until(() -> thaw.rows(topic).size() == 8 && other.rows(topic).size() == 8);
     }
+  }
+
+  @Test
+  void hotTrafficGoesOnWhileTheArchiverFails() {
+    TestTopic topic = kafka.newTopic("failing", 1);
+    AtomicInteger failures = new AtomicInteger();
+    thaw.faults.beforeWrite(
+        file -> {
+          if (file.endsWith(".parquet")) {
+            failures.incrementAndGet();
+            throw new OutOfMemoryError("in the archiver");
+          }
+        });
+    thaw.topic(topic, OFTEN).startWithArchiver();
+
+    try (var producer = Clients.producer(thaw.bootstrap(), Map.of())) {
+      for (int sent = 1; sent <= 2; sent++) {
+        int before = failures.get();
+        Clients.send(producer, List.of(topic.record(0, sent, new byte[1])));
+        SOON.until(() -> failures.get() > before);
+        assertThat(Seen.offsets(thaw.read(topic))).isEqualTo(range(0, sent));
+      }
+    }
+    assertThat(topic.starts()).containsExactly(0L);
+
+    thaw.faults.beforeWrite(file -> {});
+    SOON.until(() -> topic.starts().equals(List.of(2L)));
+    assertThat(Seen.offsets(thaw.read(topic))).isEqualTo(range(0, 2));
   }
 
   @Test

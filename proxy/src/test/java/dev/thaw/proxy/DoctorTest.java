@@ -66,6 +66,8 @@ class DoctorTest extends EndToEnd {
               table,
               "may create its empty stand-in",
               "offsets come from append-order",
+              "/iceberg, for this machine",
+              "scratch files can be written",
               "Failures: 0. Warnings: 2.");
     }
     assertThat(thaw.catalog().listTables(Namespace.of("coldset")))
@@ -91,7 +93,7 @@ class DoctorTest extends EndToEnd {
         .create();
     thaw.kafka(kafka.saslBootstrap(), KafkaCluster.login("alice"))
         .with(
-            "schema-registry: {url: 'http://127.0.0.1:%d'}\narchiver: {group-id: closed}"
+            "schema-registry: {url: 'http://127.0.0.1:%d'}\narchiver: {group-id: closed}\ntables: [lake.gone]\nsql: {scratch: blocked}"
                 .formatted(FreePorts.take(1)))
         .topic(locked, TestThaw.TRIM)
         .topic(tableless, "table: lake.missing")
@@ -109,7 +111,9 @@ class DoctorTest extends EndToEnd {
               line -> assertThat(line).contains("was not created by Thaw"),
               line -> assertThat(line).contains("lake.missing does not exist. Correct `table:`"),
               line -> assertThat(line).contains("holds data in Kafka"),
-              line -> assertThat(line).contains("column id", "Correct `offsets.column`"));
+              line -> assertThat(line).contains("column id", "Correct `offsets.column`"),
+              line -> assertThat(line).contains("lake.gone does not exist. Correct `tables:`"));
+      assertThat(doctor.stdout()).contains("warn  hotset and merged cannot be served");
       assertThat(doctor.stdout() + doctor.stderr()).doesNotContain("alice-secret");
     }
   }

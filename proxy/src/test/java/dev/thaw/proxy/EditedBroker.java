@@ -1,14 +1,8 @@
 package dev.thaw.proxy;
 
 import dev.thaw.testkit.Wire;
-import java.io.DataInputStream;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
 import java.nio.ByteBuffer;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.BiFunction;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.FetchResponseData;
@@ -21,24 +15,16 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.requests.RequestUtils;
 
 /** A front for the real broker, for replies that it does not give on demand. */
-final class EditedBroker implements AutoCloseable {
+final class EditedBroker extends BrokerFront {
   private final ApiKeys api;
   private final BiFunction<ByteBufferAccessor, Short, ApiMessage> edit;
-  private final ServerSocket server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
-  private final ExecutorService threads = Executors.newCachedThreadPool();
 
   private EditedBroker(
       int realPort, ApiKeys api, BiFunction<ByteBufferAccessor, Short, ApiMessage> edit)
       throws IOException {
+    super(realPort);
     this.api = api;
     this.edit = edit;
-    threads.submit(
-        () -> {
-          while (true) {
-            Socket client = server.accept();
-            threads.submit(() -> serve(client, realPort));
-          }
-        });
   }
 
   /** Claims one version more than kafka-clients knows, of every API. */
@@ -73,43 +59,20 @@ final class EditedBroker implements AutoCloseable {
         });
   }
 
-  int port() {
-    return server.getLocalPort();
-  }
-
   @Override
-  public void close() throws IOException {
-    server.close();
-    threads.shutdownNow();
-  }
-
-  private Void serve(Socket client, int realPort) throws IOException {
-    try (client;
-        Wire broker = new Wire(realPort)) {
-      DataInputStream in = new DataInputStream(client.getInputStream());
-      while (true) {
-        byte[] request = in.readNBytes(in.readInt());
-        broker.sendFrame(request);
-        ByteBuffer reply = ByteBuffer.wrap(broker.receiveFrame());
-        if (ByteBuffer.wrap(request).getShort(0) == api.id) {
-          short version = ByteBuffer.wrap(request).getShort(2);
-          ByteBufferAccessor frame = new ByteBufferAccessor(reply);
-          short headerVersion = api.responseHeaderVersion(version);
-          reply =
-              RequestUtils.serialize(
-                  new ResponseHeaderData(frame, headerVersion),
-                  headerVersion,
-                  edit.apply(frame, version),
-                  version);
-        }
-        client
-            .getOutputStream()
-            .write(
-                ByteBuffer.allocate(4 + reply.remaining())
-                    .putInt(reply.remaining())
-                    .put(reply)
-                    .array());
-      }
+  ByteBuffer answer(byte[] request, Wire broker) throws IOException {
+    broker.sendFrame(request);
+    ByteBuffer reply = ByteBuffer.wrap(broker.receiveFrame());
+    if (ByteBuffer.wrap(request).getShort(0) != api.id) {
+      return reply;
     }
+    short version = ByteBuffer.wrap(request).getShort(2);
+    ByteBufferAccessor frame = new ByteBufferAccessor(reply);
+    short headerVersion = api.responseHeaderVersion(version);
+    return RequestUtils.serialize(
+        new ResponseHeaderData(frame, headerVersion),
+        headerVersion,
+        edit.apply(frame, version),
+        version);
   }
 }

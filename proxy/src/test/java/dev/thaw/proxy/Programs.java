@@ -1,33 +1,37 @@
 package dev.thaw.proxy;
 
 import dev.thaw.testkit.Child;
+import dev.thaw.testkit.Installed;
+import java.io.File;
 import java.io.IOException;
+import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.stream.Stream;
 
-/** Where the outside writers of the external tests are. */
+/** Where the outside programs of the external tests are. */
 final class Programs {
   private Programs() {}
 
   static Path python() {
-    return path("THAW_TEST_PYTHON");
-  }
-
-  static Path registryJar() {
-    return path("THAW_TEST_REGISTRY");
+    return Installed.at("THAW_TEST_PYTHON");
   }
 
   /** A folder of jars. */
   static Path spark() {
-    return path("THAW_TEST_SPARK");
+    return Installed.at("THAW_TEST_SPARK");
   }
 
   /** A folder with the worker's jars in {@code worker}, and the sink under {@code plugins}. */
   static Path connect() {
-    return path("THAW_TEST_CONNECT");
+    return Installed.at("THAW_TEST_CONNECT");
+  }
+
+  /** A part of the folder that {@code .ci/install} fills. */
+  static Path client(String name) {
+    return Installed.at("THAW_TEST_CLIENTS").resolve(name);
   }
 
   static String script(String name) {
@@ -40,23 +44,28 @@ final class Programs {
 
   /** A JVM that has the jars of one folder, and none of Thaw's. */
   static Child java(Path jars, List<String> arguments) throws IOException {
+    return java(jars + "/*", arguments);
+  }
+
+  /** The same, for a main class among these tests. */
+  static Child java(Path jars, Class<?> main, List<String> arguments) throws IOException {
+    URI classes = URI.create(main.getProtectionDomain().getCodeSource().getLocation().toString());
+    return java(
+        jars + "/*" + File.pathSeparator + Path.of(classes),
+        Stream.concat(Stream.of(main.getName()), arguments.stream()).toList());
+  }
+
+  private static Child java(String classPath, List<String> arguments) throws IOException {
     List<String> command =
         new ArrayList<>(
             List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                Installed.ofJdk("java"),
                 "-Xmx1g",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-cp",
-                jars + "/*"));
+                classPath));
     command.addAll(arguments);
     return new Child(command);
-  }
-
-  private static Path path(String variable) {
-    return Path.of(
-        Objects.requireNonNull(
-            System.getenv(variable),
-            variable + " is not set. See .ci/run, which installs the program"));
   }
 }

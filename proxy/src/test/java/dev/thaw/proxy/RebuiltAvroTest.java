@@ -5,8 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.FreePorts;
+import dev.thaw.testkit.Apicurio;
 import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.Schemas;
 import dev.thaw.testkit.Seen;
@@ -17,7 +16,6 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -39,23 +37,13 @@ import org.junit.jupiter.api.Test;
 class RebuiltAvroTest extends EndToEnd {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  @AutoClose private static Child apicurio;
-  private static String api;
+  @AutoClose private static Apicurio apicurio;
+  private static URI api;
 
   @BeforeAll
   static void startRegistry() throws IOException {
-    int port = FreePorts.take(1);
-    apicurio =
-        new Child(
-            List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-Dquarkus.http.host=127.0.0.1",
-                "-Dquarkus.http.port=" + port,
-                "-jar",
-                Programs.registryJar().toString()));
-    apicurio.awaitOutput("Listening on");
-    api = "http://127.0.0.1:%d/apis/ccompat/v6".formatted(port);
+    apicurio = new Apicurio();
+    api = apicurio.api();
   }
 
   @BeforeEach

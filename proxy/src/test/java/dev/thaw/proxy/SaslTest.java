@@ -130,7 +130,7 @@ class SaslTest extends EndToEnd {
     }
   }
 
-  private static double metric(Map<MetricName, ? extends Metric> metrics, String name) {
+  static double metric(Map<MetricName, ? extends Metric> metrics, String name) {
     return metrics.values().stream()
         .filter(metric -> metric.metricName().name().equals(name))
         .mapToDouble(metric -> (Double) metric.metricValue())

@@ -1,17 +1,13 @@
 package dev.thaw.proxy;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.google.errorprone.annotations.FormatMethod;
-import dev.thaw.testkit.Child;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.common.utils.Utils;
@@ -40,23 +36,30 @@ final class Spark {
   private static Spark shared;
 
   private final Path scratch = Files.createTempDirectory("thaw-spark");
-  private final Child child =
-      Programs.java(
-          Programs.spark(),
-          OPTIONS.formatted(scratch, Programs.script("SparkSql.java")).lines().toList());
+  private final Prompt prompt =
+      new Prompt(
+          Programs.java(
+              Programs.spark(),
+              OPTIONS.formatted(scratch, Programs.script("SparkSql.java")).lines().toList()));
 
   private Spark() throws IOException {}
 
-  /** Starts a new session, whose default catalog has these properties. */
-  static synchronized Spark session(Map<String, String> catalog) throws IOException {
+  /** Starts a new session, whose default catalog has these properties and caches no table. */
+  static Spark session(Map<String, String> catalog) throws IOException {
+    Map<String, String> uncached = new HashMap<>(catalog);
+    uncached.put("cache-enabled", "false");
+    return sessionWithDefaults(uncached);
+  }
+
+  /** The same with only these properties, so that Spark caches tables. */
+  static synchronized Spark sessionWithDefaults(Map<String, String> catalog) throws IOException {
     if (shared == null) {
       shared = new Spark();
       Runtime.getRuntime().addShutdownHook(new Thread(shared::stop));
     }
-    shared.send("");
+    shared.prompt.send("");
     // The JDBC catalog files its tables under its name, so this must be the name that Thaw uses.
     shared.sql("SET spark.sql.catalog.thaw=org.apache.iceberg.spark.SparkCatalog");
-    shared.sql("SET `spark.sql.catalog.thaw.cache-enabled`=false");
     catalog.forEach((key, value) -> shared.sql("SET `spark.sql.catalog.thaw.%s`=%s", key, value));
     shared.sql("USE thaw");
     return shared;
@@ -65,7 +68,7 @@ final class Spark {
   /** Runs one statement, which must succeed. Returns its rows, with spaces between the columns. */
   @FormatMethod
   List<String> sql(String format, Object... arguments) {
-    return send(format.formatted(arguments).replace('\n', ' '));
+    return prompt.send(format.formatted(arguments).replace('\n', ' '));
   }
 
   /** Rewrites all data files, and requires that there were some. */
@@ -89,34 +92,9 @@ final class Spark {
         .doesNotStartWith("0 ");
   }
 
-  private List<String> send(String line) {
-    int start = child.stdout().length();
-    try {
-      OutputStream input = child.process().getOutputStream();
-      input.write((line + "\n").getBytes(UTF_8));
-      input.flush();
-    } catch (IOException e) {
-      throw new UncheckedIOException("Spark has ended:\n" + child.stderr(), e);
-    }
-    String reply =
-        await()
-            .pollInterval(Duration.ofMillis(20))
-            .atMost(Duration.ofMinutes(2))
-            .until(
-                () -> child.stdout().substring(start),
-                text ->
-                    text.endsWith("[done]\n")
-                        || text.endsWith("[failed]\n")
-                        || !child.process().isAlive());
-    if (!reply.endsWith("[done]\n")) {
-      throw new AssertionError(line + "\n" + (reply.isEmpty() ? child.stderr() : reply));
-    }
-    return reply.lines().takeWhile(row -> !row.equals("[done]")).toList();
-  }
-
   private void stop() {
     try {
-      child.close();
+      prompt.child().close();
       Utils.delete(scratch.toFile());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

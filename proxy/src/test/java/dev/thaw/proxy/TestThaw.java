@@ -54,6 +54,8 @@ final class TestThaw implements AutoCloseable {
   private String bootstrap;
   private Map<String, Object> properties = Map.of();
   private String extra = "";
+  private String httpKeys = "";
+  private String proxyKeys = "";
   private boolean watchStorage = true;
   private Server server;
 
@@ -82,10 +84,41 @@ final class TestThaw implements AutoCloseable {
     return this;
   }
 
+  TestThaw httpKeys(String keys) {
+    httpKeys = ", " + keys;
+    return this;
+  }
+
+  TestThaw proxyKeys(String keys) {
+    proxyKeys = ", " + keys;
+    return this;
+  }
+
+  Config config() {
+    return Config.load(configFile("thaw.yaml"));
+  }
+
+  /** Writes the running proxy's own file, which nothing else here changes. */
+  Path saveServedConfig() {
+    return configFile("served.yaml");
+  }
+
+  void drain() {
+    server.drain();
+  }
+
+  String catalogUri() {
+    return url("/iceberg");
+  }
+
+  String url(String path) {
+    return "http://127.0.0.1:" + httpPort + path;
+  }
+
   /** For a child process, which cannot reach this JVM's faults. */
   String plainConfigFile() {
     watchStorage = false;
-    return configFile().toString();
+    return configFile("thaw.yaml").toString();
   }
 
   /** Archives every topic, and requires that all went well. */
@@ -97,20 +130,18 @@ final class TestThaw implements AutoCloseable {
   List<String> archiveFaults() {
     List<String> found = new ArrayList<>();
     Archiving.once(
-        Config.load(configFile()),
-        new Archiver.Listener() {},
-        (topic, report) -> found.addAll(report.faults()));
+        config(), new Archiver.Listener() {}, (topic, report) -> found.addAll(report.faults()));
     return found;
   }
 
   TestThaw start() {
-    server = Server.start(Config.load(configFile()), false);
+    server = Server.start(Config.load(saveServedConfig()), false);
     return this;
   }
 
   /** As {@code thaw serve} does without {@code --no-archive}. */
   TestThaw startWithArchiver() {
-    server = Server.start(Config.load(configFile()), true);
+    server = Server.start(Config.load(saveServedConfig()), true);
     return this;
   }
 
@@ -170,11 +201,11 @@ final class TestThaw implements AutoCloseable {
   }
 
   Catalog newCatalog() {
-    return Catalogs.openOrCreate(Config.load(configFile()).catalog());
+    return Catalogs.openOrCreate(config().catalog());
   }
 
   Catalog catalog() {
-    return Catalogs.open(Config.load(configFile()).catalog());
+    return Catalogs.open(config().catalog());
   }
 
   static TableIdentifier tableId(TestTopic topic) {
@@ -182,13 +213,18 @@ final class TestThaw implements AutoCloseable {
   }
 
   String http(String path) throws IOException {
-    try (InputStream in = URI.create("http://127.0.0.1:" + httpPort + path).toURL().openStream()) {
+    try (InputStream in = URI.create(url(path)).toURL().openStream()) {
       return new String(in.readAllBytes(), UTF_8);
     }
   }
 
   double metric(String name, TestTopic topic) throws IOException {
-    String prefix = "%s{topic=\"%s\"} ".formatted(name, topic.name());
+    return metric("%s{topic=\"%s\"}".formatted(name, topic.name()));
+  }
+
+  /** {@code series} is a name with its labels, as Prometheus writes them. */
+  double metric(String series) throws IOException {
+    String prefix = series + " ";
     return http("/metrics")
         .lines()
         .filter(line -> line.startsWith(prefix))
@@ -210,7 +246,7 @@ final class TestThaw implements AutoCloseable {
     }
   }
 
-  private Path configFile() {
+  private Path configFile(String name) {
     Map<String, Object> catalog =
         new HashMap<>(
             Map.of(
@@ -225,8 +261,8 @@ final class TestThaw implements AutoCloseable {
               folder.resolve("thaw.yaml.new"),
               """
               kafka: {bootstrap: "%s", properties: %s}
-              proxy: {listen: "%s", max-request-size: 20MiB}
-              http: {listen: "127.0.0.1:%d"}
+              proxy: {listen: "%s", max-request-size: 20MiB%s}
+              http: {listen: "127.0.0.1:%d"%s}
               catalog: %s
               topics: %s
               %s
@@ -235,11 +271,13 @@ final class TestThaw implements AutoCloseable {
                       bootstrap,
                       yaml(properties),
                       bootstrap(),
+                      proxyKeys,
                       httpPort,
+                      httpKeys,
                       yaml(catalog),
                       topics,
                       extra));
-      return Files.move(written, folder.resolve("thaw.yaml"), StandardCopyOption.ATOMIC_MOVE);
+      return Files.move(written, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -2,9 +2,12 @@ package dev.thaw.proxy;
 
 import static dev.thaw.testkit.KafkaCluster.get;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.proxy.server.SqlViews;
+import dev.thaw.storage.sql.ViewCatalog;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.Logs;
@@ -14,6 +17,7 @@ import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,10 +26,13 @@ import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitionReassignment;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.ElectionType;
+import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
@@ -248,17 +255,50 @@ class ThreeBrokersTest {
     }
   }
 
+  @Test
+  void aReplayGoesOnWhenItsBrokerIsRemovedForGood() {
+    kafka.startBroker(4);
+    TestTopic topic = replicated(Map.of(0, List.of(4)));
+    topic.send(Collections.nCopies(20, topic.record(0, 1, new byte[100_000])));
+    List<Seen> records = topic.read();
+    thaw.topic(topic, TestThaw.TRIM).archive().start();
+
+    try (var consumer = thaw.consumerAt(topic, 0, Map.of("max.partition.fetch.bytes", 1));
+        Admin admin = Admin.create(Map.of("bootstrap.servers", thaw.bootstrap()))) {
+      List<Seen> seen = Clients.pollUntil(consumer, some -> !some.isEmpty());
+      assertThat(seen).hasSizeLessThan(10);
+
+      moveLeader(topic, List.of(1));
+      kafka.stopBroker(4);
+      get(kafka.admin().unregisterBroker(4).all());
+
+      seen.addAll(Clients.readToEnd(consumer));
+      assertThat(seen).isEqualTo(records);
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(get(admin.describeCluster().nodes()))
+                      .map(Node::port)
+                      .containsExactlyInAnyOrder(
+                          thaw.brokerPort(1), thaw.brokerPort(2), thaw.brokerPort(3)));
+    }
+  }
+
   @ParameterizedTest(name = "{0} new records")
   @ValueSource(ints = {2, 5, 9})
-  void aTruncatedLogIsNeitherArchivedNorTrimmed(int rewritten) {
+  void aTruncatedLogIsNeitherArchivedNorTrimmedAndHotsetFollowsIt(int rewritten) {
     TestTopic topic = replicated(Map.of(0, List.of(2, 3))).append(5);
     kafka.stopBroker(3);
     topic.append(5);
     thaw.topic(topic, "archive: {trim-kafka: {keep-time: 1h}}").archive();
+    topic.append(1);
+    ViewCatalog views = SqlViews.openPrivate(thaw.config(), thaw.folder);
+    TableIdentifier hotset = TableIdentifier.of("hotset", Engine.name(topic));
+    assertThat(Engine.records(views.loadTable(hotset))).hasSize(11);
     kafka.stopBroker(2);
     kafka.startBroker(3);
-    try {
-      // Broker 3 lacks offsets 5 to 9, and gives them to other records.
+    try (views) {
+      // Broker 3 lacks offsets 5 to 10, and gives them to other records.
       await()
           .ignoreExceptions()
           .until(
@@ -277,6 +317,9 @@ class ThreeBrokersTest {
           .asString()
           .contains("truncated below the archive end 10");
       assertThat(thaw.table(topic).snapshots()).hasSize(1);
+      assertThat(Engine.records(views.loadTable(hotset))).isEqualTo(topic.read());
+      assertThatThrownBy(() -> views.loadTable(TableIdentifier.of("merged", Engine.name(topic))))
+          .hasMessageContaining("truncated");
     } finally {
       kafka.startBroker(2);
     }

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Archive settings for tests, changed one at a time. */
 public record Settings(
@@ -61,7 +62,8 @@ public record Settings(
     return new ArchivedTopic(
         topic.name(),
         TestTable.ID,
-        new ArchiveSettings(Duration.ofMillis(200), from, fileSize, partitionBy, trim, maintenance),
+        new ArchiveSettings(
+            Duration.ofMillis(200), from, fileSize, partitionBy, trim, maintenance, Set.of()),
         columns,
         true);
   }

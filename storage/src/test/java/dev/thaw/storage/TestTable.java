@@ -99,6 +99,10 @@ public final class TestTable {
 
   /** One file of one partition, in the order given. */
   public DataFile write(List<Seen> records) {
+    return write(table, records);
+  }
+
+  public static DataFile write(Table table, List<Seen> records) {
     RawRows rows = new RawRows(table);
     try (RowFiles files = new RowFiles(table, Long.MAX_VALUE, 1)) {
       records.forEach(

@@ -32,7 +32,7 @@ public final class Child implements AutoCloseable {
   public static Child java(List<String> options, String mainClass, String... arguments)
       throws IOException {
     List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add(Installed.ofJdk("java"));
     command.addAll(options);
     command.addAll(
         List.of(

@@ -7,8 +7,12 @@ import java.util.stream.IntStream;
 
 /** Finds free loopback ports below the range that the system hands out to outgoing connections. */
 public final class FreePorts {
-  private static final int FIRST = 20_000;
-  private static final int COUNT = 12_000;
+  private static final int COUNT = 6000;
+
+  /** A port is taken some time before it is bound, so two test JVMs must not share a range. */
+  private static final int FIRST =
+      "fork-2".equals(System.getProperty("thaw.fork")) ? 26_100 : 20_000;
+
   private static int next = (int) (ProcessHandle.current().pid() * 997 % COUNT);
 
   private FreePorts() {}

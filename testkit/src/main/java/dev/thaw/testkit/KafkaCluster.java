@@ -43,11 +43,22 @@ public final class KafkaCluster implements AutoCloseable {
 
   private final Path folder;
   private final String clusterId = Uuid.randomUuid().toString();
-  private final int firstPort = FreePorts.take(2 * MAX_BROKERS + 1);
+  private final int firstPort = FreePorts.take(3 * MAX_BROKERS + 1);
+  private final Map<String, String> tls;
   private final Map<Integer, KafkaRaftServer> brokers = new TreeMap<>(Comparator.reverseOrder());
   private final Admin admin;
 
   public KafkaCluster(int size) {
+    this(size, Map.of());
+  }
+
+  /**
+   * With {@code tls}, a broker's {@code ssl.*} properties, the SASL listener has TLS and takes
+   * unsigned OAuth tokens too. A third listener then needs a client certificate, and lets CN=thaw
+   * do anything.
+   */
+  public KafkaCluster(int size, Map<String, String> tls) {
+    this.tls = tls;
     try {
       folder = Files.createTempDirectory("thaw-kafka");
     } catch (IOException e) {
@@ -75,8 +86,12 @@ public final class KafkaCluster implements AutoCloseable {
     return "127.0.0.1:" + (port(1) + 1);
   }
 
+  public String mutualTlsBootstrap() {
+    return "127.0.0.1:" + (port(1) + 2);
+  }
+
   public int port(int nodeId) {
-    return firstPort + 2 * nodeId - 1;
+    return firstPort + 3 * nodeId - 2;
   }
 
   public Admin admin() {
@@ -134,20 +149,17 @@ public final class KafkaCluster implements AutoCloseable {
   }
 
   public void startBroker(int nodeId) {
-    Properties properties = properties(nodeId);
-    Path file = folder.resolve(nodeId + ".properties");
-    try (Writer out = Files.newBufferedWriter(file)) {
-      properties.store(out, null);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-    StorageTool.execute(
-        new String[] {"format", "--ignore-formatted", "-t", clusterId, "-c", file.toString()},
-        new PrintStream(OutputStream.nullOutputStream()));
+    format(nodeId);
     KafkaRaftServer server =
-        new KafkaRaftServer(KafkaConfig.fromProps(properties, false), Time.SYSTEM);
+        new KafkaRaftServer(KafkaConfig.fromProps(properties(nodeId), false), Time.SYSTEM);
     server.startup();
     brokers.put(nodeId, server);
+  }
+
+  /** A broker in a process of its own, which can be killed. The caller ends it. */
+  public Child spawnBroker(int nodeId) throws IOException {
+    return Child.java(
+        List.of("-Xmx512m", "-XX:TieredStopAtLevel=1"), "kafka.Kafka", format(nodeId).toString());
   }
 
   public void stopBroker(int nodeId) {
@@ -169,6 +181,20 @@ public final class KafkaCluster implements AutoCloseable {
 
   public static <T> T get(KafkaFuture<T> future) {
     return future.toCompletionStage().toCompletableFuture().join();
+  }
+
+  /** Returns the file of the broker's properties. */
+  private Path format(int nodeId) {
+    Path file = folder.resolve(nodeId + ".properties");
+    try (Writer out = Files.newBufferedWriter(file)) {
+      properties(nodeId).store(out, null);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    StorageTool.execute(
+        new String[] {"format", "--ignore-formatted", "-t", clusterId, "-c", file.toString()},
+        new PrintStream(OutputStream.nullOutputStream()));
+    return file;
   }
 
   private Properties properties(int nodeId) {
@@ -214,6 +240,10 @@ public final class KafkaCluster implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    if (!tls.isEmpty()) {
+      listeners += ",MUTUAL://127.0.0.1:" + (port(nodeId) + 2);
+      secure(properties);
+    }
     properties.setProperty("node.id", String.valueOf(nodeId));
     properties.setProperty("broker.rack", "rack" + nodeId);
     properties.setProperty("process.roles", nodeId == 1 ? "broker,controller" : "broker");
@@ -223,5 +253,20 @@ public final class KafkaCluster implements AutoCloseable {
     properties.setProperty("advertised.listeners", listeners);
     properties.setProperty("log.dirs", folder.resolve("broker" + nodeId).toString());
     return properties;
+  }
+
+  private void secure(Properties properties) {
+    properties.putAll(tls);
+    properties.putAll(
+        Map.of(
+            "listener.security.protocol.map",
+                "PLAINTEXT:PLAINTEXT,SASL:SASL_SSL,MUTUAL:SSL,CONTROLLER:PLAINTEXT",
+            "listener.name.mutual.ssl.client.auth", "required",
+            "listener.name.sasl.sasl.enabled.mechanisms", "PLAIN,SCRAM-SHA-256,OAUTHBEARER",
+            "listener.name.sasl.oauthbearer.connections.max.reauth.ms", "1500",
+            "listener.name.sasl.oauthbearer.sasl.jaas.config",
+                "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required"
+                    + " unsecuredLoginStringClaim_sub=\"thaw\";",
+            "super.users", "User:ANONYMOUS;User:thaw;User:CN=thaw"));
   }
 }

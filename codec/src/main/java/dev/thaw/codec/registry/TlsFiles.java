@@ -38,7 +38,7 @@ public final class TlsFiles {
     return factory.getTrustManagers();
   }
 
-  /** A client's key and certificate, from a PKCS12 or JKS store. */
+  /** A key and its certificate, from a PKCS12 or JKS store. */
   public static KeyManager[] identity(Path file, String password)
       throws IOException, GeneralSecurityException {
     if (!Files.isRegularFile(file)) {

@@ -13,7 +13,7 @@ import org.apache.iceberg.TableMetadata;
 
 /** The writer schemas in one version of a table's properties. */
 public final class KeptSchemas {
-  static final KeptSchemas NONE = new KeptSchemas(Map.of());
+  public static final KeptSchemas NONE = new KeptSchemas(Map.of());
 
   /** Every commit writes all properties again. */
   private static final int MAX_CHARS = 2 << 20;

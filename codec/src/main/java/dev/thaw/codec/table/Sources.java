@@ -21,8 +21,8 @@ import org.slf4j.LoggerFactory;
  * The table property that lists the fields that typing owns, at any depth, each with the name of
  * what fills it. It is by id, so a field stays filled when it is renamed.
  */
-final class Sources {
-  static final String PROPERTY = "thaw.column-sources";
+public final class Sources {
+  public static final String PROPERTY = "thaw.column-sources";
 
   private static final Logger LOG = LoggerFactory.getLogger(Sources.class);
 

@@ -92,7 +92,8 @@ public final class TypedTable {
             .filter(id -> old.findField(id) == null)
             .map(after.schema()::findColumnName)
             .toList();
-    if (!added.isEmpty()) {
+    // A table that exists only in memory is no news to its user.
+    if (!added.isEmpty() && before.metadataFileLocation() != null) {
       LOG.info(
           "Added {} typed fields to table {}: {}",
           added.size(),

@@ -3,11 +3,11 @@ package dev.thaw.proxy.cli;
 import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.ConfigException;
 import dev.thaw.proxy.log.SafeText;
+import dev.thaw.proxy.server.ArchiveServer;
 import dev.thaw.proxy.server.Archiving;
 import dev.thaw.storage.archive.ArchiveReport;
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.schedule.ArchiveService;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
@@ -41,7 +41,7 @@ final class ArchiveCommand implements Callable<Integer>, Archiver.Listener {
           : CommandLine.ExitCode.SOFTWARE;
     }
     CountDownLatch stop = StopSignal.install();
-    try (ArchiveService service = Archiving.start(config, this)) {
+    try (ArchiveServer server = ArchiveServer.start(config, this)) {
       System.out.println("Thaw is archiving. Press Ctrl-C to stop.");
       stop.await();
     }

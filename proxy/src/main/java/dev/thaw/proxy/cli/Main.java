@@ -8,7 +8,9 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/** The {@code thaw} command. The launcher sends {@code thaw demo} to a class path of its own. */
+/**
+ * The {@code thaw} command. The launcher sends {@code sql} and {@code demo} to another class path.
+ */
 @Command(
     name = "thaw",
     description = "Serves Iceberg history as Kafka topics.",
@@ -18,9 +20,13 @@ import picocli.CommandLine.Option;
       StatusCommand.class,
       DoctorCommand.class,
       VerifyCommand.class,
-      RetypeCommand.class
+      RetypeCommand.class,
+      HoleCommand.class
     },
-    footer = "  demo     Run a broker, Thaw and a small bank, all on this machine.")
+    footer = {
+      "  sql      Query Kafka and Iceberg together: hotset, coldset and merged.",
+      "  demo     Run a broker, Thaw and a small bank, all on this machine."
+    })
 public final class Main {
   @Option(
       names = {"-h", "--help"},

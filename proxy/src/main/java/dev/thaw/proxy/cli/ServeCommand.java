@@ -27,8 +27,9 @@ final class ServeCommand implements Callable<Integer> {
     try (Server server = Server.start(config, !noArchive)) {
       System.out.printf(
           "Thaw is ready: Kafka clients on %s, HTTP on %s%n",
-          config.proxy().listen(), config.http());
+          config.proxy().listen(), config.http().listen());
       stop.await();
+      server.drain();
     }
     return CommandLine.ExitCode.OK;
   }

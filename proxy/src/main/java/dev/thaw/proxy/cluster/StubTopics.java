@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
@@ -47,17 +48,21 @@ public final class StubTopics {
   public record State(int partitions, boolean holdsData) {}
 
   private final Admin admin;
-  private final boolean wanted;
+  private final BooleanSupplier wanted;
   private final Map<String, State> states = new ConcurrentHashMap<>();
 
   /** {@code wanted} says whether the config has any table topic. */
-  public StubTopics(Admin admin, boolean wanted) {
+  public StubTopics(Admin admin, BooleanSupplier wanted) {
     this.admin = admin;
     this.wanted = wanted;
   }
 
   public boolean areWanted() {
-    return wanted;
+    return wanted.getAsBoolean();
+  }
+
+  public void forget(String name) {
+    states.remove(name);
   }
 
   /** As of the last look. */

@@ -1,6 +1,9 @@
 package dev.thaw.proxy.config;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.thaw.storage.archive.ArchiveSettings;
+import dev.thaw.storage.archive.Work;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.maintain.MaintenanceSettings;
 import dev.thaw.storage.trim.TrimRule;
@@ -11,6 +14,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -26,7 +30,8 @@ final class ArchiveSection {
 
   private ArchiveSection() {}
 
-  static ArchiveSettings read(Value value, boolean hasCatalog, boolean typed) {
+  static ArchiveSettings read(
+      Value value, boolean hasCatalog, boolean typed, Set<Work> pausedEverywhere) {
     Mapping archive =
         value.mapping(
             "every",
@@ -37,7 +42,8 @@ final class ArchiveSection {
             "maintenance",
             "retention",
             "erase-within",
-            "keep-snapshots");
+            "keep-snapshots",
+            "pause");
     ArchiveSettings defaults = ArchiveSettings.DEFAULTS;
     return new ArchiveSettings(
         archive
@@ -54,7 +60,16 @@ final class ArchiveSection {
             .orElse(defaults.fileSize()),
         archive.get("partition-by").map(by -> partitionBy(by, typed)),
         archive.present("trim-kafka").map(trim -> trim(trim, hasCatalog)),
-        maintenance(archive));
+        maintenance(archive),
+        Stream.concat(pausedEverywhere.stream(), paused(archive).stream()).collect(toSet()));
+  }
+
+  /** Reads the {@code pause} key of a block. */
+  static Set<Work> paused(Mapping block) {
+    return block.get("pause").stream()
+        .flatMap(value -> (value.isList() ? value.list() : value.commaSeparated()).stream())
+        .map(item -> item.choice(Work.class))
+        .collect(toSet());
   }
 
   private static Instant from(Value value) {

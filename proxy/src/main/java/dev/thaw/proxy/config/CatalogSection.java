@@ -37,7 +37,7 @@ final class CatalogSection {
     }
     // To a REST catalog, the warehouse is a name.
     if (type.equals("jdbc") || type.equals("hadoop")) {
-      properties.put("warehouse", absoluteWarehouse(catalog.require("warehouse")));
+      properties.put("warehouse", absoluteFolder(catalog.require("warehouse")));
     }
     return new CatalogSettings(catalog.get("name").map(Value::text).orElse("thaw"), properties);
   }
@@ -73,7 +73,7 @@ final class CatalogSection {
         + (fileAndQuery.length > 1 ? fileAndQuery[1] : "");
   }
 
-  private static String absoluteWarehouse(Value value) {
+  static String absoluteFolder(Value value) {
     String location = value.text();
     if (location.startsWith("file:")) {
       return "file://" + value.resolve(location.replaceFirst("^file:(//(localhost(?=/))?)?", ""));

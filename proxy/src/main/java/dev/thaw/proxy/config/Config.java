@@ -1,41 +1,106 @@
 package dev.thaw.proxy.config;
 
 import dev.thaw.codec.RegistrySettings;
-import dev.thaw.protocol.Address;
 import dev.thaw.proxy.cluster.KafkaSettings;
+import dev.thaw.proxy.http.HttpSettings;
 import dev.thaw.proxy.relay.ProxySettings;
+import dev.thaw.proxy.rest.Gate;
+import dev.thaw.proxy.route.ColdShares;
 import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.history.ReplaySettings;
 import dev.thaw.storage.schedule.ArchiverSettings;
+import dev.thaw.storage.sql.Listing;
+import dev.thaw.storage.sql.SqlSettings;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.kafka.clients.consumer.ConsumerConfig;
-import org.apache.kafka.common.config.ConfigDef;
 
-/** A whole config file. docs/configuration.md describes every key. */
+/**
+ * A whole config file. docs/configuration.md describes every key.
+ *
+ * @param revision how often it was reloaded
+ */
 public record Config(
     Path file,
+    ConfigText text,
+    int revision,
     KafkaSettings kafka,
     ProxySettings proxy,
-    Address http,
+    HttpSettings http,
     CatalogSettings catalog,
     ReplaySettings replay,
+    ColdShares.Limits coldLimits,
     Optional<RegistrySettings> registry,
     ArchiverSettings archiver,
-    Topics topics) {
+    Topics topics,
+    SqlSettings sql,
+    Gate gate,
+    Listing listing) {
 
   public static Config load(Path file) {
     return load(file, System.getenv());
   }
 
   public static Config load(Path file, Map<String, String> environment) {
+    return read(file, new ConfigText(new Source(file, environment)));
+  }
+
+  /** Throws if the proxy could give clients Thaw's identity without having been told to. */
+  public void requireServable() {
+    if (kafka.hasCertificate() && proxy.lendCertificate().isEmpty()) {
+      throw new ConfigException(
+          file
+              + ": kafka.properties gives Thaw a client certificate, so set proxy.lend-certificate."
+              + " With false, only Thaw's own connections show it. With true, the brokers take"
+              + " every client that does not log in by SASL for Thaw");
+    }
+  }
+
+  /** What is allowed, but seldom meant. */
+  public List<String> warnings() {
+    List<String> found = new ArrayList<>();
+    if (kafka.usesTls()
+        && proxy.tls().isEmpty()
+        && !HttpSettings.isLoopback(proxy.listen().host())) {
+      found.add(
+          "Thaw reaches the brokers with TLS, but clients' logins and records reach Thaw in the"
+              + " clear. Set proxy.tls");
+    }
+    if (kafka.hasCertificate() && proxy.lendCertificate().orElse(false) && !kafka.usesSasl()) {
+      found.add("proxy.lend-certificate gives every client of the proxy all of Thaw's rights");
+    }
+    return found;
+  }
+
+  /**
+   * This config with the topics and tables of {@code changed}, which may differ in nothing else.
+   */
+  Config reloaded(ConfigText changed) {
+    Config next = read(file, changed);
+    changed.requireReloadable(text);
+    return new Config(
+        file,
+        changed,
+        revision + 1,
+        kafka,
+        proxy,
+        http,
+        catalog,
+        replay,
+        coldLimits,
+        registry,
+        archiver,
+        next.topics,
+        sql,
+        gate,
+        next.listing);
+  }
+
+  private static Config read(Path file, ConfigText text) {
     Mapping root =
-        new Source(file, environment)
-            .root()
+        text.root()
             .mapping(
                 "kafka",
                 "proxy",
@@ -45,86 +110,39 @@ public record Config(
                 "namespace",
                 "schema-registry",
                 "archiver",
-                "topics");
+                "sql",
+                "topics",
+                "tables");
     Optional<RegistrySettings> registry = RegistrySection.read(root);
     Optional<Value> catalog = root.get("catalog");
     ProxySettings proxy = ProxySection.read(root);
-    Optional<Value> http = root.mapping("http", "listen").get("listen");
-    KafkaSettings kafka = kafka(root);
-    Topics topics = TopicsSection.read(root, catalog.isPresent(), registry.isPresent());
-    return new Config(
-        file,
-        kafka,
-        proxy,
-        http.map(Value::address).orElse(new Address("127.0.0.1", 9190)),
+    HttpSettings http = HttpSection.read(root);
+    KafkaSettings kafka = KafkaSection.read(root);
+    Mapping archiver = root.mapping("archiver", "group-id", "pause");
+    ReplaySection replay = new ReplaySection(root);
+    Topics topics =
+        TopicsSection.read(
+            root, catalog.isPresent(), registry.isPresent(), ArchiveSection.paused(archiver));
+    CatalogSettings catalogSettings =
         catalog
             .map(CatalogSection::read)
-            .orElse(CatalogSettings.embedded(root.source().resolve("data"))),
-        replay(root),
+            .orElse(CatalogSettings.embedded(root.source().resolve("data")));
+    SqlSection sql = new SqlSection(root);
+    return new Config(
+        file,
+        text,
+        0,
+        kafka,
+        proxy,
+        http,
+        catalogSettings,
+        replay.settings(),
+        replay.limits(),
         registry,
-        new ArchiverSettings(
-            root.mapping("archiver", "group-id").get("group-id").map(Value::text),
-            topics.namespace()),
-        topics);
-  }
-
-  private static KafkaSettings kafka(Mapping root) {
-    Mapping kafka = root.mapping("kafka", "bootstrap", "properties");
-    Value bootstrap = kafka.require("bootstrap");
-    List<Address> servers = bootstrap.commaSeparated().stream().map(Value::address).toList();
-    Map<String, String> properties = new HashMap<>();
-    for (Map.Entry<String, Value> entry :
-        kafka.get("properties").map(Value::properties).orElse(Map.of()).entrySet()) {
-      String text = entry.getValue().rawText();
-      checkClientProperty(entry.getKey(), text, entry.getValue());
-      properties.put(entry.getKey(), text);
-    }
-    return new KafkaSettings(servers, properties);
-  }
-
-  /** Kafka would refuse these later, without a line. */
-  private static void checkClientProperty(String key, String text, Value value) {
-    ConfigDef.ConfigKey known = ConsumerConfig.configDef().configKeys().get(key);
-    try {
-      Object parsed = known == null ? null : ConfigDef.parseType(key, text, known.type);
-      if (known != null && known.validator != null) {
-        known.validator.ensureValid(key, parsed);
-      }
-    } catch (org.apache.kafka.common.config.ConfigException e) {
-      throw value.error("is refused by Kafka: " + e.getMessage());
-    }
-  }
-
-  private static ReplaySettings replay(Mapping root) {
-    Mapping replay =
-        root.mapping("replay", "memory", "spill-folder", "spill-limit", "refresh-every");
-    ReplaySettings defaults = ReplaySettings.defaults();
-    long jvmMemory = Runtime.getRuntime().maxMemory();
-    return new ReplaySettings(
-        replay
-            .get("memory")
-            .map(
-                value -> {
-                  long bytes = value.size(ReplaySettings.MIN_MEMORY, Long.MAX_VALUE);
-                  if (bytes > jvmMemory / 2) {
-                    throw value.error(
-                        "is more than half of the JVM's %d MiB. Raise -Xmx in JAVA_OPTS"
-                            .formatted(jvmMemory >> 20));
-                  }
-                  return bytes;
-                })
-            .orElse(defaults.memory()),
-        replay
-            .get("spill-folder")
-            .map(value -> value.resolve(value.text()))
-            .orElse(defaults.spillFolder()),
-        replay
-            .get("spill-limit")
-            .map(value -> value.size(0, Long.MAX_VALUE))
-            .orElse(defaults.spillLimit()),
-        replay
-            .get("refresh-every")
-            .map(value -> value.duration(Duration.ofMillis(100)))
-            .orElse(defaults.refreshEvery()));
+        new ArchiverSettings(archiver.get("group-id").map(Value::text), topics.namespace()),
+        topics,
+        sql.settings(catalogSettings),
+        sql.gate(http),
+        ListingSection.read(root, topics));
   }
 }

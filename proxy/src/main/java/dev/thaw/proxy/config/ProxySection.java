@@ -1,8 +1,10 @@
 package dev.thaw.proxy.config;
 
 import dev.thaw.protocol.Address;
+import dev.thaw.proxy.relay.Addressing;
+import dev.thaw.proxy.relay.Addressing.IdRange;
 import dev.thaw.proxy.relay.ProxySettings;
-import dev.thaw.proxy.relay.ProxySettings.IdRange;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -13,44 +15,117 @@ final class ProxySection {
   /** The same as a broker's socket.request.max.bytes. */
   private static final int DEFAULT_MAX_REQUEST_BYTES = 100 << 20;
 
+  private static final String NODE = "{node}";
   private static final Pattern RANGE = Pattern.compile("(\\d{1,9})(?:\\s*-\\s*(\\d{1,9}))?");
   private static final Pattern HOST =
       Pattern.compile("[\\w.-]+|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]+");
+  private static final Pattern NAMES =
+      Pattern.compile("([\\w.-]*)\\{node}([\\w.-]*)(?::([1-9]\\d{0,4}))?");
 
   private ProxySection() {}
 
   static ProxySettings read(Mapping root) {
-    Mapping proxy = root.mapping("proxy", "listen", "advertise", "node-ids", "max-request-size");
+    Mapping proxy =
+        root.mapping(
+            "proxy",
+            "listen",
+            "advertise",
+            "node-ids",
+            "tls",
+            "lend-certificate",
+            "max-request-size",
+            "max-connections",
+            "max-unauthenticated",
+            "login-timeout",
+            "idle-timeout",
+            "drain-timeout");
     Address listen = proxy.get("listen").map(Value::address).orElse(new Address("127.0.0.1", 9192));
-    List<IdRange> nodeIds =
-        proxy.get("node-ids").map(ProxySection::ranges).orElse(List.of(new IdRange(0, 99)));
-    if (listen.port() + nodeIds.stream().mapToLong(IdRange::size).sum() > 65_535) {
-      throw proxy
-          .get("node-ids")
-          .orElseGet(() -> proxy.require("listen"))
-          .error("leaves no room below port 65536 for a port for each of proxy.node-ids");
-    }
     if (proxy.get("advertise").isEmpty() && listen.host().matches("0\\.0\\.0\\.0|[0:]+")) {
       throw proxy
           .require("listen")
           .error(
               "is on every interface, so set proxy.advertise to the host that clients should use");
     }
+    boolean byName =
+        proxy.get("advertise").filter(value -> value.text().contains(NODE)).isPresent();
     return new ProxySettings(
         listen,
-        proxy.get("advertise").map(ProxySection::host).orElse(listen.host()),
-        nodeIds,
+        byName ? byName(proxy, listen) : byPort(proxy, listen),
+        proxy.present("tls").map(ServerTlsSection::read),
+        proxy.get("lend-certificate").map(Value::flag),
+        limits(proxy));
+  }
+
+  private static ProxySettings.Limits limits(Mapping proxy) {
+    return new ProxySettings.Limits(
         proxy
             .get("max-request-size")
             .map(value -> (int) value.size(1 << 10, 1 << 30))
-            .orElse(DEFAULT_MAX_REQUEST_BYTES));
+            .orElse(DEFAULT_MAX_REQUEST_BYTES),
+        proxy.get("max-connections").map(ProxySection::connections).orElse(10_000),
+        proxy.get("max-unauthenticated").map(ProxySection::connections).orElse(2_000),
+        proxy.get("login-timeout").map(ProxySection::timeout).orElse(Duration.ofSeconds(30)),
+        proxy.get("idle-timeout").map(ProxySection::timeout).orElse(Duration.ofMinutes(10)),
+        proxy
+            .get("drain-timeout")
+            .map(value -> value.duration(Duration.ZERO))
+            .orElse(Duration.ofSeconds(10)));
   }
 
-  private static String host(Value value) {
-    if (!HOST.matcher(value.text()).matches()) {
-      throw value.expected("a host without a port, such as thaw.example.com");
+  private static int connections(Value value) {
+    return (int) value.count(1, 1_000_000);
+  }
+
+  private static Duration timeout(Value value) {
+    return value.duration(Duration.ofSeconds(1));
+  }
+
+  private static Addressing byName(Mapping proxy, Address listen) {
+    Value advertise = proxy.require("advertise");
+    Matcher names = NAMES.matcher(advertise.text());
+    int port =
+        !names.matches()
+            ? 0
+            : names.group(3) == null ? listen.port() : Integer.parseInt(names.group(3));
+    // Java's clients send no server name that lacks a dot.
+    if (port == 0 || port > 65_535 || !(names.group(1) + names.group(2)).contains(".")) {
+      throw advertise.expected(
+          "a full host name with {node} once in it, such as b{node}.example.com:9192");
     }
-    return value.text();
+    if (proxy.present("tls").isEmpty()) {
+      throw advertise.error(
+          "has {node}, which needs proxy.tls: only TLS tells Thaw which name a client asked for");
+    }
+    proxy.refuse(
+        "node-ids", "cannot go with {node} in proxy.advertise: all brokers share one port");
+    return new Addressing.ByName(names.group(1), names.group(2), port);
+  }
+
+  private static Addressing byPort(Mapping proxy, Address listen) {
+    List<IdRange> nodeIds =
+        proxy.get("node-ids").map(ProxySection::ranges).orElse(List.of(new IdRange(0, 99)));
+    Address advertised =
+        proxy.get("advertise").map(value -> advertised(value, listen)).orElse(listen);
+    if (Math.max(listen.port(), advertised.port()) + nodeIds.stream().mapToLong(IdRange::size).sum()
+        > 65_535) {
+      throw proxy
+          .get("node-ids")
+          .orElseGet(
+              () -> proxy.require(advertised.port() > listen.port() ? "advertise" : "listen"))
+          .error("leaves no room below port 65536 for a port for each of proxy.node-ids");
+    }
+    return new Addressing.ByPort(advertised, nodeIds);
+  }
+
+  private static Address advertised(Value value, Address listen) {
+    if (HOST.matcher(value.text()).matches()) {
+      return new Address(value.text(), listen.port());
+    }
+    if (!value.text().matches(".*:\\d+")) {
+      throw value.expected(
+          "a host, a host and a port, or a pattern such as b{node}.example.com:9192");
+    }
+    return value.address();
   }
 
   private static List<IdRange> ranges(Value value) {

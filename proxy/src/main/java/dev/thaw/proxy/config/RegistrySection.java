@@ -2,7 +2,6 @@ package dev.thaw.proxy.config;
 
 import dev.thaw.codec.RegistrySettings;
 import dev.thaw.codec.registry.TlsFiles;
-import dev.thaw.proxy.log.SafeText;
 import dev.thaw.storage.failure.Causes;
 import java.io.IOException;
 import java.net.URI;
@@ -57,7 +56,7 @@ final class RegistrySection {
     }
     return Optional.of(
         new RegistrySettings.Login(
-            registry.require("username").text(), secret(registry.require("password"))));
+            registry.require("username").text(), registry.require("password").secret()));
   }
 
   private static SSLContext tls(Value value) {
@@ -76,7 +75,7 @@ final class RegistrySection {
   }
 
   private static TrustManager[] trust(Value file, Mapping tls) {
-    Optional<String> password = tls.get("trust-store-password").map(RegistrySection::secret);
+    Optional<String> password = tls.get("trust-store-password").map(Value::secret);
     try {
       return TlsFiles.trust(file.resolve(file.text()), password);
     } catch (IOException | GeneralSecurityException e) {
@@ -85,7 +84,7 @@ final class RegistrySection {
   }
 
   private static KeyManager[] identity(Value file, Mapping tls) {
-    String password = secret(tls.require("key-store-password"));
+    String password = tls.require("key-store-password").secret();
     try {
       return TlsFiles.identity(file.resolve(file.text()), password);
     } catch (IOException | GeneralSecurityException e) {
@@ -102,11 +101,5 @@ final class RegistrySection {
                 cause instanceof NoSuchFileException
                     ? "there is no such file"
                     : Causes.describe(cause)));
-  }
-
-  private static String secret(Value value) {
-    String secret = value.rawText();
-    SafeText.hide(secret);
-    return secret;
   }
 }

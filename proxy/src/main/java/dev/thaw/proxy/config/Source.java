@@ -24,11 +24,19 @@ record Source(Path file, Map<String, String> environment) {
   private static final int MAX_BYTES = 3 << 20;
   private static final Pattern VARIABLE = Pattern.compile("\\$?\\$\\{([^}]*)}");
 
-  Value root() {
+  String text() {
+    try {
+      return read(file);
+    } catch (IOException e) {
+      throw new ConfigException(file + ": " + problem(e));
+    }
+  }
+
+  Value root(String text) {
     LoaderOptions options = new LoaderOptions();
     options.setMergeOnCompose(true);
     try {
-      Node node = new Yaml(options).compose(new StringReader(read(file)));
+      Node node = new Yaml(options).compose(new StringReader(text));
       if (node == null) {
         throw error(1, "the file is empty. It needs at least kafka.bootstrap");
       }
@@ -43,8 +51,6 @@ record Source(Path file, Map<String, String> environment) {
           e.getProblemMark().getLine() + 1, "this is not valid YAML: " + e.getProblem() + context);
     } catch (YAMLException e) {
       throw new ConfigException(file + ": this is not valid YAML: " + e.getMessage());
-    } catch (IOException e) {
-      throw new ConfigException(file + ": " + problem(e));
     }
   }
 

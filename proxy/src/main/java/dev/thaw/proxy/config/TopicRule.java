@@ -24,4 +24,5 @@ public record TopicRule(
     ServedTopic.Policy policy,
     Optional<ArchiveSettings> archive,
     ColumnSettings columns,
-    boolean includeCompacted) {}
+    boolean includeCompacted,
+    SqlRule sql) {}

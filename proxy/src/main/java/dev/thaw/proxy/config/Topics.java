@@ -32,6 +32,7 @@ public final class Topics {
   private final Namespace namespace;
   private final Map<String, TopicRule> byName;
   private final List<PatternRule> patterns;
+  private final boolean hasTableTopics;
 
   /** Every fetch asks, for each of its partitions. */
   private final LoadingCache<String, Optional<ServedTopic>> served =
@@ -41,6 +42,7 @@ public final class Topics {
     this.namespace = namespace;
     this.byName = byName;
     this.patterns = patterns;
+    this.hasTableTopics = byName.values().stream().anyMatch(rule -> rule.tableTopic().isPresent());
   }
 
   public Optional<TopicRule> rule(String topic) {
@@ -64,6 +66,11 @@ public final class Topics {
 
   public List<ServedTopic> named() {
     return byName.keySet().stream().flatMap(name -> served(name).stream()).toList();
+  }
+
+  /** The named topics, and those of a pattern that a client or the archiver has come across. */
+  List<ServedTopic> known() {
+    return served(Set.copyOf(served.asMap().keySet()));
   }
 
   /** Those of the {@code existing} topics that have history, and the named ones in any case. */
@@ -96,8 +103,16 @@ public final class Topics {
             });
   }
 
-  Namespace namespace() {
+  boolean isNamed(String topic) {
+    return byName.containsKey(topic);
+  }
+
+  public Namespace namespace() {
     return namespace;
+  }
+
+  public boolean hasTableTopics() {
+    return hasTableTopics;
   }
 
   public boolean archivesAny() {

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.proxy.route.ServedTopic;
+import dev.thaw.storage.archive.Work;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
@@ -27,6 +29,7 @@ final class TopicsSection {
     "watermark",
     "on-hole",
     "delete-records",
+    "earliest",
     "archive",
     "key",
     "value",
@@ -37,7 +40,8 @@ final class TopicsSection {
     "partitions",
     "offsets",
     "timestamp",
-    "as-of"
+    "as-of",
+    "sql"
   };
 
   /** These become folder names. */
@@ -51,7 +55,7 @@ final class TopicsSection {
 
   private TopicsSection() {}
 
-  static Topics read(Mapping root, boolean hasCatalog, boolean hasRegistry) {
+  static Topics read(Mapping root, boolean hasCatalog, boolean hasRegistry, Set<Work> paused) {
     Namespace namespace =
         root.get("namespace")
             .map(value -> Namespace.of(identifier(value)))
@@ -64,7 +68,7 @@ final class TopicsSection {
       if (entry.get("name").isPresent() == entry.get("pattern").isPresent()) {
         throw item.error("needs either `name` or `pattern` in each item");
       }
-      TopicRule rule = rule(entry, namespace, hasCatalog, hasRegistry);
+      TopicRule rule = rule(entry, namespace, hasCatalog, hasRegistry, paused);
       if (entry.get("pattern").isPresent()) {
         entry.refuse("earlier-table", "cannot go with `pattern`");
         if (rule.archive().isPresent()) {
@@ -105,12 +109,16 @@ final class TopicsSection {
   }
 
   private static TopicRule rule(
-      Mapping entry, Namespace namespace, boolean hasCatalog, boolean hasRegistry) {
+      Mapping entry,
+      Namespace namespace,
+      boolean hasCatalog,
+      boolean hasRegistry,
+      Set<Work> paused) {
     ColumnSettings columns = ColumnsSection.read(entry, hasRegistry);
     Optional<SourceKind> source = entry.get("source").map(value -> value.choice(SourceKind.class));
     boolean isTable = source.equals(Optional.of(SourceKind.TABLE));
     if (isTable) {
-      Stream.of("archive", "earlier-table", "watermark", "on-hole")
+      Stream.of("archive", "earlier-table", "watermark", "on-hole", "earliest")
           .forEach(
               key ->
                   entry.refuse(
@@ -148,12 +156,14 @@ final class TopicsSection {
         new ServedTopic.Policy(
             choice(entry, "watermark", ServedTopic.Watermark.BROKER_START),
             choice(entry, "on-hole", ServedTopic.OnHole.SKIP),
-            choice(entry, "delete-records", ServedTopic.DeleteRecords.REFUSE)),
+            choice(entry, "delete-records", ServedTopic.DeleteRecords.REFUSE),
+            choice(entry, "earliest", ServedTopic.Earliest.ARCHIVE)),
         entry
             .present("archive")
-            .map(value -> ArchiveSection.read(value, hasCatalog, columns.isTyped())),
+            .map(value -> ArchiveSection.read(value, hasCatalog, columns.isTyped(), paused)),
         columns,
-        entry.get("include-compacted").map(Value::flag).orElse(false));
+        entry.get("include-compacted").map(Value::flag).orElse(false),
+        SqlRule.read(entry));
   }
 
   private static <E extends Enum<E>> E choice(Mapping entry, String key, E fallback) {
@@ -168,7 +178,7 @@ final class TopicsSection {
     }
   }
 
-  private static TableIdentifier table(Value value, Namespace namespace) {
+  static TableIdentifier table(Value value, Namespace namespace) {
     String[] levels = identifier(value);
     return levels.length == 1
         ? TableIdentifier.of(namespace, levels[0])

@@ -132,6 +132,13 @@ record Value(Source source, String path, Node node, int line) {
     return text;
   }
 
+  /** Exactly as written, and from now on kept out of logs. */
+  String secret() {
+    String secret = rawText();
+    SafeText.hide(secret);
+    return secret;
+  }
+
   /** A path that starts at the config file. */
   Path resolve(String relative) {
     try {

@@ -44,7 +44,12 @@ public final class Doctor {
   public static boolean examine(Config config, Consumer<String> out) {
     Report report = new Report(out);
     report.heading("Config");
-    report.ok("%s is valid", config.file());
+    report.run(
+        () -> {
+          config.requireServable();
+          report.ok("%s is valid", config.file());
+        });
+    config.warnings().forEach(warning -> report.warn("%s", warning));
     Admin admin = config.kafka().newAdmin();
     try {
       new Doctor(config, report, admin).examine();
@@ -82,6 +87,8 @@ public final class Doctor {
                 new TableCheck(config.catalog(), open, history, report, topic)
                     .run(live, archive.isPresent()));
       }
+      report.heading("SQL");
+      new SqlCheck(config, report).run(catalog);
     } finally {
       catalog.ifPresent(Catalogs::close);
     }
@@ -99,7 +106,7 @@ public final class Doctor {
     }
     report.ok("%s answers. Brokers: %d", config.kafka(), brokers.size());
     for (Node broker : brokers) {
-      if (config.proxy().port(broker.id()).isEmpty()) {
+      if (!config.proxy().reaches(broker.id())) {
         report.fail("%s", ProxySettings.outsideNodeIds(broker.id()));
       }
       try (Socket socket = new Socket()) {

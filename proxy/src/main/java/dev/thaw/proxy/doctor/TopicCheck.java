@@ -96,7 +96,7 @@ record TopicCheck(Admin admin, Report report, ServedTopic topic) {
   }
 
   private void standIn() {
-    StubTopics stubs = new StubTopics(admin, /* wanted= */ true);
+    StubTopics stubs = new StubTopics(admin, () -> true);
     StubTopics.State state = stubs.look(topic.name()).join();
     if (state.holdsData()) {
       report.fail("%s", StubTopics.TAKEN);

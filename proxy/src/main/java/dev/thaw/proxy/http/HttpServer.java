@@ -1,11 +1,11 @@
 package dev.thaw.proxy.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.thaw.protocol.Address;
 import dev.thaw.proxy.relay.Ports;
-import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
@@ -15,42 +15,67 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
-import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
-import io.netty.handler.codec.http.HttpHeaderNames;
-import io.netty.handler.codec.http.HttpMethod;
-import io.netty.handler.codec.http.HttpObjectAggregator;
+import io.netty.handler.codec.http.HttpObject;
+import io.netty.handler.codec.http.HttpRequest;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.codec.http.HttpServerExpectContinueHandler;
 import io.netty.handler.codec.http.HttpUtil;
 import io.netty.handler.codec.http.HttpVersion;
+import io.netty.handler.codec.http.LastHttpContent;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.Semaphore;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** Serves /healthz and /metrics, on a thread of its own so that a scrape delays no fetch. */
+/**
+ * The HTTP port, on a thread of its own so that a scrape delays no fetch. One request to a
+ * connection.
+ */
 public final class HttpServer implements AutoCloseable {
-  private static final int MAX_BODY_BYTES = 64 * 1024;
+  public static final String CATALOG_PATH = "/iceberg";
+
+  private static final int MAX_CONNECTIONS = 1024;
+  private static final Duration MAX_TRANSFER_TIME = Duration.ofSeconds(30);
 
   private final EventLoopGroup loop =
       new MultiThreadIoEventLoopGroup(
           1, new DefaultThreadFactory("thaw-http"), NioIoHandler.newFactory());
-  private final PrometheusMeterRegistry meters;
+  private final Semaphore connections = new Semaphore(MAX_CONNECTIONS);
+  private final Function<Call, CompletableFuture<Reply>> routes;
 
-  public HttpServer(PrometheusMeterRegistry meters) {
-    this.meters = meters;
+  /** {@code routes} must not block. */
+  public HttpServer(Function<Call, CompletableFuture<Reply>> routes) {
+    this.routes = routes;
   }
 
-  public CompletableFuture<Channel> open(Address address) {
+  public CompletableFuture<Channel> open(HttpSettings settings) {
     return Ports.bind(
         loop,
-        new InetSocketAddress(address.host(), address.port()),
-        channel ->
-            channel
-                .pipeline()
-                .addLast(
-                    new HttpServerCodec(), new HttpObjectAggregator(MAX_BODY_BYTES), new Pages()));
+        new InetSocketAddress(settings.listen().host(), settings.listen().port()),
+        channel -> {
+          if (!connections.tryAcquire()) {
+            channel.close();
+            return;
+          }
+          channel.closeFuture().addListener(closed -> connections.release());
+          settings
+              .tls()
+              .ifPresent(
+                  tls -> channel.pipeline().addLast(tls.context().newHandler(channel.alloc())));
+          channel
+              .pipeline()
+              .addLast(
+                  new HttpServerCodec(),
+                  new HttpServerExpectContinueHandler(),
+                  new Exchange(channel));
+        });
   }
 
   @Override
@@ -58,41 +83,69 @@ public final class HttpServer implements AutoCloseable {
     loop.shutdownGracefully(0, 5, SECONDS).syncUninterruptibly();
   }
 
-  private FullHttpResponse answer(FullHttpRequest request) {
-    if (request.decoderResult().isFailure()) {
-      return text(HttpResponseStatus.BAD_REQUEST, "This port speaks HTTP.\n");
-    }
-    if (!request.method().equals(HttpMethod.GET) && !request.method().equals(HttpMethod.HEAD)) {
-      return text(HttpResponseStatus.METHOD_NOT_ALLOWED, "Only GET and HEAD are served.\n");
-    }
-    return switch (new QueryStringDecoder(request.uri()).rawPath()) {
-      case "/healthz" -> text(HttpResponseStatus.OK, "ok\n");
-      case "/metrics" -> text(HttpResponseStatus.OK, meters.scrape());
-      default -> text(HttpResponseStatus.NOT_FOUND, "Try /healthz or /metrics.\n");
-    };
-  }
+  /** No route has a use for a body, so it is read and dropped. */
+  private final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
+    private final Channel channel;
+    private final Future<?> deadline;
+    private @Nullable Call call;
+    private boolean taken;
 
-  private static FullHttpResponse text(HttpResponseStatus status, String body) {
-    FullHttpResponse response =
-        new DefaultFullHttpResponse(
-            HttpVersion.HTTP_1_1, status, Unpooled.copiedBuffer(body, UTF_8));
-    response
-        .headers()
-        .set(HttpHeaderNames.CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8");
-    HttpUtil.setContentLength(response, response.content().readableBytes());
-    HttpUtil.setKeepAlive(response, false);
-    return response;
-  }
+    Exchange(Channel channel) {
+      this.channel = channel;
+      this.deadline = closeInTime();
+    }
 
-  private final class Pages extends SimpleChannelInboundHandler<FullHttpRequest> {
     @Override
-    protected void channelRead0(ChannelHandlerContext context, FullHttpRequest request) {
-      context.writeAndFlush(answer(request)).addListener(ChannelFutureListener.CLOSE);
+    protected void channelRead0(ChannelHandlerContext context, HttpObject part) {
+      if (taken) {
+        return;
+      }
+      if (part.decoderResult().isFailure()) {
+        reply(
+            completedFuture(
+                Reply.text(HttpResponseStatus.BAD_REQUEST, "This port speaks HTTP.\n")));
+      } else if (part instanceof HttpRequest request) {
+        call = new Call(request.method(), new QueryStringDecoder(request.uri()), request.headers());
+      } else if (part instanceof LastHttpContent && call != null) {
+        reply(routes.apply(call));
+      }
     }
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
       context.close();
+    }
+
+    private Future<?> closeInTime() {
+      Future<?> closing =
+          channel
+              .eventLoop()
+              .schedule(() -> channel.close(), MAX_TRANSFER_TIME.toMillis(), MILLISECONDS);
+      channel.closeFuture().addListener(closed -> closing.cancel(false));
+      return closing;
+    }
+
+    private void reply(CompletableFuture<Reply> answer) {
+      taken = true;
+      deadline.cancel(false);
+      channel.closeFuture().addListener(closed -> answer.cancel(false));
+      answer.whenComplete(
+          (reply, failure) -> {
+            if (failure != null) {
+              channel.close();
+              return;
+            }
+            FullHttpResponse response =
+                new DefaultFullHttpResponse(
+                    HttpVersion.HTTP_1_1,
+                    reply.status(),
+                    Unpooled.wrappedBuffer(reply.body().getBytes(UTF_8)));
+            reply.headers().forEach(response.headers()::set);
+            HttpUtil.setContentLength(response, response.content().readableBytes());
+            HttpUtil.setKeepAlive(response, false);
+            closeInTime();
+            channel.writeAndFlush(response).addListener(ChannelFutureListener.CLOSE);
+          });
     }
   }
 }

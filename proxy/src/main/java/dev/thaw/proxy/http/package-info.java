@@ -1,4 +1,4 @@
-/** The HTTP port: health and metrics. */
+/** The HTTP port: health, metrics, and the way to the REST catalog. */
 @NullMarked
 package dev.thaw.proxy.http;
 

@@ -8,7 +8,6 @@ import dev.thaw.protocol.MalformedFrameException;
 import dev.thaw.protocol.Peek;
 import dev.thaw.protocol.Replies;
 import dev.thaw.protocol.RequestHead;
-import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.proxy.route.Exchange;
 import dev.thaw.proxy.route.Exchange.ReplyStep;
 import dev.thaw.proxy.route.Routes;
@@ -19,8 +18,10 @@ import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.socket.DuplexChannel;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -43,6 +44,9 @@ final class Connection {
   private static final int MAX_IN_FLIGHT = 128;
   private static final int LINGER_SECONDS = 30;
 
+  /** Well inside the time for which other reads wait for memory. */
+  private static final Duration MAX_STALL = Duration.ofSeconds(5);
+
   /** A reply that the client is owed. A bare SASL token has no head. */
   private static final class Slot {
     final @Nullable RequestHead head;
@@ -59,59 +63,95 @@ final class Connection {
   private final Channel broker;
   private final Routes routes;
   private final Supplier<CompletableFuture<?>> portsOpen;
-  private final ThrottledLog log;
-  private final BareTokens tokens = new BareTokens();
+  private final Drops drops;
+  private final Login login;
+  private final StallClock stall = new StallClock();
+  private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
   private final Deque<Slot> slots = new ArrayDeque<>();
   private final Deque<Slot> awaitingBroker = new ArrayDeque<>();
 
   /** Whether a reply that was taken from the slots is still being finished. */
   private boolean finishing;
 
+  private boolean draining;
+  private boolean seenOff;
   private boolean closed;
 
-  /** {@code portsOpen} completes once every port that was advertised so far is open */
+  /** When a request last came, or a reply was last handed to the socket. */
+  private long lastActive = System.nanoTime();
+
   Connection(
       Channel client,
       Channel broker,
+      Login login,
       Routes routes,
       Supplier<CompletableFuture<?>> portsOpen,
-      ThrottledLog log) {
+      Drops drops) {
     this.client = client;
     this.broker = broker;
+    this.login = login;
     this.routes = routes;
     this.portsOpen = portsOpen;
-    this.log = log;
+    this.drops = drops;
   }
 
-  void start(int maxRequestBytes) {
-    Consumer<ByteBuf> earlyCheck =
-        start -> {
-          if (!tokens.expected()) {
-            RequestHead.check(start);
-          }
-        };
+  void start(ProxySettings.Limits limits) {
     client
         .pipeline()
-        .addLast(new FrameDecoder(maxRequestBytes, earlyCheck), new Side(this::onRequest));
+        .addLast(
+            new FrameDecoder(limits.maxRequestBytes(), login::check), new Side(this::onRequest));
     broker
         .pipeline()
         .addLast(
             new FrameDecoder(Integer.MAX_VALUE - Integer.BYTES, start -> {}),
             new Side(this::onReply));
+    Future<?> watch =
+        client.eventLoop().scheduleWithFixedDelay(() -> watch(limits.idleTimeout()), 1, 1, SECONDS);
+    client
+        .closeFuture()
+        .addListener(
+            first -> {
+              watch.cancel(false);
+              broker.closeFuture().addListener(both -> ended.complete(true));
+            });
     advance();
   }
 
+  /** Completes when both sockets are closed. */
+  CompletableFuture<?> ended() {
+    return ended;
+  }
+
+  /**
+   * Answers what was asked so far, and then ends. The client sends the rest again elsewhere. From
+   * any thread.
+   */
+  CompletableFuture<?> drain() {
+    client
+        .eventLoop()
+        .execute(
+            () -> {
+              draining = true;
+              advance();
+            });
+    return ended;
+  }
+
   private void onRequest(ByteBuf frame) {
-    if (tokens.expected()) {
-      tokens.tookOne();
-      expect(new Slot(null, ReplyStep.UNCHANGED));
-      broker.write(frame.retain(), broker.voidPromise());
+    lastActive = System.nanoTime();
+    if (login.expectsBareToken()) {
+      Exchange.Forward token = login.bareToken(frame);
+      expect(new Slot(null, token.step()));
+      broker.write(token.request(), broker.voidPromise());
       return;
     }
     RequestHead head = RequestHead.of(frame);
     boolean expectsReply = Peek.expectsReply(head, frame);
-    Exchange exchange =
-        BareTokens.followsFrom(head) ? tokens.handshake(head, frame) : routes.plan(head, frame);
+    // Nobody would send a Produce with acks=0 again.
+    if (draining && expectsReply) {
+      return;
+    }
+    Exchange exchange = login.plan(head, frame).orElseGet(() -> routes.plan(head, frame));
     if (exchange instanceof Exchange.Forward forward) {
       if (expectsReply) {
         expect(new Slot(head, forward.step()));
@@ -154,6 +194,9 @@ final class Connection {
     if (!client.isActive() || (!broker.isActive() && !finishing && !nextHasArrived())) {
       close();
     }
+    if (draining && !closed && slots.isEmpty() && !finishing) {
+      seeOff();
+    }
     if (!closed) {
       client.config().setAutoRead(broker.isWritable() && slots.size() < MAX_IN_FLIGHT);
       broker.config().setAutoRead(client.isWritable() && !nextHasArrived());
@@ -174,7 +217,7 @@ final class Connection {
       reply.release();
     }
     if (finished.isDone()) {
-      client.write(finished.join(), client.voidPromise());
+      send(finished.join());
       return;
     }
     finishing = true;
@@ -193,20 +236,55 @@ final class Connection {
     if (failure != null) {
       fail(failure);
     } else {
-      client.write(frame, client.voidPromise());
+      send(frame);
       advance();
+    }
+  }
+
+  private void send(ByteBuf frame) {
+    lastActive = System.nanoTime();
+    // TLS lets go of a frame once it is encrypted. Its cold batches must count until it has left.
+    client
+        .write(frame.retainedDuplicate())
+        .addListener(written -> frame.release())
+        .addListener(ChannelFutureListener.FIRE_EXCEPTION_ON_FAILURE);
+  }
+
+  private void watch(Duration idleTimeout) {
+    Duration quiet = Duration.ofNanos(System.nanoTime() - lastActive);
+    Duration stalled = stall.look(StallClock.unsent(client), System.nanoTime());
+    if (stalled.compareTo(MAX_STALL) >= 0 && routes.starvesOthers()) {
+      drops.close(
+          client,
+          Drops.Reason.STALLED,
+          "it has stopped reading a cold reply, and other replays wait for that memory");
+    } else if (quiet.compareTo(idleTimeout) >= 0
+        && (!client.isWritable() || (slots.isEmpty() && !finishing))) {
+      drops.close(client, Drops.Reason.IDLE, "it is idle");
+    }
+  }
+
+  /**
+   * Closing over unread requests would reset the socket, and the client could lose its last
+   * replies.
+   */
+  private void seeOff() {
+    if (!seenOff) {
+      seenOff = true;
+      client
+          .writeAndFlush(Unpooled.EMPTY_BUFFER)
+          .addListener(
+              sent -> {
+                ((DuplexChannel) client).shutdownOutput();
+                client.eventLoop().schedule(this::close, 1, SECONDS);
+              });
     }
   }
 
   private void fail(Throwable failure) {
     LOG.debug("Closing the connection from {}", client.remoteAddress(), failure);
     if (!closed && !(failure instanceof IOException)) {
-      String cause = Causes.describe(failure);
-      log.warn(
-          cause.replaceAll("\\d", ""),
-          "Closing the connection from {}: {}",
-          client.remoteAddress(),
-          cause);
+      drops.note(client, Drops.Reason.ERROR, Causes.describe(failure));
     }
     close();
   }

@@ -1,35 +1,48 @@
 package dev.thaw.proxy.relay;
 
 import dev.thaw.protocol.Address;
-import java.util.List;
+import dev.thaw.proxy.tls.ServerTls;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * Where the proxy listens, and what it tells clients.
+ * Where the proxy listens, what it tells clients, and what it allows them.
  *
- * @param listen the bootstrap address. The brokers' ports follow it.
- * @param advertise the host that clients are told to connect to
- * @param nodeIds the node ids that get ports, in order
+ * @param listen the bootstrap address
+ * @param lendCertificate whether clients' connections to brokers show Thaw's own certificate
  */
 public record ProxySettings(
-    Address listen, String advertise, List<IdRange> nodeIds, int maxRequestBytes) {
-  /** Both ends are inclusive. */
-  public record IdRange(int first, int last) {
-    public long size() {
-      return last - first + 1L;
-    }
+    Address listen,
+    Addressing addressing,
+    Optional<ServerTls> tls,
+    Optional<Boolean> lendCertificate,
+    Limits limits) {
+  /**
+   * What one replica takes on.
+   *
+   * @param maxUnauthenticated of the connections, those that have yet to log in
+   */
+  public record Limits(
+      int maxRequestBytes,
+      int maxConnections,
+      int maxUnauthenticated,
+      Duration loginTimeout,
+      Duration idleTimeout,
+      Duration drainTimeout) {}
+
+  public boolean reaches(int nodeId) {
+    return addressing.advertised(nodeId).isPresent();
   }
 
-  /** A pure function of the node id, so that every replica gives the same. */
+  /** The port on which Thaw listens for this broker alone, if there is one. */
   public OptionalInt port(int nodeId) {
-    long port = listen.port() + 1L;
-    for (IdRange range : nodeIds) {
-      if (range.first <= nodeId && nodeId <= range.last) {
-        return OptionalInt.of(Math.toIntExact(port + nodeId - range.first));
-      }
-      port += range.size();
-    }
-    return OptionalInt.empty();
+    return addressing instanceof Addressing.ByPort ports && reaches(nodeId)
+        ? OptionalInt.of(
+            listen.port()
+                + ports.advertised(nodeId).orElseThrow().port()
+                - ports.bootstrap().port())
+        : OptionalInt.empty();
   }
 
   public static String outsideNodeIds(int nodeId) {

@@ -1,138 +1,152 @@
 package dev.thaw.proxy.relay;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.thaw.protocol.Address;
 import dev.thaw.protocol.BrokerAddresses;
+import dev.thaw.proxy.cluster.KafkaSettings;
 import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.proxy.route.Archives;
 import dev.thaw.proxy.route.Routes;
 import dev.thaw.storage.failure.Causes;
+import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.channel.Channel;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.net.InetSocketAddress;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Listens on the bootstrap port and on one port for each broker that it has heard of. */
+/** Listens on the bootstrap port and, unless names tell them apart, on a port for each broker. */
 public final class Relay implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Relay.class);
+
   private final ThrottledLog log = new ThrottledLog(Relay.class);
   private final ProxySettings settings;
-  private final List<Address> bootstrap;
-  private final Archives archives;
+  private final Brokers brokers;
+  private final Sessions sessions;
   private final InetSocketAddress listen;
   private final EventLoopGroup loops =
       new MultiThreadIoEventLoopGroup(
           Runtime.getRuntime().availableProcessors(),
           new DefaultThreadFactory("thaw-relay"),
           NioIoHandler.newFactory());
-  private final Upstream upstream = new Upstream();
-  private final BrokerAddresses addresses = new BrokerAddresses(this::advertise);
-  private final Map<Integer, Address> brokers = new ConcurrentHashMap<>();
-  private final Map<Integer, CompletableFuture<Channel>> listeners = new ConcurrentHashMap<>();
-  private final AtomicInteger bootstrapTurn = new AtomicInteger();
-  private volatile CompletableFuture<?> binding = completedFuture(true);
 
-  public Relay(ProxySettings settings, List<Address> bootstrap, Archives archives) {
+  /** By port. */
+  private final Map<Integer, CompletableFuture<Channel>> listeners = new ConcurrentHashMap<>();
+
+  private volatile CompletableFuture<?> binding = completedFuture(true);
+  private boolean draining;
+
+  public Relay(
+      ProxySettings settings, KafkaSettings kafka, Archives archives, MeterRegistry meters) {
+    BrokerAddresses addresses = new BrokerAddresses(this::advertise);
     this.settings = settings;
-    this.bootstrap = bootstrap;
-    this.archives = archives;
+    this.brokers = new Brokers(kafka.bootstrap());
+    this.sessions =
+        new Sessions(
+            settings,
+            kafka,
+            client -> new Routes(archives, addresses, client.eventLoop(), host(client)),
+            () -> binding,
+            meters);
     this.listen = new InetSocketAddress(settings.listen().host(), settings.listen().port());
   }
 
-  public CompletableFuture<Channel> openBootstrapPort() {
-    return Ports.bind(loops, listen, client -> accept(client, bootstrapCandidates()));
+  public CompletableFuture<?> openBootstrapPort() {
+    return bind(
+        listen.getPort(),
+        name ->
+            settings.addressing() instanceof Addressing.ByName names
+                ? names.nodeId(name).map(brokers::only).orElseGet(brokers::any)
+                : brokers.any());
   }
 
-  /** Notes where a broker is, and listens on its port if that is not yet so. */
-  public CompletableFuture<Channel> openBrokerPort(int nodeId, Address real) {
-    OptionalInt port = settings.port(nodeId);
-    if (port.isEmpty()) {
+  /** Notes where a broker is, and listens on its port if it has one and that is not yet so. */
+  public CompletableFuture<?> serveBroker(int nodeId, Address real) {
+    if (!settings.reaches(nodeId)) {
       return failedFuture(new IllegalStateException(ProxySettings.outsideNodeIds(nodeId)));
     }
-    brokers.put(nodeId, real);
-    CompletableFuture<Channel> listener = listeners.get(nodeId);
+    brokers.learn(nodeId, real);
+    OptionalInt port = settings.port(nodeId);
+    if (port.isEmpty()) {
+      return completedFuture(true);
+    }
+    CompletableFuture<Channel> listener = listeners.get(port.getAsInt());
     return listener != null && !listener.isCompletedExceptionally()
         ? listener
-        : bindBrokerPort(nodeId, port.getAsInt());
+        : bind(port.getAsInt(), name -> brokers.only(nodeId));
+  }
+
+  public void serveBrokerOrWarn(int nodeId, Address real) {
+    serveBroker(nodeId, real)
+        .whenComplete(
+            (open, failure) -> {
+              if (failure != null) {
+                log.warn(nodeId, "Cannot serve broker {}: {}", nodeId, Causes.describe(failure));
+              }
+            });
+  }
+
+  /** Takes no more connections or requests, and waits until those under way are answered. */
+  public void drain() {
+    synchronized (this) {
+      draining = true;
+      listeners.values().forEach(listener -> listener.thenAccept(Channel::close));
+    }
+    boolean done =
+        sessions
+            .drain()
+            .thenApply(ended -> true)
+            .completeOnTimeout(false, settings.limits().drainTimeout().toMillis(), MILLISECONDS)
+            .join();
+    if (!done) {
+      LOG.warn("Closing connections that still wait for replies after proxy.drain-timeout");
+    }
   }
 
   @Override
   public void close() {
     loops.shutdownGracefully(0, 5, SECONDS).syncUninterruptibly();
-    upstream.close();
+    sessions.close();
   }
 
-  private synchronized CompletableFuture<Channel> bindBrokerPort(int nodeId, int port) {
-    CompletableFuture<Channel> listener = listeners.get(nodeId);
+  private synchronized CompletableFuture<?> bind(
+      int port, Function<String, List<Address>> candidates) {
+    if (draining) {
+      return completedFuture(true);
+    }
+    CompletableFuture<Channel> listener = listeners.get(port);
     if (listener == null || listener.isCompletedExceptionally()) {
-      listener =
-          Ports.bind(
-              loops,
-              new InetSocketAddress(listen.getAddress(), port),
-              client -> accept(client, List.of(requireNonNull(brokers.get(nodeId)))));
-      listeners.put(nodeId, listener);
+      InetSocketAddress address =
+          port == listen.getPort() ? listen : new InetSocketAddress(listen.getAddress(), port);
+      listener = Ports.bind(loops, address, client -> sessions.accept(client, candidates));
+      listeners.put(port, listener);
       binding = CompletableFuture.allOf(binding, listener).exceptionally(failure -> null);
     }
     return listener;
   }
 
   private Optional<Address> advertise(int nodeId, Address real) {
-    CompletableFuture<Channel> listener = openBrokerPort(nodeId, real);
-    listener.whenComplete(
-        (channel, failure) -> {
-          if (failure != null) {
-            log.warn(nodeId, "Cannot serve broker {}: {}", nodeId, Causes.describe(failure));
-          }
-        });
-    OptionalInt port = settings.port(nodeId);
-    return port.isPresent()
-        ? Optional.of(new Address(settings.advertise(), port.getAsInt()))
-        : Optional.empty();
+    serveBrokerOrWarn(nodeId, real);
+    return settings.addressing().advertised(nodeId);
   }
 
-  private List<Address> bootstrapCandidates() {
-    List<Address> candidates = new ArrayList<>(bootstrap);
-    Collections.rotate(candidates, bootstrapTurn.getAndIncrement() % candidates.size());
-    brokers.values().stream()
-        .filter(broker -> !bootstrap.contains(broker))
-        .forEach(candidates::add);
-    return candidates;
-  }
-
-  private void accept(Channel client, List<Address> candidates) {
-    client.config().setAutoRead(false);
-    upstream
-        .connect(client.eventLoop(), candidates)
-        .whenCompleteAsync(
-            (broker, failure) -> {
-              if (failure == null) {
-                Routes routes = new Routes(archives, addresses, client.eventLoop());
-                new Connection(client, broker, routes, () -> binding, log)
-                    .start(settings.maxRequestBytes());
-              } else {
-                log.warn(
-                    Set.copyOf(candidates),
-                    "Cannot reach the broker at {}: {}",
-                    candidates,
-                    Causes.describe(failure));
-                client.close();
-              }
-            },
-            client.eventLoop());
+  private static String host(Channel client) {
+    return client.remoteAddress() instanceof InetSocketAddress peer
+        ? peer.getAddress().getHostAddress()
+        : "";
   }
 }

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.thaw.protocol.Address;
+import dev.thaw.proxy.tls.BrokerTls;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -11,6 +12,7 @@ import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.handler.ssl.SslHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -18,6 +20,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -29,7 +32,9 @@ final class Upstream implements AutoCloseable {
   private static final int CONNECT_TIMEOUT_MS = 5000;
   private static final int RESOLVERS = 4;
 
-  /** The JDK's resolver blocks, so it stays off the event loops. */
+  /**
+   * The JDK's resolver blocks, and so does reading a key store, so they stay off the event loops.
+   */
   private final ExecutorService resolvers =
       new ThreadPoolExecutor(
           RESOLVERS,
@@ -38,6 +43,12 @@ final class Upstream implements AutoCloseable {
           SECONDS,
           new LinkedBlockingQueue<>(16_384),
           new DefaultThreadFactory("thaw-resolve", true));
+
+  private final Optional<BrokerTls> tls;
+
+  Upstream(Optional<BrokerTls> tls) {
+    this.tls = tls;
+  }
 
   /**
    * Tries each address of each candidate in turn. The channel does not read until it is told to.
@@ -48,12 +59,45 @@ final class Upstream implements AutoCloseable {
         candidate ->
             completedFuture(candidate)
                 .thenApplyAsync(Upstream::resolve, resolvers)
-                .thenCompose(found -> firstThatWorks(found, address -> connect(loop, address))));
+                .thenCompose(found -> firstThatWorks(found, address -> connect(loop, address)))
+                .thenCompose(
+                    channel ->
+                        tls.map(it -> secure(channel, it, candidate))
+                            .orElse(completedFuture(channel))));
   }
 
   @Override
   public void close() {
     resolvers.shutdownNow();
+  }
+
+  private CompletableFuture<Channel> secure(Channel channel, BrokerTls with, Address broker) {
+    return completedFuture(broker)
+        .thenApplyAsync(with::newEngine, resolvers)
+        .thenComposeAsync(engine -> handshake(channel, new SslHandler(engine)), channel.eventLoop())
+        .whenComplete(
+            (secured, failure) -> {
+              if (failure != null) {
+                channel.close();
+              }
+            });
+  }
+
+  private static CompletableFuture<Channel> handshake(Channel channel, SslHandler handler) {
+    CompletableFuture<Channel> secured = new CompletableFuture<>();
+    handler
+        .handshakeFuture()
+        .addListener(
+            done -> {
+              if (done.isSuccess()) {
+                secured.complete(channel);
+              } else {
+                secured.completeExceptionally(done.cause());
+              }
+            });
+    channel.pipeline().addFirst(handler);
+    channel.read();
+    return secured;
   }
 
   private static <T> CompletableFuture<Channel> firstThatWorks(

@@ -1,6 +1,6 @@
 /**
- * The sockets: a port for each broker, and one upstream connection for each client connection.
- * Knows no Kafka message but SASL's handshake.
+ * The sockets: ports, TLS, limits, and one upstream connection for each client connection. Knows no
+ * Kafka message but SASL's.
  */
 @NullMarked
 package dev.thaw.proxy.relay;

@@ -15,19 +15,24 @@ import dev.thaw.storage.source.TopicTable;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.IntSupplier;
 
 /**
  * What all connections share: which topics are served, their tables, and the brokers' own view.
  *
  * @param served finds a topic by name
+ * @param revision rises when {@code served} may give other answers
  */
 public record Archives(
     Function<String, Optional<ServedTopic>> served,
+    IntSupplier revision,
     History history,
     TopicDirectory directory,
     LeaderOffsets offsets,
     StubTopics stubs,
-    Incidents incidents) {
+    ColdShares shares,
+    Incidents incidents,
+    Traffic traffic) {
 
   /** The last view that was loaded, unless it is of another topic. */
   Optional<TableView> current(TopicTable table, TopicIdentity identity) {

@@ -163,8 +163,7 @@ final class ColdFetch {
     Optional<Range> hole = choice.read.hole();
     if (hole.isPresent()) {
       if (target.topic.policy().onHole() == ServedTopic.OnHole.FAIL) {
-        throw new IllegalStateException(
-            "offsets %s are a hole, and the topic has `on-hole: fail`".formatted(hole.get()));
+        return survivor(target, choice.view, hole.get(), bounds);
       }
       archives.incidents().holeSkipped(target.topic.name(), partition, hole.get());
     }
@@ -189,6 +188,23 @@ final class ColdFetch {
                   .orElse(
                       completedFuture(
                           new ColdAnswer.LeaveToBroker(new Range(target.offset, slice.next()))));
+            });
+  }
+
+  /** A hole may enclose rows of other files. Read one at a time, they cross no lost offset. */
+  private CompletableFuture<ColdAnswer> survivor(
+      Target target, TableView view, Range hole, LogBounds bounds) {
+    int partition = target.partition.partition();
+    return view.read(partition, target.offset, target.offset + 1, target.maxBytes)
+        .thenCompose(
+            slice -> {
+              if (slice.gap()) {
+                slice.batches().release();
+                throw new IllegalStateException(
+                    "offsets %s are a hole, and the topic has `on-hole: fail`".formatted(hole));
+              }
+              return reported(
+                  target, slice, bounds, view.coverage(partition).orElseThrow().start());
             });
   }
 

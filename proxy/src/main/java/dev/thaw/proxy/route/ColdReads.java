@@ -1,6 +1,7 @@
 package dev.thaw.proxy.route;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.netty.util.concurrent.EventExecutor;
 import java.time.Duration;
@@ -14,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -33,15 +35,22 @@ final class ColdReads implements AutoCloseable {
   private record Read(Asked asked, int maxBytes, CompletableFuture<ColdAnswer> answer) {}
 
   private final ColdFetch coldFetch;
+  private final ColdShares shares;
   private final EventExecutor loop;
   private final Map<WirePartition, Read> reads = new HashMap<>();
   private final Map<WirePartition, Long> lastTurns = new HashMap<>();
   private Set<WirePartition> awaited = Set.of();
+
+  /** Also those that a seek has dropped, which go on in storage. */
+  private final AtomicInteger underWay = new AtomicInteger();
+
   private long turn;
+  private CompletableFuture<Void> gathering = CompletableFuture.allOf();
   private Runnable onAnswer = () -> {};
   private boolean closed;
 
-  ColdReads(ColdFetch coldFetch, EventExecutor loop) {
+  ColdReads(ColdFetch coldFetch, ColdShares shares, EventExecutor loop) {
+    this.shares = shares;
     this.coldFetch = coldFetch;
     this.loop = loop;
   }
@@ -57,6 +66,10 @@ final class ColdReads implements AutoCloseable {
         .toList();
   }
 
+  boolean hasHadTurns() {
+    return turn > 0;
+  }
+
   void hadTurn(WirePartition partition) {
     lastTurns.put(partition, ++turn);
   }
@@ -69,19 +82,42 @@ final class ColdReads implements AutoCloseable {
    *     count, so that a client does not spin on them.
    */
   CompletableFuture<Void> gather(
-      List<Asked> wanted, int maxBytes, Duration maxWait, boolean worthSending) {
-    List<CompletableFuture<ColdAnswer>> started = new ArrayList<>();
-    int share =
-        Math.min(maxBytes, MAX_COLD_REPLY_BYTES)
-            / Math.max(1, Math.min(wanted.size(), MAX_STARTED_PER_FETCH));
-    for (Asked asked : inTurn(wanted, Asked::partition)) {
+      ColdShares.Client client,
+      List<Asked> wanted,
+      int maxBytes,
+      Duration maxWait,
+      boolean worthSending) {
+    for (Asked asked : wanted) {
       Read earlier = reads.get(asked.partition());
       if (earlier != null
           && (earlier.asked.offset() != asked.offset()
               || earlier.asked.provoked() != asked.provoked())) {
         drop(asked.partition(), earlier);
       }
+    }
+    Duration debt = wanted.isEmpty() ? Duration.ZERO : shares.debt(client);
+    if (debt.isZero()) {
+      return gather(wanted, maxBytes, maxWait, worthSending);
+    }
+    // Hot records do not wait for a client's cold allowance.
+    if (worthSending) {
+      return CompletableFuture.allOf();
+    }
+    return debt.compareTo(maxWait) >= 0
+        ? after(maxWait)
+        : after(debt).thenCompose(paid -> gather(wanted, maxBytes, maxWait.minus(debt), false));
+  }
+
+  private CompletableFuture<Void> gather(
+      List<Asked> wanted, int maxBytes, Duration maxWait, boolean worthSending) {
+    List<CompletableFuture<ColdAnswer>> started = new ArrayList<>();
+    int share =
+        shares.replyBytes(Math.min(maxBytes, MAX_COLD_REPLY_BYTES))
+            / Math.max(1, Math.min(wanted.size(), MAX_STARTED_PER_FETCH));
+    boolean busy = underWay.get() > 0;
+    for (Asked asked : inTurn(wanted, Asked::partition)) {
       if (!closed
+          && (shares.hasRoom() || (!busy && started.isEmpty()))
           && !reads.containsKey(asked.partition())
           && started.size() < MAX_STARTED_PER_FETCH
           && reads.size() < MAX_UNDER_WAY) {
@@ -94,12 +130,13 @@ final class ColdReads implements AutoCloseable {
     }
 
     CompletableFuture<Void> ready = new CompletableFuture<>();
+    gathering = ready;
     awaited = wanted.stream().map(Asked::partition).collect(Collectors.toSet());
     ready.thenRun(() -> awaited = Set.of());
     onAnswer =
         () -> {
           if (started.stream().allMatch(CompletableFuture::isDone)
-              && (worthSending || wanted.stream().anyMatch(this::succeeded))) {
+              && (closed || worthSending || wanted.stream().anyMatch(this::succeeded))) {
             ready.complete(null);
           }
         };
@@ -126,6 +163,14 @@ final class ColdReads implements AutoCloseable {
   public void close() {
     closed = true;
     Map.copyOf(reads).forEach(this::drop);
+    // Or its timer would keep the fetch for as long as the client had asked to wait.
+    gathering.complete(null);
+  }
+
+  private CompletableFuture<Void> after(Duration wait) {
+    CompletableFuture<Void> passed = new CompletableFuture<>();
+    loop.schedule(() -> passed.complete(null), wait.toNanos(), NANOSECONDS);
+    return passed;
   }
 
   private boolean succeeded(Asked asked) {
@@ -159,6 +204,8 @@ final class ColdReads implements AutoCloseable {
     CompletableFuture<ColdAnswer> bounded = new CompletableFuture<>();
     Read read = new Read(asked, maxBytes, bounded);
     reads.put(asked.partition(), read);
+    shares.count(bounded);
+    underWay.incrementAndGet();
     Future<?> timeout =
         loop.schedule(
             () ->
@@ -179,6 +226,7 @@ final class ColdReads implements AutoCloseable {
                 answer.release();
               }
             });
+    bounded.whenComplete((answer, failure) -> underWay.decrementAndGet());
     boolean awaitedByFetch = !isAtEnd(read);
     bounded.whenCompleteAsync(
         (answer, failure) -> {

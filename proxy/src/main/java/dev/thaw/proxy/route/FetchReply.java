@@ -57,6 +57,7 @@ final class FetchReply {
   private final Archives archives;
   private final ColdReads coldReads;
   private final Detours detours;
+  private final ColdShares.Client client;
   private final Request<FetchRequestData> request;
   private final FetchResponseData body;
   private final List<Part> parts = new ArrayList<>();
@@ -66,12 +67,14 @@ final class FetchReply {
       Archives archives,
       ColdReads coldReads,
       Detours detours,
+      ColdShares.Client client,
       Request<FetchRequestData> request,
       Map<WirePartition, Asked> asked,
       FetchResponseData body) {
     this.archives = archives;
     this.coldReads = coldReads;
     this.detours = detours;
+    this.client = client;
     this.request = request;
     this.body = body;
     for (FetchableTopicResponse topic : body.responses()) {
@@ -115,6 +118,7 @@ final class FetchReply {
         Collections.max(List.of(MIN_WAIT, Duration.ofMillis(request.body().maxWaitMs())));
     return coldReads
         .gather(
+            client,
             cold.stream().map(Part::asked).toList(),
             request.body().maxBytes(),
             cold.size() < parts.size() ? Collections.min(List.of(wait, MAX_WAIT_BESIDE_HOT)) : wait,
@@ -218,7 +222,8 @@ final class FetchReply {
         first = false;
       }
       if (part.data.records() instanceof BufferRecords) {
-        archives.incidents().coldBytes(name(part), size);
+        archives.traffic().coldBytes(name(part), part.data.partitionIndex(), size);
+        archives.shares().charge(client, size);
         part.data.setRecords(new BufferRecords(batches.slice(0, size)));
       } else if (batches.isReadable()) {
         part.data.setRecords(MemoryRecords.readableRecords(batches.nioBuffer(0, size)));

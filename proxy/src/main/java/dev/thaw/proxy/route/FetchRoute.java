@@ -1,5 +1,6 @@
 package dev.thaw.proxy.route;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.protocol.BrokerAddresses;
@@ -33,31 +34,38 @@ final class FetchRoute implements AutoCloseable {
   private final ColdReads coldReads;
   private final Detours detours = new Detours();
 
-  /** Whether this connection's last full fetch, which began its session, had no served topic. */
-  private boolean sessionIsHot;
+  private final String clientAddress;
 
-  FetchRoute(Archives archives, BrokerAddresses addresses, EventExecutor loop) {
+  /** The config's revision when a full fetch with no served topic began a session, or -1. */
+  private int hotSince = -1;
+
+  FetchRoute(
+      Archives archives, BrokerAddresses addresses, EventExecutor loop, String clientAddress) {
+    this.clientAddress = clientAddress;
     this.archives = archives;
     this.addresses = addresses;
-    this.coldReads = new ColdReads(new ColdFetch(archives), loop);
+    this.coldReads = new ColdReads(new ColdFetch(archives), archives.shares(), loop);
   }
 
   Exchange plan(RequestHead head, ByteBuf frame) {
+    long began = System.nanoTime();
+    int revision = archives.revision().getAsInt();
     Request<FetchRequestData> request = Request.decode(head, frame, new FetchRequestData());
     FetchRequestData body = request.body();
     boolean served =
         FetchRequest.replicaId(body) < 0 && body.topics().stream().anyMatch(this::mayBeServed);
     boolean incremental = body.sessionEpoch() > FetchMetadata.INITIAL_EPOCH;
-    if (incremental && (served || !sessionIsHot)) {
+    if (incremental && (served || hotSince != revision)) {
       // A session hides offsets from the proxy. This makes the client start over with a full fetch.
       return new Exchange.Answer(
           Replies.encode(
               head,
               new FetchResponseData().setErrorCode(Errors.FETCH_SESSION_ID_NOT_FOUND.code())));
     }
-    sessionIsHot = !served;
+    hotSince = served ? -1 : revision;
     if (!served) {
-      return new Exchange.Forward(frame.retain(), reply -> completedFuture(readdress(head, reply)));
+      return new Exchange.Forward(
+          frame.retain(), reply -> completedFuture(hot(readdress(head, reply), began)));
     }
 
     // The session id stays, so that the broker closes the session that it may still have.
@@ -72,7 +80,11 @@ final class FetchRoute implements AutoCloseable {
             key, new Asked(key, offset, partition.partitionMaxBytes(), redirect(key, partition)));
       }
     }
-    return new Exchange.Forward(request.encode(), reply -> finish(request, asked, reply));
+    return new Exchange.Forward(request.encode(), reply -> finish(request, asked, reply, began));
+  }
+
+  boolean hasReadCold() {
+    return coldReads.hasHadTurns();
   }
 
   @Override
@@ -103,18 +115,32 @@ final class FetchRoute implements AutoCloseable {
   }
 
   private CompletableFuture<ByteBuf> finish(
-      Request<FetchRequestData> request, Map<WirePartition, Asked> asked, ByteBuf reply) {
+      Request<FetchRequestData> request,
+      Map<WirePartition, Asked> asked,
+      ByteBuf reply,
+      long began) {
     RequestHead head = request.head();
     if (asked.values().stream().allMatch(one -> one.sent() == Sent.AS_ASKED)
         && !Peek.fetchNeedsEditing(head.version(), reply)) {
-      return completedFuture(reply.retain());
+      return completedFuture(hot(reply.retain(), began));
     }
+    archives.traffic().hotBytes(reply.readableBytes());
     // A copy, since its hot records must outlive this call.
     FetchResponseData body =
         Replies.decode(
             head, Unpooled.wrappedBuffer(ByteBufUtil.getBytes(reply)), new FetchResponseData());
     addresses.rewrite(body, head.version());
-    return new FetchReply(archives, coldReads, detours, request, asked, body).complete();
+    ColdShares.Client client =
+        new ColdShares.Client(clientAddress, requireNonNullElse(request.header().clientId(), ""));
+    return new FetchReply(archives, coldReads, detours, client, request, asked, body)
+        .complete()
+        .whenComplete((frame, failure) -> archives.traffic().fetched(true, began));
+  }
+
+  private ByteBuf hot(ByteBuf reply, long began) {
+    archives.traffic().hotBytes(reply.readableBytes());
+    archives.traffic().fetched(false, began);
+    return reply;
   }
 
   private ByteBuf readdress(RequestHead head, ByteBuf reply) {

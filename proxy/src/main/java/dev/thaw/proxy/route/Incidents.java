@@ -36,10 +36,6 @@ public final class Incidents {
         hole);
   }
 
-  void coldBytes(String topic, int bytes) {
-    meters.counter("thaw.cold.bytes", "topic", topic).increment(bytes);
-  }
-
   void deleteRefused(String topic) {
     log.warn(
         topic,

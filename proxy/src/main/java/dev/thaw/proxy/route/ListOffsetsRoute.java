@@ -143,7 +143,7 @@ final class ListOffsetsRoute {
 
   private CompletableFuture<Found> earliest(Question question, TopicTable table, Found hot) {
     // Nothing comes before 0, so a topic that was never trimmed needs no table.
-    if (hot.offset() == 0) {
+    if (hot.offset() == 0 || question.topic.policy().earliest() == ServedTopic.Earliest.KAFKA) {
       return completedFuture(hot);
     }
     return view(question, table, hot.offset())

@@ -20,11 +20,12 @@ public final class Routes implements AutoCloseable {
   private final FetchRoute fetch;
   private final ProduceRoute produce;
 
-  public Routes(Archives archives, BrokerAddresses addresses, EventExecutor loop) {
+  public Routes(
+      Archives archives, BrokerAddresses addresses, EventExecutor loop, String clientAddress) {
     this.archives = archives;
     this.addresses = addresses;
     this.produce = new ProduceRoute(archives, addresses);
-    this.fetch = new FetchRoute(archives, addresses, loop);
+    this.fetch = new FetchRoute(archives, addresses, loop, clientAddress);
   }
 
   /** The frame is only lent. */
@@ -49,6 +50,11 @@ public final class Routes implements AutoCloseable {
                   frame.retain(), reply -> completedFuture(Versions.intersect(head, reply)));
       default -> forward(head, frame);
     };
+  }
+
+  /** Whether this client has been reading cold, while reads wait for memory. */
+  public boolean starvesOthers() {
+    return fetch.hasReadCold() && archives.history().isShortOfMemory();
   }
 
   @Override

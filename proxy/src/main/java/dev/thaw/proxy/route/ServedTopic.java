@@ -31,7 +31,14 @@ public record ServedTopic(
     HOT_ONLY
   }
 
-  public record Policy(Watermark watermark, OnHole onHole, DeleteRecords deleteRecords) {}
+  /** Whose first offset is reported as the earliest. */
+  public enum Earliest {
+    ARCHIVE,
+    KAFKA
+  }
+
+  public record Policy(
+      Watermark watermark, OnHole onHole, DeleteRecords deleteRecords, Earliest earliest) {}
 
   public String name() {
     return source.topic();

@@ -7,7 +7,6 @@ import dev.thaw.storage.archive.ArchiveReport;
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
 import dev.thaw.storage.archive.SingleRun;
-import dev.thaw.storage.schedule.ArchiveService;
 import dev.thaw.storage.schedule.ArchiveSources;
 import java.time.Duration;
 import java.time.Instant;
@@ -15,8 +14,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 
-/** Starts the archiver from a config, for one run or until it is closed. */
+/** Gives the archiver its parts from a config, and does one run of it. */
 public final class Archiving {
 
   private static final Duration MAX_REGISTRY_WAIT = Duration.ofMinutes(5);
@@ -25,17 +26,18 @@ public final class Archiving {
   private Archiving() {}
 
   public static ArchiveSources sources(Config config) {
+    return sources(() -> config);
+  }
+
+  static ArchiveSources sources(Supplier<Config> live) {
+    Config config = live.get();
     return new ArchiveSources(
         config.kafka().clientProperties(),
         config.kafka().newAdmin(),
         config.catalog(),
         new SchemaRegistry(config.registry()),
         config.archiver(),
-        config.topics()::archived);
-  }
-
-  public static ArchiveService start(Config config, Archiver.Listener listener) {
-    return new ArchiveService(sources(config), listener).start();
+        existing -> live.get().topics().archived(existing));
   }
 
   /**
@@ -46,8 +48,20 @@ public final class Archiving {
       Config config,
       Archiver.Listener listener,
       BiConsumer<ArchivedTopic, ArchiveReport> finished) {
+    return once(config, name -> true, listener, finished);
+  }
+
+  /** The same, for some of the config's topics. */
+  public static boolean once(
+      Config config,
+      Predicate<String> wanted,
+      Archiver.Listener listener,
+      BiConsumer<ArchivedTopic, ArchiveReport> finished) {
     try (ArchiveSources sources = sources(config)) {
-      List<ArchivedTopic> topics = sources.archived(sources.topicNames());
+      List<ArchivedTopic> topics =
+          sources.archived(sources.topicNames()).stream()
+              .filter(topic -> wanted.test(topic.name()))
+              .toList();
       Archiver archiver = sources.archiver(ArchiveSources.Use.ONCE);
       List<SingleRun> runs =
           topics.stream().map(topic -> new SingleRun(archiver, topic, listener)).toList();

@@ -2,40 +2,37 @@ package dev.thaw.proxy.server;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.thaw.protocol.Address;
 import dev.thaw.proxy.cluster.LeaderOffsets;
 import dev.thaw.proxy.cluster.StubTopics;
 import dev.thaw.proxy.cluster.TopicDirectory;
 import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.ConfigException;
+import dev.thaw.proxy.config.LiveConfig;
+import dev.thaw.proxy.config.Topics;
 import dev.thaw.proxy.http.HttpServer;
-import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.proxy.relay.ProxySettings;
 import dev.thaw.proxy.relay.Relay;
 import dev.thaw.proxy.route.Archives;
+import dev.thaw.proxy.route.ColdShares;
 import dev.thaw.proxy.route.Incidents;
 import dev.thaw.proxy.route.ServedTopic;
-import dev.thaw.storage.catalog.Catalogs;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.proxy.route.Traffic;
+import dev.thaw.proxy.status.StatusWatch;
+import dev.thaw.storage.archive.Archiver;
 import dev.thaw.storage.history.History;
-import dev.thaw.storage.schedule.ArchiveService;
 import dev.thaw.storage.source.Access;
 import dev.thaw.storage.source.TopicTable;
-import io.micrometer.core.instrument.Gauge;
-import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.common.Node;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -43,41 +40,67 @@ import org.slf4j.LoggerFactory;
 public final class Server implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Server.class);
   private static final Duration FIRST_TRY = Duration.ofSeconds(5);
-  private static final Duration DISCOVER_EVERY = Duration.ofSeconds(2);
 
-  private final ThrottledLog log = new ThrottledLog(Server.class);
-  private final Config config;
+  private final LiveConfig live;
   private final Admin admin;
   private final ScheduledThreadPoolExecutor background =
       new ScheduledThreadPoolExecutor(1, new DefaultThreadFactory("thaw-cluster", true));
+
   private final History history;
   private final TableTopics tableTopics;
   private final Relay relay;
+  private final BrokerWatch brokers;
+  private final SqlService sql;
+  private final StatusWatch status;
   private final HttpServer http;
-  private final PrometheusMeterRegistry meters =
-      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-  private @Nullable ArchiveService archiving;
+  private final Reloader reloader;
+  private final Optional<ArchiverHost> archiver;
+  private volatile boolean draining;
 
-  private Server(Config config) {
-    this.config = config;
+  private Server(Config config, boolean archive) {
+    this.live = new LiveConfig(config);
     this.admin = config.kafka().newAdmin();
     this.history =
         new History(config.catalog(), config.replay(), Access.serving(config.registry()));
-    List<ServedTopic> tables =
-        config.topics().named().stream().filter(ServedTopic::isTableTopic).toList();
-    StubTopics stubs = new StubTopics(admin, !tables.isEmpty());
-    this.tableTopics = new TableTopics(tables, stubs, history, background, log);
-    Gauge.builder("thaw.cold.memory", this, Server::coldMemory).baseUnit("bytes").register(meters);
+    StubTopics stubs = new StubTopics(admin, () -> live.get().topics().hasTableTopics());
+    this.tableTopics = new TableTopics(live, stubs, history, background);
+    PrometheusMeterRegistry meters = Meters.of(history);
+    Traffic traffic = new Traffic(meters);
     Archives archives =
         new Archives(
-            name -> config.topics().served(name).filter(topic -> !stubs.holdsData(name)),
+            name ->
+                live.get()
+                    .topics()
+                    .served(name)
+                    .filter(topic -> !(topic.isTableTopic() && stubs.holdsData(name))),
+            () -> live.get().revision(),
             history,
             new TopicDirectory(admin),
             new LeaderOffsets(admin, background),
             stubs,
-            new Incidents(meters));
-    this.relay = new Relay(config.proxy(), config.kafka().bootstrap(), archives);
-    this.http = new HttpServer(meters);
+            new ColdShares(config.coldLimits(), System::nanoTime, meters),
+            new Incidents(meters),
+            traffic);
+    this.relay = new Relay(config.proxy(), config.kafka(), archives, meters);
+    this.brokers = new BrokerWatch(config.kafka(), admin, relay, background);
+    this.sql = new SqlService(live, meters);
+    this.status =
+        new StatusWatch(
+            admin,
+            history,
+            existing -> live.get().topics().served(existing),
+            traffic::takeColdBytes,
+            meters);
+    HttpRoutes routes = new HttpRoutes(meters, status, this::unready);
+    this.http =
+        new HttpServer(
+            call -> call.isBelow(HttpServer.CATALOG_PATH) ? sql.answer(call) : routes.answer(call));
+    this.reloader = new Reloader(live, meters);
+    this.archiver =
+        archive
+            ? Optional.of(
+                new ArchiverHost(live, new ArchiveMeters(meters, new Archiver.Listener() {})))
+            : Optional.empty();
   }
 
   /**
@@ -87,20 +110,11 @@ public final class Server implements AutoCloseable {
    *     its troubles are not the proxy's.
    */
   public static Server start(Config config, boolean archive) {
-    if (config
-        .kafka()
-        .properties()
-        .getOrDefault("security.protocol", "")
-        .toUpperCase(Locale.ROOT)
-        .contains("SSL")) {
-      throw new ConfigException(
-          config.file()
-              + ": the proxy reaches brokers without TLS, so security.protocol must be PLAINTEXT or"
-              + " SASL_PLAINTEXT");
-    }
-    Server server = new Server(config);
+    config.requireServable();
+    config.warnings().forEach(LOG::warn);
+    Server server = new Server(config, archive);
     try {
-      server.open(archive && config.topics().archivesAny());
+      server.open(config);
       return server;
     } catch (RuntimeException e) {
       server.close();
@@ -113,13 +127,20 @@ public final class Server implements AutoCloseable {
     return history.memoryUsed();
   }
 
+  /** Answers the requests that are under way, and sends each client off to another replica. */
+  public void drain() {
+    draining = true;
+    relay.drain();
+  }
+
   @Override
   public void close() {
-    if (archiving != null) {
-      archiving.close();
-    }
+    reloader.close();
+    archiver.ifPresent(ArchiverHost::close);
     relay.close();
     http.close();
+    status.close();
+    sql.close();
     admin.close(Duration.ZERO);
     // Questions that are queued must still run and fail, or their reads never end.
     background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
@@ -127,46 +148,56 @@ public final class Server implements AutoCloseable {
     history.close();
   }
 
-  /** So that a first start does not begin with an error about the missing file. */
-  private void createCatalog() {
-    try {
-
-      Catalogs.createIfMissing(config.catalog());
-    } catch (RuntimeException e) {
-      LOG.debug("The archiver will report this", e);
+  private Optional<String> unready() {
+    if (draining) {
+      return Optional.of("shutting down");
     }
+    return brokers.isReached() ? Optional.empty() : Optional.of("no broker answers");
   }
 
-  private void open(boolean archive) {
-    if (archive) {
-      createCatalog();
-    }
-    List<CompletableFuture<?>> loads = new ArrayList<>(List.of(tableTopics.start()));
-    for (ServedTopic topic : config.topics().named()) {
-      if (!topic.isTableTopic()) {
-        loads.add(
-            firstLoad(
-                topic.source(), archive && config.topics().archived(topic.name()).isPresent()));
-        topic.earlier().ifPresent(table -> loads.add(firstLoad(table, false)));
-      }
-    }
+  private void open(Config config) {
+    archiver.ifPresent(ArchiverHost::createCatalog);
     CompletableFuture<?> tables =
-        CompletableFuture.allOf(loads.toArray(CompletableFuture<?>[]::new))
-            .completeOnTimeout(null, FIRST_TRY.toMillis(), MILLISECONDS);
-    Collection<Node> brokers = brokers().join();
+        loadTables().completeOnTimeout(null, FIRST_TRY.toMillis(), MILLISECONDS);
+    Collection<Node> nodes = brokers.ask().join();
     tables.join();
-    for (Node broker : brokers) {
-      if (config.proxy().port(broker.id()).isEmpty()) {
+    for (Node broker : nodes) {
+      if (!config.proxy().reaches(broker.id())) {
         throw new ConfigException(config.file() + ": " + ProxySettings.outsideNodeIds(broker.id()));
       }
-      openPort(broker).join();
+      brokers.serve(broker).join();
     }
     relay.openBootstrapPort().join();
     http.open(config.http()).join();
-    discoverLater();
-    if (archive) {
-      archiving = Archiving.start(config, new ArchiveMeters(meters));
+    brokers.keepWatching();
+    archiver.ifPresent(ArchiverHost::followConfig);
+    reloader.start(this::followConfig);
+  }
+
+  private void followConfig() {
+    Topics topics = live.get().topics();
+    history.keepOnly(
+        table ->
+            topics
+                .served(table.topic())
+                .filter(topic -> topic.tables().contains(table))
+                .isPresent());
+    archiver.ifPresent(ArchiverHost::followConfig);
+    loadTables();
+  }
+
+  private CompletableFuture<Void> loadTables() {
+    Topics topics = live.get().topics();
+    List<CompletableFuture<?>> loads = new ArrayList<>(List.of(tableTopics.start()));
+    for (ServedTopic topic : topics.named()) {
+      if (!topic.isTableTopic()) {
+        loads.add(
+            firstLoad(
+                topic.source(), archiver.isPresent() && topics.archived(topic.name()).isPresent()));
+        topic.earlier().ifPresent(table -> loads.add(firstLoad(table, false)));
+      }
     }
+    return CompletableFuture.allOf(loads.toArray(CompletableFuture<?>[]::new));
   }
 
   private CompletableFuture<?> firstLoad(TopicTable table, boolean isAboutToBeCreated) {
@@ -184,52 +215,5 @@ public final class Server implements AutoCloseable {
               }
               return table;
             });
-  }
-
-  /** A replica must listen for a new broker although no client has asked it for Metadata. */
-  private void discoverLater() {
-    background.schedule(
-        () ->
-            brokers()
-                .thenAcceptAsync(
-                    brokers -> {
-                      for (Node broker : brokers) {
-                        openPort(broker).exceptionally(failure -> warn(broker.id(), failure));
-                      }
-                      discoverLater();
-                    },
-                    background),
-        DISCOVER_EVERY.toMillis(),
-        MILLISECONDS);
-  }
-
-  private CompletableFuture<Collection<Node>> brokers() {
-    return admin
-        .describeCluster(new DescribeClusterOptions().timeoutMs((int) FIRST_TRY.toMillis()))
-        .nodes()
-        .toCompletionStage()
-        .toCompletableFuture()
-        .exceptionally(
-            failure -> {
-              if (!background.isShutdown()) {
-                log.warn(
-                    config.kafka(),
-                    "Cannot reach {}, and will keep trying: {}",
-                    config.kafka(),
-                    Causes.describe(failure));
-              }
-              return List.of();
-            });
-  }
-
-  private CompletableFuture<Boolean> openPort(Node broker) {
-    return relay
-        .openBrokerPort(broker.id(), new Address(broker.host(), broker.port()))
-        .thenApply(channel -> true);
-  }
-
-  private boolean warn(int nodeId, Throwable failure) {
-    log.warn(nodeId, "Cannot serve broker {}: {}", nodeId, Causes.describe(failure));
-    return false;
   }
 }

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.thaw.proxy.cluster.StubTopics;
+import dev.thaw.proxy.config.LiveConfig;
 import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.failure.Causes;
@@ -11,24 +12,55 @@ import dev.thaw.storage.history.History;
 import dev.thaw.storage.history.TableLoader;
 import dev.thaw.storage.history.TableView;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledExecutorService;
 
 /** Keeps a stand-in in Kafka for each table topic, and leaves alone a topic that holds data. */
-record TableTopics(
-    List<ServedTopic> topics,
-    StubTopics stubs,
-    History history,
-    ScheduledExecutorService timer,
-    ThrottledLog log) {
+final class TableTopics {
   private static final Duration LOOK_EVERY = Duration.ofSeconds(5);
 
-  /** Completes after the first look at each, whatever became of it. */
-  CompletableFuture<?> start() {
+  private final ThrottledLog log = new ThrottledLog(TableTopics.class);
+  private final LiveConfig config;
+  private final StubTopics stubs;
+  private final History history;
+  private final ScheduledExecutorService timer;
+  private final Set<String> kept = new HashSet<>();
+
+  TableTopics(
+      LiveConfig config, StubTopics stubs, History history, ScheduledExecutorService timer) {
+    this.config = config;
+    this.stubs = stubs;
+    this.history = history;
+    this.timer = timer;
+  }
+
+  /**
+   * Starts on those that are new. Completes after the first look at each, whatever became of it.
+   */
+  synchronized CompletableFuture<?> start() {
     return CompletableFuture.allOf(
-        topics.stream().map(this::keep).toArray(CompletableFuture<?>[]::new));
+        config.get().topics().named().stream()
+            .filter(topic -> topic.isTableTopic() && kept.add(topic.name()))
+            .map(this::keep)
+            .toArray(CompletableFuture<?>[]::new));
+  }
+
+  private synchronized void lookAgain(String name) {
+    config
+        .get()
+        .topics()
+        .served(name)
+        .filter(ServedTopic::isTableTopic)
+        .ifPresentOrElse(
+            this::keep,
+            () -> {
+              kept.remove(name);
+              stubs.forget(name);
+            });
   }
 
   private CompletableFuture<?> keep(ServedTopic topic) {
@@ -46,7 +78,8 @@ record TableTopics(
                     topic.name(),
                     cause);
               }
-              return timer.schedule(() -> keep(topic), LOOK_EVERY.toMillis(), MILLISECONDS);
+              return timer.schedule(
+                  () -> lookAgain(topic.name()), LOOK_EVERY.toMillis(), MILLISECONDS);
             });
   }
 

@@ -186,6 +186,8 @@ class ColumnsConfigTest {
 
   private Mapping block(String yaml) throws IOException {
     Path file = Files.writeString(folder.resolve("thaw.yaml"), yaml);
-    return new Source(file, Map.of()).root().mapping("key", "value", "columns", "schema-registry");
+    return new ConfigText(new Source(file, Map.of()))
+        .root()
+        .mapping("key", "value", "columns", "schema-registry");
   }
 }

@@ -21,6 +21,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -67,12 +68,25 @@ class ConfigTest {
     Config config = load(KAFKA);
 
     assertThat(config.proxy().listen()).hasToString("127.0.0.1:9192");
-    assertThat(config.proxy().advertise()).isEqualTo("127.0.0.1");
+    assertThat(config.proxy().addressing().advertised(7).orElseThrow())
+        .hasToString("127.0.0.1:9200");
     assertThat(config.proxy().port(7)).hasValue(9200);
     assertThat(config.proxy().port(100)).isEmpty();
-    assertThat(config.http()).hasToString("127.0.0.1:9190");
+    assertThat(config.http().listen()).hasToString("127.0.0.1:9190");
     assertThat(config.catalog()).isEqualTo(CatalogSettings.embedded(folder.resolve("data")));
     assertThat(config.topics().served("any")).isEmpty();
+  }
+
+  @Test
+  void scratchFilesGoToTheWarehouseOnlyIfThatIsAFolder() throws IOException {
+    String rest = KAFKA + "catalog: {type: rest, uri: 'http://localhost:1', warehouse: '%s'}\n";
+    assertThat(load(rest.formatted("s3://bucket/lake")).sql().scratch())
+        .contains("s3://bucket/lake");
+    assertThat(load(rest.formatted("arn:aws:s3tables:eu-west-1:1:bucket/lake")).sql().scratch())
+        .isEmpty();
+    Config config = load(rest.formatted("lake") + "sql: {scratch: tmp, token: open-sesame}");
+    assertThat(config.sql().scratch()).contains("file://" + folder.resolve("tmp"));
+    assertThat(config.toString()).doesNotContain("open-sesame");
   }
 
   static Stream<byte[]> savedFiles() {
@@ -152,6 +166,13 @@ kafka:
           proxy: {listen: '0.0.0.0:9192'}                            | 2: proxy.listen is on every interface, so set proxy.advertise
           proxy: {listen: 'a:65500'}                                 | 2: proxy.listen leaves no room
           proxy: {node-ids: '1-5, 5-9'}                              | 2: proxy.node-ids must be ranges that run upwards
+          proxy: {advertise: 'b{node}.example.com'}                  | 2: proxy.advertise has {node}, which needs proxy.tls
+          proxy: {advertise: 'b{node}:9192'}                         | 2: proxy.advertise must be a full host name with {node} once
+          proxy: {advertise: 'a b'}                                  | 2: proxy.advertise must be a host, a host and a port, or a pattern
+          proxy: {advertise: 'a:65500'}                              | 2: proxy.advertise leaves no room
+          proxy: {max-connections: 0}                                | 2: proxy.max-connections must be from 1
+          archiver: {pause: true}                                    | 2: archiver.pause must be archiving or trimming or maintenance
+          topics:;- {name: a, source: table, earliest: kafka}        | 3: topics.earliest cannot go with `source: table`
           namespace: ${UNSET}                                        | 2: namespace needs the environment variable UNSET
           namespace: ../up                                           | 2: namespace must be names of letters
           replay: {memory: 1MiB}                                     | 2: replay.memory must be at least
@@ -174,6 +195,18 @@ kafka:
           topics:;- {name: a, source: table, offsets: id}            | 3: topics.offsets must be kafka-columns, row-ids, append-order or {column: NAME}
           topics:;- {pattern: a, source: table}                      | 3: topics.source cannot be `table` with `pattern`
           topics:;- {name: a, earlier-table: b, archive: {retention: 1y}} | 3: topics.earlier-table cannot go with `archive.retention`
+          topics:;- {name: a.b, source: kafka};- name: a_b           | 4: topics.name would be the second a_b in SQL
+          topics: [{name: a}];tables: [lake.a]                       | 3: tables would be the second a in SQL
+          tables: [{}]                                               | 2: tables needs `table` or `name`
+          topics:;- {pattern: a, sql: {name: b}}                     | 3: topics.sql.name cannot go with `pattern`
+          topics:;- {name: a, sql: {name: ../b}}                     | 3: topics.sql.name must be a name of letters
+          topics:;- {name: a, sql: hidden}                           | 3: topics.sql must be true or false
+          sql:;  token:                                              | 3: sql.token is empty
+          sql: {token: short}                                        | 2: sql.token must be 8 to 1024
+          sql: {keep-scratch: 1s}                                    | 2: sql.keep-scratch must be at least
+          http: {tls: }                                              | 2: http.tls.certificate is required
+          http: {tls: {certificate: c.pem, key: k.pem}}              | 2: http.tls.certificate names
+          http: {tls: {certificate: thaw.yaml, key: thaw.yaml}}      | 2: http.tls needs a PEM certificate
           topics:;- pattern: '*'                                     | 3: topics.pattern is not a regular expression
           topics:;- {name: a, watermark: end}                        | 3: topics.watermark must be broker-start or archive-end
           topics:;- {name: a, archive: {from: yesterday}}            | 3: topics.archive.from must be earliest or a date
@@ -260,6 +293,7 @@ kafka:
                 Optional.of(new TrimRule(0, Duration.ZERO, List.of("billing", "app-*"), true)),
                 Optional.of(
                     new MaintenanceSettings(
-                        Optional.of(Duration.ofHours(7 * 8766)), Duration.ofDays(1), 5))));
+                        Optional.of(Duration.ofHours(7 * 8766)), Duration.ofDays(1), 5)),
+                Set.of()));
   }
 }

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * A topic's {@code archive:} block. Without {@code trim}, Thaw deletes nothing from Kafka.
@@ -20,7 +21,8 @@ public record ArchiveSettings(
     long fileSize,
     Optional<List<PartitionBy>> partitionBy,
     Optional<TrimRule> trim,
-    Optional<MaintenanceSettings> maintenance) {
+    Optional<MaintenanceSettings> maintenance,
+    Set<Work> paused) {
   public static final ArchiveSettings DEFAULTS =
       new ArchiveSettings(
           Duration.ofMinutes(5),
@@ -28,7 +30,18 @@ public record ArchiveSettings(
           128 << 20,
           Optional.empty(),
           Optional.empty(),
-          Optional.of(MaintenanceSettings.DEFAULTS));
+          Optional.of(MaintenanceSettings.DEFAULTS),
+          Set.of());
+
+  /** Trimming follows each round of archiving, so it pauses with that too. */
+  public boolean pauses(Work work) {
+    return paused.contains(work) || (work == Work.TRIMMING && paused.contains(Work.ARCHIVING));
+  }
+
+  /** How to maintain the table now, if at all. */
+  public Optional<MaintenanceSettings> activeMaintenance() {
+    return maintenance.filter(settings -> !pauses(Work.MAINTENANCE));
+  }
 
   Duration maxStepTime() {
     return maintenance.orElse(MaintenanceSettings.DEFAULTS).maxStepTime();

@@ -9,6 +9,7 @@ import dev.thaw.storage.index.Range;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.progress.Progress;
 import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.write.RecordRows;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Set;

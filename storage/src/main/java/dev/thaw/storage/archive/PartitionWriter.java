@@ -4,6 +4,7 @@ import dev.thaw.codec.RegistryUnavailableException;
 import dev.thaw.storage.commit.Advance;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.write.RecordRows;
 import dev.thaw.storage.write.RowFiles;
 import java.nio.ByteBuffer;
 import java.time.Instant;

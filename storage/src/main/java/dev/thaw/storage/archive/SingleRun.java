@@ -31,6 +31,15 @@ public final class SingleRun implements Archiver.Listener {
 
   /** After an exception, another call goes on where this one stopped. */
   public void run() {
+    topic.settings().paused().stream().sorted().forEach(work -> problems.warn(work + " is paused"));
+    if (!topic.settings().pauses(Work.ARCHIVING)) {
+      maintain(catchUp());
+    } else if (archiver.catalog().tableExists(topic.table())) {
+      maintain(archiver.open(topic.name(), topic.table()));
+    }
+  }
+
+  private ArchiveTable catchUp() {
     if (steps == null) {
       steps = new TopicArchiver(archiver, topic, this, problems);
     }
@@ -38,18 +47,20 @@ public final class SingleRun implements Archiver.Listener {
     try (TopicReader reader = archiver.newReader()) {
       open.catchUp(reader);
       open.faults().forEach(fault -> faults.add(fault.toString()));
-      trimmed += open.trim(reader);
+      trimmed += open.trim(reader, () -> false);
     }
-    ArchiveTable table = open.table();
+    return open.table();
+  }
+
+  private void maintain(ArchiveTable table) {
     problems.report(Risks.of(table.topic(), table.refresh(), archiver.clock().instant()));
-    if (topic.settings().maintenance().isPresent()) {
-      new Maintenance(
-              table,
-              topic.settings().maintenance().get(),
-              topic.settings().fileSize(),
-              archiver.clock())
-          .finish(table.topic().allPartitions());
-    }
+    topic
+        .settings()
+        .activeMaintenance()
+        .ifPresent(
+            settings ->
+                new Maintenance(table, settings, topic.settings().fileSize(), archiver.clock())
+                    .finish(table.topic().allPartitions()));
   }
 
   public ArchivedTopic topic() {

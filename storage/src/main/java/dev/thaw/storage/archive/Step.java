@@ -6,6 +6,7 @@ import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.topic.CleanupPolicy;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.storage.write.Partitioning;
+import dev.thaw.storage.write.RecordRows;
 import dev.thaw.storage.write.RowFiles;
 import java.time.Instant;
 import java.time.InstantSource;

@@ -3,6 +3,7 @@ package dev.thaw.storage.archive;
 import dev.thaw.storage.commit.MissingRows;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.topic.TopicReader;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -54,8 +55,7 @@ public record Task(int partition, Optional<Coverage> before, Coverage base, Rang
   }
 
   OffsetAndMetadata start() {
-    return new OffsetAndMetadata(
-        offsets.from(), Optional.of(epoch()).filter(known -> known != Coverage.NO_EPOCH), "");
+    return TopicReader.position(offsets.from(), epoch());
   }
 
   /**

@@ -6,6 +6,7 @@ import dev.thaw.storage.topic.Notice;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.storage.trim.TrimPlan;
 import dev.thaw.storage.trim.Trimmer;
+import dev.thaw.storage.write.RecordRows;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -34,7 +35,9 @@ public final class TopicArchiver {
     this.table = archiver.openOrCreate(topic);
     // Before anything is written to it.
     table.refresh();
-    this.rows = new RecordRows(table.iceberg(), topic, archiver.registry());
+    this.rows =
+        new RecordRows(
+            table.iceberg(), topic.settings().partitionBy(), topic.columns(), archiver.registry());
   }
 
   public ArchiveTable table() {
@@ -79,8 +82,10 @@ public final class TopicArchiver {
   }
 
   /** Trims the partitions that the last step found sound. Returns how many offsets went. */
-  public long trim(TopicReader reader) {
-    if (plan == null || topic.settings().trim().isEmpty()) {
+  public long trim(TopicReader reader, BooleanSupplier calledOff) {
+    if (plan == null
+        || topic.settings().trim().isEmpty()
+        || topic.settings().pauses(Work.TRIMMING)) {
       return 0;
     }
     TrimPlan trim =
@@ -98,6 +103,10 @@ public final class TopicArchiver {
     // Last of all, since the log may have been truncated or the table rolled back at any time until
     // now.
     Plan now = Plan.check(table, reader, trim.doomed().keySet());
+    // Those checks can take minutes, in which the operator may have paused trimming.
+    if (calledOff.getAsBoolean()) {
+      return 0;
+    }
     return Trimmer.trim(
         table,
         trim.only(

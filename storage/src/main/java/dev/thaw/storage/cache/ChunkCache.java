@@ -58,6 +58,8 @@ public final class ChunkCache implements AutoCloseable {
   private final Map<Key, Unread> unread = new LinkedHashMap<>();
   private final Cache<Key, ByteBuf> cached;
   private long unreadBytes;
+  private long hits;
+  private long misses;
   private boolean closed;
 
   public ChunkCache(MemoryBudget budget, Executor loaders) {
@@ -87,8 +89,10 @@ public final class ChunkCache implements AutoCloseable {
       Unread entry = unread.get(key);
       ByteBuf batches = entry != null ? entry.batches : cached.getIfPresent(key);
       if (batches != null) {
+        hits++;
         return completedFuture(batches.retain());
       }
+      misses++;
       missing = entry == null;
       (entry == null ? admit(run, chunk) : entry).waiters.add(result);
     }
@@ -118,6 +122,14 @@ public final class ChunkCache implements AutoCloseable {
       startLoad(run, chunk, to);
     }
     return to > chunk;
+  }
+
+  public synchronized long hits() {
+    return hits;
+  }
+
+  public synchronized long misses() {
+    return misses;
   }
 
   /** Says that a reader has reached the end of a chunk. */

@@ -23,6 +23,16 @@ public record CatalogSettings(String name, Map<String, String> properties) {
             "warehouse", "file://" + folder.resolve("warehouse")));
   }
 
+  /** Nothing where the warehouse is only a name, as it can be to a REST catalog. */
+  public Optional<String> warehouseFolder() {
+    return Optional.ofNullable(properties.get(CatalogProperties.WAREHOUSE_LOCATION))
+        .filter(location -> location.matches("([a-zA-Z][\\w+.-]*:)?/.*"));
+  }
+
+  boolean isPostgres() {
+    return properties.getOrDefault(CatalogProperties.URI, "").startsWith("jdbc:postgresql:");
+  }
+
   Optional<Path> sqliteFile() {
     String uri = properties.getOrDefault(CatalogProperties.URI, "");
     return uri.startsWith(SQLITE_PREFIX)

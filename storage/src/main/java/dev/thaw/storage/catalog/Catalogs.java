@@ -15,6 +15,7 @@ import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.inmemory.InMemoryCatalog;
+import org.apache.iceberg.io.FileIO;
 
 /** Opens and closes catalogs. */
 public final class Catalogs {
@@ -45,6 +46,7 @@ public final class Catalogs {
       return build(settings);
     }
     refuseIfLost(settings);
+    RequiredJars.check(settings);
     return CatalogUtil.loadCatalog(
         InMemoryCatalog.class.getName(), settings.name(), Map.of(), null);
   }
@@ -57,6 +59,17 @@ public final class Catalogs {
     return build(settings);
   }
 
+  /** The catalog's storage, for files that belong to no table. */
+  public static FileIO openFiles(CatalogSettings settings) {
+    RequiredJars.check(settings);
+    return CatalogUtil.loadFileIO(
+        settings
+            .properties()
+            .getOrDefault(CatalogProperties.FILE_IO_IMPL, SyncingFileIO.class.getName()),
+        settings.properties(),
+        null);
+  }
+
   public static void close(Catalog catalog) {
     if (catalog instanceof Closeable closeable) {
       try {
@@ -67,7 +80,8 @@ public final class Catalogs {
     }
   }
 
-  private static boolean isMissing(CatalogSettings settings) {
+  /** Whether it is an SQLite file that does not exist. */
+  public static boolean isMissing(CatalogSettings settings) {
     return settings.sqliteFile().filter(file -> !Files.exists(file)).isPresent();
   }
 
@@ -99,7 +113,13 @@ public final class Catalogs {
       // FULL does not sync the journal's removal, so a power cut could undo the last commit.
       properties.putIfAbsent("jdbc.synchronous", "EXTRA");
     }
+    if (settings.isPostgres()) {
+      // The driver would wait for ever on a server that has vanished. These are in seconds.
+      properties.putIfAbsent("jdbc.socketTimeout", "60");
+      properties.putIfAbsent("jdbc.loginTimeout", "30");
+    }
     try {
+      RequiredJars.check(settings);
       return CatalogUtil.buildIcebergCatalog(settings.name(), properties, null);
     } catch (RuntimeException e) {
       throw new IllegalStateException("cannot open " + settings, e);

@@ -14,6 +14,8 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
@@ -28,27 +30,27 @@ public class SyncingFileIO extends ResolvingFileIO {
   public InputFile newInputFile(String location) {
     return isLocal(location)
         ? new LocalFile(location, LocalFile.UNKNOWN_LENGTH)
-        : super.newInputFile(location);
+        : super.newInputFile(reachable(location));
   }
 
   @Override
   public InputFile newInputFile(String location, long length) {
     return isLocal(location)
         ? new LocalFile(location, length)
-        : super.newInputFile(location, length);
+        : super.newInputFile(reachable(location), length);
   }
 
   @Override
   public OutputFile newOutputFile(String location) {
     return isLocal(location)
         ? new LocalFile(location, LocalFile.UNKNOWN_LENGTH)
-        : super.newOutputFile(location);
+        : super.newOutputFile(reachable(location));
   }
 
   @Override
   public void deleteFile(String location) {
     if (!isLocal(location)) {
-      super.deleteFile(location);
+      super.deleteFile(reachable(location));
       return;
     }
     try {
@@ -68,7 +70,7 @@ public class SyncingFileIO extends ResolvingFileIO {
         if (isLocal(location)) {
           deleteFile(location);
         } else {
-          remote.add(location);
+          remote.add(reachable(location));
         }
       } catch (UncheckedIOException e) {
         failures.add(e);
@@ -83,7 +85,7 @@ public class SyncingFileIO extends ResolvingFileIO {
   @Override
   public Iterable<FileInfo> listPrefix(String prefix) {
     if (!isLocal(prefix)) {
-      return super.listPrefix(prefix);
+      return listRemote(reachable(prefix));
     }
     Path folder = localPath(prefix);
     List<FileInfo> files = new ArrayList<>();
@@ -115,6 +117,33 @@ public class SyncingFileIO extends ResolvingFileIO {
       throw new UncheckedIOException("cannot list " + prefix, e);
     }
     return files;
+  }
+
+  /** Whether it is a local folder in which a file would seem missing even if it were there. */
+  public static boolean isLocalAndOutOfReach(String folder) {
+    return isLocal(folder)
+        && !(Files.isDirectory(localPath(folder)) && Files.isExecutable(localPath(folder)));
+  }
+
+  /** Iceberg's FileIO for Azure lists paths without their container, and cannot open those. */
+  private Iterable<FileInfo> listRemote(String prefix) {
+    String container = prefix.replaceFirst("(://[^/]*).*", "$1/");
+    Iterable<FileInfo> listed = super.listPrefix(prefix);
+    return Cloud.ofLocation(prefix).equals(Optional.of(Cloud.AZURE))
+        ? CloseableIterable.transform(
+            CloseableIterable.withNoopClose(listed),
+            file ->
+                file.location().startsWith(container)
+                    ? file
+                    : new FileInfo(
+                        container + file.location(), file.size(), file.createdAtMillis()))
+        : listed;
+  }
+
+  /** Without a cloud's jars, Iceberg would fall back to Hadoop and fail with no word of them. */
+  private static String reachable(String location) {
+    Cloud.requireJarsFor(location);
+    return location;
   }
 
   /** Iceberg locations are not URL-encoded: the rest is the path as it stands. */

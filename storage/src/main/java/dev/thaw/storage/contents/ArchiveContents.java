@@ -54,7 +54,8 @@ public final class ArchiveContents implements ContentsReader {
     Optional<TopicIdentity> identity =
         TopicIdentity.isRecordedIn(table) ? Optional.of(TopicIdentity.of(table)) : Optional.empty();
     TableColumns columns = new TableColumns(table, table.schema());
-    BoundLayout found = identity.isPresent() ? ThawLayout.found(table) : foreign(columns);
+    BoundLayout found =
+        identity.isPresent() ? ThawLayout.found(table) : foreign(columns, settings, topic);
     List<Object> basis = List.of(table.uuid(), table.schema().schemaId());
     if (shape == null || !basis.equals(shapeOf)) {
       shape = new Rebuilder(encoders, topic, columns).shape(found.layout(), settings.rebuild());
@@ -84,7 +85,8 @@ public final class ArchiveContents implements ContentsReader {
         new GenericRows(table, shape.projection(), shape.converter(), shape.identity()));
   }
 
-  private BoundLayout foreign(TableColumns columns) {
+  /** The layout of another writer's table, which must say which of its rows are the topic's. */
+  public static BoundLayout foreign(TableColumns columns, ReadSettings settings, String topic) {
     BoundLayout found = Detection.require(columns, settings.layout(), topic);
     if (found.layout().partition() == Layout.ABSENT) {
       throw new UnusableTableException(
@@ -99,7 +101,8 @@ public final class ArchiveContents implements ContentsReader {
     return found;
   }
 
-  private static Map<Integer, Coverage> coverage(Surveyed surveyed) {
+  /** What another writer's table covers, by partition. */
+  public static Map<Integer, Coverage> coverage(Surveyed surveyed) {
     return surveyed.parts().keySet().stream()
         .collect(
             toMap(

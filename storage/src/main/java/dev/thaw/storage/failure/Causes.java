@@ -2,6 +2,7 @@ package dev.thaw.storage.failure;
 
 import java.nio.file.FileSystemException;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
 
@@ -33,8 +34,14 @@ public final class Causes {
 
   /** Whether the failure, or one of its causes, is of this kind. */
   public static boolean isA(Class<? extends Exception> kind, Throwable failure) {
+    return find(kind, failure).isPresent();
+  }
+
+  static <T extends Exception> Optional<T> find(Class<T> kind, Throwable failure) {
     return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
         .limit(MAX_DEPTH)
-        .anyMatch(kind::isInstance);
+        .filter(kind::isInstance)
+        .map(kind::cast)
+        .findFirst();
   }
 }

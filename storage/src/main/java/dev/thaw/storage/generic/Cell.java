@@ -10,6 +10,7 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -37,8 +38,25 @@ public final class Cell {
     return value;
   }
 
+  /** Makes the structs on the way to it. Does nothing for a column that the rows lack. */
+  public void set(Record row, @Nullable Object value) {
+    if (path.length == 0 || value == null) {
+      return;
+    }
+    Record parent = row;
+    for (int i = 0; i < path.length - 1; i++) {
+      if (parent.get(path[i]) == null) {
+        parent.set(
+            path[i],
+            GenericRecord.create(parent.struct().fields().get(path[i]).type().asStructType()));
+      }
+      parent = (Record) parent.get(path[i]);
+    }
+    parent.set(path[path.length - 1], value);
+  }
+
   /** A null is -1, as in Kafka. */
-  long number(Record row) {
+  public long number(Record row) {
     return get(row) instanceof Number number ? number.longValue() : -1;
   }
 

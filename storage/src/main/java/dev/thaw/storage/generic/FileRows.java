@@ -11,7 +11,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetadataColumns;
@@ -47,7 +49,11 @@ public final class FileRows {
   private final @Nullable String nameMapping;
 
   public FileRows(Table table) {
-    this.io = table.io();
+    this(table, table.io());
+  }
+
+  public FileRows(Table table, FileIO io) {
+    this.io = io;
     this.schemas = new TreeMap<>(table.schemas()).descendingMap().values();
     this.specs = table.specs();
     this.nameMapping = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
@@ -69,7 +75,9 @@ public final class FileRows {
         FormatModelRegistry.readBuilder(
             format,
             Record.class,
-            format == FileFormat.PARQUET ? new CheckedInputFile(stored) : stored);
+            format == FileFormat.PARQUET
+                ? new CheckedInputFile(stored, file.file().recordCount())
+                : stored);
     reader
         .project(deletes.requiredSchema())
         .split(start, length)
@@ -77,10 +85,25 @@ public final class FileRows {
     if (nameMapping != null) {
       reader.withNameMapping(NameMappingParser.fromJson(nameMapping));
     }
-    try (CloseableIterable<Record> records = deletes.filter(reader.build())) {
+    LongAdder rows = new LongAdder();
+    UnaryOperator<Record> count =
+        row -> {
+          rows.increment();
+          return row;
+        };
+    try (CloseableIterable<Record> records =
+        deletes.filter(CloseableIterable.transform(reader.build(), count))) {
       records.forEach(sink);
     } catch (IOException e) {
       throw new UncheckedIOException("cannot read " + file.file().location(), e);
+    }
+    // An Avro file that was cut short just ends.
+    if (start == 0
+        && length == file.file().fileSizeInBytes()
+        && rows.sum() != file.file().recordCount()) {
+      throw new IllegalStateException(
+          "%s has %d rows, but the table says %d"
+              .formatted(file.file().location(), rows.sum(), file.file().recordCount()));
     }
   }
 

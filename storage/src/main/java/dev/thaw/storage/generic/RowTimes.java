@@ -1,5 +1,6 @@
 package dev.thaw.storage.generic;
 
+import dev.thaw.storage.failure.UnreadableFileException;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.ThawLayout;
@@ -42,6 +43,14 @@ public final class RowTimes {
   }
 
   public void read(IndexedFile file, Consumer<Times> sink) {
+    try {
+      readRows(file, sink);
+    } catch (RuntimeException e) {
+      throw new UnreadableFileException(file.file().location(), e);
+    }
+  }
+
+  private void readRows(IndexedFile file, Consumer<Times> sink) {
     InternalRecordWrapper numbers = new InternalRecordWrapper(projection.asStruct());
     rows.read(
         file,

@@ -9,6 +9,7 @@ import dev.thaw.storage.cache.ChunkCache;
 import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.memory.MemoryBudget;
+import dev.thaw.storage.parquet.DataReads;
 import dev.thaw.storage.runs.Outlines;
 import dev.thaw.storage.runs.SortedCopies;
 import dev.thaw.storage.source.Access;
@@ -21,6 +22,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Catalog;
 import org.jspecify.annotations.Nullable;
@@ -92,9 +94,28 @@ public final class History implements AutoCloseable {
     return Optional.ofNullable(tables.getIfPresent(table));
   }
 
+  public void untrack(TopicTable table) {
+    tables.invalidate(table);
+  }
+
+  /** Stops keeping the other tables fresh. */
+  public void keepOnly(Predicate<TopicTable> wanted) {
+    tables.asMap().keySet().removeIf(wanted.negate());
+  }
+
+  /** Whether a read is waiting for memory that no cache can give up. */
+  public boolean isShortOfMemory() {
+    return readers.budget().hasWaiters();
+  }
+
   /** The bytes that count against the memory budget now. */
   public long memoryUsed() {
     return readers.budget().used();
+  }
+
+  public ReadCounts counts() {
+    return new ReadCounts(
+        readers.cache().hits(), readers.cache().misses(), DataReads.requests(), DataReads.bytes());
   }
 
   @Override

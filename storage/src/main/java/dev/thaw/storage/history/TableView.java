@@ -3,6 +3,7 @@ package dev.thaw.storage.history;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.storage.contents.Contents;
+import dev.thaw.storage.failure.UnreadableFileException;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.progress.Coverage;
@@ -86,7 +87,8 @@ public final class TableView {
                                   reader, place.at(slice.next()), slice.batches().readableBytes());
                         }
                       });
-            });
+            })
+        .exceptionallyCompose(this::withWayOut);
   }
 
   /** The lowest offset whose timestamp is at or after {@code timestamp}. */
@@ -95,14 +97,25 @@ public final class TableView {
     return spans(partition)
         .thenComposeAsync(
             spans -> TimeSearch.firstAtOrAfter(readers, spans, new Range(from, end), timestamp),
-            readers.cutters());
+            readers.cutters())
+        .exceptionallyCompose(this::withWayOut);
   }
 
   /** The lowest offset that has the greatest timestamp. */
   public CompletableFuture<Optional<Found>> maxTimestamp(int partition, long from, long end) {
     return spans(partition)
         .thenComposeAsync(
-            spans -> TimeSearch.greatest(readers, spans, new Range(from, end)), readers.cutters());
+            spans -> TimeSearch.greatest(readers, spans, new Range(from, end)), readers.cutters())
+        .exceptionallyCompose(this::withWayOut);
+  }
+
+  /** Another writer's table has nowhere to record a hole. */
+  private <T> CompletableFuture<T> withWayOut(Throwable failure) {
+    return CompletableFuture.failedFuture(
+        contents
+            .identity()
+            .map(own -> UnreadableFileException.withWayOut(failure, own.topic()))
+            .orElse(failure));
   }
 
   /** Sorting a partition's files is too much work for the caller's thread, an event loop. */

@@ -25,6 +25,12 @@ public record IndexedFile(
   public static final Comparator<IndexedFile> BY_OFFSET =
       Comparator.comparingLong(file -> file.offsets.min());
 
+  /** A file of which nothing is known, to be read whole and without deletes. */
+  public static IndexedFile of(DataFile file) {
+    return new IndexedFile(
+        file, Bounds.UNKNOWN, Bounds.UNKNOWN, Bounds.UNKNOWN, Bounds.UNKNOWN, 0, false, List.of());
+  }
+
   /** Whether the two may hold the same offset of the same partition. */
   public boolean overlaps(IndexedFile other) {
     return partitions.overlaps(other.partitions) && offsets.overlaps(other.offsets);

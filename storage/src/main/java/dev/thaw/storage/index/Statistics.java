@@ -11,8 +11,8 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** What a manifest's entry says about the columns of its data file. */
-record Statistics(PartitionSpec spec, DataFile file) {
-  Bounds bounds(int fieldId) {
+public record Statistics(PartitionSpec spec, DataFile file) {
+  public Bounds bounds(int fieldId) {
     return constant(fieldId) instanceof Number value
         ? new Bounds(value.longValue(), value.longValue())
         : Bounds.of(of(file.lowerBounds(), fieldId), of(file.upperBounds(), fieldId));
@@ -20,6 +20,10 @@ record Statistics(PartitionSpec spec, DataFile file) {
 
   boolean hasNoNulls(int fieldId) {
     return constant(fieldId) != null || Objects.equals(of(file.nullValueCounts(), fieldId), 0L);
+  }
+
+  public boolean hasColumn(int fieldId) {
+    return of(file.valueCounts(), fieldId) != null;
   }
 
   long nonNulls(int fieldId) {
@@ -36,7 +40,7 @@ record Statistics(PartitionSpec spec, DataFile file) {
   }
 
   /** Bounds are cut to 16 characters by default, and then cannot show this of a longer name. */
-  boolean holdsOnly(Layout.Topic topic) {
+  public boolean holdsOnly(Layout.Topic topic) {
     return hasNoNulls(topic.column())
         && topic.name().equals(text(file.lowerBounds(), topic.column()))
         && topic.name().equals(text(file.upperBounds(), topic.column()));

@@ -107,9 +107,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
   private static Optional<Reason> opened(TableFiles table, FilePart part) {
     Range rows = part.sortedRows().orElseThrow();
     RowGroup first =
-        ParquetFile.open(table.io().newInputFile(part.file().file()), table.layout())
-            .rowGroups()
-            .stream()
+        ParquetFile.open(table.io(), part.file().file(), table.layout()).rowGroups().stream()
             .filter(group -> !group.within(rows).isEmpty())
             .findFirst()
             .orElseThrow();

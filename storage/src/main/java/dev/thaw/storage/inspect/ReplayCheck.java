@@ -19,8 +19,8 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 
 /**
- * The status and the verification of a table that Thaw only reads: another writer's, or a table
- * topic's.
+ * The status and the verification of a table as a replay sees it, which is all there is to see of
+ * another writer's table or a table topic.
  */
 public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
   private static final int READ_BYTES = 1 << 20;
@@ -31,6 +31,7 @@ public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
       // Before the table is read, or a commit and a trim in between would look like a hole.
       long[] starts = topic.map(SourceTopic::logStarts).orElse(new long[0]);
       TableView view = view();
+      topic.ifPresent(live -> view.requireTopic(live.identity()));
       long[] ends = topic.map(SourceTopic::highWatermarks).orElse(starts);
       List<TopicStatus.Partition> partitions =
           IntStream.range(0, topic.isPresent() ? starts.length : view.contents().coverage().size())

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import dev.thaw.storage.archive.ArchiveSettings;
 import dev.thaw.storage.archive.Archiver;
 import dev.thaw.storage.archive.Plan;
+import dev.thaw.storage.archive.Work;
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.failure.Causes;
 import dev.thaw.storage.index.IndexedFile;
@@ -75,6 +76,19 @@ public final class StatusCheck {
                             Notice.Kind.NO_ARCHIVER,
                             "waits for an archiver: group %s has no members"
                                 .formatted(archiver.group()))));
+      }
+      for (Work work : Work.values()) {
+        if (settings.filter(given -> given.paused().contains(work)).isPresent()) {
+          topic
+              .allPartitions()
+              .forEach(
+                  partition ->
+                      notices.add(
+                          new Notice(
+                              partition,
+                              Notice.Kind.PAUSED,
+                              "has its %s paused by the config".formatted(work))));
+        }
       }
       settings
           .flatMap(ArchiveSettings::trim)

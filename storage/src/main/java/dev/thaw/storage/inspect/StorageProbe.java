@@ -1,15 +1,12 @@
 package dev.thaw.storage.inspect;
 
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.SyncingFileIO;
+import dev.thaw.storage.catalog.Catalogs;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import org.apache.iceberg.CatalogProperties;
-import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -30,23 +27,18 @@ public final class StorageProbe {
       Table table = catalog.loadTable(id);
       return Optional.of(write(table.io(), table.location()));
     }
-    Map<String, String> properties = settings.properties();
-    return Optional.ofNullable(properties.get(CatalogProperties.WAREHOUSE_LOCATION))
-        .filter(warehouse -> warehouse.contains(":/"))
+    return settings
+        .warehouseFolder()
         .map(
             warehouse -> {
-              try (FileIO io =
-                  CatalogUtil.loadFileIO(
-                      properties.getOrDefault(
-                          CatalogProperties.FILE_IO_IMPL, SyncingFileIO.class.getName()),
-                      properties,
-                      null)) {
+              try (FileIO io = Catalogs.openFiles(settings)) {
                 return write(io, warehouse);
               }
             });
   }
 
-  private static String write(FileIO io, String folder) {
+  /** Returns the folder. */
+  public static String write(FileIO io, String folder) {
     String location = LocationUtil.stripTrailingSlash(folder) + "/thaw-doctor-" + UUID.randomUUID();
     try {
       try (OutputStream out = io.newOutputFile(location).create()) {

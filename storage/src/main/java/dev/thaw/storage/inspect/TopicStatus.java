@@ -32,7 +32,11 @@ public record TopicStatus(
       Range hot,
       long lag,
       List<Range> holes,
-      List<Notice> notices) {}
+      List<Notice> notices) {
+    public long holeOffsets() {
+      return holes.stream().mapToLong(Range::size).sum();
+    }
+  }
 
   public boolean hasFault() {
     return fault.isPresent()

@@ -2,6 +2,7 @@ package dev.thaw.storage.inspect;
 
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.UnreadableFileException;
 import dev.thaw.storage.generic.RowTimes;
 import dev.thaw.storage.history.TableLoader;
 import dev.thaw.storage.history.TableView;
@@ -68,8 +69,9 @@ public final class Verifier {
                 .formatted(coverage.end()));
       }
       try {
-        scan(partition, coverage, findings);
-        compare(partition, Math.min(coverage.end(), lastStable[partition]), findings);
+        if (scan(partition, coverage, findings)) {
+          compare(partition, Math.min(coverage.end(), lastStable[partition]), findings);
+        }
       } catch (RuntimeException e) {
         findings.add(Causes.describe(e));
       }
@@ -78,28 +80,38 @@ public final class Verifier {
     return new Result(rows, compared, faults);
   }
 
-  /** A replay serves a repeated offset once, so duplicates show only in the files. */
-  private void scan(int partition, Coverage coverage, Findings findings) {
+  /**
+   * A replay serves a repeated offset once, so duplicates show only in the files. Returns whether
+   * all of them could be read.
+   */
+  private boolean scan(int partition, Coverage coverage, Findings findings) {
     Roaring64Bitmap seen = new Roaring64Bitmap();
     Range covered = new Range(coverage.start(), coverage.end());
     Layout layout = ThawLayout.bind(table.iceberg());
+    boolean readable = true;
     for (IndexedFile file : table.index().files(partition)) {
-      ParquetFile.verify(table.iceberg().io(), file.file(), layout);
-      times.read(
-          file,
-          partition,
-          row -> {
-            rows++;
-            if (!covered.contains(row.offset())) {
-              findings.add("rows outside the archived range", row.offset());
-            } else if (seen.contains(row.offset())) {
-              findings.add("duplicates", row.offset());
-            } else {
-              seen.addLong(row.offset());
-            }
-          });
+      try {
+        ParquetFile.verify(table.iceberg().io(), file.file(), layout);
+        times.read(
+            file,
+            partition,
+            row -> {
+              rows++;
+              if (!covered.contains(row.offset())) {
+                findings.add("rows outside the archived range", row.offset());
+              } else if (seen.contains(row.offset())) {
+                findings.add("duplicates", row.offset());
+              } else {
+                seen.addLong(row.offset());
+              }
+            });
+      } catch (UnreadableFileException e) {
+        findings.add(Causes.describe(UnreadableFileException.withWayOut(e, table.topic().name())));
+        readable = false;
+      }
       seen.runOptimize();
     }
+    return readable;
   }
 
   private void compare(int partition, long end, Findings findings) {

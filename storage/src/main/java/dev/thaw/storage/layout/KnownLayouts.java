@@ -15,7 +15,7 @@ import java.util.List;
 public final class KnownLayouts {
   static final List<LayoutNames> ALL =
       List.of(
-          LayoutNames.of("thaw", "kafka_", PARTITION, OFFSET, KEY, VALUE, HEADERS)
+          LayoutNames.of(ThawLayout.NAME, "kafka_", PARTITION, OFFSET, KEY, VALUE, HEADERS)
               .with(TIMESTAMP, ThawLayout.TIMESTAMP_MS)
               .with(TIMESTAMP_TYPE, ThawLayout.TIMESTAMP_TYPE)
               .needing(ThawLayout.TIMESTAMP_MS),

@@ -23,6 +23,8 @@ import org.apache.iceberg.types.Types;
 
 /** The layout of the tables that Thaw writes. docs/format.md describes it. */
 public final class ThawLayout {
+  public static final String NAME = "thaw";
+
   public static final String PARTITION = "kafka_partition";
   public static final String OFFSET = "kafka_offset";
   public static final String TIMESTAMP = "kafka_timestamp";
@@ -68,7 +70,7 @@ public final class ThawLayout {
   /** Refuses a layout version that is newer than this Thaw. */
   public static BoundLayout found(Table table) {
     TopicIdentity.requireKnownVersion(table);
-    return new BoundLayout("thaw", bind(table), List.of());
+    return new BoundLayout(NAME, bind(table), List.of());
   }
 
   public static Layout bind(Table table) {
@@ -116,7 +118,7 @@ public final class ThawLayout {
   }
 
   /** Settings for new tables. As table properties, they also guide other engines' rewrites. */
-  private static Map<String, String> tableProperties() {
+  public static Map<String, String> tableProperties() {
     Map<String, String> properties = new HashMap<>();
     properties.put(TableProperties.FORMAT_VERSION, "2");
     properties.put(TableProperties.PARQUET_COMPRESSION, "zstd");

@@ -2,12 +2,14 @@ package dev.thaw.storage.maintain;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.thaw.storage.catalog.MissingFiles;
 import dev.thaw.storage.layout.FileNames;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -17,7 +19,6 @@ import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotParser;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 
 /**
@@ -46,16 +47,22 @@ record ExpiryNote(String location, Instant written) {
         : Optional.empty();
   }
 
-  /** A last line without its line break was cut short by a crash, before anything was expired. */
+  /** None if another archiver has removed the note. */
   List<Snapshot> snapshots(FileIO io) {
+    List<Snapshot> found = new ArrayList<>();
+    MissingFiles.readUnlessGone(io, location, () -> found.addAll(read(io)));
+    return found;
+  }
+
+  /** A last line without its line break was cut short by a crash, before anything was expired. */
+  private List<Snapshot> read(FileIO io) {
     try (InputStream in = io.newInputFile(location).newStream()) {
       String text = new String(in.readAllBytes(), UTF_8);
       return text.substring(0, text.lastIndexOf('\n') + 1)
           .lines()
           .map(SnapshotParser::fromJson)
           .toList();
-    } catch (NotFoundException e) {
-      return List.of();
+
     } catch (IOException e) {
       throw new UncheckedIOException("cannot read " + location, e);
     }

@@ -27,8 +27,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.RewriteFiles;
@@ -47,8 +45,6 @@ final class Rewrite {
   interface RowStep {
     void pass(RowFormat format, Record row, RowFiles out);
   }
-
-  static final RowStep UNCHANGED = (format, row, out) -> out.write(format, row);
 
   private final ArchiveTable table;
   private final long fileSize;
@@ -104,15 +100,27 @@ final class Rewrite {
    * changed.
    */
   void replace(List<IndexedFile> files, RowStep step) {
+    // A little more than a file's size is better than a tiny second file.
+    replace(files, step, 2 * fileSize);
+  }
+
+  /**
+   * Makes one file of a run. An open file's size is estimated before compression, so a limit could
+   * cut the run into the same files again, without end.
+   */
+  void merge(List<IndexedFile> run) {
+    replace(run, (format, row, out) -> out.write(format, row), Long.MAX_VALUE);
+  }
+
+  private void replace(List<IndexedFile> files, RowStep step, long maxSize) {
     files.forEach(this::verify);
-    // A run fits in one file by estimate, and a little more is better than a tiny second file.
-    try (RowFiles out = new RowFiles(table.iceberg(), 2 * fileSize, RowFiles.MAX_OPEN)) {
+    try (RowFiles out = new RowFiles(table.iceberg(), maxSize, RowFiles.MAX_OPEN)) {
       for (IndexedFile file : files) {
         // Under a newer partitioning, one old file could burst into thousands.
         RowFormat same =
             formats.computeIfAbsent(
                 file.file().specId(), specId -> format.withSpec(table.iceberg(), specId));
-        copy(file, row -> step.pass(same, row, out));
+        reader.read(file, format.schema(), row -> step.pass(same, row, out));
       }
       added.addAll(out.finish());
     }
@@ -146,18 +154,6 @@ final class Rewrite {
       ParquetFile.verify(table.iceberg().io(), file.file(), layout);
     } catch (RuntimeException e) {
       throw new DamagedFileException(file.file().location(), e);
-    }
-  }
-
-  private void copy(IndexedFile file, Consumer<Record> sink) {
-    String location = file.file().location();
-    LongAdder rows = new LongAdder();
-
-    reader.read(file, format.schema(), sink.andThen(row -> rows.increment()));
-    if (file.deletes().isEmpty() && rows.sum() != file.file().recordCount()) {
-      throw new IllegalStateException(
-          "%s has %d rows, but the table says %d"
-              .formatted(location, rows.sum(), file.file().recordCount()));
     }
   }
 

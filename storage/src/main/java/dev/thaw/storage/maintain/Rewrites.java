@@ -69,7 +69,7 @@ final class Rewrites {
             .flatMap(partition -> Compaction.runs(files(partition), fileSize).stream());
     for (List<IndexedFile> run : Stream.concat(withDeletes, small).toList()) {
       if (!rewrite.isFull() && run.stream().noneMatch(rewrite::has)) {
-        attempt(() -> rewrite.replace(run, Rewrite.UNCHANGED));
+        attempt(() -> rewrite.merge(run));
       }
     }
     boolean committed = rewrite.commit();

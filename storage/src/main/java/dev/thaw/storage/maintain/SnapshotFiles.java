@@ -1,5 +1,6 @@
 package dev.thaw.storage.maintain;
 
+import dev.thaw.storage.catalog.MissingFiles;
 import dev.thaw.storage.layout.FileNames;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -7,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.apache.iceberg.DeleteFile;
@@ -15,9 +17,7 @@ import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.CloseableIterable;
-import org.slf4j.LoggerFactory;
 
 /** The files of some snapshots. Each manifest is read once, however many of them share it. */
 final class SnapshotFiles {
@@ -36,21 +36,12 @@ final class SnapshotFiles {
 
   /** Adds every snapshot that the table has. All their manifests must be readable. */
   void addLive() {
-    table.snapshots().forEach(snapshot -> add(snapshot, Runnable::run));
+    table.snapshots().forEach(snapshot -> add(snapshot, (location, read) -> read.run()));
   }
 
   /** An earlier clean-up may have removed some of its files. */
   void addExpired(Snapshot snapshot) {
-    add(
-        snapshot,
-        read -> {
-          try {
-            read.run();
-          } catch (NotFoundException e) {
-            LoggerFactory.getLogger(SnapshotFiles.class)
-                .debug("An expired file is already gone", e);
-          }
-        });
+    add(snapshot, (location, read) -> MissingFiles.readUnlessGone(table.io(), location, read));
   }
 
   boolean has(String location) {
@@ -70,18 +61,19 @@ final class SnapshotFiles {
     return found;
   }
 
-  private void add(Snapshot snapshot, Consumer<Runnable> reading) {
+  private void add(Snapshot snapshot, BiConsumer<String, Runnable> reading) {
     add(
         manifestLists,
         snapshot.manifestListLocation(),
         () ->
             reading.accept(
+                snapshot.manifestListLocation(),
                 () -> {
                   for (ManifestFile manifest : snapshot.allManifests(table.io())) {
                     add(
                         manifests,
                         manifest.path(),
-                        () -> reading.accept(() -> addContent(manifest)));
+                        () -> reading.accept(manifest.path(), () -> addContent(manifest)));
                   }
                 }));
   }

@@ -17,6 +17,7 @@ public final class MemoryBudget {
 
   private final long limit;
   private long used;
+  private int waiters;
 
   /** Memory that is counted until it is closed. */
   public final class Reservation implements AutoCloseable {
@@ -47,6 +48,10 @@ public final class MemoryBudget {
 
   public long limit() {
     return limit;
+  }
+
+  public synchronized boolean hasWaiters() {
+    return waiters > 0;
   }
 
   public synchronized long used() {
@@ -109,11 +114,14 @@ public final class MemoryBudget {
       throw new IllegalStateException(
           "all %d MiB for cold reads are in use. Raise replay.memory".formatted(limit >> 20));
     }
+    waiters++;
     try {
       wait(50);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new IllegalStateException("stopped while waiting for memory", e);
+    } finally {
+      waiters--;
     }
   }
 }

@@ -38,6 +38,8 @@ final class ByteRanges {
         CorruptFileException.check(
             extent.start >= 0 && extent.end <= file.getLength(), "a part lies outside the file");
         byte[] block = new byte[extent.length()];
+        DataReads.countRequest();
+        DataReads.countBytes(block.length);
         if (in instanceof RangeReadable ranged) {
           ranged.readFully(extent.start, block);
         } else {
@@ -103,6 +105,10 @@ final class ByteRanges {
 
     byte[] array() {
       return buf;
+    }
+
+    int position() {
+      return pos;
     }
 
     /** Steps over {@code length} bytes and returns where they start in the array. */

@@ -18,14 +18,16 @@ import org.apache.parquet.format.ColumnChunk;
  */
 public final class CheckedInputFile implements InputFile {
   private final InputFile file;
+  private final Seal seal;
 
   /** Where each column of each row group starts, and where it ends. */
   private final NavigableMap<Long, Long> columns = new TreeMap<>();
 
-  public CheckedInputFile(InputFile file) {
+  public CheckedInputFile(InputFile file, long recordedRows) {
+    Footer footer = Footer.read(file, Footer.tail(file, 0)).requireRows(recordedRows);
     this.file = file;
-    for (org.apache.parquet.format.RowGroup group :
-        Footer.read(file, Footer.tail(file, 0)).getRow_groups()) {
+    this.seal = footer.seal();
+    for (org.apache.parquet.format.RowGroup group : footer.metadata().getRow_groups()) {
       for (ColumnChunk chunk : group.getColumns()) {
         Extent extent = StoredColumn.extent(chunk.getMeta_data());
         columns.merge(extent.start(), extent.end(), Math::max);
@@ -40,6 +42,7 @@ public final class CheckedInputFile implements InputFile {
 
   @Override
   public SeekableInputStream newStream() {
+    DataReads.countRequest();
     return new PageStream(file.newStream());
   }
 
@@ -86,6 +89,7 @@ public final class CheckedInputFile implements InputFile {
     public int read(byte[] to, int start, int length) throws IOException {
       if (position < pageStart || position >= pageStart + page.length) {
         if (in.getPos() != position) {
+          DataReads.countRequest();
           in.seek(position);
         }
         Map.Entry<Long, Long> column = columns.floorEntry(position);
@@ -94,10 +98,12 @@ public final class CheckedInputFile implements InputFile {
           long next = requireNonNullElse(columns.higherKey(position), Long.MAX_VALUE);
           int read = in.read(to, start, (int) Math.min(length, next - position));
           position += Math.max(read, 0);
+          DataReads.countBytes(Math.max(read, 0));
           return read;
         }
-        page = PageChecksums.readPage(in, column.getValue() - position);
+        page = PageChecksums.readPage(in, column.getValue() - position, seal);
         pageStart = position;
+        DataReads.countBytes(page.length);
       }
       int count = (int) Math.min(length, pageStart + page.length - position);
       System.arraycopy(page, (int) (position - pageStart), to, start, count);

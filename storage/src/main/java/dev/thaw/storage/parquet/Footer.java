@@ -10,12 +10,10 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.Util;
 
-/** Finds and reads a file's footer. */
-final class Footer {
-  private static final int TRAILER_BYTES = 8;
+/** A file's footer, checked against its seal. */
+record Footer(FileMetaData metadata, Seal seal) {
+  static final int TRAILER_BYTES = 8;
   private static final int MAGIC = 0x31524150; // PAR1
-
-  private Footer() {}
 
   /**
    * The end of the file: the trailer, and {@code extra} bytes before it that may save a request.
@@ -27,19 +25,35 @@ final class Footer {
         file, List.of(new Extent(Math.max(0, length - TRAILER_BYTES - extra), length)));
   }
 
-  static FileMetaData read(InputFile file, ByteRanges tail) {
+  static Footer read(InputFile file, ByteRanges tail) {
     long end = file.getLength() - TRAILER_BYTES;
     ByteBuffer trailer =
         ByteBuffer.wrap(tail.source(new Extent(end, file.getLength())).readAllBytes())
             .order(ByteOrder.LITTLE_ENDIAN);
     int length = trailer.getInt();
     CorruptFileException.check(
-        trailer.getInt() == MAGIC && length > 0, "it does not end in a Parquet footer");
+        trailer.getInt() == MAGIC && length > 0 && length < end,
+        "it does not end in a Parquet footer");
     Extent extent = new Extent(end - length, end);
+    // Most seals are far smaller than their footer, and so need no request of their own.
+    long start = Math.max(0, extent.start() - Seal.TRAILER_BYTES - length / 2);
+    ByteRanges bytes = tail.orRead(file, List.of(new Extent(start, end)));
+    Seal seal = Seal.read(file, bytes, extent.start());
     try {
-      return Util.readFileMetaData(tail.orRead(file, List.of(extent)).source(extent));
+      return new Footer(
+          Util.readFileMetaData(seal.checked(bytes.source(extent), "its footer")), seal);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Without a seal, only this shows that a row group has not shrunk or vanished. */
+  Footer requireRows(long recorded) {
+    long rows = metadata.getRow_groups().stream().mapToLong(group -> group.getNum_rows()).sum();
+    if (rows != recorded) {
+      throw new CorruptFileException(
+          "it has %d rows, but the table says %d".formatted(rows, recorded));
+    }
+    return this;
   }
 }

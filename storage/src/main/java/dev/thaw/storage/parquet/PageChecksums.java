@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
-import java.util.zip.CRC32;
 import org.apache.iceberg.io.IOUtil;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.Util;
@@ -25,30 +24,30 @@ final class PageChecksums {
 
   static void verify(PageHeader header, byte[] bytes, int start) {
     if (header.isSetCrc()) {
-      CRC32 crc = new CRC32();
-      crc.update(bytes, start, header.getCompressed_page_size());
-      CorruptFileException.check(
-          (int) crc.getValue() == header.getCrc(), "a page fails its checksum");
+      int crc = Seal.checksum(bytes, start, header.getCompressed_page_size());
+      CorruptFileException.check(crc == header.getCrc(), "a page fails its checksum");
     }
   }
 
   /** Reads and checks one page of at most {@code limit} bytes. Returns it with its header. */
-  static byte[] readPage(InputStream in, long limit) throws IOException {
+  static byte[] readPage(InputStream in, long limit, Seal seal) throws IOException {
     Recorder recorder = new Recorder(in);
     PageHeader header = readHeader(recorder);
     int start = recorder.seen.size();
+    byte[] headerBytes = recorder.seen.toByteArray();
+    seal.check(headerBytes, 0, start, "a page header");
     int size = header.getCompressed_page_size();
     CorruptFileException.check(size >= 0 && size <= limit - start, "a page overruns its column");
-    byte[] page = Arrays.copyOf(recorder.seen.toByteArray(), start + size);
+    byte[] page = Arrays.copyOf(headerBytes, start + size);
     IOUtil.readFully(in, page, start, size);
     verify(header, page, start);
     return page;
   }
 
   /** Checks the pages in the next {@code length} bytes, holding one at a time. */
-  static void verifyAll(InputStream in, long length) throws IOException {
+  static void verifyAll(InputStream in, long length, Seal seal) throws IOException {
     for (long left = length; left > 0; ) {
-      left -= readPage(in, left).length;
+      left -= readPage(in, left, seal).length;
     }
   }
 

@@ -17,6 +17,7 @@ final class PageReader {
   private final Leaf leaf;
   private final CompressionCodec codec;
   private final Deque<Source> sources;
+  private final Seal seal;
   private final Decompressor decompressor;
   private final Page dictionary = new Page();
   private byte[] buffer = new byte[0];
@@ -24,10 +25,16 @@ final class PageReader {
   /** A data page whose header was read, but not its body. */
   private @Nullable PageHeader peeked;
 
-  PageReader(Leaf leaf, CompressionCodec codec, List<Source> sources, Decompressor decompressor) {
+  PageReader(
+      Leaf leaf,
+      CompressionCodec codec,
+      List<Source> sources,
+      Seal seal,
+      Decompressor decompressor) {
     this.leaf = leaf;
     this.codec = codec;
     this.sources = new ArrayDeque<>(sources);
+    this.seal = seal;
     this.decompressor = decompressor;
   }
 
@@ -70,7 +77,9 @@ final class PageReader {
         sources.remove();
         continue;
       }
+      int start = source.position();
       PageHeader header = PageChecksums.readHeader(source);
+      seal.check(source.array(), start, source.position() - start, "a page header");
       if (header.getType() == PageType.DICTIONARY_PAGE) {
         dictionary.reset(header.getDictionary_page_header().getNum_values());
         Values.decode(

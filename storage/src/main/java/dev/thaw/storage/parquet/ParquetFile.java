@@ -1,5 +1,6 @@
 package dev.thaw.storage.parquet;
 
+import dev.thaw.storage.failure.UnreadableFileException;
 import dev.thaw.storage.layout.Layout;
 import java.util.ArrayList;
 import java.util.List;
@@ -8,7 +9,6 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
-import org.apache.parquet.format.FileMetaData;
 
 /**
  * A file's footer and page indexes.
@@ -19,15 +19,16 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
   /** Enough for the footer and the page indexes of most files, in one request. */
   private static final int TAIL_BYTES = 128 * 1024;
 
-  public static ParquetFile open(InputFile file, Layout layout) {
+  public static ParquetFile open(FileIO io, DataFile data, Layout layout) {
+    InputFile file = io.newInputFile(data);
     ByteRanges tail = Footer.tail(file, TAIL_BYTES);
-    FileMetaData footer = Footer.read(file, tail);
-    Map<Integer, Leaf> leaves = Leaf.byFieldId(footer.getSchema());
+    Footer footer = Footer.read(file, tail).requireRows(data.recordCount());
+    Map<Integer, Leaf> leaves = Leaf.byFieldId(footer.metadata().getSchema());
     List<RowGroup> rowGroups = new ArrayList<>();
     long firstRow = 0;
-    for (org.apache.parquet.format.RowGroup group : footer.getRow_groups()) {
+    for (org.apache.parquet.format.RowGroup group : footer.metadata().getRow_groups()) {
       if (group.getNum_rows() > 0) {
-        rowGroups.add(new RowGroup(file, group, firstRow, leaves, layout));
+        rowGroups.add(new RowGroup(file, footer.seal(), group, firstRow, leaves, layout));
         firstRow += group.getNum_rows();
       }
     }
@@ -35,7 +36,9 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
         tail.orRead(
             file, rowGroups.stream().flatMap(group -> group.indexExtents().stream()).toList());
     rowGroups.forEach(group -> group.keepIndexes(indexes));
-    return new ParquetFile(rowGroups, rowGroups.stream().mapToLong(RowGroup::heapBytes).sum());
+    return new ParquetFile(
+        rowGroups,
+        footer.seal().heapBytes() + rowGroups.stream().mapToLong(RowGroup::heapBytes).sum());
   }
 
   /**
@@ -46,9 +49,9 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
       return;
     }
     try {
-      open(io.newInputFile(file), layout).rowGroups().forEach(RowGroup::verifyChecksums);
+      open(io, file, layout).rowGroups().forEach(RowGroup::verifyChecksums);
     } catch (RuntimeException e) {
-      throw new IllegalStateException("cannot read " + file.location(), e);
+      throw new UnreadableFileException(file.location(), e);
     }
   }
 }

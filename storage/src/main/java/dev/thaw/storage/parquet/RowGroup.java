@@ -28,6 +28,7 @@ public final class RowGroup {
   private static final long MAX_UNINDEXED_BYTES = 16 << 20;
 
   private final InputFile file;
+  private final Seal seal;
   private final long firstRow;
   private final long rows;
   private final long start;
@@ -47,11 +48,13 @@ public final class RowGroup {
 
   RowGroup(
       InputFile file,
+      Seal seal,
       org.apache.parquet.format.RowGroup group,
       long firstRow,
       Map<Integer, Leaf> leaves,
       Layout layout) {
     this.file = file;
+    this.seal = seal;
     this.firstRow = firstRow;
     this.rows = group.getNum_rows();
     List<ColumnChunk> chunks = group.getColumns();
@@ -71,7 +74,7 @@ public final class RowGroup {
         continue;
       }
       ColumnChunk chunk = chunks.get(leaf.index());
-      columns.put(role, new StoredColumn(leaf, chunk.getMeta_data(), rows));
+      columns.put(role, new StoredColumn(leaf, chunk.getMeta_data(), rows, seal));
       if (chunk.isSetOffset_index_offset()) {
         pageIndexes.put(
             role, extent(chunk.getOffset_index_offset(), chunk.getOffset_index_length()));
@@ -187,7 +190,7 @@ public final class RowGroup {
     try (SeekableInputStream in = file.newStream()) {
       for (StoredColumn column : columns.values()) {
         in.seek(column.extent().start());
-        PageChecksums.verifyAll(in, column.extent().end() - column.extent().start());
+        PageChecksums.verifyAll(in, column.extent().end() - column.extent().start(), seal);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -201,11 +204,16 @@ public final class RowGroup {
   void keepIndexes(ByteRanges indexes) {
     try {
       for (Map.Entry<Role, Extent> index : pageIndexes.entrySet()) {
-        column(index.getKey()).usePageIndex(Util.readOffsetIndex(indexes.source(index.getValue())));
+        column(index.getKey())
+            .usePageIndex(
+                Util.readOffsetIndex(
+                    seal.checked(indexes.source(index.getValue()), "a page index")));
       }
       if (timestampIndex != null) {
         maxTimestamps =
-            Util.readColumnIndex(indexes.source(timestampIndex)).getMax_values().stream()
+            Util.readColumnIndex(seal.checked(indexes.source(timestampIndex), "a page index"))
+                .getMax_values()
+                .stream()
                 .mapToLong(
                     max ->
                         max.hasRemaining()

@@ -32,6 +32,7 @@ final class StoredColumn {
           Encoding.BYTE_STREAM_SPLIT);
 
   private final Leaf leaf;
+  private final Seal seal;
   private final CompressionCodec codec;
   private final Extent extent;
   private final boolean decodable;
@@ -46,8 +47,9 @@ final class StoredColumn {
   private long[] firstRows;
   private long[] bytesBefore;
 
-  StoredColumn(Leaf leaf, ColumnMetaData metadata, long rows) {
+  StoredColumn(Leaf leaf, ColumnMetaData metadata, long rows, Seal seal) {
     this.leaf = leaf;
+    this.seal = seal;
     this.codec = metadata.getCodec();
     this.extent = extent(metadata);
     this.decodable =
@@ -173,6 +175,6 @@ final class StoredColumn {
     List<ByteRanges.Source> sources = extents(from, to).stream().map(bytes::source).toList();
     int page = pageOf(from);
     return ColumnCursor.over(
-        leaf, new PageReader(leaf, codec, sources, decompressor), from - firstRows[page]);
+        leaf, new PageReader(leaf, codec, sources, seal, decompressor), from - firstRows[page]);
   }
 }

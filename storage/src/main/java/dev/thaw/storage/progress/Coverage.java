@@ -14,7 +14,8 @@ import java.util.stream.Stream;
  * @param end the archive end: the first offset not covered yet
  * @param epoch the leader epoch of the last offset covered, or -1
  * @param rowsEnd one past the last offset that was written as a row
- * @param holes offsets that Kafka dropped before they were archived, in order
+ * @param holes offsets that Kafka dropped before they were archived, or whose file was given up, in
+ *     order
  * @param unverified offsets that were archived once, but whose rows the table may have lost
  */
 public record Coverage(
@@ -40,6 +41,12 @@ public record Coverage(
     boolean adjoins = !all.isEmpty() && all.get(all.size() - 1).to() == end;
     all.add(new Range(adjoins ? all.remove(all.size() - 1).from() : end, offset));
     return new Coverage(start, offset, NO_EPOCH, rowsEnd, all, unverified);
+  }
+
+  /** Records that offsets below the end are lost. */
+  public Coverage withHoles(List<Range> more) {
+    List<Range> all = Stream.concat(holes.stream(), more.stream()).toList();
+    return new Coverage(start, end, epoch, rowsEnd, new Range(start, end).within(all), unverified);
   }
 
   /** Moves the start up to {@code offset}, as retention does. What lay below it is no hole. */

@@ -105,8 +105,7 @@ public final class Outlines implements AutoCloseable {
   }
 
   private Optional<Outline> rowGroups(TableFiles table, FilePart part, int partition) {
-    ParquetFile parquet =
-        ParquetFile.open(table.io().newInputFile(part.file().file()), table.layout());
+    ParquetFile parquet = ParquetFile.open(table.io(), part.file().file(), table.layout());
     Range rows = part.sortedRows().orElseThrow();
     Function<RowGroup, Bounds> offsets =
         group ->

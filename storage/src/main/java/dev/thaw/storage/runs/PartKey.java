@@ -1,5 +1,6 @@
 package dev.thaw.storage.runs;
 
+import dev.thaw.storage.failure.UnreadableFileException;
 import dev.thaw.storage.index.IndexedFile;
 import java.util.List;
 import java.util.UUID;
@@ -36,7 +37,7 @@ record PartKey(UUID table, Object reading, String file, List<String> deletes, lo
     try {
       return read.get();
     } catch (RuntimeException e) {
-      throw new IllegalStateException("cannot read " + file, e);
+      throw new UnreadableFileException(file, e);
     }
   }
 }

@@ -8,6 +8,7 @@ import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
 import dev.thaw.storage.archive.Problems;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -33,8 +34,12 @@ public final class ArchiveService implements AutoCloseable {
           .expireAfterWrite(Duration.ofMinutes(1))
           .<String, Boolean>build()
           .asMap();
+
+  /** The topics that were seen not to be compacted. */
+  private final Set<String> plain = new HashSet<>();
+
   private Set<String> absent = Set.of();
-  private @Nullable Crew crew;
+  private volatile @Nullable Crew crew;
 
   /** Closes {@code sources} when it is closed. */
   public ArchiveService(ArchiveSources sources, Archiver.Listener listener) {
@@ -45,6 +50,15 @@ public final class ArchiveService implements AutoCloseable {
   public ArchiveService start() {
     discovery.scheduleWithFixedDelay(this::discover, 0, DISCOVER_EVERY.toMillis(), MILLISECONDS);
     return this;
+  }
+
+  /** Passes changed settings on at once: a pause must not wait for the brokers or the catalog. */
+  public synchronized void reconfigure() {
+    passedOver.clear();
+    Crew working = crew;
+    if (working != null) {
+      workOn(working.archiver(), Set.copyOf(working.topics()));
+    }
   }
 
   @Override
@@ -72,11 +86,13 @@ public final class ArchiveService implements AutoCloseable {
           .filter(name -> !absent.contains(name))
           .forEach(name -> LOG.warn("Topic {} does not exist. It is archived once it does", name));
       absent = missing;
+      plain.retainAll(existing);
       workOn(
           archiver,
           wanted.stream()
               .filter(topic -> existing.contains(topic.name()) && isTaken(archiver, topic))
-              .toList());
+              .map(ArchivedTopic::name)
+              .collect(toSet()));
     } catch (RuntimeException e) {
       if (!discovery.isShutdown()) {
         problems.failed("Discovery", e);
@@ -85,11 +101,17 @@ public final class ArchiveService implements AutoCloseable {
   }
 
   private boolean isTaken(Archiver archiver, ArchivedTopic topic) {
-    if (crew != null && crew.has(topic.name())) {
+    Crew working = crew;
+    if (working != null
+        && working.topics().contains(topic.name())
+        && (topic.evenIfCompacted() || plain.contains(topic.name()))) {
       return true;
     }
     try {
       if (!passedOver.containsKey(topic.name()) && archiver.takes(topic)) {
+        if (!topic.evenIfCompacted()) {
+          plain.add(topic.name());
+        }
         return true;
       }
       passedOver.putIfAbsent(topic.name(), true);
@@ -99,7 +121,7 @@ public final class ArchiveService implements AutoCloseable {
     return false;
   }
 
-  private synchronized void workOn(Archiver archiver, List<ArchivedTopic> topics) {
+  private synchronized void workOn(Archiver archiver, Set<String> names) {
     if (discovery.isShutdown()) {
       return;
     }
@@ -112,6 +134,8 @@ public final class ArchiveService implements AutoCloseable {
       LOG.info("Archiving in consumer group {}", archiver.group());
       crew = new Crew(archiver, listener);
     }
-    crew.workOn(topics);
+    // Looked up under the lock, so that older settings never replace newer ones.
+    crew.workOn(
+        sources.archived(names).stream().filter(topic -> names.contains(topic.name())).toList());
   }
 }

@@ -1,7 +1,7 @@
 package dev.thaw.storage.schedule;
 
 import dev.thaw.storage.commit.NewTable;
-import java.util.Map;
+import java.util.Collections;
 import java.util.Optional;
 import java.util.UUID;
 import org.apache.iceberg.catalog.Catalog;
@@ -39,7 +39,8 @@ public record ArchiverSettings(Optional<String> groupId, Namespace namespace) {
     try {
       SupportsNamespaces namespaces = (SupportsNamespaces) catalog;
       NewTable.createNamespaceIfMissing(namespaces, namespace);
-      namespaces.setProperties(namespace, Map.of(PROPERTY, made));
+      // The REST client asks the map whether it has null, which Map.of refuses.
+      namespaces.setProperties(namespace, Collections.singletonMap(PROPERTY, made));
       return made;
     } catch (RuntimeException e) {
       return Optional.of(findGroup(catalog))

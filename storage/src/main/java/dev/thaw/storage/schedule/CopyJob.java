@@ -3,9 +3,11 @@ package dev.thaw.storage.schedule;
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
 import dev.thaw.storage.archive.TopicArchiver;
+import dev.thaw.storage.archive.Work;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.topic.ReaderPool;
 import dev.thaw.storage.topic.Risks;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.trim.TrimRule;
@@ -54,6 +56,9 @@ final class CopyJob extends Job {
       }
       nextLook = archiver.clock().instant().plus(LOOK_EVERY);
     }
+    if (topic.settings().pauses(Work.ARCHIVING)) {
+      return TICK;
+    }
     if (!running && (!now.isBefore(nextRun) || !ownedAtLastRun.containsAll(owned))) {
       running = true;
       ownedAtLastRun = owned;
@@ -67,13 +72,23 @@ final class CopyJob extends Job {
     }
     TopicArchiver open = steps != null ? steps : open();
     steps = open;
-    running = readers.with(reader -> open.step(reader, owned::contains, this::isStopped));
+    running = readers.with(reader -> open.step(reader, owned::contains, this::isCalledOff));
     lastProgress = open.table().progress();
     membership.report(topic.name(), lastProgress);
     problems.report(open.faults());
     trimDue = true;
     trim(open);
     return othersTurns(open.table(), owned);
+  }
+
+  @Override
+  void reconfigured(ArchivedTopic before) {
+    failed();
+    nextTrim = Instant.MIN;
+    if (!before.table().equals(topic.table())) {
+      archived = null;
+      lastProgress = null;
+    }
   }
 
   @Override
@@ -117,7 +132,7 @@ final class CopyJob extends Job {
   /** Its failure is no reason to slow down archiving. */
   private void trim(TopicArchiver open) {
     Instant now = archiver.clock().instant();
-    if (now.isBefore(nextTrim) || isStopped()) {
+    if (now.isBefore(nextTrim) || isCalledOff()) {
       return;
     }
     trimDue = false;
@@ -125,7 +140,7 @@ final class CopyJob extends Job {
     Duration keepTime = topic.settings().trim().map(TrimRule::keepTime).orElse(Duration.ZERO);
     nextTrim = now.plus(Collections.max(List.of(MIN_TRIM_PAUSE, keepTime.dividedBy(100))));
     try {
-      readers.with(open::trim);
+      readers.with(reader -> open.trim(reader, this::isCalledOff));
     } catch (RuntimeException e) {
       problems.failed("Trimming", e);
     }

@@ -7,14 +7,13 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.topic.ReaderPool;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.stream.Stream;
 
 /** The threads and jobs of one member of one group. */
 final class Crew implements AutoCloseable {
@@ -29,13 +28,13 @@ final class Crew implements AutoCloseable {
   private final ScheduledThreadPoolExecutor copiers = threads("thaw-archive", COPY_THREADS);
   private final ScheduledThreadPoolExecutor maintainers =
       threads("thaw-maintain", MAINTENANCE_THREADS);
-  private final Map<String, List<Job>> jobs = new HashMap<>();
+  private final Map<String, List<Job>> jobs = new ConcurrentHashMap<>();
 
   Crew(Archiver archiver, Archiver.Listener listener) {
     this.archiver = archiver;
     this.listener = listener;
     this.membership = Membership.join(archiver);
-    this.readers = new ReaderPool(archiver);
+    this.readers = new ReaderPool(archiver::newReader);
   }
 
   static ScheduledThreadPoolExecutor threads(String name, int count) {
@@ -55,11 +54,13 @@ final class Crew implements AutoCloseable {
     return archiver;
   }
 
-  boolean has(String topic) {
-    return jobs.containsKey(topic);
+  Set<String> topics() {
+    return jobs.keySet();
   }
 
-  /** Starts on the topics that are new, and stops on those that are not among them. */
+  /**
+   * Starts on the topics that are new, updates the others, and stops on those that are left out.
+   */
   void workOn(List<ArchivedTopic> topics) {
     Set<String> names = topics.stream().map(ArchivedTopic::name).collect(toSet());
     for (String name : Set.copyOf(jobs.keySet())) {
@@ -67,7 +68,9 @@ final class Crew implements AutoCloseable {
         requireNonNull(jobs.remove(name)).forEach(Job::stop);
       }
     }
-    topics.forEach(topic -> jobs.computeIfAbsent(topic.name(), name -> start(topic)));
+    for (ArchivedTopic topic : topics) {
+      jobs.computeIfAbsent(topic.name(), name -> start(topic)).forEach(job -> job.update(topic));
+    }
     membership.subscribe(names);
   }
 
@@ -91,13 +94,9 @@ final class Crew implements AutoCloseable {
 
   private List<Job> start(ArchivedTopic topic) {
     Job copy = new CopyJob(archiver, topic, membership, readers, listener);
-    Optional<Job> maintain =
-        topic
-            .settings()
-            .maintenance()
-            .map(settings -> new MaintenanceJob(archiver, topic, membership, settings));
+    Job maintain = new MaintenanceJob(archiver, topic, membership);
     copy.start(copiers);
-    maintain.ifPresent(job -> job.start(maintainers));
-    return Stream.concat(Stream.of(copy), maintain.stream()).toList();
+    maintain.start(maintainers);
+    return List.of(copy, maintain);
   }
 }

@@ -24,18 +24,24 @@ abstract class Job {
   private static final Duration MAX_BACKOFF = Duration.ofSeconds(10);
 
   final Archiver archiver;
-  final ArchivedTopic topic;
+
   final Membership membership;
   final Problems problems;
 
   private final String work;
   private volatile boolean stopped;
+  private volatile ArchivedTopic wanted;
+
+  /** Changes only between turns. */
+  ArchivedTopic topic;
+
   private Duration backoff = TICK;
 
   Job(String work, Archiver archiver, ArchivedTopic topic, Membership membership) {
     this.work = work;
     this.archiver = archiver;
     this.topic = topic;
+    this.wanted = topic;
     this.membership = membership;
     this.problems = new Problems(topic.name());
   }
@@ -46,6 +52,14 @@ abstract class Job {
   /** Forgets the table, which an operator may replace to end a fault. */
   abstract void failed();
 
+  /** Forgets what was worked out from the settings {@code before}. */
+  abstract void reconfigured(ArchivedTopic before);
+
+  /** The next turn goes by these settings. */
+  final void update(ArchivedTopic next) {
+    wanted = next;
+  }
+
   final void start(ScheduledExecutorService threads) {
     schedule(threads, Duration.ZERO);
   }
@@ -54,8 +68,9 @@ abstract class Job {
     stopped = true;
   }
 
-  final boolean isStopped() {
-    return stopped;
+  /** Whether this turn should end as soon as it can. */
+  final boolean isCalledOff() {
+    return stopped || !wanted.equals(topic);
   }
 
   /**
@@ -87,6 +102,11 @@ abstract class Job {
   private Duration guardedTurn() {
     Set<Integer> owned = membership.owned(topic.name());
     try {
+      ArchivedTopic before = topic;
+      topic = wanted;
+      if (!topic.equals(before)) {
+        reconfigured(before);
+      }
       Duration wait = owned.isEmpty() ? TICK.dividedBy(5) : turn(owned, archiver.clock().instant());
       backoff = TICK;
       return wait;

@@ -15,26 +15,27 @@ import org.jspecify.annotations.Nullable;
  * Decides when a table is maintained. It has other threads than archiving, which it must not delay.
  */
 final class MaintenanceJob extends Job {
-  private final MaintenanceSettings settings;
-  private final Duration pause;
+
   private @Nullable Maintenance maintenance;
   private Instant next = Instant.MIN;
 
-  MaintenanceJob(
-      Archiver archiver, ArchivedTopic topic, Membership membership, MaintenanceSettings settings) {
+  MaintenanceJob(Archiver archiver, ArchivedTopic topic, Membership membership) {
     super("Maintenance", archiver, topic, membership);
-    this.settings = settings;
-    Duration betweenCommits =
-        Collections.max(List.of(Duration.ofSeconds(1), topic.settings().every()));
-    // Late turns add up, and erasure must still be on time.
-    this.pause = Collections.min(List.of(betweenCommits, settings.interval().dividedBy(4)));
   }
 
   @Override
   Duration turn(Set<Integer> owned, Instant now) {
-    if (now.isBefore(next)) {
-      return Duration.between(now, next);
+    MaintenanceSettings settings = topic.settings().activeMaintenance().orElse(null);
+    if (settings == null) {
+      return TICK;
     }
+    if (now.isBefore(next)) {
+      return Collections.min(List.of(TICK, Duration.between(now, next)));
+    }
+    Duration betweenCommits =
+        Collections.max(List.of(Duration.ofSeconds(1), topic.settings().every()));
+    // Late turns add up, and erasure must still be on time.
+    Duration pause = Collections.min(List.of(betweenCommits, settings.interval().dividedBy(4)));
     // Also after a failure, which may have come at the end of a long rewrite.
     next = now.plus(pause);
     if (maintenance == null) {
@@ -52,6 +53,12 @@ final class MaintenanceJob extends Job {
       next = now;
     }
     return othersTurns(maintenance.table(), owned);
+  }
+
+  @Override
+  void reconfigured(ArchivedTopic before) {
+    maintenance = null;
+    next = Instant.MIN;
   }
 
   @Override

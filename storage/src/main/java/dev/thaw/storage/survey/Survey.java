@@ -1,5 +1,6 @@
 package dev.thaw.storage.survey;
 
+import dev.thaw.storage.failure.UnreadableFileException;
 import dev.thaw.storage.generic.FileRows;
 import dev.thaw.storage.generic.Places;
 import dev.thaw.storage.index.Bounds;
@@ -50,7 +51,7 @@ public record Survey(Map<Integer, Share> partitions, long unplaced) {
     try {
       rows.read(file.withDeletes(List.of()), projection, tally::add);
     } catch (RuntimeException e) {
-      throw new IllegalStateException("cannot read " + file.file().location(), e);
+      throw new UnreadableFileException(file.file().location(), e);
     }
     Map<Integer, Share> shares = new HashMap<>();
     tally.partitions.forEach((partition, seen) -> shares.put(partition, seen.share()));

@@ -1,5 +1,6 @@
 package dev.thaw.storage.topic;
 
+import dev.thaw.storage.failure.Causes;
 import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -18,5 +19,15 @@ public final class Answers {
       }
       throw new IllegalStateException("cannot " + action, e.getCause());
     }
+  }
+
+  static boolean isUnknownTopic(KafkaFuture<?> future) {
+    return future
+        .toCompletionStage()
+        .toCompletableFuture()
+        .handle(
+            (answer, failure) ->
+                failure != null && Causes.isA(UnknownTopicOrPartitionException.class, failure))
+        .join();
   }
 }

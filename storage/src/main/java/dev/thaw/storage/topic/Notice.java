@@ -13,7 +13,8 @@ public record Notice(int partition, Kind kind, String message) {
     HIDDEN_GROUPS,
     COMPACTED,
     NEVER_ARCHIVED,
-    DRY_RUN;
+    DRY_RUN,
+    PAUSED;
 
     /** Whether only an operator can end it. */
     public boolean isFault() {

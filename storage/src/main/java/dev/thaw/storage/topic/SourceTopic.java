@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -19,6 +20,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
@@ -27,7 +29,20 @@ import org.apache.kafka.common.config.ConfigResource;
 public record SourceTopic(
     Admin admin, TopicIdentity identity, int partitions, CleanupPolicy cleanupPolicy) {
   public static SourceTopic describe(Admin admin, String name) {
-    TopicDescription description = description(admin, name);
+    return of(admin, description(admin, name));
+  }
+
+  /** Nothing if there is no such topic. One that Thaw may not see is a failure. */
+  public static Optional<SourceTopic> find(Admin admin, String name) {
+    KafkaFuture<Map<String, TopicDescription>> answer =
+        admin.describeTopics(List.of(name)).allTopicNames();
+    return Answers.isUnknownTopic(answer)
+        ? Optional.empty()
+        : Optional.of(of(admin, requireNonNull(get(answer, "describe topic " + name).get(name))));
+  }
+
+  private static SourceTopic of(Admin admin, TopicDescription description) {
+    String name = description.name();
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
     return new SourceTopic(
         admin,
@@ -57,6 +72,10 @@ public record SourceTopic(
     identity.require(
         new TopicIdentity(identity.clusterId(), name(), description(admin, name()).topicId()),
         table);
+  }
+
+  public boolean isUnchanged() {
+    return description(admin, name()).topicId().equals(identity.topicId());
   }
 
   public SourceTopic describeAgain() {

@@ -17,6 +17,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.jspecify.annotations.Nullable;
 
 /** Fills the columns that keep a record exactly as Kafka had it. */
 public final class RawRows {
@@ -55,12 +56,10 @@ public final class RawRows {
   /** The next call reuses the row. */
   public Record of(ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime archivedAt) {
     long millis = record.timestamp();
-    boolean isDate =
-        millis != RecordBatch.NO_TIMESTAMP && millis >= MIN_TIMESTAMP && millis <= MAX_TIMESTAMP;
     int column = 0;
     row.set(column++, record.partition());
     row.set(column++, record.offset());
-    row.set(column++, isDate ? Instant.ofEpochMilli(millis).atOffset(ZoneOffset.UTC) : null);
+    row.set(column++, timeOf(millis));
     row.set(column++, millis);
     row.set(column++, record.timestampType() == TimestampType.LOG_APPEND_TIME ? 1 : 0);
     row.set(column++, record.leaderEpoch().orElse(null));
@@ -69,6 +68,13 @@ public final class RawRows {
     row.set(column++, record.value());
     row.set(column, headers(record));
     return row;
+  }
+
+  /** Null for a record without a timestamp, or with one that engines cannot show. */
+  public static @Nullable OffsetDateTime timeOf(long millis) {
+    return millis != RecordBatch.NO_TIMESTAMP && millis >= MIN_TIMESTAMP && millis <= MAX_TIMESTAMP
+        ? Instant.ofEpochMilli(millis).atOffset(ZoneOffset.UTC)
+        : null;
   }
 
   private List<Record> headers(ConsumerRecord<ByteBuffer, ByteBuffer> record) {

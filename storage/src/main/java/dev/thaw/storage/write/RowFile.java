@@ -2,6 +2,7 @@ package dev.thaw.storage.write;
 
 import dev.thaw.storage.layout.FileNames;
 import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.parquet.SealingOutputFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,6 +21,7 @@ import org.apache.iceberg.parquet.Parquet;
 final class RowFile implements Closeable {
   private final RowFormat format;
   private final SortOrder byOffset;
+  private final SealingOutputFile output;
   private final DataWriter<Record> writer;
   private long lastOffset = -1;
   private boolean sorted = true;
@@ -42,9 +44,10 @@ final class RowFile implements Closeable {
                     + partition
                     + "/"
                     + FileNames.of(table).next(UUID.randomUUID() + ".parquet"));
+    this.output = new SealingOutputFile(table.io().newOutputFile(location));
     try {
       this.writer =
-          Parquet.writeData(table.io().newOutputFile(location))
+          Parquet.writeData(output)
               .forTable(table)
               .schema(format.schema())
               .withSpec(format.spec())
@@ -61,6 +64,7 @@ final class RowFile implements Closeable {
     sorted &= offset > lastOffset;
     lastOffset = offset;
     writer.write(row);
+    output.passRowGroups();
   }
 
   long length() {
@@ -75,6 +79,7 @@ final class RowFile implements Closeable {
     }
     return DataFiles.builder(format.spec())
         .copy(writer.toDataFile())
+        .withFileSizeInBytes(output.length())
         .withSortOrder(sorted ? byOffset : SortOrder.unsorted())
         .build();
   }

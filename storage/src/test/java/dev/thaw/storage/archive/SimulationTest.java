@@ -177,7 +177,7 @@ class SimulationTest extends ArchiveFixture {
                           new Archiver.Listener() {},
                           new Problems(topic.name()));
                   steps.step(reader, partition -> partition != notMine, () -> false);
-                  steps.trim(reader);
+                  steps.trim(reader, () -> false);
                 }
               } catch (RuntimeException e) {
                 // As in the service, the next turn starts afresh. The invariants say whether harm

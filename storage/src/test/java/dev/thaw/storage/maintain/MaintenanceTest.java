@@ -69,6 +69,23 @@ class MaintenanceTest extends ArchiveFixture {
   }
 
   @Test
+  void compactionEndsWhereRowsCompressFarBelowTheirEstimate() {
+    int fileSize = 64 << 10;
+    topic.send(
+        range(0, 2000).stream()
+            .map(n -> topic.record(0, n, "%2000d".formatted(n).getBytes(ISO_8859_1)))
+            .toList());
+    archive(KEEP.fileSize(fileSize).withoutMaintenance());
+    int before = files().size();
+    Maintenance maintenance =
+        new Maintenance(open(real), MaintenanceSettings.DEFAULTS, fileSize, clock);
+
+    assertThat(Stream.generate(() -> maintenance.turn(Set.of(0))).limit(5)).contains(false);
+    assertThat(files()).hasSizeLessThan(before / 2);
+    assertThat(offsets()).isEqualTo(range(0, 2000));
+  }
+
+  @Test
   void twoArchiversThatCompactTheSameFilesRepeatNothing() {
     smallCommits(12, () -> {});
     catalog.aroundNextCommit(

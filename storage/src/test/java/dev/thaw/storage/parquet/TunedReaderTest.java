@@ -173,7 +173,7 @@ class TunedReaderTest {
   }
 
   private static ParquetFile open(Table table, DataFile file) {
-    return ParquetFile.open(table.io().newInputFile(file.location()), ThawLayout.bind(table));
+    return ParquetFile.open(table.io(), file, ThawLayout.bind(table));
   }
 
   private static List<Seen> generic(Table table) {

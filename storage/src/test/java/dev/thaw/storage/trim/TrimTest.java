@@ -207,7 +207,19 @@ class TrimTest extends ArchiveFixture {
                       Instant.now())));
       topic.append(1);
 
-      assertThat(steps.trim(reader)).isZero();
+      assertThat(steps.trim(reader, () -> false)).isZero();
+    }
+  }
+
+  @Test
+  void aTrimThatIsCalledOffDuringItsChecksDeletesNothing() {
+    topic.append(3);
+    TopicArchiver steps = steps(real, TRIM);
+    try (TopicReader reader = archiver(real).newReader()) {
+      steps.step(reader, partition -> true, () -> false);
+
+      assertThat(steps.trim(reader, () -> true)).isZero();
+      assertThat(steps.trim(reader, () -> false)).isEqualTo(3);
     }
   }
 

@@ -1,0 +1,115 @@
+package dev.thaw.codec;
+
+import dev.thaw.codec.convert.Cast;
+import dev.thaw.codec.convert.TimeFormat;
+import dev.thaw.codec.format.PayloadSettings;
+import dev.thaw.codec.mapping.FieldPath;
+import dev.thaw.codec.table.KeptSchemas;
+import dev.thaw.codec.value.BadRecordException;
+import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Struct;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decodes keys, or values, into columns that another writer made. Fields are matched by name and
+ * cast, and those that have no column are left out. For one thread.
+ */
+public final class FittedPayloads {
+  private final PayloadDecoder decoder;
+
+  public FittedPayloads(FieldPath.Root root, PayloadSettings settings, SchemaRegistry registry) {
+    decoder =
+        new PayloadDecoder(root, settings, new WriterSchemas(registry, () -> KeptSchemas.NONE));
+  }
+
+  /**
+   * A generic value of the column's type. What does not fit is null, and {@code problems} is told
+   * why, in words that never quote the data.
+   *
+   * @throws RegistryUnavailableException if it needs a schema that cannot be had now
+   */
+  public @Nullable Object decode(
+      @Nullable ByteBuffer bytes, Types.NestedField column, Consumer<String> problems) {
+    try {
+      return fit(
+          column.name(), column.type(), decoder.decode(bytes, Instant.now()).value(), problems);
+    } catch (BadRecordException e) {
+      problems.accept(e.reason());
+      return null;
+    }
+  }
+
+  private static @Nullable Object fit(
+      String name, Type type, @Nullable Object value, Consumer<String> problems) {
+    Object fitted =
+        value == null || value instanceof Invalid ? value : convert(name, type, value, problems);
+    if (fitted instanceof Invalid invalid) {
+      problems.accept(name + ": " + invalid.reason());
+      return null;
+    }
+    return fitted;
+  }
+
+  private static Object convert(String name, Type type, Object value, Consumer<String> problems) {
+    if (type.isPrimitiveType()) {
+      return Cast.to(type.asPrimitiveType(), value, TimeFormat.AUTO);
+    } else if (type instanceof Types.StructType struct && value instanceof Struct fields) {
+      Record row = GenericRecord.create(struct);
+      for (int i = 0; i < row.size(); i++) {
+        Types.NestedField column = struct.fields().get(i);
+        row.set(i, fit(column.name(), column.type(), field(fields, column.name()), problems));
+      }
+      return row;
+    } else if (type instanceof Types.ListType list && value instanceof List<?> elements) {
+      List<@Nullable Object> fitted = new ArrayList<>();
+      elements.forEach(element -> fitted.add(fit(name, list.elementType(), element, problems)));
+      return fitted;
+    } else if (type instanceof Types.MapType map
+        && (value instanceof Map || value instanceof Struct)) {
+      Map<Object, @Nullable Object> fitted = new LinkedHashMap<>();
+      forEachEntry(
+          value,
+          (key, inner) -> {
+            Object fittedKey = fit(name, map.keyType(), key, problems);
+            if (fittedKey != null) {
+              fitted.put(fittedKey, fit(name, map.valueType(), inner, problems));
+            }
+          });
+      return fitted;
+    }
+    return new Invalid("the value does not fit the column");
+  }
+
+  private static @Nullable Object field(Struct fields, String name) {
+    Object exact = fields.get(name);
+    for (int i = 0; exact == null && i < fields.size(); i++) {
+      if (fields.name(i).equalsIgnoreCase(name) && fields.value(i) != null) {
+        return fields.value(i);
+      }
+    }
+    return exact;
+  }
+
+  private static void forEachEntry(
+      Object value, BiConsumer<@Nullable Object, @Nullable Object> action) {
+    if (value instanceof Struct fields) {
+      for (int i = 0; i < fields.size(); i++) {
+        action.accept(fields.name(i), fields.value(i));
+      }
+    } else {
+      ((Map<?, ?>) value).forEach(action);
+    }
+  }
+}

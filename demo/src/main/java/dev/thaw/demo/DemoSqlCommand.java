@@ -1,0 +1,32 @@
+package dev.thaw.demo;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.thaw.demo.sql.QueryOptions;
+import dev.thaw.proxy.config.ConfigException;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.ParentCommand;
+
+@Command(name = "sql", description = "Query the running demo: hotset, coldset and merged.")
+final class DemoSqlCommand implements Callable<Integer> {
+  @ParentCommand @Nullable DemoCommand demo;
+
+  @Mixin QueryOptions query = new QueryOptions();
+
+  @Override
+  public Integer call() throws IOException, SQLException {
+    DemoFolder folder = new DemoFolder(requireNonNull(demo).dir);
+    if (!folder.isLoaded()) {
+      throw new ConfigException(
+          "there is no demo in %s. Start `./thaw demo` first, or give its --dir"
+              .formatted(folder.path().toAbsolutePath()));
+    }
+    DemoPorts.requireListening(DemoPorts.BROKER);
+    return query.run(folder.config());
+  }
+}

@@ -1,0 +1,65 @@
+package dev.thaw.demo.sql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.thaw.testkit.Child;
+import dev.thaw.testkit.FreePorts;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What only a whole process shows. These queries name no table, so no broker runs. */
+class SqlCommandTest {
+  @TempDir Path dir;
+  @TempDir Path temporary;
+
+  @Test
+  void theMachinesTimeZoneChangesNoResult() throws Exception {
+    // Berlin's clocks skipped this hour.
+    try (Child sql =
+        start("SELECT [TIMESTAMP '2024-03-31 02:30'] a, TIMESTAMPTZ '2024-03-31 02:30' b")) {
+      assertThat(sql.exitCode()).as(sql.stderr()).isZero();
+      assertThat(sql.stdout()).contains("[\"2024-03-31T02:30:00\"]  2024-03-31T02:30:00Z\n");
+      assertThat(temporary).isEmptyDirectory();
+    }
+  }
+
+  @Test
+  void aLargeSortSpillsAndASignalLeavesNothingBehind() throws Exception {
+    try (Child sql = start("SELECT hash(i) FROM range(200_000_000) t(i) ORDER BY 1")) {
+      await().atMost(Duration.ofMinutes(1)).ignoreExceptions().until(this::hasSpilled);
+      sql.process().destroy();
+
+      assertThat(sql.exitCode()).isEqualTo(143);
+      assertThat(sql.stdout()).isEmpty();
+      assertThat(temporary).isEmptyDirectory();
+    }
+  }
+
+  private boolean hasSpilled() throws IOException {
+    try (Stream<Path> files = Files.walk(temporary)) {
+      return files.anyMatch(file -> file.getParent().endsWith("spill"));
+    }
+  }
+
+  private Child start(String query) throws IOException {
+    Path config =
+        Files.writeString(
+            dir.resolve("thaw.yaml"), "kafka:\n  bootstrap: 127.0.0.1:" + FreePorts.take(1));
+    return Child.java(
+        List.of(
+            "-XX:TieredStopAtLevel=1",
+            "-Duser.timezone=Europe/Berlin",
+            "-Djava.io.tmpdir=" + temporary),
+        SqlCommand.class.getName(),
+        "--config=" + config,
+        "--memory=64",
+        query);
+  }
+}

@@ -1,0 +1,68 @@
+package dev.thaw.proxy.doctor;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.http.HttpServer;
+import dev.thaw.proxy.route.ServedTopic;
+import dev.thaw.proxy.server.SqlViews;
+import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.inspect.StorageProbe;
+import dev.thaw.storage.scratch.Scratch;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/**
+ * Whether engines can reach the SQL catalog, and whether its views have a place for their files. It
+ * reads no record.
+ */
+record SqlCheck(Config config, Report report) {
+  void run(Optional<Catalog> catalog) {
+    Optional<String> closed = config.gate().closedBecause();
+    if (closed.isPresent()) {
+      report.note("the catalog is off: %s", closed.get());
+    } else {
+      report.ok(
+          "the catalog is at %s%s, %s",
+          config.http().url(), HttpServer.CATALOG_PATH, config.gate());
+      scratch();
+    }
+    catalog.ifPresent(this::tables);
+  }
+
+  /** Only a warning, since consumers do not need it. */
+  private void scratch() {
+    try (Scratch scratch = SqlViews.sharedScratch(config)) {
+      report.ok(
+          "scratch files can be written in %s",
+          StorageProbe.write(scratch.io(), scratch.location("")));
+    } catch (RuntimeException e) {
+      report.warn(
+          "hotset and merged cannot be served: %s. Set `sql.scratch`, or `sql: false`",
+          Causes.describe(e));
+    }
+  }
+
+  /** Table topics have a section of their own. */
+  private void tables(Catalog catalog) {
+    Set<TableIdentifier> ofTopics =
+        config.topics().named().stream().map(ServedTopic::table).collect(toSet());
+    new TreeMap<>(config.listing().named())
+        .values().stream()
+            .flatMap(listed -> listed.table().stream())
+            .filter(table -> !ofTopics.contains(table))
+            .forEach(
+                table ->
+                    report.run(
+                        () -> {
+                          if (catalog.tableExists(table)) {
+                            report.ok("table %s exists", table);
+                          } else {
+                            report.fail("table %s does not exist. Correct `tables:`", table);
+                          }
+                        }));
+  }
+}

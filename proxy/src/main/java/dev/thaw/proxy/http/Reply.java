@@ -1,0 +1,28 @@
+package dev.thaw.proxy.http;
+
+import io.netty.handler.codec.http.HttpResponseStatus;
+import java.util.Map;
+
+/** An answer to an HTTP request. */
+public record Reply(HttpResponseStatus status, Map<String, String> headers, String body) {
+  public static final Reply NO_CONTENT = new Reply(HttpResponseStatus.NO_CONTENT, Map.of(), "");
+
+  public static Reply text(HttpResponseStatus status, String text) {
+    return new Reply(
+        status, Map.of("Content-Type", "text/plain; version=0.0.4; charset=utf-8"), text);
+  }
+
+  /** A page that may run no script and load nothing. */
+  public static Reply page(String html) {
+    return new Reply(
+        HttpResponseStatus.OK,
+        Map.of(
+            "Content-Type",
+            "text/html; charset=utf-8",
+            "Content-Security-Policy",
+            "default-src 'none'; style-src 'unsafe-inline'; img-src data:",
+            "Cache-Control",
+            "no-store"),
+        html);
+  }
+}

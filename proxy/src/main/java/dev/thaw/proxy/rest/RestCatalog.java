@@ -1,0 +1,107 @@
+package dev.thaw.proxy.rest;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.thaw.proxy.http.Call;
+import dev.thaw.proxy.http.Reply;
+import dev.thaw.proxy.log.ThrottledLog;
+import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.layout.UnusableTableException;
+import dev.thaw.storage.sql.ViewCatalog;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes the catalog's requests off the HTTP thread, and turns failures into the specification's
+ * errors.
+ */
+public final class RestCatalog implements AutoCloseable {
+  private static final int THREADS = 32;
+  private static final int MAX_WAITING = 256;
+
+  private final ThrottledLog log = new ThrottledLog(RestCatalog.class);
+  private final ThreadPoolExecutor workers =
+      new ThreadPoolExecutor(
+          THREADS,
+          THREADS,
+          60,
+          SECONDS,
+          new LinkedBlockingQueue<>(MAX_WAITING),
+          new DefaultThreadFactory("thaw-sql", true));
+  private final Gate gate;
+  private final Endpoints endpoints;
+  private final MeterRegistry meters;
+
+  public RestCatalog(ViewCatalog catalog, Gate gate, MeterRegistry meters) {
+    this.gate = gate;
+    this.endpoints = new Endpoints(catalog);
+    this.meters = meters;
+    workers.allowCoreThreadTimeOut(true);
+  }
+
+  /** If the future is cancelled while the request waits, its work is not done. */
+  public CompletableFuture<Reply> answer(Call call) {
+    Optional<Reply> refusal = gate.refusal(call);
+    try {
+      return refusal.isPresent()
+          ? completedFuture(counted(refusal.get()))
+          : CompletableFuture.supplyAsync(() -> counted(attempt(call)), workers);
+    } catch (RejectedExecutionException e) {
+      return completedFuture(counted(unavailable("Too many requests are waiting")));
+    }
+  }
+
+  @Override
+  public void close() {
+    workers.shutdownNow();
+  }
+
+  private Reply attempt(Call call) {
+    try {
+      return endpoints.answer(call);
+    } catch (NoSuchTableException | NoSuchNamespaceException | NotFoundException e) {
+      return error(HttpResponseStatus.NOT_FOUND, e);
+    } catch (ForbiddenException e) {
+      return error(HttpResponseStatus.FORBIDDEN, e);
+    } catch (BadRequestException e) {
+      return error(HttpResponseStatus.BAD_REQUEST, e);
+    } catch (RuntimeException e) {
+      String cause = Causes.describe(e);
+      log.warn(cause, "An SQL engine was refused: {}", cause);
+      LoggerFactory.getLogger(RestCatalog.class).debug("The request failed", e);
+      // Clients try again after 503, but not after 400.
+      return e instanceof UnusableTableException
+          ? RestJson.error(HttpResponseStatus.BAD_REQUEST, "BadRequestException", cause)
+          : unavailable(cause);
+    }
+  }
+
+  private Reply counted(Reply reply) {
+    meters
+        .counter("thaw.sql.requests", "status", String.valueOf(reply.status().code()))
+        .increment();
+    return reply;
+  }
+
+  private static Reply error(HttpResponseStatus status, RuntimeException failure) {
+    return RestJson.error(status, failure.getClass().getSimpleName(), Causes.describe(failure));
+  }
+
+  private static Reply unavailable(String message) {
+    return RestJson.error(
+        HttpResponseStatus.SERVICE_UNAVAILABLE, "ServiceUnavailableException", message);
+  }
+}

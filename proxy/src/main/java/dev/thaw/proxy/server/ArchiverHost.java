@@ -1,0 +1,49 @@
+package dev.thaw.proxy.server;
+
+import dev.thaw.proxy.config.LiveConfig;
+import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.schedule.ArchiveService;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The archiver of a running Thaw. It starts when the config first has a topic to archive. */
+final class ArchiverHost implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ArchiverHost.class);
+
+  private final LiveConfig config;
+  private final Archiver.Listener listener;
+  private @Nullable ArchiveService service;
+
+  ArchiverHost(LiveConfig config, Archiver.Listener listener) {
+    this.config = config;
+    this.listener = listener;
+  }
+
+  /** So that a first start does not begin with an error about the missing file. */
+  void createCatalog() {
+    try {
+      if (config.get().topics().archivesAny()) {
+        Catalogs.createIfMissing(config.get().catalog());
+      }
+    } catch (RuntimeException e) {
+      LOG.debug("The archiver will report this", e);
+    }
+  }
+
+  synchronized void followConfig() {
+    if (service != null) {
+      service.reconfigure();
+    } else if (config.get().topics().archivesAny()) {
+      service = new ArchiveService(Archiving.sources(config), listener).start();
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    if (service != null) {
+      service.close();
+    }
+  }
+}

@@ -1,0 +1,172 @@
+package dev.thaw.proxy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.server.Archiving;
+import dev.thaw.proxy.server.Server;
+import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.index.Range;
+import dev.thaw.storage.layout.TopicIdentity;
+import dev.thaw.storage.progress.ProgressFormat;
+import dev.thaw.testkit.Clients;
+import dev.thaw.testkit.FreePorts;
+import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.TestTopic;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.data.IcebergGenerics;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.record.TimestampType;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Every release's table in {@code src/test/kept} must still replay, and take new records. Those
+ * folders never change. To add this release's, run this test with {@code -Dthaw.keep=VERSION}.
+ */
+class KeptTablesTest {
+  private static final Path KEPT = Path.of("src/test/kept");
+  private static final long TIME = 1_700_000_000_000L;
+
+  /** What every kept table holds, by offset. Offsets 2 and 3 are a hole, and 5 and 6 a gap. */
+  private static final List<Seen> RECORDS =
+      List.of(
+          seen(
+              0,
+              "a",
+              "{\"id\":1,\"tags\":[\"x\"]}",
+              new RecordHeader("h", new byte[] {1}),
+              new RecordHeader("h", null)),
+          seen(1, null, "not JSON"),
+          seen(4, "", null),
+          seen(7, "b", "{\"id\":2,\"price\":1.5}"));
+
+  private final KafkaCluster kafka = KafkaCluster.shared();
+  private final int httpPort = FreePorts.take(4);
+  @TempDir Path folder;
+
+  static Stream<Path> releases() throws IOException {
+    String version = System.getProperty("thaw.keep");
+    if (version != null) {
+      new KeptTablesTest().write(Files.createDirectory(KEPT.resolve(version)));
+    }
+    try (Stream<Path> folders = Files.list(KEPT)) {
+      return folders.sorted().toList().stream();
+    }
+  }
+
+  @ParameterizedTest
+  @MethodSource("releases")
+  void replaysAndArchivesOnward(Path release) throws IOException {
+    try (Stream<Path> files = Files.walk(release)) {
+      for (Path file : files.skip(1).toList()) {
+        Files.copy(file, folder.resolve(release.relativize(file)));
+      }
+    }
+    TestTopic topic = kafka.newTopic("kept", 1).skip(8);
+    Config config = config(folder, topic);
+    Catalog catalog = Catalogs.open(config.catalog());
+    Table table = catalog.loadTable(TableIdentifier.of("coldset", "orders"));
+    // Its cluster is long gone, so the copy is told that it belongs to this one.
+    assertThat(TopicIdentity.of(table).topic()).isEqualTo("orders");
+    table
+        .updateProperties()
+        .set("thaw.cluster-id", KafkaCluster.get(kafka.admin().describeCluster().clusterId()))
+        .set("thaw.topic", topic.name())
+        .set("thaw.topic-id", topic.id().toString())
+        .commit();
+    Seen next = seen(8, "c", "{\"id\":3}");
+    send(topic, next);
+
+    assertThat(archive(config)).isEmpty();
+
+    assertThat(topic.read()).isEmpty();
+    try (Server server = Server.start(config, false)) {
+      assertThat(Clients.readAll("127.0.0.1:" + (httpPort + 1), topic, Map.of()))
+          .isEqualTo(Stream.concat(RECORDS.stream(), Stream.of(next)).toList());
+    }
+    table.refresh();
+    assertThat(ProgressFormat.read(table.currentSnapshot().summary()).get(0).holes())
+        .containsExactly(new Range(2, 4));
+    try (CloseableIterable<Record> rows = IcebergGenerics.read(table).build()) {
+      assertThat(rows)
+          .map(row -> row.getField("id"))
+          .containsExactlyInAnyOrder(1L, null, null, 2L, 3L);
+    } finally {
+      Catalogs.close(catalog);
+    }
+  }
+
+  private void write(Path release) throws IOException {
+    TestTopic topic = kafka.create(new NewTopic("orders", 1, (short) 1));
+    Config config = config(release, topic);
+    send(topic, RECORDS.get(0), RECORDS.get(1));
+    archive(config);
+    topic.append(2).deleteBefore(4);
+    send(topic, RECORDS.get(2));
+    topic.transaction(false, "aborted");
+    send(topic, RECORDS.get(3));
+    archive(config);
+    Files.delete(config.file());
+  }
+
+  private Config config(Path release, TestTopic topic) throws IOException {
+    return Config.load(
+        Files.writeString(
+            release.resolve("thaw.yaml"),
+            """
+            kafka: {bootstrap: "%s"}
+            http: {listen: "127.0.0.1:%d"}
+            proxy: {listen: "127.0.0.1:%d"}
+            catalog: {type: jdbc, uri: "jdbc:sqlite:catalog.db", warehouse: "kept://warehouse", io-impl: %s, kept.folder: "%s"}
+            sql: false
+            topics: [{name: %s, table: orders, value: json, archive: {trim-kafka: {keep-records: 0}}}]
+            """
+                .formatted(
+                    kafka.bootstrap(),
+                    httpPort,
+                    httpPort + 1,
+                    KeptFileIO.class.getName(),
+                    release.toAbsolutePath(),
+                    topic.name())));
+  }
+
+  private static List<String> archive(Config config) {
+    List<String> faults = new ArrayList<>();
+    Archiving.once(
+        config, new Archiver.Listener() {}, (topic, report) -> faults.addAll(report.faults()));
+    return faults;
+  }
+
+  private static void send(TestTopic topic, Seen... records) {
+    topic.send(Stream.of(records).map(record -> record.toProducerRecord(topic.name())).toList());
+  }
+
+  private static Seen seen(long offset, String key, String value, Header... headers) {
+    return new Seen(
+        0,
+        offset,
+        TIME + offset,
+        TimestampType.CREATE_TIME,
+        key == null ? null : UTF_8.encode(key),
+        value == null ? null : UTF_8.encode(value),
+        List.of(headers));
+  }
+}

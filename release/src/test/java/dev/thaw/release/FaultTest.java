@@ -1,0 +1,183 @@
+package dev.thaw.release;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import dev.thaw.testkit.Child;
+import dev.thaw.testkit.FreePorts;
+import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.Minio;
+import dev.thaw.testkit.Switchboard;
+import dev.thaw.testkit.TestTopic;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Three brokers, two replicas behind one address, MinIO and a REST catalog. Each part is taken away
+ * in turn, while records are produced, archived, trimmed and replayed.
+ */
+@Tag("external")
+class FaultTest {
+  private static final int BROKERS = 3;
+
+  /** Closed last to first. */
+  private final Deque<AutoCloseable> parts = new ArrayDeque<>();
+
+  @TempDir Path folder;
+  private final int balancedPort = FreePorts.take(BROKERS + 2);
+  private final List<Child> replicas = new ArrayList<>();
+  private TestTopic topic;
+  private Traffic traffic;
+
+  @AfterEach
+  void stop() throws Exception {
+    for (AutoCloseable part : parts) {
+      part.close();
+    }
+  }
+
+  @Test
+  @Timeout(600)
+  void noConsumerSeesALostRepeatedOrReorderedRecord() throws Exception {
+    Release thaw = Release.unpacked();
+    KafkaCluster kafka = started(new KafkaCluster(BROKERS - 1));
+    Child lastBroker = started(kafka.spawnBroker(BROKERS));
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> KafkaCluster.get(kafka.admin().describeCluster().nodes()).size() == BROKERS);
+    kafka.create(new NewTopic("__consumer_offsets", Map.of(0, List.of(1))));
+    topic =
+        kafka.create(
+            new NewTopic(
+                    "orders", Map.of(0, List.of(1, 2, 3), 1, List.of(2, 3, 1), 2, List.of(3, 1, 2)))
+                .configs(Map.of("min.insync.replicas", "2")));
+    Minio minio = started(new Minio(folder));
+    Switchboard store = inFrontOf(minio.address());
+    Switchboard catalog = inFrontOf(started(new RestCatalogServer(folder, minio)).address());
+    Map<String, String> catalogKeys = new HashMap<>(minio.properties());
+    catalogKeys.putAll(
+        Map.of(
+            "type",
+            "rest",
+            "uri",
+            "http://" + catalog.address(),
+            "s3.endpoint",
+            "http://" + store.address()));
+    Path config = startReplicas(thaw, kafka, catalogKeys);
+    traffic = started(new Traffic("127.0.0.1:" + balancedPort, topic));
+    awaitAllGoesOn("at the start");
+
+    outage("the store stalls", store, store::stall);
+    outage("the store fails", store, store::cut);
+    outage("the catalog is away", catalog, catalog::cut);
+    lastBroker.process().destroyForcibly();
+    awaitAllGoesOn("a broker is killed");
+    replicas.get(0).process().destroyForcibly();
+    awaitAllGoesOn("a replica is killed");
+
+    long produced = traffic.stopProducing();
+    until("the tail has every record", () -> traffic.tailed.get() >= produced);
+    awaitReplay("at the end");
+    assertThat(traffic.tailed).hasValue(produced);
+    assertThat(thaw.run("verify", "--config", config)).contains("orders");
+  }
+
+  /** Returns one's config. */
+  private Path startReplicas(Release thaw, KafkaCluster kafka, Map<String, String> catalog)
+      throws IOException {
+    Path config = folder;
+    List<Integer> ports = List.of(FreePorts.take(BROKERS + 3), FreePorts.take(BROKERS + 3));
+    for (int port : ports) {
+      config =
+          Files.writeString(
+              folder.resolve(port + ".yaml"),
+              """
+              kafka: {bootstrap: "%s"}
+              proxy: {listen: "127.0.0.1:%d", advertise: "127.0.0.1:%d"}
+              http: {listen: "127.0.0.1:%d"}
+              catalog: %s
+              topics: [{name: orders, archive: {every: 1s, trim-kafka: {keep-records: 200}}}]
+              """
+                  .formatted(
+                      kafka.bootstrap(),
+                      port,
+                      balancedPort,
+                      port + BROKERS + 2,
+                      new JsonMapper().writeValueAsString(catalog)));
+      replicas.add(started(thaw.start("serve", "--config", config)));
+    }
+    replicas.forEach(replica -> replica.awaitOutput("Thaw is ready"));
+    for (int step : List.of(0, 2, 3, 4)) {
+      started(
+          new Switchboard(balancedPort + step, ports.stream().map(port -> port + step).toList()));
+    }
+    return config;
+  }
+
+  private void outage(String what, Switchboard part, Runnable fault) {
+    fault.run();
+    until(what + ": Thaw runs into it", () -> part.hindered() >= 2);
+    long tailed = traffic.tailed.get();
+    until(what + ": hot traffic goes on", () -> traffic.tailed.get() > tailed + 2000);
+    part.heal();
+    awaitAllGoesOn("after " + what);
+  }
+
+  private void awaitAllGoesOn(String when) {
+    List<Long> ends = topic.ends();
+    until(
+        when + ": all that was there is archived and trimmed",
+        () -> {
+          List<Long> starts = topic.starts();
+          return IntStream.range(0, ends.size())
+              .allMatch(partition -> starts.get(partition) > ends.get(partition));
+        });
+    awaitReplay(when);
+  }
+
+  private void awaitReplay(String when) {
+    long before = traffic.replays.get();
+    until(when + ": a whole replay", () -> traffic.replays.get() >= before + 2);
+  }
+
+  private void until(String what, Callable<Boolean> condition) {
+    await(what)
+        .atMost(Duration.ofMinutes(2))
+        .pollInterval(Duration.ofMillis(250))
+        .failFast(traffic::check)
+        .untilAsserted(
+            () ->
+                assertThat(condition.call())
+                    .as(() -> replicas.stream().map(Child::stderr).collect(joining("\n")))
+                    .isTrue());
+  }
+
+  private Switchboard inFrontOf(String address) throws IOException {
+    return started(
+        new Switchboard(FreePorts.take(1), List.of(URI.create("tcp://" + address).getPort())));
+  }
+
+  private <T extends AutoCloseable> T started(T part) {
+    parts.push(part);
+    return part;
+  }
+}

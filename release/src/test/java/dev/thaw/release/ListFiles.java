@@ -1,0 +1,21 @@
+package dev.thaw.release;
+
+import dev.thaw.proxy.config.Config;
+import dev.thaw.storage.catalog.Catalogs;
+import java.nio.file.Path;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+
+/** Run on the release's class path: prints the files under a prefix, as clean-up lists them. */
+final class ListFiles {
+  private ListFiles() {}
+
+  public static void main(String[] arguments) {
+    try (FileIO io = Catalogs.openFiles(Config.load(Path.of(arguments[0])).catalog())) {
+      ((SupportsPrefixOperations) io)
+          .listPrefix(arguments[1])
+          .forEach(file -> System.out.println(file.location()));
+    }
+    System.exit(0);
+  }
+}

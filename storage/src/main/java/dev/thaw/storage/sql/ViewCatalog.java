@@ -1,0 +1,187 @@
+package dev.thaw.storage.sql;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.thaw.codec.SchemaRegistry;
+import dev.thaw.storage.catalog.CatalogSettings;
+import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.layout.UnusableTableException;
+import dev.thaw.storage.render.HotLimits;
+import dev.thaw.storage.render.Readers;
+import dev.thaw.storage.scratch.Scratch;
+import dev.thaw.storage.view.Backends;
+import dev.thaw.storage.view.Listed;
+import dev.thaw.storage.view.View;
+import dev.thaw.storage.view.Views;
+import java.io.Closeable;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.kafka.clients.admin.Admin;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The three namespaces as an Iceberg catalog. Each load fixes a snapshot, and blocks until it has
+ * one.
+ */
+public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
+  private static final int MAX_REMEMBERED = 1000;
+  private static final int SURVEYORS = 4;
+
+  private final Supplier<Listing> listing;
+  private final CatalogSettings settings;
+  private final ExecutorService surveyors =
+      Executors.newFixedThreadPool(
+          SURVEYORS,
+          task -> {
+            Thread thread = new Thread(task, "thaw-sql-survey");
+            thread.setDaemon(true);
+            return thread;
+          });
+  private final Backends backends;
+  private final LoadingCache<Listed, Views> views;
+  private @Nullable Catalog real;
+
+  /** Closes {@code admin} and {@code scratch}. */
+  public ViewCatalog(
+      Supplier<Listing> listing,
+      Map<String, Object> clientProperties,
+      Admin admin,
+      CatalogSettings settings,
+      SchemaRegistry registry,
+      Scratch scratch,
+      HotLimits limits) {
+    this.listing = listing;
+    this.settings = settings;
+    this.backends =
+        new Backends(
+            admin, new Readers(clientProperties), this::real, registry, scratch, limits, surveyors);
+    this.views =
+        Caffeine.newBuilder()
+            .executor(Runnable::run)
+            .maximumSize(MAX_REMEMBERED)
+            .expireAfterAccess(scratch.lifetime())
+            .build(listed -> new Views(listed, backends));
+  }
+
+  @Override
+  public List<Namespace> listNamespaces(Namespace parent) {
+    if (parent.isEmpty()) {
+      return Stream.of(View.values()).map(View::namespace).toList();
+    }
+    require(parent);
+    return List.of();
+  }
+
+  @Override
+  public Map<String, String> loadNamespaceMetadata(Namespace namespace) {
+    // Iceberg asks it for a null key, which Map.of forbids.
+    return Collections.singletonMap("comment", require(namespace).comment());
+  }
+
+  @Override
+  public List<TableIdentifier> listTables(Namespace namespace) {
+    View view = require(namespace);
+    Census census = new Census(backends);
+    return listing.get().all(view, census::topics).stream()
+        .filter(listed -> census.has(view, listed))
+        .map(Listed::name)
+        .distinct()
+        .sorted()
+        .map(name -> TableIdentifier.of(view.namespace(), name))
+        .toList();
+  }
+
+  /** Reads no record. */
+  @Override
+  public boolean tableExists(TableIdentifier id) {
+    Census census = new Census(backends);
+    return View.of(id.namespace())
+        .filter(
+            view -> find(view, id, census).stream().anyMatch(listed -> census.has(view, listed)))
+        .isPresent();
+  }
+
+  /**
+   * @throws UnusableTableException if trying again would not help
+   */
+  @Override
+  public Table loadTable(TableIdentifier id) {
+    Optional<View> view = View.of(id.namespace());
+    List<Listed> found = view.isPresent() ? find(view.get(), id, new Census(backends)) : List.of();
+    Optional<Table> table;
+    try {
+      if (found.size() > 1) {
+        throw new UnusableTableException(
+            "it could be any of the topics %s. List them by name, and set `sql: {name: ...}`"
+                .formatted(
+                    found.stream()
+                        .map(listed -> listed.topic().orElseThrow().name())
+                        .sorted()
+                        .toList()));
+      }
+      table =
+          found.stream()
+              .findFirst()
+              .flatMap(listed -> requireNonNull(views.get(listed)).load(view.orElseThrow()));
+    } catch (UnusableTableException e) {
+      throw new UnusableTableException("cannot serve %s: %s".formatted(id, e.getMessage()));
+    } catch (RuntimeException e) {
+      throw new IllegalStateException("cannot load " + id, e);
+    }
+    return table.orElseThrow(() -> new NoSuchTableException("Table does not exist: %s", id));
+  }
+
+  /** Removes the scratch files that are due, whichever replica wrote them. */
+  public void sweep() {
+    views.cleanUp();
+    backends.scratch().sweep();
+  }
+
+  @Override
+  public void close() {
+    surveyors.shutdownNow();
+    backends.readers().close();
+    backends.admin().close(Duration.ZERO);
+    backends.scratch().close();
+    synchronized (this) {
+      if (real != null) {
+        Catalogs.close(real);
+      }
+    }
+  }
+
+  private List<Listed> find(View view, TableIdentifier id, Census census) {
+    return listing.get().find(view, id.name().toLowerCase(Locale.ROOT), census::topics);
+  }
+
+  private synchronized Catalog real() {
+    if (real == null && Catalogs.isMissing(settings)) {
+      return Catalogs.openOrEmpty(settings);
+    }
+    if (real == null) {
+      real = Catalogs.open(settings);
+    }
+    return real;
+  }
+
+  private static View require(Namespace namespace) {
+    return View.of(namespace)
+        .orElseThrow(() -> new NoSuchNamespaceException("Namespace does not exist: %s", namespace));
+  }
+}

@@ -1,0 +1,35 @@
+package dev.thaw.storage.view;
+
+import dev.thaw.codec.SchemaRegistry;
+import dev.thaw.storage.render.HotLimits;
+import dev.thaw.storage.render.Readers;
+import dev.thaw.storage.scratch.Scratch;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.kafka.clients.admin.Admin;
+
+/** What the views of all names share. */
+public record Backends(
+    Admin admin,
+    Readers readers,
+    Supplier<Catalog> catalog,
+    SchemaRegistry registry,
+    Scratch scratch,
+    HotLimits limits,
+    Executor surveyors) {
+
+  Optional<Table> table(TableIdentifier id) {
+    try {
+      // Iceberg would take "orders.files" for a table of metadata.
+      return Optional.of(catalog.get().loadTable(id)).filter(HasTableOperations.class::isInstance);
+    } catch (NoSuchTableException e) {
+      return Optional.empty();
+    }
+  }
+}

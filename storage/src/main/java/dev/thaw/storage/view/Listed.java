@@ -1,0 +1,28 @@
+package dev.thaw.storage.view;
+
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.storage.contents.ReadSettings;
+import java.util.Optional;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** A name that SQL sees, and the topic, the table or both that it stands for. */
+public record Listed(String name, Optional<Topic> topic, Optional<TableIdentifier> table) {
+  /**
+   * A topic that has records in Kafka.
+   *
+   * @param named listed by name, so that a missing table is a fault rather than "no history"
+   * @param archived whether this config archives it, and so is known to have the table's format
+   * @param earlierTable a table with its past, without which merged would be partial
+   */
+  public record Topic(
+      String name,
+      boolean named,
+      boolean archived,
+      ReadSettings read,
+      ColumnSettings columns,
+      Optional<TableIdentifier> earlierTable) {}
+
+  public static Listed ofTable(String name, TableIdentifier table) {
+    return new Listed(name, Optional.empty(), Optional.of(table));
+  }
+}

@@ -1,0 +1,164 @@
+package dev.thaw.storage.view;
+
+import dev.thaw.codec.table.Sources;
+import dev.thaw.storage.contents.ArchiveContents;
+import dev.thaw.storage.layout.BoundLayout;
+import dev.thaw.storage.layout.TableColumns;
+import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.layout.TopicIdentity;
+import dev.thaw.storage.layout.UnusableTableException;
+import dev.thaw.storage.render.HotLog;
+import dev.thaw.storage.scratch.ScratchIO;
+import dev.thaw.storage.topic.SourceTopic;
+import java.util.Optional;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads the views of one name: looks at Kafka and then at the table, and checks that they belong
+ * together.
+ */
+public final class Views {
+  private static final int MAX_ATTEMPTS = 20;
+
+  private final Listed listed;
+  private final Backends backends;
+
+  /** Stands in while the topic has no table. */
+  private final TableMetadata noTable =
+      TableMetadata.newTableMetadata(
+          ThawLayout.SCHEMA, PartitionSpec.unpartitioned(), "none", ThawLayout.tableProperties());
+
+  private @Nullable Composer composer;
+
+  public Views(Listed listed, Backends backends) {
+    this.listed = listed;
+    this.backends = backends;
+  }
+
+  /** Nothing if the view has no such table. Blocks. */
+  public Optional<Table> load(View view) {
+    if (view == View.COLDSET) {
+      // Most need no turn, and so do not wait for a load from Kafka.
+      Optional<Table> table = table();
+      if (table.isEmpty()
+          || foreignLayout(table.get()).flatMap(found -> found.layout().topic()).isEmpty()) {
+        return table.map(
+            real -> Guarded.coldset(real, view + "." + listed.name(), backends.scratch()));
+      }
+    }
+    return compose(view);
+  }
+
+  private synchronized Optional<Table> compose(View view) {
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      // The archiver commits before it trims, so the table has all that is below this log's start.
+      Optional<HotLog> log =
+          listed
+              .topic()
+              .filter(topic -> view != View.COLDSET)
+              .flatMap(topic -> SourceTopic.find(backends.admin(), topic.name()))
+              .map(HotLog::of);
+      Optional<Table> table = view == View.HOTSET ? log.flatMap(this::tableOf) : table();
+      if (log.isEmpty() && table.isEmpty()) {
+        return Optional.empty();
+      }
+      if (view == View.MERGED) {
+        requireWholeHistory(log, table);
+      }
+      Composer current = composer(table, log.isPresent());
+      Optional<Table> loaded =
+          switch (view) {
+            case COLDSET -> current.coldset(table.orElseThrow());
+            case HOTSET -> current.hotset(log.orElseThrow(), table);
+            case MERGED -> current.merged(log, table);
+          };
+      if (loaded.isPresent()) {
+        return loaded;
+      }
+    }
+    throw new IllegalStateException(
+        "Kafka dropped its records, or scratch files expired, faster than they could be read");
+  }
+
+  private Composer composer(Optional<Table> table, boolean renders) {
+    TableMetadata source =
+        table.map(real -> ((HasTableOperations) real).operations().current()).orElse(noTable);
+    Listed.Topic topic = listed.topic().orElse(null);
+    if (renders
+        && topic != null
+        && !topic.archived()
+        && !topic.columns().isTyped()
+        && source.properties().containsKey(Sources.PROPERTY)) {
+      throw new UnusableTableException(
+          "its table has typed columns, so give the topic the `key`, `value` and `columns` that it"
+              + " is archived with");
+    }
+    FileIO io = new ScratchIO(backends.scratch(), table.map(Table::io));
+    if (composer == null || !composer.follow(source, io)) {
+      composer = new Composer(listed, backends, source, io, table.flatMap(this::foreignLayout));
+    }
+    return composer;
+  }
+
+  private void requireWholeHistory(Optional<HotLog> log, Optional<Table> table) {
+    Listed.Topic topic = listed.topic().orElse(null);
+    if (topic == null) {
+      return;
+    }
+    if (topic.earlierTable().isPresent()) {
+      throw new UnusableTableException(
+          "its past is in table %s, whose columns cannot be merged with these. Set `sql: {skip-earlier-table: true}` on the topic to go without it, and list it under `tables:`"
+              .formatted(topic.earlierTable().get()));
+    }
+    if (log.isPresent() && table.filter(TopicIdentity::isRecordedIn).isPresent()) {
+      TopicIdentity.of(table.get()).require(log.get().topic().identity(), table.get().name());
+    }
+    if (table.isEmpty()
+        && listed.table().isPresent()
+        && topic.named()
+        && log.orElseThrow().ranges().stream().anyMatch(range -> range.from() > 0)) {
+      throw new UnusableTableException(
+          "table %s does not exist, and Kafka no longer has the first records. Run `thaw archive`, or correct `table:`"
+              .formatted(listed.table().get()));
+    }
+  }
+
+  /** The table, unless it is that of another topic, or of an earlier one of this name. */
+  private Optional<Table> tableOf(HotLog log) {
+    return listed
+        .table()
+        .flatMap(backends::table)
+        .filter(
+            table ->
+                !TopicIdentity.isRecordedIn(table)
+                    || TopicIdentity.of(table).equals(log.topic().identity()));
+  }
+
+  private Optional<Table> table() {
+    Optional<Table> table = listed.table().flatMap(backends::table);
+    // Two topics' names can give the same table's name, and the other topic may not be listed.
+    if (listed.topic().isPresent()
+        && table.filter(TopicIdentity::isRecordedIn).isPresent()
+        && !TopicIdentity.of(table.get()).topic().equals(listed.topic().get().name())) {
+      throw new UnusableTableException(
+          "table %s holds another topic. Set `table:` for topic %s"
+              .formatted(table.get().name(), listed.topic().get().name()));
+    }
+    return table;
+  }
+
+  private Optional<BoundLayout> foreignLayout(Table table) {
+    return listed
+        .topic()
+        .filter(topic -> !TopicIdentity.isRecordedIn(table))
+        .map(
+            topic ->
+                ArchiveContents.foreign(
+                    new TableColumns(table, table.schema()), topic.read(), topic.name()));
+  }
+}

@@ -1,0 +1,61 @@
+package dev.thaw.storage.write;
+
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.codec.SchemaRegistry;
+import dev.thaw.codec.TypedColumns;
+import dev.thaw.codec.TypedRow;
+import java.nio.ByteBuffer;
+import java.time.OffsetDateTime;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.Table;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Makes rows of one topic's records, with the columns and partitioning that its table has now. */
+public final class RecordRows {
+  private final Table table;
+  private final Partitioning partitioning;
+  private final @Nullable TypedColumns columns;
+  private RawRows raw;
+  private TypedRows typed;
+
+  public RecordRows(
+      Table table,
+      Optional<List<PartitionBy>> partitionBy,
+      ColumnSettings settings,
+      SchemaRegistry registry) {
+    this.table = table;
+    this.partitioning = new Partitioning(partitionBy);
+    this.columns = settings.isTyped() ? new TypedColumns(table, settings, registry) : null;
+    this.raw = new RawRows(table);
+    this.typed = new TypedRows(table, partitioning, raw.format());
+  }
+
+  /** Takes in the table's last refresh. */
+  public void prepare() {
+    if (columns != null) {
+      columns.prepare();
+    }
+    partitioning.applyTo(table);
+    raw = new RawRows(table);
+    typed = new TypedRows(table, partitioning, raw.format());
+  }
+
+  public Optional<String> missingPartitionColumn() {
+    return partitioning.missingColumn(table);
+  }
+
+  /** Returns false if the record could not be decoded. It is written all the same. */
+  public boolean write(
+      ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now, RowFiles files) {
+    if (columns == null) {
+      files.write(raw.format(), raw.of(record, now));
+      return true;
+    }
+    TypedRow decoded =
+        columns.decode(record.key(), record.value(), record.headers().toArray(), now.toInstant());
+    typed.write(raw.of(record, now), decoded, files);
+    return !decoded.failed();
+  }
+}

@@ -1,0 +1,38 @@
+package dev.thaw.testkit;
+
+import java.io.IOException;
+import java.net.URI;
+import java.util.List;
+
+/** A real schema registry on loopback. */
+public final class Apicurio implements AutoCloseable {
+  private final int port = FreePorts.take(1);
+  private final Child server;
+
+  public Apicurio() throws IOException {
+    server =
+        new Child(
+            List.of(
+                Installed.ofJdk("java"),
+                "-XX:TieredStopAtLevel=1",
+                "-Dquarkus.http.host=127.0.0.1",
+                "-Dquarkus.http.port=" + port,
+                "-jar",
+                Installed.at("THAW_TEST_REGISTRY").toString()));
+    server.awaitOutput("Listening on");
+  }
+
+  public URI root() {
+    return URI.create("http://127.0.0.1:" + port);
+  }
+
+  /** Its copy of Confluent's API. */
+  public URI api() {
+    return root().resolve("/apis/ccompat/v6");
+  }
+
+  @Override
+  public void close() throws IOException {
+    server.close();
+  }
+}
