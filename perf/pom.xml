@@ -11,6 +11,10 @@
   <artifactId>thaw-perf</artifactId>
   <description>Benchmarks, each beside its peer.</description>
 
+  <properties>
+    <kroxylicious.version>0.12.0</kroxylicious.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.thaw</groupId>
@@ -24,6 +28,39 @@
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <scope>compile</scope>
+    </dependency>
+    <!-- Tiered storage's plug-in for a local folder. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-storage</artifactId>
+      <version>${kafka.version}</version>
+      <classifier>test-fixtures</classifier>
+      <scope>runtime</scope>
+    </dependency>
+    <!-- Only to compile against: it runs with its own libraries. -->
+    <dependency>
+      <groupId>io.kroxylicious</groupId>
+      <artifactId>kroxylicious-api</artifactId>
+      <version>${kroxylicious.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.kroxylicious</groupId>
+      <artifactId>kroxylicious-runtime</artifactId>
+      <version>${kroxylicious.version}</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
   </dependencies>
 

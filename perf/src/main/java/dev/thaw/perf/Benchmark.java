@@ -1,26 +1,37 @@
 package dev.thaw.perf;
 
+import com.sun.management.OperatingSystemMXBean;
+import dev.thaw.perf.archive.ArchiveCost;
+import dev.thaw.perf.archive.Liveness;
+import dev.thaw.perf.relay.IdlePartitions;
+import dev.thaw.perf.relay.PassThrough;
+import dev.thaw.perf.replay.ReaderCost;
+import dev.thaw.perf.replay.ReplaySpeed;
+import dev.thaw.perf.replay.Scaling;
+import dev.thaw.perf.replay.SeekTime;
+import dev.thaw.perf.replay.SharedReplay;
+import dev.thaw.perf.replay.ShuffledTables;
+import dev.thaw.perf.replay.SlowStorage;
+import dev.thaw.perf.report.Report;
+import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.rig.Workload;
+import dev.thaw.perf.sql.ViewLoads;
 import dev.thaw.proxy.cli.Main;
 import dev.thaw.proxy.config.ConfigException;
-import dev.thaw.testkit.KafkaCluster;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.OptionalDouble;
 import java.util.concurrent.Callable;
-import org.apache.kafka.common.utils.Utils;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(
-    name = "perf/run",
-    description = "Measure replay, the readers, the archiver and SQL views, on real processes.")
+@Command(name = "perf/run", description = "Measure Thaw beside its peers, on real processes.")
 public final class Benchmark implements Callable<Integer> {
   @Option(
       names = {"-h", "--help"},
@@ -30,7 +41,7 @@ public final class Benchmark implements Callable<Integer> {
 
   @Option(
       names = "--records",
-      description = "How many 200-byte records (default: ${DEFAULT-VALUE}).")
+      description = "How many 200-byte records make a workload (default: ${DEFAULT-VALUE}).")
   int records = 3_000_000;
 
   @Option(
@@ -38,12 +49,31 @@ public final class Benchmark implements Callable<Integer> {
       description = "How often each contender runs (default: ${DEFAULT-VALUE}).")
   int rounds = 5;
 
-  @Parameters(paramLabel = "PART", description = "replay, archive, shuffled or sql (default: all).")
-  List<Part> parts = List.of(Part.values());
+  @Option(
+      names = "--out",
+      description = "The folder for the tables and the chart (default: ${DEFAULT-VALUE}).")
+  Path out = Path.of("target", "benchmark");
+
+  @Parameters(
+      paramLabel = "PART",
+      description = "Any of ${COMPLETION-CANDIDATES} (default: all but the last three).")
+  List<Part> parts = List.copyOf(EnumSet.range(Part.REPLAY, Part.SCALING));
+
+  private interface Measurement {
+    void measure(Rig rig, Report report) throws IOException;
+  }
 
   enum Part {
     REPLAY,
-    ARCHIVE,
+    READERS,
+    MINIO,
+    SEEK,
+    SHARED,
+    RELAY,
+    IDLE,
+    SINK,
+    SCALING,
+    LIVENESS,
     SHUFFLED,
     SQL
   }
@@ -58,78 +88,62 @@ public final class Benchmark implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
-    if (records < 1 || rounds < 1) {
-      throw new ConfigException("--records and --rounds must be at least 1");
+  public Integer call() throws IOException {
+    if (records < 1000 || rounds < 1) {
+      throw new ConfigException("--records must be at least 1000, and --rounds at least 1");
     }
-    Path folder = Files.createTempDirectory("thaw-perf");
-    try {
-      List<String> tables = new ArrayList<>();
-      if (parts.contains(Part.REPLAY)) {
-        tables.add(replay(folder));
+    Report report = new Report();
+    String results = "";
+    try (Rig rig = Rig.start(records, rounds)) {
+      for (Part part : parts) {
+        measurement(part).measure(rig, report);
+        // After each part, so that a later failure loses nothing.
+        results = report.write(out, conditions());
       }
-      if (parts.contains(Part.ARCHIVE)) {
-        tables.add(archive(folder));
-      }
-      if (parts.contains(Part.SHUFFLED)) {
-        try (KafkaCluster kafka = new KafkaCluster(1)) {
-          tables.add(ShuffledTables.table(kafka, folder, records, rounds));
-        }
-      }
-      if (parts.contains(Part.SQL)) {
-        try (KafkaCluster kafka = new KafkaCluster(1)) {
-          tables.add(ViewLoads.table(kafka, folder, records, rounds));
-        }
-      }
-      System.out.printf(
-          Locale.ROOT,
-          "%n%,d records of %d bytes, %d rounds, %d cores, Java %s. Medians, with the range of the"
-              + " rounds.%n%n%s%n",
-          records,
-          Workload.VALUE_BYTES,
-          rounds,
-          Runtime.getRuntime().availableProcessors(),
-          Runtime.version().feature(),
-          String.join("\n\n", tables));
-    } finally {
-      Utils.delete(folder.toFile());
     }
+    System.out.print(results);
     return CommandLine.ExitCode.OK;
   }
 
-  private String replay(Path folder) throws IOException, InterruptedException {
-    Workload workload;
-    Comparison replay;
-    try (KafkaCluster kafka = new KafkaCluster(1)) {
-      workload = Workload.create(kafka, folder, records);
-      replay = ReplaySpeed.measure(kafka, workload, rounds);
-    }
-    // With the broker gone, all of this process's CPU time is the reader's.
-    ReaderCost.Result readers = ReaderCost.measure(workload, rounds);
-    String generic = "Iceberg's generic reader";
-    return String.join(
-        "\n",
-        "| what | Thaw | beside | ratio | target |",
-        "| --- | --- | --- | --- | --- |",
-        readers.reader().row("records per CPU-second, tuned reader", generic, OptionalDouble.of(2)),
-        readers
-            .coldPath()
-            .row("the same, with index, read-ahead and cache", generic, OptionalDouble.empty()),
-        replay.row(
-            "records per second, replay through Thaw",
-            "directly from the broker",
-            OptionalDouble.of(0.8)));
+  private static Measurement measurement(Part part) {
+    return switch (part) {
+      case REPLAY -> ReplaySpeed::measure;
+      case READERS -> ReaderCost::measure;
+      case MINIO -> SlowStorage::measure;
+      case SEEK -> SeekTime::measure;
+      case SHARED -> SharedReplay::measure;
+      case RELAY -> PassThrough::measure;
+      case IDLE -> IdlePartitions::measure;
+      case SINK -> ArchiveCost::measure;
+      case SCALING -> Scaling::measure;
+      case LIVENESS -> Liveness::measure;
+      case SHUFFLED -> ShuffledTables::measure;
+      case SQL -> ViewLoads::measure;
+    };
   }
 
-  private String archive(Path folder) throws IOException, InterruptedException {
-    try (KafkaCluster kafka = new KafkaCluster(1)) {
-      List<String> rows =
-          new ArrayList<>(List.of("| what | Thaw | target |", "| --- | --- | --- |"));
-      rows.addAll(ArchiveCost.rows(kafka, folder, records, rounds));
-      rows.add(Freshness.row(kafka, folder, Duration.ofSeconds(12L * rounds)));
-      rows.add(Takeover.row(kafka, folder, rounds));
-      rows.add(ManyPartitions.row(kafka, folder, records));
-      return String.join("\n", rows);
-    }
+  private String conditions() throws IOException {
+    return String.format(
+        Locale.ROOT,
+        "Written by `perf/run`: %d rounds, and workloads of %,.0f MB, on %d cores (%s) with %.0f"
+            + " GiB and Java %d.%nEach figure is a median. A ratio is the median of the rounds'"
+            + " own, with their range.",
+        rounds,
+        Workload.plain(records, 1).megabytes(),
+        Runtime.getRuntime().availableProcessors(),
+        processor(),
+        ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize()
+            / (double) (1 << 30),
+        Runtime.version().feature());
+  }
+
+  private static String processor() throws IOException {
+    Path linux = Path.of("/proc/cpuinfo");
+    return (Files.exists(linux) ? Files.readAllLines(linux) : List.<String>of())
+        .stream()
+            .filter(line -> line.startsWith("model name"))
+            .map(line -> line.substring(line.indexOf(':') + 1).strip())
+            .findFirst()
+            .orElse(System.getProperty("os.arch"));
   }
 }

@@ -72,6 +72,15 @@ public final class Child implements AutoCloseable {
     return this;
   }
 
+  /** On all its threads, since it began. */
+  public double cpuSeconds() {
+    return process.info().totalCpuDuration().orElseThrow().toMillis() / 1000.0;
+  }
+
+  public Path stdoutFile() {
+    return out;
+  }
+
   public String stdout() {
     return read(out);
   }

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -46,7 +47,9 @@ public final class KafkaCluster implements AutoCloseable {
   private final int firstPort = FreePorts.take(3 * MAX_BROKERS + 1);
   private final Map<String, String> tls;
   private final Map<Integer, KafkaRaftServer> brokers = new TreeMap<>(Comparator.reverseOrder());
+  private final Map<String, String> overrides = new HashMap<>();
   private final Admin admin;
+  private @Nullable Child process;
 
   public KafkaCluster(int size) {
     this(size, Map.of());
@@ -66,6 +69,20 @@ public final class KafkaCluster implements AutoCloseable {
     }
     IntStream.rangeClosed(1, size).forEach(this::startBroker);
     admin = Admin.create(Map.of("bootstrap.servers", bootstrap()));
+  }
+
+  /** One broker with these properties too, in a JVM of its own whose CPU time can be told apart. */
+  public static KafkaCluster inOwnProcess(Map<String, String> properties) throws IOException {
+    KafkaCluster cluster = new KafkaCluster(0);
+    cluster.overrides.putAll(properties);
+    cluster.process =
+        Child.java(List.of("-Xms1g", "-Xmx1g"), "kafka.Kafka", cluster.format(1).toString());
+    get(cluster.admin.describeCluster().nodes());
+    return cluster;
+  }
+
+  public Child process() {
+    return requireNonNull(process);
   }
 
   /** One broker for all the tests in this JVM. */
@@ -173,6 +190,9 @@ public final class KafkaCluster implements AutoCloseable {
     admin.close(Duration.ZERO);
     List.copyOf(brokers.keySet()).forEach(this::stopBroker);
     try {
+      if (process != null) {
+        process.close();
+      }
       Utils.delete(folder.toFile());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -252,6 +272,7 @@ public final class KafkaCluster implements AutoCloseable {
         "listeners", listeners + (nodeId == 1 ? ",CONTROLLER://127.0.0.1:" + firstPort : ""));
     properties.setProperty("advertised.listeners", listeners);
     properties.setProperty("log.dirs", folder.resolve("broker" + nodeId).toString());
+    properties.putAll(overrides);
     return properties;
   }
 

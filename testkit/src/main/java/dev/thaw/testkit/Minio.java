@@ -42,6 +42,10 @@ public final class Minio implements AutoCloseable {
     return "127.0.0.1:" + port;
   }
 
+  public int port() {
+    return port;
+  }
+
   /** Iceberg's properties for it. */
   public Map<String, String> properties() {
     return propertiesAt(address());

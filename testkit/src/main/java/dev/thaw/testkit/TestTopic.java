@@ -47,6 +47,11 @@ public record TestTopic(KafkaCluster cluster, String name, Uuid id, int partitio
     return offsets(OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
   }
 
+  /** With tiered storage, the first offsets that are still on the broker's own disk. */
+  public List<Long> localStarts() {
+    return offsets(OffsetSpec.earliestLocal(), IsolationLevel.READ_UNCOMMITTED);
+  }
+
   public List<Long> ends() {
     return offsets(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
   }

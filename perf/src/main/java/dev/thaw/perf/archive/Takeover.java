@@ -1,15 +1,14 @@
-package dev.thaw.perf;
+package dev.thaw.perf.archive;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.perf.report.Series;
 import dev.thaw.testkit.Child;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import org.apache.kafka.clients.admin.NewTopic;
@@ -20,10 +19,10 @@ final class Takeover {
 
   private Takeover() {}
 
-  static String row(KafkaCluster kafka, Path folder, int rounds) throws IOException {
+  static List<String> row(KafkaCluster kafka, Path folder, int rounds) throws IOException {
     System.err.println("Measuring takeover");
     TestTopic topic = kafka.create(new NewTopic("takeover", 2, (short) 1));
-    List<Double> seconds = new ArrayList<>();
+    Series seconds = new Series();
     try (ArchiverProcess survivor =
         new ArchiverProcess(topic, folder, "archive: {every: 2s}", List.of())) {
       await().atMost(Duration.ofMinutes(1)).until(() -> survivor.table().isPresent());
@@ -40,14 +39,10 @@ final class Takeover {
       }
       survivor.check(topic, false);
     }
-    double worst = Collections.max(seconds);
-    return String.format(
-        Locale.ROOT,
-        "| seconds from SIGKILL to another archiver's commit of that partition | median %.1f, at"
-            + " most %.1f | %d, %s |",
-        Comparison.median(seconds),
-        worst,
-        TARGET_SECONDS,
-        worst <= TARGET_SECONDS ? "reached" : "missed");
+    double worst = seconds.max();
+    return List.of(
+        "seconds from SIGKILL to another archiver's commit of that partition",
+        String.format(Locale.ROOT, "median %.1f, at most %.1f", seconds.median(), worst),
+        TARGET_SECONDS + (worst <= TARGET_SECONDS ? ", reached" : ", missed"));
   }
 }

@@ -1,5 +1,10 @@
-package dev.thaw.perf;
+package dev.thaw.perf.replay;
 
+import dev.thaw.perf.report.Comparison;
+import dev.thaw.perf.report.Report;
+import dev.thaw.perf.report.Target;
+import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.rig.Workload;
 import dev.thaw.proxy.cli.Main;
 import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.catalog.Catalogs;
@@ -25,7 +30,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.OptionalDouble;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
@@ -44,7 +48,7 @@ import org.apache.kafka.common.record.TimestampType;
  * Another writer's table, partitioned by hour and with its rows in no order, at one size and at ten
  * times that. Each is replayed through a Thaw with the same small heap.
  */
-final class ShuffledTables {
+public final class ShuffledTables {
   private static final String HEAP = "-Xmx256m";
   private static final int PARTITIONS = 4;
   private static final int HOURS = 20;
@@ -65,20 +69,20 @@ final class ShuffledTables {
     this.scattered = scattered;
   }
 
-  /** The larger table has {@code records} rows. */
-  static String table(KafkaCluster kafka, Path folder, int records, int rounds) throws IOException {
-    String peer = "a tenth of the size";
-    return String.join(
-        "\n",
-        "| records per second, shuffled table, %s | 10x | beside | ratio | target |"
-            .formatted(HEAP),
-        "| --- | --- | --- | --- | --- |",
-        new ShuffledTables(kafka, folder.resolve("hourly"), false)
-            .measure(records, rounds)
-            .row("each hour holds its own offsets", peer, OptionalDouble.of(0.8)),
-        new ShuffledTables(kafka, folder.resolve("scattered"), true)
-            .measure(records, rounds)
-            .row("every hour holds offsets from all over", peer, OptionalDouble.of(0.8)));
+  public static void measure(Rig rig, Report report) throws IOException {
+    for (boolean scattered : List.of(false, true)) {
+      report.add(
+          "Shuffled tables, with " + HEAP,
+          new ShuffledTables(rig.kafka(), rig.newFolder(), scattered)
+              .measure(rig.records(), rig.rounds())
+              .finding(
+                  scattered
+                      ? "every hour holds offsets from all over"
+                      : "each hour holds its own offsets",
+                  "%,.0f records/s",
+                  "a tenth of the size",
+                  Target.atLeast(0.8)));
+    }
   }
 
   private Comparison measure(int records, int rounds) throws IOException {
@@ -90,11 +94,7 @@ final class ShuffledTables {
         Stream.generate(() -> write(catalog, HOURS, perHour)).limit(WARM_UP_READS).toList();
     Catalogs.close(catalog);
 
-    Comparison comparison = new Comparison();
-    for (int round = 0; round < rounds; round++) {
-      comparison.round("shuffled", () -> rate(large, warmUps), () -> rate(small, warmUps));
-    }
-    return comparison;
+    return Comparison.of(rounds, () -> rate(large, warmUps), () -> rate(small, warmUps));
   }
 
   /**

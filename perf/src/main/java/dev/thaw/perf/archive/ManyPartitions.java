@@ -1,7 +1,8 @@
-package dev.thaw.perf;
+package dev.thaw.perf.archive;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.perf.rig.Workload;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
@@ -30,9 +31,9 @@ final class ManyPartitions {
 
   private ManyPartitions() {}
 
-  static String row(KafkaCluster kafka, Path folder, int records) throws IOException {
+  static List<String> row(KafkaCluster kafka, Path folder, int records) throws IOException {
     TestTopic topic = kafka.create(new NewTopic("wide", PARTITIONS, (short) 1));
-    Workload.produce(topic, records);
+    Workload.plain(records, PARTITIONS).fill(topic);
     long start = System.nanoTime();
     try (ArchiverProcess archiver =
         new ArchiverProcess(
@@ -59,12 +60,14 @@ final class ManyPartitions {
               .mapToLong(found -> Long.parseLong(found.group(2)))
               .max()
               .orElseThrow();
-      return String.format(
-          Locale.ROOT,
-          "| 1,000 partitions, typed, with `-Xmx1g` | at most %d MiB after a collection; the"
-              + " backlog took %.0f s | within 1 GiB, reached |",
-          heap,
-          seconds);
+      return List.of(
+          "1,000 partitions, typed, with `-Xmx1g`",
+          String.format(
+              Locale.ROOT,
+              "at most %d MiB after a collection; the backlog took %.0f s",
+              heap,
+              seconds),
+          "within 1 GiB, reached");
     }
   }
 

@@ -1,8 +1,17 @@
-package dev.thaw.perf;
+package dev.thaw.perf.replay;
 
 import static java.util.Objects.requireNonNull;
 
 import com.sun.management.OperatingSystemMXBean;
+import dev.thaw.perf.report.Comparison;
+import dev.thaw.perf.report.Report;
+import dev.thaw.perf.report.Series;
+import dev.thaw.perf.report.Target;
+import dev.thaw.perf.rig.Deployment;
+import dev.thaw.perf.rig.Filled;
+import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.rig.Tally;
+import dev.thaw.perf.rig.Workload;
 import dev.thaw.proxy.config.Config;
 import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.history.History;
@@ -14,6 +23,7 @@ import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.parquet.RowGroup;
 import dev.thaw.storage.source.TopicTable;
 import dev.thaw.testkit.Seen;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -22,7 +32,6 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import java.util.function.DoubleSupplier;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
@@ -33,7 +42,7 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
  * The CPU that it takes to turn one table into record batches, on all threads, with garbage
  * collection.
  */
-final class ReaderCost {
+public final class ReaderCost {
   private static final int FETCH_BYTES = 1 << 20;
   private static final int WARM_UP_READS = 5;
 
@@ -41,44 +50,70 @@ final class ReaderCost {
   private final TableIdentifier table;
   private final Tally produced;
 
-  private ReaderCost(Workload workload) {
-    this.config = workload.config();
-    this.table = config.topics().served(workload.measured().name()).orElseThrow().table();
-    this.produced = workload.measured().produced();
+  private ReaderCost(Deployment deployment, Filled filled) {
+    this.config = deployment.config();
+    this.table = deployment.tableId(filled.name());
+    this.produced = filled.produced();
   }
 
-  /** Beside the generic reader: the tuned reader, and the whole cold path that is built on it. */
-  record Result(Comparison reader, Comparison coldPath) {}
+  public static void measure(Rig rig, Report report) throws IOException {
+    Deployment deployment = new Deployment(rig);
+    try (Filled filled = Workload.plain(rig.records(), 1).create(rig.kafka())) {
+      deployment.archive(filled);
+      new ReaderCost(deployment, filled).compare(rig.rounds(), report);
+    }
+  }
 
-  static Result measure(Workload workload, int rounds) {
-    ReaderCost cost = new ReaderCost(workload);
+  private void compare(int rounds, Report report) {
+    BareLoop loop = new BareLoop();
+    eachFile((loaded, file) -> loop.preload(loaded.io().newInputFile(file)));
     List<Consumer<Consumer<ByteBuffer>>> readers =
-        List.of(cost::tuned, cost::coldPath, cost::generic);
+        List.of(this::coldPath, this::tuned, this::generic, loop::run);
     // These runs parse and check every record, which the timed ones leave out.
-    readers.forEach(cost::check);
+    readers.forEach(this::check);
     // The JIT compiler's own CPU time counts too, so it is given time to finish.
     for (int i = 0; i < WARM_UP_READS; i++) {
-      readers.forEach(cost::recordsPerCpuSecond);
+      readers.forEach(this::millionsPerCpuSecond);
     }
-    Result result = new Result(new Comparison(), new Comparison());
-    DoubleSupplier generic = () -> cost.recordsPerCpuSecond(cost::generic);
-    for (int round = 0; round < rounds; round++) {
-      result.reader.round("reader", () -> cost.recordsPerCpuSecond(cost::tuned), generic);
-      result.coldPath.round("cold path", () -> cost.recordsPerCpuSecond(cost::coldPath), generic);
-    }
-    return result;
+    Series cold = new Series();
+    Series tuned = new Series();
+    Series generic = new Series();
+    Series bare = new Series();
+    Series.alternate(
+        rounds,
+        () -> cold.add(millionsPerCpuSecond(this::coldPath)),
+        () -> tuned.add(millionsPerCpuSecond(this::tuned)),
+        () -> generic.add(millionsPerCpuSecond(this::generic)),
+        () -> bare.add(millionsPerCpuSecond(loop::run)));
+    compare(
+        report,
+        "cold records per CPU-second, with index, read-ahead and cache",
+        cold,
+        generic,
+        bare);
+    compare(report, "cold records per CPU-second, the tuned reader alone", tuned, generic, bare);
+  }
+
+  private static void compare(
+      Report report, String what, Series thaw, Series generic, Series bare) {
+    report.add(
+        new Comparison(thaw, generic)
+            .finding(what, "%.2f M", "Iceberg's generic reader", Target.atLeast(3)));
+    report.add(
+        new Comparison(thaw, bare)
+            .finding("the same", "%.2f M", "a bare loop", Target.atLeast(0.75)));
   }
 
   private void check(Consumer<Consumer<ByteBuffer>> reader) {
-    Tally tally = new Tally();
+    Tally tally = new Tally(1);
     reader.accept(
         batches ->
             Seen.parse(0, batches)
-                .forEach(record -> tally.add(record.offset(), requireNonNull(record.value()))));
+                .forEach(record -> tally.add(0, record.offset(), requireNonNull(record.value()))));
     tally.requireSameAs(produced);
   }
 
-  private double recordsPerCpuSecond(Consumer<Consumer<ByteBuffer>> reader) {
+  private double millionsPerCpuSecond(Consumer<Consumer<ByteBuffer>> reader) {
     OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
     AtomicLong count = new AtomicLong();
     long start = system.getProcessCpuTime();
@@ -91,7 +126,7 @@ final class ReaderCost {
     if (count.get() != produced.count()) {
       throw new IllegalStateException("read " + count + " records, not " + produced.count());
     }
-    return count.get() / seconds;
+    return count.get() / seconds / 1e6;
   }
 
   /** All that the proxy uses: index, read-ahead, cache and checksums, from an empty cache. */

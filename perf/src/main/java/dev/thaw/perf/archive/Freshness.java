@@ -1,7 +1,9 @@
-package dev.thaw.perf;
+package dev.thaw.perf.archive;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.perf.report.Series;
+import dev.thaw.perf.rig.Workload;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.progress.Progress;
@@ -12,7 +14,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -35,12 +36,12 @@ final class Freshness {
 
   private Freshness() {}
 
-  static String row(KafkaCluster kafka, Path folder, Duration time) throws IOException {
+  static List<String> row(KafkaCluster kafka, Path folder, Duration time) throws IOException {
     System.err.println("Measuring freshness");
     TestTopic topic = kafka.create(new NewTopic("fresh", PARTITIONS, (short) 1));
     SplittableRandom random = new SplittableRandom(1);
     List<Long> sentAt = new ArrayList<>();
-    List<Double> delays = new ArrayList<>();
+    Series delays = new Series();
     try (ArchiverProcess archiver =
             new ArchiverProcess(topic, folder, "value: json, archive: {every: 2s}", List.of());
         Producer<byte[], byte[]> producer = Clients.producer(kafka.bootstrap(), Map.of())) {
@@ -68,16 +69,16 @@ final class Freshness {
       }
       archiver.check(topic, true);
     }
-    double worst = Collections.max(delays);
-    return String.format(
-        Locale.ROOT,
-        "| seconds until a record is queryable, with `every: 2s` | median %.1f, at most %.1f, over"
-            + " %,d records | %d, %s |",
-        Comparison.median(delays),
-        worst,
-        delays.size() * BURST,
-        TARGET.toSeconds(),
-        worst <= TARGET.toSeconds() ? "reached" : "missed");
+    double worst = delays.max();
+    return List.of(
+        "seconds until a record is queryable, with `every: 2s`",
+        String.format(
+            Locale.ROOT,
+            "median %.1f, at most %.1f, over %,d records",
+            delays.median(),
+            worst,
+            delays.size() * BURST),
+        TARGET.toSeconds() + (worst <= TARGET.toSeconds() ? ", reached" : ", missed"));
   }
 
   private static long burstsIn(Table table) {

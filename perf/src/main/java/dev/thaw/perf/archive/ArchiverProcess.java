@@ -1,4 +1,4 @@
-package dev.thaw.perf;
+package dev.thaw.perf.archive;
 
 import static org.awaitility.Awaitility.await;
 
@@ -30,7 +30,7 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** {@code thaw archive} in a process of its own, with a new catalog, on one topic. */
-final class ArchiverProcess implements AutoCloseable {
+public final class ArchiverProcess implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(15);
 
   private final Path folder;
@@ -88,7 +88,7 @@ final class ArchiverProcess implements AutoCloseable {
   /**
    * Reads every row with Iceberg's own reader: each record must be there once, and typed if asked.
    */
-  static void check(Table table, TestTopic topic, boolean typed) throws IOException {
+  public static void check(Table table, TestTopic topic, boolean typed) throws IOException {
     Map<Integer, BitSet> seen = new HashMap<>();
     List<String> columns =
         typed
@@ -120,7 +120,7 @@ final class ArchiverProcess implements AutoCloseable {
   }
 
   double cpuSeconds() {
-    return child.process().info().totalCpuDuration().orElseThrow().toMillis() / 1000.0;
+    return child.cpuSeconds();
   }
 
   String stdout() {

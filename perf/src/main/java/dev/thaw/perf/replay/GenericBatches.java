@@ -1,4 +1,4 @@
-package dev.thaw.perf;
+package dev.thaw.perf.replay;
 
 import dev.thaw.storage.layout.ThawLayout;
 import java.io.IOException;

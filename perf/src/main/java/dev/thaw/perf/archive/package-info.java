@@ -1,0 +1,5 @@
+/** Benchmarks of writing history. */
+@NullMarked
+package dev.thaw.perf.archive;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,63 @@
+package dev.thaw.perf.relay;
+
+import dev.thaw.perf.report.Comparison;
+import dev.thaw.perf.report.Report;
+import dev.thaw.perf.report.Target;
+import dev.thaw.perf.rig.Deployment;
+import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.rig.ThawProcess;
+import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.TestTopic;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.DoubleSupplier;
+
+/** What a consumer costs the broker while it tails many partitions, of which one is busy. */
+public final class IdlePartitions {
+  private static final int PARTITIONS = 2000;
+  private static final int PER_SECOND = 100;
+
+  private IdlePartitions() {}
+
+  public static void measure(Rig rig, Report report) throws IOException {
+    int partitions = Math.max(1, Math.min(PARTITIONS, rig.records() / 500));
+    TestTopic topic = rig.kafka().newTopic("idle", partitions);
+    Deployment deployment = new Deployment(rig);
+    deployment.archive(topic, "archive: {}");
+    try (ThawProcess thaw = new ThawProcess(deployment)) {
+      DoubleSupplier through =
+          () -> {
+            thaw.restart();
+            return brokerCpu(rig, topic, thaw.bootstrap());
+          };
+      DoubleSupplier direct =
+          () -> {
+            // What Thaw asks the broker on its own must not count for the peer.
+            thaw.stop();
+            return brokerCpu(rig, topic, rig.kafka().bootstrap());
+          };
+      Comparison.of(2, through, direct);
+      report.add(
+          Comparison.of(rig.rounds(), through, direct)
+              .finding(
+                  String.format(
+                      Locale.ROOT,
+                      "broker CPU for a consumer tailing %,d mostly idle served partitions",
+                      partitions),
+                  "%.0f%% of a core",
+                  "directly",
+                  Target.atMost(1.5)));
+    }
+    KafkaCluster.get(rig.kafka().admin().deleteTopics(List.of(topic.name())).all());
+  }
+
+  private static double brokerCpu(Rig rig, TestTopic topic, String bootstrap) {
+    try (Trickle trickle = new Trickle(topic, rig.kafka().bootstrap(), bootstrap)) {
+      double before = rig.brokerCpuSeconds();
+      long start = System.nanoTime();
+      trickle.flow(PER_SECOND, rig.span());
+      return 100 * (rig.brokerCpuSeconds() - before) / ((System.nanoTime() - start) / 1e9);
+    }
+  }
+}

@@ -1,0 +1,142 @@
+package dev.thaw.perf.replay;
+
+import dev.thaw.perf.clients.BareReplay;
+import dev.thaw.perf.clients.JavaReplay;
+import dev.thaw.perf.clients.KcatReplay;
+import dev.thaw.perf.clients.WarmUp;
+import dev.thaw.perf.report.Comparison;
+import dev.thaw.perf.report.Report;
+import dev.thaw.perf.report.Series;
+import dev.thaw.perf.report.Target;
+import dev.thaw.perf.rig.Deployment;
+import dev.thaw.perf.rig.Filled;
+import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.rig.ThawProcess;
+import dev.thaw.perf.rig.TieredStorage;
+import dev.thaw.perf.rig.Workload;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Every workload, read through Thaw, from the broker's local log and from tiered storage. */
+public final class ReplaySpeed {
+  private static final String BROKER = "the broker's local log";
+  private static final String TIERED = "tiered storage";
+  private static final String SPEED = "%,.0f MB/s";
+
+  /** One client's replays from one source, with the CPU-seconds per GB that the servers took. */
+  private record Replays(Series speed, Series thawCpu, Series brokerCpu) {
+    Replays() {
+      this(new Series(), new Series(), new Series());
+    }
+  }
+
+  private interface Client {
+    double speed(String bootstrap, Filled filled);
+  }
+
+  private final Rig rig;
+  private final Report report;
+  private final Deployment deployment;
+  private final ThawProcess thaw;
+  private final List<Comparison> java = new ArrayList<>();
+  private final List<Comparison> kcat = new ArrayList<>();
+  private final List<Comparison> tiered = new ArrayList<>();
+
+  private ReplaySpeed(Rig rig, Report report, Deployment deployment, ThawProcess thaw) {
+    this.rig = rig;
+    this.report = report;
+    this.deployment = deployment;
+    this.thaw = thaw;
+  }
+
+  public static void measure(Rig rig, Report report) throws IOException {
+    Deployment deployment = new Deployment(rig);
+    try (ThawProcess thaw = new ThawProcess(deployment)) {
+      ReplaySpeed speed = new ReplaySpeed(rig, report, deployment, thaw);
+      Workload.all(rig.records()).forEach(speed::measure);
+      speed.sumUp("replay, Java consumer", speed.java, BROKER, 1);
+      speed.sumUp("replay, kcat", speed.kcat, BROKER, 1);
+      speed.sumUp("replay, Java consumer", speed.tiered, TIERED, 1.2);
+    }
+  }
+
+  private void measure(Workload workload) {
+    try (Filled remote = TieredStorage.create(rig.kafka(), workload);
+        Filled local = workload.create(rig.kafka())) {
+      deployment.clear();
+      deployment.archive(local);
+      TieredStorage.awaitNothingLocal(remote);
+      thaw.restart();
+      if (java.isEmpty()) {
+        WarmUp.of(thaw.bootstrap(), local);
+        WarmUp.of(rig.kafka().bootstrap(), local);
+        WarmUp.of(rig.kafka().bootstrap(), remote);
+      } else {
+        // The consumer's code for this codec, and tiered storage's cache of indexes.
+        JavaReplay.speed(rig.kafka().bootstrap(), remote);
+        JavaReplay.speed(thaw.bootstrap(), local);
+      }
+      List<Series> speeds =
+          compare("the Java consumer", JavaReplay::speed, local, Optional.of(remote));
+      java.add(new Comparison(speeds.get(0), speeds.get(1)));
+      tiered.add(new Comparison(speeds.get(0), speeds.get(2)));
+      report.chart().add(workload.label(), speeds.get(0), speeds.get(1), speeds.get(2));
+      speeds = compare("kcat", KcatReplay::speed, local, Optional.empty());
+      kcat.add(new Comparison(speeds.get(0), speeds.get(1)));
+      compare("a client that does not decode", BareReplay::speed, local, Optional.of(remote));
+      thaw.stop();
+    }
+  }
+
+  /** Returns the speeds of Thaw, the broker and tiered storage. */
+  private List<Series> compare(String name, Client client, Filled local, Optional<Filled> remote) {
+    Replays cold = new Replays();
+    Replays direct = new Replays();
+    Replays far = new Replays();
+    String broker = rig.kafka().bootstrap();
+    Series.alternate(
+        rig.rounds(),
+        () -> thaw.cold(local, () -> replay(client, thaw.bootstrap(), local, cold)),
+        () -> replay(client, broker, local, direct),
+        () -> remote.ifPresent(filled -> replay(client, broker, filled, far)));
+
+    Map<String, String> row = new LinkedHashMap<>();
+    row.put("workload", local.workload().label());
+    row.put("Thaw, MB/s", cold.speed.as("%,.0f"));
+    row.put("beside the local log", cold.speed.over(direct.speed).asRatio());
+    remote.ifPresent(it -> row.put("beside tiered storage", cold.speed.over(far.speed).asRatio()));
+    row.put("CPU-s/GB: Thaw + broker", cold.thawCpu.as("%.2f") + " + " + cold.brokerCpu.as("%.2f"));
+    row.put("broker, local", direct.brokerCpu.as("%.2f"));
+    remote.ifPresent(it -> row.put("broker, tiered", far.brokerCpu.as("%.2f")));
+    report.add("Replay with " + name, List.copyOf(row.keySet()), List.copyOf(row.values()));
+    return List.of(cold.speed, direct.speed, far.speed);
+  }
+
+  private double replay(Client client, String bootstrap, Filled filled, Replays into) {
+    double thawBefore = thaw.cpuSeconds();
+    double brokerBefore = rig.brokerCpuSeconds();
+    double speed = client.speed(bootstrap, filled);
+    double gigabytes = filled.workload().megabytes() / 1000;
+    into.speed.add(speed);
+    into.thawCpu.add((thaw.cpuSeconds() - thawBefore) / gigabytes);
+    into.brokerCpu.add((rig.brokerCpuSeconds() - brokerBefore) / gigabytes);
+    return speed;
+  }
+
+  private void sumUp(String what, List<Comparison> all, String peer, double meanTarget) {
+    report.add(
+        new Comparison(
+                Series.mean(all.stream().map(Comparison::thaw).toList()),
+                Series.mean(all.stream().map(Comparison::peer).toList()))
+            .finding(what + ", over the workloads", SPEED, peer, Target.atLeast(meanTarget)));
+    report.add(
+        Collections.min(all, Comparator.comparingDouble(one -> one.ratio().median()))
+            .finding("the same, on Thaw's worst workload", SPEED, peer, Target.atLeast(1)));
+  }
+}

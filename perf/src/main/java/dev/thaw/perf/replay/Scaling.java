@@ -1,0 +1,99 @@
+package dev.thaw.perf.replay;
+
+import dev.thaw.perf.clients.JavaReplay;
+import dev.thaw.perf.clients.WarmUp;
+import dev.thaw.perf.report.Comparison;
+import dev.thaw.perf.report.Report;
+import dev.thaw.perf.report.Series;
+import dev.thaw.perf.report.Target;
+import dev.thaw.perf.rig.Deployment;
+import dev.thaw.perf.rig.Filled;
+import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.rig.ThawProcess;
+import dev.thaw.perf.rig.Workload;
+import java.io.IOException;
+import org.apache.iceberg.SnapshotSummary;
+
+/** Replay of a table beside that of one with ten times the records, files or partitions. */
+public final class Scaling {
+  private static final int PARTITIONS = 4;
+
+  /** Enough files that a tenth of their size still gives ten times as many. */
+  private static final int RECORDS_PER_FILE_KIB = 250;
+
+  private static final int MIN_FILE_KIB = 64;
+
+  private record Figures(Series nanosPerRecord, Series heap, Series seek) {
+    Figures() {
+      this(new Series(), new Series(), new Series());
+    }
+  }
+
+  private final Rig rig;
+  private final Deployment deployment;
+  private final ThawProcess thaw;
+
+  private Scaling(Rig rig, Deployment deployment, ThawProcess thaw) {
+    this.rig = rig;
+    this.deployment = deployment;
+    this.thaw = thaw;
+  }
+
+  public static void measure(Rig rig, Report report) throws IOException {
+    Deployment deployment = new Deployment(rig);
+    int records = rig.records() / 3;
+    int fileKib = Math.max(10 * MIN_FILE_KIB, records / RECORDS_PER_FILE_KIB);
+    try (ThawProcess thaw = new ThawProcess(deployment)) {
+      Scaling scaling = new Scaling(rig, deployment, thaw);
+      try (Filled base = scaling.archived(records, PARTITIONS, fileKib);
+          Filled longer = scaling.archived(10 * records, PARTITIONS, fileKib);
+          Filled finer = scaling.archived(records, PARTITIONS, fileKib / 10);
+          Filled wider = scaling.archived(records, 10 * PARTITIONS, fileKib)) {
+        SeekTime.warmUp(rig, thaw, base);
+        WarmUp.of(thaw.bootstrap(), wider);
+        scaling.compare(report, "10x the records", longer, base);
+        scaling.compare(
+            report,
+            "a tenth of the file size (%d files beside %d)"
+                .formatted(scaling.files(finer), scaling.files(base)),
+            finer,
+            base);
+        scaling.compare(report, "10x the partitions", wider, base);
+        thaw.stop();
+      }
+    }
+  }
+
+  private Filled archived(int records, int partitions, int fileKib) {
+    Filled filled = Workload.plain(records, partitions).create(rig.kafka());
+    deployment.archive(
+        filled.topic(), "watermark: archive-end, archive: {file-size: %dKiB}".formatted(fileKib));
+    return filled;
+  }
+
+  private long files(Filled filled) {
+    return deployment.total(filled.name(), SnapshotSummary.TOTAL_DATA_FILES_PROP);
+  }
+
+  private void compare(Report report, String what, Filled large, Filled base) {
+    Figures ten = new Figures();
+    Figures one = new Figures();
+    Series.alternate(rig.rounds(), () -> run(large, ten), () -> run(base, one));
+    report.add(
+        new Comparison(ten.nanosPerRecord, one.nanosPerRecord)
+            .finding(what + ": time per record", "%,.0f ns", "1x", Target.atMost(1.2)));
+    report.add(
+        new Comparison(ten.heap, one.heap)
+            .finding("the same: heap", "%,.0f MB", "1x", Target.atMost(1.2)));
+    report.add(
+        new Comparison(ten.seek, one.seek)
+            .finding("the same: seek time", "%.1f ms", "1x", Target.atMost(1.5)));
+  }
+
+  private void run(Filled filled, Figures into) {
+    double speed = thaw.cold(filled, () -> JavaReplay.speed(thaw.bootstrap(), filled));
+    into.nanosPerRecord.add(Workload.SMALL * 1000 / speed);
+    into.heap.add(thaw.heapMegabytes());
+    into.seek.add(SeekTime.cold(thaw, filled, into.seek.size()));
+  }
+}

@@ -1,0 +1,56 @@
+package dev.thaw.perf.replay;
+
+import dev.thaw.perf.clients.JavaReplay;
+import dev.thaw.perf.report.Comparison;
+import dev.thaw.perf.report.Report;
+import dev.thaw.perf.report.Target;
+import dev.thaw.perf.rig.Deployment;
+import dev.thaw.perf.rig.Filled;
+import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.rig.ThawProcess;
+import dev.thaw.perf.rig.Workload;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+
+/** What storage is asked for when several consumers replay the same records at once. */
+public final class SharedReplay {
+  private static final int CONSUMERS = 8;
+
+  private SharedReplay() {}
+
+  public static void measure(Rig rig, Report report) throws IOException {
+    Deployment deployment = new Deployment(rig);
+    try (Filled filled = Workload.plain(rig.records(), 1).create(rig.kafka());
+        ThawProcess thaw = new ThawProcess(deployment)) {
+      deployment.archive(filled);
+      megabytesRead(thaw, filled, 1);
+      report.add(
+          Comparison.of(
+                  rig.rounds(),
+                  () -> megabytesRead(thaw, filled, CONSUMERS),
+                  () -> megabytesRead(thaw, filled, 1))
+              .finding(
+                  "storage bytes for eight consumers of the same range",
+                  "%,.0f MB",
+                  "one consumer",
+                  Target.atMost(1.2)));
+    }
+  }
+
+  private static double megabytesRead(ThawProcess thaw, Filled filled, int consumers) {
+    return thaw.cold(
+        filled,
+        () -> {
+          Stream.generate(
+                  () ->
+                      CompletableFuture.runAsync(
+                          () -> JavaReplay.speed(thaw.bootstrap(), filled),
+                          task -> new Thread(task).start()))
+              .limit(consumers)
+              .toList()
+              .forEach(CompletableFuture::join);
+          return thaw.storageBytes() / 1e6;
+        });
+  }
+}

@@ -1,0 +1,106 @@
+package dev.thaw.perf.rig;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.thaw.proxy.config.Config;
+import dev.thaw.testkit.Child;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.util.List;
+import java.util.function.DoubleSupplier;
+
+/** The proxy of a deployment, in a JVM of its own with default settings. */
+public final class ThawProcess implements AutoCloseable {
+  private final Config config;
+  private final Child child;
+  private final HttpClient http = HttpClient.newHttpClient();
+  private int orders;
+
+  public ThawProcess(Deployment deployment) throws IOException {
+    config = deployment.config();
+    child = Child.java(List.of(), Restarts.class.getName(), config.file().toString());
+    restart();
+  }
+
+  public String bootstrap() {
+    return config.proxy().listen().toString();
+  }
+
+  public String url() {
+    return config.http().url();
+  }
+
+  /** Empties every cache, and reads the config again. */
+  public void restart() {
+    order(Restarts.START);
+  }
+
+  public void stop() {
+    order(Restarts.STOP);
+  }
+
+  /** After a full collection. */
+  public double heapMegabytes() {
+    return order(Restarts.HEAP) / 1e6;
+  }
+
+  public double cpuSeconds() {
+    return child.cpuSeconds();
+  }
+
+  /** Since the last start. */
+  public double storageBytes() {
+    return metric("thaw_storage_read_bytes_total");
+  }
+
+  /** Since the last start. */
+  public double coldBytes(Filled filled) {
+    return metric("thaw_cold_bytes_total{topic=\"" + filled.name() + "\"}");
+  }
+
+  /** Runs a replay on empty caches, and checks that the records came from Iceberg. */
+  public double cold(Filled filled, DoubleSupplier replay) {
+    restart();
+    double result = replay.getAsDouble();
+    if (coldBytes(filled) < filled.workload().megabytes() * 1e6) {
+      throw new IllegalStateException("Thaw did not serve the records from Iceberg");
+    }
+    return result;
+  }
+
+  @Override
+  public void close() throws IOException {
+    child.close();
+  }
+
+  private long order(String line) {
+    try {
+      child.process().getOutputStream().write((line + "\n").getBytes(UTF_8));
+      child.process().getOutputStream().flush();
+    } catch (IOException e) {
+      throw new UncheckedIOException(child.stderr(), e);
+    }
+    String number = "#" + ++orders + " ";
+    return Long.parseLong(after(number, child.awaitOutput(number).stdout()));
+  }
+
+  private double metric(String name) {
+    HttpRequest request = HttpRequest.newBuilder(URI.create(url() + "/metrics")).build();
+    return Double.parseDouble(
+        after(
+            name + " ",
+            http.sendAsync(request, HttpResponse.BodyHandlers.ofString()).join().body()));
+  }
+
+  private static String after(String start, String text) {
+    return text.lines()
+        .filter(line -> line.startsWith(start))
+        .findFirst()
+        .orElseThrow(() -> new IllegalStateException("Thaw does not report " + start))
+        .substring(start.length());
+  }
+}
