@@ -33,7 +33,8 @@ final class BareLoop {
   private static final int BATCH_BYTES = 64 * 1024;
   private static final int HEADER_BYTES = 61;
 
-  private record Page(ByteBuffer stored, int size) {}
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+  private record Page(byte[] stored, int size) {}
 
   private final Map<String, List<Page>> pages =
       Map.of(
@@ -117,8 +118,7 @@ final class BareLoop {
       PageHeader header = Util.readPageHeader(in);
       wanted.add(
           new Page(
-              ByteBuffer.wrap(in.readNBytes(header.getCompressed_page_size())),
-              header.getUncompressed_page_size()));
+              in.readNBytes(header.getCompressed_page_size()), header.getUncompressed_page_size()));
     }
   }
 
@@ -153,8 +153,7 @@ final class BareLoop {
     ByteBuffer page() {
       if (!page.hasRemaining()) {
         Page next = left.next();
-        zstd.decompressByteArray(
-            page.array(), 0, next.size, next.stored.array(), 0, next.stored.limit());
+        zstd.decompressByteArray(page.array(), 0, next.size, next.stored, 0, next.stored.length);
         page.limit(next.size).position(optional ? Integer.BYTES + page.getInt(0) : 0);
       }
       return page;
