@@ -68,6 +68,17 @@ public final class Peek {
     return in.skipTags() > 0;
   }
 
+  /** The session that a Fetch reply belongs to, or 0. */
+  public static int fetchSessionId(short version, ByteBuf frame) {
+    if (version < 7) {
+      return 0;
+    }
+    Skimmer in = new Skimmer(frame, REPLY_BODY, version >= 12);
+    in.skipTags();
+    in.skip(6); // throttle time, error
+    return in.readInt();
+  }
+
   /** The error that an ApiVersions or SaslHandshake reply starts with. */
   public static Errors leadingError(ByteBuf frame) {
     return Errors.forCode(frame.getShort(REPLY_BODY));

@@ -29,13 +29,14 @@ final class Skimmer {
     return frame.getShort(position - Short.BYTES);
   }
 
+  int readInt() {
+    skip(Integer.BYTES);
+    return frame.getInt(position - Integer.BYTES);
+  }
+
   /** The length of an array or of records. Null counts as empty. */
   int readLength() {
-    if (flexible) {
-      return Math.max(0, readVarint() - 1);
-    }
-    skip(Integer.BYTES);
-    return Math.max(0, frame.getInt(position - Integer.BYTES));
+    return Math.max(0, flexible ? readVarint() - 1 : readInt());
   }
 
   void skipString() {

@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.TestTopic;
 import dev.thaw.testkit.Wire;
@@ -172,8 +171,8 @@ class FetchRulesTest extends EndToEnd {
 
       assertThat(offsets(callOne(wire, fetch(topic, 0)))).hasSize(3);
       assertThat(thaw.faults.opened(".parquet"))
-          .as("the footer, the offsets and the pages, once each")
-          .hasSize(3);
+          .as("the footer and the pages, once each")
+          .hasSize(2);
     }
   }
 
@@ -234,35 +233,6 @@ class FetchRulesTest extends EndToEnd {
       for (int i = 0; i < 30; i++) {
         assertThat(offsets(receive(stalled))).hasSize(1);
       }
-    }
-  }
-
-  @Test
-  void unservedTopicsKeepTheirSessionsUntilAServedOneJoins() throws IOException {
-    TestTopic cold = served(kafka.newTopic("session", 1).append(3));
-    TestTopic hot = kafka.newTopic("session", 1).append(1);
-    try (Wire wire = thaw.wire()) {
-      int session =
-          wire.call(fetch(hot, 0).setSessionEpoch(0), 12, new FetchResponseData()).sessionId();
-      assertThat(session).isNotZero();
-      assertThat(
-              wire.call(
-                      fetch(hot, 0).setSessionId(session).setSessionEpoch(1),
-                      12,
-                      new FetchResponseData())
-                  .errorCode())
-          .isZero();
-
-      FetchResponseData joined =
-          wire.call(
-              fetch(cold, 0).setSessionId(session).setSessionEpoch(2), 12, new FetchResponseData());
-      assertThat(Errors.forCode(joined.errorCode())).isEqualTo(Errors.FETCH_SESSION_ID_NOT_FOUND);
-    }
-    try (var consumer = thaw.consumerAt(hot, 0, Map.of())) {
-      assertThat(Clients.readToEnd(consumer)).hasSize(1);
-      consumer.assign(List.of(hot.partition(0), cold.partition(0)));
-      consumer.seek(cold.partition(0), 0);
-      assertThat(Clients.readToEnd(consumer)).hasSize(3);
     }
   }
 

@@ -14,6 +14,7 @@ import dev.thaw.proxy.route.Routes;
 import dev.thaw.storage.failure.Causes;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
@@ -42,6 +43,10 @@ import org.slf4j.LoggerFactory;
 final class Connection {
   private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
   private static final int MAX_IN_FLIGHT = 128;
+
+  /** Netty's own limit of 64 KiB makes sixteen system calls and buffers of one ordinary fetch. */
+  private static final int MAX_READ = 1 << 20;
+
   private static final int LINGER_SECONDS = 30;
 
   /** Well inside the time for which other reads wait for memory. */
@@ -96,6 +101,11 @@ final class Connection {
   }
 
   void start(ProxySettings.Limits limits) {
+    for (Channel channel : List.of(client, broker)) {
+      channel
+          .config()
+          .setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator(64, 2048, MAX_READ));
+    }
     client
         .pipeline()
         .addLast(

@@ -34,6 +34,12 @@ public record Archives(
     Incidents incidents,
     Traffic traffic) {
 
+  /** Also if the topic's id is not known yet. */
+  boolean mayServe(WirePartition key) {
+    Optional<String> name = key.name(directory);
+    return name.isEmpty() || name.flatMap(served).isPresent();
+  }
+
   /** The last view that was loaded, unless it is of another topic. */
   Optional<TableView> current(TopicTable table, TopicIdentity identity) {
     return history.track(table).current().filter(view -> view.mayBeOf(identity));

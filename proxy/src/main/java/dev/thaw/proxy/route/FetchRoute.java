@@ -16,7 +16,6 @@ import io.netty.util.concurrent.EventExecutor;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.message.FetchRequestData;
@@ -26,18 +25,20 @@ import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchMetadata;
 import org.apache.kafka.common.requests.FetchRequest;
+import org.jspecify.annotations.Nullable;
 
 /** Prepares one connection's fetches for the broker. {@link FetchReply} finishes them. */
 final class FetchRoute implements AutoCloseable {
+  /** Opening a session costs the broker, and a client that is still replaying would lose it. */
+  private static final int HOT_REPLIES_BEFORE_SESSION = 16;
+
   private final Archives archives;
   private final BrokerAddresses addresses;
   private final ColdReads coldReads;
   private final Detours detours = new Detours();
-
   private final String clientAddress;
-
-  /** The config's revision when a full fetch with no served topic began a session, or -1. */
-  private int hotSince = -1;
+  private @Nullable FetchSession session;
+  private long hotReplies;
 
   FetchRoute(
       Archives archives, BrokerAddresses addresses, EventExecutor loop, String clientAddress) {
@@ -49,38 +50,13 @@ final class FetchRoute implements AutoCloseable {
 
   Exchange plan(RequestHead head, ByteBuf frame) {
     long began = System.nanoTime();
-    int revision = archives.revision().getAsInt();
     Request<FetchRequestData> request = Request.decode(head, frame, new FetchRequestData());
-    FetchRequestData body = request.body();
-    boolean served =
-        FetchRequest.replicaId(body) < 0 && body.topics().stream().anyMatch(this::mayBeServed);
-    boolean incremental = body.sessionEpoch() > FetchMetadata.INITIAL_EPOCH;
-    if (incremental && (served || hotSince != revision)) {
-      // A session hides offsets from the proxy. This makes the client start over with a full fetch.
-      return new Exchange.Answer(
-          Replies.encode(
-              head,
-              new FetchResponseData().setErrorCode(Errors.FETCH_SESSION_ID_NOT_FOUND.code())));
+    if (FetchRequest.replicaId(request.body()) >= 0) {
+      return new Exchange.Forward(frame.retain(), reply -> passOn(head, reply, began));
     }
-    hotSince = served ? -1 : revision;
-    if (!served) {
-      return new Exchange.Forward(
-          frame.retain(), reply -> completedFuture(hot(readdress(head, reply), began)));
-    }
-
-    // The session id stays, so that the broker closes the session that it may still have.
-    body.setSessionEpoch(FetchMetadata.FINAL_EPOCH).setForgottenTopicsData(List.of());
-    Map<WirePartition, Asked> asked = new HashMap<>();
-    for (FetchTopic topic : body.topics()) {
-      for (FetchPartition partition : topic.partitions()) {
-        WirePartition key =
-            new WirePartition(topic.topic(), topic.topicId(), partition.partition());
-        long offset = partition.fetchOffset();
-        asked.put(
-            key, new Asked(key, offset, partition.partitionMaxBytes(), redirect(key, partition)));
-      }
-    }
-    return new Exchange.Forward(request.encode(), reply -> finish(request, asked, reply, began));
+    return request.body().sessionEpoch() > FetchMetadata.INITIAL_EPOCH
+        ? incremental(request, frame, began)
+        : full(request, frame, began);
   }
 
   boolean hasReadCold() {
@@ -92,10 +68,82 @@ final class FetchRoute implements AutoCloseable {
     coldReads.close();
   }
 
-  private boolean mayBeServed(FetchTopic topic) {
-    Optional<String> name =
-        new WirePartition(topic.topic(), topic.topicId(), 0).name(archives.directory());
-    return name.isEmpty() || name.flatMap(archives.served()).isPresent();
+  /** Iceberg takes no part in a session: where it is needed, the client must start over. */
+  private Exchange incremental(Request<FetchRequestData> request, ByteBuf frame, long began) {
+    RequestHead head = request.head();
+    FetchSession open = session;
+    if (open == null || open.id() != request.body().sessionId() || !open.follow(request.body())) {
+      return new Exchange.Answer(startOver(head));
+    }
+    boolean served = open.hasServedTopics();
+    return new Exchange.Forward(
+        frame.retain(),
+        reply ->
+            served && Peek.fetchNeedsEditing(head.version(), reply)
+                ? completedFuture(startOver(head))
+                : passOn(head, reply, began));
+  }
+
+  private ByteBuf startOver(RequestHead head) {
+    hotReplies = 0;
+    if (session != null) {
+      session.end();
+    }
+    return Replies.encode(
+        head, new FetchResponseData().setErrorCode(Errors.FETCH_SESSION_ID_NOT_FOUND.code()));
+  }
+
+  private Exchange full(Request<FetchRequestData> request, ByteBuf frame, long began) {
+    RequestHead head = request.head();
+    FetchRequestData body = request.body();
+    FetchSession earlier = session;
+    FetchSession next = new FetchSession(archives, this::isBrokers);
+    session = next;
+    if (body.topics().stream()
+        .noneMatch(
+            topic -> archives.mayServe(new WirePartition(topic.topic(), topic.topicId(), 0)))) {
+      return new Exchange.Forward(
+          frame.retain(),
+          reply -> {
+            next.opened(Peek.fetchSessionId(head.version(), reply));
+            return passOn(head, reply, began);
+          });
+    }
+
+    if (earlier != null && body.sessionId() == FetchMetadata.INVALID_SESSION_ID) {
+      // The broker closes the session that a full fetch names, and the client has forgotten this
+      // one.
+      body.setSessionId(head.version() >= 7 ? earlier.id() : FetchMetadata.INVALID_SESSION_ID);
+    }
+    boolean opens =
+        body.sessionEpoch() == FetchMetadata.INITIAL_EPOCH
+            && hotReplies >= HOT_REPLIES_BEFORE_SESSION
+            && next.follow(body);
+    Map<WirePartition, Asked> asked = redirect(body);
+    if (!opens) {
+      next.end();
+      body.setSessionEpoch(FetchMetadata.FINAL_EPOCH).setForgottenTopicsData(List.of());
+    }
+    return new Exchange.Forward(
+        request.encode(),
+        reply -> {
+          next.opened(Peek.fetchSessionId(head.version(), reply));
+          return finish(request, asked, reply, began);
+        });
+  }
+
+  private Map<WirePartition, Asked> redirect(FetchRequestData body) {
+    Map<WirePartition, Asked> asked = new HashMap<>();
+    for (FetchTopic topic : body.topics()) {
+      for (FetchPartition partition : topic.partitions()) {
+        WirePartition key =
+            new WirePartition(topic.topic(), topic.topicId(), partition.partition());
+        long offset = partition.fetchOffset();
+        asked.put(
+            key, new Asked(key, offset, partition.partitionMaxBytes(), redirect(key, partition)));
+      }
+    }
+    return asked;
   }
 
   private Sent redirect(WirePartition key, FetchPartition partition) {
@@ -104,14 +152,21 @@ final class FetchRoute implements AutoCloseable {
       partition.setFetchOffset(detour.getAsLong()).setLastFetchedEpoch(-1);
       return Sent.DETOURED;
     }
-    Sent sent =
-        detours.isLeftToBroker(key, partition.fetchOffset())
-            ? Sent.AS_ASKED
-            : Diversion.of(archives, key, partition.fetchOffset());
+    Sent sent = diversion(key, partition.fetchOffset());
     if (sent == Sent.PROVOKED) {
       partition.setFetchOffset(Long.MAX_VALUE).setLastFetchedEpoch(-1);
     }
     return sent;
+  }
+
+  private Sent diversion(WirePartition key, long offset) {
+    return detours.isLeftToBroker(key, offset)
+        ? Sent.AS_ASKED
+        : Diversion.of(archives, key, offset);
+  }
+
+  private boolean isBrokers(WirePartition key, long offset) {
+    return diversion(key, offset) == Sent.AS_ASKED;
   }
 
   private CompletableFuture<ByteBuf> finish(
@@ -122,19 +177,27 @@ final class FetchRoute implements AutoCloseable {
     RequestHead head = request.head();
     if (asked.values().stream().allMatch(one -> one.sent() == Sent.AS_ASKED)
         && !Peek.fetchNeedsEditing(head.version(), reply)) {
+      hotReplies++;
       return completedFuture(hot(reply.retain(), began));
     }
+    hotReplies = 0;
     archives.traffic().hotBytes(reply.readableBytes());
     // A copy, since its hot records must outlive this call.
     FetchResponseData body =
         Replies.decode(
             head, Unpooled.wrappedBuffer(ByteBufUtil.getBytes(reply)), new FetchResponseData());
+    // The broker's idea of what this client has seen is about to become wrong.
+    body.setSessionId(FetchMetadata.INVALID_SESSION_ID);
     addresses.rewrite(body, head.version());
     ColdShares.Client client =
         new ColdShares.Client(clientAddress, requireNonNullElse(request.header().clientId(), ""));
     return new FetchReply(archives, coldReads, detours, client, request, asked, body)
         .complete()
         .whenComplete((frame, failure) -> archives.traffic().fetched(true, began));
+  }
+
+  private CompletableFuture<ByteBuf> passOn(RequestHead head, ByteBuf reply, long began) {
+    return completedFuture(hot(readdress(head, reply), began));
   }
 
   private ByteBuf hot(ByteBuf reply, long began) {

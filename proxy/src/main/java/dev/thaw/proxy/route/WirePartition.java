@@ -10,6 +10,10 @@ record WirePartition(String topic, Uuid topicId, int partition) {
     return !Uuid.ZERO_UUID.equals(topicId);
   }
 
+  WirePartition sibling(int other) {
+    return new WirePartition(topic, topicId, other);
+  }
+
   Optional<String> name(TopicDirectory directory) {
     return byId() ? directory.knownName(topicId) : Optional.of(topic);
   }

@@ -49,6 +49,7 @@ public final class ChunkCache implements AutoCloseable {
 
   private final MemoryBudget budget;
   private final Executor loaders;
+  private final PagesAhead pagesAhead;
 
   /** Read-ahead leaves one core free: a reply that waits for the scheduler idles its consumer. */
   private final Semaphore aheadCores =
@@ -65,6 +66,7 @@ public final class ChunkCache implements AutoCloseable {
   public ChunkCache(MemoryBudget budget, Executor loaders) {
     this.budget = budget;
     this.loaders = loaders;
+    this.pagesAhead = new PagesAhead(budget.limit() / 3, this::reserve, loaders);
     this.cached =
         Caffeine.newBuilder()
             .executor(Runnable::run)
@@ -80,11 +82,16 @@ public final class ChunkCache implements AutoCloseable {
     return budget.limit() / 4;
   }
 
+  /** The same for pages that are not decoded yet. */
+  public long pagesAheadLimit() {
+    return pagesAhead.limit();
+  }
+
   /** The chunk's batches. The caller releases them. */
   public CompletableFuture<ByteBuf> acquire(Run run, int chunk) {
     Key key = new Key(run.key(), chunk);
     CompletableFuture<ByteBuf> result = new CompletableFuture<>();
-    boolean missing;
+    Optional<PagesAhead.Lease> lease;
     synchronized (this) {
       Unread entry = unread.get(key);
       ByteBuf batches = entry != null ? entry.batches : cached.getIfPresent(key);
@@ -93,35 +100,43 @@ public final class ChunkCache implements AutoCloseable {
         return completedFuture(batches.retain());
       }
       misses++;
-      missing = entry == null;
-      (entry == null ? admit(run, chunk) : entry).waiters.add(result);
+      if (entry != null) {
+        entry.waiters.add(result);
+        return result;
+      }
+      admit(run, chunk).waiters.add(result);
+      // Few seeks land in a run's first chunk. Whoever is there has most likely come to replay it.
+      lease = pages(run, chunk, chunk + 1, chunk == 0 ? pagesAhead.limit() / 8 : 0);
     }
-    if (missing) {
-      startLoad(run, chunk, chunk + 1);
-    }
+    startLoad(run, chunk, chunk + 1, lease);
     return result;
   }
 
   /**
-   * If the chunk is missing, loads it with up to {@code bytes} of those after it, in one go.
-   * Returns false if it stays missing for lack of room.
+   * If the chunk is missing, loads it with up to {@code bytes} of those after it, in one go, and
+   * keeps up to {@code pageBytes} of pages for later loads. Returns false if it stays missing for
+   * lack of room.
    */
-  public boolean prefetch(Run run, int chunk, long bytes) {
+  public boolean prefetch(Run run, int chunk, long bytes, long pageBytes) {
     int to = chunk;
+    Optional<PagesAhead.Lease> lease;
     synchronized (this) {
       if (!isMissing(new Key(run.key(), chunk))) {
         return true;
       }
       demoteAbandoned();
       long room = Math.min(bytes, readAheadLimit() - unreadBytes);
-      while (room > 0 && to < run.chunks() && isMissing(new Key(run.key(), to))) {
+      if (room <= 0) {
+        return false;
+      }
+      int end = pagesAhead.end(run, chunk);
+      while (room > 0 && to < end && isMissing(new Key(run.key(), to))) {
         room -= admit(run, to++).estimate;
       }
+      lease = pages(run, chunk, to, pageBytes);
     }
-    if (to > chunk) {
-      startLoad(run, chunk, to);
-    }
-    return to > chunk;
+    startLoad(run, chunk, to, lease);
+    return true;
   }
 
   public synchronized long hits() {
@@ -147,10 +162,16 @@ public final class ChunkCache implements AutoCloseable {
     closed = true;
     List.copyOf(unread.keySet()).forEach(this::demote);
     cached.invalidateAll();
+    pagesAhead.close();
   }
 
   private boolean isMissing(Key key) {
     return !unread.containsKey(key) && !cached.asMap().containsKey(key);
+  }
+
+  private Optional<PagesAhead.Lease> pages(Run run, int from, int to, long maxBytes) {
+    boolean moreToCome = !closed && to < run.chunks() && isMissing(new Key(run.key(), to));
+    return pagesAhead.lease(run, from, to, moreToCome ? maxBytes : 0);
   }
 
   private Unread admit(Run run, int chunk) {
@@ -166,13 +187,16 @@ public final class ChunkCache implements AutoCloseable {
     return entry;
   }
 
-  private void startLoad(Run run, int from, int to) {
+  private void startLoad(Run run, int from, int to, Optional<PagesAhead.Lease> lease) {
     AtomicInteger next = new AtomicInteger(from);
     // Composing turns a full queue, too, into a failure that reaches the waiters.
-    completedFuture(run)
-        .thenRunAsync(() -> load(run, next, to), loaders)
+    lease
+        .map(found -> found.pages.thenApply(Optional::of))
+        .orElse(completedFuture(Optional.empty()))
+        .thenAcceptAsync(pages -> load(run, pages, next, to), loaders)
         .whenComplete(
             (done, failure) -> {
+              lease.ifPresent(found -> found.release(failure != null || found.to == to));
               for (int chunk = next.get(); failure != null && chunk < to; chunk++) {
                 fail(new Key(run.key(), chunk), failure);
               }
@@ -180,25 +204,28 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   /** Moves {@code next} past each chunk that it publishes. */
-  private void load(Run run, AtomicInteger next, int to) {
+  private void load(Run run, Optional<Run.Pages> fetched, AtomicInteger next, int to) {
     int from = next.get();
-    boolean several = to - from > 1;
+    boolean ahead = to - from > 1;
     long results = IntStream.range(from, to).mapToLong(run::bytes).sum();
-    try (MemoryBudget.Reservation memory = reserve(run.workingBytes(from, to) + results)) {
-      run.load(
-          from,
-          to,
-          bytes -> {
-            ByteBuf batches = memory.copyOf(bytes);
-            publish(new Key(run.key(), next.getAndIncrement()), batches);
-            // The first chunk shows that storage has answered, so the rest is CPU work.
-            if (several && next.get() == from + 1) {
-              aheadCores.acquireUninterruptibly();
-            }
-          });
-    } finally {
-      if (several && next.get() > from) {
-        aheadCores.release();
+    long pages = fetched.isPresent() ? 0 : run.pageBytes(from, to);
+    try (MemoryBudget.Reservation memory = reserve(pages + run.workingBytes(from, to) + results)) {
+      Run.Pages source = fetched.orElseGet(() -> run.fetch(from, to));
+      if (ahead) {
+        aheadCores.acquireUninterruptibly();
+      }
+      try {
+        source.decode(
+            from,
+            to,
+            bytes -> {
+              ByteBuf batches = memory.copyOf(bytes);
+              publish(new Key(run.key(), next.getAndIncrement()), batches);
+            });
+      } finally {
+        if (ahead) {
+          aheadCores.release();
+        }
       }
     }
   }
@@ -237,6 +264,7 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   private void demoteAbandoned() {
+    pagesAhead.dropOlderThan(MAX_UNREAD);
     long now = System.nanoTime();
     unread.entrySet().stream()
         .takeWhile(entry -> now - entry.getValue().since > MAX_UNREAD.toNanos())
@@ -257,6 +285,6 @@ public final class ChunkCache implements AutoCloseable {
             .map(Map.Entry::getKey)
             .findFirst();
     oldest.ifPresent(key -> ReferenceCountUtil.release(remove(key).batches));
-    return oldest.isPresent();
+    return oldest.isPresent() || pagesAhead.dropOlderThan(Duration.ZERO);
   }
 }

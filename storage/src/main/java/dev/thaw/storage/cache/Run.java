@@ -5,6 +5,12 @@ import java.util.function.Consumer;
 
 /** Records in strictly rising offset order, cut into chunks that can be loaded on their own. */
 public interface Run {
+  /** What storage has for some chunks, in memory and still compressed. */
+  interface Pages {
+    /** Passes on the batches of each chunk in [from, to), valid only during the call. */
+    void decode(int from, int to, Consumer<ByteBuffer> sink);
+  }
+
   /** Equal for runs that have the same chunks, whichever snapshot they were found in. */
   Object key();
 
@@ -13,9 +19,12 @@ public interface Run {
   /** About how large a chunk is as batches. */
   long bytes(int chunk);
 
-  /** About how much memory loading the chunks in [from, to) takes beside the result. */
+  /** How large the pages of the chunks in [from, to) are. */
+  long pageBytes(int from, int to);
+
+  /** About how much memory decoding the chunks in [from, to) takes, beside pages and result. */
   long workingBytes(int from, int to);
 
-  /** Blocks, and passes on the batches of each chunk in [from, to), valid only during the call. */
-  void load(int from, int to, Consumer<ByteBuffer> sink);
+  /** Blocks until it has the pages of the chunks in [from, to). */
+  Pages fetch(int from, int to);
 }

@@ -15,8 +15,12 @@ import java.util.concurrent.Executor;
  * drive it, so it rests when a client stalls, and a lone seek costs nothing extra.
  */
 final class ReadAhead {
-  private static final long FIRST_LOAD = 2 << 20;
-  private static final long MAX_LOAD = 16 << 20;
+  private static final long FIRST_LEAD = 2 << 20;
+  private static final long MAX_LEAD = 24 << 20;
+
+  /** Several loads can use several cores, and each reuses the memory that was just read through. */
+  private static final long MAX_LOAD = 4 << 20;
+
   private static final int MAX_STEPS = 64;
 
   record Place(UUID table, int partition, long offset) {
@@ -53,7 +57,8 @@ final class ReadAhead {
   }
 
   final class Reader {
-    private long loadBytes;
+    private long lead;
+    private long pageBytes;
 
     /** Chunks up to this offset have been asked for, and they hold this many unread bytes. */
     private long frontier;
@@ -63,8 +68,8 @@ final class ReadAhead {
 
     private synchronized void goOn(Spans spans, long offset, long end) {
       long share = cache.readAheadLimit() / 2 / (streams.size() + 1);
-      loadBytes =
-          Math.max(1, Math.min(share, Math.max(FIRST_LOAD, Math.min(2 * loadBytes, MAX_LOAD))));
+      lead = Math.max(1, Math.min(share, Math.max(FIRST_LEAD, Math.min(2 * lead, MAX_LEAD))));
+      pageBytes = cache.pagesAheadLimit() / (streams.size() + 1);
       if (frontier <= offset) {
         frontier = offset;
         bytesAhead = 0;
@@ -77,14 +82,12 @@ final class ReadAhead {
     /** Returns whether it has read more than once. */
     private synchronized boolean consumed(int bytes) {
       bytesAhead -= bytes;
-      return loadBytes > 0;
+      return lead > 0;
     }
 
-    /**
-     * Keeps one load's worth ahead. Each missing chunk starts a whole load: few, large requests.
-     */
+    /** Keeps its lead. Each missing chunk starts a whole load. */
     private synchronized void walk(Spans spans, long end, int steps) {
-      walking = frontier < end && bytesAhead < loadBytes && steps > 0;
+      walking = frontier < end && bytesAhead < lead && steps > 0;
       if (!walking) {
         return;
       }
@@ -100,7 +103,10 @@ final class ReadAhead {
       long passed = 0;
       for (Span.Chunk chunk : cover.chunks()) {
         if (!cache.prefetch(
-            chunk.run(), chunk.index(), Math.max(1, loadBytes / cover.chunks().size()))) {
+            chunk.run(),
+            chunk.index(),
+            Math.max(1, Math.min(lead, MAX_LOAD) / cover.chunks().size()),
+            pageBytes / cover.chunks().size())) {
           return false;
         }
         passed += chunk.last() < end ? chunk.run().bytes(chunk.index()) : 0;

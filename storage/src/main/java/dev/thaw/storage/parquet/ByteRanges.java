@@ -17,7 +17,7 @@ import org.apache.iceberg.io.RangeReadable;
 import org.apache.iceberg.io.SeekableInputStream;
 
 /** Parts of a file, read with as few storage requests as is sensible. */
-final class ByteRanges {
+public final class ByteRanges {
   /** Reading this much in vain is cheaper than another request. */
   private static final int MAX_GAP = 256 * 1024;
 
@@ -30,6 +30,8 @@ final class ByteRanges {
   }
 
   private final NavigableMap<Long, byte[]> blocks = new TreeMap<>();
+
+  private ByteRanges() {}
 
   static ByteRanges read(InputFile file, List<Extent> extents) {
     ByteRanges ranges = new ByteRanges();

@@ -1,5 +1,7 @@
 package dev.thaw.storage.parquet;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.thaw.storage.failure.UnreadableFileException;
 import dev.thaw.storage.layout.Layout;
 import java.util.ArrayList;
@@ -24,11 +26,13 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
     ByteRanges tail = Footer.tail(file, TAIL_BYTES);
     Footer footer = Footer.read(file, tail).requireRows(data.recordCount());
     Map<Integer, Leaf> leaves = Leaf.byFieldId(footer.metadata().getSchema());
+    // Thaw's writer names a sort order only after it has seen the offsets rise.
+    boolean sorted = footer.seal().isPresent() && requireNonNullElse(data.sortOrderId(), 0) != 0;
     List<RowGroup> rowGroups = new ArrayList<>();
     long firstRow = 0;
     for (org.apache.parquet.format.RowGroup group : footer.metadata().getRow_groups()) {
       if (group.getNum_rows() > 0) {
-        rowGroups.add(new RowGroup(file, footer.seal(), group, firstRow, leaves, layout));
+        rowGroups.add(new RowGroup(file, footer.seal(), group, firstRow, sorted, leaves, layout));
         firstRow += group.getNum_rows();
       }
     }

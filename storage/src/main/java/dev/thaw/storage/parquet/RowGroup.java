@@ -36,6 +36,10 @@ public final class RowGroup {
 
   private final Bounds offsets;
   private final Bounds timestamps;
+
+  /** Whether the offsets are known to count up, one by one, without being read. */
+  private final boolean consecutive;
+
   private final boolean hasAllBytes;
   private final Map<Role, StoredColumn> columns = new EnumMap<>(Role.class);
   private final Map<Role, Extent> pageIndexes = new EnumMap<>(Role.class);
@@ -51,6 +55,7 @@ public final class RowGroup {
       Seal seal,
       org.apache.parquet.format.RowGroup group,
       long firstRow,
+      boolean sorted,
       Map<Integer, Leaf> leaves,
       Layout layout) {
     this.file = file;
@@ -63,6 +68,7 @@ public final class RowGroup {
         chunks.stream().mapToLong(chunk -> chunk.getMeta_data().getTotal_compressed_size()).sum();
 
     this.offsets = bounds(chunks, leaves.get(layout.offset()));
+    this.consecutive = sorted && offsets.min() >= 0 && offsets.max() - offsets.min() == rows - 1;
     Leaf timestamp = layout.ticksPerMilli() == 0 ? null : leaves.get(layout.timestamp());
     this.timestamps =
         bounds(chunks, timestamp).inMillis(timestamp == null ? 0 : timestamp.ticksPerMilli());
@@ -140,8 +146,8 @@ public final class RowGroup {
   }
 
   /**
-   * Reads the offset column and cuts some rows into sections. Returns nothing unless the offsets
-   * rise strictly: what a file says about its order is not trusted.
+   * Cuts some rows into sections. Returns nothing unless the offsets rise strictly: what another
+   * writer's file says about its order is not trusted.
    */
   public Optional<List<Section>> sections(Range wanted) {
     scanPages();
@@ -149,11 +155,13 @@ public final class RowGroup {
     List<Section> sections = new ArrayList<>();
     try (Decompressor decompressor = new Decompressor()) {
       ColumnCursor cursor =
-          column.cursor(
-              ByteRanges.read(file, column.extents(wanted.from(), wanted.to())),
-              wanted.from(),
-              wanted.to(),
-              decompressor);
+          consecutive
+              ? ColumnCursor.counting(column.leaf(), offsets.min() + wanted.from(), 1)
+              : column.cursor(
+                  ByteRanges.read(file, column.extents(wanted.from(), wanted.to())),
+                  wanted.from(),
+                  wanted.to(),
+                  decompressor);
       long last = -1;
       long from = wanted.from();
       for (long to : Sections.ends(columns.values(), wanted)) {
@@ -229,7 +237,7 @@ public final class RowGroup {
 
   /** About how much memory {@link #sections} needs. */
   public long offsetColumnBytes() {
-    return column(Role.OFFSET).decodedBytes();
+    return consecutive ? 0 : column(Role.OFFSET).decodedBytes();
   }
 
   public long heapBytes() {

@@ -65,8 +65,12 @@ final class Seal {
     return new Seal(checksums);
   }
 
+  boolean isPresent() {
+    return sorted.length > 0;
+  }
+
   void check(byte[] bytes, int start, int length, String what) {
-    if (sorted.length > 0 && Arrays.binarySearch(sorted, checksum(bytes, start, length)) < 0) {
+    if (isPresent() && Arrays.binarySearch(sorted, checksum(bytes, start, length)) < 0) {
       throw new CorruptFileException(what + " fails its checksum");
     }
   }

@@ -40,17 +40,29 @@ public final class SectionDecoder {
         });
   }
 
-  /** The stored pages, and one section twice: decompressed, and framed. */
+  public long pageBytes() {
+    return ByteRanges.merge(extents()).stream().mapToLong(Extent::length).sum();
+  }
+
+  /** One section twice: decompressed, and framed. */
   public long workingBytes() {
-    return ByteRanges.merge(extents()).stream().mapToLong(Extent::length).sum()
-        + 2 * largestSection();
+    return 2 * largestSection();
+  }
+
+  /** Blocks. The pages also do for the decoder of any of these sections. */
+  public ByteRanges fetch() {
+    return ByteRanges.read(file, extents());
   }
 
   /**
    * Blocks, and passes on the batches of each section, valid only during the call. Call it once.
    */
   public void decode(Consumer<ByteBuffer> sink) {
-    ByteRanges bytes = ByteRanges.read(file, extents());
+    decode(fetch(), sink);
+  }
+
+  /** The same from pages that were fetched already. */
+  public void decode(ByteRanges bytes, Consumer<ByteBuffer> sink) {
     try (Decompressor decompressor = new Decompressor()) {
       stored.forEach(
           (role, column) -> cursors.put(role, column.cursor(bytes, from, to, decompressor)));

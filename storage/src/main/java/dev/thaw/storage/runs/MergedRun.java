@@ -61,8 +61,18 @@ final class MergedRun implements Run {
     return 3 * IntStream.range(from, to).mapToLong(this::bytes).max().orElseThrow();
   }
 
+  /** Its blocks are local, so each is read only when it is merged. */
   @Override
-  public void load(int from, int to, Consumer<ByteBuffer> sink) {
+  public long pageBytes(int from, int to) {
+    return 0;
+  }
+
+  @Override
+  public Pages fetch(int from, int to) {
+    return this::merge;
+  }
+
+  private void merge(int from, int to, Consumer<ByteBuffer> sink) {
     BatchWriter writer = new BatchWriter((int) MIN_CHUNK_BYTES);
     for (Cut cut : cuts.subList(from, to)) {
       List<Row> rows = new ArrayList<>();

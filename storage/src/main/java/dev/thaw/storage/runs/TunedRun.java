@@ -1,11 +1,11 @@
 package dev.thaw.storage.runs;
 
 import dev.thaw.storage.cache.Run;
+import dev.thaw.storage.parquet.ByteRanges;
 import dev.thaw.storage.parquet.RowGroup;
 import dev.thaw.storage.parquet.Section;
-import java.nio.ByteBuffer;
+import dev.thaw.storage.parquet.SectionDecoder;
 import java.util.List;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** A row group that is sorted as it stands, read by the tuned reader. */
@@ -34,17 +34,28 @@ record TunedRun(PartKey.Share key, RowGroup group, List<Section> sections) imple
   }
 
   @Override
-  public long workingBytes(int from, int to) {
-    return group.decoder(sections.subList(from, to)).workingBytes();
+  public long pageBytes(int from, int to) {
+    return decoder(from, to).pageBytes();
   }
 
   @Override
-  public void load(int from, int to, Consumer<ByteBuffer> sink) {
-    key.part()
-        .reading(
-            () -> {
-              group.decoder(sections.subList(from, to)).decode(sink);
-              return this;
-            });
+  public long workingBytes(int from, int to) {
+    return decoder(from, to).workingBytes();
+  }
+
+  @Override
+  public Pages fetch(int from, int to) {
+    ByteRanges pages = key.part().reading(decoder(from, to)::fetch);
+    return (first, end, sink) ->
+        key.part()
+            .reading(
+                () -> {
+                  decoder(first, end).decode(pages, sink);
+                  return this;
+                });
+  }
+
+  private SectionDecoder decoder(int from, int to) {
+    return group.decoder(sections.subList(from, to));
   }
 }

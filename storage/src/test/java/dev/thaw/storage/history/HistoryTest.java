@@ -61,9 +61,7 @@ class HistoryTest {
     TableView view = TestTable.view(history);
 
     assertThat(firstOffsetRead(view, 50_000)).isBetween(49_500L, 50_000L);
-    assertThat(table.faults.dataRequests())
-        .as("the footer, the offset column, and the pages")
-        .isBetween(3L, 5L);
+    assertThat(table.faults.dataRequests()).as("the footer, and the pages").isBetween(2L, 4L);
     assertThat(table.faults.dataBytes()).isLessThan(file.fileSizeInBytes() / 10);
 
     table.faults.resetCounts();
@@ -80,7 +78,7 @@ class HistoryTest {
         .contains(45_000L);
 
     assertThat(Set.copyOf(table.faults.opened(".parquet"))).hasSize(1);
-    assertThat(table.faults.dataRequests()).isBetween(3L, 5L);
+    assertThat(table.faults.dataRequests()).isBetween(2L, 4L);
   }
 
   @Test
@@ -103,16 +101,51 @@ class HistoryTest {
   }
 
   @Test
+  void aReplayTakesOneRequestForEachRowGroupThoughItDecodesLessAtATime() {
+    DataFile file = table.append(dense(0, RECORDS));
+
+    assertThat(TestTable.replay(TestTable.view(history), 0, RECORDS, 100_000)).hasSize(RECORDS);
+
+    assertThat(file.splitOffsets()).hasSizeGreaterThan(2);
+    assertThat(table.faults.dataRequests())
+        .as("and one for the footer")
+        .isEqualTo(file.splitOffsets().size() + 1);
+    assertThat(table.faults.dataBytes()).isLessThan(file.fileSizeInBytes() * 105 / 100);
+  }
+
+  @Test
+  void pagesThatCouldNotBeFetchedAheadAreFetchedAgain() {
+    table.append(dense(0, RECORDS));
+    TableView view = TestTable.view(history);
+    firstOffsetRead(view, RECORDS - 1);
+    table.faults.fail(".parquet");
+    assertThatThrownBy(() -> firstOffsetRead(view, 0)).hasMessageContaining(".parquet");
+
+    table.faults.heal();
+    assertThat(TestTable.replay(view, 0, RECORDS, 1 << 20)).hasSize(RECORDS);
+  }
+
+  @Test
+  void shuffledOffsetsWithoutAGapAreNotTakenToCountUp() {
+    List<Seen> records = dense(0, 100);
+    List<Seen> swapped = new ArrayList<>(records);
+    Collections.swap(swapped, 40, 60);
+    table.append(swapped);
+
+    assertThat(TestTable.replay(TestTable.view(history), 0, 100, 1 << 20)).isEqualTo(records);
+  }
+
+  @Test
   void aSequentialReaderFindsItsNextChunksLoaded() {
     DataFile file = table.append(dense(0, RECORDS));
     TableView view = TestTable.view(history);
-    long position = 0;
+    long position = 2048;
     for (int read = 0; read < 5; read++) {
       Slice slice = view.read(0, position, RECORDS, 1).join();
       slice.batches().release();
       position = slice.next();
     }
-    assertThat(position).as("within the first chunk").isLessThan(2048);
+    assertThat(position).as("within the second chunk").isLessThan(4096);
     await().until(() -> table.faults.dataBytes() > file.fileSizeInBytes() / 8);
   }
 
