@@ -16,7 +16,9 @@ import java.util.function.DoubleSupplier;
 /** What a consumer costs the broker while it tails many partitions, of which one is busy. */
 public final class IdlePartitions {
   private static final int PARTITIONS = 2000;
-  private static final int PER_SECOND = 100;
+
+  /** Few enough that the broker has time to spare, or both sides would get all of a core. */
+  private static final int PER_SECOND = 20;
 
   private IdlePartitions() {}
 

@@ -42,6 +42,7 @@ public final class SharedReplay {
     return thaw.cold(
         filled,
         () -> {
+          double before = thaw.storageBytes();
           Stream.generate(
                   () ->
                       CompletableFuture.runAsync(
@@ -50,7 +51,7 @@ public final class SharedReplay {
               .limit(consumers)
               .toList()
               .forEach(CompletableFuture::join);
-          return thaw.storageBytes() / 1e6;
+          return (thaw.storageBytes() - before) / 1e6;
         });
   }
 }

@@ -52,7 +52,7 @@ public final class ThawProcess implements AutoCloseable {
     return child.cpuSeconds();
   }
 
-  /** Since the last start. */
+  /** Since the JVM's start. */
   public double storageBytes() {
     return metric("thaw_storage_read_bytes_total");
   }

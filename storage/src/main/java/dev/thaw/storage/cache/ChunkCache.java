@@ -3,8 +3,6 @@ package dev.thaw.storage.cache;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.memory.MemoryBudget;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.ReferenceCountUtil;
@@ -14,7 +12,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
@@ -23,15 +20,12 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cache of chunks. A chunk stays in a waiting room until a reader has been through it, and only
- * then competes for a place in Caffeine, whose admission policy would otherwise turn away what was
- * just read ahead in favour of anything that was used twice.
+ * The cache of chunks. A chunk stays in a waiting room until a reader has been through it, so that
+ * a fast reader cannot push out what was read ahead for a slow one.
  */
 public final class ChunkCache implements AutoCloseable {
   /** After this long, the reader that a chunk waits for is taken to be gone. */
   private static final Duration MAX_UNREAD = Duration.ofSeconds(15);
-
-  private static final int ENTRY_BYTES = 256;
 
   private record Key(Object run, int chunk) {}
 
@@ -57,7 +51,7 @@ public final class ChunkCache implements AutoCloseable {
 
   // Both are used under this object's lock, so no buffer is freed between look-up and retain.
   private final Map<Key, Unread> unread = new LinkedHashMap<>();
-  private final Cache<Key, ByteBuf> cached;
+  private final RecentBuffers<Key> cached;
   private long unreadBytes;
   private long hits;
   private long misses;
@@ -67,14 +61,7 @@ public final class ChunkCache implements AutoCloseable {
     this.budget = budget;
     this.loaders = loaders;
     this.pagesAhead = new PagesAhead(budget.limit() / 3, this::reserve, loaders);
-    this.cached =
-        Caffeine.newBuilder()
-            .executor(Runnable::run)
-            .maximumWeight(budget.limit() / 2)
-            .<Key, ByteBuf>weigher((key, batches) -> ENTRY_BYTES + batches.capacity())
-            .<Key, ByteBuf>removalListener(
-                (key, batches, cause) -> ReferenceCountUtil.release(batches))
-            .build();
+    this.cached = new RecentBuffers<>(budget.limit() / 2);
   }
 
   /** How much may be read ahead, for all readers together. */
@@ -94,7 +81,7 @@ public final class ChunkCache implements AutoCloseable {
     Optional<PagesAhead.Lease> lease;
     synchronized (this) {
       Unread entry = unread.get(key);
-      ByteBuf batches = entry != null ? entry.batches : cached.getIfPresent(key);
+      ByteBuf batches = entry != null ? entry.batches : cached.get(key);
       if (batches != null) {
         hits++;
         return completedFuture(batches.retain());
@@ -161,12 +148,12 @@ public final class ChunkCache implements AutoCloseable {
   public synchronized void close() {
     closed = true;
     List.copyOf(unread.keySet()).forEach(this::demote);
-    cached.invalidateAll();
+    cached.clear();
     pagesAhead.close();
   }
 
   private boolean isMissing(Key key) {
-    return !unread.containsKey(key) && !cached.asMap().containsKey(key);
+    return !unread.containsKey(key) && !cached.has(key);
   }
 
   private Optional<PagesAhead.Lease> pages(Run run, int from, int to, long maxBytes) {
@@ -274,9 +261,7 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   private synchronized boolean dropOne() {
-    Set<Key> coldest = cached.policy().eviction().orElseThrow().coldest(1).keySet();
-    if (!coldest.isEmpty()) {
-      cached.invalidateAll(coldest);
+    if (cached.dropOldest()) {
       return true;
     }
     Optional<Key> oldest =

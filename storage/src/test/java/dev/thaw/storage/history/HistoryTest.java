@@ -101,6 +101,28 @@ class HistoryTest {
   }
 
   @Test
+  void readersThatTrailAnotherNeedNoStorageOnceTheCacheIsFullEither() {
+    int records = RECORDS * 3;
+    DataFile file = table.append(dense(0, records));
+    history.close();
+    history = table.history(2 * ReplaySettings.MIN_MEMORY, 0);
+    TableView view = TestTable.view(history);
+
+    long[] positions = new long[8];
+    for (int step = 0; positions[7] < records; step++) {
+      for (int reader = 0; reader < positions.length && reader <= step; reader++) {
+        if (positions[reader] < records) {
+          Slice slice = view.read(0, positions[reader], records, 1 << 20).join();
+          slice.batches().release();
+          positions[reader] = slice.next();
+        }
+      }
+    }
+
+    assertThat(table.faults.dataBytes()).isLessThan(file.fileSizeInBytes() * 12 / 10);
+  }
+
+  @Test
   void aReplayTakesOneRequestForEachRowGroupThoughItDecodesLessAtATime() {
     DataFile file = table.append(dense(0, RECORDS));
 
