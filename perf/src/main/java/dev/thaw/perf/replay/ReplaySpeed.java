@@ -18,10 +18,12 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Every workload, read through Thaw, from the broker's local log and from tiered storage. */
 public final class ReplaySpeed {
@@ -44,6 +46,7 @@ public final class ReplaySpeed {
   private final Report report;
   private final Deployment deployment;
   private final ThawProcess thaw;
+  private final Set<String> warmedUp = new HashSet<>();
   private final List<Comparison> java = new ArrayList<>();
   private final List<Comparison> kcat = new ArrayList<>();
   private final List<Comparison> tiered = new ArrayList<>();
@@ -99,12 +102,11 @@ public final class ReplaySpeed {
     Replays cold = new Replays();
     Replays direct = new Replays();
     Replays far = new Replays();
-    String broker = rig.kafka().bootstrap();
-    Series.alternate(
-        rig.rounds(),
-        () -> thaw.cold(local, () -> replay(client, thaw.bootstrap(), local, cold)),
-        () -> replay(client, broker, local, direct),
-        () -> remote.ifPresent(filled -> replay(client, broker, filled, far)));
+    if (warmedUp.add(name)) {
+      // Each client speaks other versions, for which both servers compile their code anew.
+      alternate(client, local, remote, new Replays(), new Replays(), new Replays());
+    }
+    alternate(client, local, remote, cold, direct, far);
 
     Map<String, String> row = new LinkedHashMap<>();
     row.put("workload", local.workload().label());
@@ -116,6 +118,21 @@ public final class ReplaySpeed {
     remote.ifPresent(it -> row.put("broker, tiered", far.brokerCpu.as("%.2f")));
     report.add("Replay with " + name, List.copyOf(row.keySet()), List.copyOf(row.values()));
     return List.of(cold.speed, direct.speed, far.speed);
+  }
+
+  private void alternate(
+      Client client,
+      Filled local,
+      Optional<Filled> remote,
+      Replays cold,
+      Replays direct,
+      Replays far) {
+    String broker = rig.kafka().bootstrap();
+    Series.alternate(
+        rig.rounds(),
+        () -> thaw.cold(local, () -> replay(client, thaw.bootstrap(), local, cold)),
+        () -> replay(client, broker, local, direct),
+        () -> remote.ifPresent(filled -> replay(client, broker, filled, far)));
   }
 
   private double replay(Client client, String bootstrap, Filled filled, Replays into) {

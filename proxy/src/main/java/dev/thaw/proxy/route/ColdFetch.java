@@ -57,27 +57,37 @@ final class ColdFetch {
                     .orElse(PASS_ON));
   }
 
-  /** What is cached can be trusted to have records, but never to lack them. */
   private CompletableFuture<ColdAnswer> answer(Target target, Uuid topicId) {
     CompletableFuture<LogBounds> recent = archives.offsets().recent(target.partition);
     return archives
         .directory()
         .identity(target.topic.name(), topicId)
         .thenCompose(
-            identity ->
-                recent.thenCompose(
-                    bounds ->
-                        choose(
-                                target,
-                                target.topic.tables(),
-                                bounds.logStart(),
-                                table -> completedFuture(cached(target, table, identity, bounds)))
-                            .thenCompose(
-                                choice ->
-                                    choice
-                                        .filter(found -> found.read.hole().isEmpty())
-                                        .map(found -> read(target, found, bounds))
-                                        .orElseGet(() -> answerAfresh(target, identity)))));
+            identity -> {
+              // After a seek, storage and the leader are waited for at the same time.
+              if (!recent.isDone()) {
+                archives
+                    .current(target.topic.source(), identity)
+                    .ifPresent(view -> view.prepare(target.partition.partition(), target.offset));
+              }
+              return recent.thenCompose(bounds -> answer(target, identity, bounds));
+            });
+  }
+
+  /** What is cached can be trusted to have records, but never to lack them. */
+  private CompletableFuture<ColdAnswer> answer(
+      Target target, TopicIdentity identity, LogBounds bounds) {
+    return choose(
+            target,
+            target.topic.tables(),
+            bounds.logStart(),
+            table -> completedFuture(cached(target, table, identity, bounds)))
+        .thenCompose(
+            choice ->
+                choice
+                    .filter(found -> found.read.hole().isEmpty())
+                    .map(found -> read(target, found, bounds))
+                    .orElseGet(() -> answerAfresh(target, identity)));
   }
 
   private Optional<TableView> cached(

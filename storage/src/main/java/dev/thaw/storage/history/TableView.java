@@ -91,6 +91,13 @@ public final class TableView {
         .exceptionallyCompose(this::withWayOut);
   }
 
+  /** Starts to load what a read from that offset needs first. A failure is left for the read. */
+  public void prepare(int partition, long offset) {
+    spans(partition)
+        .thenCompose(spans -> Window.open(readers.cache(), spans, offset, offset + 1))
+        .thenAccept(Window::close);
+  }
+
   /** The lowest offset whose timestamp is at or after {@code timestamp}. */
   public CompletableFuture<Optional<Found>> offsetForTime(
       int partition, long timestamp, long from, long end) {

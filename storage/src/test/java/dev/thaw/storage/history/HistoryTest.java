@@ -70,6 +70,18 @@ class HistoryTest {
   }
 
   @Test
+  void aSeekThatWasPreparedFindsItsChunkLoadedOrOnItsWay() {
+    table.append(dense(0, RECORDS));
+    TableView view = TestTable.view(history);
+
+    view.prepare(0, 50_000);
+    await().until(() -> history.counts().cacheMisses() == 1);
+
+    assertThat(firstOffsetRead(view, 50_000)).isBetween(49_500L, 50_000L);
+    assertThat(table.faults.dataRequests()).as("the footer, and the pages").isBetween(2L, 4L);
+  }
+
+  @Test
   void aLookUpByTimeOpensOnlyTheFileThatHasIt() {
     IntStream.range(0, 6).forEach(i -> table.append(dense(i * 10_000L, 10_000)));
 
