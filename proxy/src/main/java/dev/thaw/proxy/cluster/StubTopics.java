@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
@@ -25,6 +26,7 @@ import org.apache.kafka.common.config.TopicConfig;
 import org.apache.kafka.common.errors.InvalidPartitionsException;
 import org.apache.kafka.common.errors.TopicExistsException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The empty topics that stand in for table topics in Kafka, so that metadata, ACLs, groups and
@@ -50,6 +52,7 @@ public final class StubTopics {
   private final Admin admin;
   private final BooleanSupplier wanted;
   private final Map<String, State> states = new ConcurrentHashMap<>();
+  private final AtomicInteger revision = new AtomicInteger();
 
   /** {@code wanted} says whether the config has any table topic. */
   public StubTopics(Admin admin, BooleanSupplier wanted) {
@@ -62,13 +65,18 @@ public final class StubTopics {
   }
 
   public void forget(String name) {
-    states.remove(name);
+    count(states.remove(name), false);
   }
 
   /** As of the last look. */
   public boolean holdsData(String name) {
     State state = states.get(name);
     return state != null && state.holdsData;
+  }
+
+  /** Rises whenever {@link #holdsData} changes for any topic. */
+  public int revision() {
+    return revision.get();
   }
 
   public boolean isKnownToBeEmpty(String name) {
@@ -102,7 +110,7 @@ public final class StubTopics {
                     : failedFuture(failure))
         .thenApply(
             state -> {
-              states.put(name, state);
+              count(states.put(name, state), state.holdsData);
               return state;
             });
   }
@@ -151,5 +159,11 @@ public final class StubTopics {
                             && Causes.isA(InvalidPartitionsException.class, failure))
                     ? CompletableFuture.allOf()
                     : failedFuture(failure));
+  }
+
+  private void count(@Nullable State before, boolean holdsData) {
+    if ((before != null && before.holdsData) != holdsData) {
+      revision.incrementAndGet();
+    }
   }
 }

@@ -73,7 +73,7 @@ public final class Server implements AutoCloseable {
                     .topics()
                     .served(name)
                     .filter(topic -> !(topic.isTableTopic() && stubs.holdsData(name))),
-            () -> live.get().revision(),
+            () -> live.get().revision() + stubs.revision(),
             history,
             new TopicDirectory(admin),
             new LeaderOffsets(admin, background),

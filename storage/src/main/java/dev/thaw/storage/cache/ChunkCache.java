@@ -91,9 +91,10 @@ public final class ChunkCache implements AutoCloseable {
         entry.waiters.add(result);
         return result;
       }
-      admit(run, chunk).waiters.add(result);
       // Few seeks land in a run's first chunk. Whoever is there has most likely come to replay it.
       lease = pages(run, chunk, chunk + 1, chunk == 0 ? pagesAhead.limit() / 8 : 0);
+      // Last, since only a load that has started takes the entry out again.
+      admit(run, chunk).waiters.add(result);
     }
     startLoad(run, chunk, chunk + 1, lease);
     return result;
@@ -118,9 +119,10 @@ public final class ChunkCache implements AutoCloseable {
       }
       int end = pagesAhead.end(run, chunk);
       while (room > 0 && to < end && isMissing(new Key(run.key(), to))) {
-        room -= admit(run, to++).estimate;
+        room -= run.bytes(to++);
       }
       lease = pages(run, chunk, to, pageBytes);
+      IntStream.range(chunk, to).forEach(index -> admit(run, index));
     }
     startLoad(run, chunk, to, lease);
     return true;
@@ -157,6 +159,7 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   private Optional<PagesAhead.Lease> pages(Run run, int from, int to, long maxBytes) {
+    pagesAhead.dropOlderThan(MAX_UNREAD);
     boolean moreToCome = !closed && to < run.chunks() && isMissing(new Key(run.key(), to));
     return pagesAhead.lease(run, from, to, moreToCome ? maxBytes : 0);
   }
@@ -251,7 +254,6 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   private void demoteAbandoned() {
-    pagesAhead.dropOlderThan(MAX_UNREAD);
     long now = System.nanoTime();
     unread.entrySet().stream()
         .takeWhile(entry -> now - entry.getValue().since > MAX_UNREAD.toNanos())
@@ -261,7 +263,7 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   private synchronized boolean dropOne() {
-    if (cached.dropOldest()) {
+    if (pagesAhead.dropOlderThan(MAX_UNREAD) || cached.dropOldest()) {
       return true;
     }
     Optional<Key> oldest =

@@ -70,7 +70,10 @@ final class PagesAhead implements AutoCloseable {
   private final long limit;
   private final LongFunction<MemoryBudget.Reservation> reserve;
   private final Executor loaders;
+
+  /** By run, the oldest first. */
   private final Map<Object, Lease> shelf = new LinkedHashMap<>();
+
   private final Set<Lease> live = new HashSet<>();
   private long held;
 
@@ -106,14 +109,15 @@ final class PagesAhead implements AutoCloseable {
     while (end > to && run.pageBytes(from, end) > room) {
       end = to + (end - to) / 2;
     }
-    if (end == to) {
+    if (end == to || run.pageBytes(from, end) == 0) {
       return Optional.empty();
     }
     Lease lease = new Lease(run, from, end);
     live.add(lease);
     held += lease.bytes;
     lease.users++;
-    Optional.ofNullable(shelf.put(run.key(), lease)).ifPresent(earlier -> earlier.release(false));
+    Optional.ofNullable(shelf.remove(run.key())).ifPresent(earlier -> earlier.release(false));
+    shelf.put(run.key(), lease);
     return Optional.of(lease);
   }
 
@@ -121,7 +125,7 @@ final class PagesAhead implements AutoCloseable {
   synchronized boolean dropOlderThan(Duration age) {
     long now = System.nanoTime();
     List<Lease> old =
-        shelf.values().stream().filter(lease -> now - lease.since >= age.toNanos()).toList();
+        shelf.values().stream().takeWhile(lease -> now - lease.since >= age.toNanos()).toList();
     for (Lease lease : old) {
       shelf.remove(lease.run);
       lease.release(false);

@@ -59,6 +59,11 @@ public final class ByteRanges {
     return ranges;
   }
 
+  /** What reading them would take, which may be more than can be read at once. */
+  static long sizeOf(List<Extent> extents) {
+    return merge(extents).stream().mapToLong(extent -> extent.end - extent.start).sum();
+  }
+
   static List<Extent> merge(List<Extent> extents) {
     List<Extent> merged = new ArrayList<>();
     extents.stream()

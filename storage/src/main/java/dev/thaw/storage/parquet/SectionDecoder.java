@@ -41,7 +41,7 @@ public final class SectionDecoder {
   }
 
   public long pageBytes() {
-    return ByteRanges.merge(extents()).stream().mapToLong(Extent::length).sum();
+    return ByteRanges.sizeOf(extents());
   }
 
   /** One section twice: decompressed, and framed. */
