@@ -105,7 +105,8 @@ class LoadTest extends EndToEnd {
     for (int i = 0; i < STALLED; i++) {
       Wire stalled = connect();
       for (long offset = 0; offset < 400; offset += 100) {
-        long from = offset;
+        // Each at its own place: clients that share chunks would never use up the budget.
+        long from = (offset + i * RECORDS / STALLED) % RECORDS;
         stalled.send(
             Requests.fetch(topic, LongStream.generate(() -> from).limit(PARTITIONS).toArray()),
             Requests.FETCH_LATEST);
