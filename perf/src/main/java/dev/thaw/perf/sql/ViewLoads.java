@@ -120,7 +120,7 @@ public final class ViewLoads {
   }
 
   private Table load(String view, TestTopic topic) {
-    return engine.loadTable(TableIdentifier.of(view, topic.name()));
+    return engine.loadTable(TableIdentifier.of(view, topic.name().replace('-', '_')));
   }
 
   private static long total(Table table, String key) {
