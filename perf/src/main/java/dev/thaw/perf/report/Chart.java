@@ -41,7 +41,7 @@ public final class Chart {
         String.format(
             Locale.ROOT,
             "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 800 %1$d' width='800'"
-                + " height='%1$d' font-family='sans-serif' font-size='12'>",
+                + " height='%1$d' font-family='sans-serif' font-size='11'>",
             TOP + GROUP * groups.size()));
     parts.add("<rect width='100%' height='100%' fill='white'/>");
     parts.add(
