@@ -8,6 +8,7 @@ import dev.thaw.perf.rig.Rig;
 import dev.thaw.perf.rig.ThawProcess;
 import dev.thaw.perf.rig.Workload;
 import dev.thaw.storage.catalog.SyncingFileIO;
+import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.util.List;
@@ -120,7 +121,7 @@ public final class ViewLoads {
   }
 
   private Table load(String view, TestTopic topic) {
-    return engine.loadTable(TableIdentifier.of(view, topic.name().replace('-', '_')));
+    return engine.loadTable(TableIdentifier.of(view, ThawLayout.tableName(topic.name())));
   }
 
   private static long total(Table table, String key) {

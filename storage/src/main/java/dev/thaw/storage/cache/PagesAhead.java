@@ -34,11 +34,11 @@ final class PagesAhead implements AutoCloseable {
     /** The shelf is the first. */
     private int users = 1;
 
-    private Lease(Run run, int from, int to) {
+    private Lease(Run run, int from, int to, long bytes) {
       this.run = run.key();
       this.from = from;
       this.to = to;
-      this.bytes = run.pageBytes(from, to);
+      this.bytes = bytes;
       this.pages = completedFuture(run).thenApplyAsync(this::fetch, loaders);
     }
 
@@ -109,10 +109,11 @@ final class PagesAhead implements AutoCloseable {
     while (end > to && run.pageBytes(from, end) > room) {
       end = to + (end - to) / 2;
     }
-    if (end == to || run.pageBytes(from, end) == 0) {
+    long size = end > to ? run.pageBytes(from, end) : 0;
+    if (size == 0) {
       return Optional.empty();
     }
-    Lease lease = new Lease(run, from, end);
+    Lease lease = new Lease(run, from, end, size);
     live.add(lease);
     held += lease.bytes;
     lease.users++;
