@@ -124,8 +124,10 @@ class WatchingTest extends EndToEnd {
 
   @Test
   void theArchiverAloneHasMetricsToo() throws IOException {
-    TestTopic topic = kafka.newTopic("alone", 1).append(7);
-    thaw.topic(topic, TestThaw.KEEP);
+    TestTopic topic = kafka.newTopic("alone", 1);
+    thaw.topic(topic, TestThaw.KEEP).archive();
+    // Paused, or the lag would be gone with the first run, which begins at once.
+    thaw.reconfigure().topic(topic.append(7), "archive: {pause: [archiving]}");
 
     try (Child archiver = thaw.command("archive").awaitOutput("Thaw is archiving")) {
       await()
