@@ -57,15 +57,16 @@ public final class Benchmark implements Callable<Integer> {
   @Parameters(
       paramLabel = "PART",
       description = "Any of ${COMPLETION-CANDIDATES} (default: all but the last three).")
-  List<Part> parts = List.copyOf(EnumSet.range(Part.REPLAY, Part.SCALING));
+  List<Part> parts = List.copyOf(EnumSet.range(Part.READERS, Part.SCALING));
 
   private interface Measurement {
     void measure(Rig rig, Report report) throws IOException;
   }
 
   enum Part {
-    REPLAY,
+    // It runs in this JVM, whose compiled code the other parts' clients would have shaped.
     READERS,
+    REPLAY,
     MINIO,
     SEEK,
     SHARED,
@@ -107,8 +108,8 @@ public final class Benchmark implements Callable<Integer> {
 
   private static Measurement measurement(Part part) {
     return switch (part) {
-      case REPLAY -> ReplaySpeed::measure;
       case READERS -> ReaderCost::measure;
+      case REPLAY -> ReplaySpeed::measure;
       case MINIO -> SlowStorage::measure;
       case SEEK -> SeekTime::measure;
       case SHARED -> SharedReplay::measure;

@@ -9,6 +9,7 @@ import dev.thaw.perf.report.Series;
 import dev.thaw.perf.report.Target;
 import dev.thaw.perf.rig.Deployment;
 import dev.thaw.perf.rig.Filled;
+import dev.thaw.perf.rig.Quiet;
 import dev.thaw.perf.rig.Rig;
 import dev.thaw.perf.rig.Tally;
 import dev.thaw.perf.rig.Workload;
@@ -114,19 +115,24 @@ public final class ReaderCost {
   }
 
   private double millionsPerCpuSecond(Consumer<Consumer<ByteBuffer>> reader) {
-    OperatingSystemMXBean system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
     AtomicLong count = new AtomicLong();
-    long start = system.getProcessCpuTime();
+    double start = cpuSeconds();
     reader.accept(
         batches ->
             MemoryRecords.readableRecords(batches)
                 .batches()
                 .forEach(batch -> count.addAndGet(requireNonNull(batch.countOrNull()))));
-    double seconds = (system.getProcessCpuTime() - start) / 1e9;
+    Quiet.await(ReaderCost::cpuSeconds);
+    double seconds = cpuSeconds() - start;
     if (count.get() != produced.count()) {
       throw new IllegalStateException("read " + count + " records, not " + produced.count());
     }
     return count.get() / seconds / 1e6;
+  }
+
+  private static double cpuSeconds() {
+    return ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getProcessCpuTime()
+        / 1e9;
   }
 
   /** All that the proxy uses: index, read-ahead, cache and checksums, from an empty cache. */

@@ -31,6 +31,9 @@ public final class ReplaySpeed {
   private static final String TIERED = "tiered storage";
   private static final String SPEED = "%,.0f MB/s";
 
+  /** Code that runs once for each megabyte is fully compiled only after some thirty replays. */
+  private static final int WARM_UP_SETS = 5;
+
   /** One client's replays from one source, with the CPU-seconds per GB that the servers took. */
   private record Replays(Series speed, Series thawCpu, Series brokerCpu) {
     Replays() {
@@ -80,6 +83,9 @@ public final class ReplaySpeed {
         WarmUp.of(thaw.bootstrap(), local);
         WarmUp.of(rig.kafka().bootstrap(), local);
         WarmUp.of(rig.kafka().bootstrap(), remote);
+        for (int i = 0; i < WARM_UP_SETS; i++) {
+          rehearse(JavaReplay::speed, local, Optional.of(remote));
+        }
       } else {
         // The consumer's code for this codec, and tiered storage's cache of indexes.
         JavaReplay.speed(rig.kafka().bootstrap(), remote);
@@ -104,7 +110,7 @@ public final class ReplaySpeed {
     Replays far = new Replays();
     if (warmedUp.add(name)) {
       // Each client speaks other versions, for which both servers compile their code anew.
-      alternate(client, local, remote, new Replays(), new Replays(), new Replays());
+      rehearse(client, local, remote);
     }
     alternate(client, local, remote, cold, direct, far);
 
@@ -118,6 +124,10 @@ public final class ReplaySpeed {
     remote.ifPresent(it -> row.put("broker, tiered", far.brokerCpu.as("%.2f")));
     report.add("Replay with " + name, List.copyOf(row.keySet()), List.copyOf(row.values()));
     return List.of(cold.speed, direct.speed, far.speed);
+  }
+
+  private void rehearse(Client client, Filled local, Optional<Filled> remote) {
+    alternate(client, local, remote, new Replays(), new Replays(), new Replays());
   }
 
   private void alternate(

@@ -18,8 +18,11 @@ import org.apache.iceberg.SnapshotSummary;
 public final class Scaling {
   private static final int PARTITIONS = 4;
 
-  /** Enough files that a tenth of their size still gives ten times as many. */
+  /** A few files for each partition. */
   private static final int RECORDS_PER_FILE_KIB = 250;
+
+  /** A tenth of the size gives fewer than ten times the files: each overshoots by more. */
+  private static final int FINER = 13;
 
   private static final int MIN_FILE_KIB = 64;
 
@@ -42,19 +45,19 @@ public final class Scaling {
   public static void measure(Rig rig, Report report) throws IOException {
     Deployment deployment = new Deployment(rig);
     int records = rig.records() / 3;
-    int fileKib = Math.max(10 * MIN_FILE_KIB, records / RECORDS_PER_FILE_KIB);
+    int fileKib = Math.max(FINER * MIN_FILE_KIB, records / RECORDS_PER_FILE_KIB);
     try (ThawProcess thaw = new ThawProcess(deployment)) {
       Scaling scaling = new Scaling(rig, deployment, thaw);
       try (Filled base = scaling.archived(records, PARTITIONS, fileKib);
           Filled longer = scaling.archived(10 * records, PARTITIONS, fileKib);
-          Filled finer = scaling.archived(records, PARTITIONS, fileKib / 10);
+          Filled finer = scaling.archived(records, PARTITIONS, fileKib / FINER);
           Filled wider = scaling.archived(records, 10 * PARTITIONS, fileKib)) {
         SeekTime.warmUp(rig, thaw, base);
         WarmUp.of(thaw.bootstrap(), wider);
         scaling.compare(report, "10x the records", longer, base);
         scaling.compare(
             report,
-            "a tenth of the file size (%d files beside %d)"
+            "10x the files or more (%d beside %d)"
                 .formatted(scaling.files(finer), scaling.files(base)),
             finer,
             base);

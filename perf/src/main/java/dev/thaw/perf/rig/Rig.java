@@ -23,8 +23,9 @@ public record Rig(KafkaCluster kafka, Path folder, int records, int rounds)
     // Kafka's defaults, where the tests' broker is busier.
     properties.put("log.cleaner.backoff.ms", "15000");
     properties.put("broker.heartbeat.interval.ms", "2000");
-    // A run goes through more topics than the page cache may hold.
-    properties.put("log.segment.delete.delay.ms", "0");
+    // A run goes through more topics than the page cache may hold. With no delay at all, the broker
+    // would look for logs to delete a thousand times a second.
+    properties.put("log.segment.delete.delay.ms", "1000");
     return new Rig(KafkaCluster.inOwnProcess(properties), folder, records, rounds);
   }
 

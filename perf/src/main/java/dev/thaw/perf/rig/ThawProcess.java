@@ -37,6 +37,7 @@ public final class ThawProcess implements AutoCloseable {
   /** Empties every cache, and reads the config again. */
   public void restart() {
     order(Restarts.START);
+    Quiet.await(this::cpuSeconds);
   }
 
   public void stop() {
