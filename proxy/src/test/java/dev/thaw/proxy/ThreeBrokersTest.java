@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.proxy.server.SqlViews;
 import dev.thaw.storage.sql.ViewCatalog;
+import dev.thaw.testkit.Child;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.Logs;
@@ -50,6 +51,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -135,6 +137,38 @@ class ThreeBrokersTest {
     assertThat(seen.stream().collect(Collectors.groupingBy(Seen::partition)).values())
         .hasSize(3)
         .allSatisfy(records -> assertThat(Seen.offsets(records)).isEqualTo(EndToEnd.range(0, 130)));
+  }
+
+  @Test
+  @Tag("external")
+  void kcatFollowsALeaderChangeAndNeverConnectsToABrokerDirectly() throws Exception {
+    TestTopic topic = replicated(Map.of(0, List.of(3, 1))).append(100);
+    thaw.topic(topic, TestThaw.TRIM).archive();
+    // So that kcat is still waiting for history at the first leader when the second takes over.
+    thaw.faults.fail("");
+    thaw.start();
+    String command =
+        "kcat -b %s -t %s -C -o 0 -c 130 -q -d broker -f %%o\\n"
+            .formatted(thaw.bootstrap(), topic.name());
+
+    try (Child kcat = new Child(List.of(command.split(" ", -1)))) {
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .until(() -> thaw.metric("thaw_cold_errors_total", topic) > 0);
+      moveLeader(topic, List.of(1, 3));
+      // Healed any sooner, the former leader could serve it all as a follower.
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .until(() -> connectedPorts(kcat).contains(thaw.brokerPort(1)));
+      thaw.faults.heal();
+      topic.append(30);
+
+      assertThat(kcat.exitCode()).as(kcat.stderr()).isZero();
+      assertThat(kcat.stdout().lines().map(Long::valueOf)).isEqualTo(EndToEnd.range(0, 130));
+      assertThat(connectedPorts(kcat))
+          .contains(thaw.brokerPort(3), thaw.brokerPort(1))
+          .isSubsetOf(thaw.port, thaw.brokerPort(1), thaw.brokerPort(2), thaw.brokerPort(3));
+    }
   }
 
   @Test
@@ -323,6 +357,14 @@ class ThreeBrokersTest {
     } finally {
       kafka.startBroker(2);
     }
+  }
+
+  private static List<Integer> connectedPorts(Child kcat) {
+    return Pattern.compile("Connecting to \\S+:(\\d+) ")
+        .matcher(kcat.stderr())
+        .results()
+        .map(found -> Integer.valueOf(found.group(1)))
+        .toList();
   }
 
   private static TestTopic replicated(Map<Integer, List<Integer>> replicas) {
