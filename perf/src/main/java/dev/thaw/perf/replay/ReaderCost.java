@@ -14,6 +14,7 @@ import dev.thaw.perf.rig.Rig;
 import dev.thaw.perf.rig.Tally;
 import dev.thaw.perf.rig.Workload;
 import dev.thaw.proxy.config.Config;
+import dev.thaw.storage.batch.Batches;
 import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.history.History;
 import dev.thaw.storage.history.Slice;
@@ -24,10 +25,11 @@ import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.parquet.RowGroup;
 import dev.thaw.storage.source.TopicTable;
 import dev.thaw.testkit.Seen;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -37,7 +39,7 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.DefaultRecordBatch;
 
 /**
  * The CPU that it takes to turn one table into record batches, on all threads, with garbage
@@ -68,8 +70,9 @@ public final class ReaderCost {
   private void compare(int rounds, Report report) {
     BareLoop loop = new BareLoop();
     eachFile((loaded, file) -> loop.preload(loaded.io().newInputFile(file)));
-    List<Consumer<Consumer<ByteBuffer>>> readers =
-        List.of(this::coldPath, this::tuned, this::generic, loop::run);
+    Consumer<Consumer<ByteBuf>> bareLoop = sink -> loop.run(wrapping(sink));
+    List<Consumer<Consumer<ByteBuf>>> readers =
+        List.of(this::coldPath, this::tuned, this::generic, bareLoop);
     // These runs parse and check every record, which the timed ones leave out.
     readers.forEach(this::check);
     // The JIT compiler's own CPU time counts too, so it is given time to finish.
@@ -85,7 +88,7 @@ public final class ReaderCost {
         () -> cold.add(millionsPerCpuSecond(this::coldPath)),
         () -> tuned.add(millionsPerCpuSecond(this::tuned)),
         () -> generic.add(millionsPerCpuSecond(this::generic)),
-        () -> bare.add(millionsPerCpuSecond(loop::run)));
+        () -> bare.add(millionsPerCpuSecond(bareLoop)));
     compare(
         report,
         "cold records per CPU-second, with index, read-ahead and cache",
@@ -105,23 +108,24 @@ public final class ReaderCost {
             .finding("the same", "%.2f M", "a bare loop", Target.atLeast(0.75)));
   }
 
-  private void check(Consumer<Consumer<ByteBuffer>> reader) {
+  private void check(Consumer<Consumer<ByteBuf>> reader) {
     Tally tally = new Tally(1);
     reader.accept(
         batches ->
-            Seen.parse(0, batches)
+            Seen.parse(0, batches.nioBuffer())
                 .forEach(record -> tally.add(0, record.offset(), requireNonNull(record.value()))));
     tally.requireSameAs(produced);
   }
 
-  private double millionsPerCpuSecond(Consumer<Consumer<ByteBuffer>> reader) {
+  private double millionsPerCpuSecond(Consumer<Consumer<ByteBuf>> reader) {
     AtomicLong count = new AtomicLong();
     double start = cpuSeconds();
     reader.accept(
-        batches ->
-            MemoryRecords.readableRecords(batches)
-                .batches()
-                .forEach(batch -> count.addAndGet(requireNonNull(batch.countOrNull()))));
+        batches -> {
+          for (int at = 0; at < batches.writerIndex(); at += Batches.size(batches, at)) {
+            count.addAndGet(batches.getInt(at + DefaultRecordBatch.RECORDS_COUNT_OFFSET));
+          }
+        });
     Quiet.await(ReaderCost::cpuSeconds);
     double seconds = cpuSeconds() - start;
     if (count.get() != produced.count()) {
@@ -136,37 +140,41 @@ public final class ReaderCost {
   }
 
   /** All that the proxy uses: index, read-ahead, cache and checksums, from an empty cache. */
-  private void coldPath(Consumer<ByteBuffer> sink) {
+  private void coldPath(Consumer<ByteBuf> sink) {
     try (History history = new History(config.catalog(), config.replay())) {
       TableView view =
           history.track(TopicTable.of(table.name(), table)).refresh().join().orElseThrow();
       long offset = 0;
       while (offset < produced.count()) {
         Slice slice = view.read(0, offset, produced.count(), FETCH_BYTES).join();
-        Arrays.stream(slice.batches().nioBuffers()).forEach(sink);
+        sink.accept(slice.batches());
         slice.batches().release();
         offset = slice.next();
       }
     }
   }
 
-  private void tuned(Consumer<ByteBuffer> sink) {
+  private void tuned(Consumer<ByteBuf> sink) {
     eachFile(
         (loaded, file) -> {
           for (RowGroup group :
               ParquetFile.open(loaded.io(), file, ThawLayout.bind(loaded)).rowGroups()) {
-            group.decoder(group.sections().orElseThrow()).decode(sink);
+            group.decoder(group.sections().orElseThrow()).decode(wrapping(sink));
           }
         });
   }
 
   /** The same columns into the same batches, with reused rows and without page checksums. */
-  private void generic(Consumer<ByteBuffer> sink) {
-    GenericBatches batches = new GenericBatches(FETCH_BYTES, sink);
+  private void generic(Consumer<ByteBuf> sink) {
+    GenericBatches batches = new GenericBatches(FETCH_BYTES, wrapping(sink));
     eachFile(
         (loaded, file) ->
             batches.read(
                 loaded.io().newInputFile(file), ThawLayout.bind(loaded).project(loaded.schema())));
+  }
+
+  private static Consumer<ByteBuffer> wrapping(Consumer<ByteBuf> sink) {
+    return batches -> sink.accept(Unpooled.wrappedBuffer(batches));
   }
 
   private void eachFile(BiConsumer<Table, DataFile> read) {

@@ -215,13 +215,18 @@ final class FetchReply {
     boolean first = true;
     for (Part part : coldReads.inTurn(parts, Part::key)) {
       ByteBuf batches = part.batches();
-      int size = Batches.fitting(batches, Math.min(room, part.asked.maxBytes()), first);
+      boolean cold = part.data.records() instanceof BufferRecords;
+      int limit = Math.min(room, part.asked.maxBytes());
+      int size =
+          cold
+              ? Batches.fittingOfWhole(batches, limit, first)
+              : Batches.fitting(batches, limit, first);
       if (size > 0) {
         coldReads.hadTurn(part.key());
         room = Math.max(0, room - size);
         first = false;
       }
-      if (part.data.records() instanceof BufferRecords) {
+      if (cold) {
         archives.traffic().coldBytes(name(part), part.data.partitionIndex(), size);
         archives.shares().charge(client, size);
         part.data.setRecords(new BufferRecords(batches.slice(0, size)));

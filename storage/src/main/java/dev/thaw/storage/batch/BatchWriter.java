@@ -101,6 +101,22 @@ public final class BatchWriter {
     return position;
   }
 
+  public long capacity() {
+    return (long) out.length + headers.length;
+  }
+
+  public void reserve(int bytes) {
+    out = grown(out, bytes);
+  }
+
+  /** Forgets what was appended, also half a record. */
+  public void clear() {
+    position = 0;
+    count = 0;
+    headersSize = 0;
+    headerCount = 0;
+  }
+
   /** Returns what was appended and starts afresh. The bytes are valid until the next append. */
   public ByteBuffer finish() {
     endBatch();

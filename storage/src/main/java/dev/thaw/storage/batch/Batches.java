@@ -50,6 +50,12 @@ public final class Batches {
     return total;
   }
 
+  /** The same where no batch is cut off, which saves visiting each if all of them fit. */
+  public static int fittingOfWhole(ByteBuf batches, int limit, boolean atLeastOne) {
+    int size = batches.readableBytes();
+    return size <= limit ? size : fitting(batches, limit, atLeastOne);
+  }
+
   /** The size of the leading batches that have a record for every offset from {@code offset} on. */
   public static int consecutive(ByteBuf batches, long offset) {
     int position = batches.readerIndex();

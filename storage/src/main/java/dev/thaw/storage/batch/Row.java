@@ -26,16 +26,17 @@ public record Row(
     @Nullable ByteBuffer value,
     Header[] headers) {
 
-  /** The records of {@code batches} with offsets in [from, end). They share its memory. */
+  /** The records of {@code batches} with offsets in [from, end). They may share its memory. */
   public static List<Row> parse(ByteBuf batches, long from, long end) {
     List<Row> rows = new ArrayList<>();
-    for (RecordBatch batch : MemoryRecords.readableRecords(batches.nioBuffer()).batches()) {
-      if (batch.baseOffset() >= end) {
-        break;
-      }
-      if (batch.lastOffset() < from) {
-        continue;
-      }
+    int start = Batches.find(batches, from);
+    int stop = start;
+    while (stop < batches.writerIndex() && Batches.baseOffset(batches, stop) < end) {
+      stop += Batches.size(batches, stop);
+    }
+    // No more than is needed, since this copies a buffer that is in pieces.
+    ByteBuffer needed = batches.nioBuffer(start, stop - start);
+    for (RecordBatch batch : MemoryRecords.readableRecords(needed).batches()) {
       for (Record record : batch) {
         if (record.offset() >= from && record.offset() < end) {
           rows.add(

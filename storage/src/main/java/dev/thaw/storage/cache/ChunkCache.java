@@ -6,6 +6,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.thaw.storage.memory.MemoryBudget;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.ReferenceCountUtil;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -14,8 +15,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -43,11 +44,8 @@ public final class ChunkCache implements AutoCloseable {
 
   private final MemoryBudget budget;
   private final Executor loaders;
+  private final Executor aheadDecoders;
   private final PagesAhead pagesAhead;
-
-  /** Read-ahead leaves one core free: a reply that waits for the scheduler idles its consumer. */
-  private final Semaphore aheadCores =
-      new Semaphore(Math.max(1, Runtime.getRuntime().availableProcessors() - 1), true);
 
   // Both are used under this object's lock, so no buffer is freed between look-up and retain.
   private final Map<Key, Unread> unread = new LinkedHashMap<>();
@@ -57,7 +55,12 @@ public final class ChunkCache implements AutoCloseable {
   private long misses;
   private boolean closed;
 
-  public ChunkCache(MemoryBudget budget, Executor loaders) {
+  /**
+   * @param loaders wait for memory and storage, and decode what a reader is waiting for
+   * @param aheadDecoders decode what is read ahead
+   */
+  public ChunkCache(MemoryBudget budget, Executor loaders, Executor aheadDecoders) {
+    this.aheadDecoders = aheadDecoders;
     this.budget = budget;
     this.loaders = loaders;
     this.pagesAhead = new PagesAhead(budget.limit() / 3, this::reserve, loaders);
@@ -183,7 +186,7 @@ public final class ChunkCache implements AutoCloseable {
     lease
         .map(found -> found.pages.thenApply(Optional::of))
         .orElse(completedFuture(Optional.empty()))
-        .thenAcceptAsync(pages -> load(run, pages, next, to), loaders)
+        .thenComposeAsync(pages -> load(run, pages, next, to), loaders)
         .whenComplete(
             (done, failure) -> {
               lease.ifPresent(found -> found.release(failure != null || found.to == to));
@@ -194,30 +197,28 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   /** Moves {@code next} past each chunk that it publishes. */
-  private void load(Run run, Optional<Run.Pages> fetched, AtomicInteger next, int to) {
+  private CompletableFuture<Void> load(
+      Run run, Optional<Run.Pages> fetched, AtomicInteger next, int to) {
     int from = next.get();
-    boolean ahead = to - from > 1;
     long results = IntStream.range(from, to).mapToLong(run::bytes).sum();
     long pages = fetched.isPresent() ? 0 : run.pageBytes(from, to);
-    try (MemoryBudget.Reservation memory = reserve(pages + run.workingBytes(from, to) + results)) {
-      Run.Pages source = fetched.orElseGet(() -> run.fetch(from, to));
-      if (ahead) {
-        aheadCores.acquireUninterruptibly();
-      }
-      try {
-        source.decode(
-            from,
-            to,
-            bytes -> {
-              ByteBuf batches = memory.copyOf(bytes);
-              publish(new Key(run.key(), next.getAndIncrement()), batches);
-            });
-      } finally {
-        if (ahead) {
-          aheadCores.release();
-        }
-      }
-    }
+    MemoryBudget.Reservation memory = reserve(pages + run.workingBytes(from, to) + results);
+    Consumer<ByteBuffer> sink =
+        bytes -> {
+          ByteBuf batches = memory.copyOf(bytes);
+          publish(new Key(run.key(), next.getAndIncrement()), batches);
+        };
+    return completedFuture(fetched)
+        .thenApply(found -> found.orElseGet(() -> run.fetch(from, to)))
+        .thenAcceptAsync(
+            source -> {
+              source.decode(from, to, sink);
+              if (fetched.isEmpty()) {
+                source.recycle();
+              }
+            },
+            to - from > 1 ? aheadDecoders : Runnable::run)
+        .whenComplete((done, failure) -> memory.close());
   }
 
   private void publish(Key key, ByteBuf batches) {

@@ -54,6 +54,7 @@ final class PagesAhead implements AutoCloseable {
           users--;
         }
         if (--users == 0) {
+          pages.thenAccept(Run.Pages::recycle);
           free();
         }
       }

@@ -9,6 +9,9 @@ public interface Run {
   interface Pages {
     /** Passes on the batches of each chunk in [from, to), valid only during the call. */
     void decode(int from, int to, Consumer<ByteBuffer> sink);
+
+    /** Says that no decoding is under way or to come, so that their memory can be used again. */
+    default void recycle() {}
   }
 
   /** Equal for runs that have the same chunks, whichever snapshot they were found in. */

@@ -47,6 +47,14 @@ public final class History implements AutoCloseable {
   private final ExecutorService sorters = pool("thaw-sort", SortedCopies.LANES);
   private final ExecutorService cutters =
       pool("thaw-cut", Runtime.getRuntime().availableProcessors());
+
+  /**
+   * One core is left free: a reply that waits for the scheduler idles its consumer. And a thread
+   * that goes from one load to the next keeps its core, where a woken one may take the reader's.
+   */
+  private final ExecutorService aheadDecoders =
+      pool("thaw-decode", Math.max(1, Runtime.getRuntime().availableProcessors() - 1));
+
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(threads("thaw-refresh-timer"));
 
@@ -65,7 +73,7 @@ public final class History implements AutoCloseable {
     this.catalogSettings = catalogSettings;
     long outlineBytes = settings.memory() / 16;
     MemoryBudget budget = new MemoryBudget(settings.memory() - outlineBytes);
-    ChunkCache cache = new ChunkCache(budget, loaders);
+    ChunkCache cache = new ChunkCache(budget, loaders, aheadDecoders);
     SortedCopies copies =
         new SortedCopies(budget, cache, sorters, settings.spillFolder(), settings.spillLimit());
     this.readers =
@@ -121,6 +129,7 @@ public final class History implements AutoCloseable {
   @Override
   public void close() {
     Stream.of(timer, refreshers, surveyors, sorters, loaders).forEach(ExecutorService::shutdownNow);
+    aheadDecoders.shutdown();
     cutters.shutdown();
     readers.outlines().close();
     readers.cache().close();

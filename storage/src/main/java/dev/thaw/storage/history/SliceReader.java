@@ -112,7 +112,6 @@ final class SliceReader {
   }
 
   private void take(Window window) {
-
     if (canSlice(window)) {
       ByteBuf chunk = window.batches().get(0);
       int start = Batches.find(chunk, position);
@@ -145,7 +144,7 @@ final class SliceReader {
 
   /** Keeps as many of the batches as fit. After all of them, the read stands at {@code after}. */
   private void add(ByteBuf batches, long after) {
-    int size = Batches.fitting(batches, room, parts.isEmpty());
+    int size = Batches.fittingOfWhole(batches, room, parts.isEmpty());
     if (size == 0) {
       batches.release();
       room = 0;

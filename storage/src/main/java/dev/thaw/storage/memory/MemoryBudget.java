@@ -1,8 +1,6 @@
 package dev.thaw.storage.memory;
 
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.CompositeByteBuf;
-import io.netty.buffer.PooledByteBufAllocator;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
@@ -16,6 +14,7 @@ public final class MemoryBudget {
   private static final Duration MAX_WAIT = Duration.ofSeconds(20);
 
   private final long limit;
+  private final Tiles tiles;
   private long used;
   private int waiters;
 
@@ -43,7 +42,12 @@ public final class MemoryBudget {
   }
 
   public MemoryBudget(long limit) {
+    this(limit, Tiles.SHARED);
+  }
+
+  MemoryBudget(long limit, Tiles tiles) {
     this.limit = limit;
+    this.tiles = tiles;
   }
 
   public long limit() {
@@ -80,15 +84,10 @@ public final class MemoryBudget {
 
   private ByteBuf counted(ByteBuffer bytes, long alreadyCharged) {
     int size = bytes.remaining();
-    ByteBuf copy = PooledByteBufAllocator.DEFAULT.directBuffer(size, size).writeBytes(bytes);
+    ByteBuf copy = tiles.copyOf(bytes, () -> release(size));
     charge(size - alreadyCharged);
-    return new CompositeByteBuf(copy.alloc(), true, 2, copy) {
-      @Override
-      protected void deallocate() {
-        super.deallocate();
-        MemoryBudget.this.release(size);
-      }
-    };
+    tiles.shrinkTo(limit - used());
+    return copy;
   }
 
   public synchronized void charge(long bytes) {

@@ -17,11 +17,12 @@ import org.apache.iceberg.io.RangeReadable;
 import org.apache.iceberg.io.SeekableInputStream;
 
 /** Parts of a file, read with as few storage requests as is sensible. */
-public final class ByteRanges {
+public final class ByteRanges implements AutoCloseable {
   /** Reading this much in vain is cheaper than another request. */
   private static final int MAX_GAP = 256 * 1024;
 
   private static final int READ_BYTES = 64 * 1024;
+  private static final SpareArrays ARRAYS = new SpareArrays();
 
   record Extent(long start, long end) {
     int length() {
@@ -29,7 +30,11 @@ public final class ByteRanges {
     }
   }
 
-  private final NavigableMap<Long, byte[]> blocks = new TreeMap<>();
+  /** The array may be longer than the extent. */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+  private record Block(Extent extent, byte[] bytes) {}
+
+  private final NavigableMap<Long, Block> blocks = new TreeMap<>();
 
   private ByteRanges() {}
 
@@ -39,19 +44,20 @@ public final class ByteRanges {
       for (Extent extent : merge(extents)) {
         CorruptFileException.check(
             extent.start >= 0 && extent.end <= file.getLength(), "a part lies outside the file");
-        byte[] block = new byte[extent.length()];
+        int length = extent.length();
+        byte[] block = ARRAYS.take(length);
         DataReads.countRequest();
-        DataReads.countBytes(block.length);
+        DataReads.countBytes(length);
         if (in instanceof RangeReadable ranged) {
-          ranged.readFully(extent.start, block);
+          ranged.readFully(extent.start, block, 0, length);
         } else {
           in.seek(extent.start);
           // For a large read, the JDK would map and fault in a native buffer of the same size.
-          for (int at = 0; at < block.length; at += READ_BYTES) {
-            IOUtil.readFully(in, block, at, Math.min(READ_BYTES, block.length - at));
+          for (int at = 0; at < length; at += READ_BYTES) {
+            IOUtil.readFully(in, block, at, Math.min(READ_BYTES, length - at));
           }
         }
-        ranges.blocks.put(extent.start, block);
+        ranges.blocks.put(extent.start, new Block(extent, block));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -88,20 +94,25 @@ public final class ByteRanges {
   }
 
   private boolean has(Extent extent) {
-    Map.Entry<Long, byte[]> block = blocks.floorEntry(extent.start);
-    return block != null && extent.end <= block.getKey() + block.getValue().length;
+    Map.Entry<Long, Block> block = blocks.floorEntry(extent.start);
+    return block != null && extent.end <= block.getValue().extent.end;
   }
 
   Source source(Extent extent) {
     if (extent.length() == 0) {
       return new Source(new byte[0], 0, 0);
     }
-    Map.Entry<Long, byte[]> block = requireNonNull(blocks.floorEntry(extent.start));
-    return new Source(block.getValue(), (int) (extent.start - block.getKey()), extent.length());
+    // Beyond a block's extent lie the bytes of some other file.
+    CorruptFileException.check(has(extent), "a part lies outside what was read");
+    Block block = requireNonNull(blocks.floorEntry(extent.start)).getValue();
+    return new Source(block.bytes, (int) (extent.start - block.extent.start), extent.length());
   }
 
-  long size() {
-    return blocks.values().stream().mapToLong(block -> block.length).sum();
+  /** Lets later reads have its memory, so nothing may be using it. It need not be called. */
+  @Override
+  public void close() {
+    blocks.values().forEach(block -> ARRAYS.giveBack(block.bytes));
+    blocks.clear();
   }
 
   /** A stream for Thrift that also gives its bytes away without a copy. */

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** Steps through a column's values, a page at a time. A null number is -1, as in Kafka. */
 final class ColumnCursor {
   private final Leaf leaf;
-  private final Page page = new Page();
+  private final Page page;
   private final Field field = new Field();
   private int slot;
 
@@ -19,16 +19,17 @@ final class ColumnCursor {
   private final long step;
   private long next;
 
-  private ColumnCursor(Leaf leaf, @Nullable PageReader pages, long first, long step) {
+  private ColumnCursor(Leaf leaf, @Nullable PageReader pages, Page page, long first, long step) {
     this.leaf = leaf;
+    this.page = page;
     this.pages = pages;
     this.next = first;
     this.step = step;
   }
 
   /** A cursor that stands {@code skipRows} into the pages. */
-  static ColumnCursor over(Leaf leaf, PageReader pages, long skipRows) {
-    ColumnCursor cursor = new ColumnCursor(leaf, pages, 0, 0);
+  static ColumnCursor over(Leaf leaf, PageReader pages, Page page, long skipRows) {
+    ColumnCursor cursor = new ColumnCursor(leaf, pages, page, 0, 0);
     if (leaf.maxRepetition() > 0) {
       for (long row = 0; row < skipRows; row++) {
         do {
@@ -44,7 +45,7 @@ final class ColumnCursor {
   }
 
   static ColumnCursor counting(Leaf leaf, long first, long step) {
-    return new ColumnCursor(leaf, null, first, step);
+    return new ColumnCursor(leaf, null, new Page(), first, step);
   }
 
   /** Stands in for a column that the table does not have. */

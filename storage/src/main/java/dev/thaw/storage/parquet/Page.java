@@ -17,6 +17,26 @@ final class Page {
   int[] starts = new int[0];
   int[] lengths = new int[0];
 
+  private byte[] body = new byte[0];
+
+  /** Room for the page's decompressed body. */
+  byte[] body(int size) {
+    if (body.length < size + Input.SLACK) {
+      body = new byte[size + size / 16 + Input.SLACK];
+    }
+    return body;
+  }
+
+  /** Lets go of any dictionary. */
+  void clear() {
+    count = 0;
+    bytes = body;
+  }
+
+  long heapBytes() {
+    return body.length + (4L * Integer.BYTES + Long.BYTES) * numbers.length;
+  }
+
   void reset(int slots) {
     count = slots;
     if (numbers.length < slots) {

@@ -20,7 +20,6 @@ final class PageReader {
   private final Seal seal;
   private final Decompressor decompressor;
   private final Page dictionary = new Page();
-  private byte[] buffer = new byte[0];
 
   /** A data page whose header was read, but not its body. */
   private @Nullable PageHeader peeked;
@@ -85,12 +84,10 @@ final class PageReader {
         Values.decode(
             leaf,
             Encoding.PLAIN,
-            inflate(header, 0, codec),
+            inflate(header, 0, codec, dictionary),
             dictionary.count,
             dictionary,
             dictionary);
-        // The dictionary's values stay in that buffer.
-        buffer = new byte[0];
       } else if (header.getType() == PageType.INDEX_PAGE || slots(header) == 0) {
         source.take(header.getCompressed_page_size());
       } else {
@@ -102,7 +99,7 @@ final class PageReader {
 
   private void decodeV1(PageHeader header, Page page) {
     DataPageHeader data = header.getData_page_header();
-    Input in = inflate(header, 0, codec);
+    Input in = inflate(header, 0, codec, page);
     if (leaf.maxRepetition() > 0) {
       requireRle(data.getRepetition_level_encoding());
       decodeLevels(in.slice(in.readInt()), leaf.maxRepetition(), page.repetitions, page.count);
@@ -121,7 +118,10 @@ final class PageReader {
     boolean compressed = !data.isSetIs_compressed() || data.isIs_compressed();
     Input in =
         inflate(
-            header, repetitions + definitions, compressed ? codec : CompressionCodec.UNCOMPRESSED);
+            header,
+            repetitions + definitions,
+            compressed ? codec : CompressionCodec.UNCOMPRESSED,
+            page);
     decodeLevels(in.slice(repetitions), leaf.maxRepetition(), page.repetitions, page.count);
     decodeLevels(in.slice(definitions), leaf.maxDefinition(), page.definitions, page.count);
     decodeValues(data.getEncoding(), in, page);
@@ -143,15 +143,15 @@ final class PageReader {
   }
 
   /** The page's body, whose first {@code plainBytes} are stored uncompressed. */
-  private Input inflate(PageHeader header, int plainBytes, CompressionCodec bodyCodec) {
+  private Input inflate(PageHeader header, int plainBytes, CompressionCodec bodyCodec, Page page) {
     Source source = sources.element();
     int stored = header.getCompressed_page_size();
     int size = header.getUncompressed_page_size();
     int start = source.take(stored);
     PageChecksums.verify(header, source.array(), start);
-    if (buffer.length < size + Input.SLACK) {
-      buffer = new byte[size + size / 16 + Input.SLACK];
-    }
+    CorruptFileException.check(
+        plainBytes >= 0 && plainBytes <= Math.min(stored, size), "a page's levels overrun it");
+    byte[] buffer = page.body(size);
     System.arraycopy(source.array(), start, buffer, 0, plainBytes);
     if (size > plainBytes) {
       decompressor.decompress(

@@ -27,8 +27,8 @@ final class RecordFramer {
    * {@code cursors} lacks the columns that the table does, and those of headers if no row has a
    * header.
    */
-  RecordFramer(Map<Role, ColumnCursor> cursors, int expectedBytes) {
-    writer = new BatchWriter(expectedBytes);
+  RecordFramer(Map<Role, ColumnCursor> cursors, BatchWriter writer) {
+    this.writer = writer;
     offsets = requireNonNull(cursors.get(Role.OFFSET));
     timestamps = cursors.getOrDefault(Role.TIMESTAMP, ColumnCursor.nulls());
     timestampTypes = cursors.getOrDefault(Role.TIMESTAMP_TYPE, ColumnCursor.nulls());

@@ -151,41 +151,56 @@ public final class RowGroup {
    */
   public Optional<List<Section>> sections(Range wanted) {
     scanPages();
-    StoredColumn column = column(Role.OFFSET);
     List<Section> sections = new ArrayList<>();
-    try (Decompressor decompressor = new Decompressor()) {
-      ColumnCursor cursor =
-          consecutive
-              ? ColumnCursor.counting(column.leaf(), offsets.min() + wanted.from(), 1)
-              : column.cursor(
-                  ByteRanges.read(file, column.extents(wanted.from(), wanted.to())),
-                  wanted.from(),
-                  wanted.to(),
-                  decompressor);
+    try (Workspace space = Workspace.take()) {
+      ColumnCursor cursor = consecutive ? null : offsetCursor(wanted, space);
       long last = -1;
       long from = wanted.from();
       for (long to : Sections.ends(columns.values(), wanted)) {
-        long first = -1;
-        for (long row = from; row < to; row++) {
-          long offset = cursor.nextNumber();
-          if (offset <= last) {
-            return Optional.empty();
-          }
-          last = offset;
-          first = first < 0 ? offset : first;
+        Bounds held =
+            cursor == null
+                ? new Bounds(offsets.min() + from, offsets.min() + to - 1)
+                : rising(cursor, to - from);
+        if (held.min() <= last) {
+          return Optional.empty();
         }
         sections.add(
             new Section(
                 from,
                 to,
-                first,
-                last,
+                held.min(),
+                held.max(),
                 maxTimestampOf(from, to),
                 Sections.bytes(columns.values(), from, to)));
+        last = held.max();
         from = to;
       }
     }
     return Optional.of(sections);
+  }
+
+  private ColumnCursor offsetCursor(Range wanted, Workspace space) {
+    StoredColumn column = column(Role.OFFSET);
+    return column.cursor(
+        ByteRanges.read(file, column.extents(wanted.from(), wanted.to())),
+        wanted.from(),
+        wanted.to(),
+        space.decompressor,
+        space.page(Role.OFFSET));
+  }
+
+  /** The first and the last of the next offsets, or unknown bounds unless they rise strictly. */
+  private static Bounds rising(ColumnCursor cursor, long rows) {
+    long first = cursor.nextNumber();
+    long last = first;
+    for (long row = 1; row < rows; row++) {
+      long offset = cursor.nextNumber();
+      if (offset <= last) {
+        return Bounds.UNKNOWN;
+      }
+      last = offset;
+    }
+    return new Bounds(first, last);
   }
 
   /** For consecutive sections of this group. */

@@ -58,15 +58,20 @@ public final class SectionDecoder {
    * Blocks, and passes on the batches of each section, valid only during the call. Call it once.
    */
   public void decode(Consumer<ByteBuffer> sink) {
-    decode(fetch(), sink);
+    try (ByteRanges pages = fetch()) {
+      decode(pages, sink);
+    }
   }
 
   /** The same from pages that were fetched already. */
   public void decode(ByteRanges bytes, Consumer<ByteBuffer> sink) {
-    try (Decompressor decompressor = new Decompressor()) {
+    try (Workspace space = Workspace.take()) {
       stored.forEach(
-          (role, column) -> cursors.put(role, column.cursor(bytes, from, to, decompressor)));
-      RecordFramer framer = new RecordFramer(cursors, Math.toIntExact(largestSection() * 17 / 16));
+          (role, column) ->
+              cursors.put(
+                  role, column.cursor(bytes, from, to, space.decompressor, space.page(role))));
+      space.writer.reserve(Math.toIntExact(largestSection() * 17 / 16));
+      RecordFramer framer = new RecordFramer(cursors, space.writer);
       for (Section section : sections) {
         sink.accept(framer.frame(section));
       }

@@ -171,10 +171,13 @@ final class StoredColumn {
   }
 
   /** A cursor at row {@code from}, over bytes that were read for {@link #extents}. */
-  ColumnCursor cursor(ByteRanges bytes, long from, long to, Decompressor decompressor) {
+  ColumnCursor cursor(ByteRanges bytes, long from, long to, Decompressor decompressor, Page into) {
     List<ByteRanges.Source> sources = extents(from, to).stream().map(bytes::source).toList();
     int page = pageOf(from);
     return ColumnCursor.over(
-        leaf, new PageReader(leaf, codec, sources, seal, decompressor), from - firstRows[page]);
+        leaf,
+        new PageReader(leaf, codec, sources, seal, decompressor),
+        into,
+        from - firstRows[page]);
   }
 }

@@ -1,6 +1,6 @@
 /**
  * The tuned reader: from Parquet pages straight into record batches. It blocks on storage and
- * caches nothing. Also the checksums of data files, for both readers and the writer.
+ * caches no data. Also the checksums of data files, for both readers and the writer.
  */
 @NullMarked
 package dev.thaw.storage.parquet;

@@ -5,7 +5,9 @@ import dev.thaw.storage.parquet.ByteRanges;
 import dev.thaw.storage.parquet.RowGroup;
 import dev.thaw.storage.parquet.Section;
 import dev.thaw.storage.parquet.SectionDecoder;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** A row group that is sorted as it stands, read by the tuned reader. */
@@ -46,13 +48,22 @@ record TunedRun(PartKey.Share key, RowGroup group, List<Section> sections) imple
   @Override
   public Pages fetch(int from, int to) {
     ByteRanges pages = key.part().reading(decoder(from, to)::fetch);
-    return (first, end, sink) ->
+    return new Pages() {
+      @Override
+      public void decode(int first, int end, Consumer<ByteBuffer> sink) {
         key.part()
             .reading(
                 () -> {
                   decoder(first, end).decode(pages, sink);
                   return this;
                 });
+      }
+
+      @Override
+      public void recycle() {
+        pages.close();
+      }
+    };
   }
 
   private SectionDecoder decoder(int from, int to) {

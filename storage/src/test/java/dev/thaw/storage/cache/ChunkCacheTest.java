@@ -8,7 +8,10 @@ import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -16,11 +19,13 @@ import org.junit.jupiter.api.Test;
 
 class ChunkCacheTest {
   private final MemoryBudget budget = new MemoryBudget(1 << 20);
-  private final ChunkCache cache = new ChunkCache(budget, Runnable::run);
+  private final BlockingQueue<Runnable> aheadDecodings = new ArrayBlockingQueue<>(2);
+  private final ChunkCache cache = new ChunkCache(budget, Runnable::run, aheadDecodings::add);
 
   /** Four chunks of one byte: their number. */
   private static final class Numbers implements Run {
     final List<String> fetches = new ArrayList<>();
+    final List<String> recycled = new ArrayList<>();
     IntToLongFunction pageBytes = chunks -> chunks;
 
     @Override
@@ -51,9 +56,18 @@ class ChunkCacheTest {
     @Override
     public Pages fetch(int from, int to) {
       fetches.add(from + ".." + to);
-      return (first, end, sink) ->
+      return new Pages() {
+        @Override
+        public void decode(int first, int end, Consumer<ByteBuffer> sink) {
           IntStream.range(first, end)
               .forEach(chunk -> sink.accept(ByteBuffer.wrap(new byte[] {(byte) chunk})));
+        }
+
+        @Override
+        public void recycle() {
+          recycled.add(from + ".." + to);
+        }
+      };
     }
   }
 
@@ -86,6 +100,57 @@ class ChunkCacheTest {
 
     assertThat(read(run, 0)).isZero();
     assertThat(run.fetches).containsExactly("0..1");
+  }
+
+  @Test
+  void pagesAreRecycledOnceAndOnlyWhenTheLastLoadIsDoneWithThem() {
+    Numbers run = new Numbers();
+    cache.prefetch(run, 0, 2, 100);
+    cache.prefetch(run, 2, 2, 100);
+    assertThat(run.fetches).containsExactly("0..4");
+
+    Runnable first = aheadDecodings.remove();
+    aheadDecodings.remove().run();
+    assertThat(run.recycled).isEmpty();
+    first.run();
+    assertThat(run.recycled).containsExactly("0..4");
+  }
+
+  @Test
+  void closingRecyclesNoPagesUnderALoad() {
+    Numbers run = new Numbers();
+    cache.prefetch(run, 0, 2, 100);
+
+    cache.close();
+    assertThat(run.recycled).isEmpty();
+    aheadDecodings.remove().run();
+  }
+
+  @Test
+  void aSeekDoesNotWaitBehindWhatIsReadAheadForOthers() {
+    Numbers replayed = new Numbers();
+    cache.prefetch(replayed, 0, 4, 0);
+    CompletableFuture<ByteBuf> ahead = cache.acquire(replayed, 3);
+
+    Numbers sought = new Numbers();
+    assertThat(read(sought, 2)).isEqualTo(2);
+    assertThat(sought.recycled).containsExactly("2..3");
+    assertThat(ahead).isNotDone();
+
+    aheadDecodings.remove().run();
+    assertThat(ahead).isCompleted();
+    ahead.join().release();
+  }
+
+  @Test
+  void readAheadThatFindsNoPlaceInTheQueueIsLoadedWhenItIsAskedFor() {
+    Numbers run = new Numbers();
+    cache.prefetch(new Numbers(), 0, 4, 0);
+    cache.prefetch(new Numbers(), 0, 4, 0);
+    cache.prefetch(run, 0, 4, 0);
+
+    assertThat(read(run, 1)).isEqualTo(1);
+    aheadDecodings.forEach(Runnable::run);
   }
 
   private int read(Run run, int chunk) {

@@ -9,6 +9,7 @@ import dev.thaw.storage.generic.RowConverter;
 import dev.thaw.storage.index.Bounds;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.testkit.SeededRecords;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
@@ -127,6 +129,29 @@ class TunedReaderTest {
       group
           .decoder(group.sections().orElseThrow())
           .decode(batches -> assertThat(batches.remaining()).isLessThan(32 << 20));
+    }
+  }
+
+  @Test
+  void cutsSectionsAtTheOffsetsThatTheyHold() {
+    TestTable table = new TestTable(folder, Map.of());
+    ByteBuffer value = ByteBuffer.allocate(300);
+    for (int step : List.of(1, 3)) {
+      List<Seen> records =
+          LongStream.range(0, 9000)
+              .map(row -> 70 + row * step)
+              .mapToObj(
+                  at -> new Seen(0, at, at, TimestampType.CREATE_TIME, null, value, List.of()))
+              .toList();
+      RowGroup group = open(table.table, table.write(records)).rowGroups().get(0);
+
+      assertThat(group.offsetColumnBytes() == 0)
+          .as("offsets are known unread")
+          .isEqualTo(step == 1);
+      assertThat(group.sections(new Range(100, 8000)).orElseThrow())
+          .hasSizeGreaterThan(2)
+          .allMatch(section -> section.firstOffset() == 70 + section.fromRow() * step)
+          .allMatch(section -> section.lastOffset() == 70 + (section.toRow() - 1) * step);
     }
   }
 
