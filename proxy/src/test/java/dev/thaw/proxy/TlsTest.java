@@ -11,6 +11,7 @@ import dev.thaw.testkit.Child;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.Logs;
+import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.Seen;
 import dev.thaw.testkit.TestTopic;
 import dev.thaw.testkit.Wire;
@@ -28,6 +29,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 import javax.net.ssl.SNIHostName;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
@@ -192,6 +197,37 @@ class TlsTest {
     }
     assertThat(thaw.metric("thaw_certificate_expiry_timestamp_seconds{listener=\"proxy\"}"))
         .isGreaterThan((double) Instant.now().getEpochSecond());
+  }
+
+  @Test
+  void replaysThatShareChunksAndPassMemoryBetweenTopicsGetTheirOwnRecords() {
+    SeededRecords seeded = new SeededRecords(9);
+    Map<TestTopic, List<Seen>> topics = new HashMap<>();
+    for (String name : List.of("-a", "-b")) {
+      TestTopic large = kafka.create(new NewTopic(topic.name() + name, Map.of(0, List.of(1))));
+      large.send(
+          Stream.generate(() -> large.record(0, 1, seeded.bytes(5000))).limit(2000).toList());
+      topics.put(large, large.read());
+      thaw.topic(large, TestThaw.TRIM);
+    }
+    thaw.archive().with("replay: {memory: 16MiB}").proxyKeys(PEM).start();
+
+    ExecutorService consumers = Executors.newFixedThreadPool(6);
+    try {
+      topics.keySet().stream()
+          .flatMap(large -> Collections.nCopies(3, large).stream())
+          .map(
+              large ->
+                  CompletableFuture.supplyAsync(
+                      () ->
+                          Clients.readAll(thaw.bootstrap(), large, ssl(keys))
+                              .equals(topics.get(large)),
+                      consumers))
+          .toList()
+          .forEach(same -> assertThat(same.join()).as("the records that Kafka had").isTrue());
+    } finally {
+      consumers.shutdownNow();
+    }
   }
 
   @Test

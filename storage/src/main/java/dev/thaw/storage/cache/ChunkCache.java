@@ -202,7 +202,10 @@ public final class ChunkCache implements AutoCloseable {
     int from = next.get();
     long results = IntStream.range(from, to).mapToLong(run::bytes).sum();
     long pages = fetched.isPresent() ? 0 : run.pageBytes(from, to);
-    MemoryBudget.Reservation memory = reserve(pages + run.workingBytes(from, to) + results);
+    long working = run.workingBytes(from, to);
+    boolean ahead = to - from > 1;
+    // Many loads wait in the decoders' queue, and only the few being decoded need working memory.
+    MemoryBudget.Reservation memory = reserve(pages + results + (ahead ? 0 : working));
     Consumer<ByteBuffer> sink =
         bytes -> {
           ByteBuf batches = memory.copyOf(bytes);
@@ -212,12 +215,14 @@ public final class ChunkCache implements AutoCloseable {
         .thenApply(found -> found.orElseGet(() -> run.fetch(from, to)))
         .thenAcceptAsync(
             source -> {
-              source.decode(from, to, sink);
+              try (MemoryBudget.Reservation scratch = budget.overdraw(ahead ? working : 0)) {
+                source.decode(from, to, sink);
+              }
               if (fetched.isEmpty()) {
                 source.recycle();
               }
             },
-            to - from > 1 ? aheadDecoders : Runnable::run)
+            ahead ? aheadDecoders : Runnable::run)
         .whenComplete((done, failure) -> memory.close());
   }
 

@@ -7,8 +7,8 @@ import java.util.function.BooleanSupplier;
 
 /**
  * Counts buffers from when they are made until their last holder lets go, be that the cache or a
- * stalled client's socket. Work waits to start until its estimate fits. Once started it is never
- * held up, so loads cannot deadlock on each other's memory.
+ * stalled client's socket. Work waits to start until its estimate fits. Once started it never waits
+ * for memory, so loads cannot deadlock on each other's memory.
  */
 public final class MemoryBudget {
   private static final Duration MAX_WAIT = Duration.ofSeconds(20);
@@ -74,6 +74,13 @@ public final class MemoryBudget {
         awaitRelease(deadline);
       }
     }
+    makeRoom();
+    return new Reservation(bytes);
+  }
+
+  /** At once, also beyond the limit: for work that holds memory already, and so must not wait. */
+  public Reservation overdraw(long bytes) {
+    charge(bytes);
     return new Reservation(bytes);
   }
 
@@ -86,8 +93,12 @@ public final class MemoryBudget {
     int size = bytes.remaining();
     ByteBuf copy = tiles.copyOf(bytes, () -> release(size));
     charge(size - alreadyCharged);
-    tiles.shrinkTo(limit - used());
+    makeRoom();
     return copy;
+  }
+
+  private void makeRoom() {
+    tiles.shrinkTo(limit - used());
   }
 
   public synchronized void charge(long bytes) {

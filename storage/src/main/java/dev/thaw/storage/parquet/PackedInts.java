@@ -31,7 +31,10 @@ final class PackedInts {
     int blockSize = (int) in.readVarint();
     int miniBlocks = (int) in.readVarint();
     CorruptFileException.check(
-        miniBlocks > 0 && blockSize >= miniBlocks && in.readVarint() == count,
+        miniBlocks > 0
+            && blockSize >= miniBlocks
+            && blockSize / miniBlocks % Byte.SIZE == 0
+            && in.readVarint() == count,
         "a delta page has a wrong header");
     int miniBlockSize = blockSize / miniBlocks;
     long value = in.readZigzag();

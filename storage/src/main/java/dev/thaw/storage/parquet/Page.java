@@ -1,5 +1,8 @@
 package dev.thaw.storage.parquet;
 
+import java.util.Arrays;
+import java.util.List;
+
 /**
  * A decoded page, with one slot for each value or null. Its arrays are reused for the next page.
  */
@@ -27,10 +30,15 @@ final class Page {
     return body;
   }
 
-  /** Lets go of any dictionary. */
-  void clear() {
+  /** Leaves no trace of its values, so that no flaw in a later file can bring them out. */
+  void wipe() {
     count = 0;
     bytes = body;
+    Arrays.fill(body, (byte) 0);
+    Arrays.fill(numbers, 0);
+    for (int[] slots : List.of(definitions, repetitions, starts, lengths)) {
+      Arrays.fill(slots, 0);
+    }
   }
 
   long heapBytes() {

@@ -178,8 +178,11 @@ final class PageReader {
   }
 
   static int slots(PageHeader header) {
-    return header.getType() == PageType.DATA_PAGE
-        ? header.getData_page_header().getNum_values()
-        : header.getData_page_header_v2().getNum_values();
+    int slots =
+        header.getType() == PageType.DATA_PAGE
+            ? header.getData_page_header().getNum_values()
+            : header.getData_page_header_v2().getNum_values();
+    CorruptFileException.check(slots >= 0, "a page has a negative number of values");
+    return slots;
   }
 }

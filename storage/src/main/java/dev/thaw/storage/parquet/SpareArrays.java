@@ -2,8 +2,10 @@ package dev.thaw.storage.parquet;
 
 import java.lang.ref.WeakReference;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Large arrays to use again, since G1 starts a collection for every few new ones. They are held
@@ -15,22 +17,19 @@ final class SpareArrays {
 
   private final Deque<WeakReference<byte[]>> newestFirst = new ArrayDeque<>();
 
-  /** At least that long, and at most a quarter longer. It may hold anything. */
+  /** Zeros, at least that many and at most a quarter more. */
   byte[] take(int length) {
     if (length < MIN_BYTES) {
       return new byte[length];
     }
-    synchronized (this) {
-      for (Iterator<WeakReference<byte[]>> spare = newestFirst.iterator(); spare.hasNext(); ) {
-        byte[] array = spare.next().get();
-        if (array != null && array.length >= length && array.length - length <= length / 4) {
-          spare.remove();
-          return array;
-        }
-      }
+    byte[] used = remove(length);
+    if (used == null) {
+      // The next request for a like range is seldom of exactly the same length.
+      return new byte[Math.max(length, length + length / 16)];
     }
-    // The next request for a like range is seldom of exactly the same length.
-    return new byte[Math.max(length, length + length / 16)];
+    // A read that ends early must not leave another file's pages here, with their valid checksums.
+    Arrays.fill(used, (byte) 0);
+    return used;
   }
 
   /** Nothing may use the array after this. */
@@ -41,5 +40,16 @@ final class SpareArrays {
         newestFirst.removeLast();
       }
     }
+  }
+
+  private synchronized byte @Nullable [] remove(int length) {
+    for (Iterator<WeakReference<byte[]>> spare = newestFirst.iterator(); spare.hasNext(); ) {
+      byte[] array = spare.next().get();
+      if (array != null && array.length >= length && array.length - length <= length / 4) {
+        spare.remove();
+        return array;
+      }
+    }
+    return null;
   }
 }

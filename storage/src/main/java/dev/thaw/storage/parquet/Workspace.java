@@ -6,10 +6,7 @@ import java.util.Map;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.LinkedBlockingDeque;
 
-/**
- * The buffers of one decoding. Closing it leaves them to the next, which may be of another topic:
- * nothing may be read from them that was not written first.
- */
+/** The buffers of one decoding. Closing it leaves them to the next, which may be of any topic. */
 final class Workspace implements AutoCloseable {
   private static final int MAX_KEPT_BYTES = 2 << 20;
 
@@ -41,13 +38,14 @@ final class Workspace implements AutoCloseable {
 
   @Override
   public void close() {
-    writer.clear();
-    long bytes = writer.capacity();
-    for (Page page : pages.values()) {
-      page.clear();
-      bytes += page.heapBytes();
+    boolean keep =
+        writer.capacity() + pages.values().stream().mapToLong(Page::heapBytes).sum()
+            <= MAX_KEPT_BYTES;
+    if (keep) {
+      writer.clear();
+      pages.values().forEach(Page::wipe);
     }
-    if (bytes > MAX_KEPT_BYTES || !home.offerFirst(this)) {
+    if (!keep || !home.offerFirst(this)) {
       decompressor.close();
     }
   }

@@ -50,7 +50,7 @@ class ChunkCacheTest {
 
     @Override
     public long workingBytes(int from, int to) {
-      return 0;
+      return 1000;
     }
 
     @Override
@@ -151,6 +151,19 @@ class ChunkCacheTest {
 
     assertThat(read(run, 1)).isEqualTo(1);
     aheadDecodings.forEach(Runnable::run);
+  }
+
+  @Test
+  void aLoadCountsItsWorkingMemoryOnlyWhileItIsDecoded() {
+    Numbers run = new Numbers();
+    cache.prefetch(run, 0, 4, 0);
+    CompletableFuture<Long> whileDecoding =
+        cache.acquire(run, 0).thenAccept(ByteBuf::release).thenApply(done -> budget.used());
+
+    assertThat(budget.used()).as("pages and results").isEqualTo(8);
+    aheadDecodings.remove().run();
+    assertThat(whileDecoding).isCompletedWithValue(1008L);
+    assertThat(budget.used()).as("results").isEqualTo(4);
   }
 
   private int read(Run run, int chunk) {

@@ -84,6 +84,9 @@ class TilesTest {
     }
 
     assertThat(tiles.spareBytes()).isEqualTo(2L * Tiles.BYTES);
+    try (MemoryBudget.Reservation sort = budget.reserve(Tiles.BYTES, () -> false)) {
+      assertThat(tiles.spareBytes()).isEqualTo(Tiles.BYTES);
+    }
     small.forEach(ByteBuf::release);
   }
 

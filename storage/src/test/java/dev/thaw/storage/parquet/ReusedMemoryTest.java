@@ -12,12 +12,15 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.LinkedBlockingDeque;
+import java.util.stream.Stream;
 import org.apache.iceberg.io.InputFile;
 import org.apache.parquet.format.CompressionCodec;
+import org.apache.parquet.format.DataPageHeader;
 import org.apache.parquet.format.DataPageHeaderV2;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.format.PageHeader;
@@ -36,14 +39,15 @@ class ReusedMemoryTest {
   private final BlockingDeque<Workspace> idle = new LinkedBlockingDeque<>(2);
 
   @Test
-  void anArrayServesOneReadAtATimeAndOnlyOneOfAboutItsSize() {
+  void anArrayIsWipedAndServesOneReadAtATimeOfAboutItsSize() {
     SpareArrays arrays = new SpareArrays();
     byte[] first = arrays.take(LARGE);
+    Arrays.fill(first, (byte) 's');
     arrays.giveBack(first);
 
     assertThat(arrays.take(first.length + 1)).isNotSameAs(first);
     assertThat(arrays.take(LARGE / 2)).isNotSameAs(first);
-    assertThat(arrays.take(LARGE + 100)).isSameAs(first);
+    assertThat(arrays.take(LARGE + 100)).isSameAs(first).isEqualTo(new byte[first.length]);
     assertThat(arrays.take(LARGE)).isNotSameAs(first);
   }
 
@@ -83,6 +87,28 @@ class ReusedMemoryTest {
   }
 
   @Test
+  void aPageIsHandedOnWithNoValueInIt() {
+    try (Workspace first = Workspace.takeFrom(idle)) {
+      Page page = first.page(Role.VALUE);
+      page.reset(2);
+      page.bytes = page.body(10);
+      Arrays.fill(page.bytes, (byte) 's');
+      Arrays.fill(page.numbers, 7);
+      Stream.of(page.starts, page.lengths, page.definitions, page.repetitions)
+          .forEach(slots -> Arrays.fill(slots, 1));
+    }
+
+    try (Workspace next = Workspace.takeFrom(idle)) {
+      Page page = next.page(Role.VALUE);
+      assertThat(List.of(page.bytes, page.body(10)))
+          .allSatisfy(bytes -> assertThat(bytes).containsOnly(0));
+      assertThat(page.numbers).containsExactly(0, 0);
+      assertThat(List.of(page.starts, page.lengths, page.definitions, page.repetitions))
+          .allSatisfy(slots -> assertThat(slots).containsExactly(0, 0));
+    }
+  }
+
+  @Test
   void theBuffersOfAHugeRecordAreNotKept() {
     Workspace huge = Workspace.takeFrom(idle);
     huge.page(Role.VALUE).body(8 << 20);
@@ -112,25 +138,51 @@ class ReusedMemoryTest {
   }
 
   @Test
-  void aPagesLevelsCannotReachBeyondIt() throws IOException {
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    Util.writePageHeader(
+  void aPagesLevelsCannotReachBeyondIt() {
+    PageHeader header =
         new PageHeader(PageType.DATA_PAGE_V2, 2, 0)
-            .setData_page_header_v2(new DataPageHeaderV2(1, 1, 1, Encoding.PLAIN, 2, 0)),
-        out);
-    int length = out.size();
+            .setData_page_header_v2(new DataPageHeaderV2(1, 1, 1, Encoding.PLAIN, 2, 0));
+
     // What follows the page would do for its levels: one null.
-    out.write(new byte[] {2, 0});
+    assertThatThrownBy(() -> decode(header, "0200")).hasMessageContaining("levels overrun");
+  }
+
+  /** One flipped bit does that, in a file without a seal. A cursor would never see the page end. */
+  @Test
+  void aPageWithANegativeNumberOfValuesIsRefused() {
+    PageHeader header =
+        new PageHeader(PageType.DATA_PAGE, 4, 4)
+            .setData_page_header(
+                new DataPageHeader(-2, Encoding.PLAIN, Encoding.RLE, Encoding.RLE));
+
+    assertThatThrownBy(() -> decode(header, "00000000")).hasMessageContaining("negative number");
+  }
+
+  @Test
+  void deltasCannotReachBeyondTheirPage() {
+    PageHeader header =
+        new PageHeader(PageType.DATA_PAGE_V2, 8, 8)
+            .setData_page_header_v2(
+                new DataPageHeaderV2(2, 0, 2, Encoding.DELTA_BINARY_PACKED, 2, 0));
+
+    // Two values that are present, in blocks of one delta of seven bits, which round to no byte.
+    assertThatThrownBy(() -> decode(header, "0401" + "010102000007"))
+        .hasMessageContaining("a delta page has a wrong header");
+  }
+
+  private static void decode(PageHeader header, String hex) throws IOException {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    Util.writePageHeader(header, out);
+    int length = out.size() + header.getCompressed_page_size();
+    out.write(HexFormat.of().parseHex(hex));
     try (Decompressor decompressor = new Decompressor()) {
-      PageReader reader =
-          new PageReader(
+      new PageReader(
               new Leaf(0, Type.INT64, 1, 0, 0, 1),
               CompressionCodec.UNCOMPRESSED,
               List.of(new ByteRanges.Source(out.toByteArray(), 0, length)),
               Seal.NONE,
-              decompressor);
-
-      assertThatThrownBy(() -> reader.next(new Page())).hasMessageContaining("levels overrun");
+              decompressor)
+          .next(new Page());
     }
   }
 }
