@@ -102,7 +102,7 @@ public final class ByteRanges implements AutoCloseable {
     if (extent.length() == 0) {
       return new Source(new byte[0], 0, 0);
     }
-    // Beyond a block's extent lie the bytes of some other file.
+    // A block's array goes on beyond its extent, with bytes that are not the file's.
     CorruptFileException.check(has(extent), "a part lies outside what was read");
     Block block = requireNonNull(blocks.floorEntry(extent.start)).getValue();
     return new Source(block.bytes, (int) (extent.start - block.extent.start), extent.length());

@@ -14,6 +14,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SeekableInputStream;
@@ -151,42 +152,42 @@ public final class RowGroup {
    */
   public Optional<List<Section>> sections(Range wanted) {
     scanPages();
-    List<Section> sections = new ArrayList<>();
-    try (Workspace space = Workspace.take()) {
-      ColumnCursor cursor = consecutive ? null : offsetCursor(wanted, space);
-      long last = -1;
-      long from = wanted.from();
-      for (long to : Sections.ends(columns.values(), wanted)) {
-        Bounds held =
-            cursor == null
-                ? new Bounds(offsets.min() + from, offsets.min() + to - 1)
-                : rising(cursor, to - from);
-        if (held.min() <= last) {
-          return Optional.empty();
-        }
-        sections.add(
-            new Section(
-                from,
-                to,
-                held.min(),
-                held.max(),
-                maxTimestampOf(from, to),
-                Sections.bytes(columns.values(), from, to)));
-        last = held.max();
-        from = to;
-      }
+    if (consecutive) {
+      return cut(
+          wanted, part -> new Bounds(offsets.min() + part.from(), offsets.min() + part.to() - 1));
     }
-    return Optional.of(sections);
+    StoredColumn column = column(Role.OFFSET);
+    ByteRanges pages = ByteRanges.read(file, column.extents(wanted.from(), wanted.to()));
+    try (Workspace space = Workspace.take()) {
+      ColumnCursor cursor =
+          column.cursor(
+              pages, wanted.from(), wanted.to(), space.decompressor, space.page(Role.OFFSET));
+      return cut(wanted, part -> rising(cursor, part.size()));
+    }
   }
 
-  private ColumnCursor offsetCursor(Range wanted, Workspace space) {
-    StoredColumn column = column(Role.OFFSET);
-    return column.cursor(
-        ByteRanges.read(file, column.extents(wanted.from(), wanted.to())),
-        wanted.from(),
-        wanted.to(),
-        space.decompressor,
-        space.page(Role.OFFSET));
+  /** Asks for the offsets of each section's rows, in order. */
+  private Optional<List<Section>> cut(Range wanted, Function<Range, Bounds> offsetsOf) {
+    List<Section> sections = new ArrayList<>();
+    long last = -1;
+    long from = wanted.from();
+    for (long to : Sections.ends(columns.values(), wanted)) {
+      Bounds held = offsetsOf.apply(new Range(from, to));
+      if (held.min() <= last) {
+        return Optional.empty();
+      }
+      sections.add(
+          new Section(
+              from,
+              to,
+              held.min(),
+              held.max(),
+              maxTimestampOf(from, to),
+              Sections.bytes(columns.values(), from, to)));
+      last = held.max();
+      from = to;
+    }
+    return Optional.of(sections);
   }
 
   /** The first and the last of the next offsets, or unknown bounds unless they rise strictly. */
