@@ -46,6 +46,7 @@ public final class ChunkCache implements AutoCloseable {
   private final Executor loaders;
   private final Executor aheadDecoders;
   private final PagesAhead pagesAhead;
+  private final DecodingPace pace;
 
   // Both are used under this object's lock, so no buffer is freed between look-up and retain.
   private final Map<Key, Unread> unread = new LinkedHashMap<>();
@@ -60,6 +61,11 @@ public final class ChunkCache implements AutoCloseable {
    * @param aheadDecoders decode what is read ahead
    */
   public ChunkCache(MemoryBudget budget, Executor loaders, Executor aheadDecoders) {
+    this(budget, loaders, aheadDecoders, new DecodingPace());
+  }
+
+  ChunkCache(MemoryBudget budget, Executor loaders, Executor aheadDecoders, DecodingPace pace) {
+    this.pace = pace;
     this.aheadDecoders = aheadDecoders;
     this.budget = budget;
     this.loaders = loaders;
@@ -92,6 +98,7 @@ public final class ChunkCache implements AutoCloseable {
       misses++;
       if (entry != null) {
         entry.waiters.add(result);
+        pace.readerWaits();
         return result;
       }
       // Few seeks land in a run's first chunk. Whoever is there has most likely come to replay it.
@@ -206,15 +213,18 @@ public final class ChunkCache implements AutoCloseable {
     boolean ahead = to - from > 1;
     // Many loads wait in the decoders' queue, and only the few being decoded need working memory.
     MemoryBudget.Reservation memory = reserve(pages + results + (ahead ? 0 : working));
+    Runnable giveWay = ahead ? pace::giveWay : () -> {};
     Consumer<ByteBuffer> sink =
         bytes -> {
           ByteBuf batches = memory.copyOf(bytes);
           publish(new Key(run.key(), next.getAndIncrement()), batches);
+          giveWay.run();
         };
     return completedFuture(fetched)
         .thenApply(found -> found.orElseGet(() -> run.fetch(from, to)))
         .thenAcceptAsync(
             source -> {
+              giveWay.run();
               try (MemoryBudget.Reservation scratch = budget.overdraw(ahead ? working : 0)) {
                 source.decode(from, to, sink);
               }

@@ -20,7 +20,11 @@ import org.junit.jupiter.api.Test;
 class ChunkCacheTest {
   private final MemoryBudget budget = new MemoryBudget(1 << 20);
   private final BlockingQueue<Runnable> aheadDecodings = new ArrayBlockingQueue<>(2);
-  private final ChunkCache cache = new ChunkCache(budget, Runnable::run, aheadDecodings::add);
+  private long now;
+  private int yields;
+  private final ChunkCache cache =
+      new ChunkCache(
+          budget, Runnable::run, aheadDecodings::add, new DecodingPace(() -> now, () -> yields++));
 
   /** Four chunks of one byte: their number. */
   private static final class Numbers implements Run {
@@ -164,6 +168,32 @@ class ChunkCacheTest {
     aheadDecodings.remove().run();
     assertThat(whileDecoding).isCompletedWithValue(1008L);
     assertThat(budget.used()).as("results").isEqualTo(4);
+  }
+
+  @Test
+  void readAheadGivesUpItsCoreAroundEachChunkButASeekDoesNot() {
+    assertThat(read(new Numbers(), 2)).isEqualTo(2);
+    assertThat(yields).isZero();
+
+    cache.prefetch(new Numbers(), 0, 4, 0);
+    aheadDecodings.remove().run();
+    assertThat(yields).isEqualTo(5);
+  }
+
+  @Test
+  void readAheadThatKeptAReaderWaitingKeepsItsCoreForAWhile() {
+    Numbers run = new Numbers();
+    cache.prefetch(run, 0, 2, 0);
+    cache.prefetch(run, 2, 2, 0);
+    cache.acquire(run, 0).thenAccept(ByteBuf::release);
+
+    now += DecodingPace.HURRY.toNanos() - 1;
+    aheadDecodings.remove().run();
+    assertThat(yields).isZero();
+
+    now++;
+    aheadDecodings.remove().run();
+    assertThat(yields).isEqualTo(3);
   }
 
   private int read(Run run, int chunk) {
