@@ -9,6 +9,7 @@ import dev.thaw.perf.report.Report;
 import dev.thaw.perf.report.Series;
 import dev.thaw.perf.report.Target;
 import dev.thaw.perf.rig.Deployment;
+import dev.thaw.perf.rig.Disturbances;
 import dev.thaw.perf.rig.Filled;
 import dev.thaw.perf.rig.Rig;
 import dev.thaw.perf.rig.ThawProcess;
@@ -34,10 +35,19 @@ public final class ReplaySpeed {
   /** Code that runs once for each megabyte is fully compiled only after some thirty replays. */
   private static final int WARM_UP_SETS = 5;
 
-  /** One client's replays from one source, with the CPU-seconds per GB that the servers took. */
+  /** A speed, with the CPU-seconds per GB that the servers took. */
+  private record Replay(double speed, double thawCpu, double brokerCpu) {}
+
+  /** One client's replays from one source. */
   private record Replays(Series speed, Series thawCpu, Series brokerCpu) {
     Replays() {
       this(new Series(), new Series(), new Series());
+    }
+
+    void add(Replay replay) {
+      speed.add(replay.speed);
+      thawCpu.add(replay.thawCpu);
+      brokerCpu.add(replay.brokerCpu);
     }
   }
 
@@ -49,6 +59,7 @@ public final class ReplaySpeed {
   private final Report report;
   private final Deployment deployment;
   private final ThawProcess thaw;
+  private final Disturbances disturbances = new Disturbances();
   private final Set<String> warmedUp = new HashSet<>();
   private final List<Comparison> java = new ArrayList<>();
   private final List<Comparison> kcat = new ArrayList<>();
@@ -69,6 +80,12 @@ public final class ReplaySpeed {
       speed.sumUp("replay, Java consumer", speed.java, BROKER, 1);
       speed.sumUp("replay, kcat", speed.kcat, BROKER, 1);
       speed.sumUp("replay, Java consumer", speed.tiered, TIERED, 1.2);
+      report.add(
+          "Disturbed replays",
+          List.of("measured again", "counted all the same"),
+          List.of(
+              String.valueOf(speed.disturbances.repeated()),
+              String.valueOf(speed.disturbances.kept())));
     }
   }
 
@@ -112,7 +129,11 @@ public final class ReplaySpeed {
       // Each client speaks other versions, for which both servers compile their code anew.
       rehearse(client, local, remote);
     }
-    alternate(client, local, remote, cold, direct, far);
+    Series.alternate(
+        rig.rounds(),
+        () -> cold.add(disturbances.without(() -> throughThaw(client, local))),
+        () -> direct.add(disturbances.without(() -> fromBroker(client, local))),
+        () -> remote.ifPresent(it -> far.add(disturbances.without(() -> fromBroker(client, it)))));
 
     Map<String, String> row = new LinkedHashMap<>();
     row.put("workload", local.workload().label());
@@ -127,33 +148,30 @@ public final class ReplaySpeed {
   }
 
   private void rehearse(Client client, Filled local, Optional<Filled> remote) {
-    alternate(client, local, remote, new Replays(), new Replays(), new Replays());
-  }
-
-  private void alternate(
-      Client client,
-      Filled local,
-      Optional<Filled> remote,
-      Replays cold,
-      Replays direct,
-      Replays far) {
-    String broker = rig.kafka().bootstrap();
     Series.alternate(
         rig.rounds(),
-        () -> thaw.cold(local, () -> replay(client, thaw.bootstrap(), local, cold)),
-        () -> replay(client, broker, local, direct),
-        () -> remote.ifPresent(filled -> replay(client, broker, filled, far)));
+        () -> throughThaw(client, local),
+        () -> fromBroker(client, local),
+        () -> remote.ifPresent(it -> fromBroker(client, it)));
   }
 
-  private double replay(Client client, String bootstrap, Filled filled, Replays into) {
+  private Replay throughThaw(Client client, Filled filled) {
+    return thaw.cold(filled, () -> replay(client, thaw.bootstrap(), filled));
+  }
+
+  private Replay fromBroker(Client client, Filled filled) {
+    return replay(client, rig.kafka().bootstrap(), filled);
+  }
+
+  private Replay replay(Client client, String bootstrap, Filled filled) {
     double thawBefore = thaw.cpuSeconds();
     double brokerBefore = rig.brokerCpuSeconds();
     double speed = client.speed(bootstrap, filled);
     double gigabytes = filled.workload().megabytes() / 1000;
-    into.speed.add(speed);
-    into.thawCpu.add((thaw.cpuSeconds() - thawBefore) / gigabytes);
-    into.brokerCpu.add((rig.brokerCpuSeconds() - brokerBefore) / gigabytes);
-    return speed;
+    return new Replay(
+        speed,
+        (thaw.cpuSeconds() - thawBefore) / gigabytes,
+        (rig.brokerCpuSeconds() - brokerBefore) / gigabytes);
   }
 
   private void sumUp(String what, List<Comparison> all, String peer, double meanTarget) {

@@ -11,7 +11,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.util.List;
-import java.util.function.DoubleSupplier;
+import java.util.function.Supplier;
 
 /** The proxy of a deployment, in a JVM of its own with default settings. */
 public final class ThawProcess implements AutoCloseable {
@@ -64,9 +64,9 @@ public final class ThawProcess implements AutoCloseable {
   }
 
   /** Runs a replay on empty caches, and checks that the records came from Iceberg. */
-  public double cold(Filled filled, DoubleSupplier replay) {
+  public <T> T cold(Filled filled, Supplier<T> replay) {
     restart();
-    double result = replay.getAsDouble();
+    T result = replay.get();
     if (coldBytes(filled) < filled.workload().megabytes() * 1e6) {
       throw new IllegalStateException("Thaw did not serve the records from Iceberg");
     }
