@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
@@ -25,10 +26,16 @@ public final class Disturbances {
           System.nanoTime(), field("/proc/stat", "cpu ", 8), field("/proc/vmstat", "pgpgin ", 1));
     }
 
-    boolean isCalmSince(Counters start) {
+    Optional<String> troubleSince(Counters start) {
       double coreSeconds = (nanos - start.nanos) / 1e9 * Runtime.getRuntime().availableProcessors();
-      return (stolenTicks - start.stolenTicks) / TICKS_PER_SECOND <= TOLERATED_STEAL * coreSeconds
-          && kibRead - start.kibRead <= TOLERATED_KIB;
+      double stolen = (stolenTicks - start.stolenTicks) / TICKS_PER_SECOND / coreSeconds;
+      if (stolen > TOLERATED_STEAL) {
+        return Optional.of("the host took %.0f%% of the cores".formatted(100 * stolen));
+      }
+      long read = kibRead - start.kibRead;
+      return read > TOLERATED_KIB
+          ? Optional.of("%,d KiB were read from disk".formatted(read))
+          : Optional.empty();
     }
   }
 
@@ -40,15 +47,17 @@ public final class Disturbances {
     for (int tries = 1; ; tries++) {
       Counters start = Counters.now();
       T result = measurement.get();
-      if (Counters.now().isCalmSince(start)) {
+      Optional<String> trouble = Counters.now().troubleSince(start);
+      if (trouble.isEmpty()) {
         return result;
       }
       if (tries == TRIES) {
         kept++;
-        System.err.println("The machine was disturbed in every try, and the last one counts");
+        System.err.println("Counting a disturbed measurement: " + trouble.get());
         return result;
       }
       repeated++;
+      System.err.println("Measuring again: " + trouble.get());
     }
   }
 
