@@ -20,6 +20,7 @@ import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -135,23 +136,25 @@ class KcatTest extends EndToEnd {
   }
 
   @Test
-  void waitsOutAnUnreadableWarehouse() throws Exception {
+  void waitsOutAnUnreadableWarehouse() throws Throwable {
     TestTopic topic = kafka.newTopic("kcat", 1).append(10);
     thaw.topic(topic, TestThaw.TRIM).archive();
     thaw.faults.fail("");
     thaw.start();
 
-    try (Child fromStart =
-            start(thaw.bootstrap(), topic, "-C", "-o", "beginning", "-e", "-q", "-f", "%o\\n");
-        Child fromOffset =
-            start(thaw.bootstrap(), topic, "-C", "-o", "4", "-e", "-q", "-f", "%o\\n")) {
-      await()
-          .atMost(Duration.ofSeconds(60))
-          .until(() -> thaw.metric("thaw_cold_errors_total", topic) >= 12);
-      thaw.faults.heal();
-      assertThat(numbers(finish(fromOffset))).isEqualTo(range(4, 10));
-      assertThat(numbers(finish(fromStart))).isEqualTo(range(0, 10));
-    }
+    waitsUntilHealed(topic, thaw.faults::heal);
+  }
+
+  @Test
+  void waitsOutAnUnreadableCatalogAndReadsWhatIsHotMeanwhile() throws Throwable {
+    TestTopic topic = kafka.newTopic("kcat", 1).append(8);
+    thaw.topic(topic, TestThaw.TRIM).archive();
+    Path catalog = thaw.folder.resolve("catalog");
+    Path away = Files.move(catalog, thaw.folder.resolve("away"));
+    thaw.start();
+
+    assertThat(offsets(topic.append(2), "-o", "8")).containsExactly(8L, 9L);
+    waitsUntilHealed(topic, () -> Files.move(away, catalog));
   }
 
   @Test
@@ -187,6 +190,20 @@ class KcatTest extends EndToEnd {
       assertThat(records.batches())
           .anyMatch(batch -> batch.compressionType() == CompressionType.ZSTD);
       assertThat(records.records()).hasSize(100);
+    }
+  }
+
+  private void waitsUntilHealed(TestTopic topic, Executable heal) throws Throwable {
+    try (Child fromStart =
+            start(thaw.bootstrap(), topic, "-C", "-o", "beginning", "-e", "-q", "-f", "%o\\n");
+        Child fromOffset =
+            start(thaw.bootstrap(), topic, "-C", "-o", "4", "-e", "-q", "-f", "%o\\n")) {
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .until(() -> thaw.metric("thaw_cold_errors_total", topic) >= 12);
+      heal.execute();
+      assertThat(numbers(finish(fromOffset))).isEqualTo(range(4, 10));
+      assertThat(numbers(finish(fromStart))).isEqualTo(range(0, 10));
     }
   }
 
