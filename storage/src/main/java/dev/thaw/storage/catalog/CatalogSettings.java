@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.CatalogUtil;
 
 /** An Iceberg catalog's name and properties, with paths already absolute. */
 public record CatalogSettings(String name, Map<String, String> properties) {
@@ -27,6 +28,14 @@ public record CatalogSettings(String name, Map<String, String> properties) {
   public Optional<String> warehouseFolder() {
     return Optional.ofNullable(properties.get(CatalogProperties.WAREHOUSE_LOCATION))
         .filter(location -> location.matches("([a-zA-Z][\\w+.-]*:)?/.*"));
+  }
+
+  boolean isRest() {
+    String type = properties.get(CatalogUtil.ICEBERG_CATALOG_TYPE);
+    String impl = properties.get(CatalogProperties.CATALOG_IMPL);
+    return impl == null
+        ? CatalogUtil.ICEBERG_CATALOG_TYPE_REST.equalsIgnoreCase(type)
+        : type == null && impl.equals(CatalogUtil.ICEBERG_CATALOG_REST);
   }
 
   boolean isPostgres() {

@@ -120,6 +120,11 @@ public final class Catalogs {
     }
     try {
       RequiredJars.check(settings);
+      if (settings.isRest()) {
+        Catalog catalog = new RenewingCatalog();
+        catalog.initialize(settings.name(), properties);
+        return catalog;
+      }
       return CatalogUtil.buildIcebergCatalog(settings.name(), properties, null);
     } catch (RuntimeException e) {
       throw new IllegalStateException("cannot open " + settings, e);
