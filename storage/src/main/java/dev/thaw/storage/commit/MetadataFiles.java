@@ -19,6 +19,9 @@ import org.apache.iceberg.util.LocationUtil;
 public final class MetadataFiles {
   private static final Pattern NAME = Pattern.compile("(\\d{1,18})-.*\\.metadata\\.json");
 
+  /** S3 Tables gives each new table a bucket of its own with this ending, which nobody may list. */
+  private static final String S3_TABLE = "--table-s3/";
+
   private MetadataFiles() {}
 
   /** The number at the start of its name, or -1 for any other file. */
@@ -45,9 +48,9 @@ public final class MetadataFiles {
         + "/";
   }
 
-  /** The highest version comes first. */
+  /** The highest version comes first. None where storage cannot list. */
   static List<String> list(Table table) {
-    return table.io() instanceof SupportsPrefixOperations io
+    return table.io() instanceof SupportsPrefixOperations io && !folder(table).contains(S3_TABLE)
         ? StreamSupport.stream(io.listPrefix(folder(table)).spliterator(), false)
             .map(FileInfo::location)
             .filter(location -> version(location) >= 0)

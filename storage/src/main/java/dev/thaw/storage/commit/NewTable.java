@@ -1,24 +1,42 @@
 package dev.thaw.storage.commit;
 
+import dev.thaw.storage.failure.Causes;
 import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.progress.ProgressFormat;
 import dev.thaw.storage.topic.SourceTopic;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.exceptions.RESTException;
+import org.apache.iceberg.util.LocationUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Creates a topic's table and its namespace, whoever else is doing the same. */
+/**
+ * Creates a topic's table and its namespace, whoever else is doing the same.
+ *
+ * <p>A new table must not hide an archive that lies in its folder, and only the catalog knows that
+ * folder and has keys for it. So creation is staged, and committed after a look there. A catalog
+ * that cannot stage gets the table at once, with a mark for which nobody reads or writes it. Any
+ * archiver that finds the mark takes that look, so a crash or a refusal never lets a table pass.
+ */
 public final class NewTable {
+  private static final Logger LOG = LoggerFactory.getLogger(NewTable.class);
+
   private NewTable() {}
 
   /**
@@ -27,9 +45,19 @@ public final class NewTable {
   public static void createIfMissing(
       Catalog catalog, TableIdentifier id, SourceTopic topic, Optional<Instant> from) {
     createIfMissing(catalog, id, () -> create(catalog, id, topic, from));
+    Table table = catalog.loadTable(id);
+    if (isUnchecked(table)) {
+      check(catalog, id, table, topic);
+    }
   }
 
-  public static void createIfMissing(Catalog catalog, TableIdentifier id, Runnable create) {
+  /** For a table that needs no look at its folder. */
+  public static void createIfMissing(
+      Catalog catalog, TableIdentifier id, Catalog.TableBuilder table) {
+    createIfMissing(catalog, id, () -> createAtOnce(catalog, id, table));
+  }
+
+  private static void createIfMissing(Catalog catalog, TableIdentifier id, Runnable create) {
     if (!catalog.tableExists(id)) {
       if (catalog instanceof SupportsNamespaces namespaces) {
         createNamespaceIfMissing(namespaces, id.namespace());
@@ -53,26 +81,85 @@ public final class NewTable {
     for (int partition = 0; partition < offsets.length; partition++) {
       starts.put(partition, Coverage.startingAt(offsets[partition]));
     }
-    Transaction creation =
+    Catalog.TableBuilder table =
         ThawLayout.newTable(catalog, id)
             .withProperties(topic.identity().toProperties())
             .withProperties(ProgressFormat.write(starts))
-            .withProperties(ProgressFormat.writeFirstStarts(starts))
-            .createTransaction();
+            .withProperties(ProgressFormat.writeFirstStarts(starts));
+    Transaction creation;
+    try {
+      creation = table.createTransaction();
+    } catch (RESTException | UnsupportedOperationException refusal) {
+      // Catalogs word this refusal as they like. Another fault shows again in the second try.
+      LOG.debug("Creating table {} without staging", id, refusal);
+      createAtOnce(catalog, id, table.withProperty(TopicIdentity.UNCHECKED, "true"));
+      return;
+    }
     refuseIfLost(creation.table(), id, topic);
     creation.commitTransaction();
   }
 
+  /** Glue's REST endpoint chooses no location, and S3 Tables takes none. */
+  private static void createAtOnce(
+      Catalog catalog, TableIdentifier id, Catalog.TableBuilder table) {
+    try {
+      table.create();
+    } catch (BadRequestException refusal) {
+      if (!(catalog instanceof SupportsNamespaces namespaces)
+          || !String.valueOf(refusal.getMessage()).toLowerCase(Locale.ROOT).contains("location")) {
+        throw refusal;
+      }
+      String folder = namespaces.loadNamespaceMetadata(id.namespace()).get("location");
+      if (folder == null || folder.isEmpty()) {
+        throw new UnusableTableException(
+            "the catalog chooses no location for table %s (%s). Give namespace %s a location"
+                .formatted(id, refusal.getMessage(), id.namespace()));
+      }
+      table.withLocation(LocationUtil.stripTrailingSlash(folder) + "/" + id.name()).create();
+    }
+  }
+
+  private static void check(Catalog catalog, TableIdentifier id, Table table, SourceTopic topic) {
+    // Only the topic that it was made for knows which archive to look for.
+    TopicIdentity.recordedIn(table).require(topic.identity(), table.name());
+    try {
+      refuseIfLost(table, id, topic);
+    } catch (UnusableTableException lost) {
+      withdraw(catalog, id, table);
+      throw lost;
+    }
+    unlessRaced(
+        () -> table.updateProperties().remove(TopicIdentity.UNCHECKED).commit(),
+        () -> !isUnchecked(catalog.loadTable(id)));
+  }
+
+  /** Frees the name for the lost table. A purge could take that one's files, in the same folder. */
+  private static void withdraw(Catalog catalog, TableIdentifier id, Table table) {
+    try {
+      // The name may have been given back to the lost table since this one was loaded.
+      if (isUnchecked(catalog.loadTable(id)) && catalog.dropTable(id, false)) {
+        table.io().deleteFile(TableUtil.metadataFileLocation(table));
+      }
+    } catch (RuntimeException e) {
+      LOG.warn(
+          "Cannot remove the empty table {}. If you drop it, do not purge it: {}",
+          id,
+          Causes.describe(e));
+    }
+  }
+
   /** A new table in place of one that the catalog has lost would hide all of its history. */
-  private static void refuseIfLost(Table staged, TableIdentifier id, SourceTopic topic) {
+  private static void refuseIfLost(Table table, TableIdentifier id, SourceTopic topic) {
     Optional<String> newest =
-        MetadataFiles.list(staged).stream()
+        MetadataFiles.list(table).stream()
             .filter(
                 file ->
-                    MetadataFiles.read(staged, file)
+                    MetadataFiles.read(table, file)
                         .filter(
                             old ->
                                 old.currentSnapshot() != null
+                                    // Another archiver may be filling this very table by now.
+                                    && !String.valueOf(table.uuid()).equals(old.uuid())
                                     && old.properties()
                                         .entrySet()
                                         .containsAll(topic.identity().toProperties().entrySet()))
@@ -81,15 +168,19 @@ public final class NewTable {
     if (newest.isPresent()) {
       throw new UnusableTableException(
           "the catalog has no table %s, but %s has an archive of this very topic. Register %s as that table, or set `table:` to the name that it has now. To start anew, remove the folder"
-              .formatted(id, staged.location(), newest.get()));
+              .formatted(id, table.location(), newest.get()));
     }
   }
 
-  private static void unlessRaced(Runnable create, BooleanSupplier exists) {
+  private static boolean isUnchecked(Table table) {
+    return table.properties().containsKey(TopicIdentity.UNCHECKED);
+  }
+
+  private static void unlessRaced(Runnable step, BooleanSupplier isDone) {
     try {
-      create.run();
+      step.run();
     } catch (RuntimeException e) {
-      if (!exists.getAsBoolean()) {
+      if (!isDone.getAsBoolean()) {
         throw e;
       }
     }

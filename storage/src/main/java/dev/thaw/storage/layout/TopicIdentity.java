@@ -7,6 +7,9 @@ import org.apache.kafka.common.Uuid;
 
 /** Which topic, of which cluster, a table's records came from. A name alone can be reused. */
 public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
+  /** Marks a new table whose folder may yet turn out to hold a lost archive. */
+  public static final String UNCHECKED = "thaw.unchecked";
+
   private static final int LAYOUT_VERSION = 1;
 
   private static final String VERSION = "thaw.layout-version";
@@ -27,6 +30,11 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
               .formatted(table.name()));
     }
     requireKnownVersion(table);
+    return recordedIn(table);
+  }
+
+  /** The same, also for a table that is not ready for use. */
+  public static TopicIdentity recordedIn(Table table) {
     return new TopicIdentity(
         property(table, CLUSTER_ID),
         property(table, TOPIC),
@@ -34,6 +42,11 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
   }
 
   static void requireKnownVersion(Table table) {
+    if (table.properties().containsKey(UNCHECKED)) {
+      throw new UnusableTableException(
+          "table %s is still being created. Run `thaw archive`, or see its log"
+              .formatted(table.name()));
+    }
     String version = property(table, VERSION);
     if (!version.equals(String.valueOf(LAYOUT_VERSION))) {
       throw new UnusableTableException(

@@ -141,22 +141,20 @@ public final class Ledger {
     NewTable.createIfMissing(
         catalog,
         id,
-        () ->
-            catalog
-                .buildTable(id, SCHEMA)
-                .withProperties(
-                    Map.of(
-                        VERSION,
-                        "1",
-                        TableProperties.FORMAT_VERSION,
-                        "2",
-                        TableProperties.DEFAULT_WRITE_METRICS_MODE,
-                        "none",
-                        TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED,
-                        "true",
-                        TableProperties.METADATA_PREVIOUS_VERSIONS_MAX,
-                        "20"))
-                .create());
+        catalog
+            .buildTable(id, SCHEMA)
+            .withProperties(
+                Map.of(
+                    VERSION,
+                    "1",
+                    TableProperties.FORMAT_VERSION,
+                    "2",
+                    TableProperties.DEFAULT_WRITE_METRICS_MODE,
+                    "none",
+                    TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED,
+                    "true",
+                    TableProperties.METADATA_PREVIOUS_VERSIONS_MAX,
+                    "20")));
     return catalog.loadTable(id);
   }
 

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.storage.InterceptingCatalog;
 import dev.thaw.storage.Lake;
+import dev.thaw.storage.StandInCatalog;
+import dev.thaw.storage.catalog.Catalogs;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,6 +42,19 @@ class LedgerTest {
             .as("the loser's are removed")
             .hasSize(2);
       }
+    }
+  }
+
+  @Test
+  void aCatalogThatChoosesNoLocationIsToldTheNamespaces(@TempDir Path folder) throws IOException {
+    try (Lake lake = new Lake(folder);
+        StandInCatalog server = new StandInCatalog(lake.catalog)) {
+      server.beforeCreate = StandInCatalog::asGlue;
+      Catalog rest = Catalogs.open(server.settings());
+      ledger("topic").propose(rest, endingAt(1));
+      Catalogs.close(rest);
+
+      assertThat(ledger("topic").read(lake.catalog)).contains(endingAt(1));
     }
   }
 
