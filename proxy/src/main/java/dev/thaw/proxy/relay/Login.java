@@ -1,5 +1,6 @@
 package dev.thaw.proxy.relay;
 
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.protocol.MalformedFrameException;
@@ -19,7 +20,8 @@ import org.apache.kafka.common.protocol.Errors;
 
 /**
  * Follows one connection's SASL exchange, to know when the broker has let the client in. It grants
- * nothing: that only lifts the limits on strangers.
+ * nothing: that only lifts the limits on strangers. It also has failures explained that Thaw may be
+ * the cause of.
  */
 final class Login {
   /** The same as a broker's sasl.server.max.receive.size. */
@@ -30,18 +32,23 @@ final class Login {
 
   private final boolean required;
   private final Runnable onDone;
+  private final HostBoundLogins hostBound;
   private String mechanism = "";
   private int roundsLeft;
 
   /** After a version 0 handshake, the tokens travel as frames with no Kafka header. */
   private int bareTokensLeft;
 
+  /** Whether the broker has agreed to a mechanism, and has yet to answer a token. */
+  private boolean awaitsToken;
+
   private boolean done;
 
   /** Unless a login is {@code required}, the first whole request counts as one. */
-  Login(boolean required, Runnable onDone) {
+  Login(boolean required, Runnable onDone, HostBoundLogins hostBound) {
     this.required = required;
     this.onDone = onDone;
+    this.hostBound = hostBound;
   }
 
   /** Throws as soon as the start of a frame shows that it may not be sent now. */
@@ -82,27 +89,48 @@ final class Login {
                 }
               }));
     }
-    if (head.api() == ApiKeys.SASL_AUTHENTICATE && !done) {
+    if (head.api() == ApiKeys.SASL_AUTHENTICATE) {
       return Optional.of(
-          forward(
-              frame,
-              reply -> {
-                SaslAuthenticateResponseData body =
-                    Replies.decode(head, reply, new SaslAuthenticateResponseData());
-                if (body.errorCode() == Errors.NONE.code()) {
-                  accepted(body.authBytes().length);
-                }
-              }));
+          new Exchange.Forward(
+              frame.retain(),
+              reply ->
+                  completedFuture(
+                      Replies.edit(
+                          head, reply, new SaslAuthenticateResponseData(), this::answered))));
     }
     return Optional.empty();
   }
 
+  /** A client that cannot make a token for Thaw's host hangs up, and no broker says why. */
+  void closed() {
+    if (awaitsToken) {
+      hostBound.explain(mechanism, "A login ended before the broker had answered its token");
+    }
+  }
+
+  /** Says whether it changed the reply. */
+  private boolean answered(SaslAuthenticateResponseData reply) {
+    awaitsToken = false;
+    if (reply.errorCode() == Errors.NONE.code()) {
+      accepted(reply.authBytes().length);
+    }
+    if (reply.errorCode() != Errors.SASL_AUTHENTICATION_FAILED.code()) {
+      return false;
+    }
+    String refusal =
+        requireNonNullElse(reply.errorMessage(), Errors.SASL_AUTHENTICATION_FAILED.message());
+    Optional<String> explanation = hostBound.explain(mechanism, "A broker refused a login");
+    explanation.ifPresent(text -> reply.setErrorMessage(refusal + ". A likely cause: " + text));
+    return explanation.isPresent();
+  }
+
   private void begin(String asked, boolean bare) {
+    mechanism = asked;
+    awaitsToken = true;
     if (bare && !ROUNDS.containsKey(asked)) {
       throw new MalformedFrameException(
           "the SASL mechanism %s needs SaslHandshake version 1".formatted(asked));
     }
-    mechanism = asked;
     // Only the mechanism says how many rounds there are. Of another, the first has to do.
     roundsLeft = ROUNDS.getOrDefault(asked, 1);
     bareTokensLeft = bare ? roundsLeft : 0;

@@ -21,6 +21,7 @@ final class Sessions implements AutoCloseable {
   private final Supplier<CompletableFuture<?>> portsOpen;
   private final Upstream upstream;
   private final Drops drops;
+  private final HostBoundLogins hostBound = new HostBoundLogins();
   private final Admission admission;
   private final Set<Connection> open = ConcurrentHashMap.newKeySet();
   private volatile boolean draining;
@@ -98,14 +99,10 @@ final class Sessions implements AutoCloseable {
   }
 
   private void start(Channel client, Channel broker, Runnable loggedIn) {
+    Login login = new Login(loginRequired, loggedIn, hostBound);
+    client.closeFuture().addListener(closed -> login.closed());
     Connection connection =
-        new Connection(
-            client,
-            broker,
-            new Login(loginRequired, loggedIn),
-            routes.apply(client),
-            portsOpen,
-            drops);
+        new Connection(client, broker, login, routes.apply(client), portsOpen, drops);
     open.add(connection);
     connection.ended().thenRun(() -> open.remove(connection));
     connection.start(settings.limits());
