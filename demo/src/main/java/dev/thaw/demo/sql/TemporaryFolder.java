@@ -9,18 +9,20 @@ import java.util.concurrent.CountDownLatch;
 import org.apache.kafka.common.utils.Utils;
 import org.slf4j.LoggerFactory;
 
-/** A private folder that is gone when the process ends, also at Ctrl-C. */
+/** A private folder that is gone when the process ends, however it ends, since it holds rows. */
 final class TemporaryFolder implements AutoCloseable {
   private static final int TRIES = 30;
   private static final long PAUSE_MS = 100;
 
-  private final Path path = Files.createTempDirectory("thaw-sql-");
+  private final Path path = Files.createTempDirectory(Leftovers.PREFIX);
+  private final Leftovers leftovers = new Leftovers(path);
   private final CountDownLatch closed = new CountDownLatch(1);
   private final Thread owner = Thread.currentThread();
   private volatile Runnable stopWork = () -> {};
 
   TemporaryFolder() throws IOException {
     Runtime.getRuntime().addShutdownHook(new Thread(this::abandon, "thaw-sql-exit"));
+    leftovers.removeThoseOfOthers();
   }
 
   Path resolve(String name) {
@@ -39,6 +41,7 @@ final class TemporaryFolder implements AutoCloseable {
     } catch (IOException e) {
       LoggerFactory.getLogger(TemporaryFolder.class).warn("Cannot remove {}", path, e);
     }
+    leftovers.close();
     closed.countDown();
   }
 

@@ -1,11 +1,15 @@
 package dev.thaw.demo.sql;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.testkit.Child;
 import dev.thaw.testkit.FreePorts;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -39,6 +43,33 @@ class SqlCommandTest {
       assertThat(sql.exitCode()).isEqualTo(143);
       assertThat(sql.stdout()).isEmpty();
       assertThat(temporary).isEmptyDirectory();
+    }
+  }
+
+  @Test
+  void aKilledQueryLeavesNoRowsBehind() throws Exception {
+    try (Child sql = start("SELECT hash(i) FROM range(200_000_000) t(i) ORDER BY 1")) {
+      await().atMost(Duration.ofMinutes(1)).ignoreExceptions().until(this::hasSpilled);
+      sql.process().destroyForcibly();
+
+      await()
+          .untilAsserted(
+              () ->
+                  assertThat(temporary.toFile().list())
+                      .noneMatch(name -> name.startsWith("thaw-sql-")));
+    }
+  }
+
+  @Test
+  void whatAPowerCutLeftGoesAtTheNextQueryAndARunningQuerysFolderStays() throws Exception {
+    Path dead = Files.createDirectory(temporary.resolve("thaw-sql-1"));
+    Path live = Files.createDirectory(temporary.resolve("thaw-sql-2"));
+    Files.createFile(dead.resolve("owner"));
+    try (FileChannel owner = FileChannel.open(live.resolve("owner"), CREATE, WRITE);
+        FileLock lock = owner.lock();
+        Child sql = start("SELECT 1")) {
+      assertThat(sql.exitCode()).as(sql.stderr()).isZero();
+      assertThat(temporary.toFile().list()).containsExactly("thaw-sql-2");
     }
   }
 
