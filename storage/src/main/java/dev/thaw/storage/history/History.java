@@ -111,6 +111,11 @@ public final class History implements AutoCloseable {
     tables.asMap().keySet().removeIf(wanted.negate());
   }
 
+  /** Closes the spill files that are older than {@code age}. Their rows may have been erased. */
+  public void dropSpilled(Duration age) {
+    readers.outlines().dropSpilled(age);
+  }
+
   /** Whether a read is waiting for memory that no cache can give up. */
   public boolean isShortOfMemory() {
     return readers.budget().hasWaiters();

@@ -74,6 +74,11 @@ public final class Outlines implements AutoCloseable {
             .toList());
   }
 
+  public void dropSpilled(Duration age) {
+    copies.dropSpilled(age);
+    forgetStale();
+  }
+
   @Override
   public void close() {
     copies.close();

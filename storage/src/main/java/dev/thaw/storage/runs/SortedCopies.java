@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -90,6 +91,24 @@ public final class SortedCopies implements AutoCloseable {
                 tooLarge.put(name, failure);
               }
             });
+  }
+
+  /**
+   * A spill file keeps the bytes of dropped copies too, so it goes only with all that are in it.
+   */
+  synchronized void dropSpilled(Duration age) {
+    Set<Spill.Segment> old = spill.retire(age);
+    if (old.isEmpty()) {
+      return;
+    }
+    for (Iterator<CompletableFuture<SortedCopy>> all = copies.values().iterator();
+        all.hasNext(); ) {
+      CompletableFuture<SortedCopy> copy = all.next();
+      if (copy.isDone() && !copy.isCompletedExceptionally() && copy.join().liesIn(old)) {
+        all.remove();
+        drop(copy.join());
+      }
+    }
   }
 
   boolean hasDroppedSinceAsked() {

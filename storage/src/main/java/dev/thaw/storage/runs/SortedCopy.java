@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
@@ -47,6 +48,13 @@ final class SortedCopy {
 
   List<Block> blocks(int partition) {
     return blocks.getOrDefault(partition, List.of());
+  }
+
+  boolean liesIn(Set<Spill.Segment> segments) {
+    return blocks.values().stream()
+        .flatMap(List::stream)
+        .map(Block::segment)
+        .anyMatch(segments::contains);
   }
 
   /** Marks it as unreadable. Returns its blocks the first time. */

@@ -7,6 +7,10 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +24,7 @@ final class Spill {
 
   static final class Segment {
     private final FileChannel file;
+    private final long created = System.nanoTime();
     private long size;
     private int blocks;
 
@@ -53,6 +58,7 @@ final class Spill {
 
   private final Path folder;
   private final long limit;
+  private final Set<Segment> open = new HashSet<>();
   private @Nullable Segment current;
   private long used;
 
@@ -72,6 +78,7 @@ final class Spill {
   Place allot(int bytes) {
     if (current == null || current.size >= limit / SEGMENTS) {
       current = new Segment(newFile());
+      open.add(current);
     }
     Place place = new Place(current, current.size);
     current.size += bytes;
@@ -80,9 +87,24 @@ final class Spill {
     return place;
   }
 
+  /** The segments that are older than {@code age}. They take no more blocks. */
+  Set<Segment> retire(Duration age) {
+    Set<Segment> old =
+        open.stream()
+            .filter(
+                segment ->
+                    Duration.ofNanos(System.nanoTime() - segment.created).compareTo(age) >= 0)
+            .collect(Collectors.toCollection(HashSet::new));
+    if (old.contains(current)) {
+      current = null;
+    }
+    return old;
+  }
+
   /** Says that one block of the segment is no longer needed. */
   void free(Segment segment) {
     if (--segment.blocks == 0) {
+      open.remove(segment);
       used -= segment.size;
       Utils.closeQuietly(segment.file, "a spill file");
       if (segment.equals(current)) {

@@ -10,13 +10,18 @@ import dev.thaw.storage.source.TopicTable;
 import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.Seen;
 import dev.thaw.testkit.SparkRows;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.stream.Stream;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.SnapshotChanges;
@@ -25,6 +30,8 @@ import org.apache.iceberg.expressions.Expressions;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -35,10 +42,12 @@ class UntidyTablesTest {
 
   private final Random random = new Random(11);
   private Lake lake;
+  private Path spillFolder;
 
   @BeforeEach
   void open(@TempDir Path folder) {
     lake = new Lake(folder);
+    spillFolder = folder.resolve("spill");
   }
 
   @AfterEach
@@ -117,6 +126,23 @@ class UntidyTablesTest {
 
     assertThat(Lake.replay(view)).isEqualTo(records);
     assertThat(Lake.replay(view)).as("after its first copies were dropped").isEqualTo(records);
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void oldSpillFilesAreClosedAndMadeAgainWhenNeeded() {
+    List<Seen> records = Lake.records(5, 1, 12_000);
+    shuffledInto(20, records);
+    History history = lake.history(4 << 20, 1 << 30, Access.looking(Optional.empty()));
+    TableView view = Lake.view(history, EVENTS);
+    assertThat(Lake.replay(view)).isEqualTo(records);
+    long open = openSpillFiles();
+
+    history.dropSpilled(Duration.ofHours(1));
+    assertThat(openSpillFiles()).isEqualTo(open).isPositive();
+    history.dropSpilled(Duration.ZERO);
+    assertThat(openSpillFiles()).isZero();
+    assertThat(Lake.replay(view)).isEqualTo(records);
   }
 
   @Test
@@ -203,6 +229,20 @@ class UntidyTablesTest {
 
     assertThat(Lake.replay(view)).isEqualTo(records.subList(1, 3000));
     assertThat(lake.faults.opened(deletes)).isEmpty();
+  }
+
+  /** They are unlinked, so only the process's descriptors show them. */
+  private long openSpillFiles() {
+    return Stream.of(new File("/proc/self/fd").listFiles())
+        .filter(
+            descriptor -> {
+              try {
+                return Files.readSymbolicLink(descriptor.toPath()).startsWith(spillFolder);
+              } catch (IOException closed) {
+                return false;
+              }
+            })
+        .count();
   }
 
   private LakeTable shuffledInto(int files, List<Seen> records) {
