@@ -60,11 +60,11 @@ class SqlScratchTest extends SqlFixture {
     Table table = load(crashed, "hotset");
 
     ahead = ahead.plus(KEEP);
-    replica().sweep();
+    sweep();
     assertThat(Seen.offsets(Engine.records(table))).isEqualTo(range(2, 10));
 
     ahead = KEEP.multipliedBy(2).plusMinutes(1);
-    replica().sweep();
+    sweep();
     assertThat(files("thaw.scratch")).isEmpty();
     assertThat(files("coldset")).isEqualTo(archive);
     assertThat(Seen.offsets(Engine.records(load(crashed, "hotset")))).isEqualTo(range(2, 10));
@@ -80,7 +80,7 @@ class SqlScratchTest extends SqlFixture {
       ahead = Duration.ofMinutes(25L * round);
       Table table = load(replica, "hotset");
       ahead = ahead.plus(KEEP);
-      replica().sweep();
+      sweep();
       assertThat(Engine.select(table, "kafka_offset", "kafka_archived_at")).isEqualTo(first);
     }
   }
@@ -96,10 +96,10 @@ class SqlScratchTest extends SqlFixture {
     Files.createFile(refused);
     Path other = Files.createFile(thaw.folder.resolve("warehouse/thaw.scratch/notes.txt"));
 
-    replica.sweep();
+    sweep();
     assertThat(files("thaw.scratch")).containsExactlyInAnyOrder(refused, other);
     ahead = Duration.ofDays(1);
-    replica.sweep();
+    sweep();
     assertThat(files("thaw.scratch")).containsExactly(other);
   }
 
@@ -158,17 +158,25 @@ class SqlScratchTest extends SqlFixture {
   }
 
   private ViewCatalog replica() {
-    Config config = thaw.config();
-    ViewCatalog replica =
-        SqlViews.open(
-            config,
-            new Scratch(
-                config.sql().scratch(),
-                KEEP,
-                () -> Catalogs.openFiles(config.catalog()),
-                () -> Instant.now().plus(ahead)));
+    ViewCatalog replica = SqlViews.open(thaw.config(), scratch());
     replicas.add(replica);
     return replica;
+  }
+
+  /** As another replica would. */
+  private void sweep() {
+    try (Scratch scratch = scratch()) {
+      scratch.sweep();
+    }
+  }
+
+  private Scratch scratch() {
+    Config config = thaw.config();
+    return new Scratch(
+        config.sql().scratch(),
+        KEEP,
+        () -> Catalogs.openFiles(config.catalog()),
+        () -> Instant.now().plus(ahead));
   }
 
   private Table load(ViewCatalog replica, String view) {

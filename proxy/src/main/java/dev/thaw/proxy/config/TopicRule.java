@@ -4,8 +4,10 @@ import dev.thaw.codec.ColumnSettings;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.archive.ArchiveSettings;
 import dev.thaw.storage.layout.LayoutSettings;
+import dev.thaw.storage.maintain.MaintenanceSettings;
 import dev.thaw.storage.rebuild.RebuildSettings;
 import dev.thaw.storage.tabletopic.TableTopicSettings;
+import java.time.Duration;
 import java.util.Optional;
 import org.apache.iceberg.catalog.TableIdentifier;
 
@@ -25,4 +27,8 @@ public record TopicRule(
     Optional<ArchiveSettings> archive,
     ColumnSettings columns,
     boolean includeCompacted,
-    SqlRule sql) {}
+    SqlRule sql) {
+  Optional<Duration> eraseWithin() {
+    return archive.flatMap(ArchiveSettings::maintenance).map(MaintenanceSettings::eraseWithin);
+  }
+}

@@ -8,7 +8,9 @@ import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.contents.ReadSettings;
 import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.maintain.MaintenanceSettings;
 import dev.thaw.storage.source.TopicTable;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -118,6 +120,13 @@ public final class Topics {
   public boolean archivesAny() {
     return Stream.concat(byName.values().stream(), patterns.stream().map(PatternRule::rule))
         .anyMatch(rule -> rule.archive().isPresent());
+  }
+
+  public Duration shortestEraseWithin() {
+    return Stream.concat(byName.values().stream(), patterns.stream().map(PatternRule::rule))
+        .flatMap(rule -> rule.eraseWithin().stream())
+        .min(Duration::compareTo)
+        .orElse(MaintenanceSettings.DEFAULTS.eraseWithin());
   }
 
   static TableIdentifier table(Namespace namespace, String topic, TopicRule rule) {

@@ -27,6 +27,7 @@ public final class ArchiveServer implements AutoCloseable {
 
   private final Admin admin;
   private final History history;
+  private final CopySweeper sweeper;
   private final StatusWatch status;
   private final HttpServer http;
   private final Reloader reloader;
@@ -37,6 +38,7 @@ public final class ArchiveServer implements AutoCloseable {
     this.admin = config.kafka().newAdmin();
     this.history =
         new History(config.catalog(), config.replay(), Access.looking(config.registry()));
+    this.sweeper = new CopySweeper(live, history);
     PrometheusMeterRegistry meters = Meters.of(history);
     this.status =
         new StatusWatch(
@@ -69,6 +71,7 @@ public final class ArchiveServer implements AutoCloseable {
     http.close();
     status.close();
     admin.close(Duration.ZERO);
+    sweeper.close();
     history.close();
   }
 

@@ -51,6 +51,7 @@ public final class Server implements AutoCloseable {
   private final Relay relay;
   private final BrokerWatch brokers;
   private final SqlService sql;
+  private final CopySweeper sweeper;
   private final StatusWatch status;
   private final HttpServer http;
   private final Reloader reloader;
@@ -84,6 +85,7 @@ public final class Server implements AutoCloseable {
     this.relay = new Relay(config.proxy(), config.kafka(), archives, meters);
     this.brokers = new BrokerWatch(config.kafka(), admin, relay, background);
     this.sql = new SqlService(live, meters);
+    this.sweeper = new CopySweeper(live, history);
     this.status =
         new StatusWatch(
             admin,
@@ -141,6 +143,7 @@ public final class Server implements AutoCloseable {
     http.close();
     status.close();
     sql.close();
+    sweeper.close();
     admin.close(Duration.ZERO);
     // Questions that are queued must still run and fail, or their reads never end.
     background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);

@@ -48,6 +48,7 @@ public final class Rendered {
   public Optional<Map<Integer, List<Piece>>> cover(HotLog log, Map<Integer, List<Range>> wanted) {
     renderer.prepare();
     forgetOutdated(log, wanted);
+    renew(log, wanted);
     Map<Integer, List<Range>> missing = new TreeMap<>();
     wanted.forEach(
         (partition, ranges) -> missing.put(partition, pieces(partition).missing(ranges)));
@@ -94,12 +95,6 @@ public final class Rendered {
       limits.require(log.compacts() ? rows : 0, bytes);
       missing.values().removeIf(List::isEmpty);
     }
-    touching(wanted)
-        .forEach(
-            (partition, used) ->
-                used.stream()
-                    .filter(piece -> !scratch.isReusable(expiry(piece)))
-                    .forEach(piece -> pieces(partition).put(renewed(piece))));
     return Optional.of(touching(wanted));
   }
 
@@ -147,6 +142,27 @@ public final class Rendered {
           recount ->
               pieces(recount.partition()).removeIf(Set.copyOf(recount.outdated())::contains));
     }
+  }
+
+  /**
+   * Copies the pieces that would go too soon, while the log's bounds are fresh. One with records
+   * that Kafka has dropped is rendered again, since copies would keep those records for ever.
+   */
+  private void renew(HotLog log, Map<Integer, List<Range>> wanted) {
+    touching(wanted)
+        .forEach(
+            (partition, used) -> {
+              for (Piece piece : used) {
+                if (scratch.isReusable(expiry(piece))) {
+                  continue;
+                }
+                if (piece.offsets().from() < log.ranges().get(partition).from()) {
+                  pieces(partition).removeIf(piece::equals);
+                } else {
+                  pieces(partition).put(renewed(piece));
+                }
+              }
+            });
   }
 
   private Piece renewed(Piece piece) {

@@ -11,6 +11,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -36,8 +38,13 @@ public final class Scratch implements AutoCloseable {
   /** Where engines are told to write. Their commits are refused, and some leave the files. */
   private static final String REFUSED = "refused";
 
+  /** Engines choose the names there, so the folder has their lifetime in seconds. */
+  private static final Pattern REFUSED_FILE =
+      Pattern.compile(Pattern.quote("/" + FOLDER + "/" + REFUSED + "/") + "(?:for-(\\d{1,12})/)?");
+
   private static final Pattern NAME = Pattern.compile("until-(\\d{1,12})-[0-9a-f-]{36}\\.[a-z.]+");
 
+  private final Optional<String> parent;
   private final Optional<String> root;
   private final Duration keep;
   private final InstantSource clock;
@@ -47,10 +54,20 @@ public final class Scratch implements AutoCloseable {
   /** Without a {@code parent}, only views that need no scratch file can be served. */
   public Scratch(
       Optional<String> parent, Duration keep, Supplier<FileIO> open, InstantSource clock) {
+    this.parent = parent;
     this.root = parent.map(folder -> LocationUtil.stripTrailingSlash(folder) + "/" + FOLDER + "/");
     this.keep = keep;
     this.open = open;
     this.clock = clock;
+  }
+
+  /**
+   * The same folder and storage, for one topic. Its rows are in no file that is begun later than
+   * {@code keep} after they left Kafka, so three times that is their longest stay, and a fourth is
+   * left for the sweep.
+   */
+  public Scratch erasingWithin(Duration limit) {
+    return new Scratch(parent, Collections.min(List.of(keep, limit.dividedBy(4))), this::io, clock);
   }
 
   public String location(String folder) {
@@ -63,7 +80,7 @@ public final class Scratch implements AutoCloseable {
   }
 
   public Optional<String> refusedWrites() {
-    return root.map(folder -> folder + REFUSED);
+    return root.map(folder -> folder + REFUSED + "/for-" + lifetime().toSeconds());
   }
 
   /** The location of a new file, with the extension that {@code name} has. */
@@ -121,33 +138,24 @@ public final class Scratch implements AutoCloseable {
     return copy;
   }
 
-  /** Removes what is due, whoever wrote it. */
-  public void sweep() {
-    if (root.isEmpty()) {
-      return;
-    }
-    if (!(io() instanceof SupportsPrefixOperations folders)) {
-      throw new IllegalStateException(
-          io().getClass().getName() + " cannot list files. Set another io-impl");
-    }
-    List<String> due;
-    try {
-      due =
-          StreamSupport.stream(folders.listPrefix(root.get()).spliterator(), false)
-              .filter(this::isDue)
-              .map(FileInfo::location)
-              .toList();
-    } catch (UncheckedIOException e) {
-      if (e.getCause() instanceof FileNotFoundException) {
-        return;
+  /** Removes what is due, whoever wrote it. Returns the shortest lifetime among what stays. */
+  public Duration sweep() {
+    List<String> due = new ArrayList<>();
+    Duration shortest = lifetime();
+    for (FileInfo file : list()) {
+      Instant expiry = expiry(file);
+      if (isGone(expiry)) {
+        due.add(file.location());
+      } else if (expiry.isBefore(written(file).plus(shortest))) {
+        shortest = Duration.between(written(file), expiry);
       }
-      throw e;
     }
-    if (io() instanceof SupportsBulkOperations bulk) {
+    if (!due.isEmpty() && io() instanceof SupportsBulkOperations bulk) {
       bulk.deleteFiles(due);
     } else {
-      due.forEach(io()::deleteFile);
+      due.forEach(location -> io().deleteFile(location));
     }
+    return shortest;
   }
 
   public synchronized FileIO io() {
@@ -168,10 +176,36 @@ public final class Scratch implements AutoCloseable {
     }
   }
 
-  private boolean isDue(FileInfo file) {
-    return file.location().contains("/" + FOLDER + "/" + REFUSED + "/")
-        ? isGone(Instant.ofEpochMilli(file.createdAtMillis()).plus(lifetime()))
-        : namedExpiry(file.location()).filter(this::isGone).isPresent();
+  private List<FileInfo> list() {
+    if (root.isEmpty()) {
+      return List.of();
+    }
+    if (!(io() instanceof SupportsPrefixOperations folders)) {
+      throw new IllegalStateException(
+          io().getClass().getName() + " cannot list files. Set another io-impl");
+    }
+    try {
+      return StreamSupport.stream(folders.listPrefix(root.get()).spliterator(), false).toList();
+    } catch (UncheckedIOException e) {
+      if (e.getCause() instanceof FileNotFoundException) {
+        return List.of();
+      }
+      throw e;
+    }
+  }
+
+  private Instant expiry(FileInfo file) {
+    Matcher refused = REFUSED_FILE.matcher(file.location());
+    if (!refused.find()) {
+      return namedExpiry(file.location()).orElse(Instant.MAX);
+    }
+    String seconds = refused.group(1);
+    return written(file)
+        .plus(seconds == null ? lifetime() : Duration.ofSeconds(Long.parseLong(seconds)));
+  }
+
+  private static Instant written(FileInfo file) {
+    return Instant.ofEpochMilli(file.createdAtMillis());
   }
 
   private static Optional<Instant> namedExpiry(String location) {

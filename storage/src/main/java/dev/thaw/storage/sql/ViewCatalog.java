@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import com.github.benmanes.caffeine.cache.Scheduler;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.catalog.Catalogs;
@@ -74,6 +75,7 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
     this.views =
         Caffeine.newBuilder()
             .executor(Runnable::run)
+            .scheduler(Scheduler.systemScheduler())
             .maximumSize(MAX_REMEMBERED)
             .expireAfterAccess(scratch.lifetime())
             .build(listed -> new Views(listed, backends));
@@ -145,12 +147,6 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
       throw new IllegalStateException("cannot load " + id, e);
     }
     return table.orElseThrow(() -> new NoSuchTableException("Table does not exist: %s", id));
-  }
-
-  /** Removes the scratch files that are due, whichever replica wrote them. */
-  public void sweep() {
-    views.cleanUp();
-    backends.scratch().sweep();
   }
 
   @Override

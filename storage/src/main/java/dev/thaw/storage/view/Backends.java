@@ -4,6 +4,7 @@ import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.storage.render.HotLimits;
 import dev.thaw.storage.render.Readers;
 import dev.thaw.storage.scratch.Scratch;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.function.Supplier;
@@ -23,6 +24,11 @@ public record Backends(
     Scratch scratch,
     HotLimits limits,
     Executor surveyors) {
+
+  Backends erasingWithin(Duration limit) {
+    return new Backends(
+        admin, readers, catalog, registry, scratch.erasingWithin(limit), limits, surveyors);
+  }
 
   Optional<Table> table(TableIdentifier id) {
     try {

@@ -2,6 +2,7 @@ package dev.thaw.storage.view;
 
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.storage.contents.ReadSettings;
+import java.time.Duration;
 import java.util.Optional;
 import org.apache.iceberg.catalog.TableIdentifier;
 
@@ -13,6 +14,7 @@ public record Listed(String name, Optional<Topic> topic, Optional<TableIdentifie
    * @param named listed by name, so that a missing table is a fault rather than "no history"
    * @param archived whether this config archives it, and so is known to have the table's format
    * @param earlierTable a table with its past, without which merged would be partial
+   * @param eraseWithin how long its records may stay in scratch files after they have left Kafka
    */
   public record Topic(
       String name,
@@ -20,7 +22,8 @@ public record Listed(String name, Optional<Topic> topic, Optional<TableIdentifie
       boolean archived,
       ReadSettings read,
       ColumnSettings columns,
-      Optional<TableIdentifier> earlierTable) {}
+      Optional<TableIdentifier> earlierTable,
+      Optional<Duration> eraseWithin) {}
 
   public static Listed ofTable(String name, TableIdentifier table) {
     return new Listed(name, Optional.empty(), Optional.of(table));

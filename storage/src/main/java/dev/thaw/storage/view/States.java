@@ -60,6 +60,10 @@ final class States {
 
   /** Nothing if the load took so long that its files would go too soon. */
   Optional<Table> serve(Recipe recipe) {
+    // Manifests have values as statistics, and written now they would outlive those files too far.
+    if (!recipe.locations().map(scratch::expiry).allMatch(scratch::isServable)) {
+      return Optional.empty();
+    }
     TableMetadata base = draft.metadata();
     List<Snapshot> archive =
         Stream.ofNullable(recipe.onArchive ? base.currentSnapshot() : null).toList();

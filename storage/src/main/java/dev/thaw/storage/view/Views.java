@@ -37,7 +37,12 @@ public final class Views {
 
   public Views(Listed listed, Backends backends) {
     this.listed = listed;
-    this.backends = backends;
+    this.backends =
+        listed
+            .topic()
+            .flatMap(Listed.Topic::eraseWithin)
+            .map(backends::erasingWithin)
+            .orElse(backends);
   }
 
   /** Nothing if the view has no such table. Blocks. */
