@@ -1,6 +1,11 @@
 package dev.thaw.storage.commit;
 
+import dev.thaw.storage.catalog.MissingFiles;
 import dev.thaw.storage.layout.FileNames;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -30,8 +35,26 @@ public final class MetadataFiles {
     return name.matches() ? Long.parseLong(name.group(1)) : -1;
   }
 
-  /** Nothing for one that has just been removed, or that a crash cut short. */
+  /** Nothing for one that has just been removed, or that a crash cut short. Throws in an outage. */
   public static Optional<TableMetadata> read(Table table, String location) {
+    // The parser fails alike on bad bytes and on none, so storage is tried apart from it.
+    return parse(table, location)
+        .or(
+            () ->
+                MissingFiles.readUnlessGone(table.io(), location, () -> drain(table, location))
+                    ? parse(table, location)
+                    : Optional.empty());
+  }
+
+  private static void drain(Table table, String location) {
+    try (InputStream in = table.io().newInputFile(location).newStream()) {
+      in.transferTo(OutputStream.nullOutputStream());
+    } catch (IOException e) {
+      throw new UncheckedIOException("cannot read " + location, e);
+    }
+  }
+
+  private static Optional<TableMetadata> parse(Table table, String location) {
     try {
       return Optional.of(TableMetadataParser.read(table.io(), location));
     } catch (RuntimeException unreadable) {

@@ -119,6 +119,17 @@ class NewTableTest extends ArchiveFixture {
     assertThat(replay()).isEqualTo(sent);
   }
 
+  @Test
+  void anArchiveThatCannotBeReadJustNowIsNotTakenForNone() {
+    archive(TRIM);
+    real.dropTable(ID, false);
+    faults.fail(".metadata.json");
+
+    assertThatThrownBy(() -> archive(TRIM)).isInstanceOf(RuntimeException.class);
+    faults.heal();
+    assertThat(real.tableExists(ID)).isFalse();
+  }
+
   private List<Path> archiveAndLose() {
     archiveWith(rest, TRIM);
     real.dropTable(ID, false);
