@@ -14,6 +14,7 @@ import dev.thaw.storage.progress.ProgressFormat;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.RawHeaders;
 import dev.thaw.testkit.Seen;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
@@ -39,11 +40,13 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Every release's table in {@code src/test/kept} must still replay, and take new records. Those
- * folders never change. To add this release's, run this test with {@code -Dthaw.keep=VERSION}.
+ * folders never change. To add this release's, run this test with {@code -Dthaw.keep=VERSION}. A
+ * name that ends in {@code layout-2} gives a table with a header key that is not UTF-8.
  */
 class KeptTablesTest {
   private static final Path KEPT = Path.of("src/test/kept");
   private static final long TIME = 1_700_000_000_000L;
+  private static final String LAST_VALUE = "{\"id\":2,\"price\":1.5}";
 
   /** What every kept table holds, by offset. Offsets 2 and 3 are a hole, and 5 and 6 a gap. */
   private static final List<Seen> RECORDS =
@@ -56,7 +59,10 @@ class KeptTablesTest {
               new RecordHeader("h", null)),
           seen(1, null, "not JSON"),
           seen(4, "", null),
-          seen(7, "b", "{\"id\":2,\"price\":1.5}"));
+          seen(7, "b", LAST_VALUE));
+
+  /** The headers of offset 7 in a table of layout 2. It then has no key. */
+  private static final List<String> BINARY_KEYS = List.of("6772f6df65=01", "68", "efbfbd=");
 
   private final KafkaCluster kafka = KafkaCluster.shared();
   private final int httpPort = FreePorts.take(4);
@@ -99,10 +105,19 @@ class KeptTablesTest {
 
     assertThat(topic.read()).isEmpty();
     try (Server server = Server.start(config, false)) {
-      assertThat(Clients.readAll("127.0.0.1:" + (httpPort + 1), topic, Map.of()))
-          .isEqualTo(Stream.concat(RECORDS.stream(), Stream.of(next)).toList());
+      List<Seen> replayed = Clients.readAll("127.0.0.1:" + (httpPort + 1), topic, Map.of());
+      List<Seen> expected = new ArrayList<>(RECORDS);
+      expected.add(next);
+      if (isLayoutTwo(release)) {
+        assertThat(RawHeaders.of(replayed).get(3)).isEqualTo(BINARY_KEYS);
+        expected.set(
+            3, seen(7, null, LAST_VALUE, replayed.get(3).headers().toArray(Header[]::new)));
+      }
+      assertThat(replayed).isEqualTo(expected);
     }
     table.refresh();
+    assertThat(table.properties())
+        .containsEntry("thaw.layout-version", isLayoutTwo(release) ? "2" : "1");
     assertThat(ProgressFormat.read(table.currentSnapshot().summary()).get(0).holes())
         .containsExactly(new Range(2, 4));
     try (CloseableIterable<Record> rows = IcebergGenerics.read(table).build()) {
@@ -122,9 +137,17 @@ class KeptTablesTest {
     topic.append(2).deleteBefore(4);
     send(topic, RECORDS.get(2));
     topic.transaction(false, "aborted");
-    send(topic, RECORDS.get(3));
+    if (isLayoutTwo(release)) {
+      RawHeaders.send(topic, TIME + 7, LAST_VALUE, BINARY_KEYS);
+    } else {
+      send(topic, RECORDS.get(3));
+    }
     archive(config);
     Files.delete(config.file());
+  }
+
+  private static boolean isLayoutTwo(Path release) {
+    return release.toString().endsWith("layout-2");
   }
 
   private Config config(Path release, TestTopic topic) throws IOException {

@@ -1,7 +1,5 @@
 package dev.thaw.storage.batch;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.kafka.common.header.Header;
@@ -85,7 +83,7 @@ public final class BatchWriter {
     for (Header header : row.headers()) {
       byte[] bytes = header.value();
       header(
-          key.set(ByteBuffer.wrap(header.key().getBytes(UTF_8))),
+          key.set(BinaryKeyHeader.keyBytes(header)),
           value.set(bytes == null ? null : ByteBuffer.wrap(bytes)));
     }
     append(

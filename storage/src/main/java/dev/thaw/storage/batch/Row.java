@@ -39,6 +39,8 @@ public record Row(
     for (RecordBatch batch : MemoryRecords.readableRecords(needed).batches()) {
       for (Record record : batch) {
         if (record.offset() >= from && record.offset() < end) {
+          Header[] headers = record.headers();
+          BinaryKeyHeader.keepKeys(headers);
           rows.add(
               new Row(
                   record.offset(),
@@ -47,7 +49,7 @@ public record Row(
                   batch.partitionLeaderEpoch(),
                   record.key(),
                   record.value(),
-                  record.headers()));
+                  headers));
         }
       }
     }
@@ -79,7 +81,11 @@ public record Row(
         copy(key),
         copy(value),
         Arrays.stream(headers)
-            .map(header -> new RecordHeader(header.key(), header.value()))
+            .map(
+                header ->
+                    header instanceof BinaryKeyHeader
+                        ? header
+                        : new RecordHeader(header.key(), header.value()))
             .toArray(Header[]::new));
   }
 

@@ -1,5 +1,6 @@
 package dev.thaw.storage.generic;
 
+import dev.thaw.storage.batch.BinaryKeyHeader;
 import dev.thaw.storage.batch.Row;
 import dev.thaw.storage.layout.Layout;
 import java.nio.ByteBuffer;
@@ -34,6 +35,7 @@ public final class RowConverter {
   private final Cell headers;
   private final Cell headerKeys;
   private final Cell headerValues;
+  private final Cell headerKeyBytes;
   private final Fallback keyFallback;
   private final Fallback valueFallback;
 
@@ -55,6 +57,7 @@ public final class RowConverter {
             : new Schema();
     this.headerKeys = Cell.of(header, layout.headerKey());
     this.headerValues = Cell.of(header, layout.headerValue());
+    this.headerKeyBytes = Cell.of(header, layout.headerKeyBytes());
     this.keyFallback = keyFallback;
     this.valueFallback = valueFallback;
   }
@@ -89,7 +92,8 @@ public final class RowConverter {
     } else if (stored instanceof List<?> list) {
       for (Object element : list) {
         if (element instanceof Record header) {
-          add(all, headerKeys.get(header), headerValues.get(header));
+          Object exact = headerKeyBytes.get(header);
+          add(all, exact != null ? exact : headerKeys.get(header), headerValues.get(header));
         }
       }
     }
@@ -99,10 +103,11 @@ public final class RowConverter {
   /** Kafka has no header without a key. */
   private static void add(List<Header> all, @Nullable Object key, @Nullable Object value) {
     if (key != null) {
+      byte[] content = Utils.toNullableArray(Cell.bytes(value));
       all.add(
-          new RecordHeader(
-              key instanceof ByteBuffer bytes ? Utils.utf8(bytes) : key.toString(),
-              Utils.toNullableArray(Cell.bytes(value))));
+          key instanceof ByteBuffer bytes
+              ? BinaryKeyHeader.of(bytes, content)
+              : new RecordHeader(key.toString(), content));
     }
   }
 }

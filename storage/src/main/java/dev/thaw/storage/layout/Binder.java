@@ -63,6 +63,7 @@ final class Binder {
             id(KafkaColumn.HEADERS),
             header.isEmpty() ? ABSENT : header.get(0).fieldId(),
             header.isEmpty() ? ABSENT : header.get(1).fieldId(),
+            headers == null ? ABSENT : KafkaColumn.headerKeyBytes(headers.type()).orElse(ABSENT),
             ticksPerMilli(),
             Optional.ofNullable(found.get(KafkaColumn.TOPIC))
                 .map(field -> new Layout.Topic(field.fieldId(), topic)),

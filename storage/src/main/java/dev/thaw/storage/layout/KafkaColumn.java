@@ -3,6 +3,7 @@ package dev.thaw.storage.layout;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
@@ -58,6 +59,16 @@ public enum KafkaColumn {
     Types.NestedField key = header.caseInsensitiveField("key");
     Types.NestedField value = header.caseInsensitiveField("value");
     return key != null && value != null ? List.of(key, value) : header.fields();
+  }
+
+  /** The id of the field with the keys that are not UTF-8, which a copy of Thaw's table has too. */
+  static Optional<Integer> headerKeyBytes(Type headers) {
+    return headers instanceof Types.ListType list
+            && list.elementType() instanceof Types.StructType header
+        ? Optional.ofNullable(header.field(ThawLayout.HEADER_KEY_BYTES))
+            .filter(field -> field.type().typeId() == Type.TypeID.BINARY)
+            .map(Types.NestedField::fieldId)
+        : Optional.empty();
   }
 
   static boolean holdsBytes(Type type) {

@@ -13,6 +13,7 @@ import org.apache.iceberg.types.TypeUtil;
  * The field ids under which a table keeps the parts of a record. Readers know no column names.
  *
  * @param key the column with the original bytes. Like any other it may be {@link #ABSENT}.
+ * @param headerKeyBytes stands in for a header's key wherever it is not null
  * @param ticksPerMilli the unit of the timestamp column
  * @param topic which rows to take, in a table that may hold several topics
  * @param typedKey where the key is in a row that lacks its bytes
@@ -28,6 +29,7 @@ public record Layout(
     int headers,
     int headerKey,
     int headerValue,
+    int headerKeyBytes,
     long ticksPerMilli,
     Optional<Topic> topic,
     Optional<TypedPart> typedKey,
@@ -38,6 +40,7 @@ public record Layout(
   /** For an index of all files, whatever they hold. */
   public static final Layout NONE =
       new Layout(
+          ABSENT,
           ABSENT,
           ABSENT,
           ABSENT,
@@ -68,6 +71,7 @@ public record Layout(
         ABSENT,
         ABSENT,
         ABSENT,
+        ABSENT,
         ticksPerMilli,
         topic,
         Optional.empty(),
@@ -87,6 +91,7 @@ public record Layout(
         headers,
         headerKey,
         headerValue,
+        headerKeyBytes,
         ticksPerMilli,
         topic,
         typedKey,
@@ -106,6 +111,7 @@ public record Layout(
         headers,
         headerKey,
         headerValue,
+        headerKeyBytes,
         ticksPerMilli,
         topic,
         typedKey,
@@ -124,6 +130,7 @@ public record Layout(
         headers,
         headerKey,
         headerValue,
+        headerKeyBytes,
         ticksPerMilli,
         topic,
         newKey,

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
@@ -38,6 +39,9 @@ public final class ThawLayout {
 
   /** Only with typed columns. */
   public static final String ERROR = ColumnNames.ERROR;
+
+  /** A field of each header, which a table gets with its first key that is not UTF-8. */
+  public static final String HEADER_KEY_BYTES = "key_bytes";
 
   private static final String HEADER_KEY = HEADERS + ".element.key";
   private static final String HEADER_VALUE = HEADERS + ".element.value";
@@ -85,6 +89,7 @@ public final class ThawLayout {
         fieldId(table, HEADERS),
         fieldId(table, HEADER_KEY),
         fieldId(table, HEADER_VALUE),
+        headerKeyBytes(table),
         1,
         Optional.empty(),
         Optional.empty(),
@@ -107,6 +112,23 @@ public final class ThawLayout {
                         "table %s has no column %s of type %s. Set `table:` to a table in Thaw's layout"
                             .formatted(table.name(), column, type.name().toLowerCase(Locale.ROOT))))
             .fieldId();
+  }
+
+  /** Like {@link #fieldId}, for a field that may have come after its column was renamed. */
+  private static int headerKeyBytes(Table table) {
+    int headers = fieldId(table, HEADERS);
+    Optional<Integer> id =
+        new TreeMap<>(table.schemas())
+            .values().stream()
+                .flatMap(schema -> Stream.ofNullable(schema.findType(headers)))
+                .flatMap(type -> KafkaColumn.headerKeyBytes(type).stream())
+                .findFirst();
+    if (id.isPresent() && table.schema().findField(id.get()) == null) {
+      throw new UnusableTableException(
+          "table %s has lost its field %s.element.%s, so replay would alter header keys. Make its earlier schema current again"
+              .formatted(table.name(), HEADERS, HEADER_KEY_BYTES));
+    }
+    return id.orElse(Layout.ABSENT);
   }
 
   public static Catalog.TableBuilder newTable(Catalog catalog, TableIdentifier id) {

@@ -10,9 +10,7 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
   /** Marks a new table whose folder may yet turn out to hold a lost archive. */
   public static final String UNCHECKED = "thaw.unchecked";
 
-  private static final int LAYOUT_VERSION = 1;
-
-  private static final String VERSION = "thaw.layout-version";
+  private static final String VERSION = LayoutVersion.PROPERTY;
   private static final String CLUSTER_ID = "thaw.cluster-id";
   private static final String TOPIC = "thaw.topic";
   private static final String TOPIC_ID = "thaw.topic-id";
@@ -47,18 +45,13 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
           "table %s is still being created. Run `thaw archive`, or see its log"
               .formatted(table.name()));
     }
-    String version = property(table, VERSION);
-    if (!version.equals(String.valueOf(LAYOUT_VERSION))) {
-      throw new UnusableTableException(
-          "table %s has layout version %s, and this Thaw knows only %d. Upgrade Thaw"
-              .formatted(table.name(), version, LAYOUT_VERSION));
-    }
+    LayoutVersion.requireKnown(table, property(table, VERSION));
   }
 
   public Map<String, String> toProperties() {
     return Map.of(
         VERSION,
-        String.valueOf(LAYOUT_VERSION),
+        LayoutVersion.FIRST,
         CLUSTER_ID,
         clusterId,
         TOPIC,

@@ -3,6 +3,7 @@ package dev.thaw.storage.parquet;
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.batch.BatchWriter;
+import dev.thaw.storage.batch.Field;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ final class RecordFramer {
   private final ColumnCursor values;
   private final @Nullable ColumnCursor headerKeys;
   private final @Nullable ColumnCursor headerValues;
+  private final @Nullable ColumnCursor headerKeyBytes;
   private final long ticksPerMilli;
   private final boolean typesAreNames;
 
@@ -37,6 +39,7 @@ final class RecordFramer {
     values = cursors.getOrDefault(Role.VALUE, ColumnCursor.nulls());
     headerKeys = cursors.get(Role.HEADER_KEY);
     headerValues = cursors.get(Role.HEADER_VALUE);
+    headerKeyBytes = cursors.get(Role.HEADER_KEY_BYTES);
     ticksPerMilli = timestamps.leaf().ticksPerMilli();
     typesAreNames = timestampTypes.leaf().isBinary();
   }
@@ -68,10 +71,21 @@ final class RecordFramer {
   private void frameHeaders(ColumnCursor names, ColumnCursor contents) {
     if (names.skipEmptyList()) {
       contents.skipEmptyList();
+      if (headerKeyBytes != null) {
+        headerKeyBytes.skipEmptyList();
+      }
       return;
     }
     do {
-      writer.header(names.nextBytes(), contents.nextBytes());
+      writer.header(exactKey(names.nextBytes()), contents.nextBytes());
     } while (names.listContinues());
+  }
+
+  private Field exactKey(Field text) {
+    if (headerKeyBytes == null) {
+      return text;
+    }
+    Field bytes = headerKeyBytes.nextBytes();
+    return bytes.isNull() ? text : bytes;
   }
 }

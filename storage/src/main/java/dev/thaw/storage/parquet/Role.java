@@ -12,7 +12,8 @@ enum Role {
   KEY(Layout::key),
   VALUE(Layout::value),
   HEADER_KEY(Layout::headerKey),
-  HEADER_VALUE(Layout::headerValue);
+  HEADER_VALUE(Layout::headerValue),
+  HEADER_KEY_BYTES(Layout::headerKeyBytes);
 
   @SuppressWarnings("ImmutableEnumChecker") // A method reference has no state.
   private final ToIntFunction<Layout> fieldId;
@@ -25,12 +26,19 @@ enum Role {
     return fieldId.applyAsInt(layout);
   }
 
+  /** Whether a file without this column says all the same what its records are. */
+  boolean mayBeMissing(Layout layout) {
+    // A table gets the bytes of keys only when it needs them, so its older files lack them.
+    return this == HEADER_KEY_BYTES || fieldId(layout) == Layout.ABSENT;
+  }
+
   boolean accepts(Leaf leaf) {
     return switch (this) {
       case TIMESTAMP_TYPE -> (leaf.width() > 0 || leaf.isBinary()) && leaf.maxRepetition() == 0;
       case OFFSET, TIMESTAMP, LEADER_EPOCH -> leaf.width() > 0 && leaf.maxRepetition() == 0;
       case KEY, VALUE -> leaf.isBinary() && leaf.maxRepetition() == 0;
-      case HEADER_KEY, HEADER_VALUE -> leaf.isBinary() && leaf.maxRepetition() == 1;
+      case HEADER_KEY, HEADER_VALUE, HEADER_KEY_BYTES ->
+          leaf.isBinary() && leaf.maxRepetition() == 1;
     };
   }
 }

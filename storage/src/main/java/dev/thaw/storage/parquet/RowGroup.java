@@ -96,7 +96,10 @@ public final class RowGroup {
         layout.ticksPerMilli() > 0
             && Arrays.stream(Role.values())
                 .allMatch(
-                    role -> role.fieldId(layout) == Layout.ABSENT || columns.containsKey(role))
+                    role ->
+                        leaves.containsKey(role.fieldId(layout))
+                            ? columns.containsKey(role)
+                            : role.mayBeMissing(layout))
             && (layout.typedKey().isEmpty() || hasNoNulls(Role.KEY))
             && (layout.typedValue().isEmpty() || hasNoNulls(Role.VALUE));
   }

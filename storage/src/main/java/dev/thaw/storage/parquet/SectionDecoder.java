@@ -34,7 +34,9 @@ public final class SectionDecoder {
           } else if (column.constant().isPresent()) {
             cursors.put(
                 role, ColumnCursor.counting(column.leaf(), column.constant().getAsLong(), 0));
-          } else if (hasHeaders || column.leaf().maxRepetition() == 0) {
+          } else if (role == Role.HEADER_KEY_BYTES
+              ? !column.isAllNull()
+              : hasHeaders || column.leaf().maxRepetition() == 0) {
             stored.put(role, column);
           }
         });

@@ -1,12 +1,11 @@
 package dev.thaw.storage.render;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.FittedPayloads;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.FieldPath;
+import dev.thaw.storage.batch.BinaryKeyHeader;
 import dev.thaw.storage.generic.Cell;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.ThawLayout;
@@ -153,18 +152,22 @@ final class ForeignRows {
     Types.StructType element = type.asListType().elementType().asStructType();
     Types.NestedField key = element.field(layout.headerKey());
     Types.NestedField value = element.field(layout.headerValue());
+    Types.NestedField keyBytes = element.field(layout.headerKeyBytes());
     List<Record> entries = new ArrayList<>();
     for (Header header : record.headers()) {
       Record entry = GenericRecord.create(element);
       entry.setField(key.name(), key(header, key.type()));
       entry.setField(value.name(), value(header, value.type()));
+      if (keyBytes != null && header instanceof BinaryKeyHeader) {
+        entry.setField(keyBytes.name(), key(header, keyBytes.type()));
+      }
       entries.add(entry);
     }
     return entries;
   }
 
   private static @Nullable Object key(Header header, Type type) {
-    return bytes(UTF_8.encode(header.key()), type);
+    return bytes(BinaryKeyHeader.keyBytes(header), type);
   }
 
   private static @Nullable Object value(Header header, Type type) {

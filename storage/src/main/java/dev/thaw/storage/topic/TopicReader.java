@@ -3,9 +3,12 @@ package dev.thaw.storage.topic;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
+import dev.thaw.storage.batch.BinaryKeyHeader;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,6 +24,8 @@ import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.OffsetOutOfRangeException;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 
 /** Reads committed records, in no group, from exactly the offsets it is given. For one thread. */
@@ -118,7 +123,9 @@ public final class TopicReader implements AutoCloseable {
       }
       for (Map.Entry<TopicPartition, OffsetAndMetadata> next : records.nextOffsets().entrySet()) {
         Sink sink = requireNonNull(open.get(next.getKey()));
-        sink.take(records.records(next.getKey()), next.getValue());
+        List<ConsumerRecord<ByteBuffer, ByteBuffer>> ofPartition = records.records(next.getKey());
+        ofPartition.forEach(record -> keepKeys(record.headers()));
+        sink.take(ofPartition, next.getValue());
         if (sink.isDone()) {
           open.remove(next.getKey());
           consumer.pause(List.of(next.getKey()));
@@ -135,6 +142,17 @@ public final class TopicReader implements AutoCloseable {
   @Override
   public void close() {
     consumer.close(CloseOptions.timeout(Duration.ZERO));
+  }
+
+  private static void keepKeys(Headers headers) {
+    Header[] exact = headers.toArray();
+    if (BinaryKeyHeader.keepKeys(exact)) {
+      for (Iterator<Header> parsed = headers.iterator(); parsed.hasNext(); ) {
+        parsed.next();
+        parsed.remove();
+      }
+      Arrays.stream(exact).forEach(headers::add);
+    }
   }
 
   private void seek(Map<TopicPartition, OffsetAndMetadata> positions) {

@@ -1,5 +1,6 @@
 package dev.thaw.storage.write;
 
+import dev.thaw.storage.batch.BinaryKeyHeader;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.ThawLayout;
 import java.nio.ByteBuffer;
@@ -31,6 +32,9 @@ public final class RawRows {
   private final int headerKey;
   private final int headerValue;
 
+  /** -1 while the table has no such field. */
+  private final int headerKeyBytes;
+
   public RawRows(Table table) {
     Layout layout = ThawLayout.bind(table);
     Schema schema = table.schema();
@@ -47,6 +51,10 @@ public final class RawRows {
     emptyHeader = GenericRecord.create(header);
     headerKey = header.fields().indexOf(header.field(layout.headerKey()));
     headerValue = header.fields().indexOf(header.field(layout.headerValue()));
+    headerKeyBytes =
+        layout.headerKeyBytes() == Layout.ABSENT
+            ? -1
+            : header.fields().indexOf(header.field(layout.headerKeyBytes()));
   }
 
   public RowFormat format() {
@@ -83,6 +91,9 @@ public final class RawRows {
       Record entry = emptyHeader.copy();
       entry.set(headerKey, header.key());
       entry.set(headerValue, header.value() == null ? null : ByteBuffer.wrap(header.value()));
+      if (header instanceof BinaryKeyHeader) {
+        entry.set(headerKeyBytes, BinaryKeyHeader.keyBytes(header));
+      }
       list.add(entry);
     }
     return list;

@@ -4,12 +4,14 @@ import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.TypedColumns;
 import dev.thaw.codec.TypedRow;
+import dev.thaw.storage.batch.BinaryKeyHeader;
 import java.nio.ByteBuffer;
 import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.Table;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** Makes rows of one topic's records, with the columns and partitioning that its table has now. */
@@ -17,6 +19,7 @@ public final class RecordRows {
   private final Table table;
   private final Partitioning partitioning;
   private final @Nullable TypedColumns columns;
+  private boolean isUpgraded;
   private RawRows raw;
   private TypedRows typed;
 
@@ -49,6 +52,11 @@ public final class RecordRows {
   /** Returns false if the record could not be decoded. It is written all the same. */
   public boolean write(
       ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now, RowFiles files) {
+    if (!isUpgraded && hasBinaryKey(record)) {
+      LayoutUpgrade.addHeaderKeyBytes(table);
+      prepare();
+      isUpgraded = true;
+    }
     if (columns == null) {
       files.write(raw.format(), raw.of(record, now));
       return true;
@@ -57,5 +65,14 @@ public final class RecordRows {
         columns.decode(record.key(), record.value(), record.headers().toArray(), now.toInstant());
     typed.write(raw.of(record, now), decoded, files);
     return !decoded.failed();
+  }
+
+  private static boolean hasBinaryKey(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
+    for (Header header : record.headers()) {
+      if (header instanceof BinaryKeyHeader) {
+        return true;
+      }
+    }
+    return false;
   }
 }

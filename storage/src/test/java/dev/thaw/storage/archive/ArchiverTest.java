@@ -374,7 +374,7 @@ class ArchiverTest extends ArchiveFixture {
   @Test
   void neverWritesToANewerLayout() {
     archive(KEEP);
-    table().updateProperties().set("thaw.layout-version", "2").commit();
+    table().updateProperties().set("thaw.layout-version", "3").commit();
     topic.append(1);
 
     assertThatThrownBy(() -> archive(TRIM)).hasMessageContaining("Upgrade Thaw");
