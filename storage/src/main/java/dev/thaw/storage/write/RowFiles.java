@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +13,7 @@ import org.apache.iceberg.PartitionKey;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sorts rows into new data files, by Kafka partition and by the table's own partitioning. Rows for
@@ -22,6 +24,7 @@ public final class RowFiles implements AutoCloseable {
   public static final int MAX_OPEN = 64;
 
   private static final int WAITING_BYTES_PER_OPEN_FILE = 1 << 20;
+  private static final int BYTES_PER_VALUE = 32;
   private static final int ROWS_BETWEEN_SIZE_CHECKS = 128;
 
   private record Lane(RowFormat format, int partition, PartitionKey key) {
@@ -86,14 +89,31 @@ public final class RowFiles implements AutoCloseable {
 
   private void keepWaiting(Lane lane, Record row) {
     waiting.computeIfAbsent(lane, key -> new ArrayList<>()).add(row.copy());
-    waitingBytes += 32L * row.size();
-    for (int i = 0; i < row.size(); i++) {
-      // Once as bytes, and about twice more as typed values.
-      waitingBytes += row.get(i) instanceof ByteBuffer bytes ? 3L * bytes.remaining() : 0;
-    }
+    waitingBytes += heapBytes(row);
     if (waitingBytes > (long) maxOpen * WAITING_BYTES_PER_OPEN_FILE) {
       writeWaiting();
     }
+  }
+
+  /** Headers and typed values count too, since they can be many times a row's key and value. */
+  private static long heapBytes(@Nullable Object value) {
+    long bytes = BYTES_PER_VALUE;
+    if (value instanceof ByteBuffer buffer) {
+      bytes += buffer.remaining();
+    } else if (value instanceof String text) {
+      bytes += 2L * text.length();
+    } else if (value instanceof Record struct) {
+      for (int i = 0; i < struct.size(); i++) {
+        bytes += heapBytes(struct.get(i));
+      }
+    } else if (value instanceof Collection<?> elements) {
+      for (Object element : elements) {
+        bytes += heapBytes(element);
+      }
+    } else if (value instanceof Map<?, ?> map) {
+      bytes += heapBytes(map.keySet()) + heapBytes(map.values());
+    }
+    return bytes;
   }
 
   private void writeWaiting() {
