@@ -10,6 +10,8 @@
   <!-- Thaw reports these failures itself, once, and with the topic's name. -->
   <logger name="com.github.benmanes.caffeine" level="off"/>
   <logger name="org.apache.iceberg.util.Tasks" level="error"/>
+  <!-- It logs an error whenever PollBudget ends a poll, and throws every real one. -->
+  <logger name="org.apache.kafka.clients.consumer.internals.CompletedFetch" level="off"/>
 
   <root level="${THAW_LIBRARY_LOG:-error}">
     <appender-ref ref="stderr"/>

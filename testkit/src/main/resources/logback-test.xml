@@ -7,6 +7,7 @@
   </appender>
   <logger name="dev.thaw" level="${THAW_LOG:-info}"/>
   <logger name="com.github.benmanes.caffeine" level="off"/>
+  <logger name="org.apache.kafka.clients.consumer.internals.CompletedFetch" level="off"/>
   <root level="error">
     <appender-ref ref="stderr"/>
   </root>

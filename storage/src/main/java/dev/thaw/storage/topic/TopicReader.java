@@ -26,7 +26,6 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.OffsetOutOfRangeException;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
-import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 
 /** Reads committed records, in no group, from exactly the offsets it is given. For one thread. */
 public final class TopicReader implements AutoCloseable {
@@ -48,18 +47,19 @@ public final class TopicReader implements AutoCloseable {
     boolean isDone();
   }
 
+  private final PollBudget budget = new PollBudget();
   private final KafkaConsumer<ByteBuffer, ByteBuffer> consumer;
 
   public TopicReader(Map<String, Object> clientProperties) {
     Map<String, Object> properties = consumerProperties(clientProperties);
-    properties.putIfAbsent(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 5000);
+    // The budget never sees a record that has only headers, so this is what bounds those.
+    properties.putIfAbsent(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 128);
     // A fetch that waits at the end of one partition holds up those of the next.
     properties.putIfAbsent(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 20);
     properties.put(ConsumerConfig.ISOLATION_LEVEL_CONFIG, "read_committed");
     properties.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "none");
     properties.put(ConsumerConfig.CHECK_CRCS_CONFIG, true);
-    this.consumer =
-        new KafkaConsumer<>(properties, new ByteBufferDeserializer(), new ByteBufferDeserializer());
+    this.consumer = new KafkaConsumer<>(properties, budget, budget);
   }
 
   /** The user's properties, without those that would make a consumer act on its own. */
@@ -115,6 +115,7 @@ public final class TopicReader implements AutoCloseable {
     long lastHeard = System.nanoTime();
     while (!open.isEmpty() && goOn.getAsBoolean()) {
       ConsumerRecords<ByteBuffer, ByteBuffer> records;
+      budget.renew();
       try {
         records = consumer.poll(POLL);
       } catch (OffsetOutOfRangeException e) {
