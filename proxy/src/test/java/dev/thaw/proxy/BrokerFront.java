@@ -7,19 +7,30 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.BiFunction;
+import org.apache.kafka.common.message.ResponseHeaderData;
+import org.apache.kafka.common.protocol.ApiKeys;
+import org.apache.kafka.common.protocol.ApiMessage;
+import org.apache.kafka.common.protocol.ByteBufferAccessor;
+import org.apache.kafka.common.requests.RequestUtils;
 
 /** A port in front of the real broker, where a test decides on each reply. */
 abstract class BrokerFront implements AutoCloseable {
   private final ServerSocket server = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
+  private final Queue<Socket> clients = new ConcurrentLinkedQueue<>();
+
   BrokerFront(int realPort) throws IOException {
     threads.submit(
         () -> {
           while (true) {
             Socket client = server.accept();
+            clients.add(client);
             threads.submit(() -> serve(client, realPort));
           }
         });
@@ -27,6 +38,22 @@ abstract class BrokerFront implements AutoCloseable {
 
   /** Both frames are without their size. */
   abstract ByteBuffer answer(byte[] request, Wire broker) throws IOException;
+
+  /** The broker's reply, with the body that {@code edit} makes of its body and version. */
+  static ByteBuffer edited(
+      byte[] request, Wire broker, BiFunction<ByteBufferAccessor, Short, ApiMessage> edit)
+      throws IOException {
+    broker.sendFrame(request);
+    short version = ByteBuffer.wrap(request).getShort(2);
+    ByteBufferAccessor frame = new ByteBufferAccessor(ByteBuffer.wrap(broker.receiveFrame()));
+    short headerVersion =
+        ApiKeys.forId(ByteBuffer.wrap(request).getShort(0)).responseHeaderVersion(version);
+    return RequestUtils.serialize(
+        new ResponseHeaderData(frame, headerVersion),
+        headerVersion,
+        edit.apply(frame, version),
+        version);
+  }
 
   int port() {
     return server.getLocalPort();
@@ -36,6 +63,9 @@ abstract class BrokerFront implements AutoCloseable {
   public void close() throws IOException {
     server.close();
     threads.shutdownNow();
+    for (Socket client : clients) {
+      client.close();
+    }
   }
 
   private Void serve(Socket client, int realPort) throws IOException {

@@ -18,7 +18,6 @@ import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.kafka.clients.admin.NewPartitions;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,12 +56,10 @@ class ContinuousTest extends EndToEnd {
                             .admin()
                             .listConsumerGroupOffsets(group)
                             .partitionsToOffsetAndMetadata()))
-                .isEqualTo(
-                    Map.of(
-                        topic.partition(0),
-                        new OffsetAndMetadata(8),
-                        topic.partition(1),
-                        new OffsetAndMetadata(3))));
+                .extractingFromEntries(
+                    entry -> Map.entry(entry.getKey(), entry.getValue().offset()))
+                .containsExactlyInAnyOrder(
+                    Map.entry(topic.partition(0), 8L), Map.entry(topic.partition(1), 3L)));
   }
 
   @Test

@@ -104,6 +104,8 @@ class DoctorTest extends EndToEnd {
       assertThat(doctor.stdout().lines().filter(line -> line.startsWith("  FAIL")))
           .as(doctor.stdout())
           .satisfiesExactly(
+              line ->
+                  assertThat(line).contains("nothing can be trimmed", "on topic __thaw_history"),
               line -> assertThat(line).contains("may not READ group closed"),
               line -> assertThat(line).contains("the schema registry at"),
               line -> assertThat(line).contains("lacks [DELETE, DESCRIBE_CONFIGS]"),

@@ -6,13 +6,11 @@ import java.nio.ByteBuffer;
 import java.util.function.BiFunction;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.FetchResponseData;
-import org.apache.kafka.common.message.ResponseHeaderData;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
-import org.apache.kafka.common.requests.RequestUtils;
 
 /** A front for the real broker, for replies that it does not give on demand. */
 final class EditedBroker extends BrokerFront {
@@ -61,18 +59,10 @@ final class EditedBroker extends BrokerFront {
 
   @Override
   ByteBuffer answer(byte[] request, Wire broker) throws IOException {
-    broker.sendFrame(request);
-    ByteBuffer reply = ByteBuffer.wrap(broker.receiveFrame());
-    if (ByteBuffer.wrap(request).getShort(0) != api.id) {
-      return reply;
+    if (ByteBuffer.wrap(request).getShort(0) == api.id) {
+      return edited(request, broker, edit);
     }
-    short version = ByteBuffer.wrap(request).getShort(2);
-    ByteBufferAccessor frame = new ByteBufferAccessor(reply);
-    short headerVersion = api.responseHeaderVersion(version);
-    return RequestUtils.serialize(
-        new ResponseHeaderData(frame, headerVersion),
-        headerVersion,
-        edit.apply(frame, version),
-        version);
+    broker.sendFrame(request);
+    return ByteBuffer.wrap(broker.receiveFrame());
   }
 }

@@ -31,7 +31,7 @@ class ReloadTest extends EndToEnd {
                   Requests.FETCH_LATEST,
                   new FetchResponseData())
               .sessionId();
-      assertThat(thaw.read(topic)).isEmpty();
+      assertThat(Requests.error(firstAnswer(topic, 0))).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
 
       reload(thaw.topic(topic, "watermark: broker-start"));
       assertThat(thaw.read(topic)).hasSize(5);
@@ -43,8 +43,8 @@ class ReloadTest extends EndToEnd {
     }
 
     assertThat(reload(thaw.reconfigure()))
-        .anyMatch(line -> line.contains(topic.name() + " now passes through"));
-    assertThat(thaw.read(topic)).isEmpty();
+        .anyMatch(line -> line.contains(topic.name() + " is no longer listed"));
+    assertThat(Requests.error(firstAnswer(topic, 0))).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
     assertThat(thaw.http("/iceberg/v1/namespaces/merged/tables"))
         .doesNotContain(TestThaw.tableId(topic).name());
   }

@@ -18,8 +18,10 @@ import dev.thaw.testkit.Seen;
 import dev.thaw.testkit.StorageFaults;
 import dev.thaw.testkit.TestTopic;
 import dev.thaw.testkit.Wire;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.PrintStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -53,6 +55,7 @@ final class TestThaw implements AutoCloseable {
   private final List<String> topics = new ArrayList<>();
   private String bootstrap;
   private Map<String, Object> properties = Map.of();
+  private Map<String, Object> catalogKeys = Map.of();
   private String extra = "";
   private String httpKeys = "";
   private String proxyKeys = "";
@@ -153,6 +156,37 @@ final class TestThaw implements AutoCloseable {
             .toArray(String[]::new));
   }
 
+  /** A command's exit code, and what it printed to either stream. */
+  record Ran(int exitCode, String output) {}
+
+  /** Runs a command with this config in this JVM, which is much quicker. */
+  Ran run(String... arguments) {
+    PrintStream out = System.out;
+    PrintStream err = System.err;
+    ByteArrayOutputStream printed = new ByteArrayOutputStream();
+    try (PrintStream both = new PrintStream(printed, true, UTF_8)) {
+      System.setOut(both);
+      System.setErr(both);
+      int exitCode =
+          Main.commandLine()
+              .execute(
+                  Stream.concat(
+                          Stream.of(arguments),
+                          Stream.of("--config", configFile("thaw.yaml").toString()))
+                      .toArray(String[]::new));
+      return new Ran(exitCode, printed.toString(UTF_8));
+    } finally {
+      System.setOut(out);
+      System.setErr(err);
+    }
+  }
+
+  /** Further properties of the catalog. */
+  TestThaw catalogKeys(Map<String, Object> keys) {
+    catalogKeys = keys;
+    return this;
+  }
+
   /** Forgets the entries of {@code topics:}, so that others can be given. */
   TestThaw reconfigure() {
     topics.clear();
@@ -251,6 +285,7 @@ final class TestThaw implements AutoCloseable {
         new HashMap<>(
             Map.of(
                 "type", "jdbc", "uri", "jdbc:sqlite:catalog/catalog.db", "warehouse", "warehouse"));
+    catalog.putAll(catalogKeys);
     if (watchStorage) {
       catalog.putAll(faults.catalogProperties(SyncingFileIO.class));
     }

@@ -68,6 +68,9 @@ class ThreeBrokersTest {
     // On the broker that is never stopped: without its coordinator, no consumer follows a new
     // leader.
     kafka.create(new NewTopic("__consumer_offsets", Map.of(0, List.of(1))));
+    kafka.create(
+        new NewTopic("__thaw_history", Map.of(0, List.of(1)))
+            .configs(Map.of("cleanup.policy", "compact")));
   }
 
   @AfterAll

@@ -12,6 +12,8 @@ import dev.thaw.storage.archive.TopicArchiver;
 import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.catalog.SyncingFileIO;
+import dev.thaw.storage.claims.ClaimLog;
+import dev.thaw.storage.claims.Deployment;
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.history.History;
 import dev.thaw.storage.history.ReplaySettings;
@@ -19,6 +21,7 @@ import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.trim.GroupLookup;
 import dev.thaw.storage.trim.TrimRule;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
@@ -65,6 +68,7 @@ public abstract class ArchiveFixture {
   protected CatalogSettings catalogSettings;
   protected Catalog real;
   protected InterceptingCatalog catalog;
+  protected ClaimLog claims;
   protected volatile Duration clockAhead = Duration.ZERO;
   protected final InstantSource clock = () -> Instant.now().plus(clockAhead);
 
@@ -76,15 +80,22 @@ public abstract class ArchiveFixture {
     catalogSettings = new CatalogSettings("thaw", properties);
     real = Catalogs.openOrCreate(catalogSettings);
     catalog = new InterceptingCatalog(real, Runnable::run);
+    claims =
+        new ClaimLog(Map.of("bootstrap.servers", kafka.bootstrap()), kafka.admin(), deployment());
   }
 
   @AfterEach
   void closeCatalog() {
+    claims.close();
     Catalogs.close(real);
   }
 
   protected static Settings trim(long keepRecords, Duration keepTime) {
     return KEEP.trim(new TrimRule(keepRecords, keepTime, List.of(), false));
+  }
+
+  protected Deployment deployment() {
+    return Deployment.of(catalogSettings, ID.namespace(), Optional.empty());
   }
 
   protected Archiver archiver(Catalog through) {
@@ -104,6 +115,8 @@ public abstract class ArchiveFixture {
         kafka.admin(),
         through,
         new SchemaRegistry(Optional.empty()),
+        claims,
+        new GroupLookup(kafka.admin(), deployment()),
         "archivers-of-" + topic.name(),
         clock);
   }
@@ -115,7 +128,9 @@ public abstract class ArchiveFixture {
   protected ArchiveReport archiveWith(Catalog through, Settings settings) {
     SingleRun run =
         new SingleRun(archiver(through), settings.of(topic), new Archiver.Listener() {});
-    run.run();
+    run.archive();
+    run.trim();
+    run.maintain();
     return run.report();
   }
 

@@ -62,6 +62,7 @@ public record Settings(
     return new ArchivedTopic(
         topic.name(),
         TestTable.ID,
+        Optional.empty(),
         new ArchiveSettings(
             Duration.ofMillis(200), from, fileSize, partitionBy, trim, maintenance, Set.of()),
         columns,

@@ -8,10 +8,9 @@ import picocli.CommandLine.Option;
 final class ConfigOption {
   @Option(
       names = "--config",
-      required = true,
       paramLabel = "FILE",
-      description = "The YAML config.")
-  Path file = Path.of("");
+      description = "The YAML config. The default is thaw.yaml.")
+  Path file = Path.of("thaw.yaml");
 
   Config load() {
     return Config.load(file);

@@ -4,13 +4,18 @@ import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.proxy.server.Archiving;
 import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.failure.Causes;
 import dev.thaw.storage.history.History;
+import dev.thaw.storage.inspect.ClaimCheck;
 import dev.thaw.storage.inspect.ReplayCheck;
+import dev.thaw.storage.inspect.TopicStatus;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.schedule.ArchiveSources;
 import dev.thaw.storage.source.Access;
 import dev.thaw.storage.topic.TopicReader;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -22,6 +27,9 @@ final class Inspection implements AutoCloseable {
   private final Archiver archiver;
   private final TopicReader reader;
   private final History history;
+  private final ClaimCheck claims;
+  private final Optional<String> unreadClaims;
+  private final Map<String, Optional<String>> missing = new HashMap<>();
 
   Inspection(Config config) {
     this.config = config;
@@ -31,6 +39,13 @@ final class Inspection implements AutoCloseable {
     this.reader = archiver.newReader();
     this.history =
         new History(config.catalog(), config.replay(), Access.looking(config.registry()));
+    this.claims = new ClaimCheck(archiver.admin(), archiver.claims(), history);
+    this.unreadClaims =
+        archiver
+            .claims()
+            .refresh()
+            .handle((readable, failure) -> Optional.ofNullable(failure).map(Causes::describe))
+            .join();
   }
 
   Archiver archiver() {
@@ -65,19 +80,31 @@ final class Inspection implements AutoCloseable {
     }
   }
 
-  boolean hasTable(ServedTopic topic) {
+  private boolean hasTable(ServedTopic topic) {
     return archiver.catalog().tableExists(topic.table());
   }
 
-  /** The named topics, and those of a pattern that have a table or are to get one. */
+  /** What the topic's tables lack of the history that Thaw remembers. */
+  Optional<String> missingHistory(ServedTopic topic) {
+    return unreadClaims.or(
+        () -> missing.computeIfAbsent(topic.name(), name -> claims.fault(name, topic.tables())));
+  }
+
+  /** The topics that have history, which the config no longer gives them. */
+  List<TopicStatus> unlisted() {
+    return claims.unlisted(name -> config.topics().served(name).isPresent());
+  }
+
+  /** Whether the topic has a table, or must have one. */
+  boolean hasHistory(ServedTopic topic) {
+    return topic.named() || hasTable(topic) || missingHistory(topic).isPresent();
+  }
+
+  /** The topics that have history, and those that the config wants archived. */
   List<ServedTopic> topics() {
 
     return config.topics().served(existing).stream()
-        .filter(
-            topic ->
-                topic.named()
-                    || hasTable(topic)
-                    || config.topics().archived(topic.name()).filter(archiver::takes).isPresent())
+        .filter(topic -> config.topics().archived(topic.name()).isPresent() || hasHistory(topic))
         .toList();
   }
 

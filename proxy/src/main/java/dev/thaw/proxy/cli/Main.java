@@ -21,7 +21,8 @@ import picocli.CommandLine.Option;
       DoctorCommand.class,
       VerifyCommand.class,
       RetypeCommand.class,
-      HoleCommand.class
+      HoleCommand.class,
+      ForgetCommand.class
     },
     footer = {
       "  sql      Query Kafka and Iceberg together: hotset, coldset and merged.",

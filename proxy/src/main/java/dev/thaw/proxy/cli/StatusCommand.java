@@ -1,12 +1,12 @@
 package dev.thaw.proxy.cli;
 
 import dev.thaw.proxy.config.Config;
-import dev.thaw.proxy.config.TopicRule;
 import dev.thaw.storage.inspect.ReplayCheck;
 import dev.thaw.storage.inspect.StatusCheck;
 import dev.thaw.storage.inspect.TopicStatus;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -29,21 +29,21 @@ final class StatusCommand implements Callable<Integer> {
     try (Inspection inspection = new Inspection(config)) {
       StatusCheck check = new StatusCheck(inspection.archiver(), inspection.reader());
       topics =
-          inspection.topics().stream()
-              .map(
-                  topic ->
-                      inspection
-                          .readOnly(topic)
-                          .map(ReplayCheck::status)
-                          .orElseGet(
-                              () ->
-                                  check.of(
-                                      topic.name(),
-                                      topic.table(),
-                                      config
-                                          .topics()
-                                          .rule(topic.name())
-                                          .flatMap(TopicRule::archive))))
+          Stream.concat(
+                  inspection.topics().stream()
+                      .map(
+                          topic ->
+                              inspection
+                                  .readOnly(topic)
+                                  .map(ReplayCheck::status)
+                                  .orElseGet(
+                                      () ->
+                                          check.of(
+                                              topic.name(),
+                                              topic.table(),
+                                              config.topics().archived(topic.name())))
+                                  .with(inspection.missingHistory(topic))),
+                  inspection.unlisted().stream())
               .toList();
     }
     System.out.print(json ? StatusJson.of(topics) : StatusText.of(topics));

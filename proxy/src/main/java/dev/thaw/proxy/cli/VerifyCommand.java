@@ -5,11 +5,14 @@ import dev.thaw.proxy.config.ConfigException;
 import dev.thaw.proxy.log.SafeText;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.inspect.TopicStatus;
 import dev.thaw.storage.inspect.Verifier;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -30,33 +33,33 @@ final class VerifyCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Config config = configOption.load();
-    Optional<ServedTopic> chosen =
-        Optional.ofNullable(only)
-            .map(
-                name ->
-                    config
-                        .topics()
-                        .served(name)
-                        .orElseThrow(
-                            () ->
-                                new ConfigException(
-                                    "%s: no entry of topics gives %s a table"
-                                        .formatted(config.file(), name))));
+    Optional<ServedTopic> chosen = Optional.ofNullable(only).flatMap(config.topics()::served);
     boolean sound = true;
     try (Inspection inspection = new Inspection(config)) {
       List<ServedTopic> topics =
-          chosen
-              .map(List::of)
-              .orElseGet(
-                  () ->
-                      inspection.topics().stream()
-                          .filter(topic -> topic.named() || inspection.hasTable(topic))
-                          .toList());
-      if (topics.isEmpty()) {
+          only == null
+              ? inspection.topics().stream().filter(inspection::hasHistory).toList()
+              : chosen.stream().toList();
+      List<TopicStatus> unlisted =
+          inspection.unlisted().stream()
+              .filter(topic -> only == null || topic.topic().equals(only))
+              .toList();
+      if (topics.isEmpty() && unlisted.isEmpty()) {
+        if (only != null) {
+          throw new ConfigException(
+              "%s: no entry of topics gives %s a table".formatted(config.file(), only));
+        }
         System.out.println("No topic of the config has a table.");
       }
       for (ServedTopic topic : topics) {
         sound &= verify(inspection, topic);
+      }
+      for (TopicStatus topic : unlisted) {
+        sound &=
+            print(
+                topic.topic(),
+                topic.table(),
+                new Verifier.Result(0, 0, topic.fault().stream().toList()));
       }
     }
     return sound ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
@@ -74,13 +77,26 @@ final class VerifyCommand implements Callable<Integer> {
       result = new Verifier.Result(0, 0, List.of(Causes.describe(e)));
     }
     progress.clear();
+    return print(
+        topic.name(),
+        topic.table(),
+        new Verifier.Result(
+            result.rows(),
+            result.compared(),
+            Stream.concat(inspection.missingHistory(topic).stream(), result.faults().stream())
+                .distinct()
+                .toList()));
+  }
+
+  /** Returns whether it found no fault. */
+  private static boolean print(String topic, TableIdentifier table, Verifier.Result result) {
     System.out.printf(
         Locale.ROOT,
         "%s: %s. Read %,d rows of %s, and compared %,d records with Kafka%n",
-        topic.name(),
+        topic,
         result.faults().isEmpty() ? "OK" : "FAILED",
         result.rows(),
-        topic.table(),
+        table,
         result.compared());
     result.faults().forEach(fault -> System.out.println("  " + SafeText.of(fault)));
     return result.faults().isEmpty();

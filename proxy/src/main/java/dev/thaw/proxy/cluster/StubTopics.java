@@ -7,6 +7,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.topic.SourceTopic;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,6 +20,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.ConfigResource;
@@ -88,7 +90,12 @@ public final class StubTopics {
     return ask(admin.describeTopics(List.of(name)).allTopicNames(), "describe topic " + name)
         .thenCompose(
             topics -> {
-              int partitions = requireNonNull(topics.get(name)).partitions().size();
+              TopicDescription topic = requireNonNull(topics.get(name));
+              if (SourceTopic.leaderless(topic).isPresent()) {
+                throw new IllegalStateException(
+                    "a partition of topic %s has no leader".formatted(name));
+              }
+              int partitions = topic.partitions().size();
               Map<TopicPartition, OffsetSpec> ends =
                   IntStream.range(0, partitions)
                       .boxed()

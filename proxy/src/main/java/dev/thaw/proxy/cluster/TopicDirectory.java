@@ -1,13 +1,16 @@
 package dev.thaw.proxy.cluster;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.layout.TopicIdentity;
+import dev.thaw.storage.topic.CleanupPolicy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -16,6 +19,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicCollection;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +36,11 @@ public final class TopicDirectory {
       Caffeine.newBuilder()
           .maximumSize(MAX_TOPICS)
           .expireAfterWrite(Duration.ofSeconds(1))
+          .buildAsync();
+  private final AsyncCache<String, Optional<CleanupPolicy>> policies =
+      Caffeine.newBuilder()
+          .maximumSize(MAX_TOPICS)
+          .expireAfterWrite(Duration.ofSeconds(10))
           .buildAsync();
   private @Nullable CompletableFuture<String> clusterId;
 
@@ -83,6 +92,24 @@ public final class TopicDirectory {
   public CompletableFuture<TopicIdentity> freshIdentity(String name) {
     recentIds.put(name, askId(name));
     return identity(name, Uuid.ZERO_UUID);
+  }
+
+  /** Nothing if the brokers do not tell it within a second. */
+  public CompletableFuture<Optional<CleanupPolicy>> policy(String name) {
+    ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, name);
+    return policies.get(
+        name,
+        (key, ignored) ->
+            ask(admin.describeConfigs(List.of(topic)).all(), "read the config of topic " + name)
+                .thenApply(
+                    configs -> Optional.of(CleanupPolicy.of(requireNonNull(configs.get(topic)))))
+                .orTimeout(1, SECONDS)
+                .exceptionally(unknown -> Optional.empty()));
+  }
+
+  /** The answer of a recent {@link #policy}. */
+  public Optional<CleanupPolicy> knownPolicy(String name) {
+    return requireNonNullElse(policies.synchronous().getIfPresent(name), Optional.empty());
   }
 
   private CompletableFuture<Uuid> askId(String name) {

@@ -7,6 +7,7 @@ import dev.thaw.proxy.relay.ProxySettings;
 import dev.thaw.proxy.rest.Gate;
 import dev.thaw.proxy.route.ColdShares;
 import dev.thaw.storage.catalog.CatalogSettings;
+import dev.thaw.storage.claims.Deployment;
 import dev.thaw.storage.history.ReplaySettings;
 import dev.thaw.storage.schedule.ArchiverSettings;
 import dev.thaw.storage.sql.Listing;
@@ -45,6 +46,10 @@ public record Config(
 
   public static Config load(Path file, Map<String, String> environment) {
     return read(file, new ConfigText(new Source(file, environment)));
+  }
+
+  public Deployment deployment() {
+    return Deployment.of(catalog, archiver.namespace(), archiver.groupId());
   }
 
   /** Throws if the proxy could give clients Thaw's identity without having been told to. */

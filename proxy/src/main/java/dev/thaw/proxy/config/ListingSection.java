@@ -90,7 +90,8 @@ final class ListingSection {
                               rule.archive().isPresent(),
                               table.map(TopicTable::settings).orElse(ReadSettings.DEFAULTS),
                               columns(rule),
-                              rule.earlierTable().filter(earlier -> !rule.sql().skipEarlierTable()),
+                              rule.earlierTable(),
+                              rule.sql().skipEarlierTable(),
                               rule.eraseWithin())),
                       table.map(TopicTable::id));
             });

@@ -68,7 +68,8 @@ public final class LiveConfig implements Supplier<Config> {
         .forEach(
             topic ->
                 LOG.warn(
-                    "Topic {} now passes through, and its history is no longer served",
+                    "Topic {} is no longer listed, so its history is not served. Consumers that"
+                        + " need it wait until it is listed again, or `thaw forget` gives it up",
                     topic.name()));
     current = next;
     problem = "";

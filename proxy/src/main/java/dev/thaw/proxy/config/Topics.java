@@ -99,6 +99,7 @@ public final class Topics {
                           new ArchivedTopic(
                               name,
                               topic.table(),
+                              rule.earlierTable(),
                               settings,
                               rule.columns(),
                               topic.named() || rule.includeCompacted()));
@@ -118,8 +119,12 @@ public final class Topics {
   }
 
   public boolean archivesAny() {
-    return Stream.concat(byName.values().stream(), patterns.stream().map(PatternRule::rule))
-        .anyMatch(rule -> rule.archive().isPresent());
+    return archivesByPattern()
+        || byName.values().stream().anyMatch(rule -> rule.archive().isPresent());
+  }
+
+  public boolean archivesByPattern() {
+    return patterns.stream().anyMatch(entry -> entry.rule.archive().isPresent());
   }
 
   public Duration shortestEraseWithin() {

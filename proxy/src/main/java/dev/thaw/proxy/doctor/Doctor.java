@@ -1,13 +1,15 @@
 package dev.thaw.proxy.doctor;
 
 import dev.thaw.proxy.config.Config;
-import dev.thaw.proxy.config.TopicRule;
 import dev.thaw.proxy.relay.ProxySettings;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.archive.ArchiveSettings;
+import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.failure.Causes;
 import dev.thaw.storage.history.History;
+import dev.thaw.storage.inspect.ClaimCheck;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.source.Access;
 import dev.thaw.storage.topic.Answers;
@@ -62,6 +64,17 @@ public final class Doctor {
   private void examine() {
     report.heading("Kafka");
     Optional<Set<String>> existing = report.attempt(this::brokers);
+    try (History history = new History(config.catalog(), config.replay(), access);
+        ClaimLog claims =
+            new ClaimLog(config.kafka().clientProperties(), admin, config.deployment())) {
+      HistoryCheck remembered =
+          new HistoryCheck(config, new ClaimCheck(admin, claims, history), report);
+      existing.ifPresent(remembered::access);
+      examine(existing, history, remembered);
+    }
+  }
+
+  private void examine(Optional<Set<String>> existing, History history, HistoryCheck remembered) {
     report.heading("Catalog");
     Optional<Catalog> catalog = report.attempt(this::catalog);
     config
@@ -75,23 +88,38 @@ public final class Doctor {
                     report.ok("%s answers", registry.url());
                   });
             });
-    try (History history = new History(config.catalog(), config.replay(), access)) {
+    try {
       for (ServedTopic topic : config.topics().served(existing.orElse(Set.of()))) {
         report.heading("Topic " + topic.name());
+        Optional<ArchivedTopic> wanted = config.topics().archived(topic.name());
         Optional<ArchiveSettings> archive =
-            config.topics().rule(topic.name()).flatMap(TopicRule::archive);
+            wanted
+                .filter(found -> existing.isEmpty() || !isSkipped(found))
+                .map(ArchivedTopic::settings);
         Optional<TopicIdentity> live =
             existing.flatMap(names -> new TopicCheck(admin, report, topic).run(archive));
         catalog.ifPresent(
             open ->
                 new TableCheck(config.catalog(), open, history, report, topic)
                     .run(live, archive.isPresent()));
+        remembered.listed(topic);
+        live.ifPresent(
+            identity -> catalog.ifPresent(open -> remembered.deletedKeys(topic, identity, open)));
       }
+      remembered.unlisted();
       report.heading("SQL");
       new SqlCheck(config, report).run(catalog);
     } finally {
       catalog.ifPresent(Catalogs::close);
     }
+  }
+
+  private boolean isSkipped(ArchivedTopic topic) {
+    boolean isSkipped = report.attempt(() -> !topic.isTaken(admin)).orElse(false);
+    if (isSkipped) {
+      report.warn("it %s", ArchivedTopic.SKIPPED);
+    }
+    return isSkipped;
   }
 
   /** Returns the topics that there are. */

@@ -9,6 +9,7 @@ import dev.thaw.storage.archive.ArchiveSettings;
 import dev.thaw.storage.failure.Causes;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.topic.Answers;
+import dev.thaw.storage.topic.SourceTopic;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
@@ -19,6 +20,7 @@ import org.apache.kafka.clients.admin.DescribeConsumerGroupsOptions;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
 
@@ -88,6 +90,16 @@ record TopicCheck(Admin admin, Report report, ServedTopic topic) {
           description.partitions().size());
     } else {
       report.fail("Thaw's own user lacks %s on it, which `archive` needs. Allow that", missing);
+    }
+    SourceTopic.leaderless(description)
+        .ifPresent(
+            partition ->
+                report.fail(
+                    "partition %d has no leader. Bring one of its brokers back", partition));
+    if (Uuid.ZERO_UUID.equals(description.topicId())) {
+      report.warn(
+          "the brokers give it no topic id, so Thaw never trims it, and may not notice if it is"
+              + " re-created. Upgrade them to Kafka 2.8 or later");
     }
     return new TopicIdentity(
         Answers.get(admin.describeCluster().clusterId(), "describe the cluster"),

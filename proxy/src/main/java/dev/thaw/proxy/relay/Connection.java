@@ -8,6 +8,7 @@ import dev.thaw.protocol.MalformedFrameException;
 import dev.thaw.protocol.Peek;
 import dev.thaw.protocol.Replies;
 import dev.thaw.protocol.RequestHead;
+import dev.thaw.proxy.route.BrokerLine;
 import dev.thaw.proxy.route.Exchange;
 import dev.thaw.proxy.route.Exchange.ReplyStep;
 import dev.thaw.proxy.route.Routes;
@@ -40,7 +41,7 @@ import org.slf4j.LoggerFactory;
  * in the order of their requests, and each is finished only when the client can take it, so a
  * client that stops reading holds one cold reply at most.
  */
-final class Connection {
+final class Connection implements BrokerLine {
   private static final Logger LOG = LoggerFactory.getLogger(Connection.class);
   private static final int MAX_IN_FLIGHT = 128;
 
@@ -77,6 +78,9 @@ final class Connection {
 
   /** Whether a reply that was taken from the slots is still being finished. */
   private boolean finishing;
+
+  /** Takes the next reply from the broker, which the reply that is being finished waits for. */
+  private @Nullable CompletableFuture<ByteBuf> secondReply;
 
   private boolean draining;
   private boolean seenOff;
@@ -147,6 +151,21 @@ final class Connection {
     return ended;
   }
 
+  @Override
+  public boolean isFree() {
+    return !closed && slots.isEmpty() && broker.isActive();
+  }
+
+  @Override
+  public CompletableFuture<ByteBuf> askAgain(RequestHead head, Exchange.Forward exchange) {
+    CompletableFuture<ByteBuf> reply = new CompletableFuture<>();
+    secondReply = reply;
+    awaitingBroker.add(new Slot(head, exchange.step()));
+    broker.writeAndFlush(exchange.request(), broker.voidPromise());
+    broker.config().setAutoRead(true);
+    return reply.thenCompose(exchange.step()::apply);
+  }
+
   private void onRequest(ByteBuf frame) {
     lastActive = System.nanoTime();
     if (login.expectsBareToken()) {
@@ -161,7 +180,7 @@ final class Connection {
     if (draining && expectsReply) {
       return;
     }
-    Exchange exchange = login.plan(head, frame).orElseGet(() -> routes.plan(head, frame));
+    Exchange exchange = login.plan(head, frame).orElseGet(() -> routes.plan(head, frame, this));
     if (exchange instanceof Exchange.Forward forward) {
       if (expectsReply) {
         expect(new Slot(head, forward.step()));
@@ -185,7 +204,13 @@ final class Connection {
         || (slot.head != null && slot.head.correlationId() != Replies.correlationId(frame))) {
       throw new MalformedFrameException("the broker sent a reply that was not asked for");
     }
-    slot.reply = frame.retain();
+    CompletableFuture<ByteBuf> awaited = secondReply;
+    secondReply = null;
+    if (awaited == null) {
+      slot.reply = frame.retain();
+    } else {
+      awaited.complete(frame);
+    }
   }
 
   /** Called after every event: sends what is ready, then decides who may be read from. */
@@ -201,7 +226,8 @@ final class Connection {
     broker.flush();
 
     // A broker's last words, such as a refused login, still reach the client.
-    if (!client.isActive() || (!broker.isActive() && !finishing && !nextHasArrived())) {
+    if (!client.isActive()
+        || (!broker.isActive() && (secondReply != null || (!finishing && !nextHasArrived())))) {
       close();
     }
     if (draining && !closed && slots.isEmpty() && !finishing) {
@@ -209,7 +235,9 @@ final class Connection {
     }
     if (!closed) {
       client.config().setAutoRead(broker.isWritable() && slots.size() < MAX_IN_FLIGHT);
-      broker.config().setAutoRead(client.isWritable() && !nextHasArrived());
+      broker
+          .config()
+          .setAutoRead(secondReply != null || (client.isWritable() && !nextHasArrived()));
     }
   }
 

@@ -30,6 +30,9 @@ public record Archives(
     TopicDirectory directory,
     LeaderOffsets offsets,
     StubTopics stubs,
+    TableBindings bindings,
+    ResetGuard resets,
+    RevivalGuard revivals,
     ColdShares shares,
     Incidents incidents,
     Traffic traffic) {
@@ -42,7 +45,10 @@ public record Archives(
 
   /** The last view that was loaded, unless it is of another topic. */
   Optional<TableView> current(TopicTable table, TopicIdentity identity) {
-    return history.track(table).current().filter(view -> view.mayBeOf(identity));
+    return history
+        .track(table)
+        .current()
+        .filter(view -> view.mayBeOf(identity) && bindings.admits(view, identity.topicId()));
   }
 
   /**
@@ -68,14 +74,46 @@ public record Archives(
     return history
         .track(table)
         .refreshAfter(partition, logStart)
-        .thenApply(
-            view -> {
-              if (view.isEmpty() && topic.named()) {
-                throw new UnusableTableException(
-                    "table %s does not exist. Run `thaw archive`, or correct `table:`"
-                        .formatted(table.id()));
-              }
-              return view.map(found -> found.requireTopic(identity));
+        .thenCompose(
+            view ->
+                view.isPresent()
+                    ? admitted(view.get().requireTopic(identity), identity).thenApply(Optional::of)
+                    : absent(topic, table, identity, partition, logStart));
+  }
+
+  private CompletableFuture<TableView> admitted(TableView view, TopicIdentity identity) {
+    return bindings.admits(view, identity.topicId())
+        ? completedFuture(view)
+        : bindings
+            .bind(identity.topic())
+            .thenApply(
+                bound -> {
+                  if (!bindings.admits(view, identity.topicId())) {
+                    throw new IllegalStateException(
+                        "the topic or its table was replaced a moment ago");
+                  }
+                  return view;
+                });
+  }
+
+  /** A claim knows more of a missing table than the config does, so it speaks first. */
+  private CompletableFuture<Optional<TableView>> absent(
+      ServedTopic topic, TopicTable table, TopicIdentity identity, int partition, long logStart) {
+    if (!topic.named()) {
+      return completedFuture(Optional.empty());
+    }
+    UnusableTableException missing =
+        new UnusableTableException(
+            "table %s does not exist. Run `thaw archive`, or correct `table:`"
+                .formatted(table.id()));
+    return resets
+        .requireWhole(topic, identity, partition, logStart)
+        .handle(
+            (whole, failure) -> {
+              throw failure == null
+                  ? missing
+                  : new IllegalStateException(
+                      "table %s does not exist".formatted(table.id()), failure);
             });
   }
 

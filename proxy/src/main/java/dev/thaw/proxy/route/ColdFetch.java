@@ -3,6 +3,7 @@ package dev.thaw.proxy.route;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.proxy.cluster.LogBounds;
+import dev.thaw.storage.commit.MissingRows;
 import dev.thaw.storage.history.Slice;
 import dev.thaw.storage.history.TableView;
 import dev.thaw.storage.index.Range;
@@ -10,11 +11,12 @@ import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.source.TopicTable;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.Uuid;
 
 /** Answers one partition of a fetch, given the broker's out-of-range reply as its licence. */
 final class ColdFetch {
@@ -28,6 +30,8 @@ final class ColdFetch {
 
   private final Archives archives;
   private final TableTopicFetch tableTopics;
+  private final Map<WirePartition, Long> lastAsked = new ConcurrentHashMap<>();
+  private final Map<String, CompletableFuture<TopicIdentity>> lookUps = new ConcurrentHashMap<>();
 
   ColdFetch(Archives archives) {
     this.archives = archives;
@@ -36,42 +40,60 @@ final class ColdFetch {
 
   CompletableFuture<ColdAnswer> answer(Asked asked, int maxBytes) {
     WirePartition key = asked.partition();
-    CompletableFuture<String> name =
-        key.byId() ? archives.directory().name(key.topicId()) : completedFuture(key.topic());
-    return name.thenApply(archives.served())
-        .thenCompose(
-            served ->
-                served
-                    .map(
-                        topic ->
-                            topic.isTableTopic()
-                                ? tableTopics.answer(
-                                    topic, key.partition(), asked.offset(), maxBytes)
-                                : answer(
-                                    new Target(
-                                        topic,
-                                        new TopicPartition(topic.name(), key.partition()),
-                                        asked.offset(),
-                                        maxBytes),
-                                    key.topicId()))
-                    .orElse(PASS_ON));
+    CompletableFuture<String> name = key.findName(archives.directory());
+    return name.thenCompose(
+        found ->
+            archives
+                .served()
+                .apply(found)
+                .map(
+                    topic ->
+                        topic.isTableTopic()
+                            ? tableTopics.answer(topic, key.partition(), asked.offset(), maxBytes)
+                            : answer(
+                                new Target(
+                                    topic,
+                                    new TopicPartition(topic.name(), key.partition()),
+                                    asked.offset(),
+                                    maxBytes),
+                                identity(topic.name(), asked)))
+                .orElseGet(
+                    () ->
+                        archives
+                            .resets()
+                            .requireNoHistory(new TopicPartition(found, key.partition()))
+                            .thenCompose(none -> PASS_ON)));
   }
 
-  private CompletableFuture<ColdAnswer> answer(Target target, Uuid topicId) {
+  /**
+   * A name may have passed to a new topic a moment ago. That does not matter to a reader that goes
+   * on where it was, but one that starts or goes back may mean the new topic.
+   */
+  private CompletableFuture<TopicIdentity> identity(String name, Asked asked) {
+    WirePartition key = asked.partition();
+    Long before = key.byId() ? null : lastAsked.put(key, asked.offset());
+    if (key.byId() || (before != null && before < asked.offset())) {
+      return archives.directory().identity(name, key.topicId());
+    }
+    return lookUps.compute(
+        name,
+        (same, last) ->
+            last == null || last.isDone() ? archives.directory().freshIdentity(name) : last);
+  }
+
+  private CompletableFuture<ColdAnswer> answer(
+      Target target, CompletableFuture<TopicIdentity> live) {
     CompletableFuture<LogBounds> recent = archives.offsets().recent(target.partition);
-    return archives
-        .directory()
-        .identity(target.topic.name(), topicId)
-        .thenCompose(
-            identity -> {
-              // After a seek, storage and the leader are waited for at the same time.
-              if (!recent.isDone()) {
-                archives
-                    .current(target.topic.source(), identity)
-                    .ifPresent(view -> view.prepare(target.partition.partition(), target.offset));
-              }
-              return recent.thenCompose(bounds -> answer(target, identity, bounds));
-            });
+    return live.thenCompose(
+        identity -> {
+          // After a seek, storage and the leader are waited for at the same time.
+          if (!recent.isDone()) {
+            archives
+                .current(target.topic.source(), identity)
+                .ifPresent(view -> view.prepare(target.partition.partition(), target.offset));
+          }
+          return recent.thenCompose(bounds -> answer(target, identity, bounds));
+        });
   }
 
   /** What is cached can be trusted to have records, but never to lack them. */
@@ -123,8 +145,25 @@ final class ColdFetch {
                                     target.partition.partition(),
                                     bounds.logStart()))
                         .thenCompose(
-                            choice ->
-                                choice.map(found -> read(target, found, bounds)).orElse(PASS_ON)));
+                            choice -> answerUnlessMissing(target, identity, choice, bounds)));
+  }
+
+  /**
+   * Where no table covers the offset, the consumer is about to pass it, and a claim may forbid
+   * that.
+   */
+  private CompletableFuture<ColdAnswer> answerUnlessMissing(
+      Target target, TopicIdentity identity, Optional<Choice> choice, LogBounds bounds) {
+    int partition = target.partition.partition();
+    boolean isCovered =
+        choice
+            .flatMap(found -> found.view.coverage(partition))
+            .filter(coverage -> target.offset < coverage.end())
+            .isPresent();
+    return (isCovered
+            ? CompletableFuture.allOf()
+            : archives.resets().requireWhole(target.topic, identity, partition, bounds.logStart()))
+        .thenCompose(whole -> choice.map(found -> read(target, found, bounds)).orElse(PASS_ON));
   }
 
   private static CompletableFuture<ColdAnswer> notCold(long offset, LogBounds bounds) {
@@ -172,6 +211,11 @@ final class ColdFetch {
     int partition = target.partition.partition();
     Optional<Range> hole = choice.read.hole();
     if (hole.isPresent()) {
+      if (choice.view.coverage(partition).orElseThrow().unverified().contains(hole.get())) {
+        throw new IllegalStateException(
+            "offsets %s were archived, but table %s has no rows there. Bring them back, or set its property %s to `accept`"
+                .formatted(hole.get(), choice.table.id(), MissingRows.PROPERTY));
+      }
       if (target.topic.policy().onHole() == ServedTopic.OnHole.FAIL) {
         return survivor(target, choice.view, hole.get(), bounds);
       }
@@ -188,7 +232,12 @@ final class ColdFetch {
     return archives
         .history()
         .track(choice.table)
-        .watch(choice.view.read(partition, target.offset, choice.read.end(), target.maxBytes))
+        .watch(
+            unlessKeysRevive(target, choice, bounds)
+                .thenCompose(
+                    safe ->
+                        choice.view.read(
+                            partition, target.offset, choice.read.end(), target.maxBytes)))
         .thenCompose(
             slice -> {
               Optional<Slice> usable =
@@ -199,6 +248,17 @@ final class ColdFetch {
                       completedFuture(
                           new ColdAnswer.LeaveToBroker(new Range(target.offset, slice.next()))));
             });
+  }
+
+  private CompletableFuture<?> unlessKeysRevive(Target target, Choice choice, LogBounds bounds) {
+    int partition = target.partition.partition();
+    Coverage coverage = choice.view.coverage(partition).orElseThrow();
+    return choice.view.isThaws()
+            && choice.table.equals(target.topic.source())
+            && target.topic.prefersArchive(choice.view, coverage)
+            && coverage.end() < bounds.lastStable()
+        ? archives.revivals().requireNoneRevived(choice.table, partition, coverage.end())
+        : CompletableFuture.allOf();
   }
 
   /** A hole may enclose rows of other files. Read one at a time, they cross no lost offset. */

@@ -62,6 +62,8 @@ final class FetchReply {
   private final FetchResponseData body;
   private final List<Part> parts = new ArrayList<>();
   private final List<ColdAnswer> leases = new ArrayList<>();
+  private boolean hasLearnt;
+  private boolean isEmpty;
 
   FetchReply(
       Archives archives,
@@ -101,15 +103,30 @@ final class FetchReply {
             .thenComposeAsync(settled -> addColdParts(), coldReads.loop());
   }
 
+  /**
+   * Whether the finished reply is empty only because the broker should have been asked otherwise.
+   */
+  boolean needsAnotherTrip() {
+    return hasLearnt && isEmpty;
+  }
+
+  static Errors retriable(short version) {
+    return version <= 5 ? Errors.NOT_LEADER_OR_FOLLOWER : Errors.KAFKA_STORAGE_ERROR;
+  }
+
   private CompletableFuture<ByteBuf> addColdParts() {
     List<Part> cold = new ArrayList<>();
     boolean worthSending = false;
+    int held = 0;
     for (Part part : parts) {
       if (part.has(Errors.OFFSET_OUT_OF_RANGE)) {
         cold.add(part);
       } else if (part.has(Errors.NONE) && !isUsable(part)) {
         empty(part);
+        hasLearnt = true;
         worthSending = true;
+      } else if (part.has(Errors.NONE) && stopsAtGap(part)) {
+        held++;
       } else {
         worthSending |= !part.has(Errors.NONE) || part.batches().isReadable();
       }
@@ -121,8 +138,10 @@ final class FetchReply {
             client,
             cold.stream().map(Part::asked).toList(),
             request.body().maxBytes(),
-            cold.size() < parts.size() ? Collections.min(List.of(wait, MAX_WAIT_BESIDE_HOT)) : wait,
-            worthSending || cold.isEmpty())
+            cold.size() + held < parts.size()
+                ? Collections.min(List.of(wait, MAX_WAIT_BESIDE_HOT))
+                : wait,
+            worthSending || cold.size() + held == 0)
         .thenApply(ready -> encode(cold));
   }
 
@@ -135,12 +154,44 @@ final class FetchReply {
     };
   }
 
+  /**
+   * While the table cannot be loaded, it may have a tombstone where the broker has a gap. So this
+   * cuts the records off at the first gap, and returns whether that left none.
+   */
+  private boolean stopsAtGap(Part part) {
+    if (part.asked.sent() != Sent.UNDECIDED
+        || !Diversion.mayHideTombstones(archives, part.key(), part.data.logStartOffset())) {
+      return false;
+    }
+    ByteBuf whole =
+        part.batches().slice(0, Batches.fitting(part.batches(), Integer.MAX_VALUE, true));
+    int size = Batches.consecutive(whole, part.asked.offset());
+    if (size < whole.readableBytes()) {
+      part.data.setRecords(MemoryRecords.readableRecords(whole.nioBuffer(0, size)));
+    }
+    if (size > 0 || !whole.isReadable()) {
+      return false;
+    }
+    archives
+        .incidents()
+        .coldError(
+            name(part),
+            part.key().partition(),
+            new IllegalStateException(
+                "its table cannot be loaded, and may have tombstones that Kafka has cleaned away."
+                    + " If it is gone for good, run `thaw forget`"));
+    part.data.setErrorCode(retriable(request.head().version()).code());
+    return true;
+  }
+
   private ByteBuf encode(List<Part> cold) {
     try {
       cold.forEach(this::fillIn);
       if (!leases.isEmpty()) {
         shareMaxBytes();
       }
+      isEmpty =
+          parts.stream().allMatch(part -> part.has(Errors.NONE) && !part.batches().isReadable());
       return Replies.encode(request.head(), body);
     } finally {
       leases.forEach(ColdAnswer::release);
@@ -165,6 +216,7 @@ final class FetchReply {
         report(part, end.bounds()).setLogStartOffset(end.start());
       } else if (answer instanceof ColdAnswer.LeaveToBroker left) {
         detours.leaveToBroker(part.key(), left.offsets());
+        hasLearnt = true;
         empty(part);
       } else if (answer instanceof ColdAnswer.OutOfRange) {
         part.data.setErrorCode(Errors.OFFSET_OUT_OF_RANGE.code());
@@ -176,11 +228,7 @@ final class FetchReply {
       }
     } catch (CompletionException e) {
       archives.incidents().coldError(name(part), part.key().partition(), e);
-      Errors retriable =
-          request.head().version() <= 5
-              ? Errors.NOT_LEADER_OR_FOLLOWER
-              : Errors.KAFKA_STORAGE_ERROR;
-      part.data.setErrorCode(retriable.code());
+      part.data.setErrorCode(retriable(request.head().version()).code());
     }
     coldReads.hadTurn(part.key());
   }
@@ -191,9 +239,11 @@ final class FetchReply {
     empty(part);
     report(part, bounds).setLogStartOffset(records.start());
     boolean brokerHasMore = slice.next() >= bounds.logStart() && slice.next() < bounds.lastStable();
-    if (!(slice.gap()
+    if (slice.gap()
         && brokerHasMore
-        && detours.plan(part.key(), new Range(part.asked.offset(), slice.next())))) {
+        && detours.plan(part.key(), new Range(part.asked.offset(), slice.next()))) {
+      hasLearnt = true;
+    } else {
       part.data.setRecords(new BufferRecords(slice.batches()));
     }
   }

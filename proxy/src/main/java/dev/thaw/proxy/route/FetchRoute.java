@@ -1,5 +1,6 @@
 package dev.thaw.proxy.route;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
@@ -32,6 +33,17 @@ final class FetchRoute implements AutoCloseable {
   /** Opening a session costs the broker, and a client that is still replaying would lose it. */
   private static final int HOT_REPLIES_BEFORE_SESSION = 16;
 
+  /** A detour, its failure and the read that replaces it can take a trip each. */
+  private static final int MAX_TRIPS = 4;
+
+  /** One client's fetch, on its way to the broker for the {@code trip}th time. */
+  private record Attempt(
+      Request<FetchRequestData> request,
+      Map<WirePartition, Asked> asked,
+      BrokerLine line,
+      long began,
+      int trip) {}
+
   private final Archives archives;
   private final BrokerAddresses addresses;
   private final ColdReads coldReads;
@@ -48,15 +60,16 @@ final class FetchRoute implements AutoCloseable {
     this.coldReads = new ColdReads(new ColdFetch(archives), archives.shares(), loop);
   }
 
-  Exchange plan(RequestHead head, ByteBuf frame) {
+  Exchange plan(RequestHead head, ByteBuf frame, BrokerLine line) {
     long began = System.nanoTime();
     Request<FetchRequestData> request = Request.decode(head, frame, new FetchRequestData());
     if (FetchRequest.replicaId(request.body()) >= 0) {
-      return new Exchange.Forward(frame.retain(), reply -> passOn(head, reply, began));
+      return new Exchange.Forward(
+          frame.retain(), reply -> completedFuture(hot(readdress(head, reply), began)));
     }
     return request.body().sessionEpoch() > FetchMetadata.INITIAL_EPOCH
         ? incremental(request, frame, began)
-        : full(request, frame, began);
+        : full(request, frame, line, began);
   }
 
   boolean hasReadCold() {
@@ -93,7 +106,8 @@ final class FetchRoute implements AutoCloseable {
         head, new FetchResponseData().setErrorCode(Errors.FETCH_SESSION_ID_NOT_FOUND.code()));
   }
 
-  private Exchange full(Request<FetchRequestData> request, ByteBuf frame, long began) {
+  private Exchange full(
+      Request<FetchRequestData> request, ByteBuf frame, BrokerLine line, long began) {
     RequestHead head = request.head();
     FetchRequestData body = request.body();
     FetchSession earlier = session;
@@ -128,7 +142,7 @@ final class FetchRoute implements AutoCloseable {
         request.encode(),
         reply -> {
           next.opened(Peek.fetchSessionId(head.version(), reply));
-          return finish(request, asked, reply, began);
+          return finish(new Attempt(request, asked, line, began, 1), reply);
         });
   }
 
@@ -169,35 +183,80 @@ final class FetchRoute implements AutoCloseable {
     return diversion(key, offset) == Sent.AS_ASKED;
   }
 
-  private CompletableFuture<ByteBuf> finish(
-      Request<FetchRequestData> request,
-      Map<WirePartition, Asked> asked,
-      ByteBuf reply,
-      long began) {
+  private CompletableFuture<ByteBuf> finish(Attempt attempt, ByteBuf reply) {
+    Request<FetchRequestData> request = attempt.request;
     RequestHead head = request.head();
-    if (asked.values().stream().allMatch(one -> one.sent() == Sent.AS_ASKED)
+    if (attempt.asked.values().stream().allMatch(one -> one.sent() == Sent.AS_ASKED)
         && !Peek.fetchNeedsEditing(head.version(), reply)) {
       hotReplies++;
-      return completedFuture(hot(reply.retain(), began));
+      return completedFuture(hot(reply.retain(), attempt.began));
     }
     hotReplies = 0;
-    archives.traffic().hotBytes(reply.readableBytes());
-    // A copy, since its hot records must outlive this call.
-    FetchResponseData body =
-        Replies.decode(
-            head, Unpooled.wrappedBuffer(ByteBufUtil.getBytes(reply)), new FetchResponseData());
+    FetchResponseData body = copy(head, reply);
+    int brokersSession = body.sessionId();
     // The broker's idea of what this client has seen is about to become wrong.
     body.setSessionId(FetchMetadata.INVALID_SESSION_ID);
-    addresses.rewrite(body, head.version());
     ColdShares.Client client =
         new ColdShares.Client(clientAddress, requireNonNullElse(request.header().clientId(), ""));
-    return new FetchReply(archives, coldReads, detours, client, request, asked, body)
+    FetchReply edited =
+        new FetchReply(archives, coldReads, detours, client, request, attempt.asked, body);
+    return edited
         .complete()
-        .whenComplete((frame, failure) -> archives.traffic().fetched(true, began));
+        .thenCompose(
+            frame -> {
+              if (edited.needsAnotherTrip() && attempt.trip < MAX_TRIPS && attempt.line.isFree()) {
+                frame.release();
+                return askAgain(attempt, brokersSession);
+              }
+              archives.traffic().fetched(true, attempt.began);
+              return completedFuture(frame);
+            });
+  }
+
+  /** kafka-go hangs up at an empty reply, and what this connection has learnt would be lost. */
+  private CompletableFuture<ByteBuf> askAgain(Attempt last, int brokersSession) {
+    FetchRequestData body =
+        last.request
+            .body()
+            .setSessionId(brokersSession)
+            .setSessionEpoch(FetchMetadata.FINAL_EPOCH)
+            .setForgottenTopicsData(List.of());
+    for (FetchTopic topic : body.topics()) {
+      for (FetchPartition partition : topic.partitions()) {
+        partition.setFetchOffset(
+            requireNonNull(
+                    last.asked.get(
+                        new WirePartition(topic.topic(), topic.topicId(), partition.partition())))
+                .offset());
+      }
+    }
+    Attempt next = new Attempt(last.request, redirect(body), last.line, last.began, last.trip + 1);
+    return last.line.askAgain(
+        last.request.head(),
+        new Exchange.Forward(last.request.encode(), reply -> finish(next, reply)));
   }
 
   private CompletableFuture<ByteBuf> passOn(RequestHead head, ByteBuf reply, long began) {
-    return completedFuture(hot(readdress(head, reply), began));
+    if (!Peek.fetchNeedsEditing(head.version(), reply)) {
+      return completedFuture(hot(reply.retain(), began));
+    }
+    FetchResponseData body = copy(head, reply);
+    return UnlistedFetch.guard(archives, head.version(), body)
+        .thenApply(
+            guarded -> {
+              archives.traffic().fetched(false, began);
+              return Replies.encode(head, body);
+            });
+  }
+
+  /** The reply with Thaw's addresses. It is a copy, since its hot records must outlive the call. */
+  private FetchResponseData copy(RequestHead head, ByteBuf reply) {
+    archives.traffic().hotBytes(reply.readableBytes());
+    FetchResponseData body =
+        Replies.decode(
+            head, Unpooled.wrappedBuffer(ByteBufUtil.getBytes(reply)), new FetchResponseData());
+    addresses.rewrite(body, head.version());
+    return body;
   }
 
   private ByteBuf hot(ByteBuf reply, long began) {

@@ -17,9 +17,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.TopicPartition;
@@ -41,6 +43,9 @@ final class ListOffsetsRoute {
   private final Map<String, CompletableFuture<TopicIdentity>> identities =
       new ConcurrentHashMap<>();
 
+  /** Where the log started before the first of a question's tables was loaded. */
+  private final Map<Question, Long> logStarts = new ConcurrentHashMap<>();
+
   private ListOffsetsRoute(Archives archives) {
     this.archives = archives;
   }
@@ -48,6 +53,7 @@ final class ListOffsetsRoute {
   static Exchange plan(Archives archives, RequestHead head, ByteBuf frame) {
     ListOffsetsRequestData body = Request.decode(head, frame, new ListOffsetsRequestData()).body();
     Map<TopicPartition, Question> questions = new HashMap<>();
+    Set<TopicPartition> unlisted = new HashSet<>();
     for (ListOffsetsRequestData.ListOffsetsTopic topic : body.topics()) {
       Optional<ServedTopic> served = archives.served().apply(topic.name());
       for (ListOffsetsRequestData.ListOffsetsPartition partition : topic.partitions()) {
@@ -63,25 +69,42 @@ final class ListOffsetsRoute {
           questions.put(
               new TopicPartition(topic.name(), partition.partitionIndex()),
               new Question(served.get(), partition.partitionIndex(), timestamp));
+        } else if (spansTiers && body.replicaId() < 0) {
+          unlisted.add(new TopicPartition(topic.name(), partition.partitionIndex()));
         }
       }
     }
     return new Exchange.Forward(
         frame.retain(),
-        questions.isEmpty()
+        questions.isEmpty() && unlisted.isEmpty()
             ? Exchange.ReplyStep.UNCHANGED
-            : reply -> new ListOffsetsRoute(archives).finish(head, questions, reply));
+            : reply -> new ListOffsetsRoute(archives).finish(head, questions, unlisted, reply));
   }
 
   private CompletableFuture<ByteBuf> finish(
-      RequestHead head, Map<TopicPartition, Question> questions, ByteBuf reply) {
+      RequestHead head,
+      Map<TopicPartition, Question> questions,
+      Set<TopicPartition> unlisted,
+      ByteBuf reply) {
     ListOffsetsResponseData body = Replies.decode(head, reply, new ListOffsetsResponseData());
     List<CompletableFuture<?>> corrections = new ArrayList<>();
     for (ListOffsetsResponseData.ListOffsetsTopicResponse topic : body.topics()) {
       for (ListOffsetsPartitionResponse data : topic.partitions()) {
-        Question question = questions.get(new TopicPartition(topic.name(), data.partitionIndex()));
-        if (question != null && data.errorCode() == Errors.NONE.code()) {
+        TopicPartition partition = new TopicPartition(topic.name(), data.partitionIndex());
+        if (data.errorCode() != Errors.NONE.code()) {
+          continue;
+        }
+        Question question = questions.get(partition);
+        if (question != null) {
           corrections.add(correct(question, data, head.version()));
+        } else if (unlisted.contains(partition) && data.offset() != 0) {
+          corrections.add(
+              archives
+                  .resets()
+                  .requireNoHistory(partition)
+                  .handle(
+                      (none, failure) ->
+                          failure == null ? data : refuse(partition.topic(), data, failure)));
         }
       }
     }
@@ -107,22 +130,45 @@ final class ListOffsetsRoute {
                         ? earliest(question, table, best)
                         : byTime(question, table, best));
       }
+      answer = answer.thenCompose(best -> requireWhole(question).thenApply(whole -> best));
     }
     return answer
         .orTimeout(TIMEOUT.toMillis(), MILLISECONDS)
         .handle(
             (found, failure) -> {
               if (failure != null) {
-                archives.incidents().coldError(question.topic.name(), question.partition, failure);
-                return data.setErrorCode(Errors.KAFKA_STORAGE_ERROR.code())
-                    .setOffset(-1)
-                    .setTimestamp(-1)
-                    .setLeaderEpoch(-1);
+                return refuse(question.topic.name(), data, failure);
               }
               return data.setOffset(found.offset())
                   .setTimestamp(found.timestamp())
                   .setLeaderEpoch(version >= 4 ? found.leaderEpoch() : -1);
             });
+  }
+
+  private ListOffsetsPartitionResponse refuse(
+      String topic, ListOffsetsPartitionResponse data, Throwable failure) {
+    archives.incidents().coldError(topic, data.partitionIndex(), failure);
+    return data.setErrorCode(Errors.KAFKA_STORAGE_ERROR.code())
+        .setOffset(-1)
+        .setTimestamp(-1)
+        .setLeaderEpoch(-1);
+  }
+
+  /** The right answer may lie in history that the topic's tables lack. */
+  private CompletableFuture<?> requireWhole(Question question) {
+    Long logStart = logStarts.get(question);
+    return logStart == null
+        ? CompletableFuture.allOf()
+        : identity(question)
+            .thenCompose(
+                identity ->
+                    archives
+                        .resets()
+                        .requireWhole(question.topic, identity, question.partition, logStart));
+  }
+
+  private CompletableFuture<TopicIdentity> identity(Question question) {
+    return identities.computeIfAbsent(question.topic.name(), archives.directory()::freshIdentity);
   }
 
   private static CompletableFuture<Found> ofTableTopic(Question question, TableView view) {
@@ -179,8 +225,8 @@ final class ListOffsetsRoute {
 
   private CompletableFuture<Optional<TableView>> view(
       Question question, TopicTable table, long logStart) {
-    return identities
-        .computeIfAbsent(question.topic.name(), archives.directory()::freshIdentity)
+    logStarts.putIfAbsent(question, logStart);
+    return identity(question)
         .thenCompose(
             identity ->
                 logStart == 0

@@ -29,9 +29,9 @@ public final class Routes implements AutoCloseable {
   }
 
   /** The frame is only lent. */
-  public Exchange plan(RequestHead head, ByteBuf frame) {
+  public Exchange plan(RequestHead head, ByteBuf frame, BrokerLine line) {
     return switch (head.api()) {
-      case FETCH -> fetch.plan(head, frame);
+      case FETCH -> fetch.plan(head, frame, line);
       case LIST_OFFSETS -> ListOffsetsRoute.plan(archives, head, frame);
       case PRODUCE -> produce.takes(head, frame) ? produce.plan(head, frame) : forward(head, frame);
       case OFFSET_FOR_LEADER_EPOCH ->

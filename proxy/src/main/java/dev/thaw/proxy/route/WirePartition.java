@@ -1,7 +1,10 @@
 package dev.thaw.proxy.route;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.thaw.proxy.cluster.TopicDirectory;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.Uuid;
 
 /** A partition as a Fetch names it: by topic name up to version 12, and by id from then on. */
@@ -16,5 +19,10 @@ record WirePartition(String topic, Uuid topicId, int partition) {
 
   Optional<String> name(TopicDirectory directory) {
     return byId() ? directory.knownName(topicId) : Optional.of(topic);
+  }
+
+  /** The same, but it asks the brokers if need be. */
+  CompletableFuture<String> findName(TopicDirectory directory) {
+    return byId() ? directory.name(topicId) : completedFuture(topic);
   }
 }

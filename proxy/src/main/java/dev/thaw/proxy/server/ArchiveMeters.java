@@ -1,10 +1,14 @@
 package dev.thaw.proxy.server;
 
+import dev.thaw.proxy.status.ArchiverFaults;
 import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.archive.Work;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Optional;
 
-/** Counts what the archiver commits, and passes on how far it is. */
-record ArchiveMeters(MeterRegistry meters, Archiver.Listener display) implements Archiver.Listener {
+/** Counts what the archiver commits, notes what has stopped, and passes on how far it is. */
+record ArchiveMeters(MeterRegistry meters, ArchiverFaults faults, Archiver.Listener display)
+    implements Archiver.Listener {
   @Override
   public void progress(String topic, long done, long total) {
     display.progress(topic, done, total);
@@ -14,5 +18,10 @@ record ArchiveMeters(MeterRegistry meters, Archiver.Listener display) implements
   public void committed(String topic, long records, long undecoded) {
     meters.counter("thaw.archived.records", "topic", topic).increment((double) records);
     meters.counter("thaw.decode.errors", "topic", topic).increment((double) undecoded);
+  }
+
+  @Override
+  public void stopped(String topic, Work work, Optional<String> cause) {
+    faults.set(topic, work, cause);
   }
 }

@@ -5,10 +5,14 @@ import dev.thaw.proxy.config.LiveConfig;
 import dev.thaw.proxy.config.Topics;
 import dev.thaw.proxy.http.HttpServer;
 import dev.thaw.proxy.route.ServedTopic;
+import dev.thaw.proxy.status.ArchiverFaults;
 import dev.thaw.proxy.status.StatusWatch;
+import dev.thaw.proxy.status.TopicSurvey;
 import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.failure.Causes;
 import dev.thaw.storage.history.History;
+import dev.thaw.storage.inspect.ClaimCheck;
 import dev.thaw.storage.source.Access;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
@@ -26,6 +30,7 @@ public final class ArchiveServer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ArchiveServer.class);
 
   private final Admin admin;
+  private final ClaimLog claims;
   private final History history;
   private final CopySweeper sweeper;
   private final StatusWatch status;
@@ -40,13 +45,21 @@ public final class ArchiveServer implements AutoCloseable {
         new History(config.catalog(), config.replay(), Access.looking(config.registry()));
     this.sweeper = new CopySweeper(live, history);
     PrometheusMeterRegistry meters = Meters.of(history);
+    this.claims = new ClaimLog(config.kafka().clientProperties(), admin, config.deployment());
+    ArchiverFaults faults = new ArchiverFaults();
     this.status =
         new StatusWatch(
-            admin, history, existing -> archived(live.get().topics(), existing), Map::of, meters);
+            new TopicSurvey(
+                new ClaimCheck(admin, claims, history),
+                existing -> archived(live.get().topics(), existing),
+                name -> live.get().topics().served(name).isPresent(),
+                Map::of),
+            faults::byTopic,
+            meters);
     // No client comes here, so there is nothing to be unready for.
     this.http = new HttpServer(new HttpRoutes(meters, status, Optional::empty)::answer);
     this.reloader = new Reloader(live, meters);
-    this.archiver = new ArchiverHost(live, new ArchiveMeters(meters, progress));
+    this.archiver = new ArchiverHost(live, new ArchiveMeters(meters, faults, progress));
   }
 
   public static ArchiveServer start(Config config, Archiver.Listener progress) {
@@ -70,6 +83,7 @@ public final class ArchiveServer implements AutoCloseable {
     archiver.close();
     http.close();
     status.close();
+    claims.close();
     admin.close(Duration.ZERO);
     sweeper.close();
     history.close();

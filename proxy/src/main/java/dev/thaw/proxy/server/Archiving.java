@@ -12,8 +12,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
@@ -37,7 +39,9 @@ public final class Archiving {
         config.catalog(),
         new SchemaRegistry(config.registry()),
         config.archiver(),
-        existing -> live.get().topics().archived(existing));
+        config.deployment(),
+        existing -> live.get().topics().archived(existing),
+        () -> live.get().topics().archivesByPattern());
   }
 
   /**
@@ -58,14 +62,21 @@ public final class Archiving {
       Archiver.Listener listener,
       BiConsumer<ArchivedTopic, ArchiveReport> finished) {
     try (ArchiveSources sources = sources(config)) {
-      List<ArchivedTopic> topics =
-          sources.archived(sources.topicNames()).stream()
-              .filter(topic -> wanted.test(topic.name()))
-              .toList();
+      Set<String> existing = sources.topicNames();
       Archiver archiver = sources.archiver(ArchiveSources.Use.ONCE);
-      List<SingleRun> runs =
-          topics.stream().map(topic -> new SingleRun(archiver, topic, listener)).toList();
+      List<SingleRun> runs = new ArrayList<>();
+      sources.archived(existing).stream()
+          .filter(topic -> wanted.test(topic.name()))
+          .forEach(topic -> runs.add(new SingleRun(archiver, topic, listener)));
       List<SingleRun> waiting = attempt(archiver, runs, true, finished);
+      for (ArchivedTopic deleted : sources.deleted(archiver.catalog(), existing)) {
+        if (wanted.test(deleted.name())) {
+          SingleRun run = new SingleRun(archiver, deleted, listener);
+          runs.add(run);
+          tryPart(run, SingleRun::maintain);
+          finished.accept(deleted, run.report());
+        }
+      }
       Instant deadline = Instant.now().plus(MAX_REGISTRY_WAIT);
       while (!waiting.isEmpty()) {
         LockSupport.parkNanos(REGISTRY_PAUSE.toNanos());
@@ -82,13 +93,14 @@ public final class Archiving {
       boolean mayWait,
       BiConsumer<ArchivedTopic, ArchiveReport> finished) {
     List<SingleRun> waiting = new ArrayList<>();
+    List<SingleRun> archived = new ArrayList<>();
     for (SingleRun run : runs) {
       try {
-        if (!archiver.takes(run.topic())) {
+        if (!run.topic().isTaken(archiver.admin())) {
           continue;
         }
-        run.run();
-      } catch (RuntimeException e) {
+        run.archive();
+      } catch (RuntimeException | OutOfMemoryError e) {
         if (mayWait && e instanceof RegistryUnavailableException) {
           run.postpone(e);
           waiting.add(run);
@@ -96,8 +108,21 @@ public final class Archiving {
         }
         run.fail(e);
       }
+      archived.add(run);
+    }
+    archived.forEach(run -> tryPart(run, SingleRun::trim));
+    for (SingleRun run : archived) {
+      tryPart(run, SingleRun::maintain);
       finished.accept(run.topic(), run.report());
     }
     return waiting;
+  }
+
+  private static void tryPart(SingleRun run, Consumer<SingleRun> part) {
+    try {
+      part.accept(run);
+    } catch (RuntimeException | OutOfMemoryError e) {
+      run.fail(e);
+    }
   }
 }

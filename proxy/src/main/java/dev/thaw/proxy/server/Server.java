@@ -15,11 +15,18 @@ import dev.thaw.proxy.relay.Relay;
 import dev.thaw.proxy.route.Archives;
 import dev.thaw.proxy.route.ColdShares;
 import dev.thaw.proxy.route.Incidents;
+import dev.thaw.proxy.route.ResetGuard;
+import dev.thaw.proxy.route.RevivalGuard;
 import dev.thaw.proxy.route.ServedTopic;
+import dev.thaw.proxy.route.TableBindings;
 import dev.thaw.proxy.route.Traffic;
+import dev.thaw.proxy.status.ArchiverFaults;
 import dev.thaw.proxy.status.StatusWatch;
+import dev.thaw.proxy.status.TopicSurvey;
 import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.history.History;
+import dev.thaw.storage.inspect.ClaimCheck;
 import dev.thaw.storage.source.Access;
 import dev.thaw.storage.source.TopicTable;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
@@ -27,7 +34,9 @@ import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -46,6 +55,9 @@ public final class Server implements AutoCloseable {
   private final ScheduledThreadPoolExecutor background =
       new ScheduledThreadPoolExecutor(1, new DefaultThreadFactory("thaw-cluster", true));
 
+  private final ClaimLog claims;
+  private final TableBindings bindings;
+  private final RevivalGuard revivals;
   private final History history;
   private final TableTopics tableTopics;
   private final Relay relay;
@@ -67,6 +79,14 @@ public final class Server implements AutoCloseable {
     this.tableTopics = new TableTopics(live, stubs, history, background);
     PrometheusMeterRegistry meters = Meters.of(history);
     Traffic traffic = new Traffic(meters);
+    this.claims = new ClaimLog(config.kafka().clientProperties(), admin, config.deployment());
+    ClaimCheck check = new ClaimCheck(admin, claims, history);
+    TopicDirectory directory = new TopicDirectory(admin);
+    LeaderOffsets offsets = new LeaderOffsets(admin, background);
+    this.bindings = new TableBindings(name -> live.get().topics().served(name), check, directory);
+    this.revivals = new RevivalGuard(admin, history, directory, config.kafka().clientProperties());
+    claims.onForgotten(bindings::bind);
+    history.onNewTable(table -> bindings.bind(table.topic()));
     Archives archives =
         new Archives(
             name ->
@@ -76,9 +96,12 @@ public final class Server implements AutoCloseable {
                     .filter(topic -> !(topic.isTableTopic() && stubs.holdsData(name))),
             () -> live.get().revision() + stubs.revision(),
             history,
-            new TopicDirectory(admin),
-            new LeaderOffsets(admin, background),
+            directory,
+            offsets,
             stubs,
+            bindings,
+            new ResetGuard(check, directory, offsets),
+            revivals,
             new ColdShares(config.coldLimits(), System::nanoTime, meters),
             new Incidents(meters),
             traffic);
@@ -86,12 +109,15 @@ public final class Server implements AutoCloseable {
     this.brokers = new BrokerWatch(config.kafka(), admin, relay, background);
     this.sql = new SqlService(live, meters);
     this.sweeper = new CopySweeper(live, history);
+    ArchiverFaults faults = new ArchiverFaults();
     this.status =
         new StatusWatch(
-            admin,
-            history,
-            existing -> live.get().topics().served(existing),
-            traffic::takeColdBytes,
+            new TopicSurvey(
+                check,
+                existing -> live.get().topics().served(existing),
+                name -> live.get().topics().served(name).isPresent(),
+                traffic::takeColdBytes),
+            () -> stopped(faults),
             meters);
     HttpRoutes routes = new HttpRoutes(meters, status, this::unready);
     this.http =
@@ -101,7 +127,8 @@ public final class Server implements AutoCloseable {
     this.archiver =
         archive
             ? Optional.of(
-                new ArchiverHost(live, new ArchiveMeters(meters, new Archiver.Listener() {})))
+                new ArchiverHost(
+                    live, new ArchiveMeters(meters, faults, new Archiver.Listener() {})))
             : Optional.empty();
   }
 
@@ -144,11 +171,20 @@ public final class Server implements AutoCloseable {
     status.close();
     sql.close();
     sweeper.close();
+    bindings.close();
+    revivals.close();
+    claims.close();
     admin.close(Duration.ZERO);
     // Questions that are queued must still run and fail, or their reads never end.
     background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
     background.shutdown();
     history.close();
+  }
+
+  private Map<String, String> stopped(ArchiverFaults archiverFaults) {
+    Map<String, String> all = new HashMap<>(revivals.held());
+    all.putAll(archiverFaults.byTopic());
+    return all;
   }
 
   private Optional<String> unready() {
@@ -159,11 +195,23 @@ public final class Server implements AutoCloseable {
   }
 
   private void open(Config config) {
-    archiver.ifPresent(ArchiverHost::createCatalog);
+    CompletableFuture<Collection<Node>> asked = brokers.ask();
+    claims
+        .keepFresh()
+        .refresh()
+        .exceptionally(failure -> false)
+        .completeOnTimeout(false, FIRST_TRY.toMillis(), MILLISECONDS)
+        .join();
+    // Where there are claims, a missing catalog may be a lost one, and the archiver must decide.
+    if (claims.isLoaded() && claims.ownTopics().isEmpty()) {
+      archiver.ifPresent(ArchiverHost::createCatalog);
+    }
     CompletableFuture<?> tables =
         loadTables().completeOnTimeout(null, FIRST_TRY.toMillis(), MILLISECONDS);
-    Collection<Node> nodes = brokers.ask().join();
-    tables.join();
+    Collection<Node> nodes = asked.join();
+    if (!nodes.isEmpty()) {
+      tables.join();
+    }
     for (Node broker : nodes) {
       if (!config.proxy().reaches(broker.id())) {
         throw new ConfigException(config.file() + ": " + ProxySettings.outsideNodeIds(broker.id()));
@@ -194,10 +242,16 @@ public final class Server implements AutoCloseable {
     List<CompletableFuture<?>> loads = new ArrayList<>(List.of(tableTopics.start()));
     for (ServedTopic topic : topics.named()) {
       if (!topic.isTableTopic()) {
-        loads.add(
+        CompletableFuture<?> source =
             firstLoad(
-                topic.source(), archiver.isPresent() && topics.archived(topic.name()).isPresent()));
-        topic.earlier().ifPresent(table -> loads.add(firstLoad(table, false)));
+                topic.source(), archiver.isPresent() && topics.archived(topic.name()).isPresent());
+        CompletableFuture<?> earlier =
+            topic.earlier().isPresent() ? firstLoad(topic.earlier().get(), false) : source;
+        // A refusal shows in the status, and in the log when a consumer meets it.
+        loads.add(
+            CompletableFuture.allOf(source, earlier)
+                .thenCompose(loaded -> bindings.bind(topic.name()))
+                .handle((bound, refusal) -> topic));
       }
     }
     return CompletableFuture.allOf(loads.toArray(CompletableFuture<?>[]::new));

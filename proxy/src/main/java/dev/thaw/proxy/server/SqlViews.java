@@ -49,6 +49,7 @@ public final class SqlViews {
         config.kafka().clientProperties(),
         config.kafka().newAdmin(),
         config.catalog(),
+        config.deployment(),
         new SchemaRegistry(config.registry()),
         scratch,
         config.sql().limits());

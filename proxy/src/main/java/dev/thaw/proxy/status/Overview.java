@@ -1,6 +1,5 @@
 package dev.thaw.proxy.status;
 
-import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.inspect.TopicStatus;
 import java.time.Instant;
@@ -9,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * The served topics at one moment.
+ * The topics with history at one moment.
  *
  * @param trouble why the topics could not be listed
  */
@@ -17,16 +16,18 @@ record Overview(Instant taken, List<Topic> topics, Optional<String> trouble) {
   /**
    * One topic.
    *
+   * @param prefersArchive whether Iceberg also answers for offsets that Kafka still has
    * @param rates the bytes a second that each partition replayed since the overview before
    */
-  record Topic(ServedTopic served, TopicStatus status, Map<Integer, Double> rates) {
+  record Topic(TopicStatus status, boolean prefersArchive, Map<Integer, Double> rates) {
+    static Topic ofFault(TopicStatus status) {
+      return new Topic(status, false, Map.of());
+    }
+
     /** The offset below which Iceberg answers. */
     long watermark(TopicStatus.Partition partition) {
       long archiveEnd = partition.cold().map(Range::to).orElse(0L);
-      return served.isTableTopic()
-              || served.policy().watermark() == ServedTopic.Watermark.ARCHIVE_END
-          ? Math.max(archiveEnd, partition.hot().from())
-          : partition.hot().from();
+      return prefersArchive ? Math.max(archiveEnd, partition.hot().from()) : partition.hot().from();
     }
 
     double rate(TopicStatus.Partition partition) {

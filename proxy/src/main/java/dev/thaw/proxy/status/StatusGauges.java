@@ -7,7 +7,10 @@ import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
@@ -26,10 +29,31 @@ final class StatusGauges {
         .register(meters);
   }
 
-  void show(Overview overview) {
+  /**
+   * No gauge outlives what it was measured from. While Kafka cannot be asked, every topic has a
+   * fault.
+   *
+   * @param stopped the topics on which something has stopped in this process
+   * @param isCurrent false if a newer overview is overdue, which leaves only the faults
+   */
+  synchronized void show(Overview overview, Set<String> stopped, boolean isCurrent) {
     List<TopicStatus> topics = overview.topics().stream().map(Overview.Topic::status).toList();
-    List<TopicStatus> known = topics.stream().filter(topic -> topic.fault().isEmpty()).toList();
-    show(faults, topics, topic -> topic.fault().isPresent() ? 1 : 0);
+    List<TopicStatus> known =
+        topics.stream()
+            .filter(topic -> isCurrent && overview.trouble().isEmpty() && topic.fault().isEmpty())
+            .toList();
+    Map<String, Integer> hasFault = new HashMap<>();
+    known.forEach(topic -> hasFault.put(topic.topic(), 0));
+    topics.stream()
+        .filter(topic -> overview.trouble().isPresent() || topic.fault().isPresent())
+        .forEach(topic -> hasFault.put(topic.topic(), 1));
+    stopped.forEach(topic -> hasFault.put(topic, 1));
+    faults.register(
+        hasFault.entrySet().stream()
+            .<MultiGauge.Row<?>>map(
+                topic -> MultiGauge.Row.of(Tags.of("topic", topic.getKey()), topic.getValue()))
+            .toList(),
+        true);
     show(
         lag,
         known,

@@ -13,6 +13,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** The overview as a page that has no script and loads nothing. All text passes {@link #text}. */
 final class StatusPage {
@@ -26,9 +28,11 @@ final class StatusPage {
 
   private StatusPage() {}
 
-  static String of(Overview overview, Instant now) {
+  /** {@code stopped} says, by topic, what has stopped in this process. */
+  static String of(Overview overview, Map<String, String> stopped, Instant now) {
     StatusPage page = new StatusPage();
     overview.trouble().ifPresent(page::fault);
+    new TreeMap<>(stopped).forEach((topic, cause) -> page.fault(topic + ": " + cause));
     if (overview.topics().isEmpty() && overview.trouble().isEmpty()) {
       page.html.append("<p>No topic has history here. List some under <code>topics:</code>.</p>");
     }

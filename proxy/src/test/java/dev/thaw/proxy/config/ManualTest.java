@@ -87,7 +87,7 @@ class ManualTest {
 
   @Test
   void theManualAndTheAlertsHaveTheMetricsOfTheCode() throws IOException {
-    Set<String> code = new TreeSet<>(found("\"(thaw\\.[a-z.]+)\"", textIn(SOURCE)));
+    Set<String> code = new TreeSet<>(found("\"(thaw\\.(?!yaml)[a-z.]+)\"", textIn(SOURCE)));
     Set<String> manual = metrics(Files.readString(DOCS.resolve("monitoring.md")));
 
     assertThat(manual).isEqualTo(code.stream().map(ManualTest::stem).collect(toSet()));

@@ -2,22 +2,27 @@ package dev.thaw.storage.archive;
 
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.TypedColumns;
+import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.commit.NewTable;
+import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.maintain.Retype;
+import dev.thaw.storage.progress.ProgressFormat;
+import dev.thaw.storage.topic.Answers;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.trim.GroupLookup;
 import dev.thaw.storage.write.Partitioning;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.kafka.clients.admin.Admin;
 
 /**
- * What the archiving of all topics shares. Closes neither {@code admin} nor {@code catalog}.
+ * What the archiving of all topics shares. It closes none of them.
  *
  * @param group the consumer group of this deployment's archivers
  */
@@ -26,6 +31,8 @@ public record Archiver(
     Admin admin,
     Catalog catalog,
     SchemaRegistry registry,
+    ClaimLog claims,
+    GroupLookup groups,
     String group,
     InstantSource clock) {
   /** Hears how archiving goes, from any thread. */
@@ -34,27 +41,34 @@ public record Archiver(
     default void progress(String topic, long done, long total) {}
 
     default void committed(String topic, long records, long undecoded) {}
+
+    /** Some work on the topic has stopped for this cause. Given none, it goes on again. */
+    default void stopped(String topic, Work work, Optional<String> cause) {}
   }
 
   public TopicReader newReader() {
     return new TopicReader(clientProperties);
   }
 
-  public boolean takes(ArchivedTopic topic) {
-    return topic.evenIfCompacted()
-        || !SourceTopic.describe(admin, topic.name()).cleanupPolicy().compacts();
-  }
-
-  /** Creates the table if there is none. */
-  ArchiveTable openOrCreate(ArchivedTopic topic) {
-    SourceTopic source = SourceTopic.describe(admin, topic.name());
-    NewTable.createIfMissing(catalog, topic.table(), source, topic.settings().from());
-    return new ArchiveTable(catalog.loadTable(topic.table()), source, clock);
-  }
-
   public ArchiveTable open(String topic, TableIdentifier table) {
     SourceTopic source = SourceTopic.describe(admin, topic);
     return new ArchiveTable(catalog.loadTable(table), source, clock);
+  }
+
+  /** Also opens the table of a topic that was deleted, since its rows must still expire. */
+  public ArchiveTable openToMaintain(ArchivedTopic topic) {
+    Table table = catalog.loadTable(topic.table());
+    TopicIdentity archived = TopicIdentity.of(table);
+    archived.require(
+        new TopicIdentity(
+            Answers.get(admin.describeCluster().clusterId(), "describe the cluster"),
+            topic.name(),
+            archived.topicId()),
+        table.name());
+    return new ArchiveTable(
+        table,
+        SourceTopic.ofTable(admin, archived, ProgressFormat.partitionCount(table.properties())),
+        clock);
   }
 
   public Retype retype(ArchivedTopic topic, Optional<Instant> from) {

@@ -10,6 +10,7 @@ import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.progress.Progress;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.storage.write.RecordRows;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Set;
@@ -28,9 +29,11 @@ final class CatchUp {
 
   private final ArchiveTable table;
   private final RecordRows rows;
+  private final TombstoneWatch tombstones;
   private final ArchiveSettings settings;
   private final InstantSource clock;
   private final Archiver.Listener listener;
+  private final Instant began;
   private final long[] targets;
   private List<Task> previous = List.of();
   private int idleSteps;
@@ -39,9 +42,12 @@ final class CatchUp {
   CatchUp(
       ArchiveTable table,
       RecordRows rows,
+      TombstoneWatch tombstones,
       ArchiveSettings settings,
       InstantSource clock,
       Archiver.Listener listener) {
+    this.tombstones = tombstones;
+    this.began = clock.instant();
     this.table = table;
     this.rows = rows;
     this.settings = settings;
@@ -60,9 +66,11 @@ final class CatchUp {
                 .filter(owned)
                 .boxed()
                 .collect(toMap(partition -> partition, partition -> targets[partition])));
+    MissingTopicId.check(table, reader, plan);
     rows.prepare();
     if (plan.tasks().isEmpty()) {
       listener.progress(table.topic().name(), total, total);
+      tombstones.caughtUp(plan, began);
       removeSpentAnswer(plan.progress());
     }
     return plan;
@@ -79,7 +87,7 @@ final class CatchUp {
     }
     long left = plan.tasks().stream().mapToLong(task -> task.offsets().size()).sum();
     total = Math.max(total, left);
-    Step step = new Step(table, rows, settings, clock);
+    Step step = new Step(table, rows, tombstones, settings, clock);
     List<Advance> advances =
         step.read(
             plan.tasks(),

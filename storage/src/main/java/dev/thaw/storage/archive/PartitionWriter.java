@@ -2,7 +2,9 @@ package dev.thaw.storage.archive;
 
 import dev.thaw.codec.RegistryUnavailableException;
 import dev.thaw.storage.commit.Advance;
+import dev.thaw.storage.index.Range;
 import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.tombstones.LostTombstones;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.storage.write.RecordRows;
 import dev.thaw.storage.write.RowFiles;
@@ -16,7 +18,6 @@ import java.util.Optional;
 import org.apache.iceberg.DataFile;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
-import org.apache.kafka.common.record.internal.RecordBatch;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out one task: writes its records to data files, and follows the consumer's position. */
@@ -24,16 +25,19 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
   private final Task task;
   private final RecordRows rows;
   private final RowFiles files;
+  private final LostTombstones lost;
   private final InstantSource clock;
   private final Instant begun;
   private long position;
   private int epoch;
   private long lastRow = -1;
   private long undecoded;
-  private long firstTimestamp = RecordBatch.NO_TIMESTAMP;
+
   private @Nullable RegistryUnavailableException interruption;
 
-  PartitionWriter(Task task, RecordRows rows, RowFiles files, InstantSource clock) {
+  PartitionWriter(
+      Task task, RecordRows rows, RowFiles files, LostTombstones lost, InstantSource clock) {
+    this.lost = lost;
     this.task = task;
     this.rows = rows;
     this.files = files;
@@ -56,34 +60,34 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
   @Override
   public void take(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, OffsetAndMetadata next) {
     OffsetDateTime now = clock.instant().atOffset(ZoneOffset.UTC);
-    for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
-      if (record.offset() >= task.offsets().to()) {
-        break;
+    try {
+      for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
+        if (record.offset() >= task.offsets().to()) {
+          break;
+        }
+        if (record.offset() > position && !crossGap(record.offset(), now)) {
+          return;
+        }
+        write(record, now);
       }
-      try {
-        undecoded += rows.write(record, now, files) ? 0 : 1;
-      } catch (RegistryUnavailableException e) {
-        // The records before this one can still be committed.
-        interruption = e;
-        return;
+      long end = Math.min(next.offset(), task.offsets().to());
+      if (end > position && crossGap(end, now)) {
+        // The last row's epoch may have ended inside the gap, which would look like a truncation.
+        epoch = next.leaderEpoch().orElse(Coverage.NO_EPOCH);
       }
-      if (lastRow < 0) {
-        firstTimestamp = record.timestamp();
-      }
-      lastRow = record.offset();
-      position = lastRow + 1;
-      epoch = record.leaderEpoch().orElse(Coverage.NO_EPOCH);
-    }
-    position = Math.min(next.offset(), task.offsets().to());
-    if (position > lastRow + 1) {
-      // The last row's epoch may have ended inside the gap, which would look like a truncation.
-      epoch = next.leaderEpoch().orElse(Coverage.NO_EPOCH);
+    } catch (RegistryUnavailableException e) {
+      // The records before this one can still be committed.
+      interruption = e;
     }
   }
 
   @Override
   public boolean isDone() {
-    return interruption != null || position >= task.offsets().to();
+    return interruption != null || lost.isOutdated() || position >= task.offsets().to();
+  }
+
+  long position() {
+    return position;
   }
 
   Optional<RegistryUnavailableException> interruption() {
@@ -96,13 +100,6 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
 
   RowFiles files() {
     return files;
-  }
-
-  /** Whether it went on from earlier rows with a record older than {@code timestamp}. */
-  boolean resumedAfter(long timestamp) {
-    return task.base().rowsEnd() > task.base().start()
-        && firstTimestamp >= 0
-        && firstTimestamp < timestamp;
   }
 
   /** Closes the files. Returns nothing if nothing changed. */
@@ -118,5 +115,22 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
   @Override
   public void close() {
     files.close();
+  }
+
+  /** Returns whether it got to {@code end}. */
+  private boolean crossGap(long end, OffsetDateTime now) {
+    long reached = lost.cross(new Range(position, end), tombstone -> write(tombstone, now));
+    if (reached > position) {
+      position = reached;
+      epoch = Coverage.NO_EPOCH;
+    }
+    return reached == end;
+  }
+
+  private void write(ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now) {
+    undecoded += rows.write(record, now, files) ? 0 : 1;
+    lastRow = record.offset();
+    position = lastRow + 1;
+    epoch = record.leaderEpoch().orElse(Coverage.NO_EPOCH);
   }
 }

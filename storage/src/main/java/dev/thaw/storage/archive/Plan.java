@@ -24,9 +24,15 @@ import java.util.stream.IntStream;
 /**
  * What is to be read next, by a fresh look at topic and table.
  *
+ * @param logStarts by partition, from before the table was read
  * @param sound the partitions that were checked and have no fault. Only these may be trimmed.
  */
-public record Plan(Progress progress, List<Task> tasks, List<Notice> faults, Set<Integer> sound) {
+public record Plan(
+    Progress progress,
+    Map<Integer, Long> logStarts,
+    List<Task> tasks,
+    List<Notice> faults,
+    Set<Integer> sound) {
   /** {@code targets} has, by partition, the offset to read up to. */
   public static Plan of(ArchiveTable table, TopicReader reader, Map<Integer, Long> targets) {
     SourceTopic topic = table.topic();
@@ -71,7 +77,11 @@ public record Plan(Progress progress, List<Task> tasks, List<Notice> faults, Set
     Set<Integer> sound = new HashSet<>(targets.keySet());
     faults.forEach(fault -> sound.remove(fault.partition()));
     return new Plan(
-        progress, tasks.values().stream().filter(Task::hasWork).toList(), faults, sound);
+        progress,
+        SourceTopic.byPartition(logStarts),
+        tasks.values().stream().filter(Task::hasWork).toList(),
+        faults,
+        sound);
   }
 
   /** Only checks the partitions. */

@@ -54,6 +54,10 @@ public final class Problems {
     }
   }
 
+  public void failed(Work work, Throwable failure) {
+    failed(work.name().charAt(0) + work.toString().substring(1), failure);
+  }
+
   public void failed(String work, Throwable failure) {
     LOG.debug("{} of {} failed", work, topic, failure);
     String cause = Causes.describe(failure);

@@ -7,10 +7,14 @@ import dev.thaw.storage.topic.Risks;
 import dev.thaw.storage.topic.TopicReader;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** One topic's part of {@code thaw archive --once}: catch up, trim and maintain. */
+/**
+ * One topic's part of {@code thaw archive --once}. Archiving, trimming and maintaining are calls of
+ * their own, so that all topics can share one look at the groups.
+ */
 public final class SingleRun implements Archiver.Listener {
   private final Archiver archiver;
   private final ArchivedTopic topic;
@@ -18,6 +22,8 @@ public final class SingleRun implements Archiver.Listener {
   private final Problems problems;
   private final List<String> faults = new ArrayList<>();
   private @Nullable TopicArchiver steps;
+  private Optional<PendingTrim> pendingTrim = Optional.empty();
+  private boolean hasFailed;
   private long records;
   private long undecoded;
   private long trimmed;
@@ -30,30 +36,47 @@ public final class SingleRun implements Archiver.Listener {
   }
 
   /** After an exception, another call goes on where this one stopped. */
-  public void run() {
+  public void archive() {
     topic.settings().paused().stream().sorted().forEach(work -> problems.warn(work + " is paused"));
-    if (!topic.settings().pauses(Work.ARCHIVING)) {
-      maintain(catchUp());
-    } else if (archiver.catalog().tableExists(topic.table())) {
-      maintain(archiver.open(topic.name(), topic.table()));
+    if (topic.settings().pauses(Work.ARCHIVING)) {
+      return;
     }
-  }
-
-  private ArchiveTable catchUp() {
     if (steps == null) {
       steps = new TopicArchiver(archiver, topic, this, problems);
     }
     TopicArchiver open = steps;
     try (TopicReader reader = archiver.newReader()) {
       open.catchUp(reader);
-      open.faults().forEach(fault -> faults.add(fault.toString()));
-      trimmed += open.trim(reader, () -> false);
     }
-    return open.table();
+    open.faults().forEach(fault -> faults.add(fault.toString()));
+    pendingTrim = open.planTrim();
   }
 
-  private void maintain(ArchiveTable table) {
-    problems.report(Risks.of(table.topic(), table.refresh(), archiver.clock().instant()));
+  public void trim() {
+    pendingTrim.ifPresent(
+        trim -> {
+          try (TopicReader reader = archiver.newReader()) {
+            trimmed += trim.finish(reader, () -> false);
+          }
+        });
+  }
+
+  /**
+   * After a failure, only the table of a deleted topic is maintained: nothing else will ever do
+   * that.
+   */
+  public void maintain() {
+    if (!archiver.catalog().tableExists(topic.table())) {
+      return;
+    }
+    ArchiveTable table =
+        steps != null && !hasFailed ? steps.table() : archiver.openToMaintain(topic);
+    if (!table.topic().isDeleted()) {
+      if (hasFailed) {
+        return;
+      }
+      problems.report(Risks.of(table.topic(), table.refresh(), archiver.clock().instant()));
+    }
     topic
         .settings()
         .activeMaintenance()
@@ -68,14 +91,18 @@ public final class SingleRun implements Archiver.Listener {
   }
 
   /** Logs why it has to be run again. */
-  public void postpone(RuntimeException failure) {
+  public void postpone(Throwable failure) {
     problems.failed("Archiving", failure);
   }
 
   /** Gives up, with this as a fault in the report. */
-  public void fail(RuntimeException failure) {
+  public void fail(Throwable failure) {
     LoggerFactory.getLogger(SingleRun.class).debug("Archiving {} failed", topic.name(), failure);
-    faults.add(Causes.describe(failure));
+    hasFailed = true;
+    String cause = Causes.describe(failure);
+    if (!faults.contains(cause)) {
+      faults.add(cause);
+    }
   }
 
   public ArchiveReport report() {

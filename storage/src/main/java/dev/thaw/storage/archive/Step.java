@@ -1,26 +1,28 @@
 package dev.thaw.storage.archive;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
 import dev.thaw.codec.RegistryUnavailableException;
 import dev.thaw.storage.commit.Advance;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.topic.CleanupPolicy;
+import dev.thaw.storage.tombstones.LostTombstones;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.storage.write.Partitioning;
 import dev.thaw.storage.write.RecordRows;
 import dev.thaw.storage.write.RowFiles;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.LongPredicate;
 import java.util.function.ToLongFunction;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Reads as much of a plan as one commit should hold. */
 final class Step {
-  private static final Logger LOG = LoggerFactory.getLogger(Step.class);
 
   /** Each partition being read holds a row group and a fetch in memory. */
   private static final int PARTITIONS_AT_ONCE = 8;
@@ -31,33 +33,52 @@ final class Step {
   private final RecordRows rows;
   private final long fileSize;
   private final InstantSource clock;
-  private final Instant deadline;
+  private final TombstoneWatch tombstones;
+  private final Duration maxTime;
+  private Instant deadline = Instant.MAX;
   private final List<Advance> advances = new ArrayList<>();
   private Optional<RegistryUnavailableException> interruption = Optional.empty();
   private long bytes;
   private long files;
   private long offsets;
 
-  Step(ArchiveTable table, RecordRows rows, ArchiveSettings settings, InstantSource clock) {
+  Step(
+      ArchiveTable table,
+      RecordRows rows,
+      TombstoneWatch tombstones,
+      ArchiveSettings settings,
+      InstantSource clock) {
+    this.tombstones = tombstones;
     this.table = table;
     this.rows = rows;
     this.fileSize = settings.fileSize();
     this.clock = clock;
-    this.deadline = clock.instant().plus(settings.maxStepTime());
+    this.maxTime = settings.maxStepTime();
   }
 
   /** {@code goOn} is told how many offsets have been read. */
   List<Advance> read(List<Task> tasks, TopicReader reader, LongPredicate goOn) {
     int atOnce = Partitioning.fansOut(table.iceberg()) ? 1 : PARTITIONS_AT_ONCE;
     for (int i = 0; i < tasks.size() && hasRoom(List.of()) && goOn.test(offsets); i += atOnce) {
+      List<Task> together = tasks.subList(i, Math.min(tasks.size(), i + atOnce));
+      // A search for lost tombstones can take longer than files may wait for their commit.
+      if (i > 0 && together.stream().anyMatch(tombstones::isOverdue)) {
+        break;
+      }
+      Map<Task, LostTombstones> lost =
+          together.stream().collect(toMap(task -> task, task -> tombstones.before(task, reader)));
+      if (i == 0) {
+        deadline = clock.instant().plus(maxTime);
+      }
       List<PartitionWriter> writers =
-          tasks.subList(i, Math.min(tasks.size(), i + atOnce)).stream()
+          together.stream()
               .map(
                   task ->
                       new PartitionWriter(
                           task,
                           rows,
                           new RowFiles(table.iceberg(), fileSize, RowFiles.MAX_OPEN / atOnce),
+                          requireNonNull(lost.get(task)),
                           clock))
               .toList();
       try {
@@ -92,15 +113,7 @@ final class Step {
     files += writer.files().count();
     offsets += writer.offsetsRead();
     interruption = interruption.or(writer::interruption);
-    CleanupPolicy policy = table.topic().cleanupPolicy();
-    if (policy.compactsAndDeletes()
-        && writer.resumedAfter(clock.instant().minus(policy.tombstoneLife()).toEpochMilli())) {
-      LOG.warn(
-          "Archiving of {} partition {} lags by more than delete.retention.ms, so tombstones may be"
-              + " missing and deleted keys may come back in a replay",
-          table.topic().name(),
-          writer.partition());
-    }
+    tombstones.after(writer.partition(), writer.position());
   }
 
   private static long sum(List<PartitionWriter> writers, ToLongFunction<PartitionWriter> figure) {

@@ -18,7 +18,7 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 public record Task(int partition, Optional<Coverage> before, Coverage base, Range offsets) {
 
   /** Goes on from the archive end, up to {@code target}. */
-  static Task resume(
+  public static Task resume(
       int partition, Optional<Coverage> before, long logStart, long target, MissingRows missing) {
     // The table knows every partition that is older than itself, so any other began at 0.
     Coverage base = before.orElse(Coverage.startingAt(0));
@@ -45,7 +45,7 @@ public record Task(int partition, Optional<Coverage> before, Coverage base, Rang
                     new Range(Math.max(range.from(), logStart), range.to())));
   }
 
-  boolean hasWork() {
+  public boolean hasWork() {
     return offsets.from() < offsets.to() || !before.equals(Optional.of(base));
   }
 
@@ -63,7 +63,7 @@ public record Task(int partition, Optional<Coverage> before, Coverage base, Rang
    *
    * @param lastRow the last offset that was written as a row, or -1
    */
-  Coverage after(long position, int epoch, long lastRow) {
+  public Coverage after(long position, int epoch, long lastRow) {
     long rowsEnd = Math.max(base.rowsEnd(), lastRow + 1);
     if (offsets.from() == base.end()) {
       return base.advancedTo(position, epoch, rowsEnd);

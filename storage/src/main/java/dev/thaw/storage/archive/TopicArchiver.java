@@ -1,17 +1,21 @@
 package dev.thaw.storage.archive;
 
+import dev.thaw.storage.claims.MissingHistory;
 import dev.thaw.storage.commit.ArchiveTable;
+import dev.thaw.storage.commit.NewTable;
 import dev.thaw.storage.progress.Progress;
 import dev.thaw.storage.topic.Notice;
+import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.storage.trim.TrimPlan;
-import dev.thaw.storage.trim.Trimmer;
 import dev.thaw.storage.write.RecordRows;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Archives and trims some partitions of one topic, a step at a time. For one thread at a time. */
@@ -22,6 +26,9 @@ public final class TopicArchiver {
   private final Problems problems;
   private final ArchiveTable table;
   private final RecordRows rows;
+  private final ArchiveClaims claims;
+  private final TombstoneWatch tombstones;
+  private Optional<MissingHistory> missing = Optional.empty();
   private @Nullable CatchUp catchUp;
   private @Nullable Plan plan;
 
@@ -32,7 +39,17 @@ public final class TopicArchiver {
     this.topic = topic;
     this.listener = listener;
     this.problems = problems;
-    this.table = archiver.openOrCreate(topic);
+    this.claims = new ArchiveClaims(archiver, topic, problems);
+    SourceTopic source = SourceTopic.describe(archiver.admin(), topic.name());
+    NewTable.createIfMissing(
+        archiver.catalog(),
+        topic.table(),
+        source,
+        topic.settings().from(),
+        () -> claims.past(source));
+    this.table =
+        new ArchiveTable(archiver.catalog().loadTable(topic.table()), source, archiver.clock());
+    this.tombstones = new TombstoneWatch(table, archiver.clock(), problems);
     // Before anything is written to it.
     table.refresh();
     this.rows =
@@ -50,9 +67,13 @@ public final class TopicArchiver {
    */
   public boolean step(TopicReader reader, IntPredicate owned, BooleanSupplier stopping) {
     if (catchUp == null) {
-      catchUp = new CatchUp(table, rows, topic.settings(), archiver.clock(), listener);
+      catchUp = new CatchUp(table, rows, tombstones, topic.settings(), archiver.clock(), listener);
     }
     plan = catchUp.plan(reader, owned);
+    missing = claims.check(table, plan);
+    if (missing.isEmpty()) {
+      claims.update(table);
+    }
     if (plan.tasks().isEmpty()) {
       catchUp = null;
       if (table.iceberg().currentSnapshot() != null) {
@@ -78,44 +99,36 @@ public final class TopicArchiver {
 
   /** As of the last step. */
   public List<Notice> faults() {
-    return plan == null ? List.of() : plan.faults();
+    return Stream.concat(
+            missing
+                .map(
+                    history ->
+                        new Notice(
+                            history.partition(),
+                            Notice.Kind.MISSING_HISTORY,
+                            "has lost history, so nothing is trimmed: " + history))
+                .stream(),
+            plan == null ? Stream.empty() : plan.faults().stream())
+        .toList();
   }
 
-  /** Trims the partitions that the last step found sound. Returns how many offsets went. */
-  public long trim(TopicReader reader, BooleanSupplier calledOff) {
-    if (plan == null
-        || topic.settings().trim().isEmpty()
-        || topic.settings().pauses(Work.TRIMMING)) {
-      return 0;
+  /** Plans the trim of the partitions that the last step found sound, if the topic is trimmed. */
+  public Optional<PendingTrim> planTrim() {
+    Plan last = plan;
+    if (last == null || missing.isPresent() || topic.settings().pauses(Work.TRIMMING)) {
+      return Optional.empty();
     }
-    TrimPlan trim =
-        TrimPlan.of(
-            table,
-            topic.settings().trim().get(),
-            plan.sound(),
-            archiver.group(),
-            archiver.clock().instant());
-    problems.report(trim.holds());
-    if (trim.doomed().isEmpty()) {
-      return 0;
-    }
-    Trimmer.requireFiles(table, trim);
-    // Last of all, since the log may have been truncated or the table rolled back at any time until
-    // now.
-    Plan now = Plan.check(table, reader, trim.doomed().keySet());
-    // Those checks can take minutes, in which the operator may have paused trimming.
-    if (calledOff.getAsBoolean()) {
-      return 0;
-    }
-    return Trimmer.trim(
-        table,
-        trim.only(
-            (partition, range) ->
-                now.sound().contains(partition)
-                    && now.progress()
-                        .of(partition)
-                        .filter(coverage -> coverage.end() >= range.to())
-                        .isPresent()));
+    return topic
+        .settings()
+        .trim()
+        .map(
+            rule ->
+                new PendingTrim(
+                    archiver,
+                    table,
+                    claims,
+                    problems,
+                    TrimPlan.of(table, rule, last.sound(), archiver.clock().instant())));
   }
 
   /** Whether some partition has about a file's worth waiting. */

@@ -4,6 +4,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import java.nio.ByteBuffer;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.record.internal.Records;
 
 /** Works on a buffer of whole batches by their headers alone. Positions are absolute. */
 public final class Batches {
@@ -61,6 +62,7 @@ public final class Batches {
     int position = batches.readerIndex();
     long next = offset;
     while (position < batches.writerIndex()
+        && batches.getByte(position + Records.MAGIC_OFFSET) == RecordBatch.MAGIC_VALUE_V2
         && baseOffset(batches, position) <= next
         && batches.getInt(position + BatchFormat.COUNT)
             == batches.getInt(position + BatchFormat.LAST_OFFSET_DELTA) + 1L) {

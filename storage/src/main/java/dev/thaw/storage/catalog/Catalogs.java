@@ -86,7 +86,7 @@ public final class Catalogs {
   }
 
   /** With a new, empty catalog, consumers would be told that the history does not exist. */
-  private static void refuseIfLost(CatalogSettings settings) {
+  public static void refuseIfLost(CatalogSettings settings) {
     String location = settings.properties().getOrDefault(CatalogProperties.WAREHOUSE_LOCATION, "");
     if (!SyncingFileIO.isLocal(location) || !Files.isDirectory(SyncingFileIO.localPath(location))) {
       return;

@@ -1,5 +1,6 @@
 package dev.thaw.storage.catalog;
 
+import dev.thaw.storage.threads.DaemonThreads;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -19,12 +20,7 @@ import org.apache.iceberg.rest.RESTCatalog;
 final class RenewingCatalog extends RESTCatalog {
   /** Each table has one load under way at most. */
   private final ExecutorService loaders =
-      Executors.newCachedThreadPool(
-          task -> {
-            Thread thread = new Thread(task, "thaw-storage-keys");
-            thread.setDaemon(true);
-            return thread;
-          });
+      Executors.newCachedThreadPool(new DaemonThreads("thaw-storage-keys"));
 
   @Override
   public Table loadTable(TableIdentifier id) {

@@ -78,6 +78,14 @@ public final class ArchiveTable {
     return topic;
   }
 
+  /** The same, but a topic that has been deleted or re-created is no failure. */
+  public SourceTopic followTopic() {
+    topic =
+        SourceTopic.ofTable(
+            topic.admin(), topic.identity(), ProgressFormat.partitionCount(table.properties()));
+    return topic;
+  }
+
   /** Loads the latest state, and checks that it is still safe to build on. */
   public Progress refresh() {
     table.refresh();

@@ -14,8 +14,8 @@ import org.apache.iceberg.DataFile;
  * What a commit does to the coverage that the table has right now. This check, made anew for each
  * attempt and followed by the catalog's compare-and-swap, is what makes archiving exactly once.
  */
-record CommitPlan(List<Advance> accepted, Map<Integer, Coverage> partitions) {
-  static CommitPlan of(Map<Integer, Coverage> current, List<Advance> advances) {
+public record CommitPlan(List<Advance> accepted, Map<Integer, Coverage> partitions) {
+  public static CommitPlan of(Map<Integer, Coverage> current, List<Advance> advances) {
     Map<Integer, Coverage> partitions = new HashMap<>(current);
     List<Advance> accepted = new ArrayList<>();
     for (Advance advance : advances) {

@@ -35,7 +35,11 @@ public final class LostCommits {
                   partition ->
                       hasAll(
                           then.getOrDefault(partition, Coverage.startingAt(0)),
-                          new Range(progress.end(partition), logStarts[partition])));
+                          new Range(
+                              progress.end(partition),
+                              table.topic().isDeleted()
+                                  ? progress.end(partition) + 1
+                                  : logStarts[partition])));
         };
     TableMetadata metadata = table.metadata();
     Optional<String> wayOut =

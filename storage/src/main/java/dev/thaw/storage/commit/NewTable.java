@@ -12,7 +12,10 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.Transaction;
@@ -37,17 +40,30 @@ import org.slf4j.LoggerFactory;
 public final class NewTable {
   private static final Logger LOG = LoggerFactory.getLogger(NewTable.class);
 
+  /**
+   * What Kafka remembers of the topic's tables.
+   *
+   * @param missingHistory why no new table may be made, if none may
+   * @param isForgotten whether the operator has given up the table with this UUID
+   */
+  public record Past(Optional<String> missingHistory, Predicate<UUID> isForgotten) {}
+
   private NewTable() {}
 
   /**
    * With {@code from}, each partition's archive starts at its first record of that time or later.
    */
   public static void createIfMissing(
-      Catalog catalog, TableIdentifier id, SourceTopic topic, Optional<Instant> from) {
-    createIfMissing(catalog, id, () -> create(catalog, id, topic, from));
+      Catalog catalog,
+      TableIdentifier id,
+      SourceTopic topic,
+      Optional<Instant> from,
+      Supplier<Past> past) {
+    createIfMissing(catalog, id, () -> create(catalog, id, topic, from, past.get()));
     Table table = catalog.loadTable(id);
     if (isUnchecked(table)) {
-      check(catalog, id, table, topic);
+      // The claims were heeded before it was made, and by now they may include its own.
+      check(catalog, id, table, topic, new Past(Optional.empty(), past.get().isForgotten));
     }
   }
 
@@ -74,7 +90,7 @@ public final class NewTable {
   }
 
   private static void create(
-      Catalog catalog, TableIdentifier id, SourceTopic topic, Optional<Instant> from) {
+      Catalog catalog, TableIdentifier id, SourceTopic topic, Optional<Instant> from, Past past) {
     // Noting where each partition starts makes anything that Kafka drops from now on a hole.
     long[] offsets = from.map(topic::offsetsAt).orElseGet(topic::logStarts);
     Map<Integer, Coverage> starts = new HashMap<>();
@@ -92,10 +108,14 @@ public final class NewTable {
     } catch (RESTException | UnsupportedOperationException refusal) {
       // Catalogs word this refusal as they like. Another fault shows again in the second try.
       LOG.debug("Creating table {} without staging", id, refusal);
+      past.missingHistory.ifPresent(
+          cause -> {
+            throw new UnusableTableException(cause);
+          });
       createAtOnce(catalog, id, table.withProperty(TopicIdentity.UNCHECKED, "true"));
       return;
     }
-    refuseIfLost(creation.table(), id, topic);
+    refuseIfLost(creation.table(), id, topic, past);
     creation.commitTransaction();
   }
 
@@ -119,11 +139,12 @@ public final class NewTable {
     }
   }
 
-  private static void check(Catalog catalog, TableIdentifier id, Table table, SourceTopic topic) {
+  private static void check(
+      Catalog catalog, TableIdentifier id, Table table, SourceTopic topic, Past past) {
     // Only the topic that it was made for knows which archive to look for.
     TopicIdentity.recordedIn(table).require(topic.identity(), table.name());
     try {
-      refuseIfLost(table, id, topic);
+      refuseIfLost(table, id, topic, past);
     } catch (UnusableTableException lost) {
       withdraw(catalog, id, table);
       throw lost;
@@ -149,7 +170,7 @@ public final class NewTable {
   }
 
   /** A new table in place of one that the catalog has lost would hide all of its history. */
-  private static void refuseIfLost(Table table, TableIdentifier id, SourceTopic topic) {
+  private static void refuseIfLost(Table table, TableIdentifier id, SourceTopic topic, Past past) {
     Optional<String> newest =
         MetadataFiles.list(table).stream()
             .filter(
@@ -160,16 +181,23 @@ public final class NewTable {
                                 old.currentSnapshot() != null
                                     // Another archiver may be filling this very table by now.
                                     && !String.valueOf(table.uuid()).equals(old.uuid())
-                                    && old.properties()
-                                        .entrySet()
-                                        .containsAll(topic.identity().toProperties().entrySet()))
+                                    && !past.isForgotten.test(UUID.fromString(old.uuid()))
+                                    && topic.identity().isRecordedIn(old.properties()))
                         .isPresent())
             .findFirst();
     if (newest.isPresent()) {
       throw new UnusableTableException(
-          "the catalog has no table %s, but %s has an archive of this very topic. Register %s as that table, or set `table:` to the name that it has now. To start anew, remove the folder"
-              .formatted(id, table.location(), newest.get()));
+          "the catalog has no table %s, but %s has an archive of this very topic. Register %s as that table, or set `table:` to the name that it has now. %s"
+              .formatted(
+                  id,
+                  table.location(),
+                  newest.get(),
+                  past.missingHistory.orElse("To start anew, remove the folder")));
     }
+    past.missingHistory.ifPresent(
+        cause -> {
+          throw new UnusableTableException(cause);
+        });
   }
 
   private static boolean isUnchecked(Table table) {

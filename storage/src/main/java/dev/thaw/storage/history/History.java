@@ -14,17 +14,20 @@ import dev.thaw.storage.runs.Outlines;
 import dev.thaw.storage.runs.SortedCopies;
 import dev.thaw.storage.source.Access;
 import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.threads.DaemonThreads;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
 /** The tables of one catalog, and the threads and memory that read them. */
@@ -39,6 +42,7 @@ public final class History implements AutoCloseable {
 
   private final Object opening = new Object();
   private volatile @Nullable Catalog catalog;
+  private volatile Consumer<TopicTable> onNewTable = table -> {};
 
   // Separate pools, so that stalled storage or a stalled catalog does not hold up cached reads.
   private final ExecutorService loaders = pool("thaw-load", LOADERS);
@@ -56,7 +60,7 @@ public final class History implements AutoCloseable {
       pool("thaw-decode", Math.max(1, Runtime.getRuntime().availableProcessors() - 1));
 
   private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(threads("thaw-refresh-timer"));
+      Executors.newSingleThreadScheduledExecutor(new DaemonThreads("thaw-refresh-timer"));
 
   private final Readers readers;
   private final Cache<TopicTable, TableLoader> tables =
@@ -94,12 +98,30 @@ public final class History implements AutoCloseable {
         table,
         key ->
             TableLoader.start(
-                table.id(), this::catalog, access.reader(table, surveyors), readers, refreshers));
+                table.id(),
+                this::catalog,
+                access.reader(table, surveyors),
+                readers,
+                refreshers,
+                () -> onNewTable.accept(table)));
+  }
+
+  /**
+   * {@code listener} hears when a table is first loaded, or another has taken its name. It must not
+   * block.
+   */
+  public void onNewTable(Consumer<TopicTable> listener) {
+    onNewTable = listener;
   }
 
   /** The table's loader, if it is being kept fresh. */
   public Optional<TableLoader> tracked(TopicTable table) {
     return Optional.ofNullable(tables.getIfPresent(table));
+  }
+
+  /** The table itself, for a look that a view cannot give. It blocks. */
+  public Table load(TableIdentifier id) {
+    return catalog().loadTable(id);
   }
 
   public void untrack(TopicTable table) {
@@ -157,14 +179,11 @@ public final class History implements AutoCloseable {
 
   private static ExecutorService pool(String name, int threads) {
     return new ThreadPoolExecutor(
-        threads, threads, 0, SECONDS, new LinkedBlockingQueue<>(MAX_QUEUED), threads(name));
-  }
-
-  private static ThreadFactory threads(String name) {
-    return task -> {
-      Thread thread = new Thread(task, name);
-      thread.setDaemon(true);
-      return thread;
-    };
+        threads,
+        threads,
+        0,
+        SECONDS,
+        new LinkedBlockingQueue<>(MAX_QUEUED),
+        new DaemonThreads(name));
   }
 }

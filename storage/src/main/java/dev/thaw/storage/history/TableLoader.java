@@ -11,6 +11,7 @@ import dev.thaw.storage.layout.UnusableTableException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
@@ -35,11 +36,15 @@ public final class TableLoader {
   /** How often a table is looked at while somebody waits for it to change. */
   private static final Duration SOON = Duration.ofMillis(500);
 
+  /** A load that takes longer than this may be stuck. */
+  private static final Duration SLOW_LOAD = Duration.ofSeconds(5);
+
   private final TableIdentifier id;
   private final Supplier<Catalog> catalog;
   private final ContentsReader contents;
   private final Readers readers;
   private final Executor refreshers;
+  private final Runnable onNewTable;
   private final CompletableFuture<Boolean> firstTry =
       new CompletableFuture<Boolean>().completeOnTimeout(false, FIRST_TRY.toMillis(), MILLISECONDS);
 
@@ -47,6 +52,8 @@ public final class TableLoader {
   private final Map<Integer, Long> logStarts = new ConcurrentHashMap<>();
   private CompletableFuture<Boolean> soon = completedFuture(true);
   private boolean loading;
+  private volatile OptionalLong loadBegan = OptionalLong.empty();
+  private volatile boolean lastLoadWorked;
   private @Nullable CompletableFuture<Optional<TableView>> next;
 
   // Only the running load uses these.
@@ -60,7 +67,9 @@ public final class TableLoader {
       Supplier<Catalog> catalog,
       ContentsReader contents,
       Readers readers,
-      Executor refreshers) {
+      Executor refreshers,
+      Runnable onNewTable) {
+    this.onNewTable = onNewTable;
     this.id = id;
     this.catalog = catalog;
     this.contents = contents;
@@ -73,8 +82,9 @@ public final class TableLoader {
       Supplier<Catalog> catalog,
       ContentsReader contents,
       Readers readers,
-      Executor refreshers) {
-    TableLoader loader = new TableLoader(id, catalog, contents, readers, refreshers);
+      Executor refreshers,
+      Runnable onNewTable) {
+    TableLoader loader = new TableLoader(id, catalog, contents, readers, refreshers, onNewTable);
     loader.refresh().whenComplete((view, failure) -> loader.firstTry.complete(true));
     return loader;
   }
@@ -82,6 +92,15 @@ public final class TableLoader {
   /** The last view that was loaded. It may lack the latest commits. */
   public Optional<TableView> current() {
     return Optional.ofNullable(view);
+  }
+
+  /**
+   * Whether {@link #current} may lack commits of any age, because the table cannot be loaded now.
+   */
+  public boolean isOutOfTouch() {
+    OptionalLong began = loadBegan;
+    return !lastLoadWorked
+        || (began.isPresent() && System.nanoTime() - began.getAsLong() > SLOW_LOAD.toNanos());
   }
 
   /** Completes when the first load has ended, well or badly, or has taken too long. */
@@ -150,6 +169,7 @@ public final class TableLoader {
         return;
       }
       loading = true;
+      loadBegan = OptionalLong.of(System.nanoTime());
       result = next;
       next = null;
     }
@@ -159,6 +179,8 @@ public final class TableLoader {
             (loaded, failure) -> {
               synchronized (this) {
                 loading = false;
+                lastLoadWorked = failure == null;
+                loadBegan = OptionalLong.empty();
               }
               if (failure == null) {
                 result.complete(loaded);
@@ -202,7 +224,11 @@ public final class TableLoader {
 
   private void update(Table loaded) {
     Contents found = contents.read(catalog.get(), loaded);
+    boolean isNew = current().filter(before -> before.uuid().equals(loaded.uuid())).isEmpty();
     view = new TableView(loaded.name(), found, readers);
+    if (isNew) {
+      onNewTable.run();
+    }
     if (found.profile().unplaced() > unplaced) {
       LOG.warn(
           "Table {} has {} rows without a partition or an offset, which are not served",

@@ -4,12 +4,16 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.storage.contents.Contents;
 import dev.thaw.storage.failure.UnreadableFileException;
+import dev.thaw.storage.index.FilePart;
+import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.runs.Spans;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.Uuid;
@@ -31,6 +35,10 @@ public final class TableView {
     return contents;
   }
 
+  public UUID uuid() {
+    return contents.files().table();
+  }
+
   /** Whether Thaw archived it, so that its coverage vouches for every offset in it. */
   public boolean isThaws() {
     return contents.identity().isPresent();
@@ -38,11 +46,11 @@ public final class TableView {
 
   /** Whether the table can be that of the topic with this id. Another writer's does not say. */
   public boolean mayBeOf(Uuid topicId) {
-    return contents.identity().map(own -> own.topicId().equals(topicId)).orElse(true);
+    return contents.identity().map(own -> own.fits(topicId)).orElse(true);
   }
 
   public boolean mayBeOf(TopicIdentity live) {
-    return contents.identity().map(live::equals).orElse(true);
+    return contents.identity().map(own -> own.fits(live)).orElse(true);
   }
 
   /** Throws if this table holds the records of another topic. */
@@ -60,6 +68,11 @@ public final class TableView {
     return Optional.ofNullable(contents.coverage().get(partition));
   }
 
+  /** The files that may hold rows of the partition. This is too much work for an event loop. */
+  public List<IndexedFile> files(int partition) {
+    return contents.parts().apply(partition).stream().map(FilePart::file).distinct().toList();
+  }
+
   /**
    * Batches of at most {@code maxBytes}, but always a whole first one. The caller releases them.
    */
@@ -74,8 +87,7 @@ public final class TableView {
     return spans(partition)
         .thenCompose(
             spans -> {
-              ReadAhead.Place place =
-                  new ReadAhead.Place(contents.files().table(), partition, from);
+              ReadAhead.Place place = new ReadAhead.Place(uuid(), partition, from);
               ReadAhead.Reader reader = readers.readAhead().before(place, spans, end);
               return SliceReader.read(readers, spans, from, end, endEpoch, maxBytes)
                   .whenComplete(

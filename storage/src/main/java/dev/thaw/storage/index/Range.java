@@ -44,6 +44,11 @@ public record Range(long from, long to) {
     return without(without(others));
   }
 
+  /** The smallest range that holds both. */
+  public Range span(Range other) {
+    return new Range(Math.min(from, other.from), Math.max(to, other.to));
+  }
+
   public long size() {
     return Math.max(0, to - from);
   }

@@ -25,12 +25,14 @@ import org.apache.kafka.clients.admin.Admin;
 public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
   private static final int READ_BYTES = 1 << 20;
 
+  /** It goes by the last load of the table, unless that would show a hole. */
   public TopicStatus status() {
     try {
       Optional<SourceTopic> topic = topic();
       // Before the table is read, or a commit and a trim in between would look like a hole.
       long[] starts = topic.map(SourceTopic::logStarts).orElse(new long[0]);
-      TableView view = view();
+      TableView view =
+          loader.current().filter(loaded -> reaches(loaded, starts)).orElseGet(this::view);
       topic.ifPresent(live -> view.requireTopic(live.identity()));
       long[] ends = topic.map(SourceTopic::highWatermarks).orElse(starts);
       List<TopicStatus.Partition> partitions =
@@ -52,8 +54,7 @@ public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
           view.contents().profile().unplaced(),
           Optional.empty());
     } catch (RuntimeException e) {
-      return new TopicStatus(
-          source.topic(), source.id(), List.of(), 0, 0, Optional.of(Causes.describe(e)));
+      return TopicStatus.ofFault(source.topic(), source.id(), Causes.describe(e));
     }
   }
 
@@ -116,6 +117,13 @@ public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
         new Range(Math.max(hot.from(), coverage.map(Coverage::end).orElse(0L)), hot.to()).size(),
         coverage.map(found -> found.holesGiven(hot.from())).orElse(List.of()),
         List.of());
+  }
+
+  private static boolean reaches(TableView view, long[] logStarts) {
+    return IntStream.range(0, logStarts.length)
+        .allMatch(
+            partition ->
+                view.coverage(partition).map(Coverage::end).orElse(0L) >= logStarts[partition]);
   }
 
   private static long count(TableView view, int partition, Coverage coverage) {

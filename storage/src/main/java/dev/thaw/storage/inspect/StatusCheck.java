@@ -3,6 +3,7 @@ package dev.thaw.storage.inspect;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.thaw.storage.archive.ArchiveSettings;
+import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
 import dev.thaw.storage.archive.Plan;
 import dev.thaw.storage.archive.Work;
@@ -12,12 +13,16 @@ import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.progress.Progress;
-import dev.thaw.storage.topic.ActiveGroup;
+import dev.thaw.storage.progress.ProgressFormat;
+import dev.thaw.storage.tombstones.ArchivedLog;
+import dev.thaw.storage.topic.Answers;
 import dev.thaw.storage.topic.Notice;
 import dev.thaw.storage.topic.Risks;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.trim.ClusterGroups;
 import dev.thaw.storage.trim.TrimPlan;
+import dev.thaw.storage.trim.TrimRule;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -30,23 +35,38 @@ public final class StatusCheck {
   private final Archiver archiver;
   private final TopicReader reader;
   private final boolean archiverRuns;
+  private final long began = System.nanoTime();
 
   public StatusCheck(Archiver archiver, TopicReader reader) {
     this.archiver = archiver;
     this.reader = reader;
     this.archiverRuns =
         archiver.group().isEmpty()
-            || !ActiveGroup.list(archiver.admin(), archiver.group()::equals).isEmpty();
+            || Answers.get(archiver.admin().listGroups().all(), "list the groups").stream()
+                .anyMatch(
+                    group ->
+                        group.groupId().equals(archiver.group())
+                            && ClusterGroups.hasMembers(group));
   }
 
-  /** {@code settings} is absent for a topic that this config serves but does not archive. */
-  public TopicStatus of(String name, TableIdentifier id, Optional<ArchiveSettings> settings) {
+  /** {@code archived} is absent for a topic that this config serves but does not archive. */
+  public TopicStatus of(String name, TableIdentifier id, Optional<ArchivedTopic> archived) {
     List<TopicStatus.Partition> partitions = List.of();
     try {
       SourceTopic topic = SourceTopic.describe(archiver.admin(), name);
       // Before the table is read, or a commit and a trim in between would look like a hole.
       long[] logStarts = topic.logStarts();
-      partitions = partitions(topic, logStarts, new Progress(Map.of(), Map.of()), List.of());
+      Optional<ArchiveSettings> settings =
+          archived.filter(wanted -> wanted.isTaken(archiver.admin())).map(ArchivedTopic::settings);
+      List<Notice> notices = new ArrayList<>();
+      if (archived.isPresent() && settings.isEmpty()) {
+        topic
+            .allPartitions()
+            .forEach(
+                partition ->
+                    notices.add(new Notice(partition, Notice.Kind.SKIPPED, ArchivedTopic.SKIPPED)));
+      }
+      partitions = partitions(topic, logStarts, new Progress(Map.of(), Map.of()), notices);
       if (!archiver.catalog().tableExists(id)) {
         return new TopicStatus(
             name,
@@ -54,7 +74,7 @@ public final class StatusCheck {
             partitions,
             0,
             0,
-            settings.isPresent()
+            archived.isPresent()
                 ? Optional.empty()
                 : Optional.of("table %s does not exist".formatted(id)));
       }
@@ -63,7 +83,10 @@ public final class StatusCheck {
 
       Plan plan = Plan.check(table, reader, topic.allPartitions());
       partitions = partitions(topic, logStarts, plan.progress(), plan.faults());
-      List<Notice> notices = new ArrayList<>(plan.faults());
+      notices.addAll(plan.faults());
+      notices.addAll(compactedAway(table));
+      ArchivedLog.atRisk(topic, table.iceberg())
+          .forEach(log -> log.revivedKeys(reader).ifPresent(notices::add));
       notices.addAll(Risks.of(topic, plan.progress(), archiver.clock().instant()));
       if (settings.isPresent() && !archiverRuns) {
         partitions.stream()
@@ -92,16 +115,7 @@ public final class StatusCheck {
       }
       settings
           .flatMap(ArchiveSettings::trim)
-          .ifPresent(
-              rule ->
-                  notices.addAll(
-                      TrimPlan.of(
-                              table,
-                              rule,
-                              plan.sound(),
-                              archiver.group(),
-                              archiver.clock().instant())
-                          .holds()));
+          .ifPresent(rule -> notices.addAll(trimHolds(table, rule, plan)));
       return new TopicStatus(
           name,
           id,
@@ -112,6 +126,43 @@ public final class StatusCheck {
     } catch (RuntimeException e) {
       return new TopicStatus(name, id, partitions, 0, 0, Optional.of(Causes.describe(e)));
     }
+  }
+
+  private List<Notice> trimHolds(ArchiveTable table, TrimRule rule, Plan plan) {
+    TrimPlan trim =
+        TrimPlan.of(table, rule, plan.sound(), archiver.clock().instant())
+            .given(() -> archiver.groups().since(began).groups(), archiver.group());
+    List<Notice> holds = new ArrayList<>(trim.holds());
+    if (!trim.doomed().isEmpty()) {
+      try {
+        archiver.claims().requireWritable();
+      } catch (RuntimeException e) {
+        trim.doomed()
+            .keySet()
+            .forEach(
+                partition ->
+                    holds.add(
+                        new Notice(
+                            partition,
+                            Notice.Kind.UNCLAIMED,
+                            "is not trimmed, because Thaw cannot claim the records for their table:"
+                                + " "
+                                + Causes.describe(e))));
+      }
+    }
+    return holds;
+  }
+
+  private static List<Notice> compactedAway(ArchiveTable table) {
+    return ProgressFormat.readCompactedAway(table.iceberg().properties()).entrySet().stream()
+        .map(
+            offsets ->
+                new Notice(
+                    offsets.getKey(),
+                    Notice.Kind.COMPACTED_AWAY,
+                    "had versions compacted away before they were archived, within offsets %s. Each key that Kafka showed to be deleted has a tombstone in the table. For keys last written before Kafka's log start, that could not be told. Remove the table property %s to end this notice"
+                        .formatted(offsets.getValue(), ProgressFormat.COMPACTED_AWAY)))
+        .toList();
   }
 
   private static List<TopicStatus.Partition> partitions(

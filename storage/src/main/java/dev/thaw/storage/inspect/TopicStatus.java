@@ -4,6 +4,7 @@ import dev.thaw.storage.index.Range;
 import dev.thaw.storage.topic.Notice;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /**
@@ -36,6 +37,23 @@ public record TopicStatus(
     public long holeOffsets() {
       return holes.stream().mapToLong(Range::size).sum();
     }
+  }
+
+  public static TopicStatus ofFault(String topic, TableIdentifier table, String fault) {
+    return new TopicStatus(topic, table, List.of(), 0, 0, Optional.of(fault));
+  }
+
+  /** The same, with one more fault if there is one. */
+  public TopicStatus with(Optional<String> other) {
+    return new TopicStatus(
+        topic,
+        table,
+        partitions,
+        undecoded,
+        unplaced,
+        Stream.concat(fault.stream(), other.stream())
+            .distinct()
+            .reduce((first, second) -> first + ". " + second));
   }
 
   public boolean hasFault() {

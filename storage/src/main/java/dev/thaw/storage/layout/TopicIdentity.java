@@ -60,9 +60,36 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
         topicId.toString());
   }
 
+  /** Whether a table with these properties holds this topic, in whichever layout version. */
+  public boolean isRecordedIn(Map<String, String> properties) {
+    return properties
+        .entrySet()
+        .containsAll(
+            Map.of(CLUSTER_ID, clusterId, TOPIC, topic, TOPIC_ID, topicId.toString()).entrySet());
+  }
+
+  /** Brokers before Kafka 2.8, and some look-alikes, give every topic the zero id. */
+  public boolean hasId() {
+    return !Uuid.ZERO_UUID.equals(topicId);
+  }
+
+  /** The table property that gives a table this topic id. */
+  public Map<String, String> idProperty() {
+    return Map.of(TOPIC_ID, topicId.toString());
+  }
+
+  /** Whether a table with this identity can hold the live topic. One without an id fits any id. */
+  public boolean fits(TopicIdentity live) {
+    return clusterId.equals(live.clusterId) && topic.equals(live.topic) && fits(live.topicId);
+  }
+
+  public boolean fits(Uuid liveId) {
+    return !hasId() || topicId.equals(liveId);
+  }
+
   /** Refuses to mix the table of this identity with another topic. */
   public void require(TopicIdentity live, String table) {
-    if (equals(live)) {
+    if (fits(live)) {
       return;
     }
     String cause;

@@ -44,9 +44,14 @@ public final class Maintenance {
 
   /** Does a bounded piece of what is due. Returns whether there may be more to do at once. */
   public boolean turn(Set<Integer> partitions) {
-    long[] logStarts = table.describeTopicAgain().logStarts();
+    long[] logStarts = table.followTopic().logStarts();
     Progress progress = table.refresh();
     LostCommits.refuse(table, progress, logStarts);
+    // No group shares out the partitions of a deleted topic.
+    Set<Integer> share =
+        table.topic().isDeleted() && partitions.contains(0)
+            ? table.topic().allPartitions()
+            : partitions;
     boolean hasSnapshot = table.iceberg().currentSnapshot() != null;
     boolean keepsMetadata =
         partitions.contains(0)
@@ -61,7 +66,7 @@ public final class Maintenance {
     AtomicBoolean more = new AtomicBoolean();
     List<Runnable> parts = new ArrayList<>();
     if (hasSnapshot) {
-      parts.add(() -> more.set(rewrites.next(progress, partitions)));
+      parts.add(() -> more.set(rewrites.next(progress, share)));
     }
     if (keepsMetadata && hasSnapshot && sweepDue) {
       parts.add(() -> Remnants.clear(table));

@@ -1,5 +1,7 @@
 package dev.thaw.storage.progress;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.UnusableTableException;
 import java.util.ArrayList;
@@ -23,6 +25,9 @@ public final class ProgressFormat {
   public static final String SNAPSHOT_ID = "thaw.archive.snapshot-id";
 
   public static final String SEQUENCE_NUMBER = "thaw.archive.sequence-number";
+
+  /** In table properties only: where the cleaner outran the archiver. */
+  public static final String COMPACTED_AWAY = "thaw.archive.compacted-away";
 
   private static final String ENDS = "thaw.archive.ends";
   private static final String STARTS = "thaw.archive.starts";
@@ -56,6 +61,25 @@ public final class ProgressFormat {
   /** By partition, the offset below which nothing was ever archived. */
   public static Map<Integer, Long> readFirstStarts(Map<String, String> properties) {
     return numbers(properties, FIRST_STARTS);
+  }
+
+  /**
+   * The property that widens a partition's one range in {@link #COMPACTED_AWAY} by {@code offsets}.
+   */
+  public static Map<String, String> withCompactedAway(
+      Map<String, String> properties, int partition, Range offsets) {
+    SortedMap<Integer, Range> all = new TreeMap<>(readCompactedAway(properties));
+    all.merge(partition, offsets, Range::span);
+    return Map.of(COMPACTED_AWAY, ranges(all, range -> List.of(range)));
+  }
+
+  public static Map<Integer, Range> readCompactedAway(Map<String, String> properties) {
+    return ranges(properties, COMPACTED_AWAY).entrySet().stream()
+        .collect(toMap(Map.Entry::getKey, entry -> entry.getValue().get(0)));
+  }
+
+  public static int partitionCount(Map<String, String> properties) {
+    return numbers(properties, ENDS).keySet().stream().reduce(0, Math::max) + 1;
   }
 
   /** Whether a snapshot with this summary is Thaw's own. */
@@ -122,8 +146,8 @@ public final class ProgressFormat {
     return values;
   }
 
-  private static String ranges(
-      SortedMap<Integer, Coverage> partitions, Function<Coverage, List<Range>> field) {
+  private static <T> String ranges(
+      SortedMap<Integer, T> partitions, Function<T, List<Range>> field) {
     StringJoiner list = new StringJoiner(",").setEmptyValue(NONE);
     partitions.forEach(
         (partition, coverage) ->

@@ -42,7 +42,7 @@ public final class Readers implements AutoCloseable {
     pool.close();
   }
 
-  private <T> T with(Function<TopicReader, T> work) {
+  public <T> T with(Function<TopicReader, T> work) {
     try {
       turns.acquire();
     } catch (InterruptedException e) {

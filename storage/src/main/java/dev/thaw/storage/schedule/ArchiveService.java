@@ -7,10 +7,14 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
 import dev.thaw.storage.archive.Problems;
+import dev.thaw.storage.archive.Work;
+import dev.thaw.storage.failure.Causes;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +27,8 @@ import org.slf4j.LoggerFactory;
 public final class ArchiveService implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ArchiveService.class);
   private static final Duration DISCOVER_EVERY = Duration.ofSeconds(2);
+
+  private static final Duration SEARCH_EVERY = Duration.ofMinutes(10);
 
   private final ArchiveSources sources;
   private final Archiver.Listener listener;
@@ -41,6 +47,17 @@ public final class ArchiveService implements AutoCloseable {
   private Set<String> absent = Set.of();
   private volatile @Nullable Crew crew;
 
+  /**
+   * A pattern's topics that are left only as tables. They are sought again when the others change.
+   */
+  private volatile Set<String> deleted = Set.of();
+
+  private List<ArchivedTopic> soughtFor = List.of();
+  private volatile Instant nextSearch = Instant.MIN;
+
+  /** The topics that were told that the archiver cannot start. */
+  private final Set<String> waiting = new HashSet<>();
+
   /** Closes {@code sources} when it is closed. */
   public ArchiveService(ArchiveSources sources, Archiver.Listener listener) {
     this.sources = sources;
@@ -48,6 +65,7 @@ public final class ArchiveService implements AutoCloseable {
   }
 
   public ArchiveService start() {
+    sources.claims().keepFresh();
     discovery.scheduleWithFixedDelay(this::discover, 0, DISCOVER_EVERY.toMillis(), MILLISECONDS);
     return this;
   }
@@ -55,6 +73,7 @@ public final class ArchiveService implements AutoCloseable {
   /** Passes changed settings on at once: a pause must not wait for the brokers or the catalog. */
   public synchronized void reconfigure() {
     passedOver.clear();
+    nextSearch = Instant.MIN;
     Crew working = crew;
     if (working != null) {
       workOn(working.archiver(), Set.copyOf(working.topics()));
@@ -75,8 +94,8 @@ public final class ArchiveService implements AutoCloseable {
   private void discover() {
     try {
       Set<String> existing = sources.topicNames();
-      Archiver archiver = sources.archiver(ArchiveSources.Use.CONTINUOUS);
       List<ArchivedTopic> wanted = sources.archived(existing);
+      Archiver archiver = archiver(wanted);
       Set<String> missing =
           wanted.stream()
               .map(ArchivedTopic::name)
@@ -87,16 +106,53 @@ public final class ArchiveService implements AutoCloseable {
           .forEach(name -> LOG.warn("Topic {} does not exist. It is archived once it does", name));
       absent = missing;
       plain.retainAll(existing);
-      workOn(
-          archiver,
+      Set<String> taken =
           wanted.stream()
               .filter(topic -> existing.contains(topic.name()) && isTaken(archiver, topic))
               .map(ArchivedTopic::name)
-              .collect(toSet()));
-    } catch (RuntimeException e) {
+              .collect(toSet());
+      workOn(archiver, taken);
+      // The next round takes them on, so that a long search keeps no topic from being archived.
+      findDeleted(archiver, wanted, existing);
+    } catch (RuntimeException | Error e) {
       if (!discovery.isShutdown()) {
         problems.failed("Discovery", e);
       }
+    }
+  }
+
+  /** While the catalog cannot be opened, no topic has a job that could say so. */
+  private Archiver archiver(List<ArchivedTopic> wanted) {
+    try {
+      Archiver archiver = sources.archiver(ArchiveSources.Use.CONTINUOUS);
+      waiting.forEach(name -> listener.stopped(name, Work.ARCHIVING, Optional.empty()));
+      waiting.clear();
+      return archiver;
+    } catch (RuntimeException e) {
+      if (crew == null) {
+        wanted.forEach(topic -> waiting.add(topic.name()));
+        waiting.forEach(
+            name -> listener.stopped(name, Work.ARCHIVING, Optional.of(Causes.describe(e))));
+      }
+      throw e;
+    }
+  }
+
+  private void findDeleted(Archiver archiver, List<ArchivedTopic> wanted, Set<String> existing) {
+    Instant now = archiver.clock().instant();
+    if (wanted.equals(soughtFor) && now.isBefore(nextSearch)) {
+      return;
+    }
+    soughtFor = wanted;
+    nextSearch = now.plus(SEARCH_EVERY);
+    try {
+      deleted =
+          sources.deleted(archiver.catalog(), existing).stream()
+              .map(ArchivedTopic::name)
+              .collect(toSet());
+    } catch (RuntimeException e) {
+      nextSearch = now.plus(DISCOVER_EVERY.multipliedBy(5));
+      problems.failed("Discovery", e);
     }
   }
 
@@ -108,7 +164,7 @@ public final class ArchiveService implements AutoCloseable {
       return true;
     }
     try {
-      if (!passedOver.containsKey(topic.name()) && archiver.takes(topic)) {
+      if (!passedOver.containsKey(topic.name()) && topic.isTaken(archiver.admin())) {
         if (!topic.evenIfCompacted()) {
           plain.add(topic.name());
         }
@@ -135,7 +191,8 @@ public final class ArchiveService implements AutoCloseable {
       crew = new Crew(archiver, listener);
     }
     // Looked up under the lock, so that older settings never replace newer ones.
-    crew.workOn(
-        sources.archived(names).stream().filter(topic -> names.contains(topic.name())).toList());
+    Set<String> all = new HashSet<>(names);
+    all.addAll(deleted);
+    crew.workOn(sources.archived(all), names);
   }
 }

@@ -5,12 +5,20 @@ import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
 import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.claims.ClaimLog;
+import dev.thaw.storage.claims.Deployment;
+import dev.thaw.storage.claims.ListedTables;
+import dev.thaw.storage.claims.MissingHistory;
+import dev.thaw.storage.topic.SourceTopic;
+import dev.thaw.storage.trim.GroupLookup;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.kafka.clients.admin.Admin;
@@ -32,6 +40,10 @@ public final class ArchiveSources implements AutoCloseable {
   private final SchemaRegistry registry;
   private final ArchiverSettings settings;
   private final Function<Set<String>, List<ArchivedTopic>> archived;
+  private final BooleanSupplier archivesByPattern;
+  private final ClaimLog claims;
+  private final GroupLookup groups;
+  private final DeletedTopics deleted;
   private volatile @Nullable Catalog catalog;
 
   /**
@@ -43,7 +55,13 @@ public final class ArchiveSources implements AutoCloseable {
       CatalogSettings catalogSettings,
       SchemaRegistry registry,
       ArchiverSettings settings,
-      Function<Set<String>, List<ArchivedTopic>> archived) {
+      Deployment deployment,
+      Function<Set<String>, List<ArchivedTopic>> archived,
+      BooleanSupplier archivesByPattern) {
+    this.archivesByPattern = archivesByPattern;
+    this.claims = new ClaimLog(clientProperties, admin, deployment);
+    this.groups = new GroupLookup(admin, deployment);
+    this.deleted = new DeletedTopics(settings.namespace(), archived);
     this.clientProperties = clientProperties;
     this.admin = admin;
     this.catalogSettings = catalogSettings;
@@ -67,12 +85,24 @@ public final class ArchiveSources implements AutoCloseable {
     return archived.apply(existing);
   }
 
+  /** The topics that a pattern archived, and that Kafka no longer has. */
+  public List<ArchivedTopic> deleted(Catalog open, Set<String> existing) {
+    return archivesByPattern.getAsBoolean() ? deleted.find(open, existing) : List.of();
+  }
+
+  public ClaimLog claims() {
+    return claims;
+  }
+
   /**
    * Opens the catalog at the first call. Only an archiver that is to join the group makes its id.
    */
   public Archiver archiver(Use use) {
     Catalog open = catalog;
     if (open == null) {
+      if (use != Use.EXISTING_TABLES && Catalogs.isMissing(catalogSettings)) {
+        refuseNewCatalog();
+      }
       open =
           use == Use.EXISTING_TABLES
               ? Catalogs.openOrEmpty(catalogSettings)
@@ -84,16 +114,42 @@ public final class ArchiveSources implements AutoCloseable {
         admin,
         open,
         registry,
+        claims,
+        groups,
         use == Use.CONTINUOUS ? settings.findOrMakeGroup(open) : settings.findGroup(open),
         InstantSource.system());
   }
 
   @Override
   public void close() {
+    claims.close();
     admin.close(Duration.ZERO);
     Catalog open = catalog;
     if (open != null) {
       Catalogs.close(open);
+    }
+  }
+
+  /** On a volume that is not mounted, a new catalog would be made on the disk below it. */
+  private void refuseNewCatalog() {
+    Catalogs.refuseIfLost(catalogSettings);
+    claims.refresh().join();
+    for (String name : claims.ownTopics()) {
+      Optional<MissingHistory> missing =
+          SourceTopic.find(admin, name)
+              .flatMap(
+                  topic ->
+                      claims
+                          .of(name)
+                          .missing(
+                              topic.identity().topicId(),
+                              ListedTables.NONE,
+                              SourceTopic.byPartition(topic.logStarts())));
+      if (missing.isPresent() && Catalogs.isMissing(catalogSettings)) {
+        throw new IllegalStateException(
+            "%s does not exist, and topic %s needs it".formatted(catalogSettings, name),
+            missing.get().refusal());
+      }
     }
   }
 }

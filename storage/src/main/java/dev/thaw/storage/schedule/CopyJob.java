@@ -2,11 +2,14 @@ package dev.thaw.storage.schedule;
 
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.archive.PendingTrim;
 import dev.thaw.storage.archive.TopicArchiver;
 import dev.thaw.storage.archive.Work;
+import dev.thaw.storage.failure.Causes;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.topic.Notice;
 import dev.thaw.storage.topic.ReaderPool;
 import dev.thaw.storage.topic.Risks;
 import dev.thaw.storage.topic.SourceTopic;
@@ -15,7 +18,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Decides when a topic is archived, trimmed and checked for risks. */
@@ -23,10 +28,14 @@ final class CopyJob extends Job {
   private static final Duration LOOK_EVERY = Duration.ofSeconds(10);
   private static final Duration MIN_TRIM_PAUSE = Duration.ofSeconds(1);
 
+  private static final Duration GROUPS_TICK = Duration.ofMillis(50);
+
   private final ReaderPool readers;
-  private final Archiver.Listener listener;
+
   private @Nullable TopicArchiver steps;
   private @Nullable TopicIdentity archived;
+  private @Nullable UUID archivedInto;
+  private @Nullable PendingTrim pendingTrim;
   private @Nullable Progress lastProgress;
   private Set<Integer> ownedAtLastRun = Set.of();
   private boolean running;
@@ -41,9 +50,8 @@ final class CopyJob extends Job {
       Membership membership,
       ReaderPool readers,
       Archiver.Listener listener) {
-    super("Archiving", archiver, topic, membership);
+    super(Work.ARCHIVING, archiver, topic, membership, listener);
     this.readers = readers;
-    this.listener = listener;
   }
 
   @Override
@@ -59,6 +67,8 @@ final class CopyJob extends Job {
     if (topic.settings().pauses(Work.ARCHIVING)) {
       return TICK;
     }
+    finishTrim();
+
     if (!running && (!now.isBefore(nextRun) || !ownedAtLastRun.containsAll(owned))) {
       running = true;
       ownedAtLastRun = owned;
@@ -66,9 +76,10 @@ final class CopyJob extends Job {
     }
     if (!running) {
       if (trimDue && steps != null) {
-        trim(steps);
+        planTrim(steps);
       }
-      return Collections.min(List.of(TICK, Duration.between(now, nextRun)));
+      return Collections.min(
+          List.of(pendingTrim == null ? TICK : GROUPS_TICK, Duration.between(now, nextRun)));
     }
     TopicArchiver open = steps != null ? steps : open();
     steps = open;
@@ -76,8 +87,9 @@ final class CopyJob extends Job {
     lastProgress = open.table().progress();
     membership.report(topic.name(), lastProgress);
     problems.report(open.faults());
+    succeeded(open.faults().stream().findFirst().map(Notice::toString));
     trimDue = true;
-    trim(open);
+    planTrim(open);
     return othersTurns(open.table(), owned);
   }
 
@@ -94,6 +106,7 @@ final class CopyJob extends Job {
   @Override
   void failed() {
     steps = null;
+    pendingTrim = null;
     running = false;
     nextRun = Instant.MIN;
   }
@@ -103,14 +116,17 @@ final class CopyJob extends Job {
    */
   private TopicArchiver open() {
     if (archived != null
+        && archivedInto != null
+        && !archiver.claims().of(topic.name()).isForgotten(archivedInto)
         && !archiver.catalog().tableExists(topic.table())
-        && archived.equals(SourceTopic.describe(archiver.admin(), topic.name()).identity())) {
+        && archived.fits(SourceTopic.describe(archiver.admin(), topic.name()).identity())) {
       throw new UnusableTableException(
-          "table %s has gone. Bring it back, or restart Thaw to start a new one"
-              .formatted(topic.table()));
+          "table %s has gone. Bring it back, or run `thaw forget %s` to start a new one"
+              .formatted(topic.table(), topic.name()));
     }
     TopicArchiver opened = new TopicArchiver(archiver, topic, listener, problems);
     archived = opened.table().topic().identity();
+    archivedInto = opened.table().iceberg().uuid();
     return opened;
   }
 
@@ -129,20 +145,40 @@ final class CopyJob extends Job {
     }
   }
 
-  /** Its failure is no reason to slow down archiving. */
-  private void trim(TopicArchiver open) {
+  private void planTrim(TopicArchiver open) {
     Instant now = archiver.clock().instant();
-    if (now.isBefore(nextTrim) || isCalledOff()) {
+    if (pendingTrim != null || now.isBefore(nextTrim) || isCalledOff()) {
       return;
     }
     trimDue = false;
     // Finding the boundary of keep-time reads a file.
     Duration keepTime = topic.settings().trim().map(TrimRule::keepTime).orElse(Duration.ZERO);
     nextTrim = now.plus(Collections.max(List.of(MIN_TRIM_PAUSE, keepTime.dividedBy(100))));
+    trying(() -> pendingTrim = open.planTrim().orElse(null));
+    finishTrim();
+  }
+
+  private void finishTrim() {
+    PendingTrim trim = pendingTrim;
+    if (trim != null && trim.isDue()) {
+      pendingTrim = null;
+      trying(
+          () -> {
+            readers.with(reader -> trim.finish(reader, this::isCalledOff));
+            report(Work.TRIMMING, Optional.empty());
+          });
+    }
+  }
+
+  /** A failure to trim is no reason to slow down archiving. */
+  private void trying(Runnable trimming) {
     try {
-      readers.with(reader -> open.trim(reader, this::isCalledOff));
+      trimming.run();
     } catch (RuntimeException e) {
-      problems.failed("Trimming", e);
+      problems.failed(Work.TRIMMING, e);
+      report(Work.TRIMMING, Optional.of(Causes.describe(e)));
+      trimDue = true;
+      nextTrim = archiver.clock().instant().plus(MAX_BACKOFF);
     }
   }
 }

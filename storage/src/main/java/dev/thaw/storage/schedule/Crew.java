@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.threads.DaemonThreads;
 import dev.thaw.storage.topic.ReaderPool;
 import java.time.Duration;
 import java.util.List;
@@ -19,6 +20,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 final class Crew implements AutoCloseable {
   private static final int COPY_THREADS = 4;
   private static final int MAINTENANCE_THREADS = 2;
+  private static final int RETRY_THREADS = 2;
   private static final Duration MAX_DRAIN = Duration.ofSeconds(15);
 
   private final Archiver archiver;
@@ -28,6 +30,12 @@ final class Crew implements AutoCloseable {
   private final ScheduledThreadPoolExecutor copiers = threads("thaw-archive", COPY_THREADS);
   private final ScheduledThreadPoolExecutor maintainers =
       threads("thaw-maintain", MAINTENANCE_THREADS);
+
+  /**
+   * A job that keeps failing may take a timeout's length each time, so it takes no other's turn.
+   */
+  private final ScheduledThreadPoolExecutor retriers = threads("thaw-retry", RETRY_THREADS);
+
   private final Map<String, List<Job>> jobs = new ConcurrentHashMap<>();
 
   Crew(Archiver archiver, Archiver.Listener listener) {
@@ -39,13 +47,7 @@ final class Crew implements AutoCloseable {
 
   static ScheduledThreadPoolExecutor threads(String name, int count) {
     ScheduledThreadPoolExecutor threads =
-        new ScheduledThreadPoolExecutor(
-            count,
-            task -> {
-              Thread thread = new Thread(task, name);
-              thread.setDaemon(true);
-              return thread;
-            });
+        new ScheduledThreadPoolExecutor(count, new DaemonThreads(name));
     threads.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
     return threads;
   }
@@ -54,14 +56,16 @@ final class Crew implements AutoCloseable {
     return archiver;
   }
 
+  /** The topics that are being archived. */
   Set<String> topics() {
-    return jobs.keySet();
+    return membership.topics();
   }
 
   /**
    * Starts on the topics that are new, updates the others, and stops on those that are left out.
+   * Those that are not {@code inKafka} only have their tables maintained.
    */
-  void workOn(List<ArchivedTopic> topics) {
+  void workOn(List<ArchivedTopic> topics, Set<String> inKafka) {
     Set<String> names = topics.stream().map(ArchivedTopic::name).collect(toSet());
     for (String name : Set.copyOf(jobs.keySet())) {
       if (!names.contains(name)) {
@@ -71,7 +75,7 @@ final class Crew implements AutoCloseable {
     for (ArchivedTopic topic : topics) {
       jobs.computeIfAbsent(topic.name(), name -> start(topic)).forEach(job -> job.update(topic));
     }
-    membership.subscribe(names);
+    membership.subscribe(inKafka.stream().filter(names::contains).collect(toSet()));
   }
 
   /** A step under way commits what it has read. A rewrite is given up, which loses nothing. */
@@ -80,6 +84,7 @@ final class Crew implements AutoCloseable {
     jobs.values().forEach(ofTopic -> ofTopic.forEach(Job::stop));
     copiers.shutdown();
     maintainers.shutdown();
+    retriers.shutdown();
     try {
       copiers.awaitTermination(MAX_DRAIN.toMillis(), MILLISECONDS);
       maintainers.awaitTermination(2, SECONDS);
@@ -88,15 +93,16 @@ final class Crew implements AutoCloseable {
     }
     copiers.shutdownNow();
     maintainers.shutdownNow();
+    retriers.shutdownNow();
     membership.close();
     readers.close();
   }
 
   private List<Job> start(ArchivedTopic topic) {
     Job copy = new CopyJob(archiver, topic, membership, readers, listener);
-    Job maintain = new MaintenanceJob(archiver, topic, membership);
-    copy.start(copiers);
-    maintain.start(maintainers);
+    Job maintain = new MaintenanceJob(archiver, topic, membership, listener);
+    copy.start(copiers, retriers);
+    maintain.start(maintainers, retriers);
     return List.of(copy, maintain);
   }
 }

@@ -3,11 +3,16 @@ package dev.thaw.storage.schedule;
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
 import dev.thaw.storage.archive.Problems;
+import dev.thaw.storage.archive.Work;
 import dev.thaw.storage.commit.ArchiveTable;
+import dev.thaw.storage.failure.Causes;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
@@ -21,23 +26,33 @@ abstract class Job {
   /** The longest that a job sleeps before it looks at its partitions again. */
   static final Duration TICK = Duration.ofMillis(500);
 
-  private static final Duration MAX_BACKOFF = Duration.ofSeconds(10);
+  static final Duration MAX_BACKOFF = Duration.ofSeconds(10);
 
   final Archiver archiver;
 
   final Membership membership;
   final Problems problems;
 
-  private final String work;
+  final Archiver.Listener listener;
+
+  private final Work work;
+  private final Map<Work, String> faults = new EnumMap<>(Work.class);
   private volatile boolean stopped;
   private volatile ArchivedTopic wanted;
 
   /** Changes only between turns. */
   ArchivedTopic topic;
 
-  private Duration backoff = TICK;
+  /** The pause after the last failure. It is zero while the job works. */
+  private Duration backoff = Duration.ZERO;
 
-  Job(String work, Archiver archiver, ArchivedTopic topic, Membership membership) {
+  Job(
+      Work work,
+      Archiver archiver,
+      ArchivedTopic topic,
+      Membership membership,
+      Archiver.Listener listener) {
+    this.listener = listener;
     this.work = work;
     this.archiver = archiver;
     this.topic = topic;
@@ -60,8 +75,29 @@ abstract class Job {
     wanted = next;
   }
 
-  final void start(ScheduledExecutorService threads) {
-    schedule(threads, Duration.ZERO);
+  /** The partitions that this process works on. */
+  Set<Integer> owned() {
+    return membership.owned(topic.name());
+  }
+
+  /** After a failure, its turns are on {@code retries} until it has {@link #succeeded}. */
+  final void start(ScheduledExecutorService usual, ScheduledExecutorService retries) {
+    schedule(usual, retries, Duration.ZERO);
+  }
+
+  /** The job's work went through. {@code fault} is what holds a part of it back all the same. */
+  final void succeeded(Optional<String> fault) {
+    backoff = Duration.ZERO;
+    report(work, fault);
+  }
+
+  /** Tells the listener when the cause changes. */
+  final void report(Work stoppedWork, Optional<String> cause) {
+    String before =
+        cause.isPresent() ? faults.put(stoppedWork, cause.get()) : faults.remove(stoppedWork);
+    if (!cause.equals(Optional.ofNullable(before))) {
+      listener.stopped(topic.name(), stoppedWork, cause);
+    }
   }
 
   final void stop() {
@@ -84,40 +120,57 @@ abstract class Job {
         .dividedBy(owned.size());
   }
 
-  private void schedule(ScheduledExecutorService threads, Duration wait) {
+  private void schedule(
+      ScheduledExecutorService usual, ScheduledExecutorService retries, Duration wait) {
     try {
-      threads.schedule(
-          () -> {
-            if (!stopped) {
-              schedule(threads, guardedTurn());
-            }
-          },
-          Collections.min(List.of(wait, Duration.ofMinutes(1))).toNanos(),
-          TimeUnit.NANOSECONDS);
+      (backoff.isZero() ? usual : retries)
+          .schedule(
+              () -> {
+                if (stopped) {
+                  forgetFaults();
+                } else {
+                  schedule(usual, retries, guardedTurn());
+                }
+              },
+              Collections.min(List.of(wait, Duration.ofMinutes(1))).toNanos(),
+              TimeUnit.NANOSECONDS);
     } catch (RejectedExecutionException e) {
       stopped = true;
+      forgetFaults();
     }
   }
 
   private Duration guardedTurn() {
-    Set<Integer> owned = membership.owned(topic.name());
+    Set<Integer> owned = owned();
     try {
       ArchivedTopic before = topic;
       topic = wanted;
       if (!topic.equals(before)) {
+        forgetFaults();
         reconfigured(before);
       }
-      Duration wait = owned.isEmpty() ? TICK.dividedBy(5) : turn(owned, archiver.clock().instant());
-      backoff = TICK;
-      return wait;
+      if (owned.isEmpty()) {
+        forgetFaults();
+        return TICK.dividedBy(5);
+      }
+      return turn(owned, archiver.clock().instant());
     } catch (RuntimeException | Error e) {
       // Even a lack of memory must not end a topic's archiving without a word.
+      failed();
       if (!stopped) {
         problems.failed(work, e);
+        report(work, Optional.of(Causes.describe(e)));
       }
-      failed();
-      backoff = Collections.min(List.of(backoff.multipliedBy(2), MAX_BACKOFF));
+      backoff =
+          Collections.min(
+              List.of(
+                  backoff.isZero() ? Duration.ofSeconds(1) : backoff.multipliedBy(2), MAX_BACKOFF));
       return backoff;
     }
+  }
+
+  private void forgetFaults() {
+    backoff = Duration.ZERO;
+    List.copyOf(faults.keySet()).forEach(stoppedWork -> report(stoppedWork, Optional.empty()));
   }
 }

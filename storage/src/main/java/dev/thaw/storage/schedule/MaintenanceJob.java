@@ -2,12 +2,14 @@ package dev.thaw.storage.schedule;
 
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.archive.Work;
 import dev.thaw.storage.maintain.Maintenance;
 import dev.thaw.storage.maintain.MaintenanceSettings;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +21,15 @@ final class MaintenanceJob extends Job {
   private @Nullable Maintenance maintenance;
   private Instant next = Instant.MIN;
 
-  MaintenanceJob(Archiver archiver, ArchivedTopic topic, Membership membership) {
-    super("Maintenance", archiver, topic, membership);
+  MaintenanceJob(
+      Archiver archiver, ArchivedTopic topic, Membership membership, Archiver.Listener listener) {
+    super(Work.MAINTENANCE, archiver, topic, membership, listener);
+  }
+
+  /** Every archiver looks after a deleted topic's table. Overlap is safe. */
+  @Override
+  Set<Integer> owned() {
+    return membership.topics().contains(topic.name()) ? super.owned() : Set.of(0);
   }
 
   @Override
@@ -40,11 +49,12 @@ final class MaintenanceJob extends Job {
     next = now.plus(pause);
     if (maintenance == null) {
       if (!archiver.catalog().tableExists(topic.table())) {
+        succeeded(Optional.empty());
         return pause;
       }
       maintenance =
           new Maintenance(
-              archiver.open(topic.name(), topic.table()),
+              archiver.openToMaintain(topic),
               settings,
               topic.settings().fileSize(),
               archiver.clock());
@@ -52,6 +62,7 @@ final class MaintenanceJob extends Job {
     if (maintenance.turn(owned)) {
       next = now;
     }
+    succeeded(Optional.empty());
     return othersTurns(maintenance.table(), owned);
   }
 

@@ -42,6 +42,7 @@ final class Membership implements AutoCloseable, ConsumerRebalanceListener {
 
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final Problems problems;
+  private final String mark;
   private final Thread thread = new Thread(this::run, "thaw-archive-group");
   private final Map<TopicPartition, Long> ends = new ConcurrentHashMap<>();
   private final Map<TopicPartition, Long> committed = new HashMap<>();
@@ -64,6 +65,7 @@ final class Membership implements AutoCloseable, ConsumerRebalanceListener {
     this.consumer =
         new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
     this.problems = new Problems(archiver.group());
+    this.mark = archiver.groups().ownMark();
   }
 
   static Membership join(Archiver archiver) {
@@ -77,11 +79,15 @@ final class Membership implements AutoCloseable, ConsumerRebalanceListener {
     topics = Set.copyOf(names);
   }
 
+  Set<String> topics() {
+    return topics;
+  }
+
   Set<Integer> owned(String topic) {
     return owned.getOrDefault(topic, Set.of());
   }
 
-  /** Passes archive ends on to the group, for lag tools. Nothing ever reads them back. */
+  /** Passes archive ends on to the group, for lag tools. No archiver resumes from them. */
   void report(String topic, Progress progress) {
     for (int partition : owned(topic)) {
       progress
@@ -131,7 +137,7 @@ final class Membership implements AutoCloseable, ConsumerRebalanceListener {
     while (!closed) {
       try {
         poll();
-      } catch (KafkaException e) {
+      } catch (RuntimeException | Error e) {
         problems.failed("Membership", e);
         LockSupport.parkNanos(SECONDS.toNanos(1));
       }
@@ -162,7 +168,7 @@ final class Membership implements AutoCloseable, ConsumerRebalanceListener {
     ends.forEach(
         (partition, end) -> {
           if (consumer.assignment().contains(partition) && !end.equals(committed.get(partition))) {
-            changed.put(partition, new OffsetAndMetadata(end));
+            changed.put(partition, new OffsetAndMetadata(end, mark));
           }
         });
     try {

@@ -8,10 +8,13 @@ import com.github.benmanes.caffeine.cache.Scheduler;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.claims.ClaimLog;
+import dev.thaw.storage.claims.Deployment;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.render.HotLimits;
 import dev.thaw.storage.render.Readers;
 import dev.thaw.storage.scratch.Scratch;
+import dev.thaw.storage.threads.DaemonThreads;
 import dev.thaw.storage.view.Backends;
 import dev.thaw.storage.view.Listed;
 import dev.thaw.storage.view.View;
@@ -47,13 +50,7 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
   private final Supplier<Listing> listing;
   private final CatalogSettings settings;
   private final ExecutorService surveyors =
-      Executors.newFixedThreadPool(
-          SURVEYORS,
-          task -> {
-            Thread thread = new Thread(task, "thaw-sql-survey");
-            thread.setDaemon(true);
-            return thread;
-          });
+      Executors.newFixedThreadPool(SURVEYORS, new DaemonThreads("thaw-sql-survey"));
   private final Backends backends;
   private final LoadingCache<Listed, Views> views;
   private @Nullable Catalog real;
@@ -64,6 +61,7 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
       Map<String, Object> clientProperties,
       Admin admin,
       CatalogSettings settings,
+      Deployment deployment,
       SchemaRegistry registry,
       Scratch scratch,
       HotLimits limits) {
@@ -71,7 +69,14 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
     this.settings = settings;
     this.backends =
         new Backends(
-            admin, new Readers(clientProperties), this::real, registry, scratch, limits, surveyors);
+            admin,
+            new Readers(clientProperties),
+            new ClaimLog(clientProperties, admin, deployment),
+            this::real,
+            registry,
+            scratch,
+            limits,
+            surveyors);
     this.views =
         Caffeine.newBuilder()
             .executor(Runnable::run)
@@ -153,6 +158,7 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
   public void close() {
     surveyors.shutdownNow();
     backends.readers().close();
+    backends.claims().close();
     backends.admin().close(Duration.ZERO);
     backends.scratch().close();
     synchronized (this) {

@@ -16,7 +16,9 @@ public record CleanupPolicy(
     long retentionMs,
     long retentionBytes,
     Duration tombstoneLife) {
-  static CleanupPolicy of(Config config) {
+  static final CleanupPolicy NONE = new CleanupPolicy(false, false, -1, -1, Duration.ZERO);
+
+  public static CleanupPolicy of(Config config) {
     String policy = config.get(TopicConfig.CLEANUP_POLICY_CONFIG).value();
     return new CleanupPolicy(
         policy.contains(TopicConfig.CLEANUP_POLICY_COMPACT),

@@ -14,11 +14,16 @@ public record Notice(int partition, Kind kind, String message) {
     COMPACTED,
     NEVER_ARCHIVED,
     DRY_RUN,
-    PAUSED;
+    PAUSED,
+    MISSING_HISTORY,
+    UNCLAIMED,
+    NO_TOPIC_ID,
+    COMPACTED_AWAY,
+    SKIPPED;
 
     /** Whether only an operator can end it. */
     public boolean isFault() {
-      return this == TRUNCATED || this == UNVERIFIED;
+      return this == TRUNCATED || this == UNVERIFIED || this == MISSING_HISTORY;
     }
   }
 

@@ -2,17 +2,22 @@ package dev.thaw.storage.topic;
 
 import static dev.thaw.storage.topic.Answers.get;
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.layout.TopicIdentity;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
@@ -23,11 +28,39 @@ import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.config.ConfigResource;
 
-/** A live topic, as the brokers describe it. Its arrays are indexed by partition. */
+/**
+ * A topic, as the brokers described it. Its arrays are indexed by partition.
+ *
+ * @param isDeleted whether it is only known from its table. Kafka then has none of its records.
+ * @param leadersSeen when every partition was seen to have a leader, by {@link System#nanoTime}
+ */
 public record SourceTopic(
-    Admin admin, TopicIdentity identity, int partitions, CleanupPolicy cleanupPolicy) {
+    Admin admin,
+    TopicIdentity identity,
+    int partitions,
+    CleanupPolicy cleanupPolicy,
+    boolean isDeleted,
+    OptionalLong leadersSeen) {
+  private static final Duration TRUST_LEADERS = Duration.ofSeconds(1);
+
+  /** The topic that a table holds, even if it was deleted, or another has taken its name since. */
+  public static SourceTopic ofTable(Admin admin, TopicIdentity archived, int archivedPartitions) {
+    return find(admin, archived.topic())
+        .filter(live -> archived.fits(live.identity))
+        .orElseGet(
+            () ->
+                new SourceTopic(
+                    admin,
+                    archived,
+                    archivedPartitions,
+                    CleanupPolicy.NONE,
+                    true,
+                    OptionalLong.empty()));
+  }
+
   public static SourceTopic describe(Admin admin, String name) {
     return of(admin, description(admin, name));
   }
@@ -56,7 +89,11 @@ public record SourceTopic(
                 get(
                         admin.describeConfigs(List.of(resource)).all(),
                         "read the config of topic " + name)
-                    .get(resource))));
+                    .get(resource))),
+        false,
+        leaderless(description).isEmpty()
+            ? OptionalLong.of(System.nanoTime())
+            : OptionalLong.empty());
   }
 
   public String name() {
@@ -69,6 +106,9 @@ public record SourceTopic(
 
   /** Consumers and DeleteRecords know a topic only by its name, which another may have taken. */
   public void requireUnchanged(String table) {
+    if (isDeleted) {
+      return;
+    }
     identity.require(
         new TopicIdentity(identity.clusterId(), name(), description(admin, name()).topicId()),
         table);
@@ -82,7 +122,11 @@ public record SourceTopic(
     return describe(admin, name());
   }
 
+  /** For a deleted topic, each is beyond any offset. */
   public long[] logStarts() {
+    if (isDeleted) {
+      return LongStream.generate(() -> Long.MAX_VALUE).limit(partitions).toArray();
+    }
     return offsets(OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
   }
 
@@ -148,6 +192,7 @@ public record SourceTopic(
   }
 
   private long[] offsets(OffsetSpec spec, IsolationLevel isolation) {
+    requireLeaders();
     Map<TopicPartition, OffsetSpec> request = new HashMap<>();
     for (int partition = 0; partition < partitions; partition++) {
       request.put(new TopicPartition(name(), partition), spec);
@@ -160,9 +205,39 @@ public record SourceTopic(
     return offsets;
   }
 
+  /** Without a leader, the admin client would ask thousands of times a second until its timeout. */
+  private void requireLeaders() {
+    if (leadersSeen.isPresent()
+        && System.nanoTime() - leadersSeen.getAsLong() < TRUST_LEADERS.toNanos()) {
+      return;
+    }
+    leaderless(description(admin, name()))
+        .ifPresent(
+            partition -> {
+              throw new IllegalStateException(
+                  "partition %d of topic %s has no leader. Bring one of its brokers back"
+                      .formatted(partition, name()));
+            });
+  }
+
+  /** The first partition that has no leader. */
+  public static OptionalInt leaderless(TopicDescription topic) {
+    return topic.partitions().stream()
+        .filter(partition -> partition.leader() == null || partition.leader().isEmpty())
+        .mapToInt(TopicPartitionInfo::partition)
+        .findFirst();
+  }
+
   private static TopicDescription description(Admin admin, String name) {
     return requireNonNull(
         get(admin.describeTopics(List.of(name)).allTopicNames(), "describe topic " + name)
             .get(name));
+  }
+
+  /** One of these arrays as a map. */
+  public static Map<Integer, Long> byPartition(long[] offsets) {
+    return IntStream.range(0, offsets.length)
+        .boxed()
+        .collect(toMap(partition -> partition, partition -> offsets[partition]));
   }
 }

@@ -4,10 +4,10 @@ import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.generic.RowTimes;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
+import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.progress.Progress;
 import dev.thaw.storage.progress.ProgressFormat;
-import dev.thaw.storage.topic.ActiveGroup;
 import dev.thaw.storage.topic.Notice;
 import dev.thaw.storage.topic.SourceTopic;
 import java.time.Instant;
@@ -20,68 +20,117 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.ToLongBiFunction;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * What may be deleted from Kafka, by a fresh look at topic, table and groups.
+ * What may be deleted from one topic in Kafka. Plain logic, but for {@link #of(ArchiveTable,
+ * TrimRule, Set, Instant)}, which gathers the facts.
  *
  * @param holds what keeps offsets in Kafka that the rule would let go
  */
-public record TrimPlan(SortedMap<Integer, Range> doomed, List<Notice> holds) {
-  /** {@code archiverGroup} is this deployment's own, which never holds it back. */
+public record TrimPlan(
+    String topic, TrimRule rule, SortedMap<Integer, Range> doomed, List<Notice> holds) {
+  /**
+   * What is known of one partition.
+   *
+   * @param log the offsets that Kafka has
+   * @param firstStart the offset below which nothing was ever archived
+   */
+  public record Partition(int index, Range log, Optional<Coverage> coverage, long firstStart) {}
+
+  /**
+   * By a fresh look at topic and table. Nothing may go before {@link #given} has seen the groups.
+   */
   public static TrimPlan of(
-      ArchiveTable table,
-      TrimRule rule,
-      Set<Integer> partitions,
-      String archiverGroup,
-      Instant now) {
+      ArchiveTable table, TrimRule rule, Set<Integer> partitions, Instant now) {
     SourceTopic topic = table.describeTopicAgain();
     long[] logStarts = topic.logStarts();
     long[] highWatermarks = topic.highWatermarks();
     Progress progress = table.refresh();
     Map<Integer, Long> firstStarts = ProgressFormat.readFirstStarts(table.iceberg().properties());
-    TrimPlan plan = new TrimPlan(new TreeMap<>(), new ArrayList<>());
-    for (int partition : new TreeSet<>(partitions).headSet(logStarts.length)) {
-      Optional<Coverage> coverage =
-          progress.of(partition).filter(found -> found.unverified().isEmpty());
+    return of(
+        TopicIdentity.of(table.iceberg()),
+        topic.cleanupPolicy().compacts(),
+        rule,
+        new TreeSet<>(partitions)
+            .headSet(logStarts.length).stream()
+                .map(
+                    index ->
+                        new Partition(
+                            index,
+                            new Range(logStarts[index], highWatermarks[index]),
+                            progress.of(index),
+                            firstStarts.getOrDefault(index, 0L)))
+                .toList(),
+        (partition, allowed) -> firstToKeepByTime(table, rule, partition, allowed, now));
+  }
+
+  /** {@code archived} is the topic as its table records it. */
+  public static TrimPlan of(
+      TopicIdentity archived,
+      boolean isCompacted,
+      TrimRule rule,
+      List<Partition> partitions,
+      ToLongBiFunction<Integer, Range> firstToKeepByTime) {
+    TrimPlan plan = new TrimPlan(archived.topic(), rule, new TreeMap<>(), new ArrayList<>());
+    for (Partition partition : partitions) {
+      long end =
+          partition
+              .coverage
+              .filter(found -> found.unverified().isEmpty())
+              .map(Coverage::end)
+              .orElse(0L);
       Range allowed =
-          new Range(
-              logStarts[partition],
-              Math.min(
-                  coverage.map(Coverage::end).orElse(0L),
-                  highWatermarks[partition] - rule.keepRecords()));
-      long firstStart = firstStarts.getOrDefault(partition, 0L);
+          new Range(partition.log.from(), Math.min(end, partition.log.to() - rule.keepRecords()));
       if (allowed.isEmpty()) {
         continue;
       }
-      if (topic.cleanupPolicy().compacts()) {
+      if (isCompacted) {
         plan.hold(
-            partition, Notice.Kind.COMPACTED, "is not trimmed, because the topic is compacted");
-      } else if (allowed.from() < firstStart) {
+            partition.index,
+            Notice.Kind.COMPACTED,
+            "is not trimmed, because the topic is compacted");
+      } else if (!archived.hasId()) {
         plan.hold(
-            partition,
+            partition.index,
+            Notice.Kind.NO_TOPIC_ID,
+            "is not trimmed, because without topic ids a re-created topic could pass for the"
+                + " archived one. Upgrade the brokers to Kafka 2.8 or later");
+      } else if (allowed.from() < partition.firstStart) {
+        plan.hold(
+            partition.index,
             Notice.Kind.NEVER_ARCHIVED,
             "is not trimmed while Kafka has offsets %s, which are from before `archive.from` and in no archive"
-                .formatted(new Range(allowed.from(), firstStart)));
+                .formatted(new Range(allowed.from(), partition.firstStart)));
       } else {
         plan.doomed.put(
-            partition,
-            new Range(allowed.from(), firstToKeepByTime(table, rule, partition, allowed, now)));
+            partition.index,
+            new Range(allowed.from(), firstToKeepByTime.applyAsLong(partition.index, allowed)));
       }
     }
     plan.doomed.values().removeIf(Range::isEmpty);
-    if (!plan.doomed.isEmpty() && !rule.groupsUsingThaw().contains("*")) {
-      plan.waitForGroups(topic, id -> !id.equals(archiverGroup) && !rule.usesThaw(id));
+    return plan;
+  }
+
+  /** Whether {@link #given} will ask for the groups. */
+  public boolean needsGroups() {
+    return !doomed.isEmpty() && !rule.groupsUsingThaw().contains("*");
+  }
+
+  /** What is left to delete. {@code archiverGroup} is this deployment's own, and holds nothing. */
+  public TrimPlan given(Supplier<ClusterGroups> groups, String archiverGroup) {
+    TrimPlan plan = new TrimPlan(topic, rule, new TreeMap<>(doomed), new ArrayList<>(holds));
+    if (needsGroups()) {
+      plan.waitFor(groups.get(), id -> !id.equals(archiverGroup) && !rule.usesThaw(id));
     }
     if (rule.dryRun()) {
-      plan.doomed.forEach(
-          (partition, range) ->
-              plan.hold(
-                  partition,
-                  Notice.Kind.DRY_RUN,
-                  "would have offsets %s trimmed, but for `dry-run`".formatted(range)));
-      plan.doomed.clear();
+      plan.holdAll(
+          Notice.Kind.DRY_RUN,
+          range -> "would have offsets %s trimmed, but for `dry-run`".formatted(range));
     }
     return plan;
   }
@@ -89,7 +138,7 @@ public record TrimPlan(SortedMap<Integer, Range> doomed, List<Notice> holds) {
   public TrimPlan only(BiPredicate<Integer, Range> still) {
     SortedMap<Integer, Range> left = new TreeMap<>(doomed);
     left.entrySet().removeIf(entry -> !still.test(entry.getKey(), entry.getValue()));
-    return new TrimPlan(left, holds);
+    return new TrimPlan(topic, rule, left, holds);
   }
 
   /** By row, since compaction puts old and new records in one file. */
@@ -112,29 +161,38 @@ public record TrimPlan(SortedMap<Integer, Range> doomed, List<Notice> holds) {
         .first(partlyYoung, partition, limit, row -> row.archivedAt() > cutoff);
   }
 
-  private void waitForGroups(SourceTopic topic, Predicate<String> mayReadBrokers) {
-    if (ActiveGroup.areAllVisible(topic.admin())) {
-      ActiveGroup.list(topic.admin(), mayReadBrokers)
-          .forEach(group -> waitFor(group, topic.name()));
-      doomed.values().removeIf(Range::isEmpty);
-    } else {
-      doomed
-          .keySet()
-          .forEach(
-              partition ->
-                  hold(
-                      partition,
-                      Notice.Kind.HIDDEN_GROUPS,
-                      "is not trimmed, because Thaw cannot see which groups still need it. Allow"
-                          + " its user to Describe the cluster, or set `groups-using-thaw: '*'`"));
-      doomed.clear();
+  private void waitFor(ClusterGroups cluster, Predicate<String> mayReadBrokers) {
+    if (!cluster.areAllVisible()) {
+      holdAll(
+          Notice.Kind.HIDDEN_GROUPS,
+          range ->
+              "is not trimmed, because Thaw cannot see which groups still need it. Allow its user"
+                  + " to Describe the cluster, or set `groups-using-thaw: '*'`");
     }
+    cluster
+        .unknown()
+        .forEach(
+            (id, failure) -> {
+              if (mayReadBrokers.test(id)) {
+                throw new IllegalStateException(
+                    "cannot tell what group " + id + " still needs", failure);
+              }
+            });
+    cluster
+        .groups()
+        .forEach(
+            (id, group) -> {
+              if (group.topics().contains(topic) && mayReadBrokers.test(id)) {
+                waitFor(id, group);
+              }
+            });
+    doomed.values().removeIf(Range::isEmpty);
   }
 
-  private void waitFor(ActiveGroup group, String topic) {
+  private void waitFor(String id, ReadingGroup group) {
     doomed.replaceAll(
         (partition, range) -> {
-          long needed = group.needs(new TopicPartition(topic, partition)).orElse(Long.MAX_VALUE);
+          long needed = group.needs(new TopicPartition(topic, partition));
           if (needed >= range.to()) {
             return range;
           }
@@ -142,9 +200,14 @@ public record TrimPlan(SortedMap<Integer, Range> doomed, List<Notice> holds) {
               partition,
               Notice.Kind.GROUP,
               "is not trimmed beyond offset %d, which group %s still needs. If that group reads through Thaw, list it in `groups-using-thaw`"
-                  .formatted(needed, group.id()));
+                  .formatted(needed, id));
           return new Range(range.from(), needed);
         });
+  }
+
+  private void holdAll(Notice.Kind kind, Function<Range, String> message) {
+    doomed.forEach((partition, range) -> hold(partition, kind, message.apply(range)));
+    doomed.clear();
   }
 
   private void hold(int partition, Notice.Kind kind, String message) {

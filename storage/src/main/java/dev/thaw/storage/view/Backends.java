@@ -1,6 +1,7 @@
 package dev.thaw.storage.view;
 
 import dev.thaw.codec.SchemaRegistry;
+import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.render.HotLimits;
 import dev.thaw.storage.render.Readers;
 import dev.thaw.storage.scratch.Scratch;
@@ -19,6 +20,7 @@ import org.apache.kafka.clients.admin.Admin;
 public record Backends(
     Admin admin,
     Readers readers,
+    ClaimLog claims,
     Supplier<Catalog> catalog,
     SchemaRegistry registry,
     Scratch scratch,
@@ -27,7 +29,7 @@ public record Backends(
 
   Backends erasingWithin(Duration limit) {
     return new Backends(
-        admin, readers, catalog, registry, scratch.erasingWithin(limit), limits, surveyors);
+        admin, readers, claims, catalog, registry, scratch.erasingWithin(limit), limits, surveyors);
   }
 
   Optional<Table> table(TableIdentifier id) {

@@ -14,6 +14,7 @@ public record Listed(String name, Optional<Topic> topic, Optional<TableIdentifie
    * @param named listed by name, so that a missing table is a fault rather than "no history"
    * @param archived whether this config archives it, and so is known to have the table's format
    * @param earlierTable a table with its past, without which merged would be partial
+   * @param skipsEarlierTable whether the config asks for merged all the same
    * @param eraseWithin how long its records may stay in scratch files after they have left Kafka
    */
   public record Topic(
@@ -23,6 +24,7 @@ public record Listed(String name, Optional<Topic> topic, Optional<TableIdentifie
       ReadSettings read,
       ColumnSettings columns,
       Optional<TableIdentifier> earlierTable,
+      boolean skipsEarlierTable,
       Optional<Duration> eraseWithin) {}
 
   public static Listed ofTable(String name, TableIdentifier table) {

@@ -73,7 +73,9 @@ public final class Views {
         return Optional.empty();
       }
       if (view == View.MERGED) {
-        requireWholeHistory(log, table);
+        listed
+            .topic()
+            .ifPresent(topic -> new WholeHistory(listed, topic, backends).require(log, table));
       }
       Composer current = composer(table, log.isPresent());
       Optional<Table> loaded =
@@ -110,29 +112,6 @@ public final class Views {
     return composer;
   }
 
-  private void requireWholeHistory(Optional<HotLog> log, Optional<Table> table) {
-    Listed.Topic topic = listed.topic().orElse(null);
-    if (topic == null) {
-      return;
-    }
-    if (topic.earlierTable().isPresent()) {
-      throw new UnusableTableException(
-          "its past is in table %s, whose columns cannot be merged with these. Set `sql: {skip-earlier-table: true}` on the topic to go without it, and list it under `tables:`"
-              .formatted(topic.earlierTable().get()));
-    }
-    if (log.isPresent() && table.filter(TopicIdentity::isRecordedIn).isPresent()) {
-      TopicIdentity.of(table.get()).require(log.get().topic().identity(), table.get().name());
-    }
-    if (table.isEmpty()
-        && listed.table().isPresent()
-        && topic.named()
-        && log.orElseThrow().ranges().stream().anyMatch(range -> range.from() > 0)) {
-      throw new UnusableTableException(
-          "table %s does not exist, and Kafka no longer has the first records. Run `thaw archive`, or correct `table:`"
-              .formatted(listed.table().get()));
-    }
-  }
-
   /** The table, unless it is that of another topic, or of an earlier one of this name. */
   private Optional<Table> tableOf(HotLog log) {
     return listed
@@ -141,7 +120,7 @@ public final class Views {
         .filter(
             table ->
                 !TopicIdentity.isRecordedIn(table)
-                    || TopicIdentity.of(table).equals(log.topic().identity()));
+                    || TopicIdentity.of(table).fits(log.topic().identity()));
   }
 
   private Optional<Table> table() {

@@ -344,6 +344,8 @@ class ArchiverTest extends ArchiveFixture {
     // As after a crash between writing the metadata file and swapping it in.
     real.dropTable(ID, false);
     real.registerTable(ID, before);
+    // That crash would also have come before the claim.
+    claims.write(claims.of(topic.name()).forgotten());
 
     assertThat(archive(KEEP).records()).isEqualTo(2);
   }
@@ -544,6 +546,18 @@ class ArchiverTest extends ArchiveFixture {
     assertThatThrownBy(() -> Catalogs.openOrCreate(catalogSettings))
         .hasMessageContaining("Restore the file");
     assertThat(folder.resolve("catalog.db")).doesNotExist();
+  }
+
+  @Test
+  void aLostTableOfALaterLayoutIsNoticedToo() {
+    archive(KEEP);
+    table().updateProperties().set("thaw.layout-version", "2").commit();
+    topic.append(3);
+    archive(KEEP);
+    real.dropTable(ID, false);
+
+    assertThatThrownBy(() -> archive(KEEP))
+        .hasMessageContaining("has an archive of this very topic");
   }
 
   @Test

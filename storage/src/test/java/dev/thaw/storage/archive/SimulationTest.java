@@ -155,6 +155,8 @@ class SimulationTest extends ArchiveFixture {
             stoppingAdmin(),
             stoppingCatalog(),
             plain.registry(),
+            plain.claims(),
+            plain.groups(),
             plain.group(),
             clock);
     Random random = new Random(seed);
@@ -177,7 +179,7 @@ class SimulationTest extends ArchiveFixture {
                           new Archiver.Listener() {},
                           new Problems(topic.name()));
                   steps.step(reader, partition -> partition != notMine, () -> false);
-                  steps.trim(reader, () -> false);
+                  steps.planTrim().ifPresent(trim -> trim.finish(reader, () -> false));
                 }
               } catch (RuntimeException e) {
                 // As in the service, the next turn starts afresh. The invariants say whether harm

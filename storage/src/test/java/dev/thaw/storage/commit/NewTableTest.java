@@ -131,7 +131,7 @@ class NewTableTest extends ArchiveFixture {
   }
 
   private List<Path> archiveAndLose() {
-    archiveWith(rest, TRIM);
+    archiveWith(rest, KEEP);
     real.dropTable(ID, false);
     topic.append(1);
     return storedFiles();

@@ -45,7 +45,7 @@ class CrewTest extends ArchiveFixture {
     topic.append(500);
     join(
         real,
-        new ArchivedTopic(topic.name(), ID, seldom, ColumnSettings.NONE, true),
+        new ArchivedTopic(topic.name(), ID, Optional.empty(), seldom, ColumnSettings.NONE, true),
         new Archiver.Listener() {});
     await().ignoreExceptions().until(() -> coverage().end() == 500);
 
@@ -103,6 +103,6 @@ class CrewTest extends ArchiveFixture {
   private void join(Catalog through, ArchivedTopic archived, Archiver.Listener listener) {
     Crew crew = new Crew(archiver(through), listener);
     crews.add(crew);
-    crew.workOn(List.of(archived));
+    crew.workOn(List.of(archived), Set.of(archived.name()));
   }
 }

@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.KafkaShareConsumer;
@@ -48,7 +49,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class TrimTest extends ArchiveFixture {
   @ParameterizedTest
   @ValueSource(strings = {"classic", "consumer"})
-  void waitsForAnActiveGroupUnlessItIsListedAsUsingThaw(String protocol) {
+  void waitsForAGroupUnlessItIsListedAsUsingThaw(String protocol) {
     topic.append(10);
     String group = "billing-" + topic.name();
     try (Consumer<byte[], byte[]> member = member(group, protocol);
@@ -66,7 +67,10 @@ class TrimTest extends ArchiveFixture {
     }
 
     archive(TRIM);
-    assertThat(topic.starts()).as("the group has no member now").containsExactly(10L);
+    assertThat(topic.starts()).as("the group has stopped, and may start again").containsExactly(7L);
+    KafkaCluster.get(kafka.admin().deleteConsumerGroups(List.of(group)).all());
+    archive(TRIM);
+    assertThat(topic.starts()).containsExactly(10L);
   }
 
   @Test
@@ -140,8 +144,8 @@ class TrimTest extends ArchiveFixture {
   @Test
   void aGroupOfAnotherTopicHoldsNothing() {
     try (Consumer<byte[], byte[]> member = member(topic.name(), "classic")) {
+      member.commitSync(Map.of(topic.partition(0), new OffsetAndMetadata(0)));
       topic = kafka.newTopic("other", 1).append(3);
-      member.commitSync(Map.of(topic.partition(0), new OffsetAndMetadata(1)));
 
       assertThat(archive(TRIM).trimmed()).isEqualTo(3);
     }
@@ -172,7 +176,10 @@ class TrimTest extends ArchiveFixture {
                   .ignoreExceptions()
                   .until(() -> SourceTopic.describe(admin, topic.name()), Objects::nonNull),
               clock);
-      TrimPlan plan = TrimPlan.of(table, TRIM.trim().orElseThrow(), Set.of(0), "", Instant.now());
+      Supplier<ClusterGroups> groups =
+          () -> new GroupLookup(admin, deployment()).since(System.nanoTime()).groups();
+      TrimPlan plan =
+          TrimPlan.of(table, TRIM.trim().orElseThrow(), Set.of(0), Instant.now()).given(groups, "");
 
       assertThat(plan.doomed()).isEmpty();
       assertThat(plan.holds()).extracting(Notice::kind).containsExactly(Notice.Kind.HIDDEN_GROUPS);
@@ -181,8 +188,8 @@ class TrimTest extends ArchiveFixture {
                       table,
                       new TrimRule(0, Duration.ZERO, List.of("*"), false),
                       Set.of(0),
-                      "",
                       Instant.now())
+                  .given(groups, "")
                   .doomed())
           .hasSize(1);
     }
@@ -207,7 +214,7 @@ class TrimTest extends ArchiveFixture {
                       Instant.now())));
       topic.append(1);
 
-      assertThat(steps.trim(reader, () -> false)).isZero();
+      assertThat(steps.planTrim().orElseThrow().finish(reader, () -> false)).isZero();
     }
   }
 
@@ -218,8 +225,8 @@ class TrimTest extends ArchiveFixture {
     try (TopicReader reader = archiver(real).newReader()) {
       steps.step(reader, partition -> true, () -> false);
 
-      assertThat(steps.trim(reader, () -> true)).isZero();
-      assertThat(steps.trim(reader, () -> false)).isEqualTo(3);
+      assertThat(steps.planTrim().orElseThrow().finish(reader, () -> true)).isZero();
+      assertThat(steps.planTrim().orElseThrow().finish(reader, () -> false)).isEqualTo(3);
     }
   }
 

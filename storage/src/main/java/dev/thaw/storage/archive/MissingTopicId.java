@@ -1,0 +1,73 @@
+package dev.thaw.storage.archive;
+
+import dev.thaw.storage.commit.ArchiveTable;
+import dev.thaw.storage.generic.RowPayloads;
+import dev.thaw.storage.index.Range;
+import dev.thaw.storage.layout.TopicIdentity;
+import dev.thaw.storage.layout.UnusableTableException;
+import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.topic.Notice;
+import dev.thaw.storage.topic.RangeSink;
+import dev.thaw.storage.topic.TopicReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Looks after a table that was made on brokers without topic ids. Only its records can show that
+ * the topic was re-created. Once the brokers have ids, the table gets the topic's.
+ */
+final class MissingTopicId {
+  private MissingTopicId() {}
+
+  static void check(ArchiveTable table, TopicReader reader, Plan plan) {
+    TopicIdentity live = table.topic().identity();
+    if (TopicIdentity.of(table.iceberg()).hasId() || (plan.tasks().isEmpty() && !live.hasId())) {
+      return;
+    }
+    // A truncated partition may be a re-created one that is still short.
+    Plan all = Plan.check(table, reader, table.topic().allPartitions());
+    all.sound().stream()
+        .sorted()
+        .flatMap(partition -> isSameRecord(table, reader, all, partition).stream())
+        .findFirst()
+        .filter(same -> !same)
+        .ifPresent(
+            differs -> {
+              throw new UnusableTableException(
+                  "table %s has other records than topic %s at the same offsets, so the topic was re-created. Rename the old table, or set `table:` to another table"
+                      .formatted(table.iceberg().name(), live.topic()));
+            });
+    if (live.hasId()
+        && all.faults().stream().noneMatch(fault -> fault.kind() == Notice.Kind.TRUNCATED)) {
+      table.edit(metadata -> metadata.setProperties(live.idProperty()));
+    }
+  }
+
+  /** Compares the partition's last row with Kafka's record. Nothing if either is gone. */
+  private static Optional<Boolean> isSameRecord(
+      ArchiveTable table, TopicReader reader, Plan plan, int partition) {
+    long end = plan.progress().of(partition).map(Coverage::rowsEnd).orElse(0L);
+    if (end <= plan.logStarts().getOrDefault(partition, 0L)) {
+      return Optional.empty();
+    }
+    Range last = new Range(end - 1, end);
+    List<RowPayloads.Payload> inKafka = new ArrayList<>();
+    new RangeSink(
+            partition,
+            last,
+            record ->
+                inKafka.add(
+                    new RowPayloads.Payload(
+                        record.offset(), record.timestamp(), record.key(), record.value())))
+        .readAll(reader, table.topic().name());
+    List<Boolean> same = new ArrayList<>();
+    new RowPayloads(table.iceberg())
+        .read(
+            table.index().files(partition),
+            partition,
+            last,
+            row -> inKafka.forEach(record -> same.add(row.equals(record))));
+    return same.stream().findFirst();
+  }
+}
