@@ -10,7 +10,7 @@ groups:
         expr: max by (topic) (thaw_topic_fault) == 1
         for: 5m
         labels: {severity: page}
-        annotations: {summary: "The table of {{ $labels.topic }} cannot be used. Run thaw status."}
+        annotations: {summary: "{{ $labels.topic }} cannot be served, archived or maintained. The status page says why."}
       - alert: ThawArchiveBehind
         # A lag that never comes down, where an ordinary one falls at each commit.
         expr: min_over_time(max by (topic) (thaw_archive_lag_offsets)[30m:1m]) > 1000000
