@@ -25,16 +25,9 @@ import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.expressions.Expressions;
-import org.apache.kafka.common.acl.AccessControlEntry;
-import org.apache.kafka.common.acl.AclBinding;
-import org.apache.kafka.common.acl.AclOperation;
-import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.ListOffsetsRequest;
-import org.apache.kafka.common.resource.PatternType;
-import org.apache.kafka.common.resource.ResourcePattern;
-import org.apache.kafka.common.resource.ResourceType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -252,16 +245,7 @@ class LostHistoryTest extends EndToEnd {
 
   @Test
   void aUserWhoMayNotWriteClaimsArchivesAndServesButNeverTrims() throws IOException {
-    KafkaCluster.get(
-        kafka
-            .admin()
-            .createAcls(
-                List.of(
-                    new AclBinding(
-                        new ResourcePattern(ResourceType.TOPIC, topic.name(), PatternType.LITERAL),
-                        new AccessControlEntry(
-                            "User:alice", "*", AclOperation.ALL, AclPermissionType.ALLOW))))
-            .all());
+    topic.allowAll("alice");
     thaw.kafka(kafka.saslBootstrap(), KafkaCluster.login("alice"))
         .topic(topic.append(10), TestThaw.KEEP);
     await().until(() -> thaw.archiveFaults().isEmpty());

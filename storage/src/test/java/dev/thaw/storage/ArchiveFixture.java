@@ -13,7 +13,7 @@ import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.catalog.SyncingFileIO;
 import dev.thaw.storage.claims.ClaimLog;
-import dev.thaw.storage.claims.Deployment;
+import dev.thaw.storage.claims.DeploymentIdentity;
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.history.History;
 import dev.thaw.storage.history.ReplaySettings;
@@ -94,8 +94,8 @@ public abstract class ArchiveFixture {
     return KEEP.trim(new TrimRule(keepRecords, keepTime, List.of(), false));
   }
 
-  protected Deployment deployment() {
-    return Deployment.of(catalogSettings, ID.namespace(), Optional.empty());
+  protected DeploymentIdentity deployment() {
+    return DeploymentIdentity.of(catalogSettings, ID.namespace(), Optional.empty());
   }
 
   protected Archiver archiver(Catalog through) {

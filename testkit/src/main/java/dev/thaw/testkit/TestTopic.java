@@ -25,7 +25,14 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
 
 /** A topic, and what tests do to it directly, not through Thaw. */
 public record TestTopic(KafkaCluster cluster, String name, Uuid id, int partitionCount) {
@@ -145,6 +152,20 @@ public record TestTopic(KafkaCluster cluster, String name, Uuid id, int partitio
   public TestTopic recreate() {
     get(cluster.admin().deleteTopics(List.of(name)).all());
     return cluster.create(new NewTopic(name, partitionCount, (short) 1));
+  }
+
+  /** Lets a SASL user do anything with this topic, and with no other. */
+  public void allowAll(String user) {
+    get(
+        cluster
+            .admin()
+            .createAcls(
+                List.of(
+                    new AclBinding(
+                        new ResourcePattern(ResourceType.TOPIC, name, PatternType.LITERAL),
+                        new AccessControlEntry(
+                            "User:" + user, "*", AclOperation.ALL, AclPermissionType.ALLOW))))
+            .all());
   }
 
   public TestTopic configure(String key, String value) {

@@ -14,15 +14,15 @@ final class TemporaryFolder implements AutoCloseable {
   private static final int TRIES = 30;
   private static final long PAUSE_MS = 100;
 
-  private final Path path = Files.createTempDirectory(Leftovers.PREFIX);
-  private final Leftovers leftovers = new Leftovers(path);
+  private final Path path = Files.createTempDirectory(FolderWatchdog.PREFIX);
+  private final FolderWatchdog watchdog = new FolderWatchdog(path);
   private final CountDownLatch closed = new CountDownLatch(1);
   private final Thread owner = Thread.currentThread();
   private volatile Runnable stopWork = () -> {};
 
   TemporaryFolder() throws IOException {
     Runtime.getRuntime().addShutdownHook(new Thread(this::abandon, "thaw-sql-exit"));
-    leftovers.removeThoseOfOthers();
+    watchdog.removeThoseOfOthers();
   }
 
   Path resolve(String name) {
@@ -41,7 +41,7 @@ final class TemporaryFolder implements AutoCloseable {
     } catch (IOException e) {
       LoggerFactory.getLogger(TemporaryFolder.class).warn("Cannot remove {}", path, e);
     }
-    leftovers.close();
+    watchdog.close();
     closed.countDown();
   }
 

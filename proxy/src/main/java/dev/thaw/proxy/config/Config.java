@@ -7,7 +7,7 @@ import dev.thaw.proxy.relay.ProxySettings;
 import dev.thaw.proxy.rest.Gate;
 import dev.thaw.proxy.route.ColdShares;
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.claims.Deployment;
+import dev.thaw.storage.claims.DeploymentIdentity;
 import dev.thaw.storage.history.ReplaySettings;
 import dev.thaw.storage.schedule.ArchiverSettings;
 import dev.thaw.storage.sql.Listing;
@@ -48,8 +48,8 @@ public record Config(
     return read(file, new ConfigText(new Source(file, environment)));
   }
 
-  public Deployment deployment() {
-    return Deployment.of(catalog, archiver.namespace(), archiver.groupId());
+  public DeploymentIdentity deployment() {
+    return DeploymentIdentity.of(catalog, archiver.namespace(), archiver.groupId());
   }
 
   /** Throws if the proxy could give clients Thaw's identity without having been told to. */

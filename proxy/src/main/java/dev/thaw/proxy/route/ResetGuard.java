@@ -65,11 +65,7 @@ public final class ResetGuard {
     check
         .claims()
         .of(topic.topic())
-        .missing(topic.topicId(), check.loaded(topic, tables), Map.of(partition, logStart))
-        .ifPresent(
-            missing -> {
-              throw missing.refusal();
-            });
+        .requireWhole(topic.topicId(), check.loaded(topic, tables), Map.of(partition, logStart));
   }
 
   /** A claim is written before each trim, so a refresh that begins now finds it. */

@@ -1,6 +1,6 @@
 package dev.thaw.proxy.route;
 
-import dev.thaw.storage.claims.Deployment;
+import dev.thaw.storage.claims.DeploymentIdentity;
 import dev.thaw.storage.claims.ListedTable;
 import dev.thaw.storage.claims.ListedTables;
 import dev.thaw.storage.layout.TopicIdentity;
@@ -35,7 +35,7 @@ final class SimulatedDeployment {
   record Entry(
       String table, Optional<String> earlier, boolean named, boolean fromNow, long keepRecords) {}
 
-  final Deployment name;
+  final DeploymentIdentity name;
   Map<String, Table> catalog = new HashMap<>();
   Optional<Entry> config = Optional.of(new Entry("a", Optional.empty(), true, false, 0));
 
@@ -48,7 +48,7 @@ final class SimulatedDeployment {
   final Set<UUID> tablesClaimed = new HashSet<>();
 
   SimulatedDeployment(String name) {
-    this.name = new Deployment(name, name);
+    this.name = new DeploymentIdentity(name, name);
   }
 
   static List<BitSet> noOffsets() {

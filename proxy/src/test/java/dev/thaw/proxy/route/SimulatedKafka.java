@@ -1,6 +1,6 @@
 package dev.thaw.proxy.route;
 
-import dev.thaw.storage.claims.Deployment;
+import dev.thaw.storage.claims.DeploymentIdentity;
 import dev.thaw.storage.claims.HistoryClaim;
 import dev.thaw.storage.claims.TopicClaims;
 import dev.thaw.storage.layout.TopicIdentity;
@@ -51,7 +51,7 @@ final class SimulatedKafka {
   }
 
   /** What a process that has just started would read. */
-  TopicClaims claims(Deployment viewer) {
+  TopicClaims claims(DeploymentIdentity viewer) {
     TopicClaims known = new TopicClaims(viewer, List.of());
     for (HistoryClaim claim : claims.values()) {
       known = known.with(claim);

@@ -62,9 +62,10 @@ final class ArchiveClaims {
     boolean recordsHole =
         plan.logStarts().entrySet().stream()
             .anyMatch(start -> plan.progress().end(start.getKey()) < start.getValue());
-    if (!hasLooked || recordsHole || missing(table, plan).isPresent()) {
-      tryToLook(recordsHole);
+    if (hasLooked && !recordsHole && missing(table, plan).isEmpty()) {
+      return Optional.empty();
     }
+    tryToLook(recordsHole);
     Optional<MissingHistory> missing = hasLooked ? missing(table, plan) : Optional.empty();
     if (missing.isPresent() && recordsHole) {
       throw missing.get().refusal();

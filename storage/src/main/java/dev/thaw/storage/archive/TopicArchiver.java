@@ -16,6 +16,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
 /** Archives and trims some partitions of one topic, a step at a time. For one thread at a time. */
@@ -41,14 +42,14 @@ public final class TopicArchiver {
     this.problems = problems;
     this.claims = new ArchiveClaims(archiver, topic, problems);
     SourceTopic source = SourceTopic.describe(archiver.admin(), topic.name());
-    NewTable.createIfMissing(
-        archiver.catalog(),
-        topic.table(),
-        source,
-        topic.settings().from(),
-        () -> claims.past(source));
-    this.table =
-        new ArchiveTable(archiver.catalog().loadTable(topic.table()), source, archiver.clock());
+    Table iceberg =
+        NewTable.loadOrCreate(
+            archiver.catalog(),
+            topic.table(),
+            source,
+            topic.settings().from(),
+            () -> claims.past(source));
+    this.table = new ArchiveTable(iceberg, source, archiver.clock());
     this.tombstones = new TombstoneWatch(table, archiver.clock(), problems);
     // Before anything is written to it.
     table.refresh();

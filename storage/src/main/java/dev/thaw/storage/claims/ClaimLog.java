@@ -38,7 +38,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class ClaimLog implements AutoCloseable {
   public static final String TOPIC = "__thaw_history";
-  public static final String ACCESS =
+  private static final String ACCESS =
       "Thaw's own Kafka user needs CREATE, READ, WRITE and DESCRIBE_CONFIGS on topic " + TOPIC;
 
   private static final Logger LOG = LoggerFactory.getLogger(ClaimLog.class);
@@ -66,7 +66,8 @@ public final class ClaimLog implements AutoCloseable {
   private long position;
 
   /** Reads nothing yet. It does not close {@code admin}. */
-  public ClaimLog(Map<String, Object> clientProperties, Admin admin, Deployment deployment) {
+  public ClaimLog(
+      Map<String, Object> clientProperties, Admin admin, DeploymentIdentity deployment) {
     this.topic = new ClaimTopic(clientProperties, admin);
     this.none = new TopicClaims(deployment, List.of());
   }

@@ -23,7 +23,7 @@ public record HistoryClaim(
     Uuid topicId,
     UUID table,
     String tableName,
-    Deployment deployment,
+    DeploymentIdentity deployment,
     Map<Integer, Range> offsets,
     Set<UUID> earlier,
     boolean hasTrimmed,
@@ -33,7 +33,7 @@ public record HistoryClaim(
     return Uuid.ZERO_UUID.equals(topicId) || topicId.equals(liveId);
   }
 
-  boolean isBy(Deployment other) {
+  boolean isBy(DeploymentIdentity other) {
     return deployment.id().equals(other.id());
   }
 
@@ -63,7 +63,7 @@ public record HistoryClaim(
         false);
   }
 
-  HistoryClaim forgottenBy(Deployment forgetting) {
+  HistoryClaim forgottenBy(DeploymentIdentity forgetting) {
     return new HistoryClaim(
         topic, topicId, table, tableName, forgetting, offsets, earlier, hasTrimmed, true);
   }

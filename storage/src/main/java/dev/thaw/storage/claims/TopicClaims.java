@@ -28,7 +28,7 @@ import org.apache.kafka.common.Uuid;
  *
  * @param entries one for each table and deployment, in the order in which they were last written
  */
-public record TopicClaims(Deployment viewer, List<HistoryClaim> entries) {
+public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries) {
 
   /** Takes in a claim that was written after all of these. */
   public TopicClaims with(HistoryClaim claim) {
@@ -172,6 +172,15 @@ public record TopicClaims(Deployment viewer, List<HistoryClaim> entries) {
     return Optional.empty();
   }
 
+  /** Throws if anything is {@link #missing}. */
+  public void requireWhole(Uuid topicId, ListedTables listed, Map<Integer, Long> logStarts) {
+    missing(topicId, listed, logStarts)
+        .ifPresent(
+            missing -> {
+              throw missing.refusal();
+            });
+  }
+
   private static MissingHistory.Cause cause(
       HistoryClaim claim, ListedTables listed, int partition) {
     if (listed.all().stream()
@@ -249,7 +258,7 @@ public record TopicClaims(Deployment viewer, List<HistoryClaim> entries) {
         .toList();
   }
 
-  private Optional<HistoryClaim> entry(UUID table, Deployment deployment) {
+  private Optional<HistoryClaim> entry(UUID table, DeploymentIdentity deployment) {
     return entries.stream()
         .filter(entry -> entry.table().equals(table) && entry.isBy(deployment))
         .findFirst();

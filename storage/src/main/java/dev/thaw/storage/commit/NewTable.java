@@ -53,7 +53,7 @@ public final class NewTable {
   /**
    * With {@code from}, each partition's archive starts at its first record of that time or later.
    */
-  public static void createIfMissing(
+  public static Table loadOrCreate(
       Catalog catalog,
       TableIdentifier id,
       SourceTopic topic,
@@ -65,6 +65,7 @@ public final class NewTable {
       // The claims were heeded before it was made, and by now they may include its own.
       check(catalog, id, table, topic, new Past(Optional.empty(), past.get().isForgotten));
     }
+    return table;
   }
 
   /** For a table that needs no look at its folder. */

@@ -51,7 +51,6 @@ public final class TableLoader {
   private volatile @Nullable TableView view;
   private final Map<Integer, Long> logStarts = new ConcurrentHashMap<>();
   private CompletableFuture<Boolean> soon = completedFuture(true);
-  private boolean loading;
   private volatile OptionalLong loadBegan = OptionalLong.empty();
   private volatile boolean lastLoadWorked;
   private @Nullable CompletableFuture<Optional<TableView>> next;
@@ -165,10 +164,9 @@ public final class TableLoader {
   private void startNext() {
     CompletableFuture<Optional<TableView>> result;
     synchronized (this) {
-      if (loading || next == null) {
+      if (loadBegan.isPresent() || next == null) {
         return;
       }
-      loading = true;
       loadBegan = OptionalLong.of(System.nanoTime());
       result = next;
       next = null;
@@ -178,7 +176,6 @@ public final class TableLoader {
         .whenComplete(
             (loaded, failure) -> {
               synchronized (this) {
-                loading = false;
                 lastLoadWorked = failure == null;
                 loadBegan = OptionalLong.empty();
               }

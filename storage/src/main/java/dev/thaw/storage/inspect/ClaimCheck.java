@@ -90,12 +90,7 @@ public record ClaimCheck(Admin admin, ClaimLog claims, History history) {
       listed = loaded(topic.identity(), tables);
     }
     known.requireSameTopic(topicId, listed);
-    known
-        .missing(topicId, listed, logStarts)
-        .ifPresent(
-            missing -> {
-              throw missing.refusal();
-            });
+    known.requireWhole(topicId, listed, logStarts);
   }
 
   private TableIdentifier lastTable(String topic) {

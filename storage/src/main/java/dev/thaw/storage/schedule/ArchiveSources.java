@@ -6,7 +6,7 @@ import dev.thaw.storage.archive.Archiver;
 import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.claims.ClaimLog;
-import dev.thaw.storage.claims.Deployment;
+import dev.thaw.storage.claims.DeploymentIdentity;
 import dev.thaw.storage.claims.ListedTables;
 import dev.thaw.storage.claims.MissingHistory;
 import dev.thaw.storage.topic.SourceTopic;
@@ -55,7 +55,7 @@ public final class ArchiveSources implements AutoCloseable {
       CatalogSettings catalogSettings,
       SchemaRegistry registry,
       ArchiverSettings settings,
-      Deployment deployment,
+      DeploymentIdentity deployment,
       Function<Set<String>, List<ArchivedTopic>> archived,
       BooleanSupplier archivesByPattern) {
     this.archivesByPattern = archivesByPattern;

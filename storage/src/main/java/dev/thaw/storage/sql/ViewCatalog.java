@@ -9,7 +9,7 @@ import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.claims.ClaimLog;
-import dev.thaw.storage.claims.Deployment;
+import dev.thaw.storage.claims.DeploymentIdentity;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.render.HotLimits;
 import dev.thaw.storage.render.Readers;
@@ -61,7 +61,7 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
       Map<String, Object> clientProperties,
       Admin admin,
       CatalogSettings settings,
-      Deployment deployment,
+      DeploymentIdentity deployment,
       SchemaRegistry registry,
       Scratch scratch,
       HotLimits limits) {

@@ -111,19 +111,13 @@ public record ClusterGroups(
     collect(
         topics,
         admin.describeConsumerGroups(consumers).describedGroups(),
-        group ->
-            group.members().stream()
-                .flatMap(member -> member.assignment().topicPartitions().stream())
-                .map(TopicPartition::topic));
+        group -> topicsOf(group.members(), member -> member.assignment().topicPartitions()));
     collect(
         topics,
         admin
             .describeShareGroups(ids(running, group -> isA(GroupType.SHARE, group)))
             .describedGroups(),
-        group ->
-            group.members().stream()
-                .flatMap(member -> member.assignment().topicPartitions().stream())
-                .map(TopicPartition::topic));
+        group -> topicsOf(group.members(), member -> member.assignment().topicPartitions()));
     collect(
         topics,
         admin
@@ -172,6 +166,11 @@ public record ClusterGroups(
       Map<String, KafkaFuture<G>> described,
       Function<G, Stream<String>> topics) {
     described.forEach((id, answer) -> into.put(id, future(answer).thenApply(topics)));
+  }
+
+  private static <M> Stream<String> topicsOf(
+      Collection<M> members, Function<M, Set<TopicPartition>> assigned) {
+    return members.stream().map(assigned).flatMap(Set::stream).map(TopicPartition::topic);
   }
 
   private static boolean isA(GroupType type, GroupListing group) {

@@ -3,7 +3,7 @@ package dev.thaw.storage.trim;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.thaw.storage.claims.Deployment;
+import dev.thaw.storage.claims.DeploymentIdentity;
 import dev.thaw.storage.threads.DaemonThreads;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -58,7 +58,7 @@ public final class GroupLookup {
   private final String ownMark;
   private @Nullable Round last;
 
-  public GroupLookup(Admin admin, Deployment deployment) {
+  public GroupLookup(Admin admin, DeploymentIdentity deployment) {
     this.admin = admin;
     this.ownMark = "thaw:" + deployment.id();
   }

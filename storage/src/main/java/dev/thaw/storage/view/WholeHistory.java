@@ -50,15 +50,10 @@ record WholeHistory(Listed listed, Listed.Topic topic, Backends backends) {
                 .flatMap(id -> backends.table(id).map(found -> ListedTable.of(id, found))));
     TopicClaims claims = backends.claims().latestOf(topic.name());
     claims.requireSameTopic(topicId, tables);
-    claims
-        .missing(
-            topicId,
-            tables,
-            SourceTopic.byPartition(log.ranges().stream().mapToLong(Range::from).toArray()))
-        .ifPresent(
-            missing -> {
-              throw missing.refusal();
-            });
+    claims.requireWhole(
+        topicId,
+        tables,
+        SourceTopic.byPartition(log.ranges().stream().mapToLong(Range::from).toArray()));
   }
 
   private void refuseRevivedKeys(HotLog log, Table table) {

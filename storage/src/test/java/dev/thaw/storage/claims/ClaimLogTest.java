@@ -32,8 +32,8 @@ import org.junit.jupiter.params.provider.ValueSource;
  * The claims in Kafka. The rules that follow from them are tested end to end, and by simulation.
  */
 class ClaimLogTest {
-  private static final Deployment DEPLOYMENT =
-      Deployment.of(
+  private static final DeploymentIdentity DEPLOYMENT =
+      DeploymentIdentity.of(
           new CatalogSettings(
               "thaw",
               Map.of(

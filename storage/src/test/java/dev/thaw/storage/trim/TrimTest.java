@@ -28,13 +28,6 @@ import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.KafkaShareConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.common.acl.AccessControlEntry;
-import org.apache.kafka.common.acl.AclBinding;
-import org.apache.kafka.common.acl.AclOperation;
-import org.apache.kafka.common.acl.AclPermissionType;
-import org.apache.kafka.common.resource.PatternType;
-import org.apache.kafka.common.resource.ResourcePattern;
-import org.apache.kafka.common.resource.ResourceType;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
@@ -156,16 +149,7 @@ class TrimTest extends ArchiveFixture {
     topic.append(3);
     Map<String, Object> alice = new HashMap<>(KafkaCluster.login("alice"));
     alice.put("bootstrap.servers", kafka.saslBootstrap());
-    KafkaCluster.get(
-        kafka
-            .admin()
-            .createAcls(
-                List.of(
-                    new AclBinding(
-                        new ResourcePattern(ResourceType.TOPIC, topic.name(), PatternType.LITERAL),
-                        new AccessControlEntry(
-                            "User:alice", "*", AclOperation.ALL, AclPermissionType.ALLOW))))
-            .all());
+    topic.allowAll("alice");
     archive(KEEP);
 
     try (Admin admin = Admin.create(alice)) {

@@ -14,8 +14,8 @@ import org.apache.iceberg.catalog.Namespace;
  *
  * @param catalog the catalog as people know it, for messages
  */
-public record Deployment(String id, String catalog) {
-  public static Deployment of(
+public record DeploymentIdentity(String id, String catalog) {
+  public static DeploymentIdentity of(
       CatalogSettings catalog, Namespace namespace, Optional<String> groupId) {
     String basis =
         String.join(
@@ -24,7 +24,7 @@ public record Deployment(String id, String catalog) {
             catalog.properties().getOrDefault(CatalogProperties.WAREHOUSE_LOCATION, ""),
             namespace.toString(),
             groupId.orElse(""));
-    return new Deployment(
+    return new DeploymentIdentity(
         UUID.nameUUIDFromBytes(basis.getBytes(UTF_8)).toString(), catalog.toString());
   }
 }

@@ -20,10 +20,10 @@ import org.slf4j.LoggerFactory;
  * Sees to a temporary folder whose process gets no chance to remove it. A shell waits for this
  * process to end, and removes it. If that dies too, a later process finds the folder unlocked.
  */
-final class Leftovers implements AutoCloseable {
+final class FolderWatchdog implements AutoCloseable {
   static final String PREFIX = "thaw-sql-";
 
-  private static final Logger LOG = LoggerFactory.getLogger(Leftovers.class);
+  private static final Logger LOG = LoggerFactory.getLogger(FolderWatchdog.class);
   private static final String OWNER = "owner";
 
   /** Its input ends with this process. It outlasts the signals that go to a whole terminal. */
@@ -33,7 +33,7 @@ final class Leftovers implements AutoCloseable {
   private final FileChannel owner;
   private final @Nullable Process watcher;
 
-  Leftovers(Path folder) throws IOException {
+  FolderWatchdog(Path folder) throws IOException {
     this.folder = folder.toAbsolutePath();
     // It gets its name only once it is locked, or another process could take it for abandoned.
     Path unnamed = folder.resolve(OWNER + ".new");
