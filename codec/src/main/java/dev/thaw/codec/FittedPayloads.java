@@ -2,14 +2,13 @@ package dev.thaw.codec;
 
 import dev.thaw.codec.convert.Cast;
 import dev.thaw.codec.convert.TimeFormat;
+import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.table.KeptSchemas;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.Invalid;
 import dev.thaw.codec.value.Struct;
-import java.nio.ByteBuffer;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -41,10 +40,9 @@ public final class FittedPayloads {
    * @throws RegistryUnavailableException if it needs a schema that cannot be had now
    */
   public @Nullable Object decode(
-      @Nullable ByteBuffer bytes, Types.NestedField column, Consumer<String> problems) {
+      EncodedRecord record, Types.NestedField column, Consumer<String> problems) {
     try {
-      return fit(
-          column.name(), column.type(), decoder.decode(bytes, Instant.now()).value(), problems);
+      return fit(column.name(), column.type(), decoder.decode(record).value(), problems);
     } catch (BadRecordException e) {
       problems.accept(e.reason());
       return null;

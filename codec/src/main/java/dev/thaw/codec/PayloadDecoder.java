@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.codec.avro.AvroReader;
 import dev.thaw.codec.format.Decoded;
+import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.format.Reader;
@@ -20,7 +21,6 @@ import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -65,7 +65,9 @@ final class PayloadDecoder {
    *
    * @throws BadRecordException with a reason that says whether it is about the key or the value
    */
-  Payload decode(@Nullable ByteBuffer bytes, Instant archivedAt) {
+  Payload decode(EncodedRecord record) {
+    ByteBuffer bytes = root == Root.KEY ? record.key() : record.value();
+    Instant archivedAt = record.archivedAt();
     if (bytes == null || format == Format.BYTES) {
       return Payload.ABSENT;
     }

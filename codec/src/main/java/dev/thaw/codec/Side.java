@@ -45,17 +45,17 @@ final class Side {
 
   boolean isSettled(Payload payload) {
     KeptSchema writer = payload.writer();
-    if (writer == null) {
+    if (payload.decoded().shape() == Shape.NOTHING && writer == null) {
       return true;
     }
     Set<String> ids = settled.getIfPresent(payload.decoded().shape());
-    return ids != null && ids.contains(writer.id());
+    return ids != null && (writer == null || ids.contains(writer.id()));
   }
 
   void settle(Payload payload) {
     KeptSchema writer = payload.writer();
+    Set<String> ids = settled.get(payload.decoded().shape(), unused -> new HashSet<>());
     if (writer != null) {
-      Set<String> ids = settled.get(payload.decoded().shape(), unused -> new HashSet<>());
       if (ids.size() >= MAX_SETTLED) {
         ids.clear();
       }
@@ -73,6 +73,8 @@ final class Side {
   }
 
   Stream<Need> inferredNeeds(Payload payload) {
-    return isInferred ? selection.inferredNeeds(payload.value()).stream() : Stream.empty();
+    return isInferred && payload.decoded().shape() == Shape.NOTHING
+        ? selection.inferredNeeds(payload.value()).stream()
+        : Stream.empty();
   }
 }

@@ -1,5 +1,6 @@
 package dev.thaw.codec;
 
+import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.mapping.FieldPath.Root;
 import dev.thaw.codec.mapping.MappedColumn;
 import dev.thaw.codec.table.ColumnNames;
@@ -11,15 +12,11 @@ import dev.thaw.codec.table.Row;
 import dev.thaw.codec.table.TypedTable;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.Shape;
-import java.nio.ByteBuffer;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
-import org.apache.kafka.common.header.Header;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Makes the typed columns of one topic's records, and gives its table the columns that they need.
@@ -45,7 +42,9 @@ public final class TypedColumns {
     for (MappedColumn column : declared) {
       always.add(
           new Need(
-              column.name(), new Shape.Scalar(column.type().orElseThrow()), Need.Origin.DECLARED));
+              column.name(),
+              new Shape.Scalar(column.type().orElseThrow().type()),
+              Need.Origin.DECLARED));
     }
     this.table = new TypedTable(table, always);
     WriterSchemas schemas = new WriterSchemas(registry, this.table::keptSchemas);
@@ -63,47 +62,42 @@ public final class TypedColumns {
   }
 
   /**
-   * Never moves the buffers' positions. Before it returns, the table has the row's columns and the
-   * record's schemas. A failure of the catalog is thrown, and the call can be repeated.
+   * Before it returns, the table has the row's columns and the record's schemas. A failure of the
+   * catalog is thrown, and the call can be repeated.
    *
    * @throws RegistryUnavailableException if the record needs a schema that cannot be had now
    */
-  public TypedRow decode(
-      @Nullable ByteBuffer key, @Nullable ByteBuffer value, Header[] headers, Instant archivedAt) {
+  public TypedRow decode(EncodedRecord record) {
     if (!isPrepared) {
       prepare();
     }
     try {
-      Row row =
-          row(
-              keys.decoder.decode(key, archivedAt),
-              values.decoder.decode(value, archivedAt),
-              headers);
+      Row row = row(keys.decoder.decode(record), values.decoder.decode(record), record);
       return finish(row, row.problems());
     } catch (BadRecordException e) {
       return finish(table.columns().newRow(), Optional.of(e.reason()));
     }
   }
 
-  private Row row(Payload key, Payload value, Header[] headers) {
+  private Row row(Payload key, Payload value, EncodedRecord record) {
     if (!keys.isSettled(key) || !values.isSettled(value)) {
       requireSchemas(key, value, Stream.empty());
     }
-    Row row = fill(key, value, headers);
+    Row row = fill(key, value, record);
     if (row.lacksColumn()
         && (keys.isInferred || values.isInferred)
         && table.columns().hasRoomToInfer()) {
       requireSchemas(
           key, value, Stream.concat(keys.inferredNeeds(key), values.inferredNeeds(value)));
-      return fill(key, value, headers);
+      return fill(key, value, record);
     }
     return row;
   }
 
-  private Row fill(Payload key, Payload value, Header[] headers) {
+  private Row fill(Payload key, Payload value, EncodedRecord record) {
     Row row = table.columns().newRow();
     for (MappedColumn column : declared) {
-      row.put(column.name(), column.read(key.value(), value.value(), headers));
+      row.put(column.name(), column.read(key.value(), value.value(), record));
     }
     keys.selection.values(key.value(), row::put);
     values.selection.values(value.value(), row::put);

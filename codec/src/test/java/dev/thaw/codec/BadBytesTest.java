@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import com.google.protobuf.ByteString;
+import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.PayloadSettings;
 import java.io.IOException;
@@ -165,7 +166,8 @@ class BadBytesTest {
       for (ByteBuffer buffer : List.of(room, room.asReadOnlyBuffer())) {
         assertThat(
                 columns
-                    .decode(null, buffer, TestTable.NO_HEADERS, Instant.now())
+                    .decode(
+                        new EncodedRecord(TestTable.TOPIC, null, buffer, List.of(), Instant.now()))
                     .values()
                     .getField("cash"))
             .isEqualTo(2.5);

@@ -93,7 +93,7 @@ class KeptSchemasTest {
   private static ColumnSettings file(String schema) {
     return new ColumnSettings(
         PayloadSettings.of(Format.BYTES),
-        new PayloadSettings(Format.AVRO, Optional.of(schema.replace('\'', '"')), false),
+        new PayloadSettings(Format.AVRO, Optional.of(schema.replace('\'', '"')), Optional.empty()),
         List.of());
   }
 }

@@ -4,6 +4,7 @@ import static dev.thaw.codec.Bytes.avro;
 import static dev.thaw.codec.Bytes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.thaw.codec.convert.DeclaredType;
 import dev.thaw.codec.convert.TimeFormat;
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.PayloadSettings;
@@ -23,7 +24,7 @@ class MappingTest {
   private static final PayloadSettings BYTES = PayloadSettings.of(Format.BYTES);
   private static final PayloadSettings JSON = PayloadSettings.of(Format.JSON);
   private static final PayloadSettings ALL_JSON =
-      new PayloadSettings(Format.JSON, Optional.empty(), true);
+      new PayloadSettings(Format.JSON, Optional.empty(), Optional.of(true));
 
   private final TestTable table = new TestTable();
 
@@ -78,7 +79,8 @@ class MappingTest {
   @Test
   void aColumnWithNoTypeHasItsSchemasBeforeAnyRecord() {
     PayloadSettings avro =
-        new PayloadSettings(Format.AVRO, Optional.of(Samples.AVRO.replace('\'', '"')), false);
+        new PayloadSettings(
+            Format.AVRO, Optional.of(Samples.AVRO.replace('\'', '"')), Optional.empty());
     TestTable.Feed feed =
         feed(
             BYTES,
@@ -204,9 +206,15 @@ class MappingTest {
       String type, String format, ZoneId zone, String value, String expected) {
     MappedColumn plain = column("c", "value.c", type);
     TimeFormat times =
-        format == null ? TimeFormat.AUTO : TimeFormat.of(format, plain.type().orElseThrow());
+        format == null ? TimeFormat.AUTO : TimeFormat.of(format, plain.type().orElseThrow().type());
 
-    assertCast(new MappedColumn("c", plain.from(), plain.type(), times.in(zone)), value, expected);
+    assertCast(
+        new MappedColumn(
+            "c",
+            plain.from(),
+            plain.type().map(found -> new DeclaredType(found.type(), times.in(zone)))),
+        value,
+        expected);
   }
 
   private void assertCast(MappedColumn column, String value, String expected) {
@@ -224,7 +232,7 @@ class MappingTest {
     return new MappedColumn(
         name,
         FieldPath.parse(path).orElseThrow(),
-        Optional.ofNullable(type).map(Types::fromPrimitiveString),
-        TimeFormat.AUTO);
+        Optional.ofNullable(type)
+            .map(word -> new DeclaredType(Types.fromPrimitiveString(word), TimeFormat.AUTO)));
   }
 }

@@ -93,7 +93,7 @@ class PyIcebergTest {
     return table.feed(
         new ColumnSettings(
             PayloadSettings.of(Format.BYTES),
-            new PayloadSettings(Format.JSON, Optional.empty(), true),
+            new PayloadSettings(Format.JSON, Optional.empty(), Optional.of(true)),
             List.of(MappingTest.column(name, "value." + name, type))));
   }
 

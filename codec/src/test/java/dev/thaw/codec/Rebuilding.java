@@ -6,7 +6,6 @@ import dev.thaw.codec.format.Format;
 import dev.thaw.codec.rebuild.EncoderSettings;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
-import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
@@ -104,8 +103,7 @@ final class Rebuilding {
   }
 
   static Record decode(TestTable.Feed feed, byte[] value) {
-    TypedRow typed =
-        feed.columns.decode(null, ByteBuffer.wrap(value), TestTable.NO_HEADERS, Instant.now());
+    TypedRow typed = feed.columns.decode(TestTable.withValue(value));
     assertThat(typed.values().getField("kafka_error")).isNull();
     Record row =
         GenericRecord.create(

@@ -13,7 +13,6 @@ import java.io.UncheckedIOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
-import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -167,10 +166,7 @@ class SharedTableTest {
   void aFieldIsNotNamedLikeAPartitionField() {
     table.load().updateSpec().addField("shard", Expressions.bucket("kafka_offset", 4)).commit();
 
-    table
-        .feed(JSON)
-        .columns
-        .decode(null, ByteBuffer.wrap(json("{'shard':1}")), TestTable.NO_HEADERS, Instant.now());
+    table.feed(JSON).columns.decode(TestTable.withValue(json("{'shard':1}")));
 
     assertThat(table.columns()).containsExactly("shard_2 long");
   }
@@ -187,7 +183,7 @@ class SharedTableTest {
   private void addOwnAndSharedField(int n) {
     TypedColumns columns = new TypedColumns(table.load(), JSON, TestTable.NO_REGISTRY);
     ByteBuffer value = ByteBuffer.wrap(json("{'shared':1,'own%d':2}".formatted(n)));
-    TypedRow row = columns.decode(null, value, TestTable.NO_HEADERS, Instant.now());
+    TypedRow row = columns.decode(TestTable.withValue(value.array()));
     assertThat(row.values().getField("own" + n)).isEqualTo(2L);
     assertThat(table.load().schema().columns()).containsAll(row.schema().columns());
   }

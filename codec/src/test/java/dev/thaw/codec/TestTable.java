@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.Format;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -44,6 +45,7 @@ import org.apache.kafka.common.header.Header;
 
 /** A table with the raw columns' names, to which rows are written as the archiver writes them. */
 final class TestTable {
+  static final String TOPIC = "events";
   static final Header[] NO_HEADERS = {};
   static final SchemaRegistry NO_REGISTRY = new SchemaRegistry(Optional.empty());
   static final TableIdentifier ID = TableIdentifier.of("coldset", "events");
@@ -124,11 +126,14 @@ final class TestTable {
     }
 
     TypedRow add(byte[] key, byte[] value, Header... headers) {
-      return write(columns.decode(wrap(key), wrap(value), headers, Instant.now()));
+      return write(
+          columns.decode(
+              new EncodedRecord(TOPIC, wrap(key), wrap(value), List.of(headers), Instant.now())));
     }
 
     TypedRow retype(byte[] value, Instant archivedAt) {
-      return write(columns.decode(null, wrap(value), NO_HEADERS, archivedAt));
+      return write(
+          columns.decode(new EncodedRecord(TOPIC, null, wrap(value), List.of(), archivedAt)));
     }
 
     void refresh() {
@@ -226,6 +231,10 @@ final class TestTable {
       files.add(writer.toDataFile());
       typed = null;
     }
+  }
+
+  static EncodedRecord withValue(byte[] value) {
+    return new EncodedRecord(TOPIC, null, wrap(value), List.of(), Instant.now());
   }
 
   private static ByteBuffer wrap(byte[] bytes) {

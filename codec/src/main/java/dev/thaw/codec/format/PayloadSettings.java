@@ -6,11 +6,13 @@ import java.util.Optional;
  * How to read a topic's keys, or its values.
  *
  * @param schemaFile the text of an Avro schema, for bytes that carry no schema id
- * @param otherFields whether it keeps its own columns although mapped columns read from it
+ * @param otherFields whether it keeps its own columns although mapped columns read from it; absent
+ *     where the config does not say
  */
-public record PayloadSettings(Format format, Optional<String> schemaFile, boolean otherFields) {
+public record PayloadSettings(
+    Format format, Optional<String> schemaFile, Optional<Boolean> otherFields) {
   public static PayloadSettings of(Format format) {
-    return new PayloadSettings(format, Optional.empty(), false);
+    return new PayloadSettings(format, Optional.empty(), Optional.empty());
   }
 
   public boolean isTyped() {

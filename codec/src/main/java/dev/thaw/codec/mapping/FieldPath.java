@@ -1,6 +1,7 @@
 package dev.thaw.codec.mapping;
 
 import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import java.util.ArrayList;
@@ -67,6 +68,9 @@ public record FieldPath(Root root, List<Object> steps) {
   @Nullable Object valueIn(@Nullable Object whole) {
     Object value = whole;
     for (Object step : steps) {
+      if (value instanceof Logical logical) {
+        value = logical.meaning();
+      }
       if (value instanceof Struct struct && step instanceof String name) {
         value = struct.get(name);
       } else if (value instanceof List<?> list && step instanceof Integer index) {

@@ -5,6 +5,7 @@ import dev.thaw.codec.json.Inference;
 import dev.thaw.codec.mapping.FieldPath.Root;
 import dev.thaw.codec.table.ColumnNames;
 import dev.thaw.codec.table.Need;
+import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import java.util.ArrayList;
@@ -31,7 +32,7 @@ public final class Selection {
         columns.stream().filter(column -> column.from().root() == root).toList();
     wholeColumn = root == Root.KEY ? ColumnNames.KEY : ColumnNames.VALUE;
     spreadsFields = root == Root.VALUE;
-    keepsOwnColumns = mapped.isEmpty() || settings.otherFields();
+    keepsOwnColumns = mapped.isEmpty() || settings.otherFields().orElse(false);
     untyped = mapped.stream().filter(column -> column.type().isEmpty()).toList();
     columns.forEach(column -> replaced.add(column.name()));
     mapped.stream()
@@ -42,6 +43,9 @@ public final class Selection {
 
   /** The columns for a schema's shape. */
   public List<Need> needs(Shape shape) {
+    if (shape instanceof Shape.LogicalOf logical) {
+      return needs(logical.meaning());
+    }
     List<Need> needs = new ArrayList<>();
     BiConsumer<String, Shape> add =
         (source, inner) -> needs.add(new Need(source, inner, Need.Origin.WRITER));
@@ -78,6 +82,10 @@ public final class Selection {
 
   /** Gives each source and its value. */
   public void values(@Nullable Object value, BiConsumer<String, @Nullable Object> row) {
+    if (value instanceof Logical logical) {
+      values(logical.meaning(), row);
+      return;
+    }
     mappedValues(value, row);
     ownValues(value, row);
   }

@@ -133,6 +133,12 @@ final class Evolution {
       if (shape.equals(Shape.NOTHING)) {
         return null;
       }
+      if (shape instanceof Shape.LogicalOf logical) {
+        boolean isWritten =
+            idsBySource.getOrDefault(source, List.of()).stream()
+                .anyMatch(id -> Widening.suits(field(id).type(), logical.written(), origin));
+        return place(source, isWritten ? logical.written() : logical.meaning(), origin);
+      }
       List<Integer> owned = idsBySource.getOrDefault(source, List.of());
       for (int id : owned.stream().sorted().toList()) {
         if (Widening.suits(field(id).type(), shape, origin)) {

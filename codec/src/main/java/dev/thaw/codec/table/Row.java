@@ -2,6 +2,7 @@ package dev.thaw.codec.table;
 
 import dev.thaw.codec.value.Budget;
 import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Text;
 import java.util.ArrayList;
@@ -58,7 +59,11 @@ public final class Row {
       return;
     }
     Column[] columns = struct.fieldsFor(source);
-    if (value instanceof Invalid invalid) {
+    if (value instanceof Logical logical) {
+      if (!putFirst(columns, target, logical.written(), false)) {
+        put(struct, target, source, logical.meaning());
+      }
+    } else if (value instanceof Invalid invalid) {
       note(columns.length > 0 ? columns[0] : struct, invalid.reason());
     } else if (!putFirst(columns, target, value, false)
         && !putFirst(columns, target, value, true)

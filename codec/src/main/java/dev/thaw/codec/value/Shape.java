@@ -1,5 +1,6 @@
 package dev.thaw.codec.value;
 
+
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.iceberg.types.Type;
@@ -36,6 +37,9 @@ public sealed interface Shape {
   record ListOf(Shape element) implements Shape {}
 
   record MapOf(Scalar key, Shape value) implements Shape {}
+
+  /** The shape of {@link Logical} values. The two must be of different types. */
+  record LogicalOf(Shape meaning, Shape written) implements Shape {}
 
   static Scalar decimal(int precision, int scale) {
     return precision >= 1 && precision <= MAX_PRECISION && scale >= 0 && scale <= precision

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.RegistrySettings;
-import dev.thaw.codec.convert.Cast;
+import dev.thaw.codec.convert.DeclaredType;
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.mapping.MappedColumn;
@@ -51,9 +51,12 @@ class ColumnsConfigTest {
               at: {from: 'value.times["created.at"][0]', type: timestamptz, format: dd/MM/yyyy HH:mm, zone: Asia/Tokyo}
             """);
 
-    assertThat(settings.value().otherFields()).isTrue();
+    assertThat(settings.value().otherFields()).hasValue(true);
     assertThat(settings.columns())
-        .extracting(MappedColumn::name, MappedColumn::from, column -> column.type().orElse(null))
+        .extracting(
+            MappedColumn::name,
+            MappedColumn::from,
+            column -> column.type().map(DeclaredType::type).orElse(null))
         .containsExactly(
             tuple("token", new FieldPath(FieldPath.Root.KEY, List.of()), null),
             tuple(
@@ -65,11 +68,7 @@ class ColumnsConfigTest {
                 "at",
                 new FieldPath(FieldPath.Root.VALUE, List.of("times", "created.at", 0)),
                 Types.TimestampType.withZone()));
-    assertThat(
-            Cast.to(
-                Types.TimestampType.withZone(),
-                "02/01/2024 09:00",
-                settings.columns().get(3).times()))
+    assertThat(settings.columns().get(3).type().orElseThrow().cast("02/01/2024 09:00", null))
         .hasToString("2024-01-02T00:00Z");
   }
 

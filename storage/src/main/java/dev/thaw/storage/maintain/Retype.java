@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.codec.TypedColumns;
 import dev.thaw.codec.TypedRow;
+import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.storage.batch.Row;
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.generic.RowConverter;
@@ -17,6 +18,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.OffsetDateTime;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -149,10 +151,12 @@ public final class Retype {
       }
       TypedRow typed =
           columns.decode(
-              record.key(),
-              record.value(),
-              record.headers(),
-              ((OffsetDateTime) row.get(archivedAt)).toInstant());
+              new EncodedRecord(
+                  table.topic().name(),
+                  record.key(),
+                  record.value(),
+                  Arrays.asList(record.headers()),
+                  ((OffsetDateTime) row.get(archivedAt)).toInstant()));
       typedRows.write(row, typed, out);
       rows++;
       failed += typed.failed() ? 1 : 0;

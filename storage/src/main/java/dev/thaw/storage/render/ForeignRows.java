@@ -3,6 +3,7 @@ package dev.thaw.storage.render;
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.FittedPayloads;
 import dev.thaw.codec.SchemaRegistry;
+import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.storage.batch.BinaryKeyHeader;
@@ -13,6 +14,7 @@ import dev.thaw.storage.layout.TypedPart;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.write.RawRows;
 import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -122,7 +124,8 @@ final class ForeignRows {
     fillers.add(
         (record, row) -> {
           int before = problemCount;
-          Object value = decoder.decode(payload.apply(record), target, this::note);
+          Object value =
+              decoder.decode(EncodedRecord.of(record, Instant.now()), target, this::note);
           for (int i = 0; value != null && i < cells.size(); i++) {
             cells.get(i).set(row, isWhole ? value : ((Record) value).get(i));
           }

@@ -4,6 +4,7 @@ import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.TypedColumns;
 import dev.thaw.codec.TypedRow;
+import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.storage.batch.BinaryKeyHeader;
 import java.nio.ByteBuffer;
 import java.time.OffsetDateTime;
@@ -61,8 +62,7 @@ public final class RecordRows {
       files.write(raw.format(), raw.of(record, now));
       return true;
     }
-    TypedRow decoded =
-        columns.decode(record.key(), record.value(), record.headers().toArray(), now.toInstant());
+    TypedRow decoded = columns.decode(EncodedRecord.of(record, now.toInstant()));
     typed.write(raw.of(record, now), decoded, files);
     return !decoded.failed();
   }

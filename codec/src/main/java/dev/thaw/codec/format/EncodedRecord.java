@@ -1,0 +1,37 @@
+package dev.thaw.codec.format;
+
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
+
+/** A record as Kafka has it. Decoding never moves its buffers' positions. */
+public record EncodedRecord(
+    String topic,
+    @Nullable ByteBuffer key,
+    @Nullable ByteBuffer value,
+    List<Header> headers,
+    Instant archivedAt) {
+  public static EncodedRecord of(
+      ConsumerRecord<ByteBuffer, ByteBuffer> record, Instant archivedAt) {
+    return new EncodedRecord(
+        record.topic(),
+        record.key(),
+        record.value(),
+        Arrays.asList(record.headers().toArray()),
+        archivedAt);
+  }
+
+  /** The last of that name, as Kafka's clients take it. */
+  public byte @Nullable [] header(String name) {
+    for (int i = headers.size() - 1; i >= 0; i--) {
+      if (headers.get(i).key().equals(name)) {
+        return headers.get(i).value();
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,100 @@
+package dev.thaw.proxy.config;
+
+import dev.thaw.codec.convert.DeclaredType;
+import dev.thaw.codec.convert.TimeFormat;
+import dev.thaw.codec.value.Shape;
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/** Reads the {@code type}, {@code format} and {@code zone} of an entry of {@code columns:}. */
+final class DeclaredTypeSection {
+  private static final Pattern DECIMAL =
+      Pattern.compile("decimal\\s*\\(\\s*(\\d{1,2})\\s*,\\s*(\\d{1,2})\\s*\\)");
+  private static final List<String> TYPES =
+      List.of(
+          "string",
+          "boolean",
+          "int",
+          "long",
+          "float",
+          "double",
+          "date",
+          "time",
+          "timestamp",
+          "timestamptz",
+          "uuid",
+          "binary");
+  static final String A_TYPE =
+      "one of " + String.join(", ", TYPES) + " or decimal(P,S) with P up to 38";
+
+  private DeclaredTypeSection() {}
+
+  /** Empty unless the entry is the name of a type. */
+  static Optional<DeclaredType> ofWord(Value value) {
+    return type(value).map(type -> new DeclaredType(type, TimeFormat.AUTO));
+  }
+
+  /** Also checks the block's keys. */
+  static Optional<DeclaredType> ofBlock(Value value) {
+    // The type comes first, since half a decimal would show as an unknown key.
+    Optional<Type.PrimitiveType> type =
+        Optional.ofNullable(value.entries().get("type"))
+            .map(text -> type(text).orElseThrow(() -> text.expected(A_TYPE)));
+    Mapping column = value.mapping("from", "type", "format", "zone");
+    boolean isTime = type.filter(found -> found.toString().matches("date|time.*")).isPresent();
+    for (String key : List.of("format", "zone")) {
+      if (!isTime && column.get(key).isPresent()) {
+        throw column.require(key).error("needs a `type` of date, time, timestamp or timestamptz");
+      }
+    }
+    TimeFormat times =
+        column
+            .get("format")
+            .map(format -> times(format, type.orElseThrow()))
+            .orElse(TimeFormat.AUTO);
+    return type.map(
+        found ->
+            new DeclaredType(
+                found, column.get("zone").map(zone -> times.in(zone(zone))).orElse(times)));
+  }
+
+  private static Optional<Type.PrimitiveType> type(Value value) {
+    String text = value.text().toLowerCase(Locale.ROOT);
+    if (text.matches("decimal\\s*\\(\\s*\\d+")) {
+      throw value.error("needs quotes inside { }, and a scale, as in \"decimal(12,2)\"");
+    }
+    Matcher decimal = DECIMAL.matcher(text);
+    if (decimal.matches()) {
+      return Optional.of(
+              Shape.decimal(Integer.parseInt(decimal.group(1)), Integer.parseInt(decimal.group(2)))
+                  .type())
+          .filter(Types.DecimalType.class::isInstance);
+    }
+    return TYPES.contains(text) ? Optional.of(Types.fromPrimitiveString(text)) : Optional.empty();
+  }
+
+  private static TimeFormat times(Value format, Type.PrimitiveType type) {
+    try {
+      return TimeFormat.of(format.text(), type);
+    } catch (IllegalArgumentException | DateTimeException e) {
+      throw format.error(
+          "must be epoch-days, epoch-s, epoch-ms, epoch-us, epoch-ns or a pattern such as dd/MM/yyyy HH:mm. As a pattern, \"%s\" is wrong: %s"
+              .formatted(format.text(), e.getMessage()));
+    }
+  }
+
+  private static ZoneId zone(Value zone) {
+    try {
+      return ZoneId.of(zone.text());
+    } catch (DateTimeException e) {
+      throw zone.expected("a time zone, such as Europe/Berlin or +01:00");
+    }
+  }
+}
