@@ -2,13 +2,13 @@ package dev.thaw.codec;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.FieldPath.Root;
 import dev.thaw.codec.mapping.MappedColumn;
 import dev.thaw.codec.mapping.Selection;
 import dev.thaw.codec.table.KeptSchema;
 import dev.thaw.codec.table.Need;
+import dev.thaw.codec.table.TypedTable;
 import dev.thaw.codec.value.Shape;
 import java.util.HashSet;
 import java.util.List;
@@ -24,10 +24,7 @@ final class Side {
 
   final PayloadDecoder decoder;
   final Selection selection;
-  final boolean isInferred;
-
-  /** The columns that are known without a record. */
-  final List<Need> known;
+  private final Shape knownShape;
 
   /**
    * The shapes that the table suits, with the ids under which it has their schema. Weak keys are
@@ -36,11 +33,15 @@ final class Side {
   private final Cache<Shape, Set<String>> settled =
       Caffeine.newBuilder().executor(Runnable::run).weakKeys().maximumSize(MAX_SETTLED).build();
 
-  Side(Root root, PayloadSettings settings, List<MappedColumn> columns, WriterSchemas schemas) {
+  Side(
+      Root root,
+      PayloadSettings settings,
+      List<MappedColumn> columns,
+      WriterSchemas schemas,
+      TypedTable table) {
     decoder = new PayloadDecoder(root, settings, schemas);
-    selection = new Selection(root, settings, columns);
-    isInferred = settings.format() == Format.JSON;
-    known = selection.needs(decoder.knownShape());
+    selection = new Selection(root, settings, columns, table);
+    knownShape = decoder.knownShape();
   }
 
   boolean isSettled(Payload payload) {
@@ -72,9 +73,8 @@ final class Side {
     return selection.needs(payload.decoded().shape()).stream();
   }
 
-  Stream<Need> inferredNeeds(Payload payload) {
-    return isInferred && payload.decoded().shape() == Shape.NOTHING
-        ? selection.inferredNeeds(payload.value()).stream()
-        : Stream.empty();
+  /** The columns that are known without a record. */
+  Stream<Need> knownNeeds() {
+    return selection.needs(knownShape).stream();
   }
 }

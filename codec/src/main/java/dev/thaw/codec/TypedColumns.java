@@ -1,22 +1,33 @@
 package dev.thaw.codec;
 
 import dev.thaw.codec.format.EncodedRecord;
+import dev.thaw.codec.format.Format;
+import dev.thaw.codec.mapping.DeclaredColumns;
 import dev.thaw.codec.mapping.FieldPath.Root;
-import dev.thaw.codec.mapping.MappedColumn;
+import dev.thaw.codec.mapping.SourceValues;
 import dev.thaw.codec.table.ColumnNames;
 import dev.thaw.codec.table.KeptSchema;
 import dev.thaw.codec.table.KeptSchemas;
 import dev.thaw.codec.table.Need;
 import dev.thaw.codec.table.OwnedColumns;
+import dev.thaw.codec.table.PendingColumns;
 import dev.thaw.codec.table.Row;
 import dev.thaw.codec.table.TypedTable;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.Struct;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
 
 /**
  * Makes the typed columns of one topic's records, and gives its table the columns that they need.
@@ -26,39 +37,87 @@ import org.apache.iceberg.Table;
  * the table kept at that time, whatever the registry says now.
  */
 public final class TypedColumns {
+  /** Decoded records take many times their size in memory. */
+  public static final int SAMPLE_BYTES = 2 << 20;
+
+  private record DecodedRecord(EncodedRecord encoded, Payload key, Payload value) {}
+
   private final TypedTable table;
   private final Side keys;
   private final Side values;
-
-  /** The mapped columns whose type does not depend on the data. */
-  private final List<MappedColumn> declared;
-
-  private boolean isPrepared;
+  private final DeclaredColumns declared;
+  private final boolean infers;
+  private final boolean hasTypedValue;
+  private boolean isConfigured;
+  private Supplier<List<EncodedRecord>> upcoming = List::of;
 
   public TypedColumns(Table table, ColumnSettings settings, SchemaRegistry registry) {
-    declared = settings.columns().stream().filter(column -> column.type().isPresent()).toList();
-    List<Need> always = new ArrayList<>();
-    always.add(new Need(ColumnNames.ERROR, Shape.STRING, Need.Origin.DECLARED));
-    for (MappedColumn column : declared) {
-      always.add(
-          new Need(
-              column.name(),
-              new Shape.Scalar(column.type().orElseThrow().type()),
-              Need.Origin.DECLARED));
-    }
-    this.table = new TypedTable(table, always);
+    infers = settings.key().format() == Format.JSON || settings.value().format() == Format.JSON;
+    this.table = new TypedTable(table, infers);
+    declared = new DeclaredColumns(settings.columns());
     WriterSchemas schemas = new WriterSchemas(registry, this.table::keptSchemas);
-    keys = new Side(Root.KEY, settings.key(), settings.columns(), schemas);
-    values = new Side(Root.VALUE, settings.value(), settings.columns(), schemas);
+    keys = new Side(Root.KEY, settings.key(), settings.columns(), schemas, this.table);
+    values = new Side(Root.VALUE, settings.value(), settings.columns(), schemas, this.table);
+    hasTypedValue = settings.value().isTyped();
   }
 
   /**
    * Takes in the table's current schema, and adds the columns that are known without a record. It
-   * commits nothing if none is missing.
+   * commits nothing if none is missing. Only the first call changes the type of a column to a
+   * declared one.
    */
   public void prepare() {
+    if (isConfigured) {
+      follow();
+      return;
+    }
+    table.follow();
+    table.configure(
+        Stream.concat(knownNeeds(), values.selection.nestedNeeds()).toList(),
+        values.selection.otherFields().filter(unused -> hasTypedValue));
+    isConfigured = true;
+  }
+
+  /** Like {@link #prepare}, for work that serves the config in force, whichever that is. */
+  public void follow() {
     require(Stream.empty(), List.of());
-    isPrepared = true;
+    isConfigured = true;
+  }
+
+  /** Whether the types of columns depend on the records, so that it pays to look ahead. */
+  public boolean infers() {
+    return infers;
+  }
+
+  /**
+   * Adds the columns that records without a schema need, with types that suit them all. It looks at
+   * the first {@link #SAMPLE_BYTES}.
+   */
+  public void learn(List<EncodedRecord> records) {
+    List<DecodedRecord> sample = new ArrayList<>();
+    long bytes = 0;
+    for (int i = 0; i < records.size() && bytes < SAMPLE_BYTES; i++) {
+      EncodedRecord record = records.get(i);
+      bytes +=
+          Stream.of(record.key(), record.value())
+              .filter(Objects::nonNull)
+              .mapToInt(ByteBuffer::remaining)
+              .sum();
+      try {
+        sample.add(read(record));
+      } catch (BadRecordException | RegistryUnavailableException e) {
+        // The failure shows again when the record has its turn.
+      }
+    }
+    require(inferredNeeds(sample, source -> true), List.of());
+  }
+
+  /**
+   * Gives the records that come next. They are decoded only when a new column needs a type, which
+   * they then help to choose.
+   */
+  public void lookAhead(Supplier<List<EncodedRecord>> records) {
+    upcoming = infers ? records : List::of;
   }
 
   /**
@@ -68,61 +127,145 @@ public final class TypedColumns {
    * @throws RegistryUnavailableException if the record needs a schema that cannot be had now
    */
   public TypedRow decode(EncodedRecord record) {
-    if (!isPrepared) {
+    if (!isConfigured) {
       prepare();
     }
+    Row row;
+    Optional<String> error;
     try {
-      Row row = row(keys.decoder.decode(record), values.decoder.decode(record), record);
-      return finish(row, row.problems());
+      row = row(read(record), source -> true);
+      error = row.problems();
     } catch (BadRecordException e) {
-      return finish(table.columns().newRow(), Optional.of(e.reason()));
+      row = table.columns().newRow();
+      error = Optional.of(e.reason());
     }
+    row.put(ColumnNames.ERROR, error.orElse(null), false);
+    return new TypedRow(
+        table.columns().schema(),
+        row.record(),
+        error.isPresent(),
+        table.columns().newestReplacement());
   }
 
-  private Row row(Payload key, Payload value, EncodedRecord record) {
-    if (!keys.isSettled(key) || !values.isSettled(value)) {
-      requireSchemas(key, value, Stream.empty());
+  /**
+   * Like {@link #decode}, but only for the {@link PendingColumns} of a stored row. Where its bytes
+   * are gone or can no longer be read, they get what the old columns have.
+   */
+  public TypedRow refill(EncodedRecord record, Record stored) {
+    Predicate<String> isPending = source -> table.columns().pending().isFilledBy(source);
+    Row row;
+    try {
+      row = row(read(record), isPending);
+      if (record.value() == null && table.columns().pending().isEmpty(row)) {
+        row = storedRow(stored, isPending);
+      }
+    } catch (BadRecordException e) {
+      row = storedRow(stored, isPending);
     }
-    Row row = fill(key, value, record);
-    if (row.lacksColumn()
-        && (keys.isInferred || values.isInferred)
-        && table.columns().hasRoomToInfer()) {
-      requireSchemas(
-          key, value, Stream.concat(keys.inferredNeeds(key), values.inferredNeeds(value)));
-      return fill(key, value, record);
+    PendingColumns pending = table.columns().pending();
+    String error = row.problems().orElse(null);
+    Object earlier = pending.errorIn(stored);
+    row.put(ColumnNames.ERROR, earlier != null ? earlier : error, false);
+    return new TypedRow(
+        pending.schema(),
+        pending.of(row),
+        earlier != null || error != null,
+        table.columns().newestReplacement());
+  }
+
+  private DecodedRecord read(EncodedRecord record) {
+    return new DecodedRecord(record, keys.decoder.decode(record), values.decoder.decode(record));
+  }
+
+  private Row row(DecodedRecord record, Predicate<String> wanted) {
+    if (!keys.isSettled(record.key) || !values.isSettled(record.value)) {
+      requireSchemas(record, Stream.empty());
+    }
+    Row row = fill(record, wanted);
+    if (row.lacksColumn()) {
+      List<EncodedRecord> next = upcoming.get();
+      upcoming = List::of;
+      if (!next.isEmpty()) {
+        learn(next);
+        row = fill(record, wanted);
+      }
+    }
+    if (row.lacksColumn()) {
+      requireSchemas(record, inferredNeeds(List.of(record), wanted));
+      row = fill(record, wanted);
     }
     return row;
   }
 
-  private Row fill(Payload key, Payload value, EncodedRecord record) {
+  private Row storedRow(Record stored, Predicate<String> wanted) {
+    Struct old = table.columns().pending().valuesIn(stored);
     Row row = table.columns().newRow();
-    for (MappedColumn column : declared) {
-      row.put(column.name(), column.read(key.value(), value.value(), record));
+    for (int i = 0; i < old.size(); i++) {
+      if (wanted.test(old.name(i))) {
+        row.put(old.name(i), old.value(i), true);
+      }
     }
-    keys.selection.values(key.value(), row::put);
-    values.selection.values(value.value(), row::put);
     return row;
   }
 
-  private TypedRow finish(Row row, Optional<String> error) {
-    error.ifPresent(reason -> row.put(ColumnNames.ERROR, reason));
-    return new TypedRow(table.columns().schema(), row.record(), error.isPresent());
+  private Row fill(DecodedRecord record, Predicate<String> wanted) {
+    Row row = table.columns().newRow();
+    SourceValues some =
+        (source, value, isInferred) -> {
+          if (wanted.test(source)) {
+            row.put(source, value, isInferred);
+          }
+        };
+    declared.values(record.encoded, record.key.value(), record.value.value(), some);
+    keys.selection.values(record.key.decoded(), some);
+    values.selection.values(record.value.decoded(), some);
+    return row;
   }
 
-  private void requireSchemas(Payload key, Payload value, Stream<Need> inferred) {
+  private Stream<Need> inferredNeeds(List<DecodedRecord> sample, Predicate<String> wanted) {
+    Map<String, List<Object>> bySource = new LinkedHashMap<>();
+    SourceValues collect =
+        (source, value, isInferred) -> {
+          if (value != null && isInferred && wanted.test(source)) {
+            bySource.computeIfAbsent(source, unused -> new ArrayList<>()).add(value);
+          }
+        };
+    for (DecodedRecord record : sample) {
+      try {
+        keys.selection.values(record.key.decoded(), collect);
+        values.selection.values(record.value.decoded(), collect);
+      } catch (BadRecordException e) {
+        // One record that cannot be typed must not spoil the others.
+      }
+    }
+    return bySource.entrySet().stream()
+        .map(field -> new Need(field.getKey(), new Shape.Sample(field.getValue(), 1)));
+  }
+
+  private Stream<Need> knownNeeds() {
+    return Stream.of(
+            Stream.of(new Need(ColumnNames.ERROR, new Shape.Declared(Shape.STRING))),
+            declared.needs(),
+            keys.knownNeeds(),
+            values.knownNeeds())
+        .flatMap(needs -> needs);
+  }
+
+  private void requireSchemas(DecodedRecord record, Stream<Need> inferred) {
     require(
-        Stream.of(keys.needs(key), values.needs(value), inferred).flatMap(needs -> needs),
-        Stream.of(key, value).flatMap(payload -> Stream.ofNullable(payload.writer())).toList());
-    keys.settle(key);
-    values.settle(value);
+        Stream.of(keys.needs(record.key), values.needs(record.value), inferred)
+            .flatMap(needs -> needs),
+        Stream.of(record.key, record.value)
+            .flatMap(payload -> Stream.ofNullable(payload.writer()))
+            .toList());
+    keys.settle(record.key);
+    values.settle(record.value);
   }
 
   private void require(Stream<Need> needs, List<KeptSchema> schemas) {
     OwnedColumns columns = table.columns();
     KeptSchemas kept = table.keptSchemas();
-    table.require(
-        Stream.of(keys.known.stream(), values.known.stream(), needs).flatMap(some -> some).toList(),
-        schemas);
+    table.require(Stream.concat(knownNeeds(), needs).toList(), schemas);
     // Someone may have dropped what an earlier record added.
     if (table.columns() != columns || table.keptSchemas() != kept) {
       keys.unsettle();

@@ -105,24 +105,115 @@ class MappingTest {
     old.json("{'n':3}");
 
     assertThat(table.commits()).isEqualTo(commits);
-    assertThat(table.columns()).containsExactly("n_long long", "n decimal(30, 2)");
-    assertThat(table.printedRows()).containsExactly("{n_long=1}", "{n=2.50}", "{n_long=3}");
+    assertThat(table.columns()).containsExactly("n_long long", "n_pending decimal(30, 2)");
+    table.giveNames();
+    assertThat(table.printedRows()).containsExactly("{n_long=1}", "{n=2.50}", "{n_long=3, n=3.00}");
   }
 
   @Test
   void declaringATypeSettlesAFieldThatWasInferredAsTwo() {
-    table.feed(Format.JSON).json("{'n':1}", "{'n':1.5}");
-    feed(BYTES, ALL_JSON, column("n", "value.n", "double")).json("{'n':1}");
+    table.feed(Format.JSON).json("{'n':0.5}", "{'n':'1.5'}");
+    feed(BYTES, ALL_JSON, column("n", "value.n", "double")).json("{'n':'2'}");
+    table.giveNames();
 
-    assertThat(table.printedRows()).containsExactly("{n_long=1}", "{n=1.5}", "{n=1.0}");
+    assertThat(table.printedRows())
+        .containsExactly("{n_double=0.5}", "{n_string=1.5}", "{n_string=2, n=2.0}");
+  }
+
+  @Test
+  void columnsThatWereFilledStayFilledUnlessTheConfigSaysNo() {
+    table.feed(Format.JSON).json("{'amount':1,'total':1,'city':'Oslo'}");
+    MappedColumn[] declared = {
+      column("amount", "value.amount", "long"), column("sum", "value.total", null)
+    };
+    feed(BYTES, JSON, declared).json("{'amount':2,'total':2,'city':'Rome','late':true}");
+    feed(BYTES, new PayloadSettings(Format.JSON, Optional.empty(), Optional.of(false)), declared)
+        .json("{'amount':3,'total':3,'city':'Bern'}");
+    feed(BYTES, JSON, declared).json("{'amount':4,'city':'Riga','later':true}");
+
+    assertThat(table.printedRows())
+        .containsExactly(
+            "{amount=1, total=1, city=Oslo}",
+            "{amount=2, total=2, city=Rome, sum=2, late=true}",
+            "{amount=3, sum=3}",
+            "{amount=4, city=Riga}");
+  }
+
+  @Test
+  void aNestedFieldIsTypedInPlace() {
+    table.feed(Format.JSON).json("{'ship':{'cost':1,'to':'Oslo'}}");
+    TestTable.Feed feed =
+        feed(
+            BYTES,
+            JSON,
+            column("ship.cost", "value.ship.cost", "double"),
+            column("items.price", "value.items.price", "decimal(9,2)"));
+    table.giveNames();
+    assertThat(table.columns()).containsExactly("ship {cost_long long, to string, cost double}");
+    feed.refresh();
+    feed.json(
+        "{'ship':{'cost':'2.5','to':'Rome'},'items':[{'PRICE':1},{'PRICE':'x','n':2}],'id':7}");
+
+    assertThat(table.printedRows().get(1))
+        .isEqualTo(
+            "{kafka_error=items.PRICE: cannot be read as decimal(9, 2), ship={to=Rome, cost=2.5},"
+                + " items=[{PRICE=1.00}, {n=2}], id=7}");
+  }
+
+  @Test
+  void aNestedFieldOfASchemaIsTypedInPlace() {
+    String schema = Bytes.record("R", "ship:" + Bytes.record("S", "cost:'string'", "to:'string'"));
+    feed(
+            BYTES,
+            new PayloadSettings(
+                Format.AVRO, Optional.of(schema.replace('\'', '"')), Optional.empty()),
+            column("ship.cost", "value.ship.cost", "double"))
+        .add(avro(schema, "{'ship':{'cost':'2.5','to':'Rome'}}"));
+
+    assertThat(table.columns()).containsExactly("ship {cost double, to string}");
+    assertThat(table.printedRows()).containsExactly("{ship={cost=2.5, to=Rome}}");
+  }
+
+  @Test
+  void aNameMatchesInAnyCaseWhereNoFieldMatchesExactly() {
+    table.feed(Format.JSON).json("{'user.id':1}");
+    feed(
+            BYTES,
+            JSON,
+            column("order_no", "value.order_no", "string"),
+            column("user_id", "value.user_id", "long"))
+        .json("{'ORDER_NO':'A7','user.id':2}", "{'order_no':null,'ORDER_NO':'B8'}");
+
+    assertThat(table.printedRows())
+        .containsExactly("{user_id=1}", "{user_id=2, order_no=A7}", "{}");
+  }
+
+  @Test
+  void aPathGoesIntoJsonThatAStringHolds() {
+    feed(
+            BYTES,
+            JSON,
+            column("city", "value.after.city", "string"),
+            column("n", "value.after.list[0]", null))
+        .json(
+            "{'after':'{\\'city\\':\\'Oslo\\',\\'list\\':[1]}'}",
+            "{'after':'plain'}",
+            "{'after':'{cut'}");
+
+    assertThat(table.printedRows())
+        .startsWith("{city=Oslo, n=1}", "{}")
+        .last()
+        .asString()
+        .contains("city: its path goes into a string: not valid JSON");
   }
 
   @Test
   void anOlderColumnNeverTakesADeclaredColumnsValues() {
     feed(BYTES, JSON, column("t", "value.t", "string"));
     feed(BYTES, JSON, column("t", "value.t", "time")).json("{'t':'10:15'}");
+    table.giveNames();
 
-    assertThat(table.printedRows()).containsExactly("{t=10:15}");
+    assertThat(table.printedRows()).containsExactly("{t_string=10:15, t=10:15}");
   }
 
   @Test

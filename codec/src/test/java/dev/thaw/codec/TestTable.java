@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.Format;
+import dev.thaw.codec.table.ColumnChanges;
+import dev.thaw.codec.table.NameHandover;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -26,6 +28,8 @@ import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -121,6 +125,13 @@ final class TestTable {
       return this;
     }
 
+    /** As one poll, in which the archiver can look ahead. */
+    Feed together(String... values) {
+      columns.lookAhead(
+          () -> Stream.of(values).map(value -> withValue(Bytes.json(value))).toList());
+      return json(values);
+    }
+
     TypedRow add(byte[] value) {
       return add(null, value, NO_HEADERS);
     }
@@ -176,6 +187,13 @@ final class TestTable {
     files.forEach(append::appendFile);
     files.clear();
     append.commit();
+  }
+
+  /** As if every old row had been filled. */
+  void giveNames() {
+    TableOperations operations = ((HasTableOperations) load()).operations();
+    TableMetadata base = operations.current();
+    operations.commit(base, NameHandover.give(base, ColumnChanges.of(base).pending()));
   }
 
   int commits() {

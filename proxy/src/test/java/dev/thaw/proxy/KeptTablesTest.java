@@ -3,16 +3,10 @@ package dev.thaw.proxy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.proxy.config.Config;
-import dev.thaw.proxy.server.Archiving;
 import dev.thaw.proxy.server.Server;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.index.Range;
-import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.progress.ProgressFormat;
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.RawHeaders;
 import dev.thaw.testkit.Seen;
@@ -24,12 +18,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.catalog.Catalog;
-import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.data.IcebergGenerics;
-import org.apache.iceberg.data.Record;
-import org.apache.iceberg.io.CloseableIterable;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
@@ -65,7 +53,7 @@ class KeptTablesTest {
   private static final List<String> BINARY_KEYS = List.of("6772f6df65=01", "68", "efbfbd=");
 
   private final KafkaCluster kafka = KafkaCluster.shared();
-  private final int httpPort = FreePorts.take(4);
+
   @TempDir Path folder;
 
   static Stream<Path> releases() throws IOException {
@@ -81,31 +69,16 @@ class KeptTablesTest {
   @ParameterizedTest
   @MethodSource("releases")
   void replaysAndArchivesOnward(Path release) throws IOException {
-    try (Stream<Path> files = Files.walk(release)) {
-      for (Path file : files.skip(1).toList()) {
-        Files.copy(file, folder.resolve(release.relativize(file)));
-      }
-    }
     TestTopic topic = kafka.newTopic("kept", 1).skip(8);
-    Config config = config(folder, topic);
-    Catalog catalog = Catalogs.open(config.catalog());
-    Table table = catalog.loadTable(TableIdentifier.of("coldset", "orders"));
-    // Its cluster is long gone, so the copy is told that it belongs to this one.
-    assertThat(TopicIdentity.of(table).topic()).isEqualTo("orders");
-    table
-        .updateProperties()
-        .set("thaw.cluster-id", KafkaCluster.get(kafka.admin().describeCluster().clusterId()))
-        .set("thaw.topic", topic.name())
-        .set("thaw.topic-id", topic.id().toString())
-        .commit();
+    KeptTable kept = new KeptTable(folder, topic).copiedFrom(release);
     Seen next = seen(8, "c", "{\"id\":3}");
     send(topic, next);
 
-    assertThat(archive(config)).isEmpty();
+    kept.archive("");
 
     assertThat(topic.read()).isEmpty();
-    try (Server server = Server.start(config, false)) {
-      List<Seen> replayed = Clients.readAll("127.0.0.1:" + (httpPort + 1), topic, Map.of());
+    try (Server server = Server.start(kept.config(""), false)) {
+      List<Seen> replayed = Clients.readAll("127.0.0.1:" + (kept.httpPort() + 1), topic, Map.of());
       List<Seen> expected = new ArrayList<>(RECORDS);
       expected.add(next);
       if (isLayoutTwo(release)) {
@@ -115,25 +88,23 @@ class KeptTablesTest {
       }
       assertThat(replayed).isEqualTo(expected);
     }
-    table.refresh();
-    assertThat(table.properties())
-        .containsEntry("thaw.layout-version", isLayoutTwo(release) ? "2" : "1");
-    assertThat(ProgressFormat.read(table.currentSnapshot().summary()).get(0).holes())
-        .containsExactly(new Range(2, 4));
-    try (CloseableIterable<Record> rows = IcebergGenerics.read(table).build()) {
-      assertThat(rows)
-          .map(row -> row.getField("id"))
-          .containsExactlyInAnyOrder(1L, null, null, 2L, 3L);
-    } finally {
-      Catalogs.close(catalog);
-    }
+    kept.with(
+        table -> {
+          assertThat(table.properties())
+              .containsEntry("thaw.layout-version", isLayoutTwo(release) ? "2" : "1");
+          assertThat(ProgressFormat.read(table.currentSnapshot().summary()).get(0).holes())
+              .containsExactly(new Range(2, 4));
+          assertThat(Engine.rows(table))
+              .map(row -> row.getField("id"))
+              .containsExactlyInAnyOrder(1L, null, null, 2L, 3L);
+        });
   }
 
   private void write(Path release) throws IOException {
     TestTopic topic = kafka.create(new NewTopic("orders", 1, (short) 1));
-    Config config = config(release, topic);
+    KeptTable kept = new KeptTable(release, topic);
     send(topic, RECORDS.get(0), RECORDS.get(1));
-    archive(config);
+    kept.archive("");
     topic.append(2).deleteBefore(4);
     send(topic, RECORDS.get(2));
     topic.transaction(false, "aborted");
@@ -142,40 +113,11 @@ class KeptTablesTest {
     } else {
       send(topic, RECORDS.get(3));
     }
-    archive(config);
-    Files.delete(config.file());
+    kept.archive("");
   }
 
   private static boolean isLayoutTwo(Path release) {
     return release.toString().endsWith("layout-2");
-  }
-
-  private Config config(Path release, TestTopic topic) throws IOException {
-    return Config.load(
-        Files.writeString(
-            release.resolve("thaw.yaml"),
-            """
-            kafka: {bootstrap: "%s"}
-            http: {listen: "127.0.0.1:%d"}
-            proxy: {listen: "127.0.0.1:%d"}
-            catalog: {type: jdbc, uri: "jdbc:sqlite:catalog.db", warehouse: "kept://warehouse", io-impl: %s, kept.folder: "%s"}
-            sql: false
-            topics: [{name: %s, table: orders, value: json, archive: {trim-kafka: {keep-records: 0}}}]
-            """
-                .formatted(
-                    kafka.bootstrap(),
-                    httpPort,
-                    httpPort + 1,
-                    KeptFileIO.class.getName(),
-                    release.toAbsolutePath(),
-                    topic.name())));
-  }
-
-  private static List<String> archive(Config config) {
-    List<String> faults = new ArrayList<>();
-    Archiving.once(
-        config, new Archiver.Listener() {}, (topic, report) -> faults.addAll(report.faults()));
-    return faults;
   }
 
   private static void send(TestTopic topic, Seen... records) {

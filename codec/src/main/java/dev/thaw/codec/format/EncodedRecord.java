@@ -25,6 +25,11 @@ public record EncodedRecord(
         archivedAt);
   }
 
+  public static List<EncodedRecord> of(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records) {
+    Instant now = Instant.now();
+    return records.stream().map(record -> of(record, now)).toList();
+  }
+
   /** The last of that name, as Kafka's clients take it. */
   public byte @Nullable [] header(String name) {
     for (int i = headers.size() - 1; i >= 0; i--) {

@@ -1,5 +1,8 @@
 package dev.thaw.codec.mapping;
 
+import static java.util.stream.Collectors.joining;
+
+import dev.thaw.codec.table.ColumnNames;
 import dev.thaw.codec.value.Invalid;
 import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Shape;
@@ -64,15 +67,84 @@ public record FieldPath(Root root, List<Object> steps) {
     return Optional.of(new FieldPath(root, List.copyOf(steps)));
   }
 
+  /** As the config has it. */
+  @Override
+  public String toString() {
+    return root == Root.HEADERS
+        ? root + "." + steps.get(0)
+        : steps.stream().map(FieldPath::step).collect(joining("", root.toString(), ""));
+  }
+
+  static String step(Object step) {
+    return step instanceof String name
+        ? name.matches("[^.\\[\\]]+") ? "." + name : "[\"" + name + "\"]"
+        : "[" + step + "]";
+  }
+
+  /**
+   * The field that a step names: the one with exactly that name, or else the last that is spelled
+   * alike.
+   */
+  static int indexOf(String step, Struct struct) {
+    int alike = -1;
+    for (int i = struct.size() - 1; i >= 0; i--) {
+      if (struct.name(i).equals(step)) {
+        return i;
+      } else if (alike < 0 && ColumnNames.isSpelledAlike(struct.name(i), step)) {
+        alike = i;
+      }
+    }
+    return alike;
+  }
+
+  /** Like {@link #indexOf}, in a schema. */
+  static Optional<String> nameIn(Object step, Shape.StructOf struct) {
+    return step instanceof String name
+        ? struct.fields().containsKey(name)
+            ? Optional.of(name)
+            : struct.fields().keySet().stream()
+                .filter(field -> ColumnNames.isSpelledAlike(field, name))
+                .reduce((first, last) -> last)
+        : Optional.empty();
+  }
+
+  /**
+   * Whether it names {@code schema} or {@code payload} of Connect's envelope, and no field inside.
+   */
+  boolean startsAtEnvelope(@Nullable Object whole) {
+    return !steps.isEmpty()
+        && steps.get(0) instanceof String name
+        && whole instanceof Logical envelope
+        && envelope.written() instanceof Struct written
+        && indexOf(name, written) >= 0
+        && !(envelope.meaning() instanceof Struct fields && indexOf(name, fields) >= 0);
+  }
+
   /** What is there in a key or a value, or null. */
-  @Nullable Object valueIn(@Nullable Object whole) {
+  @Nullable Object valueIn(@Nullable Object whole, EmbeddedJson embedded) {
+    if (whole instanceof Logical envelope && startsAtEnvelope(whole)) {
+      Object written = valueIn(envelope.written(), embedded);
+      Object meaning =
+          steps.get(0).equals("payload")
+              ? new FieldPath(root, steps.subList(1, steps.size()))
+                  .valueIn(envelope.meaning(), embedded)
+              : null;
+      return written == null || meaning == null ? written : new Logical(meaning, written);
+    }
     Object value = whole;
     for (Object step : steps) {
       if (value instanceof Logical logical) {
-        value = logical.meaning();
+        value =
+            logical.meaning() instanceof Struct || !(logical.written() instanceof Struct)
+                ? logical.meaning()
+                : logical.written();
+      }
+      if (value instanceof String text) {
+        value = embedded.parse(text);
       }
       if (value instanceof Struct struct && step instanceof String name) {
-        value = struct.get(name);
+        int index = indexOf(name, struct);
+        value = index < 0 ? null : struct.value(index);
       } else if (value instanceof List<?> list && step instanceof Integer index) {
         value = index < list.size() ? list.get(index) : null;
       } else if (value instanceof Map<?, ?> map) {
@@ -87,8 +159,15 @@ public record FieldPath(Root root, List<Object> steps) {
   Shape shapeIn(Shape whole) {
     Shape shape = whole;
     for (Object step : steps) {
+      if (shape instanceof Shape.LogicalOf logical) {
+        shape =
+            logical.meaning() instanceof Shape.StructOf
+                    || !(logical.written() instanceof Shape.StructOf)
+                ? logical.meaning()
+                : logical.written();
+      }
       if (shape instanceof Shape.StructOf struct) {
-        shape = struct.fields().getOrDefault(step, Shape.NOTHING);
+        shape = nameIn(step, struct).map(struct.fields()::get).orElse(Shape.NOTHING);
       } else if (shape instanceof Shape.ListOf list && step instanceof Integer) {
         shape = list.element();
       } else if (shape instanceof Shape.MapOf map) {

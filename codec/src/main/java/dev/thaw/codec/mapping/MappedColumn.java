@@ -3,6 +3,7 @@ package dev.thaw.codec.mapping;
 import dev.thaw.codec.convert.DeclaredType;
 import dev.thaw.codec.convert.TimeFormat;
 import dev.thaw.codec.format.EncodedRecord;
+import dev.thaw.codec.value.DeclaredValue;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Utf8;
 import java.nio.ByteBuffer;
@@ -11,8 +12,9 @@ import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A column of {@code columns:}.
+ * An entry of {@code columns:}.
  *
+ * @param name of a column, or the path of a nested field that is typed in place
  * @param type absent if the column has the type of what it reads. A header has none, so it is then
  *     a string
  */
@@ -24,28 +26,29 @@ public record MappedColumn(String name, FieldPath from, Optional<DeclaredType> t
     }
   }
 
-  public @Nullable Object read(@Nullable Object key, @Nullable Object value, EncodedRecord record) {
-    Object found =
-        switch (from.root()) {
-          case KEY -> from.valueIn(key);
-          case VALUE -> from.valueIn(value);
-          case HEADERS -> header(record);
-        };
-    return found == null || type.isEmpty()
-        ? found
-        : type.get().cast(found, from.root() == FieldPath.Root.KEY ? key : value);
+  /** Whether it types a nested field where that is, and makes no column of its own. */
+  public boolean isInPlace() {
+    return name.contains(".") || name.contains("[");
   }
 
-  private @Nullable Object header(EncodedRecord record) {
+  Shape.Declared declaredShape() {
+    return new Shape.Declared(new Shape.Scalar(type.orElseThrow().type()));
+  }
+
+  /** {@code whole} is the key or value in which it was found. */
+  DeclaredValue cast(Object found, @Nullable Object whole) {
+    return new DeclaredValue(
+        declaredShape().scalar(), type.orElseThrow().cast(found, whole), found);
+  }
+
+  @Nullable Object header(EncodedRecord record) {
     byte[] bytes = record.header((String) from.steps().get(0));
     if (bytes == null) {
       return null;
     }
-    return takesBytes(bytes.length) ? ByteBuffer.wrap(bytes) : Utf8.decode(bytes, 0, bytes.length);
-  }
-
-  private boolean takesBytes(int length) {
     Type.TypeID kind = type.orElseThrow().type().typeId();
-    return kind == Type.TypeID.BINARY || (kind == Type.TypeID.UUID && length == 16);
+    return kind == Type.TypeID.BINARY || (kind == Type.TypeID.UUID && bytes.length == 16)
+        ? ByteBuffer.wrap(bytes)
+        : Utf8.decode(bytes, 0, bytes.length);
   }
 }

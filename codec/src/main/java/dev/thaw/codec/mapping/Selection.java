@@ -1,110 +1,190 @@
 package dev.thaw.codec.mapping;
 
+import dev.thaw.codec.format.Decoded;
+import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.PayloadSettings;
-import dev.thaw.codec.json.Inference;
 import dev.thaw.codec.mapping.FieldPath.Root;
 import dev.thaw.codec.table.ColumnNames;
+import dev.thaw.codec.table.FieldLimits;
 import dev.thaw.codec.table.Need;
+import dev.thaw.codec.table.TypedTable;
 import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Says which columns a topic's keys, or its values, make. */
+/**
+ * Says which columns a topic's keys, or its values, make, but for {@link DeclaredColumns}. For one
+ * thread.
+ */
 public final class Selection {
+  private static final List<String> ENVELOPE = List.of("schema", "payload");
+
+  private final TypedTable table;
   private final String wholeColumn;
   private final boolean spreadsFields;
-  private final boolean keepsOwnColumns;
+  private final boolean isJson;
+
+  /** Whether fields that the config does not name get columns. Absent, the table decides. */
+  private final Optional<Boolean> otherFields;
 
   /** The mapped columns that read from it and have no declared type. */
   private final List<MappedColumn> untyped;
 
-  /** The top-level fields that a mapped column renames, or whose name one has. */
-  private final Set<Object> replaced = new HashSet<>();
+  private final NestedTypes nested = new NestedTypes();
+  private final EmbeddedJson embedded = new EmbeddedJson();
 
-  public Selection(Root root, PayloadSettings settings, List<MappedColumn> columns) {
-    List<MappedColumn> mapped =
-        columns.stream().filter(column -> column.from().root() == root).toList();
+  /** The names of all mapped columns, which the fields of those names cannot have. */
+  private final Set<String> taken = new HashSet<>();
+
+  /** The top-level fields that a mapped column reads. */
+  private final Set<String> renamed = new HashSet<>();
+
+  public Selection(
+      Root root, PayloadSettings settings, List<MappedColumn> columns, TypedTable table) {
+    this.table = table;
     wholeColumn = root == Root.KEY ? ColumnNames.KEY : ColumnNames.VALUE;
     spreadsFields = root == Root.VALUE;
-    keepsOwnColumns = mapped.isEmpty() || settings.otherFields().orElse(false);
+    isJson = settings.format() == Format.JSON;
+    List<MappedColumn> own =
+        columns.stream().filter(column -> column.from().root() == root).toList();
+    List<MappedColumn> mapped = own.stream().filter(column -> !column.isInPlace()).toList();
+    own.stream().filter(MappedColumn::isInPlace).forEach(nested::add);
+    otherFields =
+        own.isEmpty()
+            ? Optional.of(true)
+            : settings.otherFields().or(() -> Optional.of(true).filter(unused -> mapped.isEmpty()));
     untyped = mapped.stream().filter(column -> column.type().isEmpty()).toList();
-    columns.forEach(column -> replaced.add(column.name()));
+    columns.forEach(column -> taken.add(column.name()));
     mapped.stream()
         .map(column -> column.from().steps())
         .filter(steps -> steps.size() == 1)
-        .forEach(replaced::addAll);
+        .forEach(steps -> renamed.add(steps.get(0).toString()));
+  }
+
+  public Optional<Boolean> otherFields() {
+    return otherFields;
   }
 
   /** The columns for a schema's shape. */
-  public List<Need> needs(Shape shape) {
-    if (shape instanceof Shape.LogicalOf logical) {
-      return needs(logical.meaning());
-    }
+  public List<Need> needs(Shape whole) {
     List<Need> needs = new ArrayList<>();
-    BiConsumer<String, Shape> add =
-        (source, inner) -> needs.add(new Need(source, inner, Need.Origin.WRITER));
-    untyped.forEach(column -> add.accept(column.name(), column.from().shapeIn(shape)));
-    if (keepsOwnColumns && spreadsFields && shape instanceof Shape.StructOf struct) {
+    Shape shape =
+        whole instanceof Shape.LogicalOf envelope && isJson
+            ? keepsWholeEnvelope() ? Shape.NOTHING : envelope.meaning()
+            : whole;
+    untyped.forEach(column -> needs.add(new Need(column.name(), column.from().shapeIn(shape))));
+    if (spreadsFields && nested.apply(shape) instanceof Shape.StructOf struct) {
       struct
           .fields()
           .forEach(
               (name, inner) -> {
-                if (!replaced.contains(name)) {
-                  add.accept(ColumnNames.sourceOf(name), inner);
+                if (hasColumn(name, struct.fields()::containsKey)) {
+                  needs.add(new Need(ColumnNames.sourceOf(name), inner));
                 }
               });
-    } else if (keepsOwnColumns) {
-      add.accept(wholeColumn, shape);
+    } else if (fills(wholeColumn)) {
+      needs.add(new Need(wholeColumn, shape));
     }
     return needs;
   }
 
-  /** The columns for one value that has no schema. */
-  public List<Need> inferredNeeds(@Nullable Object value) {
-    List<Need> needs = new ArrayList<>();
-    BiConsumer<String, @Nullable Object> add =
-        (source, inner) -> needs.add(new Need(source, Inference.of(inner), Need.Origin.INFERRED));
-    mappedValues(value, add);
-    // One dictionary at the top would use up the table's room for columns.
-    if (!(spreadsFields
-        && value instanceof Struct struct
-        && struct.size() > Inference.MAX_FIELDS)) {
-      ownValues(value, add);
-    }
-    return needs;
+  /** The table's columns that hold fields which are typed in place, with those types. */
+  public Stream<Need> nestedNeeds() {
+    return nested.apply(table.columns().shape()) instanceof Shape.StructOf struct
+        ? struct.fields().entrySet().stream()
+            .filter(field -> nested.reaches(field.getKey()))
+            .map(field -> new Need(field.getKey(), field.getValue()))
+        : Stream.empty();
   }
 
-  /** Gives each source and its value. */
-  public void values(@Nullable Object value, BiConsumer<String, @Nullable Object> row) {
-    if (value instanceof Logical logical) {
-      values(logical.meaning(), row);
+  public void values(Decoded decoded, SourceValues row) {
+    Object whole = decoded.value();
+    if (!isJson || !(whole instanceof Logical envelope)) {
+      values(whole, isJson, row);
       return;
     }
-    mappedValues(value, row);
-    ownValues(value, row);
-  }
-
-  private void mappedValues(@Nullable Object value, BiConsumer<String, @Nullable Object> row) {
-    for (MappedColumn column : untyped) {
-      row.accept(column.name(), column.from().valueIn(value));
+    if (keepsWholeEnvelope()) {
+      values(envelope.written(), true, row);
+      return;
     }
-  }
-
-  private void ownValues(@Nullable Object value, BiConsumer<String, @Nullable Object> row) {
-    if (keepsOwnColumns && spreadsFields && value instanceof Struct struct) {
-      for (int i = 0; i < struct.size(); i++) {
-        if (!replaced.contains(struct.name(i))) {
-          row.accept(ColumnNames.sourceOf(struct.name(i)), struct.value(i));
+    values(envelope.meaning(), false, row);
+    // A table or a config may be from before the envelope was recognised.
+    for (MappedColumn column : untyped) {
+      if (column.from().startsAtEnvelope(envelope)) {
+        row.put(column.name(), column.from().valueIn(envelope.written(), embedded), true);
+      }
+    }
+    if (spreadsFields
+        && otherFields.orElse(true)
+        && ENVELOPE.stream().allMatch(table.columns()::has)
+        && nested.apply(envelope.written(), envelope) instanceof Struct written) {
+      for (String name : ENVELOPE) {
+        if (!taken.contains(name)
+            && !(envelope.meaning() instanceof Struct fields
+                && FieldPath.indexOf(name, fields) >= 0)) {
+          row.put(name, written.get(name), true);
         }
       }
-    } else if (keepsOwnColumns) {
-      row.accept(wholeColumn, value);
     }
+  }
+
+  private void values(@Nullable Object value, boolean isInferred, SourceValues row) {
+    for (MappedColumn column : untyped) {
+      row.put(column.name(), column.from().valueIn(value, embedded), isInferred);
+    }
+    if (spreadsFields && nested.apply(value, value) instanceof Struct struct) {
+      // One dictionary at the top would use up the table's room for columns.
+      boolean mayInfer = isInferred && struct.size() <= FieldLimits.MAX_KEYS;
+      Predicate<String> hasField = name -> struct.get(name) != null;
+      for (int i = 0; i < struct.size(); i++) {
+        if (hasColumn(struct.name(i), hasField)) {
+          String source = ColumnNames.sourceOf(struct.name(i));
+          row.put(source, struct.value(i), mayInfer || (isInferred && table.columns().has(source)));
+        }
+      }
+    } else if (fills(wholeColumn)) {
+      row.put(wholeColumn, value, isInferred);
+    }
+  }
+
+  /** The key's one column cannot have both forms, so it keeps the one that it has. */
+  private boolean keepsWholeEnvelope() {
+    return !spreadsFields
+        && ENVELOPE.stream().allMatch(name -> table.columns().has(wholeColumn, name));
+  }
+
+  /** {@code hasField} tells which other fields the value has. */
+  private boolean hasColumn(String field, Predicate<String> hasField) {
+    if (taken.isEmpty()) {
+      return true;
+    } else if (taken.contains(field)) {
+      return false;
+    } else if ((otherFields.orElse(true) && table.columns().has(ColumnNames.sourceOf(field)))
+        || nested.reaches(field)) {
+      return true;
+    }
+    return addsColumns()
+        && renamed.stream()
+            .noneMatch(
+                name ->
+                    name.equals(field)
+                        || (ColumnNames.isSpelledAlike(field, name) && !hasField.test(name)));
+  }
+
+  /** A column that the table has stays filled, unless the config says that it should not. */
+  private boolean fills(String source) {
+    return addsColumns() || (otherFields.isEmpty() && table.columns().has(source));
+  }
+
+  private boolean addsColumns() {
+    return otherFields.orElseGet(() -> spreadsFields && table.hasOtherFields());
   }
 }

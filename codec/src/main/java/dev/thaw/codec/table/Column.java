@@ -1,22 +1,33 @@
 package dev.thaw.codec.table;
 
+import dev.thaw.codec.value.Shape;
+import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Function;
+import java.util.Set;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /** A field of the table that typing owns, with what filling it takes worked out once. */
 final class Column {
-  private static final Column[] NONE = {};
+  /**
+   * A struct's fields for one source, oldest first.
+   *
+   * @param current one for each kind of value that it has had
+   * @param former those that were replaced, and get the values that still fit
+   */
+  record Targets(List<Column> current, List<Column> former) {
+    static final Targets NONE = new Targets(List.of(), List.of());
+  }
 
   /** With those of the fields around it. */
   final String name;
@@ -27,33 +38,67 @@ final class Column {
   /** How many values Parquet writes for one of it, even for a null. */
   final int leaves;
 
-  private final Map<String, Column[]> bySource = new HashMap<>();
+  /** Whether inference may add a field to it. */
+  final boolean hasRoom;
+
+  private final Map<String, Targets> bySource = new LinkedHashMap<>();
   private final @Nullable Column element;
   private final @Nullable GenericRecord empty;
 
-  /** {@code sources} gives what fills a field, or null if nothing does. */
-  Column(String name, Type type, int position, Function<NestedField, @Nullable String> sources) {
+  /** The table as a whole. */
+  Column(Types.StructType type, Map<Integer, String> sources, Map<Integer, String> formers) {
+    this(
+        "",
+        type,
+        0,
+        sources,
+        formers,
+        FieldLimits.hasRoomToInferColumn(
+            sources.size(),
+            (int)
+                type.fields().stream()
+                    .map(field -> sources.get(field.fieldId()))
+                    .filter(Objects::nonNull)
+                    .distinct()
+                    .count()));
+  }
+
+  private Column(
+      String name,
+      Type type,
+      int position,
+      Map<Integer, String> sources,
+      Map<Integer, String> formers,
+      boolean hasRoom) {
     this.name = name;
     this.type = type;
     this.position = position;
+    this.hasRoom = hasRoom;
     leaves = leaves(type);
     List<NestedField> fields = type.isNestedType() ? type.asNestedType().fields() : List.of();
     if (type.isStructType()) {
       element = null;
       empty = GenericRecord.create(type.asStructType());
-      index(fields, sources);
+      index(fields, sources, formers);
     } else {
       element =
           fields.isEmpty()
               ? null
-              : new Column(name, fields.get(fields.size() - 1).type(), 0, sources);
+              : new Column(
+                  name, fields.get(fields.size() - 1).type(), 0, sources, formers, hasRoom);
       empty = null;
     }
   }
 
-  /** A struct's fields for one source, oldest first. There are several if its type has changed. */
-  Column[] fieldsFor(String source) {
-    return bySource.getOrDefault(source, NONE);
+  /** The ids of all the fields inside a type, at any depth. */
+  static Set<Integer> idsIn(Type type) {
+    return type.isNestedType()
+        ? TypeUtil.indexById(Types.StructType.of(type.asNestedType().fields())).keySet()
+        : Set.of();
+  }
+
+  Targets targetsOf(String source) {
+    return bySource.getOrDefault(source, Targets.NONE);
   }
 
   /** What a list holds, or a map's values. */
@@ -65,24 +110,48 @@ final class Column {
     return Objects.requireNonNull(empty).copy();
   }
 
-  private void index(List<NestedField> fields, Function<NestedField, @Nullable String> sources) {
+  /** Its shape under the names of its sources, with the oldest field of each. */
+  Shape shape() {
+    if (type.isListType()) {
+      return Shape.listOf(element().shape());
+    } else if (!type.isStructType()) {
+      return Widening.shapeOf(type);
+    }
+    Map<String, Shape> fields = new LinkedHashMap<>();
+    bySource.forEach(
+        (source, targets) ->
+            targets.current.stream()
+                .findFirst()
+                .ifPresent(column -> fields.put(source, column.shape())));
+    return Shape.structOf(fields);
+  }
+
+  private void index(
+      List<NestedField> fields, Map<Integer, String> sources, Map<Integer, String> formers) {
     for (int i :
         IntStream.range(0, fields.size())
             .boxed()
             .sorted(Comparator.comparing(n -> fields.get(n).fieldId()))
             .toList()) {
       NestedField field = fields.get(i);
-      String source = sources.apply(field);
+      String source = sources.getOrDefault(field.fieldId(), formers.get(field.fieldId()));
       if (source != null) {
-        Column column =
-            new Column(
-                name.isEmpty() ? field.name() : name + "." + field.name(),
-                field.type(),
-                i,
-                sources);
-        bySource.put(
-            source,
-            Stream.concat(Stream.of(fieldsFor(source)), Stream.of(column)).toArray(Column[]::new));
+        boolean hasRoomInside =
+            name.isEmpty()
+                ? FieldLimits.hasRoomToInferInside(sources.size(), idsIn(field.type()).size() + 1)
+                : hasRoom;
+        Targets targets =
+            bySource.computeIfAbsent(
+                source, unused -> new Targets(new ArrayList<>(), new ArrayList<>()));
+        (sources.containsKey(field.fieldId()) ? targets.current : targets.former)
+            .add(
+                new Column(
+                    name.isEmpty() ? field.name() : name + "." + field.name(),
+                    field.type(),
+                    i,
+                    sources,
+                    formers,
+                    hasRoomInside));
       }
     }
   }

@@ -14,6 +14,9 @@ public final class ColumnNames {
   public static final String KEY = "kafka_key_decoded";
   public static final String VALUE = "kafka_value_decoded";
 
+  /** It ends the name of a {@link Replacement} that some rows still lack. */
+  static final String PENDING = "_pending";
+
   private static final int MAX_LENGTH = 128;
   private static final Pattern RESERVED = Pattern.compile("(?i)(?:value_)*+kafka_");
 
@@ -54,9 +57,26 @@ public final class ColumnNames {
             ? sourceOf(plain)
             : plain;
     String stem = type == null ? name : name + "_" + type;
-    return Stream.concat(
-            Stream.of(name, stem), Stream.iterate(2, n -> n + 1).map(n -> stem + "_" + n))
+    return Stream.concat(Stream.of(name), numbered(stem))
         .filter(choice -> !isTopLevel || !isMetadata(choice));
+  }
+
+  static Stream<String> numbered(String name) {
+    return Stream.iterate(1, n -> n + 1).map(n -> n == 1 ? name : name + "_" + n);
+  }
+
+  /** Whether {@code name} is the field's in another case, or as its column spells it. */
+  public static boolean isSpelledAlike(String field, String name) {
+    if (field.length() != name.length()) {
+      return false;
+    }
+    for (int i = 0; i < field.length(); i++) {
+      if (!field.regionMatches(true, i, name, i, 1)
+          && (name.charAt(i) != '_' || Character.isLetterOrDigit(field.charAt(i)))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** What follows the name of a second column for one field. */

@@ -1,12 +1,9 @@
 package dev.thaw.codec.table;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.thaw.codec.value.Shape;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.Types.NestedField;
@@ -15,26 +12,28 @@ import org.jspecify.annotations.Nullable;
 /** The columns that typing owns in one version of a table. */
 public final class OwnedColumns {
   private final Schema schema;
-  private final Map<Integer, String> sources;
   private final Column top;
+  private final int newestReplacement;
+  private final PendingColumns pending;
 
-  OwnedColumns(TableMetadata table, List<Need> declared, @Nullable OwnedColumns previous) {
-    sources = Sources.read(table);
+  OwnedColumns(TableMetadata table, @Nullable OwnedColumns previous) {
+    Map<Integer, String> sources = Sources.read(table);
+    ColumnChanges changes = ColumnChanges.of(table);
+    Map<Integer, String> formers = new HashMap<>(changes.formers());
+    changes.pending().forEach(replacement -> replacement.drops().forEach(formers::remove));
     List<NestedField> owned =
         table.schema().columns().stream()
-            .filter(column -> sources.containsKey(column.fieldId()))
+            .filter(
+                column ->
+                    sources.containsKey(column.fieldId()) || formers.containsKey(column.fieldId()))
             .toList();
     schema =
         previous != null && previous.schema.columns().equals(owned)
             ? previous.schema
             : new Schema(owned);
-    Set<Integer> retired = retired(owned, declared, sources);
-    top =
-        new Column(
-            "",
-            schema.asStruct(),
-            0,
-            field -> retired.contains(field.fieldId()) ? null : sources.get(field.fieldId()));
+    top = new Column(schema.asStruct(), sources, formers);
+    newestReplacement = changes.newestColumn();
+    pending = new PendingColumns(schema, sources, changes);
   }
 
   /** The same instance as the previous version's, unless these columns have changed. */
@@ -46,23 +45,26 @@ public final class OwnedColumns {
     return new Row(top);
   }
 
-  public boolean hasRoomToInfer() {
-    return sources.size() < Evolution.MAX_FIELDS_TO_INFER;
+  public boolean has(String source) {
+    return !top.targetsOf(source).current().isEmpty();
   }
 
-  /**
-   * Columns of a declared source but of another type, which could still take some of its values.
-   */
-  private static Set<Integer> retired(
-      List<NestedField> owned, List<Need> declared, Map<Integer, String> sources) {
-    Map<String, Shape> shapes = declared.stream().collect(toMap(Need::source, Need::shape));
-    Set<Integer> retired = new HashSet<>();
-    for (NestedField column : owned) {
-      Shape shape = shapes.get(sources.get(column.fieldId()));
-      if (shape != null && !Widening.suits(column.type(), shape, Need.Origin.DECLARED)) {
-        retired.add(column.fieldId());
-      }
-    }
-    return retired;
+  public boolean has(String source, String inside) {
+    return top.targetsOf(source).current().stream()
+        .anyMatch(column -> !column.targetsOf(inside).current().isEmpty());
+  }
+
+  /** The columns as a writer's schema would give them. */
+  public Shape shape() {
+    return top.shape();
+  }
+
+  /** See {@link ColumnChanges#newestColumn}. */
+  public int newestReplacement() {
+    return newestReplacement;
+  }
+
+  public PendingColumns pending() {
+    return pending;
   }
 }

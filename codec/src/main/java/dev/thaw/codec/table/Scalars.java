@@ -1,5 +1,7 @@
 package dev.thaw.codec.table;
 
+import dev.thaw.codec.convert.Numbers;
+import dev.thaw.codec.value.Invalid;
 import dev.thaw.codec.value.Numeral;
 import dev.thaw.codec.value.Text;
 import java.math.BigDecimal;
@@ -8,6 +10,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
 import java.util.UUID;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -17,9 +20,15 @@ import org.jspecify.annotations.Nullable;
 final class Scalars {
   private static final long MAX_EXACT_IN_DOUBLE = 1L << 53;
 
+  private static final Invalid BEYOND_ANY_COLUMN =
+      new Invalid("a number beyond the range of any column");
+
   private Scalars() {}
 
-  /** What Iceberg's generic writer takes for it, or null if the column cannot hold it. */
+  /**
+   * What Iceberg's generic writer takes for it, or null if the column cannot hold it. It is {@link
+   * Invalid} if none could.
+   */
   static @Nullable Object fit(Type column, Object value) {
     return switch (column.typeId()) {
       case STRING -> value instanceof LocalTime ? Text.of(value) : only(String.class, value);
@@ -41,14 +50,55 @@ final class Scalars {
     };
   }
 
+  /**
+   * Like {@link #fit}, but it also takes a number or a time of another type, if it stays the same.
+   * A date is its midnight, and a time without a zone is in UTC.
+   */
+  static @Nullable Object convert(Type column, Object value) {
+    Object fitted = fit(column, value);
+    if (fitted != null) {
+      return fitted;
+    } else if (column instanceof Types.TimestampType timestamp) {
+      LocalDateTime local =
+          value instanceof LocalDate date
+              ? date.atStartOfDay()
+              : (LocalDateTime) only(LocalDateTime.class, value);
+      return local != null && timestamp.shouldAdjustToUTC()
+          ? local.atOffset(ZoneOffset.UTC)
+          : local;
+    } else if (ValueKind.ofColumn(column) != ValueKind.NUMBER) {
+      return null;
+    } else if (value instanceof Numeral numeral && toDouble(numeral) instanceof Invalid invalid) {
+      return invalid;
+    } else if (column instanceof Types.DecimalType decimal
+        && decimal.scale() > 0
+        && !(value instanceof String)) {
+      BigDecimal number = Numbers.of(value);
+      return number == null ? null : toDecimal(decimal, number.stripTrailingZeros());
+    }
+    return column instanceof Types.IntegerType
+            && value instanceof Long whole
+            && whole == whole.intValue()
+        ? (Object) whole.intValue()
+        : null;
+  }
+
+  /** Whether the column is one that was made for such values. */
+  static boolean isOwnType(Type column, Object value) {
+    return switch (column.typeId()) {
+      case DOUBLE -> value instanceof Double || value instanceof Float;
+      case DECIMAL -> value instanceof BigDecimal;
+      default -> fit(column, value) != null;
+    };
+  }
+
   private static @Nullable Object only(Class<?> kind, Object value) {
     return kind.isInstance(value) ? value : null;
   }
 
   private static @Nullable Object toDouble(Object value) {
     if (value instanceof Numeral numeral) {
-      double parsed = numeral.toDouble();
-      return Double.isFinite(parsed) ? parsed : null;
+      return toDouble(numeral);
     } else if (value instanceof Long whole) {
       return whole >= -MAX_EXACT_IN_DOUBLE && whole <= MAX_EXACT_IN_DOUBLE
           ? whole.doubleValue()
@@ -57,6 +107,28 @@ final class Scalars {
       return ((Number) value).doubleValue();
     }
     return only(Double.class, value);
+  }
+
+  /** A fraction is rounded, as by every reader of JSON. The digits of a large id are not. */
+  private static @Nullable Object toDouble(Numeral numeral) {
+    double parsed = numeral.toDouble();
+    if (parsed != 0 && Math.abs(parsed) < MAX_EXACT_IN_DOUBLE) {
+      return parsed;
+    }
+    String text = numeral.text();
+    int exponent = Math.max(text.indexOf('e'), text.indexOf('E'));
+    if (parsed == 0) {
+      return text.chars()
+              .limit(exponent < 0 ? text.length() : exponent)
+              .anyMatch(digit -> digit > '0')
+          ? BEYOND_ANY_COLUMN
+          : parsed;
+    } else if (Double.isInfinite(parsed)) {
+      return BEYOND_ANY_COLUMN;
+    }
+    return exponent >= 0 || new BigDecimal(text).compareTo(new BigDecimal(parsed)) == 0
+        ? parsed
+        : null;
   }
 
   private static @Nullable Object toDecimal(Types.DecimalType column, Object value) {

@@ -32,22 +32,24 @@ public final class Sources {
   static Map<Integer, String> read(TableMetadata table) {
     Map<Integer, String> sources = parse(table.property(PROPERTY, "{}"));
     Schema schema = table.schema();
-    sources
-        .keySet()
-        .removeIf(id -> schema.findField(id) == null || !isWritable(schema.findField(id)));
+    sources.keySet().removeIf(id -> !isWritable(schema, id));
     return sources;
   }
 
-  static String write(Map<Integer, String> sources) {
+  static String write(Object json) {
     try {
       // Half a surrogate pair in a name would not survive UTF-8.
       return JsonUtil.mapper()
           .writer()
           .with(JsonWriteFeature.ESCAPE_NON_ASCII)
-          .writeValueAsString(sources);
+          .writeValueAsString(json);
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  static boolean isWritable(Schema schema, int id) {
+    return schema.findField(id) != null && isWritable(schema.findField(id));
   }
 
   /** Whether Parquet takes a null for it and for anything inside it. */

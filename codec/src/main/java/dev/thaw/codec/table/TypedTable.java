@@ -3,10 +3,12 @@ package dev.thaw.codec.table;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
+import java.util.function.UnaryOperator;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -20,6 +22,7 @@ import org.slf4j.LoggerFactory;
 /** A table's typed columns and kept schemas, which others may be changing too. For one thread. */
 public final class TypedTable {
   private static final Logger LOG = LoggerFactory.getLogger(TypedTable.class);
+  private static final String OTHER_FIELDS = "thaw.other-fields";
   private static final int MAX_ATTEMPTS = 30;
   private static final int MAX_LOGGED_NAMES = 20;
 
@@ -28,18 +31,18 @@ public final class TypedTable {
 
   private final String name;
   private final TableOperations operations;
-  private final List<Need> declared;
+  private final boolean joinsNumbers;
   private OwnedColumns columns;
   private KeptSchemas keptSchemas = KeptSchemas.NONE;
   private TableMetadata seen;
 
-  /** {@code declared} are the columns that it must always have. */
-  public TypedTable(Table table, List<Need> declared) {
+  /** {@code joinsNumbers} is as for {@link Evolution#meet}. */
+  public TypedTable(Table table, boolean joinsNumbers) {
     name = table.name();
     operations = ((HasTableOperations) table).operations();
-    this.declared = declared;
+    this.joinsNumbers = joinsNumbers;
     seen = operations.current();
-    columns = new OwnedColumns(seen, declared, null);
+    columns = new OwnedColumns(seen, null);
   }
 
   /** The same instance until the table's schema, or what fills it, changes. */
@@ -47,23 +50,58 @@ public final class TypedTable {
     return columns;
   }
 
+  /** Whether the value's fields have had columns of their own, and no config has ended that. */
+  public boolean hasOtherFields() {
+    return seen.propertyAsBoolean(OTHER_FIELDS, false);
+  }
+
   public KeptSchemas keptSchemas() {
     return keptSchemas;
   }
 
+  /** Takes in the table's last refresh. */
+  public void follow() {
+    takeIn(operations.current());
+  }
+
   /** Takes in the table's current state, and commits whatever of these it lacks, in one step. */
   public void require(List<Need> needs, List<KeptSchema> schemas) {
-    List<Need> all = Stream.concat(declared.stream(), needs.stream()).toList();
+    commit(base -> KeptSchemas.add(new Evolution(base, false).meet(needs, joinsNumbers), schemas));
+    warnOfUnkept(seen, schemas);
+  }
+
+  /**
+   * Like {@link #require}, for a config that has just come into force. Its declared types replace
+   * the columns that differ.
+   *
+   * @param otherFields absent to leave {@link #hasOtherFields} as it is
+   */
+  public void configure(List<Need> needs, Optional<Boolean> otherFields) {
+    commit(
+        base -> {
+          TableMetadata met = new Evolution(base, true).meet(needs, joinsNumbers);
+          return otherFields
+              .filter(wanted -> wanted != met.propertyAsBoolean(OTHER_FIELDS, false))
+              .map(
+                  wanted ->
+                      TableMetadata.buildFrom(met)
+                          .setProperties(Map.of(OTHER_FIELDS, wanted.toString()))
+                          .build())
+              .orElse(met);
+        });
+  }
+
+  private void commit(UnaryOperator<TableMetadata> change) {
     TableMetadata base = operations.current();
     for (int attempt = 1; ; attempt++) {
-      TableMetadata wanted = KeptSchemas.add(new Evolution(base).meet(all), schemas);
+      TableMetadata wanted = change.apply(base);
       try {
         if (wanted != base) {
           operations.commit(base, wanted);
           logChange(base, wanted);
         }
         takeIn(wanted);
-        warnOfUnkept(wanted, schemas);
+
         return;
       } catch (CommitFailedException | CommitStateUnknownException e) {
         if (attempt == MAX_ATTEMPTS || Thread.currentThread().isInterrupted()) {
@@ -79,7 +117,7 @@ public final class TypedTable {
   private void takeIn(TableMetadata table) {
     if (!table.schema().sameSchema(seen.schema())
         || !table.property(Sources.PROPERTY, "").equals(seen.property(Sources.PROPERTY, ""))) {
-      columns = new OwnedColumns(table, declared, columns);
+      columns = new OwnedColumns(table, columns);
     }
     keptSchemas = keptSchemas.update(table);
     seen = table;
@@ -100,6 +138,19 @@ public final class TypedTable {
           name,
           added.stream().limit(MAX_LOGGED_NAMES).collect(joining(", ")));
     }
+    ColumnChanges.of(after).pending().stream()
+        .filter(
+            replacement ->
+                before.metadataFileLocation() != null
+                    && !ColumnChanges.of(before).pending().contains(replacement))
+        .forEach(
+            replacement ->
+                LOG.info(
+                    "Column {} of table {} becomes {}. Queries that name it fail until the old rows"
+                        + " have it",
+                    replacement.name(),
+                    name,
+                    after.schema().findType(replacement.column())));
   }
 
   private void warnOfUnkept(TableMetadata table, List<KeptSchema> schemas) {

@@ -2,6 +2,7 @@ package dev.thaw.codec.value;
 
 
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -40,6 +41,12 @@ public sealed interface Shape {
 
   /** The shape of {@link Logical} values. The two must be of different types. */
   record LogicalOf(Shape meaning, Shape written) implements Shape {}
+
+  /** A type that the config gives a field. */
+  record Declared(Scalar scalar) implements Shape {}
+
+  /** What a field has in some JSON without a schema. Its type depends on the table's, too. */
+  record Sample(List<Object> values, int depth) implements Shape {}
 
   static Scalar decimal(int precision, int scale) {
     return precision >= 1 && precision <= MAX_PRECISION && scale >= 0 && scale <= precision

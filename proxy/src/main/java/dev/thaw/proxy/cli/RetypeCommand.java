@@ -3,9 +3,11 @@ package dev.thaw.proxy.cli;
 import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.ConfigException;
 import dev.thaw.proxy.config.Times;
+import dev.thaw.proxy.log.SafeText;
 import dev.thaw.proxy.server.Archiving;
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.maintain.Retype;
+import dev.thaw.storage.retype.RetypePreview;
 import dev.thaw.storage.schedule.ArchiveSources;
 import java.time.Instant;
 import java.util.Locale;
@@ -22,6 +24,9 @@ import picocli.CommandLine.Parameters;
     name = "retype",
     description = "Compute a table's typed columns again from the stored bytes.")
 final class RetypeCommand implements Callable<Integer> {
+  /** So many rows are checked in seconds. */
+  private static final long PREVIEW_ROWS = 1_000_000;
+
   private final ProgressLine progress = new ProgressLine();
 
   @Mixin ConfigOption configOption = new ConfigOption();
@@ -35,6 +40,11 @@ final class RetypeCommand implements Callable<Integer> {
       description =
           "Only records with this timestamp or a later one, such as 2026-01-31T08:00:00Z.")
   @Nullable String from;
+
+  @Option(
+      names = "--dry-run",
+      description = "Only say which columns would lose values, by all rows.")
+  boolean isDryRun;
 
   @Override
   public Integer call() {
@@ -60,11 +70,13 @@ final class RetypeCommand implements Callable<Integer> {
                         "%s: no entry of topics gives %s both `archive:` and typed columns"
                             .formatted(config.file(), name)));
     try (ArchiveSources sources = Archiving.sources(config)) {
+      Retype retype = sources.archiver(ArchiveSources.Use.EXISTING_TABLES).retype(topic, since);
+      print(retype.preview(isDryRun ? Long.MAX_VALUE : PREVIEW_ROWS));
+      if (isDryRun) {
+        return CommandLine.ExitCode.OK;
+      }
       Retype.Result result =
-          sources
-              .archiver(ArchiveSources.Use.EXISTING_TABLES)
-              .retype(topic, since)
-              .run((done, total) -> progress.show("Retyping " + name, done, total));
+          retype.run((done, total) -> progress.show("Retyping " + name, done, total));
       progress.clear();
       System.out.printf(
           Locale.ROOT,
@@ -75,5 +87,28 @@ final class RetypeCommand implements Callable<Integer> {
           ArchiveCommand.undecoded(result.failed()));
     }
     return CommandLine.ExitCode.OK;
+  }
+
+  private void print(RetypePreview preview) {
+    String extent =
+        preview.checked() == preview.rows()
+            ? ""
+            : String.format(
+                Locale.ROOT,
+                ", by a sample of %,d rows. --dry-run checks all %,d",
+                preview.checked(),
+                preview.rows());
+    if (!preview.emptied().isEmpty()) {
+      System.out.printf(
+          "%s: with this config, retyping would empty these columns%s%n", name, extent);
+      preview
+          .emptied()
+          .forEach(
+              (column, rows) ->
+                  System.out.printf(Locale.ROOT, "  %s, in %,d rows%n", SafeText.of(column), rows));
+      System.out.println("The records stay, so retyping with the earlier config fills them again.");
+    } else if (isDryRun) {
+      System.out.printf("%s: retyping would empty no column%n", name);
+    }
   }
 }

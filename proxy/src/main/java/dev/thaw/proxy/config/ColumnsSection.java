@@ -35,6 +35,14 @@ final class ColumnsSection {
         case VALUE -> checkPath(column.from(), value, where);
         case HEADERS -> {}
       }
+      columns.values().stream()
+          .filter(earlier -> overlaps(earlier, column))
+          .findFirst()
+          .ifPresent(
+              earlier -> {
+                throw where.error(
+                    "and %s both give a type to the same field".formatted(earlier.name()));
+              });
       MappedColumn other = columns.put(column.name().toLowerCase(Locale.ROOT), column);
       if (other != null) {
         throw where.error(
@@ -48,7 +56,9 @@ final class ColumnsSection {
   }
 
   private static MappedColumn column(String name, Value value) {
-    if (!ColumnNames.isFree(name)) {
+    if (name.contains(".") || name.contains("[")) {
+      return inPlace(name, value);
+    } else if (!ColumnNames.isFree(name)) {
       throw value.error(
           "needs another name: up to 128 letters, digits and underscores, with no digit or kafka_"
               + " at the start, and not one of Iceberg's such as _file");
@@ -74,6 +84,42 @@ final class ColumnsSection {
             .map(from -> FieldPath.parse(from.text()).orElseThrow(() -> from.expected(A_PATH)))
             .orElse(sameName),
         type);
+  }
+
+  /**
+   * A name after a list is that field of each element, so brackets for the list may be left out.
+   */
+  private static MappedColumn inPlace(String name, Value value) {
+    FieldPath path =
+        FieldPath.parse(
+                (name.startsWith("[") ? "value" : "value.") + name.replaceAll("\\[\\*?]", ""))
+            .filter(
+                found ->
+                    found.steps().size() > 1
+                        && found.steps().stream().allMatch(String.class::isInstance))
+            .orElseThrow(
+                () ->
+                    value.error(
+                        "must be a column's name, or the path of a nested field such as ship.cost"
+                            + " or items.price, with no index"));
+    Optional<DeclaredType> type =
+        value.isBlock() || value.isNull()
+            ? DeclaredTypeSection.ofBlock(value)
+            : DeclaredTypeSection.ofWord(value);
+    if (type.isEmpty() || (value.isBlock() && value.entries().containsKey("from"))) {
+      throw value.error(
+          "is a nested field, so it takes no path and needs a type: " + DeclaredTypeSection.A_TYPE);
+    }
+    return new MappedColumn(name, path, type);
+  }
+
+  /** A column that has the name of a field also leaves no place for what is nested in that. */
+  private static boolean overlaps(MappedColumn one, MappedColumn other) {
+    List<Object> first = one.isInPlace() ? one.from().steps() : List.of(one.name());
+    List<Object> second = other.isInPlace() ? other.from().steps() : List.of(other.name());
+    int shared = Math.min(first.size(), second.size());
+    return (one.isInPlace() || other.isInPlace())
+        && first.subList(0, shared).equals(second.subList(0, shared));
   }
 
   private static void checkPath(FieldPath path, PayloadSettings payload, Value where) {

@@ -63,7 +63,7 @@ record Value(Source source, String path, Node node, int line) {
                     "unknown key %s. The nearest known key is %s"
                         .formatted(
                             mapping.child(key.replaceFirst("(?s)[:=].*", ":…")),
-                            Mapping.nearest(key, List.of(known))));
+                            NearestWord.of(key, List.of(known))));
               }
             });
     return mapping;

@@ -102,6 +102,9 @@ public final class Doctor {
             open ->
                 new TableCheck(config.catalog(), open, history, report, topic)
                     .run(live, archive.isPresent()));
+        wanted
+            .filter(found -> live.isPresent() && archive.isPresent() && found.columns().isTyped())
+            .ifPresent(found -> new ColumnsCheck(config, admin, report).run(found, catalog));
         remembered.listed(topic);
         live.ifPresent(
             identity -> catalog.ifPresent(open -> remembered.deletedKeys(topic, identity, open)));

@@ -39,6 +39,11 @@ final class Report {
     line("FAIL", format, arguments);
   }
 
+  /** A line that belongs to the finding before it. */
+  void detail(String format, Object... arguments) {
+    line("", "  " + format, arguments);
+  }
+
   /** Runs a check, whose exception is a failure that stops no other. */
   <T> Optional<T> attempt(Supplier<T> check) {
     try {

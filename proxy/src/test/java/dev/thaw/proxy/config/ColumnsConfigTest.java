@@ -100,7 +100,11 @@ class ColumnsConfigTest {
           key: {formt: json} | The nearest known key is format
           columns: [a] | columns must be a block
           columns: {kafka_id: long} | columns.kafka_id needs another name
-          columns: {a.b: long} | columns.a.b needs another name
+          columns: {a-b: long} | columns.a-b needs another name
+          columns: {a.b: value.c} | columns.a.b is a nested field, so it takes no path
+          columns: {a.b: {from: value.c, type: long}} | columns.a.b is a nested field, so it takes no path
+          columns: {'a[0].b': long} | with no index
+          columns: {a: string, a.b: long} | columns.a.b and a both give a type to the same field
           columns: {_pos: long} | columns._pos needs another name
           columns: {id: long, ID: long} | columns.ID differs from id only in case
           columns: {a: bigint} | columns.a must be a path such as

@@ -166,6 +166,7 @@ final class SimulatedArchiver {
             task.before(),
             task.after(end, 0, rows.length() - 1L),
             List.of(),
+            false,
             0,
             Instant.EPOCH);
     next = () -> commit(advance, rows);

@@ -1,10 +1,14 @@
 package dev.thaw.storage.archive;
 
+import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.TypedColumns;
 import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.layout.TopicIdentity;
+import dev.thaw.storage.maintain.ColumnRefill;
+import dev.thaw.storage.maintain.Maintenance;
+import dev.thaw.storage.maintain.MaintenanceSettings;
 import dev.thaw.storage.maintain.Retype;
 import dev.thaw.storage.progress.ProgressFormat;
 import dev.thaw.storage.topic.Answers;
@@ -71,11 +75,32 @@ public record Archiver(
         clock);
   }
 
+  public Maintenance maintenance(
+      ArchivedTopic topic, ArchiveTable table, MaintenanceSettings settings) {
+    return new Maintenance(
+        table, settings, topic.settings().fileSize(), refill(topic, table), clock);
+  }
+
+  /** Nothing for a topic without typed columns. */
+  Optional<ColumnRefill> refill(ArchivedTopic topic, ArchiveTable table) {
+    return Optional.of(topic.columns())
+        .filter(ColumnSettings::isTyped)
+        .map(
+            columns ->
+                new ColumnRefill(
+                    table,
+                    () -> new TypedColumns(table.iceberg(), columns, registry),
+                    topic.settings().fileSize(),
+                    topic.settings().maxStepTime(),
+                    clock));
+  }
+
   public Retype retype(ArchivedTopic topic, Optional<Instant> from) {
     ArchiveTable table = open(topic.name(), topic.table());
     return new Retype(
         table,
-        new TypedColumns(table.iceberg(), topic.columns(), registry),
+        topic.columns(),
+        registry,
         new Partitioning(topic.settings().partitionBy()),
         topic.settings().fileSize(),
         topic.settings().maxStepTime(),

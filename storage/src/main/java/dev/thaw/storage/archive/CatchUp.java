@@ -2,6 +2,7 @@ package dev.thaw.storage.archive;
 
 import static java.util.stream.Collectors.toMap;
 
+import dev.thaw.codec.TypedColumns;
 import dev.thaw.storage.commit.Advance;
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.commit.MissingRows;
@@ -9,6 +10,7 @@ import dev.thaw.storage.index.Range;
 import dev.thaw.storage.progress.Coverage;
 import dev.thaw.storage.progress.Progress;
 import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.topic.TopicSample;
 import dev.thaw.storage.write.RecordRows;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -87,6 +89,16 @@ final class CatchUp {
     }
     long left = plan.tasks().stream().mapToLong(task -> task.offsets().size()).sum();
     total = Math.max(total, left);
+    if (plan.progress().partitions().values().stream()
+        .allMatch(coverage -> coverage.end() == coverage.start())) {
+      rows.learn(
+          () ->
+              TopicSample.read(
+                  reader,
+                  table.topic().name(),
+                  plan.tasks().stream().collect(toMap(Task::partition, Task::offsets)),
+                  TypedColumns.SAMPLE_BYTES));
+    }
     Step step = new Step(table, rows, tombstones, settings, clock);
     List<Advance> advances =
         step.read(

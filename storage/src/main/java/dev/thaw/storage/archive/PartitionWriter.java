@@ -60,6 +60,7 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
   @Override
   public void take(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, OffsetAndMetadata next) {
     OffsetDateTime now = clock.instant().atOffset(ZoneOffset.UTC);
+    rows.lookAhead(records);
     try {
       for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
         if (record.offset() >= task.offsets().to()) {
@@ -78,6 +79,8 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
     } catch (RegistryUnavailableException e) {
       // The records before this one can still be committed.
       interruption = e;
+    } finally {
+      rows.lookAhead(List.of());
     }
   }
 
@@ -109,7 +112,8 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
     return task.before().equals(Optional.of(after))
         ? Optional.empty()
         : Optional.of(
-            new Advance(task.partition(), task.before(), after, written, undecoded, begun));
+            new Advance(
+                task.partition(), task.before(), after, written, rows.isTyped(), undecoded, begun));
   }
 
   @Override

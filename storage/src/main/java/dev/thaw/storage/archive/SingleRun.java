@@ -2,7 +2,6 @@ package dev.thaw.storage.archive;
 
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.failure.Causes;
-import dev.thaw.storage.maintain.Maintenance;
 import dev.thaw.storage.topic.Risks;
 import dev.thaw.storage.topic.TopicReader;
 import java.util.ArrayList;
@@ -82,8 +81,7 @@ public final class SingleRun implements Archiver.Listener {
         .activeMaintenance()
         .ifPresent(
             settings ->
-                new Maintenance(table, settings, topic.settings().fileSize(), archiver.clock())
-                    .finish(table.topic().allPartitions()));
+                archiver.maintenance(topic, table, settings).finish(table.topic().allPartitions()));
   }
 
   public ArchivedTopic topic() {

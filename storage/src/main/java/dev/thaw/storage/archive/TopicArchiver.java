@@ -3,12 +3,15 @@ package dev.thaw.storage.archive;
 import dev.thaw.storage.claims.MissingHistory;
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.commit.NewTable;
+import dev.thaw.storage.maintain.ColumnRefill;
 import dev.thaw.storage.progress.Progress;
 import dev.thaw.storage.topic.Notice;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.storage.trim.TrimPlan;
 import dev.thaw.storage.write.RecordRows;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -21,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Archives and trims some partitions of one topic, a step at a time. For one thread at a time. */
 public final class TopicArchiver {
+  private static final Duration REFILL_PAUSE = Duration.ofMinutes(1);
+
   private final Archiver archiver;
   private final ArchivedTopic topic;
   private final Archiver.Listener listener;
@@ -29,6 +34,8 @@ public final class TopicArchiver {
   private final RecordRows rows;
   private final ArchiveClaims claims;
   private final TombstoneWatch tombstones;
+  private final Optional<ColumnRefill> refill;
+  private Instant nextRefill = Instant.MIN;
   private Optional<MissingHistory> missing = Optional.empty();
   private @Nullable CatchUp catchUp;
   private @Nullable Plan plan;
@@ -51,6 +58,8 @@ public final class TopicArchiver {
             () -> claims.past(source));
     this.table = new ArchiveTable(iceberg, source, archiver.clock());
     this.tombstones = new TombstoneWatch(table, archiver.clock(), problems);
+    this.refill =
+        archiver.refill(topic, table).filter(unused -> !topic.settings().pauses(Work.MAINTENANCE));
     // Before anything is written to it.
     table.refresh();
     this.rows =
@@ -75,6 +84,9 @@ public final class TopicArchiver {
     if (missing.isEmpty()) {
       claims.update(table);
     }
+    if (refilled()) {
+      return true;
+    }
     if (plan.tasks().isEmpty()) {
       catchUp = null;
       if (table.iceberg().currentSnapshot() != null) {
@@ -88,6 +100,21 @@ public final class TopicArchiver {
     }
     catchUp.advance(plan, reader, stopping);
     return true;
+  }
+
+  /**
+   * Returns whether it changed the table, so that the plan is out of date. A failure holds up no
+   * record.
+   */
+  private boolean refilled() {
+    Instant now = archiver.clock().instant();
+    try {
+      return !now.isBefore(nextRefill) && refill.map(ColumnRefill::turnIfCheap).orElse(false);
+    } catch (RuntimeException e) {
+      problems.failed("Filling a new column", e);
+      nextRefill = now.plus(REFILL_PAUSE);
+      return true;
+    }
   }
 
   /** Steps until this run's offsets are reached. */

@@ -10,6 +10,7 @@ import org.apache.iceberg.DataFile;
  * A change to one partition, valid only while the table still has the coverage it started from.
  *
  * @param before empty for a partition that the table does not know yet
+ * @param isTyped whether its rows have typed columns
  * @param undecoded how many of its rows have a kafka_error
  * @param begun when its first file was created
  */
@@ -18,6 +19,7 @@ public record Advance(
     Optional<Coverage> before,
     Coverage after,
     List<DataFile> files,
+    boolean isTyped,
     long undecoded,
     Instant begun) {
   public long records() {

@@ -22,6 +22,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
@@ -125,23 +126,24 @@ public final class ArchiveTable {
    */
   public List<Advance> append(List<Advance> advances) {
     return commit(
-            progress -> CommitPlan.of(progress.partitions(), advances), CommitPlan::change, -1)
+            progress ->
+                CommitPlan.of(
+                    progress.partitions(),
+                    Guards.withoutOutdatedColumns(table, metadata(), advances)),
+            CommitPlan::change)
         .accepted();
   }
 
   /** Commits what {@code plan} makes of the latest state, if anything, and says whether it did. */
   public boolean commit(Function<Progress, Optional<Change>> plan) {
-    return commit(plan, change -> change, -1).isPresent();
+    return commit(plan, change -> change).isPresent();
   }
 
-  /** It takes a snapshot: a REST catalog lets a stalled commit pass a mere change of properties. */
   public void raiseFence(long number) {
     commit(
         progress ->
-            Optional.of(Change.ofMetadata(progress, Table::newAppend))
-                .filter(change -> fence() < number),
-        change -> change,
-        number);
+            Optional.of(Change.ofFence(progress, number, UnaryOperator.identity()))
+                .filter(change -> fence() < number));
   }
 
   /** Commits an edit that makes no snapshot. It may be made twice, so it must be idempotent. */
@@ -165,8 +167,7 @@ public final class ArchiveTable {
   }
 
   /** Returns the plan that landed, or the one that had nothing to commit. */
-  private <P> P commit(
-      Function<Progress, P> planner, Function<P, Optional<Change>> change, long fence) {
+  private <P> P commit(Function<Progress, P> planner, Function<P, Optional<Change>> change) {
     // Any exception leaves the outcome unknown, so each attempt first looks for the earlier ones.
     Map<String, P> attempts = new HashMap<>();
     Staging staging = new Staging(table);
@@ -182,7 +183,7 @@ public final class ArchiveTable {
                     P plan = planner.apply(progress);
                     String id = UUID.randomUUID().toString();
                     attempts.put(id, plan);
-                    change.apply(plan).ifPresent(found -> attempt(staging, found, id, fence));
+                    change.apply(plan).ifPresent(found -> attempt(staging, found, id));
                     return plan;
                   });
         });
@@ -192,17 +193,18 @@ public final class ArchiveTable {
    * Swaps in the snapshot and the checkpoint together. Iceberg's own commit is not used: it cannot
    * do both, and it deletes manifests when it believes that it failed.
    */
-  private void attempt(Staging staging, Change change, String id, long newFence) {
+  private void attempt(Staging staging, Change change, String id) {
     TableMetadata base = metadata();
+    TableMetadata edited = change.edit().apply(base);
     Map<String, String> summary = new HashMap<>(ProgressFormat.write(change.partitions()));
     summary.put(ProgressFormat.COMMIT_ID, id);
-    Snapshot snapshot = staging.snapshot(change, summary, fence());
+    Snapshot snapshot = staging.snapshot(edited, change, summary, fence());
 
     Map<String, String> checkpoint = new HashMap<>(summary);
     checkpoint.put(ProgressFormat.SNAPSHOT_ID, String.valueOf(snapshot.snapshotId()));
     checkpoint.put(ProgressFormat.SEQUENCE_NUMBER, String.valueOf(snapshot.sequenceNumber()));
-    if (newFence > fence()) {
-      checkpoint.put(FENCE, String.valueOf(newFence));
+    if (change.fence() > fence()) {
+      checkpoint.put(FENCE, String.valueOf(change.fence()));
     }
     if (Guards.valuesCanOutliveTombstones(topic, change.partitions())) {
       checkpoint.put(ThawLayout.PREFER_ARCHIVE, "true");
@@ -211,7 +213,7 @@ public final class ArchiveTable {
     Guards.refuseSweptFiles(table, change, fence(), clock.instant());
     swap(
         base,
-        TableMetadata.buildFrom(base)
+        TableMetadata.buildFrom(edited)
             .setBranchSnapshot(snapshot, SnapshotRef.MAIN_BRANCH)
             .setProperties(checkpoint)
             .build());

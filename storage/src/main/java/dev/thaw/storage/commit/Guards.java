@@ -1,5 +1,7 @@
 package dev.thaw.storage.commit;
 
+import dev.thaw.codec.table.ColumnChanges;
+import dev.thaw.codec.table.Replacement;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.FileNames;
 import dev.thaw.storage.layout.UnusableTableException;
@@ -9,11 +11,13 @@ import dev.thaw.storage.progress.ProgressFormat;
 import dev.thaw.storage.topic.SourceTopic;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.NotFoundException;
 
 /** What must hold for a table before anything is built on it or swapped into it. */
@@ -63,6 +67,34 @@ final class Guards {
             .anyMatch(file -> names.numberOf(file.location()).orElse(-1) <= fence)) {
       throw new StaleFilesException(table.name());
     }
+  }
+
+  /**
+   * Leaves out the advances that may lack a column which has since taken over a name. The next plan
+   * reads their offsets again.
+   */
+  static List<Advance> withoutOutdatedColumns(
+      Table table, TableMetadata metadata, List<Advance> advances) {
+    FileNames names = FileNames.of(table);
+    List<Replacement> named =
+        ColumnChanges.of(metadata).replacements().stream()
+            .filter(replacement -> !replacement.pending())
+            .toList();
+    return advances.stream()
+        .filter(
+            advance ->
+                advance.files().stream()
+                    .noneMatch(
+                        file ->
+                            named.stream()
+                                .anyMatch(
+                                    replacement ->
+                                        names.numberOf(file.location()).orElse(-1)
+                                                <= replacement.since()
+                                            || (advance.isTyped()
+                                                && FileNames.filledThrough(file.location())
+                                                    < replacement.column()))))
+        .toList();
   }
 
   /** Whether a replay could meet an archived value, and then a log that has lost its tombstone. */

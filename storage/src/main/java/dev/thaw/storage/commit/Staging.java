@@ -25,17 +25,20 @@ final class Staging implements TableOperations {
   private @Nullable Function<Table, SnapshotUpdate<?>> described;
   private @Nullable SnapshotUpdate<?> update;
   private long firstNumber;
+  private TableMetadata base;
 
   Staging(Table table) {
     this.table = table;
     this.real = ((HasTableOperations) table).operations();
+    this.base = real.current();
   }
 
   /**
    * An update keeps the manifests that it has rewritten. Without that, a large rewrite would be
    * slower than the other archivers at every attempt, and never land.
    */
-  Snapshot snapshot(Change change, Map<String, String> summary, long fence) {
+  Snapshot snapshot(TableMetadata on, Change change, Map<String, String> summary, long fence) {
+    base = on;
     if (update == null || !change.update().equals(described) || firstNumber <= fence) {
       described = change.update();
       firstNumber = FileNames.of(table).sequenceNumber();
@@ -48,12 +51,12 @@ final class Staging implements TableOperations {
 
   @Override
   public TableMetadata current() {
-    return real.current();
+    return base;
   }
 
   @Override
   public TableMetadata refresh() {
-    return real.current();
+    return base;
   }
 
   @Override

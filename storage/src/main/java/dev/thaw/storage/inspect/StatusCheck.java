@@ -2,6 +2,7 @@ package dev.thaw.storage.inspect;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.thaw.codec.table.ColumnChanges;
 import dev.thaw.storage.archive.ArchiveSettings;
 import dev.thaw.storage.archive.ArchivedTopic;
 import dev.thaw.storage.archive.Archiver;
@@ -85,6 +86,7 @@ public final class StatusCheck {
       partitions = partitions(topic, logStarts, plan.progress(), plan.faults());
       notices.addAll(plan.faults());
       notices.addAll(compactedAway(table));
+      notices.addAll(pendingColumns(table, settings));
       ArchivedLog.atRisk(topic, table.iceberg())
           .forEach(log -> log.revivedKeys(reader).ifPresent(notices::add));
       notices.addAll(Risks.of(topic, plan.progress(), archiver.clock().instant()));
@@ -151,6 +153,27 @@ public final class StatusCheck {
       }
     }
     return holds;
+  }
+
+  /** Partition 0 stands for the table. */
+  private static List<Notice> pendingColumns(
+      ArchiveTable table, Optional<ArchiveSettings> settings) {
+    String way =
+        settings.filter(given -> given.activeMaintenance().isEmpty()).isPresent()
+            ? "Maintenance is off or paused, so run `thaw retype`"
+            : "The archiver's maintenance fills them";
+    return ColumnChanges.of(table.metadata()).pending().stream()
+        .map(
+            column ->
+                new Notice(
+                    0,
+                    Notice.Kind.PENDING_COLUMN,
+                    "and all others have no column %s until their old rows have it as %s. %s"
+                        .formatted(
+                            column.name(),
+                            table.iceberg().schema().findType(column.column()),
+                            way)))
+        .toList();
   }
 
   private static List<Notice> compactedAway(ArchiveTable table) {

@@ -1,6 +1,7 @@
 package dev.thaw.storage.layout;
 
 import java.util.OptionalLong;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.HasTableOperations;
@@ -18,6 +19,8 @@ import org.apache.iceberg.TableMetadata;
 public record FileNames(String tableUuid, long sequenceNumber) {
   private static final Pattern NUMBER = Pattern.compile("(\\d{1,18})-.*");
 
+  private static final Pattern FILLED = Pattern.compile("-filled(\\d{1,9})\\.parquet$");
+
   public static FileNames of(Table table) {
     TableMetadata metadata = ((HasTableOperations) table).operations().current();
     return new FileNames(metadata.uuid(), metadata.lastSequenceNumber());
@@ -25,6 +28,17 @@ public record FileNames(String tableUuid, long sequenceNumber) {
 
   public String next(String rest) {
     return prefix() + sequenceNumber + "-" + rest;
+  }
+
+  /** {@code filledThrough} is the id of the newest replacement column that its rows have, or 0. */
+  public String nextDataFile(int filledThrough) {
+    return next(
+        UUID.randomUUID() + (filledThrough == 0 ? "" : "-filled" + filledThrough) + ".parquet");
+  }
+
+  public static int filledThrough(String location) {
+    Matcher filled = FILLED.matcher(name(location));
+    return filled.find() ? Integer.parseInt(filled.group(1)) : 0;
   }
 
   /** Nothing for a file that Thaw did not write for this table. */

@@ -16,6 +16,7 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SortOrder;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -137,6 +138,12 @@ public final class ThawLayout {
         .withPartitionSpec(PartitionSpec.builderFor(SCHEMA).identity(PARTITION).build())
         .withSortOrder(SortOrder.builderFor(SCHEMA).asc(OFFSET).build())
         .withProperties(tableProperties());
+  }
+
+  /** Stands in for a table that does not exist yet. */
+  public static TableMetadata emptyTable() {
+    return TableMetadata.newTableMetadata(
+        SCHEMA, PartitionSpec.unpartitioned(), "none", tableProperties());
   }
 
   /** Settings for new tables. As table properties, they also guide other engines' rewrites. */

@@ -7,6 +7,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.iceberg.TableProperties;
@@ -20,10 +21,16 @@ public final class Maintenance {
   private final MaintenanceSettings settings;
   private final InstantSource clock;
   private final Rewrites rewrites;
+  private final Optional<ColumnRefill> refill;
   private Instant nextSweep = Instant.MIN;
 
   public Maintenance(
-      ArchiveTable table, MaintenanceSettings settings, long fileSize, InstantSource clock) {
+      ArchiveTable table,
+      MaintenanceSettings settings,
+      long fileSize,
+      Optional<ColumnRefill> refill,
+      InstantSource clock) {
+    this.refill = refill;
     this.table = table;
     this.settings = settings;
     this.clock = clock;
@@ -65,8 +72,10 @@ public final class Maintenance {
 
     AtomicBoolean more = new AtomicBoolean();
     List<Runnable> parts = new ArrayList<>();
+    // This comes first, since any commit would hide that a rollback has undone its work.
+    refill.ifPresent(work -> parts.add(() -> more.set(work.turn(share))));
     if (hasSnapshot) {
-      parts.add(() -> more.set(rewrites.next(progress, share)));
+      parts.add(() -> more.set(rewrites.next(table.progress(), share) || more.get()));
     }
     if (keepsMetadata && hasSnapshot && sweepDue) {
       parts.add(() -> Remnants.clear(table));

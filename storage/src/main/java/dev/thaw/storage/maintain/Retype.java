@@ -2,14 +2,14 @@ package dev.thaw.storage.maintain;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.TypedColumns;
 import dev.thaw.codec.TypedRow;
-import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.storage.batch.Row;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.generic.RowConverter;
 import dev.thaw.storage.index.IndexedFile;
-import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.retype.RetypePreview;
+import dev.thaw.storage.retype.StoredRecords;
 import dev.thaw.storage.write.Partitioning;
 import dev.thaw.storage.write.RowFiles;
 import dev.thaw.storage.write.RowFormat;
@@ -17,14 +17,11 @@ import dev.thaw.storage.write.TypedRows;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.time.OffsetDateTime;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
-import java.util.function.Function;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 
@@ -42,6 +39,8 @@ public final class Retype {
   }
 
   private final ArchiveTable table;
+  private final ColumnSettings settings;
+  private final SchemaRegistry registry;
   private final TypedColumns columns;
   private final Partitioning partitioning;
   private final long fileSize;
@@ -52,19 +51,35 @@ public final class Retype {
   /** With {@code from}, only rows whose timestamp is at or after it change. */
   public Retype(
       ArchiveTable table,
-      TypedColumns columns,
+      ColumnSettings settings,
+      SchemaRegistry registry,
       Partitioning partitioning,
       long fileSize,
       Duration maxStepTime,
       Optional<Instant> from,
       InstantSource clock) {
     this.table = table;
-    this.columns = columns;
+    this.settings = settings;
+    this.registry = registry;
+    this.columns = new TypedColumns(table.iceberg(), settings, registry);
     this.partitioning = partitioning;
     this.fileSize = fileSize;
     this.maxStepTime = maxStepTime;
     this.from = from.map(Instant::toEpochMilli).orElse(Long.MIN_VALUE);
     this.clock = clock;
+  }
+
+  /** See {@link RetypePreview#of}. */
+  public RetypePreview preview(long maxRows) {
+    table.refresh();
+    return RetypePreview.of(
+        table.topic().name(),
+        table.iceberg(),
+        filesWithRowsOf(table.index().all(), Set.of()),
+        settings,
+        registry,
+        from,
+        maxRows);
   }
 
   /**
@@ -103,6 +118,11 @@ public final class Retype {
       columns.prepare();
       left = filesWithRowsOf(left, written);
     }
+    ColumnRefill refill = new ColumnRefill(table, () -> columns, fileSize, maxStepTime, clock);
+    boolean more = true;
+    while (more) {
+      more = refill.turnIfCheap();
+    }
     return result;
   }
 
@@ -129,34 +149,25 @@ public final class Retype {
   }
 
   private final class Step implements Rewrite.RowStep {
-    private final Function<Record, Row> records;
+    private final StoredRecords records;
     private final TypedRows typedRows;
-    private final int archivedAt;
+
     private long rows;
     private long failed;
 
     Step(RowFormat format) {
       Table iceberg = table.iceberg();
-      this.records = new RowConverter(format.schema(), ThawLayout.bind(iceberg))::convert;
+      this.records = new StoredRecords(table.topic().name(), iceberg, format.schema());
       this.typedRows = new TypedRows(iceberg, partitioning, format);
-      this.archivedAt = format.position(ThawLayout.fieldId(iceberg, ThawLayout.ARCHIVED_AT));
     }
 
     @Override
     public void pass(RowFormat format, Record row, RowFiles out) {
-      Row record = records.apply(row);
-      if (record.timestamp() < from) {
+      if (records.timestampOf(row) < from) {
         out.write(format, row);
         return;
       }
-      TypedRow typed =
-          columns.decode(
-              new EncodedRecord(
-                  table.topic().name(),
-                  record.key(),
-                  record.value(),
-                  Arrays.asList(record.headers()),
-                  ((OffsetDateTime) row.get(archivedAt)).toInstant()));
+      TypedRow typed = columns.decode(records.of(row));
       typedRows.write(row, typed, out);
       rows++;
       failed += typed.failed() ? 1 : 0;

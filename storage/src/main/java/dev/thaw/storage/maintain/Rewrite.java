@@ -10,6 +10,7 @@ import dev.thaw.storage.commit.StaleFilesException;
 import dev.thaw.storage.generic.FileRows;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
+import dev.thaw.storage.layout.FileNames;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.parquet.ParquetFile;
@@ -38,8 +39,8 @@ import org.slf4j.LoggerFactory;
 
 /** One replacement of data files by others, from the table's state at its creation. */
 final class Rewrite {
-  private static final long MAX_BYTES = 256 << 20;
-  private static final int MAX_FILES = 5000;
+  static final long MAX_BYTES = 256 << 20;
+  static final int MAX_FILES = 5000;
 
   /** Writes a row, as it is or changed, or leaves it out. */
   interface RowStep {
@@ -55,7 +56,7 @@ final class Rewrite {
   private final Layout layout;
   private final FileRows reader;
   private final RowFormat format;
-  private final Map<Integer, RowFormat> formats = new HashMap<>();
+  private final Map<List<Integer>, RowFormat> formats = new HashMap<>();
   private final Map<String, IndexedFile> removed = new LinkedHashMap<>();
   private final List<DataFile> added = new ArrayList<>();
   private final Map<Integer, Long> starts = new HashMap<>();
@@ -114,12 +115,19 @@ final class Rewrite {
 
   private void replace(List<IndexedFile> files, RowStep step, long maxSize) {
     files.forEach(this::verify);
+    // Rows that are copied as they are keep their mark, and one file has one mark.
+    int filled =
+        files.stream()
+            .mapToInt(file -> FileNames.filledThrough(file.file().location()))
+            .min()
+            .orElse(0);
     try (RowFiles out = new RowFiles(table.iceberg(), maxSize, RowFiles.MAX_OPEN)) {
       for (IndexedFile file : files) {
         // Under a newer partitioning, one old file could burst into thousands.
         RowFormat same =
             formats.computeIfAbsent(
-                file.file().specId(), specId -> format.withSpec(table.iceberg(), specId));
+                List.of(file.file().specId(), filled),
+                key -> format.forCopies(table.iceberg(), file.file().specId(), filled));
         reader.read(file, format.schema(), row -> step.pass(same, row, out));
       }
       added.addAll(out.finish());

@@ -52,12 +52,7 @@ final class MaintenanceJob extends Job {
         succeeded(Optional.empty());
         return pause;
       }
-      maintenance =
-          new Maintenance(
-              archiver.openToMaintain(topic),
-              settings,
-              topic.settings().fileSize(),
-              archiver.clock());
+      maintenance = archiver.maintenance(topic, archiver.openToMaintain(topic), settings);
     }
     if (maintenance.turn(owned)) {
       next = now;

@@ -19,7 +19,8 @@ public record Notice(int partition, Kind kind, String message) {
     UNCLAIMED,
     NO_TOPIC_ID,
     COMPACTED_AWAY,
-    SKIPPED;
+    SKIPPED,
+    PENDING_COLUMN;
 
     /** Whether only an operator can end it. */
     public boolean isFault() {

@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
@@ -44,6 +45,24 @@ public final class RecordRows {
     partitioning.applyTo(table);
     raw = new RawRows(table);
     typed = new TypedRows(table, partitioning, raw.format());
+  }
+
+  /** Has the first columns of a table chosen by a sample, which is read only if that helps. */
+  public void learn(Supplier<List<ConsumerRecord<ByteBuffer, ByteBuffer>>> sample) {
+    if (columns != null && columns.infers()) {
+      columns.learn(EncodedRecord.of(sample.get()));
+    }
+  }
+
+  /** Gives the records that are about to be written. */
+  public void lookAhead(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records) {
+    if (columns != null) {
+      columns.lookAhead(() -> EncodedRecord.of(records));
+    }
+  }
+
+  public boolean isTyped() {
+    return columns != null;
   }
 
   public Optional<String> missingPartitionColumn() {

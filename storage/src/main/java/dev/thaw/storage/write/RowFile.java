@@ -6,7 +6,6 @@ import dev.thaw.storage.parquet.SealingOutputFile;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.UUID;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.PartitionKey;
@@ -43,7 +42,7 @@ final class RowFile implements Closeable {
                     + "="
                     + partition
                     + "/"
-                    + FileNames.of(table).next(UUID.randomUUID() + ".parquet"));
+                    + FileNames.of(table).nextDataFile(format.filledThrough()));
     this.output = new SealingOutputFile(table.io().newOutputFile(location));
     try {
       this.writer =

@@ -3,6 +3,7 @@ package dev.thaw.storage.write;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.thaw.storage.layout.FileNames;
 import dev.thaw.storage.layout.ThawLayout;
 import java.util.List;
 import java.util.Set;
@@ -27,13 +28,20 @@ public final class RowFormat {
   private final Record empty;
   private final int partition;
   private final int offset;
+  private final int filledThrough;
 
   /** {@code columns} in their order, and after them any others that the table is partitioned by. */
   public RowFormat(Table table, List<Types.NestedField> columns) {
-    this(table, table.spec(), columns);
+    this(table, columns, 0);
   }
 
-  private RowFormat(Table table, PartitionSpec spec, List<Types.NestedField> columns) {
+  RowFormat(Table table, List<Types.NestedField> columns, int filledThrough) {
+    this(table, table.spec(), columns, filledThrough);
+  }
+
+  private RowFormat(
+      Table table, PartitionSpec spec, List<Types.NestedField> columns, int filledThrough) {
+    this.filledThrough = filledThrough;
     this.spec = spec;
     Set<Integer> sources = spec.fields().stream().map(PartitionField::sourceId).collect(toSet());
     Set<Integer> given = columns.stream().map(Types.NestedField::fieldId).collect(toSet());
@@ -48,12 +56,19 @@ public final class RowFormat {
     this.offset = position(ThawLayout.fieldId(table, ThawLayout.OFFSET));
   }
 
-  /** With an earlier partitioning of the table, unless a column of that has been dropped. */
-  public RowFormat withSpec(Table table, int specId) {
+  /**
+   * For the rows of an existing file: with its partitioning, unless a column of that has been
+   * dropped.
+   */
+  public RowFormat forCopies(Table table, int specId, int filledThrough) {
     PartitionSpec earlier = requireNonNull(table.specs().get(specId));
-    return earlier.fields().stream().allMatch(field -> schema.findField(field.sourceId()) != null)
-        ? new RowFormat(table, earlier, schema.columns())
-        : this;
+    return new RowFormat(
+        table,
+        earlier.fields().stream().allMatch(field -> schema.findField(field.sourceId()) != null)
+            ? earlier
+            : spec,
+        schema.columns(),
+        filledThrough);
   }
 
   public Schema schema() {
@@ -75,6 +90,11 @@ public final class RowFormat {
 
   Record newRow() {
     return empty.copy();
+  }
+
+  /** See {@link FileNames#nextDataFile}. */
+  int filledThrough() {
+    return filledThrough;
   }
 
   PartitionSpec spec() {

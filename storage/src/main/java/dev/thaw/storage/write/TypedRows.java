@@ -29,8 +29,8 @@ public final class TypedRows {
   }
 
   public void write(Record baseRow, TypedRow typed, RowFiles files) {
-    if (typed.schema() != typedSchema) {
-      adopt(typed.schema());
+    if (typed.schema() != typedSchema || typed.filledThrough() != format.filledThrough()) {
+      adopt(typed.schema(), typed.filledThrough());
     }
     for (int i = 0; i < kept.length; i++) {
       row.set(i, baseRow.get(kept[i]));
@@ -41,7 +41,7 @@ public final class TypedRows {
     files.write(format, row);
   }
 
-  private void adopt(Schema typed) {
+  private void adopt(Schema typed, int filledThrough) {
     // The column to partition by may have just appeared.
     partitioning.applyTo(table);
     Types.StructType now = table.schema().asStruct();
@@ -60,7 +60,10 @@ public final class TypedRows {
             .toList();
     kept = others.stream().mapToInt(column -> base.position(column.fieldId())).toArray();
     format =
-        new RowFormat(table, Stream.concat(others.stream(), typed.columns().stream()).toList());
+        new RowFormat(
+            table,
+            Stream.concat(others.stream(), typed.columns().stream()).toList(),
+            filledThrough);
     row = format.newRow();
     typedSchema = typed;
   }

@@ -575,7 +575,8 @@ class ArchiverTest extends ArchiveFixture {
     assertThatThrownBy(() -> archive(TRIM)).hasMessageContainingAll("lost a commit", latest);
     assertThatThrownBy(
             () ->
-                new Maintenance(open(real), MaintenanceSettings.DEFAULTS, 1 << 20, clock)
+                new Maintenance(
+                        open(real), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock)
                     .finish(Set.of(0)))
         .hasMessageContaining("lost a commit");
 
@@ -660,6 +661,7 @@ class ArchiverTest extends ArchiveFixture {
         Optional.of(before),
         before.advancedTo(count, 0, count),
         files.finish(),
+        false,
         0,
         Instant.now());
   }

@@ -168,7 +168,8 @@ class SimulationTest extends ArchiveFixture {
               try {
                 Interleaver.point("turn");
                 if (number == ACTORS - 1) {
-                  new Maintenance(archiver.open(topic.name(), ID), EAGER, 1 << 20, clock)
+                  new Maintenance(
+                          archiver.open(topic.name(), ID), EAGER, 1 << 20, Optional.empty(), clock)
                       .turn(Set.of(0, 1));
                 } else {
                   int notMine = random.nextInt(3);

@@ -20,6 +20,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -75,7 +76,8 @@ class VendedKeysTest extends ArchiveFixture {
     smallCommits(10, () -> {});
     Instant expiry = vendShortKeys();
     Maintenance maintenance =
-        new Maintenance(open(rest), MaintenanceSettings.DEFAULTS, 128 << 20, clock);
+        new Maintenance(
+            open(rest), MaintenanceSettings.DEFAULTS, 128 << 20, Optional.empty(), clock);
     expireKeysAt(expiry);
 
     maintenance.finish(Set.of(0));

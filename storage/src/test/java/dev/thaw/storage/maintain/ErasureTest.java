@@ -73,7 +73,8 @@ class ErasureTest extends ArchiveFixture {
         .anyMatch(file -> file.toString().endsWith(".avro"));
 
     Maintenance maintenance =
-        new Maintenance(open(real), TYPED.maintenance().orElseThrow(), 128 << 20, clock);
+        new Maintenance(
+            open(real), TYPED.maintenance().orElseThrow(), 128 << 20, Optional.empty(), clock);
     while (clockAhead.compareTo(ERASE_WITHIN.dividedBy(8).multipliedBy(7)) < 0) {
       clockAhead = clockAhead.plus(ERASE_WITHIN.dividedBy(8));
       maintenance.finish(Set.of(0));

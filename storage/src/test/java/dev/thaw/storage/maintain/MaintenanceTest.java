@@ -78,7 +78,8 @@ class MaintenanceTest extends ArchiveFixture {
     archive(KEEP.fileSize(fileSize).withoutMaintenance());
     int before = files().size();
     Maintenance maintenance =
-        new Maintenance(open(real), MaintenanceSettings.DEFAULTS, fileSize, clock);
+        new Maintenance(
+            open(real), MaintenanceSettings.DEFAULTS, fileSize, Optional.empty(), clock);
 
     assertThat(Stream.generate(() -> maintenance.turn(Set.of(0))).limit(5)).contains(false);
     assertThat(files()).hasSizeLessThan(before / 2);
@@ -151,7 +152,7 @@ class MaintenanceTest extends ArchiveFixture {
     smallCommits(12, () -> {});
     Files.write(TestTable.path(open(real).index().files(0).get(0).file()), new byte[0]);
     Maintenance maintenance =
-        new Maintenance(open(real), MaintenanceSettings.DEFAULTS, 1 << 20, clock);
+        new Maintenance(open(real), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock);
 
     assertThatThrownBy(() -> maintenance.turn(Set.of(0, 1)))
         .isInstanceOf(DamagedFileException.class);
@@ -172,7 +173,8 @@ class MaintenanceTest extends ArchiveFixture {
           commit.run();
         });
 
-    new Maintenance(open(catalog), MaintenanceSettings.DEFAULTS, 1 << 20, clock).turn(Set.of(0));
+    new Maintenance(open(catalog), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock)
+        .turn(Set.of(0));
 
     assertThat(files()).hasSize(2);
     // The one manifest is from clearing the entries of the removed files afterwards.
@@ -303,6 +305,7 @@ class MaintenanceTest extends ArchiveFixture {
                   open(real),
                   MaintenanceSettings.DEFAULTS,
                   1 << 20,
+                  Optional.empty(),
                   InstantSource.offset(clock, HOUR_AND_MORE))
               .finish(Set.of(0));
           assertThat(stored(".parquet")).hasSize(1);
@@ -327,7 +330,8 @@ class MaintenanceTest extends ArchiveFixture {
 
     assertThatThrownBy(
             () ->
-                new Maintenance(open(real), MaintenanceSettings.DEFAULTS, 1 << 20, clock)
+                new Maintenance(
+                        open(real), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock)
                     .finish(Set.of(0)))
         .hasMessageContaining("rolled back");
 
@@ -386,6 +390,7 @@ class MaintenanceTest extends ArchiveFixture {
                   open(real),
                   retaining(Duration.ofDays(1)).maintenance().orElseThrow(),
                   1 << 20,
+                  Optional.empty(),
                   clock)
               .finish(Set.of(0));
           commit.run();
@@ -408,7 +413,8 @@ class MaintenanceTest extends ArchiveFixture {
     MaintenanceSettings byCountAlone =
         new MaintenanceSettings(
             Optional.empty(), Duration.ofDays(365), MaintenanceSettings.DEFAULTS.keepSnapshots());
-    Maintenance maintenance = new Maintenance(open(real), byCountAlone, 128 << 20, clock);
+    Maintenance maintenance =
+        new Maintenance(open(real), byCountAlone, 128 << 20, Optional.empty(), clock);
     Runnable fiveMinutesPass =
         () -> {
           clockAhead = clockAhead.plusMinutes(5);

@@ -91,7 +91,9 @@ class RetypeTest extends ArchiveFixture {
 
   @Test
   void aTableIsPartitionedByATypedColumnAsSoonAsItHasOne() {
-    send("{'a': 1}", "{'region': 'north/../east'}", "{'region': 'south'}", "{'region': 'south'}");
+    send("{'a': 1}");
+    archive(JSON.partitionBy(new PartitionBy("region", "identity")));
+    send("{'region': 'north/../east'}", "{'region': 'south'}", "{'region': 'south'}");
 
     archive(JSON.partitionBy(new PartitionBy("region", "identity")));
 

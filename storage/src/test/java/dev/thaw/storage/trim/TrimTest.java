@@ -194,6 +194,7 @@ class TrimTest extends ArchiveFixture {
                       Optional.of(coverage()),
                       coverage().advancedTo(5, 0, 3),
                       List.of(),
+                      false,
                       0,
                       Instant.now())));
       topic.append(1);

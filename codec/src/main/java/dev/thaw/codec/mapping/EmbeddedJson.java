@@ -1,0 +1,36 @@
+package dev.thaw.codec.mapping;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.thaw.codec.json.JsonReader;
+import dev.thaw.codec.value.BadRecordException;
+import dev.thaw.codec.value.Invalid;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the JSON that a string holds, as MongoDB's documents come. For one thread. */
+final class EmbeddedJson {
+  /** Many columns read from the same string, one after another. */
+  private String lastText = "";
+
+  private @Nullable Object lastValue;
+
+  /**
+   * Null unless the text is a JSON object or array, and {@link Invalid} if it only starts as one.
+   */
+  @Nullable Object parse(String text) {
+    if (!text.equals(lastText)) {
+      String start = text.stripLeading();
+      try {
+        lastValue =
+            start.startsWith("{") || start.startsWith("[")
+                ? JsonReader.parse(ByteBuffer.wrap(text.getBytes(UTF_8)))
+                : null;
+      } catch (BadRecordException e) {
+        lastValue = new Invalid("its path goes into a string: " + e.reason());
+      }
+      lastText = text;
+    }
+    return lastValue;
+  }
+}

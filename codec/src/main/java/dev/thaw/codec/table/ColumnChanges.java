@@ -1,0 +1,64 @@
+package dev.thaw.codec.table;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.JsonUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The table property that says which typed fields have replaced others. docs/format.md describes
+ * it.
+ *
+ * @param first the lowest id of a field that may be dropped or turned into a map. Lower ones were
+ *     made under rules by which they stay
+ * @param formers by id, the source of each field that has been replaced and is still there
+ */
+public record ColumnChanges(
+    int first, Map<Integer, String> formers, List<Replacement> replacements) {
+  public static final String PROPERTY = "thaw.column-changes";
+
+  private static final Logger LOG = LoggerFactory.getLogger(ColumnChanges.class);
+
+  /** Without the fields that are gone. */
+  public static ColumnChanges of(TableMetadata table) {
+    String json = table.properties().get(PROPERTY);
+    try {
+      if (json != null && json.startsWith("{")) {
+        ColumnChanges stored =
+            JsonUtil.mapper()
+                .readerFor(ColumnChanges.class)
+                .with(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+                .readValue(json);
+        Map<Integer, String> formers = new TreeMap<>(stored.formers);
+        formers.keySet().removeIf(id -> !Sources.isWritable(table.schema(), id));
+        return new ColumnChanges(
+            stored.first,
+            formers,
+            stored.replacements.stream()
+                .filter(replacement -> Sources.isWritable(table.schema(), replacement.column()))
+                .toList());
+      }
+    } catch (JsonProcessingException e) {
+      LOG.warn("The table property {} is damaged, and is ignored", PROPERTY);
+    }
+    return new ColumnChanges(table.lastColumnId() + 1, Map.of(), List.of());
+  }
+
+  public List<Replacement> pending() {
+    return replacements.stream().filter(Replacement::pending).toList();
+  }
+
+  /** The id of the newest replacement, or 0. Rows that are typed now have all up to this one. */
+  public int newestColumn() {
+    return replacements.stream().mapToInt(Replacement::column).max().orElse(0);
+  }
+
+  String toJson() {
+    return Sources.write(this);
+  }
+}

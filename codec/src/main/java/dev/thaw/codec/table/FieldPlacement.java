@@ -1,0 +1,208 @@
+package dev.thaw.codec.table;
+
+import dev.thaw.codec.value.DeclaredValue;
+import dev.thaw.codec.value.Shape;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** Decides which field of one struct holds a source's values, and when that takes a new one. */
+final class FieldPlacement {
+  private final Evolution table;
+  private final StructFields fields;
+  private final boolean isTop;
+
+  FieldPlacement(Evolution table, List<NestedField> fields, boolean isTop) {
+    this.table = table;
+    this.fields = new StructFields(table, fields, isTop);
+    this.isTop = isTop;
+  }
+
+  Types.StructType struct() {
+    return fields.struct();
+  }
+
+  void place(String source, Shape shape) {
+    if (isTop) {
+      table.fieldsInColumn = Column.idsIn(Types.StructType.of(fields.filledBy(source))).size();
+    }
+    if (shape instanceof Shape.Sample sample) {
+      Optional<DeclaredValue> declared =
+          sample.values().stream()
+              .filter(DeclaredValue.class::isInstance)
+              .map(DeclaredValue.class::cast)
+              .findFirst();
+      declared.ifPresentOrElse(
+          value -> placeDeclared(source, new Shape.Declared(value.type())),
+          () ->
+              ShapeInference.byKind(sample.values())
+                  .forEach(values -> placeInferred(source, values, sample.depth())));
+    } else if (shape instanceof Shape.Declared declared) {
+      placeDeclared(source, declared);
+    } else {
+      placeWritten(source, shape);
+    }
+  }
+
+  /** Gives each source whose numbers are spread over fields one for them all. */
+  void joinNumbers() {
+    for (String source : fields.sources()) {
+      List<NestedField> all = fields.filledBy(source);
+      for (NestedField first : all) {
+        List<NestedField> numbers =
+            all.stream()
+                .filter(
+                    field ->
+                        hasNumbers(field)
+                            && !Widening.join(field.type(), Widening.shapeOf(first.type()))
+                                .equals(Shape.NOTHING))
+                .toList();
+        // A string column used to take the fractions that the first one could not.
+        boolean mayLack =
+            table.isPermanent(first)
+                && !isFractional(first)
+                && all.stream()
+                    .anyMatch(
+                        field ->
+                            field.fieldId() > first.fieldId()
+                                && table.isPermanent(field)
+                                && Widening.leaf(field.type()).equals(Types.StringType.get()));
+        if (!numbers.isEmpty() && numbers.get(0).equals(first) && (numbers.size() > 1 || mayLack)) {
+          Shape joined = Widening.shapeOf(first.type());
+          for (NestedField field : numbers) {
+            joined = Widening.join(field.type(), joined);
+          }
+          fields.replace(numbers, source, joined, false);
+        }
+      }
+    }
+  }
+
+  private void placeDeclared(String source, Shape.Declared shape) {
+    if (isTop && table.mayRedeclare && fields.filledBy(source).isEmpty()) {
+      fields.takeOver(source);
+    }
+    List<NestedField> all = fields.filledBy(source);
+    if (all.isEmpty()) {
+      fields.add(source, shape, type -> Widening.suits(type, shape));
+      return;
+    }
+    String name = ColumnNames.firstChoice(source, false);
+    NestedField holder =
+        all.stream()
+            .filter(field -> fields.nameOf(field).equalsIgnoreCase(name))
+            .findFirst()
+            .orElse(all.get(0));
+    NestedField newest = all.get(all.size() - 1);
+    boolean keepsName = fields.isPartitionName(holder.name());
+    if (Widening.suits(newest.type(), shape) && (newest.equals(holder) || keepsName)) {
+      fields.grow(newest, shape);
+      all.subList(0, all.size() - 1).forEach(field -> fields.retire(field, source));
+    } else if (table.mayRedeclare && keepsName) {
+      all.forEach(field -> fields.retire(field, source));
+      fields.add(source, shape, type -> false);
+    } else if (table.mayRedeclare) {
+      fields.replace(
+          Stream.concat(Stream.of(holder), all.stream()).distinct().toList(), source, shape, false);
+    }
+  }
+
+  /** A field whose type has a meaning stays as it is written where the table has it so. */
+  private void placeWritten(String source, Shape logical) {
+    Shape shape = form(logical, Shape.LogicalOf::meaning);
+    Shape written = form(logical, Shape.LogicalOf::written);
+    if (shape.equals(Shape.NOTHING)) {
+      return;
+    }
+    List<NestedField> all = fields.filledBy(source);
+    for (NestedField field : all) {
+      for (Shape form : List.of(shape, written)) {
+        if (!form.equals(Shape.NOTHING) && Widening.suits(field.type(), form)) {
+          fields.grow(field, form);
+          return;
+        }
+      }
+    }
+    for (NestedField field : all) {
+      Shape joined = Widening.join(field.type(), shape);
+      if (hasNumbers(field) && !joined.equals(Shape.NOTHING) && shape.equals(written)) {
+        widen(field, source, joined, false);
+        return;
+      }
+    }
+    if (FieldLimits.hasRoom(table.sources.size())
+        && source.length() <= FieldLimits.MAX_NAME_LENGTH) {
+      fields.add(source, shape, type -> Widening.suits(type, shape));
+    }
+  }
+
+  /** All the values are of one kind. */
+  private void placeInferred(String source, List<Object> values, int depth) {
+    ShapeInference inference = new ShapeInference(table.sources);
+    List<NestedField> all = fields.filledBy(source);
+    List<NestedField> alike =
+        all.stream()
+            .filter(field -> ValueKind.ofColumn(field.type()) == ValueKind.ofValue(values.get(0)))
+            .toList();
+    for (NestedField field : alike) {
+      Shape shape = inference.of(values, field.type(), depth);
+      boolean turnsIntoMap = Widening.turnsIntoMap(field.type(), shape);
+      if (turnsIntoMap && table.isPermanent(field)) {
+        fields.retire(field, source);
+        fields.add(source, shape, type -> false);
+        return;
+      } else if (turnsIntoMap
+          || Widening.suits(field.type(), shape)
+          || Widening.leaf(field.type()).isPrimitiveType()) {
+        widen(field, source, shape, true);
+        return;
+      }
+    }
+    // A string column takes the text of any value that has no column of its own kind.
+    boolean hasText = all.stream().anyMatch(field -> field.type().equals(Types.StringType.get()));
+    if (!hasText && hasRoomToInfer() && source.length() <= FieldLimits.MAX_NAME_LENGTH) {
+      Shape shape = inference.of(values, null, depth);
+      fields.add(
+          source,
+          shape,
+          type -> type.equals(Types.StringType.get()) || Widening.suits(type, shape));
+    }
+  }
+
+  private void widen(NestedField field, String source, Shape shape, boolean dropsOld) {
+    if (Widening.suits(field.type(), shape)) {
+      fields.grow(field, shape);
+    } else {
+      // The fields of a struct that turns into a map leave their room to it.
+      table.fieldsInColumn -= Column.idsIn(field.type()).size();
+      fields.replace(List.of(field), source, shape, dropsOld);
+    }
+  }
+
+  private boolean hasRoomToInfer() {
+    return isTop
+        ? FieldLimits.hasRoomToInferColumn(table.sources.size(), fields.sources().size())
+        : FieldLimits.hasRoomToInferInside(table.sources.size(), table.fieldsInColumn);
+  }
+
+  private static boolean hasNumbers(NestedField field) {
+    return ValueKind.ofColumn(Widening.leaf(field.type())) == ValueKind.NUMBER;
+  }
+
+  private static boolean isFractional(NestedField field) {
+    return Widening.leaf(field.type()).equals(Types.DoubleType.get());
+  }
+
+  /** It looks through lists and maps, but leaves the fields of a struct to their own placement. */
+  private static Shape form(Shape shape, Function<Shape.LogicalOf, Shape> choice) {
+    if (shape instanceof Shape.ListOf list) {
+      return Shape.listOf(form(list.element(), choice));
+    } else if (shape instanceof Shape.MapOf map) {
+      return Shape.mapOf(map.key(), form(map.value(), choice));
+    }
+    return shape instanceof Shape.LogicalOf logical ? form(choice.apply(logical), choice) : shape;
+  }
+}

@@ -1,0 +1,62 @@
+package dev.thaw.codec.table;
+
+import dev.thaw.codec.value.DeclaredValue;
+import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.Numeral;
+import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.TimeText;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.iceberg.types.Type;
+import org.jspecify.annotations.Nullable;
+
+/** The kinds of JSON values. A field has one column for each kind that it has shown. */
+enum ValueKind {
+  NUMBER,
+  TIME,
+  TEXT,
+  BOOLEAN,
+  OBJECT,
+  LIST,
+  OTHER;
+
+  static ValueKind ofValue(Object value) {
+    if (value instanceof DeclaredValue declared) {
+      return ofColumn(declared.type().type());
+    } else if (value instanceof String text) {
+      return TimeText.parse(text) == null ? TEXT : TIME;
+    } else if (value instanceof Number || value instanceof Numeral) {
+      return NUMBER;
+    } else if (value instanceof Boolean) {
+      return BOOLEAN;
+    } else if (value instanceof Struct) {
+      return OBJECT;
+    }
+    return value instanceof List ? LIST : OTHER;
+  }
+
+  static ValueKind ofColumn(Type type) {
+    return switch (type.typeId()) {
+      case INTEGER, LONG, FLOAT, DOUBLE, DECIMAL -> NUMBER;
+      case DATE, TIMESTAMP -> TIME;
+      case STRING -> TEXT;
+      case BOOLEAN -> BOOLEAN;
+      case STRUCT, MAP -> OBJECT;
+      case LIST -> LIST;
+      default -> OTHER;
+    };
+  }
+
+  /** Whether it holds nothing but nulls, and so has no type that a column could have. */
+  static boolean isBlank(@Nullable Object value) {
+    if (value instanceof Struct struct) {
+      return IntStream.range(0, struct.size()).allMatch(i -> isBlank(struct.value(i)));
+    } else if (value instanceof List<?> list) {
+      return list.stream().allMatch(ValueKind::isBlank);
+    } else if (value instanceof Logical logical) {
+      return isBlank(logical.meaning());
+    }
+    return value == null || (value instanceof Map<?, ?> map && map.isEmpty());
+  }
+}

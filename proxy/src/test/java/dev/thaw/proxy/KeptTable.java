@@ -1,0 +1,91 @@
+package dev.thaw.proxy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.server.Archiving;
+import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.layout.TopicIdentity;
+import dev.thaw.testkit.FreePorts;
+import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.TestTopic;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** A table in a folder that can be moved, with the config that archives a topic into it. */
+record KeptTable(Path folder, TestTopic topic, int httpPort) {
+  KeptTable(Path folder, TestTopic topic) {
+    this(folder, topic, FreePorts.take(4));
+  }
+
+  /** Its cluster is long gone, so the copy is told that it belongs to this topic. */
+  KeptTable copiedFrom(Path kept) throws IOException {
+    try (Stream<Path> files = Files.walk(kept)) {
+      for (Path file : files.skip(1).toList()) {
+        Files.copy(file, folder.resolve(kept.relativize(file)));
+      }
+    }
+    String cluster = KafkaCluster.get(topic.cluster().admin().describeCluster().clusterId());
+    with(
+        table -> {
+          assertThat(TopicIdentity.of(table).topic()).isEqualTo("orders");
+          table
+              .updateProperties()
+              .set("thaw.cluster-id", cluster)
+              .set("thaw.topic", topic.name())
+              .set("thaw.topic-id", topic.id().toString())
+              .commit();
+        });
+    return this;
+  }
+
+  void with(Consumer<Table> work) throws IOException {
+    Catalog catalog = Catalogs.open(config("").catalog());
+    try {
+      work.accept(catalog.loadTable(TableIdentifier.of("coldset", "orders")));
+    } finally {
+      Catalogs.close(catalog);
+    }
+  }
+
+  /** {@code keys} are further ones of {@code archive:}. */
+  void archive(String keys) throws IOException {
+    List<String> faults = new ArrayList<>();
+    Config config = config(keys);
+    Archiving.once(
+        config, new Archiver.Listener() {}, (name, report) -> faults.addAll(report.faults()));
+    Files.delete(config.file());
+    assertThat(faults).isEmpty();
+  }
+
+  Config config(String keys) throws IOException {
+    return Config.load(
+        Files.writeString(
+            folder.resolve("thaw.yaml"),
+"""
+kafka: {bootstrap: "%s"}
+http: {listen: "127.0.0.1:%d"}
+proxy: {listen: "127.0.0.1:%d"}
+catalog: {type: jdbc, uri: "jdbc:sqlite:catalog.db", warehouse: "kept://warehouse", io-impl: %s, kept.folder: "%s"}
+sql: false
+topics: [{name: %s, table: orders, value: json, archive: {trim-kafka: {keep-records: 0}, %s}}]
+"""
+                .formatted(
+                    topic.cluster().bootstrap(),
+                    httpPort,
+                    httpPort + 1,
+                    KeptFileIO.class.getName(),
+                    folder.toAbsolutePath(),
+                    topic.name(),
+                    keys)));
+  }
+}

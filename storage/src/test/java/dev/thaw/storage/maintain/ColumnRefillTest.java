@@ -1,0 +1,329 @@
+package dev.thaw.storage.maintain;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.groupingBy;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.codec.format.Format;
+import dev.thaw.codec.table.ColumnChanges;
+import dev.thaw.codec.table.Replacement;
+import dev.thaw.storage.ArchiveFixture;
+import dev.thaw.storage.InterceptingCatalog;
+import dev.thaw.storage.Settings;
+import dev.thaw.storage.TestTable;
+import dev.thaw.storage.archive.ArchiveSettings;
+import dev.thaw.storage.archive.ArchivedTopic;
+import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.archive.Problems;
+import dev.thaw.storage.archive.TopicArchiver;
+import dev.thaw.storage.archive.Work;
+import dev.thaw.storage.inspect.StatusCheck;
+import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.topic.TopicReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.time.OffsetDateTime;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Types;
+import org.apache.kafka.common.utils.Utils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A column that replaces another has its name only at snapshots in which it has every value. */
+class ColumnRefillTest extends ArchiveFixture {
+  private static final Settings JSON = KEEP.columns(ColumnSettings.ofValue(Format.JSON));
+  private static final ObjectMapper MAPPER =
+      new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
+
+  /** Where the records have each field, and the table its column. */
+  private static final List<String> PATHS =
+      List.of("price", "id", "mixed", "ship/cost", "items/price", "stock", "seen");
+
+  /** Sums, counts and time ranges follow from each row having exactly its record's values. */
+  @ParameterizedTest
+  @ValueSource(longs = {1, 2})
+  void theSameRecordsGiveTheSameAnswersInAnyOrder(long seed) {
+    topic = kafka.newTopic("orders", 3);
+    catalog =
+        new InterceptingCatalog(
+            real,
+            commit -> {
+              commit.run();
+              assertNoColumnLacksValues();
+            });
+    Random random = new Random(seed);
+    List<String> records =
+        new ArrayList<>(IntStream.range(0, 60).mapToObj(ColumnRefillTest::record).toList());
+    Collections.shuffle(records, random);
+
+    // The first commits are small, so that they fix types which later records outgrow.
+    for (int from = 0, size = 1;
+        from < records.size();
+        from += size, size += 1 + random.nextInt(4 * size)) {
+      records.subList(from, Math.min(records.size(), from + size)).stream()
+          .collect(groupingBy(record -> random.nextInt(3)))
+          .forEach((partition, some) -> send(partition, some.toArray(String[]::new)));
+      assertThat(archive(JSON).faults()).isEmpty();
+    }
+
+    assertThat(table().schema().columns())
+        .extracting(column -> column.name() + " " + column.type().typeId())
+        .filteredOn(column -> !column.startsWith("kafka_"))
+        .containsExactlyInAnyOrder(
+            "price DOUBLE",
+            "id LONG",
+            "mixed DECIMAL",
+            "ship STRUCT",
+            "items LIST",
+            "stock MAP",
+            "seen TIMESTAMP");
+    assertThat(ColumnChanges.of(open(real).metadata()).replacements())
+        .as("seed %d", seed)
+        .isNotEmpty()
+        .noneMatch(Replacement::pending);
+    assertThat(rows()).hasSize(60).allMatch(row -> row.getField(ThawLayout.ERROR) == null);
+    assertThat(rows().stream().mapToDouble(row -> (Double) row.getField("price")).sum())
+        .isEqualTo(1772.5);
+  }
+
+  @Test
+  void anArchiverThatStillHasTheOldColumnCommitsNothingAfterTheNameHasMoved() {
+    topic = kafka.newTopic("orders", 2);
+    send(0, "{'price':10}");
+    archive(JSON);
+    send(1, "{'price':11}");
+    TopicArchiver slow = steps(catalog, JSON);
+    catalog.aroundNextCommit(
+        commit -> {
+          send(0, "{'price':10.5}");
+          catchUp(steps(real, JSON), 0);
+          commit.run();
+        });
+
+    catchUp(slow, 1);
+
+    assertThat(rows())
+        .extracting(row -> row.getField("price"))
+        .containsExactlyInAnyOrder(10.0, 10.5, 11.0);
+  }
+
+  @Test
+  void maintenanceFillsItsOwnPartitionsAndTheLastGivesTheName() {
+    topic = kafka.newTopic("orders", 2);
+    send(0, "{'other':1}");
+    archive(JSON);
+    String early = firstFile().location();
+    send(0, "{'price':10}");
+    send(1, "{'price':11}");
+    archive(JSON);
+    send(1, "{'price':10.5}");
+    catchUp(paused(), 1);
+
+    maintain(Set.of(0));
+    assertThat(table().schema().findField("price")).isNull();
+    try (TopicReader reader = archiver(real).newReader()) {
+      assertThat(
+              new StatusCheck(archiver(real), reader)
+                  .of(topic.name(), ID, Optional.of(JSON.of(topic)))
+                  .partitions()
+                  .get(0)
+                  .notices())
+          .anyMatch(
+              notice ->
+                  notice
+                      .message()
+                      .contains("no column price until their old rows have it as double"));
+    }
+    maintain(Set.of(1));
+
+    assertThat(rows())
+        .extracting(row -> row.getField("price"))
+        .containsExactlyInAnyOrder(null, 10.0, 10.5, 11.0);
+    assertThat(files()).extracting(file -> file.file().location()).contains(early);
+    assertThat(table().schemas().get(table().currentSnapshot().schemaId()).findField("price"))
+        .isNotNull();
+  }
+
+  @Test
+  void compactionDoesNotPassUnfilledRowsOffAsFilled() {
+    send(0, "{'n':-1}");
+    archive(JSON);
+    TopicArchiver paused = paused();
+    for (int i = 0; i < 9; i++) {
+      send(0, "{'n':0.5}");
+      catchUp(paused, 0);
+    }
+    new Maintenance(open(real), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock)
+        .finish(Set.of(0));
+    assertThat(files()).hasSize(1);
+
+    maintain(Set.of(0));
+
+    assertThat(rows()).extracting(row -> row.getField("n")).startsWith(-1.0, 0.5);
+  }
+
+  @Test
+  void aRowKeepsItsOtherColumnsAndWithoutItsBytesItsNumber() throws IOException {
+    send(0, "{'price':10,'name':'Ada'}", "{'price':11,'name':'Bo'}", "{'price':12}");
+    archive(JSON);
+    TestTable.rewrite(
+        table(),
+        FileFormat.PARQUET,
+        row -> {
+          row.setField(row.getField("price").equals(10L) ? "name" : ThawLayout.VALUE, null);
+          return true;
+        },
+        true);
+    TestTable.deleteOffsets(table(), List.of(2L));
+    send(0, "{'price':10.5}");
+
+    archive(JSON.withoutMaintenance());
+
+    assertThat(rows())
+        .extracting(row -> row.getField("price"), row -> row.getField("name"))
+        .containsExactly(tuple(10.0, null), tuple(11.0, "Bo"), tuple(10.5, null));
+  }
+
+  @Test
+  void aRollbackToUnfilledFilesIsFilledAgain() {
+    send(0, "{'price':10}");
+    archive(JSON);
+    long before = table().currentSnapshot().snapshotId();
+    send(0, "{'price':10.5}");
+    archive(JSON);
+    table().manageSnapshots().rollbackTo(before).commit();
+
+    archive(JSON);
+
+    assertThat(rows()).extracting(row -> row.getField("price")).containsExactly(10.0, 10.5);
+  }
+
+  private static String record(int i) {
+    String number = i % 12 == 11 ? i + ".5" : String.valueOf(i);
+    return "{'price':%1$s,'id':%2$d,'mixed':%3$s,'ship':{'cost':%4$s},'items':[{'price':%5$d},{'price':%1$s}],'stock':{'sku%5$d':%4$s},'seen':'%6$s'}"
+        .formatted(
+            number,
+            Long.MAX_VALUE - i,
+            i % 20 == 7 ? (1L << 53) + i : number,
+            i % 15 == 3 ? "0.25" : "1",
+            i,
+            "2026-12-%02d".formatted(1 + i % 28) + (i % 5 == 0 ? "T10:30:00+01:00" : ""));
+  }
+
+  private void assertNoColumnLacksValues() {
+    Schema schema = table().schema();
+    for (Record row : rows()) {
+      for (String path : PATHS) {
+        List<String> steps = List.of(path.split("/", -1));
+        // While `stock` is a struct, its fields are columns like any others.
+        Types.NestedField column = schema.findField(path.replace('/', '.'));
+        if (column != null && !column.type().isStructType()) {
+          assertThat(inRow(row, steps).toList())
+              .as(path)
+              .containsExactlyElementsOf(
+                  inRecord(parse((ByteBuffer) row.getField(ThawLayout.VALUE)), steps).toList());
+        }
+      }
+    }
+  }
+
+  private static Stream<Object> inRow(Object value, List<String> steps) {
+    if (value instanceof Collection<?> list) {
+      return list.stream().flatMap(element -> inRow(element, steps));
+    } else if (value instanceof Map<?, ?> map) {
+      return inRow(map.values(), steps);
+    } else if (value instanceof Record struct) {
+      return inRow(struct.getField(steps.get(0)), steps.subList(1, steps.size()));
+    }
+    return Stream.ofNullable(value).map(found -> comparable(found.toString()));
+  }
+
+  private static Stream<Object> inRecord(JsonNode value, List<String> steps) {
+    if (value.isArray() || (value.isObject() && steps.isEmpty())) {
+      return value.valueStream().flatMap(inner -> inRecord(inner, steps));
+    }
+    return steps.isEmpty()
+        ? Stream.of(comparable(value.asText()))
+        : inRecord(value.get(steps.get(0)), steps.subList(1, steps.size()));
+  }
+
+  private static Object comparable(String text) {
+    return text.startsWith("2026-")
+        ? OffsetDateTime.parse(text.contains("T") ? text : text + "T00:00Z").toInstant()
+        : new BigDecimal(text).stripTrailingZeros();
+  }
+
+  private static JsonNode parse(ByteBuffer value) {
+    try {
+      return MAPPER.readTree(Utils.toArray(value));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** It leaves the old rows alone, as where there are too many to fill at once. */
+  private TopicArchiver paused() {
+    ArchivedTopic usual = JSON.of(topic);
+    ArchiveSettings settings = usual.settings();
+    return new TopicArchiver(
+        archiver(real),
+        new ArchivedTopic(
+            usual.name(),
+            ID,
+            Optional.empty(),
+            new ArchiveSettings(
+                settings.every(),
+                settings.from(),
+                settings.fileSize(),
+                settings.partitionBy(),
+                settings.trim(),
+                settings.maintenance(),
+                Set.of(Work.MAINTENANCE)),
+            usual.columns(),
+            true),
+        new Archiver.Listener() {},
+        new Problems(topic.name()));
+  }
+
+  private void maintain(Set<Integer> partitions) {
+    archiver(real)
+        .maintenance(JSON.of(topic), open(real), MaintenanceSettings.DEFAULTS)
+        .finish(partitions);
+  }
+
+  private void catchUp(TopicArchiver steps, int partition) {
+    try (TopicReader reader = archiver(real).newReader()) {
+      boolean more = true;
+      while (more) {
+        more = steps.step(reader, owned -> owned == partition, () -> false);
+      }
+    }
+  }
+
+  private void send(int partition, String... values) {
+    topic.send(
+        Stream.of(values)
+            .map(value -> topic.record(partition, 1000, value.replace('\'', '"').getBytes(UTF_8)))
+            .toList());
+  }
+}
