@@ -42,7 +42,8 @@ public final class Scratch implements AutoCloseable {
   private static final Pattern REFUSED_FILE =
       Pattern.compile(Pattern.quote("/" + FOLDER + "/" + REFUSED + "/") + "(?:for-(\\d{1,12})/)?");
 
-  private static final Pattern NAME = Pattern.compile("until-(\\d{1,12})-[0-9a-f-]{36}\\.[a-z.]+");
+  private static final Pattern NAME =
+      Pattern.compile("(?:\\d{1,10}-)?until-(\\d{1,12})-[0-9a-f-]{36}\\.[a-z.]+");
 
   private final Optional<String> parent;
   private final Optional<String> root;
@@ -86,12 +87,12 @@ public final class Scratch implements AutoCloseable {
   /** The location of a new file, with the extension that {@code name} has. */
   public String next(String folder, String name) {
     String last = FileNames.name(name);
-    return "%s/until-%d-%s%s"
-        .formatted(
-            location(folder),
-            expiryOfNew().getEpochSecond(),
-            UUID.randomUUID(),
-            last.substring(last.indexOf('.')));
+    return location(folder) + "/" + newName(last.substring(last.indexOf('.')));
+  }
+
+  /** ClickHouse takes the start of a metadata file's name for its version, which must be an int. */
+  public String nextMetadata(String folder, long version) {
+    return location(folder) + "/" + version % Integer.MAX_VALUE + "-" + newName(".metadata.json");
   }
 
   public Duration lifetime() {
@@ -174,6 +175,10 @@ public final class Scratch implements AutoCloseable {
     if (io != null) {
       io.close();
     }
+  }
+
+  private String newName(String extension) {
+    return "until-" + expiryOfNew().getEpochSecond() + "-" + UUID.randomUUID() + extension;
   }
 
   private List<FileInfo> list() {

@@ -19,8 +19,9 @@ import org.apache.iceberg.data.Record;
  * What one data file holds of a topic. Rows that delete files remove count too.
  *
  * @param unplaced the rows that have no partition or no offset, and are not served
+ * @param rising whether each partition's offsets are known to rise from row to row
  */
-public record Survey(Map<Integer, Share> partitions, long unplaced) {
+public record Survey(Map<Integer, Share> partitions, long unplaced, boolean rising) {
   /** See {@link FilePart}. */
   public record Share(Bounds offsets, long maxTimestamp, Optional<Range> sortedRows) {
     public FilePart of(IndexedFile file) {
@@ -42,7 +43,7 @@ public record Survey(Map<Integer, Share> partitions, long unplaced) {
             file.timestamps().max(),
             Optional.of(new Range(0, file.file().recordCount())));
     return telling
-        ? Optional.of(new Survey(Map.of((int) file.partitions().min(), share), 0))
+        ? Optional.of(new Survey(Map.of((int) file.partitions().min(), share), 0, false))
         : Optional.empty();
   }
 
@@ -55,7 +56,10 @@ public record Survey(Map<Integer, Share> partitions, long unplaced) {
     }
     Map<Integer, Share> shares = new HashMap<>();
     tally.partitions.forEach((partition, seen) -> shares.put(partition, seen.share()));
-    return new Survey(Map.copyOf(shares), tally.unplaced);
+    return new Survey(
+        Map.copyOf(shares),
+        tally.unplaced,
+        tally.partitions.values().stream().allMatch(seen -> seen.rising));
   }
 
   private static final class Tally {
@@ -87,7 +91,8 @@ public record Survey(Map<Integer, Share> partitions, long unplaced) {
     long min = Long.MAX_VALUE;
     long max = -1;
     long maxTimestamp = Long.MIN_VALUE;
-    boolean sorted = true;
+    boolean adjacent = true;
+    boolean rising = true;
 
     Seen(long firstRow) {
       this.firstRow = firstRow;
@@ -95,7 +100,8 @@ public record Survey(Map<Integer, Share> partitions, long unplaced) {
     }
 
     void add(long row, long offset, long timestamp) {
-      sorted &= row == nextRow && offset > max;
+      adjacent &= row == nextRow;
+      rising &= offset > max;
       nextRow = row + 1;
       min = Math.min(min, offset);
       max = Math.max(max, offset);
@@ -106,7 +112,7 @@ public record Survey(Map<Integer, Share> partitions, long unplaced) {
       return new Share(
           new Bounds(min, max),
           maxTimestamp,
-          sorted ? Optional.of(new Range(firstRow, nextRow)) : Optional.empty());
+          adjacent && rising ? Optional.of(new Range(firstRow, nextRow)) : Optional.empty());
     }
   }
 }

@@ -11,24 +11,14 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
 /** Surveys one table's files, each once for as long as it is in the table. For one thread. */
 public final class Surveyor {
-  /** Enough to hide storage's latency, and to leave the readers' threads to consumers. */
-  private static final int LANES = 4;
-
   private final Executor readers;
   private final Map<String, Survey> read = new ConcurrentHashMap<>();
   private @Nullable Layout readWith;
@@ -45,25 +35,18 @@ public final class Surveyor {
       readWith = places;
     }
     read.keySet().retainAll(files.stream().map(file -> file.file().location()).collect(toSet()));
-    Queue<IndexedFile> unknown =
+    FileRows rows = new FileRows(table);
+    Lanes.forEach(
         files.stream()
             .filter(
                 file ->
                     !read.containsKey(file.file().location())
                         && Survey.ofStatistics(file).isEmpty())
-            .collect(Collectors.toCollection(ConcurrentLinkedQueue::new));
-    FileRows rows = new FileRows(table);
-    Runnable lane =
-        () -> {
-          for (IndexedFile file = unknown.poll(); file != null; file = unknown.poll()) {
+            .toList(),
+        readers,
+        file ->
             read.put(
-                file.file().location(), Survey.read(rows, file, places.project(schema), places));
-          }
-        };
-    await(
-        IntStream.range(0, Math.min(LANES, unknown.size()))
-            .mapToObj(i -> CompletableFuture.runAsync(lane, readers))
-            .toList());
+                file.file().location(), Survey.read(rows, file, places.project(schema), places)));
 
     Map<Integer, List<FilePart>> parts = new HashMap<>();
     long unplaced = 0;
@@ -81,14 +64,9 @@ public final class Surveyor {
     return new Surveyed(parts, unplaced, read.size());
   }
 
-  private static void await(List<CompletableFuture<Void>> lanes) {
-    try {
-      CompletableFuture.allOf(lanes.toArray(CompletableFuture<?>[]::new)).get();
-    } catch (ExecutionException e) {
-      throw new CompletionException(e.getCause());
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new IllegalStateException("stopped while reading the table's offsets", e);
-    }
+  /** Whether the last survey had to read this file, and saw each partition's offsets only rise. */
+  public boolean sawRising(String location) {
+    Survey survey = read.get(location);
+    return survey != null && survey.rising();
   }
 }

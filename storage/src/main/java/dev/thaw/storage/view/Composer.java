@@ -40,10 +40,10 @@ final class Composer {
   private final Listed listed;
   private final Backends backends;
   private final Optional<BoundLayout> foreignLayout;
-  private final Optional<ForeignFiles> foreign;
   private final ExactFiles exactFiles;
   private final Draft draft;
   private final Map<View, Served> served = new EnumMap<>(View.class);
+  private @Nullable ArchiveFiles files;
   private @Nullable Rendered rendered;
   private @Nullable TopicIdentity renderedFrom;
 
@@ -59,8 +59,6 @@ final class Composer {
     this.listed = listed;
     this.backends = backends;
     this.foreignLayout = foreignLayout;
-    this.foreign =
-        foreignLayout.map(found -> new ForeignFiles(found.layout(), backends.surveyors()));
     this.exactFiles =
         new ExactFiles(listed.topic().filter(topic -> topic.columns().isTyped()).isPresent());
     this.draft =
@@ -78,7 +76,7 @@ final class Composer {
     Recipe recipe = new Recipe(false);
     Cuts cuts = served(View.HOTSET).cuts;
     Map<Integer, List<Range>> covered = new HashMap<>();
-    if (table.isPresent() && foreign.isEmpty()) {
+    if (table.isPresent() && foreignLayout.isEmpty()) {
       int offsetColumn = offsetColumn();
       for (ExactFiles.Exact exact : exactFiles.of(table.get(), log, backends.readers())) {
         recipe.add(
@@ -102,14 +100,15 @@ final class Composer {
     Recipe recipe = new Recipe(true);
     Cuts cuts = served(View.MERGED).cuts;
     IntFunction<List<Range>> covered = partition -> List.of();
-    if (table.isPresent() && foreign.isPresent()) {
-      foreign.get().hideOthers(table.get(), cuts, backends.limits(), recipe);
-      Surveyed surveyed = foreign.get().survey(table.get());
+    if (table.isPresent() && foreignLayout.isPresent()) {
+      files().hideOthersAndRepeats(table.get(), cuts, backends.limits(), recipe);
+      Surveyed surveyed = files().survey(table.get());
       join(new Archived(new Progress(ArchiveContents.coverage(surveyed), Map.of())), log, recipe);
-      covered = partition -> ForeignFiles.spanned(surveyed, partition);
+      covered = partition -> ArchiveFiles.spanned(surveyed, partition);
     } else if (table.isPresent() && listed.topic().isPresent()) {
       Archived archived = new Archived(ExactFiles.progress(table.get()));
       join(archived, log, recipe);
+      files().hideOthersAndRepeats(table.get(), cuts, backends.limits(), recipe);
       covered = archived::offsets;
     }
     return log.isEmpty() || addRest(log.get(), covered, cuts, recipe)
@@ -121,9 +120,8 @@ final class Composer {
   Optional<Table> coldset(Table table) {
     Recipe recipe = new Recipe(true);
     Cuts cuts = served(View.COLDSET).cuts;
-    foreign.orElseThrow().hideOthers(table, cuts, backends.limits(), recipe);
-    if (recipe.locations().findAny().isPresent()
-        || foreign.orElseThrow().historyHasOthers(table, cuts)) {
+    files().hideOthers(table, cuts, backends.limits(), recipe);
+    if (recipe.locations().findAny().isPresent() || files().historyHasOthers(table, cuts)) {
       return serve(View.COLDSET, recipe);
     }
     cuts.forgetUnused();
@@ -191,6 +189,18 @@ final class Composer {
       renderedFrom = log.topic().identity();
     }
     return rendered;
+  }
+
+  private ArchiveFiles files() {
+    if (files == null) {
+      files =
+          new ArchiveFiles(
+              foreignLayout
+                  .map(BoundLayout::layout)
+                  .orElseGet(() -> ThawLayout.bind(draft.table())),
+              backends.surveyors());
+    }
+    return files;
   }
 
   private int offsetColumn() {

@@ -17,11 +17,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
@@ -35,7 +36,6 @@ import org.apache.iceberg.deletes.PositionDelete;
 import org.apache.iceberg.deletes.PositionDeleteWriter;
 import org.apache.iceberg.io.OutputFileFactory;
 import org.apache.iceberg.types.TypeUtil;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Hides rows with position deletes, so that a file still serves when only part of it is wanted. For
@@ -43,6 +43,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Cuts {
   private record Key(String file, Object hidden) {}
+
+  /** The rows of a file that are to be hidden, and those that the table has deleted. */
+  private record Positions(BitSet hidden, BitSet deleted) {}
 
   private final Scratch scratch;
   private final Table draft;
@@ -57,19 +60,12 @@ final class Cuts {
   /** Hides those of the file's {@code offsets} that are not wanted. */
   Cut keeping(DataFile file, int offsetColumn, Range offsets, List<Range> wanted) {
     List<Range> hidden = offsets.without(wanted);
-    return hidden.isEmpty()
-        ? Cut.NONE
-        : of(
-            file,
-            offsetColumn,
-            hidden,
-            offset ->
-                offset instanceof Number number
-                    && hidden.stream().anyMatch(range -> range.contains(number.longValue())));
+    return hidden.isEmpty() ? Cut.NONE : of(file, hidden, () -> find(file, offsetColumn, hidden));
   }
 
-  Cut keeping(DataFile file, Layout.Topic topic) {
-    return of(file, topic.column(), topic, name -> !topic.name().equals(name));
+  Cut hiding(SurplusRows surplus, Layout layout) {
+    return of(
+        surplus.file().newest().file(), surplus.identity(), () -> find(surplus, layout.places()));
   }
 
   /** Forgets those that were not asked for since the last call. */
@@ -78,7 +74,7 @@ final class Cuts {
     used.clear();
   }
 
-  private Cut of(DataFile file, int column, Object what, Predicate<@Nullable Object> hides) {
+  private Cut of(DataFile file, Object what, Supplier<BitSet> find) {
     Key key = new Key(file.location(), what);
     used.add(key);
     Cut cut = made.get(key);
@@ -86,7 +82,7 @@ final class Cuts {
         || cut.deletes()
             .filter(deletes -> !scratch.isReusable(scratch.expiry(deletes.location())))
             .isPresent()) {
-      BitSet positions = find(file, column, hides);
+      BitSet positions = find.get();
       int rows = positions.cardinality();
       cut =
           new Cut(
@@ -99,17 +95,45 @@ final class Cuts {
     return cut;
   }
 
-  private BitSet find(DataFile file, int column, Predicate<@Nullable Object> hides) {
-    Schema projection = TypeUtil.select(draft.schema(), Set.of(column));
-    Cell cell = Cell.of(projection, column);
-    BitSet positions = new BitSet();
-    AtomicInteger position = new AtomicInteger();
+  private BitSet find(DataFile file, int offsetColumn, List<Range> hidden) {
+    Schema columns = TypeUtil.select(draft.schema(), Set.of(offsetColumn));
+    Cell offsets = Cell.of(columns, offsetColumn);
+    return read(
+            IndexedFile.of(file),
+            columns,
+            row -> hidden.stream().anyMatch(range -> range.contains(offsets.number(row))))
+        .hidden;
+  }
+
+  private BitSet find(SurplusRows surplus, Layout layout) {
+    IndexedFile file = surplus.file().newest();
+    Schema columns = layout.project(draft.schema());
+    Positions rows = read(file, columns, surplus.sieve(columns, layout));
+    boolean leavesNone =
+        rows.hidden.cardinality() + rows.deleted.cardinality() == file.file().recordCount();
+    // The table's deletes do not apply to a new entry, and a deletion vector replaces them.
+    if (surplus.relists()
+        || (!rows.hidden.isEmpty() && (leavesNone || TableUtil.formatVersion(draft) >= 3))) {
+      rows.hidden.or(rows.deleted);
+    }
+    return rows.hidden;
+  }
+
+  private Positions read(IndexedFile file, Schema columns, Predicate<Record> hides) {
+    Schema projection = TypeUtil.join(columns, new Schema(MetadataColumns.ROW_POSITION));
+    Cell positions = Cell.of(projection, MetadataColumns.ROW_POSITION.fieldId());
+    Positions rows = new Positions(new BitSet(), new BitSet());
+    rows.deleted.set(0, Math.toIntExact(file.file().recordCount()));
     new FileRows(draft)
         .read(
-            IndexedFile.of(file),
+            file,
             projection,
-            row -> positions.set(position.getAndIncrement(), hides.test(cell.get(row))));
-    return positions;
+            row -> {
+              int position = (int) positions.number(row);
+              rows.deleted.clear(position);
+              rows.hidden.set(position, hides.test(row));
+            });
+    return rows;
   }
 
   private DeleteFile write(DataFile file, BitSet positions) {

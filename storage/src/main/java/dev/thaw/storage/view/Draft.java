@@ -50,8 +50,9 @@ final class Draft {
    * @param foreign the layout of another writer's table
    */
   Draft(TableMetadata source, Optional<Layout> foreign, Scratch scratch, String folder, FileIO io) {
-    MetadataJson json = stripped(source, source.properties());
-    TableMetadata metadata = (foreign.isPresent() ? json.allOptional() : json).build();
+    Schema columns =
+        foreign.isPresent() ? MetadataJson.allOptional(source.schema()) : source.schema();
+    TableMetadata metadata = stripped(source, source.properties()).viewSchema(columns).build();
     if (foreign
             .filter(layout -> layout.typedKey().isPresent() || layout.typedValue().isPresent())
             .isPresent()

@@ -4,9 +4,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.thaw.storage.layout.UnusableTableException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotParser;
@@ -21,6 +24,12 @@ import org.apache.iceberg.util.JsonUtil;
 final class MetadataJson {
   /** Scratch files have no partitioning. The id is far from any that the table may give out. */
   private static final int SCRATCH_SPEC_ID = 1_000_000;
+
+  /**
+   * Where the ids of a view's own schemas begin. The table's manifests carry its schemas, and
+   * ClickHouse refuses an id that stands for other columns there than in the metadata.
+   */
+  private static final int FIRST_VIEW_SCHEMA_ID = 1_000_000;
 
   private static final int MAX_FORMAT_VERSION = 3;
 
@@ -83,21 +92,52 @@ final class MetadataJson {
     return this;
   }
 
+  /**
+   * Drops the totals, for a change that Iceberg would miscount. Engines answer {@code count(*)}
+   * from them, and later snapshots have none either.
+   */
+  MetadataJson withoutTotals() {
+    for (JsonNode snapshot : json.path("snapshots")) {
+      snapshot
+          .withObjectProperty("summary")
+          .properties()
+          .removeIf(entry -> entry.getKey().startsWith("total-"));
+    }
+    return this;
+  }
+
+  /** Adds the schemas that only {@code other} has, and takes its current one. */
   MetadataJson columnsOf(TableMetadata other) {
-    ArrayNode schemas = json.putArray("schemas");
-    other.schemas().forEach(schema -> schemas.add(parse(SchemaParser.toJson(schema))));
+    ArrayNode schemas = json.withArrayProperty("schemas");
+    Set<Integer> known = new HashSet<>();
+    schemas.forEach(schema -> known.add(schema.path("schema-id").asInt()));
+    other.schemas().stream()
+        .filter(schema -> !known.contains(schema.schemaId()))
+        .forEach(schema -> schemas.add(parse(SchemaParser.toJson(schema))));
     json.put("current-schema-id", other.currentSchemaId());
     json.put("last-column-id", other.lastColumnId());
     return this;
   }
 
-  /** Lets any column be null, since Thaw cannot know what another writer would put there. */
-  MetadataJson allOptional() {
-    for (JsonNode schema : json.path("schemas")) {
-      ((ObjectNode) schema).remove("identifier-field-ids");
-      relax(schema);
-    }
+  /** Makes this the current schema, under an id of the view's own. Later ones get higher ids. */
+  MetadataJson viewSchema(Schema schema) {
+    json.withArrayProperty("schemas")
+        .add(parse(SchemaParser.toJson(schema)).put("schema-id", FIRST_VIEW_SCHEMA_ID));
+    json.put("current-schema-id", FIRST_VIEW_SCHEMA_ID);
     return this;
+  }
+
+  /** Lets any column be null, since Thaw cannot know what another writer would put there. */
+  static Schema allOptional(Schema schema) {
+    ObjectNode relaxed = parse(SchemaParser.toJson(schema));
+    relaxed.remove("identifier-field-ids");
+    relax(relaxed);
+    return SchemaParser.fromJson(relaxed);
+  }
+
+  static Snapshot dated(Snapshot snapshot, long millis) {
+    return SnapshotParser.fromJson(
+        parse(SnapshotParser.toJson(snapshot)).put("timestamp-ms", millis).toString());
   }
 
   private static void relax(JsonNode node) {

@@ -17,6 +17,7 @@ final class Recipe {
   final List<DataFile> added = new ArrayList<>();
   final List<DataFile> removed = new ArrayList<>();
   final List<DeleteFile> deletes = new ArrayList<>();
+  final List<DeleteFile> removedDeletes = new ArrayList<>();
   final Map<String, String> properties = new HashMap<>();
 
   Recipe(boolean onArchive) {
@@ -28,6 +29,10 @@ final class Recipe {
       added.add(file);
       cut.deletes().ifPresent(deletes::add);
     }
+  }
+
+  boolean removesAFileTwice() {
+    return removed.stream().map(DataFile::location).distinct().count() < removed.size();
   }
 
   Stream<String> locations() {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.thaw.storage.scratch.Scratch;
 import dev.thaw.storage.scratch.ScratchTable;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -27,6 +28,12 @@ import org.jspecify.annotations.Nullable;
 final class States {
   /** Spark may plan with one load's snapshot on the metadata of a later load. */
   private static final int MAX_SNAPSHOTS = 64;
+
+  /**
+   * DuckDB reads a table as of its transaction's start, which is before the request. So a snapshot
+   * is dated back, by more than a load takes, and yet not so far that time travel would find it.
+   */
+  private static final Duration BACKDATING = Duration.ofMinutes(10);
 
   private record State(Snapshot snapshot, Instant expiry) {}
 
@@ -102,13 +109,17 @@ final class States {
         new MetadataJson(draft.metadata())
             .snapshots(archive)
             .set("last-sequence-number", lastNumber);
+    if (recipe.removesAFileTwice()) {
+      json.withoutTotals();
+    }
     RowDelta delta =
         new ScratchTable(scratch, folder, json.build(), draft.table().io()).table().newRowDelta();
     archive.forEach(snapshot -> delta.validateFromSnapshot(snapshot.snapshotId()));
     recipe.added.forEach(delta::addRows);
     recipe.removed.forEach(delta::removeRows);
     recipe.deletes.forEach(delta::addDeletes);
-    Snapshot snapshot = delta.apply();
+    recipe.removedDeletes.forEach(delta::removeDeletes);
+    Snapshot snapshot = backdated(delta.apply());
 
     recent.removeIf(state -> scratch.isGone(state.expiry));
     json.snapshots(
@@ -120,7 +131,7 @@ final class States {
     if (snapshot.firstRowId() != null) {
       json.set("next-row-id", snapshot.firstRowId() + snapshot.addedRows());
     }
-    String location = scratch.next(folder, "state.metadata.json");
+    String location = scratch.nextMetadata(folder, snapshot.sequenceNumber());
     TableMetadata metadata = json.build(location);
     TableMetadataParser.write(metadata, scratch.io().newOutputFile(location));
     recent.addLast(new State(snapshot, expiry));
@@ -128,5 +139,14 @@ final class States {
       recent.removeFirst();
     }
     return metadata;
+  }
+
+  /** It stays the latest, for engines that choose a snapshot by its date alone. */
+  private Snapshot backdated(Snapshot snapshot) {
+    return MetadataJson.dated(
+        snapshot,
+        Math.max(
+            snapshot.timestampMillis() - BACKDATING.toMillis(),
+            served == null ? 0 : served.lastUpdatedMillis() + 1));
   }
 }

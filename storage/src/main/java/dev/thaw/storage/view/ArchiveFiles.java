@@ -7,44 +7,58 @@ import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.index.Statistics;
+import dev.thaw.storage.layout.FileNames;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.render.HotLimits;
+import dev.thaw.storage.survey.CommittedFile;
+import dev.thaw.storage.survey.FileRepeats;
+import dev.thaw.storage.survey.RepeatFinder;
 import dev.thaw.storage.survey.Surveyed;
 import dev.thaw.storage.survey.Surveyor;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.io.CloseableIterable;
 import org.jspecify.annotations.Nullable;
 
-/** What another writer's table has of one topic, and of others. For one thread. */
-final class ForeignFiles {
+/**
+ * What a table's files have of one topic, what they have twice, and what of others. For one thread.
+ */
+final class ArchiveFiles {
+  /** For the sets of offsets with which repeats are found. */
+  private static final long MAX_OFFSET_BYTES = Runtime.getRuntime().maxMemory() / 32;
+
   private final Layout layout;
   private final Surveyor surveyor;
+  private final RepeatFinder finder;
   private FileIndex ofTopic = FileIndex.EMPTY;
   private FileIndex all = FileIndex.EMPTY;
   private @Nullable Snapshot indexed;
+
+  /** What merged hides of the indexed snapshot, once that has been asked for. */
+  private @Nullable List<SurplusRows> surplus;
 
   /** The snapshots that are known to have no other topic's rows, and one that has. */
   private final Set<Long> ownOnly = new HashSet<>();
 
   private @Nullable Long mixed;
 
-  ForeignFiles(Layout layout, Executor surveyors) {
+  ArchiveFiles(Layout layout, Executor surveyors) {
     this.layout = layout;
     this.surveyor = new Surveyor(surveyors);
+    this.finder = new RepeatFinder(layout, surveyors, MAX_OFFSET_BYTES);
   }
 
   Surveyed survey(Table table) {
@@ -81,33 +95,76 @@ final class ForeignFiles {
 
   /** Takes the rows of other topics out of a recipe that begins with the whole table. */
   void hideOthers(Table table, Cuts cuts, HotLimits limits, Recipe recipe) {
-    if (layout.topic().isEmpty()) {
-      return;
-    }
     index(table);
-    Set<String> own = ofTopic.all().stream().map(file -> file.file().location()).collect(toSet());
-    all.all().stream()
-        .map(IndexedFile::file)
-        .filter(file -> !own.contains(file.location()))
-        .forEach(recipe.removed::add);
+    hide(
+        CommittedFile.of(ofTopic.all()).values().stream()
+            .filter(this::mayHaveOthers)
+            .map(SurplusRows::ofOtherTopics)
+            .toList(),
+        cuts,
+        limits,
+        recipe);
+  }
+
+  /** The same, and leaves each of the topic's records once. */
+  void hideOthersAndRepeats(Table table, Cuts cuts, HotLimits limits, Recipe recipe) {
+    index(table);
+    if (surplus == null) {
+      surplus = findSurplus(table);
+    }
+    hide(surplus, cuts, limits, recipe);
+  }
+
+  private List<SurplusRows> findSurplus(Table table) {
+    Map<String, CommittedFile> files = CommittedFile.of(ofTopic.all());
+    FileNames names = FileNames.of(table);
+    // Thaw's archiver commits each record once, so its own files need no reading.
+    Predicate<Set<String>> byThaw =
+        group -> group.stream().allMatch(location -> names.numberOf(location).isPresent());
+    Map<String, FileRepeats> repeats =
+        byThaw.test(files.keySet())
+            ? Map.of()
+            : finder.find(
+                table,
+                survey(table),
+                files,
+                byThaw.or(
+                    group -> group.size() == 1 && group.stream().allMatch(surveyor::sawRising)));
+    return files.values().stream()
+        .filter(
+            file ->
+                mayHaveOthers(file) || file.isListedTwice() || repeats.containsKey(file.location()))
+        .map(
+            file ->
+                new SurplusRows(
+                    file,
+                    repeats.getOrDefault(file.location(), FileRepeats.NONE),
+                    file.isListedTwice()))
+        .toList();
+  }
+
+  private boolean mayHaveOthers(CommittedFile file) {
+    return layout.topic().isPresent() && !file.newest().whole();
+  }
+
+  private void hide(List<SurplusRows> files, Cuts cuts, HotLimits limits, Recipe recipe) {
+    if (layout.topic().isPresent()) {
+      Set<String> own = ofTopic.all().stream().map(file -> file.file().location()).collect(toSet());
+      all.all().stream()
+          .map(IndexedFile::file)
+          .filter(file -> !own.contains(file.location()))
+          .forEach(recipe.removed::add);
+    }
     long hidden = 0;
-    for (IndexedFile file : ofTopic.all()) {
-      Cut cut = file.whole() ? Cut.NONE : cuts.keeping(file.file(), layout.topic().get());
-      if (cut.hidesAll(file.file())) {
-        recipe.removed.add(file.file());
-      } else if (cut.deletes().isPresent()) {
-        hidden += cut.rows();
-        // A file can have only one deletion vector, and then no other position deletes.
-        if (hidden > limits.records()
-            || (TableUtil.formatVersion(table) >= 3
-                && file.deletes().stream()
-                    .anyMatch(deletes -> deletes.content() == FileContent.POSITION_DELETES))) {
-          throw new UnusableTableException(
-              "the files of table %s mix it with other topics, whose rows are more than `sql.max-hot-records` or share a file with a deletion vector. Partition the table by topic, and rewrite its files"
-                  .formatted(table.name()));
-        }
-        recipe.deletes.add(cut.deletes().get());
+    for (SurplusRows rows : files) {
+      Cut cut = cuts.hiding(rows, layout);
+      hidden += cut.deletes().isPresent() ? cut.rows() : 0;
+      if (hidden > limits.records()) {
+        throw new UnusableTableException(
+            "more than %d rows of its table are repeats or of other topics, and share their files with rows that must show. Delete the repeats, partition the table by topic, and rewrite its files, or raise `sql.max-hot-records`"
+                .formatted(limits.records()));
       }
+      rows.hide(cut, recipe);
     }
   }
 
@@ -121,7 +178,8 @@ final class ForeignFiles {
                 FileScanTask::file)) {
       for (DataFile file : files) {
         if (!new Statistics(requireNonNull(table.specs().get(file.specId())), file).holdsOnly(topic)
-            && cuts.keeping(file, topic).rows() > 0) {
+            && cuts.hiding(SurplusRows.ofOtherTopics(CommittedFile.asWritten(file)), layout).rows()
+                > 0) {
           return true;
         }
       }
@@ -136,6 +194,7 @@ final class ForeignFiles {
       ofTopic = ofTopic.updated(table, layout);
       all = layout.topic().isPresent() ? all.updated(table, Layout.NONE) : ofTopic;
       indexed = table.currentSnapshot();
+      surplus = null;
     }
   }
 }
