@@ -157,6 +157,23 @@ class SqlScratchTest extends SqlFixture {
     await().until(() -> !Files.exists(stale));
   }
 
+  @Test
+  void metadataFilesExpireUnderTheirNamesOfEveryRelease() throws IOException {
+    Path current =
+        Path.of(URI.create(Engine.metadata(load(replica(), "merged")).metadataFileLocation()));
+    Path earlier =
+        Files.copy(
+            current,
+            current.resolveSibling(current.getFileName().toString().replaceFirst("^\\d+-", "")));
+    assertThat(earlier.getFileName().toString()).startsWith("until-");
+    sweep();
+    assertThat(files("thaw.scratch/merged")).contains(current, earlier);
+
+    ahead = KEEP.multipliedBy(2);
+    sweep();
+    assertThat(files("thaw.scratch/merged")).isEmpty();
+  }
+
   private ViewCatalog replica() {
     ViewCatalog replica = SqlViews.open(thaw.config(), scratch());
     replicas.add(replica);

@@ -29,6 +29,11 @@ class Session:
         scan = self.table(table).scan(snapshot_id=snapshot and int(snapshot))
         return rows(scan.to_arrow(), columns)
 
+    def polars(self, table, columns):
+        import polars  # Only Polars' own environment has it.
+
+        return polars.scan_iceberg(self.table(table)).select(columns.split(",")).collect().rows()
+
     def metadata(self, table, kind, columns):
         return rows(getattr(self.table(table).inspect, kind)(), columns)
 

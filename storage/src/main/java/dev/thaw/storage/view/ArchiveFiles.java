@@ -7,7 +7,6 @@ import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.index.Statistics;
-import dev.thaw.storage.layout.FileNames;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.render.HotLimits;
@@ -117,19 +116,15 @@ final class ArchiveFiles {
 
   private List<SurplusRows> findSurplus(Table table) {
     Map<String, CommittedFile> files = CommittedFile.of(ofTopic.all());
-    FileNames names = FileNames.of(table);
-    // Thaw's archiver commits each record once, so its own files need no reading.
-    Predicate<Set<String>> byThaw =
-        group -> group.stream().allMatch(location -> names.numberOf(location).isPresent());
+    Predicate<Set<String>> distinct =
+        group ->
+            (group.size() == 1 && group.stream().allMatch(surveyor::sawRising))
+                || ArchiverFiles.areAll(
+                    table, group.stream().map(location -> requireNonNull(files.get(location))));
     Map<String, FileRepeats> repeats =
-        byThaw.test(files.keySet())
+        ArchiverFiles.areAll(table, files.values().stream())
             ? Map.of()
-            : finder.find(
-                table,
-                survey(table),
-                files,
-                byThaw.or(
-                    group -> group.size() == 1 && group.stream().allMatch(surveyor::sawRising)));
+            : finder.find(table, survey(table), files, distinct);
     return files.values().stream()
         .filter(
             file ->
