@@ -120,6 +120,7 @@ class SqlRepeatsTest extends SqlFixture {
   }
 
   @Test
+  @Tag("external")
   void aFileThatIsCommittedAgainBringsBackItsDeletedRows() {
     create(Map.of(), UnaryOperator.identity());
     DataFile file = commit(0, 0, 1, 2);

@@ -165,6 +165,7 @@ class SqlScratchTest extends SqlFixture {
         Files.copy(
             current,
             current.resolveSibling(current.getFileName().toString().replaceFirst("^\\d+-", "")));
+    assertThat(earlier).isNotEqualTo(current);
     assertThat(earlier.getFileName().toString()).startsWith("until-");
     sweep();
     assertThat(files("thaw.scratch/merged")).contains(current, earlier);
