@@ -32,6 +32,11 @@ public final class OwnRenderer implements Renderer {
     RowFiles files = new RowFiles(table, Long.MAX_VALUE, 1);
     return new Output() {
       @Override
+      public void lookAhead(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records) {
+        rows.lookAhead(records);
+      }
+
+      @Override
       public void write(ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now) {
         rows.write(record, now, files);
       }
@@ -43,6 +48,7 @@ public final class OwnRenderer implements Renderer {
 
       @Override
       public void close() {
+        rows.lookAhead(List.of());
         files.close();
       }
     };

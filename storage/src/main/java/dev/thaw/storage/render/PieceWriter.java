@@ -48,6 +48,7 @@ final class PieceWriter implements TopicReader.Sink, AutoCloseable {
   @Override
   public void take(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, OffsetAndMetadata next) {
     OffsetDateTime now = OffsetDateTime.now(ZoneOffset.UTC);
+    output.lookAhead(records);
     for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
       if (record.offset() < end) {
         output.write(record, now);

@@ -15,6 +15,9 @@ public interface Renderer {
 
   /** Files for some records of one partition. */
   interface Output extends AutoCloseable {
+    /** Gives the records that are about to be written. */
+    default void lookAhead(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records) {}
+
     void write(ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now);
 
     List<DataFile> finish();

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntFunction;
+import java.util.function.Predicate;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
@@ -42,10 +43,12 @@ final class Composer {
   private final Optional<BoundLayout> foreignLayout;
   private final ExactFiles exactFiles;
   private final Draft draft;
+  private final Optional<RefilledCopies> refilled;
   private final Map<View, Served> served = new EnumMap<>(View.class);
   private @Nullable ArchiveFiles files;
   private @Nullable Rendered rendered;
   private @Nullable TopicIdentity renderedFrom;
+  private int renderedThrough;
 
   /**
    * @param foreignLayout present if the topic's table is another writer's
@@ -63,6 +66,11 @@ final class Composer {
         new ExactFiles(listed.topic().filter(topic -> topic.columns().isTyped()).isPresent());
     this.draft =
         new Draft(source, foreignLayout.map(BoundLayout::layout), backends.scratch(), folder(), io);
+    this.refilled =
+        listed
+            .topic()
+            .filter(topic -> foreignLayout.isEmpty() && topic.columns().isTyped())
+            .map(topic -> new RefilledCopies(topic, draft, backends));
   }
 
   /** Returns false if what it has made is of no more use. */
@@ -71,14 +79,25 @@ final class Composer {
         && served.values().stream().noneMatch(view -> view.states.isLost());
   }
 
-  /** Nothing if Kafka's log moved meanwhile, as for {@link #merged}. */
+  /**
+   * Nothing if Kafka's log moved meanwhile, or a record made a column change its type, as for
+   * {@link #merged}.
+   */
   Optional<Table> hotset(HotLog log, Optional<Table> table) {
     Recipe recipe = new Recipe(false);
+    recipe.isFilled = refilled.isPresent();
+    // A renderer that starts can replace columns, and so decides which files serve.
+    rendered(log);
+    int newest = draft.newestReplacement();
     Cuts cuts = served(View.HOTSET).cuts;
     Map<Integer, List<Range>> covered = new HashMap<>();
     if (table.isPresent() && foreignLayout.isEmpty()) {
       int offsetColumn = offsetColumn();
-      for (ExactFiles.Exact exact : exactFiles.of(table.get(), log, backends.readers())) {
+      Predicate<DataFile> isFilled = refilled.map(RefilledCopies::areFilled).orElse(file -> true);
+      for (ExactFiles.Exact exact :
+          exactFiles.of(table.get(), log, backends.readers()).stream()
+              .filter(exact -> isFilled.test(exact.file()))
+              .toList()) {
         recipe.add(
             exact.file(),
             cuts.keeping(
@@ -92,6 +111,7 @@ final class Composer {
       }
     }
     return addRest(log, partition -> covered.getOrDefault(partition, List.of()), cuts, recipe)
+            && newest == draft.newestReplacement()
         ? serve(View.HOTSET, recipe)
         : Optional.empty();
   }
@@ -111,9 +131,12 @@ final class Composer {
       files().hideOthersAndRepeats(table.get(), cuts, backends.limits(), recipe);
       covered = archived::offsets;
     }
-    return log.isEmpty() || addRest(log.get(), covered, cuts, recipe)
-        ? serve(View.MERGED, recipe)
-        : Optional.empty();
+    if (log.isPresent() && !addRest(log.get(), covered, cuts, recipe)) {
+      return Optional.empty();
+    }
+    int newest = draft.newestReplacement();
+    recipe.isFilled = refilled.filter(copies -> copies.swapInto(recipe)).isPresent();
+    return newest == draft.newestReplacement() ? serve(View.MERGED, recipe) : Optional.empty();
   }
 
   /** Another writer's table as it is, unless any snapshot has rows of other topics. */
@@ -149,7 +172,9 @@ final class Composer {
     }
     Optional<Map<Integer, List<Piece>>> pieces = rendered(log).cover(log, wanted);
     // A consumer knows a topic only by its name, which another may have taken meanwhile.
-    if (pieces.isEmpty() || !log.topic().isUnchanged()) {
+    if (pieces.isEmpty()
+        || !log.topic().isUnchanged()
+        || renderedThrough != draft.newestReplacement()) {
       return false;
     }
     int offsetColumn = offsetColumn();
@@ -173,7 +198,9 @@ final class Composer {
   }
 
   private Rendered rendered(HotLog log) {
-    if (rendered == null || !log.topic().identity().equals(renderedFrom)) {
+    if (rendered == null
+        || !log.topic().identity().equals(renderedFrom)
+        || renderedThrough != draft.newestReplacement()) {
       ColumnSettings columns = listed.topic().orElseThrow().columns();
       Renderer renderer =
           foreignLayout
@@ -187,6 +214,8 @@ final class Composer {
           new Rendered(
               renderer, backends.readers(), backends.scratch(), folder(), backends.limits());
       renderedFrom = log.topic().identity();
+      renderer.prepare();
+      renderedThrough = draft.newestReplacement();
     }
     return rendered;
   }

@@ -1,11 +1,15 @@
 package dev.thaw.storage.view;
 
+import dev.thaw.codec.table.ColumnChanges;
+import dev.thaw.codec.table.NameHandover;
+import dev.thaw.codec.table.Replacement;
 import dev.thaw.codec.table.Sources;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.scratch.Scratch;
 import dev.thaw.storage.scratch.ScratchTable;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -96,6 +100,26 @@ final class Draft {
 
   TableMetadata metadata() {
     return operations.current();
+  }
+
+  /**
+   * The metadata in which the columns that are to replace others have their names. The draft keeps
+   * that schema too, so that its id never stands for another.
+   */
+  TableMetadata withNamesGiven() {
+    TableMetadata own = metadata();
+    List<Replacement> pending = ColumnChanges.of(own).pending();
+    if (pending.isEmpty()) {
+      return own;
+    }
+    TableMetadata named = NameHandover.give(own, pending);
+    operations.commit(own, TableMetadata.buildFrom(own).addSchema(named.schema()).build());
+    return named;
+  }
+
+  /** Rows that were typed while this was lower lack a column that has since replaced another. */
+  int newestReplacement() {
+    return ColumnChanges.of(metadata()).newestColumn();
   }
 
   /** The real table's. */

@@ -20,6 +20,11 @@ final class Recipe {
   final List<DeleteFile> removedDeletes = new ArrayList<>();
   final Map<String, String> properties = new HashMap<>();
 
+  /**
+   * Whether all its files have the columns that are to replace others, which then have their names.
+   */
+  boolean isFilled;
+
   Recipe(boolean onArchive) {
     this.onArchive = onArchive;
   }

@@ -71,7 +71,7 @@ final class States {
     if (!recipe.locations().map(scratch::expiry).allMatch(scratch::isServable)) {
       return Optional.empty();
     }
-    TableMetadata base = draft.metadata();
+    TableMetadata base = recipe.isFilled ? draft.withNamesGiven() : draft.metadata();
     List<Snapshot> archive =
         Stream.ofNullable(recipe.onArchive ? base.currentSnapshot() : null).toList();
     Map<String, String> properties = Guarded.properties(draft.properties(), scratch);
@@ -85,7 +85,7 @@ final class States {
             properties);
     TableMetadata state = served;
     if (state == null || !wanted.equals(key) || !scratch.isReusable(recent.getLast().expiry)) {
-      state = write(recipe, archive, properties);
+      state = write(base, recipe, archive, properties);
       served = state;
       key = wanted;
     }
@@ -95,20 +95,16 @@ final class States {
   }
 
   private TableMetadata write(
-      Recipe recipe, List<Snapshot> archive, Map<String, String> properties) {
+      TableMetadata base, Recipe recipe, List<Snapshot> archive, Map<String, String> properties) {
     Instant expiry =
         Stream.concat(Stream.of(scratch.expiryOfNew()), recipe.locations().map(scratch::expiry))
             .min(Comparator.naturalOrder())
             .orElseThrow();
     // Above the archive's, or its equality deletes would apply to scratch files.
     long lastNumber =
-        Math.max(
-            draft.metadata().lastSequenceNumber(),
-            served == null ? 0 : served.lastSequenceNumber());
+        Math.max(base.lastSequenceNumber(), served == null ? 0 : served.lastSequenceNumber());
     MetadataJson json =
-        new MetadataJson(draft.metadata())
-            .snapshots(archive)
-            .set("last-sequence-number", lastNumber);
+        new MetadataJson(base).snapshots(archive).set("last-sequence-number", lastNumber);
     if (recipe.removesAFileTwice()) {
       json.withoutTotals();
     }

@@ -12,7 +12,6 @@ import dev.thaw.storage.scratch.ScratchIO;
 import dev.thaw.storage.topic.SourceTopic;
 import java.util.Optional;
 import org.apache.iceberg.HasTableOperations;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.io.FileIO;
@@ -29,9 +28,7 @@ public final class Views {
   private final Backends backends;
 
   /** Stands in while the topic has no table. */
-  private final TableMetadata noTable =
-      TableMetadata.newTableMetadata(
-          ThawLayout.SCHEMA, PartitionSpec.unpartitioned(), "none", ThawLayout.tableProperties());
+  private final TableMetadata noTable = ThawLayout.emptyTable();
 
   private @Nullable Composer composer;
 
