@@ -1,63 +1,72 @@
 package dev.thaw.codec;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.thaw.codec.avro.AvroReader;
+import dev.thaw.codec.WriterSchemas.Identified;
 import dev.thaw.codec.format.Decoded;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.Frame;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.format.Reader;
+import dev.thaw.codec.format.SchemaHints;
+import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.format.WriterSchema;
+import dev.thaw.codec.framing.FrameFinder;
 import dev.thaw.codec.json.JsonReader;
-import dev.thaw.codec.json.JsonSchemaReader;
 import dev.thaw.codec.mapping.FieldPath.Root;
 import dev.thaw.codec.protobuf.ProtobufReader;
+import dev.thaw.codec.registry.QualifiedSubject;
+import dev.thaw.codec.registry.SchemaQuery;
 import dev.thaw.codec.table.KeptSchema;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Utf8;
 import java.nio.ByteBuffer;
 import java.time.Instant;
-import java.util.Map;
 import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** Decodes a topic's keys, or its values, in the format that its config names. */
+/**
+ * Decodes a topic's keys, or its values, in the format that its config names. A schema comes from
+ * the config's file if there is one. Otherwise it is the one that the record's headers name, or its
+ * prefix, or at last the latest of the subject.
+ */
 final class PayloadDecoder {
-  private static final Logger LOG = LoggerFactory.getLogger(PayloadDecoder.class);
-  private static final int HEADER_BYTES = 1 + Integer.BYTES;
-  private static final long MAX_COMPILED_CHARS = 8 << 20;
-
-  private record Compiled(Reader reader, int size) {}
+  private record TopicSubject(String topic, QualifiedSubject subject) {}
 
   private final Root root;
+  private final String side;
+  private final Set<String> sides;
   private final Format format;
-  private final String fileId;
+  private final SchemaHints hints;
+  private final SchemaId fileId;
+  private final SchemaId latestId;
   private final Optional<WriterSchema> file;
   private final WriterSchemas schemas;
+  private final FrameFinder frames;
+  private final SchemaReaders readers = new SchemaReaders();
   private final Reader json = new JsonReader();
-  private final Cache<String, Compiled> byFingerprint =
-      Caffeine.newBuilder()
-          .executor(Runnable::run)
-          .maximumWeight(MAX_COMPILED_CHARS)
-          .weigher((String fingerprint, Compiled compiled) -> compiled.size())
-          .build();
+  private @Nullable TopicSubject lastSubject;
 
   PayloadDecoder(Root root, PayloadSettings settings, WriterSchemas schemas) {
     this.root = root;
+    side = root.toString();
+    sides = Set.of(side);
     format = settings.format();
-    fileId = root + "-file";
-    file = settings.schemaFile().map(text -> new WriterSchema(format, text, Map.of()));
+    hints = settings.hints();
+    fileId = new SchemaId(SchemaId.Kind.FILE, side + "-file");
+    latestId = new SchemaId(SchemaId.Kind.LATEST, side);
+    file = settings.fileSchema();
     this.schemas = schemas;
+    frames = new FrameFinder(side, schemas.registry().apicurioIds());
   }
 
   /** What is known of its shape without a record. */
   Shape knownShape() {
     return format == Format.STRING
         ? Shape.STRING
-        : file.map(schema -> AvroReader.plain(schema.text()).shape()).orElse(Shape.NOTHING);
+        : file.map(SchemaReaders::shapeOfFile).orElse(Shape.NOTHING);
   }
 
   /**
@@ -67,7 +76,6 @@ final class PayloadDecoder {
    */
   Payload decode(EncodedRecord record) {
     ByteBuffer bytes = root == Root.KEY ? record.key() : record.value();
-    Instant archivedAt = record.archivedAt();
     if (bytes == null || format == Format.BYTES) {
       return Payload.ABSENT;
     }
@@ -82,77 +90,113 @@ final class PayloadDecoder {
                 Shape.STRING, Utf8.require(own.array(), own.arrayOffset(), own.remaining())),
             null);
       } else if (format == Format.JSON) {
-        return new Payload(guarded(json, own), null);
+        return new Payload(guarded(() -> json.read(own)), null);
       }
-      return file.isPresent() ? unframed(own, file.get(), archivedAt) : framed(own, archivedAt);
+      return file.isPresent()
+          ? withFile(own, file.get(), record.archivedAt())
+          : withRegistry(own, record);
     } catch (BadRecordException e) {
       throw new BadRecordException(root + ": " + e.reason());
     }
   }
 
-  private Payload framed(ByteBuffer bytes, Instant archivedAt) {
-    int id = bytes.remaining() >= HEADER_BYTES && bytes.get() == 0 ? bytes.getInt() : -1;
-    if (id < 0) {
-      throw new BadRecordException("not in the schema registry's wire format");
+  private Payload withRegistry(ByteBuffer bytes, EncodedRecord record) {
+    try {
+      Frame frame = frames.inHeaders(record, bytes);
+      if (frame != null) {
+        return framed(frame, record);
+      }
+    } catch (BadRecordException ofHeader) {
+      // A stream processor copies the headers of what it read to what it writes with a prefix.
+      try {
+        return framed(prefix(bytes).orElseThrow(() -> ofHeader), record);
+      } catch (BadRecordException ofPrefix) {
+        throw ofHeader;
+      }
     }
-    String name = String.valueOf(id);
-    WriterSchema schema = schemas.ofOldRow(name, archivedAt).orElseGet(() -> schemas.current(id));
-    if (schema.format() != format) {
-      throw new BadRecordException(
-          "schema %d is %s, not %s".formatted(id, schema.format(), format));
-    }
-    return read(bytes, name, schema, archivedAt);
+    return framed(prefix(bytes).orElseGet(() -> bare(bytes)), record);
   }
 
-  private Payload unframed(ByteBuffer bytes, WriterSchema configured, Instant archivedAt) {
-    WriterSchema schema = schemas.ofOldRow(fileId, archivedAt).orElse(configured);
+  private Optional<Frame> prefix(ByteBuffer bytes) {
+    return Optional.ofNullable(hints.prefix() ? frames.inPrefix(bytes) : null);
+  }
+
+  /**
+   * Protobuf's fields carry their numbers, so the latest version reads what any other wrote. Avro's
+   * bytes would just be other values, and any JSON fits any JSON Schema.
+   */
+  private Frame bare(ByteBuffer bytes) {
+    boolean isReadable =
+        hints.prefix()
+            ? format == Format.PROTOBUF && ProtobufReader.isMessage(bytes)
+            : format != Format.AVRO;
+    if (!isReadable) {
+      throw new BadRecordException(
+          hints.prefix()
+              ? "not in the schema registry's wire format"
+              : "no header has its schema id");
+    }
+    return new Frame(latestId, Frame.Style.BARE, bytes);
+  }
+
+  private Payload framed(Frame frame, EncodedRecord record) {
+    Identified writer =
+        schemas
+            .ofOldRow(frame.id(), side, record.archivedAt())
+            .orElseGet(
+                () ->
+                    schemas.current(
+                        new SchemaQuery(frame.id(), subjectOf(record.topic()), format),
+                        side,
+                        hints.message()));
+    if (writer.schema().format() != format) {
+      throw new BadRecordException(
+          "schema %s is %s, not %s".formatted(writer.id(), writer.schema().format(), format));
+    }
+    return read(frame, writer, record.archivedAt());
+  }
+
+  private QualifiedSubject subjectOf(String topic) {
+    if (lastSubject == null || !lastSubject.topic().equals(topic)) {
+      String subject = hints.subject().orElse(topic + "-" + side);
+      lastSubject = new TopicSubject(topic, schemas.registry().qualify(subject));
+    }
+    return lastSubject.subject();
+  }
+
+  private Payload withFile(ByteBuffer bytes, WriterSchema schema, Instant archivedAt) {
+    Identified configured = new Identified(fileId.value(), schema);
+    Identified writer =
+        schemas
+            .ofOldRow(fileId, side, archivedAt)
+            .filter(old -> old.schema().format() == format)
+            .orElse(configured);
     try {
-      return read(bytes.duplicate(), fileId, schema, archivedAt);
+      return read(new Frame(fileId, Frame.Style.BARE, bytes.duplicate()), writer, archivedAt);
     } catch (BadRecordException e) {
-      if (schema.fingerprint().equals(configured.fingerprint())) {
+      if (writer.schema().fingerprint().equals(schema.fingerprint())) {
         throw e;
       }
       // Its producer changed before the file did. Other rows of that time still need the kept one.
-      return read(bytes, fileId, configured, Instant.now());
+      return read(new Frame(fileId, Frame.Style.BARE, bytes), configured, Instant.now());
     }
   }
 
-  private Payload read(ByteBuffer bytes, String id, WriterSchema schema, Instant archivedAt) {
-    Compiled compiled =
-        byFingerprint.get(
-            schema.fingerprint(),
-            unused -> new Compiled(compile(id, schema), 4096 + schema.size()));
-    return new Payload(guarded(compiled.reader(), bytes), new KeptSchema(id, schema, archivedAt));
+  private Payload read(Frame frame, Identified writer, Instant archivedAt) {
+    Reader reader = readers.of(writer.id(), writer.schema());
+    return new Payload(
+        guarded(() -> reader.read(frame)),
+        new KeptSchema(writer.id(), writer.schema(), archivedAt, sides));
   }
 
   /** Readers do no I/O, so the same bytes would fail again, and hold up their topic for ever. */
-  private static Decoded guarded(Reader reader, ByteBuffer bytes) {
+  private static Decoded guarded(Supplier<Decoded> reading) {
     try {
-      return reader.read(bytes);
+      return reading.get();
     } catch (BadRecordException e) {
       throw e;
     } catch (RuntimeException e) {
       throw new BadRecordException("the decoder failed with " + e.getClass().getSimpleName());
-    }
-  }
-
-  private Reader compile(String id, WriterSchema schema) {
-    try {
-      return switch (format) {
-        case PROTOBUF -> new ProtobufReader(schema);
-        case JSON_SCHEMA -> new JsonSchemaReader(schema);
-        default -> file.isPresent() ? AvroReader.plain(schema.text()) : AvroReader.framed(schema);
-      };
-    } catch (RuntimeException | StackOverflowError e) {
-      // Schema parsers recurse without a limit, and each has exceptions of its own.
-      LOG.warn(
-          "Cannot use {} schema {}, so its records get no typed columns: {}",
-          format,
-          id,
-          e.toString());
-      return bytes -> {
-        throw new BadRecordException("schema %s cannot be used. The log says why".formatted(id));
-      };
     }
   }
 }

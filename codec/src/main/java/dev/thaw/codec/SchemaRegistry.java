@@ -1,21 +1,26 @@
 package dev.thaw.codec;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Ticker;
+import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.format.WriterSchema;
+import dev.thaw.codec.framing.ApicurioIds;
+import dev.thaw.codec.registry.ConfluentClient;
+import dev.thaw.codec.registry.FoundSchema;
+import dev.thaw.codec.registry.QualifiedSubject;
 import dev.thaw.codec.registry.RefusedException;
 import dev.thaw.codec.registry.Registered;
-import dev.thaw.codec.registry.RegistryClient;
+import dev.thaw.codec.registry.RegistryApi;
+import dev.thaw.codec.registry.SchemaQuery;
 import dev.thaw.codec.value.BadRecordException;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,15 +41,16 @@ public final class SchemaRegistry {
   private record Failure(String message, long time) {}
 
   private interface Request<T> {
-    T send(RegistryClient client) throws IOException;
+    T send() throws IOException;
   }
 
-  private final Optional<RegistryClient> client;
+  private final Optional<RegistryClients> clients;
+  private final @Nullable RegistryApi api;
   private final String description;
   private final Ticker ticker;
-  private final Cache<Integer, WriterSchema> found;
-  private final Cache<Integer, BadRecordException> missing;
-  private final AtomicInteger highestFound = new AtomicInteger();
+  private final Cache<SchemaQuery, FoundSchema> found;
+  private final Cache<SchemaQuery, BadRecordException> missing;
+  private final AtomicLong highestFound = new AtomicLong();
   private volatile @Nullable Failure failure;
 
   public SchemaRegistry(Optional<RegistrySettings> settings) {
@@ -52,11 +58,8 @@ public final class SchemaRegistry {
   }
 
   SchemaRegistry(Optional<RegistrySettings> settings, Duration timeout, Ticker ticker) {
-    client =
-        settings.map(
-            it ->
-                new RegistryClient(
-                    it.url(), it.login().map(SchemaRegistry::basic), it.tls(), timeout));
+    clients = settings.map(it -> RegistryClients.of(it, timeout, ticker));
+    api = settings.map(RegistrySettings::api).orElse(null);
     description =
         settings.map(it -> "the schema registry at " + it.url()).orElse("the schema registry");
     this.ticker = ticker;
@@ -64,53 +67,75 @@ public final class SchemaRegistry {
     found =
         cache(Duration.ofMinutes(1), ticker)
             .maximumWeight(MAX_CACHED_CHARS)
-            .weigher((Integer id, WriterSchema schema) -> 1024 + schema.size())
+            .weigher((SchemaQuery query, FoundSchema answer) -> 1024 + answer.schema().size())
             .build();
     missing = cache(Duration.ofSeconds(10), ticker).maximumSize(10_000).build();
   }
 
   /**
-   * The schema with this id.
+   * The schema that has this id of Confluent's in the subject's context.
    *
    * @throws BadRecordException if the registry has no such schema
    * @throws RegistryUnavailableException if it cannot be asked
    */
-  public WriterSchema find(int id) {
-    WriterSchema schema = found.getIfPresent(id);
+  public WriterSchema find(int id, String subject) {
+    return find(new SchemaQuery(SchemaId.Kind.NUMBER.of(id), qualify(subject), Format.AVRO))
+        .schema();
+  }
+
+  /** The same, for an id of any kind. A subject's latest schema is never from the cache. */
+  FoundSchema find(SchemaQuery query) {
+    FoundSchema schema = found.getIfPresent(query);
     if (schema != null) {
       return schema;
     }
-    BadRecordException known = missing.getIfPresent(id);
+    BadRecordException known = missing.getIfPresent(query);
     if (known != null) {
       throw known;
     }
-    if (id > highestFound.get() + PLAUSIBLE_ID_GAP && isFlooded()) {
+    SchemaId id = query.id();
+    long number = id.kind().isNumber() ? Long.parseLong(id.value()) : 0;
+    if (number - highestFound.get() > PLAUSIBLE_ID_GAP && isFlooded()) {
       throw new BadRecordException(
-          "schema %d is one of a flood of unknown ids, and was not looked up".formatted(id));
+          "schema %s is one of a flood of unknown ids, and was not looked up".formatted(id));
     }
     try {
-      schema = ask("get schema %d from".formatted(id), it -> it.fetch(id));
+      schema = ask("get schema %s from".formatted(id), () -> clients().schemas().fetch(query));
     } catch (BadRecordException e) {
-      missing.put(id, e);
+      missing.put(query, e);
       throw e;
     }
-    found.put(id, schema);
-    highestFound.accumulateAndGet(id, Math::max);
+    if (id.kind() != SchemaId.Kind.LATEST) {
+      found.put(query, schema);
+    }
+    highestFound.accumulateAndGet(number, Math::max);
     return schema;
   }
 
+  /** Whether there is a registry that has subjects. Glue has none. */
   public boolean isConfigured() {
-    return client.isPresent();
+    return clients.flatMap(RegistryClients::subjects).isPresent();
+  }
+
+  /** Throws {@link RegistryUnavailableException} unless the registry answers as one. */
+  public void probe() {
+    ask(
+        "ask",
+        () -> {
+          clients().schemas().probe();
+          return true;
+        });
   }
 
   /** Never from the cache. Empty if there is no such subject, and throws as {@link #find} does. */
   public Optional<Registered> latest(String subject) {
-    return ask("get subject %s from".formatted(subject), it -> it.latest(subject));
+    return ask("get subject %s from".formatted(subject), () -> subjects().latest(qualify(subject)));
   }
 
   /** Empty unless the schema is a version of the subject. */
   public OptionalInt idOf(String subject, WriterSchema schema) {
-    return ask("search subject %s in".formatted(subject), it -> it.idOf(subject, schema));
+    return ask(
+        "search subject %s in".formatted(subject), () -> subjects().idOf(qualify(subject), schema));
   }
 
   /**
@@ -119,7 +144,23 @@ public final class SchemaRegistry {
    * @throws RefusedException if the registry will not have it
    */
   public int register(String subject, WriterSchema schema) {
-    return ask("add to subject %s in".formatted(subject), it -> it.register(subject, schema));
+    return ask(
+        "add to subject %s in".formatted(subject),
+        () -> subjects().register(qualify(subject), schema));
+  }
+
+  /** Puts a subject that names no context into the configured one. */
+  QualifiedSubject qualify(String subject) {
+    return QualifiedSubject.parse(
+        subject,
+        api instanceof RegistryApi.Confluent confluent ? confluent.context() : Optional.empty());
+  }
+
+  /** Present if the registry is Apicurio, through its own API. */
+  Optional<ApicurioIds> apicurioIds() {
+    return api instanceof RegistryApi.Apicurio apicurio
+        ? Optional.of(apicurio.ids())
+        : Optional.empty();
   }
 
   Ticker ticker() {
@@ -137,7 +178,7 @@ public final class SchemaRegistry {
       throw new RegistryUnavailableException(last.message());
     }
     try {
-      return request.send(client.orElseThrow(() -> new IOException("schema-registry is not set")));
+      return request.send();
     } catch (IOException e) {
       String message = "cannot %s %s: %s".formatted(purpose, description, e.getMessage());
       failure = new Failure(message, ticker.read());
@@ -149,9 +190,11 @@ public final class SchemaRegistry {
     return Caffeine.newBuilder().executor(Runnable::run).ticker(ticker).expireAfterWrite(lifetime);
   }
 
-  private static String basic(RegistrySettings.Login login) {
-    return "Basic "
-        + Base64.getEncoder()
-            .encodeToString((login.username() + ":" + login.password()).getBytes(UTF_8));
+  private RegistryClients clients() throws IOException {
+    return clients.orElseThrow(() -> new IOException("schema-registry is not set"));
+  }
+
+  private ConfluentClient subjects() throws IOException {
+    return clients().subjects().orElseThrow(() -> new IOException("Glue has no subjects"));
   }
 }

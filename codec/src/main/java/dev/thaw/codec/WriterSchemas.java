@@ -2,7 +2,12 @@ package dev.thaw.codec;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.Expiry;
+import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.format.WriterSchema;
+import dev.thaw.codec.registry.FoundSchema;
+import dev.thaw.codec.registry.SchemaQuery;
+import dev.thaw.codec.table.KeptSchema;
 import dev.thaw.codec.table.KeptSchemas;
 import dev.thaw.codec.value.BadRecordException;
 import java.time.Duration;
@@ -14,6 +19,17 @@ import java.util.function.Supplier;
 /** Decides which schema an id stands for: the registry's, or one that is kept with the table. */
 final class WriterSchemas {
   private static final long MAX_CACHED_CHARS = 8 << 20;
+  private static final Duration LIFETIME = Duration.ofMinutes(1);
+
+  /** Records without an id lack the fields of a subject's new version for this long. */
+  private static final Duration LIFETIME_OF_LATEST = Duration.ofSeconds(2);
+
+  /** A schema, and the id that the table keeps it under. */
+  record Identified(String id, WriterSchema schema) {}
+
+  private record Key(SchemaQuery query, String side) {}
+
+  private record Current(Identified schema, Duration lifetime) {}
 
   private final SchemaRegistry registry;
   private final Supplier<KeptSchemas> kept;
@@ -22,7 +38,7 @@ final class WriterSchemas {
   private final Instant started = Instant.now().truncatedTo(ChronoUnit.MILLIS);
 
   /** Spares a registry that is down from being waited for again and again. */
-  private final Cache<Integer, WriterSchema> current;
+  private final Cache<Key, Current> current;
 
   WriterSchemas(SchemaRegistry registry, Supplier<KeptSchemas> kept) {
     this.registry = registry;
@@ -31,27 +47,55 @@ final class WriterSchemas {
         Caffeine.newBuilder()
             .executor(Runnable::run)
             .ticker(registry.ticker())
-            .expireAfterWrite(Duration.ofMinutes(1))
+            .expireAfter(Expiry.writing((Key key, Current entry) -> entry.lifetime()))
             .maximumWeight(MAX_CACHED_CHARS)
-            .weigher((Integer id, WriterSchema schema) -> 1024 + schema.size())
+            .weigher((Key key, Current entry) -> 1024 + entry.schema().schema().size())
             .build();
   }
 
-  /** The schema that was in use when an old row was archived. Empty for a new record. */
-  Optional<WriterSchema> ofOldRow(String id, Instant archivedAt) {
-    return archivedAt.isBefore(started) ? kept.get().at(id, archivedAt) : Optional.empty();
+  SchemaRegistry registry() {
+    return registry;
   }
 
-  WriterSchema current(int id) {
-    WriterSchema schema = current.getIfPresent(id);
-    if (schema == null) {
-      try {
-        schema = registry.find(id);
-      } catch (BadRecordException | RegistryUnavailableException e) {
-        schema = kept.get().at(String.valueOf(id), Instant.MAX).orElseThrow(() -> e);
-      }
-      current.put(id, schema);
+  /** The schema that was in use when an old row was archived. Empty for a new record. */
+  Optional<Identified> ofOldRow(SchemaId id, String side, Instant archivedAt) {
+    return archivedAt.isBefore(started)
+        ? keptAt(id, side, Optional.empty(), archivedAt)
+        : Optional.empty();
+  }
+
+  /** {@code message} is for records without an id, and the same in each call for a side. */
+  Identified current(SchemaQuery query, String side, Optional<String> message) {
+    Key key = new Key(query, side);
+    Current entry = current.getIfPresent(key);
+    if (entry == null) {
+      entry = lookUp(query, side, message);
+      current.put(key, entry);
     }
-    return schema;
+    return entry.schema();
+  }
+
+  private Current lookUp(SchemaQuery query, String side, Optional<String> message) {
+    boolean isLatest = query.id().kind() == SchemaId.Kind.LATEST;
+    Identified found;
+    Duration lifetime = LIFETIME;
+    try {
+      FoundSchema answer = registry.find(query);
+      found =
+          new Identified(KeptSchema.idOf(query.id().toString(), answer.context()), answer.schema());
+      lifetime = isLatest ? LIFETIME_OF_LATEST : LIFETIME;
+    } catch (BadRecordException | RegistryUnavailableException e) {
+      found = keptAt(query.id(), side, query.subject().context(), Instant.MAX).orElseThrow(() -> e);
+    }
+    return new Current(
+        isLatest ? new Identified(found.id(), found.schema().withMessage(message)) : found,
+        lifetime);
+  }
+
+  private Optional<Identified> keptAt(
+      SchemaId id, String side, Optional<String> context, Instant time) {
+    return kept.get()
+        .at(id.toString(), side, context, time)
+        .map(found -> new Identified(found.id(), found.schema()));
   }
 }

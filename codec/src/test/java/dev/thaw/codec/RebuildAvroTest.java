@@ -65,7 +65,7 @@ class RebuildAvroTest {
             "grid:{'type':'array','items':{'type':'map','values':['null','N']}}",
             "hash:{'type':'fixed','name':'H','size':3}");
     int id = registry.publish(SUBJECT, "AVRO", text);
-    Schema schema = AvroReader.parse(client.find(id));
+    Schema schema = AvroReader.parse(client.find(id, SUBJECT));
     TestTable.Feed feed = new TestTable().feed(ColumnSettings.ofValue(Format.AVRO), client);
     Encoder encoder = null;
     for (int seed = 0; seed < 200; seed++) {
@@ -293,7 +293,7 @@ class RebuildAvroTest {
   /** As an ordinary deserializer does. */
   private Object read(byte[] framed) throws IOException {
     assertThat(framed[0]).isZero();
-    Schema schema = AvroReader.parse(client.find(ByteBuffer.wrap(framed).getInt(1)));
+    Schema schema = AvroReader.parse(client.find(ByteBuffer.wrap(framed).getInt(1), SUBJECT));
     BinaryDecoder in = DecoderFactory.get().binaryDecoder(framed, 5, framed.length - 5, null);
     Object datum = new GenericDatumReader<>(schema).read(null, in);
     assertThat(in.isEnd()).isTrue();

@@ -246,7 +246,7 @@ class RebuildProtobufTest {
   }
 
   private Descriptor descriptor(int id) throws Exception {
-    return ProtoDescriptors.of(client.find(id).text(), directory).getMessageTypes().get(0);
+    return ProtoDescriptors.of(client.find(id, SUBJECT).text(), directory).getMessageTypes().get(0);
   }
 
   /** As an ordinary deserializer does. */

@@ -35,6 +35,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class SchemaRegistryTest {
+  private static final String NO_SUBJECT = "";
   private static final String PASSWORD = "s3cret:é";
 
   @AutoClose private final FakeRegistry registry = new FakeRegistry();
@@ -84,7 +85,7 @@ class SchemaRegistryTest {
   void aRegistryThatIsGoneIsUnavailable() {
     registry.close();
 
-    assertThatThrownBy(() -> registry.client().find(id))
+    assertThatThrownBy(() -> registry.client().find(id, NO_SUBJECT))
         .isInstanceOf(RegistryUnavailableException.class)
         .hasMessageContaining("cannot connect");
   }
@@ -93,7 +94,7 @@ class SchemaRegistryTest {
   void aBodyThatNeverEndsTimesOut() {
     registry.handler = exchange -> exchange.sendResponseHeaders(200, 100);
 
-    assertThatThrownBy(() -> client(Duration.ofMillis(200)).find(id))
+    assertThatThrownBy(() -> client(Duration.ofMillis(200)).find(id, NO_SUBJECT))
         .isInstanceOf(RegistryUnavailableException.class)
         .hasMessageContaining("no answer");
   }
@@ -102,7 +103,8 @@ class SchemaRegistryTest {
   void aHugeAnswerIsRefused() {
     int huge = registry.register("AVRO", " ".repeat(5 << 20) + "'int'");
 
-    assertThatThrownBy(() -> registry.client().find(huge)).hasMessageContaining("at most 4 MiB");
+    assertThatThrownBy(() -> registry.client().find(huge, NO_SUBJECT))
+        .hasMessageContaining("at most 4 MiB");
   }
 
   @Test
@@ -110,9 +112,15 @@ class SchemaRegistryTest {
     registry.registerReference("a", "JSON", "{}", "b");
     registry.registerReference("b", "JSON", "{}", "a");
 
-    assertThat(registry.client().find(registry.register("JSON", "{}", "a")).references().keySet())
+    assertThat(
+            registry
+                .client()
+                .find(registry.register("JSON", "{}", "a"), NO_SUBJECT)
+                .references()
+                .keySet())
         .containsExactly("b", "a");
-    assertThatThrownBy(() -> registry.client().find(registry.register("JSON", "{}", "c")))
+    assertThatThrownBy(
+            () -> registry.client().find(registry.register("JSON", "{}", "c"), NO_SUBJECT))
         .isInstanceOf(BadRecordException.class);
   }
 
@@ -120,14 +128,15 @@ class SchemaRegistryTest {
   void answersAreRememberedForAWhile() {
     SchemaRegistry client = client(Duration.ofSeconds(30));
     for (int i = 0; i < 3; i++) {
-      client.find(id);
-      assertThatThrownBy(() -> client.find(id + 1)).isInstanceOf(BadRecordException.class);
+      client.find(id, NO_SUBJECT);
+      assertThatThrownBy(() -> client.find(id + 1, NO_SUBJECT))
+          .isInstanceOf(BadRecordException.class);
     }
     assertThat(registry.requests).hasValue(2);
 
     registry.register("AVRO", "'long'");
     nanos.addAndGet(Duration.ofSeconds(11).toNanos());
-    assertThat(client.find(id + 1).text()).isEqualTo("\"long\"");
+    assertThat(client.find(id + 1, NO_SUBJECT).text()).isEqualTo("\"long\"");
   }
 
   @Test
@@ -137,11 +146,11 @@ class SchemaRegistryTest {
         .ints(5000, 10, Integer.MAX_VALUE)
         .forEach(
             random ->
-                assertThatThrownBy(() -> client.find(random))
+                assertThatThrownBy(() -> client.find(random, NO_SUBJECT))
                     .isInstanceOf(BadRecordException.class));
 
     assertThat(registry.requests).hasValueBetween(100, 120);
-    assertThat(client.find(id).format()).isEqualTo(Format.AVRO);
+    assertThat(client.find(id, NO_SUBJECT).format()).isEqualTo(Format.AVRO);
   }
 
   @Test
@@ -157,9 +166,9 @@ class SchemaRegistryTest {
         };
     RegistrySettings wrong = withLogin(PASSWORD + "!");
 
-    assertThat(new SchemaRegistry(Optional.of(withLogin(PASSWORD))).find(id).format())
+    assertThat(new SchemaRegistry(Optional.of(withLogin(PASSWORD))).find(id, NO_SUBJECT).format())
         .isEqualTo(Format.AVRO);
-    assertThatThrownBy(() -> new SchemaRegistry(Optional.of(wrong)).find(id))
+    assertThatThrownBy(() -> new SchemaRegistry(Optional.of(wrong)).find(id, NO_SUBJECT))
         .hasMessageContaining("401")
         .hasMessageNotContaining("s3cret");
     assertThat(wrong.toString()).doesNotContain("s3cret");
@@ -199,7 +208,7 @@ class SchemaRegistryTest {
                       Optional.of(
                           new RegistrySettings(
                               secure.url("https"), Optional.empty(), Optional.of(tls))))
-                  .find(secureId);
+                  .find(secureId, NO_SUBJECT);
 
       assertThat(find.apply(context(identity, trust)).format()).isEqualTo(Format.AVRO);
       assertThatThrownBy(() -> find.apply(context(identity, null)))

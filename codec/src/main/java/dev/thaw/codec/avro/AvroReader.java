@@ -1,6 +1,7 @@
 package dev.thaw.codec.avro;
 
 import dev.thaw.codec.format.Decoded;
+import dev.thaw.codec.format.Frame;
 import dev.thaw.codec.format.Reader;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
@@ -18,24 +19,14 @@ import org.apache.avro.io.EncoderFactory;
 public final class AvroReader implements Reader {
   private final Shape shape;
   private final Step root;
+  private final boolean isBytes;
 
-  private AvroReader(Schema schema, Step root) {
-    shape = new AvroShapes().of(schema);
-    this.root = root;
-  }
-
-  /** For Avro's binary encoding as it is. Throws if the text is no schema. */
-  public static AvroReader plain(String text) {
-    Schema schema = parser().parse(text);
-    return new AvroReader(schema, new AvroSteps().of(schema));
-  }
-
-  /** For what follows the schema id in the registry's wire format. */
-  public static AvroReader framed(WriterSchema writer) {
+  /** Throws if the text is no schema. */
+  public AvroReader(WriterSchema writer) {
     Schema schema = parse(writer);
-    Step step = new AvroSteps().of(schema);
-    return new AvroReader(
-        schema, schema.getType() == Schema.Type.BYTES ? in -> step.read(withLength(in)) : step);
+    root = new AvroSteps().of(schema);
+    shape = new AvroShapes().of(schema);
+    isBytes = schema.getType() == Schema.Type.BYTES;
   }
 
   /** Throws if the text is no schema. */
@@ -51,9 +42,19 @@ public final class AvroReader implements Reader {
 
   @Override
   public Decoded read(ByteBuffer bytes) {
+    return read(bytes, root);
+  }
+
+  @Override
+  public Decoded read(Frame frame) {
+    return read(
+        frame.body(), isBytes && frame.isConfluent() ? in -> root.read(withLength(in)) : root);
+  }
+
+  private Decoded read(ByteBuffer bytes, Step step) {
     try {
       AvroInput in = new AvroInput(bytes);
-      Object value = root.read(in);
+      Object value = step.read(in);
       if (in.remaining() > 0) {
         throw new BadRecordException("bytes are left over after the Avro value");
       }

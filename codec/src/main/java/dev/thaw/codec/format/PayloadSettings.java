@@ -5,12 +5,17 @@ import java.util.Optional;
 /**
  * How to read a topic's keys, or its values.
  *
- * @param schemaFile the text of an Avro schema, for bytes that carry no schema id
+ * @param schemaFile the text of a schema, for bytes that carry no schema id
  * @param otherFields whether it keeps its own columns although mapped columns read from it; absent
  *     where the config does not say
  */
 public record PayloadSettings(
-    Format format, Optional<String> schemaFile, Optional<Boolean> otherFields) {
+    Format format, Optional<String> schemaFile, Optional<Boolean> otherFields, SchemaHints hints) {
+  public PayloadSettings(
+      Format format, Optional<String> schemaFile, Optional<Boolean> otherFields) {
+    this(format, schemaFile, otherFields, SchemaHints.NONE);
+  }
+
   public static PayloadSettings of(Format format) {
     return new PayloadSettings(format, Optional.empty(), Optional.empty());
   }
@@ -21,5 +26,10 @@ public record PayloadSettings(
 
   public boolean usesRegistry() {
     return format.hasSchema() && schemaFile.isEmpty();
+  }
+
+  /** The schema file with its imports. */
+  public Optional<WriterSchema> fileSchema() {
+    return schemaFile.map(text -> new WriterSchema(format, text, hints.imports(), hints.message()));
   }
 }

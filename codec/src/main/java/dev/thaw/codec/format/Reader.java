@@ -10,4 +10,9 @@ public interface Reader {
    * @throws BadRecordException if the bytes are not of this schema
    */
   Decoded read(ByteBuffer bytes);
+
+  /** The same, for a format whose bytes depend on the serializer that framed them. */
+  default Decoded read(Frame frame) {
+    return read(frame.body());
+  }
 }

@@ -1,83 +1,69 @@
 package dev.thaw.codec.protobuf;
 
 import com.google.protobuf.CodedInputStream;
-import com.google.protobuf.UnsafeByteOperations;
 import dev.thaw.codec.format.Decoded;
+import dev.thaw.codec.format.Frame;
 import dev.thaw.codec.format.Reader;
-import dev.thaw.codec.format.Unrolling;
 import dev.thaw.codec.format.WriterSchema;
-import dev.thaw.codec.protobuf.ProtoFiles.Declared;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Budget;
 import dev.thaw.codec.value.Shape;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Reads what follows the schema id in the registry's wire format: message indexes, then a message.
- */
+/** Reads the records of one Protobuf schema, each as the message that its framing names. */
 public final class ProtobufReader implements Reader {
-  private final List<Choice> topMessages;
-
-  /** A message that indexes can name. Its shape is found when a record first does. */
-  private static final class Choice {
-    final ProtoMessage message;
-    final List<Choice> nested;
-    private @Nullable Shape shape;
-
-    Choice(Declared declared, ProtoFiles files, ProtoCompiler compiler) {
-      message = compiler.message(declared);
-      nested = choices(files.nestedMessages(declared), files, compiler);
-    }
-
-    Shape shape() {
-      if (shape == null) {
-        shape = message.shape(new Unrolling());
-      }
-      return shape;
-    }
-  }
+  private final MessageFinder messages;
 
   /** Throws if the text is no schema, or uses a type that no file declares. */
   public ProtobufReader(WriterSchema schema) {
-    ProtoFiles files = new ProtoFiles(schema);
-    topMessages = choices(files.topMessages(), files, new ProtoCompiler(files));
+    messages = new MessageFinder(schema);
   }
 
+  /** Whether the bytes are one or more whole fields, of any schema. */
+  public static boolean isMessage(ByteBuffer bytes) {
+    try {
+      CodedInputStream in = CodedInputStream.newInstance(bytes);
+      in.skipMessage();
+      in.checkLastTagWas(0);
+      return bytes.hasRemaining();
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** That of records which name no message. Throws {@link BadRecordException} if they must. */
+  public Shape shape() {
+    return messages.unnamed().shape();
+  }
+
+  /** Reads Confluent's message indexes, and then the message. */
   @Override
   public Decoded read(ByteBuffer bytes) {
     try {
-      CodedInputStream in = CodedInputStream.newInstance(bytes);
-      Choice choice = choose(in);
-      bytes.position(bytes.position() + in.getTotalBytesRead());
-      Object value = choice.message.read(UnsafeByteOperations.unsafeWrap(bytes), new Budget());
-      return new Decoded(choice.shape(), value);
+      return messages.afterId(bytes).read(bytes);
     } catch (IOException e) {
-      throw new BadRecordException("not valid Protobuf");
+      throw notValid();
     }
   }
 
-  /** A count and then a path of positions, all in zigzag. A count of 0 means the first message. */
-  private Choice choose(CodedInputStream in) throws IOException {
-    int count = in.readSInt32();
-    Choice choice = at(topMessages, count > 0 ? in.readSInt32() : count);
-    for (int i = 1; i < count; i++) {
-      choice = at(choice.nested, in.readSInt32());
+  @Override
+  public Decoded read(Frame frame) {
+    try {
+      RootMessage message = messages.find(frame);
+      ByteBuffer body = frame.body();
+      // Without this, any text that happens to parse would be a row of zeros.
+      if (frame.style() == Frame.Style.BARE
+          && body.hasRemaining()
+          && !message.knowsAFieldOf(body)) {
+        throw new BadRecordException("it has no field of the message " + message.name);
+      }
+      return message.read(body);
+    } catch (IOException e) {
+      throw notValid();
     }
-    return choice;
   }
 
-  private static Choice at(List<Choice> choices, int index) {
-    if (index < 0 || index >= choices.size()) {
-      throw new BadRecordException("the message indexes name no message of the schema");
-    }
-    return choices.get(index);
-  }
-
-  private static List<Choice> choices(
-      List<Declared> messages, ProtoFiles files, ProtoCompiler compiler) {
-    return messages.stream().map(declared -> new Choice(declared, files, compiler)).toList();
+  private static BadRecordException notValid() {
+    return new BadRecordException("not valid Protobuf");
   }
 }

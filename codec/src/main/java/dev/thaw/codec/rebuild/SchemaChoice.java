@@ -39,20 +39,20 @@ final class SchemaChoice {
   Encoder encoder(boolean mayRegister) {
     if (!registry.isConfigured()) {
       throw new Mismatch(
-          "%s cannot be written as %s unless schema-registry is set"
+          "%s cannot be written as %s unless schema-registry is set, to a registry other than Glue"
               .formatted(source, settings.format()),
           "format");
     }
     try {
       if (settings.schemaId().isPresent()) {
         int id = settings.schemaId().getAsInt();
-        return encoder(id, plan(ofThisFormat(registry.find(id))));
+        return encoder(id, plan(ofThisFormat(registry.find(id, settings.subject()))));
       }
       Optional<Registered> latest = registry.latest(settings.subject());
       if (latest.isPresent() && !isDerived(ofThisFormat(latest.get().schema()))) {
         return encoder(latest.get().id(), plan(latest.get().schema()));
       }
-      return derived(latest.isPresent(), mayRegister);
+      return derived(latest.map(Registered::subject), mayRegister);
     } catch (BadRecordException e) {
       throw Mismatch.ofSchema("%s has no usable schema: %s".formatted(source, e.reason()));
     } catch (RefusedException e) {
@@ -62,9 +62,13 @@ final class SchemaChoice {
     }
   }
 
-  private Encoder derived(boolean subjectExists, boolean mayRegister) {
-    String subject = settings.subject();
-    String text = format.derive().apply(source, LegalNames.ofType(subject));
+  /**
+   * An {@code existing} subject has the context that it was found in, where its versions belong.
+   */
+  private Encoder derived(Optional<String> existing, boolean mayRegister) {
+    boolean subjectExists = existing.isPresent();
+    String subject = existing.orElse(settings.subject());
+    String text = format.derive().apply(source, LegalNames.ofType(settings.subject()));
     WriterSchema schema = new WriterSchema(settings.format(), text, Map.of());
     // Planned first, so that nothing is registered for settings that cannot work.
     BodyWriter body = plan(schema);

@@ -1,47 +1,99 @@
 package dev.thaw.codec.registry;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.Set;
 
-/** What the registry replied. Asking for what it lacks throws, with the likely cause. */
-record Answer(int status, JsonNode body) {
+/**
+ * What the registry replied. Asking for what it lacks throws, with the likely cause.
+ *
+ * @param content absent if it was too large
+ * @param body the content, if that is JSON
+ */
+record Answer(int status, Optional<String> content, JsonNode body) {
   static final int MAX_BYTES = 4 << 20;
+
+  private static final ObjectMapper JSON = new ObjectMapper();
 
   /** No such subject, version or schema. A wrong URL gets a plain 404 instead. */
   private static final Set<Integer> NOT_FOUND = Set.of(40401, 40402, 40403);
 
+  /** The same in Apicurio's own API. */
+  private static final Set<String> NOT_FOUND_NAMES =
+      Set.of(
+          "ArtifactNotFoundException",
+          "ContentNotFoundException",
+          "GroupNotFoundException",
+          "VersionNotFoundException");
+
+  static Answer of(int status, Optional<byte[]> bytes) {
+    return new Answer(
+        status,
+        bytes.map(content -> new String(content, UTF_8)),
+        bytes.map(Answer::parse).orElse(MissingNode.getInstance()));
+  }
+
   boolean isNotFound() {
-    return status == 404 && NOT_FOUND.contains(body.path("error_code").asInt());
+    return status == 404
+        && (NOT_FOUND.contains(body.path("error_code").asInt())
+            || NOT_FOUND_NAMES.contains(body.path("name").asText()));
+  }
+
+  /** Whether the server, which may not be a registry at all, knows no such request. */
+  boolean isUnsupported() {
+    return !isNotFound() && (status == 404 || status == 405 || status == 501);
   }
 
   /** The whole body, once it is known to hold a schema. */
   JsonNode schema() throws IOException {
-    if (status != 200 || !body.path("schema").isTextual()) {
-      throw unexpected();
-    }
+    require(body.path("schema").isTextual());
     return body;
   }
 
   int id() throws IOException {
-    if (status != 200 || !body.path("id").isInt()) {
-      throw unexpected();
-    }
+    require(body.path("id").isInt());
     return body.path("id").intValue();
   }
 
-  private IOException unexpected() {
-    return new IOException(
-        switch (status) {
-          case 200 ->
-              "its answer is not a schema of at most %d MiB. Check schema-registry.url"
-                  .formatted(MAX_BYTES >> 20);
-          case 401, 403 ->
-              "it answered %d. Check schema-registry.username and password".formatted(status);
-          default ->
-              "it answered "
-                  + status
-                  + (status < 500 && status != 429 ? ". Check schema-registry.url" : "");
-        });
+  JsonNode list() throws IOException {
+    require(body.isArray());
+    return body;
+  }
+
+  /** A schema that is the whole answer. None starts as a page of HTML does. */
+  String text() throws IOException {
+    require(content.filter(text -> !text.isBlank() && !text.strip().startsWith("<")).isPresent());
+    return content.orElseThrow();
+  }
+
+  private void require(boolean isAsExpected) throws IOException {
+    if (status != 200 || !isAsExpected) {
+      throw new IOException(
+          switch (status) {
+            case 200 ->
+                "its answer is not a schema of at most %d MiB. Check schema-registry.url"
+                    .formatted(MAX_BYTES >> 20);
+            case 401, 403 ->
+                "it answered %d. Check schema-registry.username and password, or token or oauth"
+                    .formatted(status);
+            default ->
+                "it answered "
+                    + status
+                    + (status < 500 && status != 429 ? ". Check schema-registry.url" : "");
+          });
+    }
+  }
+
+  private static JsonNode parse(byte[] content) {
+    try {
+      return JSON.readTree(content);
+    } catch (IOException e) {
+      return MissingNode.getInstance();
+    }
   }
 }

@@ -1,4 +1,7 @@
-/** Speaks Confluent's schema registry API over HTTP. It caches nothing and knows no table. */
+/**
+ * Speaks the APIs of Confluent's, Apicurio's and AWS Glue's schema registries. It caches no schema
+ * and knows no table.
+ */
 @NullMarked
 package dev.thaw.codec.registry;
 

@@ -3,12 +3,12 @@ package dev.thaw.codec.table;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 
-import dev.thaw.codec.format.WriterSchema;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.apache.iceberg.TableMetadata;
 
 /** The writer schemas in one version of a table's properties. */
@@ -19,26 +19,33 @@ public final class KeptSchemas {
   private static final int MAX_CHARS = 2 << 20;
 
   private final Map<String, String> properties;
-  private final Map<String, List<KeptSchema>> byId;
+  private final Map<String, List<KeptSchema>> byName;
 
   private KeptSchemas(Map<String, String> properties) {
     this.properties = properties;
-    byId =
+    byName =
         properties.entrySet().stream()
             .flatMap(entry -> KeptSchema.parse(entry.getKey(), entry.getValue()).stream())
             .sorted(Comparator.comparing(KeptSchema::since).thenComparing(KeptSchema::property))
-            .collect(groupingBy(KeptSchema::id));
+            .collect(groupingBy(KeptSchema::name));
   }
 
-  /** The one that the id stood for at that time, or else the first that it ever did. */
-  public Optional<WriterSchema> at(String id, Instant time) {
+  /**
+   * The one that a key's or a value's id stood for at that time, or else the first that it ever
+   * did.
+   *
+   * @param context absent for whichever the id was found in
+   */
+  public Optional<KeptSchema> at(String name, String side, Optional<String> context, Instant time) {
     KeptSchema found = null;
-    for (KeptSchema kept : byId.getOrDefault(id, List.of())) {
-      if (found == null || !kept.since().isAfter(time)) {
+    for (KeptSchema kept : byName.getOrDefault(name, List.of())) {
+      if (kept.sides().contains(side)
+          && (context.isEmpty() || kept.id().equals(KeptSchema.idOf(name, context.get())))
+          && (found == null || !kept.since().isAfter(time))) {
         found = kept;
       }
     }
-    return Optional.ofNullable(found).map(KeptSchema::schema);
+    return Optional.ofNullable(found);
   }
 
   /** This instance, unless the table's are different. */
@@ -51,18 +58,26 @@ public final class KeptSchemas {
   static TableMetadata add(TableMetadata table, List<KeptSchema> schemas) {
     TableMetadata result = table;
     for (KeptSchema schema : schemas) {
-      if (!result.properties().containsKey(schema.property())) {
-        String json = schema.toJson();
-        if (json.length() + propertiesOf(result).values().stream().mapToLong(String::length).sum()
-            <= MAX_CHARS) {
-          result =
-              TableMetadata.buildFrom(result)
-                  .setProperties(Map.of(schema.property(), json))
-                  .build();
-        }
+      String old = result.properties().get(schema.property());
+      Optional<String> json =
+          old == null
+              ? Optional.of(schema.toJson()).filter(hasRoomIn(result))
+              : KeptSchema.parse(schema.property(), old)
+                  .filter(kept -> !kept.sides().containsAll(schema.sides()))
+                  .map(kept -> kept.alsoFor(schema.sides()).toJson());
+      if (json.isPresent()) {
+        result =
+            TableMetadata.buildFrom(result)
+                .setProperties(Map.of(schema.property(), json.get()))
+                .build();
       }
     }
     return result;
+  }
+
+  private static Predicate<String> hasRoomIn(TableMetadata table) {
+    long used = propertiesOf(table).values().stream().mapToLong(String::length).sum();
+    return json -> used + json.length() <= MAX_CHARS;
   }
 
   private static Map<String, String> propertiesOf(TableMetadata table) {

@@ -1,8 +1,13 @@
 package dev.thaw.proxy.config;
 
-import dev.thaw.codec.avro.AvroReader;
+import dev.thaw.codec.SchemaReaders;
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.PayloadSettings;
+import dev.thaw.codec.format.SchemaHints;
+import dev.thaw.codec.value.BadRecordException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** Reads a topic's {@code key:} or {@code value:}. */
 final class PayloadSection {
@@ -15,39 +20,76 @@ final class PayloadSection {
     }
     PayloadSettings settings =
         value.isBlock()
-            ? payload(value.mapping("format", "schema-file", "other-fields"))
+            ? payload(
+                value.mapping(
+                    "format",
+                    "other-fields",
+                    "schema-file",
+                    "import-paths",
+                    "subject",
+                    "prefix",
+                    "message"))
             : PayloadSettings.of(value.choice(Format.class));
     if (settings.usesRegistry() && !hasRegistry) {
       throw value.error(
-          "needs `schema-registry` to be set"
-              + (settings.format() == Format.AVRO
-                  ? ", or `{format: avro, schema-file: FILE}`"
-                  : ""));
+          "needs `schema-registry` to be set, or `{format: %s, schema-file: FILE}`"
+              .formatted(settings.format()));
     }
     return settings;
   }
 
   private static PayloadSettings payload(Mapping block) {
     Format format = block.require("format").choice(Format.class);
-    return new PayloadSettings(
-        format,
-        block.get("schema-file").map(file -> schemaFile(file, format)),
-        block.get("other-fields").map(Value::flag));
+    Optional<Value> file = block.get("schema-file");
+    refuseWhatDoesNotApply(block, format, file.isPresent());
+    Optional<String> text = file.map(Value::fileText);
+    PayloadSettings settings =
+        new PayloadSettings(
+            format,
+            text,
+            block.get("other-fields").map(Value::flag),
+            new SchemaHints(
+                file.map(named -> SchemaImports.of(named, format, block.get("import-paths")))
+                    .orElse(Map.of()),
+                block.get("subject").map(Value::text),
+                block.get("message").map(Value::text),
+                block.get("prefix").map(Value::flag).orElse(true)));
+    file.ifPresent(named -> check(named, settings));
+    return settings;
   }
 
-  private static String schemaFile(Value file, Format format) {
-    if (format != Format.AVRO) {
-      throw file.error("goes only with `format: avro`");
+  private static void refuseWhatDoesNotApply(Mapping block, Format format, boolean hasFile) {
+    for (String key : List.of("schema-file", "subject", "prefix")) {
+      if (!format.hasSchema() && block.get(key).isPresent()) {
+        block.refuse(key, "goes only with `format: avro`, `protobuf` or `json-schema`");
+      } else if (hasFile && !key.equals("schema-file")) {
+        block.refuse(key, "does not go with `schema-file`, which is for records without an id");
+      }
     }
-    String text = file.fileText();
+    if (format != Format.PROTOBUF) {
+      block.refuse("message", "goes only with `format: protobuf`");
+    }
+    if (format != Format.PROTOBUF || !hasFile) {
+      block.refuse("import-paths", "goes only with a `schema-file` of `format: protobuf`");
+    }
+  }
+
+  private static void check(Value file, PayloadSettings settings) {
     try {
-      AvroReader.plain(text);
-      return text;
-    } catch (RuntimeException e) {
-      // Avro has no one exception for a bad schema.
+      SchemaReaders.shapeOfFile(settings.fileSchema().orElseThrow());
+    } catch (BadRecordException e) {
+      throw file.error("cannot be used: " + e.reason());
+    } catch (RuntimeException | StackOverflowError e) {
+      // No parser has one exception for a bad schema.
+      String kind =
+          switch (settings.format()) {
+            case PROTOBUF -> "a Protobuf schema whose imports are all in `import-paths`";
+            case JSON_SCHEMA -> "a JSON Schema";
+            default -> "an Avro schema";
+          };
       throw file.error(
-          "is not an Avro schema: "
-              + String.valueOf(e.getMessage()).lines().findFirst().orElse(""));
+          "is not %s: %s"
+              .formatted(kind, String.valueOf(e.getMessage()).lines().findFirst().orElse("")));
     }
   }
 }

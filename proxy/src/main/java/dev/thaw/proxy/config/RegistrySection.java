@@ -1,6 +1,10 @@
 package dev.thaw.proxy.config;
 
 import dev.thaw.codec.RegistrySettings;
+import dev.thaw.codec.framing.ApicurioIds;
+import dev.thaw.codec.registry.ApicurioClient;
+import dev.thaw.codec.registry.BearerSettings;
+import dev.thaw.codec.registry.RegistryApi;
 import dev.thaw.codec.registry.TlsFiles;
 import dev.thaw.storage.failure.Causes;
 import java.io.IOException;
@@ -8,7 +12,11 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.NoSuchFileException;
 import java.security.GeneralSecurityException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
@@ -19,16 +27,131 @@ final class RegistrySection {
 
   static Optional<RegistrySettings> read(Mapping root) {
     return root.get("schema-registry")
-        .map(value -> settings(value.mapping("url", "username", "password", "tls")));
+        .map(
+            value ->
+                value.mapping(
+                    "url",
+                    "context",
+                    "use-id",
+                    "glue",
+                    "username",
+                    "password",
+                    "token",
+                    "oauth",
+                    "logical-cluster",
+                    "identity-pool",
+                    "tls"))
+        .map(
+            registry -> registry.present("glue").isPresent() ? glue(registry) : overHttp(registry));
   }
 
-  private static RegistrySettings settings(Mapping registry) {
+  private static RegistrySettings overHttp(Mapping registry) {
     URI url = url(registry.require("url"));
-    Optional<Value> tls = registry.get("tls");
-    if (tls.isPresent() && !url.getScheme().equalsIgnoreCase("https")) {
-      throw tls.get().error("needs a url that starts with https://");
+    Map<String, String> headers = new HashMap<>();
+    registry
+        .get("logical-cluster")
+        .ifPresent(id -> headers.put("target-sr-cluster", header(id, id.text())));
+    registry
+        .get("identity-pool")
+        .ifPresent(id -> headers.put("Confluent-Identity-Pool-Id", header(id, id.text())));
+    return new RegistrySettings(
+        url,
+        login(registry, "username", "password"),
+        tls(registry, url),
+        bearer(registry),
+        Map.copyOf(headers),
+        api(registry, url));
+  }
+
+  private static RegistryApi api(Mapping registry, URI url) {
+    if (!ApicurioClient.isOwnApi(url)) {
+      registry.refuse("use-id", "goes only with a url that ends in /apis/registry/v2 or v3");
+      return new RegistryApi.Confluent(registry.get("context").map(RegistrySection::context));
     }
-    return new RegistrySettings(url, login(registry), tls.map(RegistrySection::tls));
+    registry.refuse("context", "goes only with Confluent's API");
+    Value ids =
+        registry
+            .get("use-id")
+            .orElseThrow(
+                () ->
+                    registry
+                        .require("url")
+                        .error(
+                            "is Apicurio's own API, so `use-id` must say which id producers put"
+                                + " before a record: global, content or by-size"));
+    return new RegistryApi.Apicurio(ids.choice(ApicurioIds.class));
+  }
+
+  private static String context(Value value) {
+    if (!value.text().matches("[\\w.-]+")) {
+      throw value.expected("the name of a context, such as .staging, or . for the default one");
+    }
+    return value.text().replaceFirst("^\\.", "");
+  }
+
+  private static RegistrySettings glue(Mapping registry) {
+    for (String key : registry.entries().keySet()) {
+      if (!key.equals("glue") && !key.equals("url")) {
+        registry.refuse(key, "does not go with `glue`");
+      }
+    }
+    Mapping glue = registry.mapping("glue", "region", "access-key-id", "secret-access-key");
+    Value region = glue.require("region");
+    if (!region.text().matches("[a-z]+(-[a-z0-9]+)+")) {
+      throw region.expected("a region, such as eu-west-1");
+    }
+    String domain = region.text().startsWith("cn-") ? "amazonaws.com.cn" : "amazonaws.com";
+    RegistrySettings settings =
+        new RegistrySettings(
+            registry
+                .get("url")
+                .map(RegistrySection::url)
+                .orElse(URI.create("https://glue.%s.%s".formatted(region.text(), domain))),
+            login(glue, "access-key-id", "secret-access-key"),
+            Optional.empty(),
+            Optional.empty(),
+            Map.of(),
+            new RegistryApi.Glue(region.text()));
+    if (!RegistryApi.Glue.hasJars()) {
+      throw registry
+          .require("glue")
+          .error(
+              "needs the jars in lib/aws, which are missing. Restore that folder from Thaw's"
+                  + " release");
+    }
+    return settings;
+  }
+
+  private static Optional<BearerSettings> bearer(Mapping registry) {
+    List<Value> ways =
+        Stream.of("username", "token", "oauth").flatMap(key -> registry.get(key).stream()).toList();
+    if (ways.size() > 1) {
+      throw ways.get(1).error("is a second way to log in. Set one of username, token and oauth");
+    }
+    return registry
+        .get("token")
+        .<BearerSettings>map(token -> new BearerSettings.Fixed(header(token, token.secret())))
+        .or(() -> registry.get("oauth").map(RegistrySection::oauth));
+  }
+
+  private static BearerSettings oauth(Value value) {
+    Mapping oauth = value.mapping("token-url", "client-id", "client-secret", "scope", "tls");
+    Value given = oauth.require("token-url");
+    // Some issuers need the slash at its end.
+    URI url = URI.create(url(given) + (given.text().endsWith("/") ? "/" : ""));
+    return new BearerSettings.OAuth(
+        url,
+        oauth.require("client-id").text(),
+        oauth.require("client-secret").secret(),
+        oauth.get("scope").map(Value::text),
+        tls(oauth, url));
+  }
+
+  private static String header(Value value, String text) {
+    if (!BearerSettings.fitsAHeader(text)) {
+      throw value.error("must be one word of ASCII");
+    }
+    return text;
   }
 
   /** No message quotes it, since it may hold a password. */
@@ -50,13 +173,20 @@ final class RegistrySection {
     throw value.error("must be one http or https URL, such as http://localhost:8081");
   }
 
-  private static Optional<RegistrySettings.Login> login(Mapping registry) {
-    if (registry.get("username").isEmpty() && registry.get("password").isEmpty()) {
+  private static Optional<RegistrySettings.Login> login(Mapping block, String name, String secret) {
+    if (block.get(name).isEmpty() && block.get(secret).isEmpty()) {
       return Optional.empty();
     }
     return Optional.of(
-        new RegistrySettings.Login(
-            registry.require("username").text(), registry.require("password").secret()));
+        new RegistrySettings.Login(block.require(name).text(), block.require(secret).secret()));
+  }
+
+  private static Optional<SSLContext> tls(Mapping block, URI url) {
+    Optional<Value> tls = block.get("tls");
+    if (tls.isPresent() && !url.getScheme().equalsIgnoreCase("https")) {
+      throw tls.get().error("needs a url that starts with https://");
+    }
+    return tls.map(RegistrySection::tls);
   }
 
   private static SSLContext tls(Value value) {

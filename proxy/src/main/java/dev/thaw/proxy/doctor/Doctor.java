@@ -1,5 +1,6 @@
 package dev.thaw.proxy.doctor;
 
+import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.relay.ProxySettings;
 import dev.thaw.proxy.route.ServedTopic;
@@ -84,7 +85,7 @@ public final class Doctor {
               report.heading("Schema registry");
               report.run(
                   () -> {
-                    access.encoders().formatOf("thaw-doctor");
+                    new SchemaRegistry(Optional.of(registry)).probe();
                     report.ok("%s answers", registry.url());
                   });
             });

@@ -1,0 +1,31 @@
+package dev.thaw.codec.format;
+
+import java.nio.ByteBuffer;
+
+/**
+ * A key or a value, apart from the id of its schema.
+ *
+ * @param body what follows the id, in a buffer that has an array
+ * @param messageHint what a header says of its Protobuf message: Confluent's indexes or Apicurio's
+ *     name. Empty if nothing does.
+ */
+public record Frame(SchemaId id, Style style, ByteBuffer body, ByteBuffer messageHint) {
+  private static final ByteBuffer NO_HINT = ByteBuffer.allocate(0);
+
+  /** Serializers differ in how they name a Protobuf message, and in how they write Avro's bytes. */
+  public enum Style {
+    CONFLUENT_PREFIX,
+    CONFLUENT_HEADER,
+    APICURIO,
+    GLUE,
+    BARE
+  }
+
+  public Frame(SchemaId id, Style style, ByteBuffer body) {
+    this(id, style, body, NO_HINT);
+  }
+
+  public boolean isConfluent() {
+    return style == Style.CONFLUENT_PREFIX || style == Style.CONFLUENT_HEADER;
+  }
+}

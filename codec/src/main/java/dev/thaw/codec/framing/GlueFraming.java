@@ -1,0 +1,63 @@
+package dev.thaw.codec.framing;
+
+import dev.thaw.codec.format.Frame;
+import dev.thaw.codec.format.SchemaId;
+import dev.thaw.codec.value.BadRecordException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.UUID;
+import java.util.zip.Inflater;
+import java.util.zip.InflaterInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** A 3, a byte that says whether the body is compressed, and the UUID of a schema's version. */
+final class GlueFraming {
+  static final byte VERSION = 3;
+
+  private static final byte PLAIN = 0;
+  private static final byte ZLIB = 5;
+  private static final int PREFIX_BYTES = 2 + 2 * Long.BYTES;
+  private static final int MAX_INFLATED_BYTES = 32 << 20;
+
+  private GlueFraming() {}
+
+  static @Nullable Frame inPrefix(ByteBuffer bytes) {
+    if (bytes.remaining() < PREFIX_BYTES || bytes.get() != VERSION) {
+      return null;
+    }
+    byte compression = bytes.get();
+    if (compression != PLAIN && compression != ZLIB) {
+      return null;
+    }
+    SchemaId id = SchemaId.Kind.GLUE_VERSION.of(new UUID(bytes.getLong(), bytes.getLong()));
+    return new Frame(id, Frame.Style.GLUE, compression == ZLIB ? inflate(bytes) : bytes);
+  }
+
+  private static ByteBuffer inflate(ByteBuffer bytes) {
+    Inflater inflater = new Inflater();
+    InputStream compressed =
+        new ByteArrayInputStream(
+            bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining());
+    try (InputStream in = new InflaterInputStream(compressed, inflater)) {
+      byte[] body = in.readNBytes(MAX_INFLATED_BYTES + 1);
+      if (body.length > MAX_INFLATED_BYTES) {
+        throw new BadRecordException(
+            "more than %d MiB when decompressed".formatted(MAX_INFLATED_BYTES >> 20));
+      } else if (!inflater.finished()) {
+        // The stream just ends where it needs a dictionary.
+        throw notZlib();
+      }
+      return ByteBuffer.wrap(body);
+    } catch (IOException e) {
+      throw notZlib();
+    } finally {
+      inflater.end();
+    }
+  }
+
+  private static BadRecordException notZlib() {
+    return new BadRecordException("not valid zlib");
+  }
+}

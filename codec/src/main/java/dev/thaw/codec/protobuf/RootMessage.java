@@ -1,0 +1,84 @@
+package dev.thaw.codec.protobuf;
+
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.UnsafeByteOperations;
+import com.google.protobuf.WireFormat;
+import com.squareup.wire.schema.internal.parser.MessageElement;
+import dev.thaw.codec.format.Decoded;
+import dev.thaw.codec.format.Unrolling;
+import dev.thaw.codec.protobuf.ProtoFiles.Declared;
+import dev.thaw.codec.value.Budget;
+import dev.thaw.codec.value.Shape;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A message that a whole key or value can be. Its shape is found when a record first is one. */
+final class RootMessage {
+  final String name;
+  final List<RootMessage> nested;
+
+  private final MessageElement element;
+  private final ProtoMessage message;
+  private @Nullable Shape shape;
+
+  private RootMessage(Declared declared, ProtoFiles files, ProtoCompiler compiler) {
+    name = declared.name();
+    element = (MessageElement) declared.element();
+    message = compiler.message(declared);
+    nested = of(files.nestedMessages(declared), files, compiler);
+  }
+
+  static List<RootMessage> of(List<Declared> messages, ProtoFiles files, ProtoCompiler compiler) {
+    return messages.stream().map(declared -> new RootMessage(declared, files, compiler)).toList();
+  }
+
+  /** This one, and those inside it at any depth. */
+  Stream<RootMessage> withNested() {
+    return Stream.concat(Stream.of(this), nested.stream().flatMap(RootMessage::withNested));
+  }
+
+  /** The full names of the messages that protoc makes for its maps. */
+  Stream<String> mapEntryNames() {
+    return element.getFields().stream()
+        .filter(field -> field.getType().startsWith("map<"))
+        .map(field -> name + "." + upperCamel(field.getName()) + "Entry");
+  }
+
+  Shape shape() {
+    if (shape == null) {
+      shape = message.shape(new Unrolling());
+    }
+    return shape;
+  }
+
+  Decoded read(ByteBuffer bytes) throws IOException {
+    Object value = message.read(UnsafeByteOperations.unsafeWrap(bytes), new Budget());
+    return new Decoded(shape(), value);
+  }
+
+  boolean knowsAFieldOf(ByteBuffer bytes) throws IOException {
+    CodedInputStream in = CodedInputStream.newInstance(bytes);
+    for (int tag = in.readTag(); tag != 0; tag = in.skipField(tag) ? in.readTag() : 0) {
+      for (ProtoField field : message.fields()) {
+        if (field.number() == WireFormat.getTagFieldNumber(tag)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private static String upperCamel(String name) {
+    StringBuilder camel = new StringBuilder();
+    for (int i = 0; i < name.length(); i++) {
+      char letter = name.charAt(i);
+      if (letter != '_') {
+        camel.append(i == 0 || name.charAt(i - 1) == '_' ? Character.toUpperCase(letter) : letter);
+      }
+    }
+    return camel.toString();
+  }
+}

@@ -1,0 +1,25 @@
+package dev.thaw.codec.registry;
+
+import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.WriterSchema;
+import dev.thaw.codec.value.BadRecordException;
+import java.util.Map;
+
+/**
+ * A registry's answer to a query.
+ *
+ * @param context the one that the schema is in; empty for the default, and where there are none
+ */
+public record FoundSchema(WriterSchema schema, String context) {
+  /** {@code type} is as Confluent and Glue both name it. */
+  static WriterSchema ofType(String type, String text, Map<String, String> references, String id) {
+    Format format =
+        switch (type) {
+          case "AVRO" -> Format.AVRO;
+          case "PROTOBUF" -> Format.PROTOBUF;
+          case "JSON" -> Format.JSON_SCHEMA;
+          default -> throw new BadRecordException("schema %s is of an unknown type".formatted(id));
+        };
+    return new WriterSchema(format, text, references);
+  }
+}
