@@ -84,6 +84,11 @@ final class FakeRegistry implements AutoCloseable {
     answers.put("/subjects/" + name + "/versions/1", answer(type, schema, references));
   }
 
+  /** Answers a GET of this path, whatever its query. */
+  void serve(String path, String answer) {
+    answers.put(path, answer);
+  }
+
   void forgetAll() {
     answers.clear();
     versions.clear();

@@ -31,6 +31,10 @@ public final class Apicurio implements AutoCloseable {
     return root().resolve("/apis/ccompat/v6");
   }
 
+  public URI ownApi() {
+    return root().resolve("/apis/registry/v2");
+  }
+
   @Override
   public void close() throws IOException {
     server.close();
