@@ -1,6 +1,5 @@
 package dev.thaw.codec;
 
-
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Ticker;
@@ -112,9 +111,13 @@ public final class SchemaRegistry {
     return schema;
   }
 
-  /** Whether there is a registry that has subjects. Glue has none. */
+  /**
+   * Whether there is a registry for records in Confluent's framing. Glue is none, and consumers who
+   * expect Apicurio's global ids would take such an id for another schema's.
+   */
   public boolean isConfigured() {
-    return clients.flatMap(RegistryClients::subjects).isPresent();
+    return clients.flatMap(RegistryClients::subjects).isPresent()
+        && !apicurioIds().equals(Optional.of(ApicurioIds.GLOBAL));
   }
 
   /** Throws {@link RegistryUnavailableException} unless the registry answers as one. */

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.framing.ApicurioIds;
+import dev.thaw.codec.rebuild.Encoders;
 import dev.thaw.codec.registry.RegistryApi;
 import java.io.IOException;
 import org.junit.jupiter.api.AutoClose;
@@ -115,6 +116,16 @@ class ApicurioFramingTest {
             new TypedTopic(Format.AVRO, registry.client())
                 .add("0e", header("apicurio.value.globalId", ONE)))
         .isEqualTo("value: in Apicurio's framing, which needs the URL of Apicurio's own API");
+  }
+
+  @Test
+  void recordsAreNotRebuiltForConsumersWhoExpectGlobalIds() {
+    Encoders encoders = new Encoders(client(ApicurioIds.GLOBAL), true);
+
+    assertThatThrownBy(
+            () -> encoders.create(Rebuilding.settings(Format.AVRO), "", Rebuilding.POINT))
+        .hasMessageContaining("`use-id: global`");
+    assertThat(registry.requests).hasValue(0);
   }
 
   @Test

@@ -42,7 +42,7 @@ class RealSerializersTest {
       Map.of(
           "AVRO", "avro.AvroKafkaSerializer apicurio.registry.auto-register=true",
           "PROTOBUF", "protobuf.ProtobufKafkaSerializer apicurio.registry.auto-register=true",
-          "JSON", "jsonschema.JsonSchemaKafkaSerializer apicurio.registry.find-latest=true");
+          "JSON", "jsonschema.JsonSchemaKafkaSerializer apicurio.registry.artifact.version=1");
 
   @AutoClose private static Apicurio apicurio;
 

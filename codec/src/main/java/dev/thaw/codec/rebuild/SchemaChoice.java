@@ -39,7 +39,7 @@ final class SchemaChoice {
   Encoder encoder(boolean mayRegister) {
     if (!registry.isConfigured()) {
       throw new Mismatch(
-          "%s cannot be written as %s unless schema-registry is set, to a registry other than Glue"
+          "%s cannot be written as %s unless schema-registry is set, without `glue` or `use-id: global`"
               .formatted(source, settings.format()),
           "format");
     }
