@@ -36,13 +36,14 @@ import org.junit.jupiter.api.Test;
  */
 @Tag("external")
 class RealSerializersTest {
+  private static final String FIRST = "artifact.version=1 ";
   private static final Map<String, Format> FORMATS =
       Map.of("AVRO", Format.AVRO, "PROTOBUF", Format.PROTOBUF, "JSON", Format.JSON_SCHEMA);
   private static final Map<String, String> APICURIO_SERIALIZERS =
       Map.of(
-          "AVRO", "avro.AvroKafkaSerializer apicurio.registry.auto-register=true",
-          "PROTOBUF", "protobuf.ProtobufKafkaSerializer apicurio.registry.auto-register=true",
-          "JSON", "jsonschema.JsonSchemaKafkaSerializer apicurio.registry.artifact.version=1");
+          "AVRO", "avro.AvroKafkaSerializer",
+          "PROTOBUF", "protobuf.ProtobufKafkaSerializer",
+          "JSON", "jsonschema.JsonSchemaKafkaSerializer");
 
   @AutoClose private static Apicurio apicurio;
 
@@ -71,35 +72,11 @@ class RealSerializersTest {
         """);
   }
 
+  /** This registry misreads what version 3 registers, so that uses what version 2 did. */
   @Test
-  void apicurio2() throws Exception {
-    String prefix = "headers.enabled=false ";
-    List<Setup> setups = new ArrayList<>();
-    for (String type : FORMATS.keySet()) {
-      setups.add(ofApicurio(type, "", ApicurioIds.BY_SIZE));
-      setups.add(ofApicurio(type, "use-id=contentId", ApicurioIds.GLOBAL));
-      setups.add(ofApicurio(type, prefix, ApicurioIds.BY_SIZE));
-      setups.add(ofApicurio(type, prefix + "as-confluent=true", ApicurioIds.GLOBAL));
-    }
-    assertOrders("apicurio-2", setups);
-  }
-
-  @Test
-  void apicurio3() throws Exception {
-    List<Setup> setups = new ArrayList<>();
-    for (String type : FORMATS.keySet()) {
-      setups.add(ofApicurio(type, "", ApicurioIds.BY_SIZE));
-      setups.add(ofApicurio(type, "headers.enabled=true", ApicurioIds.GLOBAL));
-      setups.add(
-          ofApicurio(
-              type,
-              "id-handler=io.apicurio.registry.serde.Legacy8ByteIdHandler",
-              ApicurioIds.CONTENT));
-    }
-    String indexes = "serde.send-indexes=true ";
-    setups.add(ofApicurio("PROTOBUF", indexes, ApicurioIds.CONTENT));
-    setups.add(ofApicurio("PROTOBUF", indexes + "serde.send-type-ref=false", ApicurioIds.CONTENT));
-    assertOrders("apicurio-3", setups);
+  void apicurio2And3() throws Exception {
+    assertOrders("apicurio-2", ofApicurio2());
+    assertOrders("apicurio-3", ofApicurio3());
   }
 
   @Test
@@ -172,6 +149,33 @@ class RealSerializersTest {
       assertThat(add(new TypedTopic(Format.PROTOBUF, registry.client()), lines.get(3)))
           .isEqualTo("start=3, end=5");
     }
+  }
+
+  private static List<Setup> ofApicurio2() {
+    List<Setup> setups = new ArrayList<>();
+    for (String type : FORMATS.keySet()) {
+      String header = type.equals("JSON") ? FIRST : "auto-register=true ";
+      String prefix = header + "headers.enabled=false ";
+      setups.add(ofApicurio(type, header, ApicurioIds.CONTENT));
+      setups.add(ofApicurio(type, header + "use-id=contentId", ApicurioIds.GLOBAL));
+      setups.add(ofApicurio(type, prefix, ApicurioIds.BY_SIZE));
+      setups.add(ofApicurio(type, prefix + "as-confluent=true", ApicurioIds.GLOBAL));
+    }
+    return setups;
+  }
+
+  private static List<Setup> ofApicurio3() {
+    String eightBytes = "id-handler=io.apicurio.registry.serde.Legacy8ByteIdHandler";
+    List<Setup> setups = new ArrayList<>();
+    for (String type : FORMATS.keySet()) {
+      setups.add(ofApicurio(type, FIRST, ApicurioIds.BY_SIZE));
+      setups.add(ofApicurio(type, FIRST + "headers.enabled=true", ApicurioIds.GLOBAL));
+      setups.add(ofApicurio(type, FIRST + eightBytes, ApicurioIds.CONTENT));
+    }
+    String indexes = FIRST + "serde.send-indexes=true ";
+    setups.add(ofApicurio("PROTOBUF", indexes, ApicurioIds.CONTENT));
+    setups.add(ofApicurio("PROTOBUF", indexes + "serde.send-type-ref=false", ApicurioIds.CONTENT));
+    return setups;
   }
 
   /** Each of the settings lacks the {@code apicurio.registry.} at its start. */
