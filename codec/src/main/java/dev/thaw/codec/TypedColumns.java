@@ -18,11 +18,13 @@ import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -49,12 +51,16 @@ public final class TypedColumns {
   private final boolean infers;
   private final boolean hasTypedValue;
   private boolean isConfigured;
+
+  /** A replacement that another config has declared, and that these rows therefore lack. */
+  private int undeclared = Integer.MAX_VALUE;
+
   private Supplier<List<EncodedRecord>> upcoming = List::of;
 
   public TypedColumns(Table table, ColumnSettings settings, SchemaRegistry registry) {
     infers = settings.key().format() == Format.JSON || settings.value().format() == Format.JSON;
     this.table = new TypedTable(table, infers);
-    declared = new DeclaredColumns(settings.columns());
+    declared = new DeclaredColumns(settings.columns(), this.table);
     WriterSchemas schemas = new WriterSchemas(registry, this.table::keptSchemas);
     keys = new Side(Root.KEY, settings.key(), settings.columns(), schemas, this.table);
     values = new Side(Root.VALUE, settings.value(), settings.columns(), schemas, this.table);
@@ -140,29 +146,50 @@ public final class TypedColumns {
       error = Optional.of(e.reason());
     }
     row.put(ColumnNames.ERROR, error.orElse(null), false);
+    row.undeclared().ifPresent(column -> undeclared = Math.min(undeclared, column));
     return new TypedRow(
         table.columns().schema(),
         row.record(),
         error.isPresent(),
-        table.columns().newestReplacement());
+        Math.min(undeclared - 1, table.columns().newestReplacement()));
   }
 
   /**
-   * Like {@link #decode}, but only for the {@link PendingColumns} of a stored row. Where its bytes
-   * are gone or can no longer be read, they get what the old columns have.
+   * Like {@link #decode}, but only for the {@link PendingColumns} of a stored row. They get what
+   * the old columns have where its bytes are gone or can no longer be read, and where the config no
+   * longer selects the field.
+   *
+   * @throws IllegalStateException if only another config can fill them
    */
   public TypedRow refill(EncodedRecord record, Record stored) {
-    Predicate<String> isPending = source -> table.columns().pending().isFilledBy(source);
+    Set<String> decoded = new HashSet<>();
     Row row;
     try {
-      row = row(read(record), isPending);
-      if (record.value() == null && table.columns().pending().isEmpty(row)) {
-        row = storedRow(stored, isPending);
-      }
+      row =
+          row(
+              read(record),
+              source -> {
+                decoded.add(source);
+                return table.columns().pending().isFilledBy(source);
+              });
     } catch (BadRecordException e) {
-      row = storedRow(stored, isPending);
+      decoded.clear();
+      row = table.columns().newRow();
+    }
+    if (row.undeclared().isPresent()) {
+      throw new IllegalStateException(
+          "a column waits to be filled with a declared type, which this config lacks. Declare that"
+              + " type or another under `columns`");
     }
     PendingColumns pending = table.columns().pending();
+    if (!decoded.containsAll(pending.sources())) {
+      Struct old = pending.valuesIn(stored);
+      for (String source : pending.sources()) {
+        if (!decoded.contains(source)) {
+          row.put(source, old.get(source), true);
+        }
+      }
+    }
     String error = row.problems().orElse(null);
     Object earlier = pending.errorIn(stored);
     row.put(ColumnNames.ERROR, earlier != null ? earlier : error, false);
@@ -197,17 +224,6 @@ public final class TypedColumns {
     return row;
   }
 
-  private Row storedRow(Record stored, Predicate<String> wanted) {
-    Struct old = table.columns().pending().valuesIn(stored);
-    Row row = table.columns().newRow();
-    for (int i = 0; i < old.size(); i++) {
-      if (wanted.test(old.name(i))) {
-        row.put(old.name(i), old.value(i), true);
-      }
-    }
-    return row;
-  }
-
   private Row fill(DecodedRecord record, Predicate<String> wanted) {
     Row row = table.columns().newRow();
     SourceValues some =
@@ -217,9 +233,23 @@ public final class TypedColumns {
           }
         };
     declared.values(record.encoded, record.key.value(), record.value.value(), some);
-    keys.selection.values(record.key.decoded(), some);
-    values.selection.values(record.value.decoded(), some);
+    ownValues(record, some);
     return row;
+  }
+
+  private void ownValues(DecodedRecord record, SourceValues row) {
+    SourceValues undeclaredOnly =
+        (source, value, isInferred) -> {
+          if (!declared.fills(source)) {
+            row.put(source, value, isInferred);
+          }
+        };
+    if (record.key.value() != null) {
+      keys.selection.values(record.key.decoded(), undeclaredOnly);
+    }
+    if (record.value.value() != null) {
+      values.selection.values(record.value.decoded(), undeclaredOnly);
+    }
   }
 
   private Stream<Need> inferredNeeds(List<DecodedRecord> sample, Predicate<String> wanted) {
@@ -232,8 +262,7 @@ public final class TypedColumns {
         };
     for (DecodedRecord record : sample) {
       try {
-        keys.selection.values(record.key.decoded(), collect);
-        values.selection.values(record.value.decoded(), collect);
+        ownValues(record, collect);
       } catch (BadRecordException e) {
         // One record that cannot be typed must not spoil the others.
       }
@@ -246,9 +275,12 @@ public final class TypedColumns {
     return Stream.of(
             Stream.of(new Need(ColumnNames.ERROR, new Shape.Declared(Shape.STRING))),
             declared.needs(),
-            keys.knownNeeds(),
-            values.knownNeeds())
+            undeclaredOnly(Stream.concat(keys.knownNeeds(), values.knownNeeds())))
         .flatMap(needs -> needs);
+  }
+
+  private Stream<Need> undeclaredOnly(Stream<Need> needs) {
+    return needs.filter(need -> !declared.fills(need.source()));
   }
 
   private void requireSchemas(DecodedRecord record, Stream<Need> inferred) {
@@ -265,11 +297,14 @@ public final class TypedColumns {
   private void require(Stream<Need> needs, List<KeptSchema> schemas) {
     OwnedColumns columns = table.columns();
     KeptSchemas kept = table.keptSchemas();
-    table.require(Stream.concat(knownNeeds(), needs).toList(), schemas);
+    table.require(Stream.concat(knownNeeds(), undeclaredOnly(needs)).toList(), schemas);
     // Someone may have dropped what an earlier record added.
     if (table.columns() != columns || table.keptSchemas() != kept) {
       keys.unsettle();
       values.unsettle();
+    }
+    if (!table.columns().pending().includes(undeclared)) {
+      undeclared = Integer.MAX_VALUE;
     }
   }
 }

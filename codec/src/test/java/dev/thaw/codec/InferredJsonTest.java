@@ -68,15 +68,16 @@ class InferredJsonTest {
 10 | 10.5 | double
 10 | 1e3 | double
 10 | NaN | double
+0.5 | 10000000000000000 | double
+0.00012345678901234567 | 9007199254740993 | decimal(38, 18)
+'2026-12-30T10:31Z' | '2016-12-31T23:59:60Z' | timestamptz
+['2026-12-30'] | ['red'] | [string]
 10 | 9007199254740993 | long
 10 | 18446744073709551615 | decimal(38, 0)
 0.5 | 9007199254740993 | decimal(38, 18)
 0.5 | 12345678901234567.89 | decimal(38, 18)
-1e-30 | 9007199254740993 | string
-10 | 1000000000000000000000000000000000000001 | string
 [1] | [2,2.5] | [double]
 [[1]] | [[2.5],[]] | [[double]]
-[1] | [2,'x'] | [string]
 {'a':[{'b':1}]} | {'a':[{'b':1.5}]} | {a [{b double}]}
 {'7':1} | {'8':1.5} | map<string, double>
 {'7':{'n':1}} | {'8':{'n':1.5}} | map<string, {n double}>
@@ -100,6 +101,37 @@ class InferredJsonTest {
       assertThat(together.columns()).containsExactly("f " + type);
       assertThat(together.rows()).allMatch(row -> row.keySet().equals(Set.of("f")));
     }
+  }
+
+  @Test
+  void oneOddValueChangesNoColumnOfNumbers() {
+    feed.json("{'n':1,'list':[1],'map':{'7':1}}");
+    int commits = table.commits();
+    feed.json(
+        "{'n':1%s}".formatted("0".repeat(40)), "{'list':[3,'n/a',[]]}", "{'map':{'8':2,'9':true}}");
+
+    assertThat(table.commits()).isEqualTo(commits);
+    assertThat(table.printedRows())
+        .endsWith(
+            "{kafka_error=n: no type holds this number together with the others}",
+            "{kafka_error=list: an element is of another kind than the others, list=[3, null,"
+                + " null]}",
+            "{kafka_error=map: an element is of another kind than the others, map={8=2, 9=null}}");
+  }
+
+  @Test
+  void oneHugeObjectLeavesAnOrdinaryStructAsItIs() {
+    feed.together(
+        "{'ship':{'cost':10}}", "{'ship':{" + keys(0, 301) + "}}", "{'ship':{'cost':11}}");
+    feed.json("{'ship':{'cost':10.5,'tax':1}}");
+    table.giveNames();
+
+    assertThat(table.columns())
+        .containsExactly("ship {cost double}", "ship_map map<string, double>");
+    assertThat(table.printedRows())
+        .noneMatch(row -> row.contains("kafka_error"))
+        .last()
+        .isEqualTo("{ship={cost=10.5}, ship_map={cost=10.5, tax=1.0}}");
   }
 
   @Test
@@ -180,11 +212,15 @@ class InferredJsonTest {
             .collect(joining(",", "{'wild':{", "}}")));
     int commits = table.commits();
     feed.json("{'wild':{'more':1}}");
+    feed.json("{'%s':1}".formatted("x".repeat(256)));
     assertThat(table.commits()).isEqualTo(commits);
     feed.json("{'coupon':{'code':'SPRING'}}");
 
     assertThat(table.printedRows())
-        .endsWith("{kafka_error=wild: a field has no column, wild={}}", "{coupon={code=SPRING}}");
+        .endsWith(
+            "{kafka_error=wild: a field has no column, wild={}}",
+            "{kafka_error=a field has no column}",
+            "{coupon={code=SPRING}}");
   }
 
   @Test

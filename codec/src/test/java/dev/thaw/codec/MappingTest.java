@@ -183,9 +183,10 @@ class MappingTest {
             column("order_no", "value.order_no", "string"),
             column("user_id", "value.user_id", "long"))
         .json("{'ORDER_NO':'A7','user.id':2}", "{'order_no':null,'ORDER_NO':'B8'}");
+    table.feed(Format.JSON).json("{'user.id':3}");
 
     assertThat(table.printedRows())
-        .containsExactly("{user_id=1}", "{user_id=2, order_no=A7}", "{}");
+        .containsExactly("{user_id=1}", "{user_id=2, order_no=A7}", "{}", "{user_id=3}");
   }
 
   @Test

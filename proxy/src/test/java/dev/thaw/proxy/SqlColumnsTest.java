@@ -70,9 +70,17 @@ class SqlColumnsTest extends SqlFixture {
 
   @Test
   void retypeEmptiesColumnsOnlyWhereTheConfigSaysSoAndSaysWhichFirst() {
-    send(topic, "{'amount':1,'city':'Oslo','ship':{'cost':2}}", "{'amount':2,'ship':{'cost':3}}");
+    send(
+        topic,
+        "{'amount':1,'city':'Oslo','ship':{'cost':2}}",
+        "{'amount':2,'ship':{'cost':3},'items':[{'n':'a'},{'n':'b'}]}");
     thaw.topic(topic, "value: json, archive: {}").archive();
     String columns = "columns: {amount: 'decimal(12,2)', ship.cost: double}, archive: {}";
+
+    thaw.reconfigure()
+        .topic(topic, "value: json, columns: {city: long, items.n: date}, archive: {}");
+    assertThat(assertSucceeds("retype --dry-run " + topic.name()))
+        .contains("columns\n  city, in 1 rows\n  items.n, in 1 rows\nThe");
 
     thaw.reconfigure().topic(topic, "value: json, " + columns);
     assertThat(assertSucceeds("retype " + topic.name())).doesNotContain("empty");
@@ -81,7 +89,7 @@ class SqlColumnsTest extends SqlFixture {
 
     thaw.reconfigure().topic(topic, "value: {format: json, other-fields: false}, " + columns);
     assertThat(assertSucceeds("retype --dry-run " + topic.name()))
-        .contains("would empty these columns\n  city, in 1 rows\nThe")
+        .contains("would empty these columns\n  city, in 1 rows\n  items, in 1 rows\nThe")
         .doesNotContain("retyped");
     assertThat(Engine.select(thaw.table(topic), "city")).contains("Oslo");
     assertThat(assertSucceeds("retype " + topic.name()))

@@ -1,6 +1,7 @@
 package dev.thaw.codec.mapping;
 
 import dev.thaw.codec.format.EncodedRecord;
+import dev.thaw.codec.table.ColumnNames;
 import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Struct;
 import java.util.ArrayList;
@@ -41,7 +42,15 @@ public final class SeenPaths {
   /** A field that has only been null is there all the same. */
   public List<MappedColumn> unmatched() {
     return unmatched.stream()
-        .filter(column -> column.isInPlace() || !paths.contains(column.from().toString()))
+        .filter(
+            column ->
+                column.isInPlace()
+                    || paths.stream()
+                        .noneMatch(
+                            path ->
+                                column.from().root() == FieldPath.Root.HEADERS
+                                    ? path.equals(column.from().toString())
+                                    : ColumnNames.isSpelledAlike(path, column.from().toString())))
         .toList();
   }
 

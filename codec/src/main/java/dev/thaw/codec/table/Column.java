@@ -29,7 +29,7 @@ final class Column {
     static final Targets NONE = new Targets(List.of(), List.of());
   }
 
-  /** With those of the fields around it. */
+  /** With those of the fields around it, as it is once the field has been filled. */
   final String name;
 
   final Type type;
@@ -41,53 +41,53 @@ final class Column {
   /** Whether inference may add a field to it. */
   final boolean hasRoom;
 
+  /** What it replaces another field by, if it does. */
+  final @Nullable Replacement replacement;
+
   private final Map<String, Targets> bySource = new LinkedHashMap<>();
   private final @Nullable Column element;
   private final @Nullable GenericRecord empty;
 
+  /**
+   * By field id, what fills the table's current and former fields, and what has replaced others.
+   */
+  record Owners(
+      Map<Integer, String> sources,
+      Map<Integer, String> formers,
+      Map<Integer, Replacement> replacements) {}
+
   /** The table as a whole. */
-  Column(Types.StructType type, Map<Integer, String> sources, Map<Integer, String> formers) {
-    this(
-        "",
-        type,
-        0,
-        sources,
-        formers,
-        FieldLimits.hasRoomToInferColumn(
-            sources.size(),
-            (int)
-                type.fields().stream()
-                    .map(field -> sources.get(field.fieldId()))
-                    .filter(Objects::nonNull)
-                    .distinct()
-                    .count()));
+  Column(Types.StructType type, Owners owners) {
+    this("", type, 0, null, owners, FieldLimits.hasRoom(owners.sources.size()));
   }
 
   private Column(
       String name,
       Type type,
       int position,
-      Map<Integer, String> sources,
-      Map<Integer, String> formers,
-      boolean hasRoom) {
+      @Nullable Replacement replacement,
+      Owners owners,
+      boolean hasRoomAround) {
+    this.replacement = replacement;
     this.name = name;
     this.type = type;
     this.position = position;
-    this.hasRoom = hasRoom;
+
     leaves = leaves(type);
     List<NestedField> fields = type.isNestedType() ? type.asNestedType().fields() : List.of();
     if (type.isStructType()) {
       element = null;
       empty = GenericRecord.create(type.asStructType());
-      index(fields, sources, formers);
+      index(fields, owners, hasRoomAround);
     } else {
       element =
           fields.isEmpty()
               ? null
               : new Column(
-                  name, fields.get(fields.size() - 1).type(), 0, sources, formers, hasRoom);
+                  name, fields.get(fields.size() - 1).type(), 0, null, owners, hasRoomAround);
       empty = null;
     }
+    hasRoom = hasRoomAround && bySource.size() < FieldLimits.MAX_KEYS;
   }
 
   /** The ids of all the fields inside a type, at any depth. */
@@ -99,6 +99,21 @@ final class Column {
 
   Targets targetsOf(String source) {
     return bySource.getOrDefault(source, Targets.NONE);
+  }
+
+  /** The source of the field that has this name in any case, unless a source has the very name. */
+  String sourceOfField(String wanted) {
+    return bySource.containsKey(wanted)
+        ? wanted
+        : bySource.entrySet().stream()
+            .filter(
+                entry ->
+                    ColumnNames.isSpelledAlike(entry.getKey(), wanted)
+                        && entry.getValue().current.stream()
+                            .anyMatch(column -> column.name.equalsIgnoreCase(wanted)))
+            .map(Map.Entry::getKey)
+            .findFirst()
+            .orElse(wanted);
   }
 
   /** What a list holds, or a map's values. */
@@ -126,31 +141,33 @@ final class Column {
     return Shape.structOf(fields);
   }
 
-  private void index(
-      List<NestedField> fields, Map<Integer, String> sources, Map<Integer, String> formers) {
+  private void index(List<NestedField> fields, Owners owners, boolean hasRoomAround) {
+    Map<Integer, String> sources = owners.sources;
     for (int i :
         IntStream.range(0, fields.size())
             .boxed()
             .sorted(Comparator.comparing(n -> fields.get(n).fieldId()))
             .toList()) {
       NestedField field = fields.get(i);
-      String source = sources.getOrDefault(field.fieldId(), formers.get(field.fieldId()));
+      String source = sources.getOrDefault(field.fieldId(), owners.formers.get(field.fieldId()));
       if (source != null) {
         boolean hasRoomInside =
             name.isEmpty()
                 ? FieldLimits.hasRoomToInferInside(sources.size(), idsIn(field.type()).size() + 1)
-                : hasRoom;
+                : hasRoomAround;
+        Replacement replacing = owners.replacements.get(field.fieldId());
+        String own = replacing != null && replacing.pending() ? replacing.name() : field.name();
         Targets targets =
             bySource.computeIfAbsent(
                 source, unused -> new Targets(new ArrayList<>(), new ArrayList<>()));
         (sources.containsKey(field.fieldId()) ? targets.current : targets.former)
             .add(
                 new Column(
-                    name.isEmpty() ? field.name() : name + "." + field.name(),
+                    name.isEmpty() ? own : name + "." + own,
                     field.type(),
                     i,
-                    sources,
-                    formers,
+                    replacing,
+                    owners,
                     hasRoomInside));
       }
     }

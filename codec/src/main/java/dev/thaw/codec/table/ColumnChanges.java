@@ -14,12 +14,12 @@ import org.slf4j.LoggerFactory;
  * The table property that says which typed fields have replaced others. docs/format.md describes
  * it.
  *
- * @param first the lowest id of a field that may be dropped or turned into a map. Lower ones were
- *     made under rules by which they stay
- * @param formers by id, the source of each field that has been replaced and is still there
+ * @param firstDroppableId the lowest id of a field that may be dropped or turned into a map. Lower
+ *     ones were made under rules by which they stay
+ * @param formerSources by id, the source of each field that has been replaced and is still there
  */
 public record ColumnChanges(
-    int first, Map<Integer, String> formers, List<Replacement> replacements) {
+    int firstDroppableId, Map<Integer, String> formerSources, List<Replacement> replacements) {
   public static final String PROPERTY = "thaw.column-changes";
 
   private static final Logger LOG = LoggerFactory.getLogger(ColumnChanges.class);
@@ -34,11 +34,11 @@ public record ColumnChanges(
                 .readerFor(ColumnChanges.class)
                 .with(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
                 .readValue(json);
-        Map<Integer, String> formers = new TreeMap<>(stored.formers);
-        formers.keySet().removeIf(id -> !Sources.isWritable(table.schema(), id));
+        Map<Integer, String> formerSources = new TreeMap<>(stored.formerSources);
+        formerSources.keySet().removeIf(id -> !Sources.isWritable(table.schema(), id));
         return new ColumnChanges(
-            stored.first,
-            formers,
+            stored.firstDroppableId,
+            formerSources,
             stored.replacements.stream()
                 .filter(replacement -> Sources.isWritable(table.schema(), replacement.column()))
                 .toList());

@@ -33,7 +33,7 @@ final class DataKeys {
     }
     Set<String> keys = new HashSet<>(values.keySet());
     keys.addAll(columns.keySet());
-    if (keys.size() > FieldLimits.MAX_KEYS) {
+    if (keys.size() >= FieldLimits.MAX_KEYS) {
       return true;
     }
     List<Object> all = values.values().stream().flatMap(List::stream).toList();
@@ -42,7 +42,7 @@ final class DataKeys {
     }
     // Most objects have most of their fields, but few of all the ids that there are.
     double share = (double) all.size() / objects / keys.size();
-    long numbered = keys.stream().filter(key -> key.chars().anyMatch(Character::isDigit)).count();
+    long numbered = numbered(keys);
     return keys.stream()
             .allMatch(
                 key ->
@@ -56,5 +56,17 @@ final class DataKeys {
                     .distinct()
                     .count()
                 == 1);
+  }
+
+  /**
+   * Whether a struct's own fields may be data. If not, it is an ordinary one that has met some odd
+   * objects.
+   */
+  static boolean mayBeData(Set<String> fields) {
+    return fields.size() > MANY_NUMBERED_KEYS || numbered(fields) > fields.size() / 2;
+  }
+
+  private static long numbered(Set<String> keys) {
+    return keys.stream().filter(key -> key.chars().anyMatch(Character::isDigit)).count();
   }
 }

@@ -46,7 +46,7 @@ final class Evolution {
     base = NameHandover.takeBack(table);
     sources = Sources.read(base);
     changes = ColumnChanges.of(base);
-    formers = new TreeMap<>(changes.formers());
+    formers = new TreeMap<>(changes.formerSources());
     changes
         .replacements()
         .forEach(replacement -> replacements.put(replacement.column(), replacement));
@@ -82,7 +82,8 @@ final class Evolution {
                     Sources.PROPERTY,
                     Sources.write(sources),
                     ColumnChanges.PROPERTY,
-                    new ColumnChanges(changes.first(), formers, List.copyOf(replacements.values()))
+                    new ColumnChanges(
+                            changes.firstDroppableId(), formers, List.copyOf(replacements.values()))
                         .toJson()))
             .build();
   }
@@ -125,7 +126,7 @@ final class Evolution {
 
   /** Whether the field was made under rules by which it is never dropped, nor turned into a map. */
   boolean isPermanent(NestedField field) {
-    return field.fieldId() < changes.first();
+    return field.fieldId() < changes.firstDroppableId();
   }
 
   /** A list or a map with another type inside. */

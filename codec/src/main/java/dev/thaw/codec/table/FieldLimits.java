@@ -17,10 +17,6 @@ public final class FieldLimits {
     return inTable < MAX_FIELDS;
   }
 
-  static boolean hasRoomToInferColumn(int inTable, int columns) {
-    return hasRoom(inTable) && columns < MAX_KEYS;
-  }
-
   /** Nested fields leave room for the columns that the table may yet need. */
   static boolean hasRoomToInferInside(int inTable, int inColumn) {
     return hasRoom(inTable + MAX_KEYS) && inColumn < MAX_INFERRED_IN_COLUMN;

@@ -76,15 +76,22 @@ final class FieldPlacement {
             joined = Widening.join(field.type(), joined);
           }
           fields.replace(numbers, source, joined, false);
+          // A list of text beside a list of numbers would take numbers from it.
+          all.stream()
+              .filter(
+                  field ->
+                      !numbers.contains(field)
+                          && first.type().isListType()
+                          && field.type().isListType())
+              .forEach(field -> fields.retire(field, source));
+          break;
         }
       }
     }
   }
 
   private void placeDeclared(String source, Shape.Declared shape) {
-    if (isTop && table.mayRedeclare && fields.filledBy(source).isEmpty()) {
-      fields.takeOver(source);
-    }
+
     List<NestedField> all = fields.filledBy(source);
     if (all.isEmpty()) {
       fields.add(source, shape, type -> Widening.suits(type, shape));
@@ -133,37 +140,40 @@ final class FieldPlacement {
         return;
       }
     }
-    if (FieldLimits.hasRoom(table.sources.size())
-        && source.length() <= FieldLimits.MAX_NAME_LENGTH) {
+    if (FieldLimits.hasRoom(table.sources.size()) && mayAdd(source)) {
       fields.add(source, shape, type -> Widening.suits(type, shape));
     }
   }
 
   /** All the values are of one kind. */
   private void placeInferred(String source, List<Object> values, int depth) {
-    ShapeInference inference = new ShapeInference(table.sources);
+    ShapeInference inference = new ShapeInference(table);
     List<NestedField> all = fields.filledBy(source);
     List<NestedField> alike =
         all.stream()
             .filter(field -> ValueKind.ofColumn(field.type()) == ValueKind.ofValue(values.get(0)))
             .toList();
-    for (NestedField field : alike) {
-      Shape shape = inference.of(values, field.type(), depth);
-      boolean turnsIntoMap = Widening.turnsIntoMap(field.type(), shape);
-      if (turnsIntoMap && table.isPermanent(field)) {
-        fields.retire(field, source);
-        fields.add(source, shape, type -> false);
-        return;
-      } else if (turnsIntoMap
-          || Widening.suits(field.type(), shape)
-          || Widening.leaf(field.type()).isPrimitiveType()) {
-        widen(field, source, shape, true);
+    if (!alike.isEmpty()) {
+      NestedField own = alike.get(0);
+      if (!own.type().isStructType()
+          || (alike.size() == 1
+              && !(inference.needMapBeside(values, own.type()) && hasRoomToInfer()))) {
+        widen(own, source, inference.of(values, own.type(), depth), true);
         return;
       }
+      // A struct that must stay keeps the fields that it has, and a map beside it gets whole
+      // objects.
+      fields.grow(own, inference.knownFields(values, own.type(), depth));
+      if (alike.size() == 1) {
+        fields.add(source, inference.asMap(values, null, depth), type -> false);
+      } else if (alike.get(1).type().isMapType()) {
+        widen(alike.get(1), source, inference.asMap(values, alike.get(1).type(), depth), true);
+      }
+      return;
     }
     // A string column takes the text of any value that has no column of its own kind.
     boolean hasText = all.stream().anyMatch(field -> field.type().equals(Types.StringType.get()));
-    if (!hasText && hasRoomToInfer() && source.length() <= FieldLimits.MAX_NAME_LENGTH) {
+    if (!hasText && hasRoomToInfer() && mayAdd(source)) {
       Shape shape = inference.of(values, null, depth);
       fields.add(
           source,
@@ -182,10 +192,19 @@ final class FieldPlacement {
     }
   }
 
+  /** Beside a declared column, a new one would hide that this config lacks the declaration. */
+  private boolean mayAdd(String source) {
+    return source.length() <= FieldLimits.MAX_NAME_LENGTH
+        && fields.filledBy(source).stream()
+            .map(field -> table.replacements.get(field.fieldId()))
+            .noneMatch(replacement -> replacement != null && replacement.isDeclared());
+  }
+
   private boolean hasRoomToInfer() {
-    return isTop
-        ? FieldLimits.hasRoomToInferColumn(table.sources.size(), fields.sources().size())
-        : FieldLimits.hasRoomToInferInside(table.sources.size(), table.fieldsInColumn);
+    return fields.sources().size() < FieldLimits.MAX_KEYS
+        && (isTop
+            ? FieldLimits.hasRoom(table.sources.size())
+            : FieldLimits.hasRoomToInferInside(table.sources.size(), table.fieldsInColumn));
   }
 
   private static boolean hasNumbers(NestedField field) {

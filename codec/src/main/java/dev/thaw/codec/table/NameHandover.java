@@ -40,16 +40,7 @@ public final class NameHandover {
         table,
         names,
         dropped,
-        old ->
-            names.containsKey(old.column())
-                ? new Replacement(
-                    old.column(),
-                    old.name(),
-                    old.replaces(),
-                    List.of(),
-                    old.since(),
-                    table.nextSequenceNumber())
-                : old);
+        old -> names.containsKey(old.column()) ? old.named(table.nextSequenceNumber()) : old);
   }
 
   /** Whether a rollback has brought back files from before a column was filled. */
@@ -61,7 +52,7 @@ public final class NameHandover {
    * The metadata in which such columns wait to be filled again: the same instance if there are
    * none.
    */
-  static TableMetadata takeBack(TableMetadata table) {
+  public static TableMetadata takeBack(TableMetadata table) {
     Map<Integer, String> names =
         undone(table).stream()
             .collect(
@@ -75,13 +66,8 @@ public final class NameHandover {
             Set.of(),
             old ->
                 names.containsKey(old.column())
-                    ? new Replacement(
-                        old.column(),
-                        table.schema().findField(old.column()).name(),
-                        old.replaces(),
-                        List.of(),
-                        table.lastSequenceNumber(),
-                        0)
+                    ? old.pendingAgain(
+                        table.schema().findField(old.column()).name(), table.lastSequenceNumber())
                     : old);
   }
 
@@ -104,7 +90,9 @@ public final class NameHandover {
   private static List<Replacement> undone(TableMetadata table) {
     Snapshot current = table.currentSnapshot();
     return ColumnChanges.of(table).replacements().stream()
-        .filter(replacement -> current != null && replacement.filled() > current.sequenceNumber())
+        .filter(
+            replacement ->
+                current != null && replacement.namedInSequence() > current.sequenceNumber())
         .toList();
   }
 
@@ -126,8 +114,8 @@ public final class NameHandover {
                 Sources.write(Sources.read(renamed)),
                 ColumnChanges.PROPERTY,
                 new ColumnChanges(
-                        changes.first(),
-                        ColumnChanges.of(renamed).formers(),
+                        changes.firstDroppableId(),
+                        ColumnChanges.of(renamed).formerSources(),
                         changes.replacements().stream().map(edit).toList())
                     .toJson()))
         .build();

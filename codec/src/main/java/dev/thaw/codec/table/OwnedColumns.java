@@ -1,5 +1,7 @@
 package dev.thaw.codec.table;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.thaw.codec.value.Shape;
 import java.util.HashMap;
 import java.util.List;
@@ -19,7 +21,7 @@ public final class OwnedColumns {
   OwnedColumns(TableMetadata table, @Nullable OwnedColumns previous) {
     Map<Integer, String> sources = Sources.read(table);
     ColumnChanges changes = ColumnChanges.of(table);
-    Map<Integer, String> formers = new HashMap<>(changes.formers());
+    Map<Integer, String> formers = new HashMap<>(changes.formerSources());
     changes.pending().forEach(replacement -> replacement.drops().forEach(formers::remove));
     List<NestedField> owned =
         table.schema().columns().stream()
@@ -31,7 +33,14 @@ public final class OwnedColumns {
         previous != null && previous.schema.columns().equals(owned)
             ? previous.schema
             : new Schema(owned);
-    top = new Column(schema.asStruct(), sources, formers);
+    top =
+        new Column(
+            schema.asStruct(),
+            new Column.Owners(
+                sources,
+                formers,
+                changes.replacements().stream()
+                    .collect(toMap(Replacement::column, replacement -> replacement))));
     newestReplacement = changes.newestColumn();
     pending = new PendingColumns(schema, sources, changes);
   }
@@ -52,6 +61,14 @@ public final class OwnedColumns {
   public boolean has(String source, String inside) {
     return top.targetsOf(source).current().stream()
         .anyMatch(column -> !column.targetsOf(inside).current().isEmpty());
+  }
+
+  /**
+   * What fills the column that a declaration names, such as the field {@code user.id} for {@code
+   * user_id}.
+   */
+  public String sourceOfColumn(String name) {
+    return top.sourceOfField(name);
   }
 
   /** The columns as a writer's schema would give them. */

@@ -3,7 +3,6 @@ package dev.thaw.codec.table;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.codec.value.Struct;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -21,12 +20,13 @@ public final class PendingColumns {
   private final Schema schema;
   private final Set<String> sources;
   private final int[] positions;
+  private final Set<Integer> ids;
   private final Map<Integer, String> allSources;
 
   PendingColumns(Schema owned, Map<Integer, String> current, ColumnChanges changes) {
-    allSources = new HashMap<>(changes.formers());
+    allSources = new HashMap<>(changes.formerSources());
     allSources.putAll(current);
-    Set<Integer> ids = changes.pending().stream().map(Replacement::column).collect(toSet());
+    ids = changes.pending().stream().map(Replacement::column).collect(toSet());
     List<NestedField> waiting =
         owned.columns().stream()
             .filter(
@@ -51,6 +51,15 @@ public final class PendingColumns {
     return schema;
   }
 
+  public Set<String> sources() {
+    return sources;
+  }
+
+  /** Whether the replacement with this field id is still waiting. */
+  public boolean includes(int replacement) {
+    return ids.contains(replacement);
+  }
+
   public boolean isFilledBy(String source) {
     return sources.contains(source);
   }
@@ -62,11 +71,6 @@ public final class PendingColumns {
       part.set(i, row.record().get(positions[i]));
     }
     return part;
-  }
-
-  public boolean isEmpty(Row row) {
-    return row.problems().isEmpty()
-        && Arrays.stream(positions).allMatch(position -> row.record().get(position) == null);
   }
 
   /** What a stored row has for each source, in the form in which a decoder would give it. */

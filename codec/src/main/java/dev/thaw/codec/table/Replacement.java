@@ -6,14 +6,30 @@ import java.util.List;
  * A new column that is to take the name of an older one, once every row has it.
  *
  * @param column its field id
+ * @param isDeclared whether a config gave its type, so that only such a config can fill it
  * @param replaces the ids of the fields whose values it holds
  * @param drops those of them that go when it takes the name
- * @param since the table's sequence number when it was added
- * @param filled the sequence number of the snapshot with which it took the name, or 0
+ * @param addedInSequence the table's sequence number when it was added
+ * @param namedInSequence that of the snapshot with which it took the name, or 0
  */
 public record Replacement(
-    int column, String name, List<Integer> replaces, List<Integer> drops, long since, long filled) {
+    int column,
+    String name,
+    boolean isDeclared,
+    List<Integer> replaces,
+    List<Integer> drops,
+    long addedInSequence,
+    long namedInSequence) {
   public boolean pending() {
-    return filled == 0;
+    return namedInSequence == 0;
+  }
+
+  Replacement named(long sequence) {
+    return new Replacement(
+        column, name, isDeclared, replaces, List.of(), addedInSequence, sequence);
+  }
+
+  Replacement pendingAgain(String presentName, long sequence) {
+    return new Replacement(column, presentName, isDeclared, replaces, List.of(), sequence, 0);
   }
 }

@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
@@ -20,12 +21,29 @@ import org.jspecify.annotations.Nullable;
 /** Puts one record's values into their columns, and notes those that it cannot. */
 public final class Row {
   private static final int MAX_NOTES = 5;
+  private static final String MISFIT = "the value does not fit the column";
+
+  /**
+   * How far a column may go to take a value. Each is tried on all of a field's columns before the
+   * next.
+   */
+  private enum Fit {
+    /** It has the value's own type. */
+    EXACT,
+    /** It takes a number or a time of another type, and as a string column any value. */
+    CONVERTED,
+    /**
+     * It leaves out what no wider column could hold either, such as text among a list's numbers.
+     */
+    PARTLY
+  }
 
   private final Column top;
   private final Record record;
   private final Budget budget = new Budget();
   private final List<String> notes = new ArrayList<>();
   private boolean lacksColumn;
+  private int undeclared;
 
   /**
    * Whether the value at hand has no schema, so that a string may be a time and an object a map.
@@ -55,6 +73,14 @@ public final class Row {
     return lacksColumn;
   }
 
+  /**
+   * The lowest id of a declared {@link Replacement} that waits to be filled, and that was given a
+   * value without that declaration.
+   */
+  public OptionalInt undeclared() {
+    return undeclared == 0 ? OptionalInt.empty() : OptionalInt.of(undeclared);
+  }
+
   /** Why values were left out. It names columns, and never quotes the data. */
   public Optional<String> problems() {
     return notes.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", notes));
@@ -79,43 +105,85 @@ public final class Row {
       isFormer = wasFormer;
     }
     List<Column> columns = targets.current();
-    if (putFirst(
-            isInferred && columns.size() > 1 ? candidates(columns, value) : columns, target, value)
-        || ValueKind.isBlank(value)) {
+    if (isInferred
+        && columns.size() > 1
+        && value instanceof Struct object
+        && putBoth(columns, target, object)) {
       return;
     }
-    if (!columns.isEmpty()) {
-      note(columns.get(0), "the value does not fit the column");
+    if (!putFirst(
+            isInferred && columns.size() > 1 ? candidates(columns, value) : columns, target, value)
+        && !ValueKind.isBlank(value)) {
+      leaveOut(struct, source, value);
+    }
+  }
+
+  /** Returns false unless the field has a struct, and a map beside it for whole objects. */
+  private boolean putBoth(List<Column> columns, Record target, Struct object) {
+    List<Column> alike = ofKind(columns, object);
+    if (alike.size() < 2 || !alike.get(0).type.isStructType() || !alike.get(1).type.isMapType()) {
+      return false;
+    }
+    Column struct = alike.get(0);
+    Record known = struct.newRecord();
+    for (int i = 0; i < object.size(); i++) {
+      if (!struct.targetsOf(object.name(i)).current().isEmpty()) {
+        put(struct, known, object.name(i), object.value(i));
+      }
+    }
+    target.set(struct.position, known);
+    if (!putFirst(alike.subList(1, 2), target, object)) {
+      note(alike.get(1), MISFIT);
+      lacksColumn = true;
+    }
+    return true;
+  }
+
+  private void leaveOut(Column struct, String source, Object value) {
+    List<Column> columns = struct.targetsOf(source).current();
+    boolean canWiden = !ofKind(columns, value).isEmpty();
+    Replacement replacement = columns.isEmpty() ? null : columns.get(0).replacement;
+    if (replacement != null
+        && replacement.isDeclared()
+        && !(value instanceof DeclaredValue)
+        && !(isInferred && canWiden)) {
+      if (!replacement.pending()) {
+        note(columns.get(0), "its type was declared, and the config no longer has that");
+      } else if (undeclared == 0 || replacement.column() < undeclared) {
+        undeclared = replacement.column();
+      }
+      return;
+    } else if (!columns.isEmpty()) {
+      note(columns.get(0), MISFIT);
     } else if (!isFormer) {
       note(struct, value instanceof Invalid invalid ? invalid.reason() : "a field has no column");
     }
+    boolean canAdd =
+        value instanceof DeclaredValue
+            ? columns.isEmpty()
+            : struct.hasRoom && source.length() <= FieldLimits.MAX_NAME_LENGTH;
     lacksColumn |=
-        isInferred
-            && !isFormer
-            && (struct.hasRoom
-                || value instanceof DeclaredValue
-                || ownColumn(columns, value).isPresent());
+        isInferred && !isFormer && (canAdd || (canWiden && !(value instanceof DeclaredValue)));
   }
 
   /** A number must not slip into a column of text while the column of numbers can be widened. */
   private static List<Column> candidates(List<Column> columns, Object value) {
-    return ownColumn(columns, value).map(List::of).orElse(columns);
+    List<Column> alike = ofKind(columns, value);
+    return !alike.isEmpty() && Widening.leaf(alike.get(0).type).isPrimitiveType() ? alike : columns;
   }
 
-  private static Optional<Column> ownColumn(List<Column> columns, Object value) {
+  private static List<Column> ofKind(List<Column> columns, Object value) {
     ValueKind kind = ValueKind.ofValue(value);
-    return columns.stream()
-        .filter(column -> ValueKind.ofColumn(column.type) == kind)
-        .findFirst()
-        .filter(column -> Widening.leaf(column.type).isPrimitiveType());
+    return columns.stream().filter(column -> ValueKind.ofColumn(column.type) == kind).toList();
   }
 
   private boolean putFirst(List<Column> columns, Record target, Object value) {
-    return putFirst(columns, target, value, false) || putFirst(columns, target, value, true);
+    return putFirst(columns, target, value, Fit.EXACT)
+        || putFirst(columns, target, value, Fit.CONVERTED)
+        || (isInferred && !isFormer && putFirst(ofKind(columns, value), target, value, Fit.PARTLY));
   }
 
-  /** {@code isLoose} lets a column take a value of another type, and a string column any. */
-  private boolean putFirst(List<Column> columns, Record target, Object value, boolean isLoose) {
+  private boolean putFirst(List<Column> columns, Record target, Object value, Fit fit) {
     for (int i = 0; i < columns.size(); i++) {
       Column column = columns.get(i);
       Object plain = form(column, value);
@@ -123,9 +191,9 @@ public final class Row {
       if (plain == null) {
         return true;
       } else if (column.type.isPrimitiveType()) {
-        fitted = scalar(column, plain, isLoose);
+        fitted = scalar(column, plain, fit);
       } else {
-        fitted = takes(column, plain, isLoose) ? nested(column, plain) : null;
+        fitted = takes(column, plain, fit) ? nested(column, plain) : null;
       }
       if (fitted != null) {
         target.set(column.position, valid(column, fitted));
@@ -142,36 +210,38 @@ public final class Row {
     } else if (value instanceof Logical logical) {
       Object meaning = logical.meaning();
       boolean takesMeaning =
-          meaning != null && !(meaning instanceof Invalid) && takes(column, meaning, false);
+          meaning != null && !(meaning instanceof Invalid) && takes(column, meaning, Fit.EXACT);
       boolean takesWritten =
           column.type.isPrimitiveType()
               ? Scalars.isOwnType(column.type, logical.written())
-              : takes(column, logical.written(), false);
+              : takes(column, logical.written(), Fit.EXACT);
       return form(column, takesWritten && !takesMeaning ? logical.written() : meaning);
     }
     return value;
   }
 
   /** It does not look into structs, so that no value is converted more than once. */
-  private boolean takes(Column column, @Nullable Object any, boolean isLoose) {
+  private boolean takes(Column column, @Nullable Object any, Fit fit) {
     Object value = form(column, any);
-    if (value == null || value instanceof Invalid) {
+    if (value == null
+        || value instanceof Invalid
+        || (fit == Fit.PARTLY && isStranger(column, value))) {
       return true;
     }
     return switch (column.type.typeId()) {
       case STRUCT -> value instanceof Struct;
-      case LIST -> value instanceof List<?> list && takesAll(column.element(), list, isLoose);
+      case LIST -> value instanceof List<?> list && takesAll(column.element(), list, fit);
       case MAP ->
           entries(value) instanceof Map<?, ?> map
               && map.keySet().stream().allMatch(key -> key(column, key) != null)
-              && takesAll(column.element(), map.values(), isLoose);
-      default -> (isLoose && isString(column)) || scalar(column, value, isLoose) != null;
+              && takesAll(column.element(), map.values(), fit);
+      default -> (fit != Fit.EXACT && isString(column)) || scalar(column, value, fit) != null;
     };
   }
 
-  private boolean takesAll(Column column, Collection<?> values, boolean isLoose) {
+  private boolean takesAll(Column column, Collection<?> values, Fit fit) {
     for (Object value : values) {
-      if (!takes(column, value, isLoose)) {
+      if (!takes(column, value, fit)) {
         return false;
       }
     }
@@ -180,11 +250,24 @@ public final class Row {
 
   private @Nullable Object element(Column column, @Nullable Object any) {
     Object value = form(column, any);
-    return value == null
-        ? null
-        : valid(
-            column,
-            column.type.isPrimitiveType() ? scalar(column, value, true) : nested(column, value));
+    if (value == null) {
+      return null;
+    }
+    Object fitted =
+        column.type.isPrimitiveType()
+            ? scalar(column, value, Fit.PARTLY)
+            : isInferred && isStranger(column, value) ? null : nested(column, value);
+    return valid(
+        column,
+        fitted == null && !ValueKind.isBlank(value)
+            ? new Invalid("an element is of another kind than the others")
+            : fitted);
+  }
+
+  /** Whether an element is of a kind for which its list or map will never change its type. */
+  private static boolean isStranger(Column column, Object value) {
+    ValueKind own = ValueKind.ofColumn(column.type);
+    return own != ValueKind.TIME && !(value instanceof Invalid) && own != ValueKind.ofValue(value);
   }
 
   private Object nested(Column column, Object value) {
@@ -210,10 +293,10 @@ public final class Row {
     return entries;
   }
 
-  private @Nullable Object scalar(Column column, Object value, boolean isLoose) {
+  private @Nullable Object scalar(Column column, Object value, Fit fit) {
     if (value instanceof Invalid) {
       return value;
-    } else if (isLoose && isString(column)) {
+    } else if (fit != Fit.EXACT && isString(column)) {
       return Text.of(value);
     }
     Object typed =
@@ -222,9 +305,19 @@ public final class Row {
                 && ValueKind.ofColumn(column.type) == ValueKind.TIME
             ? TimeText.parse(text)
             : value;
-    return typed == null
-        ? null
-        : isLoose ? Scalars.convert(column.type, typed) : Scalars.fit(column.type, typed);
+    if (typed == null || fit == Fit.EXACT) {
+      return typed == null ? null : Scalars.fit(column.type, typed);
+    }
+    Object converted = Scalars.convert(column.type, typed);
+    boolean isHopeless =
+        converted == null
+            && fit == Fit.PARTLY
+            && ValueKind.ofValue(value) == ValueKind.NUMBER
+            && ValueKind.ofColumn(column.type) == ValueKind.NUMBER
+            && ShapeInference.outgrowsAll(column.type, value);
+    return isHopeless
+        ? new Invalid("no type holds this number together with the others")
+        : converted;
   }
 
   /** A JSON object as a map, and any other value as it is. */

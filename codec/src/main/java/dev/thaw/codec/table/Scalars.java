@@ -5,6 +5,7 @@ import dev.thaw.codec.value.Invalid;
 import dev.thaw.codec.value.Numeral;
 import dev.thaw.codec.value.Text;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class Scalars {
   private static final long MAX_EXACT_IN_DOUBLE = 1L << 53;
 
+  private static final int MIN_DIGITS_KEPT = 12;
   private static final Invalid BEYOND_ANY_COLUMN =
       new Invalid("a number beyond the range of any column");
 
@@ -74,7 +76,14 @@ final class Scalars {
         && decimal.scale() > 0
         && !(value instanceof String)) {
       BigDecimal number = Numbers.of(value);
-      return number == null ? null : toDecimal(decimal, number.stripTrailingZeros());
+      if (number == null) {
+        return null;
+      }
+      // Doubles are written with up to 17 digits, more than fit behind a few zeros.
+      BigDecimal rounded = number.setScale(decimal.scale(), RoundingMode.HALF_EVEN);
+      boolean mayRound =
+          column.equals(Widening.EXACT_FRACTION.type()) && rounded.precision() >= MIN_DIGITS_KEPT;
+      return mayRound || rounded.compareTo(number) == 0 ? toDecimal(decimal, rounded) : null;
     }
     return column instanceof Types.IntegerType
             && value instanceof Long whole
@@ -100,7 +109,7 @@ final class Scalars {
     if (value instanceof Numeral numeral) {
       return toDouble(numeral);
     } else if (value instanceof Long whole) {
-      return whole >= -MAX_EXACT_IN_DOUBLE && whole <= MAX_EXACT_IN_DOUBLE
+      return whole != Long.MAX_VALUE && (long) whole.doubleValue() == whole
           ? whole.doubleValue()
           : null;
     } else if (value instanceof Integer || value instanceof Float) {

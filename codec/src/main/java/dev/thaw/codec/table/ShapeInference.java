@@ -1,5 +1,6 @@
 package dev.thaw.codec.table;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
@@ -27,10 +28,10 @@ final class ShapeInference {
       List.of(
           Shape.LONG, Shape.decimal(Shape.MAX_PRECISION, 0), Shape.DOUBLE, Widening.EXACT_FRACTION);
 
-  private final Map<Integer, String> sources;
+  private final Evolution table;
 
-  ShapeInference(Map<Integer, String> sources) {
-    this.sources = sources;
+  ShapeInference(Evolution table) {
+    this.table = table;
   }
 
   /**
@@ -52,18 +53,27 @@ final class ShapeInference {
         .toList();
   }
 
+  /** Whether it is a number that neither the column nor any wider one can hold. */
+  static boolean outgrowsAll(Type column, Object number) {
+    return candidates(NUMBERS, column)
+        .noneMatch(type -> Scalars.convert(type.type(), number) != null);
+  }
+
   /**
    * The fields of a struct stay samples, since each has columns of its own. Values of mixed kinds
-   * are text.
+   * are text, but no column except one of times turns into text for them.
    */
-  Shape of(List<Object> values, @Nullable Type column, int depth) {
-    if (column == null && values.stream().allMatch(ValueKind::isBlank)) {
+  Shape of(List<Object> all, @Nullable Type column, int depth) {
+    if (column == null && all.stream().allMatch(ValueKind::isBlank)) {
       return Shape.NOTHING;
     }
+    ValueKind own = column == null ? null : ValueKind.ofColumn(column);
+    List<Object> values =
+        own == null || own == ValueKind.TIME
+            ? all
+            : all.stream().filter(value -> ValueKind.ofValue(value) == own).toList();
     List<ValueKind> kinds =
-        Stream.concat(
-                Stream.ofNullable(column).map(ValueKind::ofColumn),
-                values.stream().map(ValueKind::ofValue))
+        Stream.concat(Stream.ofNullable(own), values.stream().map(ValueKind::ofValue))
             .distinct()
             .toList();
     boolean mayNest = depth < FieldLimits.MAX_INFERRED_DEPTH || column != null;
@@ -73,19 +83,43 @@ final class ShapeInference {
       case BOOLEAN -> Shape.BOOLEAN;
       case LIST -> mayNest ? ofLists(values, column, depth) : Shape.STRING;
       case OBJECT -> mayNest ? ofObjects(values, column, depth) : Shape.STRING;
-      case TEXT, OTHER -> Shape.STRING;
+      case TEXT, OTHER ->
+          own == ValueKind.OTHER ? Widening.shapeOf(requireNonNull(column)) : Shape.STRING;
     };
   }
 
-  /** Text comes last, because it is the one type that holds every number exactly. */
+  /** Whether the objects need a map, although their struct must stay. */
+  boolean needMapBeside(List<Object> objects, Type struct) {
+    return !mayTurnIntoMap(struct)
+        && DataKeys.areData(byKey(objects), objects.size(), typesBySource(struct));
+  }
+
+  /** {@code column} is a map, or the struct that the map is to replace. */
+  Shape asMap(List<Object> objects, @Nullable Type column, int depth) {
+    List<Object> values = byKey(objects).values().stream().flatMap(List::stream).toList();
+    if (column instanceof Types.MapType map) {
+      return new Shape.MapOf(Shape.STRING, of(values, map.valueType(), depth + 1));
+    }
+    boolean isMixed =
+        Stream.concat(
+                    values.stream().map(ValueKind::ofValue),
+                    typesBySource(column).values().stream().map(ValueKind::ofColumn))
+                .distinct()
+                .count()
+            > 1;
+    return Shape.mapOf(Shape.STRING, isMixed ? Shape.STRING : of(values, null, depth + 1));
+  }
+
+  /** The objects as a struct that gains no field. */
+  Shape knownFields(List<Object> objects, Type struct, int depth) {
+    Map<String, List<Object>> known = byKey(objects);
+    known.keySet().retainAll(typesBySource(struct).keySet());
+    return samples(known, depth);
+  }
+
+  /** Where no type holds them all, a new column is text, and an old one stays as it is. */
   private static Shape narrowest(
       List<Shape.Scalar> types, List<Object> values, @Nullable Type column) {
-    Stream<Shape> candidates =
-        column == null
-            ? types.stream().map(Shape.class::cast)
-            : Stream.concat(
-                Stream.of(Widening.shapeOf(column)),
-                types.stream().map(type -> Widening.join(column, type)));
     List<Object> plain =
         values.stream()
             .flatMap(
@@ -96,14 +130,27 @@ final class ShapeInference {
                             : value instanceof String text ? TimeText.parse(text) : value))
             .filter(value -> !(value instanceof Invalid))
             .toList();
-    return candidates
+    return (column == null ? types.stream() : candidates(types, column))
         .filter(
-            shape ->
-                shape instanceof Shape.Scalar scalar
-                    && plain.stream()
-                        .allMatch(value -> Scalars.convert(scalar.type(), value) != null))
+            type ->
+                plain.stream()
+                    .allMatch(
+                        value ->
+                            Scalars.convert(type.type(), value) != null
+                                || (column != null
+                                    && types.equals(NUMBERS)
+                                    && outgrowsAll(column, value))))
+        .<Shape>map(type -> type)
         .findFirst()
-        .orElse(Shape.STRING);
+        .orElse(column == null ? Shape.STRING : Widening.shapeOf(column));
+  }
+
+  private static Stream<Shape.Scalar> candidates(List<Shape.Scalar> types, Type column) {
+    return Stream.concat(
+            Stream.of(Widening.shapeOf(column)),
+            types.stream().map(type -> Widening.join(column, type)))
+        .filter(Shape.Scalar.class::isInstance)
+        .map(Shape.Scalar.class::cast);
   }
 
   private Shape ofLists(List<Object> lists, @Nullable Type column, int depth) {
@@ -117,7 +164,31 @@ final class ShapeInference {
         : new Shape.ListOf(of(elements, column.asListType().elementType(), depth + 1));
   }
 
-  private Shape ofObjects(List<Object> objects, @Nullable Type column, int depth) {
+  private Shape ofObjects(List<Object> all, @Nullable Type column, int depth) {
+    // A few huge objects say nothing about the others, and have their turn later.
+    List<Object> usual =
+        all.stream().filter(object -> ((Struct) object).size() <= FieldLimits.MAX_KEYS).toList();
+    List<Object> objects = usual.size() > all.size() / 2 ? usual : all;
+    Map<String, List<Object>> byKey = byKey(objects);
+    boolean isMap =
+        column instanceof Types.MapType
+            || ((column == null || mayTurnIntoMap(column))
+                && DataKeys.areData(byKey, objects.size(), typesBySource(column)));
+    return isMap ? asMap(all, column, depth) : samples(byKey, depth);
+  }
+
+  private boolean mayTurnIntoMap(Type struct) {
+    return struct.asStructType().fields().stream().noneMatch(table::isPermanent)
+        && DataKeys.mayBeData(typesBySource(struct).keySet());
+  }
+
+  private static Shape samples(Map<String, List<Object>> byKey, int depth) {
+    Map<String, Shape> fields = new LinkedHashMap<>();
+    byKey.forEach((key, values) -> fields.put(key, new Shape.Sample(values, depth + 1)));
+    return new Shape.StructOf(fields);
+  }
+
+  private static Map<String, List<Object>> byKey(List<Object> objects) {
     Map<String, List<Object>> byKey = new LinkedHashMap<>();
     for (Object object : objects) {
       Struct struct = (Struct) object;
@@ -128,23 +199,14 @@ final class ShapeInference {
         }
       }
     }
-    Type mapped = column instanceof Types.MapType map ? map.valueType() : null;
-    if (mapped != null || DataKeys.areData(byKey, objects.size(), typesBySource(column))) {
-      Shape value = of(byKey.values().stream().flatMap(List::stream).toList(), mapped, depth + 1);
-      return mapped == null
-          ? Shape.mapOf(Shape.STRING, value)
-          : new Shape.MapOf(Shape.STRING, value);
-    }
-    Map<String, Shape> fields = new LinkedHashMap<>();
-    byKey.forEach((key, values) -> fields.put(key, new Shape.Sample(values, depth + 1)));
-    return new Shape.StructOf(fields);
+    return byKey;
   }
 
   private Map<String, Type> typesBySource(@Nullable Type struct) {
     Map<String, Type> types = new HashMap<>();
     for (Types.NestedField field :
         struct == null ? List.<Types.NestedField>of() : struct.asStructType().fields()) {
-      Optional.ofNullable(sources.get(field.fieldId()))
+      Optional.ofNullable(table.sources.get(field.fieldId()))
           .ifPresent(source -> types.putIfAbsent(source, field.type()));
     }
     return types;

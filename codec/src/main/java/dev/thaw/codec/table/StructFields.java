@@ -98,24 +98,6 @@ final class StructFields {
   }
 
   /**
-   * Makes a declared column of the one that has its name, such as {@code user_id} for the field
-   * {@code user.id}.
-   */
-  void takeOver(String declared) {
-    for (String source : sources()) {
-      if (ColumnNames.isSpelledAlike(source, declared)
-          && filledBy(source).stream()
-              .anyMatch(field -> nameOf(field).equalsIgnoreCase(declared))) {
-        filledBy(source).forEach(field -> own(field, declared));
-        idsBySource.remove(source);
-        table.formers.replaceAll(
-            (id, former) -> byId.containsKey(id) && former.equals(source) ? declared : former);
-        return;
-      }
-    }
-  }
-
-  /**
    * Adds a field for the values of all the old ones. It is to take the name of the first, which no
    * field has meanwhile: a query that fails is better than one that lacks values.
    *
@@ -135,12 +117,10 @@ final class StructFields {
     for (NestedField field : old) {
       replaces.add(field.fieldId());
       Optional<Replacement> unfinished = pending(field);
-      unfinished.ifPresent(
-          earlier -> {
-            replaces.addAll(earlier.replaces());
-            drops.addAll(earlier.drops());
-          });
-      table.replacements.remove(field.fieldId());
+      unfinished.ifPresent(earlier -> drops.addAll(earlier.drops()));
+      // A rollback can bring back files that have only a field from long ago.
+      Optional.ofNullable(table.replacements.remove(field.fieldId()))
+          .ifPresent(earlier -> replaces.addAll(earlier.replaces()));
       retire(field, source);
       boolean mayGo =
           !table.isPermanent(field) && !NameHandover.isPinned(table.base, field.fieldId());
@@ -157,7 +137,13 @@ final class StructFields {
     table.replacements.put(
         next.fieldId(),
         new Replacement(
-            next.fieldId(), wanted, replaces, drops, table.base.lastSequenceNumber(), 0));
+            next.fieldId(),
+            wanted,
+            shape instanceof Shape.Declared,
+            replaces,
+            drops,
+            table.base.lastSequenceNumber(),
+            0));
   }
 
   /** From now on it only gets the values that happen to fit it. */

@@ -30,7 +30,7 @@ enum ValueKind {
       return NUMBER;
     } else if (value instanceof Boolean) {
       return BOOLEAN;
-    } else if (value instanceof Struct) {
+    } else if (value instanceof Struct || value instanceof Map) {
       return OBJECT;
     }
     return value instanceof List ? LIST : OTHER;

@@ -89,17 +89,6 @@ final class Widening {
     return Shape.NOTHING;
   }
 
-  /** Whether the shape has a map where the column has a struct. */
-  static boolean turnsIntoMap(Type column, Shape shape) {
-    if (column instanceof Types.ListType list && shape instanceof Shape.ListOf other) {
-      return turnsIntoMap(list.elementType(), other.element());
-    }
-    return shape instanceof Shape.MapOf other
-        && (column instanceof Types.MapType map
-            ? turnsIntoMap(map.valueType(), other.value())
-            : column.isStructType());
-  }
-
   /** What is inside all of a column's lists and maps. */
   static Type leaf(Type column) {
     return column instanceof Types.ListType list

@@ -7,7 +7,6 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.ResolverStyle;
-import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.util.Locale;
@@ -18,14 +17,22 @@ public final class TimeText {
   private static final int DATE_LENGTH = "2024-02-29".length();
   private static final int MAX_LENGTH = "2024-02-29T12:34:56.123456789+01:00".length();
 
-  /** It takes +01 and +0100 too, as PostgreSQL and Python write them. */
+  /** No engine has leap seconds, so one counts as the second before it. */
+  private static final String LEAP_SECOND = ":59:60";
+
+  private static final int MINUTE_AT = "2024-02-29T12".length();
+
+  /**
+   * It takes no seconds, as Java writes a full minute, and +01 and +0100 too, as PostgreSQL and
+   * Python write them.
+   */
   private static final DateTimeFormatter FORMAT =
       new DateTimeFormatterBuilder()
           .parseCaseInsensitive()
           .append(DateTimeFormatter.ISO_LOCAL_DATE)
           .optionalStart()
-          .appendPattern("['T'][ ]HH:mm:ss")
-          .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
+          .appendPattern("['T'][ ]")
+          .append(DateTimeFormatter.ISO_LOCAL_TIME)
           .appendPattern("[XXX][X]")
           .toFormatter(Locale.ROOT)
           .withResolverStyle(ResolverStyle.STRICT);
@@ -41,7 +48,12 @@ public final class TimeText {
       return null;
     }
     try {
-      Object time = inRange(FORMAT.parse(text));
+      Object time =
+          inRange(
+              FORMAT.parse(
+                  text.startsWith(LEAP_SECOND, MINUTE_AT)
+                      ? text.replace(LEAP_SECOND, ":59:59")
+                      : text));
       return time instanceof Invalid ? null : time;
     } catch (DateTimeException e) {
       return null;

@@ -2,6 +2,7 @@ package dev.thaw.proxy.config;
 
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.format.PayloadSettings;
+import dev.thaw.codec.format.SchemaHints;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.contents.ReadSettings;
 import dev.thaw.storage.layout.ThawLayout;
@@ -115,8 +116,17 @@ final class ListingSection {
         ? given
         : rebuilt
             .filter(RebuildSettings.Part::prefix)
-            .flatMap(RebuildSettings.Part::format)
-            .map(PayloadSettings::of)
+            .flatMap(
+                part ->
+                    part.format()
+                        .map(
+                            format ->
+                                new PayloadSettings(
+                                    format,
+                                    Optional.empty(),
+                                    Optional.empty(),
+                                    new SchemaHints(
+                                        Map.of(), part.subject(), part.message(), true))))
             .orElse(given);
   }
 }

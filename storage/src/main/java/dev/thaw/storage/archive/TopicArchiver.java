@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntPredicate;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
@@ -84,9 +85,17 @@ public final class TopicArchiver {
     if (missing.isEmpty()) {
       claims.update(table);
     }
-    if (refilled()) {
+    if (tryToRefill(ColumnRefill::turnIfCheap)) {
       return true;
     }
+    // Where another engine maintains the table, this is all that would fill a large one.
+    if (plan.tasks().isEmpty()
+        && topic.settings().maintenance().isEmpty()
+        && tryToRefill(work -> work.turn(owned))) {
+      catchUp = null;
+      return true;
+    }
+
     if (plan.tasks().isEmpty()) {
       catchUp = null;
       if (table.iceberg().currentSnapshot() != null) {
@@ -103,13 +112,13 @@ public final class TopicArchiver {
   }
 
   /**
-   * Returns whether it changed the table, so that the plan is out of date. A failure holds up no
-   * record.
+   * Returns whether the table may have changed, so that the plan is out of date. A failure holds up
+   * no record.
    */
-  private boolean refilled() {
+  private boolean tryToRefill(Predicate<ColumnRefill> turn) {
     Instant now = archiver.clock().instant();
     try {
-      return !now.isBefore(nextRefill) && refill.map(ColumnRefill::turnIfCheap).orElse(false);
+      return !now.isBefore(nextRefill) && refill.filter(turn).isPresent();
     } catch (RuntimeException e) {
       problems.failed("Filling a new column", e);
       nextRefill = now.plus(REFILL_PAUSE);

@@ -2,6 +2,7 @@ package dev.thaw.storage.commit;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.thaw.codec.table.NameHandover;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.layout.TopicIdentity;
@@ -195,7 +196,9 @@ public final class ArchiveTable {
    */
   private void attempt(Staging staging, Change change, String id) {
     TableMetadata base = metadata();
-    TableMetadata edited = change.edit().apply(base);
+
+    // A snapshot on top of a rollback would hide that columns must be filled again.
+    TableMetadata edited = change.edit().apply(NameHandover.takeBack(base));
     Map<String, String> summary = new HashMap<>(ProgressFormat.write(change.partitions()));
     summary.put(ProgressFormat.COMMIT_ID, id);
     Snapshot snapshot = staging.snapshot(edited, change, summary, fence());

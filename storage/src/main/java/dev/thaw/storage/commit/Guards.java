@@ -90,7 +90,7 @@ final class Guards {
                                 .anyMatch(
                                     replacement ->
                                         names.numberOf(file.location()).orElse(-1)
-                                                <= replacement.since()
+                                                <= replacement.addedInSequence()
                                             || (advance.isTyped()
                                                 && FileNames.filledThrough(file.location())
                                                     < replacement.column()))))

@@ -159,16 +159,16 @@ public final class StatusCheck {
   private static List<Notice> pendingColumns(
       ArchiveTable table, Optional<ArchiveSettings> settings) {
     String way =
-        settings.filter(given -> given.activeMaintenance().isEmpty()).isPresent()
-            ? "Maintenance is off or paused, so run `thaw retype`"
-            : "The archiver's maintenance fills them";
+        settings.filter(given -> given.pauses(Work.MAINTENANCE)).isPresent()
+            ? "Maintenance is paused, so resume it, or run `thaw retype`"
+            : "The archiver is filling them";
     return ColumnChanges.of(table.metadata()).pending().stream()
         .map(
             column ->
                 new Notice(
                     0,
                     Notice.Kind.PENDING_COLUMN,
-                    "and all others have no column %s until their old rows have it as %s. %s"
+                    "is like all partitions without the column %s, until the old rows have it as %s. %s"
                         .formatted(
                             column.name(),
                             table.iceberg().schema().findType(column.column()),

@@ -14,7 +14,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -60,7 +60,7 @@ public final class ColumnRefill {
   }
 
   /** Takes a bounded step for these partitions. Returns whether there may be more to do at once. */
-  boolean turn(Set<Integer> partitions) {
+  public boolean turn(IntPredicate partitions) {
     if (!isDue()) {
       return false;
     }
@@ -72,7 +72,7 @@ public final class ColumnRefill {
           || files.size() >= Rewrite.MAX_FILES
           || (!files.isEmpty() && clock.instant().isAfter(deadline))) {
         break;
-      } else if (partitions.contains((int) Math.max(0, file.partitions().min()))
+      } else if (partitions.test((int) Math.max(0, file.partitions().min()))
           && unfilled.isUnfilled(table.iceberg(), file)) {
         files.add(file);
         bytes += file.file().fileSizeInBytes();
@@ -113,7 +113,7 @@ public final class ColumnRefill {
               named.clear();
               named.addAll(filled);
               return filled.stream()
-                  .map(Replacement::since)
+                  .map(Replacement::addedInSequence)
                   .max(Comparator.naturalOrder())
                   .map(
                       fence ->

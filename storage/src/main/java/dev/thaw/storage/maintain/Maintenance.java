@@ -72,8 +72,8 @@ public final class Maintenance {
 
     AtomicBoolean more = new AtomicBoolean();
     List<Runnable> parts = new ArrayList<>();
-    // This comes first, since any commit would hide that a rollback has undone its work.
-    refill.ifPresent(work -> parts.add(() -> more.set(work.turn(share))));
+
+    refill.ifPresent(work -> parts.add(() -> more.set(work.turn(share::contains))));
     if (hasSnapshot) {
       parts.add(() -> more.set(rewrites.next(table.progress(), share) || more.get()));
     }

@@ -5,15 +5,10 @@ import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.TypedColumns;
 import dev.thaw.storage.generic.FileRows;
 import dev.thaw.storage.index.IndexedFile;
-import dev.thaw.storage.layout.ThawLayout;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.function.IntConsumer;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.data.Record;
-import org.apache.iceberg.types.Types.NestedField;
 
 /**
  * What retyping would take from a table's rows.
@@ -36,10 +31,13 @@ public record RetypePreview(long checked, long rows, Map<String, Long> emptied) 
       long maxRows) {
     long rows = files.stream().mapToLong(file -> file.file().recordCount()).sum();
     Schema schema = table.schema();
-    TypedColumns columns = new TypedColumns(TableCopy.of(table), settings, registry);
+    Table copy = TableCopy.of(table);
+    TypedColumns columns = new TypedColumns(copy, settings, registry);
+    columns.prepare();
+    LostValues lost = new LostValues(schema, copy);
     StoredRecords records = new StoredRecords(topic, table, schema);
     FileRows reader = new FileRows(table);
-    Map<String, Long> emptied = new TreeMap<>();
+
     long checked = 0;
     long stride = 1 + rows / maxRows;
     for (int i = 0; i < files.size(); i += Math.toIntExact(stride)) {
@@ -49,28 +47,10 @@ public record RetypePreview(long checked, long rows, Map<String, Long> emptied) 
           schema,
           row -> {
             if (records.timestampOf(row) >= from) {
-              compare(
-                  row,
-                  columns.decode(records.of(row)).values(),
-                  id -> emptied.merge(schema.findColumnName(id), 1L, Long::sum));
+              lost.count(row, columns.decode(records.of(row)).values());
             }
           });
     }
-    emptied.remove(ThawLayout.ERROR);
-    return new RetypePreview(checked, rows, emptied);
-  }
-
-  /** A field that the new row lacks altogether is not typing's, and stays. */
-  private static void compare(Record stored, Record typed, IntConsumer lost) {
-    List<NestedField> fields = typed.struct().fields();
-    for (int i = 0; i < fields.size(); i++) {
-      NestedField old = stored.struct().field(fields.get(i).fieldId());
-      Object before = old == null ? null : stored.getField(old.name());
-      if (before != null && typed.get(i) == null) {
-        lost.accept(fields.get(i).fieldId());
-      } else if (before instanceof Record struct) {
-        compare(struct, (Record) typed.get(i), lost);
-      }
-    }
+    return new RetypePreview(checked, rows, lost.rowsByColumn());
   }
 }

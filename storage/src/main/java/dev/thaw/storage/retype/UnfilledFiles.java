@@ -25,7 +25,7 @@ public final class UnfilledFiles {
 
   private static final int CHEAP_FILES = 2000;
 
-  /** By location, the replacements whose old columns a file has. */
+  /** By location, the replacements whose old or new columns a file has. */
   private final Map<String, List<Replacement>> concerned = new HashMap<>();
 
   private List<Replacement> pending = List.of();
@@ -89,7 +89,10 @@ public final class UnfilledFiles {
         location -> {
           Set<Integer> ids = FileColumns.ids(table.io(), file.file());
           return unmarked.stream()
-              .filter(replacement -> !Collections.disjoint(ids, replacement.replaces()))
+              .filter(
+                  replacement ->
+                      ids.contains(replacement.column())
+                          || !Collections.disjoint(ids, replacement.replaces()))
               .toList();
         });
   }

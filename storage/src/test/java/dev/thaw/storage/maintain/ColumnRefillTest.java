@@ -9,7 +9,12 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.thaw.codec.ColumnSettings;
+import dev.thaw.codec.convert.DeclaredType;
+import dev.thaw.codec.convert.TimeFormat;
 import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadSettings;
+import dev.thaw.codec.mapping.FieldPath;
+import dev.thaw.codec.mapping.MappedColumn;
 import dev.thaw.codec.table.ColumnChanges;
 import dev.thaw.codec.table.Replacement;
 import dev.thaw.storage.ArchiveFixture;
@@ -43,6 +48,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.Test;
@@ -137,7 +143,7 @@ class ColumnRefillTest extends ArchiveFixture {
     send(1, "{'price':11}");
     archive(JSON);
     send(1, "{'price':10.5}");
-    catchUp(paused(), 1);
+    catchUp(paused(JSON), 1);
 
     maintain(Set.of(0));
     assertThat(table().schema().findField("price")).isNull();
@@ -150,9 +156,7 @@ class ColumnRefillTest extends ArchiveFixture {
                   .notices())
           .anyMatch(
               notice ->
-                  notice
-                      .message()
-                      .contains("no column price until their old rows have it as double"));
+                  notice.message().contains("column price, until the old rows have it as double"));
     }
     maintain(Set.of(1));
 
@@ -168,7 +172,7 @@ class ColumnRefillTest extends ArchiveFixture {
   void compactionDoesNotPassUnfilledRowsOffAsFilled() {
     send(0, "{'n':-1}");
     archive(JSON);
-    TopicArchiver paused = paused();
+    TopicArchiver paused = paused(JSON);
     for (int i = 0; i < 9; i++) {
       send(0, "{'n':0.5}");
       catchUp(paused, 0);
@@ -211,11 +215,74 @@ class ColumnRefillTest extends ArchiveFixture {
     long before = table().currentSnapshot().snapshotId();
     send(0, "{'price':10.5}");
     archive(JSON);
+    send(0, "{'price':9007199254740993}");
+    archive(JSON);
     table().manageSnapshots().rollbackTo(before).commit();
+    // Any commit on top must not make the rollback look filled.
+    open(real).raiseFence(open(real).metadata().lastSequenceNumber());
+    assertThat(table().schema().findField("price")).isNull();
 
     archive(JSON);
 
-    assertThat(rows()).extracting(row -> row.getField("price")).containsExactly(10.0, 10.5);
+    assertThat(rows())
+        .extracting(row -> comparable(row.getField("price").toString()))
+        .containsExactly(comparable("10"), comparable("10.5"), comparable("9007199254740993"));
+  }
+
+  @Test
+  void aConfigThatNoLongerSelectsAFieldKeepsItsValues() {
+    send(0, "{'id':1,'ship':{'cost':1,'city':'Oslo'}}");
+    archive(JSON);
+    send(0, "{'id':2,'ship':{'cost':1.5}}");
+    catchUp(paused(JSON), 0);
+
+    archive(declaring("id", Types.LongType.get(), Optional.of(false)));
+
+    assertThat(rows())
+        .extracting(row -> row.getField("ship").toString())
+        .containsExactly("Record(Oslo, 1.0)", "Record(null, 1.5)");
+  }
+
+  @Test
+  void anArchiverWhoseConfigLacksADeclarationLeavesThatColumnToOthers() {
+    Settings declared = declaring("at", Types.TimestampType.withZone(), Optional.empty());
+    send(0, "{'at':1700000000}");
+    TopicArchiver old = steps(real, JSON);
+    catchUp(old, 0);
+    catchUp(paused(declared), 0);
+    send(0, "{'at':1700000001}");
+    catchUp(old, 0);
+    assertThat(table().schema().findField("at")).isNull();
+
+    archive(declared);
+    send(0, "{'at':1700000002}");
+    catchUp(old, 0);
+
+    assertThat(rows())
+        .extracting(
+            row -> String.valueOf(row.getField("at")),
+            row -> row.getField("at_long"),
+            row -> row.getField(ThawLayout.ERROR))
+        .containsExactly(
+            tuple("2023-11-14T22:13:20Z", 1700000000L, null),
+            tuple("2023-11-14T22:13:21Z", 1700000001L, null),
+            tuple(
+                "null",
+                1700000002L,
+                "at: its type was declared, and the config no longer has that"));
+  }
+
+  private static Settings declaring(
+      String field, Type.PrimitiveType type, Optional<Boolean> otherFields) {
+    return KEEP.columns(
+        new ColumnSettings(
+            PayloadSettings.of(Format.BYTES),
+            new PayloadSettings(Format.JSON, Optional.empty(), otherFields),
+            List.of(
+                new MappedColumn(
+                    field,
+                    new FieldPath(FieldPath.Root.VALUE, List.of(field)),
+                    Optional.of(new DeclaredType(type, TimeFormat.AUTO))))));
   }
 
   private static String record(int i) {
@@ -282,8 +349,8 @@ class ColumnRefillTest extends ArchiveFixture {
   }
 
   /** It leaves the old rows alone, as where there are too many to fill at once. */
-  private TopicArchiver paused() {
-    ArchivedTopic usual = JSON.of(topic);
+  private TopicArchiver paused(Settings typed) {
+    ArchivedTopic usual = typed.of(topic);
     ArchiveSettings settings = usual.settings();
     return new TopicArchiver(
         archiver(real),
