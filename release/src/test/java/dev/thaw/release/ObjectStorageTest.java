@@ -15,6 +15,7 @@ import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.Minio;
+import dev.thaw.testkit.Postgres;
 import dev.thaw.testkit.Schemas;
 import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.Seen;

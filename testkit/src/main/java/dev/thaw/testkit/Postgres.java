@@ -1,70 +1,93 @@
-package dev.thaw.release;
+package dev.thaw.testkit;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.FreePorts;
-import dev.thaw.testkit.Installed;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
 /** A real PostgreSQL on loopback, which asks for a password. */
-final class Postgres implements AutoCloseable {
-  static final String PASSWORD = "postgres-test-password";
+public final class Postgres implements AutoCloseable {
+  public static final String USER = "thaw";
+  public static final String PASSWORD = "postgres-test-password";
 
   private final int port = FreePorts.take(1);
   private final Path data;
   private Child server;
 
-  Postgres(Path folder) throws Exception {
+  public Postgres(Path folder) throws Exception {
     data = folder.resolve("postgres");
     Path password = Files.writeString(folder.resolve("password"), PASSWORD);
-    Release.output(
+    finish(
         launch(
             "initdb",
             "--no-sync",
-            "--username=thaw",
+            "--username=" + USER,
+            "--encoding=UTF8",
             "--auth=scram-sha-256",
             "--pwfile=" + password));
     start();
   }
 
+  public int port() {
+    return port;
+  }
+
+  public Connection connect() throws SQLException {
+    return DriverManager.getConnection(url(), USER, PASSWORD);
+  }
+
   /** Iceberg's properties for it. */
-  Map<String, String> properties() {
-    return Map.of(
-        "type",
-        "jdbc",
-        "uri",
-        "jdbc:postgresql://127.0.0.1:%d/postgres".formatted(port),
-        "jdbc.user",
-        "thaw",
-        "jdbc.password",
-        PASSWORD);
+  public Map<String, String> properties() {
+    return Map.of("type", "jdbc", "uri", url(), "jdbc.user", USER, "jdbc.password", PASSWORD);
   }
 
   /** Cuts every connection, as a failover does. */
-  void restart() throws Exception {
+  public void restart() throws Exception {
     close();
     start();
   }
 
   @Override
   public void close() throws Exception {
-    Release.output(launch("pg_ctl", "stop", "--mode=fast"));
+    finish(launch("pg_ctl", "stop", "--mode=fast"));
     server.close();
   }
 
   private void start() throws IOException {
-    server = launch("postgres", "-F", "-h", "127.0.0.1", "-p", String.valueOf(port), "-k", "");
+    server =
+        launch(
+            "postgres",
+            "-F",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            String.valueOf(port),
+            "-k",
+            "",
+            "--wal_level=logical");
     await()
         .atMost(Duration.ofMinutes(1))
-        .untilAsserted(() -> assertThat(server.stderr()).contains("ready to accept connections"));
+        .until(server::stderr, log -> log.contains("ready to accept connections"));
+  }
+
+  private String url() {
+    return "jdbc:postgresql://127.0.0.1:%d/postgres".formatted(port);
+  }
+
+  private static void finish(Child program) throws Exception {
+    try (program) {
+      if (program.exitCode() != 0) {
+        throw new AssertionError(program.stdout() + program.stderr());
+      }
+    }
   }
 
   private Child launch(String program, String... arguments) throws IOException {
