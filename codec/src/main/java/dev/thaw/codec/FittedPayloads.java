@@ -8,6 +8,7 @@ import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.table.KeptSchemas;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Struct;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -60,9 +61,16 @@ public final class FittedPayloads {
     return fitted;
   }
 
-  private static Object convert(String name, Type type, Object value, Consumer<String> problems) {
+  private static @Nullable Object convert(
+      String name, Type type, Object value, Consumer<String> problems) {
     if (type.isPrimitiveType()) {
       return Cast.to(type.asPrimitiveType(), value, TimeFormat.AUTO);
+    } else if (value instanceof Logical logical) {
+      return fit(
+          name,
+          type,
+          isForWritten(type, logical) ? logical.written() : logical.meaning(),
+          problems);
     } else if (type instanceof Types.StructType struct && value instanceof Struct fields) {
       Record row = GenericRecord.create(struct);
       for (int i = 0; i < row.size(); i++) {
@@ -88,6 +96,19 @@ public final class FittedPayloads {
       return fitted;
     }
     return new Invalid("the value does not fit the column");
+  }
+
+  /** The other writer may have kept a struct that stands for one value, or a whole envelope. */
+  private static boolean isForWritten(Type column, Logical logical) {
+    return column instanceof Types.StructType struct
+        && logical.written() instanceof Struct written
+        && matches(struct, written) > matches(struct, logical.meaning());
+  }
+
+  private static long matches(Types.StructType column, @Nullable Object value) {
+    return value instanceof Struct fields
+        ? fields.names().stream().filter(name -> column.caseInsensitiveField(name) != null).count()
+        : 0;
   }
 
   private static @Nullable Object field(Struct fields, String name) {

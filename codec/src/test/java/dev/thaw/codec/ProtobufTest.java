@@ -4,10 +4,19 @@ import static dev.thaw.codec.Bytes.message;
 import static dev.thaw.codec.Bytes.protobuf;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.protobuf.Any;
+import com.google.protobuf.ByteString;
+import com.google.protobuf.WireFormat;
 import dev.thaw.codec.format.Format;
+import dev.thaw.codec.rebuild.Encoder;
+import dev.thaw.codec.rebuild.Encoders;
 import java.io.IOException;
+import java.util.List;
+import org.apache.iceberg.data.Record;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ProtobufTest {
   @AutoClose private final FakeRegistry registry = new FakeRegistry();
@@ -69,7 +78,7 @@ class ProtobufTest {
   }
 
   @Test
-  void proto2LeavesAbsentFieldsNullAndSkipsGroups() {
+  void proto2LeavesAbsentFieldsNullAndReadsGroups() {
     int id =
         registry.register(
             "PROTOBUF",
@@ -86,7 +95,7 @@ class ProtobufTest {
               out.writeInt32(1, 0);
             }));
 
-    assertThat(table.printedRows()).containsExactly("{a=0}");
+    assertThat(table.printedRows()).containsExactly("{a=0, g={c=9}}");
   }
 
   @Test
@@ -198,6 +207,136 @@ class ProtobufTest {
             "{kafka_error=value: schema 1 cannot be used. The log says why}",
             "{kafka_error=value: schema 2 cannot be used. The log says why}",
             "{kafka_error=value: schema 3 is avro, not protobuf}");
+  }
+
+  @Test
+  void anAnyHasAFieldForEachTypeThatItHasHeld() {
+    registry.registerReference(
+        "shop.proto",
+        "PROTOBUF",
+        "syntax = 'proto3'; package shop; message Phone { string number = 1; } message Unused {"
+            + " int32 n = 1; } message Broken { Phone phone = 1; Missing missing = 2; }");
+    int id =
+        registry.register(
+            "PROTOBUF",
+            "syntax = 'proto3'; import 'google/protobuf/any.proto'; import 'shop.proto';"
+                + " message M { google.protobuf.Any any = 1; } message Code { int32 n = 1; }",
+            "shop.proto");
+    ByteString text = message(out -> out.writeString(1, "5"));
+    for (String type : List.of("other.Phone", "shop.Broken", "shop.Phone", "Code")) {
+      feed.add(protobuf(id, out -> out.writeBytes(1, any(type, text))));
+    }
+
+    assertThat(table.columns())
+        .containsExactly(
+            "any {type_url string, value binary, Phone {number string}, Code {n int}}");
+    assertThat(table.printedRows())
+        .containsExactly(
+            "{any={type_url=t/other.Phone, value=0x0a0135}}",
+            "{any={type_url=t/shop.Broken, value=0x0a0135}}",
+            "{any={type_url=t/shop.Phone, value=0x0a0135, Phone={number=5}}}",
+            "{kafka_error=any.Code: a Protobuf field has another wire type than its schema says,"
+                + " any={type_url=t/Code, value=0x0a0135}}");
+  }
+
+  @Test
+  void anAnyThatHoldsItsOwnMessageIsJsonHoweverDeep() {
+    int id =
+        proto3(
+            "import 'google/protobuf/any.proto'; message M { google.protobuf.Any any = 1; int32 n ="
+                + " 2; }");
+    ByteString nested = ByteString.EMPTY;
+    for (int i = 0; i < 200; i++) {
+      ByteString inner = nested;
+      nested =
+          message(
+              out -> {
+                out.writeBytes(1, any("M", inner));
+                out.writeInt32(2, 7);
+              });
+    }
+    ByteString whole = nested;
+    TypedRow row = feed.add(protobuf(id, out -> out.writeRawBytes(whole)));
+
+    assertThat(table.columns())
+        .containsExactly("any {type_url string, value binary, M string}", "n int");
+    assertThat(row.values().getField("n")).isEqualTo(7);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"2023", "2024"})
+  void anEditionsFeaturesDecidePresenceAndEncoding(String edition) {
+    int id =
+        registry.publish(
+            Rebuilding.SUBJECT,
+            "PROTOBUF",
+            """
+            // edition = '1999';
+            edition = '%s';
+            import option 'custom.proto';
+            option features.(pb.cpp).string_type = VIEW;
+            option features.message_encoding = DELIMITED;
+            export message M {
+              reserved old, to; reserved 20 to max;
+              int32 explicit = 1 [default = 5];
+              int32 implicit = 2 [features.field_presence = IMPLICIT];
+              int32 local = 3 [features = { field_presence: IMPLICIT }];
+              Part group = 4;
+              repeated Part groups = 5;
+              Part sized = 6 [features.message_encoding = LENGTH_PREFIXED];
+              repeated int32 packed = 7;
+              repeated int32 expanded = 8 [features.repeated_field_encoding = EXPANDED];
+              string loose = 9 [features.utf8_validation = NONE];
+              local message Part { int32 n = 1; }
+            }
+            """
+                .formatted(edition));
+    byte[] full =
+        protobuf(
+            id,
+            out -> {
+              out.writeInt32(1, 0);
+              for (int field : new int[] {4, 5, 5}) {
+                out.writeTag(field, WireFormat.WIRETYPE_START_GROUP);
+                out.writeInt32(1, field);
+                out.writeTag(field, WireFormat.WIRETYPE_END_GROUP);
+              }
+              out.writeBytes(6, message(part -> part.writeInt32(1, 6)));
+              out.writeByteArray(7, new byte[] {1, 2});
+              out.writeInt32(8, 3);
+            });
+    feed.add(full);
+    feed.add(protobuf(id, out -> out.writeByteArray(9, new byte[] {-1})));
+    feed.add(protobuf(id, out -> out.writeTag(4, WireFormat.WIRETYPE_START_GROUP)));
+
+    assertThat(table.printedRows())
+        .containsExactly(
+            "{explicit=0, implicit=0, local=0, group={n=4}, groups=[{n=5}, {n=5}], sized={n=6},"
+                + " packed=[1, 2], expanded=[3]}",
+            "{kafka_error=loose: not UTF-8, implicit=0, local=0, groups=[], packed=[],"
+                + " expanded=[]}",
+            "{kafka_error=value: a Protobuf group does not end}");
+    Record row = Rebuilding.decode(feed, full);
+    Encoder encoder =
+        new Encoders(registry.client(), true)
+            .create(Rebuilding.settings(Format.PROTOBUF), "", row.struct());
+    assertThat(encoder.encode(row)).isEqualTo(full);
+  }
+
+  @Test
+  void anEditionsFileMayHaveImplicitPresenceAndALaterEditionIsRefused() {
+    String text =
+        "edition = '%s'; option features.field_presence = IMPLICIT; message M { int32 a = 1; int32"
+            + " b = 2 [features.field_presence = EXPLICIT]; }";
+    feed.add(protobuf(registry.register("PROTOBUF", text.formatted(2023)), out -> {}));
+    feed.add(protobuf(registry.register("PROTOBUF", text.formatted(2099)), out -> {}));
+
+    assertThat(table.printedRows())
+        .containsExactly("{a=0}", "{kafka_error=value: schema 2 cannot be used. The log says why}");
+  }
+
+  private static ByteString any(String type, ByteString bytes) {
+    return Any.newBuilder().setTypeUrl("t/" + type).setValue(bytes).build().toByteString();
   }
 
   private int proto3(String text) {

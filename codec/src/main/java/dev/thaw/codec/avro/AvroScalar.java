@@ -1,14 +1,12 @@
 package dev.thaw.codec.avro;
 
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.connect.ConnectType;
+import dev.thaw.codec.value.Decimals;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
 import dev.thaw.codec.value.Times;
 import dev.thaw.codec.value.Uuids;
 import java.io.IOException;
-import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -21,18 +19,35 @@ import org.apache.avro.Schema;
 
 /** An Avro type with no other inside it: its shape, and how to read it. */
 record AvroScalar(Shape shape, Step step) {
-  /** Far more than any column holds. Arithmetic on a megabyte of digits would take minutes. */
-  private static final int MAX_DECIMAL_BYTES = 256;
-
   private static final String[] DURATION = {"months", "days", "millis"};
 
   static AvroScalar of(Schema schema) {
+    AvroScalar own = standard(schema);
+    ConnectType connect = ConnectProperties.typeOf(schema);
+    if (connect == null) {
+      return own;
+    }
+    Shape shape = connect.shapeBeside(own.shape);
+    LogicalType logical = schema.getLogicalType();
+    if (!(shape instanceof Shape.LogicalOf)) {
+      Step plain = plain(schema).step;
+      return new AvroScalar(
+          shape, in -> connect.meaning().apply(Objects.requireNonNull(plain.read(in))));
+    } else if (logical != null
+        && !(logical instanceof LogicalTypes.Decimal && own.shape.equals(Shape.STRING))) {
+      // Avro's own type counts, but for the 64 digits that converters give a decimal of no size.
+      return own;
+    }
+    return new AvroScalar(shape, ConnectProperties.withMeaning(own.step, connect));
+  }
+
+  private static AvroScalar standard(Schema schema) {
     // As the specification asks, a logical type that is unknown or misplaced is ignored.
     LogicalType logical = schema.getLogicalType();
     if (logical instanceof LogicalTypes.Decimal decimal) {
       return new AvroScalar(
           Shape.decimal(decimal.getPrecision(), decimal.getScale()),
-          in -> decimal(binary(schema, in), decimal.getScale()));
+          in -> Decimals.of(binary(schema, in), decimal.getScale()));
     }
     return switch (logical == null ? "" : logical.getName()) {
       case "big-decimal" -> new AvroScalar(Shape.STRING, AvroScalar::bigDecimal);
@@ -71,17 +86,10 @@ record AvroScalar(Shape shape, Step step) {
     return schema.getType() == Schema.Type.FIXED ? in.fixed(schema.getFixedSize()) : in.bytes();
   }
 
-  private static Object decimal(byte[] unscaled, int scale) {
-    return unscaled.length == 0 || unscaled.length > MAX_DECIMAL_BYTES
-        ? new Invalid("not a decimal")
-        : new BigDecimal(new BigInteger(unscaled), scale);
-  }
-
   /** Each value has a scale of its own, so no decimal column suits them all. */
   private static Object bigDecimal(AvroInput in) throws IOException {
     AvroInput inner = new AvroInput(ByteBuffer.wrap(in.bytes()));
-    Object value = decimal(inner.bytes(), inner.decoder.readInt());
-    return value instanceof Invalid ? value : Text.of(value);
+    return Decimals.asText(Decimals.of(inner.bytes(), inner.decoder.readInt()));
   }
 
   private static AvroScalar uuid(Step plain) {
@@ -94,14 +102,7 @@ record AvroScalar(Shape shape, Step step) {
 
   private static AvroScalar timestamp(Shape shape, long perSecond) {
     boolean isZoned = shape.equals(Shape.TIMESTAMPTZ);
-    return new AvroScalar(
-        shape,
-        in -> {
-          long units = in.decoder.readLong();
-          long second = Math.floorDiv(units, perSecond);
-          long nano = Math.floorMod(units, perSecond) * (Times.NANOS_PER_SECOND / perSecond);
-          return isZoned ? Times.zoned(second, nano) : Times.local(second, nano);
-        });
+    return new AvroScalar(shape, in -> Times.sinceEpoch(in.decoder.readLong(), perSecond, isZoned));
   }
 
   private static AvroScalar duration() {

@@ -1,5 +1,6 @@
 package dev.thaw.codec.avro;
 
+import dev.thaw.codec.connect.ConnectType;
 import dev.thaw.codec.format.Unrolling;
 import dev.thaw.codec.value.Shape;
 import java.util.LinkedHashMap;
@@ -12,7 +13,11 @@ final class AvroShapes {
 
   Shape of(Schema schema) {
     return switch (schema.getType()) {
-      case RECORD -> unrolling.enter(schema, () -> record(schema));
+      case RECORD -> {
+        Shape own = unrolling.enter(schema, () -> record(schema));
+        ConnectType connect = ConnectProperties.typeOf(schema);
+        yield connect == null ? own : connect.shapeBeside(own);
+      }
       case ARRAY -> unrolling.enter(schema, () -> Shape.listOf(of(schema.getElementType())));
       case MAP ->
           unrolling.enter(schema, () -> Shape.mapOf(Shape.STRING, of(schema.getValueType())));

@@ -1,5 +1,7 @@
 package dev.thaw.codec.avro;
 
+import dev.thaw.codec.connect.ConnectType;
+import dev.thaw.codec.connect.UnavailableValues;
 import dev.thaw.codec.value.Struct;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -31,7 +33,8 @@ final class AvroSteps {
     }
     String[] names = schema.getFields().stream().map(Schema.Field::name).toArray(String[]::new);
     Step[] fields = new Step[names.length];
-    Step step =
+    boolean isFromConnect = ConnectProperties.areIn(schema);
+    Step plain =
         in -> {
           in.budget.descend();
           in.budget.spend(fields.length);
@@ -40,8 +43,11 @@ final class AvroSteps {
             values[i] = fields[i].read(in);
           }
           in.budget.ascend();
-          return new Struct(names, values);
+          Struct struct = new Struct(names, values);
+          return isFromConnect ? UnavailableValues.marked(struct) : struct;
         };
+    ConnectType connect = ConnectProperties.typeOf(schema);
+    Step step = connect == null ? plain : ConnectProperties.withMeaning(plain, connect);
     // Before its fields, which may refer back to it.
     records.put(schema, step);
     Arrays.setAll(fields, i -> of(schema.getFields().get(i).schema()));

@@ -2,14 +2,21 @@ package dev.thaw.codec.convert;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.thaw.codec.connect.WrittenValues;
 import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Numeral;
+import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Text;
 import dev.thaw.codec.value.Uuids;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.UUID;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -24,6 +31,8 @@ public final class Cast {
   public static Object to(Type.PrimitiveType type, Object value, TimeFormat times) {
     if (value instanceof Invalid) {
       return value;
+    } else if (value instanceof Logical logical) {
+      return to(type, formFor(type, logical, times), times);
     }
     Object cast =
         switch (type.typeId()) {
@@ -40,6 +49,35 @@ public final class Cast {
           default -> null;
         };
     return cast != null ? cast : new Invalid("cannot be read as " + type);
+  }
+
+  static boolean isNumber(Type.PrimitiveType type) {
+    return switch (type.typeId()) {
+      case INTEGER, LONG, FLOAT, DOUBLE, DECIMAL -> true;
+      default -> false;
+    };
+  }
+
+  /** The written form wherever the type holds that in its own sense, and otherwise the meaning. */
+  private static Object formFor(Type.PrimitiveType type, Logical logical, TimeFormat times) {
+    Object written = logical.written();
+    Object meaning = Objects.requireNonNullElse(logical.meaning(), written);
+    return switch (type.typeId()) {
+      case STRING -> written;
+      case BINARY -> meaning instanceof ByteBuffer ? meaning : written;
+      case DATE, TIME, TIMESTAMP -> {
+        if (written instanceof Struct) {
+          yield meaning;
+        } else if (times.isStated()) {
+          yield written;
+        }
+        // Its count is from 1970 in UTC, so a `zone` shows it as it shows any other count.
+        yield meaning instanceof LocalDateTime time && !type.equals(Shape.TIMESTAMPTZ.type())
+            ? time.atOffset(ZoneOffset.UTC)
+            : meaning;
+      }
+      default -> WrittenValues.isInteger(written) ? written : meaning;
+    };
   }
 
   private static @Nullable Boolean toBoolean(Object value) {
@@ -85,7 +123,7 @@ public final class Cast {
       BigDecimal number = Numbers.of(value);
       result = number == null ? Double.NaN : number.doubleValue();
     }
-    return Double.isFinite(result) ? result : null;
+    return Double.isFinite(result) ? Double.valueOf(result) : WrittenValues.notFinite(value);
   }
 
   private static @Nullable BigDecimal toDecimal(Object value, Types.DecimalType type) {

@@ -19,6 +19,8 @@ enum EpochUnit {
   private static final BigDecimal FIRST_LIKELY = new BigDecimal("1e8");
 
   private static final BigDecimal LAST_LIKELY = new BigDecimal("1e10");
+  private static final BigDecimal LAST_DAY =
+      BigDecimal.valueOf(Instant.parse("9999-12-31T00:00:00Z").getEpochSecond());
 
   private final BigDecimal seconds;
 
@@ -34,6 +36,10 @@ enum EpochUnit {
 
   /** The unit that makes a likely time of the number. */
   static Optional<EpochUnit> guess(BigDecimal count) {
+    // Databases mark "never" with 9999-12-31, which the next finer unit would put in 1978.
+    if (MS.isLastDay(count) || US.isLastDay(count)) {
+      return Optional.empty();
+    }
     return Stream.of(MS, S, US, NS).filter(unit -> unit.isLikely(count)).findFirst();
   }
 
@@ -45,8 +51,16 @@ enum EpochUnit {
         whole.longValueExact(), exact.subtract(whole).movePointRight(9).longValue());
   }
 
+  boolean isLastDay(BigDecimal count) {
+    return isBetween(count, LAST_DAY, LAST_DAY.add(DAYS.seconds));
+  }
+
   private boolean isLikely(BigDecimal count) {
+    return isBetween(count, FIRST_LIKELY, LAST_LIKELY);
+  }
+
+  private boolean isBetween(BigDecimal count, BigDecimal firstSecond, BigDecimal endSecond) {
     BigDecimal exact = count.multiply(seconds);
-    return exact.compareTo(FIRST_LIKELY) >= 0 && exact.compareTo(LAST_LIKELY) < 0;
+    return exact.compareTo(firstSecond) >= 0 && exact.compareTo(endSecond) < 0;
   }
 }

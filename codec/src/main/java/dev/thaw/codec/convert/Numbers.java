@@ -1,5 +1,6 @@
 package dev.thaw.codec.convert;
 
+import dev.thaw.codec.connect.BitString;
 import dev.thaw.codec.value.Numeral;
 import dev.thaw.codec.value.Text;
 import java.math.BigDecimal;
@@ -16,6 +17,9 @@ public final class Numbers {
   public static @Nullable BigDecimal of(Object value) {
     if (value instanceof Long || value instanceof Integer) {
       return BigDecimal.valueOf(((Number) value).longValue());
+    }
+    if (value instanceof BitString bits) {
+      return bits.number().bitLength() <= MAX_DIGITS ? new BigDecimal(bits.number()) : null;
     }
     if (!(value instanceof Number || value instanceof Numeral || value instanceof String)) {
       return null;

@@ -1,6 +1,11 @@
 package dev.thaw.codec.convert;
 
+import dev.thaw.codec.connect.ConnectTimes;
+import dev.thaw.codec.connect.StructuredTimes;
+import dev.thaw.codec.connect.WrittenValues;
+import dev.thaw.codec.value.Invalid;
 import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Text;
 import dev.thaw.codec.value.Times;
 import java.math.BigDecimal;
@@ -9,6 +14,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
+import java.time.OffsetTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
@@ -19,6 +25,7 @@ import java.time.temporal.ChronoField;
 import java.time.temporal.ChronoUnit;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
+import java.time.temporal.ValueRange;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
@@ -32,6 +39,11 @@ public final class TimeFormat {
   public static final TimeFormat AUTO = new TimeFormat(null, null, ZoneOffset.UTC);
 
   private static final int MAX_LENGTH = 200;
+
+  /** Other numbers may be a date's own digits, as 202402 and 20240229 are, or count seconds. */
+  private static final ValueRange LIKELY_DAYS =
+      ValueRange.of(LocalDate.of(1900, 1, 1).toEpochDay(), LocalDate.of(2100, 1, 1).toEpochDay());
+
   private static final Pattern NUMBER = Pattern.compile("[-+]?[\\d.]+([eE][-+]?\\d+)?");
 
   /** Also with a space for the T or before the zone, and with +01, +0100 or UTC for the zone. */
@@ -88,8 +100,25 @@ public final class TimeFormat {
     return new TimeFormat(unit, pattern, localZone);
   }
 
+  /** Whether a {@code format} gave it. */
+  boolean isStated() {
+    return unit != null || pattern != null;
+  }
+
   /** A value of the type, {@link Invalid} if it is out of range, or null if it is no time. */
   @Nullable Object read(Object value, Type.PrimitiveType type) {
+    if (value instanceof Struct parts) {
+      Object whole = StructuredTimes.of(parts);
+      return whole == null || whole instanceof Invalid ? whole : read(whole, type);
+    } else if (value instanceof Number number && WrittenValues.isInteger(number)) {
+      long count = number.longValue();
+      boolean mayBeDays = !isStated() && type.equals(Shape.DATE.type());
+      if (ConnectTimes.isInfinite(count) || (mayBeDays && count == ConnectTimes.INFINITE_DAY)) {
+        return Times.OUT_OF_RANGE;
+      } else if (mayBeDays && LIKELY_DAYS.isValidValue(count)) {
+        return LocalDate.ofEpochDay(count);
+      }
+    }
     try {
       TemporalAccessor time = value instanceof TemporalAccessor typed ? typed : parse(value);
       return time == null ? null : as(type, time);
@@ -107,12 +136,21 @@ public final class TimeFormat {
     } else if (unit != null || NUMBER.matcher(text).matches()) {
       return epoch(Numbers.of(value));
     } else if (text.indexOf('-') == 4) {
-      return ISO.parse(text);
+      // Debezium writes a Z after a date.
+      return ISO.parse(text.length() == 11 && text.endsWith("Z") ? text.substring(0, 10) : text);
     }
-    return (text.indexOf(':') == 2
-            ? DateTimeFormatter.ISO_LOCAL_TIME
-            : DateTimeFormatter.RFC_1123_DATE_TIME)
-        .parse(text);
+    return text.indexOf(':') == 2 ? clock(text) : DateTimeFormatter.RFC_1123_DATE_TIME.parse(text);
+  }
+
+  /** Without a date, a time with an offset can only be shown in a zone whose offset is fixed. */
+  private @Nullable TemporalAccessor clock(String text) {
+    TemporalAccessor time = DateTimeFormatter.ISO_TIME.parse(text);
+    if (!time.isSupported(ChronoField.OFFSET_SECONDS)) {
+      return time;
+    }
+    return zone.normalized() instanceof ZoneOffset offset
+        ? OffsetTime.from(time).withOffsetSameInstant(offset)
+        : null;
   }
 
   private @Nullable TemporalAccessor epoch(@Nullable BigDecimal count) {

@@ -8,6 +8,8 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import dev.thaw.codec.connect.ChangeEvent;
+import dev.thaw.codec.connect.JsonEnvelopes;
 import dev.thaw.codec.format.Decoded;
 import dev.thaw.codec.format.Reader;
 import dev.thaw.codec.value.BadRecordException;
@@ -21,7 +23,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads plain JSON in UTF-8. For one thread. */
+/** Reads JSON in UTF-8 that is plain, or in Kafka Connect's envelope. For one thread. */
 public final class JsonReader implements Reader {
   private static final int MAX_NAME_LENGTH = 4096;
   private static final ByteBuffer BYTE_ORDER_MARK = ByteBuffer.wrap("\uFEFF".getBytes(UTF_8));
@@ -38,9 +40,17 @@ public final class JsonReader implements Reader {
               StreamReadConstraints.builder().maxNameLength(MAX_NAME_LENGTH).build())
           .build();
 
+  private final JsonEnvelopes envelopes = new JsonEnvelopes();
+
   @Override
   public Decoded read(ByteBuffer bytes) {
-    return new Decoded(Shape.NOTHING, parse(bytes));
+    Object json = parse(bytes);
+    Decoded payload = envelopes.open(json);
+    if (payload != null) {
+      return payload;
+    }
+    ChangeEvent event = ChangeEvent.of(json);
+    return new Decoded(Shape.NOTHING, event == null ? json : event.withoutPlaceholders());
   }
 
   public static @Nullable Object parse(ByteBuffer bytes) {
@@ -97,7 +107,7 @@ public final class JsonReader implements Reader {
       values.add(value(parser, budget));
     }
     budget.ascend();
-    return new Struct(names.toArray(new String[0]), values.toArray());
+    return Struct.schemaless(names.toArray(new String[0]), values.toArray());
   }
 
   private static List<@Nullable Object> array(JsonParser parser, Budget budget) throws IOException {

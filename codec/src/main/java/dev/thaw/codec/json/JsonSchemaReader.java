@@ -1,5 +1,8 @@
 package dev.thaw.codec.json;
 
+import dev.thaw.codec.connect.ConnectType;
+import dev.thaw.codec.connect.UnavailableValues;
+import dev.thaw.codec.connect.WrittenValues;
 import dev.thaw.codec.convert.Cast;
 import dev.thaw.codec.convert.TimeFormat;
 import dev.thaw.codec.format.Decoded;
@@ -7,6 +10,7 @@ import dev.thaw.codec.format.Reader;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import java.nio.ByteBuffer;
@@ -14,16 +18,20 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reads JSON as one JSON Schema's types. It checks none of that schema's other rules. */
 public final class JsonSchemaReader implements Reader {
+  private final ConnectKeywords connect = new ConnectKeywords();
   private final Shape shape;
+  private final boolean isFromConnect;
 
   /** Throws if the text is not JSON. */
   public JsonSchemaReader(WriterSchema schema) {
     SchemaDocuments documents = new SchemaDocuments(schema);
-    shape = new JsonSchemaShapes(documents).of(documents.root());
+    shape = new JsonSchemaShapes(documents, connect).of(documents.root());
+    isFromConnect = ConnectKeywords.areIn(documents.root().node());
   }
 
   @Override
@@ -35,9 +43,18 @@ public final class JsonSchemaReader implements Reader {
     return new Decoded(shape, value);
   }
 
-  private static @Nullable Object conform(@Nullable Object value, @Nullable Shape shape) {
+  private @Nullable Object conform(@Nullable Object value, @Nullable Shape shape) {
     if (value == null || shape == null) {
       return null;
+    } else if (value instanceof Invalid) {
+      return value;
+    }
+    ConnectType logical = connect.typeOf(shape);
+    if (logical != null) {
+      Object meaning = logical.meaning().apply(value);
+      return shape instanceof Shape.LogicalOf both
+          ? new Logical(meaning, Objects.requireNonNull(conform(value, both.written())))
+          : meaning;
     } else if (shape instanceof Shape.Scalar scalar) {
       return Cast.to(scalar.type(), value, TimeFormat.AUTO);
     } else if (shape instanceof Shape.ListOf listOf && value instanceof List<?> list) {
@@ -51,14 +68,9 @@ public final class JsonSchemaReader implements Reader {
       }
       return map;
     } else if (shape instanceof Shape.StructOf structOf && value instanceof Struct object) {
-      String[] names = new String[object.size()];
-      @Nullable Object[] values = new Object[object.size()];
-      for (int i = 0; i < names.length; i++) {
-        names[i] = object.name(i);
-        values[i] = conform(object.value(i), structOf.fields().get(names[i]));
-      }
-      return new Struct(names, values);
+      return (isFromConnect ? UnavailableValues.marked(object) : object)
+          .mapped((name, inner) -> conform(inner, structOf.fields().get(name)));
     }
-    return new Invalid("not of the type that its schema says");
+    return WrittenValues.WRONG_TYPE;
   }
 }

@@ -15,9 +15,11 @@ final class JsonSchemaShapes {
   private static final List<String> COMBINATIONS = List.of("allOf", "anyOf", "oneOf");
 
   private final SchemaDocuments documents;
+  private final ConnectKeywords connect;
   private final Unrolling unrolling = new Unrolling();
 
-  JsonSchemaShapes(SchemaDocuments documents) {
+  JsonSchemaShapes(SchemaDocuments documents, ConnectKeywords connect) {
+    this.connect = connect;
     this.documents = documents;
   }
 
@@ -57,10 +59,16 @@ final class JsonSchemaShapes {
     for (String type : part.types()) {
       Shape own = typed(type, part);
       if (!isRefined || own instanceof Shape.StructOf) {
-        shapes.add(own);
+        shapes.add(connect.shape(node, type, own));
       }
     }
+    shapes.removeIf(Shape.NOTHING::equals);
+    if (shapes.size() == 1) {
+      return shapes.get(0);
+    }
+    // A value does not say which of several alternatives it follows, so it has no sure meaning.
     return shapes.stream()
+        .map(connect::asWritten)
         .reduce(Shape.NOTHING, (one, other) -> Inference.union(one, other, Integer.MAX_VALUE));
   }
 

@@ -44,8 +44,16 @@ final class Occurrences {
         add(index, scalar.read().from(packed));
       }
     } else {
-      throw new BadRecordException("a Protobuf field has another wire type than its schema says");
+      throw wrongWireType();
     }
+  }
+
+  /** Takes a message that was written as a group, whichever encoding its schema names. */
+  void addDelimited(int index, ByteString message) {
+    if (!(fields.get(index).type() instanceof ProtoMessage)) {
+      throw wrongWireType();
+    }
+    add(index, message);
   }
 
   @Nullable Object[] values() throws IOException {
@@ -61,6 +69,10 @@ final class Occurrences {
           };
     }
     return found;
+  }
+
+  private static BadRecordException wrongWireType() {
+    return new BadRecordException("a Protobuf field has another wire type than its schema says");
   }
 
   private void add(int index, Object item) {

@@ -6,19 +6,28 @@ import com.squareup.wire.schema.internal.parser.FieldElement;
 import com.squareup.wire.schema.internal.parser.MessageElement;
 import com.squareup.wire.schema.internal.parser.OneOfElement;
 import com.squareup.wire.schema.internal.parser.OptionElement;
+import dev.thaw.codec.format.Unrolling;
 import dev.thaw.codec.protobuf.ProtoFiles.Declared;
 import dev.thaw.codec.value.Shape;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Compiles declared messages into their readers. */
 final class ProtoCompiler {
   private final ProtoFiles files;
   private final Map<String, ProtoMessage> messages = new HashMap<>();
+  private final IdentityHashMap<ProtoMessage, Shape> shapes = new IdentityHashMap<>();
+
+  /** The messages that use a type which no file declares. */
+  private final Set<String> unusable = new HashSet<>();
 
   ProtoCompiler(ProtoFiles files) {
     this.files = files;
@@ -27,19 +36,56 @@ final class ProtoCompiler {
   ProtoMessage message(Declared declared) {
     ProtoMessage message = messages.get(declared.name());
     if (message == null) {
-      message = new ProtoMessage(WellKnown.named(declared.name()));
+      message = new ProtoMessage(meaning(declared));
       messages.put(declared.name(), message);
       message.define(fields(declared));
     }
     return message;
   }
 
+  /** That of a whole key or value: the same instance until an Any holds a new type. */
+  Shape shapeOf(ProtoMessage root) {
+    return shapes.computeIfAbsent(root, message -> message.shape(new Unrolling()));
+  }
+
+  /** The message that an Any holds for the first time, or null if the schema cannot read it. */
+  @Nullable ProtoMessage packed(String name) {
+    Optional<Declared> declared = files.message(name);
+    if (declared.isEmpty() || unusable.contains(name)) {
+      return null;
+    }
+    Set<String> whole = Set.copyOf(messages.keySet());
+    try {
+      ProtoMessage message = message(declared.get());
+      shapes.clear();
+      return message;
+    } catch (IllegalArgumentException | StackOverflowError e) {
+      messages.keySet().retainAll(whole);
+      unusable.add(name);
+      return null;
+    }
+  }
+
+  String shortName(String name) {
+    return files.shortName(name);
+  }
+
+  private @Nullable MessageMeaning meaning(Declared declared) {
+    if (declared.name().equals(AnyContents.NAME)) {
+      return new AnyContents(this);
+    }
+    WellKnown known = WellKnown.named(declared.name());
+    return known != null ? known : ConnectMessage.of(declared);
+  }
+
   private List<ProtoField> fields(Declared message) {
     MessageElement element = (MessageElement) message.element();
     List<ProtoField> fields = new ArrayList<>();
-    element.getFields().forEach(field -> fields.add(field(field, "", message)));
+    ProtoGroups.withGroups(element.getFields(), element.getGroups())
+        .forEach(field -> fields.add(field(field, "", message)));
     for (OneOfElement oneOf : element.getOneOfs()) {
-      oneOf.getFields().forEach(field -> fields.add(field(field, oneOf.getName(), message)));
+      ProtoGroups.withGroups(oneOf.getFields(), oneOf.getGroups())
+          .forEach(field -> fields.add(field(field, oneOf.getName(), message)));
     }
     return fields;
   }
@@ -55,8 +101,7 @@ final class ProtoCompiler {
       kind = ProtoField.Kind.MAP;
     } else if (field.getLabel() == Field.Label.REPEATED) {
       kind = ProtoField.Kind.REPEATED;
-    } else if (message.isProto3()
-        && field.getLabel() == null
+    } else if (message.features().of(field).isImplicit()
         && oneOf.isEmpty()
         && type instanceof ProtoScalar) {
       kind = ProtoField.Kind.IMPLICIT;
@@ -81,7 +126,8 @@ final class ProtoCompiler {
   private ProtoType type(String name, FieldElement field, Declared scope) {
     Optional<ProtoScalar> scalar = ProtoScalar.named(name);
     if (scalar.isPresent()) {
-      return scalar.get();
+      boolean isUnverified = name.equals("string") && !scope.features().of(field).isUtf8();
+      return isUnverified ? ProtoScalar.UNVERIFIED_STRING : scalar.get();
     }
     Declared declared = files.require(name, scope);
     if (declared.element() instanceof EnumElement element) {
@@ -91,11 +137,17 @@ final class ProtoCompiler {
       Shape shape =
           Shape.decimal(
               parameter(field, "precision", Shape.MAX_PRECISION), parameter(field, "scale", -1));
-      ProtoMessage decimal = new ProtoMessage(WellKnown.decimal(shape));
-      decimal.define(fields(declared));
-      return decimal;
+      return forOneField(declared, WellKnown.decimal(shape));
     }
-    return message(declared);
+    return declared.name().equals(AnyContents.NAME)
+        ? forOneField(declared, new AnyContents(this))
+        : message(declared);
+  }
+
+  private ProtoMessage forOneField(Declared declared, MessageMeaning meaning) {
+    ProtoMessage message = new ProtoMessage(meaning);
+    message.define(fields(declared));
+    return message;
   }
 
   /** From {@code [(confluent.field_meta) = {params: [{key: "scale", value: "2"}]}]}. */

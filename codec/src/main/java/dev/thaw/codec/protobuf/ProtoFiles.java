@@ -37,20 +37,23 @@ public final class ProtoFiles {
   private static final Pattern MAP = Pattern.compile("map<\\s*(\\w+)\\s*,\\s*([\\w.]+)\\s*>");
 
   /** A message or an enum. */
-  public record Declared(String name, TypeElement element, boolean isProto3) {}
+  public record Declared(String name, TypeElement element, ProtoFeatures features) {}
 
   /** The types of a map's keys and values, as they are named within {@code scope}. */
   public record MapTypes(String key, String value, Declared scope) {}
+
+  private record File(ProtoFileElement element, ProtoFeatures features) {}
 
   private final Map<String, Declared> types = new HashMap<>();
   private final Set<String> loaded = new HashSet<>();
   private final ProtoFileElement main;
 
   public ProtoFiles(WriterSchema schema) {
-    main = parse("schema", schema.text());
+    File own = parse("schema", schema.text());
+    main = own.element();
     loaded.addAll(schema.references().keySet());
     schema.references().forEach((name, text) -> declare(parse(name, text)));
-    declare(main);
+    declare(own);
   }
 
   /** That of the writer's own file, or empty. */
@@ -71,6 +74,20 @@ public final class ProtoFiles {
   public Declared require(String name, Declared scope) {
     return resolve(name, scope.name())
         .orElseThrow(() -> new IllegalArgumentException("no file declares the type " + name));
+  }
+
+  /** The message that has that full name. */
+  Optional<Declared> message(String name) {
+    return Optional.ofNullable(types.get(name))
+        .filter(it -> it.element() instanceof MessageElement);
+  }
+
+  /** A message's own name, or its full one if another message has the same. */
+  String shortName(String fullName) {
+    String own = fullName.substring(fullName.lastIndexOf('.') + 1);
+    long namesakes =
+        types.values().stream().filter(it -> it.element().getName().equals(own)).count();
+    return namesakes > 1 ? fullName : own;
   }
 
   /** A schema that was printed from a descriptor spells a map as its repeated entry message. */
@@ -110,7 +127,8 @@ public final class ProtoFiles {
         .toList();
   }
 
-  private void declare(ProtoFileElement file) {
+  private void declare(File parsed) {
+    ProtoFileElement file = parsed.element();
     for (String name :
         Stream.of(file.getImports(), file.getPublicImports(), file.getWeakImports())
             .flatMap(List::stream)
@@ -119,14 +137,18 @@ public final class ProtoFiles {
         resource(name).ifPresent(text -> declare(parse(name, text)));
       }
     }
-    declare(packageOf(file), file.getTypes(), file.getSyntax() == Syntax.PROTO_3);
+    declare(packageOf(file), file.getTypes(), parsed.features());
   }
 
-  private void declare(String scope, List<TypeElement> elements, boolean isProto3) {
+  private void declare(String scope, List<TypeElement> elements, ProtoFeatures outer) {
     for (TypeElement element : elements) {
       String name = qualify(scope, element.getName());
-      types.put(name, new Declared(name, element, isProto3));
-      declare(name, element.getNestedTypes(), isProto3);
+      ProtoFeatures features = outer.with(element.getOptions());
+      types.put(name, new Declared(name, element, features));
+      declare(name, element.getNestedTypes(), features);
+      if (element instanceof MessageElement message) {
+        declare(name, ProtoGroups.messagesIn(message), features);
+      }
     }
   }
 
@@ -138,8 +160,13 @@ public final class ProtoFiles {
     return scope.isEmpty() ? name : scope + "." + name;
   }
 
-  private static ProtoFileElement parse(String name, String text) {
-    return ProtoParser.Companion.parse(Location.get(name), text);
+  private static File parse(String name, String text) {
+    Optional<String> edition = EditionText.asProto3(text);
+    ProtoFileElement file = ProtoParser.Companion.parse(Location.get(name), edition.orElse(text));
+    ProtoFeatures ofSyntax =
+        file.getSyntax() == Syntax.PROTO_3 ? ProtoFeatures.PROTO_3 : ProtoFeatures.PROTO_2;
+    return new File(
+        file, edition.isPresent() ? ProtoFeatures.EDITIONS.with(file.getOptions()) : ofSyntax);
   }
 
   private static Optional<String> resource(String name) {

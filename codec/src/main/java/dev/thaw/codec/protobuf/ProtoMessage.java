@@ -17,12 +17,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads one type of message. */
 final class ProtoMessage implements ProtoType {
-  private final @Nullable WellKnown meaning;
+  private final @Nullable MessageMeaning meaning;
   private final Map<Integer, Integer> indexByNumber = new HashMap<>();
   private List<ProtoField> fields = List.of();
   private String[] names = {};
 
-  ProtoMessage(@Nullable WellKnown meaning) {
+  ProtoMessage(@Nullable MessageMeaning meaning) {
     this.meaning = meaning;
   }
 
@@ -46,9 +46,12 @@ final class ProtoMessage implements ProtoType {
 
   @Override
   public Shape shape(Unrolling unrolling) {
-    if (meaning != null) {
-      return meaning.shape();
-    }
+    return meaning == null
+        ? shapeOfFields(unrolling)
+        : meaning.shape(() -> shapeOfFields(unrolling), unrolling);
+  }
+
+  private Shape shapeOfFields(Unrolling unrolling) {
     return unrolling.enter(
         this,
         () -> {
@@ -60,20 +63,45 @@ final class ProtoMessage implements ProtoType {
 
   @Nullable Object read(ByteString bytes, Budget budget) throws IOException {
     budget.descend();
+    try {
+      Struct struct = readFields(bytes, budget);
+      return meaning == null ? struct : meaning.of(struct, budget);
+    } finally {
+      // A record is still read on after the bytes in an Any have failed.
+      budget.ascend();
+    }
+  }
+
+  private Struct readFields(ByteString bytes, Budget budget) throws IOException {
     budget.spend(names.length);
     Occurrences found = new Occurrences(fields, budget);
     CodedInputStream in = bytes.newCodedInput();
     in.enableAliasing(true);
     for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
       Integer index = indexByNumber.get(WireFormat.getTagFieldNumber(tag));
-      if (index != null) {
+      if (index != null && WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_START_GROUP) {
+        found.addDelimited(index, delimited(tag, in, bytes));
+      } else if (index != null) {
         found.read(index, WireFormat.getTagWireType(tag), in);
       } else if (!in.skipField(tag)) {
         throw new BadRecordException("a Protobuf group ends that never began");
       }
     }
-    Struct struct = new Struct(names, found.values());
-    budget.ascend();
-    return meaning == null ? struct : meaning.convert().apply(struct);
+    return new Struct(names, found.values());
+  }
+
+  /** The bytes from a group's start tag, which has been read, to its end tag. */
+  private static ByteString delimited(int startTag, CodedInputStream in, ByteString bytes)
+      throws IOException {
+    int start = in.getTotalBytesRead();
+    int endTag = startTag - WireFormat.WIRETYPE_START_GROUP + WireFormat.WIRETYPE_END_GROUP;
+    int end = start;
+    for (int tag = in.readTag(); tag != endTag; tag = in.readTag()) {
+      if (tag == 0 || !in.skipField(tag)) {
+        throw new BadRecordException("a Protobuf group does not end");
+      }
+      end = in.getTotalBytesRead();
+    }
+    return bytes.substring(start, end);
   }
 }

@@ -10,6 +10,7 @@ import com.squareup.wire.schema.internal.parser.EnumConstantElement;
 import com.squareup.wire.schema.internal.parser.EnumElement;
 import dev.thaw.codec.format.Unrolling;
 import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.Utf8;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -24,6 +25,17 @@ import java.util.Optional;
  */
 record ProtoScalar(Shape.Scalar scalar, int wireType, Object zero, Read read) implements ProtoType {
   private static final Shape.Scalar UINT64 = Shape.decimal(20, 0);
+
+  /** A string that need not be UTF-8, so one that is not leaves the rest of its record valid. */
+  static final ProtoScalar UNVERIFIED_STRING =
+      new ProtoScalar(
+          Shape.STRING,
+          WIRETYPE_LENGTH_DELIMITED,
+          "",
+          in -> {
+            byte[] bytes = in.readByteArray();
+            return Utf8.decode(bytes, 0, bytes.length);
+          });
 
   interface Read {
     Object from(CodedInputStream in) throws IOException;

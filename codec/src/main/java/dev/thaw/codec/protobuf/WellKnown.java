@@ -1,26 +1,27 @@
 package dev.thaw.codec.protobuf;
 
+import dev.thaw.codec.format.Unrolling;
+import dev.thaw.codec.value.Budget;
+import dev.thaw.codec.value.Decimals;
 import dev.thaw.codec.value.Invalid;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
 import dev.thaw.codec.value.Times;
 import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.temporal.ChronoUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
 
 /** A message that stands for one plain value, such as a timestamp. */
-record WellKnown(Shape shape, Function<Struct, @Nullable Object> convert) {
+record WellKnown(Shape shape, Function<Struct, @Nullable Object> convert)
+    implements MessageMeaning {
   static final String DECIMAL = "confluent.type.Decimal";
-
-  private static final int MAX_DECIMAL_BYTES = 256;
 
   /** Null for an ordinary message. */
   static @Nullable WellKnown named(String name) {
@@ -53,17 +54,25 @@ record WellKnown(Shape shape, Function<Struct, @Nullable Object> convert) {
     return new WellKnown(
         shape,
         decimal -> {
-          if (!(decimal.get("value") instanceof ByteBuffer bytes)
-              || bytes.remaining() > MAX_DECIMAL_BYTES) {
-            return new Invalid("not a decimal");
+          if (!(decimal.get("value") instanceof ByteBuffer bytes)) {
+            return Decimals.NOT_A_DECIMAL;
           }
-          BigInteger unscaled =
-              bytes.hasRemaining()
-                  ? new BigInteger(ByteBuffers.toByteArray(bytes))
-                  : BigInteger.ZERO;
-          BigDecimal value = new BigDecimal(unscaled, (int) number(decimal, "scale"));
-          return shape.equals(Shape.STRING) ? Text.of(value) : value;
+          Object value =
+              Decimals.of(
+                  bytes.hasRemaining() ? ByteBuffers.toByteArray(bytes) : new byte[1],
+                  (int) number(decimal, "scale"));
+          return shape.equals(Shape.STRING) ? Decimals.asText(value) : value;
         });
+  }
+
+  @Override
+  public Shape shape(Supplier<Shape> fields, Unrolling unrolling) {
+    return shape;
+  }
+
+  @Override
+  public @Nullable Object of(Struct message, Budget budget) {
+    return convert.apply(message);
   }
 
   private static WellKnown wrapper(Shape shape) {

@@ -16,9 +16,10 @@ public final class Budget {
   }
 
   public void descend() {
-    if (++depth > MAX_DEPTH) {
+    if (depth >= MAX_DEPTH) {
       throw new BadRecordException("more than " + MAX_DEPTH + " levels of nesting");
     }
+    depth++;
   }
 
   public void ascend() {

@@ -1,15 +1,54 @@
 package dev.thaw.codec.value;
 
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A decoded record, message or JSON object. It shares its arrays, which nobody changes. */
 public final class Struct {
   private final String[] names;
   private final @Nullable Object[] values;
+  private final boolean isSchemaless;
 
   public Struct(String[] names, @Nullable Object[] values) {
+    this(names, values, false);
+  }
+
+  private Struct(String[] names, @Nullable Object[] values, boolean isSchemaless) {
     this.names = names;
     this.values = values;
+    this.isSchemaless = isSchemaless;
+  }
+
+  /** An object as JSON has it, where a string may stand for bytes or a decimal. */
+  public static Struct schemaless(String[] names, @Nullable Object[] values) {
+    return new Struct(names, values, true);
+  }
+
+  public boolean isSchemaless() {
+    return isSchemaless;
+  }
+
+  public List<String> names() {
+    return Collections.unmodifiableList(Arrays.asList(names));
+  }
+
+  /** The same, but for one value. */
+  public Struct with(int index, @Nullable Object value) {
+    @Nullable Object[] changed = values.clone();
+    changed[index] = value;
+    return new Struct(names, changed, isSchemaless);
+  }
+
+  /** With the values that a schema makes of each name and value. */
+  public Struct mapped(BiFunction<String, @Nullable Object, @Nullable Object> typed) {
+    @Nullable Object[] changed = new Object[values.length];
+    for (int i = 0; i < changed.length; i++) {
+      changed[i] = typed.apply(names[i], values[i]);
+    }
+    return new Struct(names, changed);
   }
 
   public int size() {
@@ -32,5 +71,17 @@ public final class Struct {
       }
     }
     return null;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Struct struct
+        && Arrays.equals(names, struct.names)
+        && Arrays.equals(values, struct.values);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * Arrays.hashCode(names) + Arrays.hashCode(values);
   }
 }

@@ -17,7 +17,10 @@ import java.util.Map;
 import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
 
-/** Any value as a string: a scalar as people write it, and the rest as JSON. */
+/**
+ * Any value as a string: a scalar as people write it, and the rest as JSON. A {@link Logical} is as
+ * it was written, so that a string column holds one form in all its rows.
+ */
 public final class Text {
   private static final int MAX_CHARS = 16 << 20;
   private static final int MAX_PLAIN_SCALE = 1000;
@@ -30,7 +33,9 @@ public final class Text {
   private Text() {}
 
   public static String of(Object value) {
-    if (!(value instanceof Struct || value instanceof List || value instanceof Map)) {
+    if (value instanceof Logical logical) {
+      return of(logical.written());
+    } else if (!(value instanceof Struct || value instanceof List || value instanceof Map)) {
       return scalar(value);
     }
     StringWriter text = new StringWriter();
@@ -68,6 +73,8 @@ public final class Text {
     }
     if (value == null || value instanceof Invalid) {
       json.writeNull();
+    } else if (value instanceof Logical logical) {
+      write(logical.written(), json, written);
     } else if (value instanceof Struct struct) {
       json.writeStartObject();
       for (int i = 0; i < struct.size(); i++) {

@@ -44,6 +44,13 @@ public final class Times {
         : OUT_OF_RANGE;
   }
 
+  /** As {@link #zoned} or {@link #local}, from a count of some unit. */
+  public static Object sinceEpoch(long count, long unitsPerSecond, boolean isZoned) {
+    long second = Math.floorDiv(count, unitsPerSecond);
+    long nano = Math.floorMod(count, unitsPerSecond) * (NANOS_PER_SECOND / unitsPerSecond);
+    return isZoned ? zoned(second, nano) : local(second, nano);
+  }
+
   private static boolean isInRange(long epochDay) {
     return epochDay >= FIRST_DAY && epochDay <= LAST_DAY;
   }

@@ -1,6 +1,7 @@
 package dev.thaw.proxy.config;
 
 import dev.thaw.codec.convert.DeclaredType;
+import dev.thaw.codec.convert.FieldEncoding;
 import dev.thaw.codec.convert.TimeFormat;
 import dev.thaw.codec.value.Shape;
 import java.time.DateTimeException;
@@ -49,20 +50,30 @@ final class DeclaredTypeSection {
             .map(text -> type(text).orElseThrow(() -> text.expected(A_TYPE)));
     Mapping column = value.mapping("from", "type", "format", "zone");
     boolean isTime = type.filter(found -> found.toString().matches("date|time.*")).isPresent();
-    for (String key : List.of("format", "zone")) {
-      if (!isTime && column.get(key).isPresent()) {
-        throw column.require(key).error("needs a `type` of date, time, timestamp or timestamptz");
-      }
+    Optional<FieldEncoding> encoding =
+        column.get("format").flatMap(format -> type.flatMap(found -> encoding(format, found)));
+    Optional<Value> timeFormat = column.get("format").filter(format -> encoding.isEmpty());
+    if (!isTime && timeFormat.isPresent()) {
+      throw timeFormat
+          .get()
+          .error(
+              "needs a `type` of date, time, timestamp or timestamptz. Other types take "
+                  + FieldEncoding.WORDS);
+    } else if (!isTime && column.get("zone").isPresent()) {
+      throw column.require("zone").error("needs a `type` of date, time, timestamp or timestamptz");
     }
     TimeFormat times =
-        column
-            .get("format")
-            .map(format -> times(format, type.orElseThrow()))
-            .orElse(TimeFormat.AUTO);
-    return type.map(
-        found ->
-            new DeclaredType(
-                found, column.get("zone").map(zone -> times.in(zone(zone))).orElse(times)));
+        timeFormat.map(format -> times(format, type.orElseThrow())).orElse(TimeFormat.AUTO);
+    TimeFormat zoned = column.get("zone").map(zone -> times.in(zone(zone))).orElse(times);
+    return type.map(found -> new DeclaredType(found, zoned, encoding));
+  }
+
+  private static Optional<FieldEncoding> encoding(Value format, Type.PrimitiveType type) {
+    try {
+      return FieldEncoding.named(format.text(), type);
+    } catch (IllegalArgumentException e) {
+      throw format.error(String.valueOf(e.getMessage()));
+    }
   }
 
   private static Optional<Type.PrimitiveType> type(Value value) {
@@ -85,7 +96,7 @@ final class DeclaredTypeSection {
       return TimeFormat.of(format.text(), type);
     } catch (IllegalArgumentException | DateTimeException e) {
       throw format.error(
-          "must be epoch-days, epoch-s, epoch-ms, epoch-us, epoch-ns or a pattern such as dd/MM/yyyy HH:mm. As a pattern, \"%s\" is wrong: %s"
+          "must be epoch-days, epoch-s, epoch-ms, epoch-us, epoch-ns, time-ms, time-us, time-ns or a pattern such as dd/MM/yyyy HH:mm. As a pattern, \"%s\" is wrong: %s"
               .formatted(format.text(), e.getMessage()));
     }
   }

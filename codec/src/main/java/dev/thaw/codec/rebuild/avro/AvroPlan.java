@@ -1,8 +1,10 @@
 package dev.thaw.codec.rebuild.avro;
 
 import dev.thaw.codec.avro.AvroReader;
+import dev.thaw.codec.avro.ConnectProperties;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.rebuild.source.BodyWriter;
+import dev.thaw.codec.rebuild.source.ConnectConversion;
 import dev.thaw.codec.rebuild.source.Conversion;
 import dev.thaw.codec.rebuild.source.Fields;
 import dev.thaw.codec.rebuild.source.Filling;
@@ -70,6 +72,15 @@ public final class AvroPlan {
   }
 
   AvroWriter writer(Schema schema, Source source) {
+    Function<Object, Object> written =
+        schema.getLogicalType() == null && ConnectProperties.typeOf(schema) != null
+            ? ConnectConversion.of(
+                ConnectProperties.nameOf(schema), ConnectProperties.parametersOf(schema), source)
+            : null;
+    if (written != null) {
+      AvroWriter plain = writer(schema, source.untyped());
+      return (value, out) -> plain.write(written.apply(value), out);
+    }
     return switch (schema.getType()) {
       case UNION -> new AvroUnion(schema, this, notes).writer(source);
       case RECORD, ARRAY, MAP -> nested(schema, source);

@@ -20,6 +20,10 @@ final class JsonScalars {
   private JsonScalars() {}
 
   static JsonWriter of(Rules rules, Source source) {
+    Function<Object, Object> written = rules.connectConversion(source);
+    if (written != null) {
+      return (value, json) -> PlainJson.untyped(written.apply(value), json);
+    }
     Conversion to = new Conversion(source, String.join(" or ", rules.typesButNull()));
     boolean isNumber =
         source.is(TypeID.INTEGER, TypeID.LONG, TypeID.FLOAT, TypeID.DOUBLE, TypeID.DECIMAL);

@@ -1,8 +1,11 @@
 package dev.thaw.codec.rebuild.json;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.thaw.codec.json.ConnectKeywords;
 import dev.thaw.codec.json.SchemaDocuments;
 import dev.thaw.codec.json.SchemaDocuments.Part;
+import dev.thaw.codec.rebuild.source.ConnectConversion;
+import dev.thaw.codec.rebuild.source.Source;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -12,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a JSON Schema says about one value, with its references and combinations taken together, as
@@ -55,6 +59,22 @@ final class Rules {
 
   String format() {
     return keyword("format").map(JsonNode::asText).orElse("");
+  }
+
+  /** Null unless it has a logical type of Connect's, whose meaning the column holds. */
+  @Nullable Function<Object, Object> connectConversion(Source source) {
+    List<String> own = typesButNull();
+    // With decimal.format=NUMERIC, a decimal is written as any other number is.
+    return own.size() != 1 || names("number")
+        ? null
+        : nodes()
+            .filter(node -> ConnectKeywords.typeOf(node, own.get(0)) != null)
+            .findFirst()
+            .map(
+                node ->
+                    ConnectConversion.of(
+                        node.path("title").asText(), ConnectKeywords.parametersOf(node), source))
+            .orElse(null);
   }
 
   Optional<JsonNode> keyword(String name) {

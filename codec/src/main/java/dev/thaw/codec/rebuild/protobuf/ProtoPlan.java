@@ -8,11 +8,14 @@ import com.squareup.wire.schema.internal.parser.FieldElement;
 import com.squareup.wire.schema.internal.parser.MessageElement;
 import com.squareup.wire.schema.internal.parser.OneOfElement;
 import dev.thaw.codec.format.WriterSchema;
+import dev.thaw.codec.protobuf.ConnectMessage;
+import dev.thaw.codec.protobuf.ProtoFeatures;
 import dev.thaw.codec.protobuf.ProtoFiles;
 import dev.thaw.codec.protobuf.ProtoFiles.Declared;
 import dev.thaw.codec.protobuf.ProtoFiles.MapTypes;
 import dev.thaw.codec.rebuild.protobuf.MessageWriter.FieldWriter;
 import dev.thaw.codec.rebuild.source.BodyWriter;
+import dev.thaw.codec.rebuild.source.ConnectConversion;
 import dev.thaw.codec.rebuild.source.Conversion;
 import dev.thaw.codec.rebuild.source.Fields;
 import dev.thaw.codec.rebuild.source.Member;
@@ -76,7 +79,7 @@ public final class ProtoPlan {
     Fields fields = wraps ? Fields.wrapping(source, notes) : layout.match(source, notes);
     for (FieldElement field : layout.inOrder()) {
       String name = field.getName();
-      boolean isRequired = field.getLabel() == Label.REQUIRED;
+      boolean isRequired = declared.features().of(field).isRequired();
       if (!fields.has(name) && isRequired) {
         throw fields.missing(name);
       } else if (!fields.has(name)) {
@@ -103,9 +106,10 @@ public final class ProtoPlan {
       return (value, out) -> writer.write(view.require(value), out);
     }
     Declared message = messageNamed(field.getType(), scope);
-    WireValue type = type(field.getType(), scope, column);
-    boolean skipsZero =
-        scope.isProto3() && field.getLabel() == null && !isInOneOf && message == null;
+    ProtoFeatures features = scope.features().of(field);
+    WireValue plain = type(field.getType(), scope, column);
+    WireValue type = message != null && features.isDelimited() ? plain.asGroup() : plain;
+    boolean skipsZero = features.isImplicit() && !isInOneOf && message == null;
     return (value, out) -> {
       Object encoded = type.encode().apply(value);
       if (!skipsZero || !WireValue.isZero(encoded)) {
@@ -117,14 +121,11 @@ public final class ProtoPlan {
   private FieldWriter repeated(FieldElement field, Declared scope, Source source) {
     Function<Object, List<?>> lists = new Conversion(source, "repeated field").toList();
     Element element = element(field.getType(), scope, source.element());
-    WireValue type = element.type();
+    ProtoFeatures features = scope.features().of(field);
+    boolean isGroup = features.isDelimited() && messageNamed(field.getType(), scope) != null;
+    WireValue type = isGroup ? element.type().asGroup() : element.type();
     boolean isPacked =
-        type.wireType() != WIRETYPE_LENGTH_DELIMITED
-            && field.getOptions().stream()
-                .filter(option -> option.getName().equals("packed"))
-                .map(option -> option.getValue().equals("true"))
-                .findFirst()
-                .orElse(scope.isProto3());
+        element.type().wireType() != WIRETYPE_LENGTH_DELIMITED && features.isPacked();
     return (value, out) -> {
       List<?> list = lists.apply(value);
       if (isPacked && !list.isEmpty()) {
@@ -192,6 +193,11 @@ public final class ProtoPlan {
     Function<Object, Struct> parts = WellKnownParts.of(declared.name(), source);
     if (parts != null) {
       return nested(declared, source.untyped(), false).after(parts::apply);
+    }
+    Function<Object, Object> written =
+        ConnectConversion.of(ConnectMessage.nameOf(declared), Map.of(), source);
+    if (written != null) {
+      return nested(declared, source.untyped(), false).after(written);
     }
     boolean hasOneField =
         new MessageFields((MessageElement) declared.element()).inOrder().size() == 1;

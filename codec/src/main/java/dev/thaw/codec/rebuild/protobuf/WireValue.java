@@ -5,6 +5,7 @@ import static com.google.protobuf.WireFormat.WIRETYPE_FIXED64;
 import static com.google.protobuf.WireFormat.WIRETYPE_LENGTH_DELIMITED;
 
 import com.google.protobuf.CodedOutputStream;
+import com.google.protobuf.WireFormat;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -49,6 +50,11 @@ record WireValue(int wireType, Function<Object, Object> encode) {
     return encoded instanceof byte[] bytes ? bytes.length == 0 : (Long) encoded == 0;
   }
 
+  /** For a message that an edition puts between two tags. */
+  WireValue asGroup() {
+    return new WireValue(WireFormat.WIRETYPE_START_GROUP, encode);
+  }
+
   WireValue after(Function<Object, Object> first) {
     return new WireValue(wireType, encode.compose(first));
   }
@@ -56,11 +62,15 @@ record WireValue(int wireType, Function<Object, Object> encode) {
   void write(int field, Object encoded, CodedOutputStream out) throws IOException {
     out.writeTag(field, wireType);
     writeWithoutTag(encoded, out);
+    if (wireType == WireFormat.WIRETYPE_START_GROUP) {
+      out.writeTag(field, WireFormat.WIRETYPE_END_GROUP);
+    }
   }
 
   void writeWithoutTag(Object encoded, CodedOutputStream out) throws IOException {
     switch (wireType) {
       case WIRETYPE_LENGTH_DELIMITED -> out.writeByteArrayNoTag((byte[]) encoded);
+      case WireFormat.WIRETYPE_START_GROUP -> out.writeRawBytes((byte[]) encoded);
       case WIRETYPE_FIXED32 -> out.writeFixed32NoTag(((Long) encoded).intValue());
       case WIRETYPE_FIXED64 -> out.writeFixed64NoTag((Long) encoded);
       default -> out.writeUInt64NoTag((Long) encoded);

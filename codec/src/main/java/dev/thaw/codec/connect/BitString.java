@@ -1,0 +1,37 @@
+package dev.thaw.codec.connect;
+
+import dev.thaw.codec.value.Invalid;
+import java.math.BigInteger;
+
+/**
+ * A value of SQL's BIT types. It is not a string, since its digits would be read as a decimal
+ * number.
+ *
+ * @param length the digits that its text has at least
+ */
+public record BitString(BigInteger number, int length) {
+  public static final int MAX_LENGTH = 65_536;
+
+  /** From Debezium's little-endian bytes, or {@link Invalid}. */
+  public static Object of(Object value, int length) {
+    return WrittenValues.withBytes(
+        value,
+        bytes -> {
+          if (bytes.length > MAX_LENGTH / Byte.SIZE) {
+            return new Invalid("more than " + MAX_LENGTH + " bits");
+          }
+          byte[] reversed = new byte[bytes.length];
+          for (int i = 0; i < bytes.length; i++) {
+            reversed[bytes.length - 1 - i] = bytes[i];
+          }
+          // A VARBIT without a limit has the largest int for its length.
+          return new BitString(new BigInteger(1, reversed), length > MAX_LENGTH ? 0 : length);
+        });
+  }
+
+  @Override
+  public String toString() {
+    String digits = number.toString(2);
+    return "0".repeat(Math.max(0, length - digits.length())) + digits;
+  }
+}

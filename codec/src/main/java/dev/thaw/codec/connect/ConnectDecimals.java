@@ -1,0 +1,66 @@
+package dev.thaw.codec.connect;
+
+import dev.thaw.codec.connect.ConnectType.Carrier;
+import dev.thaw.codec.value.Decimals;
+import dev.thaw.codec.value.Numeral;
+import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.Text;
+import java.math.BigDecimal;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Connect's decimals, whose schema has their scale, and Debezium's, which each have their own. */
+public final class ConnectDecimals {
+  private ConnectDecimals() {}
+
+  /** Null if the parameters have no scale. */
+  static @Nullable ConnectType type(Map<String, String> parameters) {
+    Integer scale = ConnectTypes.number(parameters.get("scale"));
+    if (scale == null) {
+      return null;
+    }
+    Integer precision = ConnectTypes.number(parameters.get("connect.decimal.precision"));
+    // PostgreSQL allows a scale below zero or above the precision, and Iceberg does not.
+    Shape shape =
+        Shape.decimal(
+            precision == null || precision <= 0
+                ? Shape.MAX_PRECISION
+                : Math.max(precision - Math.min(scale, 0), scale),
+            Math.max(scale, 0));
+    return new ConnectType(
+        Carrier.BYTES,
+        shape,
+        value -> shape.equals(Shape.STRING) ? Decimals.asText(of(value, scale)) : of(value, scale));
+  }
+
+  /** From its unscaled bytes, or from a number, as with {@code decimal.format=NUMERIC}. */
+  public static Object of(Object value, int scale) {
+    if (!(value instanceof Number || value instanceof Numeral)) {
+      return WrittenValues.withBytes(value, bytes -> Decimals.of(bytes, scale));
+    }
+    try {
+      BigDecimal number =
+          value instanceof BigDecimal exact ? exact : new BigDecimal(Text.of(value));
+      return number.scale() > scale ? number.stripTrailingZeros() : number;
+    } catch (NumberFormatException e) {
+      return Decimals.NOT_A_DECIMAL;
+    }
+  }
+
+  public static boolean isVariableScale(Object value) {
+    return value instanceof Struct struct
+        && struct.size() == 2
+        && WrittenValues.isInteger(struct.get("scale"))
+        && struct.get("value") != null;
+  }
+
+  public static Object ofVariableScale(Object value) {
+    return value instanceof Struct struct
+            && struct.get("scale") instanceof Number scale
+            && scale.doubleValue() == scale.intValue()
+        ? WrittenValues.withBytes(
+            struct.get("value"), bytes -> Decimals.of(bytes, scale.intValue()))
+        : Decimals.NOT_A_DECIMAL;
+  }
+}

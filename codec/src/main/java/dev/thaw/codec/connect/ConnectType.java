@@ -1,0 +1,36 @@
+package dev.thaw.codec.connect;
+
+import dev.thaw.codec.value.Shape;
+import java.nio.ByteBuffer;
+import java.util.function.UnaryOperator;
+
+/**
+ * A logical type of Kafka Connect or Debezium whose values stand for others.
+ *
+ * @param shape that of the meanings
+ * @param meaning takes a value as any format has it, and gives its meaning or {@link Invalid}
+ */
+public record ConnectType(Carrier carrier, Shape shape, UnaryOperator<Object> meaning) {
+  /** The kinds of Connect's own types that logical types are written as. */
+  public enum Carrier {
+    INTEGER,
+    STRING,
+    BYTES,
+    STRUCT,
+    OTHER
+  }
+
+  /** Bytes that have no logical type, which JSON writes as base64. */
+  public static final ConnectType BYTES =
+      new ConnectType(
+          Carrier.BYTES,
+          Shape.BINARY,
+          value -> WrittenValues.withBytes(value, bytes -> ByteBuffer.wrap(bytes)));
+
+  /** Its shape where a table may have a column for the written form, unless one suits both. */
+  public Shape shapeBeside(Shape written) {
+    boolean isSameColumn =
+        shape.equals(written) || (shape.equals(Shape.TIME) && written.equals(Shape.STRING));
+    return isSameColumn ? shape : new Shape.LogicalOf(shape, written);
+  }
+}

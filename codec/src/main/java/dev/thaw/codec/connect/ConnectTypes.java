@@ -1,0 +1,122 @@
+package dev.thaw.codec.connect;
+
+import static dev.thaw.codec.connect.ConnectTimes.MICROS;
+import static dev.thaw.codec.connect.ConnectTimes.MILLIS;
+import static dev.thaw.codec.value.Times.NANOS_PER_SECOND;
+
+import dev.thaw.codec.connect.ConnectType.Carrier;
+import dev.thaw.codec.value.Decimals;
+import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.Times;
+import dev.thaw.codec.value.Uuids;
+import java.math.BigDecimal;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The logical types of Kafka Connect and Debezium, by name. The others need nothing, since they are
+ * written as what they mean: JSON, XML, enums, sets, trees, years, geometries and vectors.
+ */
+public final class ConnectTypes {
+  public static final String CONNECT = "org.apache.kafka.connect.data.";
+  public static final String TIME = "io.debezium.time.";
+  public static final String DATA = "io.debezium.data.";
+  public static final String VARIABLE_SCALE = "VariableScaleDecimal";
+
+  private ConnectTypes() {}
+
+  /** Null for any other name, and for one that is on another type than it belongs on. */
+  public static @Nullable ConnectType named(
+      String name, Map<String, String> parameters, Carrier carrier) {
+    ConnectType type = named(name, parameters);
+    return type != null && type.carrier() == carrier ? type : null;
+  }
+
+  /**
+   * For Confluent's Protobuf, where only structs keep their names, and those lose the package.
+   * Empty for a message that is none of them.
+   */
+  public static String nameOfMessage(String simpleName, Set<String> fields) {
+    if (simpleName.equals(VARIABLE_SCALE)) {
+      return fields.equals(Set.of("scale", "value")) ? DATA + simpleName : "";
+    }
+    return simpleName.startsWith("Structured")
+            && (fields.contains("specialValue") || fields.contains("precision"))
+            && StructuredTimes.FIELDS.containsAll(fields)
+        ? TIME + simpleName
+        : "";
+  }
+
+  /** Of a type that counts time. */
+  public static long unitsPerSecond(String name) {
+    if (name.startsWith(TIME + "Nano")) {
+      return NANOS_PER_SECOND;
+    }
+    return name.startsWith(TIME + "Micro") ? MICROS : MILLIS;
+  }
+
+  /** A parameter's value, or null if it is no number of a sane size. */
+  public static @Nullable Integer number(@Nullable String parameter) {
+    return parameter != null && parameter.matches("-?\\d{1,9}") ? Integer.valueOf(parameter) : null;
+  }
+
+  private static @Nullable ConnectType named(String name, Map<String, String> parameters) {
+    long unit = unitsPerSecond(name);
+    return switch (name) {
+      case CONNECT + "Date", TIME + "Date" -> counted(Shape.DATE, Times::date);
+      case CONNECT + "Time", TIME + "Time", TIME + "MicroTime", TIME + "NanoTime" ->
+          counted(Shape.TIME, count -> ConnectTimes.time(count, unit));
+      case CONNECT + "Timestamp" ->
+          counted(Shape.TIMESTAMPTZ, count -> ConnectTimes.timestamp(count, unit, true));
+      case TIME + "Timestamp", TIME + "MicroTimestamp", TIME + "NanoTimestamp" ->
+          counted(Shape.TIMESTAMP, count -> ConnectTimes.timestamp(count, unit, false));
+      case TIME + "MicroDuration" -> counted(IntervalSeconds.SHAPE, IntervalSeconds::of);
+      case TIME + "NanoDuration" ->
+          counted(IntervalSeconds.SHAPE, count -> BigDecimal.valueOf(count, 9));
+      case TIME + "IsoDate" -> new ConnectType(Carrier.STRING, Shape.DATE, ConnectTimes::isoDate);
+      case TIME + "IsoTimestamp" ->
+          new ConnectType(
+              Carrier.STRING, Shape.TIMESTAMP, text -> ConnectTimes.isoTimestamp(text, false));
+      case TIME + "ZonedTimestamp" ->
+          new ConnectType(
+              Carrier.STRING, Shape.TIMESTAMPTZ, text -> ConnectTimes.isoTimestamp(text, true));
+      case TIME + "StructuredDate" -> structured(Shape.DATE);
+      case TIME + "StructuredTime" -> structured(Shape.TIME);
+      case TIME + "StructuredZonedTime" -> structured(Shape.STRING);
+      case TIME + "StructuredTimestamp" -> structured(Shape.TIMESTAMP);
+      case TIME + "StructuredZonedTimestamp" -> structured(Shape.TIMESTAMPTZ);
+      case CONNECT + "Decimal" -> ConnectDecimals.type(parameters);
+      case DATA + VARIABLE_SCALE ->
+          new ConnectType(
+              Carrier.STRUCT,
+              Shape.STRING,
+              value -> Decimals.asText(ConnectDecimals.ofVariableScale(value)));
+      case DATA + "Uuid" -> new ConnectType(Carrier.STRING, Shape.UUID, Uuids::of);
+      case DATA + "Bits" -> bits(Objects.requireNonNullElse(number(parameters.get("length")), 0));
+      default -> null;
+    };
+  }
+
+  private static ConnectType counted(Shape shape, LongFunction<Object> meaning) {
+    return new ConnectType(
+        Carrier.INTEGER, shape, value -> WrittenValues.withInteger(value, meaning));
+  }
+
+  private static ConnectType structured(Shape shape) {
+    return new ConnectType(
+        Carrier.STRUCT,
+        shape,
+        value ->
+            Objects.requireNonNullElse(
+                value instanceof Struct parts ? StructuredTimes.of(parts) : null,
+                WrittenValues.WRONG_TYPE));
+  }
+
+  private static ConnectType bits(int length) {
+    return new ConnectType(Carrier.BYTES, Shape.STRING, value -> BitString.of(value, length));
+  }
+}

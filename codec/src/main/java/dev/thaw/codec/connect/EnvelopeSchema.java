@@ -1,0 +1,184 @@
+package dev.thaw.codec.connect;
+
+import static dev.thaw.codec.connect.WrittenValues.WRONG_TYPE;
+
+import dev.thaw.codec.connect.ConnectType.Carrier;
+import dev.thaw.codec.format.Unrolling;
+import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Numeral;
+import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.Text;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The schema in an envelope of Connect's JsonConverter, or a part of it, compiled.
+ *
+ * @param shape gives that of its values, within the limits on nesting
+ * @param convert gives the typed value of some JSON other than null, or {@link Invalid}
+ */
+record EnvelopeSchema(Function<Unrolling, Shape> shape, UnaryOperator<Object> convert) {
+  /** Null unless JsonConverter would take it for a schema. */
+  static @Nullable EnvelopeSchema of(@Nullable Object json) {
+    if (!(json instanceof Struct schema && schema.get("type") instanceof String type)) {
+      return null;
+    }
+    EnvelopeSchema plain = plain(type, schema);
+    ConnectType logical =
+        schema.get("name") instanceof String name
+            ? ConnectTypes.named(name, parameters(schema), carrier(type))
+            : null;
+    return plain == null || logical == null ? plain : scalar(logical.shape(), logical.meaning());
+  }
+
+  /** A null stays null, although JsonConverter would put the schema's default in its place. */
+  @Nullable Object read(@Nullable Object json) {
+    return json == null || json instanceof Invalid ? json : convert.apply(json);
+  }
+
+  private static @Nullable EnvelopeSchema plain(String type, Struct schema) {
+    return switch (type) {
+      case "boolean" -> only(Shape.BOOLEAN, Boolean.class);
+      case "int8", "int16", "int32" ->
+          scalar(
+              Shape.INT,
+              json -> json instanceof Long n && n == n.intValue() ? n.intValue() : WRONG_TYPE);
+      case "int64" -> only(Shape.LONG, Long.class);
+      case "float" -> scalar(Shape.FLOAT, json -> floating(json, Float::valueOf));
+      case "double" -> scalar(Shape.DOUBLE, json -> floating(json, Double::valueOf));
+      case "string" -> only(Shape.STRING, String.class);
+      case "bytes" -> scalar(Shape.BINARY, ConnectType.BYTES.meaning());
+      case "array" -> array(of(schema.get("items")));
+      case "map" -> map(of(schema.get("keys")), of(schema.get("values")));
+      case "struct" -> schema.get("fields") instanceof List<?> fields ? struct(fields) : null;
+      default -> null;
+    };
+  }
+
+  private static Carrier carrier(String type) {
+    return switch (type) {
+      case "int32", "int64" -> Carrier.INTEGER;
+      case "string" -> Carrier.STRING;
+      case "bytes" -> Carrier.BYTES;
+      case "struct" -> Carrier.STRUCT;
+      default -> Carrier.OTHER;
+    };
+  }
+
+  private static Map<String, String> parameters(Struct schema) {
+    Map<String, String> parameters = new HashMap<>();
+    if (schema.get("parameters") instanceof Struct given) {
+      for (int i = 0; i < given.size(); i++) {
+        parameters.put(given.name(i), String.valueOf(given.value(i)));
+      }
+    }
+    return parameters;
+  }
+
+  private static EnvelopeSchema scalar(Shape shape, UnaryOperator<Object> convert) {
+    return new EnvelopeSchema(unrolling -> shape, convert);
+  }
+
+  private static EnvelopeSchema only(Shape shape, Class<?> kind) {
+    return scalar(shape, json -> kind.isInstance(json) ? json : WRONG_TYPE);
+  }
+
+  /** It parses the digits, since a float that went through a double may round the other way. */
+  private static Object floating(Object json, Function<String, Number> parse) {
+    Double notFinite = json instanceof Double bare ? bare : WrittenValues.notFinite(json);
+    if (notFinite != null) {
+      return parse.apply(notFinite.toString());
+    }
+    Number number =
+        json instanceof Numeral || json instanceof Number ? parse.apply(Text.of(json)) : null;
+    return number != null && Double.isFinite(number.doubleValue()) ? number : WRONG_TYPE;
+  }
+
+  private static @Nullable EnvelopeSchema array(@Nullable EnvelopeSchema items) {
+    return items == null
+        ? null
+        : nested(
+            unrolling -> Shape.listOf(items.shape.apply(unrolling)),
+            json ->
+                json instanceof List<?> list
+                    ? list.stream().map(items::read).toList()
+                    : WRONG_TYPE);
+  }
+
+  private static @Nullable EnvelopeSchema map(
+      @Nullable EnvelopeSchema keys, @Nullable EnvelopeSchema values) {
+    if (keys == null || values == null) {
+      return null;
+    }
+    Shape.Scalar key =
+        keys.shape.apply(new Unrolling()) instanceof Shape.Scalar own && !own.equals(Shape.TIME)
+            ? own
+            : Shape.STRING;
+    return nested(
+        unrolling -> Shape.mapOf(key, values.shape.apply(unrolling)),
+        json -> {
+          Map<Object, @Nullable Object> map = new LinkedHashMap<>();
+          for (Object entry : entries(json)) {
+            List<?> pair = entry instanceof List<?> list && list.size() == 2 ? list : null;
+            Object name = pair == null ? null : keys.read(pair.get(0));
+            if (pair == null || name == null || name instanceof Invalid) {
+              return WRONG_TYPE;
+            }
+            map.put(key.equals(Shape.STRING) ? Text.of(name) : name, values.read(pair.get(1)));
+          }
+          return map;
+        });
+  }
+
+  /** A map is an object if its keys are strings, and otherwise an array of pairs. */
+  private static List<?> entries(Object json) {
+    if (json instanceof Struct object) {
+      return IntStream.range(0, object.size())
+          .mapToObj(i -> Arrays.asList(object.name(i), object.value(i)))
+          .toList();
+    }
+    return json instanceof List<?> pairs ? pairs : List.of(json);
+  }
+
+  private static @Nullable EnvelopeSchema struct(List<?> declared) {
+    Map<String, EnvelopeSchema> fields = new LinkedHashMap<>();
+    for (Object field : declared) {
+      EnvelopeSchema schema = of(field);
+      if (schema == null
+          || !(field instanceof Struct named && named.get("field") instanceof String name)
+          || fields.put(name, schema) != null) {
+        return null;
+      }
+    }
+    return nested(
+        unrolling -> {
+          Map<String, Shape> shapes = new LinkedHashMap<>();
+          fields.forEach((name, schema) -> shapes.put(name, schema.shape.apply(unrolling)));
+          return Shape.structOf(shapes);
+        },
+        json ->
+            json instanceof Struct object
+                ? UnavailableValues.marked(object)
+                    .mapped((name, value) -> field(fields.get(name), value))
+                : WRONG_TYPE);
+  }
+
+  /** As in JsonConverter, a field that the schema lacks is left out. */
+  private static @Nullable Object field(@Nullable EnvelopeSchema schema, @Nullable Object json) {
+    return schema == null ? null : schema.read(json);
+  }
+
+  private static EnvelopeSchema nested(
+      Function<Unrolling, Shape> shape, UnaryOperator<Object> convert) {
+    return new EnvelopeSchema(
+        unrolling -> unrolling.enter(convert, () -> shape.apply(unrolling)), convert);
+  }
+}

@@ -1,0 +1,105 @@
+package dev.thaw.codec.connect;
+
+import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.Text;
+import dev.thaw.codec.value.Times;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the structs of Debezium's {@code time.precision.mode=structured}. */
+public final class StructuredTimes {
+  static final Set<String> FIELDS =
+      Set.of(
+          "year",
+          "month",
+          "day",
+          "hour",
+          "minute",
+          "second",
+          "nanos",
+          "offsetSeconds",
+          "zoneId",
+          "specialValue",
+          "precision");
+
+  private StructuredTimes() {}
+
+  /** A date, a time or a timestamp, by the fields that it has. Null if it has others. */
+  public static @Nullable Object of(Struct parts) {
+    if (parts.size() == 0 || !FIELDS.containsAll(parts.names())) {
+      return null;
+    } else if (parts.get("specialValue") instanceof String special && !special.isEmpty()) {
+      return Times.OUT_OF_RANGE;
+    }
+    try {
+      return parts.names().contains("year") ? dated(parts) : clock(parts);
+    } catch (DateTimeException | ArithmeticException e) {
+      // MySQL allows 0000-00-00 and 2024-02-31.
+      return new Invalid("not a real date or time");
+    }
+  }
+
+  /** The fields of a date or a timestamp, in UTC. */
+  public static Struct partsOf(Instant instant) {
+    OffsetDateTime time = instant.atOffset(ZoneOffset.UTC);
+    return new Struct(
+        new String[] {"year", "month", "day", "hour", "minute", "second", "nanos", "offsetSeconds"},
+        LongStream.of(
+                time.getYear(),
+                time.getMonthValue(),
+                time.getDayOfMonth(),
+                time.getHour(),
+                time.getMinute(),
+                time.getSecond(),
+                time.getNano(),
+                0)
+            .boxed()
+            .toArray());
+  }
+
+  private static Object dated(Struct parts) {
+    LocalDate date = LocalDate.of(part(parts, "year"), part(parts, "month"), part(parts, "day"));
+    if (!parts.names().contains("hour")) {
+      return Times.date(date.toEpochDay());
+    }
+    LocalDateTime time = date.atTime(LocalTime.ofNanoOfDay(nanos(parts)));
+    return parts.get("offsetSeconds") == null
+        ? Times.local(time.toEpochSecond(ZoneOffset.UTC), time.getNano())
+        : Times.zoned(time.toEpochSecond(offset(parts)), time.getNano());
+  }
+
+  private static Object clock(Struct parts) {
+    Object time = ConnectTimes.time(nanos(parts), Times.NANOS_PER_SECOND);
+    return parts.get("offsetSeconds") == null ? time : Text.of(time) + offset(parts);
+  }
+
+  private static long nanos(Struct parts) {
+    return Duration.ofHours(part(parts, "hour"))
+        .plusMinutes(ChronoField.MINUTE_OF_HOUR.checkValidValue(part(parts, "minute")))
+        .plusSeconds(ChronoField.SECOND_OF_MINUTE.checkValidValue(part(parts, "second")))
+        .plusNanos(ChronoField.NANO_OF_SECOND.checkValidValue(part(parts, "nanos")))
+        .toNanos();
+  }
+
+  private static ZoneOffset offset(Struct parts) {
+    return ZoneOffset.ofTotalSeconds(part(parts, "offsetSeconds"));
+  }
+
+  private static int part(Struct parts, String name) {
+    if (parts.get(name) instanceof Number number && WrittenValues.isInteger(number)) {
+      return Math.toIntExact(number.longValue());
+    }
+    throw new DateTimeException("it has no " + name);
+  }
+}

@@ -1,0 +1,70 @@
+package dev.thaw.codec.connect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.Text;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds what Debezium sends in place of a large value that an update left alone, which PostgreSQL
+ * keeps out of its log. The placeholder has a form for each type of column.
+ */
+public final class UnavailableValues {
+  public static final Invalid UNAVAILABLE = new Invalid("unchanged, and not sent by Debezium");
+
+  private static final String TEXT = "__debezium_unavailable_value";
+  private static final ByteBuffer BYTES = ByteBuffer.wrap(TEXT.getBytes(UTF_8));
+  private static final String BASE64 = Text.of(BYTES);
+  private static final String HSTORE = Text.of(Map.of(TEXT, TEXT));
+  private static final String UUID_ELEMENT =
+      UUID.nameUUIDFromBytes(TEXT.getBytes(UTF_8)).toString();
+
+  private UnavailableValues() {}
+
+  /** The row, with {@link Invalid} for each placeholder. */
+  public static Struct marked(Struct row) {
+    Struct marked = row;
+    for (int i = 0; i < row.size(); i++) {
+      if (isPlaceholder(row.value(i))) {
+        marked = marked.with(i, UNAVAILABLE);
+      }
+    }
+    return marked;
+  }
+
+  public static boolean isPlaceholder(@Nullable Object value) {
+    if (value instanceof String text) {
+      return text.equals(TEXT) || text.equals(BASE64) || text.equals(HSTORE);
+    } else if (value instanceof Logical logical) {
+      return isPlaceholder(logical.written());
+    } else if (value instanceof List<?> list) {
+      return list.size() == 1 ? isElement(list.get(0)) : spellsIt(list);
+    } else if (value instanceof Map<?, ?> map) {
+      return map.size() == 1 && map.containsValue(TEXT) && map.containsKey(TEXT);
+    } else if (value instanceof Struct object) {
+      return object.size() == 1 && object.name(0).equals(TEXT);
+    }
+    return BYTES.equals(value);
+  }
+
+  private static boolean isElement(@Nullable Object element) {
+    return isPlaceholder(element)
+        || UUID_ELEMENT.equals(element instanceof Logical logical ? logical.written() : element);
+  }
+
+  /** An array of integers gets the codes of the placeholder's characters. */
+  private static boolean spellsIt(List<?> list) {
+    return list.size() == TEXT.length()
+        && IntStream.range(0, list.size())
+            .allMatch(
+                i -> list.get(i) instanceof Number code && code.longValue() == TEXT.charAt(i));
+  }
+}

@@ -1,0 +1,86 @@
+package dev.thaw.codec.json;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.thaw.codec.connect.ConnectType;
+import dev.thaw.codec.connect.ConnectType.Carrier;
+import dev.thaw.codec.connect.ConnectTypes;
+import dev.thaw.codec.value.Shape;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the keywords in which Confluent's converter keeps a logical type in a JSON Schema, and
+ * remembers which of that schema's shapes have one.
+ */
+public final class ConnectKeywords {
+  private record Found(ConnectType type, Shape written) {}
+
+  private final IdentityHashMap<Shape, Found> byShape = new IdentityHashMap<>();
+
+  /** The converter numbers every field. */
+  static boolean areIn(JsonNode schema) {
+    return schema.findValue("connect.index") != null;
+  }
+
+  public static Map<String, String> parametersOf(JsonNode node) {
+    Map<String, String> parameters = new HashMap<>();
+    node.path("connect.parameters")
+        .forEachEntry((name, value) -> parameters.put(name, value.asText()));
+    return parameters;
+  }
+
+  /** Null if that part of a schema has no logical type. {@code type} is the one that it names. */
+  public static @Nullable ConnectType typeOf(JsonNode node, String type) {
+    boolean isBytes = node.path("connect.type").asText().equals("bytes");
+    Carrier carrier =
+        switch (type) {
+          case "integer" -> Carrier.INTEGER;
+          case "number" -> isBytes ? Carrier.BYTES : Carrier.OTHER;
+          case "string" -> isBytes ? Carrier.BYTES : Carrier.STRING;
+          case "object" -> Carrier.STRUCT;
+          default -> Carrier.OTHER;
+        };
+    ConnectType named =
+        ConnectTypes.named(node.path("title").asText(), parametersOf(node), carrier);
+    return named == null && isBytes && type.equals("string") ? ConnectType.BYTES : named;
+  }
+
+  /** The shape of a part of the schema, where {@code own} is what JSON Schema alone makes of it. */
+  Shape shape(JsonNode node, String type, Shape own) {
+    ConnectType logical = typeOf(node, type);
+    if (logical == null) {
+      return own;
+    }
+    Shape written = asWritten(own);
+    Shape beside = logical.shapeBeside(written);
+    // Scalars are shared constants, and this one must be told from the others.
+    Shape shape = beside instanceof Shape.Scalar scalar ? new Shape.Scalar(scalar.type()) : beside;
+    byShape.put(shape, new Found(logical, written));
+    return shape;
+  }
+
+  @Nullable ConnectType typeOf(Shape shape) {
+    Found found = byShape.isEmpty() ? null : byShape.get(shape);
+    return found == null ? null : found.type();
+  }
+
+  /** The shape without any of the meanings in it. */
+  Shape asWritten(Shape shape) {
+    Found found = byShape.get(shape);
+    if (found != null) {
+      return found.written();
+    } else if (shape instanceof Shape.ListOf list) {
+      return Shape.listOf(asWritten(list.element()));
+    } else if (shape instanceof Shape.MapOf map) {
+      return Shape.mapOf(map.key(), asWritten(map.value()));
+    } else if (shape instanceof Shape.StructOf struct) {
+      Map<String, Shape> fields = new LinkedHashMap<>(struct.fields());
+      fields.replaceAll((name, inner) -> asWritten(inner));
+      return Shape.structOf(fields);
+    }
+    return shape;
+  }
+}

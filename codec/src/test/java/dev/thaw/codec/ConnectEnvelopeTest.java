@@ -1,0 +1,161 @@
+package dev.thaw.codec;
+
+import static dev.thaw.codec.Bytes.json;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.thaw.codec.format.Decoded;
+import dev.thaw.codec.format.EncodedRecord;
+import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadSettings;
+import dev.thaw.codec.json.JsonReader;
+import dev.thaw.codec.mapping.FieldPath.Root;
+import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.Text;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ConnectEnvelopeTest {
+  private static final String PRICE =
+      "{'field':'price','type':'bytes','optional':true,'default':'AQ==',"
+          + "'name':'org.apache.kafka.connect.data.Decimal','parameters':{'scale':'2'}}";
+
+  private final TestTable table = new TestTable();
+  private final JsonReader reader = new JsonReader();
+
+  @Test
+  void thePayloadsFieldsAreTheColumnsAndNullStaysNull() {
+    table
+        .feed(Format.JSON)
+        .json(
+            envelope("{'price':'B88='}", PRICE),
+            envelope("{'price':19.990}", PRICE),
+            envelope("{'price':20}", PRICE),
+            envelope("{'price':null}", PRICE),
+            envelope("null", PRICE),
+            envelope("{'price':'?'}", PRICE));
+
+    assertThat(table.columns()).containsExactly("price decimal(38, 2)");
+    assertThat(table.printedRows())
+        .containsExactly(
+            "{price=19.99}",
+            "{price=19.99}",
+            "{price=20.00}",
+            "{}",
+            "{}",
+            "{kafka_error=price: not base64}");
+  }
+
+  @Test
+  void aKeyMayBeOneValue() {
+    PayloadSettings json = PayloadSettings.of(Format.JSON);
+    table
+        .feed(new ColumnSettings(json, json, List.of()))
+        .add(
+            json("{'payload':19782,'schema':{'type':'int32','name':'io.debezium.time.Date'}}"),
+            null);
+
+    assertThat(table.printedRows()).containsExactly("{kafka_key_decoded=2024-02-29}");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          'type':'int16' | 7 | int | 7
+          'type':'int32' | 2147483648 | int |
+          'type':'int64' | '1' | long |
+          'type':'float' | 1.1 | float | 1.1
+          'type':'float' | 1e39 | float |
+          'type':'double' | '-Infinity' | double | -Infinity
+          'type':'double' | 3 | double | 3.0
+          'type':'array','items':{'type':'int32','name':'io.debezium.time.Date'} | [1,null] | [date] | [1970-01-02, null]
+          'type':'array','items':{'type':'double'},'name':'io.debezium.data.DoubleVector' | [1.5,2] | [double] | [1.5, 2.0]
+          'type':'map','keys':{'type':'string'},'values':{'type':'boolean'} | {'k':true} | map<string, boolean> | {k=true}
+          'type':'map','keys':{'type':'int16'},'values':{'type':'double'} | [[3,0.5]] | map<int, double> | {3=0.5}
+          'type':'map','keys':{'type':'int16'},'values':{'type':'double'} | [[null,0.5]] | map<int, double> |
+          'type':'struct','fields':[],'name':'io.debezium.time.StructuredDate' | {'year':0,'month':0,'day':0} | date |
+          'type':'struct','fields':[],'name':'io.debezium.time.StructuredZonedTime' | {'hour':24,'minute':0,'second':0,'nanos':0,'offsetSeconds':3600} | string | 24:00:00.000000+01:00
+          """)
+  void aFieldHasItsSchemasTypeOrIsReported(
+      String schema, String value, String column, String expected) {
+    TypedRow row =
+        table
+            .feed(Format.JSON)
+            .columns
+            .decode(
+                TestTable.withValue(
+                    json(envelope("{'c':" + value + "}", "{'field':'c'," + schema + "}"))));
+
+    assertThat(table.columns()).containsExactly("c " + column);
+    assertThat(Objects.toString(row.values().getField("c"), null)).isEqualTo(expected);
+    assertThat(row.failed()).isEqualTo(expected == null);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'schema':{'type':'string'},'payload':'a','more':1}",
+        "{'schema':{'type':'string'},'body':'a'}",
+        "{'schema':'orders-v1','payload':{}}",
+        "{'schema':null,'payload':{}}",
+        "{'schema':{'type':'object','properties':{}},'payload':{}}",
+        "{'schema':{'type':'struct','fields':[{'name':'a','type':'string'}]},'payload':{}}",
+        "{'schema':{'type':'array'},'payload':[]}"
+      })
+  void anythingElseIsPlainJson(String text) {
+    Decoded decoded = read(text);
+
+    assertThat(decoded.shape()).isSameAs(Shape.NOTHING);
+    assertThat(Text.of(decoded.value())).isEqualTo(text.replace('\'', '"'));
+  }
+
+  @Test
+  void aSchemaIsCompiledOnceAndTheWholeJsonIsKept() {
+    String text = envelope("{'price':'B88='}", PRICE);
+    Decoded first = read(text);
+    Decoded other = read(text.replace("'2'", "'3'"));
+
+    assertThat(read(envelope("{}", PRICE)).shape())
+        .isSameAs(first.shape())
+        .isNotEqualTo(other.shape());
+    assertThat(((Logical) first.value()).written())
+        .isEqualTo(JsonReader.parse(ByteBuffer.wrap(json(text))));
+  }
+
+  @Test
+  void anotherWritersStructTakesThePayloadOrTheEnvelope() {
+    FittedPayloads payloads =
+        new FittedPayloads(Root.VALUE, PayloadSettings.of(Format.JSON), TestTable.NO_REGISTRY);
+    EncodedRecord record = TestTable.withValue(json(envelope("{'price':'B88='}", PRICE)));
+
+    assertThat(
+            Stream.of(
+                    Rebuilding.struct("price", "double"),
+                    Rebuilding.struct("payload", Rebuilding.struct("price", "string")))
+                .map(
+                    type ->
+                        payloads.decode(
+                            record, Types.NestedField.optional(1, "v", type), Assertions::fail))
+                .map(Object::toString))
+        .containsExactly("Record(19.99)", "Record(Record(B88=))");
+  }
+
+  private Decoded read(String text) {
+    return reader.read(ByteBuffer.wrap(json(text)));
+  }
+
+  private static String envelope(String payload, String field) {
+    return "{'schema':{'type':'struct','fields':[%s]},'payload':%s}".formatted(field, payload);
+  }
+}

@@ -1,0 +1,172 @@
+package dev.thaw.codec;
+
+import static dev.thaw.codec.Bytes.json;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.thaw.codec.convert.DeclaredType;
+import dev.thaw.codec.convert.FieldEncoding;
+import dev.thaw.codec.convert.TimeFormat;
+import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadSettings;
+import dev.thaw.codec.json.JsonReader;
+import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.Text;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Declared types over what Connect and Debezium write without a schema. */
+class DeclaredConnectTest {
+  @Test
+  void aCountOfDaysIsADate() {
+    TestTable table = new TestTable();
+    table
+        .feed(
+            new ColumnSettings(
+                PayloadSettings.of(Format.BYTES),
+                PayloadSettings.of(Format.JSON),
+                List.of(MappingTest.column("day", "value.day", "date"))))
+        .json("{'day':19782}");
+
+    assertThat(table.printedRows()).containsExactly("{day=2024-02-29}");
+  }
+
+  /** After a ! comes part of the reason for a null. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          other | date | | 20240229 | !yyyyMMdd
+          other | date | | 202402 | !epoch-days
+          other | date | | 86400 | !epoch-days
+          other | date | | -25567 | 1900-01-01
+          other | date | | 2146033979 | !outside the years
+          other | date | | '2024-02-29Z' | 2024-02-29
+          other | date | | {'year':2024,'month':2,'day':29} | 2024-02-29
+          other | time | | {'hour':1,'minute':2,'second':3,'nano':4} | !cannot be read
+          other | time | | '13:45:00.5+02:00' | 11:45:00.500
+          other | time | time-ms | 1000 | 00:00:01
+          other | time | time-us | 86400000000 | !cannot be read
+          other | string | time-us | 86400000000 | 24:00:00.000000
+          other | timestamp | | 253402300799000 | !epoch-ms
+          other | timestamp | | 9223372036854775807 | !outside the years
+          other | timestamp | epoch-us | 129600000000 | 1970-01-02T12:00
+          other | decimal(10,2) | | '1234' | 1234.00
+          other | decimal(10,2) | | 'B88=' | !format: base64
+          other | decimal(10,2) | | {'scale':2,'value':'1234'} | !format: base64
+          other | decimal(10,2) | base64 | '1234' | -26588.24
+          other | decimal(10,2) | base64 | 19.99 | 19.99
+          other | decimal(10,2) | base64 | '19.99' | !not base64
+          other | string | base64 | {'scale':3,'value':'B88='} | 1.999
+          other | long | base64 | 'B88=' | 1999
+          other | binary | | 'AP8=' | QVA4PQ==
+          other | binary | base64 | 'AP8=' | AP8=
+          other | binary | base64 | '_-8=' | /+8=
+          other | binary | hex | '00ff' | AP8=
+          other | string | bits(12) | 'AQI=' | 001000000001
+          other | long | bits(12) | 'AQI=' | 513
+          other | double | interval | 1500000 | 1.5
+          other | double | interval | 'P1Y1M-1DT1H1M-0.5S' | 3.40668595E7
+          other | double | | 'P0Y0M0DT0H0M1S' | !format: interval
+          other | float | | 'NaN' | NaN
+          other | double | | 'NEGATIVE_INFINITY' | -Infinity
+          other | string | | '__debezium_unavailable_value' | !not sent
+          postgresql | date | | 2932896 | 9999-12-31
+          postgresql | date | | 20240229 | !yyyyMMdd
+          postgresql | time | | 3600000000 | 01:00
+          postgresql | time | | 3600000 | !time-ms
+          mysql | time | | 3600000 | 00:00:03.600
+          postgresql | timestamp | | 0 | 1970-01-01T00:00
+          postgresql | timestamp | | 1709210096123 | 2024-02-29T12:34:56.123
+          postgresql | timestamp | | -446751899999999 | 1955-11-05T06:15:00.000001
+          postgresql | timestamp | | -446751899999 | !epoch-ms
+          postgresql | timestamp | | -63517780800000 | !epoch-ms
+          postgresql | timestamp | | 253402300799000 | 9999-12-31T23:59:59
+          postgresql | timestamp | | 253402300799999999 | 9999-12-31T23:59:59.999999
+          postgresql | decimal(10,2) | | 'B88=' | 19.99
+          postgresql | decimal(10,2) | | 'AYag' | 1000.00
+          postgresql | decimal(10,2) | | '19.99' | 19.99
+          postgresql | decimal(10,2) | | '12345678' | 12345678.00
+          postgresql | decimal(10,2) | | '1234' | !base64 or text
+          postgresql | decimal(10,2) | | 'free' | !base64 or text
+          postgresql | decimal(10,2) | text | '1234' | 1234.00
+          postgresql | double | | 'B88=' | !a decimal type
+          postgresql | double | | {'scale':3,'value':'B88='} | 1.999
+          postgresql | binary | | 'AP8=' | AP8=
+          postgresql | binary | | '00ff' | !base64 or text
+          other | string | | {'$oid':'65e0a1b2c3d4e5f601234567'} | 65e0a1b2c3d4e5f601234567
+          other | binary | | {'$oid':'00ff'} | AP8=
+          other | long | | {'$numberLong':'9007199254740993'} | 9007199254740993
+          other | decimal(10,2) | | {'$numberDecimal':'1234'} | 1234.00
+          other | decimal(10,2) | | {'$numberDecimal':'NaN'} | !cannot be read
+          other | double | | {'$numberDouble':'-Infinity'} | -Infinity
+          other | timestamptz | | {'$date':1000} | 1970-01-01T00:00:01Z
+          other | timestamptz | | {'$date':{'$numberLong':'-1'}} | 1969-12-31T23:59:59.999Z
+          other | date | | {'$date':'2024-02-29T12:00:00Z'} | 2024-02-29
+          other | timestamptz | | {'$timestamp':{'t':60,'i':1}} | 1970-01-01T00:01Z
+          other | binary | | {'$binary':'AP8=','$type':'00'} | AP8=
+          other | uuid | | {'$binary':{'base64':'D4+tW9nLRp+hZXCGdyiVDg==','subType':'04'}} | 0f8fad5b-d9cb-469f-a165-70867728950e
+          other | uuid | | {'$binary':'D4+tW9nLRp+hZXCGdyiVDg==','$type':'03'} | !legacy UUID
+          other | string | | {'$minKey':1} | {"$minKey":1}
+          """)
+  void aValueIsReadOrItsFormatIsNamed(
+      String connector, String word, String format, String value, String expected) {
+    String source = connector.equals("other") ? "null" : "{'connector':'" + connector + "'}";
+    Struct whole = parse("{'after':{'c':%s},'op':'c','source':%s}".formatted(value, source));
+
+    Object cast = declared(word, format).cast(((Struct) whole.get("after")).get("c"), whole);
+
+    if (expected.startsWith("!")) {
+      assertThat(cast)
+          .isInstanceOfSatisfying(
+              Invalid.class, it -> assertThat(it.reason()).contains(expected.substring(1)));
+    } else {
+      assertThat(cast instanceof ByteBuffer ? Text.of(cast) : cast.toString()).isEqualTo(expected);
+    }
+  }
+
+  @Test
+  void textIsNotBase64UnderASchemaOrOutsideTheRow() {
+    Struct event = parse("{'after':{'c':'1234'},'op':'c','source':{'connector':'postgresql'}}");
+    DeclaredType decimal = declared("decimal(10,2)", null);
+
+    assertThat(decimal.cast("1234", event.mapped((name, value) -> value))).hasToString("1234.00");
+    assertThat(decimal.cast("5678", event)).hasToString("5678.00");
+  }
+
+  @Test
+  void aChangeEventsPlaceholdersAreNoValuesEvenUndeclared() {
+    TestTable table = new TestTable();
+    String event = "{'after':{'note':'%s'},'op':'u','source':{'connector':'postgresql'}}";
+    table
+        .feed(Format.JSON)
+        .json(event.formatted("a"), event.formatted("__debezium_unavailable_value"));
+
+    assertThat(table.rows().get(1))
+        .containsEntry("after", Map.of())
+        .containsEntry("kafka_error", "after.note: unchanged, and not sent by Debezium");
+  }
+
+  private static DeclaredType declared(String word, String format) {
+    Type.PrimitiveType type = Types.fromPrimitiveString(word);
+    Optional<FieldEncoding> encoding =
+        Optional.ofNullable(format).flatMap(it -> FieldEncoding.named(it, type));
+    return new DeclaredType(
+        type,
+        format == null || encoding.isPresent() ? TimeFormat.AUTO : TimeFormat.of(format, type),
+        encoding);
+  }
+
+  private static Struct parse(String text) {
+    return (Struct) JsonReader.parse(ByteBuffer.wrap(json(text)));
+  }
+}
