@@ -5,7 +5,6 @@ import com.google.protobuf.UnsafeByteOperations;
 import com.google.protobuf.WireFormat;
 import com.squareup.wire.schema.internal.parser.MessageElement;
 import dev.thaw.codec.format.Decoded;
-import dev.thaw.codec.format.Unrolling;
 import dev.thaw.codec.protobuf.ProtoFiles.Declared;
 import dev.thaw.codec.value.Budget;
 import dev.thaw.codec.value.Shape;
@@ -13,18 +12,18 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** A message that a whole key or value can be. Its shape is found when a record first is one. */
+/** A message that a whole key or value can be. */
 final class RootMessage {
   final String name;
   final List<RootMessage> nested;
 
   private final MessageElement element;
   private final ProtoMessage message;
-  private @Nullable Shape shape;
+  private final ProtoCompiler compiler;
 
   private RootMessage(Declared declared, ProtoFiles files, ProtoCompiler compiler) {
+    this.compiler = compiler;
     name = declared.name();
     element = (MessageElement) declared.element();
     message = compiler.message(declared);
@@ -48,10 +47,7 @@ final class RootMessage {
   }
 
   Shape shape() {
-    if (shape == null) {
-      shape = message.shape(new Unrolling());
-    }
-    return shape;
+    return compiler.shapeOf(message);
   }
 
   Decoded read(ByteBuffer bytes) throws IOException {
