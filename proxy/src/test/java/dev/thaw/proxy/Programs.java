@@ -24,7 +24,10 @@ final class Programs {
     return Installed.at("THAW_TEST_SPARK");
   }
 
-  /** A folder with the worker's jars in {@code worker}, and the sink under {@code plugins}. */
+  /**
+   * A folder with the worker's jars in {@code worker}, the sink under {@code plugins}, and {@code
+   * debezium}.
+   */
   static Path connect() {
     return Installed.at("THAW_TEST_CONNECT");
   }
