@@ -26,6 +26,7 @@ import java.util.Objects;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.ByteBuffers;
 import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -142,7 +143,7 @@ class ConnectTypesTest {
           assertThat(own.columns()).as("%s", format).containsExactly("c " + column);
           assertThat(
                   found instanceof ByteBuffer binary
-                      ? "0x" + HexFormat.of().formatHex(binary.array())
+                      ? "0x" + HexFormat.of().formatHex(ByteBuffers.toByteArray(binary))
                       : Objects.toString(found, null))
               .as("%s", format)
               .isEqualTo(expected);

@@ -75,8 +75,8 @@ public final class StructuredTimes {
     }
     LocalDateTime time = date.atTime(LocalTime.ofNanoOfDay(nanos(parts)));
     return parts.get("offsetSeconds") == null
-        ? Times.local(time.toEpochSecond(ZoneOffset.UTC), time.getNano())
-        : Times.zoned(time.toEpochSecond(offset(parts)), time.getNano());
+        ? Times.local(time.toEpochSecond(ZoneOffset.UTC), part(parts, "nanos"))
+        : Times.zoned(time.toEpochSecond(offset(parts)), part(parts, "nanos"));
   }
 
   private static Object clock(Struct parts) {
