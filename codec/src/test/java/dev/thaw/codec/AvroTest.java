@@ -8,6 +8,7 @@ import static dev.thaw.codec.Bytes.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.codec.format.Format;
+import dev.thaw.codec.table.ColumnChanges;
 import java.io.IOException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -191,24 +192,59 @@ class AvroTest {
 
   @Test
   void aChangeThatIcebergCannotExpressGetsASecondColumn() {
-    add(record("R", "x:'int'", "d:" + decimal(4, 1)), "{'x':1,'d':'d'}");
-    add(record("R", "x:'string'", "d:" + decimal(4, 2)), "{'x':'one','d':'d'}");
-    add(record("R", "x:" + record("X", "y:'int'"), "d:" + decimal(4, 0)), "{'x':{'y':1},'d':'d'}");
+    add(record("R", "x:'int'"), "{'x':1}");
+    add(record("R", "x:'string'"), "{'x':'one'}");
+    add(record("R", "x:" + record("X", "y:'int'")), "{'x':{'y':1}}");
     add(record("R", "x:'int'"), "{'x':2}");
 
-    assertThat(table.columns())
-        .containsExactly(
-            "x int",
-            "d decimal(5, 1)",
-            "x_string string",
-            "d_decimal decimal(4, 2)",
-            "x_struct {y int}");
+    assertThat(table.columns()).containsExactly("x int", "x_string string", "x_struct {y int}");
     assertThat(table.printedRows())
-        .containsExactly(
-            "{x=1, d=10.0}",
-            "{x_string=one, d_decimal=1.00}",
-            "{d=100.0, x_struct={y=1}}",
-            "{x=2}");
+        .containsExactly("{x=1}", "{x_string=one}", "{x_struct={y=1}}", "{x=2}");
+  }
+
+  @Test
+  void numbersOfAnotherTypeGetAColumnForThemAll() {
+    add(record("R", "n:'long'", "d:" + decimal(4, 1)), "{'n':1,'d':'d'}");
+    add(record("R", "n:'double'", "d:" + decimal(4, 2)), "{'n':1.5,'d':'d'}");
+    add(record("R", "n:'long'", "d:" + decimal(4, 0)), "{'n':2,'d':'d'}");
+    table.giveNames();
+
+    assertThat(table.columns())
+        .containsExactly("n_long long", "d_decimal decimal(4, 1)", "n double", "d decimal(6, 2)");
+    assertThat(table.printedRows())
+        .endsWith("{d_decimal=1.0, n=1.5, d=1.00}", "{n_long=2, d_decimal=100.0, n=2.0, d=100.00}");
+  }
+
+  @Test
+  void aNumberColumnOfTheFirstReleaseKeepsItsNameAndType() {
+    add(record("R", "d:" + decimal(4, 1)), "{'d':'d'}");
+    table.load().updateProperties().remove(ColumnChanges.PROPERTY).commit();
+    feed.refresh();
+    add(record("R", "d:" + decimal(4, 2)), "{'d':'d'}");
+    add(record("R", "d:" + decimal(4, 0)), "{'d':'d'}");
+
+    assertThat(table.columns()).containsExactly("d decimal(5, 1)", "d_decimal decimal(4, 2)");
+    assertThat(table.printedRows()).containsExactly("{d=10.0}", "{d_decimal=1.00}", "{d=100.0}");
+  }
+
+  @Test
+  void aLogicalTypeKeepsAColumnForItsWrittenFormAndElseGetsItsOwn() {
+    String day = "{'type':'int','connect.name':'io.debezium.time.Date'}";
+    add(record("R", "old:'int'", "olds:{'type':'array','items':'int'}"), "{'old':1,'olds':[1]}");
+    add(
+        record(
+            "R",
+            "old:" + day,
+            "olds:{'type':'array','items':" + day + "}",
+            "days:{'type':'array','items':" + day + "}",
+            "named:{'type':'map','values':" + day + "}"),
+        "{'old':19782,'olds':[19782],'days':[19782,2147483647],'named':{'k':19782}}");
+
+    assertThat(table.columns())
+        .containsExactly("old int", "olds [int]", "days [date]", "named map<string, date>");
+    assertThat(table.printedRows().get(1))
+        .startsWith("{kafka_error=days: ")
+        .endsWith("old=19782, olds=[19782], days=[2024-02-29, null], named={k=2024-02-29}}");
   }
 
   @Test

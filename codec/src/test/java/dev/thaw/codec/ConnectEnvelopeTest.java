@@ -12,9 +12,12 @@ import dev.thaw.codec.mapping.FieldPath.Root;
 import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Text;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Assertions;
@@ -52,6 +55,33 @@ class ConnectEnvelopeTest {
             "{}",
             "{}",
             "{kafka_error=price: not base64}");
+  }
+
+  @Test
+  void columnsAndPathsForTheEnvelopeItselfStayFilled() {
+    PayloadSettings json = new PayloadSettings(Format.JSON, Optional.empty(), Optional.of(true));
+    TestTable.Feed feed =
+        table.feed(
+            new ColumnSettings(
+                json,
+                json,
+                List.of(
+                    MappingTest.column("sent", "value.payload.price", null),
+                    MappingTest.column("cost", "value.payload.price", "decimal(9,2)"))));
+    // A third field makes it plain JSON, as every envelope was to release 0.1.0.
+    byte[] plain = json("{'schema':{'type':'struct'},'payload':{'price':'1'},'x':null}");
+    feed.add(plain, plain);
+    byte[] enveloped = json(envelope("{'price':'1234'}", PRICE));
+    feed.add(enveloped, enveloped);
+
+    Map<String, Object> row = table.rows().get(1);
+    assertThat(row)
+        .containsEntry("price", new BigDecimal("-26588.24"))
+        .containsEntry("cost", new BigDecimal("-26588.24"))
+        .containsEntry("sent", "1234")
+        .containsEntry("payload", Map.of("price", "1234"))
+        .doesNotContainKeys("kafka_error", "sent_decimal");
+    assertThat(row.get("kafka_key_decoded")).asString().endsWith("payload={price=1234}}");
   }
 
   @Test

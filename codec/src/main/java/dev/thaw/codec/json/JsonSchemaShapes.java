@@ -67,9 +67,7 @@ final class JsonSchemaShapes {
       return shapes.get(0);
     }
     // A value does not say which of several alternatives it follows, so it has no sure meaning.
-    return shapes.stream()
-        .map(connect::asWritten)
-        .reduce(Shape.NOTHING, (one, other) -> Inference.union(one, other, Integer.MAX_VALUE));
+    return shapes.stream().map(connect::asWritten).reduce(Shape.NOTHING, ShapeUnion::of);
   }
 
   private Shape typed(String type, Part part) {

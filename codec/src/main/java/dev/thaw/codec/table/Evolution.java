@@ -124,7 +124,10 @@ final class Evolution {
     return ++lastId;
   }
 
-  /** Whether the field was made under rules by which it is never dropped, nor turned into a map. */
+  /**
+   * Whether release 0.1.0 made the field. Such a one is never dropped, and changes its type only
+   * for numbers in JSON or by a declaration.
+   */
   boolean isPermanent(NestedField field) {
     return field.fieldId() < changes.firstDroppableId();
   }

@@ -135,7 +135,10 @@ final class FieldPlacement {
     }
     for (NestedField field : all) {
       Shape joined = Widening.join(field.type(), shape);
-      if (hasNumbers(field) && !joined.equals(Shape.NOTHING) && shape.equals(written)) {
+      if (hasNumbers(field)
+          && !table.isPermanent(field)
+          && !joined.equals(Shape.NOTHING)
+          && shape.equals(written)) {
         widen(field, source, joined, false);
         return;
       }

@@ -163,7 +163,10 @@ public final class Row {
             ? columns.isEmpty()
             : struct.hasRoom && source.length() <= FieldLimits.MAX_NAME_LENGTH;
     lacksColumn |=
-        isInferred && !isFormer && (canAdd || (canWiden && !(value instanceof DeclaredValue)));
+        isInferred
+            && !isFormer
+            && !(value instanceof Invalid)
+            && (canAdd || (canWiden && !(value instanceof DeclaredValue)));
   }
 
   /** A number must not slip into a column of text while the column of numbers can be widened. */

@@ -15,7 +15,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
@@ -41,7 +40,7 @@ final class ShapeInference {
   static List<List<Object>> byKind(List<Object> values) {
     Map<ValueKind, List<Object>> kinds =
         values.stream()
-            .filter(value -> !ValueKind.isBlank(value))
+            .filter(value -> !ValueKind.isBlank(value) && !(value instanceof Invalid))
             .collect(groupingBy(ValueKind::ofValue, LinkedHashMap::new, toList()));
     return kinds.entrySet().stream()
         .sorted(
@@ -157,7 +156,7 @@ final class ShapeInference {
     List<Object> elements =
         lists.stream()
             .<Object>flatMap(list -> ((List<?>) list).stream())
-            .filter(Objects::nonNull)
+            .filter(element -> element != null && !(element instanceof Invalid))
             .toList();
     return column == null
         ? Shape.listOf(of(elements, null, depth + 1))
@@ -194,7 +193,7 @@ final class ShapeInference {
       Struct struct = (Struct) object;
       for (int i = 0; i < struct.size(); i++) {
         Object value = struct.value(i);
-        if (value != null) {
+        if (value != null && !(value instanceof Invalid)) {
           byKey.computeIfAbsent(struct.name(i), key -> new ArrayList<>()).add(value);
         }
       }
