@@ -161,6 +161,16 @@ class MappingTest {
   }
 
   @Test
+  void aNestedFieldIsTypedInPlaceInAFieldsSecondColumn() {
+    table.feed(Format.JSON).json("{'ship':true}", "{'ship':{'cost':1}}");
+    feed(BYTES, JSON, column("ship.cost", "value.ship.cost", "double"));
+    table.giveNames();
+
+    assertThat(table.columns())
+        .containsExactly("ship boolean", "ship_struct {cost_long long, cost double}");
+  }
+
+  @Test
   void aNestedFieldOfASchemaIsTypedInPlace() {
     String schema = Bytes.record("R", "ship:" + Bytes.record("S", "cost:'string'", "to:'string'"));
     feed(

@@ -125,7 +125,10 @@ final class Column {
     return Objects.requireNonNull(empty).copy();
   }
 
-  /** Its shape under the names of its sources, with the oldest field of each. */
+  /**
+   * Its shape under the names of its sources, with one field of each: the oldest that has others
+   * inside, if any has.
+   */
   Shape shape() {
     if (type.isListType()) {
       return Shape.listOf(element().shape());
@@ -136,7 +139,7 @@ final class Column {
     bySource.forEach(
         (source, targets) ->
             targets.current.stream()
-                .findFirst()
+                .min(Comparator.comparing(column -> Widening.leaf(column.type).isPrimitiveType()))
                 .ifPresent(column -> fields.put(source, column.shape())));
     return Shape.structOf(fields);
   }
