@@ -1,5 +1,6 @@
 package dev.thaw.demo.sql;
 
+import dev.thaw.storage.generic.TableRows;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
@@ -15,7 +16,7 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.duckdb.DuckDBDataChunkWriter;
 import org.duckdb.DuckDBTableFunctionState;
 
-/** One pass of Iceberg's generic reader over some of a table's columns. DuckDB closes it. */
+/** One pass of the generic reader over some of a table's columns. DuckDB closes it. */
 final class Scan implements DuckDBTableFunctionState {
   /** A chunk's text is outside DuckDB's memory limit, so large values make a short chunk. */
   private static final long MAX_CHUNK_TEXT = 16 << 20;
@@ -44,7 +45,7 @@ final class Scan implements DuckDBTableFunctionState {
                         Carrier.of(column.field().type()),
                         column.vector()))
             .toList();
-    source = GenericReads.open(table, new Schema(read), filter);
+    source = TableRows.open(table, new Schema(read), filter);
     rows = source.iterator();
   }
 

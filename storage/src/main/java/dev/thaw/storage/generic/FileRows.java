@@ -1,19 +1,22 @@
 package dev.thaw.storage.generic;
 
+
 import static java.util.Objects.requireNonNull;
 
+import dev.thaw.storage.failure.UnreadableFileException;
+import dev.thaw.storage.generic.parquet.FieldMatcher;
+import dev.thaw.storage.generic.parquet.ParquetRows;
+import dev.thaw.storage.generic.parquet.RowRequest;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.parquet.CheckedInputFile;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetadataColumns;
@@ -29,24 +32,27 @@ import org.apache.iceberg.data.IdentityPartitionConverters;
 import org.apache.iceberg.data.InternalRecordWrapper;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.deletes.DeleteCounter;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.formats.FormatModelRegistry;
 import org.apache.iceberg.formats.ReadBuilder;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a table's data files with Iceberg's generic reader, in file order, with delete files
- * applied.
+ * The generic reader: gives the rows of a table's data files in file order, with delete files
+ * applied. A failure names the file, and for Parquet the column.
  */
 public final class FileRows {
   private final FileIO io;
   private final Collection<Schema> schemas;
   private final Map<Integer, PartitionSpec> specs;
-  private final @Nullable String nameMapping;
+  private final @Nullable NameMapping nameMapping;
 
   public FileRows(Table table) {
     this(table, table.io());
@@ -56,7 +62,8 @@ public final class FileRows {
     this.io = io;
     this.schemas = new TreeMap<>(table.schemas()).descendingMap().values();
     this.specs = table.specs();
-    this.nameMapping = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
+    String mapping = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
+    this.nameMapping = mapping == null ? null : NameMappingParser.fromJson(mapping);
   }
 
   public void read(IndexedFile file, Schema projection, Consumer<Record> sink) {
@@ -68,43 +75,59 @@ public final class FileRows {
    */
   public void read(
       IndexedFile file, long start, long length, Schema projection, Consumer<Record> sink) {
-    DeleteFilter<Record> deletes = new Deletes(file, projection);
-    InputFile stored = io.newInputFile(file.file());
-    FileFormat format = file.file().format();
-    ReadBuilder<Record, ?> reader =
-        FormatModelRegistry.readBuilder(
-            format,
-            Record.class,
-            format == FileFormat.PARQUET
-                ? new CheckedInputFile(stored, file.file().recordCount())
-                : stored);
-    reader
-        .project(deletes.requiredSchema())
-        .split(start, length)
-        .idToConstant(constants(file.file()));
-    if (nameMapping != null) {
-      reader.withNameMapping(NameMappingParser.fromJson(nameMapping));
-    }
-    LongAdder rows = new LongAdder();
-    UnaryOperator<Record> count =
-        row -> {
-          rows.increment();
-          return row;
-        };
-    try (CloseableIterable<Record> records =
-        deletes.filter(CloseableIterable.transform(reader.build(), count))) {
-      records.forEach(sink);
+    read(file, start, length, projection, Set.of(), sink);
+  }
+
+  /** The same, where the string fields {@code rawText} give a ByteBuffer if they are not UTF-8. */
+  public void read(
+      IndexedFile file,
+      long start,
+      long length,
+      Schema projection,
+      Set<Integer> rawText,
+      Consumer<Record> sink) {
+    try (CloseableIterable<Record> rows =
+        open(file, new RowRequest(start, length, projection, Expressions.alwaysTrue(), rawText))) {
+      rows.forEach(sink);
     } catch (IOException e) {
-      throw new UncheckedIOException("cannot read " + file.file().location(), e);
+      throw new UnreadableFileException(file.file().location(), e);
     }
-    // An Avro file that was cut short just ends.
-    if (start == 0
-        && length == file.file().fileSizeInBytes()
-        && rows.sum() != file.file().recordCount()) {
-      throw new IllegalStateException(
-          "%s has %d rows, but the table says %d"
-              .formatted(file.file().location(), rows.sum(), file.file().recordCount()));
+  }
+
+  /** For one pass. */
+  CloseableIterable<Record> open(IndexedFile file, RowRequest wanted) {
+    DeleteFilter<Record> deletes = new Deletes(file, wanted.projection());
+    RowRequest request = wanted.withProjection(deletes.requiredSchema());
+    DataFile data = file.file();
+    boolean whole =
+        request.start() == 0
+            && request.length() == data.fileSizeInBytes()
+            && request.filter().op() == Expression.Operation.TRUE;
+    return deletes.filter(new FilePass(data, whole, () -> rows(data, request)));
+  }
+
+  private CloseableIterable<Record> rows(DataFile file, RowRequest request) {
+    InputFile stored = io.newInputFile(file);
+    if (file.format() == FileFormat.PARQUET) {
+      ParquetRows rows =
+          new ParquetRows(
+              new CheckedInputFile(stored, file.recordCount()),
+              new FieldMatcher(nameMapping, schemas),
+              request,
+              constants(file));
+      return CloseableIterable.combine(() -> rows, rows);
     }
+    ReadBuilder<Record, ?> reader =
+        FormatModelRegistry.readBuilder(file.format(), Record.class, stored);
+    reader
+        .project(request.projection())
+        .split(request.start(), request.length())
+        .filter(request.filter())
+        .idToConstant(constants(file));
+    if (nameMapping != null) {
+      reader.withNameMapping(nameMapping);
+    }
+    return reader.build();
   }
 
   /**

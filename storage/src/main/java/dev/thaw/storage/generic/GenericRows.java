@@ -31,6 +31,7 @@ public final class GenericRows implements RowSource {
         start,
         length,
         projection,
+        converter.storedFields(),
         record -> {
           int partition = converter.places().partition(record);
           if (partition >= 0) {

@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
@@ -28,6 +29,7 @@ public final class RowConverter {
   private static final Header[] NO_HEADERS = {};
 
   private final Places places;
+  private final Set<Integer> storedFields;
   private final Cell timestampTypes;
   private final Cell leaderEpochs;
   private final Cell keys;
@@ -46,6 +48,8 @@ public final class RowConverter {
   public RowConverter(
       Schema projection, Layout layout, Fallback keyFallback, Fallback valueFallback) {
     this.places = new Places(projection, layout);
+    this.storedFields =
+        Set.copyOf(List.of(layout.key(), layout.value(), layout.headerKey(), layout.headerValue()));
     this.timestampTypes = Cell.of(projection, layout.timestampType());
     this.leaderEpochs = Cell.of(projection, layout.leaderEpoch());
     this.keys = Cell.of(projection, layout.key());
@@ -64,6 +68,11 @@ public final class RowConverter {
 
   public Places places() {
     return places;
+  }
+
+  /** The fields whose bytes go into a record as they are, even a string that is not UTF-8. */
+  public Set<Integer> storedFields() {
+    return storedFields;
   }
 
   public Row convert(Record row) {

@@ -1,6 +1,6 @@
 /**
- * The fallback reader: Iceberg's generic one, which knows delete files and every file format. It
- * blocks on storage.
+ * The generic reader, for queries and for all that the tuned one cannot read. It knows delete files
+ * and every file format, and blocks on storage.
  */
 @NullMarked
 package dev.thaw.storage.generic;

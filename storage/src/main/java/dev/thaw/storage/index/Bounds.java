@@ -8,9 +8,14 @@ import org.jspecify.annotations.Nullable;
 public record Bounds(long min, long max) {
   public static final Bounds UNKNOWN = new Bounds(Long.MIN_VALUE, Long.MAX_VALUE);
 
-  /** Reads the little-endian ints or longs that both Iceberg and Parquet use for statistics. */
+  /**
+   * Reads the little-endian ints or longs that both Iceberg and Parquet use for statistics. Those
+   * of unsigned numbers can come out the wrong way round, and then say nothing.
+   */
   public static Bounds of(@Nullable ByteBuffer min, @Nullable ByteBuffer max) {
-    return min == null || max == null ? UNKNOWN : new Bounds(number(min), number(max));
+    return min == null || max == null || number(min) > number(max)
+        ? UNKNOWN
+        : new Bounds(number(min), number(max));
   }
 
   public static long number(ByteBuffer bytes) {

@@ -1,7 +1,5 @@
 package dev.thaw.storage.index;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.layout.TopicIdentity;
@@ -36,8 +34,7 @@ final class Manifests {
     try (ManifestReader<DataFile> reader =
         ManifestFiles.read(manifest, table.io(), table.specs())) {
       for (DataFile file : reader) {
-        Statistics statistics =
-            new Statistics(requireNonNull(table.specs().get(file.specId())), file);
+        Statistics statistics = Statistics.trusted(table, file);
         if (file.recordCount() > 0 && layout.topic().map(statistics::mayHold).orElse(true)) {
           boolean unpartitioned = layout.partition() == Layout.ABSENT;
           files.add(

@@ -50,7 +50,7 @@ final class ColumnCursor {
 
   /** Stands in for a column that the table does not have. */
   static ColumnCursor nulls() {
-    return counting(new Leaf(0, Type.INT64, 1, 0, 0, 1), -1, 0);
+    return counting(new Leaf(0, Type.INT64, 1, 0, 0, Leaf.Meaning.SIGNED, 1), -1, 0);
   }
 
   Leaf leaf() {

@@ -6,6 +6,10 @@ final class CorruptFileException extends RuntimeException {
     super(message);
   }
 
+  CorruptFileException(String message, Exception cause) {
+    super(message, cause);
+  }
+
   static void check(boolean condition, String problem) {
     if (!condition) {
       throw new CorruptFileException(problem);

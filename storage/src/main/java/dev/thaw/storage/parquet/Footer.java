@@ -8,12 +8,15 @@ import java.nio.ByteOrder;
 import java.util.List;
 import org.apache.iceberg.io.InputFile;
 import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Util;
 
 /** A file's footer, checked against its seal. */
 record Footer(FileMetaData metadata, Seal seal) {
   static final int TRAILER_BYTES = 8;
+  static final String ENCRYPTED = "it is encrypted, which Thaw cannot read";
   private static final int MAGIC = 0x31524150; // PAR1
+  private static final int ENCRYPTED_MAGIC = 0x45524150; // PARE
 
   /**
    * The end of the file: the trailer, and {@code extra} bytes before it that may save a request.
@@ -31,17 +34,23 @@ record Footer(FileMetaData metadata, Seal seal) {
         ByteBuffer.wrap(tail.source(new Extent(end, file.getLength())).readAllBytes())
             .order(ByteOrder.LITTLE_ENDIAN);
     int length = trailer.getInt();
+    int magic = trailer.getInt();
+    CorruptFileException.check(magic != ENCRYPTED_MAGIC, ENCRYPTED);
     CorruptFileException.check(
-        trailer.getInt() == MAGIC && length > 0 && length < end,
-        "it does not end in a Parquet footer");
+        magic == MAGIC && length > 0 && length < end, "it does not end in a Parquet footer");
     Extent extent = new Extent(end - length, end);
     // Most seals are far smaller than their footer, and so need no request of their own.
     long start = Math.max(0, extent.start() - Seal.TRAILER_BYTES - length / 2);
     ByteRanges bytes = tail.orRead(file, List.of(new Extent(start, end)));
     Seal seal = Seal.read(file, bytes, extent.start());
     try {
-      return new Footer(
-          Util.readFileMetaData(seal.checked(bytes.source(extent), "its footer")), seal);
+      FileMetaData metadata =
+          Util.readFileMetaData(seal.checked(bytes.source(extent), "its footer"));
+      // A logical type that is newer than the library comes out empty, and the library trips on it.
+      metadata.getSchema().stream()
+          .filter(field -> field.isSetLogicalType() && !field.getLogicalType().isSet())
+          .forEach(SchemaElement::unsetLogicalType);
+      return new Footer(metadata, seal);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

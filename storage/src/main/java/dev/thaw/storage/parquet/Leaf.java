@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.FieldRepetitionType;
+import org.apache.parquet.format.LogicalType;
 import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.TimeUnit;
 import org.apache.parquet.format.Type;
@@ -24,7 +25,16 @@ record Leaf(
     int maxDefinition,
     int maxRepetition,
     int elementLevel,
+    Meaning meaning,
     long ticksPerMilli) {
+
+  /** What the file says that its numbers are. */
+  enum Meaning {
+    SIGNED,
+    UNSIGNED,
+    TIMESTAMP,
+    OTHER
+  }
 
   /** The leaves that have a field id. The footer lists the schema depth first. */
   static Map<Integer, Leaf> byFieldId(List<SchemaElement> schema) {
@@ -59,6 +69,7 @@ record Leaf(
                 definition,
                 repetition,
                 elementLevel,
+                meaning(element),
                 ticksPerMilli(element));
         if (element.isSetField_id()) {
           leaves.put(element.getField_id(), leaf);
@@ -72,12 +83,36 @@ record Leaf(
     return type == Type.BYTE_ARRAY;
   }
 
+  boolean isWholeNumber() {
+    return width() > 0 && (meaning == Meaning.SIGNED || meaning == Meaning.UNSIGNED);
+  }
+
   /** The bytes of one plain value, or 0 if this is not an integer column. */
   int width() {
     return switch (type) {
       case INT32 -> Integer.BYTES;
       case INT64 -> Long.BYTES;
       default -> 0;
+    };
+  }
+
+  /** Older writers set only the converted type, and newer ones only the logical type or both. */
+  private static Meaning meaning(SchemaElement element) {
+    LogicalType logical = element.getLogicalType();
+    if (logical != null && logical.isSetINTEGER()) {
+      return logical.getINTEGER().isIsSigned() ? Meaning.SIGNED : Meaning.UNSIGNED;
+    }
+    if (logical != null) {
+      return logical.isSetTIMESTAMP() ? Meaning.TIMESTAMP : Meaning.OTHER;
+    }
+    if (!element.isSetConverted_type()) {
+      return Meaning.SIGNED;
+    }
+    return switch (element.getConverted_type()) {
+      case INT_8, INT_16, INT_32, INT_64 -> Meaning.SIGNED;
+      case UINT_8, UINT_16, UINT_32, UINT_64 -> Meaning.UNSIGNED;
+      case TIMESTAMP_MILLIS, TIMESTAMP_MICROS -> Meaning.TIMESTAMP;
+      default -> Meaning.OTHER;
     };
   }
 

@@ -1,5 +1,6 @@
 package dev.thaw.storage.parquet;
 
+import dev.thaw.storage.failure.UnreadableColumnException;
 import dev.thaw.storage.parquet.ByteRanges.Source;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -14,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks, decompresses and decodes one column's pages, of either page version. */
 final class PageReader {
+  private final String column;
   private final Leaf leaf;
   private final CompressionCodec codec;
   private final Deque<Source> sources;
@@ -25,11 +27,13 @@ final class PageReader {
   private @Nullable PageHeader peeked;
 
   PageReader(
+      String column,
       Leaf leaf,
       CompressionCodec codec,
       List<Source> sources,
       Seal seal,
       Decompressor decompressor) {
+    this.column = column;
     this.leaf = leaf;
     this.codec = codec;
     this.sources = new ArrayDeque<>(sources);
@@ -39,18 +43,22 @@ final class PageReader {
 
   /** Decodes the next page that has values. Returns false at the end. */
   boolean next(Page page) {
-    PageHeader header = peek();
-    if (header == null) {
-      return false;
+    try {
+      PageHeader header = peek();
+      if (header == null) {
+        return false;
+      }
+      peeked = null;
+      page.reset(slots(header));
+      if (header.getType() == PageType.DATA_PAGE) {
+        decodeV1(header, page);
+      } else {
+        decodeV2(header, page);
+      }
+      return true;
+    } catch (RuntimeException e) {
+      throw UnreadableColumnException.of(column, e);
     }
-    peeked = null;
-    page.reset(slots(header));
-    if (header.getType() == PageType.DATA_PAGE) {
-      decodeV1(header, page);
-    } else {
-      decodeV2(header, page);
-    }
-    return true;
   }
 
   /**
@@ -59,12 +67,16 @@ final class PageReader {
    */
   long skipWholePages(long slots) {
     long skipped = 0;
-    for (PageHeader header = peek();
-        header != null && skipped + slots(header) <= slots;
-        header = peek()) {
-      sources.element().take(header.getCompressed_page_size());
-      skipped += slots(header);
-      peeked = null;
+    try {
+      for (PageHeader header = peek();
+          header != null && skipped + slots(header) <= slots;
+          header = peek()) {
+        sources.element().take(header.getCompressed_page_size());
+        skipped += slots(header);
+        peeked = null;
+      }
+    } catch (RuntimeException e) {
+      throw UnreadableColumnException.of(column, e);
     }
     return skipped;
   }

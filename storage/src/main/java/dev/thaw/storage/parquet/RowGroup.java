@@ -68,16 +68,16 @@ public final class RowGroup {
     this.length =
         chunks.stream().mapToLong(chunk -> chunk.getMeta_data().getTotal_compressed_size()).sum();
 
-    this.offsets = bounds(chunks, leaves.get(layout.offset()));
+    this.offsets = bounds(chunks, Role.OFFSET.find(leaves, layout));
     this.consecutive = sorted && offsets.min() >= 0 && offsets.max() - offsets.min() == rows - 1;
-    Leaf timestamp = layout.ticksPerMilli() == 0 ? null : leaves.get(layout.timestamp());
+    Leaf timestamp = layout.ticksPerMilli() == 0 ? null : Role.TIMESTAMP.find(leaves, layout);
     this.timestamps =
         bounds(chunks, timestamp).inMillis(timestamp == null ? 0 : timestamp.ticksPerMilli());
 
     Extent timestampStatistics = null;
     for (Role role : Role.values()) {
-      Leaf leaf = leaves.get(role.fieldId(layout));
-      if (leaf == null || !role.accepts(leaf)) {
+      Leaf leaf = role.find(leaves, layout);
+      if (leaf == null) {
         continue;
       }
       ColumnChunk chunk = chunks.get(leaf.index());
@@ -104,7 +104,7 @@ public final class RowGroup {
             && (layout.typedValue().isEmpty() || hasNoNulls(Role.VALUE));
   }
 
-  /** With {@link #length}, the split that selects this group for Iceberg's reader. */
+  /** With {@link #length}, the split that selects this group for the generic reader. */
   public long start() {
     return start;
   }
@@ -313,8 +313,8 @@ public final class RowGroup {
   }
 
   private static Bounds bounds(List<ColumnChunk> chunks, @Nullable Leaf leaf) {
-    return leaf == null || leaf.width() == 0
+    return leaf == null
         ? Bounds.UNKNOWN
-        : StoredColumn.bounds(chunks.get(leaf.index()).getMeta_data());
+        : StoredColumn.bounds(leaf, chunks.get(leaf.index()).getMeta_data());
   }
 }

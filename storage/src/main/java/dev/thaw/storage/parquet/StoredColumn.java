@@ -32,6 +32,7 @@ final class StoredColumn {
           Encoding.BYTE_STREAM_SPLIT);
 
   private final Leaf leaf;
+  private final String name;
   private final Seal seal;
   private final CompressionCodec codec;
   private final Extent extent;
@@ -52,8 +53,12 @@ final class StoredColumn {
     this.seal = seal;
     this.codec = metadata.getCodec();
     this.extent = extent(metadata);
+    this.name = String.join(".", metadata.getPath_in_schema());
+    Bounds bounds = leaf.isBinary() ? Bounds.UNKNOWN : bounds(leaf, metadata);
+    // The decoders give signed numbers, which are right for unsigned ones up to half their range.
     this.decodable =
-        Decompressor.CODECS.contains(codec) && ENCODINGS.containsAll(metadata.getEncodings());
+        ENCODINGS.containsAll(metadata.getEncodings())
+            && (leaf.meaning() != Leaf.Meaning.UNSIGNED || bounds.min() >= 0);
     // A dictionary makes the stored size a poor guess of the decoded one.
     this.decodedBytes =
         Math.max(
@@ -64,7 +69,6 @@ final class StoredColumn {
     Statistics statistics = metadata.getStatistics();
     long nulls =
         statistics != null && statistics.isSetNull_count() ? statistics.getNull_count() : -1;
-    Bounds bounds = leaf.isBinary() ? Bounds.UNKNOWN : bounds(metadata);
     this.allNull = nulls == metadata.getNum_values();
     this.noNulls = nulls == 0;
     this.constant =
@@ -86,6 +90,12 @@ final class StoredColumn {
     return statistics == null
         ? Bounds.UNKNOWN
         : Bounds.of(statistics.min_value, statistics.max_value);
+  }
+
+  /** An unsigned number in the upper half of its range reads as a negative one. */
+  static Bounds bounds(Leaf leaf, ColumnMetaData metadata) {
+    Bounds bounds = bounds(metadata);
+    return leaf.meaning() == Leaf.Meaning.UNSIGNED && bounds.min() < 0 ? Bounds.UNKNOWN : bounds;
   }
 
   void usePageIndex(OffsetIndex index) {
@@ -176,7 +186,7 @@ final class StoredColumn {
     int page = pageOf(from);
     return ColumnCursor.over(
         leaf,
-        new PageReader(leaf, codec, sources, seal, decompressor),
+        new PageReader(name, leaf, codec, sources, seal, decompressor),
         into,
         from - firstRows[page]);
   }

@@ -177,7 +177,8 @@ class ReusedMemoryTest {
     out.write(HexFormat.of().parseHex(hex));
     try (Decompressor decompressor = new Decompressor()) {
       new PageReader(
-              new Leaf(0, Type.INT64, 1, 0, 0, 1),
+              "n",
+              new Leaf(0, Type.INT64, 1, 0, 0, Leaf.Meaning.SIGNED, 1),
               CompressionCodec.UNCOMPRESSED,
               List.of(new ByteRanges.Source(out.toByteArray(), 0, length)),
               Seal.NONE,

@@ -74,7 +74,7 @@ class ValuesTest {
     page.reset(count);
     Input in = new Input(Arrays.copyOf(bytes, bytes.length + Input.SLACK), 0, bytes.length);
     Values.decode(
-        new Leaf(0, type, 0, 0, 0, 1),
+        new Leaf(0, type, 0, 0, 0, Leaf.Meaning.SIGNED, 1),
         Encoding.valueOf(writer.getEncoding().name()),
         in,
         count,

@@ -1,0 +1,61 @@
+package dev.thaw.storage.generic;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.thaw.storage.Lake;
+import dev.thaw.testkit.Child;
+import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.Seen;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** PyArrow writes the files, PyIceberg imports them, and PyArrow says what is in them. */
+@Tag("external")
+class PyArrowFilesTest {
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final LocalDateTime YEAR_ONE = LocalDateTime.of(1, 1, 1, 0, 0);
+
+  @Test
+  void aTableTopicHasTheRowsThatPyArrowReads(@TempDir Path folder) throws Exception {
+    Path script = Path.of(getClass().getResource("arrow_files.py").toURI());
+    try (Lake lake = new Lake(folder);
+        Child python =
+            new Child(
+                List.of(
+                    Installed.at("THAW_TEST_PYTHON").toString(),
+                    script.toString(),
+                    folder.toString()))) {
+      assertThat(python.exitCode()).as(python.stderr()).isZero();
+      List<String> expected = python.stdout().lines().toList();
+
+      List<Seen> records = Lake.replay(ForeignTopicsTest.tableTopic(lake));
+
+      assertThat(records).hasSize(3600).hasSameSizeAs(expected);
+      Set<Integer> ids = new HashSet<>();
+      for (Seen record : records) {
+        ObjectNode row = (ObjectNode) JSON.readTree(Lake.text(record.value()));
+        int id = row.get("id").asInt();
+        assertThat(ids.add(id)).isTrue();
+        assertThat(JSON.readTree(withTimeAsMillis(row))).isEqualTo(JSON.readTree(expected.get(id)));
+      }
+    }
+  }
+
+  private static String withTimeAsMillis(ObjectNode row) {
+    if (row.hasNonNull("seen")) {
+      row.put(
+          "seen",
+          Duration.between(YEAR_ONE, LocalDateTime.parse(row.get("seen").asText())).toMillis());
+    }
+    return row.toString();
+  }
+}
