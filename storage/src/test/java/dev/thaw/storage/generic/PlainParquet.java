@@ -25,7 +25,6 @@ import org.apache.iceberg.parquet.ParquetUtil;
 import org.apache.parquet.conf.PlainParquetConfiguration;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.SimpleGroup;
-import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.hadoop.ParquetWriter;
 import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.parquet.io.LocalOutputFile;
@@ -50,13 +49,13 @@ record PlainParquet(Table table, InputFile file, long rows) {
       List<String> rows,
       Consumer<ExampleParquetWriter.Builder> settings) {
     MessageType type = MessageTypeParser.parseMessageType("message m {" + fields + "}");
-    String location = table.location() + "/plain-" + UUID.randomUUID() + ".parquet";
+    String name = "plain-" + UUID.randomUUID() + ".parquet";
+    String location = table.location() + "/" + name;
     try {
-      Path local = Files.createTempFile("plain", ".parquet");
+      Path local = Path.of(System.getProperty("java.io.tmpdir"), name);
       ExampleParquetWriter.Builder builder =
           ExampleParquetWriter.builder(new LocalOutputFile(local))
               .withConf(new PlainParquetConfiguration())
-              .withWriteMode(ParquetFileWriter.Mode.OVERWRITE)
               .withType(type);
       settings.accept(builder);
       try (ParquetWriter<Group> writer = builder.build()) {

@@ -2,6 +2,7 @@ package dev.thaw.storage.generic;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.thaw.storage.Lake;
@@ -42,19 +43,26 @@ class PyArrowFilesTest {
       assertThat(records).hasSize(3600).hasSameSizeAs(expected);
       Set<Integer> ids = new HashSet<>();
       for (Seen record : records) {
-        ObjectNode row = (ObjectNode) JSON.readTree(Lake.text(record.value()));
+        ObjectNode row =
+            (ObjectNode)
+                JSON.reader(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+                    .readTree(Lake.text(record.value()));
         int id = row.get("id").asInt();
         assertThat(ids.add(id)).isTrue();
-        assertThat(JSON.readTree(withTimeAsMillis(row))).isEqualTo(JSON.readTree(expected.get(id)));
+        assertThat(JSON.readTree(asTheScriptPrints(row)))
+            .isEqualTo(JSON.readTree(expected.get(id)));
       }
     }
   }
 
-  private static String withTimeAsMillis(ObjectNode row) {
+  private static String asTheScriptPrints(ObjectNode row) {
     if (row.hasNonNull("seen")) {
       row.put(
           "seen",
           Duration.between(YEAR_ONE, LocalDateTime.parse(row.get("seen").asText())).toMillis());
+    }
+    if (row.hasNonNull("money")) {
+      row.put("money", row.get("money").decimalValue().setScale(2).toPlainString());
     }
     return row.toString();
   }

@@ -128,7 +128,7 @@ class ReusedMemoryTest {
     try (Decompressor decompressor = new Decompressor()) {
       assertThatThrownBy(
               () -> decompressor.decompress(codec, page, 0, page.length, new byte[64], 0, size))
-          .isInstanceOf(MalformedInputException.class);
+          .hasCauseInstanceOf(MalformedInputException.class);
 
       page[codec == CompressionCodec.SNAPPY ? 4 : 2] = 1;
       byte[] out = new byte[64];

@@ -71,7 +71,10 @@ class SealTest {
     byte[] bytes = Files.readAllBytes(TestTable.path(avro));
     Files.write(TestTable.path(avro), Arrays.copyOf(bytes, bytes.length - 30));
 
-    assertThatThrownBy(() -> generic(avro)).hasMessageContaining("but the table says 20");
+    assertThatThrownBy(() -> generic(avro))
+        .hasMessageContaining(avro.location())
+        .cause()
+        .hasMessageContaining("but the table says 20");
   }
 
   /** The positions at which a flipped bit gives another result and no failure. */

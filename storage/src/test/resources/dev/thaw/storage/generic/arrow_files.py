@@ -13,8 +13,11 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyiceberg.catalog.sql import SqlCatalog
+from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
+from pyiceberg.typedef import Record
 
 ROWS = 300
+YEAR_ONE = dt.datetime.fromisoformat("0001-01-01")
 rand = random.Random(15)
 ids = itertools.count()
 
@@ -36,7 +39,7 @@ def text():
 
 
 def time():
-    return dt.datetime.min + dt.timedelta(milliseconds=rand.randrange(3 * 10**14))
+    return YEAR_ONE + dt.timedelta(milliseconds=rand.randrange(3 * 10**14))
 
 
 # Each column's type in the files, its type in the table, and its values.
@@ -62,8 +65,23 @@ COLUMNS = {
 
 def show(value):
     if isinstance(value, dt.datetime):
-        return (value - dt.datetime.min) // dt.timedelta(milliseconds=1)
+        return (value - YEAR_ONE) // dt.timedelta(milliseconds=1)
     return str(value)
+
+
+def append_unseen(table, path):
+    """For a file that add_files refuses: it takes INT96 for a type of format version 3."""
+    with table.transaction() as change, change.update_snapshot().fast_append() as append:
+        append.append_data_file(
+            DataFile.from_args(
+                content=DataFileContent.DATA,
+                file_path=path,
+                file_format=FileFormat.PARQUET,
+                partition=Record(),
+                record_count=ROWS,
+                file_size_in_bytes=os.path.getsize(path),
+            )
+        )
 
 
 folder = sys.argv[1]
@@ -72,32 +90,31 @@ catalog.create_namespace_if_not_exists("lake")
 table = catalog.create_table(
     "lake.events",
     pa.schema([("id", pa.int64())] + [(name, c[1] or c[0]) for name, c in COLUMNS.items()]),
-    # PyIceberg refuses to take statistics from INT96.
-    properties={"write.metadata.metrics.column.seen": "none"},
 )
-paths = []
 for codec, version in itertools.product(
     ["none", "snappy", "gzip", "brotli", "lz4", "zstd"], ["1.0", "2.0"]
 ):
     data = {"id": pa.array(itertools.islice(ids, ROWS), pa.int64())}
     for name, (stored, _, make) in COLUMNS.items():
         data[name] = pa.array([maybe(make) for _ in range(ROWS)], stored)
-    paths.append(f"{folder}/{codec}-{version}.parquet")
+    path = f"{folder}/{codec}-{version}.parquet"
+    int96 = version == "1.0"
     pq.write_table(
         pa.table(data),
-        paths[-1],
+        path,
         compression=codec,
         data_page_version=version,
         use_dictionary=version == "1.0",
-        use_deprecated_int96_timestamps=version == "1.0",
+        use_deprecated_int96_timestamps=int96,
         store_schema=False,
         row_group_size=128,
         data_page_size=512,
         write_batch_size=16,
     )
-    read = pq.read_table(paths[-1], coerce_int96_timestamp_unit="us")
+    read = pq.read_table(path, coerce_int96_timestamp_unit="us")
     for row in read.to_pylist(maps_as_pydicts="strict"):
         print(json.dumps(row, default=show))
-# PyIceberg takes INT96 for nanoseconds, which a table of format version 2 cannot have.
-os.environ["PYICEBERG_DOWNCAST_NS_TIMESTAMP_TO_US_ON_WRITE"] = "true"
-table.add_files(paths)
+    if int96:
+        append_unseen(table, path)
+    else:
+        table.add_files([path])
