@@ -1,5 +1,7 @@
 package dev.thaw.demo.sql;
 
+import static java.time.temporal.ChronoUnit.MICROS;
+
 import java.math.BigDecimal;
 import java.sql.SQLException;
 import java.time.LocalDate;
@@ -48,8 +50,10 @@ record Carrier(Type type, DuckDBColumnType vectorType) {
       case DOUBLE -> vector.setDouble(row, (Double) value);
       case DECIMAL -> vector.setBigDecimal(row, (BigDecimal) value);
       case DATE -> vector.setDate(row, (LocalDate) value);
-      case TIMESTAMP -> vector.setTimestamp(row, (LocalDateTime) value);
-      case TIMESTAMP_WITH_TIME_ZONE -> vector.setOffsetDateTime(row, (OffsetDateTime) value);
+      // An imported file may have nanoseconds, which the driver would round up before 1970.
+      case TIMESTAMP -> vector.setTimestamp(row, ((LocalDateTime) value).truncatedTo(MICROS));
+      case TIMESTAMP_WITH_TIME_ZONE ->
+          vector.setOffsetDateTime(row, ((OffsetDateTime) value).truncatedTo(MICROS));
       default -> {
         String text = TextForm.of(value);
         vector.setString(row, text);

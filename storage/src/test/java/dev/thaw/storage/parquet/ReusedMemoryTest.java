@@ -121,7 +121,11 @@ class ReusedMemoryTest {
 
   /** One literal byte, then a copy from a distance of none, which would keep what is there. */
   @ParameterizedTest
-  @CsvSource({"SNAPPY, 1e0041720000, 30", "LZ4_RAW, 1d410000c0424242424242424242424242, 30"})
+  @CsvSource({
+    "SNAPPY, 1e0041720000, 30",
+    "LZ4_RAW, 1d410000c0424242424242424242424242, 30",
+    "LZ4, 1d410000c0424242424242424242424242, 30"
+  })
   void aPageCannotCopyFromTheBufferThatItIsDecompressedInto(
       CompressionCodec codec, String hex, int size) {
     byte[] page = HexFormat.of().parseHex(hex);
