@@ -102,10 +102,10 @@ final class Decompressor implements AutoCloseable {
     int written =
         codec.decompress(
             stored.array(),
-            stored.position(),
+            stored.arrayOffset() + stored.position(),
             length,
             page.array(),
-            page.position(),
+            page.arrayOffset() + page.position(),
             page.remaining());
     stored.position(stored.position() + length);
     page.position(page.position() + written);

@@ -190,7 +190,7 @@ class ForeignTopicsTest {
             fields("int32 offset (UINT_32)", "int64 timestamp (TIMESTAMP(MICROS,true))"),
             row(5, 0, "a"),
             row(3_000_000_000L, 0, "b"))
-        .add(offsetsBetween(2, 5, (int) 3_000_000_000L));
+        .add(offsetsBetween(2, 5, -1_294_967_296));
 
     assertThat(Seen.offsets(Lake.replay(lake.view(LAYOUT, Optional.empty()))))
         .containsExactly(5L, 3_000_000_000L);
