@@ -132,7 +132,7 @@ class SqlRepeatsTest extends SqlFixture {
     table.deleteEqual("offset", 2L);
     start();
 
-    assertThat(merged()).containsExactly("0 0 copy0", "0 1 copy1");
+    assertThat(merged()).containsExactly("0 0 copy0", "0 1 copy1").isEqualTo(replayed());
     assertThat(engine.load("merged", topic).currentSnapshot().summary())
         .as("Iceberg counts the entries of one manifest as one, and engines trust the total")
         .doesNotContainKey(SnapshotSummary.TOTAL_RECORDS_PROP);
@@ -172,6 +172,21 @@ class SqlRepeatsTest extends SqlFixture {
         .commit();
     merged.refresh();
     assertThat(Engine.records(merged)).isEqualTo(all);
+  }
+
+  @Test
+  @Tag("external")
+  void ofTwoRowGroupsThatHaveAnOffsetTheFirstIsServed() {
+    create(
+        Map.of(
+            TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, "1",
+            TableProperties.PARQUET_ROW_GROUP_CHECK_MIN_RECORD_COUNT, "3",
+            TableProperties.PARQUET_ROW_GROUP_CHECK_MAX_RECORD_COUNT, "3"),
+        spec -> spec.identity("topic"));
+    assertThat(commit(0, 0, 1, 2, 2, 3, 4).splitOffsets()).hasSize(2);
+    start();
+
+    assertThat(merged()).contains("0 2 copy2").hasSize(5).isEqualTo(replayed());
   }
 
   /** With many commits, files overlap so deeply that replay merges them another way. */

@@ -65,13 +65,16 @@ final class Manifests {
     try (CloseableIterable<FileScanTask> tasks =
         table.newScan().useSnapshot(snapshot.snapshotId()).planFiles()) {
       for (FileScanTask task : tasks) {
-        if (!task.deletes().isEmpty()) {
-          deletes.put(task.file().location(), task.deletes());
-        }
+        // A file that was committed twice has the rows of the entry with the fewest deletes.
+        deletes.merge(
+            task.file().location(),
+            task.deletes(),
+            (one, other) -> one.size() <= other.size() ? one : other);
       }
     } catch (IOException e) {
       throw new UncheckedIOException("cannot read the delete files of " + table.name(), e);
     }
+    deletes.values().removeIf(List::isEmpty);
     return deletes;
   }
 }

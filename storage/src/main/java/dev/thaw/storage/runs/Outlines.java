@@ -19,6 +19,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.FileFormat;
 
@@ -127,8 +128,10 @@ public final class Outlines implements AutoCloseable {
         > MAX_GROUP_DEPTH) {
       return Optional.empty();
     }
+    // In reverse, so that a file's first row for an offset is served, as from a sorted copy.
     List<Span> spans =
-        groups.stream()
+        IntStream.range(0, groups.size())
+            .mapToObj(i -> groups.get(groups.size() - 1 - i))
             .map(group -> rowGroupSpan(table, part, group, offsets.apply(group), partition))
             .toList();
     return Optional.of(

@@ -2,12 +2,18 @@ package dev.thaw.storage.runs;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Spans that may overlap, searchable by offset. */
+/**
+ * Spans that may overlap, searchable by offset. Where several have a row for one offset, that of
+ * the span that was given last is served.
+ */
 public final class Spans {
   /**
    * The chunks whose range holds an offset.
@@ -29,15 +35,20 @@ public final class Spans {
 
   private final List<Span> spans;
 
+  /** Where each span stood in the given list. */
+  private final int[] given;
+
   /** The greatest last offset of the spans up to each index. */
   private final long[] reach;
 
   Spans(List<? extends Span> unsorted) {
-    spans =
-        unsorted.stream()
-            .<Span>map(span -> span)
-            .sorted(Comparator.comparingLong(Span::first))
-            .toList();
+    given =
+        IntStream.range(0, unsorted.size())
+            .boxed()
+            .sorted(Comparator.comparingLong(i -> unsorted.get(i).first()))
+            .mapToInt(Integer::intValue)
+            .toArray();
+    spans = Arrays.stream(given).<Span>mapToObj(unsorted::get).toList();
     reach = spans.stream().mapToLong(Span::last).toArray();
     for (int i = 1; i < reach.length; i++) {
       reach[i] = Math.max(reach[i], reach[i - 1]);
@@ -53,10 +64,15 @@ public final class Spans {
     int later = firstStartingAfter(offset);
     long nextStart = later < spans.size() ? spans.get(later).first() : Long.MAX_VALUE;
     CompletableFuture<Cover> cover = completedFuture(new Cover(List.of(), nextStart));
+    List<Integer> holding = new ArrayList<>(1);
     for (int i = later - 1; i >= 0 && reach[i] >= offset; i--) {
       if (spans.get(i).last() >= offset) {
-        cover = cover.thenCombine(coverOf(spans.get(i), offset), Cover::plus);
+        holding.add(i);
       }
+    }
+    holding.sort(Comparator.comparingInt(i -> -given[i]));
+    for (int i : holding) {
+      cover = cover.thenCombine(coverOf(spans.get(i), offset), Cover::plus);
     }
     return cover;
   }

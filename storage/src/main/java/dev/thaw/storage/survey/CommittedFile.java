@@ -13,8 +13,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.FileContent;
 
 /**
  * One data file, however often a snapshot lists it.
@@ -59,18 +57,7 @@ public record CommittedFile(IndexedFile newest, List<DataFile> entries) {
   private static CommittedFile ofOnePath(List<IndexedFile> entries) {
     IndexedFile newest =
         Collections.max(entries, Comparator.comparingLong(entry -> number(entry.file())));
-    long added = number(newest.file());
-    // The index knows deletes by path, so it may give this entry those of an earlier one.
-    List<DeleteFile> applying =
-        newest.deletes().stream()
-            .filter(
-                deletes ->
-                    deletes.content() == FileContent.EQUALITY_DELETES
-                        ? number(deletes) > added
-                        : number(deletes) >= added)
-            .toList();
-    return new CommittedFile(
-        newest.withDeletes(applying), entries.stream().map(IndexedFile::file).toList());
+    return new CommittedFile(newest, entries.stream().map(IndexedFile::file).toList());
   }
 
   private static long number(ContentFile<?> file) {
