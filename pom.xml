@@ -31,6 +31,7 @@
     <!-- The version that Iceberg is built with. -->
     <parquet.version>1.17.1</parquet.version>
     <hadoop.version>3.5.0</hadoop.version>
+    <aws.version>2.59.7</aws.version>
     <netty.version>4.2.21.Final</netty.version>
     <micrometer.version>1.18.0</micrometer.version>
     <errorprone.flags>-Xplugin:ErrorProne -Xep:FutureReturnValueIgnored:OFF</errorprone.flags>

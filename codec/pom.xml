@@ -11,11 +11,6 @@
   <artifactId>thaw-codec</artifactId>
   <description>Decodes keys and values into typed columns, and rebuilds them from columns.</description>
 
-  <properties>
-    <!-- The same as in cloud/aws. -->
-    <aws.version>2.59.7</aws.version>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>org.apache.kafka</groupId>

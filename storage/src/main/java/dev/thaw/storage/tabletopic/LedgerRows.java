@@ -107,6 +107,7 @@ final class LedgerRows implements RowSource {
         start,
         length,
         readable,
+        records.converter().storedFields(),
         stored -> {
           int partition = places.partition(stored);
           long number = first + places.offset(stored);
