@@ -7,6 +7,7 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.time.format.ResolverStyle;
+import java.time.temporal.ChronoField;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalQueries;
 import java.util.Locale;
@@ -67,8 +68,9 @@ public final class TimeText {
       return Times.date(date.toEpochDay());
     }
     ZoneOffset offset = parsed.query(TemporalQueries.offset());
+    long nano = time.get(ChronoField.NANO_OF_SECOND);
     return offset == null
-        ? Times.local(date.toEpochSecond(time, ZoneOffset.UTC), time.getNano())
-        : Times.zoned(date.toEpochSecond(time, offset), time.getNano());
+        ? Times.local(date.toEpochSecond(time, ZoneOffset.UTC), nano)
+        : Times.zoned(date.toEpochSecond(time, offset), nano);
   }
 }
