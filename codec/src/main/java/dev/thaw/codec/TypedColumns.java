@@ -190,7 +190,12 @@ public final class TypedColumns {
         }
       }
     }
-    String error = row.problems().orElse(null);
+    String error =
+        row.problems()
+            .orElse(
+                row.undeclared().isPresent()
+                    ? "a declared column cannot be filled without the record's bytes"
+                    : null);
     Object earlier = pending.errorIn(stored);
     row.put(ColumnNames.ERROR, earlier != null ? earlier : error, false);
     return new TypedRow(
@@ -219,6 +224,10 @@ public final class TypedColumns {
     }
     if (row.lacksColumn()) {
       requireSchemas(record, inferredNeeds(List.of(record), wanted));
+      row = fill(record, wanted);
+    }
+    if (row.hasUnfitNumber() && !table.columns().pending().sources().isEmpty()) {
+      table.keepReplaced();
       row = fill(record, wanted);
     }
     return row;

@@ -85,6 +85,25 @@ class ConnectEnvelopeTest {
   }
 
   @Test
+  void aFieldNamedPayloadDoesNotHideTheEnvelopesOwn() {
+    table
+        .feed(
+            new ColumnSettings(
+                PayloadSettings.of(Format.BYTES),
+                PayloadSettings.of(Format.JSON),
+                List.of(
+                    MappingTest.column("outer", "value.payload.id", "long"),
+                    MappingTest.column("inner", "value.payload.payload.id", "long"),
+                    MappingTest.column("sku", "value.payload.sku", "long"))))
+        .json(
+            envelope(
+                "{'id':7,'payload':'{\\'id\\':99,\\'sku\\':3}'}",
+                "{'field':'id','type':'int64'},{'field':'payload','type':'string'}"));
+
+    assertThat(table.printedRows()).containsExactly("{outer=7, inner=99, sku=3}");
+  }
+
+  @Test
   void aKeyMayBeOneValue() {
     PayloadSettings json = PayloadSettings.of(Format.JSON);
     table

@@ -122,16 +122,19 @@ class InferredJsonTest {
   @Test
   void oneHugeObjectLeavesAnOrdinaryStructAsItIs() {
     feed.together(
-        "{'ship':{'cost':10}}", "{'ship':{" + keys(0, 301) + "}}", "{'ship':{'cost':11}}");
-    feed.json("{'ship':{'cost':10.5,'tax':1}}");
+        "{'ship':{'cost':10,'line1':'a','line2':'b'}}",
+        "{'ship':{" + keys(0, 301) + "}}",
+        "{'ship':{'cost':11}}");
+    feed.json("{'ship':{'cost':10.5,'zip':'A1'}}");
     table.giveNames();
 
     assertThat(table.columns())
-        .containsExactly("ship {cost double}", "ship_map map<string, double>");
+        .containsExactly(
+            "ship {line1 string, line2 string, cost double}", "ship_map map<string, string>");
     assertThat(table.printedRows())
         .noneMatch(row -> row.contains("kafka_error"))
         .last()
-        .isEqualTo("{ship={cost=10.5}, ship_map={cost=10.5, tax=1.0}}");
+        .isEqualTo("{ship={cost=10.5}, ship_map={cost=10.5, zip=A1}}");
   }
 
   @Test

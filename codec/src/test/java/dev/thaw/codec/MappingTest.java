@@ -171,6 +171,23 @@ class MappingTest {
   }
 
   @Test
+  void aListIsTypedInPlaceElementByElement() {
+    table.feed(Format.JSON).json("{'after':{'days':[1]}}");
+    TestTable.Feed feed =
+        feed(
+            BYTES,
+            JSON,
+            column("after.days", "value.after.days", "date"),
+            column("costs[]", "value.costs", "decimal(4,1)"));
+    table.giveNames();
+    feed.refresh();
+    feed.json("{'after':{'days':[19782,null]},'costs':[1,'2.5']}");
+
+    assertThat(table.printedRows().get(1))
+        .isEqualTo("{after={days_list=[19782, null], days=[2024-02-29, null]}, costs=[1.0, 2.5]}");
+  }
+
+  @Test
   void aNestedFieldOfASchemaIsTypedInPlace() {
     String schema = Bytes.record("R", "ship:" + Bytes.record("S", "cost:'string'", "to:'string'"));
     feed(

@@ -109,15 +109,21 @@ public record FieldPath(Root root, List<Object> steps) {
   }
 
   /**
-   * Whether it names {@code schema} or {@code payload} of Connect's envelope, and no field inside.
+   * Whether it starts at {@code schema} or {@code payload} of Connect's envelope. A payload may
+   * have a field of that name too, which counts unless the path goes on to another of its fields.
    */
   boolean startsAtEnvelope(@Nullable Object whole) {
-    return !steps.isEmpty()
-        && steps.get(0) instanceof String name
-        && whole instanceof Logical envelope
-        && envelope.written() instanceof Struct written
-        && indexOf(name, written) >= 0
-        && !(envelope.meaning() instanceof Struct fields && indexOf(name, fields) >= 0);
+    return whole instanceof Logical envelope
+        && has(envelope.written(), 0)
+        && (!has(envelope.meaning(), 0)
+            || (steps.get(0).equals("payload") && has(envelope.meaning(), 1)));
+  }
+
+  private boolean has(@Nullable Object value, int step) {
+    return step < steps.size()
+        && steps.get(step) instanceof String name
+        && value instanceof Struct struct
+        && indexOf(name, struct) >= 0;
   }
 
   /** What is there in a key or a value, or null. */

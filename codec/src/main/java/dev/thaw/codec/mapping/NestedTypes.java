@@ -58,15 +58,16 @@ final class NestedTypes {
   @Nullable Object apply(@Nullable Object value, @Nullable Object whole) {
     if (value == null || (declared == null && isEmpty())) {
       return value;
+    } else if (value instanceof List<?> list) {
+      return list.stream().map(element -> apply(element, whole)).toList();
     } else if (declared != null) {
       // Only the envelope's schema says what a field of its written form means.
       Object meant =
           declared.from().startsAtEnvelope(whole)
               ? declared.from().valueIn(whole, new EmbeddedJson())
               : null;
-      return declared.cast(meant == null ? value : meant, whole);
-    } else if (value instanceof List<?> list) {
-      return list.stream().map(element -> apply(element, whole)).toList();
+      return declared.cast(
+          meant instanceof Logical logical && logical.written() == value ? meant : value, whole);
     } else if (value instanceof Struct struct) {
       String[] names = new String[struct.size()];
       @Nullable Object[] values = new Object[names.length];
@@ -88,10 +89,10 @@ final class NestedTypes {
 
   /** The shape, with a {@link Shape.Declared} for each declared field. */
   Shape apply(Shape shape) {
-    if (declared != null) {
-      return declared.declaredShape();
-    } else if (shape instanceof Shape.ListOf list) {
+    if (shape instanceof Shape.ListOf list) {
       return Shape.listOf(apply(list.element()));
+    } else if (declared != null) {
+      return declared.declaredShape();
     } else if (shape instanceof Shape.StructOf struct && !isEmpty()) {
       Map<String, Shape> shapes = new LinkedHashMap<>(struct.fields());
       fields.forEach(

@@ -124,12 +124,11 @@ public final class Selection {
     }
     if (spreadsFields
         && otherFields.orElse(true)
-        && ENVELOPE.stream().allMatch(table.columns()::has)
+        && table.columns().has("schema", "type")
+        && table.columns().has("payload")
         && nested.apply(envelope.written(), envelope) instanceof Struct written) {
       for (String name : ENVELOPE) {
-        if (!taken.contains(name)
-            && !(envelope.meaning() instanceof Struct fields
-                && FieldPath.indexOf(name, fields) >= 0)) {
+        if (!taken.contains(name)) {
           row.put(name, written.get(name), true);
         }
       }

@@ -1,5 +1,7 @@
 package dev.thaw.codec.table;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.thaw.codec.value.DeclaredValue;
 import java.util.HashSet;
 import java.util.List;
@@ -11,6 +13,8 @@ import org.apache.iceberg.types.Type;
 
 /** Tells the JSON objects whose keys are data, such as ids, from those whose keys are fields. */
 final class DataKeys {
+  private static final Pattern DIGITS = Pattern.compile("\\d");
+  private static final int SOME_NUMBERED_KEYS = 8;
   private static final int MANY_NUMBERED_KEYS = 32;
   private static final int MANY_WORDS = 100;
 
@@ -59,11 +63,22 @@ final class DataKeys {
   }
 
   /**
-   * Whether a struct's own fields may be data. If not, it is an ordinary one that has met some odd
-   * objects.
+   * Whether a struct's own fields are like the keys that have come. If not, it is an ordinary one
+   * that has met some odd objects.
    */
-  static boolean mayBeData(Set<String> fields) {
-    return fields.size() > MANY_NUMBERED_KEYS || numbered(fields) > fields.size() / 2;
+  static boolean areAlike(Map<String, Type> fields, Set<String> keys) {
+    Set<String> stems =
+        keys.stream().filter(key -> !fields.containsKey(key)).map(DataKeys::stem).collect(toSet());
+    boolean isOfOneKind = fields.values().stream().map(ValueKind::ofColumn).distinct().count() == 1;
+    return fields.keySet().stream().map(DataKeys::stem).allMatch(stems::contains)
+        || (isOfOneKind
+            && (fields.size() >= MANY_WORDS
+                || (fields.size() >= SOME_NUMBERED_KEYS
+                    && numbered(fields.keySet()) > fields.size() / 2)));
+  }
+
+  private static String stem(String key) {
+    return DIGITS.matcher(key).replaceAll("");
   }
 
   private static long numbered(Set<String> keys) {

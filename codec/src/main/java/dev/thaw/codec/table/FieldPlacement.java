@@ -1,9 +1,7 @@
 package dev.thaw.codec.table;
 
-import dev.thaw.codec.value.DeclaredValue;
 import dev.thaw.codec.value.Shape;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Types;
@@ -30,18 +28,14 @@ final class FieldPlacement {
       table.fieldsInColumn = Column.idsIn(Types.StructType.of(fields.filledBy(source))).size();
     }
     if (shape instanceof Shape.Sample sample) {
-      Optional<DeclaredValue> declared =
-          sample.values().stream()
-              .filter(DeclaredValue.class::isInstance)
-              .map(DeclaredValue.class::cast)
-              .findFirst();
-      declared.ifPresentOrElse(
-          value -> placeDeclared(source, new Shape.Declared(value.type())),
-          () ->
-              ShapeInference.byKind(sample.values())
-                  .forEach(values -> placeInferred(source, values, sample.depth())));
-    } else if (shape instanceof Shape.Declared declared) {
-      placeDeclared(source, declared);
+      DeclaredShapes.first(sample.values())
+          .ifPresentOrElse(
+              declared -> placeDeclared(source, declared),
+              () ->
+                  ShapeInference.byKind(sample.values())
+                      .forEach(values -> placeInferred(source, values, sample.depth())));
+    } else if (DeclaredShapes.isDeclared(shape)) {
+      placeDeclared(source, shape);
     } else {
       placeWritten(source, shape);
     }
@@ -90,7 +84,7 @@ final class FieldPlacement {
     }
   }
 
-  private void placeDeclared(String source, Shape.Declared shape) {
+  private void placeDeclared(String source, Shape shape) {
 
     List<NestedField> all = fields.filledBy(source);
     if (all.isEmpty()) {
@@ -168,7 +162,7 @@ final class FieldPlacement {
       // objects.
       fields.grow(own, inference.knownFields(values, own.type(), depth));
       if (alike.size() == 1) {
-        fields.add(source, inference.asMap(values, null, depth), type -> false);
+        fields.add(source, inference.asMap(values, own.type(), depth), type -> false);
       } else if (alike.get(1).type().isMapType()) {
         widen(alike.get(1), source, inference.asMap(values, alike.get(1).type(), depth), true);
       }

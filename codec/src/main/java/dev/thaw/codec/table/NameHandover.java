@@ -43,6 +43,24 @@ public final class NameHandover {
         old -> names.containsKey(old.column()) ? old.named(table.nextSequenceNumber()) : old);
   }
 
+  /**
+   * The metadata in which an exact decimal drops no column that it replaces, since that may have
+   * numbers which it cannot hold. The same instance if none would.
+   */
+  static TableMetadata keepReplaced(TableMetadata table) {
+    List<Replacement> lossy =
+        ColumnChanges.of(table).pending().stream()
+            .filter(
+                replacement ->
+                    !replacement.drops().isEmpty()
+                        && Widening.leaf(table.schema().findType(replacement.column()))
+                            .equals(Widening.EXACT_FRACTION.type()))
+            .toList();
+    return lossy.isEmpty()
+        ? table
+        : edited(table, Map.of(), Set.of(), old -> lossy.contains(old) ? old.keepingAll() : old);
+  }
+
   /** Whether a rollback has brought back files from before a column was filled. */
   public static boolean isUndone(TableMetadata table) {
     return !undone(table).isEmpty();

@@ -24,6 +24,11 @@ public record Replacement(
     return namedInSequence == 0;
   }
 
+  Replacement keepingAll() {
+    return new Replacement(
+        column, name, isDeclared, replaces, List.of(), addedInSequence, namedInSequence);
+  }
+
   Replacement named(long sequence) {
     return new Replacement(
         column, name, isDeclared, replaces, List.of(), addedInSequence, sequence);

@@ -44,6 +44,7 @@ public final class Row {
   private final List<String> notes = new ArrayList<>();
   private boolean lacksColumn;
   private int undeclared;
+  private boolean hasUnfitNumber;
 
   /**
    * Whether the value at hand has no schema, so that a string may be a time and an object a map.
@@ -81,6 +82,11 @@ public final class Row {
     return undeclared == 0 ? OptionalInt.empty() : OptionalInt.of(undeclared);
   }
 
+  /** Whether a number was left out that no type holds together with the field's others. */
+  public boolean hasUnfitNumber() {
+    return hasUnfitNumber;
+  }
+
   /** Why values were left out. It names columns, and never quotes the data. */
   public Optional<String> problems() {
     return notes.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", notes));
@@ -98,10 +104,7 @@ public final class Row {
     if (!targets.former().isEmpty()) {
       boolean wasFormer = isFormer;
       isFormer = true;
-      putFirst(
-          targets.former(),
-          target,
-          value instanceof DeclaredValue declared ? declared.found() : value);
+      putFirst(targets.former(), target, asFound(value));
       isFormer = wasFormer;
     }
     List<Column> columns = targets.current();
@@ -116,6 +119,13 @@ public final class Row {
         && !ValueKind.isBlank(value)) {
       leaveOut(struct, source, value);
     }
+  }
+
+  private static Object asFound(Object value) {
+    if (value instanceof List<?> list) {
+      return list.stream().map(element -> element == null ? null : asFound(element)).toList();
+    }
+    return value instanceof DeclaredValue declared ? declared.found() : value;
   }
 
   /** Returns false unless the field has a struct, and a map beside it for whole objects. */
@@ -141,11 +151,12 @@ public final class Row {
 
   private void leaveOut(Column struct, String source, Object value) {
     List<Column> columns = struct.targetsOf(source).current();
-    boolean canWiden = !ofKind(columns, value).isEmpty();
+    boolean isDeclared = DeclaredShapes.shapeOf(value).isPresent();
+    boolean canWiden = !isDeclared && !ofKind(columns, value).isEmpty();
     Replacement replacement = columns.isEmpty() ? null : columns.get(0).replacement;
     if (replacement != null
         && replacement.isDeclared()
-        && !(value instanceof DeclaredValue)
+        && !isDeclared
         && !(isInferred && canWiden)) {
       if (!replacement.pending()) {
         note(columns.get(0), "its type was declared, and the config no longer has that");
@@ -159,14 +170,10 @@ public final class Row {
       note(struct, value instanceof Invalid invalid ? invalid.reason() : "a field has no column");
     }
     boolean canAdd =
-        value instanceof DeclaredValue
+        isDeclared
             ? columns.isEmpty()
             : struct.hasRoom && source.length() <= FieldLimits.MAX_NAME_LENGTH;
-    lacksColumn |=
-        isInferred
-            && !isFormer
-            && !(value instanceof Invalid)
-            && (canAdd || (canWiden && !(value instanceof DeclaredValue)));
+    lacksColumn |= isInferred && !isFormer && !(value instanceof Invalid) && (canAdd || canWiden);
   }
 
   /** A number must not slip into a column of text while the column of numbers can be widened. */
@@ -318,6 +325,7 @@ public final class Row {
             && ValueKind.ofValue(value) == ValueKind.NUMBER
             && ValueKind.ofColumn(column.type) == ValueKind.NUMBER
             && ShapeInference.outgrowsAll(column.type, value);
+    hasUnfitNumber |= isHopeless;
     return isHopeless
         ? new Invalid("no type holds this number together with the others")
         : converted;

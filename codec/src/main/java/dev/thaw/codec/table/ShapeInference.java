@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -54,8 +55,7 @@ final class ShapeInference {
 
   /** Whether it is a number that neither the column nor any wider one can hold. */
   static boolean outgrowsAll(Type column, Object number) {
-    return candidates(NUMBERS, column)
-        .noneMatch(type -> Scalars.convert(type.type(), number) != null);
+    return holding(candidates(NUMBERS, column), List.of(number)).isEmpty();
   }
 
   /**
@@ -89,8 +89,9 @@ final class ShapeInference {
 
   /** Whether the objects need a map, although their struct must stay. */
   boolean needMapBeside(List<Object> objects, Type struct) {
-    return !mayTurnIntoMap(struct)
-        && DataKeys.areData(byKey(objects), objects.size(), typesBySource(struct));
+    Map<String, List<Object>> byKey = byKey(objects);
+    return DataKeys.areData(byKey, objects.size(), typesBySource(struct))
+        && !mayTurnIntoMap(struct, byKey.keySet());
   }
 
   /** {@code column} is a map, or the struct that the map is to replace. */
@@ -116,7 +117,10 @@ final class ShapeInference {
     return samples(known, depth);
   }
 
-  /** Where no type holds them all, a new column is text, and an old one stays as it is. */
+  /**
+   * Where no type holds them all, a new column is text, and an old one is widened for the first
+   * value that needs it.
+   */
   private static Shape narrowest(
       List<Shape.Scalar> types, List<Object> values, @Nullable Type column) {
     List<Object> plain =
@@ -129,19 +133,32 @@ final class ShapeInference {
                             : value instanceof String text ? TimeText.parse(text) : value))
             .filter(value -> !(value instanceof Invalid))
             .toList();
-    return (column == null ? types.stream() : candidates(types, column))
+    if (column == null) {
+      return holding(types.stream(), plain).orElse(Shape.STRING);
+    }
+    List<Object> misfits =
+        plain.stream()
+            .filter(
+                value ->
+                    Scalars.convert(column, value) == null
+                        && holding(candidates(types, column), List.of(value)).isPresent())
+            .toList();
+    List<Object> holdable =
+        Stream.concat(
+                plain.stream().filter(value -> Scalars.convert(column, value) != null),
+                misfits.stream())
+            .toList();
+    return holding(candidates(types, column), holdable)
+        .or(() -> holding(candidates(types, column), misfits.subList(0, 1)))
+        .orElseThrow();
+  }
+
+  private static Optional<Shape> holding(Stream<Shape.Scalar> types, List<Object> values) {
+    return types
         .filter(
-            type ->
-                plain.stream()
-                    .allMatch(
-                        value ->
-                            Scalars.convert(type.type(), value) != null
-                                || (column != null
-                                    && types.equals(NUMBERS)
-                                    && outgrowsAll(column, value))))
+            type -> values.stream().allMatch(value -> Scalars.convert(type.type(), value) != null))
         .<Shape>map(type -> type)
-        .findFirst()
-        .orElse(column == null ? Shape.STRING : Widening.shapeOf(column));
+        .findFirst();
   }
 
   private static Stream<Shape.Scalar> candidates(List<Shape.Scalar> types, Type column) {
@@ -167,18 +184,18 @@ final class ShapeInference {
     // A few huge objects say nothing about the others, and have their turn later.
     List<Object> usual =
         all.stream().filter(object -> ((Struct) object).size() <= FieldLimits.MAX_KEYS).toList();
-    List<Object> objects = usual.size() > all.size() / 2 ? usual : all;
+    List<Object> objects = column == null && usual.size() > all.size() / 2 ? usual : all;
     Map<String, List<Object>> byKey = byKey(objects);
     boolean isMap =
         column instanceof Types.MapType
-            || ((column == null || mayTurnIntoMap(column))
-                && DataKeys.areData(byKey, objects.size(), typesBySource(column)));
+            || (DataKeys.areData(byKey, objects.size(), typesBySource(column))
+                && (column == null || mayTurnIntoMap(column, byKey.keySet())));
     return isMap ? asMap(all, column, depth) : samples(byKey, depth);
   }
 
-  private boolean mayTurnIntoMap(Type struct) {
+  private boolean mayTurnIntoMap(Type struct, Set<String> keys) {
     return struct.asStructType().fields().stream().noneMatch(table::isPermanent)
-        && DataKeys.mayBeData(typesBySource(struct).keySet());
+        && DataKeys.areAlike(typesBySource(struct), keys);
   }
 
   private static Shape samples(Map<String, List<Object>> byKey, int depth) {

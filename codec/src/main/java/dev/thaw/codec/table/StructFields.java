@@ -139,7 +139,7 @@ final class StructFields {
         new Replacement(
             next.fieldId(),
             wanted,
-            shape instanceof Shape.Declared,
+            DeclaredShapes.isDeclared(shape),
             replaces,
             drops,
             table.base.lastSequenceNumber(),

@@ -9,6 +9,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -91,6 +92,11 @@ public final class TypedTable {
         });
   }
 
+  /** See {@link NameHandover#keepReplaced}. */
+  public void keepReplaced() {
+    commit(NameHandover::keepReplaced);
+  }
+
   private void commit(UnaryOperator<TableMetadata> change) {
     TableMetadata base = operations.current();
     for (int attempt = 1; ; attempt++) {
@@ -116,7 +122,8 @@ public final class TypedTable {
 
   private void takeIn(TableMetadata table) {
     if (!table.schema().sameSchema(seen.schema())
-        || !table.property(Sources.PROPERTY, "").equals(seen.property(Sources.PROPERTY, ""))) {
+        || Stream.of(Sources.PROPERTY, ColumnChanges.PROPERTY)
+            .anyMatch(key -> !table.property(key, "").equals(seen.property(key, "")))) {
       columns = new OwnedColumns(table, columns);
     }
     keptSchemas = keptSchemas.update(table);
@@ -142,7 +149,7 @@ public final class TypedTable {
         .filter(
             replacement ->
                 before.metadataFileLocation() != null
-                    && !ColumnChanges.of(before).pending().contains(replacement))
+                    && old.findField(replacement.column()) == null)
         .forEach(
             replacement ->
                 LOG.info(

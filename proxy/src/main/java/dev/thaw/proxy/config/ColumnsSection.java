@@ -95,7 +95,7 @@ final class ColumnsSection {
                 (name.startsWith("[") ? "value" : "value.") + name.replaceAll("\\[\\*?]", ""))
             .filter(
                 found ->
-                    found.steps().size() > 1
+                    (found.steps().size() > 1 || name.matches(".*\\[\\*?]"))
                         && found.steps().stream().allMatch(String.class::isInstance))
             .orElseThrow(
                 () ->

@@ -230,6 +230,25 @@ class ColumnRefillTest extends ArchiveFixture {
   }
 
   @Test
+  void theOldColumnStaysIfItHasNumbersThatTheNewOneCannotHold() {
+    send(0, "{'p':0.5}", "{'p':6.02e23}");
+    archive(JSON);
+    send(0, "{'p':9007199254740993}");
+
+    archive(JSON);
+
+    assertThat(rows())
+        .extracting(
+            row -> row.getField("p") != null,
+            row -> row.getField("p_double"),
+            row -> row.getField(ThawLayout.ERROR))
+        .containsExactly(
+            tuple(true, 0.5, null),
+            tuple(false, 6.02e23, "p: no type holds this number together with the others"),
+            tuple(true, null, null));
+  }
+
+  @Test
   void aConfigThatNoLongerSelectsAFieldKeepsItsValues() {
     send(0, "{'id':1,'ship':{'cost':1,'city':'Oslo'}}");
     archive(JSON);
