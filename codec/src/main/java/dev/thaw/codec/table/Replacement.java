@@ -1,6 +1,7 @@
 package dev.thaw.codec.table;
 
 import java.util.List;
+import org.apache.iceberg.Schema;
 
 /**
  * A new column that is to take the name of an older one, once every row has it.
@@ -22,6 +23,12 @@ public record Replacement(
     long namedInSequence) {
   public boolean pending() {
     return namedInSequence == 0;
+  }
+
+  /** Its name with those of the fields around it, for messages. */
+  public String path(Schema schema) {
+    String present = schema.findColumnName(column);
+    return present.substring(0, present.length() - schema.findField(column).name().length()) + name;
   }
 
   Replacement keepingAll() {

@@ -155,7 +155,7 @@ public final class TypedTable {
                 LOG.info(
                     "Column {} of table {} becomes {}. Queries that name it fail until the old rows"
                         + " have it",
-                    replacement.name(),
+                    replacement.path(after.schema()),
                     name,
                     after.schema().findType(replacement.column())));
   }

@@ -108,7 +108,10 @@ public final class Doctor {
             .ifPresent(found -> new ColumnsCheck(config, admin, report).run(found, catalog));
         remembered.listed(topic);
         live.ifPresent(
-            identity -> catalog.ifPresent(open -> remembered.deletedKeys(topic, identity, open)));
+            identity ->
+                catalog
+                    .filter(Doctor::exists)
+                    .ifPresent(open -> remembered.deletedKeys(topic, identity, open)));
       }
       remembered.unlisted();
       report.heading("SQL");
@@ -157,9 +160,7 @@ public final class Doctor {
     try {
       String group = config.archiver().findGroup(catalog);
       report.ok(
-          catalog instanceof InMemoryCatalog
-              ? "%s does not exist yet. Archiving creates it"
-              : "%s answers",
+          !exists(catalog) ? "%s does not exist yet. Archiving creates it" : "%s answers",
           config.catalog());
       if (!group.isEmpty() && config.topics().archivesAny()) {
         report.run(() -> TopicCheck.group(admin, report, group));
@@ -169,5 +170,10 @@ public final class Doctor {
       Catalogs.close(catalog);
       throw new IllegalStateException("cannot read " + config.catalog(), e);
     }
+  }
+
+  /** An empty one in memory stands in for a catalog that archiving has yet to create. */
+  private static boolean exists(Catalog catalog) {
+    return !(catalog instanceof InMemoryCatalog);
   }
 }

@@ -170,7 +170,7 @@ public final class StatusCheck {
                     Notice.Kind.PENDING_COLUMN,
                     "is like all partitions without the column %s, until the old rows have it as %s. %s"
                         .formatted(
-                            column.name(),
+                            column.path(table.iceberg().schema()),
                             table.iceberg().schema().findType(column.column()),
                             way)))
         .toList();

@@ -124,7 +124,7 @@ public final class ColumnRefill {
         replacement ->
             LOG.info(
                 "Column {} of table {} has its name again, and all its values",
-                replacement.name(),
+                replacement.path(table.iceberg().schema()),
                 table.iceberg().name()));
     return committed;
   }
