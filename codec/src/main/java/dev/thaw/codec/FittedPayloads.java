@@ -14,7 +14,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
@@ -83,10 +82,9 @@ public final class FittedPayloads {
       elements.forEach(element -> fitted.add(fit(name, list.elementType(), element, problems)));
       return fitted;
     } else if (type instanceof Types.MapType map
-        && (value instanceof Map || value instanceof Struct)) {
+        && (value instanceof Struct fields ? fields.asMap() : value) instanceof Map<?, ?> entries) {
       Map<Object, @Nullable Object> fitted = new LinkedHashMap<>();
-      forEachEntry(
-          value,
+      entries.forEach(
           (key, inner) -> {
             Object fittedKey = fit(name, map.keyType(), key, problems);
             if (fittedKey != null) {
@@ -119,16 +117,5 @@ public final class FittedPayloads {
       }
     }
     return exact;
-  }
-
-  private static void forEachEntry(
-      Object value, BiConsumer<@Nullable Object, @Nullable Object> action) {
-    if (value instanceof Struct fields) {
-      for (int i = 0; i < fields.size(); i++) {
-        action.accept(fields.name(i), fields.value(i));
-      }
-    } else {
-      ((Map<?, ?>) value).forEach(action);
-    }
   }
 }

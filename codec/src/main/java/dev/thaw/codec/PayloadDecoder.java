@@ -4,7 +4,7 @@ import dev.thaw.codec.WriterSchemas.Identified;
 import dev.thaw.codec.format.Decoded;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.Format;
-import dev.thaw.codec.format.Frame;
+import dev.thaw.codec.format.FramedBody;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.format.Reader;
 import dev.thaw.codec.format.SchemaHints;
@@ -22,6 +22,7 @@ import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Utf8;
 import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -100,24 +101,61 @@ final class PayloadDecoder {
     }
   }
 
+  /** A stream processor copies the headers of what it read to what it writes with a prefix. */
   private Payload withRegistry(ByteBuffer bytes, EncodedRecord record) {
+    Payload byPrefix = null;
+    Payload byHeader = null;
     try {
-      Frame frame = frames.inHeaders(record, bytes);
-      if (frame != null) {
-        return framed(frame, record);
+      FramedBody header = frames.inHeaders(record, bytes);
+      if (header != null) {
+        byPrefix = byLikelyPrefix(bytes, record);
+        byHeader = framed(header, record);
       }
     } catch (BadRecordException ofHeader) {
-      // A stream processor copies the headers of what it read to what it writes with a prefix.
       try {
-        return framed(prefix(bytes).orElseThrow(() -> ofHeader), record);
+        return byPrefix != null
+            ? byPrefix
+            : framed(prefix(bytes).orElseThrow(() -> ofHeader), record);
       } catch (BadRecordException ofPrefix) {
         throw ofHeader;
       }
     }
-    return framed(prefix(bytes).orElseGet(() -> bare(bytes)), record);
+    if (byHeader == null) {
+      return framed(prefix(bytes).orElseGet(() -> bare(bytes)), record);
+    }
+    return byPrefix == null ? byHeader : either(byHeader, byPrefix);
   }
 
-  private Optional<Frame> prefix(ByteBuffer bytes) {
+  /**
+   * Null unless it decodes so. Bodies of Avro often start with a 0, and few are worth a look-up.
+   */
+  private @Nullable Payload byLikelyPrefix(ByteBuffer bytes, EncodedRecord record) {
+    try {
+      return prefix(bytes)
+          .filter(
+              frame -> frame.id().kind().isNumber() && schemas.registry().isPlausible(frame.id()))
+          .map(frame -> framed(frame, record))
+          .orElse(null);
+    } catch (BadRecordException e) {
+      return null;
+    }
+  }
+
+  /**
+   * The header may have been copied, but four nulls of Avro also look like the start of a prefix.
+   */
+  private static Payload either(Payload byHeader, Payload byPrefix) {
+    KeptSchema header = Objects.requireNonNull(byHeader.writer());
+    KeptSchema prefix = Objects.requireNonNull(byPrefix.writer());
+    if (!header.schema().fingerprint().equals(prefix.schema().fingerprint())) {
+      throw new BadRecordException(
+          "both schema %s of its header and schema %s of its prefix can read it"
+              .formatted(header.id(), prefix.id()));
+    }
+    return byPrefix;
+  }
+
+  private Optional<FramedBody> prefix(ByteBuffer bytes) {
     return Optional.ofNullable(hints.prefix() ? frames.inPrefix(bytes) : null);
   }
 
@@ -125,7 +163,7 @@ final class PayloadDecoder {
    * Protobuf's fields carry their numbers, so the latest version reads what any other wrote. Avro's
    * bytes would just be other values, and any JSON fits any JSON Schema.
    */
-  private Frame bare(ByteBuffer bytes) {
+  private FramedBody bare(ByteBuffer bytes) {
     boolean isReadable =
         hints.prefix()
             ? format == Format.PROTOBUF && ProtobufReader.isMessage(bytes)
@@ -136,10 +174,10 @@ final class PayloadDecoder {
               ? "not in the schema registry's wire format"
               : "no header has its schema id");
     }
-    return new Frame(latestId, Frame.Style.BARE, bytes);
+    return new FramedBody(latestId, FramedBody.Style.BARE, bytes);
   }
 
-  private Payload framed(Frame frame, EncodedRecord record) {
+  private Payload framed(FramedBody frame, EncodedRecord record) {
     Identified writer =
         schemas
             .ofOldRow(frame.id(), side, record.archivedAt())
@@ -172,17 +210,18 @@ final class PayloadDecoder {
             .filter(old -> old.schema().format() == format)
             .orElse(configured);
     try {
-      return read(new Frame(fileId, Frame.Style.BARE, bytes.duplicate()), writer, archivedAt);
+      return read(
+          new FramedBody(fileId, FramedBody.Style.BARE, bytes.duplicate()), writer, archivedAt);
     } catch (BadRecordException e) {
       if (writer.schema().fingerprint().equals(schema.fingerprint())) {
         throw e;
       }
       // Its producer changed before the file did. Other rows of that time still need the kept one.
-      return read(new Frame(fileId, Frame.Style.BARE, bytes), configured, Instant.now());
+      return read(new FramedBody(fileId, FramedBody.Style.BARE, bytes), configured, Instant.now());
     }
   }
 
-  private Payload read(Frame frame, Identified writer, Instant archivedAt) {
+  private Payload read(FramedBody frame, Identified writer, Instant archivedAt) {
     Reader reader = readers.of(writer.id(), writer.schema());
     return new Payload(
         guarded(() -> reader.read(frame)),

@@ -11,7 +11,7 @@ import dev.thaw.codec.registry.ConfluentClient;
 import dev.thaw.codec.registry.FoundSchema;
 import dev.thaw.codec.registry.QualifiedSubject;
 import dev.thaw.codec.registry.RefusedException;
-import dev.thaw.codec.registry.Registered;
+import dev.thaw.codec.registry.RegisteredSchema;
 import dev.thaw.codec.registry.RegistryApi;
 import dev.thaw.codec.registry.SchemaQuery;
 import dev.thaw.codec.value.BadRecordException;
@@ -93,8 +93,7 @@ public final class SchemaRegistry {
       throw known;
     }
     SchemaId id = query.id();
-    long number = id.kind().isNumber() ? Long.parseLong(id.value()) : 0;
-    if (number - highestFound.get() > PLAUSIBLE_ID_GAP && isFlooded()) {
+    if (!isPlausible(id) && isFlooded()) {
       throw new BadRecordException(
           "schema %s is one of a flood of unknown ids, and was not looked up".formatted(id));
     }
@@ -107,7 +106,7 @@ public final class SchemaRegistry {
     if (id.kind() != SchemaId.Kind.LATEST) {
       found.put(query, schema);
     }
-    highestFound.accumulateAndGet(number, Math::max);
+    highestFound.accumulateAndGet(numberOf(id), Math::max);
     return schema;
   }
 
@@ -131,7 +130,7 @@ public final class SchemaRegistry {
   }
 
   /** Never from the cache. Empty if there is no such subject, and throws as {@link #find} does. */
-  public Optional<Registered> latest(String subject) {
+  public Optional<RegisteredSchema> latest(String subject) {
     return ask("get subject %s from".formatted(subject), () -> subjects().latest(qualify(subject)));
   }
 
@@ -168,6 +167,15 @@ public final class SchemaRegistry {
 
   Ticker ticker() {
     return ticker;
+  }
+
+  /** False for a number far above all that the registry has been seen to have. */
+  boolean isPlausible(SchemaId id) {
+    return numberOf(id) - highestFound.get() <= PLAUSIBLE_ID_GAP;
+  }
+
+  private static long numberOf(SchemaId id) {
+    return id.kind().isNumber() ? Long.parseLong(id.value()) : 0;
   }
 
   private boolean isFlooded() {

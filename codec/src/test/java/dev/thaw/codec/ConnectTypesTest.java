@@ -32,6 +32,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each logical type in each format, with its schema as Confluent's converters write it. */
 class ConnectTypesTest {
@@ -149,6 +150,22 @@ class ConnectTypesTest {
               .isEqualTo(expected);
           assertThat(row.failed()).as("%s", format).isEqualTo(expected == null);
         });
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"SparseDoubleVector", "SparseVector"})
+  void aSparseVectorIsAStructUnderEitherOfItsNames(String name) {
+    TestTable vectors = new TestTable();
+    vectors
+        .feed(Format.JSON)
+        .json(
+            ("{'schema':{'type':'struct','name':'io.debezium.data.%s','fields':["
+                 + "{'field':'dimensions','type':'int16'},"
+                 + "{'field':'vector','type':'map','keys':{'type':'int16'},'values':{'type':'double'}}]},"
+                 + "'payload':{'dimensions':25,'vector':[[1,0.5]]}}")
+                .formatted(name));
+
+    assertThat(vectors.printedRows()).containsExactly("{dimensions=25, vector={1=0.5}}");
   }
 
   @Test

@@ -2,20 +2,32 @@ package dev.thaw.codec;
 
 import static dev.thaw.codec.Bytes.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
+import dev.thaw.codec.convert.Cast;
 import dev.thaw.codec.convert.DeclaredType;
 import dev.thaw.codec.convert.FieldEncoding;
 import dev.thaw.codec.convert.TimeFormat;
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.json.JsonReader;
+import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Text;
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
@@ -101,6 +113,27 @@ class DeclaredConnectTest {
           postgresql | decimal(10,2) | text | '1234' | 1234.00
           postgresql | double | | 'B88=' | !a decimal type
           postgresql | double | | {'scale':3,'value':'B88='} | 1.999
+          postgresql | decimal(18,2) | | 'Infinity' | !base64 or text
+          postgresql | decimal(18,2) | | '+Inf' | !base64 or text
+          postgresql | decimal(18,2) | | 'sNaN' | !base64 or text
+          postgresql | decimal(18,2) | | 'NULL' | !base64 or text
+          postgresql | decimal(18,2) | | 'nULL' | !base64 or text
+          postgresql | decimal(18,2) | | 'None' | !base64 or text
+          postgresql | decimal(18,2) | | 'FREE' | !base64 or text
+          postgresql | decimal(18,2) | | 'NotFound' | !base64 or text
+          postgresql | long | | '1234' | 1234
+          postgresql | double | | '1234' | 1234.0
+          postgresql | timestamp | | 5097600000 | !epoch-ms
+          postgresql | timestamp | | 5097600000000 | !epoch-ms
+          postgresql | date | | 5097600000000 | !epoch-ms
+          postgresql | timestamp | | 4102444800000 | 2100-01-01T00:00
+          postgresql | timestamp | | 253370764800000 | !epoch-ms
+          postgresql | timestamp | | 253370764800000000 | 9999-01-01T00:00
+          postgresql | timestamp | | 1709210096123456 | 2024-02-29T12:34:56.123456
+          postgresql | timestamp | | 1709210096123456789 | !epoch-ms
+          postgresql | timestamp | | 9223372036825200000 | !outside the years
+          sqlserver | timestamp | | 1709210096123456789 | 2024-02-29T12:34:56.123456
+          sqlserver | timestamp | | 253370764800000000 | !epoch-ms
           postgresql | binary | | 'AP8=' | AP8=
           postgresql | binary | | '00ff' | !base64 or text
           other | string | | {'$oid':'65e0a1b2c3d4e5f601234567'} | 65e0a1b2c3d4e5f601234567
@@ -123,7 +156,8 @@ class DeclaredConnectTest {
     String source = connector.equals("other") ? "null" : "{'connector':'" + connector + "'}";
     Struct whole = parse("{'after':{'c':%s},'op':'c','source':%s}".formatted(value, source));
 
-    Object cast = declared(word, format).cast(((Struct) whole.get("after")).get("c"), whole);
+    Object cast =
+        cast(declared(word, format), ((Struct) whole.get("after")).get("c"), whole, "after.c");
 
     if (expected.startsWith("!")) {
       assertThat(cast)
@@ -139,8 +173,46 @@ class DeclaredConnectTest {
     Struct event = parse("{'after':{'c':'1234'},'op':'c','source':{'connector':'postgresql'}}");
     DeclaredType decimal = declared("decimal(10,2)", null);
 
-    assertThat(decimal.cast("1234", event.mapped((name, value) -> value))).hasToString("1234.00");
-    assertThat(decimal.cast("5678", event)).hasToString("5678.00");
+    assertThat(cast(decimal, "1234", event.mapped((name, value) -> value), "after.c"))
+        .hasToString("1234.00");
+    assertThat(cast(decimal, "5678", event, "source.c")).hasToString("5678.00");
+  }
+
+  @Test
+  void onlyAColumnAndTheElementsOfItsArrayAreInDebeziumsEncodings() {
+    Struct event =
+        parse(
+            "{'after':{'days':[90000],'doc':'[90000]','l':[{'d':90000}]},"
+                + "'op':'c','source':{'connector':'postgresql'}}");
+    Function<String, Object> at = path -> cast(declared("date", null), 90000L, event, path);
+
+    assertThat(Stream.of("after.days", "after.days[0]").map(at))
+        .containsOnly(LocalDate.ofEpochDay(90000));
+    assertThat(Stream.of("after.doc[0]", "after.l.d", "source.day").map(at))
+        .hasOnlyElementsOfType(Invalid.class);
+  }
+
+  @Test
+  void aLongArrayInAWideEventTakesLinearTime() {
+    Struct event =
+        parse(
+            "{'after':{'l':[%s{}]},'op':'c','source':{'connector':'postgresql'}%s}"
+                .formatted("{'d':1},".repeat(100_000), ",'x':1".repeat(100_000)));
+    DeclaredType date = declared("date", null);
+    List<Object> path = List.of("after", "l", "d");
+
+    assertTimeoutPreemptively(
+        Duration.ofSeconds(10),
+        () -> LongStream.range(0, 100_000).forEach(day -> date.cast(day, event, path)));
+  }
+
+  @Test
+  void aZoneDoesNotMoveTheInstantOfACountUnderASchema() {
+    Logical ten = new Logical(LocalDateTime.parse("2024-02-29T10:00"), 1709200800000000L);
+    TimeFormat berlin = TimeFormat.AUTO.in(ZoneId.of("Europe/Berlin"));
+
+    assertThat(Cast.to(Shape.TIMESTAMPTZ.type(), ten, berlin)).hasToString("2024-02-29T10:00Z");
+    assertThat(Cast.to(Shape.TIMESTAMP.type(), ten, berlin)).hasToString("2024-02-29T11:00");
   }
 
   @Test
@@ -154,6 +226,10 @@ class DeclaredConnectTest {
     assertThat(table.rows().get(1))
         .containsEntry("after", Map.of())
         .containsEntry("kafka_error", "after.note: unchanged, and not sent by Debezium");
+  }
+
+  private static Object cast(DeclaredType type, Object found, Struct whole, String path) {
+    return type.cast(found, whole, FieldPath.parse("value." + path).orElseThrow().steps());
   }
 
   private static DeclaredType declared(String word, String format) {

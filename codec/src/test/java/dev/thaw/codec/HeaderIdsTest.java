@@ -10,6 +10,7 @@ import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.PayloadSettings;
 import java.io.IOException;
 import java.util.List;
+import org.apache.kafka.common.header.Header;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -88,6 +89,59 @@ class HeaderIdsTest {
   }
 
   @Test
+  void aRecordThatItsHeaderAndItsPrefixBothReadIsAnError() {
+    registry.register(
+        "AVRO", record("R", "a:'int'", "b:'int'", "c:'int'", "d:'int'", "e:'int'", "n:'int'"));
+    registry.register("AVRO", COUNT);
+    TypedTopic topic = new TypedTopic(Format.AVRO, registry.client());
+    Header six = header(VALUE, "00 00000001");
+
+    assertThat(topic.add("00 00000002 54", six))
+        .isEqualTo("value: both schema 1 of its header and schema 2 of its prefix can read it");
+    assertThat(topic.add("00 00000004 54", six)).isEqualTo("a=0, b=0, c=0, d=0, e=2, n=42");
+    int asked = registry.requests.get();
+    assertThat(topic.add("00 02020202 54", six)).isEqualTo("a=0, b=1, c=1, d=1, e=1, n=42");
+    assertThat(registry.requests).hasValue(asked);
+  }
+
+  @Test
+  void aRegistryThatAllowsOnlyIdsHoldsNoStrayRecordUp() {
+    registry.register("PROTOBUF", "message A { optional int32 a = 1; }");
+    String refused = "value: the registry allows ids, but answered 403 for schema ";
+    allowOnly("/schemas/ids/.*", 403);
+    TypedTopic topic = new TypedTopic(Format.PROTOBUF, registry.client());
+
+    assertThat(topic.add(null, Bytes.json("hi"))).isEqualTo(refused + "latest-value");
+    assertThat(topic.add(BY_GUID + "00")).isEqualTo(refused + "guid-" + GUID);
+
+    allowOnly("/schemas/ids/1", 403);
+    topic.restart(registry.client());
+    assertThat(topic.add("00 00000001 00 0801", header(VALUE, BY_GUID))).isEqualTo("a=1");
+
+    allowOnly("", 403);
+    assertThatThrownBy(() -> topic.add(null, Bytes.json("hi")))
+        .isInstanceOf(RegistryUnavailableException.class);
+  }
+
+  @Test
+  void junkGuidsCostOneRequestEachAndSpoilNoGoodOne() {
+    registry.serve("/schemas/guids/" + GUID, FakeRegistry.answer("AVRO", COUNT));
+    allowOnly("/schemas/ids/.*", 404);
+    TypedTopic topic = new TypedTopic(Format.AVRO, registry.client());
+
+    for (int i = 0; i < 20; i++) {
+      assertThat(topic.add("01%032x".formatted(i))).contains("the registry has no schema");
+    }
+    assertThat(registry.requests).hasValue(22);
+
+    registry.handler = registry::lookUp;
+    assertThat(topic.add(BY_GUID + "0e")).isEqualTo("n=7");
+    allowOnly("", 404);
+    assertThatThrownBy(() -> topic.add("01%032x".formatted(20)))
+        .isInstanceOf(RegistryUnavailableException.class);
+  }
+
+  @Test
   void aRegistryWithoutGuidsMakesAnErrorButAnAbsentOneHoldsTheTopicUp() {
     registry.handler =
         exchange -> {
@@ -104,5 +158,17 @@ class HeaderIdsTest {
     TypedTopic topic = new TypedTopic(Format.AVRO, registry.client());
     assertThatThrownBy(() -> topic.add("0e", header(VALUE, BY_GUID)))
         .isInstanceOf(RegistryUnavailableException.class);
+  }
+
+  private void allowOnly(String paths, int otherwise) {
+    registry.handler =
+        exchange -> {
+          String path = exchange.getRequestURI().getPath();
+          if (path.matches(paths)) {
+            registry.lookUp(exchange);
+          } else {
+            FakeRegistry.reply(exchange, otherwise, "not for " + path);
+          }
+        };
   }
 }

@@ -81,6 +81,17 @@ class UnprefixedRecordsTest {
   }
 
   @Test
+  void messagesThatAnotherUsesAreNoCandidates() {
+    String helpers = "message Address { string city = 1; } message Tag { string text = 1; }";
+    String uses = "Item parent = 2; map<string, Tag> tags = 3; message Stop { Address at = 1; }";
+    registry.publish("one", "PROTOBUF", ITEM.formatted(uses) + helpers);
+    registry.publish("two", "PROTOBUF", ITEM.formatted("Tag tag = 2;") + helpers);
+
+    assertThat(phone("one", null)).isEqualTo("name=phone, tags={}");
+    assertThat(phone("two", null)).isEqualTo("value: the schema has 3 messages, so set `message`");
+  }
+
+  @Test
   void anOutageHoldsTheTopicUpUnlessTheSchemaIsKept() {
     registry.publish(SUBJECT, "PROTOBUF", ITEM.formatted(""));
     TypedTopic topic = new TypedTopic(Format.PROTOBUF, registry.client());

@@ -1,7 +1,7 @@
 package dev.thaw.codec.avro;
 
 import dev.thaw.codec.format.Decoded;
-import dev.thaw.codec.format.Frame;
+import dev.thaw.codec.format.FramedBody;
 import dev.thaw.codec.format.Reader;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
@@ -46,7 +46,7 @@ public final class AvroReader implements Reader {
   }
 
   @Override
-  public Decoded read(Frame frame) {
+  public Decoded read(FramedBody frame) {
     return read(
         frame.body(), isBytes && frame.isConfluent() ? in -> root.read(withLength(in)) : root);
   }

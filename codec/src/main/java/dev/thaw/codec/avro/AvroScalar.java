@@ -27,12 +27,12 @@ record AvroScalar(Shape shape, Step step) {
     if (connect == null) {
       return own;
     }
-    Shape shape = connect.shapeBeside(own.shape);
+    Shape shape = connect.shapeWithWritten(own.shape);
     LogicalType logical = schema.getLogicalType();
     if (!(shape instanceof Shape.LogicalOf)) {
       Step plain = plain(schema).step;
       return new AvroScalar(
-          shape, in -> connect.meaning().apply(Objects.requireNonNull(plain.read(in))));
+          shape, in -> connect.meaningOf(Objects.requireNonNull(plain.read(in)), in.budget));
     } else if (logical != null
         && !(logical instanceof LogicalTypes.Decimal && own.shape.equals(Shape.STRING))) {
       // Avro's own type counts, but for the 64 digits that converters give a decimal of no size.
@@ -47,7 +47,7 @@ record AvroScalar(Shape shape, Step step) {
     if (logical instanceof LogicalTypes.Decimal decimal) {
       return new AvroScalar(
           Shape.decimal(decimal.getPrecision(), decimal.getScale()),
-          in -> Decimals.of(binary(schema, in), decimal.getScale()));
+          in -> in.budget.generated(Decimals.of(binary(schema, in), decimal.getScale())));
     }
     return switch (logical == null ? "" : logical.getName()) {
       case "big-decimal" -> new AvroScalar(Shape.STRING, AvroScalar::bigDecimal);
@@ -75,7 +75,9 @@ record AvroScalar(Shape shape, Step step) {
       case FLOAT -> new AvroScalar(Shape.FLOAT, in -> in.decoder.readFloat());
       case DOUBLE -> new AvroScalar(Shape.DOUBLE, in -> in.decoder.readDouble());
       case STRING -> new AvroScalar(Shape.STRING, AvroInput::string);
-      case ENUM -> new AvroScalar(Shape.STRING, in -> in.oneOf(schema.getEnumSymbols()));
+      case ENUM ->
+          new AvroScalar(
+              Shape.STRING, in -> in.budget.generated(in.oneOf(schema.getEnumSymbols())));
       case BYTES, FIXED -> new AvroScalar(Shape.BINARY, in -> ByteBuffer.wrap(binary(schema, in)));
       case RECORD, ARRAY, MAP, UNION ->
           throw new IllegalArgumentException("not a scalar: " + schema.getType());
@@ -89,7 +91,8 @@ record AvroScalar(Shape shape, Step step) {
   /** Each value has a scale of its own, so no decimal column suits them all. */
   private static Object bigDecimal(AvroInput in) throws IOException {
     AvroInput inner = new AvroInput(ByteBuffer.wrap(in.bytes()));
-    return Decimals.asText(Decimals.of(inner.bytes(), inner.decoder.readInt()));
+    return in.budget.generated(
+        Decimals.asText(Decimals.of(inner.bytes(), inner.decoder.readInt())));
   }
 
   private static AvroScalar uuid(Step plain) {

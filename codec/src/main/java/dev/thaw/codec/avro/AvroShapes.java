@@ -16,7 +16,7 @@ final class AvroShapes {
       case RECORD -> {
         Shape own = unrolling.enter(schema, () -> record(schema));
         ConnectType connect = ConnectProperties.typeOf(schema);
-        yield connect == null ? own : connect.shapeBeside(own);
+        yield connect == null ? own : connect.shapeWithWritten(own);
       }
       case ARRAY -> unrolling.enter(schema, () -> Shape.listOf(of(schema.getElementType())));
       case MAP ->

@@ -32,12 +32,14 @@ final class AvroSteps {
       return known;
     }
     String[] names = schema.getFields().stream().map(Schema.Field::name).toArray(String[]::new);
+    int nameChars = String.join("", names).length();
     Step[] fields = new Step[names.length];
-    boolean isFromConnect = ConnectProperties.areIn(schema);
+    boolean isFromConnect = ConnectProperties.isFromConverter(schema);
     Step plain =
         in -> {
           in.budget.descend();
           in.budget.spend(fields.length);
+          in.budget.spendText(nameChars);
           @Nullable Object[] values = new Object[fields.length];
           for (int i = 0; i < fields.length; i++) {
             values[i] = fields[i].read(in);
@@ -98,6 +100,9 @@ final class AvroSteps {
 
   private static Step inStruct(String name, Step branch) {
     String[] names = {name};
-    return in -> new Struct(names, new @Nullable Object[] {branch.read(in)});
+    return in -> {
+      in.budget.spendText(name.length());
+      return new Struct(names, new @Nullable Object[] {branch.read(in)});
+    };
   }
 }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class ConnectProperties {
   private ConnectProperties() {}
 
-  static boolean areIn(Schema schema) {
+  static boolean isFromConverter(Schema schema) {
     return !nameOf(schema).isEmpty();
   }
 
@@ -49,7 +49,7 @@ public final class ConnectProperties {
       Object written = Objects.requireNonNull(step.read(in));
       return written instanceof Invalid
           ? written
-          : new Logical(type.meaning().apply(written), written);
+          : new Logical(type.meaningOf(written, in.budget), written);
     };
   }
 }

@@ -3,6 +3,7 @@ package dev.thaw.codec.connect;
 import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Struct;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,21 +25,16 @@ public record ChangeEvent(Struct fields, String connector) {
   }
 
   /**
-   * Whether a column has the value, or an array in one. What is in a header, a MongoDB document or
-   * a JSON column is not in Debezium's encodings.
+   * Whether the path, of names and indexes, leads to a column or into its array. What is in a
+   * MongoDB document or a JSON column is not in Debezium's encodings.
    */
-  public boolean hasColumnValue(Object value) {
-    for (String name : ROWS) {
-      if (fields.get(name) instanceof Struct row) {
-        for (int i = 0; i < row.size(); i++) {
-          if (value.equals(row.value(i))
-              || (row.value(i) instanceof List<?> array && array.contains(value))) {
-            return true;
-          }
-        }
-      }
-    }
-    return false;
+  public boolean isColumn(List<Object> path) {
+    String start = path.size() < 2 ? "" : path.get(0).toString().toLowerCase(Locale.ROOT);
+    return ROWS.contains(start)
+        && fields.get(start) instanceof Struct row
+        && (path.size() == 2
+            || (row.get(path.get(1).toString()) instanceof List
+                && path.stream().skip(2).allMatch(Integer.class::isInstance)));
   }
 
   /** Its fields, with {@link Invalid} for each value that Debezium did not have. */

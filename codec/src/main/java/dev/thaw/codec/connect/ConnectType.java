@@ -1,5 +1,6 @@
 package dev.thaw.codec.connect;
 
+import dev.thaw.codec.value.Budget;
 import dev.thaw.codec.value.Shape;
 import java.nio.ByteBuffer;
 import java.util.function.UnaryOperator;
@@ -27,8 +28,17 @@ public record ConnectType(Carrier carrier, Shape shape, UnaryOperator<Object> me
           Shape.BINARY,
           value -> WrittenValues.withBytes(value, bytes -> ByteBuffer.wrap(bytes)));
 
+  /** The meaning of one of a record's values, whose text may be far longer than its bytes. */
+  public Object meaningOf(Object written, Budget budget) {
+    Object value = meaning.apply(written);
+    if (value instanceof BitString bits) {
+      budget.spendText(Math.max(bits.length(), bits.number().bitLength()));
+    }
+    return budget.generated(value);
+  }
+
   /** Its shape where a table may have a column for the written form, unless one suits both. */
-  public Shape shapeBeside(Shape written) {
+  public Shape shapeWithWritten(Shape written) {
     boolean isSameColumn =
         shape.equals(written) || (shape.equals(Shape.TIME) && written.equals(Shape.STRING));
     return isSameColumn ? shape : new Shape.LogicalOf(shape, written);

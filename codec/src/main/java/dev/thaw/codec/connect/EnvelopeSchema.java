@@ -4,6 +4,7 @@ import static dev.thaw.codec.connect.WrittenValues.WRONG_TYPE;
 
 import dev.thaw.codec.connect.ConnectType.Carrier;
 import dev.thaw.codec.format.Unrolling;
+import dev.thaw.codec.value.Budget;
 import dev.thaw.codec.value.Invalid;
 import dev.thaw.codec.value.Numeral;
 import dev.thaw.codec.value.Shape;
@@ -14,9 +15,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +26,11 @@ import org.jspecify.annotations.Nullable;
  * @param shape gives that of its values, within the limits on nesting
  * @param convert gives the typed value of some JSON other than null, or {@link Invalid}
  */
-record EnvelopeSchema(Function<Unrolling, Shape> shape, UnaryOperator<Object> convert) {
+record EnvelopeSchema(
+    Function<Unrolling, Shape> shape, BiFunction<Object, Budget, Object> convert) {
+  /** A key that has keys inside it doubles their escapes at each level. */
+  private static final int MAX_NESTED_KEY_LENGTH = 1024;
+
   /** Null unless JsonConverter would take it for a schema. */
   static @Nullable EnvelopeSchema of(@Nullable Object json) {
     if (!(json instanceof Struct schema && schema.get("type") instanceof String type)) {
@@ -36,12 +41,14 @@ record EnvelopeSchema(Function<Unrolling, Shape> shape, UnaryOperator<Object> co
         schema.get("name") instanceof String name
             ? ConnectTypes.named(name, parameters(schema), carrier(type))
             : null;
-    return plain == null || logical == null ? plain : scalar(logical.shape(), logical.meaning());
+    return plain == null || logical == null
+        ? plain
+        : new EnvelopeSchema(unrolling -> logical.shape(), logical::meaningOf);
   }
 
   /** A null stays null, although JsonConverter would put the schema's default in its place. */
-  @Nullable Object read(@Nullable Object json) {
-    return json == null || json instanceof Invalid ? json : convert.apply(json);
+  @Nullable Object read(@Nullable Object json, Budget budget) {
+    return json == null || json instanceof Invalid ? json : convert.apply(json, budget);
   }
 
   private static @Nullable EnvelopeSchema plain(String type, Struct schema) {
@@ -84,7 +91,7 @@ record EnvelopeSchema(Function<Unrolling, Shape> shape, UnaryOperator<Object> co
   }
 
   private static EnvelopeSchema scalar(Shape shape, UnaryOperator<Object> convert) {
-    return new EnvelopeSchema(unrolling -> shape, convert);
+    return new EnvelopeSchema(unrolling -> shape, (json, budget) -> convert.apply(json));
   }
 
   private static EnvelopeSchema only(Shape shape, Class<?> kind) {
@@ -107,9 +114,9 @@ record EnvelopeSchema(Function<Unrolling, Shape> shape, UnaryOperator<Object> co
         ? null
         : nested(
             unrolling -> Shape.listOf(items.shape.apply(unrolling)),
-            json ->
+            (json, budget) ->
                 json instanceof List<?> list
-                    ? list.stream().map(items::read).toList()
+                    ? list.stream().map(item -> items.read(item, budget)).toList()
                     : WRONG_TYPE);
   }
 
@@ -124,15 +131,23 @@ record EnvelopeSchema(Function<Unrolling, Shape> shape, UnaryOperator<Object> co
             : Shape.STRING;
     return nested(
         unrolling -> Shape.mapOf(key, values.shape.apply(unrolling)),
-        json -> {
+        (json, budget) -> {
           Map<Object, @Nullable Object> map = new LinkedHashMap<>();
           for (Object entry : entries(json)) {
             List<?> pair = entry instanceof List<?> list && list.size() == 2 ? list : null;
-            Object name = pair == null ? null : keys.read(pair.get(0));
+            Object name = pair == null ? null : keys.read(pair.get(0), budget);
             if (pair == null || name == null || name instanceof Invalid) {
               return WRONG_TYPE;
             }
-            map.put(key.equals(Shape.STRING) ? Text.of(name) : name, values.read(pair.get(1)));
+            if (key.equals(Shape.STRING) && !(name instanceof String)) {
+              String text = Text.of(name);
+              budget.spendText(text.length());
+              if (text.length() > MAX_NESTED_KEY_LENGTH) {
+                return new Invalid("a map's key is too long as text");
+              }
+              name = text;
+            }
+            map.put(name, values.read(pair.get(1), budget));
           }
           return map;
         });
@@ -141,8 +156,8 @@ record EnvelopeSchema(Function<Unrolling, Shape> shape, UnaryOperator<Object> co
   /** A map is an object if its keys are strings, and otherwise an array of pairs. */
   private static List<?> entries(Object json) {
     if (json instanceof Struct object) {
-      return IntStream.range(0, object.size())
-          .mapToObj(i -> Arrays.asList(object.name(i), object.value(i)))
+      return object.asMap().entrySet().stream()
+          .map(entry -> Arrays.asList(entry.getKey(), entry.getValue()))
           .toList();
     }
     return json instanceof List<?> pairs ? pairs : List.of(json);
@@ -164,20 +179,21 @@ record EnvelopeSchema(Function<Unrolling, Shape> shape, UnaryOperator<Object> co
           fields.forEach((name, schema) -> shapes.put(name, schema.shape.apply(unrolling)));
           return Shape.structOf(shapes);
         },
-        json ->
+        (json, budget) ->
             json instanceof Struct object
                 ? UnavailableValues.marked(object)
-                    .mapped((name, value) -> field(fields.get(name), value))
+                    .mapped((name, value) -> field(fields.get(name), value, budget))
                 : WRONG_TYPE);
   }
 
   /** As in JsonConverter, a field that the schema lacks is left out. */
-  private static @Nullable Object field(@Nullable EnvelopeSchema schema, @Nullable Object json) {
-    return schema == null ? null : schema.read(json);
+  private static @Nullable Object field(
+      @Nullable EnvelopeSchema schema, @Nullable Object json, Budget budget) {
+    return schema == null ? null : schema.read(json, budget);
   }
 
   private static EnvelopeSchema nested(
-      Function<Unrolling, Shape> shape, UnaryOperator<Object> convert) {
+      Function<Unrolling, Shape> shape, BiFunction<Object, Budget, Object> convert) {
     return new EnvelopeSchema(
         unrolling -> unrolling.enter(convert, () -> shape.apply(unrolling)), convert);
   }

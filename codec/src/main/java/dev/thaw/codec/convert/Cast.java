@@ -6,7 +6,6 @@ import dev.thaw.codec.connect.WrittenValues;
 import dev.thaw.codec.value.Invalid;
 import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Numeral;
-import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Text;
 import dev.thaw.codec.value.Uuids;
@@ -72,9 +71,7 @@ public final class Cast {
           yield written;
         }
         // Its count is from 1970 in UTC, so a `zone` shows it as it shows any other count.
-        yield meaning instanceof LocalDateTime time && !type.equals(Shape.TIMESTAMPTZ.type())
-            ? time.atOffset(ZoneOffset.UTC)
-            : meaning;
+        yield meaning instanceof LocalDateTime time ? time.atOffset(ZoneOffset.UTC) : meaning;
       }
       default -> WrittenValues.isInteger(written) ? written : meaning;
     };

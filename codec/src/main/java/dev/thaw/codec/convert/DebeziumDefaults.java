@@ -7,10 +7,12 @@ import dev.thaw.codec.connect.WrittenValues;
 import dev.thaw.codec.value.Invalid;
 import dev.thaw.codec.value.Times;
 import java.math.BigDecimal;
-import java.time.LocalDate;
+import java.time.Instant;
+import java.time.temporal.ValueRange;
 import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -21,22 +23,43 @@ import org.jspecify.annotations.Nullable;
  * writes that type by default. What could be read in two ways is left for a format to settle.
  */
 final class DebeziumDefaults {
-  /** Text that another mode or a text column would have too: a number, hexadecimal or a word. */
+  /**
+   * Text that another mode or a text column would have too: a number, hexadecimal, words in
+   * capitals or in camel case, or the name of what is no finite number.
+   */
   private static final Pattern ALSO_PLAIN =
-      Pattern.compile("\\+?\\d+([eE]\\+?\\d+)?|[0-9a-f]+|[a-z]+");
+      Pattern.compile(
+          "\\+?\\d+([eE]\\+?\\d+)?|[0-9a-f]+|[A-Z]+|[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*+"
+              + "|(?i:null|none|infinity|[+sq](?:inf|nan))");
+
+  /** Their timestamps have at most six fractional digits, so they never count nanoseconds. */
+  private static final Set<String> WITHOUT_NANOS = Set.of("postgresql", "mysql", "mariadb");
+
+  private static final Invalid UNKNOWN_UNIT =
+      new Invalid(
+          "its unit is unclear, so it needs a `format`, such as epoch-ms, epoch-us or epoch-s");
 
   private static final long MILLIS_PER_DAY = 86_400_000;
   private static final long MYSQL_TIME_MICROS = 839 * 3600 * ConnectTimes.MICROS;
 
-  /** PostgreSQL's timestamps are from 4713 BC to AD 294276, so no other count is milliseconds. */
+  /** PostgreSQL's timestamps start in 4713 BC, so no lower count is milliseconds. */
   private static final long FIRST_MILLIS = -211_000_000_000_000L;
 
-  private static final long LAST_MILLIS = 9_300_000_000_000_000L;
+  /** From here on, a count is no likelier milliseconds than microseconds in February 1970. */
+  private static final long END_OF_LIKELY_MILLIS =
+      Instant.parse("2101-01-01T00:00:00Z").toEpochMilli();
+
+  /** Databases mark "never" with days of 9999, which the next finer unit would put in 1978. */
+  private static final ValueRange LAST_YEAR_MILLIS =
+      ValueRange.of(
+          Instant.parse("9999-01-01T00:00:00Z").toEpochMilli(),
+          Instant.parse("9999-12-31T23:59:59.999Z").toEpochMilli());
 
   private DebeziumDefaults() {}
 
   /** The value that it stands for, {@link Invalid}, or the value itself if nothing is known. */
-  static Object decode(Object value, Type.PrimitiveType type, @Nullable Object whole) {
+  static Object decode(
+      Object value, Type.PrimitiveType type, @Nullable Object whole, List<Object> path) {
     boolean isCounted =
         WrittenValues.isInteger(value)
             && (type instanceof Types.DateType
@@ -47,7 +70,7 @@ final class DebeziumDefaults {
             && (type instanceof Types.DecimalType || type instanceof Types.BinaryType);
     boolean isScaled = ConnectDecimals.isVariableScale(value) && Cast.isNumber(type);
     ChangeEvent event = isCounted || isEncoded || isScaled ? ChangeEvent.of(whole) : null;
-    if (event == null || !event.hasColumnValue(value)) {
+    if (event == null || !event.isColumn(path)) {
       return value;
     } else if (isScaled) {
       return ConnectDecimals.ofVariableScale(value);
@@ -80,19 +103,42 @@ final class DebeziumDefaults {
   }
 
   private static @Nullable Object time(long count, Type.PrimitiveType type, ChangeEvent event) {
-    if (type instanceof Types.DateType) {
-      return Times.date(count) instanceof LocalDate date ? date : null;
-    } else if (type instanceof Types.TimeType) {
-      return timeOfDay(count, event);
+    if (ConnectTimes.isInfinite(count)) {
+      return Times.OUT_OF_RANGE;
+    } else if (type instanceof Types.TimestampType) {
+      return instant(count, event);
     }
-    // Debezium counts milliseconds or microseconds, by the precision of the column.
+    Object own = type instanceof Types.DateType ? Times.date(count) : timeOfDay(count, event);
+    if (own != null && !(own instanceof Invalid)) {
+      return own;
+    }
+    // A date or a time may also be declared over a timestamp.
+    return count != ConnectTimes.INFINITE_DAY
+            && EpochUnit.guess(BigDecimal.valueOf(count)).isPresent()
+        ? instant(count, event)
+        : null;
+  }
+
+  /** The unit depends on the precision of the column, which the event does not have. */
+  private static Object instant(long count, ChangeEvent event) {
     BigDecimal number = BigDecimal.valueOf(count);
     if (count == 0 || EpochUnit.MS.isLastDay(number)) {
       return EpochUnit.MS.instant(number);
     }
+    EpochUnit likely = EpochUnit.guess(number).orElse(null);
+    if (likely == EpochUnit.MS && count < END_OF_LIKELY_MILLIS) {
+      return EpochUnit.MS.instant(number);
+    } else if (likely == EpochUnit.NS && !WITHOUT_NANOS.contains(event.connector())) {
+      return LAST_YEAR_MILLIS.isValidValue(count / 1000)
+          ? UNKNOWN_UNIT
+          : EpochUnit.NS.instant(number);
+    }
     boolean isMicros =
-        (count < FIRST_MILLIS || count > LAST_MILLIS) && EpochUnit.guess(number).isEmpty();
-    return isMicros && !ConnectTimes.isInfinite(count) ? EpochUnit.US.instant(number) : null;
+        count < FIRST_MILLIS
+            || (likely == EpochUnit.US && !LAST_YEAR_MILLIS.isValidValue(count))
+            || (count > LAST_YEAR_MILLIS.getMaximum()
+                && count / 1000 <= LAST_YEAR_MILLIS.getMaximum());
+    return isMicros ? EpochUnit.US.instant(number) : UNKNOWN_UNIT;
   }
 
   private static @Nullable Object timeOfDay(long count, ChangeEvent event) {

@@ -12,6 +12,7 @@ import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Text;
 import dev.thaw.codec.value.Times;
 import java.math.BigDecimal;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.iceberg.types.Type;
@@ -30,9 +31,9 @@ public record DeclaredType(
 
   /**
    * A value of the type, null or {@link Invalid}. {@code whole} is the key or value that it is part
-   * of.
+   * of, and {@code path} has the names and indexes that lead there.
    */
-  public @Nullable Object cast(Object found, @Nullable Object whole) {
+  public @Nullable Object cast(Object found, @Nullable Object whole, List<Object> path) {
     if (UnavailableValues.isPlaceholder(found)) {
       return UnavailableValues.UNAVAILABLE;
     } else if (found instanceof Logical logical && logical.meaning() == null) {
@@ -45,7 +46,7 @@ public record DeclaredType(
     if (times.isStated()) {
       return Cast.to(type, value, times);
     }
-    Object plain = DebeziumDefaults.decode(value, type, whole);
+    Object plain = DebeziumDefaults.decode(value, type, whole, path);
     Object cast = Cast.to(type, plain, times);
     return cast instanceof Invalid invalid && !invalid.equals(Times.OUT_OF_RANGE)
         ? new Invalid(invalid.reason() + advice(plain))

@@ -12,7 +12,7 @@ public interface Reader {
   Decoded read(ByteBuffer bytes);
 
   /** The same, for a format whose bytes depend on the serializer that framed them. */
-  default Decoded read(Frame frame) {
+  default Decoded read(FramedBody frame) {
     return read(frame.body());
   }
 }

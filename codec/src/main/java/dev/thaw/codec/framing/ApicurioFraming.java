@@ -3,7 +3,7 @@ package dev.thaw.codec.framing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.codec.format.Frame;
+import dev.thaw.codec.format.FramedBody;
 import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.value.BadRecordException;
 import java.nio.ByteBuffer;
@@ -29,7 +29,7 @@ final class ApicurioFraming {
     message = side.equals("key") ? "apicurio.protobuf.type.key" : "apicurio.protobuf.type";
   }
 
-  @Nullable Frame inHeaders(EncodedRecord record, ByteBuffer bytes) {
+  @Nullable FramedBody inHeaders(EncodedRecord record, ByteBuffer bytes) {
     byte[] content = record.header(contentId);
     byte[] id = content != null ? content : record.header(globalId);
     if (id == null) {
@@ -46,15 +46,15 @@ final class ApicurioFraming {
       throw new BadRecordException("in Avro's JSON encoding, which needs `format: json`");
     }
     byte[] name = record.header(message);
-    return new Frame(
+    return new FramedBody(
         (content != null ? SchemaId.Kind.CONTENT_ID : SchemaId.Kind.GLOBAL_ID).of(number),
-        Frame.Style.APICURIO,
+        FramedBody.Style.APICURIO,
         bytes,
         ByteBuffer.wrap(name == null ? new byte[0] : name));
   }
 
   /** Ids count up from 1, so four more zeros can only be the start of a long one. */
-  static @Nullable Frame inPrefix(ByteBuffer bytes, ApicurioIds ids) {
+  static @Nullable FramedBody inPrefix(ByteBuffer bytes, ApicurioIds ids) {
     if (bytes.remaining() <= Integer.BYTES || bytes.get() != 0) {
       return null;
     }
@@ -65,6 +65,6 @@ final class ApicurioFraming {
     }
     boolean isGlobal = ids == ApicurioIds.GLOBAL || (ids == ApicurioIds.BY_SIZE && isLong);
     SchemaId.Kind kind = isGlobal ? SchemaId.Kind.GLOBAL_ID : SchemaId.Kind.CONTENT_ID;
-    return number < 0 ? null : new Frame(kind.of(number), Frame.Style.APICURIO, bytes);
+    return number < 0 ? null : new FramedBody(kind.of(number), FramedBody.Style.APICURIO, bytes);
   }
 }

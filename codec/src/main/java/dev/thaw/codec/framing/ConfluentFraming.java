@@ -1,7 +1,7 @@
 package dev.thaw.codec.framing;
 
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.codec.format.Frame;
+import dev.thaw.codec.format.FramedBody;
 import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.value.BadRecordException;
 import java.nio.ByteBuffer;
@@ -16,7 +16,7 @@ final class ConfluentFraming {
     header = "__%s_schema_id".formatted(side);
   }
 
-  @Nullable Frame inHeaders(EncodedRecord record, ByteBuffer bytes) {
+  @Nullable FramedBody inHeaders(EncodedRecord record, ByteBuffer bytes) {
     byte[] found = record.header(header);
     if (found == null) {
       return null;
@@ -26,12 +26,12 @@ final class ConfluentFraming {
     if (id == null) {
       throw new BadRecordException("the header %s is no schema id".formatted(header));
     }
-    return new Frame(id, Frame.Style.CONFLUENT_HEADER, bytes, rest);
+    return new FramedBody(id, FramedBody.Style.CONFLUENT_HEADER, bytes, rest);
   }
 
-  static @Nullable Frame inPrefix(ByteBuffer bytes) {
+  static @Nullable FramedBody inPrefix(ByteBuffer bytes) {
     SchemaId id = takeId(bytes);
-    return id == null ? null : new Frame(id, Frame.Style.CONFLUENT_PREFIX, bytes);
+    return id == null ? null : new FramedBody(id, FramedBody.Style.CONFLUENT_PREFIX, bytes);
   }
 
   private static @Nullable SchemaId takeId(ByteBuffer bytes) {

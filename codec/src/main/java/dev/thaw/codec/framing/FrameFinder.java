@@ -1,7 +1,7 @@
 package dev.thaw.codec.framing;
 
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.codec.format.Frame;
+import dev.thaw.codec.format.FramedBody;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -26,15 +26,15 @@ public final class FrameFinder {
     this.apicurioIds = apicurioIds;
   }
 
-  public @Nullable Frame inHeaders(EncodedRecord record, ByteBuffer bytes) {
+  public @Nullable FramedBody inHeaders(EncodedRecord record, ByteBuffer bytes) {
     if (record.headers().isEmpty()) {
       return null;
     }
-    Frame frame = confluent.inHeaders(record, bytes.duplicate());
+    FramedBody frame = confluent.inHeaders(record, bytes.duplicate());
     return frame != null ? frame : apicurio.inHeaders(record, bytes.duplicate());
   }
 
-  public @Nullable Frame inPrefix(ByteBuffer bytes) {
+  public @Nullable FramedBody inPrefix(ByteBuffer bytes) {
     if (!bytes.hasRemaining()) {
       return null;
     }

@@ -1,6 +1,6 @@
 package dev.thaw.codec.framing;
 
-import dev.thaw.codec.format.Frame;
+import dev.thaw.codec.format.FramedBody;
 import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.value.BadRecordException;
 import java.io.ByteArrayInputStream;
@@ -23,7 +23,7 @@ final class GlueFraming {
 
   private GlueFraming() {}
 
-  static @Nullable Frame inPrefix(ByteBuffer bytes) {
+  static @Nullable FramedBody inPrefix(ByteBuffer bytes) {
     if (bytes.remaining() < PREFIX_BYTES || bytes.get() != VERSION) {
       return null;
     }
@@ -32,7 +32,7 @@ final class GlueFraming {
       return null;
     }
     SchemaId id = SchemaId.Kind.GLUE_VERSION.of(new UUID(bytes.getLong(), bytes.getLong()));
-    return new Frame(id, Frame.Style.GLUE, compression == ZLIB ? inflate(bytes) : bytes);
+    return new FramedBody(id, FramedBody.Style.GLUE, compression == ZLIB ? inflate(bytes) : bytes);
   }
 
   private static ByteBuffer inflate(ByteBuffer bytes) {

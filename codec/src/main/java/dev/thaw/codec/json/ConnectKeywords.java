@@ -21,7 +21,7 @@ public final class ConnectKeywords {
   private final IdentityHashMap<Shape, Found> byShape = new IdentityHashMap<>();
 
   /** The converter numbers every field. */
-  static boolean areIn(JsonNode schema) {
+  static boolean isFromConverter(JsonNode schema) {
     return schema.findValue("connect.index") != null;
   }
 
@@ -55,7 +55,7 @@ public final class ConnectKeywords {
       return own;
     }
     Shape written = asWritten(own);
-    Shape beside = logical.shapeBeside(written);
+    Shape beside = logical.shapeWithWritten(written);
     // Scalars are shared constants, and this one must be told from the others.
     Shape shape = beside instanceof Shape.Scalar scalar ? new Shape.Scalar(scalar.type()) : beside;
     byShape.put(shape, new Found(logical, written));

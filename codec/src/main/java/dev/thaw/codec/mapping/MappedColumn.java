@@ -38,7 +38,7 @@ public record MappedColumn(String name, FieldPath from, Optional<DeclaredType> t
   /** {@code whole} is the key or value in which it was found. */
   DeclaredValue cast(Object found, @Nullable Object whole) {
     return new DeclaredValue(
-        declaredShape().scalar(), type.orElseThrow().cast(found, whole), found);
+        declaredShape().scalar(), type.orElseThrow().cast(found, whole, from.steps()), found);
   }
 
   @Nullable Object header(EncodedRecord record) {

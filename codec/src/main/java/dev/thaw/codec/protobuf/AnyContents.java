@@ -77,6 +77,7 @@ final class AnyContents implements MessageMeaning {
   /** The message around it is valid whatever these bytes are. */
   private static @Nullable Object unpack(Content content, ByteBuffer bytes, Budget budget) {
     try {
+      budget.spendText(content.field.length());
       return content.message.read(UnsafeByteOperations.unsafeWrap(bytes), budget);
     } catch (IOException e) {
       return new Invalid("not valid Protobuf");

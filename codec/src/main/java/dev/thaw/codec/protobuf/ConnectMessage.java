@@ -47,13 +47,13 @@ public final class ConnectMessage implements MessageMeaning {
 
   @Override
   public Shape shape(Supplier<Shape> fields, Unrolling unrolling) {
-    return type == null ? fields.get() : type.shapeBeside(fields.get());
+    return type == null ? fields.get() : type.shapeWithWritten(fields.get());
   }
 
   @Override
   public Object of(Struct message, Budget budget) {
     return type == null
         ? UnavailableValues.marked(message)
-        : new Logical(type.meaning().apply(message), message);
+        : new Logical(type.meaningOf(message, budget), message);
   }
 }

@@ -3,25 +3,20 @@ package dev.thaw.codec.protobuf;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.CodedInputStream;
-import dev.thaw.codec.format.Frame;
+import dev.thaw.codec.format.FramedBody;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Finds which of a file's messages a record is. Each registry's serializers say it in their own
- * way. Where nothing says it, a file of several messages is an error: the bytes of one often parse
- * as another.
+ * way. Where nothing says it, a file of several messages that no other uses is an error: the bytes
+ * of one often parse as another.
  */
 final class MessageFinder {
   /** Field 1, as a string. */
@@ -32,9 +27,10 @@ final class MessageFinder {
 
   private final List<RootMessage> top;
   private final Optional<String> configured;
+  private final MessageNames<RootMessage> names;
 
-  /** By full name, by that without the package, and by any ending that only one message has. */
-  private final Map<String, RootMessage> byName = new HashMap<>();
+  /** Those at the top that no other uses. */
+  private final List<RootMessage> outermost;
 
   /** Glue counts all messages in the order of their full names, those of maps too. */
   private final List<String> sortedNames;
@@ -50,22 +46,12 @@ final class MessageFinder {
             .distinct()
             .sorted()
             .toList();
-    Set<String> ambiguous = new HashSet<>();
-    for (RootMessage message : all) {
-      for (String ending : endings(message.name)) {
-        if (byName.put(ending, message) != null) {
-          ambiguous.add(ending);
-        }
-      }
-    }
-    byName.keySet().removeAll(ambiguous);
-    int start = files.packageName().isEmpty() ? 0 : files.packageName().length() + 1;
-    all.forEach(message -> byName.put(message.name.substring(start), message));
-    all.forEach(message -> byName.put(message.name, message));
+    names = new MessageNames<>(files.packageName(), all, message -> message.name);
+    outermost = RootMessage.unusedAmong(top);
   }
 
   /** Moves the frame's body to the start of the message. */
-  RootMessage find(Frame frame) throws IOException {
+  RootMessage find(FramedBody frame) throws IOException {
     ByteBuffer body = frame.body();
     ByteBuffer hint = frame.messageHint();
     return switch (frame.style()) {
@@ -83,10 +69,9 @@ final class MessageFinder {
     return named != null ? skipIndexes(body, named) : require(takeIndexes(body));
   }
 
-  /** The one that the config names, or else the only one. */
+  /** The one that the config names, or else the only one that no other uses. */
   RootMessage unnamed() {
-    RootMessage message =
-        configured.isPresent() ? byName.get(configured.get()) : top.size() == 1 ? top.get(0) : null;
+    RootMessage message = configured.isPresent() ? withName(configured.get()) : only(outermost);
     if (message == null) {
       throw new BadRecordException(
           configured
@@ -100,7 +85,7 @@ final class MessageFinder {
   private RootMessage ofApicurio(ByteBuffer body, ByteBuffer header) {
     RootMessage inHeader = null;
     if (header.hasRemaining()) {
-      inHeader = byName.get(UTF_8.decode(header).toString());
+      inHeader = withName(UTF_8.decode(header).toString());
       if (inHeader == null) {
         throw new BadRecordException("its header names no message of the schema");
       }
@@ -120,7 +105,7 @@ final class MessageFinder {
   /** Takes nothing unless the name is a message's, and the {@code expected} one if there is one. */
   private @Nullable RootMessage takeName(ByteBuffer body, @Nullable RootMessage expected) {
     String name = nameIn(body);
-    RootMessage message = name == null ? null : byName.get(name);
+    RootMessage message = name == null ? null : withName(name);
     if (message == null || (expected != null && !expected.equals(message))) {
       return null;
     }
@@ -169,7 +154,7 @@ final class MessageFinder {
     CodedInputStream in = CodedInputStream.newInstance(body);
     String name = at(sortedNames, in.readUInt32());
     body.position(body.position() + in.getTotalBytesRead());
-    return require(name == null ? null : byName.get(name));
+    return require(name == null ? null : withName(name));
   }
 
   private static RootMessage require(@Nullable RootMessage message) {
@@ -183,11 +168,11 @@ final class MessageFinder {
     return index >= 0 && index < list.size() ? list.get(index) : null;
   }
 
-  private static List<String> endings(String name) {
-    List<String> endings = new ArrayList<>();
-    for (int dot = name.indexOf('.'); dot >= 0; dot = name.indexOf('.', dot + 1)) {
-      endings.add(name.substring(dot + 1));
-    }
-    return endings;
+  private @Nullable RootMessage withName(String name) {
+    return only(names.matching(name));
+  }
+
+  private static @Nullable RootMessage only(List<RootMessage> messages) {
+    return messages.size() == 1 ? messages.get(0) : null;
   }
 }

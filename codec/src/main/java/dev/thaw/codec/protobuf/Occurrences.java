@@ -101,15 +101,17 @@ final class Occurrences {
   }
 
   private @Nullable Object value(ProtoField field, @Nullable Object item) throws IOException {
+    if (item instanceof String enumName && field.type().wireType() == WireFormat.WIRETYPE_VARINT) {
+      budget.spendText(enumName.length());
+    }
     return item instanceof ByteString bytes && field.type() instanceof ProtoMessage message
         ? message.read(bytes, budget)
         : item;
   }
 
   private @Nullable Object zero(ProtoField field) throws IOException {
-    return field.type() instanceof ProtoScalar scalar
-        ? scalar.zero()
-        : value(field, ByteString.EMPTY);
+    return value(
+        field, field.type() instanceof ProtoScalar scalar ? scalar.zero() : ByteString.EMPTY);
   }
 
   private List<@Nullable Object> list(ProtoField field, List<Object> items) throws IOException {

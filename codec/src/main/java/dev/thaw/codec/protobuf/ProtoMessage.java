@@ -21,6 +21,7 @@ final class ProtoMessage implements ProtoType {
   private final Map<Integer, Integer> indexByNumber = new HashMap<>();
   private List<ProtoField> fields = List.of();
   private String[] names = {};
+  private int nameChars;
 
   ProtoMessage(@Nullable MessageMeaning meaning) {
     this.meaning = meaning;
@@ -30,6 +31,7 @@ final class ProtoMessage implements ProtoType {
   void define(List<ProtoField> declared) {
     fields = List.copyOf(declared);
     names = fields.stream().map(ProtoField::name).toArray(String[]::new);
+    nameChars = String.join("", names).length();
     for (int i = 0; i < names.length; i++) {
       indexByNumber.put(fields.get(i).number(), i);
     }
@@ -74,6 +76,7 @@ final class ProtoMessage implements ProtoType {
 
   private Struct readFields(ByteString bytes, Budget budget) throws IOException {
     budget.spend(names.length);
+    budget.spendText(nameChars);
     Occurrences found = new Occurrences(fields, budget);
     CodedInputStream in = bytes.newCodedInput();
     in.enableAliasing(true);

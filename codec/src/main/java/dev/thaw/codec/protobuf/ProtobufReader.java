@@ -2,7 +2,7 @@ package dev.thaw.codec.protobuf;
 
 import com.google.protobuf.CodedInputStream;
 import dev.thaw.codec.format.Decoded;
-import dev.thaw.codec.format.Frame;
+import dev.thaw.codec.format.FramedBody;
 import dev.thaw.codec.format.Reader;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
@@ -47,12 +47,12 @@ public final class ProtobufReader implements Reader {
   }
 
   @Override
-  public Decoded read(Frame frame) {
+  public Decoded read(FramedBody frame) {
     try {
       RootMessage message = messages.find(frame);
       ByteBuffer body = frame.body();
       // Without this, any text that happens to parse would be a row of zeros.
-      if (frame.style() == Frame.Style.BARE
+      if (frame.style() == FramedBody.Style.BARE
           && body.hasRemaining()
           && !message.knowsAFieldOf(body)) {
         throw new BadRecordException("it has no field of the message " + message.name);

@@ -10,7 +10,11 @@ import dev.thaw.codec.value.Budget;
 import dev.thaw.codec.value.Shape;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** A message that a whole key or value can be. */
@@ -32,6 +36,28 @@ final class RootMessage {
 
   static List<RootMessage> of(List<Declared> messages, ProtoFiles files, ProtoCompiler compiler) {
     return messages.stream().map(declared -> new RootMessage(declared, files, compiler)).toList();
+  }
+
+  /** Those of a file's top messages that are not the type of a field anywhere in another. */
+  static List<RootMessage> unusedAmong(List<RootMessage> top) {
+    Set<ProtoType> visited = new HashSet<>();
+    top.stream().flatMap(RootMessage::withNested).forEach(it -> visited.add(it.message));
+    Set<ProtoType> used = new HashSet<>();
+    for (RootMessage user : top) {
+      Deque<ProtoMessage> open = new ArrayDeque<>(user.withNested().map(it -> it.message).toList());
+      while (!open.isEmpty()) {
+        for (ProtoField field : open.pop().fields()) {
+          if (field.type() instanceof ProtoMessage type && !type.equals(user.message)) {
+            used.add(type);
+            // A map's entries and a group are messages too, which no record can be.
+            if (visited.add(type)) {
+              open.push(type);
+            }
+          }
+        }
+      }
+    }
+    return top.stream().filter(it -> !used.contains(it.message)).toList();
   }
 
   /** This one, and those inside it at any depth. */

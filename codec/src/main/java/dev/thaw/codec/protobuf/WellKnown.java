@@ -72,7 +72,9 @@ record WellKnown(Shape shape, Function<Struct, @Nullable Object> convert)
 
   @Override
   public @Nullable Object of(Struct message, Budget budget) {
-    return convert.apply(message);
+    Object value = convert.apply(message);
+    // Of the messages that give a string, only a decimal does not hold its characters.
+    return value != null && message.get("scale") != null ? budget.generated(value) : value;
   }
 
   private static WellKnown wrapper(Shape shape) {

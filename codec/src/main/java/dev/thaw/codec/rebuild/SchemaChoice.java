@@ -8,7 +8,7 @@ import dev.thaw.codec.rebuild.source.Mismatch;
 import dev.thaw.codec.rebuild.source.Notes;
 import dev.thaw.codec.rebuild.source.Source;
 import dev.thaw.codec.registry.RefusedException;
-import dev.thaw.codec.registry.Registered;
+import dev.thaw.codec.registry.RegisteredSchema;
 import dev.thaw.codec.value.BadRecordException;
 import java.util.Map;
 import java.util.Optional;
@@ -48,11 +48,11 @@ final class SchemaChoice {
         int id = settings.schemaId().getAsInt();
         return encoder(id, plan(ofThisFormat(registry.find(id, settings.subject()))));
       }
-      Optional<Registered> latest = registry.latest(settings.subject());
+      Optional<RegisteredSchema> latest = registry.latest(settings.subject());
       if (latest.isPresent() && !isDerived(ofThisFormat(latest.get().schema()))) {
         return encoder(latest.get().id(), plan(latest.get().schema()));
       }
-      return derived(latest.map(Registered::subject), mayRegister);
+      return derived(latest.map(RegisteredSchema::subject), mayRegister);
     } catch (BadRecordException e) {
       throw Mismatch.ofSchema("%s has no usable schema: %s".formatted(source, e.reason()));
     } catch (RefusedException e) {

@@ -52,7 +52,7 @@ public final class ApicurioClient implements SchemaSource {
 
   @Override
   public void probe() throws IOException {
-    Answer answer = get("/ids/globalIds/" + Long.MAX_VALUE + "/references");
+    RegistryAnswer answer = get("/ids/globalIds/" + Long.MAX_VALUE + "/references");
     if (!answer.isNotFound()) {
       answer.list();
     }
@@ -87,15 +87,16 @@ public final class ApicurioClient implements SchemaSource {
     }
   }
 
-  private Answer require(String path, Supplier<BadRecordException> ifMissing) throws IOException {
-    Answer answer = get(path);
+  private RegistryAnswer require(String path, Supplier<BadRecordException> ifMissing)
+      throws IOException {
+    RegistryAnswer answer = get(path);
     if (answer.isNotFound()) {
       throw ifMissing.get();
     }
     return answer;
   }
 
-  private Answer get(String path) throws IOException {
+  private RegistryAnswer get(String path) throws IOException {
     return http.ask(RegistryHttp.request(url + path, "*/*"));
   }
 }

@@ -9,16 +9,29 @@ import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
 import java.io.IOException;
 import java.net.http.HttpRequest;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /** Fetches schemas through Confluent's API, and registers others. Thread-safe. */
 public final class ConfluentClient implements SchemaSource {
   private static final String MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
 
+  private static final int FORBIDDEN = 403;
+  private static final Duration LIFETIME_OF_NO_GUIDS = Duration.ofSeconds(10);
+
+  /** How a registry that was working said that it has no GUIDs, and when. */
+  private record NoGuids(String reply, long nanos) {}
+
   private final String url;
   private final RegistryHttp http;
+
+  /** The last id that was found, since a registry may forbid those that it does not have. */
+  private volatile String probePath = "/schemas/ids/" + Integer.MAX_VALUE;
+
+  private volatile @Nullable NoGuids noGuids;
 
   public ConfluentClient(String url, RegistryHttp http) {
     this.url = url;
@@ -30,22 +43,26 @@ public final class ConfluentClient implements SchemaSource {
     return switch (query.id().kind()) {
       case NUMBER -> byNumber(query);
       case GUID -> byGuid(query);
-      case LATEST -> ofLatest(query.subject());
+      case LATEST -> ofLatest(query);
       default -> throw query.foreign();
     };
   }
 
   @Override
   public void probe() throws IOException {
-    Answer answer = get("/schemas/ids/" + Integer.MAX_VALUE);
+    RegistryAnswer answer = get(probePath);
     if (!answer.isNotFound()) {
       answer.schema();
     }
   }
 
   /** Empty if there is no such subject. Throws as {@link #fetch} does. */
-  public Optional<Registered> latest(QualifiedSubject subject) throws IOException {
-    Answer answer = get(path(subject) + "/versions/latest");
+  public Optional<RegisteredSchema> latest(QualifiedSubject subject) throws IOException {
+    return latest(subject, get(latestPath(subject)));
+  }
+
+  private Optional<RegisteredSchema> latest(QualifiedSubject subject, RegistryAnswer answer)
+      throws IOException {
     if (answer.isNotFound()) {
       return Optional.empty();
     }
@@ -56,7 +73,7 @@ public final class ConfluentClient implements SchemaSource {
       return Optional.empty();
     }
     return Optional.of(
-        new Registered(
+        new RegisteredSchema(
             id,
             new QualifiedSubject(Optional.of(context), subject.name()).toString(),
             schema(String.valueOf(id), answer.schema(), context)));
@@ -64,7 +81,7 @@ public final class ConfluentClient implements SchemaSource {
 
   /** Empty unless this schema, which has no references, is a version of the subject. */
   public OptionalInt idOf(QualifiedSubject subject, WriterSchema schema) throws IOException {
-    Answer answer = post(path(subject), schema);
+    RegistryAnswer answer = post(path(subject), schema);
     return answer.isNotFound() ? OptionalInt.empty() : OptionalInt.of(answer.id());
   }
 
@@ -74,7 +91,7 @@ public final class ConfluentClient implements SchemaSource {
    * @throws RefusedException if asking again would not help
    */
   public int register(QualifiedSubject subject, WriterSchema schema) throws IOException {
-    Answer answer = post(path(subject) + "/versions", schema);
+    RegistryAnswer answer = post(path(subject) + "/versions", schema);
     return switch (answer.status()) {
       case 409 -> throw new RefusedException("it is incompatible with an earlier version");
       case 403, 405 -> throw new RefusedException("Thaw may not write there");
@@ -94,25 +111,29 @@ public final class ConfluentClient implements SchemaSource {
         subject.context().isPresent()
             ? new QualifiedSubject(subject.context(), "").toString()
             : subject.name();
-    Answer answer = get(scope.isEmpty() ? path : path + "?subject=" + RegistryHttp.encode(scope));
+    String asked = scope.isEmpty() ? path : path + "?subject=" + RegistryHttp.encode(scope);
+    RegistryAnswer answer = get(asked);
     if (answer.isNotFound() && subject.context().isEmpty() && !scope.isEmpty()) {
-      answer = get(path);
+      asked = path;
+      answer = get(asked);
     }
     if (answer.isNotFound()) {
       throw query.notFound();
     }
     String context = contextOf(answer.schema(), subject);
+    probePath = asked;
     return new FoundSchema(schema(query.id().toString(), answer.schema(), context), context);
   }
 
   private FoundSchema byGuid(SchemaQuery query) throws IOException {
     String path = "/schemas/guids/" + query.id().value();
-    Answer answer = get(path);
-    if (answer.isUnsupported()) {
-      // Any bytes that start with a 1 look like a GUID, and must not hold their topic up for ever.
-      // But a gateway may answer the same while the registry is away.
-      probe();
-      answer = get(path);
+    RegistryAnswer answer = get(path);
+    if (!repeatsNoGuids(answer, query)) {
+      noGuids = null;
+      answer = confirmed(answer, path, query);
+      if (answer.isUnsupported()) {
+        noGuids = new NoGuids(replyOf(answer, query), System.nanoTime());
+      }
     }
     if (answer.isNotFound() || answer.isUnsupported()) {
       throw query.notFound();
@@ -125,9 +146,40 @@ public final class ConfluentClient implements SchemaSource {
     return new FoundSchema(schema(query.id().toString(), schema, context), context);
   }
 
+  /** Each GUID is still asked for, since the registry may have been upgraded. */
+  private boolean repeatsNoGuids(RegistryAnswer answer, SchemaQuery query) {
+    NoGuids last = noGuids;
+    return last != null
+        && System.nanoTime() - last.nanos() < LIFETIME_OF_NO_GUIDS.toNanos()
+        && last.reply().equals(replyOf(answer, query));
+  }
+
+  private static String replyOf(RegistryAnswer answer, SchemaQuery query) {
+    return answer.status() + " " + answer.content().orElse("").replace(query.id().value(), "");
+  }
+
+  /**
+   * Stray bytes can look like a GUID or like Protobuf, and must not hold their topic up for ever
+   * where only ids are served. But a gateway may answer the same while the registry is away, so a
+   * refusal counts only if it is repeated once an id has been answered.
+   */
+  private RegistryAnswer confirmed(RegistryAnswer first, String path, SchemaQuery query)
+      throws IOException {
+    if (!first.isUnsupported() && first.status() != FORBIDDEN) {
+      return first;
+    }
+    probe();
+    RegistryAnswer second = get(path);
+    if (second.status() == FORBIDDEN) {
+      throw new BadRecordException(
+          "the registry allows ids, but answered 403 for schema " + query.id());
+    }
+    return second;
+  }
+
   /** A GUID covers the names of its references, whose texts may differ between contexts. */
   private String contextOfGuid(String path, QualifiedSubject subject) throws IOException {
-    Answer places = get(path + "/ids");
+    RegistryAnswer places = get(path + "/ids");
     if (places.isNotFound() || places.isUnsupported()) {
       return "";
     }
@@ -140,13 +192,15 @@ public final class ConfluentClient implements SchemaSource {
     if (contexts.size() == 1) {
       return contexts.get(0);
     }
-    Answer latest = get(path(subject) + "/versions/latest");
+    RegistryAnswer latest = get(latestPath(subject));
     return latest.isNotFound() ? "" : contextOf(latest.schema(), subject);
   }
 
-  private FoundSchema ofLatest(QualifiedSubject subject) throws IOException {
-    Registered latest =
-        latest(subject)
+  private FoundSchema ofLatest(SchemaQuery query) throws IOException {
+    QualifiedSubject subject = query.subject();
+    String path = latestPath(subject);
+    RegisteredSchema latest =
+        latest(subject, confirmed(get(path), path, query))
             .orElseThrow(
                 () ->
                     new BadRecordException(
@@ -184,7 +238,7 @@ public final class ConfluentClient implements SchemaSource {
       references.add(
           reference.path("name").asText(),
           () -> {
-            Answer inner = get(path);
+            RegistryAnswer inner = get(path);
             if (inner.isNotFound()) {
               throw references.missing();
             }
@@ -198,11 +252,15 @@ public final class ConfluentClient implements SchemaSource {
     return "/subjects/" + RegistryHttp.encode(subject.toString());
   }
 
-  private Answer get(String path) throws IOException {
+  private static String latestPath(QualifiedSubject subject) {
+    return path(subject) + "/versions/latest";
+  }
+
+  private RegistryAnswer get(String path) throws IOException {
     return http.ask(request(path));
   }
 
-  private Answer post(String path, WriterSchema schema) throws IOException {
+  private RegistryAnswer post(String path, WriterSchema schema) throws IOException {
     ObjectNode body = JsonNodeFactory.instance.objectNode().put("schema", schema.text());
     // Registries that know only Avro refuse the field.
     if (schema.format() != Format.AVRO) {

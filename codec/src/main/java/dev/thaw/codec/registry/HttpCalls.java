@@ -29,14 +29,14 @@ final class HttpCalls {
     http = builder.build();
   }
 
-  Answer send(HttpRequest.Builder request) throws IOException {
+  RegistryAnswer send(HttpRequest.Builder request) throws IOException {
     HttpResponse<Optional<byte[]>> response = exchange(request.build());
-    return Answer.of(response.statusCode(), response.body());
+    return RegistryAnswer.of(response.statusCode(), response.body());
   }
 
   private HttpResponse<Optional<byte[]>> exchange(HttpRequest request) throws IOException {
     CompletableFuture<HttpResponse<Optional<byte[]>>> response =
-        http.sendAsync(request, info -> new BoundedBody(Answer.MAX_BYTES));
+        http.sendAsync(request, info -> new BoundedBody(RegistryAnswer.MAX_BYTES));
     try {
       // A request's own timeout would not cover its body.
       return response.get(timeout.toMillis(), TimeUnit.MILLISECONDS);

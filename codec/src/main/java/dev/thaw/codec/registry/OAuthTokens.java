@@ -61,7 +61,7 @@ public final class OAuthTokens implements Authorization {
     String form =
         "grant_type=client_credentials"
             + settings.scope().map(scope -> "&scope=" + encode(scope)).orElse("");
-    Answer answer =
+    RegistryAnswer answer =
         http.send(
             HttpRequest.newBuilder(settings.tokenUrl())
                 .header("Accept", "application/json")

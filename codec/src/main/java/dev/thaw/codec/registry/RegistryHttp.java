@@ -36,13 +36,13 @@ public final class RegistryHttp {
     return URLEncoder.encode(text, UTF_8).replace("+", "%20");
   }
 
-  Answer ask(HttpRequest.Builder request) throws IOException {
+  RegistryAnswer ask(HttpRequest.Builder request) throws IOException {
     headers.forEach(request::setHeader);
     if (authorization.isEmpty()) {
       return calls.send(request);
     }
     String sent = authorization.get().header();
-    Answer answer = calls.send(request.setHeader("Authorization", sent));
+    RegistryAnswer answer = calls.send(request.setHeader("Authorization", sent));
     // A token can be revoked before its time.
     return answer.status() == 401 && authorization.get().discard(sent)
         ? calls.send(request.setHeader("Authorization", authorization.get().header()))

@@ -2,15 +2,21 @@ package dev.thaw.codec.value;
 
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A decoded record, message or JSON object. It shares its arrays, which nobody changes. */
 public final class Struct {
+  /** Beyond this, looking up a name for each element of a list would take quadratic time. */
+  private static final int MAX_SCANNED = 1000;
+
   private final String[] names;
   private final @Nullable Object[] values;
   private final boolean isSchemaless;
+  private volatile @Nullable Map<String, @Nullable Object> byName;
 
   public Struct(String[] names, @Nullable Object[] values) {
     this(names, values, false);
@@ -63,8 +69,25 @@ public final class Struct {
     return values[index];
   }
 
+  /** A new map, in the order of the fields. */
+  public Map<String, @Nullable Object> asMap() {
+    Map<String, @Nullable Object> map = new LinkedHashMap<>();
+    for (int i = 0; i < names.length; i++) {
+      map.put(names[i], values[i]);
+    }
+    return map;
+  }
+
   /** JSON may repeat a name, and then the last counts. */
   public @Nullable Object get(String name) {
+    if (names.length > MAX_SCANNED) {
+      Map<String, @Nullable Object> map = byName;
+      if (map == null) {
+        map = asMap();
+        byName = map;
+      }
+      return map.get(name);
+    }
     for (int i = names.length - 1; i >= 0; i--) {
       if (names[i].equals(name)) {
         return values[i];

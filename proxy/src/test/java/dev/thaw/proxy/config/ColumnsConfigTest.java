@@ -68,7 +68,13 @@ class ColumnsConfigTest {
                 "at",
                 new FieldPath(FieldPath.Root.VALUE, List.of("times", "created.at", 0)),
                 Types.TimestampType.withZone()));
-    assertThat(settings.columns().get(3).type().orElseThrow().cast("02/01/2024 09:00", null))
+    assertThat(
+            settings
+                .columns()
+                .get(3)
+                .type()
+                .orElseThrow()
+                .cast("02/01/2024 09:00", null, List.of()))
         .hasToString("2024-01-02T00:00Z");
   }
 

@@ -7,6 +7,7 @@ import dev.thaw.codec.convert.DeclaredType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -18,9 +19,10 @@ class DeclaredTypeConfigTest {
 
   @Test
   void aFormatMayNameAnEncoding() throws IOException {
-    assertThat(declared("{type: 'decimal(10,2)', format: base64}").cast("1234", null))
+    assertThat(declared("{type: 'decimal(10,2)', format: base64}").cast("1234", null, List.of()))
         .hasToString("-26588.24");
-    assertThat(declared("{type: time, format: time-ms}").cast(1000L, null)).hasToString("00:00:01");
+    assertThat(declared("{type: time, format: time-ms}").cast(1000L, null, List.of()))
+        .hasToString("00:00:01");
   }
 
   @ParameterizedTest

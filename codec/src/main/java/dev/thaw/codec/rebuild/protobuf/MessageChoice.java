@@ -1,5 +1,6 @@
 package dev.thaw.codec.rebuild.protobuf;
 
+import dev.thaw.codec.protobuf.MessageNames;
 import dev.thaw.codec.protobuf.ProtoFiles;
 import dev.thaw.codec.protobuf.ProtoFiles.Declared;
 import dev.thaw.codec.rebuild.source.Mismatch;
@@ -16,7 +17,7 @@ import java.util.Optional;
 record MessageChoice(Declared message, List<Integer> indexes) {
   private static final int MAX_LISTED = 10;
 
-  /** A name is full, or lacks the package, or is any ending that only one message has. */
+  /** Without a name, it is the first. */
   static MessageChoice of(ProtoFiles files, Optional<String> name, Source source) {
     List<MessageChoice> all = new ArrayList<>();
     collect(files, files.topMessages(), List.of(), all);
@@ -25,15 +26,9 @@ record MessageChoice(Declared message, List<Integer> indexes) {
     } else if (name.isEmpty()) {
       return all.get(0);
     }
-    List<MessageChoice> found = new ArrayList<>();
-    for (MessageChoice choice : all) {
-      String full = choice.message().name();
-      if (full.equals(name.get()) || full.equals(files.packageName() + "." + name.get())) {
-        return choice;
-      } else if (full.endsWith("." + name.get())) {
-        found.add(choice);
-      }
-    }
+    List<MessageChoice> found =
+        new MessageNames<>(files.packageName(), all, choice -> choice.message().name())
+            .matching(name.get());
     if (found.size() == 1) {
       return found.get(0);
     }

@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
  * @param messageHint what a header says of its Protobuf message: Confluent's indexes or Apicurio's
  *     name. Empty if nothing does.
  */
-public record Frame(SchemaId id, Style style, ByteBuffer body, ByteBuffer messageHint) {
+public record FramedBody(SchemaId id, Style style, ByteBuffer body, ByteBuffer messageHint) {
   private static final ByteBuffer NO_HINT = ByteBuffer.allocate(0);
 
   /** Serializers differ in how they name a Protobuf message, and in how they write Avro's bytes. */
@@ -21,7 +21,7 @@ public record Frame(SchemaId id, Style style, ByteBuffer body, ByteBuffer messag
     BARE
   }
 
-  public Frame(SchemaId id, Style style, ByteBuffer body) {
+  public FramedBody(SchemaId id, Style style, ByteBuffer body) {
     this(id, style, body, NO_HINT);
   }
 

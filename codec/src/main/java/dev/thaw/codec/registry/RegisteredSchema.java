@@ -7,4 +7,4 @@ import dev.thaw.codec.format.WriterSchema;
  *
  * @param subject with the context that it was found in
  */
-public record Registered(int id, String subject, WriterSchema schema) {}
+public record RegisteredSchema(int id, String subject, WriterSchema schema) {}

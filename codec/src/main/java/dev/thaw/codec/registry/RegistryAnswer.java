@@ -15,7 +15,7 @@ import java.util.Set;
  * @param content absent if it was too large
  * @param body the content, if that is JSON
  */
-record Answer(int status, Optional<String> content, JsonNode body) {
+record RegistryAnswer(int status, Optional<String> content, JsonNode body) {
   static final int MAX_BYTES = 4 << 20;
 
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -31,11 +31,11 @@ record Answer(int status, Optional<String> content, JsonNode body) {
           "GroupNotFoundException",
           "VersionNotFoundException");
 
-  static Answer of(int status, Optional<byte[]> bytes) {
-    return new Answer(
+  static RegistryAnswer of(int status, Optional<byte[]> bytes) {
+    return new RegistryAnswer(
         status,
         bytes.map(content -> new String(content, UTF_8)),
-        bytes.map(Answer::parse).orElse(MissingNode.getInstance()));
+        bytes.map(RegistryAnswer::parse).orElse(MissingNode.getInstance()));
   }
 
   boolean isNotFound() {
