@@ -4,6 +4,7 @@ import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.Format;
 import dev.thaw.codec.mapping.DeclaredColumns;
 import dev.thaw.codec.mapping.FieldPath.Root;
+import dev.thaw.codec.mapping.JsonSample;
 import dev.thaw.codec.mapping.SourceValues;
 import dev.thaw.codec.table.ColumnNames;
 import dev.thaw.codec.table.KeptSchema;
@@ -17,11 +18,8 @@ import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -100,7 +98,7 @@ public final class TypedColumns {
    * the first {@link #SAMPLE_BYTES}.
    */
   public void learn(List<EncodedRecord> records) {
-    List<DecodedRecord> sample = new ArrayList<>();
+    JsonSample sample = new JsonSample(source -> true);
     long bytes = 0;
     for (int i = 0; i < records.size() && bytes < SAMPLE_BYTES; i++) {
       EncodedRecord record = records.get(i);
@@ -110,12 +108,12 @@ public final class TypedColumns {
               .mapToInt(ByteBuffer::remaining)
               .sum();
       try {
-        sample.add(read(record));
+        ownValues(read(record), sample);
       } catch (BadRecordException | RegistryUnavailableException e) {
         // The failure shows again when the record has its turn.
       }
     }
-    require(inferredNeeds(sample, source -> true), List.of());
+    require(sample.needs(), List.of());
   }
 
   /**
@@ -223,7 +221,9 @@ public final class TypedColumns {
       }
     }
     if (row.lacksColumn()) {
-      requireSchemas(record, inferredNeeds(List.of(record), wanted));
+      JsonSample sample = new JsonSample(wanted);
+      ownValues(record, sample);
+      requireSchemas(record, sample.needs());
       row = fill(record, wanted);
     }
     if (row.hasUnfitNumber() && !table.columns().pending().sources().isEmpty()) {
@@ -259,25 +259,6 @@ public final class TypedColumns {
     if (record.value.value() != null) {
       values.selection.values(record.value.decoded(), undeclaredOnly);
     }
-  }
-
-  private Stream<Need> inferredNeeds(List<DecodedRecord> sample, Predicate<String> wanted) {
-    Map<String, List<Object>> bySource = new LinkedHashMap<>();
-    SourceValues collect =
-        (source, value, isInferred) -> {
-          if (value != null && isInferred && wanted.test(source)) {
-            bySource.computeIfAbsent(source, unused -> new ArrayList<>()).add(value);
-          }
-        };
-    for (DecodedRecord record : sample) {
-      try {
-        ownValues(record, collect);
-      } catch (BadRecordException e) {
-        // One record that cannot be typed must not spoil the others.
-      }
-    }
-    return bySource.entrySet().stream()
-        .map(field -> new Need(field.getKey(), new Shape.Sample(field.getValue(), 1)));
   }
 
   private Stream<Need> knownNeeds() {

@@ -106,6 +106,8 @@ class DeclaredConnectTest {
           postgresql | timestamp | | 253402300799999999 | 9999-12-31T23:59:59.999999
           postgresql | decimal(10,2) | | 'B88=' | 19.99
           postgresql | decimal(10,2) | | 'AYag' | 1000.00
+          postgresql | decimal(10,2) | | 'AAAB' | 0.01
+          postgresql | timestamptz | | 1709210096 | 2024-02-29T12:34:56Z
           postgresql | decimal(10,2) | | '19.99' | 19.99
           postgresql | decimal(10,2) | | '12345678' | 12345678.00
           postgresql | decimal(10,2) | | '1234' | !base64 or text

@@ -5,6 +5,7 @@ import dev.thaw.codec.connect.ConnectDecimals;
 import dev.thaw.codec.connect.ConnectTimes;
 import dev.thaw.codec.connect.WrittenValues;
 import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Times;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -12,6 +13,7 @@ import java.time.temporal.ValueRange;
 import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.iceberg.types.Type;
@@ -24,13 +26,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class DebeziumDefaults {
   /**
-   * Text that another mode or a text column would have too: a number, hexadecimal, words in
-   * capitals or in camel case, or the name of what is no finite number.
+   * Text that another mode or a text column would have too: a number, hexadecimal, a word, or a
+   * usual name for no number. Four letters with a capital are no word here, because one real
+   * decimal of three bytes in seven is written so.
    */
   private static final Pattern ALSO_PLAIN =
       Pattern.compile(
-          "\\+?\\d+([eE]\\+?\\d+)?|[0-9a-f]+|[A-Z]+|[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*+"
-              + "|(?i:null|none|infinity|[+sq](?:inf|nan))");
+          "\\+?\\d+([eE]\\+?\\d+)?|[0-9a-f]+|[a-z]+|(?=.{8})(?:[A-Z]+|[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*+)"
+              + "|(?i:null|none|void|free|true|infinity|[+sq](?:inf|nan))");
 
   /** Their timestamps have at most six fractional digits, so they never count nanoseconds. */
   private static final Set<String> WITHOUT_NANOS = Set.of("postgresql", "mysql", "mariadb");
@@ -105,6 +108,10 @@ final class DebeziumDefaults {
   private static @Nullable Object time(long count, Type.PrimitiveType type, ChangeEvent event) {
     if (ConnectTimes.isInfinite(count)) {
       return Times.OUT_OF_RANGE;
+    } else if (type.equals(Shape.TIMESTAMPTZ.type())
+        && EpochUnit.guess(BigDecimal.valueOf(count)).equals(Optional.of(EpochUnit.S))) {
+      // Debezium sends a zoned time as text, so this is an integer column.
+      return null;
     } else if (type instanceof Types.TimestampType) {
       return instant(count, event);
     }

@@ -333,14 +333,7 @@ public final class Row {
 
   /** A JSON object as a map, and any other value as it is. */
   private Object entries(Object value) {
-    if (!isInferred || !(value instanceof Struct object)) {
-      return value;
-    }
-    Map<String, @Nullable Object> map = new LinkedHashMap<>();
-    for (int i = 0; i < object.size(); i++) {
-      map.put(object.name(i), object.value(i));
-    }
-    return map;
+    return isInferred && value instanceof Struct object ? object.asMap() : value;
   }
 
   private @Nullable Object valid(Column column, @Nullable Object fitted) {
