@@ -149,10 +149,7 @@ class SqlRepeatsTest extends SqlFixture {
     assertThat(thaw.faults.opened(".parquet")).isEmpty();
 
     table = new LakeTable(thaw.table(topic));
-    Record again = Engine.rows(table.table()).get(1);
-    Map<String, Object> row = new HashMap<>();
-    again.struct().fields().forEach(field -> row.put(field.name(), again.getField(field.name())));
-    DataFile inserted = table.append(List.of(row)).get(0);
+    DataFile inserted = insertAgain(1);
     merged.refresh();
     assertThat(Engine.rows(table.table())).hasSize(5);
     assertThat(Engine.records(merged)).isEqualTo(all);
@@ -172,6 +169,27 @@ class SqlRepeatsTest extends SqlFixture {
         .commit();
     merged.refresh();
     assertThat(Engine.records(merged)).isEqualTo(all);
+  }
+
+  @Test
+  void aRepeatThatThawHasCompactedShowsOnceThoughGapsLeaveRoomForIt() {
+    topic = kafka.newTopic("own", 1).transaction(true, "a", "b").transaction(true, "c", "d");
+    thaw.topic(topic, "archive: {}").archive();
+    table = new LakeTable(thaw.table(topic));
+    insertAgain(1);
+    table.compact();
+    while (!table.files().stream()
+        .allMatch(file -> FileNames.name(file.location()).startsWith("thaw-"))) {
+      assertThat(table.files()).as("files that wait for a compaction").hasSizeLessThan(20);
+      topic.append(1);
+      thaw.archive();
+      table.table().refresh();
+    }
+    start();
+
+    assertThat(Engine.select(engine.load("merged", topic), "kafka_offset"))
+        .doesNotHaveDuplicates()
+        .hasSize(Engine.rows(table.table()).size() - 1);
   }
 
   @Test
@@ -255,6 +273,13 @@ class SqlRepeatsTest extends SqlFixture {
 
   private DataFile commit(int partition, long... offsets) {
     return table.append(LongStream.of(offsets).mapToObj(at -> row(partition, at)).toList()).get(0);
+  }
+
+  private DataFile insertAgain(int position) {
+    Record again = Engine.rows(table.table()).get(position);
+    Map<String, Object> row = new HashMap<>();
+    again.struct().fields().forEach(field -> row.put(field.name(), again.getField(field.name())));
+    return table.append(List.of(row)).get(0);
   }
 
   private void commitAgain(DataFile file) {

@@ -4,20 +4,23 @@ import dev.thaw.storage.failure.UnreadableFileException;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.function.Supplier;
-import org.apache.iceberg.DataFile;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.io.CloseableGroup;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.CloseableIterator;
 
-/** A data file's rows in any format. It names the file in a failure, and sees that none is lost. */
+/**
+ * A data or delete file's rows in any format. It names the file in a failure, and sees that none is
+ * lost.
+ */
 final class FilePass extends CloseableGroup implements CloseableIterable<Record> {
-  private final DataFile file;
+  private final ContentFile<?> file;
   private final boolean whole;
   private final Supplier<CloseableIterable<Record>> open;
 
   /** {@code whole} says whether {@code open} should give all the file's rows. */
-  FilePass(DataFile file, boolean whole, Supplier<CloseableIterable<Record>> open) {
+  FilePass(ContentFile<?> file, boolean whole, Supplier<CloseableIterable<Record>> open) {
     this.file = file;
     this.whole = whole;
     this.open = open;

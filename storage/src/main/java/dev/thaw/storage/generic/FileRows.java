@@ -1,5 +1,6 @@
 package dev.thaw.storage.generic;
 
+
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.failure.UnreadableFileException;
@@ -8,6 +9,7 @@ import dev.thaw.storage.generic.parquet.ParquetRows;
 import dev.thaw.storage.generic.parquet.RowRequest;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.parquet.CheckedInputFile;
+import dev.thaw.storage.parquet.ForeignIds;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
@@ -16,7 +18,10 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.PartitionField;
@@ -25,6 +30,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.data.BaseDeleteLoader;
 import org.apache.iceberg.data.DeleteFilter;
 import org.apache.iceberg.data.DeleteLoader;
 import org.apache.iceberg.data.IdentityPartitionConverters;
@@ -52,6 +58,7 @@ public final class FileRows {
   private final Collection<Schema> schemas;
   private final Map<Integer, PartitionSpec> specs;
   private final @Nullable NameMapping nameMapping;
+  private final ForeignIds foreignIds;
 
   public FileRows(Table table) {
     this(table, table.io());
@@ -63,6 +70,11 @@ public final class FileRows {
     this.specs = table.specs();
     String mapping = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
     this.nameMapping = mapping == null ? null : NameMappingParser.fromJson(mapping);
+    this.foreignIds = new ForeignIds(table.schemas(), nameMapping);
+  }
+
+  public ForeignIds foreignIds() {
+    return foreignIds;
   }
 
   public void read(IndexedFile file, Schema projection, Consumer<Record> sink) {
@@ -98,22 +110,36 @@ public final class FileRows {
     DeleteFilter<Record> deletes = new Deletes(file, wanted.projection());
     RowRequest request = wanted.withProjection(deletes.requiredSchema());
     DataFile data = file.file();
-    boolean whole =
-        request.start() == 0
-            && request.length() == data.fileSizeInBytes()
-            && request.filter().op() == Expression.Operation.TRUE;
-    return deletes.filter(new FilePass(data, whole, () -> rows(data, request)));
+    return deletes.filter(pass(data, () -> io.newInputFile(data), request, constants(data)));
   }
 
-  private CloseableIterable<Record> rows(DataFile file, RowRequest request) {
-    InputFile stored = io.newInputFile(file);
+  private CloseableIterable<Record> deleteRows(DeleteFile file, Schema projection) {
+    RowRequest all =
+        new RowRequest(0, file.fileSizeInBytes(), projection, Expressions.alwaysTrue(), Set.of());
+    return pass(file, () -> io.newInputFile(file.location()), all, Map.of());
+  }
+
+  private FilePass pass(
+      ContentFile<?> file,
+      Supplier<InputFile> stored,
+      RowRequest request,
+      Map<Integer, Object> constants) {
+    boolean whole =
+        request.start() == 0
+            && request.length() == file.fileSizeInBytes()
+            && request.filter().op() == Expression.Operation.TRUE;
+    return new FilePass(file, whole, () -> rows(file, stored.get(), request, constants));
+  }
+
+  private CloseableIterable<Record> rows(
+      ContentFile<?> file, InputFile stored, RowRequest request, Map<Integer, Object> constants) {
     if (file.format() == FileFormat.PARQUET) {
       ParquetRows rows =
           new ParquetRows(
-              new CheckedInputFile(stored, file.recordCount()),
+              new CheckedInputFile(stored, file.recordCount(), foreignIds),
               new FieldMatcher(nameMapping, schemas),
               request,
-              constants(file));
+              constants);
       return CloseableIterable.combine(() -> rows, rows);
     }
     ReadBuilder<Record, ?> reader =
@@ -122,7 +148,7 @@ public final class FileRows {
         .project(request.projection())
         .split(request.start(), request.length())
         .filter(request.filter())
-        .idToConstant(constants(file));
+        .idToConstant(constants);
     if (nameMapping != null) {
       reader.withNameMapping(nameMapping);
     }
@@ -181,7 +207,8 @@ public final class FileRows {
 
     @Override
     protected DeleteLoader newDeleteLoader() {
-      return new CachedDeletes(this::loadInputFile);
+      return new CachedDeletes(
+          FileRows.this::deleteRows, new BaseDeleteLoader(this::loadInputFile));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.thaw.storage.generic;
 
 import dev.thaw.storage.index.IndexedFile;
+import dev.thaw.storage.parquet.ForeignIds;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 
@@ -22,6 +23,11 @@ public final class GenericRows implements RowSource {
   @Override
   public Object key(IndexedFile file) {
     return key;
+  }
+
+  @Override
+  public ForeignIds foreignIds() {
+    return rows.foreignIds();
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.thaw.storage.generic;
 
+import static java.util.stream.Collectors.toSet;
+
 import dev.thaw.storage.batch.BinaryKeyHeader;
 import dev.thaw.storage.batch.Row;
 import dev.thaw.storage.layout.Layout;
@@ -8,8 +10,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
@@ -48,8 +52,7 @@ public final class RowConverter {
   public RowConverter(
       Schema projection, Layout layout, Fallback keyFallback, Fallback valueFallback) {
     this.places = new Places(projection, layout);
-    this.storedFields =
-        Set.copyOf(List.of(layout.key(), layout.value(), layout.headerKey(), layout.headerValue()));
+    this.storedFields = onlyStored(projection, layout);
     this.timestampTypes = Cell.of(projection, layout.timestampType());
     this.leaderEpochs = Cell.of(projection, layout.leaderEpoch());
     this.keys = Cell.of(projection, layout.key());
@@ -86,6 +89,18 @@ public final class RowConverter {
         key != null ? key : keyFallback.bytes(row),
         value != null ? value : valueFallback.bytes(row),
         headers(headers.get(row)));
+  }
+
+  /** A field that is also part of a rebuilt key or value must be text there. */
+  private static Set<Integer> onlyStored(Schema projection, Layout layout) {
+    Set<Integer> typed =
+        Stream.concat(layout.typedKey().stream(), layout.typedValue().stream())
+            .flatMap(part -> part.fieldIds().stream())
+            .collect(toSet());
+    Schema rebuilt = TypeUtil.select(projection, typed);
+    return Stream.of(layout.key(), layout.value(), layout.headerKey(), layout.headerValue())
+        .filter(id -> rebuilt.findField(id) == null)
+        .collect(toSet());
   }
 
   private static boolean isLogAppendTime(@Nullable Object type) {

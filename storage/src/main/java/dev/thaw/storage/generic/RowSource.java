@@ -4,6 +4,7 @@ import dev.thaw.storage.batch.Row;
 import dev.thaw.storage.index.Bounds;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
+import dev.thaw.storage.parquet.ForeignIds;
 
 /**
  * Reads a table's data files as the records of a topic, in file order, with delete files applied.
@@ -24,6 +25,9 @@ public interface RowSource {
   default Bounds offsets(IndexedFile file, int partition, Range rows, Bounds statistics) {
     return statistics;
   }
+
+  /** For the tuned reader, which must find the same columns in a file. */
+  ForeignIds foreignIds();
 
   /** Reads the split of the file that starts at {@code start}. */
   void read(IndexedFile file, long start, long length, Sink sink);

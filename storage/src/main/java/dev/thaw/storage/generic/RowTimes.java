@@ -45,6 +45,9 @@ public final class RowTimes {
   public void read(IndexedFile file, Consumer<Times> sink) {
     try {
       readRows(file, sink);
+    } catch (UnreadableFileException e) {
+      // It may name a delete file.
+      throw e;
     } catch (RuntimeException e) {
       throw new UnreadableFileException(file.file().location(), e);
     }

@@ -46,10 +46,10 @@ public final class TableRows {
         });
   }
 
-  /** Iceberg's planner believes all statistics, so it gets no filter where some may be wrong. */
+  /** Iceberg's planner believes all statistics, and some may be wrong, so it gets no filter. */
   private static CloseableIterable<FileScanTask> plan(Table table, Expression filter) {
-    if (filter.op() == Expression.Operation.TRUE || !Statistics.mayHaveImports(table)) {
-      return table.newScan().filter(filter).planFiles();
+    if (filter.op() == Expression.Operation.TRUE) {
+      return table.newScan().planFiles();
     }
     InclusiveMetricsEvaluator statistics = new InclusiveMetricsEvaluator(table.schema(), filter);
     return CloseableIterable.filter(

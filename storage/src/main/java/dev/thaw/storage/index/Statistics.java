@@ -1,53 +1,32 @@
 package dev.thaw.storage.index;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.layout.Layout;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.TypeUtil;
-import org.apache.iceberg.types.Types;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** What a manifest's entry says about the columns of its data file. */
 public record Statistics(PartitionSpec spec, DataFile file) {
-  private static final Set<Type.TypeID> WITHOUT_SIGN_OR_UNIT =
-      Set.of(Type.TypeID.STRING, Type.TypeID.DATE);
-
   /**
-   * Leaves out the statistics that may be wrong. Iceberg's Java library imports a Parquet file with
-   * its bounds as they are stored: unsigned numbers as signed, and times of any unit as
-   * microseconds. Unlike a writer, and unlike PyIceberg's import, it lists no row groups.
+   * Leaves out statistics that may be wrong. Iceberg's Java library imports a Parquet file with its
+   * bounds as they are stored: unsigned numbers as signed, times of any unit as microseconds, and
+   * all under the file's ids, even if those are not the table's. Unlike a writer, and unlike
+   * PyIceberg's import, it lists no row groups.
    */
   public static Statistics trusted(Table table, DataFile file) {
-    PartitionSpec spec = requireNonNull(table.specs().get(file.specId()));
-    if (file.format() != FileFormat.PARQUET
-        || !mayHaveImports(table)
-        || file.splitOffsets() != null) {
-      return new Statistics(spec, file);
-    }
-    Set<Integer> unitless =
-        TypeUtil.indexById(table.schema().asStruct()).values().stream()
-            .filter(field -> WITHOUT_SIGN_OR_UNIT.contains(field.type().typeId()))
-            .map(Types.NestedField::fieldId)
-            .collect(toSet());
-    return new Statistics(spec, file.copyWithStats(unitless));
-  }
-
-  /** Every import gives the table a name mapping. */
-  public static boolean mayHaveImports(Table table) {
-    return table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING);
+    boolean imported = file.format() == FileFormat.PARQUET && file.splitOffsets() == null;
+    return new Statistics(
+        requireNonNull(table.specs().get(file.specId())),
+        imported ? file.copyWithoutStats() : file);
   }
 
   public Bounds bounds(int fieldId) {

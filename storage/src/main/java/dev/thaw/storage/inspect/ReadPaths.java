@@ -107,7 +107,9 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
   private static Optional<Reason> opened(TableFiles table, FilePart part) {
     Range rows = part.sortedRows().orElseThrow();
     RowGroup first =
-        ParquetFile.open(table.io(), part.file().file(), table.layout()).rowGroups().stream()
+        ParquetFile.open(table.io(), part.file().file(), table.layout(), table.rows().foreignIds())
+            .rowGroups()
+            .stream()
             .filter(group -> !group.within(rows).isEmpty())
             .findFirst()
             .orElseThrow();

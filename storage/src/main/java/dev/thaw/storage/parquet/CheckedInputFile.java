@@ -46,8 +46,9 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
 
   private final Set<List<String>> encrypted = new HashSet<>();
 
-  public CheckedInputFile(InputFile file, long recordedRows) {
+  public CheckedInputFile(InputFile file, long recordedRows, ForeignIds foreignIds) {
     Footer footer = Footer.read(file, Footer.tail(file, 0)).requireRows(recordedRows);
+    foreignIds.removeFrom(footer.metadata());
     this.file = file;
     this.seal = footer.seal();
     for (org.apache.parquet.format.RowGroup group : footer.metadata().getRow_groups()) {

@@ -21,10 +21,16 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
   /** Enough for the footer and the page indexes of most files, in one request. */
   private static final int TAIL_BYTES = 128 * 1024;
 
+  /** For a file of Thaw's own table. It has no names to hold the file's ids against. */
   public static ParquetFile open(FileIO io, DataFile data, Layout layout) {
+    return open(io, data, layout, new ForeignIds(Map.of(), null));
+  }
+
+  public static ParquetFile open(FileIO io, DataFile data, Layout layout, ForeignIds foreignIds) {
     InputFile file = io.newInputFile(data);
     ByteRanges tail = Footer.tail(file, TAIL_BYTES);
     Footer footer = Footer.read(file, tail).requireRows(data.recordCount());
+    foreignIds.removeFrom(footer.metadata());
     Map<Integer, Leaf> leaves = Leaf.byFieldId(footer.metadata().getSchema());
     // Thaw's writer names a sort order only after it has seen the offsets rise.
     boolean sorted = footer.seal().isPresent() && requireNonNullElse(data.sortOrderId(), 0) != 0;

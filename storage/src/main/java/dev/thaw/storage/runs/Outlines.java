@@ -111,7 +111,8 @@ public final class Outlines implements AutoCloseable {
   }
 
   private Optional<Outline> rowGroups(TableFiles table, FilePart part, int partition) {
-    ParquetFile parquet = ParquetFile.open(table.io(), part.file().file(), table.layout());
+    ParquetFile parquet =
+        ParquetFile.open(table.io(), part.file().file(), table.layout(), table.rows().foreignIds());
     Range rows = part.sortedRows().orElseThrow();
     Function<RowGroup, Bounds> offsets =
         group ->

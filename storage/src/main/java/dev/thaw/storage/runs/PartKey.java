@@ -36,6 +36,9 @@ record PartKey(UUID table, Object reading, String file, List<String> deletes, lo
   <T> T reading(Supplier<T> read) {
     try {
       return read.get();
+    } catch (UnreadableFileException e) {
+      // It may name a delete file.
+      throw e;
     } catch (RuntimeException e) {
       throw new UnreadableFileException(file, e);
     }

@@ -71,7 +71,7 @@ record FileOffsets(OffsetSet all, OffsetSet twice) {
                   limit.accept(offsets.compress());
                 }
               });
-    } catch (UnusableTableException e) {
+    } catch (UnusableTableException | UnreadableFileException e) {
       throw e;
     } catch (RuntimeException e) {
       throw new UnreadableFileException(file.location(), e);

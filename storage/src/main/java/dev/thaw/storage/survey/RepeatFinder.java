@@ -64,7 +64,7 @@ public final class RepeatFinder {
     findings.keySet().retainAll(groups.stream().map(OverlapGroup::files).collect(toSet()));
     Search search = new Search(table, files);
     AtomicLong kept = new AtomicLong();
-    Lanes.forEach(
+    ParallelReads.forEach(
         groups,
         readers,
         group -> {

@@ -36,7 +36,7 @@ public final class Surveyor {
     }
     read.keySet().retainAll(files.stream().map(file -> file.file().location()).collect(toSet()));
     FileRows rows = new FileRows(table);
-    Lanes.forEach(
+    ParallelReads.forEach(
         files.stream()
             .filter(
                 file ->

@@ -13,6 +13,7 @@ import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.ledger.Entry;
+import dev.thaw.storage.parquet.ForeignIds;
 import dev.thaw.storage.rebuild.RecordShape;
 import java.util.HashMap;
 import java.util.List;
@@ -86,6 +87,11 @@ final class LedgerRows implements RowSource {
             && statistics.min() >= 0
             && statistics.max() < Long.MAX_VALUE;
     return telling ? dealing.get().offsets(statistics, partition) : Bounds.UNKNOWN;
+  }
+
+  @Override
+  public ForeignIds foreignIds() {
+    return files.foreignIds();
   }
 
   @Override

@@ -119,10 +119,10 @@ final class ArchiveFiles {
     Predicate<Set<String>> distinct =
         group ->
             (group.size() == 1 && group.stream().allMatch(surveyor::sawRising))
-                || ArchiverFiles.areAll(
+                || RepeatFreeProof.covers(
                     table, group.stream().map(location -> requireNonNull(files.get(location))));
     Map<String, FileRepeats> repeats =
-        ArchiverFiles.areAll(table, files.values().stream())
+        RepeatFreeProof.covers(table, files.values().stream())
             ? Map.of()
             : finder.find(table, survey(table), files, distinct);
     return files.values().stream()
@@ -172,7 +172,7 @@ final class ArchiveFiles {
                 table.newScan().useSnapshot(snapshot.snapshotId()).includeColumnStats().planFiles(),
                 FileScanTask::file)) {
       for (DataFile file : files) {
-        if (!new Statistics(requireNonNull(table.specs().get(file.specId())), file).holdsOnly(topic)
+        if (!Statistics.trusted(table, file).holdsOnly(topic)
             && cuts.hiding(SurplusRows.ofOtherTopics(CommittedFile.asWritten(file)), layout).rows()
                 > 0) {
           return true;

@@ -1,5 +1,7 @@
 package dev.thaw.storage.view;
 
+import static dev.thaw.storage.index.SchemaHistory.FIRST_VIEW_SCHEMA_ID;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -24,12 +26,6 @@ import org.apache.iceberg.util.JsonUtil;
 final class MetadataJson {
   /** Scratch files have no partitioning. The id is far from any that the table may give out. */
   private static final int SCRATCH_SPEC_ID = 1_000_000;
-
-  /**
-   * Where the ids of a view's own schemas begin. The table's manifests carry its schemas, and
-   * ClickHouse refuses an id that stands for other columns there than in the metadata.
-   */
-  private static final int FIRST_VIEW_SCHEMA_ID = 1_000_000;
 
   private static final int MAX_FORMAT_VERSION = 3;
 

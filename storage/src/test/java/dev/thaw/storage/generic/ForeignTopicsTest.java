@@ -1,6 +1,7 @@
 package dev.thaw.storage.generic;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.thaw.storage.Lake;
@@ -18,6 +19,7 @@ import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.parquet.RowGroup;
 import dev.thaw.storage.source.TopicTable;
 import dev.thaw.storage.tabletopic.TableTopicSettings;
+import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.Seen;
 import io.airlift.compress.Compressor;
 import io.airlift.compress.hadoop.HadoopStreams;
@@ -37,11 +39,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import java.util.zip.GZIPOutputStream;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.Metrics;
+import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Types;
@@ -55,6 +61,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What consumers get from files that no Iceberg writer made. */
 class ForeignTopicsTest {
@@ -236,7 +244,100 @@ class ForeignTopicsTest {
         .containsExactly("c3", "ff00");
   }
 
+  @Test
+  void aKeyThatIsNotTextIsNeverAnotherStringInARebuiltValue() {
+    Table table = lake.create("k string, v string").table();
+    PlainParquet.write(
+            table,
+            "required binary k (STRING); required binary v (STRING);",
+            "{'k':'0xfe','v':'a'}")
+        .add();
+    LayoutSettings keyed =
+        new LayoutSettings(Optional.empty(), Map.of(KafkaColumn.KEY, "k"), Optional.empty());
+
+    assertThatThrownBy(() -> Lake.replay(tableTopic(lake, keyed)))
+        .extracting(Causes::describe)
+        .asString()
+        .endsWith("column k: a string is not UTF-8");
+  }
+
+  @Test
+  void replayInPlaceDoesNotTakeFieldNumbersForIds() {
+    Table table = lake.create(COLUMNS + ", other binary").table();
+    PlainParquet.write(
+            table,
+            fields("int64 offset", "int64 timestamp (TIMESTAMP(MICROS,true))")
+                .replace("value = 4;", "value = 5; required binary other = 4;"),
+            "{'partition':0,'offset':0,'timestamp':0,'value':'right','other':'wrong'}")
+        .mapped()
+        .add();
+
+    assertThat(values(Lake.replay(lake.view(LAYOUT, Optional.empty())))).containsExactly("right");
+  }
+
+  @Test
+  void deleteFilesTakeEveryCodec() {
+    LakeTable table = lake.create("n int");
+    DataFile data = table.append(List.of(Map.of("n", 1), Map.of("n", 2), Map.of("n", 3))).get(0);
+    addBrotliDeletes(
+        table.table(), "required int32 n = 1;", "{'n':1}", as -> as.ofEqualityDeletes(1));
+    addBrotliDeletes(
+        table.table(),
+        "required binary file_path (STRING) = 2147483546; required int64 pos = 2147483545;",
+        "{'file_path':'%s','pos':2}".formatted(data.location()),
+        FileMetadata.Builder::ofPositionDeletes);
+
+    assertThat(values(Lake.replay(tableTopic(lake)))).containsExactly("{\"n\":2}");
+  }
+
+  @ParameterizedTest(name = "format version {0}")
+  @ValueSource(strings = {"2", "3"})
+  void aDeleteFileThatCannotBeReadIsNamedAndItsDataFileIsNot(String version) throws IOException {
+    LakeTable table = lake.create(COLUMNS);
+    table.table().updateProperties().set(TableProperties.FORMAT_VERSION, version).commit();
+    DataFile data = table.append(List.of(Map.of("partition", 0, "offset", 0L))).get(0);
+    table.deletePosition(data, 0);
+    String deletes =
+        SnapshotChanges.builderFor(table.table())
+            .build()
+            .addedDeleteFiles()
+            .iterator()
+            .next()
+            .location();
+    try (OutputStream out = table.table().io().newOutputFile(deletes).createOrOverwrite()) {
+      out.write(new byte[100]);
+    }
+
+    assertThatThrownBy(() -> Lake.replay(lake.view(LAYOUT, Optional.empty())))
+        .extracting(Causes::describe)
+        .asString()
+        .contains("cannot read " + deletes)
+        .doesNotContain(data.location());
+  }
+
+  private static void addBrotliDeletes(
+      Table table, String fields, String row, UnaryOperator<FileMetadata.Builder> kind) {
+    PlainParquet file =
+        PlainParquet.write(
+            table,
+            fields,
+            List.of(row),
+            writer ->
+                writer
+                    .withCompressionCodec(CompressionCodecName.BROTLI)
+                    .withCodecFactory(packing(ForeignTopicsTest::storedBrotli)));
+    FileMetadata.Builder entry = kind.apply(FileMetadata.deleteFileBuilder(table.spec()));
+    table
+        .newRowDelta()
+        .addDeletes(entry.withInputFile(file.file()).withRecordCount(1).build())
+        .commit();
+  }
+
   static TableView tableTopic(Lake lake) {
+    return tableTopic(lake, LayoutSettings.DETECT);
+  }
+
+  private static TableView tableTopic(Lake lake, LayoutSettings layout) {
     TableTopicSettings settings =
         new TableTopicSettings(
             OptionalInt.empty(), Optional.empty(), Optional.empty(), Namespace.of("coldset"));
@@ -245,7 +346,7 @@ class ForeignTopicsTest {
         new TopicTable(
             "events",
             Lake.ID,
-            new ReadSettings(LayoutSettings.DETECT, Optional.empty(), false),
+            new ReadSettings(layout, Optional.empty(), false),
             Optional.of(settings)));
   }
 

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.thaw.storage.Lake;
 import dev.thaw.storage.failure.Causes;
 import dev.thaw.storage.index.IndexedFile;
+import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.Schemas;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -29,6 +30,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the generic reader makes of each type and shape that Parquet allows. */
 class ForeignValuesTest {
@@ -211,6 +213,93 @@ class ForeignValuesTest {
         PlainParquet.write(table, "required int32 v = 6;", "{'v':1}").mapped().described();
 
     assertThat(rows(table, file)).containsExactly("1");
+  }
+
+  @Test
+  void fieldNumbersOfProtobufAreNotTakenForIds() {
+    Table table = table("a int, b int, c int, s struct<x int, y int>");
+    PlainParquet gap =
+        PlainParquet.write(
+            table,
+            "required int32 a = 1; required int32 b = 3; required int32 c = 4;",
+            "{'a':1,'b':2,'c':3}");
+    PlainParquet nested =
+        PlainParquet.write(
+            table,
+            "optional group s = 1 { optional int32 x = 1; optional int32 y = 2; }",
+            "{'s':{'x':10,'y':20}}");
+
+    assertThat(rows(table, gap.described())).containsExactly("1, 2, 3, null");
+    assertThat(rows(table, gap.mapped().described())).containsExactly("1, 2, 3, null");
+    assertThat(rows(table, nested.described())).containsExactly("null, null, null, (10, 20)");
+  }
+
+  @Test
+  void repeatedIdsOrTheFooterGiveFieldNumbersAwayWhereNamesDoNot() {
+    Table table = table("a int, b int");
+    PlainParquet repeats =
+        PlainParquet.write(
+            table,
+            "optional group z = 3 { required int32 n = 2; } required int32 y = 2;",
+            "{'y':1}");
+    PlainParquet marked =
+        PlainParquet.write(
+            table,
+            "required int32 a = 1; required int32 z = 2;",
+            List.of("{'a':1,'z':2}"),
+            writer -> writer.withExtraMetaData(Map.of("parquet.proto.class", "Order")));
+
+    assertThat(rows(table, repeats.mapped().described())).containsExactly("null, null");
+    assertThat(rows(table, marked.described())).containsExactly("1, null");
+  }
+
+  @Test
+  void theTablesOwnIdsCountAfterNamesAreSwappedAndTheOldSchemasExpire() {
+    Table table = table("a int, b int, item list<int>");
+    table.updateSchema().addColumn("a-b", Types.IntegerType.get()).commit();
+    table.updateSchema().addColumn("a_x2Db", Types.IntegerType.get()).commit();
+    // Such a file is PyIceberg's, which leaves no mark in the footer.
+    DataFile file =
+        PlainParquet.write(
+                table,
+                """
+                required int32 a = 1; required int32 B = 2; required int32 a_x2Db = 5;
+                required group item (LIST) = 3 { repeated group list { required int32 item = 4; } }
+                """,
+                "{'a':1,'B':2,'a_x2Db':3,'item':{}}")
+            .mapped()
+            .described();
+    table.updateSchema().renameColumn("a", "b").renameColumn("b", "a").commit();
+    assertThat(rows(table, file)).containsExactly("1, 2, [], 3, null");
+
+    table.expireSnapshots().cleanExpiredMetadata(true).commit();
+    assertThat(table.schemas()).hasSize(1);
+    assertThat(rows(table, file)).containsExactly("1, 2, [], 3, null");
+  }
+
+  @Test
+  void aFileOfIcebergsWriterIsReadByIdEvenIfNoSchemaIsLeftOfItsNames() {
+    Table table = table("a int, b int");
+    table.updateSchema().renameColumn("a", "b").renameColumn("b", "a").commit();
+    DataFile file = new LakeTable(table).write(List.of(Map.of("b", 1, "a", 2))).get(0);
+    table.updateSchema().renameColumn("a", "b").renameColumn("b", "a").commit();
+    table.expireSnapshots().cleanExpiredMetadata(true).commit();
+
+    assertThat(table.schemas()).containsOnlyKeys(0);
+    assertThat(rows(table, file)).containsExactly("1, 2");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"X", "id"})
+  void withoutIdsOrMappingAStrangeNameInsideAStructIsAnError(String name) {
+    Table table = table("id int, s struct<x int>");
+    DataFile file =
+        PlainParquet.write(table, "optional group s { optional int32 " + name + "; }", "{}")
+            .described();
+
+    assertThat(failure(table, file))
+        .startsWith("column s." + name + ": ")
+        .endsWith("schema.name-mapping.default");
   }
 
   @Test

@@ -72,6 +72,29 @@ class TableRowsTest {
   }
 
   @Test
+  void timesAreFoundInATableWithoutAMapping() throws Exception {
+    Table table = table("t timestamp");
+    PlainParquet.write(table, "required int64 t (TIMESTAMP(MILLIS,false));", "{'t':1705968000000}")
+        .addWithStatistics();
+
+    assertThat(firstColumn(table, Expressions.greaterThan("t", "2024-01-01T00:00:00")))
+        .containsExactly("2024-01-23T00:00");
+  }
+
+  @Test
+  void statisticsUnderFieldNumbersOfProtobufHideNoRow() throws Exception {
+    Table table = table("a string, b string");
+    PlainParquet.write(
+            table,
+            "required binary a (STRING) = 2; required binary b (STRING) = 1;",
+            "{'a':'x','b':'y'}")
+        .mapped()
+        .addWithStatistics();
+
+    assertThat(firstColumn(table, Expressions.equal("a", "x"))).containsExactly("x");
+  }
+
+  @Test
   void statisticsThatAreRightStillSkipFilesAndRowGroups() throws Exception {
     Table table = table("n int, s string");
     DataFile written = new LakeTable(table).append(List.of(Map.of("n", 1, "s", "a"))).get(0);
@@ -88,7 +111,6 @@ class TableRowsTest {
 
     table.io().deleteFile(written.location());
     assertThat(firstColumn(table, Expressions.greaterThanOrEqual("n", 3))).containsExactly("3");
-    table.io().deleteFile(imported.location());
     assertThat(firstColumn(table, Expressions.equal("s", "z"))).isEmpty();
   }
 

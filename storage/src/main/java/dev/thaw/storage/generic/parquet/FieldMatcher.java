@@ -1,5 +1,7 @@
 package dev.thaw.storage.generic.parquet;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.thaw.storage.failure.UnreadableColumnException;
 import java.util.Collection;
 import java.util.Comparator;
@@ -8,12 +10,14 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.mapping.MappedField;
 import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
 import org.apache.parquet.schema.GroupType;
-import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -40,8 +44,7 @@ public final class FieldMatcher {
     for (Type field : group.getFields()) {
       if (field.getId() != null) {
         found.put(field.getId().intValue(), field);
-      }
-      if (field.getId() == null || (mapping != null && isStrange(field.getId().intValue()))) {
+      } else {
         byName.put(field.getName(), field);
       }
     }
@@ -59,26 +62,34 @@ public final class FieldMatcher {
     return found;
   }
 
-  /** Without ids and a mapping, a strange name may be a column that would pass for all null. */
-  void requireKnownNames(MessageType file) {
-    if (mapping != null || file.getFields().stream().anyMatch(field -> field.getId() != null)) {
+  /**
+   * Without ids and a mapping, a strange name may be a column that would pass for all null.
+   *
+   * @param struct the field that the group stands for, or null for the whole row
+   */
+  void requireKnownNames(GroupType group, List<String> path, @Nullable NestedField struct) {
+    if (mapping != null || group.getFields().stream().anyMatch(field -> field.getId() != null)) {
       return;
     }
-    for (Type field : file.getFields()) {
-      if (pastNames().values().stream().noneMatch(names -> names.contains(field.getName()))) {
+    List<Types.StructType> versions =
+        schemas.stream()
+            .flatMap(
+                schema ->
+                    Stream.ofNullable(
+                        struct == null ? schema.asStruct() : schema.findType(struct.fieldId())))
+            .filter(Types.StructType.class::isInstance)
+            .map(Types.StructType.class::cast)
+            .toList();
+    for (Type field : group.getFields()) {
+      if (versions.stream().allMatch(version -> version.field(field.getName()) == null)) {
         throw UnreadableColumnException.of(
-            field.getName(),
+            Stream.concat(path.stream(), Stream.of(field.getName())).collect(joining(".")),
             new IllegalArgumentException(
-                "it has no field id, and the table has no column of that name. Set the table's"
-                    + " property "
+                "it has none of the table's field ids, and the table has no column of that name."
+                    + " Set the table's property "
                     + TableProperties.DEFAULT_NAME_MAPPING));
       }
     }
-  }
-
-  /** Writers of Thrift and Protobuf store their own field numbers, which the table never gave. */
-  private boolean isStrange(int id) {
-    return schemas.stream().allMatch(schema -> id > schema.highestFieldId());
   }
 
   private Set<String> names(int id) {

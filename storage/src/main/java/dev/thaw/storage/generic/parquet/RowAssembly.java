@@ -71,7 +71,7 @@ final class RowAssembly {
     this.projection = request.projection();
     this.rawText = request.rawText();
     this.constants = constants;
-    matcher.requireKnownNames(file);
+    matcher.requireKnownNames(file, List.of(), null);
     this.rows =
         new RowReader(
             projection.asStruct(), members(projection.asStruct(), new Node(file, List.of(), 0, 0)));
@@ -171,6 +171,7 @@ final class RowAssembly {
     if (!field.type().isStructType()) {
       throw ValueConversions.mismatch("a struct", field.type());
     }
+    matcher.requireKnownNames(node.type.asGroupType(), node.path, field);
     return struct(field.type().asStructType(), node);
   }
 

@@ -1,5 +1,7 @@
 package dev.thaw.storage.view;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.layout.FileNames;
 import dev.thaw.storage.survey.CommittedFile;
@@ -9,15 +11,16 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.util.PartitionMap;
 
-/** Knows the files that need not be read for repeats, since Thaw commits each record once. */
-final class ArchiverFiles {
-  private ArchiverFiles() {}
+/** Shows from manifest entries alone that Thaw's own files need not be read for repeats. */
+final class RepeatFreeProof {
+  private RepeatFreeProof() {}
 
   /**
    * A name alone proves too little, since Thaw's maintenance also rewrites what others have added.
-   * The archiver's own files never overlap within one partition of the table.
+   * But Thaw gives a file a sort order only after it has seen its offsets rise strictly, and the
+   * archiver's own files never overlap within one partition of the table.
    */
-  static boolean areAll(Table table, Stream<CommittedFile> files) {
+  static boolean covers(Table table, Stream<CommittedFile> files) {
     FileNames names = FileNames.of(table);
     PartitionMap<IndexedFile> last = PartitionMap.create(table.specs());
     for (IndexedFile file :
@@ -30,7 +33,7 @@ final class ArchiverFiles {
       DataFile data = file.file();
       if (names.numberOf(data.location()).isEmpty()
           || !file.partitions().isSingle()
-          || data.recordCount() > file.offsets().max() - file.offsets().min() + 1) {
+          || requireNonNullElse(data.sortOrderId(), 0) == 0) {
         return false;
       }
       IndexedFile previous = last.put(data.specId(), data.partition(), file);

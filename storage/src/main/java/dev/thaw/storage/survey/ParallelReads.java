@@ -12,11 +12,11 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** Reads several files at a time. */
-final class Lanes {
+final class ParallelReads {
   /** Enough to hide storage's latency, and to leave the readers' threads to consumers. */
   private static final int LANES = 4;
 
-  private Lanes() {}
+  private ParallelReads() {}
 
   /** Blocks until every lane has ended. A failure ends its own lane. */
   static <T> void forEach(List<T> items, Executor readers, Consumer<T> action) {
