@@ -90,6 +90,7 @@ final class CachedDeletes implements DeleteLoader {
     return keys;
   }
 
+  @SuppressWarnings("CollectionUndefinedEquality") // A CharSequenceMap compares characters.
   private PositionDeleteIndex positions(DeleteFile file, CharSequence dataFile) {
     if (ContentFileUtil.isDV(file)) {
       try {

@@ -121,7 +121,7 @@ class RandomTablesTest {
     }
     UpdateSchema update = table.updateSchema();
     if (field.type().isStructType()) {
-      String added = "f" + ++lastId;
+      String added = "f" + nextId();
       update.addColumn(path, added, type(1)).moveFirst(path + "." + added);
     } else if (field.type().equals(Types.IntegerType.get())) {
       update.updateColumn(path, Types.LongType.get());
@@ -130,7 +130,7 @@ class RandomTablesTest {
     } else if (field.type() instanceof Types.DecimalType decimal) {
       update.updateColumn(path, Types.DecimalType.of(38, decimal.scale()));
     } else if (path.contains(".") || random.nextBoolean()) {
-      update.renameColumn(path, "f" + ++lastId);
+      update.renameColumn(path, "f" + nextId());
     } else {
       update.deleteColumn(path).addColumn(path, type(1));
     }
@@ -138,7 +138,7 @@ class RandomTablesTest {
   }
 
   private NestedField field(int depth) {
-    int id = ++lastId;
+    int id = nextId();
     return random.nextInt(4) == 0
         ? NestedField.required(id, "f" + id, type(depth))
         : NestedField.optional(id, "f" + id, type(depth));
@@ -147,10 +147,10 @@ class RandomTablesTest {
   private Type type(int depth) {
     return switch (depth == 0 ? -1 : random.nextInt(8)) {
       case 0, 1 -> Types.StructType.of(field(depth - 1), field(depth - 1));
-      case 2 -> Types.ListType.ofOptional(++lastId, type(depth - 1));
-      case 3 -> Types.ListType.ofRequired(++lastId, type(depth - 1));
+      case 2 -> Types.ListType.ofOptional(nextId(), type(depth - 1));
+      case 3 -> Types.ListType.ofRequired(nextId(), type(depth - 1));
       case 4 ->
-          Types.MapType.ofOptional(++lastId, ++lastId, Types.StringType.get(), type(depth - 1));
+          Types.MapType.ofOptional(nextId(), nextId(), Types.StringType.get(), type(depth - 1));
       default -> Types.fromPrimitiveString(any(PRIMITIVES));
     };
   }
@@ -177,7 +177,7 @@ class RandomTablesTest {
       case LONG -> number;
       case FLOAT -> any(-0f, Float.NaN, Float.MIN_VALUE, Float.NEGATIVE_INFINITY, 0.1f);
       case DOUBLE -> any(-0d, Double.NaN, Double.MIN_VALUE, Double.MAX_VALUE, 0.1);
-      case DATE -> LocalDate.ofEpochDay((int) number);
+      case DATE -> LocalDate.ofEpochDay(number % Integer.MAX_VALUE);
       case TIME -> LocalTime.ofNanoOfDay(Math.floorMod(number, 86_400_000_000L) * 1000);
       case TIMESTAMP ->
           zoned
@@ -242,6 +242,10 @@ class RandomTablesTest {
       return HexFormat.of().formatHex(bytes);
     }
     return value == null ? "null" : value.getClass().getSimpleName() + " " + value;
+  }
+
+  private int nextId() {
+    return ++lastId;
   }
 
   @SafeVarargs
