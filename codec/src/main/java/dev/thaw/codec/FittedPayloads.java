@@ -8,7 +8,7 @@ import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.table.KeptSchemas;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Struct;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -64,7 +64,7 @@ public final class FittedPayloads {
       String name, Type type, Object value, Consumer<String> problems) {
     if (type.isPrimitiveType()) {
       return Cast.to(type.asPrimitiveType(), value, TimeFormat.AUTO);
-    } else if (value instanceof Logical logical) {
+    } else if (value instanceof LogicalValue logical) {
       return fit(
           name,
           type,
@@ -97,7 +97,7 @@ public final class FittedPayloads {
   }
 
   /** The other writer may have kept a struct that stands for one value, or a whole envelope. */
-  private static boolean isForWritten(Type column, Logical logical) {
+  private static boolean isForWritten(Type column, LogicalValue logical) {
     return column instanceof Types.StructType struct
         && logical.written() instanceof Struct written
         && matches(struct, written) > matches(struct, logical.meaning());

@@ -2,13 +2,13 @@ package dev.thaw.codec;
 
 import com.github.benmanes.caffeine.cache.Ticker;
 import dev.thaw.codec.registry.ApicurioClient;
-import dev.thaw.codec.registry.Authorization;
 import dev.thaw.codec.registry.BearerSettings;
 import dev.thaw.codec.registry.ConfluentClient;
 import dev.thaw.codec.registry.GlueSchemas;
 import dev.thaw.codec.registry.OAuthTokens;
 import dev.thaw.codec.registry.RegistryApi;
 import dev.thaw.codec.registry.RegistryHttp;
+import dev.thaw.codec.registry.RegistryLogin;
 import dev.thaw.codec.registry.SchemaSource;
 import java.time.Duration;
 import java.util.Map;
@@ -41,7 +41,7 @@ record RegistryClients(SchemaSource schemas, Optional<ConfluentClient> subjects)
     return new RegistryClients(confluent, Optional.of(confluent));
   }
 
-  private static Optional<Authorization> authorization(
+  private static Optional<RegistryLogin> authorization(
       RegistrySettings settings, Duration timeout, Ticker ticker) {
     BearerSettings bearer = settings.bearer().orElse(null);
     if (bearer instanceof BearerSettings.OAuth oauth) {
@@ -51,6 +51,6 @@ record RegistryClients(SchemaSource schemas, Optional<ConfluentClient> subjects)
     }
     return settings
         .login()
-        .map(login -> () -> Authorization.basic(login.username(), login.password()));
+        .map(login -> () -> RegistryLogin.basic(login.username(), login.password()));
   }
 }

@@ -9,7 +9,7 @@ import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.json.JsonReader;
 import dev.thaw.codec.mapping.FieldPath.Root;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Text;
 import java.math.BigDecimal;
@@ -178,7 +178,7 @@ class ConnectEnvelopeTest {
     assertThat(read(envelope("{}", PRICE)).shape())
         .isSameAs(first.shape())
         .isNotEqualTo(other.shape());
-    assertThat(((Logical) first.value()).written())
+    assertThat(((LogicalValue) first.value()).written())
         .isEqualTo(JsonReader.parse(ByteBuffer.wrap(json(text))));
   }
 

@@ -13,7 +13,7 @@ import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.json.JsonReader;
 import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Text;
@@ -210,7 +210,7 @@ class DeclaredConnectTest {
 
   @Test
   void aZoneDoesNotMoveTheInstantOfACountUnderASchema() {
-    Logical ten = new Logical(LocalDateTime.parse("2024-02-29T10:00"), 1709200800000000L);
+    LogicalValue ten = new LogicalValue(LocalDateTime.parse("2024-02-29T10:00"), 1709200800000000L);
     TimeFormat berlin = TimeFormat.AUTO.in(ZoneId.of("Europe/Berlin"));
 
     assertThat(Cast.to(Shape.TIMESTAMPTZ.type(), ten, berlin)).hasToString("2024-02-29T10:00Z");

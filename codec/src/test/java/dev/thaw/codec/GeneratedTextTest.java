@@ -16,7 +16,7 @@ import dev.thaw.codec.json.JsonSchemaReader;
 import dev.thaw.codec.protobuf.ProtobufReader;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.List;
@@ -47,7 +47,7 @@ class GeneratedTextTest {
 
     Decoded decoded = new JsonReader().read(ByteBuffer.wrap(envelope(schema, value, 2)));
 
-    assertThat((List<?>) ((Logical) decoded.value()).meaning())
+    assertThat((List<?>) ((LogicalValue) decoded.value()).meaning())
         .extracting(Object::getClass)
         .allMatch(Invalid.class::equals);
   }

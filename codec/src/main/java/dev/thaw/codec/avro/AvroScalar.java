@@ -1,7 +1,7 @@
 package dev.thaw.codec.avro;
 
 import dev.thaw.codec.connect.ConnectType;
-import dev.thaw.codec.value.Decimals;
+import dev.thaw.codec.value.DecimalBytes;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Times;
@@ -47,7 +47,7 @@ record AvroScalar(Shape shape, Step step) {
     if (logical instanceof LogicalTypes.Decimal decimal) {
       return new AvroScalar(
           Shape.decimal(decimal.getPrecision(), decimal.getScale()),
-          in -> in.budget.generated(Decimals.of(binary(schema, in), decimal.getScale())));
+          in -> in.budget.generated(DecimalBytes.of(binary(schema, in), decimal.getScale())));
     }
     return switch (logical == null ? "" : logical.getName()) {
       case "big-decimal" -> new AvroScalar(Shape.STRING, AvroScalar::bigDecimal);
@@ -92,7 +92,7 @@ record AvroScalar(Shape shape, Step step) {
   private static Object bigDecimal(AvroInput in) throws IOException {
     AvroInput inner = new AvroInput(ByteBuffer.wrap(in.bytes()));
     return in.budget.generated(
-        Decimals.asText(Decimals.of(inner.bytes(), inner.decoder.readInt())));
+        DecimalBytes.asText(DecimalBytes.of(inner.bytes(), inner.decoder.readInt())));
   }
 
   private static AvroScalar uuid(Step plain) {

@@ -4,7 +4,7 @@ import dev.thaw.codec.connect.ConnectType;
 import dev.thaw.codec.connect.ConnectType.Carrier;
 import dev.thaw.codec.connect.ConnectTypes;
 import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -49,7 +49,7 @@ public final class ConnectProperties {
       Object written = Objects.requireNonNull(step.read(in));
       return written instanceof Invalid
           ? written
-          : new Logical(type.meaningOf(written, in.budget), written);
+          : new LogicalValue(type.meaningOf(written, in.budget), written);
     };
   }
 }

@@ -1,6 +1,6 @@
 package dev.thaw.codec.connect;
 
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Struct;
 import java.util.List;
 import java.util.Locale;
@@ -16,7 +16,8 @@ public record ChangeEvent(Struct fields, String connector) {
 
   /** Null for any other value. */
   public static @Nullable ChangeEvent of(@Nullable Object value) {
-    return (value instanceof Logical envelope ? envelope.meaning() : value) instanceof Struct event
+    return (value instanceof LogicalValue envelope ? envelope.meaning() : value)
+                instanceof Struct event
             && event.get("op") instanceof String
             && event.get("source") instanceof Struct source
             && source.get("connector") instanceof String connector

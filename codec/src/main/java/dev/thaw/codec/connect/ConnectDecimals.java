@@ -1,7 +1,7 @@
 package dev.thaw.codec.connect;
 
 import dev.thaw.codec.connect.ConnectType.Carrier;
-import dev.thaw.codec.value.Decimals;
+import dev.thaw.codec.value.DecimalBytes;
 import dev.thaw.codec.value.Numeral;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
@@ -31,20 +31,21 @@ public final class ConnectDecimals {
     return new ConnectType(
         Carrier.BYTES,
         shape,
-        value -> shape.equals(Shape.STRING) ? Decimals.asText(of(value, scale)) : of(value, scale));
+        value ->
+            shape.equals(Shape.STRING) ? DecimalBytes.asText(of(value, scale)) : of(value, scale));
   }
 
   /** From its unscaled bytes, or from a number, as with {@code decimal.format=NUMERIC}. */
   public static Object of(Object value, int scale) {
     if (!(value instanceof Number || value instanceof Numeral)) {
-      return WrittenValues.withBytes(value, bytes -> Decimals.of(bytes, scale));
+      return WrittenValues.withBytes(value, bytes -> DecimalBytes.of(bytes, scale));
     }
     try {
       BigDecimal number =
           value instanceof BigDecimal exact ? exact : new BigDecimal(Text.of(value));
       return number.scale() > scale ? number.stripTrailingZeros() : number;
     } catch (NumberFormatException e) {
-      return Decimals.NOT_A_DECIMAL;
+      return DecimalBytes.NOT_A_DECIMAL;
     }
   }
 
@@ -60,7 +61,7 @@ public final class ConnectDecimals {
             && struct.get("scale") instanceof Number scale
             && scale.doubleValue() == scale.intValue()
         ? WrittenValues.withBytes(
-            struct.get("value"), bytes -> Decimals.of(bytes, scale.intValue()))
-        : Decimals.NOT_A_DECIMAL;
+            struct.get("value"), bytes -> DecimalBytes.of(bytes, scale.intValue()))
+        : DecimalBytes.NOT_A_DECIMAL;
   }
 }

@@ -5,7 +5,7 @@ import static dev.thaw.codec.connect.ConnectTimes.MILLIS;
 import static dev.thaw.codec.value.Times.NANOS_PER_SECOND;
 
 import dev.thaw.codec.connect.ConnectType.Carrier;
-import dev.thaw.codec.value.Decimals;
+import dev.thaw.codec.value.DecimalBytes;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Times;
@@ -94,7 +94,7 @@ public final class ConnectTypes {
           new ConnectType(
               Carrier.STRUCT,
               Shape.STRING,
-              value -> Decimals.asText(ConnectDecimals.ofVariableScale(value)));
+              value -> DecimalBytes.asText(ConnectDecimals.ofVariableScale(value)));
       case DATA + "Uuid" -> new ConnectType(Carrier.STRING, Shape.UUID, Uuids::of);
       case DATA + "Bits" -> bits(Objects.requireNonNullElse(number(parameters.get("length")), 0));
       default -> null;

@@ -5,7 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.codec.format.Decoded;
 import dev.thaw.codec.format.Unrolling;
 import dev.thaw.codec.value.Budget;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Text;
@@ -43,7 +43,8 @@ public final class JsonEnvelopes {
         ? null
         : new Decoded(
             compiled.shape(),
-            new Logical(compiled.schema().read(envelope.get("payload"), new Budget()), envelope));
+            new LogicalValue(
+                compiled.schema().read(envelope.get("payload"), new Budget()), envelope));
   }
 
   private static @Nullable Compiled compile(Struct json) {

@@ -3,7 +3,7 @@ package dev.thaw.codec.connect;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Text;
 import java.nio.ByteBuffer;
@@ -43,7 +43,7 @@ public final class UnavailableValues {
   public static boolean isPlaceholder(@Nullable Object value) {
     if (value instanceof String text) {
       return text.equals(TEXT) || text.equals(BASE64) || text.equals(HSTORE);
-    } else if (value instanceof Logical logical) {
+    } else if (value instanceof LogicalValue logical) {
       return isPlaceholder(logical.written());
     } else if (value instanceof List<?> list) {
       return list.size() == 1 ? isElement(list.get(0)) : spellsIt(list);
@@ -57,7 +57,8 @@ public final class UnavailableValues {
 
   private static boolean isElement(@Nullable Object element) {
     return isPlaceholder(element)
-        || UUID_ELEMENT.equals(element instanceof Logical logical ? logical.written() : element);
+        || UUID_ELEMENT.equals(
+            element instanceof LogicalValue logical ? logical.written() : element);
   }
 
   /** An array of integers gets the codes of the placeholder's characters. */

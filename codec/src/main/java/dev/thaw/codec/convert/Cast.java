@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.thaw.codec.connect.WrittenValues;
 import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Numeral;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Text;
@@ -30,7 +30,7 @@ public final class Cast {
   public static Object to(Type.PrimitiveType type, Object value, TimeFormat times) {
     if (value instanceof Invalid) {
       return value;
-    } else if (value instanceof Logical logical) {
+    } else if (value instanceof LogicalValue logical) {
       return to(type, formFor(type, logical, times), times);
     }
     Object cast =
@@ -58,7 +58,7 @@ public final class Cast {
   }
 
   /** The written form wherever the type holds that in its own sense, and otherwise the meaning. */
-  private static Object formFor(Type.PrimitiveType type, Logical logical, TimeFormat times) {
+  private static Object formFor(Type.PrimitiveType type, LogicalValue logical, TimeFormat times) {
     Object written = logical.written();
     Object meaning = Objects.requireNonNullElse(logical.meaning(), written);
     return switch (type.typeId()) {

@@ -6,7 +6,7 @@ import dev.thaw.codec.connect.IntervalSeconds;
 import dev.thaw.codec.connect.UnavailableValues;
 import dev.thaw.codec.connect.WrittenValues;
 import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.Text;
@@ -36,7 +36,7 @@ public record DeclaredType(
   public @Nullable Object cast(Object found, @Nullable Object whole, List<Object> path) {
     if (UnavailableValues.isPlaceholder(found)) {
       return UnavailableValues.UNAVAILABLE;
-    } else if (found instanceof Logical logical && logical.meaning() == null) {
+    } else if (found instanceof LogicalValue logical && logical.meaning() == null) {
       return type.equals(Shape.STRING.type()) ? Text.of(logical) : null;
     } else if (encoding.isPresent()) {
       return Cast.to(type, decoded(found, encoding.get()), times);
@@ -55,7 +55,7 @@ public record DeclaredType(
 
   /** A schema knows better than a format what a value means. */
   private static Object decoded(Object found, FieldEncoding encoding) {
-    return found instanceof Logical logical
+    return found instanceof LogicalValue logical
         ? Objects.requireNonNull(logical.meaning())
         : encoding.decode(found);
   }

@@ -11,7 +11,7 @@ import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.Budget;
 import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import java.nio.ByteBuffer;
@@ -53,7 +53,8 @@ public final class JsonSchemaReader implements Reader {
     if (logical != null) {
       Object meaning = logical.meaningOf(value, budget);
       return shape instanceof Shape.LogicalOf both
-          ? new Logical(meaning, Objects.requireNonNull(conform(value, both.written(), budget)))
+          ? new LogicalValue(
+              meaning, Objects.requireNonNull(conform(value, both.written(), budget)))
           : meaning;
     } else if (shape instanceof Shape.Scalar scalar) {
       return Cast.to(scalar.type(), value, TimeFormat.AUTO);

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.thaw.codec.table.ColumnNames;
 import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import java.util.ArrayList;
@@ -113,7 +113,7 @@ public record FieldPath(Root root, List<Object> steps) {
    * have a field of that name too, which counts unless the path goes on to another of its fields.
    */
   boolean startsAtEnvelope(@Nullable Object whole) {
-    return whole instanceof Logical envelope
+    return whole instanceof LogicalValue envelope
         && has(envelope.written(), 0)
         && (!has(envelope.meaning(), 0)
             || (steps.get(0).equals("payload") && has(envelope.meaning(), 1)));
@@ -128,18 +128,18 @@ public record FieldPath(Root root, List<Object> steps) {
 
   /** What is there in a key or a value, or null. */
   @Nullable Object valueIn(@Nullable Object whole, EmbeddedJson embedded) {
-    if (whole instanceof Logical envelope && startsAtEnvelope(whole)) {
+    if (whole instanceof LogicalValue envelope && startsAtEnvelope(whole)) {
       Object written = valueIn(envelope.written(), embedded);
       Object meaning =
           steps.get(0).equals("payload")
               ? new FieldPath(root, steps.subList(1, steps.size()))
                   .valueIn(envelope.meaning(), embedded)
               : null;
-      return written == null || meaning == null ? written : new Logical(meaning, written);
+      return written == null || meaning == null ? written : new LogicalValue(meaning, written);
     }
     Object value = whole;
     for (Object step : steps) {
-      if (value instanceof Logical logical) {
+      if (value instanceof LogicalValue logical) {
         value =
             logical.meaning() instanceof Struct || !(logical.written() instanceof Struct)
                 ? logical.meaning()

@@ -1,7 +1,7 @@
 package dev.thaw.codec.mapping;
 
 import dev.thaw.codec.table.ColumnNames;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import java.util.Arrays;
@@ -30,7 +30,7 @@ final class NestedTypes {
   static boolean finds(List<Object> steps, @Nullable Object value) {
     if (steps.isEmpty()) {
       return true;
-    } else if (value instanceof Logical envelope) {
+    } else if (value instanceof LogicalValue envelope) {
       return finds(steps, envelope.meaning());
     } else if (value instanceof List<?> list) {
       return list.stream().anyMatch(element -> finds(steps, element));
@@ -67,7 +67,8 @@ final class NestedTypes {
               ? declared.from().valueIn(whole, new EmbeddedJson())
               : null;
       return declared.cast(
-          meant instanceof Logical logical && logical.written() == value ? meant : value, whole);
+          meant instanceof LogicalValue logical && logical.written() == value ? meant : value,
+          whole);
     } else if (value instanceof Struct struct) {
       String[] names = new String[struct.size()];
       @Nullable Object[] values = new Object[names.length];

@@ -2,7 +2,7 @@ package dev.thaw.codec.mapping;
 
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.table.ColumnNames;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Struct;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -63,7 +63,7 @@ public final class SeenPaths {
       return;
     }
     paths.add(path);
-    if (value instanceof Logical logical) {
+    if (value instanceof LogicalValue logical) {
       collect(path, logical.meaning(), depth);
     } else if (value instanceof String text) {
       collect(path, embedded.parse(text), depth);

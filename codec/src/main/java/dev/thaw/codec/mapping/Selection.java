@@ -8,7 +8,7 @@ import dev.thaw.codec.table.ColumnNames;
 import dev.thaw.codec.table.FieldLimits;
 import dev.thaw.codec.table.Need;
 import dev.thaw.codec.table.TypedTable;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import java.util.ArrayList;
@@ -107,7 +107,7 @@ public final class Selection {
 
   public void values(Decoded decoded, SourceValues row) {
     Object whole = decoded.value();
-    if (!isJson || !(whole instanceof Logical envelope)) {
+    if (!isJson || !(whole instanceof LogicalValue envelope)) {
       values(whole, isJson, row);
       return;
     }

@@ -10,7 +10,7 @@ import dev.thaw.codec.connect.UnavailableValues;
 import dev.thaw.codec.format.Unrolling;
 import dev.thaw.codec.protobuf.ProtoFiles.Declared;
 import dev.thaw.codec.value.Budget;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
 import java.util.Map;
@@ -54,6 +54,6 @@ public final class ConnectMessage implements MessageMeaning {
   public Object of(Struct message, Budget budget) {
     return type == null
         ? UnavailableValues.marked(message)
-        : new Logical(type.meaningOf(message, budget), message);
+        : new LogicalValue(type.meaningOf(message, budget), message);
   }
 }

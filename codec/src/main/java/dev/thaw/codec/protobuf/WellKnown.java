@@ -2,7 +2,7 @@ package dev.thaw.codec.protobuf;
 
 import dev.thaw.codec.format.Unrolling;
 import dev.thaw.codec.value.Budget;
-import dev.thaw.codec.value.Decimals;
+import dev.thaw.codec.value.DecimalBytes;
 import dev.thaw.codec.value.Invalid;
 import dev.thaw.codec.value.Shape;
 import dev.thaw.codec.value.Struct;
@@ -55,13 +55,13 @@ record WellKnown(Shape shape, Function<Struct, @Nullable Object> convert)
         shape,
         decimal -> {
           if (!(decimal.get("value") instanceof ByteBuffer bytes)) {
-            return Decimals.NOT_A_DECIMAL;
+            return DecimalBytes.NOT_A_DECIMAL;
           }
           Object value =
-              Decimals.of(
+              DecimalBytes.of(
                   bytes.hasRemaining() ? ByteBuffers.toByteArray(bytes) : new byte[1],
                   (int) number(decimal, "scale"));
-          return shape.equals(Shape.STRING) ? Decimals.asText(value) : value;
+          return shape.equals(Shape.STRING) ? DecimalBytes.asText(value) : value;
         });
   }
 

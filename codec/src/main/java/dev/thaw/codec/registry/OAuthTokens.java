@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * Gets tokens for a client's credentials, and renews each when four fifths of its life are over. No
  * message quotes the issuer's answer, but for an error's code.
  */
-public final class OAuthTokens implements Authorization {
+public final class OAuthTokens implements RegistryLogin {
   /** An issuer need not say. A token that ends sooner is refused, and then replaced. */
   private static final long USUAL_LIFE_SECONDS = 300;
 
@@ -68,7 +68,7 @@ public final class OAuthTokens implements Authorization {
                 .header("Content-Type", "application/x-www-form-urlencoded")
                 .header(
                     "Authorization",
-                    Authorization.basic(
+                    RegistryLogin.basic(
                         encode(settings.clientId()), encode(settings.clientSecret())))
                 .POST(HttpRequest.BodyPublishers.ofString(form)));
     String token = answer.body().path("access_token").asText("");

@@ -14,11 +14,11 @@ import javax.net.ssl.SSLContext;
 /** Sends requests to a registry with its credentials. Thread-safe. */
 public final class RegistryHttp {
   private final HttpCalls calls;
-  private final Optional<Authorization> authorization;
+  private final Optional<RegistryLogin> authorization;
   private final Map<String, String> headers;
 
   public RegistryHttp(
-      Optional<Authorization> authorization,
+      Optional<RegistryLogin> authorization,
       Map<String, String> headers,
       Optional<SSLContext> tls,
       Duration timeout) {

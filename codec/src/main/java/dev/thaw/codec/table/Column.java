@@ -42,7 +42,7 @@ final class Column {
   final boolean hasRoom;
 
   /** What it replaces another field by, if it does. */
-  final @Nullable Replacement replacement;
+  final @Nullable ColumnReplacement replacement;
 
   private final Map<String, Targets> bySource = new LinkedHashMap<>();
   private final @Nullable Column element;
@@ -54,7 +54,7 @@ final class Column {
   record Owners(
       Map<Integer, String> sources,
       Map<Integer, String> formers,
-      Map<Integer, Replacement> replacements) {}
+      Map<Integer, ColumnReplacement> replacements) {}
 
   /** The table as a whole. */
   Column(Types.StructType type, Owners owners) {
@@ -65,7 +65,7 @@ final class Column {
       String name,
       Type type,
       int position,
-      @Nullable Replacement replacement,
+      @Nullable ColumnReplacement replacement,
       Owners owners,
       boolean hasRoomAround) {
     this.replacement = replacement;
@@ -158,7 +158,7 @@ final class Column {
             name.isEmpty()
                 ? FieldLimits.hasRoomToInferInside(sources.size(), idsIn(field.type()).size() + 1)
                 : hasRoomAround;
-        Replacement replacing = owners.replacements.get(field.fieldId());
+        ColumnReplacement replacing = owners.replacements.get(field.fieldId());
         String own = replacing != null && replacing.pending() ? replacing.name() : field.name();
         Targets targets =
             bySource.computeIfAbsent(

@@ -19,7 +19,9 @@ import org.slf4j.LoggerFactory;
  * @param formerSources by id, the source of each field that has been replaced and is still there
  */
 public record ColumnChanges(
-    int firstDroppableId, Map<Integer, String> formerSources, List<Replacement> replacements) {
+    int firstDroppableId,
+    Map<Integer, String> formerSources,
+    List<ColumnReplacement> replacements) {
   public static final String PROPERTY = "thaw.column-changes";
 
   private static final Logger LOG = LoggerFactory.getLogger(ColumnChanges.class);
@@ -49,13 +51,13 @@ public record ColumnChanges(
     return new ColumnChanges(table.lastColumnId() + 1, Map.of(), List.of());
   }
 
-  public List<Replacement> pending() {
-    return replacements.stream().filter(Replacement::pending).toList();
+  public List<ColumnReplacement> pending() {
+    return replacements.stream().filter(ColumnReplacement::pending).toList();
   }
 
   /** The id of the newest replacement, or 0. Rows that are typed now have all up to this one. */
   public int newestColumn() {
-    return replacements.stream().mapToInt(Replacement::column).max().orElse(0);
+    return replacements.stream().mapToInt(ColumnReplacement::column).max().orElse(0);
   }
 
   String toJson() {

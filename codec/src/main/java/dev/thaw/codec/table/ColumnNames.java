@@ -14,7 +14,7 @@ public final class ColumnNames {
   public static final String KEY = "kafka_key_decoded";
   public static final String VALUE = "kafka_value_decoded";
 
-  /** It ends the name of a {@link Replacement} that some rows still lack. */
+  /** It ends the name of a {@link ColumnReplacement} that some rows still lack. */
   static final String PENDING = "_pending";
 
   private static final int MAX_LENGTH = 128;

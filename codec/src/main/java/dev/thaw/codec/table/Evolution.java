@@ -26,7 +26,7 @@ final class Evolution {
   final TableMetadata base;
   final Map<Integer, String> sources;
   final Map<Integer, String> formers;
-  final Map<Integer, Replacement> replacements = new TreeMap<>();
+  final Map<Integer, ColumnReplacement> replacements = new TreeMap<>();
   final Set<String> partitionNames;
 
   /**

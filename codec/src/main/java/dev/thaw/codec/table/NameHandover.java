@@ -22,20 +22,21 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
- * Gives a {@link Replacement} its name once every row has it, and takes it back after a rollback.
+ * Gives a {@link ColumnReplacement} its name once every row has it, and takes it back after a
+ * rollback.
  */
 public final class NameHandover {
   private NameHandover() {}
 
   /** The metadata to commit with the next snapshot, in which these have their names. */
-  public static TableMetadata give(TableMetadata table, List<Replacement> filled) {
+  public static TableMetadata give(TableMetadata table, List<ColumnReplacement> filled) {
     Set<Integer> dropped =
         filled.stream()
             .flatMap(replacement -> replacement.drops().stream())
             .filter(id -> !isPinned(table, id))
             .collect(toSet());
     Map<Integer, String> names =
-        filled.stream().collect(toMap(Replacement::column, Replacement::name));
+        filled.stream().collect(toMap(ColumnReplacement::column, ColumnReplacement::name));
     return edited(
         table,
         names,
@@ -48,7 +49,7 @@ public final class NameHandover {
    * numbers which it cannot hold. The same instance if none would.
    */
   static TableMetadata keepReplaced(TableMetadata table) {
-    List<Replacement> lossy =
+    List<ColumnReplacement> lossy =
         ColumnChanges.of(table).pending().stream()
             .filter(
                 replacement ->
@@ -75,7 +76,8 @@ public final class NameHandover {
         undone(table).stream()
             .collect(
                 toMap(
-                    Replacement::column, replacement -> replacement.name() + ColumnNames.PENDING));
+                    ColumnReplacement::column,
+                    replacement -> replacement.name() + ColumnNames.PENDING));
     return names.isEmpty()
         ? table
         : edited(
@@ -105,7 +107,7 @@ public final class NameHandover {
             .anyMatch(Column.idsIn(Types.StructType.of(field))::contains);
   }
 
-  private static List<Replacement> undone(TableMetadata table) {
+  private static List<ColumnReplacement> undone(TableMetadata table) {
     Snapshot current = table.currentSnapshot();
     return ColumnChanges.of(table).replacements().stream()
         .filter(
@@ -118,7 +120,7 @@ public final class NameHandover {
       TableMetadata table,
       Map<Integer, String> names,
       Set<Integer> dropped,
-      UnaryOperator<Replacement> edit) {
+      UnaryOperator<ColumnReplacement> edit) {
     ColumnChanges changes = ColumnChanges.of(table);
     TableMetadata renamed =
         table.updateSchema(

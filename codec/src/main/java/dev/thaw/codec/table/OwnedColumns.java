@@ -40,7 +40,7 @@ public final class OwnedColumns {
                 sources,
                 formers,
                 changes.replacements().stream()
-                    .collect(toMap(Replacement::column, replacement -> replacement))));
+                    .collect(toMap(ColumnReplacement::column, replacement -> replacement))));
     newestReplacement = changes.newestColumn();
     pending = new PendingColumns(schema, sources, changes);
   }

@@ -15,7 +15,10 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/** The columns that old rows must get anew, because they are a {@link Replacement} or hold one. */
+/**
+ * The columns that old rows must get anew, because they are a {@link ColumnReplacement} or hold
+ * one.
+ */
 public final class PendingColumns {
   private final Schema schema;
   private final Set<String> sources;
@@ -26,7 +29,7 @@ public final class PendingColumns {
   PendingColumns(Schema owned, Map<Integer, String> current, ColumnChanges changes) {
     allSources = new HashMap<>(changes.formerSources());
     allSources.putAll(current);
-    ids = changes.pending().stream().map(Replacement::column).collect(toSet());
+    ids = changes.pending().stream().map(ColumnReplacement::column).collect(toSet());
     List<NestedField> waiting =
         owned.columns().stream()
             .filter(

@@ -3,40 +3,20 @@ package dev.thaw.codec.table;
 import dev.thaw.codec.value.Budget;
 import dev.thaw.codec.value.DeclaredValue;
 import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Logical;
 import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
-import dev.thaw.codec.value.TimeText;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.apache.iceberg.data.Record;
-import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /** Puts one record's values into their columns, and notes those that it cannot. */
 public final class Row {
   private static final int MAX_NOTES = 5;
   private static final String MISFIT = "the value does not fit the column";
-
-  /**
-   * How far a column may go to take a value. Each is tried on all of a field's columns before the
-   * next.
-   */
-  private enum Fit {
-    /** It has the value's own type. */
-    EXACT,
-    /** It takes a number or a time of another type, and as a string column any value. */
-    CONVERTED,
-    /**
-     * It leaves out what no wider column could hold either, such as text among a list's numbers.
-     */
-    PARTLY
-  }
 
   private final Column top;
   private final Record record;
@@ -46,10 +26,7 @@ public final class Row {
   private int undeclared;
   private boolean hasUnfitNumber;
 
-  /**
-   * Whether the value at hand has no schema, so that a string may be a time and an object a map.
-   */
-  private boolean isInferred;
+  private ValueFit fits = ValueFit.WITH_SCHEMA;
 
   /** Whether the field at hand has been replaced, so that it need not hold everything. */
   private boolean isFormer;
@@ -65,7 +42,7 @@ public final class Row {
    * @throws BadRecordException if the row would be too large
    */
   public void put(String source, @Nullable Object value, boolean isInferred) {
-    this.isInferred = isInferred;
+    fits = isInferred ? ValueFit.INFERRED : ValueFit.WITH_SCHEMA;
     put(top, record, source, value);
   }
 
@@ -75,8 +52,8 @@ public final class Row {
   }
 
   /**
-   * The lowest id of a declared {@link Replacement} that waits to be filled, and that was given a
-   * value without that declaration.
+   * The lowest id of a declared {@link ColumnReplacement} that waits to be filled, and that was
+   * given a value without that declaration.
    */
   public OptionalInt undeclared() {
     return undeclared == 0 ? OptionalInt.empty() : OptionalInt.of(undeclared);
@@ -108,14 +85,16 @@ public final class Row {
       isFormer = wasFormer;
     }
     List<Column> columns = targets.current();
-    if (isInferred
+    if (fits.isInferred()
         && columns.size() > 1
         && value instanceof Struct object
         && putBoth(columns, target, object)) {
       return;
     }
     if (!putFirst(
-            isInferred && columns.size() > 1 ? candidates(columns, value) : columns, target, value)
+            fits.isInferred() && columns.size() > 1 ? candidates(columns, value) : columns,
+            target,
+            value)
         && !ValueKind.isBlank(value)) {
       leaveOut(struct, source, value);
     }
@@ -153,11 +132,11 @@ public final class Row {
     List<Column> columns = struct.targetsOf(source).current();
     boolean isDeclared = DeclaredShapes.shapeOf(value).isPresent();
     boolean canWiden = !isDeclared && !ofKind(columns, value).isEmpty();
-    Replacement replacement = columns.isEmpty() ? null : columns.get(0).replacement;
+    ColumnReplacement replacement = columns.isEmpty() ? null : columns.get(0).replacement;
     if (replacement != null
         && replacement.isDeclared()
         && !isDeclared
-        && !(isInferred && canWiden)) {
+        && !(fits.isInferred() && canWiden)) {
       if (!replacement.pending()) {
         note(columns.get(0), "its type was declared, and the config no longer has that");
       } else if (undeclared == 0 || replacement.column() < undeclared) {
@@ -173,7 +152,8 @@ public final class Row {
         isDeclared
             ? columns.isEmpty()
             : struct.hasRoom && source.length() <= FieldLimits.MAX_NAME_LENGTH;
-    lacksColumn |= isInferred && !isFormer && !(value instanceof Invalid) && (canAdd || canWiden);
+    lacksColumn |=
+        fits.isInferred() && !isFormer && !(value instanceof Invalid) && (canAdd || canWiden);
   }
 
   /** A number must not slip into a column of text while the column of numbers can be widened. */
@@ -188,22 +168,24 @@ public final class Row {
   }
 
   private boolean putFirst(List<Column> columns, Record target, Object value) {
-    return putFirst(columns, target, value, Fit.EXACT)
-        || putFirst(columns, target, value, Fit.CONVERTED)
-        || (isInferred && !isFormer && putFirst(ofKind(columns, value), target, value, Fit.PARTLY));
+    return putFirst(columns, target, value, ValueFit.Degree.EXACT)
+        || putFirst(columns, target, value, ValueFit.Degree.CONVERTED)
+        || (fits.isInferred()
+            && !isFormer
+            && putFirst(ofKind(columns, value), target, value, ValueFit.Degree.PARTLY));
   }
 
-  private boolean putFirst(List<Column> columns, Record target, Object value, Fit fit) {
+  private boolean putFirst(List<Column> columns, Record target, Object value, ValueFit.Degree fit) {
     for (int i = 0; i < columns.size(); i++) {
       Column column = columns.get(i);
-      Object plain = form(column, value);
+      Object plain = fits.form(column, value);
       Object fitted;
       if (plain == null) {
         return true;
       } else if (column.type.isPrimitiveType()) {
-        fitted = scalar(column, plain, fit);
+        fitted = fits.scalar(column, plain, fit);
       } else {
-        fitted = takes(column, plain, fit) ? nested(column, plain) : null;
+        fitted = fits.takes(column, plain, fit) ? nested(column, plain) : null;
       }
       if (fitted != null) {
         target.set(column.position, valid(column, fitted));
@@ -213,71 +195,22 @@ public final class Row {
     return false;
   }
 
-  /** The form of a value that the column was made for. */
-  private @Nullable Object form(Column column, @Nullable Object value) {
-    if (value instanceof DeclaredValue declared) {
-      return declared.cast();
-    } else if (value instanceof Logical logical) {
-      Object meaning = logical.meaning();
-      boolean takesMeaning =
-          meaning != null && !(meaning instanceof Invalid) && takes(column, meaning, Fit.EXACT);
-      boolean takesWritten =
-          column.type.isPrimitiveType()
-              ? Scalars.isOwnType(column.type, logical.written())
-              : takes(column, logical.written(), Fit.EXACT);
-      return form(column, takesWritten && !takesMeaning ? logical.written() : meaning);
-    }
-    return value;
-  }
-
-  /** It does not look into structs, so that no value is converted more than once. */
-  private boolean takes(Column column, @Nullable Object any, Fit fit) {
-    Object value = form(column, any);
-    if (value == null
-        || value instanceof Invalid
-        || (fit == Fit.PARTLY && isStranger(column, value))) {
-      return true;
-    }
-    return switch (column.type.typeId()) {
-      case STRUCT -> value instanceof Struct;
-      case LIST -> value instanceof List<?> list && takesAll(column.element(), list, fit);
-      case MAP ->
-          entries(value) instanceof Map<?, ?> map
-              && map.keySet().stream().allMatch(key -> key(column, key) != null)
-              && takesAll(column.element(), map.values(), fit);
-      default -> (fit != Fit.EXACT && isString(column)) || scalar(column, value, fit) != null;
-    };
-  }
-
-  private boolean takesAll(Column column, Collection<?> values, Fit fit) {
-    for (Object value : values) {
-      if (!takes(column, value, fit)) {
-        return false;
-      }
-    }
-    return true;
-  }
-
   private @Nullable Object element(Column column, @Nullable Object any) {
-    Object value = form(column, any);
+    Object value = fits.form(column, any);
     if (value == null) {
       return null;
     }
     Object fitted =
         column.type.isPrimitiveType()
-            ? scalar(column, value, Fit.PARTLY)
-            : isInferred && isStranger(column, value) ? null : nested(column, value);
+            ? fits.scalar(column, value, ValueFit.Degree.PARTLY)
+            : fits.isInferred() && ValueFit.isStranger(column, value)
+                ? null
+                : nested(column, value);
     return valid(
         column,
         fitted == null && !ValueKind.isBlank(value)
             ? new Invalid("an element is of another kind than the others")
             : fitted);
-  }
-
-  /** Whether an element is of a kind for which its list or map will never change its type. */
-  private static boolean isStranger(Column column, Object value) {
-    ValueKind own = ValueKind.ofColumn(column.type);
-    return own != ValueKind.TIME && !(value instanceof Invalid) && own != ValueKind.ofValue(value);
   }
 
   private Object nested(Column column, Object value) {
@@ -296,44 +229,12 @@ public final class Row {
       }
       return inner;
     }
-    Map<?, ?> map = (Map<?, ?>) entries(value);
+    Map<?, ?> map = (Map<?, ?>) fits.entries(value);
     budget.spend((long) map.size() * column.leaves);
     Map<@Nullable Object, @Nullable Object> entries = new LinkedHashMap<>();
-    map.forEach((key, inner) -> entries.put(key(column, key), element(column.element(), inner)));
+    map.forEach(
+        (key, inner) -> entries.put(ValueFit.key(column, key), element(column.element(), inner)));
     return entries;
-  }
-
-  private @Nullable Object scalar(Column column, Object value, Fit fit) {
-    if (value instanceof Invalid) {
-      return value;
-    } else if (fit != Fit.EXACT && isString(column)) {
-      return Text.of(value);
-    }
-    Object typed =
-        isInferred
-                && value instanceof String text
-                && ValueKind.ofColumn(column.type) == ValueKind.TIME
-            ? TimeText.parse(text)
-            : value;
-    if (typed == null || fit == Fit.EXACT) {
-      return typed == null ? null : Scalars.fit(column.type, typed);
-    }
-    Object converted = Scalars.convert(column.type, typed);
-    boolean isHopeless =
-        converted == null
-            && fit == Fit.PARTLY
-            && ValueKind.ofValue(value) == ValueKind.NUMBER
-            && ValueKind.ofColumn(column.type) == ValueKind.NUMBER
-            && ShapeInference.outgrowsAll(column.type, value);
-    hasUnfitNumber |= isHopeless;
-    return isHopeless
-        ? new Invalid("no type holds this number together with the others")
-        : converted;
-  }
-
-  /** A JSON object as a map, and any other value as it is. */
-  private Object entries(Object value) {
-    return isInferred && value instanceof Struct object ? object.asMap() : value;
   }
 
   private @Nullable Object valid(Column column, @Nullable Object fitted) {
@@ -342,17 +243,9 @@ public final class Row {
     }
     if (!isFormer) {
       note(column, invalid.reason());
+      hasUnfitNumber |= invalid.equals(ValueFit.UNFIT_NUMBER);
     }
     return null;
-  }
-
-  private static @Nullable Object key(Column map, Object key) {
-    return Scalars.fit(
-        map.type.asMapType().keyType(), key instanceof Logical logical ? logical.written() : key);
-  }
-
-  private static boolean isString(Column column) {
-    return column.type.typeId() == Type.TypeID.STRING;
   }
 
   private void note(Column column, String reason) {

@@ -64,7 +64,7 @@ final class StructFields {
 
   /** The name that it has, or will have once it is filled. */
   String nameOf(NestedField field) {
-    return pending(field).map(Replacement::name).orElse(field.name());
+    return pending(field).map(ColumnReplacement::name).orElse(field.name());
   }
 
   boolean isPartitionName(String name) {
@@ -116,7 +116,7 @@ final class StructFields {
     List<Integer> drops = new ArrayList<>();
     for (NestedField field : old) {
       replaces.add(field.fieldId());
-      Optional<Replacement> unfinished = pending(field);
+      Optional<ColumnReplacement> unfinished = pending(field);
       unfinished.ifPresent(earlier -> drops.addAll(earlier.drops()));
       // A rollback can bring back files that have only a field from long ago.
       Optional.ofNullable(table.replacements.remove(field.fieldId()))
@@ -136,7 +136,7 @@ final class StructFields {
     reserved.add(ColumnNames.folded(wanted));
     table.replacements.put(
         next.fieldId(),
-        new Replacement(
+        new ColumnReplacement(
             next.fieldId(),
             wanted,
             DeclaredShapes.isDeclared(shape),
@@ -168,9 +168,9 @@ final class StructFields {
     return true;
   }
 
-  private Optional<Replacement> pending(NestedField field) {
+  private Optional<ColumnReplacement> pending(NestedField field) {
     return Optional.ofNullable(table.replacements.get(field.fieldId()))
-        .filter(Replacement::pending);
+        .filter(ColumnReplacement::pending);
   }
 
   private boolean isUnowned(NestedField field) {

@@ -1,7 +1,7 @@
 package dev.thaw.codec.table;
 
 import dev.thaw.codec.value.DeclaredValue;
-import dev.thaw.codec.value.Logical;
+import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Numeral;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.TimeText;
@@ -54,7 +54,7 @@ enum ValueKind {
       return IntStream.range(0, struct.size()).allMatch(i -> isBlank(struct.value(i)));
     } else if (value instanceof List<?> list) {
       return list.stream().allMatch(ValueKind::isBlank);
-    } else if (value instanceof Logical logical) {
+    } else if (value instanceof LogicalValue logical) {
       return isBlank(logical.meaning());
     }
     return value == null || (value instanceof Map<?, ?> map && map.isEmpty());

@@ -1,5 +1,6 @@
 package dev.thaw.codec.value;
 
+
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +39,7 @@ public sealed interface Shape {
 
   record MapOf(Scalar key, Shape value) implements Shape {}
 
-  /** The shape of {@link Logical} values. The two must be of different types. */
+  /** The shape of {@link LogicalValue} values. The two must be of different types. */
   record LogicalOf(Shape meaning, Shape written) implements Shape {}
 
   /** A type that the config gives a field. */

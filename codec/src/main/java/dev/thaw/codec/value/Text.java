@@ -18,8 +18,8 @@ import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Any value as a string: a scalar as people write it, and the rest as JSON. A {@link Logical} is as
- * it was written, so that a string column holds one form in all its rows.
+ * Any value as a string: a scalar as people write it, and the rest as JSON. A {@link LogicalValue}
+ * is as it was written, so that a string column holds one form in all its rows.
  */
 public final class Text {
   private static final int MAX_CHARS = 16 << 20;
@@ -33,7 +33,7 @@ public final class Text {
   private Text() {}
 
   public static String of(Object value) {
-    if (value instanceof Logical logical) {
+    if (value instanceof LogicalValue logical) {
       return of(logical.written());
     } else if (!(value instanceof Struct || value instanceof List || value instanceof Map)) {
       return scalar(value);
@@ -73,7 +73,7 @@ public final class Text {
     }
     if (value == null || value instanceof Invalid) {
       json.writeNull();
-    } else if (value instanceof Logical logical) {
+    } else if (value instanceof LogicalValue logical) {
       write(logical.written(), json, written);
     } else if (value instanceof Struct struct) {
       json.writeStartObject();

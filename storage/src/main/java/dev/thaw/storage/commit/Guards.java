@@ -1,7 +1,7 @@
 package dev.thaw.storage.commit;
 
 import dev.thaw.codec.table.ColumnChanges;
-import dev.thaw.codec.table.Replacement;
+import dev.thaw.codec.table.ColumnReplacement;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.FileNames;
 import dev.thaw.storage.layout.UnusableTableException;
@@ -76,7 +76,7 @@ final class Guards {
   static List<Advance> withoutOutdatedColumns(
       Table table, TableMetadata metadata, List<Advance> advances) {
     FileNames names = FileNames.of(table);
-    List<Replacement> named =
+    List<ColumnReplacement> named =
         ColumnChanges.of(metadata).replacements().stream()
             .filter(replacement -> !replacement.pending())
             .toList();

@@ -1,8 +1,8 @@
 package dev.thaw.storage.maintain;
 
 import dev.thaw.codec.TypedColumns;
+import dev.thaw.codec.table.ColumnReplacement;
 import dev.thaw.codec.table.NameHandover;
-import dev.thaw.codec.table.Replacement;
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.commit.Change;
 import dev.thaw.storage.index.IndexedFile;
@@ -104,16 +104,17 @@ public final class ColumnRefill {
   }
 
   private boolean giveNames() {
-    List<Replacement> named = new ArrayList<>();
+    List<ColumnReplacement> named = new ArrayList<>();
     boolean committed =
         table.commit(
             progress -> {
               unfilled.follow(table.iceberg());
-              List<Replacement> filled = unfilled.filled(table.iceberg(), table.index().all());
+              List<ColumnReplacement> filled =
+                  unfilled.filled(table.iceberg(), table.index().all());
               named.clear();
               named.addAll(filled);
               return filled.stream()
-                  .map(Replacement::addedInSequence)
+                  .map(ColumnReplacement::addedInSequence)
                   .max(Comparator.naturalOrder())
                   .map(
                       fence ->

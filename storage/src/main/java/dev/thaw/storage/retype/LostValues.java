@@ -1,7 +1,7 @@
 package dev.thaw.storage.retype;
 
 import dev.thaw.codec.table.ColumnChanges;
-import dev.thaw.codec.table.Replacement;
+import dev.thaw.codec.table.ColumnReplacement;
 import dev.thaw.storage.layout.ThawLayout;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -40,7 +40,7 @@ final class LostValues {
   void count(Record stored, Record typed) {
     if (after.current() != seen) {
       seen = after.current();
-      for (Replacement replacement : ColumnChanges.of(seen).pending()) {
+      for (ColumnReplacement replacement : ColumnChanges.of(seen).pending()) {
         replacement.replaces().stream()
             .filter(id -> before.findField(id) != null)
             .findFirst()

@@ -1,7 +1,7 @@
 package dev.thaw.storage.retype;
 
 import dev.thaw.codec.table.ColumnChanges;
-import dev.thaw.codec.table.Replacement;
+import dev.thaw.codec.table.ColumnReplacement;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.layout.FileNames;
 import dev.thaw.storage.parquet.FileColumns;
@@ -16,7 +16,7 @@ import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 
 /**
- * Finds the data files that lack a {@link Replacement}, and so keep it from its name. For one
+ * Finds the data files that lack a {@link ColumnReplacement}, and so keep it from its name. For one
  * thread.
  */
 public final class UnfilledFiles {
@@ -26,13 +26,13 @@ public final class UnfilledFiles {
   private static final int CHEAP_FILES = 2000;
 
   /** By location, the replacements whose old or new columns a file has. */
-  private final Map<String, List<Replacement>> concerned = new HashMap<>();
+  private final Map<String, List<ColumnReplacement>> concerned = new HashMap<>();
 
-  private List<Replacement> pending = List.of();
+  private List<ColumnReplacement> pending = List.of();
 
   /** Takes in the table's last refresh, and says whether any column waits for its name. */
   public boolean follow(Table table) {
-    List<Replacement> now =
+    List<ColumnReplacement> now =
         ColumnChanges.of(((HasTableOperations) table).operations().current()).pending();
     if (!now.equals(pending)) {
       pending = now;
@@ -65,22 +65,22 @@ public final class UnfilledFiles {
   }
 
   /** The replacements that none of the files lacks. */
-  public List<Replacement> filled(Table table, List<IndexedFile> files) {
-    List<Replacement> filled = new ArrayList<>(pending);
+  public List<ColumnReplacement> filled(Table table, List<IndexedFile> files) {
+    List<ColumnReplacement> filled = new ArrayList<>(pending);
     for (int i = 0; i < files.size() && !filled.isEmpty(); i++) {
       filled.removeAll(lacking(table, files.get(i)));
     }
     return filled;
   }
 
-  private List<Replacement> unmarked(IndexedFile file) {
+  private List<ColumnReplacement> unmarked(IndexedFile file) {
     int filledThrough = FileNames.filledThrough(file.file().location());
     return pending.stream().filter(replacement -> replacement.column() > filledThrough).toList();
   }
 
   /** A file from before its field appeared needs nothing, which spares most of a long history. */
-  private List<Replacement> lacking(Table table, IndexedFile file) {
-    List<Replacement> unmarked = unmarked(file);
+  private List<ColumnReplacement> lacking(Table table, IndexedFile file) {
+    List<ColumnReplacement> unmarked = unmarked(file);
     if (unmarked.isEmpty() || FileNames.of(table).numberOf(file.file().location()).isEmpty()) {
       return unmarked;
     }

@@ -1,8 +1,8 @@
 package dev.thaw.storage.view;
 
 import dev.thaw.codec.table.ColumnChanges;
+import dev.thaw.codec.table.ColumnReplacement;
 import dev.thaw.codec.table.NameHandover;
-import dev.thaw.codec.table.Replacement;
 import dev.thaw.codec.table.Sources;
 import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.ThawLayout;
@@ -108,7 +108,7 @@ final class Draft {
    */
   TableMetadata withNamesGiven() {
     TableMetadata own = metadata();
-    List<Replacement> pending = ColumnChanges.of(own).pending();
+    List<ColumnReplacement> pending = ColumnChanges.of(own).pending();
     if (pending.isEmpty()) {
       return own;
     }

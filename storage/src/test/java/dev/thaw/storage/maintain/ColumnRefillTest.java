@@ -16,7 +16,7 @@ import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.mapping.MappedColumn;
 import dev.thaw.codec.table.ColumnChanges;
-import dev.thaw.codec.table.Replacement;
+import dev.thaw.codec.table.ColumnReplacement;
 import dev.thaw.storage.ArchiveFixture;
 import dev.thaw.storage.InterceptingCatalog;
 import dev.thaw.storage.Settings;
@@ -106,7 +106,7 @@ class ColumnRefillTest extends ArchiveFixture {
     assertThat(ColumnChanges.of(open(real).metadata()).replacements())
         .as("seed %d", seed)
         .isNotEmpty()
-        .noneMatch(Replacement::pending);
+        .noneMatch(ColumnReplacement::pending);
     assertThat(rows()).hasSize(60).allMatch(row -> row.getField(ThawLayout.ERROR) == null);
     assertThat(rows().stream().mapToDouble(row -> (Double) row.getField("price")).sum())
         .isEqualTo(1772.5);

@@ -9,4 +9,4 @@ import org.jspecify.annotations.Nullable;
  * @param meaning null where the written form stands for no value, and {@link Invalid} where no
  *     column could hold what it stands for
  */
-public record Logical(@Nullable Object meaning, Object written) {}
+public record LogicalValue(@Nullable Object meaning, Object written) {}

@@ -13,7 +13,7 @@ import org.apache.iceberg.Schema;
  * @param addedInSequence the table's sequence number when it was added
  * @param namedInSequence that of the snapshot with which it took the name, or 0
  */
-public record Replacement(
+public record ColumnReplacement(
     int column,
     String name,
     boolean isDeclared,
@@ -31,17 +31,17 @@ public record Replacement(
     return present.substring(0, present.length() - schema.findField(column).name().length()) + name;
   }
 
-  Replacement keepingAll() {
-    return new Replacement(
+  ColumnReplacement keepingAll() {
+    return new ColumnReplacement(
         column, name, isDeclared, replaces, List.of(), addedInSequence, namedInSequence);
   }
 
-  Replacement named(long sequence) {
-    return new Replacement(
+  ColumnReplacement named(long sequence) {
+    return new ColumnReplacement(
         column, name, isDeclared, replaces, List.of(), addedInSequence, sequence);
   }
 
-  Replacement pendingAgain(String presentName, long sequence) {
-    return new Replacement(column, presentName, isDeclared, replaces, List.of(), sequence, 0);
+  ColumnReplacement pendingAgain(String presentName, long sequence) {
+    return new ColumnReplacement(column, presentName, isDeclared, replaces, List.of(), sequence, 0);
   }
 }

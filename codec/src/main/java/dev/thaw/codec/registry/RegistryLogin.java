@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.util.Base64;
 
 /** The value of the Authorization header. Thread-safe. */
-public interface Authorization {
+public interface RegistryLogin {
   String header() throws IOException;
 
   /** Hears that the registry refused this value, and returns whether another can be had. */

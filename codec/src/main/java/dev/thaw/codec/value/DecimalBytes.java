@@ -4,13 +4,13 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 
 /** Reads decimals from their unscaled digits, as Avro, Protobuf and Kafka Connect write them. */
-public final class Decimals {
+public final class DecimalBytes {
   public static final Invalid NOT_A_DECIMAL = new Invalid("not a decimal");
 
   /** Far more than any column holds. Arithmetic on a megabyte of digits would take minutes. */
   private static final int MAX_BYTES = 256;
 
-  private Decimals() {}
+  private DecimalBytes() {}
 
   /** A {@link BigDecimal} from big-endian two's complement, or {@link Invalid}. */
   public static Object of(byte[] unscaled, int scale) {
