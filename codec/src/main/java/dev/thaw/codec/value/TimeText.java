@@ -4,73 +4,91 @@ import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeFormatterBuilder;
-import java.time.format.ResolverStyle;
-import java.time.temporal.ChronoField;
-import java.time.temporal.TemporalAccessor;
-import java.time.temporal.TemporalQueries;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the strings that can only be a date or a time: those of RFC 3339, also without a zone. */
+/**
+ * Finds the strings that can only be a date or a time: those of RFC 3339, also without a zone or
+ * without seconds. It reads the digits itself, because a {@code DateTimeFormatter} added an eighth
+ * to the cost of archiving.
+ */
 public final class TimeText {
   private static final int DATE_LENGTH = "2024-02-29".length();
-  private static final int MAX_LENGTH = "2024-02-29T12:34:56.123456789+01:00".length();
-
-  /** No engine has leap seconds, so one counts as the second before it. */
-  private static final String LEAP_SECOND = ":59:60";
-
-  private static final int MINUTE_AT = "2024-02-29T12".length();
-
-  /**
-   * It takes no seconds, as Java writes a full minute, and +01 and +0100 too, as PostgreSQL and
-   * Python write them.
-   */
-  private static final DateTimeFormatter FORMAT =
-      new DateTimeFormatterBuilder()
-          .parseCaseInsensitive()
-          .append(DateTimeFormatter.ISO_LOCAL_DATE)
-          .optionalStart()
-          .appendPattern("['T'][ ]")
-          .append(DateTimeFormatter.ISO_LOCAL_TIME)
-          .appendPattern("[XXX][X]")
-          .toFormatter(Locale.ROOT)
-          .withResolverStyle(ResolverStyle.STRICT);
+  private static final int MINUTES_LENGTH = "2024-02-29T12:34".length();
+  private static final int NANO_DIGITS = 9;
+  private static final int LEAP_SECOND = 60;
 
   private TimeText() {}
 
   /** A {@link LocalDate}, {@link LocalDateTime} or {@link OffsetDateTime}, or else null. */
   public static @Nullable Object parse(String text) {
-    if (text.length() < DATE_LENGTH
-        || text.length() > MAX_LENGTH
-        || text.charAt(4) != '-'
-        || text.charAt(7) != '-') {
+    if (text.length() < DATE_LENGTH || text.charAt(4) != '-' || text.charAt(7) != '-') {
       return null;
     }
+    int year = digits(text, 0, 4);
+    int month = digits(text, 5, 2);
+    int day = digits(text, 8, 2);
     try {
+      LocalDate date = (year | month | day) < 0 ? null : LocalDate.of(year, month, day);
       Object time =
-          inRange(
-              FORMAT.parse(
-                  text.startsWith(LEAP_SECOND, MINUTE_AT)
-                      ? text.replace(LEAP_SECOND, ":59:59")
-                      : text));
+          date == null
+              ? null
+              : text.length() == DATE_LENGTH
+                  ? Times.date(date.toEpochDay())
+                  : withClock(date, text);
       return time instanceof Invalid ? null : time;
     } catch (DateTimeException e) {
       return null;
     }
   }
 
-  private static Object inRange(TemporalAccessor parsed) {
-    LocalDate date = LocalDate.from(parsed);
-    LocalTime time = parsed.query(TemporalQueries.localTime());
-    if (time == null) {
-      return Times.date(date.toEpochDay());
+  private static @Nullable Object withClock(LocalDate date, String text) {
+    if ("Tt ".indexOf(text.charAt(DATE_LENGTH)) < 0 || !text.startsWith(":", DATE_LENGTH + 3)) {
+      return null;
     }
-    ZoneOffset offset = parsed.query(TemporalQueries.offset());
-    long nano = time.get(ChronoField.NANO_OF_SECOND);
-    return offset == null
-        ? Times.local(date.toEpochSecond(time, ZoneOffset.UTC), nano)
-        : Times.zoned(date.toEpochSecond(time, offset), nano);
+    int at = MINUTES_LENGTH;
+    int second = 0;
+    int nano = 0;
+    if (text.startsWith(":", at)) {
+      second = digits(text, at + 1, 2);
+      at += 3;
+      if (text.startsWith(".", at) && digits(text, at + 1, 1) >= 0) {
+        int start = ++at;
+        while (digits(text, at, 1) >= 0) {
+          at++;
+        }
+        for (int i = start; i < start + NANO_DIGITS; i++) {
+          nano = 10 * nano + (i < at ? text.charAt(i) - '0' : 0);
+        }
+      }
+    }
+    // No engine has leap seconds, so one counts as the second before it.
+    LocalTime time =
+        LocalTime.of(
+            digits(text, DATE_LENGTH + 1, 2),
+            digits(text, DATE_LENGTH + 4, 2),
+            second == LEAP_SECOND ? second - 1 : second);
+    if (at == text.length()) {
+      return Times.local(date.toEpochSecond(time, ZoneOffset.UTC), nano);
+    }
+    String zone = text.substring(at);
+    // Without seconds, 10:00-11:00 after a space is likelier a span than a time and its offset.
+    if (at == MINUTES_LENGTH && text.charAt(DATE_LENGTH) == ' ') {
+      return null;
+    }
+    return Times.zoned(
+        date.toEpochSecond(time, zone.equalsIgnoreCase("Z") ? ZoneOffset.UTC : ZoneOffset.of(zone)),
+        nano);
+  }
+
+  /** The number that those characters spell, or -1. */
+  private static int digits(String text, int from, int count) {
+    int number = 0;
+    for (int i = from; i < from + count; i++) {
+      if (i >= text.length() || text.charAt(i) < '0' || text.charAt(i) > '9') {
+        return -1;
+      }
+      number = 10 * number + text.charAt(i) - '0';
+    }
+    return number;
   }
 }
