@@ -178,6 +178,20 @@ class TypedArchiveTest extends EndToEnd {
   }
 
   @Test
+  void aDeclaredTypeReachesOldRowsWithoutTheRegistry() throws IOException {
+    TestTopic topic = kafka.newTopic("typed", 1);
+    send(topic, avro(2, RICH));
+    thaw.topic(topic, "value: avro, " + TestThaw.TRIM).archive();
+    registryUp = false;
+
+    thaw.reconfigure().topic(topic, "value: avro, columns: {id: string}, archive: {}").archive();
+
+    assertThat(Engine.select(thaw.table(topic), "id", "id_long", "ref"))
+        .containsExactly("5000000000 5000000000 " + REF);
+    assertThat(thaw.table(topic).schema().findType("id")).hasToString("string");
+  }
+
+  @Test
   void retypeAppliesANewMappingWithoutTheRegistry() throws Exception {
     TestTopic topic = kafka.newTopic("typed", 1);
     send(topic, avro(1, "{\"id\": 1}"), avro(1, "{\"id\": 2}"));

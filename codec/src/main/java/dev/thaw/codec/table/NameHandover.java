@@ -164,7 +164,9 @@ public final class NameHandover {
           wanted == null
               ? field.name()
               : ColumnNames.numbered(wanted)
-                  .filter(choice -> taken.add(ColumnNames.folded(choice)))
+                  .filter(
+                      choice ->
+                          choice.equals(field.name()) || taken.add(ColumnNames.folded(choice)))
                   .findFirst()
                   .orElseThrow();
       fields.add(

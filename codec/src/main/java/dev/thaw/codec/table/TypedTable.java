@@ -94,7 +94,11 @@ public final class TypedTable {
 
   /** See {@link NameHandover#keepReplaced}. */
   public void keepReplaced() {
-    commit(NameHandover::keepReplaced);
+    if (NameHandover.keepReplaced(seen) != seen) {
+      // A REST catalog would let old properties overwrite new ones.
+      operations.refresh();
+      commit(NameHandover::keepReplaced);
+    }
   }
 
   private void commit(UnaryOperator<TableMetadata> change) {

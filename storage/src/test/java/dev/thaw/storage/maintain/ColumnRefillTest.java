@@ -20,6 +20,7 @@ import dev.thaw.codec.table.ColumnReplacement;
 import dev.thaw.storage.ArchiveFixture;
 import dev.thaw.storage.InterceptingCatalog;
 import dev.thaw.storage.Settings;
+import dev.thaw.storage.StandInCatalog;
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.archive.ArchiveSettings;
 import dev.thaw.storage.archive.ArchivedTopic;
@@ -27,6 +28,7 @@ import dev.thaw.storage.archive.Archiver;
 import dev.thaw.storage.archive.Problems;
 import dev.thaw.storage.archive.TopicArchiver;
 import dev.thaw.storage.archive.Work;
+import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.inspect.StatusCheck;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.topic.TopicReader;
@@ -47,6 +49,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -112,21 +115,27 @@ class ColumnRefillTest extends ArchiveFixture {
         .isEqualTo(1772.5);
   }
 
+  /** A REST catalog checks only what a commit says that it needs, and an append needs no schema. */
   @Test
-  void anArchiverThatStillHasTheOldColumnCommitsNothingAfterTheNameHasMoved() {
+  void anArchiverThatStillHasTheOldColumnCommitsNothingAfterTheNameHasMoved() throws IOException {
     topic = kafka.newTopic("orders", 2);
     send(0, "{'price':10}");
     archive(JSON);
     send(1, "{'price':11}");
-    TopicArchiver slow = steps(catalog, JSON);
-    catalog.aroundNextCommit(
-        commit -> {
-          send(0, "{'price':10.5}");
-          catchUp(steps(real, JSON), 0);
-          commit.run();
-        });
+    try (StandInCatalog server = new StandInCatalog(real)) {
+      Catalog rest = Catalogs.open(server.settings());
+      InterceptingCatalog delayed = new InterceptingCatalog(rest, Runnable::run);
+      TopicArchiver slow = steps(delayed, JSON);
+      delayed.aroundNextCommit(
+          commit -> {
+            send(0, "{'price':10.5}");
+            catchUp(steps(rest, JSON), 0);
+            commit.run();
+          });
 
-    catchUp(slow, 1);
+      catchUp(slow, 1);
+      Catalogs.close(rest);
+    }
 
     assertThat(rows())
         .extracting(row -> row.getField("price"))
