@@ -76,6 +76,7 @@ class PyIcebergTest {
     mapped("n", "int").json("{'n':1,'user':{'a.b':1}}");
     mapped("n", "long").json("{'n':2,'user':{'größe':'x'}}", "not JSON");
     mapped("n", "time").json("{'n':'10:15','user':5}");
+    table.giveNames();
 
     assertThat(read())
         .containsExactly(
