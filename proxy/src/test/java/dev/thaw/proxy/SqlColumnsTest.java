@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
+import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 
@@ -45,6 +48,24 @@ class SqlColumnsTest extends SqlFixture {
     thaw.archive();
     assertThat(Engine.select(engine.load("merged", topic), "price"))
         .containsExactly("10.0", "10.5", "11.0", "12.0");
+  }
+
+  @Test
+  void aRangeOfTimesFindsItsRows() {
+    send(topic, "{'seen':'2026-12-30T10:30:00Z'}", "{'seen':'2026-12-30T10:30:00+02:00'}");
+
+    Table table = thaw.topic(topic, "value: json, archive: {}").archive().table(topic);
+
+    assertThat(
+            Engine.all(
+                IcebergGenerics.read(table)
+                    .where(
+                        Expressions.and(
+                            Expressions.greaterThanOrEqual("seen", "2026-12-30T10:00:00+00:00"),
+                            Expressions.lessThanOrEqual("seen", "2026-12-30T12:00:00+00:00")))
+                    .build()))
+        .extracting(row -> row.getField("seen"))
+        .containsExactly(OffsetDateTime.parse("2026-12-30T10:30:00Z"));
   }
 
   @Test

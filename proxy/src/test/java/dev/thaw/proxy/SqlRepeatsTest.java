@@ -99,6 +99,21 @@ class SqlRepeatsTest extends SqlFixture {
   }
 
   @Test
+  void aRangeThatWasCommittedTwiceShowsOnce() {
+    create(Map.of(), spec -> spec.identity("topic"));
+    topic.skip(1000 - OFFSETS);
+    commit(0, LongStream.range(0, 500).toArray());
+    commit(0, LongStream.range(400, 1000).toArray());
+    start();
+
+    assertThat(real()).hasSize(1100);
+    assertThat(places(merged()))
+        .filteredOn(place -> place.startsWith("0 "))
+        .hasSize(1000)
+        .doesNotHaveDuplicates();
+  }
+
+  @Test
   void aTableWithoutRepeatsNeedsNoScratchRowsAndTooManyRepeatsAreRefused() {
     create(Map.of("format-version", "1"), spec -> spec.identity("topic"));
     commit(0, 0, 2, 4);
