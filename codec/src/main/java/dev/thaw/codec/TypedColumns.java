@@ -168,7 +168,7 @@ public final class TypedColumns {
               read(record),
               source -> {
                 decoded.add(source);
-                return table.columns().pending().isFilledBy(source);
+                return table.columns().pending().sources().contains(source);
               });
     } catch (BadRecordException e) {
       decoded.clear();

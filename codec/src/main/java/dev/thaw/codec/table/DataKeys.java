@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 
 /** Tells the JSON objects whose keys are data, such as ids, from those whose keys are fields. */
@@ -54,12 +53,7 @@ final class DataKeys {
         || (numbered > MANY_NUMBERED_KEYS && numbered > keys.size() / 2 && share <= 0.25)
         || (keys.size() > MANY_WORDS
             && share <= 0.1
-            && Stream.concat(
-                        all.stream().map(ValueKind::ofValue),
-                        columns.values().stream().map(ValueKind::ofColumn))
-                    .distinct()
-                    .count()
-                == 1);
+            && ValueKind.count(all, columns.values()) == 1);
   }
 
   /**
@@ -69,7 +63,7 @@ final class DataKeys {
   static boolean areAlike(Map<String, Type> fields, Set<String> keys) {
     Set<String> stems =
         keys.stream().filter(key -> !fields.containsKey(key)).map(DataKeys::stem).collect(toSet());
-    boolean isOfOneKind = fields.values().stream().map(ValueKind::ofColumn).distinct().count() == 1;
+    boolean isOfOneKind = ValueKind.count(List.of(), fields.values()) == 1;
     return fields.keySet().stream().map(DataKeys::stem).allMatch(stems::contains)
         || (isOfOneKind
             && (fields.size() >= MANY_WORDS

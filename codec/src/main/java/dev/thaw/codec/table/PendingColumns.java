@@ -63,10 +63,6 @@ public final class PendingColumns {
     return ids.contains(replacement);
   }
 
-  public boolean isFilledBy(String source) {
-    return sources.contains(source);
-  }
-
   /** The part of a row that is in {@link #schema}. */
   public Record of(Row row) {
     Record part = GenericRecord.create(schema);

@@ -100,13 +100,7 @@ final class ShapeInference {
     if (column instanceof Types.MapType map) {
       return new Shape.MapOf(Shape.STRING, of(values, map.valueType(), depth + 1));
     }
-    boolean isMixed =
-        Stream.concat(
-                    values.stream().map(ValueKind::ofValue),
-                    typesBySource(column).values().stream().map(ValueKind::ofColumn))
-                .distinct()
-                .count()
-            > 1;
+    boolean isMixed = ValueKind.count(values, typesBySource(column).values()) > 1;
     return Shape.mapOf(Shape.STRING, isMixed ? Shape.STRING : of(values, null, depth + 1));
   }
 

@@ -5,9 +5,11 @@ import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.Numeral;
 import dev.thaw.codec.value.Struct;
 import dev.thaw.codec.value.TimeText;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +48,14 @@ enum ValueKind {
       case LIST -> LIST;
       default -> OTHER;
     };
+  }
+
+  /** How many kinds the values and the columns have between them. */
+  static long count(List<Object> values, Collection<Type> columns) {
+    return Stream.concat(
+            values.stream().map(ValueKind::ofValue), columns.stream().map(ValueKind::ofColumn))
+        .distinct()
+        .count();
   }
 
   /** Whether it holds nothing but nulls, and so has no type that a column could have. */

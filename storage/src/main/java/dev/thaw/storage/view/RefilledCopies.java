@@ -81,10 +81,11 @@ final class RefilledCopies {
                     .map(DataFile::location)
                     .map(backends.scratch()::expiry)
                     .allMatch(backends.scratch()::isReusable));
+    int newest = draft.newestReplacement();
     for (IndexedFile file : files.get()) {
       List<Object> key =
           List.of(
-              draft.newestReplacement(),
+              newest,
               file.file().location(),
               file.deletes().stream().map(DeleteFile::location).toList());
       List<DataFile> copy = requireNonNullElseGet(earlier.get(key), () -> copy(file));
