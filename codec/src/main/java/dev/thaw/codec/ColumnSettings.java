@@ -1,6 +1,6 @@
 package dev.thaw.codec;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.MappedColumn;
 import java.util.List;
@@ -8,12 +8,12 @@ import java.util.List;
 /** A topic's typed columns. docs/columns.md describes them. */
 public record ColumnSettings(
     PayloadSettings key, PayloadSettings value, List<MappedColumn> columns) {
-  public static final ColumnSettings NONE = ofValue(Format.BYTES);
+  public static final ColumnSettings NONE = ofValue(PayloadFormat.BYTES);
 
   /** A column for each field of the value. Formats with a schema use the registry. */
-  public static ColumnSettings ofValue(Format format) {
+  public static ColumnSettings ofValue(PayloadFormat format) {
     return new ColumnSettings(
-        PayloadSettings.of(Format.BYTES), PayloadSettings.of(format), List.of());
+        PayloadSettings.of(PayloadFormat.BYTES), PayloadSettings.of(format), List.of());
   }
 
   public boolean isTyped() {

@@ -1,15 +1,15 @@
 package dev.thaw.codec;
 
-import dev.thaw.codec.convert.Cast;
 import dev.thaw.codec.convert.TimeFormat;
+import dev.thaw.codec.convert.ValueCast;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.table.KeptSchemas;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.StructValue;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -52,8 +52,10 @@ public final class FittedPayloads {
   private static @Nullable Object fit(
       String name, Type type, @Nullable Object value, Consumer<String> problems) {
     Object fitted =
-        value == null || value instanceof Invalid ? value : convert(name, type, value, problems);
-    if (fitted instanceof Invalid invalid) {
+        value == null || value instanceof InvalidValue
+            ? value
+            : convert(name, type, value, problems);
+    if (fitted instanceof InvalidValue invalid) {
       problems.accept(name + ": " + invalid.reason());
       return null;
     }
@@ -63,14 +65,14 @@ public final class FittedPayloads {
   private static @Nullable Object convert(
       String name, Type type, Object value, Consumer<String> problems) {
     if (type.isPrimitiveType()) {
-      return Cast.to(type.asPrimitiveType(), value, TimeFormat.AUTO);
+      return ValueCast.to(type.asPrimitiveType(), value, TimeFormat.AUTO);
     } else if (value instanceof LogicalValue logical) {
       return fit(
           name,
           type,
           isForWritten(type, logical) ? logical.written() : logical.meaning(),
           problems);
-    } else if (type instanceof Types.StructType struct && value instanceof Struct fields) {
+    } else if (type instanceof Types.StructType struct && value instanceof StructValue fields) {
       Record row = GenericRecord.create(struct);
       for (int i = 0; i < row.size(); i++) {
         Types.NestedField column = struct.fields().get(i);
@@ -82,7 +84,8 @@ public final class FittedPayloads {
       elements.forEach(element -> fitted.add(fit(name, list.elementType(), element, problems)));
       return fitted;
     } else if (type instanceof Types.MapType map
-        && (value instanceof Struct fields ? fields.asMap() : value) instanceof Map<?, ?> entries) {
+        && (value instanceof StructValue fields ? fields.asMap() : value)
+            instanceof Map<?, ?> entries) {
       Map<Object, @Nullable Object> fitted = new LinkedHashMap<>();
       entries.forEach(
           (key, inner) -> {
@@ -93,23 +96,23 @@ public final class FittedPayloads {
           });
       return fitted;
     }
-    return new Invalid("the value does not fit the column");
+    return new InvalidValue("the value does not fit the column");
   }
 
   /** The other writer may have kept a struct that stands for one value, or a whole envelope. */
   private static boolean isForWritten(Type column, LogicalValue logical) {
     return column instanceof Types.StructType struct
-        && logical.written() instanceof Struct written
+        && logical.written() instanceof StructValue written
         && matches(struct, written) > matches(struct, logical.meaning());
   }
 
   private static long matches(Types.StructType column, @Nullable Object value) {
-    return value instanceof Struct fields
+    return value instanceof StructValue fields
         ? fields.names().stream().filter(name -> column.caseInsensitiveField(name) != null).count()
         : 0;
   }
 
-  private static @Nullable Object field(Struct fields, String name) {
+  private static @Nullable Object field(StructValue fields, String name) {
     Object exact = fields.get(name);
     for (int i = 0; exact == null && i < fields.size(); i++) {
       if (fields.name(i).equalsIgnoreCase(name) && fields.value(i) != null) {

@@ -1,12 +1,12 @@
 package dev.thaw.codec;
 
 import dev.thaw.codec.WriterSchemas.Identified;
-import dev.thaw.codec.format.Decoded;
+import dev.thaw.codec.format.DecodedValue;
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.codec.format.Format;
 import dev.thaw.codec.format.FramedBody;
+import dev.thaw.codec.format.PayloadFormat;
+import dev.thaw.codec.format.PayloadReader;
 import dev.thaw.codec.format.PayloadSettings;
-import dev.thaw.codec.format.Reader;
 import dev.thaw.codec.format.SchemaHints;
 import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.format.WriterSchema;
@@ -18,8 +18,8 @@ import dev.thaw.codec.registry.QualifiedSubject;
 import dev.thaw.codec.registry.SchemaQuery;
 import dev.thaw.codec.table.KeptSchema;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Utf8;
+import dev.thaw.codec.value.StrictUtf8;
+import dev.thaw.codec.value.ValueShape;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Objects;
@@ -39,7 +39,7 @@ final class PayloadDecoder {
   private final Root root;
   private final String side;
   private final Set<String> sides;
-  private final Format format;
+  private final PayloadFormat format;
   private final SchemaHints hints;
   private final SchemaId fileId;
   private final SchemaId latestId;
@@ -47,7 +47,7 @@ final class PayloadDecoder {
   private final WriterSchemas schemas;
   private final FrameFinder frames;
   private final SchemaReaders readers = new SchemaReaders();
-  private final Reader json = new JsonReader();
+  private final PayloadReader json = new JsonReader();
   private @Nullable TopicSubject lastSubject;
 
   PayloadDecoder(Root root, PayloadSettings settings, WriterSchemas schemas) {
@@ -64,10 +64,10 @@ final class PayloadDecoder {
   }
 
   /** What is known of its shape without a record. */
-  Shape knownShape() {
-    return format == Format.STRING
-        ? Shape.STRING
-        : file.map(SchemaReaders::shapeOfFile).orElse(Shape.NOTHING);
+  ValueShape knownShape() {
+    return format == PayloadFormat.STRING
+        ? ValueShape.STRING
+        : file.map(SchemaReaders::shapeOfFile).orElse(ValueShape.NOTHING);
   }
 
   /**
@@ -75,23 +75,24 @@ final class PayloadDecoder {
    *
    * @throws BadRecordException with a reason that says whether it is about the key or the value
    */
-  Payload decode(EncodedRecord record) {
+  DecodedPayload decode(EncodedRecord record) {
     ByteBuffer bytes = root == Root.KEY ? record.key() : record.value();
-    if (bytes == null || format == Format.BYTES) {
-      return Payload.ABSENT;
+    if (bytes == null || format == PayloadFormat.BYTES) {
+      return DecodedPayload.ABSENT;
     }
     ByteBuffer own =
         bytes.hasArray()
             ? bytes.slice()
             : ByteBuffer.allocate(bytes.remaining()).put(bytes.duplicate()).flip();
     try {
-      if (format == Format.STRING) {
-        return new Payload(
-            new Decoded(
-                Shape.STRING, Utf8.require(own.array(), own.arrayOffset(), own.remaining())),
+      if (format == PayloadFormat.STRING) {
+        return new DecodedPayload(
+            new DecodedValue(
+                ValueShape.STRING,
+                StrictUtf8.require(own.array(), own.arrayOffset(), own.remaining())),
             null);
-      } else if (format == Format.JSON) {
-        return new Payload(guarded(() -> json.read(own)), null);
+      } else if (format == PayloadFormat.JSON) {
+        return new DecodedPayload(guarded(() -> json.read(own)), null);
       }
       return file.isPresent()
           ? withFile(own, file.get(), record.archivedAt())
@@ -102,9 +103,9 @@ final class PayloadDecoder {
   }
 
   /** A stream processor copies the headers of what it read to what it writes with a prefix. */
-  private Payload withRegistry(ByteBuffer bytes, EncodedRecord record) {
-    Payload byPrefix = null;
-    Payload byHeader = null;
+  private DecodedPayload withRegistry(ByteBuffer bytes, EncodedRecord record) {
+    DecodedPayload byPrefix = null;
+    DecodedPayload byHeader = null;
     try {
       FramedBody header = frames.inHeaders(record, bytes);
       if (header != null) {
@@ -129,7 +130,7 @@ final class PayloadDecoder {
   /**
    * Null unless it decodes so. Bodies of Avro often start with a 0, and few are worth a look-up.
    */
-  private @Nullable Payload byLikelyPrefix(ByteBuffer bytes, EncodedRecord record) {
+  private @Nullable DecodedPayload byLikelyPrefix(ByteBuffer bytes, EncodedRecord record) {
     try {
       return prefix(bytes)
           .filter(
@@ -144,7 +145,7 @@ final class PayloadDecoder {
   /**
    * The header may have been copied, but four nulls of Avro also look like the start of a prefix.
    */
-  private static Payload either(Payload byHeader, Payload byPrefix) {
+  private static DecodedPayload either(DecodedPayload byHeader, DecodedPayload byPrefix) {
     KeptSchema header = Objects.requireNonNull(byHeader.writer());
     KeptSchema prefix = Objects.requireNonNull(byPrefix.writer());
     if (!header.schema().fingerprint().equals(prefix.schema().fingerprint())) {
@@ -166,8 +167,8 @@ final class PayloadDecoder {
   private FramedBody bare(ByteBuffer bytes) {
     boolean isReadable =
         hints.prefix()
-            ? format == Format.PROTOBUF && ProtobufReader.isMessage(bytes)
-            : format != Format.AVRO;
+            ? format == PayloadFormat.PROTOBUF && ProtobufReader.isMessage(bytes)
+            : format != PayloadFormat.AVRO;
     if (!isReadable) {
       throw new BadRecordException(
           hints.prefix()
@@ -177,7 +178,7 @@ final class PayloadDecoder {
     return new FramedBody(latestId, FramedBody.Style.BARE, bytes);
   }
 
-  private Payload framed(FramedBody frame, EncodedRecord record) {
+  private DecodedPayload framed(FramedBody frame, EncodedRecord record) {
     Identified writer =
         schemas
             .ofOldRow(frame.id(), side, record.archivedAt())
@@ -202,7 +203,7 @@ final class PayloadDecoder {
     return lastSubject.subject();
   }
 
-  private Payload withFile(ByteBuffer bytes, WriterSchema schema, Instant archivedAt) {
+  private DecodedPayload withFile(ByteBuffer bytes, WriterSchema schema, Instant archivedAt) {
     Identified configured = new Identified(fileId.value(), schema);
     Identified writer =
         schemas
@@ -221,15 +222,15 @@ final class PayloadDecoder {
     }
   }
 
-  private Payload read(FramedBody frame, Identified writer, Instant archivedAt) {
-    Reader reader = readers.of(writer.id(), writer.schema());
-    return new Payload(
+  private DecodedPayload read(FramedBody frame, Identified writer, Instant archivedAt) {
+    PayloadReader reader = readers.of(writer.id(), writer.schema());
+    return new DecodedPayload(
         guarded(() -> reader.read(frame)),
         new KeptSchema(writer.id(), writer.schema(), archivedAt, sides));
   }
 
   /** Readers do no I/O, so the same bytes would fail again, and hold up their topic for ever. */
-  private static Decoded guarded(Supplier<Decoded> reading) {
+  private static DecodedValue guarded(Supplier<DecodedValue> reading) {
     try {
       return reading.get();
     } catch (BadRecordException e) {

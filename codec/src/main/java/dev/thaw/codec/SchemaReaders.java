@@ -3,12 +3,12 @@ package dev.thaw.codec;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.codec.avro.AvroReader;
-import dev.thaw.codec.format.Reader;
+import dev.thaw.codec.format.PayloadReader;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.json.JsonSchemaReader;
 import dev.thaw.codec.protobuf.ProtobufReader;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.ValueShape;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -17,7 +17,7 @@ public final class SchemaReaders {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaReaders.class);
   private static final long MAX_COMPILED_CHARS = 8 << 20;
 
-  private record Compiled(Reader reader, int size) {}
+  private record Compiled(PayloadReader reader, int size) {}
 
   private final Cache<String, Compiled> byFingerprint =
       Caffeine.newBuilder()
@@ -32,16 +32,16 @@ public final class SchemaReaders {
    * What is known of the records of a schema file before the first. Throws if the schema cannot
    * read records without an id.
    */
-  public static Shape shapeOfFile(WriterSchema schema) {
-    Reader reader = compile(schema);
+  public static ValueShape shapeOfFile(WriterSchema schema) {
+    PayloadReader reader = compile(schema);
     if (reader instanceof AvroReader avro) {
       return avro.shape();
     }
-    return reader instanceof ProtobufReader protobuf ? protobuf.shape() : Shape.NOTHING;
+    return reader instanceof ProtobufReader protobuf ? protobuf.shape() : ValueShape.NOTHING;
   }
 
   /** For a schema that cannot be used, a reader that refuses each record. */
-  Reader of(String id, WriterSchema schema) {
+  PayloadReader of(String id, WriterSchema schema) {
     return byFingerprint
         .get(
             schema.fingerprint(),
@@ -49,7 +49,7 @@ public final class SchemaReaders {
         .reader();
   }
 
-  private static Reader compileOrRefuse(String id, WriterSchema schema) {
+  private static PayloadReader compileOrRefuse(String id, WriterSchema schema) {
     try {
       return compile(schema);
     } catch (RuntimeException | StackOverflowError e) {
@@ -65,7 +65,7 @@ public final class SchemaReaders {
     }
   }
 
-  private static Reader compile(WriterSchema schema) {
+  private static PayloadReader compile(WriterSchema schema) {
     return switch (schema.format()) {
       case PROTOBUF -> new ProtobufReader(schema);
       case JSON_SCHEMA -> new JsonSchemaReader(schema);

@@ -3,7 +3,7 @@ package dev.thaw.codec;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Ticker;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.framing.ApicurioIds;
@@ -78,7 +78,7 @@ public final class SchemaRegistry {
    * @throws RegistryUnavailableException if it cannot be asked
    */
   public WriterSchema find(int id, String subject) {
-    return find(new SchemaQuery(SchemaId.Kind.NUMBER.of(id), qualify(subject), Format.AVRO))
+    return find(new SchemaQuery(SchemaId.Kind.NUMBER.of(id), qualify(subject), PayloadFormat.AVRO))
         .schema();
   }
 

@@ -1,7 +1,7 @@
 package dev.thaw.codec;
 
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.mapping.DeclaredColumns;
 import dev.thaw.codec.mapping.FieldPath.Root;
 import dev.thaw.codec.mapping.JsonSample;
@@ -9,14 +9,14 @@ import dev.thaw.codec.mapping.SourceValues;
 import dev.thaw.codec.table.ColumnNames;
 import dev.thaw.codec.table.KeptSchema;
 import dev.thaw.codec.table.KeptSchemas;
-import dev.thaw.codec.table.Need;
 import dev.thaw.codec.table.OwnedColumns;
 import dev.thaw.codec.table.PendingColumns;
-import dev.thaw.codec.table.Row;
+import dev.thaw.codec.table.RequiredColumn;
+import dev.thaw.codec.table.RowFiller;
 import dev.thaw.codec.table.TypedTable;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.List;
@@ -40,11 +40,11 @@ public final class TypedColumns {
   /** Decoded records take many times their size in memory. */
   public static final int SAMPLE_BYTES = 2 << 20;
 
-  private record DecodedRecord(EncodedRecord encoded, Payload key, Payload value) {}
+  private record DecodedRecord(EncodedRecord encoded, DecodedPayload key, DecodedPayload value) {}
 
   private final TypedTable table;
-  private final Side keys;
-  private final Side values;
+  private final PayloadColumns keys;
+  private final PayloadColumns values;
   private final DeclaredColumns declared;
   private final boolean infers;
   private final boolean hasTypedValue;
@@ -56,12 +56,15 @@ public final class TypedColumns {
   private Supplier<List<EncodedRecord>> upcoming = List::of;
 
   public TypedColumns(Table table, ColumnSettings settings, SchemaRegistry registry) {
-    infers = settings.key().format() == Format.JSON || settings.value().format() == Format.JSON;
+    infers =
+        settings.key().format() == PayloadFormat.JSON
+            || settings.value().format() == PayloadFormat.JSON;
     this.table = new TypedTable(table, infers);
     declared = new DeclaredColumns(settings.columns(), this.table);
     WriterSchemas schemas = new WriterSchemas(registry, this.table::keptSchemas);
-    keys = new Side(Root.KEY, settings.key(), settings.columns(), schemas, this.table);
-    values = new Side(Root.VALUE, settings.value(), settings.columns(), schemas, this.table);
+    keys = new PayloadColumns(Root.KEY, settings.key(), settings.columns(), schemas, this.table);
+    values =
+        new PayloadColumns(Root.VALUE, settings.value(), settings.columns(), schemas, this.table);
     hasTypedValue = settings.value().isTyped();
   }
 
@@ -134,7 +137,7 @@ public final class TypedColumns {
     if (!isConfigured) {
       prepare();
     }
-    Row row;
+    RowFiller row;
     Optional<String> error;
     try {
       row = row(read(record), source -> true);
@@ -161,7 +164,7 @@ public final class TypedColumns {
    */
   public TypedRow refill(EncodedRecord record, Record stored) {
     Set<String> decoded = new HashSet<>();
-    Row row;
+    RowFiller row;
     try {
       row =
           row(
@@ -181,7 +184,7 @@ public final class TypedColumns {
     }
     PendingColumns pending = table.columns().pending();
     if (!decoded.containsAll(pending.sources())) {
-      Struct old = pending.valuesIn(stored);
+      StructValue old = pending.valuesIn(stored);
       for (String source : pending.sources()) {
         if (!decoded.contains(source)) {
           row.put(source, old.get(source), true);
@@ -207,11 +210,11 @@ public final class TypedColumns {
     return new DecodedRecord(record, keys.decoder.decode(record), values.decoder.decode(record));
   }
 
-  private Row row(DecodedRecord record, Predicate<String> wanted) {
+  private RowFiller row(DecodedRecord record, Predicate<String> wanted) {
     if (!keys.isSettled(record.key) || !values.isSettled(record.value)) {
       requireSchemas(record, Stream.empty());
     }
-    Row row = fill(record, wanted);
+    RowFiller row = fill(record, wanted);
     if (row.lacksColumn()) {
       List<EncodedRecord> next = upcoming.get();
       upcoming = List::of;
@@ -233,8 +236,8 @@ public final class TypedColumns {
     return row;
   }
 
-  private Row fill(DecodedRecord record, Predicate<String> wanted) {
-    Row row = table.columns().newRow();
+  private RowFiller fill(DecodedRecord record, Predicate<String> wanted) {
+    RowFiller row = table.columns().newRow();
     SourceValues some =
         (source, value, isInferred) -> {
           if (wanted.test(source)) {
@@ -261,19 +264,20 @@ public final class TypedColumns {
     }
   }
 
-  private Stream<Need> knownNeeds() {
+  private Stream<RequiredColumn> knownNeeds() {
     return Stream.of(
-            Stream.of(new Need(ColumnNames.ERROR, new Shape.Declared(Shape.STRING))),
+            Stream.of(
+                new RequiredColumn(ColumnNames.ERROR, new ValueShape.Declared(ValueShape.STRING))),
             declared.needs(),
             undeclaredOnly(Stream.concat(keys.knownNeeds(), values.knownNeeds())))
         .flatMap(needs -> needs);
   }
 
-  private Stream<Need> undeclaredOnly(Stream<Need> needs) {
+  private Stream<RequiredColumn> undeclaredOnly(Stream<RequiredColumn> needs) {
     return needs.filter(need -> !declared.fills(need.source()));
   }
 
-  private void requireSchemas(DecodedRecord record, Stream<Need> inferred) {
+  private void requireSchemas(DecodedRecord record, Stream<RequiredColumn> inferred) {
     require(
         Stream.of(keys.needs(record.key), values.needs(record.value), inferred)
             .flatMap(needs -> needs),
@@ -284,7 +288,7 @@ public final class TypedColumns {
     values.settle(record.value);
   }
 
-  private void require(Stream<Need> needs, List<KeptSchema> schemas) {
+  private void require(Stream<RequiredColumn> needs, List<KeptSchema> schemas) {
     OwnedColumns columns = table.columns();
     KeptSchemas kept = table.keptSchemas();
     table.require(Stream.concat(knownNeeds(), undeclaredOnly(needs)).toList(), schemas);

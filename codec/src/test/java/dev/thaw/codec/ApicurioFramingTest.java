@@ -5,9 +5,9 @@ import static dev.thaw.codec.TypedTopic.header;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.framing.ApicurioIds;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.codec.registry.RegistryApi;
 import java.io.IOException;
 import org.junit.jupiter.api.AutoClose;
@@ -35,7 +35,7 @@ class ApicurioFramingTest {
   void theSettingSaysWhichIdAPrefixHas(ApicurioIds ids, String ofFour, String ofEight) {
     serve("/ids/globalIds/1", record("R", "global:'int'"), "");
     serve("/ids/contentIds/1", record("R", "content:'int'"), "");
-    TypedTopic topic = new TypedTopic(Format.AVRO, client(ids));
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, client(ids));
 
     topic.add("00 00000001 0e");
     topic.add("00" + ONE + "0e");
@@ -56,7 +56,7 @@ class ApicurioFramingTest {
     serve("/groups/g/artifacts/End/versions/1", "", "");
     serve("/groups/g/artifacts/End/versions/1/content", record("End", "z:'int'"), "");
 
-    assertThat(topic(Format.AVRO).add("00 00000001 0e")).isEqualTo("x={y={z=7}}");
+    assertThat(topic(PayloadFormat.AVRO).add("00 00000001 0e")).isEqualTo("x={y={z=7}}");
   }
 
   @ParameterizedTest
@@ -75,14 +75,16 @@ class ApicurioFramingTest {
   void aProtobufMessageHasANameOrIndexesOrBoth(String body, String row) {
     serve("/ids/contentIds/1", PROTO, "");
 
-    assertThat(topic(Format.PROTOBUF).add("00 00000001" + body)).isEqualTo(row);
+    assertThat(topic(PayloadFormat.PROTOBUF).add("00 00000001" + body)).isEqualTo(row);
   }
 
   @Test
   void aNameIsAlsoReadThroughConfluentsApi() {
     registry.register("PROTOBUF", PROTO);
 
-    assertThat(new TypedTopic(Format.PROTOBUF, registry.client()).add("0000000001 030a0142 0a0178"))
+    assertThat(
+            new TypedTopic(PayloadFormat.PROTOBUF, registry.client())
+                .add("0000000001 030a0142 0a0178"))
         .isEqualTo("b=x");
   }
 
@@ -92,7 +94,7 @@ class ApicurioFramingTest {
     TestTable table = new TestTable();
 
     table
-        .feed(ColumnSettings.ofValue(Format.AVRO), client(ApicurioIds.CONTENT))
+        .feed(ColumnSettings.ofValue(PayloadFormat.AVRO), client(ApicurioIds.CONTENT))
         .add(TypedTopic.hex("00 00000001 04 abcd"));
 
     assertThat(table.printedRows()).containsExactly("{kafka_value_decoded=0xabcd}");
@@ -100,7 +102,7 @@ class ApicurioFramingTest {
 
   @Test
   void whatCannotBeReadSaysWhy() {
-    TypedTopic topic = topic(Format.AVRO);
+    TypedTopic topic = topic(PayloadFormat.AVRO);
 
     assertThat(topic.add("0e", header("apicurio.value.globalId", "01")))
         .isEqualTo("value: the header apicurio.value.globalId is no schema id");
@@ -113,17 +115,17 @@ class ApicurioFramingTest {
                 header("apicurio.value.encoding", "4a534f4e")))
         .isEqualTo("value: in Avro's JSON encoding, which needs `format: json`");
     assertThat(
-            new TypedTopic(Format.AVRO, registry.client())
+            new TypedTopic(PayloadFormat.AVRO, registry.client())
                 .add("0e", header("apicurio.value.globalId", ONE)))
         .isEqualTo("value: in Apicurio's framing, which needs the URL of Apicurio's own API");
   }
 
   @Test
   void recordsAreNotRebuiltForConsumersWhoExpectGlobalIds() {
-    Encoders encoders = new Encoders(client(ApicurioIds.GLOBAL), true);
+    PayloadEncoders encoders = new PayloadEncoders(client(ApicurioIds.GLOBAL), true);
 
     assertThatThrownBy(
-            () -> encoders.create(Rebuilding.settings(Format.AVRO), "", Rebuilding.POINT))
+            () -> encoders.create(Rebuilding.settings(PayloadFormat.AVRO), "", Rebuilding.POINT))
         .hasMessageContaining("`use-id: global`");
     assertThat(registry.requests).hasValue(0);
   }
@@ -132,12 +134,12 @@ class ApicurioFramingTest {
   void onlyTheRegistrysOwnAnswerMakesARecordBad() {
     registry.handler =
         exchange -> FakeRegistry.reply(exchange, 404, "{\"name\":\"ContentNotFoundException\"}");
-    assertThat(topic(Format.AVRO).add("00 00000009 0e"))
+    assertThat(topic(PayloadFormat.AVRO).add("00 00000009 0e"))
         .isEqualTo("value: the registry has no schema 9");
 
     for (int status : new int[] {200, 404, 503}) {
       registry.handler = exchange -> FakeRegistry.reply(exchange, status, "<html>Log in</html>");
-      assertThatThrownBy(() -> topic(Format.AVRO).add("00 00000009 0e"))
+      assertThatThrownBy(() -> topic(PayloadFormat.AVRO).add("00 00000009 0e"))
           .isInstanceOf(RegistryUnavailableException.class);
     }
   }
@@ -147,7 +149,7 @@ class ApicurioFramingTest {
     registry.serve(API + path + "/references", "[" + references.replace('\'', '"') + "]");
   }
 
-  private TypedTopic topic(Format format) {
+  private TypedTopic topic(PayloadFormat format) {
     return new TypedTopic(format, client(ApicurioIds.BY_SIZE));
   }
 

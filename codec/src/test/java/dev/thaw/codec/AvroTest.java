@@ -7,7 +7,7 @@ import static dev.thaw.codec.Bytes.logical;
 import static dev.thaw.codec.Bytes.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.table.ColumnChanges;
 import java.io.IOException;
 import org.junit.jupiter.api.AutoClose;
@@ -19,7 +19,7 @@ class AvroTest {
   @AutoClose private final FakeRegistry registry = new FakeRegistry();
   private final TestTable table = new TestTable();
   private final TestTable.Feed feed =
-      table.feed(ColumnSettings.ofValue(Format.AVRO), registry.client());
+      table.feed(ColumnSettings.ofValue(PayloadFormat.AVRO), registry.client());
 
   AvroTest() throws IOException {}
 

@@ -12,7 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import com.google.protobuf.ByteString;
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -40,7 +40,7 @@ class BadBytesTest {
 
   @ParameterizedTest
   @EnumSource(names = {"STRING", "JSON", "AVRO", "PROTOBUF", "JSON_SCHEMA"})
-  void damagedRecordsAreAllWritten(Format format) {
+  void damagedRecordsAreAllWritten(PayloadFormat format) {
     byte[] good =
         switch (format) {
           case AVRO ->
@@ -70,9 +70,9 @@ class BadBytesTest {
   void jsonOfAnyShapeIsKeptAndASecondArchiverFindsNothingToAdd() {
     Random random = new Random(1);
     List<String> values = Stream.generate(() -> object(random, 0)).limit(25).toList();
-    feed(Format.JSON).json(values.toArray(String[]::new));
+    feed(PayloadFormat.JSON).json(values.toArray(String[]::new));
     int commits = table.commits();
-    feed(Format.JSON).json(values.toArray(String[]::new));
+    feed(PayloadFormat.JSON).json(values.toArray(String[]::new));
 
     assertThat(table.commits()).isEqualTo(commits);
     assertThat(table.rows()).hasSize(50).noneMatch(row -> row.containsKey("kafka_error"));
@@ -109,36 +109,38 @@ class BadBytesTest {
     byte[] groups = new byte[200_000];
     Arrays.fill(groups, (byte) (2 << 3 | 3));
 
-    assertThat(error(Format.PROTOBUF, protobuf(id, out -> out.writeRawBytes(deep))))
+    assertThat(error(PayloadFormat.PROTOBUF, protobuf(id, out -> out.writeRawBytes(deep))))
         .isEqualTo(DEEP);
-    assertThat(error(Format.PROTOBUF, protobuf(id, out -> out.writeRawBytes(groups))))
+    assertThat(error(PayloadFormat.PROTOBUF, protobuf(id, out -> out.writeRawBytes(groups))))
         .isEqualTo("value: not valid Protobuf");
   }
 
   @Test
   void reasonsNeverQuoteTheData() {
-    assertThat(error(Format.JSON, json("{'card':secret}"))).isEqualTo("value: not valid JSON");
-    assertThat(error(Format.JSON, json("{} {}"))).isEqualTo("value: more than one JSON value");
-    assertThat(error(Format.JSON, new byte[0])).isEqualTo("value: empty, which is not JSON");
-    assertThat(error(Format.JSON, json("[".repeat(100_000)))).isEqualTo(DEEP);
-    assertThat(error(Format.JSON, json("9".repeat(100_000))))
+    assertThat(error(PayloadFormat.JSON, json("{'card':secret}")))
+        .isEqualTo("value: not valid JSON");
+    assertThat(error(PayloadFormat.JSON, json("{} {}")))
+        .isEqualTo("value: more than one JSON value");
+    assertThat(error(PayloadFormat.JSON, new byte[0])).isEqualTo("value: empty, which is not JSON");
+    assertThat(error(PayloadFormat.JSON, json("[".repeat(100_000)))).isEqualTo(DEEP);
+    assertThat(error(PayloadFormat.JSON, json("9".repeat(100_000))))
         .isEqualTo("value: a JSON name, number or string is too long");
-    assertThat(error(Format.AVRO, json("secret")))
+    assertThat(error(PayloadFormat.AVRO, json("secret")))
         .isEqualTo("value: not in the schema registry's wire format");
   }
 
   @Test
   void emptyElementsOfAWideListCannotFillTheHeap() {
     String wide = IntStream.range(0, 200).mapToObj(i -> "'k" + i + "':1").collect(joining(","));
-    feed(Format.JSON).json("{'list':[{" + wide + "}]}");
+    feed(PayloadFormat.JSON).json("{'list':[{" + wide + "}]}");
 
-    assertThat(error(Format.JSON, json("{'list':[" + "{},".repeat(100_000) + "{}]}")))
+    assertThat(error(PayloadFormat.JSON, json("{'list':[" + "{},".repeat(100_000) + "{}]}")))
         .isEqualTo("more than 1000000 values");
   }
 
   @Test
   void halfASurrogatePairIsWritten() {
-    feed(Format.JSON)
+    feed(PayloadFormat.JSON)
         .json("{'a':'%s'}".formatted("\\ud800".repeat(20)), "{'a':['\\udc00']}", "{'\\ud800':1}");
 
     assertThat(table.rows()).hasSize(3).first().isEqualTo(Map.of("a", "?".repeat(20)));
@@ -149,7 +151,9 @@ class BadBytesTest {
     table
         .feed(
             new ColumnSettings(
-                PayloadSettings.of(Format.STRING), PayloadSettings.of(Format.STRING), List.of()))
+                PayloadSettings.of(PayloadFormat.STRING),
+                PayloadSettings.of(PayloadFormat.STRING),
+                List.of()))
         .add(new byte[] {-1}, json("fine"));
 
     assertThat(table.printedRows()).containsExactly("{kafka_error=key: a string is not UTF-8}");
@@ -158,7 +162,7 @@ class BadBytesTest {
   @Test
   void buffersOfAnyKindAreReadWhereTheyStandAndNotMoved() {
     byte[] order = Samples.order(registry.register("PROTOBUF", Samples.PROTO));
-    TypedColumns columns = feed(Format.PROTOBUF).columns;
+    TypedColumns columns = feed(PayloadFormat.PROTOBUF).columns;
     int size = order.length + 20;
     for (ByteBuffer room :
         List.of(ByteBuffer.allocate(size).position(3).slice(), ByteBuffer.allocateDirect(size))) {
@@ -177,14 +181,14 @@ class BadBytesTest {
   }
 
   private Object avroError(String schema, byte[] bytes) {
-    return error(Format.AVRO, framed(registry.register("AVRO", schema), bytes));
+    return error(PayloadFormat.AVRO, framed(registry.register("AVRO", schema), bytes));
   }
 
-  private Object error(Format format, byte[] value) {
+  private Object error(PayloadFormat format, byte[] value) {
     return feed(format).add(value).values().getField("kafka_error");
   }
 
-  private TestTable.Feed feed(Format format) {
+  private TestTable.Feed feed(PayloadFormat format) {
     return table.feed(ColumnSettings.ofValue(format), registry.client());
   }
 

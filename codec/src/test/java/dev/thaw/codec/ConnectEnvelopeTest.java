@@ -3,15 +3,15 @@ package dev.thaw.codec;
 import static dev.thaw.codec.Bytes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.codec.format.Decoded;
+import dev.thaw.codec.format.DecodedValue;
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.json.JsonReader;
 import dev.thaw.codec.mapping.FieldPath.Root;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Text;
+import dev.thaw.codec.value.ValueShape;
+import dev.thaw.codec.value.ValueText;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -37,7 +37,7 @@ class ConnectEnvelopeTest {
   @Test
   void thePayloadsFieldsAreTheColumnsAndNullStaysNull() {
     table
-        .feed(Format.JSON)
+        .feed(PayloadFormat.JSON)
         .json(
             envelope("{'price':'B88='}", PRICE),
             envelope("{'price':19.990}", PRICE),
@@ -59,7 +59,8 @@ class ConnectEnvelopeTest {
 
   @Test
   void columnsAndPathsForTheEnvelopeItselfStayFilled() {
-    PayloadSettings json = new PayloadSettings(Format.JSON, Optional.empty(), Optional.of(true));
+    PayloadSettings json =
+        new PayloadSettings(PayloadFormat.JSON, Optional.empty(), Optional.of(true));
     TestTable.Feed feed =
         table.feed(
             new ColumnSettings(
@@ -89,8 +90,8 @@ class ConnectEnvelopeTest {
     table
         .feed(
             new ColumnSettings(
-                PayloadSettings.of(Format.BYTES),
-                PayloadSettings.of(Format.JSON),
+                PayloadSettings.of(PayloadFormat.BYTES),
+                PayloadSettings.of(PayloadFormat.JSON),
                 List.of(
                     MappingTest.column("outer", "value.payload.id", "long"),
                     MappingTest.column("inner", "value.payload.payload.id", "long"),
@@ -105,7 +106,7 @@ class ConnectEnvelopeTest {
 
   @Test
   void aKeyMayBeOneValue() {
-    PayloadSettings json = PayloadSettings.of(Format.JSON);
+    PayloadSettings json = PayloadSettings.of(PayloadFormat.JSON);
     table
         .feed(new ColumnSettings(json, json, List.of()))
         .add(
@@ -140,7 +141,7 @@ class ConnectEnvelopeTest {
       String schema, String value, String column, String expected) {
     TypedRow row =
         table
-            .feed(Format.JSON)
+            .feed(PayloadFormat.JSON)
             .columns
             .decode(
                 TestTable.withValue(
@@ -163,17 +164,17 @@ class ConnectEnvelopeTest {
         "{'schema':{'type':'array'},'payload':[]}"
       })
   void anythingElseIsPlainJson(String text) {
-    Decoded decoded = read(text);
+    DecodedValue decoded = read(text);
 
-    assertThat(decoded.shape()).isSameAs(Shape.NOTHING);
-    assertThat(Text.of(decoded.value())).isEqualTo(text.replace('\'', '"'));
+    assertThat(decoded.shape()).isSameAs(ValueShape.NOTHING);
+    assertThat(ValueText.of(decoded.value())).isEqualTo(text.replace('\'', '"'));
   }
 
   @Test
   void aSchemaIsCompiledOnceAndTheWholeJsonIsKept() {
     String text = envelope("{'price':'B88='}", PRICE);
-    Decoded first = read(text);
-    Decoded other = read(text.replace("'2'", "'3'"));
+    DecodedValue first = read(text);
+    DecodedValue other = read(text.replace("'2'", "'3'"));
 
     assertThat(read(envelope("{}", PRICE)).shape())
         .isSameAs(first.shape())
@@ -185,7 +186,8 @@ class ConnectEnvelopeTest {
   @Test
   void anotherWritersStructTakesThePayloadOrTheEnvelope() {
     FittedPayloads payloads =
-        new FittedPayloads(Root.VALUE, PayloadSettings.of(Format.JSON), TestTable.NO_REGISTRY);
+        new FittedPayloads(
+            Root.VALUE, PayloadSettings.of(PayloadFormat.JSON), TestTable.NO_REGISTRY);
     EncodedRecord record = TestTable.withValue(json(envelope("{'price':'B88='}", PRICE)));
 
     assertThat(
@@ -200,7 +202,7 @@ class ConnectEnvelopeTest {
         .containsExactly("Record(19.99)", "Record(Record(B88=))");
   }
 
-  private Decoded read(String text) {
+  private DecodedValue read(String text) {
     return reader.read(ByteBuffer.wrap(json(text)));
   }
 

@@ -12,10 +12,10 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.FieldPath.Root;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Base64;
@@ -123,14 +123,14 @@ class ConnectTypesTest {
     String envelope =
         "{'schema':{'type':'struct','fields':[{'field':'c','type':'%s','name':'%s','parameters':%s}]},'payload':{'c':%s}}"
             .formatted(type, name, given, value);
-    Map<Format, byte[]> records =
+    Map<PayloadFormat, byte[]> records =
         Map.of(
-            Format.JSON, json(envelope),
-            Format.AVRO,
+            PayloadFormat.JSON, json(envelope),
+            PayloadFormat.AVRO,
                 framed(
                     registry.register("AVRO", avro),
                     avro(avro, "{'c':" + (type.equals("bytes") ? escaped(value) : value) + "}")),
-            Format.JSON_SCHEMA,
+            PayloadFormat.JSON_SCHEMA,
                 framed(registry.register("JSON", jsonSchema), json("{'c':" + value + "}")));
 
     records.forEach(
@@ -157,7 +157,7 @@ class ConnectTypesTest {
   void aSparseVectorIsAStructUnderEitherOfItsNames(String name) {
     TestTable vectors = new TestTable();
     vectors
-        .feed(Format.JSON)
+        .feed(PayloadFormat.JSON)
         .json(
             ("{'schema':{'type':'struct','name':'io.debezium.data.%s','fields':["
                  + "{'field':'dimensions','type':'int16'},"
@@ -170,7 +170,7 @@ class ConnectTypesTest {
 
   @Test
   void debeziumsAvroHasDatesAndTimestamps() {
-    feed(Format.AVRO).add(framed(registry.register("AVRO", ROW), avro(ROW, ROW_VALUE)));
+    feed(PayloadFormat.AVRO).add(framed(registry.register("AVRO", ROW), avro(ROW, ROW_VALUE)));
 
     assertThat(table.columns())
         .containsExactly("day date", "at timestamp", "seen timestamptz", "free string");
@@ -183,7 +183,7 @@ class ConnectTypesTest {
   @Test
   void columnsOfTheWrittenFormsStayFilled() {
     String unnamed = ROW.replace("connect.name", "other");
-    TestTable.Feed feed = feed(Format.AVRO);
+    TestTable.Feed feed = feed(PayloadFormat.AVRO);
     feed.add(framed(registry.register("AVRO", unnamed), avro(unnamed, ROW_VALUE)));
     feed.add(framed(registry.register("AVRO", ROW), avro(ROW, ROW_VALUE)));
 
@@ -205,8 +205,8 @@ class ConnectTypesTest {
     table
         .feed(
             new ColumnSettings(
-                PayloadSettings.of(Format.BYTES),
-                PayloadSettings.of(Format.AVRO),
+                PayloadSettings.of(PayloadFormat.BYTES),
+                PayloadSettings.of(PayloadFormat.AVRO),
                 List.of(MappingTest.column("c", "value." + field, type))),
             client)
         .add(framed(registry.register("AVRO", ROW), avro(ROW, ROW_VALUE)));
@@ -225,7 +225,7 @@ class ConnectTypesTest {
                     .replace(
                         "}",
                         ",'connect.name':'org.apache.kafka.connect.data.Decimal','connect.parameters':{'scale':'2'}}"));
-    feed(Format.AVRO)
+    feed(PayloadFormat.AVRO)
         .add(framed(registry.register("AVRO", schema), avro(schema, "{'at':1,'cash':'a'}")));
 
     assertThat(table.columns()).containsExactly("at timestamptz", "cash decimal(38, 2)");
@@ -263,7 +263,7 @@ class ConnectTypesTest {
                 'scale':{'type':'integer'},'value':{'type':'string','connect.type':'bytes'}}},
               'either':{'oneOf':[{'type':'integer','title':'io.debezium.time.Date'},{'type':'number'}]}}}
             """);
-    feed(Format.JSON_SCHEMA)
+    feed(PayloadFormat.JSON_SCHEMA)
         .add(
             framed(
                 id,
@@ -308,7 +308,7 @@ class ConnectTypesTest {
               out.writeBytes(1, free);
               out.writeBytes(2, day);
             });
-    TestTable.Feed feed = feed(Format.PROTOBUF);
+    TestTable.Feed feed = feed(PayloadFormat.PROTOBUF);
     feed.add(full);
     feed.add(protobuf(id, out -> out.writeString(3, "__debezium_unavailable_value")));
 
@@ -316,7 +316,7 @@ class ConnectTypesTest {
         .containsExactly(
             "{free=19.99, day=2024-02-29, note=}",
             "{kafka_error=note: unchanged, and not sent by Debezium}");
-    assertRebuilt(Format.PROTOBUF, full);
+    assertRebuilt(PayloadFormat.PROTOBUF, full);
   }
 
   @Test
@@ -339,7 +339,7 @@ class ConnectTypesTest {
         """;
 
     assertRebuilt(
-        Format.AVRO, framed(registry.publish(SUBJECT, "AVRO", schema), avro(schema, value)));
+        PayloadFormat.AVRO, framed(registry.publish(SUBJECT, "AVRO", schema), avro(schema, value)));
   }
 
   @Test
@@ -357,29 +357,29 @@ class ConnectTypesTest {
             """);
 
     assertRebuilt(
-        Format.JSON_SCHEMA,
+        PayloadFormat.JSON_SCHEMA,
         framed(id, json("{'at':1709210096123456,'price':'B88=','blob':'AP8='}")));
   }
 
-  private void assertRebuilt(Format format, byte[] original) {
+  private void assertRebuilt(PayloadFormat format, byte[] original) {
     Record row = Rebuilding.decode(format, client, original);
 
     assertThat(
-            new Encoders(client, true)
+            new PayloadEncoders(client, true)
                 .create(Rebuilding.settings(format), "", row.struct())
                 .encode(row))
         .isEqualTo(original);
   }
 
   private Object fitted(byte[] value, Type type) {
-    return new FittedPayloads(Root.VALUE, PayloadSettings.of(Format.AVRO), client)
+    return new FittedPayloads(Root.VALUE, PayloadSettings.of(PayloadFormat.AVRO), client)
         .decode(
             TestTable.withValue(value),
             Types.NestedField.optional(1, "value", type),
             Assertions::fail);
   }
 
-  private TestTable.Feed feed(Format format) {
+  private TestTable.Feed feed(PayloadFormat format) {
     return table.feed(ColumnSettings.ofValue(format), client);
   }
 

@@ -4,19 +4,19 @@ import static dev.thaw.codec.Bytes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
-import dev.thaw.codec.convert.Cast;
 import dev.thaw.codec.convert.DeclaredType;
 import dev.thaw.codec.convert.FieldEncoding;
 import dev.thaw.codec.convert.TimeFormat;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.convert.ValueCast;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.json.JsonReader;
 import dev.thaw.codec.mapping.FieldPath;
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
+import dev.thaw.codec.value.ValueText;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.LocalDate;
@@ -42,8 +42,8 @@ class DeclaredConnectTest {
     table
         .feed(
             new ColumnSettings(
-                PayloadSettings.of(Format.BYTES),
-                PayloadSettings.of(Format.JSON),
+                PayloadSettings.of(PayloadFormat.BYTES),
+                PayloadSettings.of(PayloadFormat.JSON),
                 List.of(MappingTest.column("day", "value.day", "date"))))
         .json("{'day':19782}");
 
@@ -156,23 +156,25 @@ class DeclaredConnectTest {
   void aValueIsReadOrItsFormatIsNamed(
       String connector, String word, String format, String value, String expected) {
     String source = connector.equals("other") ? "null" : "{'connector':'" + connector + "'}";
-    Struct whole = parse("{'after':{'c':%s},'op':'c','source':%s}".formatted(value, source));
+    StructValue whole = parse("{'after':{'c':%s},'op':'c','source':%s}".formatted(value, source));
 
     Object cast =
-        cast(declared(word, format), ((Struct) whole.get("after")).get("c"), whole, "after.c");
+        cast(declared(word, format), ((StructValue) whole.get("after")).get("c"), whole, "after.c");
 
     if (expected.startsWith("!")) {
       assertThat(cast)
           .isInstanceOfSatisfying(
-              Invalid.class, it -> assertThat(it.reason()).contains(expected.substring(1)));
+              InvalidValue.class, it -> assertThat(it.reason()).contains(expected.substring(1)));
     } else {
-      assertThat(cast instanceof ByteBuffer ? Text.of(cast) : cast.toString()).isEqualTo(expected);
+      assertThat(cast instanceof ByteBuffer ? ValueText.of(cast) : cast.toString())
+          .isEqualTo(expected);
     }
   }
 
   @Test
   void textIsNotBase64UnderASchemaOrOutsideTheRow() {
-    Struct event = parse("{'after':{'c':'1234'},'op':'c','source':{'connector':'postgresql'}}");
+    StructValue event =
+        parse("{'after':{'c':'1234'},'op':'c','source':{'connector':'postgresql'}}");
     DeclaredType decimal = declared("decimal(10,2)", null);
 
     assertThat(cast(decimal, "1234", event.mapped((name, value) -> value), "after.c"))
@@ -182,7 +184,7 @@ class DeclaredConnectTest {
 
   @Test
   void onlyAColumnAndTheElementsOfItsArrayAreInDebeziumsEncodings() {
-    Struct event =
+    StructValue event =
         parse(
             "{'after':{'days':[90000],'doc':'[90000]','l':[{'d':90000}]},"
                 + "'op':'c','source':{'connector':'postgresql'}}");
@@ -191,12 +193,12 @@ class DeclaredConnectTest {
     assertThat(Stream.of("after.days", "after.days[0]").map(at))
         .containsOnly(LocalDate.ofEpochDay(90000));
     assertThat(Stream.of("after.doc[0]", "after.l.d", "source.day").map(at))
-        .hasOnlyElementsOfType(Invalid.class);
+        .hasOnlyElementsOfType(InvalidValue.class);
   }
 
   @Test
   void aLongArrayInAWideEventTakesLinearTime() {
-    Struct event =
+    StructValue event =
         parse(
             "{'after':{'l':[%s{}]},'op':'c','source':{'connector':'postgresql'}%s}"
                 .formatted("{'d':1},".repeat(100_000), ",'x':1".repeat(100_000)));
@@ -213,8 +215,10 @@ class DeclaredConnectTest {
     LogicalValue ten = new LogicalValue(LocalDateTime.parse("2024-02-29T10:00"), 1709200800000000L);
     TimeFormat berlin = TimeFormat.AUTO.in(ZoneId.of("Europe/Berlin"));
 
-    assertThat(Cast.to(Shape.TIMESTAMPTZ.type(), ten, berlin)).hasToString("2024-02-29T10:00Z");
-    assertThat(Cast.to(Shape.TIMESTAMP.type(), ten, berlin)).hasToString("2024-02-29T11:00");
+    assertThat(ValueCast.to(ValueShape.TIMESTAMPTZ.type(), ten, berlin))
+        .hasToString("2024-02-29T10:00Z");
+    assertThat(ValueCast.to(ValueShape.TIMESTAMP.type(), ten, berlin))
+        .hasToString("2024-02-29T11:00");
   }
 
   @Test
@@ -222,7 +226,7 @@ class DeclaredConnectTest {
     TestTable table = new TestTable();
     String event = "{'after':{'note':'%s'},'op':'u','source':{'connector':'postgresql'}}";
     table
-        .feed(Format.JSON)
+        .feed(PayloadFormat.JSON)
         .json(event.formatted("a"), event.formatted("__debezium_unavailable_value"));
 
     assertThat(table.rows().get(1))
@@ -230,7 +234,7 @@ class DeclaredConnectTest {
         .containsEntry("kafka_error", "after.note: unchanged, and not sent by Debezium");
   }
 
-  private static Object cast(DeclaredType type, Object found, Struct whole, String path) {
+  private static Object cast(DeclaredType type, Object found, StructValue whole, String path) {
     return type.cast(found, whole, FieldPath.parse("value." + path).orElseThrow().steps());
   }
 
@@ -244,7 +248,7 @@ class DeclaredConnectTest {
         encoding);
   }
 
-  private static Struct parse(String text) {
-    return (Struct) JsonReader.parse(ByteBuffer.wrap(json(text)));
+  private static StructValue parse(String text) {
+    return (StructValue) JsonReader.parse(ByteBuffer.wrap(json(text)));
   }
 }

@@ -7,15 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.codec.avro.AvroReader;
-import dev.thaw.codec.format.Decoded;
-import dev.thaw.codec.format.Format;
-import dev.thaw.codec.format.Reader;
+import dev.thaw.codec.format.DecodedValue;
+import dev.thaw.codec.format.PayloadFormat;
+import dev.thaw.codec.format.PayloadReader;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.json.JsonReader;
 import dev.thaw.codec.json.JsonSchemaReader;
 import dev.thaw.codec.protobuf.ProtobufReader;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.LogicalValue;
 import java.nio.ByteBuffer;
 import java.util.Collections;
@@ -45,11 +45,11 @@ class GeneratedTextTest {
       value = "[[%s,1]]".formatted(value);
     }
 
-    Decoded decoded = new JsonReader().read(ByteBuffer.wrap(envelope(schema, value, 2)));
+    DecodedValue decoded = new JsonReader().read(ByteBuffer.wrap(envelope(schema, value, 2)));
 
     assertThat((List<?>) ((LogicalValue) decoded.value()).meaning())
         .extracting(Object::getClass)
-        .allMatch(Invalid.class::equals);
+        .allMatch(InvalidValue.class::equals);
   }
 
   @Test
@@ -58,7 +58,7 @@ class GeneratedTextTest {
         "{'type':'array','items':{'type':'string','connect.type':'bytes','title':%s,'connect.parameters':%s}}";
 
     assertTooMuch(
-        new JsonSchemaReader(writer(Format.JSON_SCHEMA, schema.formatted(BITS, LENGTH))),
+        new JsonSchemaReader(writer(PayloadFormat.JSON_SCHEMA, schema.formatted(BITS, LENGTH))),
         json(array("''", 1000)));
   }
 
@@ -90,24 +90,24 @@ class GeneratedTextTest {
   /** In an array of 40,000. */
   private static void assertTooMuchAvro(String items, String each) {
     assertTooMuch(
-        new AvroReader(writer(Format.AVRO, "{'type':'array','items':%s}".formatted(items))),
+        new AvroReader(writer(PayloadFormat.AVRO, "{'type':'array','items':%s}".formatted(items))),
         hex("80f104" + each.repeat(40_000) + "00"));
   }
 
   private static void assertTooMuchProtobuf(String type, String declaration, String each) {
     String schema = "syntax = 'proto3'; message M { repeated %s all = 1; } %s";
     assertTooMuch(
-        new ProtobufReader(writer(Format.PROTOBUF, schema.formatted(type, declaration))),
+        new ProtobufReader(writer(PayloadFormat.PROTOBUF, schema.formatted(type, declaration))),
         hex("00" + each.repeat(40_000)));
   }
 
-  private static void assertTooMuch(Reader reader, byte[] bytes) {
+  private static void assertTooMuch(PayloadReader reader, byte[] bytes) {
     assertThatThrownBy(() -> reader.read(ByteBuffer.wrap(bytes)))
         .isInstanceOf(BadRecordException.class)
         .hasMessageContaining("characters of text");
   }
 
-  private static WriterSchema writer(Format format, String text) {
+  private static WriterSchema writer(PayloadFormat format, String text) {
     return new WriterSchema(format, text.replace('\'', '"'), Map.of());
   }
 

@@ -3,8 +3,8 @@ package dev.thaw.codec;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.format.Format;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.format.PayloadFormat;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -25,7 +25,7 @@ class GlueFramingTest {
 
   @Test
   void aBodyIsPlainOrCompressed() throws IOException {
-    TypedTopic topic = new TypedTopic(Format.AVRO, glue.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, glue.client());
 
     topic.add("0300" + count + "0e");
     topic.add("0305" + count + zlib(new byte[] {16}));
@@ -35,7 +35,7 @@ class GlueFramingTest {
 
   @Test
   void inflationIsBoundedAndDamageIsAnError() throws IOException {
-    TypedTopic topic = new TypedTopic(Format.AVRO, glue.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, glue.client());
     String whole = zlib(new byte[] {16});
 
     assertThat(topic.add("0305" + count + zlib(new byte[33 << 20])))
@@ -62,7 +62,7 @@ class GlueFramingTest {
         }
         """;
     String prefix = "0300" + glue.register("PROTOBUF", schema).replace("-", "");
-    TypedTopic topic = new TypedTopic(Format.PROTOBUF, glue.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.PROTOBUF, glue.client());
 
     assertThat(topic.add(prefix + "01 0807")).isEqualTo("ba=7");
     assertThat(topic.add(prefix + "03 0807")).isEqualTo("bz=7");
@@ -74,7 +74,8 @@ class GlueFramingTest {
   @Test
   void onlyGluesOwnAnswerMakesARecordBad() {
     glue.client().probe();
-    assertThat(new TypedTopic(Format.AVRO, glue.client()).add("0300" + "0".repeat(32) + "0e"))
+    assertThat(
+            new TypedTopic(PayloadFormat.AVRO, glue.client()).add("0300" + "0".repeat(32) + "0e"))
         .isEqualTo("value: the registry has no schema glue-00000000-0000-0000-0000-000000000000");
 
     for (String type : List.of("AccessDeniedException", "ThrottlingException", "")) {
@@ -82,7 +83,7 @@ class GlueFramingTest {
           exchange ->
               FakeRegistry.reply(
                   exchange, type.isEmpty() ? 200 : 400, "{\"__type\":\"%s\"}".formatted(type));
-      TypedTopic topic = new TypedTopic(Format.AVRO, glue.client());
+      TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, glue.client());
       assertThatThrownBy(() -> topic.add("0300" + count + "0e"))
           .isInstanceOf(RegistryUnavailableException.class)
           .hasMessageNotContaining("dummy-secret");
@@ -93,11 +94,11 @@ class GlueFramingTest {
 
   @Test
   void anotherRegistrysFramingIsAnError() {
-    assertThat(new TypedTopic(Format.AVRO, glue.client()).add("00 00000001 0e"))
+    assertThat(new TypedTopic(PayloadFormat.AVRO, glue.client()).add("00 00000001 0e"))
         .isEqualTo("value: not in AWS Glue's framing");
-    assertThat(new TypedTopic(Format.AVRO, glue.server.client()).add("0300" + count + "0e"))
+    assertThat(new TypedTopic(PayloadFormat.AVRO, glue.server.client()).add("0300" + count + "0e"))
         .isEqualTo("value: in AWS Glue's framing, which needs `schema-registry.glue`");
-    assertThat(new Encoders(glue.client(), false).formatOf("events-value")).isEmpty();
+    assertThat(new PayloadEncoders(glue.client(), false).formatOf("events-value")).isEmpty();
   }
 
   private static String zlib(byte[] bytes) throws IOException {

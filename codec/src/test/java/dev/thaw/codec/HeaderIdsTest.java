@@ -6,7 +6,7 @@ import static dev.thaw.codec.TypedTopic.hex;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import java.io.IOException;
 import java.util.List;
@@ -29,7 +29,7 @@ class HeaderIdsTest {
   void bareAvroHasItsGuidOrIdInAHeader() {
     registry.serve("/schemas/guids/" + GUID, FakeRegistry.answer("AVRO", COUNT));
     registry.register("AVRO", record("R", "m:'int'"));
-    TypedTopic topic = new TypedTopic(Format.AVRO, registry.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, registry.client());
 
     assertThat(topic.add("0e", header(VALUE, BY_GUID))).isEqualTo("n=7");
     assertThat(topic.add("00", header(VALUE, BY_GUID), header(VALUE, "00 00000001")))
@@ -46,7 +46,9 @@ class HeaderIdsTest {
     TypedTopic topic =
         new TypedTopic(
             new ColumnSettings(
-                PayloadSettings.of(Format.AVRO), PayloadSettings.of(Format.JSON_SCHEMA), List.of()),
+                PayloadSettings.of(PayloadFormat.AVRO),
+                PayloadSettings.of(PayloadFormat.JSON_SCHEMA),
+                List.of()),
             registry.client());
 
     assertThat(
@@ -63,7 +65,7 @@ class HeaderIdsTest {
     String schema =
         "message A { optional int32 a = 1; } message B { message C { optional int32 c = 1; } }";
     registry.serve("/schemas/guids/" + GUID, FakeRegistry.answer("PROTOBUF", schema));
-    TypedTopic topic = new TypedTopic(Format.PROTOBUF, registry.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.PROTOBUF, registry.client());
 
     assertThat(topic.add("0801", header(VALUE, BY_GUID + "00"))).isEqualTo("a=1");
     assertThat(topic.add("0802", header(VALUE, BY_GUID + "04 02 00"))).isEqualTo("c=2");
@@ -78,7 +80,7 @@ class HeaderIdsTest {
   void aHeaderThatWasCopiedFromAnotherRecordYieldsToThePrefix() {
     registry.register("AVRO", COUNT);
     registry.register("AVRO", record("R", "m:'int'"));
-    TypedTopic topic = new TypedTopic(Format.AVRO, registry.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, registry.client());
 
     assertThat(List.of("00 00000002", BY_GUID, "ff"))
         .allSatisfy(
@@ -93,7 +95,7 @@ class HeaderIdsTest {
     registry.register(
         "AVRO", record("R", "a:'int'", "b:'int'", "c:'int'", "d:'int'", "e:'int'", "n:'int'"));
     registry.register("AVRO", COUNT);
-    TypedTopic topic = new TypedTopic(Format.AVRO, registry.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, registry.client());
     Header six = header(VALUE, "00 00000001");
 
     assertThat(topic.add("00 00000002 54", six))
@@ -109,7 +111,7 @@ class HeaderIdsTest {
     registry.register("PROTOBUF", "message A { optional int32 a = 1; }");
     String refused = "value: the registry allows ids, but answered 403 for schema ";
     allowOnly("/schemas/ids/.*", 403);
-    TypedTopic topic = new TypedTopic(Format.PROTOBUF, registry.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.PROTOBUF, registry.client());
 
     assertThat(topic.add(null, Bytes.json("hi"))).isEqualTo(refused + "latest-value");
     assertThat(topic.add(BY_GUID + "00")).isEqualTo(refused + "guid-" + GUID);
@@ -127,7 +129,7 @@ class HeaderIdsTest {
   void junkGuidsCostOneRequestEachAndSpoilNoGoodOne() {
     registry.serve("/schemas/guids/" + GUID, FakeRegistry.answer("AVRO", COUNT));
     allowOnly("/schemas/ids/.*", 404);
-    TypedTopic topic = new TypedTopic(Format.AVRO, registry.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, registry.client());
 
     for (int i = 0; i < 20; i++) {
       assertThat(topic.add("01%032x".formatted(i))).contains("the registry has no schema");
@@ -151,11 +153,11 @@ class HeaderIdsTest {
             registry.lookUp(exchange);
           }
         };
-    assertThat(new TypedTopic(Format.AVRO, registry.client()).add(BY_GUID + "0e"))
+    assertThat(new TypedTopic(PayloadFormat.AVRO, registry.client()).add(BY_GUID + "0e"))
         .isEqualTo("value: the registry has no schema guid-" + GUID);
 
     registry.handler = exchange -> FakeRegistry.reply(exchange, 404, "no route");
-    TypedTopic topic = new TypedTopic(Format.AVRO, registry.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, registry.client());
     assertThatThrownBy(() -> topic.add("0e", header(VALUE, BY_GUID)))
         .isInstanceOf(RegistryUnavailableException.class);
   }

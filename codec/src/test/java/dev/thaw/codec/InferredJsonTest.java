@@ -3,7 +3,7 @@ package dev.thaw.codec;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class InferredJsonTest {
   private final TestTable table = new TestTable();
-  private final TestTable.Feed feed = table.feed(Format.JSON);
+  private final TestTable.Feed feed = table.feed(PayloadFormat.JSON);
 
   @Test
   void columnsAppearAsValuesShowTheirTypes() {
@@ -90,12 +90,12 @@ class InferredJsonTest {
     for (List<String> order : List.of(List.of(one, other), List.of(other, one))) {
       String[] records = order.stream().map(value -> "{'f':" + value + "}").toArray(String[]::new);
       TestTable apart = new TestTable();
-      TestTable.Feed feed = apart.feed(Format.JSON);
+      TestTable.Feed feed = apart.feed(PayloadFormat.JSON);
       // The archiver fills old rows from their bytes, which can widen the column again.
       feed.json(records).json(records);
       apart.giveNames();
       TestTable together = new TestTable();
-      together.feed(Format.JSON).together(records);
+      together.feed(PayloadFormat.JSON).together(records);
 
       assertThat(apart.columns()).containsExactly("f " + type);
       assertThat(together.columns()).containsExactly("f " + type);
@@ -239,7 +239,7 @@ class InferredJsonTest {
     String record =
         "{'kafka_offset':1,'value_kafka_offset':2,'KAFKA_error':3,'kafka.key':4,'id':5,'ID':6,'a.b':7,'a':{'b':8,'B':9},'a_b':10,'':11,'1st':12,'_file':13,'größe':14,'l':[{'element':{'x':15},'x':16}]}";
     feed.json(record);
-    table.feed(Format.JSON).json("{'ID':6,'a_b':10}");
+    table.feed(PayloadFormat.JSON).json("{'ID':6,'a_b':10}");
 
     assertThat(table.printedRows())
         .containsExactly(

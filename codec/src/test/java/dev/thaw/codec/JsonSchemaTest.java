@@ -4,7 +4,7 @@ import static dev.thaw.codec.Bytes.framed;
 import static dev.thaw.codec.Bytes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import java.io.IOException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -13,7 +13,7 @@ class JsonSchemaTest {
   @AutoClose private final FakeRegistry registry = new FakeRegistry();
   private final TestTable table = new TestTable();
   private final TestTable.Feed feed =
-      table.feed(ColumnSettings.ofValue(Format.JSON_SCHEMA), registry.client());
+      table.feed(ColumnSettings.ofValue(PayloadFormat.JSON_SCHEMA), registry.client());
 
   JsonSchemaTest() throws IOException {}
 

@@ -6,7 +6,7 @@ import static dev.thaw.codec.Bytes.record;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import java.io.IOException;
 import java.time.Instant;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 
 /** History outlives registries. */
 class KeptSchemasTest {
-  private static final ColumnSettings AVRO = ColumnSettings.ofValue(Format.AVRO);
+  private static final ColumnSettings AVRO = ColumnSettings.ofValue(PayloadFormat.AVRO);
   private static final Instant JANUARY = Instant.parse("2024-01-15T00:00:00Z");
   private static final byte[] SEVEN = avro("'int'", "7");
 
@@ -92,8 +92,9 @@ class KeptSchemasTest {
 
   private static ColumnSettings file(String schema) {
     return new ColumnSettings(
-        PayloadSettings.of(Format.BYTES),
-        new PayloadSettings(Format.AVRO, Optional.of(schema.replace('\'', '"')), Optional.empty()),
+        PayloadSettings.of(PayloadFormat.BYTES),
+        new PayloadSettings(
+            PayloadFormat.AVRO, Optional.of(schema.replace('\'', '"')), Optional.empty()),
         List.of());
   }
 }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.codec.convert.DeclaredType;
 import dev.thaw.codec.convert.TimeFormat;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.mapping.MappedColumn;
@@ -21,10 +21,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class MappingTest {
-  private static final PayloadSettings BYTES = PayloadSettings.of(Format.BYTES);
-  private static final PayloadSettings JSON = PayloadSettings.of(Format.JSON);
+  private static final PayloadSettings BYTES = PayloadSettings.of(PayloadFormat.BYTES);
+  private static final PayloadSettings JSON = PayloadSettings.of(PayloadFormat.JSON);
   private static final PayloadSettings ALL_JSON =
-      new PayloadSettings(Format.JSON, Optional.empty(), Optional.of(true));
+      new PayloadSettings(PayloadFormat.JSON, Optional.empty(), Optional.of(true));
 
   private final TestTable table = new TestTable();
 
@@ -80,7 +80,7 @@ class MappingTest {
   void aColumnWithNoTypeHasItsSchemasBeforeAnyRecord() {
     PayloadSettings avro =
         new PayloadSettings(
-            Format.AVRO, Optional.of(Samples.AVRO.replace('\'', '"')), Optional.empty());
+            PayloadFormat.AVRO, Optional.of(Samples.AVRO.replace('\'', '"')), Optional.empty());
     TestTable.Feed feed =
         feed(
             BYTES,
@@ -112,7 +112,7 @@ class MappingTest {
 
   @Test
   void declaringATypeSettlesAFieldThatWasInferredAsTwo() {
-    table.feed(Format.JSON).json("{'n':0.5}", "{'n':'1.5'}");
+    table.feed(PayloadFormat.JSON).json("{'n':0.5}", "{'n':'1.5'}");
     feed(BYTES, ALL_JSON, column("n", "value.n", "double")).json("{'n':'2'}");
     table.giveNames();
 
@@ -122,12 +122,15 @@ class MappingTest {
 
   @Test
   void columnsThatWereFilledStayFilledUnlessTheConfigSaysNo() {
-    table.feed(Format.JSON).json("{'amount':1,'total':1,'city':'Oslo'}");
+    table.feed(PayloadFormat.JSON).json("{'amount':1,'total':1,'city':'Oslo'}");
     MappedColumn[] declared = {
       column("amount", "value.amount", "long"), column("sum", "value.total", null)
     };
     feed(BYTES, JSON, declared).json("{'amount':2,'total':2,'city':'Rome','late':true}");
-    feed(BYTES, new PayloadSettings(Format.JSON, Optional.empty(), Optional.of(false)), declared)
+    feed(
+            BYTES,
+            new PayloadSettings(PayloadFormat.JSON, Optional.empty(), Optional.of(false)),
+            declared)
         .json("{'amount':3,'total':3,'city':'Bern'}");
     feed(BYTES, JSON, declared).json("{'amount':4,'city':'Riga','later':true}");
 
@@ -141,7 +144,7 @@ class MappingTest {
 
   @Test
   void aNestedFieldIsTypedInPlace() {
-    table.feed(Format.JSON).json("{'ship':{'cost':1,'to':'Oslo'}}");
+    table.feed(PayloadFormat.JSON).json("{'ship':{'cost':1,'to':'Oslo'}}");
     TestTable.Feed feed =
         feed(
             BYTES,
@@ -162,7 +165,7 @@ class MappingTest {
 
   @Test
   void aNestedFieldIsTypedInPlaceInAFieldsSecondColumn() {
-    table.feed(Format.JSON).json("{'ship':true}", "{'ship':{'cost':1}}");
+    table.feed(PayloadFormat.JSON).json("{'ship':true}", "{'ship':{'cost':1}}");
     feed(BYTES, JSON, column("ship.cost", "value.ship.cost", "double"));
     table.giveNames();
 
@@ -172,7 +175,7 @@ class MappingTest {
 
   @Test
   void aListIsTypedInPlaceElementByElement() {
-    table.feed(Format.JSON).json("{'after':{'days':[1]}}");
+    table.feed(PayloadFormat.JSON).json("{'after':{'days':[1]}}");
     TestTable.Feed feed =
         feed(
             BYTES,
@@ -193,7 +196,7 @@ class MappingTest {
     feed(
             BYTES,
             new PayloadSettings(
-                Format.AVRO, Optional.of(schema.replace('\'', '"')), Optional.empty()),
+                PayloadFormat.AVRO, Optional.of(schema.replace('\'', '"')), Optional.empty()),
             column("ship.cost", "value.ship.cost", "double"))
         .add(avro(schema, "{'ship':{'cost':'2.5','to':'Rome'}}"));
 
@@ -203,14 +206,14 @@ class MappingTest {
 
   @Test
   void aNameMatchesInAnyCaseWhereNoFieldMatchesExactly() {
-    table.feed(Format.JSON).json("{'user.id':1}");
+    table.feed(PayloadFormat.JSON).json("{'user.id':1}");
     feed(
             BYTES,
             JSON,
             column("order_no", "value.order_no", "string"),
             column("user_id", "value.user_id", "long"))
         .json("{'ORDER_NO':'A7','user.id':2}", "{'order_no':null,'ORDER_NO':'B8'}");
-    table.feed(Format.JSON).json("{'user.id':3}");
+    table.feed(PayloadFormat.JSON).json("{'user.id':3}");
 
     assertThat(table.printedRows())
         .containsExactly("{user_id=1}", "{user_id=2, order_no=A7}", "{}", "{user_id=3}");

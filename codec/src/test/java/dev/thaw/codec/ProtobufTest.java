@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.Any;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.WireFormat;
-import dev.thaw.codec.format.Format;
-import dev.thaw.codec.rebuild.Encoder;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.format.PayloadFormat;
+import dev.thaw.codec.rebuild.PayloadEncoder;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import java.io.IOException;
 import java.util.List;
 import org.apache.iceberg.data.Record;
@@ -22,7 +22,7 @@ class ProtobufTest {
   @AutoClose private final FakeRegistry registry = new FakeRegistry();
   private final TestTable table = new TestTable();
   private final TestTable.Feed feed =
-      table.feed(ColumnSettings.ofValue(Format.PROTOBUF), registry.client());
+      table.feed(ColumnSettings.ofValue(PayloadFormat.PROTOBUF), registry.client());
 
   ProtobufTest() throws IOException {}
 
@@ -317,9 +317,9 @@ class ProtobufTest {
                 + " expanded=[]}",
             "{kafka_error=value: a Protobuf group does not end}");
     Record row = Rebuilding.decode(feed, full);
-    Encoder encoder =
-        new Encoders(registry.client(), true)
-            .create(Rebuilding.settings(Format.PROTOBUF), "", row.struct());
+    PayloadEncoder encoder =
+        new PayloadEncoders(registry.client(), true)
+            .create(Rebuilding.settings(PayloadFormat.PROTOBUF), "", row.struct());
     assertThat(encoder.encode(row)).isEqualTo(full);
   }
 

@@ -4,10 +4,10 @@ import static dev.thaw.codec.Bytes.avro;
 import static dev.thaw.codec.Bytes.framed;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.InstalledTools;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -44,7 +44,7 @@ class PyIcebergTest {
 
   @Test
   void everyAvroType() throws Exception {
-    feed(Format.AVRO)
+    feed(PayloadFormat.AVRO)
         .add(
             framed(
                 registry.register("AVRO", Samples.AVRO), avro(Samples.AVRO, Samples.AVRO_VALUE)));
@@ -61,7 +61,7 @@ class PyIcebergTest {
 
   @Test
   void everyProtobufType() throws Exception {
-    feed(Format.PROTOBUF).add(Samples.order(registry.register("PROTOBUF", Samples.PROTO)));
+    feed(PayloadFormat.PROTOBUF).add(Samples.order(registry.register("PROTOBUF", Samples.PROTO)));
 
     assertThat(read())
         .containsExactly(
@@ -86,15 +86,15 @@ class PyIcebergTest {
             "{n: 10:15:00, user_long: 5}");
   }
 
-  private TestTable.Feed feed(Format format) {
+  private TestTable.Feed feed(PayloadFormat format) {
     return table.feed(ColumnSettings.ofValue(format), registry.client());
   }
 
   private TestTable.Feed mapped(String name, String type) {
     return table.feed(
         new ColumnSettings(
-            PayloadSettings.of(Format.BYTES),
-            new PayloadSettings(Format.JSON, Optional.empty(), Optional.of(true)),
+            PayloadSettings.of(PayloadFormat.BYTES),
+            new PayloadSettings(PayloadFormat.JSON, Optional.empty(), Optional.of(true)),
             List.of(MappingTest.column(name, "value." + name, type))));
   }
 
@@ -102,10 +102,10 @@ class PyIcebergTest {
   private List<String> read() throws Exception {
     table.commit();
     Path script = Path.of(getClass().getResource("read_table.py").toURI());
-    try (Child python =
-        new Child(
+    try (ChildProcess python =
+        new ChildProcess(
             List.of(
-                Installed.at("THAW_TEST_PYTHON").toString(),
+                InstalledTools.at("THAW_TEST_PYTHON").toString(),
                 script.toString(),
                 folder.resolve("catalog.db").toString()))) {
       assertThat(python.exitCode()).as(python.stderr()).isZero();

@@ -10,10 +10,10 @@ import static dev.thaw.codec.Rebuilding.EVERY_TYPE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.format.Format;
-import dev.thaw.codec.rebuild.Encoder;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.rebuild.EncoderSettings;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.rebuild.PayloadEncoder;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.testkit.Apicurio;
 import java.io.IOException;
 import java.net.URI;
@@ -50,7 +50,7 @@ class RealRegistryTest {
     register("City", "AVRO", record("City", "name:'string'"));
     int id = register("customers-value", "AVRO", record("Customer", "home:'City'"), "City");
 
-    feed(Format.AVRO, api).add(framed(id, avro("'string'", "'Oslo'")));
+    feed(PayloadFormat.AVRO, api).add(framed(id, avro("'string'", "'Oslo'")));
 
     assertThat(table.printedRows()).containsExactly("{home={name=Oslo}}");
   }
@@ -71,7 +71,7 @@ class RealRegistryTest {
         """;
     int id = register("trips-value", "PROTOBUF", trips, "city.proto");
 
-    feed(Format.PROTOBUF, api)
+    feed(PayloadFormat.PROTOBUF, api)
         .add(
             protobuf(
                 id,
@@ -92,7 +92,7 @@ class RealRegistryTest {
     int id =
         register("visits-value", "JSON", start + "{'city':{'$ref':'city.json'}}}", "city.json");
 
-    feed(Format.JSON_SCHEMA, api).add(framed(id, json("{'city':{'founded':'1624-09-27'}}")));
+    feed(PayloadFormat.JSON_SCHEMA, api).add(framed(id, json("{'city':{'founded':'1624-09-27'}}")));
 
     assertThat(table.columns()).containsExactly("city {founded date}");
     assertThat(table.printedRows()).containsExactly("{city={founded=1624-09-27}}");
@@ -102,21 +102,21 @@ class RealRegistryTest {
   void anUnknownIdIsABadRecordButAWrongUrlIsNot() {
     byte[] value = framed(12_345, new byte[] {0});
 
-    feed(Format.AVRO, api).add(value);
+    feed(PayloadFormat.AVRO, api).add(value);
 
     assertThat(table.printedRows())
         .containsExactly("{kafka_error=value: the registry has no schema 12345}");
-    assertThatThrownBy(() -> feed(Format.AVRO, apicurio.root()).add(value))
+    assertThatThrownBy(() -> feed(PayloadFormat.AVRO, apicurio.root()).add(value))
         .isInstanceOf(RegistryUnavailableException.class)
         .hasMessageContaining("schema-registry.url");
   }
 
   @ParameterizedTest
   @EnumSource(names = {"AVRO", "PROTOBUF", "JSON_SCHEMA"})
-  void aDerivedSchemaIsRegisteredOnceAndAgainWhenAColumnIsAdded(Format format) {
+  void aDerivedSchemaIsRegisteredOnceAndAgainWhenAColumnIsAdded(PayloadFormat format) {
     SchemaRegistry client = new SchemaRegistry(Optional.of(RegistrySettings.at(api)));
-    Encoders encoders = new Encoders(client, true);
-    Encoders readOnly = new Encoders(client, false);
+    PayloadEncoders encoders = new PayloadEncoders(client, true);
+    PayloadEncoders readOnly = new PayloadEncoders(client, false);
     String subject = "rebuilt." + format + "-value";
     EncoderSettings settings =
         new EncoderSettings(format, subject, OptionalInt.empty(), Optional.empty(), true);
@@ -126,7 +126,7 @@ class RealRegistryTest {
     OptionalInt first = encoders.create(settings, "", narrow).schemaId();
     assertThat(readOnly.create(settings, "", narrow).schemaId()).isEqualTo(first);
     assertThat(readOnly.create(settings, "", EVERY_TYPE).schemaId()).hasValue(0);
-    Encoder wide = encoders.create(settings, "", EVERY_TYPE);
+    PayloadEncoder wide = encoders.create(settings, "", EVERY_TYPE);
 
     assertThat(wide.schemaId()).isNotEqualTo(first);
     assertThat(encoders.create(settings, "", EVERY_TYPE).schemaId()).isEqualTo(wide.schemaId());
@@ -139,15 +139,16 @@ class RealRegistryTest {
   void recordsAreRebuiltWithTheSubjectsOwnSchema() throws Exception {
     register("Spot", "AVRO", record("Spot", "x:'long'"));
     int id = register(Rebuilding.SUBJECT, "AVRO", record("Order", "point:'Spot'"), "Spot");
-    Encoders encoders =
-        new Encoders(new SchemaRegistry(Optional.of(RegistrySettings.at(api))), true);
+    PayloadEncoders encoders =
+        new PayloadEncoders(new SchemaRegistry(Optional.of(RegistrySettings.at(api))), true);
 
-    Encoder encoder = encoders.create(Rebuilding.settings(Format.AVRO), "", EVERY_TYPE);
+    PayloadEncoder encoder =
+        encoders.create(Rebuilding.settings(PayloadFormat.AVRO), "", EVERY_TYPE);
 
     assertThat(encoder.encode(Rebuilding.everyValue())).isEqualTo(framed(id, avro("'long'", "7")));
   }
 
-  private TestTable.Feed feed(Format format, URI url) {
+  private TestTable.Feed feed(PayloadFormat format, URI url) {
     return table.feed(
         ColumnSettings.ofValue(format), new SchemaRegistry(Optional.of(RegistrySettings.at(url))));
   }

@@ -5,13 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.framing.ApicurioIds;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.codec.registry.RegistryApi;
 import dev.thaw.testkit.Apicurio;
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.InstalledTools;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -37,8 +37,14 @@ import org.junit.jupiter.api.Test;
 @Tag("external")
 class RealSerializersTest {
   private static final String FIRST = "artifact.version=1 ";
-  private static final Map<String, Format> FORMATS =
-      Map.of("AVRO", Format.AVRO, "PROTOBUF", Format.PROTOBUF, "JSON", Format.JSON_SCHEMA);
+  private static final Map<String, PayloadFormat> FORMATS =
+      Map.of(
+          "AVRO",
+          PayloadFormat.AVRO,
+          "PROTOBUF",
+          PayloadFormat.PROTOBUF,
+          "JSON",
+          PayloadFormat.JSON_SCHEMA);
   private static final Map<String, String> APICURIO_SERIALIZERS =
       Map.of(
           "AVRO", "avro.AvroKafkaSerializer",
@@ -82,19 +88,20 @@ class RealSerializersTest {
   @Test
   void apicuriosOwnAnswersAreToldFromAWrongUrl() {
     SchemaRegistry client = nativeClient();
-    TypedTopic topic = new TypedTopic(Format.AVRO, client);
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, client);
     client.probe();
 
     assertThat(topic.add("00 00003039 0e")).isEqualTo("value: the registry has no schema 12345");
     assertThat(topic.add("00 0000000000003039 0e"))
         .isEqualTo("value: the registry has no schema global-12345");
     assertThat(topic.add("01".repeat(18))).startsWith("value: the registry has no schema guid-");
-    assertThat(new Encoders(client, false).formatOf("JSON-value")).hasValue(Format.JSON_SCHEMA);
+    assertThat(new PayloadEncoders(client, false).formatOf("JSON-value"))
+        .hasValue(PayloadFormat.JSON_SCHEMA);
     SchemaRegistry wrong =
         TypedTopic.registry(
             apicurio.root().resolve("/elsewhere/apis/registry/v2"),
             new RegistryApi.Apicurio(ApicurioIds.BY_SIZE));
-    assertThatThrownBy(() -> new TypedTopic(Format.AVRO, wrong).add("00 00000001 0e"))
+    assertThatThrownBy(() -> new TypedTopic(PayloadFormat.AVRO, wrong).add("00 00000001 0e"))
         .isInstanceOf(RegistryUnavailableException.class);
   }
 
@@ -102,7 +109,7 @@ class RealSerializersTest {
   void protobufWithoutAPrefixHasItsSchemaInApicurio() throws Exception {
     publish("events-value", "PROTOBUF", "syntax = 'proto3'; message Item { string name = 1; }");
 
-    assertThat(new TypedTopic(Format.PROTOBUF, nativeClient()).add("0a 05 70686f6e65"))
+    assertThat(new TypedTopic(PayloadFormat.PROTOBUF, nativeClient()).add("0a 05 70686f6e65"))
         .isEqualTo("name=phone");
   }
 
@@ -128,7 +135,7 @@ class RealSerializersTest {
   @Test
   void confluentWithGuidsInHeaders() throws Exception {
     String avro = record("Order", "item:'string'").replace('\'', '"');
-    Path python = Installed.at("THAW_TEST_CLIENTS").resolve("confluent/bin/python");
+    Path python = InstalledTools.at("THAW_TEST_CLIENTS").resolve("confluent/bin/python");
     List<String> lines = run(List.of(python.toString(), resource("serialize.py"), avro));
     try (FakeRegistry registry = new FakeRegistry();
         InputStream proto = getClass().getResourceAsStream("/google/protobuf/descriptor.proto")) {
@@ -144,9 +151,9 @@ class RealSerializersTest {
                       "schema",
                       new String(proto.readAllBytes(), UTF_8))));
 
-      assertThat(add(new TypedTopic(Format.AVRO, registry.client()), lines.get(1)))
+      assertThat(add(new TypedTopic(PayloadFormat.AVRO, registry.client()), lines.get(1)))
           .isEqualTo("item=phone");
-      assertThat(add(new TypedTopic(Format.PROTOBUF, registry.client()), lines.get(3)))
+      assertThat(add(new TypedTopic(PayloadFormat.PROTOBUF, registry.client()), lines.get(3)))
           .isEqualTo("start=3, end=5");
     }
   }
@@ -199,13 +206,13 @@ class RealSerializersTest {
     List<String> command =
         new ArrayList<>(
             List.of(
-                Installed.ofJdk("java"),
+                InstalledTools.ofJdk("java"),
                 "-XX:TieredStopAtLevel=1",
                 "-Daws.accessKeyId=dummy-id",
                 "-Daws.secretAccessKey=dummy-secret",
                 "-Daws.disableEc2Metadata=true",
                 "-cp",
-                Installed.at("THAW_TEST_CLIENTS").resolve(folder) + "/*",
+                InstalledTools.at("THAW_TEST_CLIENTS").resolve(folder) + "/*",
                 resource("Serialize.java")));
     setups.forEach(setup -> command.add(setup.type() + " " + setup.serializer()));
     List<String> records = run(command);
@@ -234,7 +241,7 @@ class RealSerializersTest {
   }
 
   private static List<String> run(List<String> command) throws Exception {
-    try (Child child = new Child(command)) {
+    try (ChildProcess child = new ChildProcess(command)) {
       child.awaitOutput("record ");
       assertThat(child.exitCode()).as(child.stderr()).isZero();
       return child.stdout().lines().filter(line -> line.matches("(record|guid) .*")).toList();

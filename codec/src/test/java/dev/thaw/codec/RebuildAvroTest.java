@@ -20,9 +20,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.codec.avro.AvroReader;
-import dev.thaw.codec.format.Format;
-import dev.thaw.codec.rebuild.Encoder;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.format.PayloadFormat;
+import dev.thaw.codec.rebuild.PayloadEncoder;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.codec.rebuild.RebuildException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -66,8 +66,8 @@ class RebuildAvroTest {
             "hash:{'type':'fixed','name':'H','size':3}");
     int id = registry.publish(SUBJECT, "AVRO", text);
     Schema schema = AvroReader.parse(client.find(id, SUBJECT));
-    TestTable.Feed feed = new TestTable().feed(ColumnSettings.ofValue(Format.AVRO), client);
-    Encoder encoder = null;
+    TestTable.Feed feed = new TestTable().feed(ColumnSettings.ofValue(PayloadFormat.AVRO), client);
+    PayloadEncoder encoder = null;
     for (int seed = 0; seed < 200; seed++) {
       ByteArrayOutputStream bytes = new ByteArrayOutputStream();
       new GenericDatumWriter<>(schema)
@@ -101,7 +101,7 @@ class RebuildAvroTest {
 
   @Test
   void aDerivedSchemaHoldsEveryType() throws IOException {
-    Encoder encoder = encoder("", EVERY_TYPE);
+    PayloadEncoder encoder = encoder("", EVERY_TYPE);
 
     assertThat(read(encoder.encode(everyValue())))
         .hasToString(
@@ -114,7 +114,7 @@ class RebuildAvroTest {
             "counts": [{"key": 2, "value": 20}, {"key": 1, "value": 10}]}\
             """
                 .formatted(everyValue().getField("score")));
-    assertThat(decode(Format.AVRO, client, encoder.encode(everyValue())).getField("price"))
+    assertThat(decode(PayloadFormat.AVRO, client, encoder.encode(everyValue())).getField("price"))
         .isEqualTo(new BigDecimal("12.50"));
     assertThat(encoder.encode(row(EVERY_TYPE))).hasSize(5 + EVERY_TYPE.fields().size());
     assertThat(encoder.notes()).isEmpty();
@@ -140,7 +140,7 @@ class RebuildAvroTest {
             "int",
             "extra",
             "int");
-    Encoder encoder = encoder("", type);
+    PayloadEncoder encoder = encoder("", type);
 
     assertThat(encoder.encode(row(type, 5, 4, 3, 2, 1, 9))).endsWith(2, 4, 6, 8, 10).hasSize(10);
     assertThat(encoder.notes())
@@ -152,7 +152,7 @@ class RebuildAvroTest {
   void aFieldWhoseTypeChangedIsFilledFromEitherColumn() throws IOException {
     registry.publish(SUBJECT, "AVRO", record("R", "amount:'string'"));
     StructType type = struct("amount", "long", "amount_string", "string");
-    Encoder encoder = encoder("", type);
+    PayloadEncoder encoder = encoder("", type);
 
     assertThat(read(encoder.encode(row(type, 5L)))).hasToString("{\"amount\": \"5\"}");
     assertThat(read(encoder.encode(row(type, null, "six")))).hasToString("{\"amount\": \"six\"}");
@@ -172,7 +172,7 @@ class RebuildAvroTest {
             "kept:['int','null'],'default':8",
             "color:{'type':'enum','name':'C','symbols':['RED','OTHER'],'default':'OTHER'}"));
     StructType type = struct("old", "int", "kept", "int", "color", "string");
-    Encoder encoder = encoder("", type);
+    PayloadEncoder encoder = encoder("", type);
 
     assertThat(read(encoder.encode(row(type, null, null, "MAUVE"))))
         .hasToString("{\"added\": \"new\", \"old\": 7, \"kept\": null, \"color\": \"OTHER\"}");
@@ -269,7 +269,7 @@ class RebuildAvroTest {
   private void assertMisfit(String field, Object column, Object value) {
     registry.publish(SUBJECT, "AVRO", record("R", "x:" + field));
     StructType type = struct("x", column);
-    Encoder encoder = encoder("", type);
+    PayloadEncoder encoder = encoder("", type);
 
     assertThatThrownBy(() -> encoder.encode(row(type, value)), field)
         .isInstanceOf(RebuildException.class)
@@ -279,15 +279,16 @@ class RebuildAvroTest {
 
   private void assertRoundTrip(String schema, String value) throws IOException {
     byte[] original = framed(registry.publish(SUBJECT, "AVRO", schema), avro(schema, value));
-    Record row = decode(Format.AVRO, client, original);
-    Encoder encoder = encoder("", row.struct());
+    Record row = decode(PayloadFormat.AVRO, client, original);
+    PayloadEncoder encoder = encoder("", row.struct());
 
     assertThat(read(encoder.encode(row))).isEqualTo(read(original));
     assertThat(encoder.notes()).isEmpty();
   }
 
-  private Encoder encoder(String column, Object type) {
-    return new Encoders(client, true).create(settings(Format.AVRO), column, type(type));
+  private PayloadEncoder encoder(String column, Object type) {
+    return new PayloadEncoders(client, true)
+        .create(settings(PayloadFormat.AVRO), column, type(type));
   }
 
   /** As an ordinary deserializer does. */

@@ -15,9 +15,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.format.Format;
-import dev.thaw.codec.rebuild.Encoder;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.format.PayloadFormat;
+import dev.thaw.codec.rebuild.PayloadEncoder;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.codec.rebuild.RebuildException;
 import java.io.IOException;
 import java.time.LocalDate;
@@ -31,14 +31,14 @@ import org.junit.jupiter.api.Test;
 class RebuildJsonSchemaTest {
   @AutoClose private final FakeRegistry registry = new FakeRegistry();
   private final SchemaRegistry client = registry.client();
-  private final Encoders encoders = new Encoders(client, true);
+  private final PayloadEncoders encoders = new PayloadEncoders(client, true);
 
   RebuildJsonSchemaTest() throws IOException {}
 
   @Test
   void typedColumnsGiveBackWhatTheSchemaDeclares() {
     int id = registry.publish(SUBJECT, "JSON", Samples.JSON_SCHEMA);
-    Record row = decode(Format.JSON_SCHEMA, client, framed(id, json(Samples.JSON_VALUE)));
+    Record row = decode(PayloadFormat.JSON_SCHEMA, client, framed(id, json(Samples.JSON_VALUE)));
 
     assertThat(text(row))
         .isEqualTo(
@@ -52,12 +52,12 @@ class RebuildJsonSchemaTest {
 
   @Test
   void aDerivedSchemaDescribesThePlainJson() {
-    Encoder plain = encoders.create(settings(Format.JSON), "", EVERY_TYPE);
-    Encoder encoder = encoder(EVERY_TYPE);
+    PayloadEncoder plain = encoders.create(settings(PayloadFormat.JSON), "", EVERY_TYPE);
+    PayloadEncoder encoder = encoder(EVERY_TYPE);
 
     assertThat(encoder.encode(everyValue())).isEqualTo(framed(1, plain.encode(everyValue())));
     assertThat(encoder.encode(row(EVERY_TYPE))).isEqualTo(framed(1, plain.encode(row(EVERY_TYPE))));
-    Record decoded = decode(Format.JSON_SCHEMA, client, encoder.encode(everyValue()));
+    Record decoded = decode(PayloadFormat.JSON_SCHEMA, client, encoder.encode(everyValue()));
     assertThat(decoded.getField("day")).isEqualTo(everyValue().getField("day"));
   }
 
@@ -125,8 +125,8 @@ class RebuildJsonSchemaTest {
         .hasMessageNotContaining("345");
   }
 
-  private Encoder encoder(StructType type) {
-    return encoders.create(settings(Format.JSON_SCHEMA), "", type);
+  private PayloadEncoder encoder(StructType type) {
+    return encoders.create(settings(PayloadFormat.JSON_SCHEMA), "", type);
   }
 
   private String text(Record row) {

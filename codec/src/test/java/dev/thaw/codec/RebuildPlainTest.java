@@ -14,10 +14,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.format.Format;
-import dev.thaw.codec.rebuild.Encoder;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.rebuild.EncoderSettings;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.rebuild.PayloadEncoder;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.codec.rebuild.RebuildException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -33,11 +33,11 @@ import org.junit.jupiter.api.Test;
 
 /** Rebuilding in the formats that have no schema. */
 class RebuildPlainTest {
-  private final Encoders encoders = new Encoders(TestTable.NO_REGISTRY, true);
+  private final PayloadEncoders encoders = new PayloadEncoders(TestTable.NO_REGISTRY, true);
 
   @Test
   void jsonHasEveryTypeInColumnOrder() {
-    assertThat(text(Format.JSON, EVERY_TYPE, everyValue()))
+    assertThat(text(PayloadFormat.JSON, EVERY_TYPE, everyValue()))
         .isEqualTo(
             """
             {"flag":true,"small":-1,"big":1099511627776,"ratio":0.1,"score":2.0E23,"price":12.50,\
@@ -51,15 +51,15 @@ class RebuildPlainTest {
 
   @Test
   void jsonStaysValidWithNullsInfinitiesAndNestedKeys() {
-    assertThat(text(Format.JSON, list("double"), Arrays.asList(null, Double.NaN, -1 / 0d)))
+    assertThat(text(PayloadFormat.JSON, list("double"), Arrays.asList(null, Double.NaN, -1 / 0d)))
         .isEqualTo("[null,\"NaN\",\"-Infinity\"]");
-    assertThat(text(Format.JSON, map(POINT, "int"), ordered(row(POINT, 1), null)))
+    assertThat(text(PayloadFormat.JSON, map(POINT, "int"), ordered(row(POINT, 1), null)))
         .isEqualTo("{\"{\\\"x\\\":1}\":null}");
   }
 
   @Test
   void fieldsAreReadByPositionAndTrailingOnesIgnored() {
-    assertThat(text(Format.JSON, POINT, row(struct("other", "int", "extra", "int"), 1, 2)))
+    assertThat(text(PayloadFormat.JSON, POINT, row(struct("other", "int", "extra", "int"), 1, 2)))
         .isEqualTo("{\"x\":1}");
   }
 
@@ -73,15 +73,15 @@ class RebuildPlainTest {
     object.put("list", list);
     object.put("day", Variants.ofDate(1));
 
-    assertThat(text(Format.JSON, "variant", Variant.of(names, object)))
+    assertThat(text(PayloadFormat.JSON, "variant", Variant.of(names, object)))
         .isEqualTo("{\"day\":\"1970-01-02\",\"list\":[1,null]}");
   }
 
   @Test
   void aStringIsAPrimitivesPlainText() {
-    assertThat(text(Format.STRING, "decimal(20,10)", new BigDecimal("1e-10")))
+    assertThat(text(PayloadFormat.STRING, "decimal(20,10)", new BigDecimal("1e-10")))
         .isEqualTo("0.0000000001");
-    assertThat(encoders.create(settings(Format.STRING), "", POINT).encode(row(POINT, 42)))
+    assertThat(encoders.create(settings(PayloadFormat.STRING), "", POINT).encode(row(POINT, 42)))
         .asString(UTF_8)
         .isEqualTo("42");
   }
@@ -90,28 +90,29 @@ class RebuildPlainTest {
   void bytesAreCopiedWithoutMovingTheBuffer() {
     ByteBuffer buffer = ByteBuffer.wrap(new byte[] {1, 2, 3}).position(1);
 
-    assertThat(encoder(Format.BYTES, "binary").encode(buffer)).containsExactly(2, 3);
+    assertThat(encoder(PayloadFormat.BYTES, "binary").encode(buffer)).containsExactly(2, 3);
     assertThat(buffer.position()).isOne();
-    assertThat(text(Format.BYTES, "string", "é")).isEqualTo("é");
+    assertThat(text(PayloadFormat.BYTES, "string", "é")).isEqualTo("é");
   }
 
   @Test
   void anUnsupportedTypeNamesTheColumnAndTheSetting() {
     EncoderSettings key =
-        new EncoderSettings(Format.BYTES, "t-key", OptionalInt.empty(), Optional.empty(), true);
+        new EncoderSettings(
+            PayloadFormat.BYTES, "t-key", OptionalInt.empty(), Optional.empty(), true);
 
     assertThatThrownBy(() -> encoders.create(key, "id", type("long")))
         .isInstanceOf(RebuildException.class)
         .hasMessageContainingAll("column id is of type long", "rebuild.key.format");
-    assertThatThrownBy(() -> encoder(Format.JSON, struct("area", list("geometry"))))
+    assertThatThrownBy(() -> encoder(PayloadFormat.JSON, struct("area", list("geometry"))))
         .hasMessageContainingAll("column c.area.element", "rebuild.value.columns");
   }
 
-  private Encoder encoder(Format format, Object type) {
+  private PayloadEncoder encoder(PayloadFormat format, Object type) {
     return encoders.create(settings(format), "c", type(type));
   }
 
-  private String text(Format format, Object type, Object value) {
+  private String text(PayloadFormat format, Object type, Object value) {
     return new String(encoder(format, type).encode(value), UTF_8);
   }
 }

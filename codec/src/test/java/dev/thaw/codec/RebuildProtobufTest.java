@@ -22,10 +22,10 @@ import com.google.protobuf.Descriptors.Descriptor;
 import com.google.protobuf.Descriptors.FieldDescriptor;
 import com.google.protobuf.DynamicMessage;
 import com.google.protobuf.TextFormat;
-import dev.thaw.codec.format.Format;
-import dev.thaw.codec.rebuild.Encoder;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.rebuild.EncoderSettings;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.rebuild.PayloadEncoder;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.codec.rebuild.RebuildException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -47,7 +47,7 @@ import org.junit.jupiter.api.io.TempDir;
 class RebuildProtobufTest {
   @AutoClose private final FakeRegistry registry = new FakeRegistry();
   private final SchemaRegistry client = registry.client();
-  private final Encoders encoders = new Encoders(client, true);
+  private final PayloadEncoders encoders = new PayloadEncoders(client, true);
   @TempDir private Path directory;
 
   RebuildProtobufTest() throws IOException {}
@@ -55,10 +55,10 @@ class RebuildProtobufTest {
   @Test
   void typedColumnsGiveBackARecordWithTheSameColumns() {
     int id = registry.publish(SUBJECT, "PROTOBUF", Samples.PROTO);
-    Record row = decode(Format.PROTOBUF, client, Samples.order(id));
-    Encoder encoder = encoder(row.struct());
+    Record row = decode(PayloadFormat.PROTOBUF, client, Samples.order(id));
+    PayloadEncoder encoder = encoder(row.struct());
 
-    assertThat(decode(Format.PROTOBUF, client, encoder.encode(row))).isEqualTo(row);
+    assertThat(decode(PayloadFormat.PROTOBUF, client, encoder.encode(row))).isEqualTo(row);
     assertThat(encoder.notes()).isEmpty();
   }
 
@@ -78,8 +78,9 @@ class RebuildProtobufTest {
             enum Color { RED = 0; GREEN = 1; }
             """);
     Descriptor type = descriptor(id);
-    TestTable.Feed feed = new TestTable().feed(ColumnSettings.ofValue(Format.PROTOBUF), client);
-    Encoder encoder = null;
+    TestTable.Feed feed =
+        new TestTable().feed(ColumnSettings.ofValue(PayloadFormat.PROTOBUF), client);
+    PayloadEncoder encoder = null;
     for (int seed = 0; seed < 200; seed++) {
       byte[] message = random(type, new Random(seed), 2).toByteArray();
       byte[] original = protobuf(id, out -> out.writeRawBytes(message));
@@ -121,7 +122,8 @@ class RebuildProtobufTest {
             byId { key: "00000000-0000-0000-0000-000000000001" value: 5 } \
             grid { value: 1 value: 2 } grid { } zero: 0\
             """);
-    assertThat(read(encoders.create(settings(Format.PROTOBUF), "id", type("long")).encode(4L)))
+    assertThat(
+            read(encoders.create(settings(PayloadFormat.PROTOBUF), "id", type("long")).encode(4L)))
         .isEqualTo("value: 4");
   }
 
@@ -196,7 +198,7 @@ class RebuildProtobufTest {
   private void assertMisfit(String fields, Object column, Object value) {
     registry.publish(SUBJECT, "PROTOBUF", "message R {" + fields + "}");
     StructType type = struct("x", column, "other", "int");
-    Encoder encoder = encoder(type);
+    PayloadEncoder encoder = encoder(type);
 
     assertThatThrownBy(() -> encoder.encode(row(type, value, 1)), fields)
         .isInstanceOf(RebuildException.class)
@@ -234,15 +236,15 @@ class RebuildProtobufTest {
 
   private static EncoderSettings named(String message, boolean prefix) {
     return new EncoderSettings(
-        Format.PROTOBUF, SUBJECT, OptionalInt.empty(), Optional.of(message), prefix);
+        PayloadFormat.PROTOBUF, SUBJECT, OptionalInt.empty(), Optional.of(message), prefix);
   }
 
   private int publish(String proto3) {
     return registry.publish(SUBJECT, "PROTOBUF", "syntax = 'proto3';" + proto3);
   }
 
-  private Encoder encoder(StructType type) {
-    return encoders.create(settings(Format.PROTOBUF), "", type);
+  private PayloadEncoder encoder(StructType type) {
+    return encoders.create(settings(PayloadFormat.PROTOBUF), "", type);
   }
 
   private Descriptor descriptor(int id) throws Exception {

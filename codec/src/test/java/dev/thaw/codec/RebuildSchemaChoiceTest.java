@@ -11,10 +11,10 @@ import static dev.thaw.codec.Rebuilding.struct;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.format.Format;
-import dev.thaw.codec.rebuild.Encoder;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.rebuild.EncoderSettings;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.rebuild.PayloadEncoder;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.codec.rebuild.RebuildException;
 import java.io.IOException;
 import java.util.Optional;
@@ -32,14 +32,14 @@ class RebuildSchemaChoiceTest {
 
   @AutoClose private final FakeRegistry registry = new FakeRegistry();
   private final SchemaRegistry client = registry.client();
-  private final Encoders encoders = new Encoders(client, true);
-  private final Encoders readOnly = new Encoders(client, false);
+  private final PayloadEncoders encoders = new PayloadEncoders(client, true);
+  private final PayloadEncoders readOnly = new PayloadEncoders(client, false);
 
   RebuildSchemaChoiceTest() throws IOException {}
 
   @ParameterizedTest
   @EnumSource(names = {"AVRO", "PROTOBUF", "JSON_SCHEMA"})
-  void aDerivedSchemaGetsANewVersionOnlyWhenTheColumnsChange(Format format) {
+  void aDerivedSchemaGetsANewVersionOnlyWhenTheColumnsChange(PayloadFormat format) {
     assertThat(encoders.formatOf(SUBJECT)).isEmpty();
     assertThat(encoders.create(settings(format), "", POINT).schemaId()).hasValue(1);
     assertThat(readOnly.create(settings(format), "", POINT).schemaId()).hasValue(1);
@@ -48,7 +48,7 @@ class RebuildSchemaChoiceTest {
         .asString()
         .contains("would be registered as a new version");
 
-    Encoder wider = encoders.create(settings(format), "", WIDER);
+    PayloadEncoder wider = encoders.create(settings(format), "", WIDER);
 
     assertThat(decode(format, client, wider.encode(row(WIDER, 1, "a"))).getField("y"))
         .isEqualTo("a");
@@ -59,9 +59,9 @@ class RebuildSchemaChoiceTest {
 
   @ParameterizedTest
   @EnumSource(names = {"AVRO", "PROTOBUF", "JSON_SCHEMA"})
-  void columnsWithNamesThatASchemaCannotHaveKeepTheirValues(Format format) {
+  void columnsWithNamesThatASchemaCannotHaveKeepTheirValues(PayloadFormat format) {
     StructType type = struct("a.b", "long", "a_b", "long", "größe", POINT, "1", POINT, "X", POINT);
-    Encoder encoder = encoders.create(settings(format), "", type);
+    PayloadEncoder encoder = encoders.create(settings(format), "", type);
 
     Record row =
         decode(
@@ -75,16 +75,17 @@ class RebuildSchemaChoiceTest {
 
   @Test
   void nothingIsRegisteredOnTopOfSomeoneElsesSchema() {
-    encoders.create(settings(Format.AVRO), "", POINT);
+    encoders.create(settings(PayloadFormat.AVRO), "", POINT);
     int theirs = registry.publish(SUBJECT, "AVRO", record("Point", "x:'int'"));
 
-    assertThat(encoders.create(settings(Format.AVRO), "", WIDER).schemaId()).hasValue(theirs);
+    assertThat(encoders.create(settings(PayloadFormat.AVRO), "", WIDER).schemaId())
+        .hasValue(theirs);
     assertThat(registry.versions(SUBJECT)).hasSize(2);
   }
 
   @Test
   void withoutLeaveToRegisterTheIdIsZero() {
-    Encoder encoder = readOnly.create(settings(Format.AVRO), "", POINT);
+    PayloadEncoder encoder = readOnly.create(settings(PayloadFormat.AVRO), "", POINT);
 
     assertThat(encoder.encode(row(POINT, 1))).isEqualTo(framed(0, new byte[] {2, 2}));
     assertThat(encoder.notes()).singleElement().asString().contains("would be registered", SUBJECT);
@@ -96,7 +97,7 @@ class RebuildSchemaChoiceTest {
     int first = registry.publish(SUBJECT, "AVRO", record("Point", "x:'int'"));
     registry.publish(SUBJECT, "AVRO", record("Point", "x:'string'"));
 
-    Encoder encoder = encoders.create(bare(first), "", POINT);
+    PayloadEncoder encoder = encoders.create(bare(first), "", POINT);
 
     assertThat(encoder.encode(row(POINT, 1))).containsExactly(2);
     assertThat(encoder.schemaId()).hasValue(first);
@@ -116,7 +117,7 @@ class RebuildSchemaChoiceTest {
 
   @Test
   void withoutARegistryNoSubjectExistsAndNoSchemaCanBeUsed() {
-    Encoders none = new Encoders(TestTable.NO_REGISTRY, true);
+    PayloadEncoders none = new PayloadEncoders(TestTable.NO_REGISTRY, true);
 
     assertThat(none.formatOf(SUBJECT)).isEmpty();
     assertRefused(none, "schema-registry", "rebuild.value.format");
@@ -135,17 +136,18 @@ class RebuildSchemaChoiceTest {
     assertRefused(encoders, "incompatible", "rebuild.value.subject");
 
     registry.handler = exchange -> FakeRegistry.reply(exchange, 503, "");
-    assertThatThrownBy(() -> encoders.create(settings(Format.AVRO), "", POINT))
+    assertThatThrownBy(() -> encoders.create(settings(PayloadFormat.AVRO), "", POINT))
         .isInstanceOf(RegistryUnavailableException.class);
   }
 
-  private static void assertRefused(Encoders encoders, String... words) {
-    assertThatThrownBy(() -> encoders.create(settings(Format.AVRO), "", POINT))
+  private static void assertRefused(PayloadEncoders encoders, String... words) {
+    assertThatThrownBy(() -> encoders.create(settings(PayloadFormat.AVRO), "", POINT))
         .isInstanceOf(RebuildException.class)
         .hasMessageContainingAll(words);
   }
 
   private static EncoderSettings bare(int id) {
-    return new EncoderSettings(Format.AVRO, SUBJECT, OptionalInt.of(id), Optional.empty(), false);
+    return new EncoderSettings(
+        PayloadFormat.AVRO, SUBJECT, OptionalInt.of(id), Optional.empty(), false);
   }
 }

@@ -2,7 +2,7 @@ package dev.thaw.codec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.rebuild.EncoderSettings;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -93,12 +93,12 @@ final class Rebuilding {
         ordered(2, 20L, 1, 10L));
   }
 
-  static EncoderSettings settings(Format format) {
+  static EncoderSettings settings(PayloadFormat format) {
     return new EncoderSettings(format, SUBJECT, OptionalInt.empty(), Optional.empty(), true);
   }
 
   /** A record's typed columns, as the archiver would write them. */
-  static Record decode(Format format, SchemaRegistry registry, byte[] value) {
+  static Record decode(PayloadFormat format, SchemaRegistry registry, byte[] value) {
     return decode(new TestTable().feed(ColumnSettings.ofValue(format), registry), value);
   }
 

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpExchange;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.rebuild.EncoderSettings;
-import dev.thaw.codec.rebuild.Encoders;
+import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.codec.registry.RegistryApi;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -26,7 +26,9 @@ class RegistryContextsTest {
   private static final String SEVEN = "00 00000001 0e";
   private static final ColumnSettings BOTH =
       new ColumnSettings(
-          PayloadSettings.of(Format.AVRO), PayloadSettings.of(Format.AVRO), List.of());
+          PayloadSettings.of(PayloadFormat.AVRO),
+          PayloadSettings.of(PayloadFormat.AVRO),
+          List.of());
 
   @AutoClose private final FakeRegistry registry = new FakeRegistry();
   private final Map<String, String> bySubject = new LinkedHashMap<>();
@@ -40,11 +42,11 @@ class RegistryContextsTest {
   void theTopicsOwnSchemaIsFoundInAnyContext() {
     publish(":.eu.prod:events-value", record("R", "own:'int'"));
     SchemaRegistry shared = registry.client();
-    TypedTopic topic = new TypedTopic(Format.AVRO, shared);
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, shared);
 
     assertThat(topic.add(SEVEN)).isEqualTo("own=7");
     assertThat(
-            new TypedTopic(TypedTopic.value(Format.AVRO, "other-value", null, true), shared)
+            new TypedTopic(TypedTopic.value(PayloadFormat.AVRO, "other-value", null, true), shared)
                 .add(SEVEN))
         .isEqualTo("plain=7");
     assertThat(topic.retype()).containsExactly("own=7");
@@ -54,7 +56,8 @@ class RegistryContextsTest {
 
   @Test
   void aSchemaOfAnotherSubjectIsStillFound() {
-    assertThat(new TypedTopic(Format.AVRO, registry.client()).add(SEVEN)).isEqualTo("plain=7");
+    assertThat(new TypedTopic(PayloadFormat.AVRO, registry.client()).add(SEVEN))
+        .isEqualTo("plain=7");
   }
 
   @Test
@@ -62,12 +65,13 @@ class RegistryContextsTest {
     publish(":.a:events-value", record("R", "a:'int'"));
     publish(":.b:shop.Order", record("R", "b:'int'"));
 
-    assertThat(new TypedTopic(Format.AVRO, in("b")).add(SEVEN)).isEqualTo("b=7");
-    assertThat(new TypedTopic(Format.AVRO, in("")).add(SEVEN)).isEqualTo("plain=7");
-    assertThat(new TypedTopic(Format.AVRO, in("c")).add(SEVEN))
+    assertThat(new TypedTopic(PayloadFormat.AVRO, in("b")).add(SEVEN)).isEqualTo("b=7");
+    assertThat(new TypedTopic(PayloadFormat.AVRO, in("")).add(SEVEN)).isEqualTo("plain=7");
+    assertThat(new TypedTopic(PayloadFormat.AVRO, in("c")).add(SEVEN))
         .isEqualTo("value: the registry has no schema 1");
     assertThat(
-            new TypedTopic(TypedTopic.value(Format.AVRO, ":.a:x", null, true), in("b")).add(SEVEN))
+            new TypedTopic(TypedTopic.value(PayloadFormat.AVRO, ":.a:x", null, true), in("b"))
+                .add(SEVEN))
         .isEqualTo("a=7");
   }
 
@@ -82,7 +86,7 @@ class RegistryContextsTest {
     registry.serve(guid + "1/ids", "[{\"context\":\".a\",\"id\":1}]");
     registry.serve(guid + 2, outer);
     registry.serve(guid + "2/ids", "[{\"context\":\".\",\"id\":2},{\"context\":\".a\",\"id\":1}]");
-    TypedTopic topic = new TypedTopic(Format.AVRO, registry.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, registry.client());
 
     assertThat(List.of(SEVEN, "01" + "0".repeat(31) + "1 0e", "01" + "0".repeat(31) + "2 0e"))
         .allSatisfy(value -> assertThat(topic.add(value)).isEqualTo("x={right=7}"));
@@ -121,7 +125,7 @@ class RegistryContextsTest {
   void aKeptSchemaDoesNotStandInForThatOfAnotherContext() {
     publish(":.a:events-value", record("R", "a:'int'"));
     publish(":.b:events-value", record("R", "b:'int'"));
-    TypedTopic topic = new TypedTopic(Format.AVRO, in("a"));
+    TypedTopic topic = new TypedTopic(PayloadFormat.AVRO, in("a"));
     topic.add(SEVEN);
 
     registry.handler = exchange -> FakeRegistry.reply(exchange, 503, "down");
@@ -161,7 +165,7 @@ class RegistryContextsTest {
 
     assertThat(rebuild(registry.client(), OptionalInt.of(1))).isEqualTo(hex("00 00000001 02 37"));
     assertThat(rebuild(in("a"), OptionalInt.empty())).isEqualTo(hex("00 00000001 02 37"));
-    assertThat(new Encoders(in(""), false).formatOf("events-value")).isEmpty();
+    assertThat(new PayloadEncoders(in(""), false).formatOf("events-value")).isEmpty();
     rebuild(in("b"), OptionalInt.empty());
     assertThat(registry.versions(":.b:events-value")).hasSize(1);
   }
@@ -177,9 +181,9 @@ class RegistryContextsTest {
   }
 
   private static byte[] rebuild(SchemaRegistry client, OptionalInt id) {
-    return new Encoders(client, true)
+    return new PayloadEncoders(client, true)
         .create(
-            new EncoderSettings(Format.AVRO, "events-value", id, Optional.empty(), true),
+            new EncoderSettings(PayloadFormat.AVRO, "events-value", id, Optional.empty(), true),
             "",
             Rebuilding.POINT)
         .encode(Rebuilding.row(Rebuilding.POINT, 7));

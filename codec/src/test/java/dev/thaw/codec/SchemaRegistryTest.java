@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsParameters;
 import com.sun.net.httpserver.HttpsServer;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.registry.TlsFiles;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.InstalledTools;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,7 +62,7 @@ class SchemaRegistryTest {
   void onlyTheRegistrysOwnAnswerMakesARecordBad(int status, String body, String hint) {
     TestTable table = new TestTable();
     TestTable.Feed feed =
-        table.feed(ColumnSettings.ofValue(Format.AVRO), client(Duration.ofSeconds(30)));
+        table.feed(ColumnSettings.ofValue(PayloadFormat.AVRO), client(Duration.ofSeconds(30)));
     byte[] value = Bytes.framed(id, new byte[] {2});
     registry.handler = exchange -> FakeRegistry.reply(exchange, status, body);
 
@@ -150,7 +150,7 @@ class SchemaRegistryTest {
                     .isInstanceOf(BadRecordException.class));
 
     assertThat(registry.requests).hasValueBetween(100, 120);
-    assertThat(client.find(id, NO_SUBJECT).format()).isEqualTo(Format.AVRO);
+    assertThat(client.find(id, NO_SUBJECT).format()).isEqualTo(PayloadFormat.AVRO);
   }
 
   @Test
@@ -167,7 +167,7 @@ class SchemaRegistryTest {
     RegistrySettings wrong = withLogin(PASSWORD + "!");
 
     assertThat(new SchemaRegistry(Optional.of(withLogin(PASSWORD))).find(id, NO_SUBJECT).format())
-        .isEqualTo(Format.AVRO);
+        .isEqualTo(PayloadFormat.AVRO);
     assertThatThrownBy(() -> new SchemaRegistry(Optional.of(wrong)).find(id, NO_SUBJECT))
         .hasMessageContaining("401")
         .hasMessageNotContaining("s3cret");
@@ -210,7 +210,7 @@ class SchemaRegistryTest {
                               secure.url("https"), Optional.empty(), Optional.of(tls))))
                   .find(secureId, NO_SUBJECT);
 
-      assertThat(find.apply(context(identity, trust)).format()).isEqualTo(Format.AVRO);
+      assertThat(find.apply(context(identity, trust)).format()).isEqualTo(PayloadFormat.AVRO);
       assertThatThrownBy(() -> find.apply(context(identity, null)))
           .isInstanceOf(RegistryUnavailableException.class)
           .hasMessageContaining("SSL");
@@ -222,10 +222,10 @@ class SchemaRegistryTest {
   private static Path keyStore(Path folder) throws Exception {
     Path store = folder.resolve("store.p12");
 
-    try (Child child =
-        new Child(
+    try (ChildProcess child =
+        new ChildProcess(
             List.of(
-                Installed.ofJdk("keytool"),
+                InstalledTools.ofJdk("keytool"),
                 "-genkeypair",
                 "-keyalg",
                 "EC",

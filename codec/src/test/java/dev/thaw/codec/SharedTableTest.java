@@ -7,7 +7,7 @@ import static dev.thaw.codec.Bytes.record;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.reflect.InvocationHandler;
@@ -33,15 +33,15 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Other archivers and SQL users change the table too, and its catalog fails. */
 class SharedTableTest {
-  private static final ColumnSettings JSON = ColumnSettings.ofValue(Format.JSON);
+  private static final ColumnSettings JSON = ColumnSettings.ofValue(PayloadFormat.JSON);
 
   private final TestTable table = new TestTable();
 
   @Test
   void preparingCommitsOnceAndMakesNoSnapshot() {
-    TestTable.Feed feed = table.feed(Format.STRING);
+    TestTable.Feed feed = table.feed(PayloadFormat.STRING);
     TypedRow first = feed.add(json("é"));
-    table.feed(Format.STRING);
+    table.feed(PayloadFormat.STRING);
     table.load().updateSchema().addColumn("note", Types.StringType.get()).commit();
     feed.refresh();
 
@@ -126,7 +126,8 @@ class SharedTableTest {
     try (FakeRegistry registry = new FakeRegistry()) {
       String schema = record("R", "a:'int'", "b:'int'");
       byte[] value = framed(registry.register("AVRO", schema), avro(schema, "{'a':1,'b':2}"));
-      TestTable.Feed feed = table.feed(ColumnSettings.ofValue(Format.AVRO), registry.client());
+      TestTable.Feed feed =
+          table.feed(ColumnSettings.ofValue(PayloadFormat.AVRO), registry.client());
       feed.add(value);
       table
           .load()

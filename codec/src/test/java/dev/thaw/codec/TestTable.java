@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.table.ColumnChanges;
 import dev.thaw.codec.table.NameHandover;
 import java.io.IOException;
@@ -105,7 +105,7 @@ final class TestTable {
     return feed(settings, NO_REGISTRY);
   }
 
-  Feed feed(Format format) {
+  Feed feed(PayloadFormat format) {
     return feed(ColumnSettings.ofValue(format));
   }
 

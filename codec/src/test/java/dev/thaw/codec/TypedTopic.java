@@ -1,7 +1,7 @@
 package dev.thaw.codec;
 
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.format.SchemaHints;
 import dev.thaw.codec.registry.RegistryApi;
@@ -36,13 +36,14 @@ final class TypedTopic {
     restart(registry);
   }
 
-  TypedTopic(Format format, SchemaRegistry registry) {
+  TypedTopic(PayloadFormat format, SchemaRegistry registry) {
     this(ColumnSettings.ofValue(format), registry);
   }
 
-  static ColumnSettings value(Format format, String subject, String message, boolean prefix) {
+  static ColumnSettings value(
+      PayloadFormat format, String subject, String message, boolean prefix) {
     return new ColumnSettings(
-        PayloadSettings.of(Format.BYTES),
+        PayloadSettings.of(PayloadFormat.BYTES),
         new PayloadSettings(
             format,
             Optional.empty(),

@@ -7,7 +7,7 @@ import static dev.thaw.codec.TypedTopic.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.format.SchemaHints;
 import java.io.IOException;
@@ -39,7 +39,7 @@ class UnprefixedRecordsTest {
     registry.publish(SUBJECT, "PROTOBUF", ITEM.formatted(""));
     TypedTopic topic =
         new TypedTopic(
-            Format.PROTOBUF,
+            PayloadFormat.PROTOBUF,
             new SchemaRegistry(
                 Optional.of(RegistrySettings.at(registry.url("http"))),
                 Duration.ofSeconds(30),
@@ -56,20 +56,23 @@ class UnprefixedRecordsTest {
   @Test
   void whatOnlyHappensToParseIsNoRowOfZeros() {
     registry.publish(SUBJECT, "PROTOBUF", ITEM.formatted(""));
-    TypedTopic topic = new TypedTopic(Format.PROTOBUF, registry.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.PROTOBUF, registry.client());
 
     assertThat(topic.add(null, json("{'name':1}"))).isEqualTo(UNFRAMED);
     assertThat(topic.add("")).isEqualTo(UNFRAMED);
     assertThat(registry.requests).hasValue(0);
     assertThat(topic.add(null, json("hi"))).isEqualTo("value: it has no field of the message Item");
-    assertThat(new TypedTopic(value(Format.PROTOBUF, null, null, false), registry.client()).add(""))
+    assertThat(
+            new TypedTopic(value(PayloadFormat.PROTOBUF, null, null, false), registry.client())
+                .add(""))
         .isEqualTo("name=");
   }
 
   @Test
   void oneOfSeveralMessagesMustBeNamed() {
     registry.publish("shop", "PROTOBUF", TWO);
-    TypedTopic named = new TypedTopic(value(Format.PROTOBUF, "shop", "B", true), registry.client());
+    TypedTopic named =
+        new TypedTopic(value(PayloadFormat.PROTOBUF, "shop", "B", true), registry.client());
 
     assertThat(named.add(PHONE)).isEqualTo("b=phone");
     assertThat(named.add("00 00000001 00" + PHONE)).isEqualTo("a=phone");
@@ -94,7 +97,7 @@ class UnprefixedRecordsTest {
   @Test
   void anOutageHoldsTheTopicUpUnlessTheSchemaIsKept() {
     registry.publish(SUBJECT, "PROTOBUF", ITEM.formatted(""));
-    TypedTopic topic = new TypedTopic(Format.PROTOBUF, registry.client());
+    TypedTopic topic = new TypedTopic(PayloadFormat.PROTOBUF, registry.client());
     topic.add(PHONE);
     registry.handler = exchange -> FakeRegistry.reply(exchange, 503, "down");
     topic.restart(registry.client());
@@ -121,13 +124,14 @@ class UnprefixedRecordsTest {
     registry.publish(SUBJECT, "JSON", "{'properties':{'day':{'type':'string','format':'date'}}}");
     int id = registry.publish("counts", "AVRO", record("R", "n:'int'"));
     byte[] day = json("{'day':'2024-02-29'}");
-    TypedTopic avro = new TypedTopic(value(Format.AVRO, "counts", null, false), registry.client());
+    TypedTopic avro =
+        new TypedTopic(value(PayloadFormat.AVRO, "counts", null, false), registry.client());
     TypedTopic told =
-        new TypedTopic(value(Format.JSON_SCHEMA, null, null, false), registry.client());
+        new TypedTopic(value(PayloadFormat.JSON_SCHEMA, null, null, false), registry.client());
 
     assertThat(told.add(null, day)).isEqualTo("day=2024-02-29");
     assertThat(told.retype()).containsExactly("day=2024-02-29");
-    assertThat(new TypedTopic(Format.JSON_SCHEMA, registry.client()).add(null, day))
+    assertThat(new TypedTopic(PayloadFormat.JSON_SCHEMA, registry.client()).add(null, day))
         .isEqualTo(UNFRAMED);
     assertThat(avro.add("0e")).isEqualTo("value: no header has its schema id");
     assertThat(avro.add("0e", header("__value_schema_id", "00%08x".formatted(id))))
@@ -135,15 +139,15 @@ class UnprefixedRecordsTest {
   }
 
   private String phone(String subject, String message) {
-    return new TypedTopic(value(Format.PROTOBUF, subject, message, true), registry.client())
+    return new TypedTopic(value(PayloadFormat.PROTOBUF, subject, message, true), registry.client())
         .add(PHONE);
   }
 
   private static ColumnSettings file(String message) {
     return new ColumnSettings(
-        PayloadSettings.of(Format.BYTES),
+        PayloadSettings.of(PayloadFormat.BYTES),
         new PayloadSettings(
-            Format.PROTOBUF,
+            PayloadFormat.PROTOBUF,
             Optional.of(TWO),
             Optional.empty(),
             new SchemaHints(Map.of(), Optional.empty(), Optional.of(message), true)),

@@ -1,11 +1,11 @@
 package dev.thaw.demo;
 
 import dev.thaw.proxy.cli.ProgressLine;
-import dev.thaw.proxy.config.Config;
-import dev.thaw.proxy.server.Archiving;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.proxy.server.ArchiverSetup;
 import dev.thaw.storage.archive.ArchiveReport;
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.archive.ArchiverContext;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -26,21 +26,21 @@ import org.apache.kafka.common.serialization.StringSerializer;
 import org.jspecify.annotations.Nullable;
 
 /** Produces the bank's past into Kafka, and moves it to Iceberg with the real archiver. */
-final class BankLoader implements Archiver.Listener {
+final class BankLoader implements ArchiverContext.Listener {
   static final List<String> TOPICS = List.of("customers", "accounts", "transactions");
 
   private static final long SEED = 2023;
 
-  private final Config config;
+  private final ThawConfig config;
   private final CountDownLatch stop;
   private final ProgressLine progress = new ProgressLine();
 
-  BankLoader(Config config, CountDownLatch stop) {
+  BankLoader(ThawConfig config, CountDownLatch stop) {
     this.config = config;
     this.stop = stop;
   }
 
-  static Producer<String, String> producer(Config config) {
+  static Producer<String, String> producer(ThawConfig config) {
     Map<String, Object> properties = config.kafka().clientProperties();
     properties.putAll(Map.of("batch.size", 256 * 1024, "compression.type", "lz4"));
     return new KafkaProducer<>(properties, new StringSerializer(), new StringSerializer());
@@ -49,19 +49,19 @@ final class BankLoader implements Archiver.Listener {
   /** Throws CancellationException at Ctrl-C. */
   void load() {
     createTopics();
-    Bank bank = new Bank(SEED);
+    BankData bank = new BankData(SEED);
     try (Producer<String, String> producer = producer(config)) {
-      produce(producer, "customers", Bank.CUSTOMERS, bank::customer);
-      produce(producer, "accounts", Bank.ACCOUNTS, bank::account);
+      produce(producer, "customers", BankData.CUSTOMERS, bank::customer);
+      produce(producer, "accounts", BankData.ACCOUNTS, bank::account);
       produce(
           producer,
           "transactions",
-          Bank.TRANSACTIONS,
-          id -> bank.transaction(id, Bank.transactionTime(id)));
+          BankData.TRANSACTIONS,
+          id -> bank.transaction(id, BankData.transactionTime(id)));
     }
-    Archiving.once(config, TOPICS::contains, this, this::finished);
-    Branches.create(config);
-    done("Wrote %d branches to an Iceberg table".formatted(Bank.BRANCHES));
+    ArchiverSetup.once(config, TOPICS::contains, this, this::finished);
+    BranchTable.create(config);
+    done("Wrote %d branches to an Iceberg table".formatted(BankData.BRANCHES));
   }
 
   @Override

@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.thaw.proxy.cli.Main;
 import dev.thaw.proxy.cli.StopSignal;
-import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.proxy.log.SafeText;
-import dev.thaw.proxy.server.Server;
+import dev.thaw.proxy.server.ProxyServer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -55,20 +55,20 @@ public final class DemoCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, InterruptedException {
     if (otherStack != null) {
-      return loadInto(Config.load(otherStack));
+      return loadInto(ThawConfig.load(otherStack));
     }
     DemoPorts.requireFree();
     CountDownLatch stop = StopSignal.install();
     DemoFolder folder = DemoFolder.open(dir);
     System.err.println("Starting Kafka in " + SafeText.of(folder.path().toString()));
     try (EmbeddedBroker broker = new EmbeddedBroker(folder.path().resolve(DemoFolder.KAFKA))) {
-      Config config = Config.load(folder.config());
+      ThawConfig config = ThawConfig.load(folder.config());
       if (!folder.isLoaded()) {
         new BankLoader(config, stop).load();
         folder.markLoaded();
       }
-      try (Server server = Server.start(config, true)) {
-        System.out.print(Welcome.of(folder));
+      try (ProxyServer server = ProxyServer.start(config, true)) {
+        System.out.print(WelcomeText.of(folder));
         keepTrading(config, stop);
       }
     } catch (CancellationException e) {
@@ -78,10 +78,10 @@ public final class DemoCommand implements Callable<Integer> {
     return CommandLine.ExitCode.OK;
   }
 
-  private int loadInto(Config config) throws InterruptedException {
+  private int loadInto(ThawConfig config) throws InterruptedException {
     CountDownLatch stop = StopSignal.install();
     try {
-      OtherStack.load(config, stop);
+      ExternalStack.load(config, stop);
     } catch (CancellationException e) {
       System.err.println("The bank was not fully loaded.");
       return CommandLine.ExitCode.SOFTWARE;
@@ -92,10 +92,11 @@ public final class DemoCommand implements Callable<Integer> {
     return CommandLine.ExitCode.OK;
   }
 
-  private static void keepTrading(Config config, CountDownLatch stop) throws InterruptedException {
+  private static void keepTrading(ThawConfig config, CountDownLatch stop)
+      throws InterruptedException {
     try (Producer<String, String> producer = BankLoader.producer(config)) {
       // An id from the clock cannot repeat one of an earlier start.
-      Bank bank = new Bank(System.currentTimeMillis());
+      BankData bank = new BankData(System.currentTimeMillis());
       while (!stop.await(100, MILLISECONDS)) {
         long now = System.currentTimeMillis();
         producer.send(bank.transaction(now, now));

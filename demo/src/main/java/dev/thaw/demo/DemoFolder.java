@@ -111,6 +111,6 @@ record DemoFolder(Path path) {
             source: table
         """
             .formatted(
-                DemoPorts.BROKER, DemoPorts.PROXY, DemoPorts.HTTP, ICEBERG, Bank.TRANSACTIONS));
+                DemoPorts.BROKER, DemoPorts.PROXY, DemoPorts.HTTP, ICEBERG, BankData.TRANSACTIONS));
   }
 }

@@ -1,6 +1,6 @@
 package dev.thaw.demo;
 
-import dev.thaw.protocol.Address;
+import dev.thaw.protocol.HostPort;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -11,9 +11,9 @@ import java.util.List;
 final class DemoPorts {
   static final String HOST = "127.0.0.1";
   static final int NODE_ID = 0;
-  static final Address BROKER = new Address(HOST, 9092);
-  static final Address HTTP = new Address(HOST, 9190);
-  static final Address PROXY = new Address(HOST, 9192);
+  static final HostPort BROKER = new HostPort(HOST, 9092);
+  static final HostPort HTTP = new HostPort(HOST, 9190);
+  static final HostPort PROXY = new HostPort(HOST, 9192);
 
   private DemoPorts() {}
 
@@ -30,7 +30,7 @@ final class DemoPorts {
     }
   }
 
-  static void requireListening(Address address) {
+  static void requireListening(HostPort address) {
     try (Socket probe = new Socket(address.host(), address.port())) {
       // Only to fail at once, where a Kafka client would keep trying.
     } catch (IOException e) {

@@ -1,6 +1,6 @@
 package dev.thaw.demo;
 
-import dev.thaw.protocol.Address;
+import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.log.SafeText;
 import java.time.Duration;
 import java.util.List;
@@ -34,7 +34,7 @@ final class ReadCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Address address = direct ? DemoPorts.BROKER : DemoPorts.PROXY;
+    HostPort address = direct ? DemoPorts.BROKER : DemoPorts.PROXY;
     DemoPorts.requireListening(address);
     Map<String, Object> properties =
         Map.of("bootstrap.servers", address.toString(), "allow.auto.create.topics", false);

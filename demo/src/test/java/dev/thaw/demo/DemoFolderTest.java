@@ -46,7 +46,7 @@ class DemoFolderTest {
 
     assertThat(data).exists();
     assertThat(config).hasContent("theirs");
-    assertThat(Welcome.of(folder)).contains("no typed columns").doesNotContain("demo sql");
+    assertThat(WelcomeText.of(folder)).contains("no typed columns").doesNotContain("demo sql");
   }
 
   @Test

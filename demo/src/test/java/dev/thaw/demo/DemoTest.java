@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,7 +30,7 @@ class DemoTest {
   @Timeout(value = 8, unit = TimeUnit.MINUTES)
   void servesTheBankAsTopicsAndAsTablesAndDoesSoAgainAfterARestart() throws Exception {
     List<String> command = List.of(THAW, "demo", "--dir", dir());
-    try (Child demo = new Child(command).awaitOutput("Thaw is ready")) {
+    try (ChildProcess demo = new ChildProcess(command).awaitOutput("Thaw is ready")) {
       assertThat(demo.stderr()).contains("Archived 1,000,000 customers");
       assertThat(List.of(count(9092, "customers"), count(9192, "customers")))
           .containsExactly(0L, 1_000_000L);
@@ -51,7 +51,7 @@ class DemoTest {
       theSuggestedQueriesRun(demo.stdout());
       sqlTellsAFailedQueryFromBadUsage();
 
-      try (Child second = new Child(command)) {
+      try (ChildProcess second = new ChildProcess(command)) {
         assertThat(second.exitCode()).isEqualTo(1);
         assertThat(second.stderr()).startsWith("thaw: port 9092 is taken");
       }
@@ -60,7 +60,7 @@ class DemoTest {
       assertThat(demo.stderr()).doesNotContain("ERROR", "WARN").endsWith("Stopped.\n");
     }
 
-    try (Child demo = new Child(command).awaitOutput("Thaw is ready")) {
+    try (ChildProcess demo = new ChildProcess(command).awaitOutput("Thaw is ready")) {
       assertThat(demo.stderr()).doesNotContain("Produced");
       assertThat(run(THAW, "demo", "read", "customers"))
           .contains("Read 1,000,000 records from Thaw");
@@ -142,9 +142,11 @@ class DemoTest {
   }
 
   private void sqlTellsAFailedQueryFromBadUsage() throws Exception {
-    try (Child typo =
-            new Child(List.of(THAW, "sql", "--config", dir() + "/thaw.yaml", "FROM custmers"));
-        Child noDemo = new Child(List.of(THAW, "demo", "sql", "--dir", dir() + "2", "SELECT 1"))) {
+    try (ChildProcess typo =
+            new ChildProcess(
+                List.of(THAW, "sql", "--config", dir() + "/thaw.yaml", "FROM custmers"));
+        ChildProcess noDemo =
+            new ChildProcess(List.of(THAW, "demo", "sql", "--dir", dir() + "2", "SELECT 1"))) {
       assertThat(List.of(typo.exitCode(), noDemo.exitCode())).containsExactly(1, 2);
       assertThat(typo.stdout()).isEmpty();
       assertThat(typo.stderr())
@@ -158,7 +160,8 @@ class DemoTest {
   }
 
   private JsonNode sql(String query) throws Exception {
-    try (Child sql = new Child(List.of(THAW, "demo", "sql", query, "--dir", dir(), "--json"))) {
+    try (ChildProcess sql =
+        new ChildProcess(List.of(THAW, "demo", "sql", query, "--dir", dir(), "--json"))) {
       assertThat(sql.exitCode()).as(sql.stderr()).isZero();
       assertThat(sql.stderr()).as("a query changes no table").doesNotContain("Added");
       return JSON.readTree(sql.stdout()).path("rows");
@@ -192,7 +195,7 @@ class DemoTest {
   }
 
   private static String run(String... command) throws Exception {
-    try (Child child = new Child(List.of(command))) {
+    try (ChildProcess child = new ChildProcess(List.of(command))) {
       assertThat(child.exitCode()).as(child.stderr()).isZero();
       return child.stdout();
     }

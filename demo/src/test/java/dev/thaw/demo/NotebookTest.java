@@ -7,10 +7,10 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.thaw.proxy.cli.Main;
-import dev.thaw.proxy.config.Config;
-import dev.thaw.testkit.Child;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.InstalledTools;
 import dev.thaw.testkit.Minio;
 import java.io.File;
 import java.io.IOException;
@@ -39,7 +39,7 @@ class NotebookTest {
   private static final JsonMapper JSON = new JsonMapper();
 
   @TempDir static Path folder;
-  private static Child demo;
+  private static ChildProcess demo;
   @AutoClose private static Minio store;
 
   /** A row of the notebook's cells that count transactions. */
@@ -51,7 +51,7 @@ class NotebookTest {
 
   @BeforeAll
   static void start() throws IOException {
-    demo = Child.java(DemoCommand.class, "--dir", demoFolder().path().toString());
+    demo = ChildProcess.java(DemoCommand.class, "--dir", demoFolder().path().toString());
     store = new Minio(folder);
     demo.awaitOutput("Thaw is ready");
   }
@@ -89,13 +89,13 @@ class NotebookTest {
     List<List<String>> joined = rows(cells, "join").stream().map(row -> row.subList(0, 5)).toList();
     assertThat(joined)
         .hasSize(5)
-        .allMatch(row -> number(row, 0) > Bank.TRANSACTIONS, "made since the demo started")
+        .allMatch(row -> number(row, 0) > BankData.TRANSACTIONS, "made since the demo started")
         .containsExactlyInAnyOrderElementsOf(
             joinByThawSql(joined.stream().map(row -> row.get(0)).collect(joining(", "))));
 
     List<List<String>> travel = rows(cells, "travel");
     assertThat(travel.get(0)).containsExactly("then", "500000", "2024-12-13 05:19:00");
-    assertThat(number(travel.get(1), 1)).isGreaterThan(Bank.TRANSACTIONS);
+    assertThat(number(travel.get(1), 1)).isGreaterThan(BankData.TRANSACTIONS);
   }
 
   @Test
@@ -130,7 +130,7 @@ class NotebookTest {
                     endpoint,
                     Minio.USER,
                     Minio.PASSWORD));
-    try (Child thaw = serveWithS3(config)) {
+    try (ChildProcess thaw = serveWithS3(config)) {
 
       awaitHealth(thaw, "http://127.0.0.1:%d/metrics".formatted(httpPort));
 
@@ -149,10 +149,10 @@ class NotebookTest {
     }
   }
 
-  private static Child serveWithS3(Path config) throws IOException {
-    return new Child(
+  private static ChildProcess serveWithS3(Path config) throws IOException {
+    return new ChildProcess(
         List.of(
-            Installed.ofJdk("java"),
+            InstalledTools.ofJdk("java"),
             "-XX:TieredStopAtLevel=1",
             "-Daws.disableEc2Metadata=true",
             "-cp",
@@ -166,7 +166,7 @@ class NotebookTest {
             config.toString()));
   }
 
-  private static void awaitHealth(Child server, String url) {
+  private static void awaitHealth(ChildProcess server, String url) {
     await()
         .atMost(Duration.ofMinutes(1))
         .ignoreExceptionsInstanceOf(IOException.class)
@@ -180,7 +180,7 @@ class NotebookTest {
 
   private static void awaitFirstTrim() {
     TopicPartition partition = new TopicPartition("transactions", 0);
-    try (Admin admin = Config.load(demoFolder().config()).kafka().newAdmin()) {
+    try (Admin admin = ThawConfig.load(demoFolder().config()).kafka().newAdmin()) {
       await()
           .atMost(Duration.ofMinutes(1))
           .until(
@@ -205,14 +205,14 @@ class NotebookTest {
                 "PYSPARK_SUBMIT_ARGS=--master local[2] -c spark.ui.enabled=false pyspark-shell",
                 "THAW_SPARK_JARS=%s,%s"
                     .formatted(
-                        jar(Installed.at("THAW_TEST_SPARK"), "iceberg-spark-runtime"),
+                        jar(InstalledTools.at("THAW_TEST_SPARK"), "iceberg-spark-runtime"),
                         jar(tools().resolve("s3"), "iceberg-aws-bundle"))));
     command.addAll(variables);
     command.add(tools().resolve("bin/python").toString());
     command.add(Path.of(NotebookTest.class.getResource("run_notebook.py").toURI()).toString());
     command.add(NOTEBOOK.toString());
     command.addAll(List.of(code));
-    return outputOf(new Child(command));
+    return outputOf(new ChildProcess(command));
   }
 
   private static Path jar(Path jars, String name) throws IOException {
@@ -225,7 +225,7 @@ class NotebookTest {
 
   /** An environment with PySpark, and Iceberg's jars for S3 in {@code s3}. */
   private static Path tools() {
-    return Installed.at("THAW_TEST_NOTEBOOK");
+    return InstalledTools.at("THAW_TEST_NOTEBOOK");
   }
 
   private static List<List<String>> joinByThawSql(String ids) throws Exception {
@@ -237,14 +237,14 @@ class NotebookTest {
         """
             .formatted(ids);
     String dir = demoFolder().path().toString();
-    return outputOf(Child.java(DemoCommand.class, "sql", query, "--dir", dir, "--json"))
+    return outputOf(ChildProcess.java(DemoCommand.class, "sql", query, "--dir", dir, "--json"))
         .path("rows")
         .valueStream()
         .map(row -> row.valueStream().map(JsonNode::asText).toList())
         .toList();
   }
 
-  private static JsonNode outputOf(Child child) throws Exception {
+  private static JsonNode outputOf(ChildProcess child) throws Exception {
     try (child) {
       assertThat(child.exitCode()).as(child.stderr()).isZero();
       return JSON.readTree(child.stdout());

@@ -2,18 +2,18 @@ package dev.thaw.perf;
 
 import com.sun.management.OperatingSystemMXBean;
 import dev.thaw.perf.archive.ArchiveCost;
-import dev.thaw.perf.archive.Liveness;
+import dev.thaw.perf.archive.ArchiverLiveness;
 import dev.thaw.perf.relay.IdlePartitions;
 import dev.thaw.perf.relay.PassThrough;
 import dev.thaw.perf.replay.ReaderCost;
+import dev.thaw.perf.replay.ReplayScaling;
 import dev.thaw.perf.replay.ReplaySpeed;
-import dev.thaw.perf.replay.Scaling;
 import dev.thaw.perf.replay.SeekTime;
 import dev.thaw.perf.replay.SharedReplay;
 import dev.thaw.perf.replay.ShuffledTables;
 import dev.thaw.perf.replay.SlowStorage;
-import dev.thaw.perf.report.Report;
-import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
 import dev.thaw.perf.rig.Workload;
 import dev.thaw.perf.sql.ViewLoads;
 import dev.thaw.proxy.cli.Main;
@@ -60,7 +60,7 @@ public final class Benchmark implements Callable<Integer> {
   List<Part> parts = List.copyOf(EnumSet.range(Part.READERS, Part.SCALING));
 
   private interface Measurement {
-    void measure(Rig rig, Report report) throws IOException;
+    void measure(BenchmarkRig rig, RunReport report) throws IOException;
   }
 
   enum Part {
@@ -93,9 +93,9 @@ public final class Benchmark implements Callable<Integer> {
     if (records < 1000 || rounds < 1) {
       throw new ConfigException("--records must be at least 1000, and --rounds at least 1");
     }
-    Report report = new Report();
+    RunReport report = new RunReport();
     String results = "";
-    try (Rig rig = Rig.start(records, rounds)) {
+    try (BenchmarkRig rig = BenchmarkRig.start(records, rounds)) {
       for (Part part : parts) {
         measurement(part).measure(rig, report);
         // After each part, so that a later failure loses nothing.
@@ -116,8 +116,8 @@ public final class Benchmark implements Callable<Integer> {
       case RELAY -> PassThrough::measure;
       case IDLE -> IdlePartitions::measure;
       case SINK -> ArchiveCost::measure;
-      case SCALING -> Scaling::measure;
-      case LIVENESS -> Liveness::measure;
+      case SCALING -> ReplayScaling::measure;
+      case LIVENESS -> ArchiverLiveness::measure;
       case SHUFFLED -> ShuffledTables::measure;
       case SQL -> ViewLoads::measure;
     };

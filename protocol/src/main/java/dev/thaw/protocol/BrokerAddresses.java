@@ -19,7 +19,7 @@ import org.apache.kafka.common.protocol.Errors;
 public final class BrokerAddresses {
   /** Gives the address at which clients reach a broker, or none if Thaw has no port for it. */
   public interface Mapping {
-    Optional<Address> advertise(int nodeId, Address real);
+    Optional<HostPort> advertise(int nodeId, HostPort real);
   }
 
   private final Mapping mapping;
@@ -89,7 +89,7 @@ public final class BrokerAddresses {
     if (nodeId < 0 || host.isEmpty()) {
       return true;
     }
-    Optional<Address> advertised = mapping.advertise(nodeId, new Address(host, port));
+    Optional<HostPort> advertised = mapping.advertise(nodeId, new HostPort(host, port));
     advertised.ifPresent(
         address -> {
           setHost.accept(address.host());

@@ -27,12 +27,12 @@ public record RequestHead(ApiKeys api, short version, int correlationId) {
     }
     short key = in.getShort(start + KEY);
     short version = in.getShort(start + VERSION);
-    if (!Versions.isKnown(key)) {
+    if (!OfferedVersions.isKnown(key)) {
       throw new MalformedFrameException("a request has the unknown API key " + key);
     }
     // A newer reply could hold a broker's address that Thaw would not find.
     ApiKeys api = ApiKeys.forId(key);
-    if (version < 0 || (version > Versions.latest(api) && api != ApiKeys.API_VERSIONS)) {
+    if (version < 0 || (version > OfferedVersions.latest(api) && api != ApiKeys.API_VERSIONS)) {
       throw new MalformedFrameException(
           "a %s request has the unknown version %d".formatted(api.name, version));
     }

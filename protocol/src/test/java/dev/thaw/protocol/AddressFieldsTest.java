@@ -51,7 +51,7 @@ class AddressFieldsTest {
           "UPDATE_RAFT_VOTER.current_leader.host");
 
   private final BrokerAddresses addresses =
-      new BrokerAddresses((nodeId, real) -> Optional.of(new Address("thaw", 9193)));
+      new BrokerAddresses((nodeId, real) -> Optional.of(new HostPort("thaw", 9193)));
 
   @Test
   void everyAddressInAnyReplyIsRewrittenOrKnownNotToBeABrokers() {
@@ -78,7 +78,7 @@ class AddressFieldsTest {
         new SeededFrames(new Random(1), Map.of(field, "real-broker", "node_id", 1, "broker_id", 1))
             .reply(head.api(), head.version(), 7);
     ByteBuf frame = Unpooled.buffer().writeInt(reply.length).writeBytes(reply);
-    ApiMessage body = Replies.decode(head, frame, head.api().messageType.newResponse());
+    ApiMessage body = ReplyCodec.decode(head, frame, head.api().messageType.newResponse());
     assertThat(body.toString()).contains("real-broker");
     addresses.rewrite(body, head.version());
     return body.toString().contains("real-broker");

@@ -22,7 +22,7 @@ class BrokerAddressesTest {
   private final BrokerAddresses addresses =
       new BrokerAddresses(
           (nodeId, real) ->
-              nodeId < 100 ? Optional.of(new Address("thaw", 9193 + nodeId)) : Optional.empty());
+              nodeId < 100 ? Optional.of(new HostPort("thaw", 9193 + nodeId)) : Optional.empty());
 
   static Stream<Arguments> replies() {
     return Stream.of(
@@ -59,12 +59,12 @@ class BrokerAddressesTest {
   private String rewritten(RequestHead head, int nodeId) {
     ByteBuf reply = TestFrames.reply(naming(head, nodeId, "real-broker"), head.version());
     ByteBuf frame =
-        Replies.edit(
+        ReplyCodec.edit(
             head,
             reply,
             head.api().messageType.newResponse(),
             body -> addresses.rewrite(body, head.version()));
-    String text = Replies.decode(head, frame, head.api().messageType.newResponse()).toString();
+    String text = ReplyCodec.decode(head, frame, head.api().messageType.newResponse()).toString();
     frame.release();
     return text;
   }

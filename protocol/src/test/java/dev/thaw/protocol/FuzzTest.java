@@ -3,7 +3,7 @@ package dev.thaw.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
-import dev.thaw.testkit.Damage;
+import dev.thaw.testkit.FrameDamage;
 import dev.thaw.testkit.SeededFrames;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -41,7 +41,7 @@ class FuzzTest {
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
   private final BrokerAddresses addresses =
-      new BrokerAddresses((nodeId, real) -> Optional.of(new Address("thaw", 9193)));
+      new BrokerAddresses((nodeId, real) -> Optional.of(new HostPort("thaw", 9193)));
   private int handled;
   private int refused;
 
@@ -52,7 +52,7 @@ class FuzzTest {
         (random, head) -> {
           byte[] sound = frames(random).request(head.api(), head.version(), 7);
           handleRequest(sized(sound));
-          byte[] damaged = Damage.to(sound, 0, random);
+          byte[] damaged = FrameDamage.to(sound, 0, random);
           attempt(damaged, MalformedFrameException.class, () -> handleRequest(sized(damaged)));
         });
   }
@@ -71,7 +71,7 @@ class FuzzTest {
           byte[] sound = frames(random).reply(head.api(), head.version(), 7);
           handleReply(head, sized(sound));
           for (int i = 0; i < 5; i++) {
-            byte[] damaged = Damage.to(sound, 0, random);
+            byte[] damaged = FrameDamage.to(sound, 0, random);
             attempt(damaged, RuntimeException.class, () -> handleReply(head, sized(damaged)));
           }
         });
@@ -88,7 +88,7 @@ class FuzzTest {
           }
           // A frame this short takes most of the harm in its size, key and version.
           stream.writeBytes(
-              Damage.to(HexFormat.of().parseHex("000000080003000100000007"), 0, random));
+              FrameDamage.to(HexFormat.of().parseHex("000000080003000100000007"), 0, random));
           byte[] bytes = stream.toByteArray();
           attempt(bytes, MalformedFrameException.class, () -> cut(bytes, random));
         });
@@ -120,27 +120,30 @@ class FuzzTest {
   /** What the relay and the routes may do with a request. */
   private static void handleRequest(ByteBuf frame) {
     RequestHead head = RequestHead.of(frame);
-    Peek.expectsReply(head, frame);
+    FramePeek.expectsReply(head, frame);
     if (head.api() == ApiKeys.PRODUCE) {
-      Peek.producesTo(head, frame, (name, id) -> false);
+      FramePeek.producesTo(head, frame, (name, id) -> false);
     }
-    ApiMessage body = Request.decode(head, frame, head.api().messageType.newRequest()).body();
+    ApiMessage body =
+        DecodedRequest.decode(head, frame, head.api().messageType.newRequest()).body();
     if (head.api() == ApiKeys.PRODUCE) {
-      assertThat(Peek.expectsReply(head, frame)).isEqualTo(!body.toString().contains("acks=0,"));
+      assertThat(FramePeek.expectsReply(head, frame))
+          .isEqualTo(!body.toString().contains("acks=0,"));
     }
     if (List.of(ApiKeys.PRODUCE, ApiKeys.FETCH, ApiKeys.DELETE_RECORDS).contains(head.api())) {
-      Request.decode(head, frame, body).encode().release();
+      DecodedRequest.decode(head, frame, body).encode().release();
     }
   }
 
   private void handleReply(RequestHead head, ByteBuf frame) {
     if (head.api() == ApiKeys.API_VERSIONS) {
-      Versions.intersect(head, frame).release();
+      OfferedVersions.intersect(head, frame).release();
       return;
     }
-    boolean flagged = head.api() == ApiKeys.FETCH && Peek.fetchNeedsEditing(head.version(), frame);
+    boolean flagged =
+        head.api() == ApiKeys.FETCH && FramePeek.fetchNeedsEditing(head.version(), frame);
     ApiMessage body = head.api().messageType.newResponse();
-    Replies.edit(head, frame, body, reply -> addresses.rewrite(reply, head.version())).release();
+    ReplyCodec.edit(head, frame, body, reply -> addresses.rewrite(reply, head.version())).release();
     if (body instanceof FetchResponseData fetch && !flagged) {
       assertThat(fetch.nodeEndpoints()).isEmpty();
       assertThat(fetch.responses().stream().flatMap(topic -> topic.partitions().stream()))

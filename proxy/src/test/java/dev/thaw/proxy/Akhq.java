@@ -4,7 +4,7 @@ import static dev.thaw.testkit.KafkaCluster.get;
 import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -57,30 +57,30 @@ final class Akhq implements AutoCloseable {
         .sum();
   }
 
-  List<Seen> lastRecords() {
+  List<SeenRecord> lastRecords() {
     return read(partitions, partition -> back(partition, 2), (consumer, records) -> true);
   }
 
-  List<Seen> oldestFirst(int partition) {
+  List<SeenRecord> oldestFirst(int partition) {
     return pageAt(partition, firsts.get(partitions.get(partition)));
   }
 
-  List<Seen> byTime(int partition, long timestamp) {
+  List<SeenRecord> byTime(int partition, long timestamp) {
     return pageAt(partition, offsetsAt(timestamp).get(partitions.get(partition)));
   }
 
-  List<Seen> pageAt(int partition, long offset) {
+  List<SeenRecord> pageAt(int partition, long offset) {
     return read(List.of(partitions.get(partition)), key -> offset, (consumer, records) -> true);
   }
 
-  List<Seen> newestFirst(int partition) {
+  List<SeenRecord> newestFirst(int partition) {
     return read(
         List.of(partitions.get(partition)),
         key -> back(key, PAGE),
         (consumer, records) -> isAtEnd(consumer));
   }
 
-  List<Seen> search(Predicate<Seen> matches) {
+  List<SeenRecord> search(Predicate<SeenRecord> matches) {
     return read(
             partitions,
             firsts::get,
@@ -124,11 +124,11 @@ final class Akhq implements AutoCloseable {
     }
   }
 
-  private List<Seen> read(
+  private List<SeenRecord> read(
       List<TopicPartition> assigned,
       ToLongFunction<TopicPartition> from,
-      BiPredicate<Consumer<?, ?>, List<Seen>> done) {
-    List<Seen> records = new ArrayList<>();
+      BiPredicate<Consumer<?, ?>, List<SeenRecord>> done) {
+    List<SeenRecord> records = new ArrayList<>();
     Consumer<byte[], byte[]> consumer = consumer();
     try {
       consumer.assign(assigned);
@@ -136,12 +136,12 @@ final class Akhq implements AutoCloseable {
       ConsumerRecords<byte[], byte[]> polled;
       do {
         polled = consumer.poll(POLL);
-        polled.forEach(record -> records.add(Seen.of(record)));
+        polled.forEach(record -> records.add(SeenRecord.of(record)));
       } while (!polled.isEmpty() && !done.test(consumer, records));
     } finally {
       consumer.close(CloseOptions.timeout(Duration.ZERO));
     }
-    records.sort(Comparator.comparingInt(Seen::partition));
+    records.sort(Comparator.comparingInt(SeenRecord::partition));
     return records;
   }
 

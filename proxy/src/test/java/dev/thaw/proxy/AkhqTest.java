@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,8 +26,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class AkhqTest {
   /** Both partitions have the same offsets. */
-  record Sample(String what, TestTopic topic, List<Seen> records, long end) {
-    List<Seen> from(int partition, long offset) {
+  record Sample(String what, TestTopic topic, List<SeenRecord> records, long end) {
+    List<SeenRecord> from(int partition, long offset) {
       return records.stream()
           .filter(record -> record.partition() == partition && record.offset() >= offset)
           .toList();
@@ -48,13 +48,13 @@ class AkhqTest {
     thaw = new TestThaw(folder, kafka.bootstrap());
     TestTopic cold = new GappyTopic(kafka, 2).plain(120).aborted(100).committed(20).topic;
     GappyTopic writer = new GappyTopic(kafka, 2).plain(120).aborted(100);
-    List<Seen> allCold = cold.read();
-    List<Seen> split = new ArrayList<>(writer.topic.read());
+    List<SeenRecord> allCold = cold.read();
+    List<SeenRecord> split = new ArrayList<>(writer.topic.read());
     thaw.topic(cold, TestThaw.TRIM).topic(writer.topic, TestThaw.TRIM).archive().start();
     assertThat(cold.starts()).isEqualTo(cold.ends());
     assertThat(writer.topic.starts()).isEqualTo(writer.topic.ends());
     split.addAll(writer.plain(10).topic.read());
-    split.sort(Comparator.comparingInt(Seen::partition));
+    split.sort(Comparator.comparingInt(SeenRecord::partition));
 
     // In both, the newest page starts in the aborted transaction.
     samples =
@@ -87,12 +87,12 @@ class AkhqTest {
   @ParameterizedTest
   @MethodSource("samples")
   void pagesFromTheOldestAndFromATime(Sample sample) {
-    List<Seen> all = sample.from(1, 0);
+    List<SeenRecord> all = sample.from(1, 0);
     try (Akhq akhq = open(sample)) {
-      List<Seen> shown = new ArrayList<>(akhq.oldestFirst(1));
+      List<SeenRecord> shown = new ArrayList<>(akhq.oldestFirst(1));
       assertThat(shown).isEqualTo(all.subList(0, PAGE));
       while (shown.size() < all.size()) {
-        List<Seen> page = akhq.pageAt(1, shown.get(shown.size() - 1).offset() + 1);
+        List<SeenRecord> page = akhq.pageAt(1, shown.get(shown.size() - 1).offset() + 1);
         assertThat(page).as("the page after %d records", shown.size()).isNotEmpty();
         shown.addAll(page);
       }
@@ -107,7 +107,7 @@ class AkhqTest {
   @ParameterizedTest
   @MethodSource("samples")
   void searchesTheWholeTopic(Sample sample) {
-    Predicate<Seen> rare =
+    Predicate<SeenRecord> rare =
         r -> r.value() != null && UTF_8.decode(r.value().duplicate()).toString().contains("5-");
     try (Akhq akhq = open(sample)) {
       assertThat(akhq.search(rare))

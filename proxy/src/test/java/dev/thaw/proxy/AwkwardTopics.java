@@ -5,9 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -50,7 +50,7 @@ final class AwkwardTopics {
     topic.send(
         List.of(
             topic.record(0, 5, seeded.bytes(3 << 20)), topic.record(0, 4, seeded.bytes(5 << 20))));
-    try (Wire wire = new Wire(kafka.port(1))) {
+    try (KafkaSocket wire = new KafkaSocket(kafka.port(1))) {
       // A producer will not send a record without a timestamp.
       wire.call(
           Requests.produce(topic, 1, new SimpleRecord(RecordBatch.NO_TIMESTAMP, seeded.bytes(5))),

@@ -1,6 +1,6 @@
 package dev.thaw.proxy;
 
-import dev.thaw.testkit.Wire;
+import dev.thaw.testkit.KafkaSocket;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -37,11 +37,11 @@ abstract class BrokerFront implements AutoCloseable {
   }
 
   /** Both frames are without their size. */
-  abstract ByteBuffer answer(byte[] request, Wire broker) throws IOException;
+  abstract ByteBuffer answer(byte[] request, KafkaSocket broker) throws IOException;
 
   /** The broker's reply, with the body that {@code edit} makes of its body and version. */
   static ByteBuffer edited(
-      byte[] request, Wire broker, BiFunction<ByteBufferAccessor, Short, ApiMessage> edit)
+      byte[] request, KafkaSocket broker, BiFunction<ByteBufferAccessor, Short, ApiMessage> edit)
       throws IOException {
     broker.sendFrame(request);
     short version = ByteBuffer.wrap(request).getShort(2);
@@ -70,7 +70,7 @@ abstract class BrokerFront implements AutoCloseable {
 
   private Void serve(Socket client, int realPort) throws IOException {
     try (client;
-        Wire broker = new Wire(realPort)) {
+        KafkaSocket broker = new KafkaSocket(realPort)) {
       DataInputStream in = new DataInputStream(client.getInputStream());
       while (true) {
         ByteBuffer reply = answer(in.readNBytes(in.readInt()), broker);

@@ -2,8 +2,8 @@ package dev.thaw.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.InstalledTools;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,10 +31,10 @@ final class Certificates {
     Path file = Files.createDirectories(folder).resolve("thaw.p12");
     if (!STORES.containsKey(name)) {
       Files.deleteIfExists(file);
-      try (Child keytool =
-          new Child(
+      try (ChildProcess keytool =
+          new ChildProcess(
               List.of(
-                  Installed.ofJdk("keytool"),
+                  InstalledTools.ofJdk("keytool"),
                   "-genkeypair",
                   "-alias",
                   "thaw",

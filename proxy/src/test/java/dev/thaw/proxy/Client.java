@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -44,12 +44,12 @@ enum Client {
 
   /** What it printed: partition by partition, each in the order it came. */
   List<String> read(String bootstrap, TestTopic topic, int count, Start start) throws Exception {
-    try (Child child = start(bootstrap, topic, count, start)) {
+    try (ChildProcess child = start(bootstrap, topic, count, start)) {
       return output(child);
     }
   }
 
-  Child start(String bootstrap, TestTopic topic, int count, Start start) throws IOException {
+  ChildProcess start(String bootstrap, TestTopic topic, int count, Start start) throws IOException {
     String[] common = {bootstrap, topic.name(), String.valueOf(count), start.kind, start.value};
     return switch (this) {
       case JAVA_4 -> java("kafka-tools", "classic", common);
@@ -61,10 +61,10 @@ enum Client {
       case LIBRDKAFKA_NEW_GROUP_PROTOCOL -> librdkafka("consumer", common);
       // Debian's own Python, which alone has Debian's packages.
       case KAFKA_PYTHON ->
-          new Child(
+          new ChildProcess(
               with(List.of("/usr/bin/python3", Programs.script("read_kafka_python.py")), common));
       case KAFKAJS ->
-          new Child(
+          new ChildProcess(
               with(
                   List.of(
                       "node",
@@ -74,7 +74,7 @@ enum Client {
     };
   }
 
-  static List<String> output(Child child) throws InterruptedException {
+  static List<String> output(ChildProcess child) throws InterruptedException {
     assertThat(child.exitCode()).as(child.stderr()).isZero();
     return byPartition(child.stdout().lines());
   }
@@ -86,7 +86,7 @@ enum Client {
   }
 
   /** For records of ASCII text. The lengths tell null from empty. */
-  static List<String> lines(List<Seen> records) {
+  static List<String> lines(List<SeenRecord> records) {
     return records.stream()
         .map(
             record ->
@@ -107,23 +107,24 @@ enum Client {
     return text == null ? "-1:" : text.remaining() + ":" + UTF_8.decode(text.duplicate());
   }
 
-  private static Child java(String jars, String protocol, String[] common) throws IOException {
+  private static ChildProcess java(String jars, String protocol, String[] common)
+      throws IOException {
     return Programs.java(
         Programs.client(jars), ReadWithJava.class, with(List.of(protocol), common));
   }
 
-  private static Child librdkafka(String protocol, String[] common) throws IOException {
+  private static ChildProcess librdkafka(String protocol, String[] common) throws IOException {
     String python = Programs.client("librdkafka/bin/python").toString();
-    return new Child(
+    return new ChildProcess(
         with(List.of(python, Programs.script("read_librdkafka.py"), protocol), common));
   }
 
-  private static Child kcat(String bootstrap, String topic, int count, Start start)
+  private static ChildProcess kcat(String bootstrap, String topic, int count, Start start)
       throws IOException {
     List<String> kcat =
         List.of("kcat", "-b", bootstrap, "-qu", "-c" + count, "-f", "%p %o %T %K:%k %S:%s [%h]\\n");
     String reset = "-Xauto.offset.reset=" + (start.kind.equals("group") ? "earliest" : "error");
-    return new Child(
+    return new ChildProcess(
         switch (start.kind) {
           case "beginning" -> with(kcat, reset, "-C", "-t", topic, "-o", "beginning");
           case "time" -> with(kcat, reset, "-C", "-t", topic, "-o", "s@" + start.value);

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.proxy.Client.Start;
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 abstract class ClientMatrix {
   TestThaw thaw;
   TestTopic topic;
-  List<Seen> records;
+  List<SeenRecord> records;
   private List<Long> watermarks;
   private long coldTime;
 
@@ -45,7 +45,7 @@ abstract class ClientMatrix {
 
     // No transactions: kafka-python would show their markers.
     records.addAll(writer.plain(30).topic.read());
-    records.sort(Comparator.comparingInt(Seen::partition));
+    records.sort(Comparator.comparingInt(SeenRecord::partition));
     assertThat(records).hasSize(2 * 320);
   }
 
@@ -63,7 +63,7 @@ abstract class ClientMatrix {
   @ParameterizedTest
   @MethodSource("clients")
   void seeksByTime(Client client) throws Exception {
-    List<Seen> since = new ArrayList<>();
+    List<SeenRecord> since = new ArrayList<>();
     for (int partition = 0; partition < topic.partitionCount(); partition++) {
       since.addAll(of(partition).dropWhile(record -> record.timestamp() < coldTime).toList());
     }
@@ -95,13 +95,13 @@ abstract class ClientMatrix {
         .isEqualTo(Client.lines(records));
   }
 
-  void assertReads(Client client, TestTopic from, Start start, List<Seen> expected)
+  void assertReads(Client client, TestTopic from, Start start, List<SeenRecord> expected)
       throws Exception {
     assertThat(client.read(thaw.bootstrap(), from, expected.size(), start))
         .isEqualTo(Client.lines(expected));
   }
 
-  private Stream<Seen> of(int partition) {
+  private Stream<SeenRecord> of(int partition) {
     return records.stream().filter(record -> record.partition() == partition);
   }
 }

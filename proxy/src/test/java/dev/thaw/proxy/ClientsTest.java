@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.proxy.Client.Start;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.TestTopic;
 import java.nio.file.Path;
@@ -62,7 +62,7 @@ class ClientsTest extends ClientMatrix {
 
   private void assertGetTheNextRecord(TestTopic idle, long offset, Set<Client> clients)
       throws Exception {
-    Map<Client, Child> waiting = new EnumMap<>(Client.class);
+    Map<Client, ChildProcess> waiting = new EnumMap<>(Client.class);
     try {
       for (Client client : clients) {
         String group = idle.name() + "-" + client;
@@ -84,7 +84,7 @@ class ClientsTest extends ClientMatrix {
         assertThat(Client.output(waiting.get(client))).as("%s", client).isEqualTo(next);
       }
     } finally {
-      for (Child child : waiting.values()) {
+      for (ChildProcess child : waiting.values()) {
         child.close();
       }
     }

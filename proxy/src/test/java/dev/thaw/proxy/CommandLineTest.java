@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.proxy.cli.Main;
-import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.ConfigException;
-import dev.thaw.proxy.server.Server;
-import dev.thaw.testkit.Child;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.proxy.server.ProxyServer;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,11 +28,11 @@ class CommandLineTest extends EndToEnd {
   @Test
   void twoArchiversRacingOnOneTableWriteEachRecordOnce() throws Exception {
     TestTopic topic = kafka.newTopic("race", 4).append(5000);
-    List<Seen> before = topic.read();
+    List<SeenRecord> before = topic.read();
     String config = thaw.topic(topic, TestThaw.TRIM).plainConfigFile();
 
-    try (Child first = thaw("archive", "--once", "--config", config);
-        Child second = thaw("archive", "--once", "--config", config)) {
+    try (ChildProcess first = thaw("archive", "--once", "--config", config);
+        ChildProcess second = thaw("archive", "--once", "--config", config)) {
       assertThat(List.of(first.exitCode(), second.exitCode()))
           .as(first.stderr() + second.stderr())
           .containsOnly(0);
@@ -52,7 +52,7 @@ class CommandLineTest extends EndToEnd {
     String config =
         thaw.entry("name: absent, archive: {}").topic(topic, TestThaw.KEEP).plainConfigFile();
 
-    try (Child archive = thaw("archive", "--once", "--config", config)) {
+    try (ChildProcess archive = thaw("archive", "--once", "--config", config)) {
       assertThat(archive.exitCode()).isEqualTo(1);
       assertThat(archive.stderr().lines().filter(line -> !line.startsWith("Archiving ")))
           .containsExactly("thaw: absent: cannot describe topic absent: it does not exist");
@@ -63,8 +63,8 @@ class CommandLineTest extends EndToEnd {
   @Test
   void serveNamesAPortThatIsTakenAndStopsCleanlyOnASignal() throws Exception {
     String config = thaw.plainConfigFile();
-    try (Child serve = thaw("serve", "--config", config).awaitOutput("Thaw is ready");
-        Child second = thaw("serve", "--config", config)) {
+    try (ChildProcess serve = thaw("serve", "--config", config).awaitOutput("Thaw is ready");
+        ChildProcess second = thaw("serve", "--config", config)) {
       assertThat(second.exitCode()).isEqualTo(1);
       assertThat(second.stderr())
           .startsWith("thaw: cannot listen on 127.0.0.1:" + thaw.brokerPort(1));
@@ -79,7 +79,7 @@ class CommandLineTest extends EndToEnd {
   void serveArchivesAndItsFirstStartComplainsOfNothing() throws Exception {
     TestTopic topic = kafka.newTopic("served", 1).append(2);
 
-    try (Child serve =
+    try (ChildProcess serve =
         thaw.topic(topic, TestThaw.TRIM).command("serve").awaitOutput("Thaw is ready")) {
       await().atMost(Duration.ofSeconds(40)).until(() -> topic.starts().equals(List.of(2L)));
 
@@ -92,7 +92,7 @@ class CommandLineTest extends EndToEnd {
   void aBadConfigGetsItsFileLineAndCauseAndExitCodeTwo() throws Exception {
     Path file =
         Files.writeString(thaw.folder.resolve("bad.yaml"), "kafka:\n  bootstrp: localhost:9092\n");
-    try (Child serve = thaw("serve", "--config", file.toString())) {
+    try (ChildProcess serve = thaw("serve", "--config", file.toString())) {
       assertThat(serve.exitCode()).isEqualTo(2);
       assertThat(serve.stderr())
           .isEqualTo(
@@ -109,7 +109,7 @@ class CommandLineTest extends EndToEnd {
         Files.writeString(
             thaw.folder.resolve("ids.yaml"),
             "kafka: {bootstrap: '%s'}\nproxy: {node-ids: 1001-1040}".formatted(kafka.bootstrap()));
-    assertThatThrownBy(() -> Server.start(Config.load(file), false))
+    assertThatThrownBy(() -> ProxyServer.start(ThawConfig.load(file), false))
         .isInstanceOf(ConfigException.class)
         .hasMessageContaining("broker 1 is outside proxy.node-ids");
   }
@@ -121,8 +121,8 @@ class CommandLineTest extends EndToEnd {
         thaw.kafka(nowhere, Map.of("request.timeout.ms", 500, "default.api.timeout.ms", 1000))
             .entry("name: a, archive: {}")
             .plainConfigFile();
-    try (Child archive = thaw("archive", "--once", "--config", config);
-        Child serve = thaw("serve", "--config", config).awaitOutput("Thaw is ready")) {
+    try (ChildProcess archive = thaw("archive", "--once", "--config", config);
+        ChildProcess serve = thaw("serve", "--config", config).awaitOutput("Thaw is ready")) {
       assertThat(archive.exitCode()).isEqualTo(1);
       assertThat(archive.stderr())
           .startsWith("thaw: cannot reach Kafka at " + nowhere)
@@ -139,7 +139,7 @@ class CommandLineTest extends EndToEnd {
             thaw.folder.resolve("catalog.yaml"),
             "kafka: {bootstrap: '%s'}\ncatalog: {uri: '%s?user=me&password=hunter22', warehouse: w}\ntopics: [{name: a, archive: {}}]"
                 .formatted(kafka.bootstrap(), uri));
-    try (Child archive = thaw("archive", "--once", "--config", file.toString())) {
+    try (ChildProcess archive = thaw("archive", "--once", "--config", file.toString())) {
       assertThat(archive.exitCode()).isEqualTo(1);
       assertThat(archive.stderr())
           .startsWith("thaw: cannot open catalog thaw at " + uri)
@@ -148,7 +148,7 @@ class CommandLineTest extends EndToEnd {
     }
   }
 
-  private static Child thaw(String... arguments) throws IOException {
-    return Child.java(Main.class, arguments);
+  private static ChildProcess thaw(String... arguments) throws IOException {
+    return ChildProcess.java(Main.class, arguments);
   }
 }

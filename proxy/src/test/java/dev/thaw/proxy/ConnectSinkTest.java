@@ -6,9 +6,9 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,19 +35,21 @@ class ConnectSinkTest extends OutsideWriters {
     TestTopic clicks = fill(kafka.newTopic("clicks", 3), 900);
     TestTopic views = fill(kafka.newTopic("views", 2), 400);
     // The sink drops tombstones.
-    List<Seen> coldClicks = clicks.read().stream().filter(each -> each.value() != null).toList();
-    List<Seen> coldViews = views.read().stream().filter(each -> each.value() != null).toList();
+    List<SeenRecord> coldClicks =
+        clicks.read().stream().filter(each -> each.value() != null).toList();
+    List<SeenRecord> coldViews =
+        views.read().stream().filter(each -> each.value() != null).toList();
     sink(clicks.name() + "," + views.name(), nested, coldClicks.size() + coldViews.size());
     trim(clicks);
     trim(views);
-    List<Seen> hotViews = fill(views, 4).read();
+    List<SeenRecord> hotViews = fill(views, 4).read();
 
     thaw.topic(clicks, "table: lake.events, rebuild: {value: json}")
         .topic(views, "table: lake.events, rebuild: {value: json}")
         .start();
 
     assertRebuilt(thaw.read(clicks), coldClicks);
-    List<Seen> seenViews = thaw.read(views);
+    List<SeenRecord> seenViews = thaw.read(views);
     assertThat(seenViews).as("what Kafka still has is exact").containsAll(hotViews);
     seenViews.removeAll(hotViews);
     assertRebuilt(seenViews, coldViews);
@@ -120,7 +122,7 @@ class ConnectSinkTest extends OutsideWriters {
                     catalogProperties().entrySet().stream()
                         .map(entry -> "iceberg.catalog." + entry)
                         .collect(Collectors.joining("\n"))));
-    try (Child connect =
+    try (ChildProcess connect =
         Programs.java(
             Programs.connect().resolve("worker"),
             List.of(
@@ -137,7 +139,7 @@ class ConnectSinkTest extends OutsideWriters {
     }
   }
 
-  private int committedRows(Child connect) {
+  private int committedRows(ChildProcess connect) {
     // Looking earlier would race with the sink to create the catalog's own tables.
     if (!connect.stderr().contains("completed commit to table")) {
       return 0;
@@ -146,7 +148,8 @@ class ConnectSinkTest extends OutsideWriters {
         table("lake.events").currentSnapshot().summary().get(SnapshotSummary.TOTAL_RECORDS_PROP));
   }
 
-  private static void assertRebuilt(List<Seen> actual, List<Seen> expected) throws IOException {
+  private static void assertRebuilt(List<SeenRecord> actual, List<SeenRecord> expected)
+      throws IOException {
     assertThat(actual.size()).as("the number of records").isEqualTo(expected.size());
     for (int i = 0; i < actual.size(); i++) {
       assertThat(Kept.of(actual.get(i))).isEqualTo(Kept.of(expected.get(i)));
@@ -155,7 +158,7 @@ class ConnectSinkTest extends OutsideWriters {
 
   /** What the sink keeps of a record. */
   private record Kept(int partition, long offset, long timestamp, JsonNode value) {
-    static Kept of(Seen record) throws IOException {
+    static Kept of(SeenRecord record) throws IOException {
       return new Kept(
           record.partition(),
           record.offset(),

@@ -3,10 +3,10 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -67,7 +67,7 @@ class ContinuousTest extends EndToEnd {
     TestTopic idle = kafka.newTopic("idle", 1).append(1);
     TestTopic busy = kafka.newTopic("busy", 1);
     TestTopic broken = kafka.newTopic("broken", 1).append(100);
-    try (Logs logs = Logs.ofThaw()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
       thaw.topic(idle, OFTEN)
           .topic(busy, OFTEN)
           .topic(broken, OFTEN)
@@ -104,7 +104,7 @@ class ContinuousTest extends EndToEnd {
   void aTableThatIsRenamedUnderItIsNotReplacedByANewOne() {
     TestTopic topic = kafka.newTopic("renamed", 1).append(1);
     TableIdentifier elsewhere = TableIdentifier.of("coldset", "elsewhere");
-    try (Logs logs = Logs.ofThaw()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
       thaw.topic(topic, OFTEN).startWithArchiver();
       SOON.until(() -> topic.starts().equals(List.of(1L)));
 
@@ -151,14 +151,14 @@ class ContinuousTest extends EndToEnd {
         int before = failures.get();
         Clients.send(producer, List.of(topic.record(0, sent, new byte[1])));
         SOON.until(() -> failures.get() > before);
-        assertThat(Seen.offsets(thaw.read(topic))).isEqualTo(range(0, sent));
+        assertThat(SeenRecord.offsets(thaw.read(topic))).isEqualTo(range(0, sent));
       }
     }
     assertThat(topic.starts()).containsExactly(0L);
 
     thaw.faults.beforeWrite(file -> {});
     SOON.until(() -> topic.starts().equals(List.of(2L)));
-    assertThat(Seen.offsets(thaw.read(topic))).isEqualTo(range(0, 2));
+    assertThat(SeenRecord.offsets(thaw.read(topic))).isEqualTo(range(0, 2));
   }
 
   @Test
@@ -168,7 +168,7 @@ class ContinuousTest extends EndToEnd {
 
     thaw.topic(topic, "archive: {retention: 1y, trim-kafka: {keep-records: 0}}").archive().start();
 
-    assertThat(Seen.offsets(thaw.read(topic))).containsExactly(2L, 3L);
+    assertThat(SeenRecord.offsets(thaw.read(topic))).containsExactly(2L, 3L);
     assertThat(thaw.metric("thaw_holes_skipped_total", topic)).isZero();
   }
 }

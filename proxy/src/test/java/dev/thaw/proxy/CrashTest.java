@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.storage.layout.FileNames;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
@@ -46,7 +46,7 @@ class CrashTest extends EndToEnd {
   private static final int PARTITIONS = 4;
   private static final int MAX_TRANSACTIONS = 20_000;
 
-  private final List<Child> archivers = new ArrayList<>();
+  private final List<ChildProcess> archivers = new ArrayList<>();
   private final Queue<String> committed = new ConcurrentLinkedQueue<>();
   private volatile boolean producing = true;
   private TestTopic topic;
@@ -66,7 +66,7 @@ class CrashTest extends EndToEnd {
   @AfterEach
   void stopAll() throws IOException {
     producing = false;
-    for (Child archiver : archivers) {
+    for (ChildProcess archiver : archivers) {
       archiver.close();
     }
   }
@@ -90,11 +90,11 @@ class CrashTest extends EndToEnd {
   @Test
   @Timeout(value = 6, unit = TimeUnit.MINUTES)
   void onePausedPastARebalanceAndACleanUpDoesNoHarmWhenItResumes() throws Exception {
-    Child paused = start();
+    ChildProcess paused = start();
     awaitEveryPartitionTrimmedFurther();
     Set<Path> uncommitted = pauseWithUncommittedFiles(paused);
 
-    Child other = start();
+    ChildProcess other = start();
     awaitEveryPartitionTrimmedFurther();
     SOON.alias("the paused one's files are swept")
         .until(() -> uncommitted.stream().noneMatch(Files::exists));
@@ -107,7 +107,7 @@ class CrashTest extends EndToEnd {
   }
 
   /** Tries until the pause comes between a write and its commit, and outside SQLite's lock. */
-  private Set<Path> pauseWithUncommittedFiles(Child archiver) throws Exception {
+  private Set<Path> pauseWithUncommittedFiles(ChildProcess archiver) throws Exception {
     Random random = new Random(12);
     Table table = thaw.table(topic);
     for (int attempt = 0; attempt < 200; attempt++) {
@@ -155,7 +155,7 @@ class CrashTest extends EndToEnd {
     producing = false;
     load.join();
     SOON.until(() -> topic.starts().equals(topic.ends()));
-    for (Child archiver : archivers) {
+    for (ChildProcess archiver : archivers) {
       archiver.process().destroy();
       assertThat(archiver.exitCode()).as(archiver.stderr()).isZero();
     }
@@ -168,7 +168,7 @@ class CrashTest extends EndToEnd {
                 .toList())
         .isEqualTo(expected);
     assertThat(thaw.start().read(topic)).hasSameSizeAs(expected);
-    try (Child verify = thaw.command("verify")) {
+    try (ChildProcess verify = thaw.command("verify")) {
       assertThat(verify.exitCode()).as(verify.stdout()).isZero();
     }
   }
@@ -183,7 +183,7 @@ class CrashTest extends EndToEnd {
         });
   }
 
-  private Child start() throws IOException {
+  private ChildProcess start() throws IOException {
     archivers.add(thaw.command("archive"));
     return archivers.get(archivers.size() - 1);
   }
@@ -218,9 +218,10 @@ class CrashTest extends EndToEnd {
     }
   }
 
-  private static void signal(String name, Child child) throws Exception {
-    try (Child kill =
-        new Child(List.of("bash", "-c", "kill -%s %d".formatted(name, child.process().pid())))) {
+  private static void signal(String name, ChildProcess child) throws Exception {
+    try (ChildProcess kill =
+        new ChildProcess(
+            List.of("bash", "-c", "kill -%s %d".formatted(name, child.process().pid())))) {
       assertThat(kill.exitCode()).isZero();
     }
   }

@@ -7,13 +7,13 @@ import dev.thaw.proxy.cli.Main;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Logs;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -66,8 +66,8 @@ class DamagedFileTest extends EndToEnd {
 
     for (Harm harm : Harm.values()) {
       harm(file, harm);
-      try (Logs logs = Logs.ofThaw();
-          Wire wire = thaw.start().wire()) {
+      try (CapturedLogs logs = CapturedLogs.ofThaw();
+          KafkaSocket wire = thaw.start().wire()) {
         assertThat(Requests.error(fetch(wire, ROWS - 1)))
             .as("%s", harm)
             .isEqualTo(Errors.KAFKA_STORAGE_ERROR);
@@ -102,7 +102,7 @@ class DamagedFileTest extends EndToEnd {
     thaw.reconfigure().topic(topic, "watermark: archive-end, " + TestThaw.KEEP).start();
 
     try (var consumer = thaw.consumerAt(topic, 0, Map.of("auto.offset.reset", "latest"))) {
-      List<Seen> seen = Clients.pollUntil(consumer, records -> records.size() >= ROWS);
+      List<SeenRecord> seen = Clients.pollUntil(consumer, records -> records.size() >= ROWS);
       assertThat(run(1, "verify")).contains("thaw hole --config FILE " + topic.name());
       assertThat(run(0, "hole", topic.name(), "--file", file.location()))
           .contains(
@@ -124,7 +124,7 @@ class DamagedFileTest extends EndToEnd {
           .contains("offsets 40-49 are now a hole");
       seen.addAll(Clients.readToEnd(consumer));
 
-      assertThat(Seen.offsets(seen))
+      assertThat(SeenRecord.offsets(seen))
           .isEqualTo(Stream.concat(range(0, 40).stream(), range(50, 120).stream()).toList());
     }
     assertThat(thaw.metric("thaw_holes_skipped_total", topic)).isPositive();
@@ -144,7 +144,7 @@ class DamagedFileTest extends EndToEnd {
     assertThat(run(0, "hole", topic.name(), "--file", odd.location(), "--yes"))
         .contains("offsets 1-39 are now a hole. Records lost for good: up to 20");
 
-    try (Wire wire = thaw.reconfigure().topic(topic, "on-hole: fail").start().wire()) {
+    try (KafkaSocket wire = thaw.reconfigure().topic(topic, "on-hole: fail").start().wire()) {
       assertThat(Requests.offsets(fetch(wire, 0))).containsExactly(0L);
       assertThat(Requests.error(fetch(wire, 1))).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
       assertThat(Requests.offsets(fetch(wire, 2))).containsExactly(2L);
@@ -203,7 +203,7 @@ class DamagedFileTest extends EndToEnd {
   }
 
   /** A failure is held back for the fetch's whole wait, so that is short. */
-  private PartitionData fetch(Wire wire, long offset) {
+  private PartitionData fetch(KafkaSocket wire, long offset) {
     return await()
         .pollDelay(Duration.ZERO)
         .until(

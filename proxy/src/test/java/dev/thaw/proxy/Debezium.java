@@ -3,7 +3,7 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.Postgres;
@@ -20,7 +20,7 @@ import java.util.Map;
 /** A Kafka Connect worker in which several of Debezium's connectors capture one table. */
 final class Debezium implements AutoCloseable {
   private final Map<String, TestTopic> topics = new LinkedHashMap<>();
-  private final Child worker;
+  private final ChildProcess worker;
 
   /** {@code connectors} has each one's own properties, by its name. */
   Debezium(

@@ -8,7 +8,7 @@ import static org.awaitility.Awaitility.await;
 import dev.thaw.proxy.server.SqlViews;
 import dev.thaw.storage.sql.ViewCatalog;
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -113,11 +113,11 @@ class DeletedKeysTest extends EndToEnd {
         .as("hot traffic goes on")
         .containsExactly(end);
     try (var resuming = thaw.consumerAt(topic, 1, Map.of())) {
-      assertThat(Seen.offsets(Clients.pollUntil(resuming, seen -> !seen.isEmpty())))
+      assertThat(SeenRecord.offsets(Clients.pollUntil(resuming, seen -> !seen.isEmpty())))
           .containsExactly(1L);
       release.run();
       assertThat(Clients.readToEnd(resuming).get(0))
-          .extracting(Seen::offset, Seen::value)
+          .extracting(SeenRecord::offset, SeenRecord::value)
           .containsExactly(2L, null);
     }
   }
@@ -181,7 +181,7 @@ class DeletedKeysTest extends EndToEnd {
             });
   }
 
-  private static Map<String, String> stateOf(List<Seen> records) {
+  private static Map<String, String> stateOf(List<SeenRecord> records) {
     Map<String, String> state = new HashMap<>();
     records.forEach(
         record ->

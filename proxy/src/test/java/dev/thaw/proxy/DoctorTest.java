@@ -2,13 +2,13 @@ package dev.thaw.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Schemas;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.SparkRows;
+import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
 import java.nio.file.Files;
 import java.util.Collections;
@@ -30,12 +30,12 @@ class DoctorTest extends EndToEnd {
     LakeTable.create(
             thaw.catalog(),
             "lake.sunk",
-            Schemas.of("id long, kafka_partition int, kafka_offset long, kafka_timestamp long"))
+            TestSchemas.of("id long, kafka_partition int, kafka_offset long, kafka_timestamp long"))
         .append(
             List.of(
                 LakeTable.row("kafka_partition", 0, "kafka_offset", 0L), LakeTable.row("id", 1L)));
     TestTopic saved = kafka.newTopic("saved", 1).append(3);
-    List<Seen> records = saved.read();
+    List<SeenRecord> records = saved.read();
     Collections.reverse(records);
     LakeTable.create(thaw.catalog(), "lake.saved", SparkRows.SCHEMA)
         .append(SparkRows.of(saved.name(), records));
@@ -44,7 +44,7 @@ class DoctorTest extends EndToEnd {
         .topic(saved, "table: lake.saved")
         .entry("name: %s, source: table, table: lake.sunk, offsets: append-order".formatted(table));
 
-    try (Child doctor = thaw.command("doctor")) {
+    try (ChildProcess doctor = thaw.command("doctor")) {
       assertThat(doctor.exitCode()).as(doctor.stdout() + doctor.stderr()).isZero();
       assertThat(doctor.stdout())
           .containsSubsequence(
@@ -83,10 +83,10 @@ class DoctorTest extends EndToEnd {
     TestTopic taken = kafka.newTopic("c-taken", 1).append(1);
     Stream.of(tableless, taken)
         .forEach(topic -> SaslTest.allow(topic, "alice", AclOperation.DESCRIBE));
-    LakeTable.create(thaw.newCatalog(), "lake.plain", Schemas.of("id string"));
+    LakeTable.create(thaw.newCatalog(), "lake.plain", TestSchemas.of("id string"));
     Files.writeString(thaw.folder.resolve("blocked"), "");
     thaw.catalog()
-        .buildTable(TestThaw.tableId(locked), Schemas.of("id long"))
+        .buildTable(TestThaw.tableId(locked), TestSchemas.of("id long"))
         .withLocation(thaw.folder.resolve("blocked/table").toString())
         .withProperty(
             TableProperties.WRITE_METADATA_LOCATION, thaw.folder.resolve("metadata").toString())
@@ -99,7 +99,7 @@ class DoctorTest extends EndToEnd {
         .topic(tableless, "table: lake.missing")
         .topic(taken, "source: table, table: lake.plain, offsets: {column: id}");
 
-    try (Child doctor = thaw.command("doctor")) {
+    try (ChildProcess doctor = thaw.command("doctor")) {
       assertThat(doctor.exitCode()).as(doctor.stderr()).isOne();
       assertThat(doctor.stdout().lines().filter(line -> line.startsWith("  FAIL")))
           .as(doctor.stdout())

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.testkit.Logs;
+import dev.thaw.testkit.CapturedLogs;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.util.List;
@@ -29,8 +29,8 @@ class DrainTest extends EndToEnd {
     TestTopic other = kafka.newTopic("other", 1);
     thaw.proxyKeys("drain-timeout: 1m").start();
     assertThat(thaw.http("/readyz")).isEqualTo("ok\n");
-    try (Wire busy = thaw.wire();
-        Wire idle = thaw.wire()) {
+    try (KafkaSocket busy = thaw.wire();
+        KafkaSocket idle = thaw.wire()) {
       idle.call(new ApiVersionsRequestData(), 0, new ApiVersionsResponseData());
       busy.send(Requests.fetch(topic, 0), Requests.FETCH_LATEST);
       await()
@@ -65,8 +65,8 @@ class DrainTest extends EndToEnd {
   void givesUpOnAReplyThatTakesLongerThanTheTimeout() throws IOException {
     TestTopic topic = kafka.newTopic("drain", 1);
     thaw.proxyKeys("drain-timeout: 200ms").start();
-    try (Wire busy = thaw.wire();
-        Logs logs = Logs.ofThaw()) {
+    try (KafkaSocket busy = thaw.wire();
+        CapturedLogs logs = CapturedLogs.ofThaw()) {
       busy.send(Requests.fetch(topic, 0), Requests.FETCH_LATEST);
       await()
           .until(
@@ -81,7 +81,7 @@ class DrainTest extends EndToEnd {
   @Test
   void clientsAreToldTheAdvertisedHostAndPortWhileThawListensOnItsOwn() throws IOException {
     thaw.proxyKeys("advertise: 'balancer.invalid:443'").start();
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       assertThat(wire.call(new MetadataRequestData(), 12, new MetadataResponseData()).brokers())
           .extracting(broker -> broker.host() + ":" + broker.port())
           .containsExactly("balancer.invalid:445");

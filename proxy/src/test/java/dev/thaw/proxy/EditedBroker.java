@@ -1,6 +1,6 @@
 package dev.thaw.proxy;
 
-import dev.thaw.testkit.Wire;
+import dev.thaw.testkit.KafkaSocket;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.BiFunction;
@@ -58,7 +58,7 @@ final class EditedBroker extends BrokerFront {
   }
 
   @Override
-  ByteBuffer answer(byte[] request, Wire broker) throws IOException {
+  ByteBuffer answer(byte[] request, KafkaSocket broker) throws IOException {
     if (ByteBuffer.wrap(request).getShort(0) == api.id) {
       return edited(request, broker, edit);
     }

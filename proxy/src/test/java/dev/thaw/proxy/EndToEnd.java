@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -48,7 +48,7 @@ abstract class EndToEnd {
 
   /** A fetch of partition 0 on a new connection, which asks again while Thaw is still reading. */
   FetchResponseData.PartitionData firstAnswer(TestTopic topic, long offset) throws IOException {
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       return await()
           .pollInSameThread()
           .pollDelay(Duration.ZERO)

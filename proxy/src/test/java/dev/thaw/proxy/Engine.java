@@ -3,8 +3,8 @@ package dev.thaw.proxy;
 import static java.util.stream.Collectors.joining;
 
 import dev.thaw.storage.catalog.SyncingFileIO;
-import dev.thaw.storage.generic.Cell;
-import dev.thaw.testkit.Seen;
+import dev.thaw.storage.generic.FieldAccessor;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -59,15 +59,16 @@ final class Engine implements AutoCloseable {
     return catalog.listTables(Namespace.of(view)).stream().map(TableIdentifier::name).toList();
   }
 
-  List<Seen> records(String view, TestTopic topic) {
+  List<SeenRecord> records(String view, TestTopic topic) {
     return records(load(view, topic));
   }
 
   /** With any repeats, in the order of partitions and offsets. */
-  static List<Seen> records(Table table) {
+  static List<SeenRecord> records(Table table) {
     return rows(table).stream()
         .map(Engine::seen)
-        .sorted(Comparator.comparingInt(Seen::partition).thenComparingLong(Seen::offset))
+        .sorted(
+            Comparator.comparingInt(SeenRecord::partition).thenComparingLong(SeenRecord::offset))
         .toList();
   }
 
@@ -77,9 +78,11 @@ final class Engine implements AutoCloseable {
 
   /** Some columns of each row as text, sorted. A name may have dots. */
   static List<String> select(Table table, String... columns) {
-    List<Cell> cells =
+    List<FieldAccessor> cells =
         Stream.of(columns)
-            .map(column -> Cell.of(table.schema(), table.schema().findField(column).fieldId()))
+            .map(
+                column ->
+                    FieldAccessor.of(table.schema(), table.schema().findField(column).fieldId()))
             .toList();
     return rows(table).stream()
         .map(
@@ -124,8 +127,8 @@ final class Engine implements AutoCloseable {
     catalog.close();
   }
 
-  private static Seen seen(Record row) {
-    return new Seen(
+  private static SeenRecord seen(Record row) {
+    return new SeenRecord(
         (Integer) row.getField("kafka_partition"),
         (Long) row.getField("kafka_offset"),
         (Long) row.getField("kafka_timestamp_ms"),

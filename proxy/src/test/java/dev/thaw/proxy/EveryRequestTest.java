@@ -3,9 +3,9 @@ package dev.thaw.proxy;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.SeededFrames;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -59,7 +59,7 @@ class EveryRequestTest extends EndToEnd {
           byte[] request = frames.request(api, version, ++checked);
           byte[] reply = frames.reply(api, version, checked);
           broker.replyWith(reply);
-          try (Wire wire = new Wire(thaw.port)) {
+          try (KafkaSocket wire = new KafkaSocket(thaw.port)) {
             wire.sendFrame(request);
             assertArrivesAs(api, version, wire.receiveFrame(), reply);
           } catch (IOException e) {

@@ -2,7 +2,7 @@ package dev.thaw.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.config.ThawConfig;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -24,8 +24,8 @@ class ExampleTest {
     }
     String example = Files.readString(EXAMPLES.resolve("thaw.yaml"));
 
-    Config config =
-        Config.load(
+    ThawConfig config =
+        ThawConfig.load(
             Files.writeString(
                 etc.resolve("thaw.yaml"), example.replace("/etc/thaw", etc.toString())));
 

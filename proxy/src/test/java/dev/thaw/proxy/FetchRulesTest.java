@@ -9,9 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -38,7 +38,7 @@ class FetchRulesTest extends EndToEnd {
 
     for (int version = Requests.FETCH_LATEST; version >= ApiKeys.FETCH.oldestVersion(); version--) {
       // No Metadata request came first, so Thaw must look the topic's id up itself.
-      try (Wire wire = thaw.wire()) {
+      try (KafkaSocket wire = thaw.wire()) {
         FetchResponseData reply =
             wire.call(fetch(topic, 0).setSessionEpoch(0), version, new FetchResponseData());
         PartitionData data = Requests.partitions(reply).get(0);
@@ -57,8 +57,8 @@ class FetchRulesTest extends EndToEnd {
   @Test
   void theEndIsFreshWhenAReplyReachesIt() throws IOException {
     TestTopic topic = served(kafka.newTopic("fresh", 1).append(5));
-    try (Wire wire = thaw.wire();
-        Wire direct = new Wire(kafka.port(1))) {
+    try (KafkaSocket wire = thaw.wire();
+        KafkaSocket direct = new KafkaSocket(kafka.port(1))) {
       assertThat(callOne(wire, fetch(topic, 0)).highWatermark()).isEqualTo(5);
       direct.call(
           Requests.produce(topic, -1, new SimpleRecord(1L, new byte[1])),
@@ -71,7 +71,7 @@ class FetchRulesTest extends EndToEnd {
   @Test
   void threeColdPartitionsAllGetRecordsAndUnderTightLimitsNoneStarves() throws IOException {
     TestTopic topic = served(kafka.newTopic("three", 3).append(5));
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       assertThat(call(wire, fetch(topic, 0, 0, 0)))
           .allSatisfy(data -> assertThat(offsets(data)).isEqualTo(range(0, 5)));
 
@@ -99,7 +99,7 @@ class FetchRulesTest extends EndToEnd {
                     .toList());
 
     int[] most = new int[2];
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       await()
           .until(
               () -> {
@@ -115,7 +115,7 @@ class FetchRulesTest extends EndToEnd {
   @Test
   void onlyTheFirstOfTwoOversizeRecordsIsReturned() throws IOException {
     TestTopic topic = served(withRecords(2, 1, 2 * MIB));
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       assertThat(call(wire, fetch(topic, 0, 0).setMaxBytes(MIB)))
           .extracting(data -> offsets(data).size())
           .containsExactly(1, 0);
@@ -125,7 +125,7 @@ class FetchRulesTest extends EndToEnd {
   @Test
   void aColdReplyWaitsBehindAHotOneThatWasAskedFirst() throws IOException {
     TestTopic topic = served(kafka.newTopic("order", 1).append(3));
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       callOne(wire, fetch(topic, 0));
       wire.send(fetch(topic, 3).setMaxWaitMs(300), Requests.FETCH_LATEST);
       wire.send(fetch(topic, 0), Requests.FETCH_LATEST);
@@ -139,7 +139,7 @@ class FetchRulesTest extends EndToEnd {
   void aHotReplyWaitsBehindASlowColdOne() throws IOException {
     TestTopic topic = served(kafka.newTopic("order", 1).append(3)).append(1);
     Runnable release = thaw.faults.stall(".parquet");
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       wire.send(fetch(topic, 0), Requests.FETCH_LATEST);
       wire.send(fetch(topic, 3), Requests.FETCH_LATEST);
       wire.send(Requests.produce(topic, 0, new SimpleRecord(1L, new byte[1])), 9);
@@ -155,7 +155,7 @@ class FetchRulesTest extends EndToEnd {
   void aSlowReadGoesOnAndIsThereForALaterFetch() throws IOException {
     TestTopic topic = served(kafka.newTopic("slow", 1).append(3));
     Runnable release = thaw.faults.stall(".parquet");
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       await()
           .until(
               () ->
@@ -180,7 +180,7 @@ class FetchRulesTest extends EndToEnd {
   void aFailureIsReportedHoweverLongTheFetchWaits() throws IOException {
     TestTopic topic = served(kafka.newTopic("patient", 1).append(3));
     thaw.faults.fail(".parquet");
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       assertThat(Requests.error(callOne(wire, fetch(topic, 0).setMaxWaitMs(3500))))
           .isEqualTo(Errors.KAFKA_STORAGE_ERROR);
     }
@@ -190,7 +190,7 @@ class FetchRulesTest extends EndToEnd {
   void aStalledColdPartitionDoesNotKeepAnIdleHotOneWaiting() throws IOException {
     TestTopic topic = served(kafka.newTopic("mixed", 2).append(3));
     Runnable release = thaw.faults.stall(".parquet");
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       // Far longer than the socket's timeout.
       assertThat(call(wire, fetch(topic, 0, 3).setMaxWaitMs(600_000)))
           .extracting(Requests::error)
@@ -204,11 +204,11 @@ class FetchRulesTest extends EndToEnd {
   void aConsumerThatHangsUpDuringASlowReadSpoilsNothingForTheNext() throws IOException {
     TestTopic topic = served(kafka.newTopic("hangup", 1).append(3));
     Runnable release = thaw.faults.stall(".parquet");
-    try (Wire quitter = thaw.wire()) {
+    try (KafkaSocket quitter = thaw.wire()) {
       quitter.send(fetch(topic, 0), Requests.FETCH_LATEST);
       await().until(() -> !thaw.faults.opened(".parquet").isEmpty());
     }
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       wire.send(fetch(topic, 0), Requests.FETCH_LATEST);
       release.run();
       assertThat(offsets(receive(wire))).hasSize(3);
@@ -218,8 +218,8 @@ class FetchRulesTest extends EndToEnd {
   @Test
   void aClientThatStopsReadingIsNotSentMore() throws IOException {
     TestTopic topic = served(withRecords(1, 1, 4 * MIB));
-    try (Wire stalled = thaw.wire();
-        Wire other = thaw.wire()) {
+    try (KafkaSocket stalled = thaw.wire();
+        KafkaSocket other = thaw.wire()) {
       for (int i = 0; i < 30; i++) {
         stalled.send(fetch(topic, 0), Requests.FETCH_LATEST);
       }
@@ -236,7 +236,7 @@ class FetchRulesTest extends EndToEnd {
     }
   }
 
-  private static PartitionData receive(Wire wire) throws IOException {
+  private static PartitionData receive(KafkaSocket wire) throws IOException {
     return Requests.partitions(wire.receive(new FetchResponseData())).get(0);
   }
 
@@ -255,7 +255,8 @@ class FetchRulesTest extends EndToEnd {
     thaw.topic(topic, TestThaw.TRIM).archive();
     topic.append(5);
     try (EditedBroker replica = EditedBroker.lagging(kafka.port(1));
-        Wire wire = new Wire(thaw.kafka("127.0.0.1:" + replica.port(), Map.of()).start().port)) {
+        KafkaSocket wire =
+            new KafkaSocket(thaw.kafka("127.0.0.1:" + replica.port(), Map.of()).start().port)) {
       Map<Long, Errors> answers =
           Map.of(
               4L,

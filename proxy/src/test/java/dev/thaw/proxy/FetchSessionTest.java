@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -24,7 +24,7 @@ class FetchSessionTest extends EndToEnd {
   @Test
   void aClientThatTailsAServedTopicSendsAndGetsOnlyWhatChanged() throws IOException {
     TestTopic topic = served(kafka.newTopic("tailed", 3).append(5));
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       int session = open(wire, fetch(topic, 5, 5, 5));
       assertThat(next(wire, session, 1, new FetchRequestData()).responses()).isEmpty();
 
@@ -39,8 +39,8 @@ class FetchSessionTest extends EndToEnd {
   @Test
   void aSeekIntoHistoryEndsTheSessionAndIsNeverOutOfRange() throws IOException {
     TestTopic topic = served(kafka.newTopic("rewound", 1).append(5));
-    try (Wire wire = thaw.wire();
-        Wire direct = new Wire(kafka.port(1))) {
+    try (KafkaSocket wire = thaw.wire();
+        KafkaSocket direct = new KafkaSocket(kafka.port(1))) {
       int session = open(wire, fetch(topic, 5));
       assertStartsOver(next(wire, session, 1, fetch(topic, 0)));
       assertStartsOver(next(wire, session, 2, new FetchRequestData()));
@@ -56,7 +56,7 @@ class FetchSessionTest extends EndToEnd {
   @Test
   void aFetchThatWouldOpenOneAndTurnsOutColdOpensNone() throws IOException {
     TestTopic topic = served(kafka.newTopic("opening", 1).append(5));
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       FetchResponseData cold = next(wire, open(wire, fetch(topic, 5)), 0, fetch(topic, 0));
       assertThat(offsets(Requests.partitions(cold).get(0))).isEqualTo(range(0, 5));
       assertThat(cold.sessionId()).isZero();
@@ -66,7 +66,7 @@ class FetchSessionTest extends EndToEnd {
   @Test
   void anOffsetThatStandsStillIsNotLeftToTheBrokerOnceKafkaIsTrimmedPastIt() throws IOException {
     TestTopic topic = served(kafka.newTopic("overtaken", 1).append(5));
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       int session = open(wire, fetch(topic, 5));
       topic.append(3);
       thaw.archive();
@@ -82,8 +82,8 @@ class FetchSessionTest extends EndToEnd {
         .with("replay: {refresh-every: 1s}")
         .archive()
         .start();
-    try (Wire wire = thaw.wire();
-        Wire other = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire();
+        KafkaSocket other = thaw.wire()) {
       int session = open(wire, fetch(topic, 5));
       topic.append(3);
       thaw.archive();
@@ -100,8 +100,8 @@ class FetchSessionTest extends EndToEnd {
   @Test
   void aSessionThatThisConnectionDidNotOpenIsRefused() throws IOException {
     TestTopic topic = served(kafka.newTopic("foreign", 1).append(5));
-    try (Wire wire = thaw.wire();
-        Wire direct = new Wire(kafka.port(1))) {
+    try (KafkaSocket wire = thaw.wire();
+        KafkaSocket direct = new KafkaSocket(kafka.port(1))) {
       open(wire, fetch(topic, 5));
       assertStartsOver(next(wire, open(direct, fetch(topic, 5)), 1, new FetchRequestData()));
     }
@@ -117,7 +117,7 @@ class FetchSessionTest extends EndToEnd {
           assertThat(consumer.poll(Duration.ofMillis(20))).isEmpty();
         }
         consumer.seek(topic.partition(0), 0);
-        assertThat(Seen.offsets(Clients.readToEnd(consumer))).isEqualTo(range(0, 5));
+        assertThat(SeenRecord.offsets(Clients.readToEnd(consumer))).isEqualTo(range(0, 5));
       }
     }
   }
@@ -126,7 +126,7 @@ class FetchSessionTest extends EndToEnd {
   void unservedTopicsKeepTheirSessionsUntilAColdPartitionJoins() throws IOException {
     TestTopic cold = served(kafka.newTopic("session", 1).append(3));
     TestTopic hot = kafka.newTopic("session", 1).append(1);
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       int session =
           wire.call(fetch(hot, 0).setSessionEpoch(0), 12, new FetchResponseData()).sessionId();
       assertThat(session).isNotZero();
@@ -153,7 +153,7 @@ class FetchSessionTest extends EndToEnd {
   }
 
   /** Asks for a session until there is one. */
-  private static int open(Wire wire, FetchRequestData fetch) throws IOException {
+  private static int open(KafkaSocket wire, FetchRequestData fetch) throws IOException {
     for (int attempt = 0; attempt < 100; attempt++) {
       int session = next(wire, 0, 0, fetch.setMaxWaitMs(0)).sessionId();
       if (session != 0) {
@@ -163,8 +163,8 @@ class FetchSessionTest extends EndToEnd {
     throw new AssertionError("no session was opened");
   }
 
-  private static FetchResponseData next(Wire wire, int session, int epoch, FetchRequestData fetch)
-      throws IOException {
+  private static FetchResponseData next(
+      KafkaSocket wire, int session, int epoch, FetchRequestData fetch) throws IOException {
     return wire.call(
         fetch.setSessionId(session).setSessionEpoch(epoch),
         Requests.FETCH_LATEST,

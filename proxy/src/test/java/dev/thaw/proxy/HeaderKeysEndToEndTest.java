@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.RawHeaders;
-import dev.thaw.testkit.Schemas;
+import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
@@ -72,7 +72,7 @@ class HeaderKeysEndToEndTest extends SqlFixture {
     LakeTable.create(
             thaw.newCatalog(),
             "lake.saved",
-            Schemas.of(
+            TestSchemas.of(
                 "part int, pos long, payload binary, notes list<struct<%s>>".formatted(header)))
         .append(
             Stream.of(1L, 0L)

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Wire;
+import dev.thaw.testkit.CapturedLogs;
+import dev.thaw.testkit.KafkaSocket;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -32,13 +32,13 @@ class HostBoundLoginTest extends EndToEnd {
   private static final String REFUSAL = "[51c04b19]: Hostname verification failed";
 
   private BrokerFront broker;
-  private Logs logs;
+  private CapturedLogs logs;
 
   @BeforeEach
   void start() throws IOException {
     broker = new HostCheckingBroker(Integer.parseInt(kafka.bootstrap().replaceFirst(".*:", "")));
     thaw.kafka("127.0.0.1:" + broker.port(), Map.of()).start();
-    logs = Logs.ofThaw();
+    logs = CapturedLogs.ofThaw();
   }
 
   @AfterEach
@@ -51,7 +51,7 @@ class HostBoundLoginTest extends EndToEnd {
   @CsvSource({"AWS_MSK_IAM, 0, OAUTHBEARER", "AWS_MSK_IAM, 2, OAUTHBEARER", "GSSAPI, 1, principal"})
   void aRefusalNamesTheCauseAndTheWayOut(String mechanism, int version, String wayOut)
       throws IOException {
-    try (Wire wire = new Wire(thaw.port)) {
+    try (KafkaSocket wire = new KafkaSocket(thaw.port)) {
       SaslAuthenticateResponseData reply = logIn(wire, mechanism, version, "thaw");
 
       assertThat(reply.errorCode()).isEqualTo(Errors.SASL_AUTHENTICATION_FAILED.code());
@@ -62,7 +62,7 @@ class HostBoundLoginTest extends EndToEnd {
 
   @Test
   void aLoginThatTheBrokerTakesStillWorksAndALaterRefusalIsExplained() throws IOException {
-    try (Wire wire = new Wire(thaw.port)) {
+    try (KafkaSocket wire = new KafkaSocket(thaw.port)) {
       SaslAuthenticateResponseData reply = logIn(wire, "GSSAPI", 2, OWN_HOST);
       assertThat(reply).isEqualTo(HostCheckingBroker.ACCEPTED);
       assertThat(logs.lines()).noneMatch(line -> line.contains("GSSAPI"));
@@ -73,21 +73,21 @@ class HostBoundLoginTest extends EndToEnd {
 
   @Test
   void aRefusalOfAnotherMechanismIsLeftAsItIs() throws IOException {
-    try (Wire wire = new Wire(thaw.port)) {
+    try (KafkaSocket wire = new KafkaSocket(thaw.port)) {
       assertThat(logIn(wire, "PLAIN", 2, "thaw").errorMessage()).isEqualTo(REFUSAL);
     }
   }
 
   @Test
   void aClientThatGetsNoTicketForThawsHostAndHangsUpIsExplainedInTheLog() throws IOException {
-    try (Wire wire = new Wire(thaw.port)) {
+    try (KafkaSocket wire = new KafkaSocket(thaw.port)) {
       shakeHands(wire, "GSSAPI");
     }
     await().until(() -> logs.lines().stream().anyMatch(line -> line.contains("principal")));
   }
 
   private static SaslAuthenticateResponseData logIn(
-      Wire wire, String mechanism, int version, String host) throws IOException {
+      KafkaSocket wire, String mechanism, int version, String host) throws IOException {
     shakeHands(wire, mechanism);
     return wire.call(
         new SaslAuthenticateRequestData().setAuthBytes(host.getBytes(UTF_8)),
@@ -95,7 +95,7 @@ class HostBoundLoginTest extends EndToEnd {
         new SaslAuthenticateResponseData());
   }
 
-  private static void shakeHands(Wire wire, String mechanism) throws IOException {
+  private static void shakeHands(KafkaSocket wire, String mechanism) throws IOException {
     wire.call(
         new SaslHandshakeRequestData().setMechanism(mechanism), 1, new SaslHandshakeResponseData());
   }
@@ -110,7 +110,7 @@ class HostBoundLoginTest extends EndToEnd {
     }
 
     @Override
-    ByteBuffer answer(byte[] request, Wire real) throws IOException {
+    ByteBuffer answer(byte[] request, KafkaSocket real) throws IOException {
       ByteBuffer in = ByteBuffer.wrap(request);
       RequestHeader header = RequestHeader.parse(in);
       if (header.apiKey() == ApiKeys.SASL_HANDSHAKE) {

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.proxy.cli.Main;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.LakeTable;
@@ -44,7 +44,7 @@ class InflatingRecordsTest extends EndToEnd {
     topics.forEach(topic -> thaw.topic(topic, "value: json, " + TestThaw.KEEP));
     TestTopic first = topics.get(0);
 
-    try (Child server = start("serve", "--no-archive").awaitOutput("Thaw is ready");
+    try (ChildProcess server = start("serve", "--no-archive").awaitOutput("Thaw is ready");
         Engine engine = new Engine(thaw, Map.of())) {
       assertThat(Engine.scratchRows(engine.load("merged", first)))
           .as(server.stderr())
@@ -53,7 +53,7 @@ class InflatingRecordsTest extends EndToEnd {
     if (count == 1) {
       run("archive", "--once");
     } else {
-      try (Child archiver = start("archive")) {
+      try (ChildProcess archiver = start("archive")) {
         await()
             .atMost(Duration.ofMinutes(5))
             .ignoreExceptions()
@@ -122,7 +122,7 @@ class InflatingRecordsTest extends EndToEnd {
 
   /** Reads partition 0, and keeps no record, since they would not fit the test's heap either. */
   private void replay(TestTopic topic, long firstOffset) throws IOException {
-    try (Child server = start("serve", "--no-archive").awaitOutput("Thaw is ready");
+    try (ChildProcess server = start("serve", "--no-archive").awaitOutput("Thaw is ready");
         Consumer<byte[], byte[]> consumer = Clients.consumer(thaw.bootstrap(), Map.of())) {
       consumer.assign(List.of(topic.partition(0)));
       consumer.seek(topic.partition(0), 0);
@@ -139,14 +139,14 @@ class InflatingRecordsTest extends EndToEnd {
   }
 
   private void run(String... arguments) throws IOException, InterruptedException {
-    try (Child child = start(arguments)) {
+    try (ChildProcess child = start(arguments)) {
       assertThat(child.exitCode()).as(child.stdout() + child.stderr()).isZero();
       assertThat(child.stderr()).doesNotContain("ERROR");
     }
   }
 
-  private Child start(String... arguments) throws IOException {
-    return Child.java(
+  private ChildProcess start(String... arguments) throws IOException {
+    return ChildProcess.java(
         List.of("-Xmx512m", "-XX:+ExitOnOutOfMemoryError"),
         Main.class.getName(),
         Stream.concat(Stream.of(arguments), Stream.of("--config", thaw.plainConfigFile()))

@@ -3,7 +3,7 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.TestTopic;
 import java.util.List;
@@ -28,8 +28,8 @@ class InspectionTest extends EndToEnd {
       member.subscribe(List.of(topic.name()));
       Clients.pollUntil(member, seen -> !seen.isEmpty());
       member.commitSync(Map.of(topic.partition(0), new OffsetAndMetadata(9)));
-      try (Child json = thaw.command("status", "--json");
-          Child text = thaw.command("status")) {
+      try (ChildProcess json = thaw.command("status", "--json");
+          ChildProcess text = thaw.command("status")) {
         assertThat(List.of(json.exitCode(), text.exitCode())).as(json.stderr()).containsOnly(0);
         ObjectMapper mapper = new ObjectMapper();
         assertThat(mapper.readTree(json.stdout()))
@@ -58,7 +58,7 @@ class InspectionTest extends EndToEnd {
   void statusCreatesNoCatalog() throws Exception {
     thaw.topic(kafka.newTopic("fresh", 1).append(4), TestThaw.KEEP);
 
-    try (Child status = thaw.command("status")) {
+    try (ChildProcess status = thaw.command("status")) {
       assertThat(status.exitCode()).as(status.stderr()).isZero();
       assertThat(status.stdout()).contains("0          -     0-3  4    -");
     }
@@ -72,10 +72,10 @@ class InspectionTest extends EndToEnd {
     thaw.topic(sound, TestThaw.KEEP).topic(recreated, TestThaw.KEEP).archive();
     recreated.recreate();
 
-    try (Child status = thaw.command("status");
-        Child all = thaw.command("verify");
-        Child one = thaw.command("verify", sound.name());
-        Child unknown = thaw.command("verify", "unlisted")) {
+    try (ChildProcess status = thaw.command("status");
+        ChildProcess all = thaw.command("verify");
+        ChildProcess one = thaw.command("verify", sound.name());
+        ChildProcess unknown = thaw.command("verify", "unlisted")) {
       assertThat(List.of(status.exitCode(), all.exitCode(), one.exitCode(), unknown.exitCode()))
           .containsExactly(1, 1, 0, 2);
       assertThat(status.stdout()).contains("fault: ", "re-created", sound.name());

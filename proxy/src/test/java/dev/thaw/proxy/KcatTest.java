@@ -3,10 +3,10 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -94,7 +94,7 @@ class KcatTest extends EndToEnd {
         .start();
 
     // It fetches one batch at a time, and rests a second between them, so that it is overtaken.
-    try (Child kcat =
+    try (ChildProcess kcat =
         start(
             thaw.bootstrap(),
             topic,
@@ -123,14 +123,15 @@ class KcatTest extends EndToEnd {
     TestTopic topic = served(kafka.newTopic("kcat", 1).append(100)).append(5);
     List<String> group =
         List.of("kcat", "-b", thaw.bootstrap(), "-q", "-f", "%o\\n", "-G", topic.name());
-    try (Child first =
-        new Child(concat(group, "-X", "auto.offset.reset=earliest", "-c", "40", topic.name()))) {
+    try (ChildProcess first =
+        new ChildProcess(
+            concat(group, "-X", "auto.offset.reset=earliest", "-c", "40", topic.name()))) {
       assertThat(numbers(finish(first))).isEqualTo(range(0, 40));
     }
     thaw.close();
     thaw.start();
-    try (Child second =
-        new Child(concat(group, "-X", "auto.offset.reset=latest", "-e", topic.name()))) {
+    try (ChildProcess second =
+        new ChildProcess(concat(group, "-X", "auto.offset.reset=latest", "-e", topic.name()))) {
       assertThat(numbers(finish(second))).isEqualTo(range(40, 105));
     }
   }
@@ -164,7 +165,7 @@ class KcatTest extends EndToEnd {
     SaslTest.allow(topic, "mallory", AclOperation.DESCRIBE);
 
     assertThat(offsets(topic, login("thaw"))).hasSize(3);
-    try (Child mallory =
+    try (ChildProcess mallory =
         start(
             thaw.bootstrap(),
             topic,
@@ -184,7 +185,7 @@ class KcatTest extends EndToEnd {
             thaw.folder.resolve("lines"), "a line that compresses well\n".repeat(100));
     kcat(thaw.bootstrap(), topic, "-P", "-z", "zstd", "-l", lines.toString());
 
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       MemoryRecords records =
           (MemoryRecords) Requests.callOne(wire, Requests.fetch(topic, 0)).records();
       assertThat(records.batches())
@@ -194,9 +195,9 @@ class KcatTest extends EndToEnd {
   }
 
   private void waitsUntilHealed(TestTopic topic, Executable heal) throws Throwable {
-    try (Child fromStart =
+    try (ChildProcess fromStart =
             start(thaw.bootstrap(), topic, "-C", "-o", "beginning", "-e", "-q", "-f", "%o\\n");
-        Child fromOffset =
+        ChildProcess fromOffset =
             start(thaw.bootstrap(), topic, "-C", "-o", "4", "-e", "-q", "-f", "%o\\n")) {
       await()
           .atMost(Duration.ofSeconds(60))
@@ -236,17 +237,17 @@ class KcatTest extends EndToEnd {
 
   private static String kcat(String bootstrap, TestTopic topic, String... options)
       throws Exception {
-    try (Child kcat = start(bootstrap, topic, options)) {
+    try (ChildProcess kcat = start(bootstrap, topic, options)) {
       return finish(kcat);
     }
   }
 
-  private static Child start(String bootstrap, TestTopic topic, String... options)
+  private static ChildProcess start(String bootstrap, TestTopic topic, String... options)
       throws IOException {
-    return new Child(concat(List.of("kcat", "-b", bootstrap, "-t", topic.name()), options));
+    return new ChildProcess(concat(List.of("kcat", "-b", bootstrap, "-t", topic.name()), options));
   }
 
-  private static String finish(Child kcat) throws InterruptedException {
+  private static String finish(ChildProcess kcat) throws InterruptedException {
     assertThat(kcat.exitCode()).as(kcat.stderr()).isZero();
     return kcat.stdout();
   }

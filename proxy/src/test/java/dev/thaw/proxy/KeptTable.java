@@ -2,10 +2,10 @@ package dev.thaw.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.proxy.config.Config;
-import dev.thaw.proxy.server.Archiving;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.proxy.server.ArchiverSetup;
+import dev.thaw.storage.archive.ArchiverContext;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.KafkaCluster;
@@ -49,26 +49,28 @@ record KeptTable(Path folder, TestTopic topic, int httpPort) {
   }
 
   void with(Consumer<Table> work) throws IOException {
-    Catalog catalog = Catalogs.open(config("").catalog());
+    Catalog catalog = CatalogFactory.open(config("").catalog());
     try {
       work.accept(catalog.loadTable(TableIdentifier.of("coldset", "orders")));
     } finally {
-      Catalogs.close(catalog);
+      CatalogFactory.close(catalog);
     }
   }
 
   /** {@code keys} are further ones of {@code archive:}. */
   void archive(String keys) throws IOException {
     List<String> faults = new ArrayList<>();
-    Config config = config(keys);
-    Archiving.once(
-        config, new Archiver.Listener() {}, (name, report) -> faults.addAll(report.faults()));
+    ThawConfig config = config(keys);
+    ArchiverSetup.once(
+        config,
+        new ArchiverContext.Listener() {},
+        (name, report) -> faults.addAll(report.faults()));
     Files.delete(config.file());
     assertThat(faults).isEmpty();
   }
 
-  Config config(String keys) throws IOException {
-    return Config.load(
+  ThawConfig config(String keys) throws IOException {
+    return ThawConfig.load(
         Files.writeString(
             folder.resolve("thaw.yaml"),
 """

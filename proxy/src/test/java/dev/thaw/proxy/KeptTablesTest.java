@@ -3,13 +3,13 @@ package dev.thaw.proxy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.proxy.server.Server;
+import dev.thaw.proxy.server.ProxyServer;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.progress.ProgressFormat;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.RawHeaders;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,7 +37,7 @@ class KeptTablesTest {
   private static final String LAST_VALUE = "{\"id\":2,\"price\":1.5}";
 
   /** What every kept table holds, by offset. Offsets 2 and 3 are a hole, and 5 and 6 a gap. */
-  private static final List<Seen> RECORDS =
+  private static final List<SeenRecord> RECORDS =
       List.of(
           seen(
               0,
@@ -71,15 +71,16 @@ class KeptTablesTest {
   void replaysAndArchivesOnward(Path release) throws IOException {
     TestTopic topic = kafka.newTopic("kept", 1).skip(8);
     KeptTable kept = new KeptTable(folder, topic).copiedFrom(release);
-    Seen next = seen(8, "c", "{\"id\":3}");
+    SeenRecord next = seen(8, "c", "{\"id\":3}");
     send(topic, next);
 
     kept.archive("");
 
     assertThat(topic.read()).isEmpty();
-    try (Server server = Server.start(kept.config(""), false)) {
-      List<Seen> replayed = Clients.readAll("127.0.0.1:" + (kept.httpPort() + 1), topic, Map.of());
-      List<Seen> expected = new ArrayList<>(RECORDS);
+    try (ProxyServer server = ProxyServer.start(kept.config(""), false)) {
+      List<SeenRecord> replayed =
+          Clients.readAll("127.0.0.1:" + (kept.httpPort() + 1), topic, Map.of());
+      List<SeenRecord> expected = new ArrayList<>(RECORDS);
       expected.add(next);
       if (isLayoutTwo(release)) {
         assertThat(RawHeaders.of(replayed).get(3)).isEqualTo(BINARY_KEYS);
@@ -120,12 +121,12 @@ class KeptTablesTest {
     return release.toString().endsWith("layout-2");
   }
 
-  private static void send(TestTopic topic, Seen... records) {
+  private static void send(TestTopic topic, SeenRecord... records) {
     topic.send(Stream.of(records).map(record -> record.toProducerRecord(topic.name())).toList());
   }
 
-  private static Seen seen(long offset, String key, String value, Header... headers) {
-    return new Seen(
+  private static SeenRecord seen(long offset, String key, String value, Header... headers) {
+    return new SeenRecord(
         0,
         offset,
         TIME + offset,

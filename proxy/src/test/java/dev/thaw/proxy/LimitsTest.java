@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -31,9 +31,9 @@ class LimitsTest extends EndToEnd {
   @Test
   void aConnectionOverTheLimitIsClosedUntilAnotherLeaves() throws IOException {
     thaw.proxyKeys("max-connections: 2").start();
-    try (Wire first = greeted(thaw.wire())) {
-      try (Wire second = greeted(thaw.wire());
-          Wire third = thaw.wire()) {
+    try (KafkaSocket first = greeted(thaw.wire())) {
+      try (KafkaSocket second = greeted(thaw.wire());
+          KafkaSocket third = thaw.wire()) {
         assertThat(third.isHungUp()).isTrue();
         assertThat(dropped("max-connections")).isOne();
         greeted(second);
@@ -50,7 +50,7 @@ class LimitsTest extends EndToEnd {
     thaw.kafka(kafka.saslBootstrap(), KafkaCluster.login("thaw"))
         .proxyKeys("max-unauthenticated: 1, login-timeout: 3s")
         .start();
-    try (Wire member = thaw.wire()) {
+    try (KafkaSocket member = thaw.wire()) {
       member.call(
           new SaslHandshakeRequestData().setMechanism("PLAIN"), 1, new SaslHandshakeResponseData());
       member.call(
@@ -58,14 +58,14 @@ class LimitsTest extends EndToEnd {
           1,
           new SaslAuthenticateResponseData());
 
-      try (Wire stranger = greeted(thaw.wire());
-          Wire another = thaw.wire()) {
+      try (KafkaSocket stranger = greeted(thaw.wire());
+          KafkaSocket another = thaw.wire()) {
         assertThat(another.isHungUp()).isTrue();
         assertThat(dropped("max-unauthenticated")).isOne();
         assertThat(stranger.isHungUp()).isTrue();
         assertThat(dropped("login-timeout")).isOne();
       }
-      try (Wire stranger = thaw.wire()) {
+      try (KafkaSocket stranger = thaw.wire()) {
         stranger.sendBytes(ByteBuffer.allocate(4).putInt(Requests.MIB).array());
         assertThat(stranger.isHungUp()).isTrue();
         assertThat(dropped("error")).isOne();
@@ -82,10 +82,10 @@ class LimitsTest extends EndToEnd {
   void anIdleConnectionIsClosedButNotOneThatWaitsForAReply() throws IOException {
     TestTopic topic = kafka.newTopic("idle", 1);
     thaw.proxyKeys("idle-timeout: 1s").start();
-    try (Wire waiting = thaw.wire()) {
+    try (KafkaSocket waiting = thaw.wire()) {
       waiting.send(Requests.fetch(topic, 0), Requests.FETCH_LATEST);
       for (int i = 0; i < 2; i++) {
-        try (Wire idle = greeted(thaw.wire())) {
+        try (KafkaSocket idle = greeted(thaw.wire())) {
           assertThat(idle.isHungUp()).isTrue();
         }
       }
@@ -100,8 +100,8 @@ class LimitsTest extends EndToEnd {
   @Test
   void aTlsClientOnAPlainPortIsNamedAsSuch() throws IOException {
     thaw.start();
-    try (Logs logs = Logs.ofThaw();
-        Wire wire = thaw.wire()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw();
+        KafkaSocket wire = thaw.wire()) {
       wire.sendBytes(new byte[] {0x16, 3, 3, 1, 0, 1});
       assertThat(wire.isHungUp()).isTrue();
       assertThat(logs.lines()).anyMatch(line -> line.contains("it seems to use TLS"));
@@ -114,8 +114,8 @@ class LimitsTest extends EndToEnd {
     thaw.with("replay: {max-reads: 2}");
     served(topic);
     Runnable resume = thaw.faults.stall(".parquet");
-    try (Wire greedy = thaw.wire();
-        Wire other = thaw.wire()) {
+    try (KafkaSocket greedy = thaw.wire();
+        KafkaSocket other = thaw.wire()) {
       FetchRequestData all = Requests.fetch(topic, new long[8]).setMaxWaitMs(0);
       Requests.call(greedy, all);
       Requests.call(greedy, all);
@@ -138,8 +138,8 @@ class LimitsTest extends EndToEnd {
     cold.send(List.of(cold.record(0, 1, new byte[8 * Requests.MIB])));
     thaw.with("replay: {client-bytes-per-second: 64KiB}");
     served(cold);
-    try (Wire first = thaw.wire();
-        Wire second = thaw.wire()) {
+    try (KafkaSocket first = thaw.wire();
+        KafkaSocket second = thaw.wire()) {
       assertThat(Requests.offsets(Requests.callOne(first, Requests.fetch(cold, 0))))
           .containsExactly(0L);
 
@@ -164,9 +164,9 @@ class LimitsTest extends EndToEnd {
         .archive()
         .start();
 
-    assertThat(Seen.offsets(thaw.read(topic))).containsExactly(3L);
+    assertThat(SeenRecord.offsets(thaw.read(topic))).containsExactly(3L);
     try (var consumer = thaw.consumerAt(topic, 0, Map.of())) {
-      assertThat(Seen.offsets(Clients.readToEnd(consumer))).isEqualTo(range(0, 4));
+      assertThat(SeenRecord.offsets(Clients.readToEnd(consumer))).isEqualTo(range(0, 4));
       assertThat(
               consumer
                   .offsetsForTimes(Map.of(topic.partition(0), 15L))
@@ -180,7 +180,7 @@ class LimitsTest extends EndToEnd {
     return thaw.metric("thaw_connections_dropped_total{reason=\"%s\"}".formatted(reason));
   }
 
-  private static Wire greeted(Wire wire) throws IOException {
+  private static KafkaSocket greeted(KafkaSocket wire) throws IOException {
     assertThat(
             wire.call(new ApiVersionsRequestData(), 0, new ApiVersionsResponseData()).errorCode())
         .isZero();

@@ -3,11 +3,11 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.proxy.cli.Main;
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Installed;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.InstalledTools;
+import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -39,14 +39,14 @@ class LoadTest extends EndToEnd {
   private static final int VALUE_BYTES = 8000;
   private static final double MIB = 1 << 20;
 
-  private final List<Wire> wires = new ArrayList<>();
+  private final List<KafkaSocket> wires = new ArrayList<>();
   private final ExecutorService readers = Executors.newFixedThreadPool(REPLAYS);
   private TestTopic topic;
 
   @AfterEach
   void hangUp() throws IOException {
     readers.shutdownNow();
-    for (Wire wire : wires) {
+    for (KafkaSocket wire : wires) {
       wire.close();
     }
   }
@@ -67,8 +67,8 @@ class LoadTest extends EndToEnd {
         List.of(
             "-Xmx512m", "-XX:+ExitOnOutOfMemoryError", "-Dio.netty.leakDetection.level=paranoid");
 
-    try (Child server =
-        Child.java(
+    try (ChildProcess server =
+        ChildProcess.java(
                 options,
                 Main.class.getName(),
                 "serve",
@@ -76,7 +76,7 @@ class LoadTest extends EndToEnd {
                 "--config",
                 thaw.plainConfigFile())
             .awaitOutput("Thaw is ready")) {
-      List<Wire> idle = new ArrayList<>();
+      List<KafkaSocket> idle = new ArrayList<>();
       while (idle.size() < CONNECTIONS - REPLAYS) {
         idle.add(connect());
       }
@@ -88,7 +88,7 @@ class LoadTest extends EndToEnd {
       assertThat(liveHeap(server)).isLessThan(heap + 16 * MIB);
       assertThat(thaw.metric("thaw_cold_memory_bytes")).isLessThanOrEqualTo(128 * MIB);
       assertThat(thaw.metric("thaw_connections_dropped_total{reason=\"stalled\"}")).isPositive();
-      for (Wire wire : idle) {
+      for (KafkaSocket wire : idle) {
         assertThat(Requests.listOffsets(wire, topic, -1, 7).offset()).isEqualTo(RECORDS);
       }
       // The detector reports at an allocation that follows a collection, and those were some.
@@ -103,7 +103,7 @@ class LoadTest extends EndToEnd {
   /** Those that stop reading stay connected. The others must get all of a partition each. */
   private void round() throws Exception {
     for (int i = 0; i < STALLED; i++) {
-      Wire stalled = connect();
+      KafkaSocket stalled = connect();
       for (long offset = 0; offset < 400; offset += 100) {
         // Each at its own place: clients that share chunks would never use up the budget.
         long from = (offset + i * RECORDS / STALLED) % RECORDS;
@@ -123,13 +123,14 @@ class LoadTest extends EndToEnd {
 
   private long replay(int partition) throws IOException {
     long next = 0;
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       while (next < RECORDS) {
         FetchRequestData fetch = Requests.fetch(topic, next).setMaxWaitMs(500);
         fetch.topics().get(0).partitions().get(0).setPartition(partition);
         PartitionData data = Requests.callOne(wire, fetch);
         assertThat(Requests.error(data)).isIn(Errors.NONE, Errors.KAFKA_STORAGE_ERROR);
-        for (Seen record : Seen.parse(partition, ((MemoryRecords) data.records()).buffer())) {
+        for (SeenRecord record :
+            SeenRecord.parse(partition, ((MemoryRecords) data.records()).buffer())) {
           // As from a broker, a batch may start before the offset that was asked for.
           if (record.offset() >= next) {
             assertThat(record.value().equals(ByteBuffer.wrap(value(partition, next++)))).isTrue();
@@ -140,17 +141,17 @@ class LoadTest extends EndToEnd {
     return next;
   }
 
-  private Wire connect() throws IOException {
-    Wire wire = thaw.wire();
+  private KafkaSocket connect() throws IOException {
+    KafkaSocket wire = thaw.wire();
     wires.add(wire);
     Requests.listOffsets(wire, topic, -1, 7);
     return wire;
   }
 
-  private double liveHeap(Child server) throws Exception {
-    String jcmd = Installed.ofJdk("jcmd");
-    try (Child collection =
-        new Child(List.of(jcmd, String.valueOf(server.process().pid()), "GC.run"))) {
+  private double liveHeap(ChildProcess server) throws Exception {
+    String jcmd = InstalledTools.ofJdk("jcmd");
+    try (ChildProcess collection =
+        new ChildProcess(List.of(jcmd, String.valueOf(server.process().pid()), "GC.run"))) {
       assertThat(collection.exitCode()).isZero();
     }
     double used =

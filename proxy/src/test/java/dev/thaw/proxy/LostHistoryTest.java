@@ -6,14 +6,14 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.proxy.server.SqlViews;
 import dev.thaw.storage.sql.ViewCatalog;
+import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.SparkRows;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,7 +42,7 @@ class LostHistoryTest extends EndToEnd {
   @Test
   void aTopicThatLeavesTheConfigMakesItsConsumersWaitUntilItIsBack() throws IOException {
     served(topic.append(1000)).append(2);
-    try (Logs logs = Logs.ofThaw()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
       thaw.reconfigure().saveServedConfig();
       await().until(() -> logs.lines().stream().anyMatch(line -> line.startsWith("Reloaded")));
 
@@ -58,7 +58,7 @@ class LostHistoryTest extends EndToEnd {
     try (var consumer = thaw.consumerAt(topic, 400, Map.of("auto.offset.reset", "latest"))) {
       assertThat(consumer.poll(Duration.ofMillis(500))).isEmpty();
       thaw.topic(topic, TestThaw.TRIM).saveServedConfig();
-      assertThat(Seen.offsets(Clients.readToEnd(consumer))).isEqualTo(range(400, 1002));
+      assertThat(SeenRecord.offsets(Clients.readToEnd(consumer))).isEqualTo(range(400, 1002));
     }
   }
 
@@ -66,7 +66,7 @@ class LostHistoryTest extends EndToEnd {
   void aConsumerWithAFetchSessionWaitsTooWhenAnotherProcessTrims() throws IOException {
     topic.append(10);
     thaw.start();
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       FetchResponseData first =
           wire.call(Requests.fetch(topic, 0).setSessionEpoch(0), 12, new FetchResponseData());
       assertThat(first.sessionId()).isNotZero();
@@ -164,7 +164,7 @@ class LostHistoryTest extends EndToEnd {
     for (String part : List.of("catalog", "warehouse")) {
       Files.move(thaw.folder.resolve(part + "-away"), thaw.folder.resolve(part));
     }
-    assertThat(Seen.offsets(thaw.read(topic))).isEqualTo(range(0, 15));
+    assertThat(SeenRecord.offsets(thaw.read(topic))).isEqualTo(range(0, 15));
   }
 
   @ParameterizedTest(name = "unique-table-location: {0}")
@@ -181,7 +181,7 @@ class LostHistoryTest extends EndToEnd {
     assertThat(topic.starts()).containsExactly(10L);
 
     assertSucceeds("forget --yes " + topic.name());
-    assertThat(Seen.offsets(thaw.archive().start().read(topic))).isEqualTo(range(10, 15));
+    assertThat(SeenRecord.offsets(thaw.archive().start().read(topic))).isEqualTo(range(10, 15));
   }
 
   @Test
@@ -274,7 +274,7 @@ class LostHistoryTest extends EndToEnd {
     assertThat(Requests.error(firstAnswer(topic, 4))).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
 
     table.updateProperties().set("thaw.missing-rows", "accept").commit();
-    assertThat(Seen.offsets(thaw.archive().read(topic))).containsExactly(10L);
+    assertThat(SeenRecord.offsets(thaw.archive().read(topic))).containsExactly(10L);
   }
 
   @Test
@@ -282,7 +282,7 @@ class LostHistoryTest extends EndToEnd {
     thaw.topic(topic.appendAt(1, 2, 3), "watermark: archive-end, " + TestThaw.KEEP)
         .archive()
         .start();
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       Callable<List<Long>> fromTheStart =
           () ->
               Requests.offsets(
@@ -321,7 +321,7 @@ class LostHistoryTest extends EndToEnd {
   /** Every way past the offset gets a retriable error. */
   private void assertConsumersWaitAt(long offset) throws IOException {
     assertThat(Requests.error(firstAnswer(topic, offset))).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       for (long time : List.of(ListOffsetsRequest.EARLIEST_TIMESTAMP, 0L)) {
         assertThat(Errors.forCode(Requests.listOffsets(wire, topic, time, 7).errorCode()))
             .as("time %d", time)

@@ -2,7 +2,7 @@ package dev.thaw.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.KafkaCluster;
 import java.io.IOException;
@@ -16,7 +16,7 @@ final class OldBroker implements AutoCloseable {
   /** It starts no broker itself, and finds this one at the port of its node 1. */
   final KafkaCluster kafka = new KafkaCluster(0);
 
-  private final Child process;
+  private final ChildProcess process;
 
   OldBroker(Path folder) throws IOException, InterruptedException {
     int controller = FreePorts.take(1);
@@ -44,7 +44,7 @@ final class OldBroker implements AutoCloseable {
             .toString();
     Path jars = Programs.client("kafka-3");
     String cluster = Uuid.randomUuid().toString();
-    try (Child format =
+    try (ChildProcess format =
         Programs.java(
             jars, List.of("kafka.tools.StorageTool", "format", "-t", cluster, "-c", settings))) {
       assertThat(format.exitCode()).as(format.stderr()).isZero();

@@ -3,7 +3,7 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Wire;
+import dev.thaw.testkit.KafkaSocket;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.kafka.common.message.ApiVersionsRequestData;
@@ -32,7 +32,7 @@ class OldBrokerTest extends ClientMatrix {
 
   @Test
   void clientsAreOfferedNoMoreThanTheBrokerKnows() throws Exception {
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       ApiVersionsResponseData offered =
           wire.call(new ApiVersionsRequestData(), 0, new ApiVersionsResponseData());
       assertThat(offered.apiKeys().find(ApiKeys.FETCH.id).maxVersion()).isEqualTo((short) 13);

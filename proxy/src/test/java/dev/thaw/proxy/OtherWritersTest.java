@@ -2,13 +2,13 @@ package dev.thaw.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.CapturedLogs;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Schemas;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.SparkRows;
+import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -35,11 +35,11 @@ class OtherWritersTest extends EndToEnd {
     TestTopic one = kafka.newTopic("shared", 2).append(20);
     TestTopic other = kafka.newTopic("shared", 1).append(7);
     TestTopic broken = kafka.newTopic("broken", 1).append(1).deleteBefore(1);
-    List<Seen> ofOne = copy(one, record -> true);
-    List<Seen> ofOther = copy(other, record -> true);
+    List<SeenRecord> ofOne = copy(one, record -> true);
+    List<SeenRecord> ofOther = copy(other, record -> true);
     one.deleteBefore(15);
     other.deleteBefore(7);
-    try (Logs logs = Logs.ofThaw()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
       thaw.topic(broken, "table: lake.events, layout: {offset: nope}")
           .entry("pattern: 'shared-.*', table: lake.events")
           .start();
@@ -58,7 +58,7 @@ class OtherWritersTest extends EndToEnd {
     for (int i = 0; i < 6; i++) {
       topic.append(1000);
     }
-    List<Seen> all =
+    List<SeenRecord> all =
         copy(
             topic,
             record ->
@@ -86,7 +86,7 @@ class OtherWritersTest extends EndToEnd {
   @Test
   void aCommitThatCameOutOfOrderIsSeenBeforeItsOffsetsAreSteppedOver() {
     TestTopic topic = kafka.newTopic("late", 1).append(30);
-    List<Seen> all = copy(topic, record -> record.offset() / 10 != 1);
+    List<SeenRecord> all = copy(topic, record -> record.offset() / 10 != 1);
     thaw.topic(topic, "table: lake.events").start();
     topic.deleteBefore(5);
     assertThat(thaw.read(topic)).isEqualTo(all);
@@ -105,7 +105,7 @@ class OtherWritersTest extends EndToEnd {
     LakeTable.create(
             thaw.catalog(),
             "lake.typed",
-            Schemas.of("id long, kafka_partition int, kafka_offset long, kafka_timestamp long"))
+            TestSchemas.of("id long, kafka_partition int, kafka_offset long, kafka_timestamp long"))
         .append(
             range(0, 4).stream()
                 .map(
@@ -136,7 +136,7 @@ class OtherWritersTest extends EndToEnd {
         kafka
             .newTopic("handed", 1)
             .appendAt(range(100, 120).stream().mapToLong(time -> time).toArray());
-    List<Seen> all = new ArrayList<>(copy(topic, record -> true));
+    List<SeenRecord> all = new ArrayList<>(copy(topic, record -> true));
     topic.deleteBefore(12).appendAt(200, 201);
     thaw.topic(topic, "table: lake.events, " + TestThaw.KEEP);
     assertThat(thaw.archiveFaults())
@@ -173,8 +173,8 @@ class OtherWritersTest extends EndToEnd {
     table.append(List.of(LakeTable.row("topic", topic.name(), "partition", 0)));
     thaw.topic(topic.deleteBefore(3), "table: lake.events");
 
-    try (Child status = thaw.command("status");
-        Child verify = thaw.command("verify")) {
+    try (ChildProcess status = thaw.command("status");
+        ChildProcess verify = thaw.command("verify")) {
       assertThat(List.of(status.exitCode(), verify.exitCode()))
           .as(status.stderr())
           .containsExactly(0, 1);
@@ -191,8 +191,8 @@ class OtherWritersTest extends EndToEnd {
   }
 
   /** Writes some of the topic's records to the table, and returns all of them. */
-  private List<Seen> copy(TestTopic topic, Predicate<Seen> written) {
-    List<Seen> all = topic.read();
+  private List<SeenRecord> copy(TestTopic topic, Predicate<SeenRecord> written) {
+    List<SeenRecord> all = topic.read();
     table.append(SparkRows.of(topic.name(), all.stream().filter(written).toList()));
     return all;
   }

@@ -3,11 +3,11 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,8 +64,8 @@ class OutageTest extends EndToEnd {
         .entry("name: " + untrimmed.name())
         .start();
 
-    try (Wire wire = thaw.wire();
-        Logs logs = Logs.ofThaw()) {
+    try (KafkaSocket wire = thaw.wire();
+        CapturedLogs logs = CapturedLogs.ofThaw()) {
       assertThat(
               Errors.forCode(
                   Requests.listOffsets(wire, topic, ListOffsetsRequest.EARLIEST_TIMESTAMP, 7)
@@ -106,9 +106,9 @@ class OutageTest extends EndToEnd {
     try (var cold = thaw.consumerAt(topic, 4, Map.of("auto.offset.reset", "latest"));
         var hot = thaw.consumerAt(topic, 10, Map.of())) {
       assertThat(cold.poll(Duration.ofMillis(500))).isEmpty();
-      assertThat(Seen.offsets(Clients.readToEnd(hot))).containsExactly(10L, 11L);
+      assertThat(SeenRecord.offsets(Clients.readToEnd(hot))).containsExactly(10L, 11L);
       release.run();
-      assertThat(Seen.offsets(Clients.readToEnd(cold))).isEqualTo(range(4, 12));
+      assertThat(SeenRecord.offsets(Clients.readToEnd(cold))).isEqualTo(range(4, 12));
     }
   }
 
@@ -132,11 +132,11 @@ class OutageTest extends EndToEnd {
                 assertThat(fresh.poll(Duration.ofMillis(50))).isEmpty();
                 return thaw.metric("thaw_cold_errors_total", topic) >= 6;
               });
-      assertThat(Seen.offsets(Clients.readToEnd(hot))).containsExactly(10L);
+      assertThat(SeenRecord.offsets(Clients.readToEnd(hot))).containsExactly(10L);
 
       heal.run();
-      assertThat(Seen.offsets(Clients.readToEnd(cold))).isEqualTo(range(4, 11));
-      assertThat(Seen.offsets(Clients.readToEnd(fresh))).isEqualTo(range(0, 11));
+      assertThat(SeenRecord.offsets(Clients.readToEnd(cold))).isEqualTo(range(4, 11));
+      assertThat(SeenRecord.offsets(Clients.readToEnd(fresh))).isEqualTo(range(0, 11));
     }
   }
 }

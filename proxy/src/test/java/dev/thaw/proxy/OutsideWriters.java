@@ -2,10 +2,10 @@ package dev.thaw.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -54,7 +54,7 @@ abstract class OutsideWriters extends EndToEnd {
   List<ProducerRecord<byte[], byte[]>> awkward(TestTopic topic, int count) {
     List<ProducerRecord<byte[], byte[]>> records = new ArrayList<>();
     for (int i = 0; i < count; i++) {
-      Seen record = seeded.next(i % topic.partitionCount(), i);
+      SeenRecord record = seeded.next(i % topic.partitionCount(), i);
       records.add(
           new ProducerRecord<>(
               topic.name(),
@@ -98,7 +98,7 @@ abstract class OutsideWriters extends EndToEnd {
   void assertEveryFileTakesTheTunedPath() throws IOException, InterruptedException {
     // Its ports must be free.
     thaw.close();
-    try (Child doctor = thaw.command("doctor")) {
+    try (ChildProcess doctor = thaw.command("doctor")) {
       assertThat(doctor.exitCode()).as(doctor.stdout() + doctor.stderr()).isZero();
       assertThat(doctor.stdout())
           .contains("replay is exact", "read path: tuned")
@@ -107,7 +107,7 @@ abstract class OutsideWriters extends EndToEnd {
   }
 
   /** Names the first difference, where AssertJ would print thousands of records. */
-  static void assertSameRecords(List<Seen> actual, List<Seen> expected) {
+  static void assertSameRecords(List<SeenRecord> actual, List<SeenRecord> expected) {
     assertThat(expected).isNotEmpty();
     for (int i = 0; i < Math.min(actual.size(), expected.size()); i++) {
       assertThat(actual.get(i)).as("record %d", i).isEqualTo(expected.get(i));

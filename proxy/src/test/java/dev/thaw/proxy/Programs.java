@@ -1,7 +1,7 @@
 package dev.thaw.proxy;
 
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.InstalledTools;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
@@ -16,12 +16,12 @@ final class Programs {
   private Programs() {}
 
   static Path python() {
-    return Installed.at("THAW_TEST_PYTHON");
+    return InstalledTools.at("THAW_TEST_PYTHON");
   }
 
   /** A folder of jars. */
   static Path spark() {
-    return Installed.at("THAW_TEST_SPARK");
+    return InstalledTools.at("THAW_TEST_SPARK");
   }
 
   /**
@@ -29,12 +29,12 @@ final class Programs {
    * debezium}.
    */
   static Path connect() {
-    return Installed.at("THAW_TEST_CONNECT");
+    return InstalledTools.at("THAW_TEST_CONNECT");
   }
 
   /** A part of the folder that {@code .ci/install} fills. */
   static Path client(String name) {
-    return Installed.at("THAW_TEST_CLIENTS").resolve(name);
+    return InstalledTools.at("THAW_TEST_CLIENTS").resolve(name);
   }
 
   static String script(String name) {
@@ -46,29 +46,29 @@ final class Programs {
   }
 
   /** A JVM that has the jars of one folder, and none of Thaw's. */
-  static Child java(Path jars, List<String> arguments) throws IOException {
+  static ChildProcess java(Path jars, List<String> arguments) throws IOException {
     return java(jars + "/*", arguments);
   }
 
   /** The same, for a main class among these tests. */
-  static Child java(Path jars, Class<?> main, List<String> arguments) throws IOException {
+  static ChildProcess java(Path jars, Class<?> main, List<String> arguments) throws IOException {
     URI classes = URI.create(main.getProtectionDomain().getCodeSource().getLocation().toString());
     return java(
         jars + "/*" + File.pathSeparator + Path.of(classes),
         Stream.concat(Stream.of(main.getName()), arguments.stream()).toList());
   }
 
-  private static Child java(String classPath, List<String> arguments) throws IOException {
+  private static ChildProcess java(String classPath, List<String> arguments) throws IOException {
     List<String> command =
         new ArrayList<>(
             List.of(
-                Installed.ofJdk("java"),
+                InstalledTools.ofJdk("java"),
                 "-Xmx1g",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-cp",
                 classPath));
     command.addAll(arguments);
-    return new Child(command);
+    return new ChildProcess(command);
   }
 }

@@ -3,7 +3,7 @@ package dev.thaw.proxy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
@@ -11,7 +11,7 @@ import java.time.Duration;
 import java.util.List;
 
 /** A child that answers each line of input with some rows, and then "[done]" or "[failed]". */
-record Prompt(Child child) {
+record Prompt(ChildProcess child) {
   /** The child's own error, as its user would read it. */
   static final class Failure extends RuntimeException {
     private static final long serialVersionUID = 1;

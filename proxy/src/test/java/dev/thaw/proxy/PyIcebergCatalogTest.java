@@ -2,7 +2,7 @@ package dev.thaw.proxy;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +17,8 @@ class PyIcebergCatalogTest extends RealEngineSuite {
   static void startPython() throws IOException {
     python =
         new Prompt(
-            new Child(List.of(Programs.python().toString(), Programs.script("query_catalog.py"))));
+            new ChildProcess(
+                List.of(Programs.python().toString(), Programs.script("query_catalog.py"))));
   }
 
   @AfterAll

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,13 +35,13 @@ class PyIcebergWriterTest extends OutsideWriters {
   @Test
   void namedNestedColumnsReplayByteForByte() throws Exception {
     TestTopic topic = kafka.newTopic("python", 3);
-    List<Seen> before = topic.send(awkward(topic, 3000)).read();
+    List<SeenRecord> before = topic.send(awkward(topic, 3000)).read();
     // The later records are committed first, with their partitions interleaved.
     write(
         List.of(
             before.stream()
                 .filter(record -> record.offset() >= 500)
-                .sorted(Comparator.comparingLong(Seen::offset))
+                .sorted(Comparator.comparingLong(SeenRecord::offset))
                 .toList(),
             before.stream().filter(record -> record.offset() < 500).toList()));
     trim(topic);
@@ -53,8 +53,8 @@ class PyIcebergWriterTest extends OutsideWriters {
   @ValueSource(ints = {1, 2})
   void aRowGroupLargerThanTheMemoryBudgetReplays(int partitions) throws Exception {
     TestTopic topic = kafka.newTopic("python", partitions);
-    List<Seen> before = topic.send(awkward(topic, 1000)).send(bulky(topic, 20_000)).read();
-    write(List.of(before.stream().sorted(Comparator.comparingLong(Seen::offset)).toList()));
+    List<SeenRecord> before = topic.send(awkward(topic, 1000)).send(bulky(topic, 20_000)).read();
+    write(List.of(before.stream().sorted(Comparator.comparingLong(SeenRecord::offset)).toList()));
     try (CloseableIterable<FileScanTask> tasks = table("lake.messages").newScan().planFiles()) {
       assertThat(tasks)
           .singleElement()
@@ -74,7 +74,7 @@ class PyIcebergWriterTest extends OutsideWriters {
     }
   }
 
-  private void write(List<List<Seen>> commits) throws IOException, InterruptedException {
+  private void write(List<List<SeenRecord>> commits) throws IOException, InterruptedException {
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -82,17 +82,17 @@ class PyIcebergWriterTest extends OutsideWriters {
                 Programs.script("write_table.py"),
                 catalogFile.toString(),
                 warehouse.toString()));
-    for (List<Seen> records : commits) {
+    for (List<SeenRecord> records : commits) {
       Path file = Files.createTempFile(thaw.folder, "records", ".jsonl");
       command.add(
           Files.write(file, records.stream().map(PyIcebergWriterTest::json).toList()).toString());
     }
-    try (Child python = new Child(command)) {
+    try (ChildProcess python = new ChildProcess(command)) {
       assertThat(python.exitCode()).as(python::stderr).isZero();
     }
   }
 
-  private static String json(Seen record) {
+  private static String json(SeenRecord record) {
     ObjectNode line =
         JSON.createObjectNode()
             .put("partition", record.partition())

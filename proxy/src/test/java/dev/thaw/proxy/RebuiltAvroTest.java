@@ -7,8 +7,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.thaw.testkit.Apicurio;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Schemas;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
+import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.net.URI;
@@ -70,11 +70,11 @@ class RebuiltAvroTest extends EndToEnd {
                     new ProducerRecord<>(
                         topic.name(), 0, 5L, framed(key, 2 * id), framed(value, 2, 2 * id)))
             .toList());
-    List<Seen> produced = topic.read();
+    List<SeenRecord> produced = topic.read();
     LakeTable.create(
             thaw.newCatalog(),
             "lake.orders",
-            Schemas.of(
+            TestSchemas.of(
                 "order_id long, state string, kafka_partition int, kafka_offset long,"
                     + " kafka_timestamp long"))
         .append(
@@ -103,25 +103,25 @@ class RebuiltAvroTest extends EndToEnd {
   @Test
   void aTableTopicRegistersItsSchemaAndEachOffsetKeepsTheOneThatItHad() throws Exception {
     String name = "table-" + UUID.randomUUID();
-    LakeTable table = LakeTable.create(thaw.newCatalog(), "lake.things", Schemas.of("id long"));
+    LakeTable table = LakeTable.create(thaw.newCatalog(), "lake.things", TestSchemas.of("id long"));
     table.append(List.of(row("id", 1L)));
     thaw.entry(
             "name: %s, source: table, table: lake.things, rebuild: {value: avro}".formatted(name))
         .start();
     TestTopic topic = kafka.topic(name);
-    Seen first = thaw.read(topic).get(0);
+    SeenRecord first = thaw.read(topic).get(0);
     thaw.close();
 
     table.table().updateSchema().addColumn("note", Types.StringType.get()).commit();
     table.append(List.of(row("id", 2L, "note", "new")));
-    List<Seen> records = thaw.start().read(topic);
+    List<SeenRecord> records = thaw.start().read(topic);
 
     assertThat(records).hasSize(2).startsWith(first);
     assertThat(List.of(deserialize(records.get(0)), deserialize(records.get(1))))
         .containsExactly("{\"id\": 1}", "{\"id\": 2, \"note\": \"new\"}");
   }
 
-  private static String deserialize(Seen record) throws Exception {
+  private static String deserialize(SeenRecord record) throws Exception {
     ByteBuffer value = record.value();
     Schema schema =
         new Schema.Parser()

@@ -4,14 +4,14 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
-import dev.thaw.testkit.Damage;
+import dev.thaw.testkit.CapturedLogs;
+import dev.thaw.testkit.FrameDamage;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Schemas;
 import dev.thaw.testkit.SeededFrames;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
+import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -64,8 +64,8 @@ class RelayFuzzTest extends EndToEnd {
   @Test
   void noRequestHangsAllocatesMuchOrHarmsOthers() throws IOException {
     TestTopic topic = kafka.newTopic("fuzzed", 2).append(5);
-    List<Seen> history = topic.read();
-    LakeTable.create(thaw.newCatalog(), "lake.things", Schemas.of("id long"));
+    List<SeenRecord> history = topic.read();
+    LakeTable.create(thaw.newCatalog(), "lake.things", TestSchemas.of("id long"));
     thaw.entry("name: %s-table, source: table, table: lake.things".formatted(topic.name()));
     served(topic);
     TestTopic table = kafka.topic(topic.name() + "-table");
@@ -78,8 +78,8 @@ class RelayFuzzTest extends EndToEnd {
     assertThat(relayThreads).isNotEmpty();
     double coldBytes = thaw.metric("thaw_cold_bytes_total", topic);
 
-    try (Logs logs = Logs.ofThaw();
-        Logs brokers = Logs.of("kafka", "off")) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw();
+        CapturedLogs brokers = CapturedLogs.of("kafka", "off")) {
       for (int seed = 0; seed < SEEDS; seed++) {
         Random random = new Random(seed);
         SeededFrames frames = new SeededFrames(random, plausible(topic, table));
@@ -87,7 +87,7 @@ class RelayFuzzTest extends EndToEnd {
           for (short version : SeededFrames.versions(api)) {
             byte[] absurd = frames.request(api, version, 1);
             send(absurd, seed);
-            send(Damage.to(absurd, HEAD, random), seed);
+            send(FrameDamage.to(absurd, HEAD, random), seed);
           }
         }
       }
@@ -127,7 +127,7 @@ class RelayFuzzTest extends EndToEnd {
     }
     String what = "seed %d, frame %s".formatted(seed, HexFormat.of().formatHex(frame));
     long before = allocated();
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       wire.sendFrame(frame);
       // Some requests have no reply, but this one has.
       wire.sendFrame(LAST);

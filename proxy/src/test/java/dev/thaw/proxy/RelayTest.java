@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.Logs;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
@@ -85,7 +85,7 @@ class RelayTest extends EndToEnd {
   void produceWithAcksZeroIsStoredAndHasNoReplyInEveryVersion() throws IOException {
     thaw.start();
     TestTopic topic = kafka.newTopic("acks", 1);
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       for (short version : ApiKeys.PRODUCE.allVersions()) {
         wire.send(Requests.produce(topic, 0, new SimpleRecord(1L, new byte[1])), version);
         assertThat(wire.call(new MetadataRequestData(), 12, new MetadataResponseData()).brokers())
@@ -101,7 +101,7 @@ class RelayTest extends EndToEnd {
   @Test
   void aTooNewApiVersionsRequestIsAnsweredInVersionZeroAndInItsTurn() throws IOException {
     thaw.start();
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       wire.send(Requests.fetch(kafka.newTopic("waiting", 1), 0).setMaxWaitMs(200), 12);
       wire.sendFrame(HexFormat.of().parseHex("0012007f0000002affff00"));
 
@@ -124,8 +124,8 @@ class RelayTest extends EndToEnd {
   void aBrokerThatIsOneVersionAheadIsOfferedInTheCommonRange() throws IOException {
     try (EditedBroker newer = EditedBroker.newer(kafka.port(1))) {
       thaw.kafka("127.0.0.1:" + newer.port(), Map.of()).start();
-      try (Wire direct = new Wire(newer.port());
-          Wire wire = new Wire(thaw.port)) {
+      try (KafkaSocket direct = new KafkaSocket(newer.port());
+          KafkaSocket wire = new KafkaSocket(thaw.port)) {
         assertThat(
                 direct
                     .call(new ApiVersionsRequestData(), 0, new ApiVersionsResponseData())
@@ -160,9 +160,9 @@ class RelayTest extends EndToEnd {
             "0000000e0001000b00000001ffff00000000", // a Fetch that is cut short
             "0000000a0000000900000001ffff", // the same for Produce
             "0000000e0003000100000001ffff7fffffff"); // Metadata for two billion topics
-    try (Wire bystander = thaw.wire()) {
+    try (KafkaSocket bystander = thaw.wire()) {
       for (String frame : frames) {
-        try (Wire wire = thaw.wire()) {
+        try (KafkaSocket wire = thaw.wire()) {
           wire.sendBytes(HexFormat.of().parseHex(frame));
           assertThat(wire.isHungUp()).as(frame).isTrue();
         }
@@ -183,7 +183,7 @@ class RelayTest extends EndToEnd {
         .start();
 
     try (Admin admin = Admin.create(Map.of("bootstrap.servers", thaw.bootstrap()));
-        Logs logs = Logs.ofThaw()) {
+        CapturedLogs logs = CapturedLogs.ofThaw()) {
       var results =
           admin
               .deleteRecords(

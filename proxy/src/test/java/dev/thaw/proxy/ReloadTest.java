@@ -3,11 +3,11 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.CapturedLogs;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -24,7 +24,7 @@ class ReloadTest extends EndToEnd {
   void aTopicThatIsAddedIsServedAlsoToAConsumerThatHasAFetchSession() throws IOException {
     TestTopic topic = kafka.newTopic("added", 1).append(5);
     thaw.topic(topic, TestThaw.TRIM).archive().reconfigure().start();
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       int session =
           wire.call(
                   Requests.fetch(topic, 5).setMaxWaitMs(0).setSessionEpoch(0),
@@ -61,7 +61,7 @@ class ReloadTest extends EndToEnd {
   @Test
   void aBadFileKeepsTheOldConfigAndSaysSo() throws IOException {
     TestTopic topic = served(kafka.newTopic("kept", 1).append(5));
-    try (Logs logs = Logs.ofThaw()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
       thaw.reconfigure().entry("nam: typo").saveServedConfig();
       await()
           .until(() -> logs.lines().toString().contains("served.yaml:5: unknown key topics.nam"));
@@ -108,7 +108,7 @@ class ReloadTest extends EndToEnd {
 
     reload(thaw.reconfigure().topic(topic, archive.formatted("")));
     await().atMost(PATIENCE).until(() -> topic.starts().equals(List.of(12L)));
-    assertThat(Seen.offsets(thaw.read(topic))).isEqualTo(range(0, 12));
+    assertThat(SeenRecord.offsets(thaw.read(topic))).isEqualTo(range(0, 12));
   }
 
   @Test
@@ -117,7 +117,7 @@ class ReloadTest extends EndToEnd {
     thaw.topic(topic, TestThaw.TRIM).with("archiver: {pause: trimming}").archive();
     assertThat(thaw.rows(topic)).hasSize(3);
     assertThat(topic.starts()).containsExactly(0L);
-    try (Child status = thaw.command("status", "--json")) {
+    try (ChildProcess status = thaw.command("status", "--json")) {
       assertThat(status.exitCode()).isZero();
       assertThat(status.stdout()).contains("\"paused\"", "has its trimming paused");
     }
@@ -143,7 +143,7 @@ class ReloadTest extends EndToEnd {
   }
 
   private static List<String> reload(TestThaw changed) {
-    try (Logs logs = Logs.ofThaw()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
       changed.saveServedConfig();
       await()
           .atMost(PATIENCE)

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,7 +34,7 @@ class ReplayTest extends EndToEnd {
     TestTopic topic =
         AwkwardTopics.mixed(
             kafka, seed, partitions, Map.of("message.timestamp.type", timestampType));
-    List<Seen> before = topic.read();
+    List<SeenRecord> before = topic.read();
     assertThat(before).hasSizeGreaterThan(5000);
 
     served(topic);
@@ -52,7 +52,7 @@ class ReplayTest extends EndToEnd {
   @Test
   void aCompactedTopicKeepsItsGapsAndTombstones() {
     TestTopic topic = AwkwardTopics.compacted(kafka);
-    List<Seen> before = topic.read();
+    List<SeenRecord> before = topic.read();
     assertThat(before).anyMatch(record -> record.value() == null);
 
     assertThat(thaw.read(served(topic))).isEqualTo(before);
@@ -70,7 +70,7 @@ class ReplayTest extends EndToEnd {
 
     for (String isolation : List.of("read_committed", "read_uncommitted")) {
       assertThat(Clients.readAll(thaw.bootstrap(), topic, Map.of("isolation.level", isolation)))
-          .extracting(Seen::offset, record -> UTF_8.decode(record.value()).toString())
+          .extracting(SeenRecord::offset, record -> UTF_8.decode(record.value()).toString())
           .containsExactly(tuple(0L, "A"), tuple(4L, "C"));
     }
   }
@@ -94,7 +94,7 @@ class ReplayTest extends EndToEnd {
                           thaw.archive();
                         }));
 
-    List<Seen> seen = new ArrayList<>();
+    List<SeenRecord> seen = new ArrayList<>();
     try (var consumer =
         Clients.consumer(
             thaw.bootstrap(), Map.of("max.poll.records", 20, "max.partition.fetch.bytes", 1))) {
@@ -116,9 +116,9 @@ class ReplayTest extends EndToEnd {
     }
 
     assertThat(topic.starts()).containsExactly(1450L, 1450L);
-    assertThat(seen.stream().collect(Collectors.groupingBy(Seen::partition)).values())
+    assertThat(seen.stream().collect(Collectors.groupingBy(SeenRecord::partition)).values())
         .hasSize(2)
-        .allSatisfy(records -> assertThat(Seen.offsets(records)).isEqualTo(range(0, 1500)));
+        .allSatisfy(records -> assertThat(SeenRecord.offsets(records)).isEqualTo(range(0, 1500)));
   }
 
   @Test
@@ -128,10 +128,10 @@ class ReplayTest extends EndToEnd {
     topic.append(10).append(10).append(10);
 
     try (var consumer = thaw.consumerAt(topic, 0, Map.of("max.partition.fetch.bytes", 1))) {
-      List<Seen> seen = Clients.pollUntil(consumer, records -> !records.isEmpty());
+      List<SeenRecord> seen = Clients.pollUntil(consumer, records -> !records.isEmpty());
       thaw.archive();
       seen.addAll(Clients.readToEnd(consumer));
-      assertThat(Seen.offsets(seen)).isEqualTo(range(0, 30));
+      assertThat(SeenRecord.offsets(seen)).isEqualTo(range(0, 30));
     }
   }
 
@@ -152,7 +152,7 @@ class ReplayTest extends EndToEnd {
                 "earliest"));
     try (var consumer = Clients.consumer(thaw.bootstrap(), group)) {
       consumer.subscribe(List.of(topic.name()));
-      assertThat(Seen.offsets(Clients.pollUntil(consumer, records -> !records.isEmpty())))
+      assertThat(SeenRecord.offsets(Clients.pollUntil(consumer, records -> !records.isEmpty())))
           .isEqualTo(range(0, 40));
       consumer.commitSync();
     }
@@ -162,7 +162,7 @@ class ReplayTest extends EndToEnd {
     group.put("auto.offset.reset", "latest");
     try (var consumer = Clients.consumer(thaw.bootstrap(), group)) {
       consumer.subscribe(List.of(topic.name()));
-      assertThat(Seen.offsets(Clients.pollUntil(consumer, records -> records.size() >= 70)))
+      assertThat(SeenRecord.offsets(Clients.pollUntil(consumer, records -> records.size() >= 70)))
           .isEqualTo(range(40, 110));
     }
   }
@@ -209,8 +209,8 @@ class ReplayTest extends EndToEnd {
     TestTopic later = kafka.newTopic(archived.name(), 1).append(3).deleteBefore(2);
 
     assertThat(thaw.catalog().tableExists(TestThaw.tableId(compacted))).isFalse();
-    assertThat(Seen.offsets(thaw.read(archived))).isEqualTo(range(0, 3));
-    assertThat(Seen.offsets(thaw.read(later))).containsExactly(2L);
+    assertThat(SeenRecord.offsets(thaw.read(archived))).isEqualTo(range(0, 3));
+    assertThat(SeenRecord.offsets(thaw.read(later))).containsExactly(2L);
   }
 
   @Test
@@ -223,8 +223,8 @@ class ReplayTest extends EndToEnd {
     assertThat(thaw.read(topic)).isEqualTo(topic.read());
 
     topic.deleteBefore(2);
-    try (Wire wire = thaw.wire();
-        Logs logs = Logs.ofThaw()) {
+    try (KafkaSocket wire = thaw.wire();
+        CapturedLogs logs = CapturedLogs.ofThaw()) {
       assertThat(
               Requests.error(Requests.callOne(wire, Requests.fetch(topic, 0).setMaxWaitMs(1500))))
           .isEqualTo(Errors.KAFKA_STORAGE_ERROR);

@@ -1,8 +1,8 @@
 package dev.thaw.proxy;
 
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -53,17 +53,17 @@ final class Requests {
     return reply.responses().stream().flatMap(topic -> topic.partitions().stream()).toList();
   }
 
-  static List<PartitionData> call(Wire wire, FetchRequestData fetch) throws IOException {
+  static List<PartitionData> call(KafkaSocket wire, FetchRequestData fetch) throws IOException {
     return partitions(wire.call(fetch, FETCH_LATEST, new FetchResponseData()));
   }
 
-  static PartitionData callOne(Wire wire, FetchRequestData fetch) throws IOException {
+  static PartitionData callOne(KafkaSocket wire, FetchRequestData fetch) throws IOException {
     return call(wire, fetch).get(0);
   }
 
   static List<Long> offsets(PartitionData data) {
-    return Seen.offsets(
-        Seen.parse(data.partitionIndex(), ((MemoryRecords) data.records()).buffer()));
+    return SeenRecord.offsets(
+        SeenRecord.parse(data.partitionIndex(), ((MemoryRecords) data.records()).buffer()));
   }
 
   static Errors error(PartitionData data) {
@@ -71,7 +71,7 @@ final class Requests {
   }
 
   static ListOffsetsResponseData.ListOffsetsPartitionResponse listOffsets(
-      Wire wire, TestTopic topic, long timestamp, int version) throws IOException {
+      KafkaSocket wire, TestTopic topic, long timestamp, int version) throws IOException {
     ListOffsetsRequestData request =
         new ListOffsetsRequestData()
             .setReplicaId(-1)

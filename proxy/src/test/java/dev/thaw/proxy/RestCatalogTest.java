@@ -7,16 +7,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.thaw.codec.registry.TlsFiles;
-import dev.thaw.proxy.config.Config;
-import dev.thaw.proxy.http.Call;
-import dev.thaw.proxy.http.Reply;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.proxy.http.HttpCall;
+import dev.thaw.proxy.http.HttpReply;
 import dev.thaw.proxy.rest.RestCatalog;
 import dev.thaw.proxy.server.SqlViews;
 import dev.thaw.storage.sql.ViewCatalog;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Schemas;
+import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
@@ -62,9 +62,9 @@ class RestCatalogTest extends SqlFixture {
     TestTopic hot = kafka.newTopic("listed", 1);
     TestTopic optedOut = kafka.newTopic("listed", 1).append(1);
     TestTopic unlisted = kafka.newTopic("unlisted", 1);
-    LakeTable.create(thaw.newCatalog(), "lake.Branches", Schemas.of("id int"))
+    LakeTable.create(thaw.newCatalog(), "lake.Branches", TestSchemas.of("id int"))
         .append(List.of(Map.of("id", 7)));
-    LakeTable.create(thaw.catalog(), "lake.secrets", Schemas.of("id int"));
+    LakeTable.create(thaw.catalog(), "lake.secrets", TestSchemas.of("id int"));
     String tableTopic = "offices-" + UUID.randomUUID();
     thaw.topic(hot, "source: kafka, sql: {name: Accounts}")
         .topic(optedOut, "archive: {}, sql: false")
@@ -136,7 +136,8 @@ class RestCatalogTest extends SqlFixture {
   void listsComeInPages() throws Exception {
     Stream.of("a", "b", "c")
         .forEach(
-            name -> LakeTable.create(thaw.newCatalog(), "coldset." + name, Schemas.of("id int")));
+            name ->
+                LakeTable.create(thaw.newCatalog(), "coldset." + name, TestSchemas.of("id int")));
     thaw.with("tables: [c, a, b]").start();
     engine = new Engine(thaw, Map.of("rest-page-size", "2"));
 
@@ -203,7 +204,7 @@ class RestCatalogTest extends SqlFixture {
       Function<String, Integer> status =
           view ->
               rest.answer(
-                      new Call(
+                      new HttpCall(
                           HttpMethod.GET,
                           new QueryStringDecoder(
                               "/iceberg/v1/namespaces/" + view + "/tables/" + Engine.name(topic)),
@@ -304,16 +305,16 @@ class RestCatalogTest extends SqlFixture {
       })
   void offLoopbackItIsOffUntilThereIsAToken(String yaml, int status, String text)
       throws IOException {
-    Config config =
-        Config.load(
+    ThawConfig config =
+        ThawConfig.load(
             Files.writeString(
                 thaw.folder.resolve("other.yaml"),
                 "kafka: {bootstrap: '%s'}\n%s".formatted(kafka.bootstrap(), yaml)));
     try (ViewCatalog views = SqlViews.openPrivate(config, thaw.folder);
         RestCatalog rest = new RestCatalog(views, config.gate(), new SimpleMeterRegistry())) {
-      Reply reply =
+      HttpReply reply =
           rest.answer(
-                  new Call(
+                  new HttpCall(
                       HttpMethod.GET,
                       new QueryStringDecoder("/iceberg/v1/namespaces"),
                       new DefaultHttpHeaders().add("Authorization", "Bearer " + TOKEN)))

@@ -5,7 +5,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.time.Duration;
@@ -118,7 +118,7 @@ class SafeTrimTest extends EndToEnd {
     thaw.kafka(kafka.bootstrap(), Map.of()).archive().start();
 
     assertThat(topic.starts()).containsExactly(15L);
-    assertThat(Seen.offsets(thaw.read(topic))).isEqualTo(range(0, 15));
+    assertThat(SeenRecord.offsets(thaw.read(topic))).isEqualTo(range(0, 15));
     assertThat(thaw.table(topic).properties())
         .containsEntry("thaw.topic-id", topic.id().toString());
   }

@@ -7,8 +7,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -80,7 +80,7 @@ class SaslTest extends EndToEnd {
     served(topic);
     assertThat(Clients.readAll(thaw.bootstrap(), topic, KafkaCluster.login("thaw"))).hasSize(10);
 
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       wire.send(Requests.fetch(topic, 0), 12);
       assertThat(wire.isHungUp()).isTrue();
     }
@@ -93,7 +93,7 @@ class SaslTest extends EndToEnd {
     allow(topic, "alice", AclOperation.READ);
     served(topic);
 
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       assertThat(
               wire.call(
                       new SaslHandshakeRequestData().setMechanism("PLAIN"),

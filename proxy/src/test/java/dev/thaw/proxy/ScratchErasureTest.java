@@ -5,14 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.proxy.server.ArchiveServer;
 import dev.thaw.proxy.server.SqlViews;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.catalog.Catalogs;
-import dev.thaw.storage.scratch.Scratch;
+import dev.thaw.storage.archive.ArchiverContext;
+import dev.thaw.storage.catalog.CatalogFactory;
+import dev.thaw.storage.scratch.ScratchFolder;
 import dev.thaw.storage.sql.ViewCatalog;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.net.URI;
@@ -38,7 +38,7 @@ class ScratchErasureTest extends SqlFixture {
 
   private final TestTopic topic = kafka.newTopic("forgotten", 1);
   private Duration ahead = Duration.ZERO;
-  private Scratch scratch;
+  private ScratchFolder scratch;
   private ViewCatalog views;
 
   @AfterEach
@@ -71,7 +71,7 @@ class ScratchErasureTest extends SqlFixture {
 
     Duration limit = Duration.ofMinutes(Math.min(minutes, 240));
     while (ahead.compareTo(limit) < 0) {
-      assertThat(Seen.offsets(Engine.records(load("hotset")))).containsExactly(1L, 2L);
+      assertThat(SeenRecord.offsets(Engine.records(load("hotset")))).containsExactly(1L, 2L);
       ahead = ahead.plus(limit.dividedBy(10));
       scratch.sweep();
     }
@@ -108,7 +108,7 @@ class ScratchErasureTest extends SqlFixture {
 
   private AutoCloseable restart(boolean onlyArchives) {
     return onlyArchives
-        ? ArchiveServer.start(thaw.config(), new Archiver.Listener() {})
+        ? ArchiveServer.start(thaw.config(), new ArchiverContext.Listener() {})
         : thaw.start();
   }
 
@@ -120,12 +120,12 @@ class ScratchErasureTest extends SqlFixture {
         .set(TableProperties.PARQUET_COMPRESSION, "uncompressed")
         .commit();
     send(topic, SECRET, "a", "b");
-    Config config = thaw.config();
+    ThawConfig config = thaw.config();
     scratch =
-        new Scratch(
+        new ScratchFolder(
             config.sql().scratch(),
             config.sql().keep(),
-            () -> Catalogs.openFiles(config.catalog()),
+            () -> CatalogFactory.openFiles(config.catalog()),
             () -> Instant.now().plus(ahead));
     views = SqlViews.open(config, scratch);
   }

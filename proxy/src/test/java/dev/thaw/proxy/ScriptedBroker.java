@@ -2,8 +2,8 @@ package dev.thaw.proxy;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.SeededFrames;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -30,7 +30,7 @@ final class ScriptedBroker extends BrokerFront {
   }
 
   @Override
-  ByteBuffer answer(byte[] request, Wire broker) throws IOException {
+  ByteBuffer answer(byte[] request, KafkaSocket broker) throws IOException {
     if (new String(request, ISO_8859_1).startsWith(SeededFrames.CLIENT_ID, CLIENT_ID_AT)) {
       lastRequest = request;
       return ByteBuffer.wrap(reply);

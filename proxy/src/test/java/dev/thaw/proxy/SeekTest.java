@@ -3,12 +3,12 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.Logs;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
@@ -43,7 +43,7 @@ class SeekTest extends EndToEnd {
         LongStream.concat(LongStream.of(0, 1_000_000), seeded.random().longs(40, 0, 95_000))
             .boxed()
             .toList();
-    List<Seen> records = topic.read();
+    List<SeenRecord> records = topic.read();
     List<OffsetAndTimestamp> before = lookUp(kafka.bootstrap(), topic, times);
 
     thaw.topic(topic, "archive: {trim-kafka: {keep-records: 2000}}").archive().start();
@@ -78,7 +78,7 @@ class SeekTest extends EndToEnd {
       throws IOException {
     TestTopic topic = served(kafka.newTopic("greatest", 1).appendAt(cold)).appendAt(hot);
 
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       var found = Requests.listOffsets(wire, topic, ListOffsetsRequest.MAX_TIMESTAMP, 7);
       assertThat(tuple(found.offset(), found.timestamp())).isEqualTo(tuple(offset, 9000L));
     }
@@ -89,7 +89,7 @@ class SeekTest extends EndToEnd {
     TestTopic topic =
         served(kafka.newTopic("ends", 1).appendAt(1, 2, 3, 4, 5).deleteBefore(2)).appendAt(6);
 
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       for (short version : ApiKeys.LIST_OFFSETS.allVersions()) {
         assertThat(
                 Requests.listOffsets(wire, topic, ListOffsetsRequest.EARLIEST_TIMESTAMP, version)
@@ -124,7 +124,7 @@ class SeekTest extends EndToEnd {
     served(topic);
 
     try (var consumer = thaw.consumerAt(topic, 2, Map.of())) {
-      assertThat(Seen.offsets(Clients.readToEnd(consumer))).containsExactly(5L, 6L);
+      assertThat(SeenRecord.offsets(Clients.readToEnd(consumer))).containsExactly(5L, 6L);
       consumer.seek(topic.partition(0), 7);
       assertThat(Clients.readToEnd(consumer)).isEmpty();
       assertThat(consumer.position(topic.partition(0))).isEqualTo(10);
@@ -160,8 +160,8 @@ class SeekTest extends EndToEnd {
   void aHoleIsSkippedLoggedAndCounted(boolean recordedInTable) throws IOException {
     TestTopic topic = withHoleFromFiveToEight("skip", recordedInTable);
 
-    try (Logs logs = Logs.ofThaw()) {
-      assertThat(Seen.offsets(thaw.read(topic))).containsExactly(0L, 1L, 2L, 3L, 4L, 8L, 9L);
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
+      assertThat(SeenRecord.offsets(thaw.read(topic))).containsExactly(0L, 1L, 2L, 3L, 4L, 8L, 9L);
       assertThat(logs.lines()).anyMatch(line -> line.contains("hole") && line.contains("5-7"));
     }
     assertThat(thaw.metric("thaw_holes_skipped_total", topic)).isEqualTo(1);
@@ -172,7 +172,7 @@ class SeekTest extends EndToEnd {
   void aHoleFailsTheFetchIfTheTopicSaysSo(boolean recordedInTable) throws IOException {
     TestTopic topic = withHoleFromFiveToEight("fail", recordedInTable);
 
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       assertThat(Requests.offsets(Requests.callOne(wire, Requests.fetch(topic, 0))))
           .isEqualTo(range(0, 5));
       assertThat(

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Schemas;
+import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -51,7 +51,7 @@ final class SmallBank {
     LakeTable.create(
             thaw.newCatalog(),
             "lake.branches",
-            Schemas.of("branch_id int, name string, city string, opened_on date"))
+            TestSchemas.of("branch_id int, name string, city string, opened_on date"))
         .append(IntStream.range(0, CITIES.size()).mapToObj(SmallBank::branch).toList());
     send(customers, 0, CUSTOMERS, SmallBank::customer);
     send(accounts, 0, ACCOUNTS, SmallBank::account);

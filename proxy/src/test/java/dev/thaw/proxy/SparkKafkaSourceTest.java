@@ -3,7 +3,7 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -25,7 +25,7 @@ class SparkKafkaSourceTest extends OutsideWriters {
 
   private Spark spark;
   private TestTopic topic;
-  private List<Seen> expected;
+  private List<SeenRecord> expected;
 
   @BeforeEach
   void startSpark() throws IOException {
@@ -141,19 +141,22 @@ class SparkKafkaSourceTest extends OutsideWriters {
     assertThat(spark.sql("SELECT count(DISTINCT partition, offset) FROM lake.saved"))
         .containsExactly(String.valueOf(expected.size()));
     trim(topic);
-    List<Seen> all = new ArrayList<>(expected);
+    List<SeenRecord> all = new ArrayList<>(expected);
     all.addAll(topic.append(5).read());
-    all.sort(Comparator.comparingInt(Seen::partition));
+    all.sort(Comparator.comparingInt(SeenRecord::partition));
     thaw.topic(topic, "table: lake.saved").start();
 
     assertSameRecords(thaw.read(topic), all);
 
     long time =
-        expected.stream().mapToLong(Seen::timestamp).sorted().toArray()[expected.size() * 9 / 10];
+        expected.stream()
+            .mapToLong(SeenRecord::timestamp)
+            .sorted()
+            .toArray()[expected.size() * 9 / 10];
     try (var consumer = Clients.consumer(thaw.bootstrap(), Map.of())) {
       OffsetAndTimestamp found =
           consumer.offsetsForTimes(Map.of(topic.partition(0), time)).get(topic.partition(0));
-      Seen first =
+      SeenRecord first =
           all.stream().filter(record -> record.timestamp() >= time).findFirst().orElseThrow();
       assertThat(found.offset()).isEqualTo(first.offset());
       assertThat(found.timestamp()).isEqualTo(first.timestamp());

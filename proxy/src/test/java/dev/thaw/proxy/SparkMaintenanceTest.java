@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.net.URI;
@@ -33,7 +33,7 @@ class SparkMaintenanceTest extends OutsideWriters {
     TestTopic topic = kafka.newTopic("maintained", 1);
     thaw.topic(topic, TestThaw.TRIM)
         .with("replay: {memory: 16MiB, refresh-every: %s}".formatted(refresh));
-    List<Seen> remaining = new ArrayList<>();
+    List<SeenRecord> remaining = new ArrayList<>();
     for (int round = 0; round < 4; round++) {
       remaining.addAll(topic.send(awkward(topic, 500)).send(bulky(topic, 5500)).read());
       thaw.archive();
@@ -44,7 +44,7 @@ class SparkMaintenanceTest extends OutsideWriters {
     List<String> firstFiles = spark.sql("SELECT file_path FROM %s.files", table);
     thaw.start();
 
-    List<Seen> seen = new ArrayList<>();
+    List<SeenRecord> seen = new ArrayList<>();
     try (var consumer = thaw.consumerAt(topic, 0, Map.of("max.partition.fetch.bytes", 100_000))) {
       seen.addAll(some(consumer));
       spark.compact(table);
@@ -71,7 +71,7 @@ class SparkMaintenanceTest extends OutsideWriters {
     assertSameRecords(thaw.read(topic), remaining);
   }
 
-  private static List<Seen> some(Consumer<byte[], byte[]> consumer) {
+  private static List<SeenRecord> some(Consumer<byte[], byte[]> consumer) {
     return Clients.pollUntil(consumer, records -> records.size() >= 1000);
   }
 

@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -44,7 +44,7 @@ class SparkTableTopicTest extends OutsideWriters {
   void appendsArriveAndCompactionMovesNoOffset(int version, String offsets) throws IOException {
     serve(version, offsets);
 
-    List<Seen> seen = new ArrayList<>();
+    List<SeenRecord> seen = new ArrayList<>();
     try (var consumer = consumerFromTheBeginning()) {
       seen.addAll(Clients.readToEnd(consumer));
       assertThat(ids(seen)).isEqualTo(range(0, rows));
@@ -56,7 +56,7 @@ class SparkTableTopicTest extends OutsideWriters {
       seen.addAll(Clients.pollUntil(consumer, records -> records.size() >= 100));
     }
     assertThat(ids(seen)).isEqualTo(range(0, rows));
-    for (Seen record : seen) {
+    for (SeenRecord record : seen) {
       assertThat(record.key()).isNull();
       assertThat(json(record))
           .isEqualTo(
@@ -65,7 +65,7 @@ class SparkTableTopicTest extends OutsideWriters {
                       .formatted(id(record))));
     }
 
-    seen.sort(Comparator.comparingInt(Seen::partition));
+    seen.sort(Comparator.comparingInt(SeenRecord::partition));
     assertSameRecords(thaw.read(topic), seen);
     assertSameRecords(readFromANewReplica(), seen);
   }
@@ -73,7 +73,7 @@ class SparkTableTopicTest extends OutsideWriters {
   @Test
   void rowIdsKeepTheirRecordsThroughExpiry() throws IOException {
     serve(3, "row-ids");
-    List<Seen> before = thaw.read(topic);
+    List<SeenRecord> before = thaw.read(topic);
 
     spark.compact(TABLE);
     spark.expire(TABLE);
@@ -88,9 +88,9 @@ class SparkTableTopicTest extends OutsideWriters {
   @CsvSource({"2, append-order", "3, row-ids"})
   void aConsumerThatWasAwayDuringExpiryMissesNoRow(int version, String offsets) throws IOException {
     serve(version, offsets);
-    List<Seen> before = thaw.read(topic);
+    List<SeenRecord> before = thaw.read(topic);
     Map<TopicPartition, Long> positions = new HashMap<>();
-    List<Seen> seen;
+    List<SeenRecord> seen;
     try (var consumer = consumerFromTheBeginning()) {
       seen = Clients.pollUntil(consumer, records -> !records.isEmpty());
       topic.partitions().forEach(each -> positions.put(each, consumer.position(each)));
@@ -114,10 +114,10 @@ class SparkTableTopicTest extends OutsideWriters {
                 assertThat(ids(seen).stream().distinct()).isEqualTo(range(0, rows));
               });
     }
-    List<Seen> after = thaw.read(topic);
+    List<SeenRecord> after = thaw.read(topic);
     assertThat(ids(after)).isEqualTo(range(0, rows));
     assertSameRecords(readFromANewReplica(), after);
-    List<Seen> everything = new ArrayList<>(before);
+    List<SeenRecord> everything = new ArrayList<>(before);
     everything.addAll(seen);
     everything.addAll(after);
     assertThat(everything.stream().distinct().map(SparkTableTopicTest::place))
@@ -135,7 +135,7 @@ class SparkTableTopicTest extends OutsideWriters {
   void deletesAndUpdatesShowAndNoOffsetGoesToAnotherRow(
       int version, String offsets, String mode, String format) throws IOException {
     serve(version, offsets, format);
-    List<Seen> before = thaw.read(topic);
+    List<SeenRecord> before = thaw.read(topic);
 
     spark.sql(
         "ALTER TABLE %1$s SET TBLPROPERTIES ('write.delete.mode' = '%2$s', 'write.update.mode' ="
@@ -152,7 +152,7 @@ class SparkTableTopicTest extends OutsideWriters {
                 assertThat(thaw.read(topic))
                     .extracting(record -> id(record) + " " + json(record).get("open"))
                     .containsExactlyInAnyOrderElementsOf(inTable));
-    List<Seen> after = thaw.read(topic);
+    List<SeenRecord> after = thaw.read(topic);
     assertSameRecords(readFromANewReplica(), after);
     Map<String, Long> idsBefore = idsByPlace(before);
     if (offsets.equals("row-ids")) {
@@ -164,12 +164,12 @@ class SparkTableTopicTest extends OutsideWriters {
     }
   }
 
-  private static Map<String, Long> idsByPlace(List<Seen> records) {
+  private static Map<String, Long> idsByPlace(List<SeenRecord> records) {
     return records.stream()
         .collect(Collectors.toMap(SparkTableTopicTest::place, SparkTableTopicTest::id));
   }
 
-  private static String place(Seen record) {
+  private static String place(SeenRecord record) {
     return record.partition() + "@" + record.offset();
   }
 
@@ -210,21 +210,21 @@ class SparkTableTopicTest extends OutsideWriters {
   }
 
   /** It has nothing cached. */
-  private List<Seen> readFromANewReplica() {
+  private List<SeenRecord> readFromANewReplica() {
     try (TestThaw replica = new TestThaw(thaw.folder, kafka.bootstrap())) {
       return replica.topic(topic, settings).start().read(topic);
     }
   }
 
-  private static List<Long> ids(List<Seen> records) {
+  private static List<Long> ids(List<SeenRecord> records) {
     return records.stream().map(SparkTableTopicTest::id).sorted().toList();
   }
 
-  private static long id(Seen record) {
+  private static long id(SeenRecord record) {
     return json(record).required("id").longValue();
   }
 
-  private static JsonNode json(Seen record) {
+  private static JsonNode json(SeenRecord record) {
     try {
       return JSON.readTree(UTF_8.decode(record.value().duplicate()).toString());
     } catch (IOException e) {

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.storage.index.Range;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Schemas;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.SparkRows;
+import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +36,7 @@ class SqlOtherWritersTest extends SqlFixture {
   @CsvSource({"1, avro", "2, parquet", "3, orc"})
   void mergedFillsInWhatALateWriterHasNotCommitted(String version, String format) {
     TestTopic topic = kafka.newTopic("late", 2).append(9);
-    List<Seen> all = topic.read();
+    List<SeenRecord> all = topic.read();
     LakeTable table =
         LakeTable.create(
             thaw.newCatalog(),
@@ -94,7 +94,7 @@ class SqlOtherWritersTest extends SqlFixture {
             "not json",
             null);
     Schema schema =
-        Schemas.of(
+        TestSchemas.of(
             CONNECT
                 + "id int, paid-at timestamptz, buyer struct<name string>, tags list<string>,"
                 + " counts map<string, long>");
@@ -165,7 +165,7 @@ class SqlOtherWritersTest extends SqlFixture {
         topic.record(0, 1_700_000_000_000L, "{\"n\":7}".getBytes(UTF_8));
     record.headers().add("h", "v".getBytes(UTF_8));
     topic.send(List.of(record));
-    LakeTable.create(thaw.newCatalog(), "lake.events", Schemas.of(schema));
+    LakeTable.create(thaw.newCatalog(), "lake.events", TestSchemas.of(schema));
     thaw.topic(topic, "table: lake.events, " + Objects.toString(settings, ""));
     start();
 
@@ -176,7 +176,7 @@ class SqlOtherWritersTest extends SqlFixture {
   @Test
   void typedColumnsAreNotLeftNullForWantOfAFormat() {
     TestTopic topic = send(kafka.newTopic("formatless", 1), "{'id':1}");
-    LakeTable.create(thaw.newCatalog(), "lake.orders", Schemas.of(CONNECT + "id int"));
+    LakeTable.create(thaw.newCatalog(), "lake.orders", TestSchemas.of(CONNECT + "id int"));
     thaw.topic(topic, "table: lake.orders");
     start();
 

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.storage.layout.FileNames;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.SparkRows;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
@@ -156,7 +156,7 @@ class SqlRepeatsTest extends SqlFixture {
   @Test
   void rowsThatWereInsertedAgainIntoThawsOwnTableShowOnceAlsoAfterItsRewrite() throws IOException {
     topic = kafka.newTopic("own", 1).append(4);
-    List<Seen> all = topic.read();
+    List<SeenRecord> all = topic.read();
     thaw.topic(topic, TestThaw.TRIM).archive();
     start();
     thaw.faults.resetCounts();

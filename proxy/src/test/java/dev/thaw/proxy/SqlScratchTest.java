@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.proxy.server.SqlViews;
-import dev.thaw.storage.catalog.Catalogs;
-import dev.thaw.storage.scratch.Scratch;
+import dev.thaw.storage.catalog.CatalogFactory;
+import dev.thaw.storage.scratch.ScratchFolder;
 import dev.thaw.storage.sql.ViewCatalog;
 import dev.thaw.testkit.Clients;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -61,13 +61,13 @@ class SqlScratchTest extends SqlFixture {
 
     ahead = ahead.plus(KEEP);
     sweep();
-    assertThat(Seen.offsets(Engine.records(table))).isEqualTo(range(2, 10));
+    assertThat(SeenRecord.offsets(Engine.records(table))).isEqualTo(range(2, 10));
 
     ahead = KEEP.multipliedBy(2).plusMinutes(1);
     sweep();
     assertThat(files("thaw.scratch")).isEmpty();
     assertThat(files("coldset")).isEqualTo(archive);
-    assertThat(Seen.offsets(Engine.records(load(crashed, "hotset")))).isEqualTo(range(2, 10));
+    assertThat(SeenRecord.offsets(Engine.records(load(crashed, "hotset")))).isEqualTo(range(2, 10));
   }
 
   @Test
@@ -109,7 +109,7 @@ class SqlScratchTest extends SqlFixture {
     load(replica, "merged");
     Utils.delete(thaw.folder.resolve("warehouse/thaw.scratch").toFile());
 
-    assertThat(Seen.offsets(Engine.records(load(replica, "merged")))).isEqualTo(range(0, 10));
+    assertThat(SeenRecord.offsets(Engine.records(load(replica, "merged")))).isEqualTo(range(0, 10));
   }
 
   @Test
@@ -125,7 +125,7 @@ class SqlScratchTest extends SqlFixture {
           });
       assertThatThrownBy(() -> load(replica, "merged")).hasRootCauseMessage("disk full");
       thaw.faults.heal();
-      assertThat(Seen.offsets(Engine.records(load(replica, "merged"))))
+      assertThat(SeenRecord.offsets(Engine.records(load(replica, "merged"))))
           .isEqualTo(range(0, topic.ends().get(0)));
     }
   }
@@ -142,7 +142,7 @@ class SqlScratchTest extends SqlFixture {
     }
     Table merged = load(replica, "merged");
     assertThat(Engine.scratchFiles(merged)).hasSizeLessThan(8);
-    assertThat(Seen.offsets(Engine.records(merged))).isEqualTo(range(0, 46));
+    assertThat(SeenRecord.offsets(Engine.records(merged))).isEqualTo(range(0, 46));
   }
 
   @Test
@@ -183,17 +183,17 @@ class SqlScratchTest extends SqlFixture {
 
   /** As another replica would. */
   private void sweep() {
-    try (Scratch scratch = scratch()) {
+    try (ScratchFolder scratch = scratch()) {
       scratch.sweep();
     }
   }
 
-  private Scratch scratch() {
-    Config config = thaw.config();
-    return new Scratch(
+  private ScratchFolder scratch() {
+    ThawConfig config = thaw.config();
+    return new ScratchFolder(
         config.sql().scratch(),
         KEEP,
-        () -> Catalogs.openFiles(config.catalog()),
+        () -> CatalogFactory.openFiles(config.catalog()),
         () -> Instant.now().plus(ahead));
   }
 

@@ -8,7 +8,7 @@ import static org.awaitility.Awaitility.await;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.time.Duration;
 import java.util.List;
@@ -60,10 +60,10 @@ class SqlViewsTest extends SqlFixture {
                                 record.headers()))
                     .toList());
     produce.run();
-    List<Seen> archived = topic.read();
+    List<SeenRecord> archived = topic.read();
     thaw.topic(topic, TestThaw.KEEP).archive();
     produce.run();
-    List<Seen> all = topic.read();
+    List<SeenRecord> all = topic.read();
     topic.deleteBefore(12);
     start();
 
@@ -170,7 +170,7 @@ class SqlViewsTest extends SqlFixture {
         .containsExactly(rendered.get(0).location());
     assertThat(writesOf(() -> engine.load("merged", topic))).isEmpty();
     topic.deleteBefore(8);
-    assertThat(Seen.offsets(engine.records("hotset", topic))).containsExactly(8L, 9L);
+    assertThat(SeenRecord.offsets(engine.records("hotset", topic))).containsExactly(8L, 9L);
   }
 
   @Test
@@ -354,7 +354,7 @@ class SqlViewsTest extends SqlFixture {
 
     await()
         .untilAsserted(() -> assertThat(engine.records("hotset", topic)).isEqualTo(topic.read()));
-    assertThat(Seen.offsets(engine.records("merged", topic))).startsWith(0L, 1L, 2L, 3L, 4L);
+    assertThat(SeenRecord.offsets(engine.records("merged", topic))).startsWith(0L, 1L, 2L, 3L, 4L);
   }
 
   @Test
@@ -363,13 +363,13 @@ class SqlViewsTest extends SqlFixture {
     thaw.topic(topic, "archive: {from: 1970-01-02}").archive();
     topic.append(4);
     start();
-    assertThat(Seen.offsets(engine.records("coldset", topic))).containsExactly(2L, 3L);
-    assertThat(Seen.offsets(engine.records("merged", topic))).isEqualTo(range(0, 8));
+    assertThat(SeenRecord.offsets(engine.records("coldset", topic))).containsExactly(2L, 3L);
+    assertThat(SeenRecord.offsets(engine.records("merged", topic))).isEqualTo(range(0, 8));
     assertThat(engine.load("merged", topic).properties()).doesNotContainKey("thaw.holes");
 
     topic.deleteBefore(6);
 
-    assertThat(Seen.offsets(engine.records("merged", topic))).containsExactly(2L, 3L, 6L, 7L);
+    assertThat(SeenRecord.offsets(engine.records("merged", topic))).containsExactly(2L, 3L, 6L, 7L);
     assertThat(engine.load("merged", topic).properties()).containsEntry("thaw.holes", "0:4-5");
   }
 

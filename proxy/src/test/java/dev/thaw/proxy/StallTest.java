@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -110,7 +110,7 @@ class StallTest extends EndToEnd {
   void theFirstReplyAtAMarkerBelowTheArchiveEndHasTheNextRecords(int version) throws IOException {
     TestTopic topic = served(kafka.newTopic("marker", 1).transaction(true, "a", "b")).append(2);
 
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       FetchResponseData reply =
           wire.call(Requests.fetch(topic, 2), version, new FetchResponseData());
       assertThat(Requests.offsets(Requests.partitions(reply).get(0))).containsExactly(3L, 4L);

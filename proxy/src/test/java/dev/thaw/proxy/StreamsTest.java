@@ -3,7 +3,7 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.TestTopic;
 import java.nio.file.Path;
@@ -62,7 +62,7 @@ class StreamsTest {
     JoinApplication application = application(data, SMALL_FETCHES).run(thaw.bootstrap());
     assertSame(application.output(), untrimmed);
 
-    try (Child reset =
+    try (ChildProcess reset =
         Programs.java(
             Programs.client("kafka-tools"),
             List.of(

@@ -4,15 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Schemas;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
+import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -52,7 +52,8 @@ class TableTopicTest extends EndToEnd {
   @BeforeEach
   void createTable() {
     table =
-        LakeTable.create(thaw.newCatalog(), "lake.things", Schemas.of("id long, at timestamptz"));
+        LakeTable.create(
+            thaw.newCatalog(), "lake.things", TestSchemas.of("id long, at timestamptz"));
     thaw.with(NEVER_REFRESH);
   }
 
@@ -63,7 +64,7 @@ class TableTopicTest extends EndToEnd {
     TestTopic topic = serve("partitions: 3");
     Map<String, Object> group =
         Map.of("group.id", name, "group.protocol", protocol, "auto.offset.reset", "earliest");
-    List<Seen> first;
+    List<SeenRecord> first;
     try (var consumer = Clients.consumer(thaw.bootstrap(), group)) {
       consumer.subscribe(List.of(name));
       first = Clients.pollUntil(consumer, records -> records.size() >= 30);
@@ -99,7 +100,7 @@ class TableTopicTest extends EndToEnd {
   void anAppendArrivesOnAWaitingFetchAndTheEndsAreTheTables() throws IOException {
     append(2);
     TestTopic topic = serve("timestamp: at");
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       PartitionData idle = Requests.callOne(wire, Requests.fetch(topic, 2).setMaxWaitMs(100));
       assertThat(List.of(Requests.error(idle), idle.highWatermark(), Requests.offsets(idle)))
           .containsExactly(Errors.NONE, 2L, List.of());
@@ -133,7 +134,7 @@ class TableTopicTest extends EndToEnd {
           .isInstanceOf(PolicyViolationException.class)
           .hasMessageContaining("read-only");
     }
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       for (int version : new int[] {3, 9, 13}) {
         ProduceRequestData both = Requests.produce(real, 1, new SimpleRecord(1L, new byte[1]));
         both.topicData()
@@ -148,7 +149,7 @@ class TableTopicTest extends EndToEnd {
             .containsExactlyInAnyOrder(Errors.NONE, Errors.POLICY_VIOLATION);
       }
     }
-    try (Wire direct = new Wire(kafka.port(1))) {
+    try (KafkaSocket direct = new KafkaSocket(kafka.port(1))) {
       direct.call(
           Requests.produce(topic, 1, new SimpleRecord(1L, new byte[1])),
           9,
@@ -161,7 +162,7 @@ class TableTopicTest extends EndToEnd {
   void aTopicThatHoldsDataIsPassedThrough() {
     append(5);
     TestTopic real = kafka.newTopic("taken", 1).append(2);
-    try (Logs logs = Logs.ofThaw();
+    try (CapturedLogs logs = CapturedLogs.ofThaw();
         var producer =
             Clients.producer(
                 thaw.topic(real, "source: table, table: lake.things").start().bootstrap(),
@@ -183,7 +184,7 @@ class TableTopicTest extends EndToEnd {
                 .toList())
         .transaction(false, "aborted")
         .append(1);
-    List<Seen> records = gone.read();
+    List<SeenRecord> records = gone.read();
     thaw.topic(gone, TestThaw.KEEP).archive().reconfigure();
     KafkaCluster.get(kafka.admin().deleteTopics(List.of(gone.name())).all());
 
@@ -220,7 +221,7 @@ class TableTopicTest extends EndToEnd {
     append(1);
     TestTopic topic = serve("partitions: 2");
     try (var producer = Clients.producer(thaw.bootstrap(), Map.of("transactional.id", name));
-        Wire wire = thaw.wire()) {
+        KafkaSocket wire = thaw.wire()) {
       producer.initTransactions();
       TransactionDescription open =
           KafkaCluster.get(kafka.admin().describeTransactions(List.of(name)).description(name));
@@ -262,7 +263,7 @@ class TableTopicTest extends EndToEnd {
     append(1);
     TestTopic topic = serve("partitions: 70");
     append(68);
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       long[] offsets = LongStream.range(0, 70).map(partition -> partition < 69 ? 1 : 0).toArray();
       PartitionData atOldEnd =
           Requests.partitions(
@@ -288,10 +289,10 @@ class TableTopicTest extends EndToEnd {
   @Test
   void anArchiveComesBackOnAnotherClusterWholeOrAsItOnceWas() {
     TestTopic topic = kafka.newTopic("moved", 2).append(3);
-    List<Seen> earlier = topic.read();
+    List<SeenRecord> earlier = topic.read();
     thaw.topic(topic, TestThaw.KEEP).archive();
     long snapshot = thaw.table(topic).currentSnapshot().snapshotId();
-    List<Seen> all = topic.append(2).read();
+    List<SeenRecord> all = topic.append(2).read();
     thaw.archive();
 
     try (KafkaCluster other = new KafkaCluster(1);
@@ -329,7 +330,7 @@ class TableTopicTest extends EndToEnd {
             .toList());
   }
 
-  private static long id(Seen record) {
+  private static long id(SeenRecord record) {
     return Long.parseLong(Utils.utf8(record.value()).replaceFirst("\\{\"id\":(\\d+).*", "$1"));
   }
 }

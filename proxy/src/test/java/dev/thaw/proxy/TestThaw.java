@@ -5,19 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.proxy.cli.Main;
-import dev.thaw.proxy.config.Config;
-import dev.thaw.proxy.server.Archiving;
-import dev.thaw.proxy.server.Server;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.proxy.server.ArchiverSetup;
+import dev.thaw.proxy.server.ProxyServer;
+import dev.thaw.storage.archive.ArchiverContext;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.catalog.SyncingFileIO;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.FreePorts;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.StorageFaults;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -60,7 +60,7 @@ final class TestThaw implements AutoCloseable {
   private String httpKeys = "";
   private String proxyKeys = "";
   private boolean watchStorage = true;
-  private Server server;
+  private ProxyServer server;
 
   TestThaw(Path folder, String bootstrap) {
     this.folder = folder;
@@ -97,8 +97,8 @@ final class TestThaw implements AutoCloseable {
     return this;
   }
 
-  Config config() {
-    return Config.load(configFile("thaw.yaml"));
+  ThawConfig config() {
+    return ThawConfig.load(configFile("thaw.yaml"));
   }
 
   /** Writes the running proxy's own file, which nothing else here changes. */
@@ -132,25 +132,27 @@ final class TestThaw implements AutoCloseable {
 
   List<String> archiveFaults() {
     List<String> found = new ArrayList<>();
-    Archiving.once(
-        config(), new Archiver.Listener() {}, (topic, report) -> found.addAll(report.faults()));
+    ArchiverSetup.once(
+        config(),
+        new ArchiverContext.Listener() {},
+        (topic, report) -> found.addAll(report.faults()));
     return found;
   }
 
   TestThaw start() {
-    server = Server.start(Config.load(saveServedConfig()), false);
+    server = ProxyServer.start(ThawConfig.load(saveServedConfig()), false);
     return this;
   }
 
   /** As {@code thaw serve} does without {@code --no-archive}. */
   TestThaw startWithArchiver() {
-    server = Server.start(Config.load(saveServedConfig()), true);
+    server = ProxyServer.start(ThawConfig.load(saveServedConfig()), true);
     return this;
   }
 
   /** Runs a command with this config, in a process of its own. */
-  Child command(String... arguments) throws IOException {
-    return Child.java(
+  ChildProcess command(String... arguments) throws IOException {
+    return ChildProcess.java(
         Main.class,
         Stream.concat(Stream.of(arguments), Stream.of("--config", plainConfigFile()))
             .toArray(String[]::new));
@@ -213,11 +215,11 @@ final class TestThaw implements AutoCloseable {
   }
 
   /** A bare connection to broker 1 through Thaw. */
-  Wire wire() throws IOException {
-    return new Wire(brokerPort(1));
+  KafkaSocket wire() throws IOException {
+    return new KafkaSocket(brokerPort(1));
   }
 
-  List<Seen> read(TestTopic topic) {
+  List<SeenRecord> read(TestTopic topic) {
     return Clients.readAll(bootstrap(), topic, Map.of());
   }
 
@@ -235,11 +237,11 @@ final class TestThaw implements AutoCloseable {
   }
 
   Catalog newCatalog() {
-    return Catalogs.openOrCreate(config().catalog());
+    return CatalogFactory.openOrCreate(config().catalog());
   }
 
   Catalog catalog() {
-    return Catalogs.open(config().catalog());
+    return CatalogFactory.open(config().catalog());
   }
 
   static TableIdentifier tableId(TestTopic topic) {
@@ -270,7 +272,7 @@ final class TestThaw implements AutoCloseable {
   @Override
   public void close() {
     if (server != null) {
-      Server stopped = server;
+      ProxyServer stopped = server;
       server = null;
       stopped.close();
       await()

@@ -8,13 +8,13 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.proxy.server.SqlViews;
 import dev.thaw.storage.sql.ViewCatalog;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.CapturedLogs;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -97,8 +97,8 @@ class ThreeBrokersTest {
     List<ProducerRecord<byte[], byte[]>> more =
         IntStream.range(0, 30).mapToObj(i -> topic.record(i % 3, 1, new byte[1])).toList();
 
-    List<Seen> seen;
-    try (Logs network = Logs.of("org.apache.kafka.clients.NetworkClient", "debug");
+    List<SeenRecord> seen;
+    try (CapturedLogs network = CapturedLogs.of("org.apache.kafka.clients.NetworkClient", "debug");
         var producer = Clients.producer(thaw.bootstrap(), Map.of("client.id", "watched"));
         var consumer =
             Clients.consumer(
@@ -137,9 +137,10 @@ class ThreeBrokersTest {
           .containsExactlyInAnyOrder(
               thaw.port, thaw.brokerPort(1), thaw.brokerPort(2), thaw.brokerPort(3));
     }
-    assertThat(seen.stream().collect(Collectors.groupingBy(Seen::partition)).values())
+    assertThat(seen.stream().collect(Collectors.groupingBy(SeenRecord::partition)).values())
         .hasSize(3)
-        .allSatisfy(records -> assertThat(Seen.offsets(records)).isEqualTo(EndToEnd.range(0, 130)));
+        .allSatisfy(
+            records -> assertThat(SeenRecord.offsets(records)).isEqualTo(EndToEnd.range(0, 130)));
   }
 
   @Test
@@ -154,7 +155,7 @@ class ThreeBrokersTest {
         "kcat -b %s -t %s -C -o 0 -c 130 -q -d broker -f %%o\\n"
             .formatted(thaw.bootstrap(), topic.name());
 
-    try (Child kcat = new Child(List.of(command.split(" ", -1)))) {
+    try (ChildProcess kcat = new ChildProcess(List.of(command.split(" ", -1)))) {
       await()
           .atMost(Duration.ofSeconds(60))
           .until(() -> thaw.metric("thaw_cold_errors_total", topic) > 0);
@@ -180,7 +181,7 @@ class ThreeBrokersTest {
     thaw.start();
     moveLeader(topic, List.of(3, 1));
 
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       ProduceRequestData produce = Requests.produce(topic, 1, new SimpleRecord(1L, new byte[1]));
       await()
           .untilAsserted(
@@ -254,7 +255,8 @@ class ThreeBrokersTest {
       Clients.pollUntil(consumer, records -> !consumer.assignment().isEmpty());
       assertThat(consumer.poll(Duration.ofMillis(500))).isEmpty();
       release.run();
-      assertThat(Seen.offsets(Clients.readToEnd(consumer))).isEqualTo(EndToEnd.range(20, 100));
+      assertThat(SeenRecord.offsets(Clients.readToEnd(consumer)))
+          .isEqualTo(EndToEnd.range(20, 100));
     }
   }
 
@@ -264,7 +266,7 @@ class ThreeBrokersTest {
     thaw.topic(topic, TestThaw.TRIM).archive().start();
     topic.append(2);
 
-    try (Wire follower = thaw.wire()) {
+    try (KafkaSocket follower = thaw.wire()) {
       var data = Requests.callOne(follower, Requests.fetch(topic, 0).setRackId("rack1"));
       assertThat(tuple(Requests.offsets(data), data.highWatermark()))
           .isEqualTo(tuple(EndToEnd.range(0, 5), 7L));
@@ -281,7 +283,7 @@ class ThreeBrokersTest {
           .ignoreExceptions()
           .until(
               () -> {
-                try (Wire wire = new Wire(thaw.brokerPort(4))) {
+                try (KafkaSocket wire = new KafkaSocket(thaw.brokerPort(4))) {
                   return wire.call(new ApiVersionsRequestData(), 0, new ApiVersionsResponseData())
                           .errorCode()
                       == 0;
@@ -297,12 +299,12 @@ class ThreeBrokersTest {
     kafka.startBroker(4);
     TestTopic topic = replicated(Map.of(0, List.of(4)));
     topic.send(Collections.nCopies(20, topic.record(0, 1, new byte[100_000])));
-    List<Seen> records = topic.read();
+    List<SeenRecord> records = topic.read();
     thaw.topic(topic, TestThaw.TRIM).archive().start();
 
     try (var consumer = thaw.consumerAt(topic, 0, Map.of("max.partition.fetch.bytes", 1));
         Admin admin = Admin.create(Map.of("bootstrap.servers", thaw.bootstrap()))) {
-      List<Seen> seen = Clients.pollUntil(consumer, some -> !some.isEmpty());
+      List<SeenRecord> seen = Clients.pollUntil(consumer, some -> !some.isEmpty());
       assertThat(seen).hasSizeLessThan(10);
 
       moveLeader(topic, List.of(1));
@@ -362,7 +364,7 @@ class ThreeBrokersTest {
     }
   }
 
-  private static List<Integer> connectedPorts(Child kcat) {
+  private static List<Integer> connectedPorts(ChildProcess kcat) {
     return Pattern.compile("Connecting to \\S+:(\\d+) ")
         .matcher(kcat.stderr())
         .results()

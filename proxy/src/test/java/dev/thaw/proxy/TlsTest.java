@@ -7,14 +7,14 @@ import static org.awaitility.Awaitility.await;
 import dev.thaw.codec.registry.TlsFiles;
 import dev.thaw.proxy.config.ConfigException;
 import dev.thaw.proxy.tls.BrokerTls;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.CapturedLogs;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Logs;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.nio.ByteBuffer;
@@ -59,7 +59,7 @@ class TlsTest {
   private static KafkaCluster kafka;
   private TestThaw thaw;
   private TestTopic topic;
-  private List<Seen> records;
+  private List<SeenRecord> records;
 
   @BeforeAll
   static void startBrokers() throws Exception {
@@ -120,10 +120,10 @@ class TlsTest {
       Clients.send(producer, List.of(topic.record(1, 1, large)));
     }
     assertThat(Clients.readAll(thaw.bootstrap(), topic, saslSsl("alice")))
-        .startsWith(records.toArray(Seen[]::new))
+        .startsWith(records.toArray(SeenRecord[]::new))
         .hasSize(21)
         .last()
-        .extracting(Seen::value)
+        .extracting(SeenRecord::value)
         .isEqualTo(ByteBuffer.wrap(large));
   }
 
@@ -131,7 +131,7 @@ class TlsTest {
   void oneTlsPortReachesEveryBrokerByName() throws Exception {
     thaw.proxyKeys("advertise: 'b{node}.thaw.test', " + PEM).start();
     for (int node : List.of(1, 2)) {
-      try (Wire wire = new Wire(connect("B" + node + ".thaw.test", keys))) {
+      try (KafkaSocket wire = new KafkaSocket(connect("B" + node + ".thaw.test", keys))) {
         // Beside the other partition's error, a fetch waits only briefly for a cold read.
         List<PartitionData> reply =
             await()
@@ -142,16 +142,17 @@ class TlsTest {
         assertThat(Requests.error(reply.get(2 - node))).isEqualTo(Errors.NOT_LEADER_OR_FOLLOWER);
       }
     }
-    try (Wire wire = new Wire(connect("b7.thaw.test", keys))) {
+    try (KafkaSocket wire = new KafkaSocket(connect("b7.thaw.test", keys))) {
       assertThat(wire.isHungUp()).as("a broker that does not exist").isTrue();
     }
-    assertThatThrownBy(() -> new Wire(thaw.brokerPort(1))).isInstanceOf(ConnectException.class);
+    assertThatThrownBy(() -> new KafkaSocket(thaw.brokerPort(1)))
+        .isInstanceOf(ConnectException.class);
 
     Path hosts =
         Files.writeString(
             thaw.folder.resolve("hosts"), "127.0.0.1 kafka.thaw.test b1.thaw.test b2.thaw.test\n");
-    try (Child client =
-        Child.java(
+    try (ChildProcess client =
+        ChildProcess.java(
             List.of("-XX:TieredStopAtLevel=1", "-Djdk.net.hosts.file=" + hosts),
             Counting.class.getName(),
             "kafka.thaw.test:" + thaw.port,
@@ -178,8 +179,8 @@ class TlsTest {
   void aNewCertificateIsUsedWithoutARestartAndHalfOfOneIsNot() throws Exception {
     Path renewed = Certificates.write(thaw.folder.resolve("renewed"), "renewed");
     thaw.proxyKeys(PEM).start();
-    try (Wire before = new Wire(connect("kafka.thaw.test", keys));
-        Logs logs = Logs.ofThaw()) {
+    try (KafkaSocket before = new KafkaSocket(connect("kafka.thaw.test", keys));
+        CapturedLogs logs = CapturedLogs.ofThaw()) {
       Files.copy(
           renewed.resolve("cert.pem"),
           thaw.folder.resolve("cert.pem"),
@@ -202,7 +203,7 @@ class TlsTest {
   @Test
   void replaysThatShareChunksAndPassMemoryBetweenTopicsGetTheirOwnRecords() {
     SeededRecords seeded = new SeededRecords(9);
-    Map<TestTopic, List<Seen>> topics = new HashMap<>();
+    Map<TestTopic, List<SeenRecord>> topics = new HashMap<>();
     for (String name : List.of("-a", "-b")) {
       TestTopic large = kafka.create(new NewTopic(topic.name() + name, Map.of(0, List.of(1))));
       large.send(
@@ -240,9 +241,9 @@ class TlsTest {
         .proxyKeys("advertise: 'b{node}.thaw.test', " + PEM)
         .start();
 
-    try (Wire first = new Wire(connect("b1.thaw.test", keys));
-        Wire second = new Wire(connect("b1.thaw.test", keys));
-        Wire reader = new Wire(connect("b1.thaw.test", keys))) {
+    try (KafkaSocket first = new KafkaSocket(connect("b1.thaw.test", keys));
+        KafkaSocket second = new KafkaSocket(connect("b1.thaw.test", keys));
+        KafkaSocket reader = new KafkaSocket(connect("b1.thaw.test", keys))) {
       first.send(Requests.fetch(large, 0), Requests.FETCH_LATEST);
       second.send(Requests.fetch(large, 1), Requests.FETCH_LATEST);
       await()
@@ -258,8 +259,8 @@ class TlsTest {
   @Test
   void aClientWithoutTlsOrWithoutACertificateIsTurnedAwayAndTheLogSaysWhy() throws Exception {
     thaw.proxyKeys("tls: {certificate: cert.pem, key: key.pem, client-ca: cert.pem}").start();
-    try (Logs logs = Logs.ofThaw();
-        Wire plain = thaw.wire()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw();
+        KafkaSocket plain = thaw.wire()) {
       plain.send(Requests.fetch(topic, 0), 12);
       await().until(() -> logs.lines().toString().contains("it does not use TLS"));
       try (var consumer = thaw.consumerAt(topic, 0, ssl(keys))) {
@@ -275,8 +276,8 @@ class TlsTest {
   @Test
   void aBrokerWhoseCertificateLacksItsNameGetsNoRequest() throws IOException {
     thaw.kafka(kafka.saslBootstrap().replace("127.0.0.1", "localhost"), saslSsl("thaw")).start();
-    try (Logs logs = Logs.ofThaw();
-        Wire wire = new Wire(thaw.port)) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw();
+        KafkaSocket wire = new KafkaSocket(thaw.port)) {
       assertThat(wire.isHungUp()).isTrue();
       assertThat(logs.lines())
           .anyMatch(
@@ -298,7 +299,7 @@ class TlsTest {
 
     thaw.proxyKeys("lend-certificate: false").start();
     assertThat(thaw.http("/readyz")).as("Thaw's own connections work").isEqualTo("ok\n");
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       wire.send(Requests.fetch(topic, 0), 12);
       assertThat(wire.isHungUp()).isTrue();
     }

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.InstalledTools;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -24,11 +24,11 @@ import org.apache.iceberg.util.JsonUtil;
 final class Trino implements AutoCloseable {
   private final int port = FreePorts.take(1);
   private final HttpClient http = HttpClient.newHttpClient();
-  private final Child server;
+  private final ChildProcess server;
 
   /** {@code catalog} is the text of {@code etc/catalog/thaw.properties}. */
   Trino(Path folder, String catalog) throws IOException {
-    Path home = Installed.at("THAW_TEST_TRINO");
+    Path home = InstalledTools.at("THAW_TEST_TRINO");
     Path plugins = Files.createDirectories(folder.resolve("plugin"));
     Files.createSymbolicLink(plugins.resolve("iceberg"), home.resolve("plugin/iceberg"));
     Path catalogs = Files.createDirectories(folder.resolve("catalog"));

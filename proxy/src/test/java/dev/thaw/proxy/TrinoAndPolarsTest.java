@@ -2,8 +2,8 @@ package dev.thaw.proxy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.InstalledTools;
 import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.SparkRows;
 import dev.thaw.testkit.TestTopic;
@@ -79,10 +79,10 @@ class TrinoAndPolarsTest extends SqlFixture {
 
   @Test
   void polarsReads() throws Exception {
-    try (Child python =
-        new Child(
+    try (ChildProcess python =
+        new ChildProcess(
             List.of(
-                Installed.at("THAW_TEST_POLARS").toString(),
+                InstalledTools.at("THAW_TEST_POLARS").toString(),
                 Programs.script("query_catalog.py")))) {
       Prompt prompt = new Prompt(python);
       prompt.send("connect uri=" + thaw.catalogUri());

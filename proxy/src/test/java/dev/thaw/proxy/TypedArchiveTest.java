@@ -9,9 +9,9 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpServer;
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Logs;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.CapturedLogs;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -99,7 +99,7 @@ class TypedArchiveTest extends EndToEnd {
     TestTopic topic = kafka.newTopic("typed", 1);
     TestTopic raw = kafka.newTopic("raw", 1);
     send(topic, avro(1, "{\"id\": 1}"), new byte[] {42});
-    try (Logs logs = Logs.ofThaw()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
       thaw.topic(topic, "value: avro, archive: {every: 200ms, trim-kafka: {keep-records: 0}}")
           .topic(raw, "archive: {every: 200ms}")
           .startWithArchiver();
@@ -130,7 +130,7 @@ class TypedArchiveTest extends EndToEnd {
             tuple(3L, null, false));
     assertThat(thaw.metric("thaw_decode_errors_total", topic)).isEqualTo(1);
     assertThat(thaw.read(topic).get(3).value()).isEqualTo(ByteBuffer.wrap(avro(2, RICH)));
-    try (Child status = thaw.command("status", "--json")) {
+    try (ChildProcess status = thaw.command("status", "--json")) {
       assertThat(status.exitCode()).isZero();
       assertThat(new ObjectMapper().readTree(status.stdout()).findValues("decode_errors"))
           .extracting(JsonNode::asInt)
@@ -143,7 +143,7 @@ class TypedArchiveTest extends EndToEnd {
     TestTopic topic = kafka.newTopic("typed", 1);
     send(topic, avro(1, "{\"id\": 1}"));
     registryUp = false;
-    try (Logs logs = Logs.ofThaw()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
       CompletableFuture<List<String>> faults =
           CompletableFuture.supplyAsync(
               thaw.topic(topic, "value: avro, " + TestThaw.TRIM)::archiveFaults,
@@ -202,8 +202,9 @@ class TypedArchiveTest extends EndToEnd {
         .topic(
             topic,
             "value: avro, columns: {number: {from: value.id, type: string}}, " + TestThaw.TRIM);
-    try (Child retype = thaw.command("retype", topic.name(), "--from", "1970-01-01 00:00:01");
-        Child bad = thaw.command("retype", topic.name(), "--from", "soon")) {
+    try (ChildProcess retype =
+            thaw.command("retype", topic.name(), "--from", "1970-01-01 00:00:01");
+        ChildProcess bad = thaw.command("retype", topic.name(), "--from", "soon")) {
       assertThat(List.of(retype.exitCode(), bad.exitCode()))
           .as(retype.stderr())
           .containsExactly(0, 2);
@@ -238,7 +239,7 @@ class TypedArchiveTest extends EndToEnd {
         "{\"name\": \"Bo\"}".getBytes(UTF_8));
     thaw.startWithArchiver();
     SOON.until(() -> topic.starts().equals(List.of(3L)));
-    List<Seen> before = thaw.read(topic);
+    List<SeenRecord> before = thaw.read(topic);
     assertThat(storageHolds("Zebulon")).isTrue();
 
     String script =
@@ -253,8 +254,8 @@ class TypedArchiveTest extends EndToEnd {
         Objects.requireNonNull(
             System.getenv("THAW_TEST_PYTHON"),
             "THAW_TEST_PYTHON must name a Python with PyIceberg");
-    try (Child delete =
-        new Child(
+    try (ChildProcess delete =
+        new ChildProcess(
             List.of(
                 python,
                 "-c",

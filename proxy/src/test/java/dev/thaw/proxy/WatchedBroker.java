@@ -1,7 +1,7 @@
 package dev.thaw.proxy;
 
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Wire;
+import dev.thaw.testkit.KafkaSocket;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -35,7 +35,7 @@ final class WatchedBroker extends BrokerFront {
   }
 
   @Override
-  ByteBuffer answer(byte[] request, Wire broker) throws IOException {
+  ByteBuffer answer(byte[] request, KafkaSocket broker) throws IOException {
     ApiKeys api = ApiKeys.forId(ByteBuffer.wrap(request).getShort(0));
     counts.computeIfAbsent(api, key -> new LongAdder()).increment();
     return switch (api) {

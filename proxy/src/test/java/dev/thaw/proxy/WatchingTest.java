@@ -3,9 +3,9 @@ package dev.thaw.proxy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.KafkaSocket;
 import dev.thaw.testkit.TestTopic;
-import dev.thaw.testkit.Wire;
 import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -80,7 +80,7 @@ class WatchingTest extends EndToEnd {
     topic.send(List.of(topic.record(0, 1, new byte[10_000])));
     served(topic).send(List.of(topic.record(0, 2, new byte[20_000])));
 
-    try (Wire wire = thaw.wire()) {
+    try (KafkaSocket wire = thaw.wire()) {
       for (long offset : List.of(0L, 1L, 1L)) {
         assertThat(Requests.offsets(Requests.callOne(wire, Requests.fetch(topic, offset))))
             .containsExactly(offset);
@@ -129,7 +129,7 @@ class WatchingTest extends EndToEnd {
     // Paused, or the lag would be gone with the first run, which begins at once.
     thaw.reconfigure().topic(topic.append(7), "archive: {pause: [archiving]}");
 
-    try (Child archiver = thaw.command("archive").awaitOutput("Thaw is archiving")) {
+    try (ChildProcess archiver = thaw.command("archive").awaitOutput("Thaw is archiving")) {
       await()
           .atMost(Duration.ofMinutes(1))
           .until(() -> thaw.metric("thaw_archive_lag_offsets", topic) == 7);
@@ -172,8 +172,8 @@ class WatchingTest extends EndToEnd {
   }
 
   private String chromium(String action) throws Exception {
-    try (Child browser =
-        new Child(
+    try (ChildProcess browser =
+        new ChildProcess(
             List.of(
                 "chromium",
                 "--headless",

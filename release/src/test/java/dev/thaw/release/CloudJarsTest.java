@@ -2,8 +2,8 @@ package dev.thaw.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.InstalledTools;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -133,7 +133,7 @@ class CloudJarsTest {
 
   private static String list(Release thaw, String jars, Path config, String prefix)
       throws Exception {
-    List<String> command = new ArrayList<>(List.of(Installed.ofJdk("java")));
+    List<String> command = new ArrayList<>(List.of(InstalledTools.ofJdk("java")));
     command.addAll(List.of(thaw.environment().get("JAVA_OPTS").split(" ", -1)));
     command.addAll(
         List.of(
@@ -142,6 +142,6 @@ class CloudJarsTest {
             ListFiles.class.getName(),
             config.toString(),
             prefix));
-    return Release.output(new Child(command));
+    return Release.output(new ChildProcess(command));
   }
 }

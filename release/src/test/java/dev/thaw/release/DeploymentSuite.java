@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
@@ -49,7 +49,7 @@ abstract class DeploymentSuite {
   record Deployment(String kafka, String thaw, String http, Map<String, String> storage) {}
 
   private Deployment deployment;
-  private List<Seen> sent;
+  private List<SeenRecord> sent;
 
   /** Produces through Thaw, and waits until it has trimmed Kafka. */
   void fill(Deployment running) {
@@ -110,7 +110,7 @@ abstract class DeploymentSuite {
     Map<String, String> access = Map.of("uri", deployment.http + "/iceberg", "token", TOKEN);
 
     assertThat(Rows.column(deployment.storage, access, "merged." + ORDERS.topic(), "kafka_offset"))
-        .containsExactlyInAnyOrderElementsOf(Seen.offsets(sent));
+        .containsExactlyInAnyOrderElementsOf(SeenRecord.offsets(sent));
   }
 
   @Test
@@ -138,8 +138,8 @@ abstract class DeploymentSuite {
     }
   }
 
-  private static Seen timed(Seen record) {
-    return new Seen(
+  private static SeenRecord timed(SeenRecord record) {
+    return new SeenRecord(
         0,
         record.offset(),
         EPOCH + record.offset(),

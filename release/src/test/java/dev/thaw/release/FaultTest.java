@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.Minio;
-import dev.thaw.testkit.Switchboard;
+import dev.thaw.testkit.TcpRelay;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.net.URI;
@@ -44,7 +44,7 @@ class FaultTest {
 
   @TempDir Path folder;
   private final int balancedPort = FreePorts.take(BROKERS + 2);
-  private final List<Child> replicas = new ArrayList<>();
+  private final List<ChildProcess> replicas = new ArrayList<>();
   private TestTopic topic;
   private Traffic traffic;
 
@@ -60,7 +60,7 @@ class FaultTest {
   void noConsumerSeesALostRepeatedOrReorderedRecord() throws Exception {
     Release thaw = Release.unpacked();
     KafkaCluster kafka = started(new KafkaCluster(BROKERS - 1));
-    Child lastBroker = started(kafka.spawnBroker(BROKERS));
+    ChildProcess lastBroker = started(kafka.spawnBroker(BROKERS));
     await()
         .atMost(Duration.ofMinutes(1))
         .until(() -> KafkaCluster.get(kafka.admin().describeCluster().nodes()).size() == BROKERS);
@@ -71,8 +71,8 @@ class FaultTest {
                     "orders", Map.of(0, List.of(1, 2, 3), 1, List.of(2, 3, 1), 2, List.of(3, 1, 2)))
                 .configs(Map.of("min.insync.replicas", "2")));
     Minio minio = started(new Minio(folder));
-    Switchboard store = inFrontOf(minio.address());
-    Switchboard catalog = inFrontOf(started(new RestCatalogServer(folder, minio)).address());
+    TcpRelay store = inFrontOf(minio.address());
+    TcpRelay catalog = inFrontOf(started(new RestCatalogServer(folder, minio)).address());
     Map<String, String> catalogKeys = new HashMap<>(minio.properties());
     catalogKeys.putAll(
         Map.of(
@@ -127,13 +127,12 @@ class FaultTest {
     }
     replicas.forEach(replica -> replica.awaitOutput("Thaw is ready"));
     for (int step : List.of(0, 2, 3, 4)) {
-      started(
-          new Switchboard(balancedPort + step, ports.stream().map(port -> port + step).toList()));
+      started(new TcpRelay(balancedPort + step, ports.stream().map(port -> port + step).toList()));
     }
     return config;
   }
 
-  private void outage(String what, Switchboard part, Runnable fault) {
+  private void outage(String what, TcpRelay part, Runnable fault) {
     fault.run();
     until(what + ": Thaw runs into it", () -> part.hindered() >= 2);
     long tailed = traffic.tailed.get();
@@ -167,13 +166,13 @@ class FaultTest {
         .untilAsserted(
             () ->
                 assertThat(condition.call())
-                    .as(() -> replicas.stream().map(Child::stderr).collect(joining("\n")))
+                    .as(() -> replicas.stream().map(ChildProcess::stderr).collect(joining("\n")))
                     .isTrue());
   }
 
-  private Switchboard inFrontOf(String address) throws IOException {
+  private TcpRelay inFrontOf(String address) throws IOException {
     return started(
-        new Switchboard(FreePorts.take(1), List.of(URI.create("tcp://" + address).getPort())));
+        new TcpRelay(FreePorts.take(1), List.of(URI.create("tcp://" + address).getPort())));
   }
 
   private <T extends AutoCloseable> T started(T part) {

@@ -1,7 +1,7 @@
 package dev.thaw.release;
 
-import dev.thaw.proxy.config.Config;
-import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.storage.catalog.CatalogFactory;
 import java.nio.file.Path;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.SupportsPrefixOperations;
@@ -11,7 +11,7 @@ final class ListFiles {
   private ListFiles() {}
 
   public static void main(String[] arguments) {
-    try (FileIO io = Catalogs.openFiles(Config.load(Path.of(arguments[0])).catalog())) {
+    try (FileIO io = CatalogFactory.openFiles(ThawConfig.load(Path.of(arguments[0])).catalog())) {
       ((SupportsPrefixOperations) io)
           .listPrefix(arguments[1])
           .forEach(file -> System.out.println(file.location()));

@@ -5,20 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.catalog.MissingFiles;
 import dev.thaw.storage.layout.FileNames;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.Minio;
 import dev.thaw.testkit.Postgres;
-import dev.thaw.testkit.Schemas;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
+import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -61,7 +61,7 @@ class ObjectStorageTest {
   private final String tableName = topic.name().replace('-', '_');
   private final String tableTopic = "branches-of-" + topic.name();
   private final SeededRecords seeded = new SeededRecords(1);
-  private final List<Seen> sent = new ArrayList<>();
+  private final List<SeenRecord> sent = new ArrayList<>();
 
   @BeforeAll
   @Timeout(600)
@@ -95,8 +95,8 @@ class ObjectStorageTest {
     String location = "s3://warehouse/gone.avro";
     Map<String, String> stranger = new HashMap<>(minio.properties());
     stranger.put("s3.secret-access-key", "wrong");
-    try (FileIO io = Catalogs.openFiles(new CatalogSettings("thaw", minio.properties()));
-        FileIO refused = Catalogs.openFiles(new CatalogSettings("thaw", stranger))) {
+    try (FileIO io = CatalogFactory.openFiles(new CatalogSettings("thaw", minio.properties()));
+        FileIO refused = CatalogFactory.openFiles(new CatalogSettings("thaw", stranger))) {
       assertThat(MissingFiles.readUnlessGone(io, location, io.newInputFile(location)::getLength))
           .isFalse();
       assertThatThrownBy(
@@ -122,21 +122,21 @@ class ObjectStorageTest {
               - {name: %s, source: table, table: lake.branches}
             """
                 .formatted(topic.name(), tableTopic));
-    Catalog catalog = Catalogs.open(Config.load(config.path()).catalog());
+    Catalog catalog = CatalogFactory.open(ThawConfig.load(config.path()).catalog());
     try {
       ((SupportsNamespaces) catalog).createNamespace(Namespace.of("lake"));
-      LakeTable.create(catalog, "lake.branches", Schemas.of("id int"))
+      LakeTable.create(catalog, "lake.branches", TestSchemas.of("id int"))
           .append(List.of(Map.of("id", 7)));
       archiveTrimAndMaintain(config, catalog, halfWay);
     } finally {
-      Catalogs.close(catalog);
+      CatalogFactory.close(catalog);
     }
     replayAndMerge(config);
   }
 
   private void archiveTrimAndMaintain(ConfigFile config, Catalog catalog, Callable<?> halfWay)
       throws Exception {
-    try (Child archiver = thaw.start("archive", "--config", config.path())) {
+    try (ChildProcess archiver = thaw.start("archive", "--config", config.path())) {
       produce();
       awaitTrimmed(archiver);
       Table table = catalog.loadTable(TableIdentifier.of("coldset", tableName));
@@ -170,7 +170,7 @@ class ObjectStorageTest {
 
   private void replayAndMerge(ConfigFile config) throws Exception {
     produce();
-    try (Child server =
+    try (ChildProcess server =
         thaw.start("serve", "--no-archive", "--config", config.path())
             .awaitOutput("Thaw is ready")) {
       assertThat(topic.read()).hasSize(RECORDS_IN_A_COMMIT);
@@ -190,7 +190,7 @@ class ObjectStorageTest {
   }
 
   private void produce() {
-    List<Seen> records =
+    List<SeenRecord> records =
         LongStream.range(sent.size(), sent.size() + RECORDS_IN_A_COMMIT)
             .mapToObj(offset -> seeded.next(0, offset))
             .toList();
@@ -198,7 +198,7 @@ class ObjectStorageTest {
     sent.addAll(records);
   }
 
-  private void awaitTrimmed(Child archiver) {
+  private void awaitTrimmed(ChildProcess archiver) {
     SOON.untilAsserted(
         () -> assertThat(topic.starts()).as(archiver.stderr()).containsExactly((long) sent.size()));
   }

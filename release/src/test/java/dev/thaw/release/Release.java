@@ -2,7 +2,7 @@ package dev.thaw.release;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -26,8 +26,8 @@ record Release(Path home, Path launcher, Path workingFolder, Map<String, String>
     if (shared == null) {
       Path folder = Files.createTempDirectory("thaw release");
       Runtime.getRuntime().addShutdownHook(new Thread(() -> delete(folder)));
-      String tarball = output(new Child(List.of(CHECKOUT + "/release/build"))).strip();
-      output(new Child(List.of("tar", "-xzf", tarball, "-C", folder.toString())));
+      String tarball = output(new ChildProcess(List.of(CHECKOUT + "/release/build"))).strip();
+      output(new ChildProcess(List.of("tar", "-xzf", tarball, "-C", folder.toString())));
       Path home = folder.resolve(Path.of(tarball).getFileName().toString().replace(".tar.gz", ""));
       shared =
           new Release(
@@ -69,12 +69,12 @@ record Release(Path home, Path launcher, Path workingFolder, Map<String, String>
     return new Release(home, launcher, workingFolder, all);
   }
 
-  Child start(Object... arguments) throws IOException {
+  ChildProcess start(Object... arguments) throws IOException {
     List<String> command = new ArrayList<>(List.of("env", "-C", workingFolder.toString()));
     environment.forEach((name, value) -> command.add(name + "=" + value));
     command.add(launcher.toString());
     Stream.of(arguments).map(Object::toString).forEach(command::add);
-    return new Child(command);
+    return new ChildProcess(command);
   }
 
   String run(Object... arguments) throws Exception {
@@ -83,14 +83,14 @@ record Release(Path home, Path launcher, Path workingFolder, Map<String, String>
 
   /** All that it prints. */
   String fail(int exitCode, Object... arguments) throws Exception {
-    try (Child child = start(arguments)) {
+    try (ChildProcess child = start(arguments)) {
       assertThat(child.exitCode()).as(child.stdout() + child.stderr()).isEqualTo(exitCode);
       return child.stdout() + child.stderr();
     }
   }
 
-  /** Requires success. A first build takes longer than {@link Child} waits. */
-  static String output(Child child) throws Exception {
+  /** Requires success. A first build takes longer than {@link ChildProcess} waits. */
+  static String output(ChildProcess child) throws Exception {
     try (child) {
       child.process().waitFor(10, TimeUnit.MINUTES);
       assertThat(child.exitCode()).as(child.stdout() + child.stderr()).isZero();

@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,7 +43,7 @@ class ReleaseTest {
     Path work = Files.createDirectory(folder.resolve("my work"));
     Release thaw = release.calledAs(Path.of("../my bin/thaw"), work);
     TestTopic topic = KafkaCluster.shared().newTopic("orders", 1).append(100);
-    List<Seen> all = new ArrayList<>(topic.read());
+    List<SeenRecord> all = new ArrayList<>(topic.read());
     ConfigFile config =
         ConfigFile.write(
             work,
@@ -55,7 +55,7 @@ class ReleaseTest {
     assertThat(topic.read()).isEmpty();
     all.addAll(topic.append(5).read());
 
-    try (Child server =
+    try (ChildProcess server =
         thaw.start("serve", "--no-archive", "--config", "thaw.yaml").awaitOutput("Thaw is ready")) {
       assertThat(Clients.readAll(config.bootstrap(), topic, Map.of())).hasSize(105).isEqualTo(all);
       server.process().destroy();

@@ -6,7 +6,7 @@ import static org.awaitility.Awaitility.await;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import dev.thaw.testkit.Apicurio;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.KafkaCluster;
@@ -59,7 +59,7 @@ class StackTest {
               "0.0.0.0:9190",
               "127.0.0.1:" + httpPort);
       TestTopic somebodys = kafka.create(new NewTopic("accounts", 1, (short) 1));
-      try (Child refused = start("bank")) {
+      try (ChildProcess refused = start("bank")) {
         assertThat(refused.exitCode()).isEqualTo(1);
         assertThat(refused.stderr()).contains("taken: topic accounts");
       }
@@ -70,8 +70,8 @@ class StackTest {
       TestTopic customers = kafka.topic("customers");
       assertThat(customers.starts()).containsExactly(1_000_000L);
 
-      try (Child trading = start("trading").awaitOutput("The bank is there already");
-          Child thaw = start("thaw").awaitOutput("Thaw is ready")) {
+      try (ChildProcess trading = start("trading").awaitOutput("The bank is there already");
+          ChildProcess thaw = start("thaw").awaitOutput("Thaw is ready")) {
         assertThat(Clients.readAll(bootstrap, customers, Map.of())).hasSize(1_000_000);
         assertThat(Clients.readAll(bootstrap, kafka.topic("branches"), Map.of())).hasSize(50);
         Map<String, String> access =
@@ -92,7 +92,7 @@ class StackTest {
     }
   }
 
-  private Child start(String name) throws Exception {
+  private ChildProcess start(String name) throws Exception {
     JsonNode service = service(name);
     return asIn(service)
         .start(

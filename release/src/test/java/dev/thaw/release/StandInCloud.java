@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.InstalledTools;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -32,9 +32,9 @@ final class StandInCloud implements AutoCloseable {
   StandInCloud(Path folder) throws Exception {
     keys = folder.resolve("keys.p12");
     Release.output(
-        new Child(
+        new ChildProcess(
             List.of(
-                Installed.ofJdk("keytool"),
+                InstalledTools.ofJdk("keytool"),
                 "-genkeypair",
                 "-keyalg",
                 "EC",

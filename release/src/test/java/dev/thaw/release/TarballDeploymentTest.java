@@ -1,6 +1,6 @@
 package dev.thaw.release;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.Minio;
 import java.nio.file.Path;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 class TarballDeploymentTest extends DeploymentSuite {
   @TempDir private static Path folder;
   @AutoClose private Minio minio;
-  @AutoClose private Child thaw;
+  @AutoClose private ChildProcess thaw;
 
   @BeforeAll
   @Timeout(600)

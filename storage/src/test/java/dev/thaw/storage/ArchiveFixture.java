@@ -4,28 +4,28 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.codec.SchemaRegistry;
+import dev.thaw.storage.archive.ArchiveOnceRun;
 import dev.thaw.storage.archive.ArchiveReport;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.archive.Problems;
-import dev.thaw.storage.archive.SingleRun;
+import dev.thaw.storage.archive.ArchiverContext;
+import dev.thaw.storage.archive.ProblemLog;
 import dev.thaw.storage.archive.TopicArchiver;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.catalog.SyncingFileIO;
 import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.claims.DeploymentIdentity;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.history.History;
+import dev.thaw.storage.history.ReplayService;
 import dev.thaw.storage.history.ReplaySettings;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.layout.ThawLayout;
-import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.OffsetCoverage;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.storage.trim.GroupLookup;
 import dev.thaw.storage.trim.TrimRule;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.StorageFaults;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
@@ -78,7 +78,7 @@ public abstract class ArchiveFixture {
     Map<String, String> properties = new HashMap<>(CatalogSettings.embedded(folder).properties());
     properties.putAll(faults.catalogProperties(SyncingFileIO.class));
     catalogSettings = new CatalogSettings("thaw", properties);
-    real = Catalogs.openOrCreate(catalogSettings);
+    real = CatalogFactory.openOrCreate(catalogSettings);
     catalog = new InterceptingCatalog(real, Runnable::run);
     claims =
         new ClaimLog(Map.of("bootstrap.servers", kafka.bootstrap()), kafka.admin(), deployment());
@@ -87,7 +87,7 @@ public abstract class ArchiveFixture {
   @AfterEach
   void closeCatalog() {
     claims.close();
-    Catalogs.close(real);
+    CatalogFactory.close(real);
   }
 
   protected static Settings trim(long keepRecords, Duration keepTime) {
@@ -98,7 +98,7 @@ public abstract class ArchiveFixture {
     return DeploymentIdentity.of(catalogSettings, ID.namespace(), Optional.empty());
   }
 
-  protected Archiver archiver(Catalog through) {
+  protected ArchiverContext archiver(Catalog through) {
     // The archiver must overrule all but the first.
     Map<String, Object> properties =
         Map.of(
@@ -110,7 +110,7 @@ public abstract class ArchiveFixture {
             "latest",
             "group.id",
             "unwanted");
-    return new Archiver(
+    return new ArchiverContext(
         properties,
         kafka.admin(),
         through,
@@ -126,8 +126,9 @@ public abstract class ArchiveFixture {
   }
 
   protected ArchiveReport archiveWith(Catalog through, Settings settings) {
-    SingleRun run =
-        new SingleRun(archiver(through), settings.of(topic), new Archiver.Listener() {});
+    ArchiveOnceRun run =
+        new ArchiveOnceRun(
+            archiver(through), settings.of(topic), new ArchiverContext.Listener() {});
     run.archive();
     run.trim();
     run.maintain();
@@ -138,8 +139,8 @@ public abstract class ArchiveFixture {
     return new TopicArchiver(
         archiver(through),
         settings.of(topic),
-        new Archiver.Listener() {},
-        new Problems(topic.name()));
+        new ArchiverContext.Listener() {},
+        new ProblemLog(topic.name()));
   }
 
   /**
@@ -184,7 +185,7 @@ public abstract class ArchiveFixture {
     return files().get(0).file();
   }
 
-  protected Coverage coverage() {
+  protected OffsetCoverage coverage() {
     return open(real).progress().of(0).orElseThrow();
   }
 
@@ -210,14 +211,14 @@ public abstract class ArchiveFixture {
         .toList();
   }
 
-  protected History history() {
-    return new History(
+  protected ReplayService history() {
+    return new ReplayService(
         catalogSettings, new ReplaySettings(64 << 20, folder, 1 << 30, Duration.ofHours(1)));
   }
 
   /** Partition 0, as the proxy would serve it. */
-  protected List<Seen> replay() {
-    try (History history = history()) {
+  protected List<SeenRecord> replay() {
+    try (ReplayService history = history()) {
       return TestTable.replay(
           TestTable.view(history), coverage().start(), coverage().end(), 1 << 20);
     }

@@ -2,22 +2,22 @@ package dev.thaw.storage;
 
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.catalog.SyncingFileIO;
 import dev.thaw.storage.contents.ReadSettings;
-import dev.thaw.storage.history.History;
+import dev.thaw.storage.history.ReplayService;
 import dev.thaw.storage.history.ReplaySettings;
-import dev.thaw.storage.history.TableView;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.layout.LayoutSettings;
 import dev.thaw.storage.rebuild.RebuildSettings;
-import dev.thaw.storage.source.Access;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.source.ContentsReaderFactory;
+import dev.thaw.storage.source.TableBinding;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Schemas;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.StorageFaults;
+import dev.thaw.testkit.TestSchemas;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -42,15 +42,15 @@ public final class Lake implements AutoCloseable {
   public final StorageFaults faults = new StorageFaults();
   public final Catalog catalog;
   private final Path folder;
-  private final List<History> opened = new ArrayList<>();
+  private final List<ReplayService> opened = new ArrayList<>();
 
   public Lake(Path folder) {
     this.folder = folder;
-    this.catalog = Catalogs.openOrCreate(CatalogSettings.embedded(folder));
+    this.catalog = CatalogFactory.openOrCreate(CatalogSettings.embedded(folder));
   }
 
   public LakeTable create(String schema) {
-    return LakeTable.create(catalog, ID.toString(), Schemas.of(schema));
+    return LakeTable.create(catalog, ID.toString(), TestSchemas.of(schema));
   }
 
   public LakeTable create(
@@ -61,12 +61,12 @@ public final class Lake implements AutoCloseable {
   }
 
   /** Like a replica that has just started. */
-  public History history(long memory, long spillLimit, Access access) {
+  public ReplayService history(long memory, long spillLimit, ContentsReaderFactory access) {
     CatalogSettings plain = CatalogSettings.embedded(folder);
     Map<String, String> watched = new HashMap<>(plain.properties());
     watched.putAll(faults.catalogProperties(SyncingFileIO.class));
-    History history =
-        new History(
+    ReplayService history =
+        new ReplayService(
             new CatalogSettings(plain.name(), watched),
             new ReplaySettings(memory, folder.resolve("spill"), spillLimit, Duration.ofHours(1)),
             access);
@@ -74,27 +74,27 @@ public final class Lake implements AutoCloseable {
     return history;
   }
 
-  public History history() {
-    return history(32 << 20, 1 << 30, Access.serving(Optional.empty()));
+  public ReplayService history() {
+    return history(32 << 20, 1 << 30, ContentsReaderFactory.serving(Optional.empty()));
   }
 
-  public TableView view(LayoutSettings layout, Optional<RebuildSettings> rebuild) {
+  public ReplaySnapshot view(LayoutSettings layout, Optional<RebuildSettings> rebuild) {
     return view(
         history(),
-        new TopicTable("events", ID, new ReadSettings(layout, rebuild, false), Optional.empty()));
+        new TableBinding("events", ID, new ReadSettings(layout, rebuild, false), Optional.empty()));
   }
 
-  public TableView view() {
+  public ReplaySnapshot view() {
     return view(LayoutSettings.DETECT, Optional.empty());
   }
 
-  public static TableView view(History history, TopicTable table) {
+  public static ReplaySnapshot view(ReplayService history, TableBinding table) {
     return history.track(table).refresh().join().orElseThrow();
   }
 
   /** Partition by partition. */
-  public static List<Seen> replay(TableView view) {
-    List<Seen> records = new ArrayList<>();
+  public static List<SeenRecord> replay(ReplaySnapshot view) {
+    List<SeenRecord> records = new ArrayList<>();
     new TreeMap<>(view.contents().coverage())
         .forEach(
             (partition, coverage) ->
@@ -104,14 +104,14 @@ public final class Lake implements AutoCloseable {
   }
 
   /** Ordinary times, a second apart, which every layout can hold. */
-  public static List<Seen> records(long seed, int partitions, int each) {
+  public static List<SeenRecord> records(long seed, int partitions, int each) {
     SeededRecords seeded = new SeededRecords(seed);
-    List<Seen> records = new ArrayList<>();
+    List<SeenRecord> records = new ArrayList<>();
     for (int partition = 0; partition < partitions; partition++) {
       for (int i = 0; i < each; i++) {
-        Seen any = seeded.next(partition, partition * 1000L + i + i / 10);
+        SeenRecord any = seeded.next(partition, partition * 1000L + i + i / 10);
         records.add(
-            new Seen(
+            new SeenRecord(
                 partition,
                 any.offset(),
                 1_700_000_000_000L + i * 1001L,
@@ -130,8 +130,8 @@ public final class Lake implements AutoCloseable {
 
   @Override
   public void close() {
-    opened.forEach(History::close);
-    Catalogs.close(catalog);
+    opened.forEach(ReplayService::close);
+    CatalogFactory.close(catalog);
     await()
         .alias("cold memory is given back")
         .pollDelay(Duration.ZERO)

@@ -2,21 +2,21 @@ package dev.thaw.storage;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.catalog.SyncingFileIO;
-import dev.thaw.storage.history.History;
+import dev.thaw.storage.history.ColdBatches;
+import dev.thaw.storage.history.ReplayService;
 import dev.thaw.storage.history.ReplaySettings;
-import dev.thaw.storage.history.Slice;
-import dev.thaw.storage.history.TableView;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.layout.TopicIdentity;
-import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.OffsetCoverage;
 import dev.thaw.storage.progress.ProgressFormat;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.source.TableBinding;
+import dev.thaw.storage.write.DataFileFanout;
 import dev.thaw.storage.write.RawRows;
-import dev.thaw.storage.write.RowFiles;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.StorageFaults;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -57,7 +57,7 @@ import org.apache.kafka.common.Uuid;
 public final class TestTable {
   public static final TableIdentifier ID = TableIdentifier.of("coldset", "topic");
 
-  public static final TopicTable SOURCE = TopicTable.of("topic", ID);
+  public static final TableBinding SOURCE = TableBinding.of("topic", ID);
 
   public final StorageFaults faults = new StorageFaults();
   public final CatalogSettings settings;
@@ -71,24 +71,24 @@ public final class TestTable {
     watched.putAll(faults.catalogProperties(SyncingFileIO.class));
     settings = new CatalogSettings(plain.name(), watched);
     table =
-        ThawLayout.newTable(Catalogs.openOrCreate(plain), ID)
+        ThawLayout.newTable(CatalogFactory.openOrCreate(plain), ID)
             .withProperties(new TopicIdentity("cluster", "topic", Uuid.ONE_UUID).toProperties())
-            .withProperties(ProgressFormat.write(Map.of(0, Coverage.startingAt(0))))
+            .withProperties(ProgressFormat.write(Map.of(0, OffsetCoverage.startingAt(0))))
             .withProperties(properties)
             .create();
   }
 
-  public History history(long memory, long spillLimit) {
-    return new History(
+  public ReplayService history(long memory, long spillLimit) {
+    return new ReplayService(
         settings,
         new ReplaySettings(memory, folder.resolve("spill"), spillLimit, Duration.ofHours(1)));
   }
 
-  public History history() {
+  public ReplayService history() {
     return history(128 << 20, 1 << 30);
   }
 
-  public static TableView view(History history) {
+  public static ReplaySnapshot view(ReplayService history) {
     return history.track(SOURCE).refresh().join().orElseThrow();
   }
 
@@ -98,13 +98,13 @@ public final class TestTable {
   }
 
   /** One file of one partition, in the order given. */
-  public DataFile write(List<Seen> records) {
+  public DataFile write(List<SeenRecord> records) {
     return write(table, records);
   }
 
-  public static DataFile write(Table table, List<Seen> records) {
+  public static DataFile write(Table table, List<SeenRecord> records) {
     RawRows rows = new RawRows(table);
-    try (RowFiles files = new RowFiles(table, Long.MAX_VALUE, 1)) {
+    try (DataFileFanout files = new DataFileFanout(table, Long.MAX_VALUE, 1)) {
       records.forEach(
           record ->
               files.write(
@@ -116,7 +116,7 @@ public final class TestTable {
     }
   }
 
-  public DataFile append(List<Seen> records) {
+  public DataFile append(List<SeenRecord> records) {
     DataFile file = write(records);
     table.newAppend().appendFile(file).commit();
     return file;
@@ -215,18 +215,18 @@ public final class TestTable {
   }
 
   /** What a consumer would take from partition 0, fetch after fetch. */
-  public static List<Seen> replay(TableView view, long from, long end, int maxBytes) {
+  public static List<SeenRecord> replay(ReplaySnapshot view, long from, long end, int maxBytes) {
     return replay(view, 0, from, end, maxBytes);
   }
 
-  public static List<Seen> replay(
-      TableView view, int partition, long from, long end, int maxBytes) {
-    List<Seen> records = new ArrayList<>();
+  public static List<SeenRecord> replay(
+      ReplaySnapshot view, int partition, long from, long end, int maxBytes) {
+    List<SeenRecord> records = new ArrayList<>();
     long position = from;
     while (position < end) {
-      Slice slice = view.read(partition, position, end, maxBytes).join();
+      ColdBatches slice = view.read(partition, position, end, maxBytes).join();
       long start = position;
-      Seen.parse(partition, slice.batches().nioBuffer()).stream()
+      SeenRecord.parse(partition, slice.batches().nioBuffer()).stream()
           .filter(record -> record.offset() >= start)
           .forEach(records::add);
       slice.batches().release();

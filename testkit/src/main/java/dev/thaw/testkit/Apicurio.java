@@ -7,18 +7,18 @@ import java.util.List;
 /** A real schema registry on loopback. */
 public final class Apicurio implements AutoCloseable {
   private final int port = FreePorts.take(1);
-  private final Child server;
+  private final ChildProcess server;
 
   public Apicurio() throws IOException {
     server =
-        new Child(
+        new ChildProcess(
             List.of(
-                Installed.ofJdk("java"),
+                InstalledTools.ofJdk("java"),
                 "-XX:TieredStopAtLevel=1",
                 "-Dquarkus.http.host=127.0.0.1",
                 "-Dquarkus.http.port=" + port,
                 "-jar",
-                Installed.at("THAW_TEST_REGISTRY").toString()));
+                InstalledTools.at("THAW_TEST_REGISTRY").toString()));
     server.awaitOutput("Listening on");
   }
 

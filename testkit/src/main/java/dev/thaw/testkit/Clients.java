@@ -73,7 +73,7 @@ public final class Clients {
   }
 
   /** From the beginning to the present end: partition by partition, each in the order it came. */
-  public static List<Seen> readAll(String bootstrap, TestTopic topic, Map<String, ?> extra) {
+  public static List<SeenRecord> readAll(String bootstrap, TestTopic topic, Map<String, ?> extra) {
     try (Consumer<byte[], byte[]> consumer = consumer(bootstrap, extra)) {
       consumer.assign(topic.partitions());
       consumer.seekToBeginning(topic.partitions());
@@ -81,27 +81,27 @@ public final class Clients {
     }
   }
 
-  public static List<Seen> readToEnd(Consumer<byte[], byte[]> consumer) {
+  public static List<SeenRecord> readToEnd(Consumer<byte[], byte[]> consumer) {
     Map<TopicPartition, Long> ends = consumer.endOffsets(consumer.assignment());
-    List<Seen> records =
+    List<SeenRecord> records =
         pollUntil(
             consumer,
             seen ->
                 ends.entrySet().stream()
                     .allMatch(end -> consumer.position(end.getKey()) >= end.getValue()));
-    records.sort(Comparator.comparingInt(Seen::partition));
+    records.sort(Comparator.comparingInt(SeenRecord::partition));
     return records;
   }
 
-  public static List<Seen> pollUntil(
-      Consumer<byte[], byte[]> consumer, Predicate<List<Seen>> done) {
-    List<Seen> records = new ArrayList<>();
+  public static List<SeenRecord> pollUntil(
+      Consumer<byte[], byte[]> consumer, Predicate<List<SeenRecord>> done) {
+    List<SeenRecord> records = new ArrayList<>();
     long deadline = System.nanoTime() + PATIENCE.toNanos();
     while (!done.test(records)) {
       if (System.nanoTime() - deadline > 0) {
         throw new AssertionError("the consumer is stuck after " + records.size() + " records");
       }
-      consumer.poll(Duration.ofMillis(50)).forEach(record -> records.add(Seen.of(record)));
+      consumer.poll(Duration.ofMillis(50)).forEach(record -> records.add(SeenRecord.of(record)));
     }
     return records;
   }

@@ -49,7 +49,7 @@ public final class KafkaCluster implements AutoCloseable {
   private final Map<Integer, KafkaRaftServer> brokers = new TreeMap<>(Comparator.reverseOrder());
   private final Map<String, String> overrides = new HashMap<>();
   private final Admin admin;
-  private @Nullable Child process;
+  private @Nullable ChildProcess process;
 
   public KafkaCluster(int size) {
     this(size, Map.of());
@@ -76,12 +76,12 @@ public final class KafkaCluster implements AutoCloseable {
     KafkaCluster cluster = new KafkaCluster(0);
     cluster.overrides.putAll(properties);
     cluster.process =
-        Child.java(List.of("-Xms1g", "-Xmx1g"), "kafka.Kafka", cluster.format(1).toString());
+        ChildProcess.java(List.of("-Xms1g", "-Xmx1g"), "kafka.Kafka", cluster.format(1).toString());
     get(cluster.admin.describeCluster().nodes());
     return cluster;
   }
 
-  public Child process() {
+  public ChildProcess process() {
     return requireNonNull(process);
   }
 
@@ -174,8 +174,8 @@ public final class KafkaCluster implements AutoCloseable {
   }
 
   /** A broker in a process of its own, which can be killed. The caller ends it. */
-  public Child spawnBroker(int nodeId) throws IOException {
-    return Child.java(
+  public ChildProcess spawnBroker(int nodeId) throws IOException {
+    return ChildProcess.java(
         List.of("-Xmx512m", "-XX:TieredStopAtLevel=1"), "kafka.Kafka", format(nodeId).toString());
   }
 

@@ -17,19 +17,19 @@ public final class Minio implements AutoCloseable {
   public static final String PASSWORD = "thaw-demo-password";
 
   private final int port = FreePorts.take(2);
-  private final Child server;
+  private final ChildProcess server;
 
   public Minio(Path folder) throws IOException {
     Files.createDirectories(folder.resolve("data/warehouse"));
     server =
-        new Child(
+        new ChildProcess(
             List.of(
                 "env",
                 "MINIO_UPDATE=off",
                 "MINIO_BROWSER=off",
                 "MINIO_ROOT_USER=" + USER,
                 "MINIO_ROOT_PASSWORD=" + PASSWORD,
-                Installed.at("THAW_TEST_MINIO").toString(),
+                InstalledTools.at("THAW_TEST_MINIO").toString(),
                 "server",
                 "--certs-dir=" + folder.resolve("certs"),
                 "--address=" + address(),

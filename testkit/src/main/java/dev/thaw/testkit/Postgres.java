@@ -20,7 +20,7 @@ public final class Postgres implements AutoCloseable {
 
   private final int port = FreePorts.take(1);
   private final Path data;
-  private Child server;
+  private ChildProcess server;
 
   public Postgres(Path folder) throws Exception {
     data = folder.resolve("postgres");
@@ -82,7 +82,7 @@ public final class Postgres implements AutoCloseable {
     return "jdbc:postgresql://127.0.0.1:%d/postgres".formatted(port);
   }
 
-  private static void finish(Child program) throws Exception {
+  private static void finish(ChildProcess program) throws Exception {
     try (program) {
       if (program.exitCode() != 0) {
         throw new AssertionError(program.stdout() + program.stderr());
@@ -90,14 +90,14 @@ public final class Postgres implements AutoCloseable {
     }
   }
 
-  private Child launch(String program, String... arguments) throws IOException {
+  private ChildProcess launch(String program, String... arguments) throws IOException {
     List<String> command = new ArrayList<>(List.of("env", "LC_ALL=C", "PGDATA=" + data));
     if (System.getProperty("user.name").equals("root")) {
       // PostgreSQL refuses to run as root, so it gets an ordinary user's id in a namespace.
       command.addAll(List.of("unshare", "--map-user=65534", "--map-group=65534"));
     }
-    command.add(Installed.at("THAW_TEST_POSTGRES").resolve(program).toString());
+    command.add(InstalledTools.at("THAW_TEST_POSTGRES").resolve(program).toString());
     command.addAll(List.of(arguments));
-    return new Child(command);
+    return new ChildProcess(command);
   }
 }

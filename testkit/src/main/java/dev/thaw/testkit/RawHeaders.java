@@ -43,7 +43,7 @@ public final class RawHeaders {
                     List.of(
                         new ProduceRequestData.PartitionProduceData()
                             .setRecords(batch(timestamp, record(value, headers))))));
-    try (Wire wire = new Wire(topic.describe().partitions().get(0).leader().port())) {
+    try (KafkaSocket wire = new KafkaSocket(topic.describe().partitions().get(0).leader().port())) {
       ProduceResponseData reply = wire.call(request, 9, new ProduceResponseData());
       Errors.forCode(reply.responses().iterator().next().partitionResponses().get(0).errorCode())
           .maybeThrow();
@@ -53,7 +53,7 @@ public final class RawHeaders {
   }
 
   /** Each record's headers. A header forgets its bytes once it has been compared or printed. */
-  public static List<List<String>> of(List<Seen> records) {
+  public static List<List<String>> of(List<SeenRecord> records) {
     return records.stream()
         .map(record -> record.headers().stream().map(RawHeaders::describe).toList())
         .toList();

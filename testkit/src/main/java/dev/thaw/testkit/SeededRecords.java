@@ -32,7 +32,7 @@ public final class SeededRecords {
    * Null and empty fields, repeated headers, and unsorted or absurd timestamps. A producer can send
    * it.
    */
-  public Seen next(int partition, long offset) {
+  public SeenRecord next(int partition, long offset) {
     List<Header> headers = new ArrayList<>();
     for (int count = random.nextInt(3) == 0 ? random.nextInt(5) : 0; count > 0; count--) {
       ByteBuffer value = field(12);
@@ -45,7 +45,7 @@ public final class SeededRecords {
         random.nextInt(200) == 0
             ? ABSURD_TIMESTAMPS[random.nextInt(ABSURD_TIMESTAMPS.length)]
             : 1_700_000_000_000L + offset * 10 + random.nextInt(2000);
-    return new Seen(
+    return new SeenRecord(
         partition,
         offset,
         timestamp,
@@ -59,11 +59,11 @@ public final class SeededRecords {
    * A partition as a table could hold it: also gaps, huge ones, missing timestamps and append
    * times.
    */
-  public List<Seen> partition(int partition, int count) {
-    List<Seen> records = new ArrayList<>();
+  public List<SeenRecord> partition(int partition, int count) {
+    List<SeenRecord> records = new ArrayList<>();
     long offset = 0;
     for (int i = 0; i < count; i++) {
-      Seen record = next(partition, offset);
+      SeenRecord record = next(partition, offset);
       boolean appendTime = i / 100 % 5 == 4;
       long timestamp =
           appendTime
@@ -72,7 +72,7 @@ public final class SeededRecords {
                   ? List.of(-1L, -5L, Long.MIN_VALUE).get(i % 3)
                   : record.timestamp();
       records.add(
-          new Seen(
+          new SeenRecord(
               partition,
               offset,
               timestamp,

@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
 public final class SparkRows {
   public static final String HEADERS = "list<struct<key string, value binary>>";
   public static final Schema SCHEMA =
-      Schemas.of(
+      TestSchemas.of(
           "key binary, value binary, topic string, partition int, offset long, timestamp"
               + " timestamptz, timestampType int, headers "
               + HEADERS);
 
   private SparkRows() {}
 
-  public static List<Map<String, @Nullable Object>> of(String topic, List<Seen> records) {
+  public static List<Map<String, @Nullable Object>> of(String topic, List<SeenRecord> records) {
     return records.stream()
         .map(
             record ->
@@ -46,11 +46,11 @@ public final class SparkRows {
         .toList();
   }
 
-  public static OffsetDateTime time(Seen record) {
+  public static OffsetDateTime time(SeenRecord record) {
     return Instant.ofEpochMilli(record.timestamp()).atOffset(ZoneOffset.UTC);
   }
 
-  public static List<Map<String, @Nullable Object>> headers(Seen record) {
+  public static List<Map<String, @Nullable Object>> headers(SeenRecord record) {
     return record.headers().stream()
         .map(header -> row("key", header.key(), "value", Utils.wrapNullable(header.value())))
         .toList();

@@ -185,7 +185,7 @@ public record TestTopic(KafkaCluster cluster, String name, Uuid id, int partitio
   }
 
   /** Every committed record that the broker has. */
-  public List<Seen> read() {
+  public List<SeenRecord> read() {
     return Clients.readAll(cluster.bootstrap(), this, Map.of());
   }
 

@@ -1,8 +1,8 @@
 package dev.thaw.codec.avro;
 
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Budget;
-import dev.thaw.codec.value.Utf8;
+import dev.thaw.codec.value.DecodeBudget;
+import dev.thaw.codec.value.StrictUtf8;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -13,7 +13,7 @@ import org.apache.avro.io.DecoderFactory;
 /** One record's bytes. It believes no declared length that they cannot hold. */
 final class AvroInput {
   final BinaryDecoder decoder;
-  final Budget budget = new Budget();
+  final DecodeBudget budget = new DecodeBudget();
 
   AvroInput(ByteBuffer bytes) {
     decoder =
@@ -37,7 +37,7 @@ final class AvroInput {
 
   String string() throws IOException {
     byte[] bytes = bytes();
-    return Utf8.require(bytes, 0, bytes.length);
+    return StrictUtf8.require(bytes, 0, bytes.length);
   }
 
   /** The number of items in the next block of an array or a map, or 0 after the last. */

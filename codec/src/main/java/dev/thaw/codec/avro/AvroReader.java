@@ -1,11 +1,11 @@
 package dev.thaw.codec.avro;
 
-import dev.thaw.codec.format.Decoded;
+import dev.thaw.codec.format.DecodedValue;
 import dev.thaw.codec.format.FramedBody;
-import dev.thaw.codec.format.Reader;
+import dev.thaw.codec.format.PayloadReader;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.ValueShape;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -16,15 +16,15 @@ import org.apache.avro.Schema;
 import org.apache.avro.io.EncoderFactory;
 
 /** Reads the records of one Avro schema. */
-public final class AvroReader implements Reader {
-  private final Shape shape;
-  private final Step root;
+public final class AvroReader implements PayloadReader {
+  private final ValueShape shape;
+  private final AvroValueReader root;
   private final boolean isBytes;
 
   /** Throws if the text is no schema. */
   public AvroReader(WriterSchema writer) {
     Schema schema = parse(writer);
-    root = new AvroSteps().of(schema);
+    root = new AvroCompiler().of(schema);
     shape = new AvroShapes().of(schema);
     isBytes = schema.getType() == Schema.Type.BYTES;
   }
@@ -36,29 +36,29 @@ public final class AvroReader implements Reader {
     return parser.parse(writer.text());
   }
 
-  public Shape shape() {
+  public ValueShape shape() {
     return shape;
   }
 
   @Override
-  public Decoded read(ByteBuffer bytes) {
+  public DecodedValue read(ByteBuffer bytes) {
     return read(bytes, root);
   }
 
   @Override
-  public Decoded read(FramedBody frame) {
+  public DecodedValue read(FramedBody frame) {
     return read(
         frame.body(), isBytes && frame.isConfluent() ? in -> root.read(withLength(in)) : root);
   }
 
-  private Decoded read(ByteBuffer bytes, Step step) {
+  private DecodedValue read(ByteBuffer bytes, AvroValueReader step) {
     try {
       AvroInput in = new AvroInput(bytes);
       Object value = step.read(in);
       if (in.remaining() > 0) {
         throw new BadRecordException("bytes are left over after the Avro value");
       }
-      return new Decoded(shape, value);
+      return new DecodedValue(shape, value);
     } catch (EOFException e) {
       throw new BadRecordException("the bytes end inside the Avro value");
     } catch (IOException | AvroRuntimeException e) {

@@ -1,26 +1,27 @@
 package dev.thaw.codec.avro;
 
 import dev.thaw.codec.connect.ConnectType;
-import dev.thaw.codec.format.Unrolling;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.format.ShapeUnroller;
+import dev.thaw.codec.value.ValueShape;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.avro.Schema;
 
 /** Finds the shape of an Avro schema. */
 final class AvroShapes {
-  private final Unrolling unrolling = new Unrolling();
+  private final ShapeUnroller unrolling = new ShapeUnroller();
 
-  Shape of(Schema schema) {
+  ValueShape of(Schema schema) {
     return switch (schema.getType()) {
       case RECORD -> {
-        Shape own = unrolling.enter(schema, () -> record(schema));
+        ValueShape own = unrolling.enter(schema, () -> record(schema));
         ConnectType connect = ConnectProperties.typeOf(schema);
         yield connect == null ? own : connect.shapeWithWritten(own);
       }
-      case ARRAY -> unrolling.enter(schema, () -> Shape.listOf(of(schema.getElementType())));
+      case ARRAY -> unrolling.enter(schema, () -> ValueShape.listOf(of(schema.getElementType())));
       case MAP ->
-          unrolling.enter(schema, () -> Shape.mapOf(Shape.STRING, of(schema.getValueType())));
+          unrolling.enter(
+              schema, () -> ValueShape.mapOf(ValueShape.STRING, of(schema.getValueType())));
       case UNION -> union(branches(schema));
       default -> AvroScalar.of(schema).shape();
     };
@@ -42,15 +43,15 @@ final class AvroShapes {
     return branches;
   }
 
-  private Shape record(Schema record) {
-    Map<String, Shape> fields = new LinkedHashMap<>();
+  private ValueShape record(Schema record) {
+    Map<String, ValueShape> fields = new LinkedHashMap<>();
     record.getFields().forEach(field -> fields.put(field.name(), of(field.schema())));
-    return Shape.structOf(fields);
+    return ValueShape.structOf(fields);
   }
 
-  private Shape union(Map<String, Schema> branches) {
-    Map<String, Shape> fields = new LinkedHashMap<>();
+  private ValueShape union(Map<String, Schema> branches) {
+    Map<String, ValueShape> fields = new LinkedHashMap<>();
     branches.forEach((name, branch) -> fields.put(name, of(branch)));
-    return fields.size() == 1 ? fields.values().iterator().next() : Shape.structOf(fields);
+    return fields.size() == 1 ? fields.values().iterator().next() : ValueShape.structOf(fields);
   }
 }

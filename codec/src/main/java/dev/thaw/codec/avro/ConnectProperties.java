@@ -3,7 +3,7 @@ package dev.thaw.codec.avro;
 import dev.thaw.codec.connect.ConnectType;
 import dev.thaw.codec.connect.ConnectType.Carrier;
 import dev.thaw.codec.connect.ConnectTypes;
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.LogicalValue;
 import java.util.HashMap;
 import java.util.Map;
@@ -44,10 +44,10 @@ public final class ConnectProperties {
     return ConnectTypes.named(nameOf(schema), parametersOf(schema), carrier);
   }
 
-  static Step withMeaning(Step step, ConnectType type) {
+  static AvroValueReader withMeaning(AvroValueReader step, ConnectType type) {
     return in -> {
       Object written = Objects.requireNonNull(step.read(in));
-      return written instanceof Invalid
+      return written instanceof InvalidValue
           ? written
           : new LogicalValue(type.meaningOf(written, in.budget), written);
     };

@@ -1,6 +1,6 @@
 package dev.thaw.codec.connect;
 
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.InvalidValue;
 import java.math.BigInteger;
 
 /**
@@ -12,13 +12,13 @@ import java.math.BigInteger;
 public record BitString(BigInteger number, int length) {
   public static final int MAX_LENGTH = 65_536;
 
-  /** From Debezium's little-endian bytes, or {@link Invalid}. */
+  /** From Debezium's little-endian bytes, or {@link InvalidValue}. */
   public static Object of(Object value, int length) {
     return WrittenValues.withBytes(
         value,
         bytes -> {
           if (bytes.length > MAX_LENGTH / Byte.SIZE) {
-            return new Invalid("more than " + MAX_LENGTH + " bits");
+            return new InvalidValue("more than " + MAX_LENGTH + " bits");
           }
           byte[] reversed = new byte[bytes.length];
           for (int i = 0; i < bytes.length; i++) {

@@ -1,7 +1,7 @@
 package dev.thaw.codec.connect;
 
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.StructValue;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -11,15 +11,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param connector such as {@code postgresql}
  */
-public record ChangeEvent(Struct fields, String connector) {
+public record ChangeEvent(StructValue fields, String connector) {
   private static final List<String> ROWS = List.of("after", "before");
 
   /** Null for any other value. */
   public static @Nullable ChangeEvent of(@Nullable Object value) {
     return (value instanceof LogicalValue envelope ? envelope.meaning() : value)
-                instanceof Struct event
+                instanceof StructValue event
             && event.get("op") instanceof String
-            && event.get("source") instanceof Struct source
+            && event.get("source") instanceof StructValue source
             && source.get("connector") instanceof String connector
         ? new ChangeEvent(event, connector)
         : null;
@@ -32,17 +32,17 @@ public record ChangeEvent(Struct fields, String connector) {
   public boolean isColumn(List<Object> path) {
     String start = path.size() < 2 ? "" : path.get(0).toString().toLowerCase(Locale.ROOT);
     return ROWS.contains(start)
-        && fields.get(start) instanceof Struct row
+        && fields.get(start) instanceof StructValue row
         && (path.size() == 2
             || (row.get(path.get(1).toString()) instanceof List
                 && path.stream().skip(2).allMatch(Integer.class::isInstance)));
   }
 
   /** Its fields, with {@link Invalid} for each value that Debezium did not have. */
-  public Struct withoutPlaceholders() {
-    Struct marked = fields;
+  public StructValue withoutPlaceholders() {
+    StructValue marked = fields;
     for (int i = 0; i < fields.size(); i++) {
-      if (fields.value(i) instanceof Struct row && ROWS.contains(fields.name(i))) {
+      if (fields.value(i) instanceof StructValue row && ROWS.contains(fields.name(i))) {
         marked = marked.with(i, UnavailableValues.marked(row));
       }
     }

@@ -2,10 +2,10 @@ package dev.thaw.codec.connect;
 
 import dev.thaw.codec.connect.ConnectType.Carrier;
 import dev.thaw.codec.value.DecimalBytes;
-import dev.thaw.codec.value.Numeral;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
+import dev.thaw.codec.value.JsonNumber;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
+import dev.thaw.codec.value.ValueText;
 import java.math.BigDecimal;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -22,27 +22,29 @@ public final class ConnectDecimals {
     }
     Integer precision = ConnectTypes.number(parameters.get("connect.decimal.precision"));
     // PostgreSQL allows a scale below zero or above the precision, and Iceberg does not.
-    Shape shape =
-        Shape.decimal(
+    ValueShape shape =
+        ValueShape.decimal(
             precision == null || precision <= 0
-                ? Shape.MAX_PRECISION
+                ? ValueShape.MAX_PRECISION
                 : Math.max(precision - Math.min(scale, 0), scale),
             Math.max(scale, 0));
     return new ConnectType(
         Carrier.BYTES,
         shape,
         value ->
-            shape.equals(Shape.STRING) ? DecimalBytes.asText(of(value, scale)) : of(value, scale));
+            shape.equals(ValueShape.STRING)
+                ? DecimalBytes.asText(of(value, scale))
+                : of(value, scale));
   }
 
   /** From its unscaled bytes, or from a number, as with {@code decimal.format=NUMERIC}. */
   public static Object of(Object value, int scale) {
-    if (!(value instanceof Number || value instanceof Numeral)) {
+    if (!(value instanceof Number || value instanceof JsonNumber)) {
       return WrittenValues.withBytes(value, bytes -> DecimalBytes.of(bytes, scale));
     }
     try {
       BigDecimal number =
-          value instanceof BigDecimal exact ? exact : new BigDecimal(Text.of(value));
+          value instanceof BigDecimal exact ? exact : new BigDecimal(ValueText.of(value));
       return number.scale() > scale ? number.stripTrailingZeros() : number;
     } catch (NumberFormatException e) {
       return DecimalBytes.NOT_A_DECIMAL;
@@ -50,14 +52,14 @@ public final class ConnectDecimals {
   }
 
   public static boolean isVariableScale(Object value) {
-    return value instanceof Struct struct
+    return value instanceof StructValue struct
         && struct.size() == 2
         && WrittenValues.isInteger(struct.get("scale"))
         && struct.get("value") != null;
   }
 
   public static Object ofVariableScale(Object value) {
-    return value instanceof Struct struct
+    return value instanceof StructValue struct
             && struct.get("scale") instanceof Number scale
             && scale.doubleValue() == scale.intValue()
         ? WrittenValues.withBytes(

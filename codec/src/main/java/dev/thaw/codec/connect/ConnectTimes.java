@@ -1,7 +1,7 @@
 package dev.thaw.codec.connect;
 
-import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Times;
+import dev.thaw.codec.value.InvalidValue;
+import dev.thaw.codec.value.TimeValues;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.LocalDate;
@@ -36,12 +36,12 @@ public final class ConnectTimes {
    * MySQL goes from -838:59:59 to 838:59:59.
    */
   public static Object time(long count, long perSecond) {
-    if (Times.time(count, perSecond) instanceof LocalTime time) {
+    if (TimeValues.time(count, perSecond) instanceof LocalTime time) {
       return time;
     }
     Duration span =
         Duration.ofSeconds(
-                count / perSecond, count % perSecond * (Times.NANOS_PER_SECOND / perSecond))
+                count / perSecond, count % perSecond * (TimeValues.NANOS_PER_SECOND / perSecond))
             .abs();
     return String.format(
         Locale.ROOT,
@@ -54,12 +54,15 @@ public final class ConnectTimes {
   }
 
   static Object timestamp(long count, long perSecond, boolean isZoned) {
-    return isInfinite(count) ? Times.OUT_OF_RANGE : Times.sinceEpoch(count, perSecond, isZoned);
+    return isInfinite(count)
+        ? TimeValues.OUT_OF_RANGE
+        : TimeValues.sinceEpoch(count, perSecond, isZoned);
   }
 
   static Object isoDate(Object value) {
     return parse(
-        value, text -> Times.date(LocalDate.parse(text, DateTimeFormatter.ISO_DATE).toEpochDay()));
+        value,
+        text -> TimeValues.date(LocalDate.parse(text, DateTimeFormatter.ISO_DATE).toEpochDay()));
   }
 
   /** Debezium writes a Z even after a time that has no zone. */
@@ -69,19 +72,19 @@ public final class ConnectTimes {
         text -> {
           OffsetDateTime time = OffsetDateTime.parse(text);
           return isZoned
-              ? Times.zoned(time.toEpochSecond(), time.getNano())
-              : Times.local(time.toEpochSecond(), time.getNano());
+              ? TimeValues.zoned(time.toEpochSecond(), time.getNano())
+              : TimeValues.local(time.toEpochSecond(), time.getNano());
         });
   }
 
   private static Object parse(Object value, Function<String, Object> parser) {
     if (value.equals("infinity") || value.equals("-infinity")) {
-      return Times.OUT_OF_RANGE;
+      return TimeValues.OUT_OF_RANGE;
     }
     try {
       return value instanceof String text ? parser.apply(text) : WrittenValues.WRONG_TYPE;
     } catch (DateTimeException e) {
-      return new Invalid("not a date or time in ISO 8601");
+      return new InvalidValue("not a date or time in ISO 8601");
     }
   }
 }

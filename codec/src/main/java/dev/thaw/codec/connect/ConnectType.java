@@ -1,7 +1,7 @@
 package dev.thaw.codec.connect;
 
-import dev.thaw.codec.value.Budget;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.DecodeBudget;
+import dev.thaw.codec.value.ValueShape;
 import java.nio.ByteBuffer;
 import java.util.function.UnaryOperator;
 
@@ -11,7 +11,7 @@ import java.util.function.UnaryOperator;
  * @param shape that of the meanings
  * @param meaning takes a value as any format has it, and gives its meaning or {@link Invalid}
  */
-public record ConnectType(Carrier carrier, Shape shape, UnaryOperator<Object> meaning) {
+public record ConnectType(Carrier carrier, ValueShape shape, UnaryOperator<Object> meaning) {
   /** The kinds of Connect's own types that logical types are written as. */
   public enum Carrier {
     INTEGER,
@@ -25,11 +25,11 @@ public record ConnectType(Carrier carrier, Shape shape, UnaryOperator<Object> me
   public static final ConnectType BYTES =
       new ConnectType(
           Carrier.BYTES,
-          Shape.BINARY,
+          ValueShape.BINARY,
           value -> WrittenValues.withBytes(value, bytes -> ByteBuffer.wrap(bytes)));
 
   /** The meaning of one of a record's values, whose text may be far longer than its bytes. */
-  public Object meaningOf(Object written, Budget budget) {
+  public Object meaningOf(Object written, DecodeBudget budget) {
     Object value = meaning.apply(written);
     if (value instanceof BitString bits) {
       budget.spendText(Math.max(bits.length(), bits.number().bitLength()));
@@ -38,9 +38,10 @@ public record ConnectType(Carrier carrier, Shape shape, UnaryOperator<Object> me
   }
 
   /** Its shape where a table may have a column for the written form, unless one suits both. */
-  public Shape shapeWithWritten(Shape written) {
+  public ValueShape shapeWithWritten(ValueShape written) {
     boolean isSameColumn =
-        shape.equals(written) || (shape.equals(Shape.TIME) && written.equals(Shape.STRING));
-    return isSameColumn ? shape : new Shape.LogicalOf(shape, written);
+        shape.equals(written)
+            || (shape.equals(ValueShape.TIME) && written.equals(ValueShape.STRING));
+    return isSameColumn ? shape : new ValueShape.LogicalOf(shape, written);
   }
 }

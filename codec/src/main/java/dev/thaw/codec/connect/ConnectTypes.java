@@ -2,14 +2,14 @@ package dev.thaw.codec.connect;
 
 import static dev.thaw.codec.connect.ConnectTimes.MICROS;
 import static dev.thaw.codec.connect.ConnectTimes.MILLIS;
-import static dev.thaw.codec.value.Times.NANOS_PER_SECOND;
+import static dev.thaw.codec.value.TimeValues.NANOS_PER_SECOND;
 
 import dev.thaw.codec.connect.ConnectType.Carrier;
 import dev.thaw.codec.value.DecimalBytes;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Times;
-import dev.thaw.codec.value.Uuids;
+import dev.thaw.codec.value.StrictUuids;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.TimeValues;
+import dev.thaw.codec.value.ValueShape;
 import java.math.BigDecimal;
 import java.util.Map;
 import java.util.Objects;
@@ -67,56 +67,59 @@ public final class ConnectTypes {
   private static @Nullable ConnectType named(String name, Map<String, String> parameters) {
     long unit = unitsPerSecond(name);
     return switch (name) {
-      case CONNECT + "Date", TIME + "Date" -> counted(Shape.DATE, Times::date);
+      case CONNECT + "Date", TIME + "Date" -> counted(ValueShape.DATE, TimeValues::date);
       case CONNECT + "Time", TIME + "Time", TIME + "MicroTime", TIME + "NanoTime" ->
-          counted(Shape.TIME, count -> ConnectTimes.time(count, unit));
+          counted(ValueShape.TIME, count -> ConnectTimes.time(count, unit));
       case CONNECT + "Timestamp" ->
-          counted(Shape.TIMESTAMPTZ, count -> ConnectTimes.timestamp(count, unit, true));
+          counted(ValueShape.TIMESTAMPTZ, count -> ConnectTimes.timestamp(count, unit, true));
       case TIME + "Timestamp", TIME + "MicroTimestamp", TIME + "NanoTimestamp" ->
-          counted(Shape.TIMESTAMP, count -> ConnectTimes.timestamp(count, unit, false));
+          counted(ValueShape.TIMESTAMP, count -> ConnectTimes.timestamp(count, unit, false));
       case TIME + "MicroDuration" -> counted(IntervalSeconds.SHAPE, IntervalSeconds::of);
       case TIME + "NanoDuration" ->
           counted(IntervalSeconds.SHAPE, count -> BigDecimal.valueOf(count, 9));
-      case TIME + "IsoDate" -> new ConnectType(Carrier.STRING, Shape.DATE, ConnectTimes::isoDate);
+      case TIME + "IsoDate" ->
+          new ConnectType(Carrier.STRING, ValueShape.DATE, ConnectTimes::isoDate);
       case TIME + "IsoTimestamp" ->
           new ConnectType(
-              Carrier.STRING, Shape.TIMESTAMP, text -> ConnectTimes.isoTimestamp(text, false));
+              Carrier.STRING, ValueShape.TIMESTAMP, text -> ConnectTimes.isoTimestamp(text, false));
       case TIME + "ZonedTimestamp" ->
           new ConnectType(
-              Carrier.STRING, Shape.TIMESTAMPTZ, text -> ConnectTimes.isoTimestamp(text, true));
-      case TIME + "StructuredDate" -> structured(Shape.DATE);
-      case TIME + "StructuredTime" -> structured(Shape.TIME);
-      case TIME + "StructuredZonedTime" -> structured(Shape.STRING);
-      case TIME + "StructuredTimestamp" -> structured(Shape.TIMESTAMP);
-      case TIME + "StructuredZonedTimestamp" -> structured(Shape.TIMESTAMPTZ);
+              Carrier.STRING,
+              ValueShape.TIMESTAMPTZ,
+              text -> ConnectTimes.isoTimestamp(text, true));
+      case TIME + "StructuredDate" -> structured(ValueShape.DATE);
+      case TIME + "StructuredTime" -> structured(ValueShape.TIME);
+      case TIME + "StructuredZonedTime" -> structured(ValueShape.STRING);
+      case TIME + "StructuredTimestamp" -> structured(ValueShape.TIMESTAMP);
+      case TIME + "StructuredZonedTimestamp" -> structured(ValueShape.TIMESTAMPTZ);
       case CONNECT + "Decimal" -> ConnectDecimals.type(parameters);
       case DATA + VARIABLE_SCALE ->
           new ConnectType(
               Carrier.STRUCT,
-              Shape.STRING,
+              ValueShape.STRING,
               value -> DecimalBytes.asText(ConnectDecimals.ofVariableScale(value)));
-      case DATA + "Uuid" -> new ConnectType(Carrier.STRING, Shape.UUID, Uuids::of);
+      case DATA + "Uuid" -> new ConnectType(Carrier.STRING, ValueShape.UUID, StrictUuids::of);
       case DATA + "Bits" -> bits(Objects.requireNonNullElse(number(parameters.get("length")), 0));
       default -> null;
     };
   }
 
-  private static ConnectType counted(Shape shape, LongFunction<Object> meaning) {
+  private static ConnectType counted(ValueShape shape, LongFunction<Object> meaning) {
     return new ConnectType(
         Carrier.INTEGER, shape, value -> WrittenValues.withInteger(value, meaning));
   }
 
-  private static ConnectType structured(Shape shape) {
+  private static ConnectType structured(ValueShape shape) {
     return new ConnectType(
         Carrier.STRUCT,
         shape,
         value ->
             Objects.requireNonNullElse(
-                value instanceof Struct parts ? StructuredTimes.of(parts) : null,
+                value instanceof StructValue parts ? StructuredTimes.of(parts) : null,
                 WrittenValues.WRONG_TYPE));
   }
 
   private static ConnectType bits(int length) {
-    return new ConnectType(Carrier.BYTES, Shape.STRING, value -> BitString.of(value, length));
+    return new ConnectType(Carrier.BYTES, ValueShape.STRING, value -> BitString.of(value, length));
   }
 }

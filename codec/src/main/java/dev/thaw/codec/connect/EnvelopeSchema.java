@@ -3,13 +3,13 @@ package dev.thaw.codec.connect;
 import static dev.thaw.codec.connect.WrittenValues.WRONG_TYPE;
 
 import dev.thaw.codec.connect.ConnectType.Carrier;
-import dev.thaw.codec.format.Unrolling;
-import dev.thaw.codec.value.Budget;
-import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Numeral;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
+import dev.thaw.codec.format.ShapeUnroller;
+import dev.thaw.codec.value.DecodeBudget;
+import dev.thaw.codec.value.InvalidValue;
+import dev.thaw.codec.value.JsonNumber;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
+import dev.thaw.codec.value.ValueText;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -24,16 +24,16 @@ import org.jspecify.annotations.Nullable;
  * The schema in an envelope of Connect's JsonConverter, or a part of it, compiled.
  *
  * @param shape gives that of its values, within the limits on nesting
- * @param convert gives the typed value of some JSON other than null, or {@link Invalid}
+ * @param convert gives the typed value of some JSON other than null, or {@link InvalidValue}
  */
 record EnvelopeSchema(
-    Function<Unrolling, Shape> shape, BiFunction<Object, Budget, Object> convert) {
+    Function<ShapeUnroller, ValueShape> shape, BiFunction<Object, DecodeBudget, Object> convert) {
   /** A key that has keys inside it doubles their escapes at each level. */
   private static final int MAX_NESTED_KEY_LENGTH = 1024;
 
   /** Null unless JsonConverter would take it for a schema. */
   static @Nullable EnvelopeSchema of(@Nullable Object json) {
-    if (!(json instanceof Struct schema && schema.get("type") instanceof String type)) {
+    if (!(json instanceof StructValue schema && schema.get("type") instanceof String type)) {
       return null;
     }
     EnvelopeSchema plain = plain(type, schema);
@@ -47,22 +47,22 @@ record EnvelopeSchema(
   }
 
   /** A null stays null, although JsonConverter would put the schema's default in its place. */
-  @Nullable Object read(@Nullable Object json, Budget budget) {
-    return json == null || json instanceof Invalid ? json : convert.apply(json, budget);
+  @Nullable Object read(@Nullable Object json, DecodeBudget budget) {
+    return json == null || json instanceof InvalidValue ? json : convert.apply(json, budget);
   }
 
-  private static @Nullable EnvelopeSchema plain(String type, Struct schema) {
+  private static @Nullable EnvelopeSchema plain(String type, StructValue schema) {
     return switch (type) {
-      case "boolean" -> only(Shape.BOOLEAN, Boolean.class);
+      case "boolean" -> only(ValueShape.BOOLEAN, Boolean.class);
       case "int8", "int16", "int32" ->
           scalar(
-              Shape.INT,
+              ValueShape.INT,
               json -> json instanceof Long n && n == n.intValue() ? n.intValue() : WRONG_TYPE);
-      case "int64" -> only(Shape.LONG, Long.class);
-      case "float" -> scalar(Shape.FLOAT, json -> floating(json, Float::valueOf));
-      case "double" -> scalar(Shape.DOUBLE, json -> floating(json, Double::valueOf));
-      case "string" -> only(Shape.STRING, String.class);
-      case "bytes" -> scalar(Shape.BINARY, ConnectType.BYTES.meaning());
+      case "int64" -> only(ValueShape.LONG, Long.class);
+      case "float" -> scalar(ValueShape.FLOAT, json -> floating(json, Float::valueOf));
+      case "double" -> scalar(ValueShape.DOUBLE, json -> floating(json, Double::valueOf));
+      case "string" -> only(ValueShape.STRING, String.class);
+      case "bytes" -> scalar(ValueShape.BINARY, ConnectType.BYTES.meaning());
       case "array" -> array(of(schema.get("items")));
       case "map" -> map(of(schema.get("keys")), of(schema.get("values")));
       case "struct" -> schema.get("fields") instanceof List<?> fields ? struct(fields) : null;
@@ -80,9 +80,9 @@ record EnvelopeSchema(
     };
   }
 
-  private static Map<String, String> parameters(Struct schema) {
+  private static Map<String, String> parameters(StructValue schema) {
     Map<String, String> parameters = new HashMap<>();
-    if (schema.get("parameters") instanceof Struct given) {
+    if (schema.get("parameters") instanceof StructValue given) {
       for (int i = 0; i < given.size(); i++) {
         parameters.put(given.name(i), String.valueOf(given.value(i)));
       }
@@ -90,11 +90,11 @@ record EnvelopeSchema(
     return parameters;
   }
 
-  private static EnvelopeSchema scalar(Shape shape, UnaryOperator<Object> convert) {
+  private static EnvelopeSchema scalar(ValueShape shape, UnaryOperator<Object> convert) {
     return new EnvelopeSchema(unrolling -> shape, (json, budget) -> convert.apply(json));
   }
 
-  private static EnvelopeSchema only(Shape shape, Class<?> kind) {
+  private static EnvelopeSchema only(ValueShape shape, Class<?> kind) {
     return scalar(shape, json -> kind.isInstance(json) ? json : WRONG_TYPE);
   }
 
@@ -105,7 +105,9 @@ record EnvelopeSchema(
       return parse.apply(notFinite.toString());
     }
     Number number =
-        json instanceof Numeral || json instanceof Number ? parse.apply(Text.of(json)) : null;
+        json instanceof JsonNumber || json instanceof Number
+            ? parse.apply(ValueText.of(json))
+            : null;
     return number != null && Double.isFinite(number.doubleValue()) ? number : WRONG_TYPE;
   }
 
@@ -113,7 +115,7 @@ record EnvelopeSchema(
     return items == null
         ? null
         : nested(
-            unrolling -> Shape.listOf(items.shape.apply(unrolling)),
+            unrolling -> ValueShape.listOf(items.shape.apply(unrolling)),
             (json, budget) ->
                 json instanceof List<?> list
                     ? list.stream().map(item -> items.read(item, budget)).toList()
@@ -125,25 +127,26 @@ record EnvelopeSchema(
     if (keys == null || values == null) {
       return null;
     }
-    Shape.Scalar key =
-        keys.shape.apply(new Unrolling()) instanceof Shape.Scalar own && !own.equals(Shape.TIME)
+    ValueShape.Scalar key =
+        keys.shape.apply(new ShapeUnroller()) instanceof ValueShape.Scalar own
+                && !own.equals(ValueShape.TIME)
             ? own
-            : Shape.STRING;
+            : ValueShape.STRING;
     return nested(
-        unrolling -> Shape.mapOf(key, values.shape.apply(unrolling)),
+        unrolling -> ValueShape.mapOf(key, values.shape.apply(unrolling)),
         (json, budget) -> {
           Map<Object, @Nullable Object> map = new LinkedHashMap<>();
           for (Object entry : entries(json)) {
             List<?> pair = entry instanceof List<?> list && list.size() == 2 ? list : null;
             Object name = pair == null ? null : keys.read(pair.get(0), budget);
-            if (pair == null || name == null || name instanceof Invalid) {
+            if (pair == null || name == null || name instanceof InvalidValue) {
               return WRONG_TYPE;
             }
-            if (key.equals(Shape.STRING) && !(name instanceof String)) {
-              String text = Text.of(name);
+            if (key.equals(ValueShape.STRING) && !(name instanceof String)) {
+              String text = ValueText.of(name);
               budget.spendText(text.length());
               if (text.length() > MAX_NESTED_KEY_LENGTH) {
-                return new Invalid("a map's key is too long as text");
+                return new InvalidValue("a map's key is too long as text");
               }
               name = text;
             }
@@ -155,7 +158,7 @@ record EnvelopeSchema(
 
   /** A map is an object if its keys are strings, and otherwise an array of pairs. */
   private static List<?> entries(Object json) {
-    if (json instanceof Struct object) {
+    if (json instanceof StructValue object) {
       return object.asMap().entrySet().stream()
           .map(entry -> Arrays.asList(entry.getKey(), entry.getValue()))
           .toList();
@@ -168,19 +171,19 @@ record EnvelopeSchema(
     for (Object field : declared) {
       EnvelopeSchema schema = of(field);
       if (schema == null
-          || !(field instanceof Struct named && named.get("field") instanceof String name)
+          || !(field instanceof StructValue named && named.get("field") instanceof String name)
           || fields.put(name, schema) != null) {
         return null;
       }
     }
     return nested(
         unrolling -> {
-          Map<String, Shape> shapes = new LinkedHashMap<>();
+          Map<String, ValueShape> shapes = new LinkedHashMap<>();
           fields.forEach((name, schema) -> shapes.put(name, schema.shape.apply(unrolling)));
-          return Shape.structOf(shapes);
+          return ValueShape.structOf(shapes);
         },
         (json, budget) ->
-            json instanceof Struct object
+            json instanceof StructValue object
                 ? UnavailableValues.marked(object)
                     .mapped((name, value) -> field(fields.get(name), value, budget))
                 : WRONG_TYPE);
@@ -188,12 +191,12 @@ record EnvelopeSchema(
 
   /** As in JsonConverter, a field that the schema lacks is left out. */
   private static @Nullable Object field(
-      @Nullable EnvelopeSchema schema, @Nullable Object json, Budget budget) {
+      @Nullable EnvelopeSchema schema, @Nullable Object json, DecodeBudget budget) {
     return schema == null ? null : schema.read(json, budget);
   }
 
   private static EnvelopeSchema nested(
-      Function<Unrolling, Shape> shape, BiFunction<Object, Budget, Object> convert) {
+      Function<ShapeUnroller, ValueShape> shape, BiFunction<Object, DecodeBudget, Object> convert) {
     return new EnvelopeSchema(
         unrolling -> unrolling.enter(convert, () -> shape.apply(unrolling)), convert);
   }

@@ -2,9 +2,9 @@ package dev.thaw.codec.connect;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.InvalidValue;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,9 +17,9 @@ import java.util.stream.Stream;
 /** Gives an interval in seconds, however Debezium wrote it. */
 public final class IntervalSeconds {
   /** As Protobuf's durations have. */
-  static final Shape SHAPE = Shape.decimal(21, 9);
+  static final ValueShape SHAPE = ValueShape.decimal(21, 9);
 
-  private static final Invalid NOT_AN_INTERVAL = new Invalid("not an interval");
+  private static final InvalidValue NOT_AN_INTERVAL = new InvalidValue("not an interval");
   private static final Pattern ISO =
       Pattern.compile(
           "P(?=.)(?:#Y)?(?:#M)?(?:#D)?(?:T(?=.)(?:#H)?(?:#M)?(?:#S)?)?"
@@ -35,7 +35,9 @@ public final class IntervalSeconds {
 
   private IntervalSeconds() {}
 
-  /** From microseconds, ISO 8601 or a struct of its parts. Anything else is {@link Invalid}. */
+  /**
+   * From microseconds, ISO 8601 or a struct of its parts. Anything else is {@link InvalidValue}.
+   */
   public static Object of(Object value) {
     if (WrittenValues.isInteger(value)) {
       return BigDecimal.valueOf(((Number) value).longValue(), 6);
@@ -46,7 +48,7 @@ public final class IntervalSeconds {
       for (int i = 1; i <= iso.groupCount(); i++) {
         parts.add(new BigDecimal(Objects.requireNonNullElse(iso.group(i), "0")));
       }
-    } else if (value instanceof Struct struct
+    } else if (value instanceof StructValue struct
         && PARTS.stream().map(struct::get).allMatch(WrittenValues::isInteger)) {
       PARTS.forEach(name -> parts.add(new BigDecimal(String.valueOf(struct.get(name)))));
     } else {

@@ -2,13 +2,13 @@ package dev.thaw.codec.connect;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.thaw.codec.format.Decoded;
-import dev.thaw.codec.format.Unrolling;
-import dev.thaw.codec.value.Budget;
+import dev.thaw.codec.format.DecodedValue;
+import dev.thaw.codec.format.ShapeUnroller;
+import dev.thaw.codec.value.DecodeBudget;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
+import dev.thaw.codec.value.ValueText;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,39 +21,39 @@ public final class JsonEnvelopes {
   /** Even the smallest schema takes room. */
   private static final int MIN_WEIGHT = 4096;
 
-  private record Compiled(EnvelopeSchema schema, Shape shape, int weight) {}
+  private record Compiled(EnvelopeSchema schema, ValueShape shape, int weight) {}
 
-  private final Cache<Struct, Compiled> bySchema =
+  private final Cache<StructValue, Compiled> bySchema =
       Caffeine.newBuilder()
           .executor(Runnable::run)
           .maximumWeight(MAX_CACHED_BYTES)
-          .weigher((Struct schema, Compiled compiled) -> compiled.weight())
+          .weigher((StructValue schema, Compiled compiled) -> compiled.weight())
           .build();
 
   /** The typed payload beside the JSON as it is. Null if the JSON is no envelope. */
-  public @Nullable Decoded open(@Nullable Object json) {
-    if (!(json instanceof Struct envelope
+  public @Nullable DecodedValue open(@Nullable Object json) {
+    if (!(json instanceof StructValue envelope
         && envelope.size() == 2
-        && envelope.get("schema") instanceof Struct schema
+        && envelope.get("schema") instanceof StructValue schema
         && envelope.names().contains("payload"))) {
       return null;
     }
     Compiled compiled = bySchema.get(schema, JsonEnvelopes::compile);
     return compiled == null
         ? null
-        : new Decoded(
+        : new DecodedValue(
             compiled.shape(),
             new LogicalValue(
-                compiled.schema().read(envelope.get("payload"), new Budget()), envelope));
+                compiled.schema().read(envelope.get("payload"), new DecodeBudget()), envelope));
   }
 
-  private static @Nullable Compiled compile(Struct json) {
+  private static @Nullable Compiled compile(StructValue json) {
     EnvelopeSchema schema = EnvelopeSchema.of(json);
     return schema == null
         ? null
         : new Compiled(
             schema,
-            new Shape.LogicalOf(schema.shape().apply(new Unrolling()), Shape.NOTHING),
-            MIN_WEIGHT + Text.of(json).length());
+            new ValueShape.LogicalOf(schema.shape().apply(new ShapeUnroller()), ValueShape.NOTHING),
+            MIN_WEIGHT + ValueText.of(json).length());
   }
 }

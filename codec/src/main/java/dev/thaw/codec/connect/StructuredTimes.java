@@ -1,9 +1,9 @@
 package dev.thaw.codec.connect;
 
-import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
-import dev.thaw.codec.value.Times;
+import dev.thaw.codec.value.InvalidValue;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.TimeValues;
+import dev.thaw.codec.value.ValueText;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.Instant;
@@ -36,24 +36,24 @@ public final class StructuredTimes {
   private StructuredTimes() {}
 
   /** A date, a time or a timestamp, by the fields that it has. Null if it has others. */
-  public static @Nullable Object of(Struct parts) {
+  public static @Nullable Object of(StructValue parts) {
     if (parts.size() == 0 || !FIELDS.containsAll(parts.names())) {
       return null;
     } else if (parts.get("specialValue") instanceof String special && !special.isEmpty()) {
-      return Times.OUT_OF_RANGE;
+      return TimeValues.OUT_OF_RANGE;
     }
     try {
       return parts.names().contains("year") ? dated(parts) : clock(parts);
     } catch (DateTimeException | ArithmeticException e) {
       // MySQL allows 0000-00-00 and 2024-02-31.
-      return new Invalid("not a real date or time");
+      return new InvalidValue("not a real date or time");
     }
   }
 
   /** The fields of a date or a timestamp, in UTC. */
-  public static Struct partsOf(Instant instant) {
+  public static StructValue partsOf(Instant instant) {
     OffsetDateTime time = instant.atOffset(ZoneOffset.UTC);
-    return new Struct(
+    return new StructValue(
         new String[] {"year", "month", "day", "hour", "minute", "second", "nanos", "offsetSeconds"},
         LongStream.of(
                 time.getYear(),
@@ -68,23 +68,23 @@ public final class StructuredTimes {
             .toArray());
   }
 
-  private static Object dated(Struct parts) {
+  private static Object dated(StructValue parts) {
     LocalDate date = LocalDate.of(part(parts, "year"), part(parts, "month"), part(parts, "day"));
     if (!parts.names().contains("hour")) {
-      return Times.date(date.toEpochDay());
+      return TimeValues.date(date.toEpochDay());
     }
     LocalDateTime time = date.atTime(LocalTime.ofNanoOfDay(nanos(parts)));
     return parts.get("offsetSeconds") == null
-        ? Times.local(time.toEpochSecond(ZoneOffset.UTC), part(parts, "nanos"))
-        : Times.zoned(time.toEpochSecond(offset(parts)), part(parts, "nanos"));
+        ? TimeValues.local(time.toEpochSecond(ZoneOffset.UTC), part(parts, "nanos"))
+        : TimeValues.zoned(time.toEpochSecond(offset(parts)), part(parts, "nanos"));
   }
 
-  private static Object clock(Struct parts) {
-    Object time = ConnectTimes.time(nanos(parts), Times.NANOS_PER_SECOND);
-    return parts.get("offsetSeconds") == null ? time : Text.of(time) + offset(parts);
+  private static Object clock(StructValue parts) {
+    Object time = ConnectTimes.time(nanos(parts), TimeValues.NANOS_PER_SECOND);
+    return parts.get("offsetSeconds") == null ? time : ValueText.of(time) + offset(parts);
   }
 
-  private static long nanos(Struct parts) {
+  private static long nanos(StructValue parts) {
     return Duration.ofHours(part(parts, "hour"))
         .plusMinutes(ChronoField.MINUTE_OF_HOUR.checkValidValue(part(parts, "minute")))
         .plusSeconds(ChronoField.SECOND_OF_MINUTE.checkValidValue(part(parts, "second")))
@@ -92,11 +92,11 @@ public final class StructuredTimes {
         .toNanos();
   }
 
-  private static ZoneOffset offset(Struct parts) {
+  private static ZoneOffset offset(StructValue parts) {
     return ZoneOffset.ofTotalSeconds(part(parts, "offsetSeconds"));
   }
 
-  private static int part(Struct parts, String name) {
+  private static int part(StructValue parts, String name) {
     if (parts.get(name) instanceof Number number && WrittenValues.isInteger(number)) {
       return Math.toIntExact(number.longValue());
     }

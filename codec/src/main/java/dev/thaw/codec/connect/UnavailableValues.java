@@ -2,10 +2,10 @@ package dev.thaw.codec.connect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueText;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
@@ -18,20 +18,21 @@ import org.jspecify.annotations.Nullable;
  * keeps out of its log. The placeholder has a form for each type of column.
  */
 public final class UnavailableValues {
-  public static final Invalid UNAVAILABLE = new Invalid("unchanged, and not sent by Debezium");
+  public static final InvalidValue UNAVAILABLE =
+      new InvalidValue("unchanged, and not sent by Debezium");
 
   private static final String TEXT = "__debezium_unavailable_value";
   private static final ByteBuffer BYTES = ByteBuffer.wrap(TEXT.getBytes(UTF_8));
-  private static final String BASE64 = Text.of(BYTES);
-  private static final String HSTORE = Text.of(Map.of(TEXT, TEXT));
+  private static final String BASE64 = ValueText.of(BYTES);
+  private static final String HSTORE = ValueText.of(Map.of(TEXT, TEXT));
   private static final String UUID_ELEMENT =
       UUID.nameUUIDFromBytes(TEXT.getBytes(UTF_8)).toString();
 
   private UnavailableValues() {}
 
-  /** The row, with {@link Invalid} for each placeholder. */
-  public static Struct marked(Struct row) {
-    Struct marked = row;
+  /** The row, with {@link InvalidValue} for each placeholder. */
+  public static StructValue marked(StructValue row) {
+    StructValue marked = row;
     for (int i = 0; i < row.size(); i++) {
       if (isPlaceholder(row.value(i))) {
         marked = marked.with(i, UNAVAILABLE);
@@ -49,7 +50,7 @@ public final class UnavailableValues {
       return list.size() == 1 ? isElement(list.get(0)) : spellsIt(list);
     } else if (value instanceof Map<?, ?> map) {
       return map.size() == 1 && map.containsValue(TEXT) && map.containsKey(TEXT);
-    } else if (value instanceof Struct object) {
+    } else if (value instanceof StructValue object) {
       return object.size() == 1 && object.name(0).equals(TEXT);
     }
     return BYTES.equals(value);

@@ -1,6 +1,6 @@
 package dev.thaw.codec.connect;
 
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.InvalidValue;
 import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.HexFormat;
@@ -11,9 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Takes Connect's own types from any format: bytes may be base64, and integers of any width. */
 public final class WrittenValues {
-  public static final Invalid WRONG_TYPE = new Invalid("not of the type that its schema says");
+  public static final InvalidValue WRONG_TYPE =
+      new InvalidValue("not of the type that its schema says");
 
-  private static final Invalid NOT_BASE64 = new Invalid("not base64");
+  private static final InvalidValue NOT_BASE64 = new InvalidValue("not base64");
 
   private WrittenValues() {}
 
@@ -21,12 +22,12 @@ public final class WrittenValues {
     return value instanceof Long || value instanceof Integer;
   }
 
-  /** What the function makes of an integer. Anything else is {@link Invalid}. */
+  /** What the function makes of an integer. Anything else is {@link InvalidValue}. */
   public static Object withInteger(Object value, LongFunction<Object> function) {
     return isInteger(value) ? function.apply(((Number) value).longValue()) : WRONG_TYPE;
   }
 
-  /** What the function makes of bytes or their base64. Anything else is {@link Invalid}. */
+  /** What the function makes of bytes or their base64. Anything else is {@link InvalidValue}. */
   public static Object withBytes(@Nullable Object value, Function<byte[], Object> function) {
     if (value instanceof ByteBuffer bytes) {
       return function.apply(ByteBuffers.toByteArray(bytes));
@@ -47,14 +48,14 @@ public final class WrittenValues {
     }
   }
 
-  /** Bytes from their hexadecimal digits, or {@link Invalid}. */
+  /** Bytes from their hexadecimal digits, or {@link InvalidValue}. */
   public static Object hex(Object value) {
     try {
       return value instanceof String text
           ? ByteBuffer.wrap(HexFormat.of().parseHex(text))
           : WRONG_TYPE;
     } catch (IllegalArgumentException e) {
-      return new Invalid("not hexadecimal");
+      return new InvalidValue("not hexadecimal");
     }
   }
 

@@ -4,9 +4,9 @@ import dev.thaw.codec.connect.ChangeEvent;
 import dev.thaw.codec.connect.ConnectDecimals;
 import dev.thaw.codec.connect.ConnectTimes;
 import dev.thaw.codec.connect.WrittenValues;
-import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Times;
+import dev.thaw.codec.value.InvalidValue;
+import dev.thaw.codec.value.TimeValues;
+import dev.thaw.codec.value.ValueShape;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.temporal.ValueRange;
@@ -38,8 +38,8 @@ final class DebeziumDefaults {
   /** Their timestamps have at most six fractional digits, so they never count nanoseconds. */
   private static final Set<String> WITHOUT_NANOS = Set.of("postgresql", "mysql", "mariadb");
 
-  private static final Invalid UNKNOWN_UNIT =
-      new Invalid(
+  private static final InvalidValue UNKNOWN_UNIT =
+      new InvalidValue(
           "its unit is unclear, so it needs a `format`, such as epoch-ms, epoch-us or epoch-s");
 
   private static final long MILLIS_PER_DAY = 86_400_000;
@@ -60,7 +60,9 @@ final class DebeziumDefaults {
 
   private DebeziumDefaults() {}
 
-  /** The value that it stands for, {@link Invalid}, or the value itself if nothing is known. */
+  /**
+   * The value that it stands for, {@link InvalidValue}, or the value itself if nothing is known.
+   */
   static Object decode(
       Object value, Type.PrimitiveType type, @Nullable Object whole, List<Object> path) {
     boolean isCounted =
@@ -71,7 +73,7 @@ final class DebeziumDefaults {
     boolean isEncoded =
         value instanceof String
             && (type instanceof Types.DecimalType || type instanceof Types.BinaryType);
-    boolean isScaled = ConnectDecimals.isVariableScale(value) && Cast.isNumber(type);
+    boolean isScaled = ConnectDecimals.isVariableScale(value) && ValueCast.isNumber(type);
     ChangeEvent event = isCounted || isEncoded || isScaled ? ChangeEvent.of(whole) : null;
     if (event == null || !event.isColumn(path)) {
       return value;
@@ -97,26 +99,26 @@ final class DebeziumDefaults {
       return text;
     }
     Object decoded = FieldEncoding.base64(text, type);
-    if (Cast.to(type, decoded, TimeFormat.AUTO) instanceof Invalid) {
+    if (ValueCast.to(type, decoded, TimeFormat.AUTO) instanceof InvalidValue) {
       return text;
     }
     return ALSO_PLAIN.matcher(text).matches()
-        ? new Invalid("may or may not be base64, so it needs a `format` of base64 or text")
+        ? new InvalidValue("may or may not be base64, so it needs a `format` of base64 or text")
         : decoded;
   }
 
   private static @Nullable Object time(long count, Type.PrimitiveType type, ChangeEvent event) {
     if (ConnectTimes.isInfinite(count)) {
-      return Times.OUT_OF_RANGE;
-    } else if (type.equals(Shape.TIMESTAMPTZ.type())
+      return TimeValues.OUT_OF_RANGE;
+    } else if (type.equals(ValueShape.TIMESTAMPTZ.type())
         && EpochUnit.guess(BigDecimal.valueOf(count)).equals(Optional.of(EpochUnit.S))) {
       // Debezium sends a zoned time as text, so this is an integer column.
       return null;
     } else if (type instanceof Types.TimestampType) {
       return instant(count, event);
     }
-    Object own = type instanceof Types.DateType ? Times.date(count) : timeOfDay(count, event);
-    if (own != null && !(own instanceof Invalid)) {
+    Object own = type instanceof Types.DateType ? TimeValues.date(count) : timeOfDay(count, event);
+    if (own != null && !(own instanceof InvalidValue)) {
       return own;
     }
     // A date or a time may also be declared over a timestamp.

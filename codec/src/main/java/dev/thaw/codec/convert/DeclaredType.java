@@ -5,12 +5,12 @@ import dev.thaw.codec.connect.ExtendedJson;
 import dev.thaw.codec.connect.IntervalSeconds;
 import dev.thaw.codec.connect.UnavailableValues;
 import dev.thaw.codec.connect.WrittenValues;
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
-import dev.thaw.codec.value.Times;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.TimeValues;
+import dev.thaw.codec.value.ValueShape;
+import dev.thaw.codec.value.ValueText;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Objects;
@@ -30,26 +30,26 @@ public record DeclaredType(
   }
 
   /**
-   * A value of the type, null or {@link Invalid}. {@code whole} is the key or value that it is part
-   * of, and {@code path} has the names and indexes that lead there.
+   * A value of the type, null or {@link InvalidValue}. {@code whole} is the key or value that it is
+   * part of, and {@code path} has the names and indexes that lead there.
    */
   public @Nullable Object cast(Object found, @Nullable Object whole, List<Object> path) {
     if (UnavailableValues.isPlaceholder(found)) {
       return UnavailableValues.UNAVAILABLE;
     } else if (found instanceof LogicalValue logical && logical.meaning() == null) {
-      return type.equals(Shape.STRING.type()) ? Text.of(logical) : null;
+      return type.equals(ValueShape.STRING.type()) ? ValueText.of(logical) : null;
     } else if (encoding.isPresent()) {
-      return Cast.to(type, decoded(found, encoding.get()), times);
+      return ValueCast.to(type, decoded(found, encoding.get()), times);
     }
     Object value =
-        found instanceof Struct object ? ExtendedJson.unwrap(object, type.typeId()) : found;
+        found instanceof StructValue object ? ExtendedJson.unwrap(object, type.typeId()) : found;
     if (times.isStated()) {
-      return Cast.to(type, value, times);
+      return ValueCast.to(type, value, times);
     }
     Object plain = DebeziumDefaults.decode(value, type, whole, path);
-    Object cast = Cast.to(type, plain, times);
-    return cast instanceof Invalid invalid && !invalid.equals(Times.OUT_OF_RANGE)
-        ? new Invalid(invalid.reason() + advice(plain))
+    Object cast = ValueCast.to(type, plain, times);
+    return cast instanceof InvalidValue invalid && !invalid.equals(TimeValues.OUT_OF_RANGE)
+        ? new InvalidValue(invalid.reason() + advice(plain))
         : cast;
   }
 
@@ -69,7 +69,7 @@ public record DeclaredType(
         case TIMESTAMP -> " without a `format`, such as epoch-ms or epoch-us";
         default -> "";
       };
-    } else if (!Cast.isNumber(type) || Numbers.of(value) != null) {
+    } else if (!ValueCast.isNumber(type) || NumberParser.of(value) != null) {
       return "";
     } else if (IntervalSeconds.of(value) instanceof BigDecimal) {
       return " without `format: interval`";

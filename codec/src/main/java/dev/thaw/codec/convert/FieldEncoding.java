@@ -6,9 +6,9 @@ import dev.thaw.codec.connect.ConnectTimes;
 import dev.thaw.codec.connect.ConnectType;
 import dev.thaw.codec.connect.IntervalSeconds;
 import dev.thaw.codec.connect.WrittenValues;
-import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Times;
-import dev.thaw.codec.value.Utf8;
+import dev.thaw.codec.value.InvalidValue;
+import dev.thaw.codec.value.StrictUtf8;
+import dev.thaw.codec.value.TimeValues;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -55,13 +55,13 @@ public final class FieldEncoding {
       case "interval" -> of(FieldEncoding::seconds, type, "decimal", "double");
       case "time-ms" -> time(ConnectTimes.MILLIS, type);
       case "time-us" -> time(ConnectTimes.MICROS, type);
-      case "time-ns" -> time(Times.NANOS_PER_SECOND, type);
+      case "time-ns" -> time(TimeValues.NANOS_PER_SECOND, type);
       default -> Optional.empty();
     };
   }
 
   Object decode(Object value) {
-    return value instanceof Invalid ? value : decode.apply(value);
+    return value instanceof InvalidValue ? value : decode.apply(value);
   }
 
   /** A decimal's bytes do not hold its scale, so it has the declared one. */
@@ -71,7 +71,7 @@ public final class FieldEncoding {
     } else if (type.typeId() == TypeID.BINARY) {
       return ConnectType.BYTES.meaning().apply(value);
     } else if (type.typeId() == TypeID.STRING) {
-      return WrittenValues.withBytes(value, bytes -> Utf8.decode(bytes, 0, bytes.length));
+      return WrittenValues.withBytes(value, bytes -> StrictUtf8.decode(bytes, 0, bytes.length));
     }
     return ConnectDecimals.of(
         value, type instanceof Types.DecimalType decimal ? decimal.scale() : 0);

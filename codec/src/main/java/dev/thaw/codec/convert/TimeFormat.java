@@ -3,11 +3,11 @@ package dev.thaw.codec.convert;
 import dev.thaw.codec.connect.ConnectTimes;
 import dev.thaw.codec.connect.StructuredTimes;
 import dev.thaw.codec.connect.WrittenValues;
-import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
-import dev.thaw.codec.value.Times;
+import dev.thaw.codec.value.InvalidValue;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.TimeValues;
+import dev.thaw.codec.value.ValueShape;
+import dev.thaw.codec.value.ValueText;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -105,16 +105,16 @@ public final class TimeFormat {
     return unit != null || pattern != null;
   }
 
-  /** A value of the type, {@link Invalid} if it is out of range, or null if it is no time. */
+  /** A value of the type, {@link InvalidValue} if it is out of range, or null if it is no time. */
   @Nullable Object read(Object value, Type.PrimitiveType type) {
-    if (value instanceof Struct parts) {
+    if (value instanceof StructValue parts) {
       Object whole = StructuredTimes.of(parts);
-      return whole == null || whole instanceof Invalid ? whole : read(whole, type);
+      return whole == null || whole instanceof InvalidValue ? whole : read(whole, type);
     } else if (value instanceof Number number && WrittenValues.isInteger(number)) {
       long count = number.longValue();
-      boolean mayBeDays = !isStated() && type.equals(Shape.DATE.type());
+      boolean mayBeDays = !isStated() && type.equals(ValueShape.DATE.type());
       if (ConnectTimes.isInfinite(count) || (mayBeDays && count == ConnectTimes.INFINITE_DAY)) {
-        return Times.OUT_OF_RANGE;
+        return TimeValues.OUT_OF_RANGE;
       } else if (mayBeDays && LIKELY_DAYS.isValidValue(count)) {
         return LocalDate.ofEpochDay(count);
       }
@@ -128,13 +128,13 @@ public final class TimeFormat {
   }
 
   private @Nullable TemporalAccessor parse(Object value) {
-    String text = Text.of(value).strip();
+    String text = ValueText.of(value).strip();
     if (text.isEmpty() || text.length() > MAX_LENGTH) {
       return null;
     } else if (pattern != null) {
       return pattern.parse(text);
     } else if (unit != null || NUMBER.matcher(text).matches()) {
-      return epoch(Numbers.of(value));
+      return epoch(NumberParser.of(value));
     } else if (text.indexOf('-') == 4) {
       // Debezium writes a Z after a date.
       return ISO.parse(text.length() == 11 && text.endsWith("Z") ? text.substring(0, 10) : text);
@@ -168,23 +168,23 @@ public final class TimeFormat {
   private Object as(Type.PrimitiveType type, TemporalAccessor time) {
     boolean isInstant = time.isSupported(ChronoField.INSTANT_SECONDS);
     TemporalAccessor local = isInstant ? Instant.from(time).atZone(zone) : time;
-    if (type.equals(Shape.TIME.type())) {
+    if (type.equals(ValueShape.TIME.type())) {
       return LocalTime.from(local).truncatedTo(ChronoUnit.MICROS);
     }
     LocalDate date = LocalDate.from(local);
-    if (type.equals(Shape.DATE.type())) {
-      return Times.date(date.toEpochDay());
+    if (type.equals(ValueShape.DATE.type())) {
+      return TimeValues.date(date.toEpochDay());
     }
     // Only a bare date starts at midnight: hh without AM or PM is a mistake.
     LocalDateTime clock =
         hasClock(local) ? date.atTime(LocalTime.from(local)) : date.atStartOfDay();
-    if (type.equals(Shape.TIMESTAMP.type())) {
-      return Times.local(
+    if (type.equals(ValueShape.TIMESTAMP.type())) {
+      return TimeValues.local(
           clock.toEpochSecond(ZoneOffset.UTC), clock.get(ChronoField.NANO_OF_SECOND));
     }
     ZoneId own = Objects.requireNonNullElse(time.query(TemporalQueries.zone()), zone);
     Instant instant = isInstant ? Instant.from(time) : clock.atZone(own).toInstant();
-    return Times.zoned(instant.getEpochSecond(), instant.getNano());
+    return TimeValues.zoned(instant.getEpochSecond(), instant.getNano());
   }
 
   private static boolean hasClock(TemporalAccessor time) {

@@ -10,18 +10,21 @@ import java.util.Optional;
  *     where the config does not say
  */
 public record PayloadSettings(
-    Format format, Optional<String> schemaFile, Optional<Boolean> otherFields, SchemaHints hints) {
+    PayloadFormat format,
+    Optional<String> schemaFile,
+    Optional<Boolean> otherFields,
+    SchemaHints hints) {
   public PayloadSettings(
-      Format format, Optional<String> schemaFile, Optional<Boolean> otherFields) {
+      PayloadFormat format, Optional<String> schemaFile, Optional<Boolean> otherFields) {
     this(format, schemaFile, otherFields, SchemaHints.NONE);
   }
 
-  public static PayloadSettings of(Format format) {
+  public static PayloadSettings of(PayloadFormat format) {
     return new PayloadSettings(format, Optional.empty(), Optional.empty());
   }
 
   public boolean isTyped() {
-    return format != Format.BYTES;
+    return format != PayloadFormat.BYTES;
   }
 
   public boolean usesRegistry() {

@@ -11,19 +11,19 @@ import java.util.UUID;
 
 /** A schema's text, with that of every schema that it refers to. */
 public final class WriterSchema {
-  private final Format format;
+  private final PayloadFormat format;
   private final String text;
   private final Map<String, String> references;
   private final Optional<String> message;
   private final String fingerprint;
 
   /** {@code references} has each schema by its name, after those that it refers to. */
-  public WriterSchema(Format format, String text, Map<String, String> references) {
+  public WriterSchema(PayloadFormat format, String text, Map<String, String> references) {
     this(format, text, references, Optional.empty());
   }
 
   public WriterSchema(
-      Format format, String text, Map<String, String> references, Optional<String> message) {
+      PayloadFormat format, String text, Map<String, String> references, Optional<String> message) {
     this.message = message;
     this.format = format;
     this.text = text;
@@ -40,7 +40,7 @@ public final class WriterSchema {
             .toHexDigits(UUID.nameUUIDFromBytes(content.getBytes(UTF_8)).getMostSignificantBits());
   }
 
-  public Format format() {
+  public PayloadFormat format() {
     return format;
   }
 

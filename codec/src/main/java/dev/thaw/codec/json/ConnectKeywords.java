@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.thaw.codec.connect.ConnectType;
 import dev.thaw.codec.connect.ConnectType.Carrier;
 import dev.thaw.codec.connect.ConnectTypes;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.ValueShape;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
  * remembers which of that schema's shapes have one.
  */
 public final class ConnectKeywords {
-  private record Found(ConnectType type, Shape written) {}
+  private record Found(ConnectType type, ValueShape written) {}
 
-  private final IdentityHashMap<Shape, Found> byShape = new IdentityHashMap<>();
+  private final IdentityHashMap<ValueShape, Found> byShape = new IdentityHashMap<>();
 
   /** The converter numbers every field. */
   static boolean isFromConverter(JsonNode schema) {
@@ -49,37 +49,38 @@ public final class ConnectKeywords {
   }
 
   /** The shape of a part of the schema, where {@code own} is what JSON Schema alone makes of it. */
-  Shape shape(JsonNode node, String type, Shape own) {
+  ValueShape shape(JsonNode node, String type, ValueShape own) {
     ConnectType logical = typeOf(node, type);
     if (logical == null) {
       return own;
     }
-    Shape written = asWritten(own);
-    Shape beside = logical.shapeWithWritten(written);
+    ValueShape written = asWritten(own);
+    ValueShape beside = logical.shapeWithWritten(written);
     // Scalars are shared constants, and this one must be told from the others.
-    Shape shape = beside instanceof Shape.Scalar scalar ? new Shape.Scalar(scalar.type()) : beside;
+    ValueShape shape =
+        beside instanceof ValueShape.Scalar scalar ? new ValueShape.Scalar(scalar.type()) : beside;
     byShape.put(shape, new Found(logical, written));
     return shape;
   }
 
-  @Nullable ConnectType typeOf(Shape shape) {
+  @Nullable ConnectType typeOf(ValueShape shape) {
     Found found = byShape.isEmpty() ? null : byShape.get(shape);
     return found == null ? null : found.type();
   }
 
   /** The shape without any of the meanings in it. */
-  Shape asWritten(Shape shape) {
+  ValueShape asWritten(ValueShape shape) {
     Found found = byShape.get(shape);
     if (found != null) {
       return found.written();
-    } else if (shape instanceof Shape.ListOf list) {
-      return Shape.listOf(asWritten(list.element()));
-    } else if (shape instanceof Shape.MapOf map) {
-      return Shape.mapOf(map.key(), asWritten(map.value()));
-    } else if (shape instanceof Shape.StructOf struct) {
-      Map<String, Shape> fields = new LinkedHashMap<>(struct.fields());
+    } else if (shape instanceof ValueShape.ListOf list) {
+      return ValueShape.listOf(asWritten(list.element()));
+    } else if (shape instanceof ValueShape.MapOf map) {
+      return ValueShape.mapOf(map.key(), asWritten(map.value()));
+    } else if (shape instanceof ValueShape.StructOf struct) {
+      Map<String, ValueShape> fields = new LinkedHashMap<>(struct.fields());
       fields.replaceAll((name, inner) -> asWritten(inner));
-      return Shape.structOf(fields);
+      return ValueShape.structOf(fields);
     }
     return shape;
   }

@@ -10,13 +10,13 @@ import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.thaw.codec.connect.ChangeEvent;
 import dev.thaw.codec.connect.JsonEnvelopes;
-import dev.thaw.codec.format.Decoded;
-import dev.thaw.codec.format.Reader;
+import dev.thaw.codec.format.DecodedValue;
+import dev.thaw.codec.format.PayloadReader;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Budget;
-import dev.thaw.codec.value.Numeral;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.DecodeBudget;
+import dev.thaw.codec.value.JsonNumber;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -24,7 +24,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads JSON in UTF-8 that is plain, or in Kafka Connect's envelope. For one thread. */
-public final class JsonReader implements Reader {
+public final class JsonReader implements PayloadReader {
   private static final int MAX_NAME_LENGTH = 4096;
   private static final ByteBuffer BYTE_ORDER_MARK = ByteBuffer.wrap("\uFEFF".getBytes(UTF_8));
 
@@ -43,14 +43,14 @@ public final class JsonReader implements Reader {
   private final JsonEnvelopes envelopes = new JsonEnvelopes();
 
   @Override
-  public Decoded read(ByteBuffer bytes) {
+  public DecodedValue read(ByteBuffer bytes) {
     Object json = parse(bytes);
-    Decoded payload = envelopes.open(json);
+    DecodedValue payload = envelopes.open(json);
     if (payload != null) {
       return payload;
     }
     ChangeEvent event = ChangeEvent.of(json);
-    return new Decoded(Shape.NOTHING, event == null ? json : event.withoutPlaceholders());
+    return new DecodedValue(ValueShape.NOTHING, event == null ? json : event.withoutPlaceholders());
   }
 
   public static @Nullable Object parse(ByteBuffer bytes) {
@@ -63,7 +63,7 @@ public final class JsonReader implements Reader {
       if (parser.nextToken() == null) {
         throw new BadRecordException("empty, which is not JSON");
       }
-      Object value = value(parser, new Budget());
+      Object value = value(parser, new DecodeBudget());
       if (parser.nextToken() != null) {
         throw new BadRecordException("more than one JSON value");
       }
@@ -76,7 +76,7 @@ public final class JsonReader implements Reader {
     }
   }
 
-  private static @Nullable Object value(JsonParser parser, Budget budget) throws IOException {
+  private static @Nullable Object value(JsonParser parser, DecodeBudget budget) throws IOException {
     budget.spend(1);
     return switch (parser.currentToken()) {
       case START_OBJECT -> object(parser, budget);
@@ -84,7 +84,7 @@ public final class JsonReader implements Reader {
       case VALUE_STRING -> parser.getText();
       case VALUE_NUMBER_INT -> integer(parser);
       case VALUE_NUMBER_FLOAT ->
-          parser.isNaN() ? parser.getDoubleValue() : new Numeral(parser.getText());
+          parser.isNaN() ? parser.getDoubleValue() : new JsonNumber(parser.getText());
       case VALUE_TRUE -> true;
       case VALUE_FALSE -> false;
       default -> null;
@@ -97,7 +97,7 @@ public final class JsonReader implements Reader {
         : parser.getLongValue();
   }
 
-  private static Struct object(JsonParser parser, Budget budget) throws IOException {
+  private static StructValue object(JsonParser parser, DecodeBudget budget) throws IOException {
     budget.descend();
     List<String> names = new ArrayList<>();
     List<@Nullable Object> values = new ArrayList<>();
@@ -107,10 +107,11 @@ public final class JsonReader implements Reader {
       values.add(value(parser, budget));
     }
     budget.ascend();
-    return Struct.schemaless(names.toArray(new String[0]), values.toArray());
+    return StructValue.schemaless(names.toArray(new String[0]), values.toArray());
   }
 
-  private static List<@Nullable Object> array(JsonParser parser, Budget budget) throws IOException {
+  private static List<@Nullable Object> array(JsonParser parser, DecodeBudget budget)
+      throws IOException {
     budget.descend();
     List<@Nullable Object> elements = new ArrayList<>();
     while (parser.nextToken() != JsonToken.END_ARRAY) {

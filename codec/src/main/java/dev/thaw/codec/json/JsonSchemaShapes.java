@@ -1,9 +1,9 @@
 package dev.thaw.codec.json;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.thaw.codec.format.Unrolling;
+import dev.thaw.codec.format.ShapeUnroller;
 import dev.thaw.codec.json.SchemaDocuments.Part;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.ValueShape;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,22 +16,22 @@ final class JsonSchemaShapes {
 
   private final SchemaDocuments documents;
   private final ConnectKeywords connect;
-  private final Unrolling unrolling = new Unrolling();
+  private final ShapeUnroller unrolling = new ShapeUnroller();
 
   JsonSchemaShapes(SchemaDocuments documents, ConnectKeywords connect) {
     this.connect = connect;
     this.documents = documents;
   }
 
-  Shape of(Part part) {
-    Shape shape = stated(part);
-    return shape.equals(Shape.NOTHING) && !part.types().equals(List.of("null"))
-        ? Shape.STRING
+  ValueShape of(Part part) {
+    ValueShape shape = stated(part);
+    return shape.equals(ValueShape.NOTHING) && !part.types().equals(List.of("null"))
+        ? ValueShape.STRING
         : shape;
   }
 
   /** Nothing where it only adds rules, as a branch that lists required names does. */
-  private Shape stated(Part part) {
+  private ValueShape stated(Part part) {
     JsonNode node = part.node();
     boolean isLeaf =
         Stream.concat(
@@ -41,70 +41,70 @@ final class JsonSchemaShapes {
     return isLeaf ? combined(part) : unrolling.enter(node, () -> combined(part));
   }
 
-  private Shape combined(Part part) {
+  private ValueShape combined(Part part) {
     JsonNode node = part.node();
-    List<Shape> shapes = new ArrayList<>();
+    List<ValueShape> shapes = new ArrayList<>();
     if (node.path("$ref").isTextual()) {
       shapes.add(
           documents
               .resolve(node.path("$ref").asText(), part)
               .map(this::stated)
-              .orElse(Shape.STRING));
+              .orElse(ValueShape.STRING));
     }
     for (String keyword : COMBINATIONS) {
       node.path(keyword).forEach(branch -> shapes.add(stated(part.at(branch))));
     }
     // Beside a reference, a scalar's type only repeats it, and without its format.
-    boolean isRefined = shapes.stream().anyMatch(shape -> !shape.equals(Shape.NOTHING));
+    boolean isRefined = shapes.stream().anyMatch(shape -> !shape.equals(ValueShape.NOTHING));
     for (String type : part.types()) {
-      Shape own = typed(type, part);
-      if (!isRefined || own instanceof Shape.StructOf) {
+      ValueShape own = typed(type, part);
+      if (!isRefined || own instanceof ValueShape.StructOf) {
         shapes.add(connect.shape(node, type, own));
       }
     }
-    shapes.removeIf(Shape.NOTHING::equals);
+    shapes.removeIf(ValueShape.NOTHING::equals);
     if (shapes.size() == 1) {
       return shapes.get(0);
     }
     // A value does not say which of several alternatives it follows, so it has no sure meaning.
-    return shapes.stream().map(connect::asWritten).reduce(Shape.NOTHING, ShapeUnion::of);
+    return shapes.stream().map(connect::asWritten).reduce(ValueShape.NOTHING, ShapeUnion::of);
   }
 
-  private Shape typed(String type, Part part) {
+  private ValueShape typed(String type, Part part) {
     JsonNode node = part.node();
     return switch (type) {
-      case "boolean" -> Shape.BOOLEAN;
-      case "integer" -> Shape.LONG;
+      case "boolean" -> ValueShape.BOOLEAN;
+      case "integer" -> ValueShape.LONG;
       case "number" -> number(node.path("multipleOf"));
       case "string" -> string(node.path("format").asText());
-      case "array" -> Shape.listOf(of(part.at(node.path("items"))));
+      case "array" -> ValueShape.listOf(of(part.at(node.path("items"))));
       case "object" -> object(part);
-      default -> Shape.NOTHING;
+      default -> ValueShape.NOTHING;
     };
   }
 
-  private Shape object(Part part) {
-    Map<String, Shape> fields = new LinkedHashMap<>();
+  private ValueShape object(Part part) {
+    Map<String, ValueShape> fields = new LinkedHashMap<>();
     for (Map.Entry<String, JsonNode> property : part.node().path("properties").properties()) {
       fields.put(property.getKey(), of(part.at(property.getValue())));
     }
     JsonNode others = part.node().path("additionalProperties");
     return fields.isEmpty() && others.isObject() && !others.isEmpty()
-        ? Shape.mapOf(Shape.STRING, of(part.at(others)))
-        : Shape.structOf(fields);
+        ? ValueShape.mapOf(ValueShape.STRING, of(part.at(others)))
+        : ValueShape.structOf(fields);
   }
 
-  private static Shape number(JsonNode step) {
+  private static ValueShape number(JsonNode step) {
     int scale = step.isNumber() ? step.decimalValue().stripTrailingZeros().scale() : 0;
-    return scale > 0 ? Shape.decimal(Shape.MAX_PRECISION, scale) : Shape.DOUBLE;
+    return scale > 0 ? ValueShape.decimal(ValueShape.MAX_PRECISION, scale) : ValueShape.DOUBLE;
   }
 
-  private static Shape string(String format) {
+  private static ValueShape string(String format) {
     return switch (format) {
-      case "date-time" -> Shape.TIMESTAMPTZ;
-      case "date" -> Shape.DATE;
-      case "uuid" -> Shape.UUID;
-      default -> Shape.STRING;
+      case "date-time" -> ValueShape.TIMESTAMPTZ;
+      case "date" -> ValueShape.DATE;
+      case "uuid" -> ValueShape.UUID;
+      default -> ValueShape.STRING;
     };
   }
 }

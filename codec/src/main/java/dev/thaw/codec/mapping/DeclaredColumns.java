@@ -1,8 +1,8 @@
 package dev.thaw.codec.mapping;
 
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.codec.table.Need;
 import dev.thaw.codec.table.OwnedColumns;
+import dev.thaw.codec.table.RequiredColumn;
 import dev.thaw.codec.table.TypedTable;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,9 +29,9 @@ public final class DeclaredColumns {
     return !columns.isEmpty() && bySource().containsKey(source);
   }
 
-  public Stream<Need> needs() {
+  public Stream<RequiredColumn> needs() {
     return bySource().entrySet().stream()
-        .map(entry -> new Need(entry.getKey(), entry.getValue().declaredShape()));
+        .map(entry -> new RequiredColumn(entry.getKey(), entry.getValue().declaredShape()));
   }
 
   /** It gives nothing for a key or a value that is null. */

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.thaw.codec.json.JsonReader;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.InvalidValue;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +16,8 @@ final class EmbeddedJson {
   private @Nullable Object lastValue;
 
   /**
-   * Null unless the text is a JSON object or array, and {@link Invalid} if it only starts as one.
+   * Null unless the text is a JSON object or array, and {@link InvalidValue} if it only starts as
+   * one.
    */
   @Nullable Object parse(String text) {
     if (!text.equals(lastText)) {
@@ -27,7 +28,7 @@ final class EmbeddedJson {
                 ? JsonReader.parse(ByteBuffer.wrap(text.getBytes(UTF_8)))
                 : null;
       } catch (BadRecordException e) {
-        lastValue = new Invalid("its path goes into a string: " + e.reason());
+        lastValue = new InvalidValue("its path goes into a string: " + e.reason());
       }
       lastText = text;
     }

@@ -3,10 +3,10 @@ package dev.thaw.codec.mapping;
 import static java.util.stream.Collectors.joining;
 
 import dev.thaw.codec.table.ColumnNames;
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -85,7 +85,7 @@ public record FieldPath(Root root, List<Object> steps) {
    * The field that a step names: the one with exactly that name, or else the last that is spelled
    * alike.
    */
-  static int indexOf(String step, Struct struct) {
+  static int indexOf(String step, StructValue struct) {
     int alike = -1;
     for (int i = struct.size() - 1; i >= 0; i--) {
       if (struct.name(i).equals(step)) {
@@ -98,7 +98,7 @@ public record FieldPath(Root root, List<Object> steps) {
   }
 
   /** Like {@link #indexOf}, in a schema. */
-  static Optional<String> nameIn(Object step, Shape.StructOf struct) {
+  static Optional<String> nameIn(Object step, ValueShape.StructOf struct) {
     return step instanceof String name
         ? struct.fields().containsKey(name)
             ? Optional.of(name)
@@ -122,7 +122,7 @@ public record FieldPath(Root root, List<Object> steps) {
   private boolean has(@Nullable Object value, int step) {
     return step < steps.size()
         && steps.get(step) instanceof String name
-        && value instanceof Struct struct
+        && value instanceof StructValue struct
         && indexOf(name, struct) >= 0;
   }
 
@@ -141,46 +141,46 @@ public record FieldPath(Root root, List<Object> steps) {
     for (Object step : steps) {
       if (value instanceof LogicalValue logical) {
         value =
-            logical.meaning() instanceof Struct || !(logical.written() instanceof Struct)
+            logical.meaning() instanceof StructValue || !(logical.written() instanceof StructValue)
                 ? logical.meaning()
                 : logical.written();
       }
       if (value instanceof String text) {
         value = embedded.parse(text);
       }
-      if (value instanceof Struct struct && step instanceof String name) {
+      if (value instanceof StructValue struct && step instanceof String name) {
         int index = indexOf(name, struct);
         value = index < 0 ? null : struct.value(index);
       } else if (value instanceof List<?> list && step instanceof Integer index) {
         value = index < list.size() ? list.get(index) : null;
       } else if (value instanceof Map<?, ?> map) {
         value = entry(map, step.toString());
-      } else if (!(value instanceof Invalid)) {
+      } else if (!(value instanceof InvalidValue)) {
         return null;
       }
     }
     return value;
   }
 
-  Shape shapeIn(Shape whole) {
-    Shape shape = whole;
+  ValueShape shapeIn(ValueShape whole) {
+    ValueShape shape = whole;
     for (Object step : steps) {
-      if (shape instanceof Shape.LogicalOf logical) {
+      if (shape instanceof ValueShape.LogicalOf logical) {
         shape =
-            logical.meaning() instanceof Shape.StructOf
-                    || !(logical.written() instanceof Shape.StructOf)
+            logical.meaning() instanceof ValueShape.StructOf
+                    || !(logical.written() instanceof ValueShape.StructOf)
                 ? logical.meaning()
                 : logical.written();
       }
-      if (shape instanceof Shape.StructOf struct) {
-        shape = nameIn(step, struct).map(struct.fields()::get).orElse(Shape.NOTHING);
-      } else if (shape instanceof Shape.ListOf list && step instanceof Integer) {
+      if (shape instanceof ValueShape.StructOf struct) {
+        shape = nameIn(step, struct).map(struct.fields()::get).orElse(ValueShape.NOTHING);
+      } else if (shape instanceof ValueShape.ListOf list && step instanceof Integer) {
         shape = list.element();
-      } else if (shape instanceof Shape.MapOf map) {
+      } else if (shape instanceof ValueShape.MapOf map) {
         shape = map.value();
       } else {
         // Whatever is inside text is text too.
-        return shape.equals(Shape.STRING) ? shape : Shape.NOTHING;
+        return shape.equals(ValueShape.STRING) ? shape : ValueShape.NOTHING;
       }
     }
     return shape;

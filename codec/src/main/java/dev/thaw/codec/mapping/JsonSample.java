@@ -1,7 +1,7 @@
 package dev.thaw.codec.mapping;
 
-import dev.thaw.codec.table.Need;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.table.RequiredColumn;
+import dev.thaw.codec.value.ValueShape;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,8 +26,10 @@ public final class JsonSample implements SourceValues {
     }
   }
 
-  public Stream<Need> needs() {
+  public Stream<RequiredColumn> needs() {
     return bySource.entrySet().stream()
-        .map(field -> new Need(field.getKey(), new Shape.Sample(field.getValue(), 1)));
+        .map(
+            field ->
+                new RequiredColumn(field.getKey(), new ValueShape.Sample(field.getValue(), 1)));
   }
 }

@@ -4,8 +4,8 @@ import dev.thaw.codec.convert.DeclaredType;
 import dev.thaw.codec.convert.TimeFormat;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.value.DeclaredValue;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Utf8;
+import dev.thaw.codec.value.StrictUtf8;
+import dev.thaw.codec.value.ValueShape;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.apache.iceberg.types.Type;
@@ -22,7 +22,7 @@ public record MappedColumn(String name, FieldPath from, Optional<DeclaredType> t
 
   public MappedColumn {
     if (from.root() == FieldPath.Root.HEADERS && type.isEmpty()) {
-      type = Optional.of(new DeclaredType(Shape.STRING.type(), TimeFormat.AUTO));
+      type = Optional.of(new DeclaredType(ValueShape.STRING.type(), TimeFormat.AUTO));
     }
   }
 
@@ -31,8 +31,8 @@ public record MappedColumn(String name, FieldPath from, Optional<DeclaredType> t
     return name.contains(".") || name.contains("[");
   }
 
-  Shape.Declared declaredShape() {
-    return new Shape.Declared(new Shape.Scalar(type.orElseThrow().type()));
+  ValueShape.Declared declaredShape() {
+    return new ValueShape.Declared(new ValueShape.Scalar(type.orElseThrow().type()));
   }
 
   /** {@code whole} is the key or value in which it was found. */
@@ -49,6 +49,6 @@ public record MappedColumn(String name, FieldPath from, Optional<DeclaredType> t
     Type.TypeID kind = type.orElseThrow().type().typeId();
     return kind == Type.TypeID.BINARY || (kind == Type.TypeID.UUID && bytes.length == 16)
         ? ByteBuffer.wrap(bytes)
-        : Utf8.decode(bytes, 0, bytes.length);
+        : StrictUtf8.decode(bytes, 0, bytes.length);
   }
 }

@@ -2,8 +2,8 @@ package dev.thaw.codec.mapping;
 
 import dev.thaw.codec.table.ColumnNames;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,7 +34,7 @@ final class NestedTypes {
       return finds(steps, envelope.meaning());
     } else if (value instanceof List<?> list) {
       return list.stream().anyMatch(element -> finds(steps, element));
-    } else if (value instanceof Struct struct) {
+    } else if (value instanceof StructValue struct) {
       int index = FieldPath.indexOf(steps.get(0).toString(), struct);
       return index >= 0 && finds(steps.subList(1, steps.size()), struct.value(index));
     }
@@ -69,7 +69,7 @@ final class NestedTypes {
       return declared.cast(
           meant instanceof LogicalValue logical && logical.written() == value ? meant : value,
           whole);
-    } else if (value instanceof Struct struct) {
+    } else if (value instanceof StructValue struct) {
       String[] names = new String[struct.size()];
       @Nullable Object[] values = new Object[names.length];
       Arrays.setAll(names, struct::name);
@@ -83,25 +83,25 @@ final class NestedTypes {
               values[index] = inner.apply(struct.value(index), whole);
             }
           });
-      return new Struct(names, values);
+      return new StructValue(names, values);
     }
     return value;
   }
 
-  /** The shape, with a {@link Shape.Declared} for each declared field. */
-  Shape apply(Shape shape) {
-    if (shape instanceof Shape.ListOf list) {
-      return Shape.listOf(apply(list.element()));
+  /** The shape, with a {@link ValueShape.Declared} for each declared field. */
+  ValueShape apply(ValueShape shape) {
+    if (shape instanceof ValueShape.ListOf list) {
+      return ValueShape.listOf(apply(list.element()));
     } else if (declared != null) {
       return declared.declaredShape();
-    } else if (shape instanceof Shape.StructOf struct && !isEmpty()) {
-      Map<String, Shape> shapes = new LinkedHashMap<>(struct.fields());
+    } else if (shape instanceof ValueShape.StructOf struct && !isEmpty()) {
+      Map<String, ValueShape> shapes = new LinkedHashMap<>(struct.fields());
       fields.forEach(
           (name, inner) ->
               FieldPath.nameIn(name, struct)
                   .ifPresent(
                       field -> shapes.computeIfPresent(field, (same, old) -> inner.apply(old))));
-      return Shape.structOf(shapes);
+      return ValueShape.structOf(shapes);
     }
     return shape;
   }

@@ -3,7 +3,7 @@ package dev.thaw.codec.mapping;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.table.ColumnNames;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.StructValue;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -69,7 +69,7 @@ public final class SeenPaths {
       collect(path, embedded.parse(text), depth);
     } else if (value instanceof List<?> list && !list.isEmpty()) {
       collect(path + FieldPath.step(0), list.get(0), depth + 1);
-    } else if (value instanceof Struct struct) {
+    } else if (value instanceof StructValue struct) {
       for (int i = 0; i < struct.size(); i++) {
         collect(path + FieldPath.step(struct.name(i)), struct.value(i), depth + 1);
       }

@@ -1,12 +1,12 @@
 package dev.thaw.codec.protobuf;
 
 import com.google.protobuf.UnsafeByteOperations;
-import dev.thaw.codec.format.Unrolling;
+import dev.thaw.codec.format.ShapeUnroller;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Budget;
-import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.DecodeBudget;
+import dev.thaw.codec.value.InvalidValue;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
@@ -37,29 +37,29 @@ final class AnyContents implements MessageMeaning {
   }
 
   @Override
-  public Shape shape(Supplier<Shape> fields, Unrolling unrolling) {
-    Shape own = fields.get();
-    if (!(own instanceof Shape.StructOf struct)) {
+  public ValueShape shape(Supplier<ValueShape> fields, ShapeUnroller unrolling) {
+    ValueShape own = fields.get();
+    if (!(own instanceof ValueShape.StructOf struct)) {
       return own;
     }
     return unrolling.enter(
         this,
         () -> {
-          Map<String, Shape> all = new LinkedHashMap<>(struct.fields());
+          Map<String, ValueShape> all = new LinkedHashMap<>(struct.fields());
           seen.values().forEach(it -> all.put(it.field, it.message.shape(unrolling)));
-          return Shape.structOf(all);
+          return ValueShape.structOf(all);
         });
   }
 
   @Override
-  public Object of(Struct any, Budget budget) {
+  public Object of(StructValue any, DecodeBudget budget) {
     if (!(any.get(URL) instanceof String url && any.get(BYTES) instanceof ByteBuffer bytes)) {
       return any;
     }
     Content content = seen.computeIfAbsent(url.substring(url.lastIndexOf('/') + 1), this::find);
     return content == null
         ? any
-        : new Struct(
+        : new StructValue(
             new String[] {URL, BYTES, content.field},
             new @Nullable Object[] {url, bytes, unpack(content, bytes, budget)});
   }
@@ -75,14 +75,14 @@ final class AnyContents implements MessageMeaning {
   }
 
   /** The message around it is valid whatever these bytes are. */
-  private static @Nullable Object unpack(Content content, ByteBuffer bytes, Budget budget) {
+  private static @Nullable Object unpack(Content content, ByteBuffer bytes, DecodeBudget budget) {
     try {
       budget.spendText(content.field.length());
       return content.message.read(UnsafeByteOperations.unsafeWrap(bytes), budget);
     } catch (IOException e) {
-      return new Invalid("not valid Protobuf");
+      return new InvalidValue("not valid Protobuf");
     } catch (BadRecordException e) {
-      return new Invalid(e.reason());
+      return new InvalidValue(e.reason());
     }
   }
 }

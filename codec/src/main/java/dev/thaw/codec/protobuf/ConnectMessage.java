@@ -7,12 +7,12 @@ import com.squareup.wire.schema.internal.parser.MessageElement;
 import dev.thaw.codec.connect.ConnectType;
 import dev.thaw.codec.connect.ConnectTypes;
 import dev.thaw.codec.connect.UnavailableValues;
-import dev.thaw.codec.format.Unrolling;
+import dev.thaw.codec.format.ShapeUnroller;
 import dev.thaw.codec.protobuf.ProtoFiles.Declared;
-import dev.thaw.codec.value.Budget;
+import dev.thaw.codec.value.DecodeBudget;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
 import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -46,12 +46,12 @@ public final class ConnectMessage implements MessageMeaning {
   }
 
   @Override
-  public Shape shape(Supplier<Shape> fields, Unrolling unrolling) {
+  public ValueShape shape(Supplier<ValueShape> fields, ShapeUnroller unrolling) {
     return type == null ? fields.get() : type.shapeWithWritten(fields.get());
   }
 
   @Override
-  public Object of(Struct message, Budget budget) {
+  public Object of(StructValue message, DecodeBudget budget) {
     return type == null
         ? UnavailableValues.marked(message)
         : new LogicalValue(type.meaningOf(message, budget), message);

@@ -6,9 +6,9 @@ import com.squareup.wire.schema.internal.parser.FieldElement;
 import com.squareup.wire.schema.internal.parser.MessageElement;
 import com.squareup.wire.schema.internal.parser.OneOfElement;
 import com.squareup.wire.schema.internal.parser.OptionElement;
-import dev.thaw.codec.format.Unrolling;
+import dev.thaw.codec.format.ShapeUnroller;
 import dev.thaw.codec.protobuf.ProtoFiles.Declared;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.ValueShape;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class ProtoCompiler {
   private final ProtoFiles files;
   private final Map<String, ProtoMessage> messages = new HashMap<>();
-  private final IdentityHashMap<ProtoMessage, Shape> shapes = new IdentityHashMap<>();
+  private final IdentityHashMap<ProtoMessage, ValueShape> shapes = new IdentityHashMap<>();
 
   /** The messages that use a type which no file declares. */
   private final Set<String> unusable = new HashSet<>();
@@ -44,8 +44,8 @@ final class ProtoCompiler {
   }
 
   /** That of a whole key or value: the same instance until an Any holds a new type. */
-  Shape shapeOf(ProtoMessage root) {
-    return shapes.computeIfAbsent(root, message -> message.shape(new Unrolling()));
+  ValueShape shapeOf(ProtoMessage root) {
+    return shapes.computeIfAbsent(root, message -> message.shape(new ShapeUnroller()));
   }
 
   /** The message that an Any holds for the first time, or null if the schema cannot read it. */
@@ -74,7 +74,7 @@ final class ProtoCompiler {
     if (declared.name().equals(AnyContents.NAME)) {
       return new AnyContents(this);
     }
-    WellKnown known = WellKnown.named(declared.name());
+    WellKnownType known = WellKnownType.named(declared.name());
     return known != null ? known : ConnectMessage.of(declared);
   }
 
@@ -133,11 +133,12 @@ final class ProtoCompiler {
     if (declared.element() instanceof EnumElement element) {
       return ProtoScalar.of(element);
     }
-    if (declared.name().equals(WellKnown.DECIMAL)) {
-      Shape shape =
-          Shape.decimal(
-              parameter(field, "precision", Shape.MAX_PRECISION), parameter(field, "scale", -1));
-      return forOneField(declared, WellKnown.decimal(shape));
+    if (declared.name().equals(WellKnownType.DECIMAL)) {
+      ValueShape shape =
+          ValueShape.decimal(
+              parameter(field, "precision", ValueShape.MAX_PRECISION),
+              parameter(field, "scale", -1));
+      return forOneField(declared, WellKnownType.decimal(shape));
     }
     return declared.name().equals(AnyContents.NAME)
         ? forOneField(declared, new AnyContents(this))

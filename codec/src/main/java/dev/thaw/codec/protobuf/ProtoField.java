@@ -1,7 +1,7 @@
 package dev.thaw.codec.protobuf;
 
-import dev.thaw.codec.format.Unrolling;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.format.ShapeUnroller;
+import dev.thaw.codec.value.ValueShape;
 import java.util.List;
 
 /**
@@ -20,11 +20,12 @@ record ProtoField(String name, int number, ProtoType type, Kind kind, String one
     MAP
   }
 
-  Shape shape(Unrolling unrolling) {
+  ValueShape shape(ShapeUnroller unrolling) {
     if (kind == Kind.MAP) {
       List<ProtoField> entry = ((ProtoMessage) type).fields();
-      return Shape.mapOf(((ProtoScalar) entry.get(0).type).scalar(), entry.get(1).shape(unrolling));
+      return ValueShape.mapOf(
+          ((ProtoScalar) entry.get(0).type).scalar(), entry.get(1).shape(unrolling));
     }
-    return kind == Kind.REPEATED ? Shape.listOf(type.shape(unrolling)) : type.shape(unrolling);
+    return kind == Kind.REPEATED ? ValueShape.listOf(type.shape(unrolling)) : type.shape(unrolling);
   }
 }

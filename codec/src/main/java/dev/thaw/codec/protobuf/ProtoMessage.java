@@ -3,11 +3,11 @@ package dev.thaw.codec.protobuf;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.WireFormat;
-import dev.thaw.codec.format.Unrolling;
+import dev.thaw.codec.format.ShapeUnroller;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Budget;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.DecodeBudget;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -47,26 +47,26 @@ final class ProtoMessage implements ProtoType {
   }
 
   @Override
-  public Shape shape(Unrolling unrolling) {
+  public ValueShape shape(ShapeUnroller unrolling) {
     return meaning == null
         ? shapeOfFields(unrolling)
         : meaning.shape(() -> shapeOfFields(unrolling), unrolling);
   }
 
-  private Shape shapeOfFields(Unrolling unrolling) {
+  private ValueShape shapeOfFields(ShapeUnroller unrolling) {
     return unrolling.enter(
         this,
         () -> {
-          Map<String, Shape> shapes = new LinkedHashMap<>();
+          Map<String, ValueShape> shapes = new LinkedHashMap<>();
           fields.forEach(field -> shapes.put(field.name(), field.shape(unrolling)));
-          return Shape.structOf(shapes);
+          return ValueShape.structOf(shapes);
         });
   }
 
-  @Nullable Object read(ByteString bytes, Budget budget) throws IOException {
+  @Nullable Object read(ByteString bytes, DecodeBudget budget) throws IOException {
     budget.descend();
     try {
-      Struct struct = readFields(bytes, budget);
+      StructValue struct = readFields(bytes, budget);
       return meaning == null ? struct : meaning.of(struct, budget);
     } finally {
       // A record is still read on after the bytes in an Any have failed.
@@ -74,10 +74,10 @@ final class ProtoMessage implements ProtoType {
     }
   }
 
-  private Struct readFields(ByteString bytes, Budget budget) throws IOException {
+  private StructValue readFields(ByteString bytes, DecodeBudget budget) throws IOException {
     budget.spend(names.length);
     budget.spendText(nameChars);
-    Occurrences found = new Occurrences(fields, budget);
+    FieldCollector found = new FieldCollector(fields, budget);
     CodedInputStream in = bytes.newCodedInput();
     in.enableAliasing(true);
     for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
@@ -90,7 +90,7 @@ final class ProtoMessage implements ProtoType {
         throw new BadRecordException("a Protobuf group ends that never began");
       }
     }
-    return new Struct(names, found.values());
+    return new StructValue(names, found.values());
   }
 
   /** The bytes from a group's start tag, which has been read, to its end tag. */

@@ -8,9 +8,9 @@ import static com.google.protobuf.WireFormat.WIRETYPE_VARINT;
 import com.google.protobuf.CodedInputStream;
 import com.squareup.wire.schema.internal.parser.EnumConstantElement;
 import com.squareup.wire.schema.internal.parser.EnumElement;
-import dev.thaw.codec.format.Unrolling;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Utf8;
+import dev.thaw.codec.format.ShapeUnroller;
+import dev.thaw.codec.value.StrictUtf8;
+import dev.thaw.codec.value.ValueShape;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -23,18 +23,19 @@ import java.util.Optional;
  *
  * @param zero the value that proto3 does not write
  */
-record ProtoScalar(Shape.Scalar scalar, int wireType, Object zero, Read read) implements ProtoType {
-  private static final Shape.Scalar UINT64 = Shape.decimal(20, 0);
+record ProtoScalar(ValueShape.Scalar scalar, int wireType, Object zero, Read read)
+    implements ProtoType {
+  private static final ValueShape.Scalar UINT64 = ValueShape.decimal(20, 0);
 
   /** A string that need not be UTF-8, so one that is not leaves the rest of its record valid. */
   static final ProtoScalar UNVERIFIED_STRING =
       new ProtoScalar(
-          Shape.STRING,
+          ValueShape.STRING,
           WIRETYPE_LENGTH_DELIMITED,
           "",
           in -> {
             byte[] bytes = in.readByteArray();
-            return Utf8.decode(bytes, 0, bytes.length);
+            return StrictUtf8.decode(bytes, 0, bytes.length);
           });
 
   interface Read {
@@ -45,25 +46,33 @@ record ProtoScalar(Shape.Scalar scalar, int wireType, Object zero, Read read) im
     return Optional.ofNullable(
         switch (name) {
           case "bool" ->
-              new ProtoScalar(Shape.BOOLEAN, WIRETYPE_VARINT, false, CodedInputStream::readBool);
+              new ProtoScalar(
+                  ValueShape.BOOLEAN, WIRETYPE_VARINT, false, CodedInputStream::readBool);
           case "int32" ->
-              new ProtoScalar(Shape.INT, WIRETYPE_VARINT, 0, CodedInputStream::readInt32);
+              new ProtoScalar(ValueShape.INT, WIRETYPE_VARINT, 0, CodedInputStream::readInt32);
           case "sint32" ->
-              new ProtoScalar(Shape.INT, WIRETYPE_VARINT, 0, CodedInputStream::readSInt32);
+              new ProtoScalar(ValueShape.INT, WIRETYPE_VARINT, 0, CodedInputStream::readSInt32);
           case "sfixed32" ->
-              new ProtoScalar(Shape.INT, WIRETYPE_FIXED32, 0, CodedInputStream::readSFixed32);
+              new ProtoScalar(ValueShape.INT, WIRETYPE_FIXED32, 0, CodedInputStream::readSFixed32);
           case "uint32" ->
               new ProtoScalar(
-                  Shape.LONG, WIRETYPE_VARINT, 0L, in -> Integer.toUnsignedLong(in.readUInt32()));
+                  ValueShape.LONG,
+                  WIRETYPE_VARINT,
+                  0L,
+                  in -> Integer.toUnsignedLong(in.readUInt32()));
           case "fixed32" ->
               new ProtoScalar(
-                  Shape.LONG, WIRETYPE_FIXED32, 0L, in -> Integer.toUnsignedLong(in.readFixed32()));
+                  ValueShape.LONG,
+                  WIRETYPE_FIXED32,
+                  0L,
+                  in -> Integer.toUnsignedLong(in.readFixed32()));
           case "int64" ->
-              new ProtoScalar(Shape.LONG, WIRETYPE_VARINT, 0L, CodedInputStream::readInt64);
+              new ProtoScalar(ValueShape.LONG, WIRETYPE_VARINT, 0L, CodedInputStream::readInt64);
           case "sint64" ->
-              new ProtoScalar(Shape.LONG, WIRETYPE_VARINT, 0L, CodedInputStream::readSInt64);
+              new ProtoScalar(ValueShape.LONG, WIRETYPE_VARINT, 0L, CodedInputStream::readSInt64);
           case "sfixed64" ->
-              new ProtoScalar(Shape.LONG, WIRETYPE_FIXED64, 0L, CodedInputStream::readSFixed64);
+              new ProtoScalar(
+                  ValueShape.LONG, WIRETYPE_FIXED64, 0L, CodedInputStream::readSFixed64);
           case "uint64" ->
               new ProtoScalar(
                   UINT64, WIRETYPE_VARINT, BigDecimal.ZERO, in -> unsigned(in.readUInt64()));
@@ -71,18 +80,19 @@ record ProtoScalar(Shape.Scalar scalar, int wireType, Object zero, Read read) im
               new ProtoScalar(
                   UINT64, WIRETYPE_FIXED64, BigDecimal.ZERO, in -> unsigned(in.readFixed64()));
           case "float" ->
-              new ProtoScalar(Shape.FLOAT, WIRETYPE_FIXED32, 0f, CodedInputStream::readFloat);
+              new ProtoScalar(ValueShape.FLOAT, WIRETYPE_FIXED32, 0f, CodedInputStream::readFloat);
           case "double" ->
-              new ProtoScalar(Shape.DOUBLE, WIRETYPE_FIXED64, 0d, CodedInputStream::readDouble);
+              new ProtoScalar(
+                  ValueShape.DOUBLE, WIRETYPE_FIXED64, 0d, CodedInputStream::readDouble);
           case "string" ->
               new ProtoScalar(
-                  Shape.STRING,
+                  ValueShape.STRING,
                   WIRETYPE_LENGTH_DELIMITED,
                   "",
                   CodedInputStream::readStringRequireUtf8);
           case "bytes" ->
               new ProtoScalar(
-                  Shape.BINARY,
+                  ValueShape.BINARY,
                   WIRETYPE_LENGTH_DELIMITED,
                   ByteBuffer.allocate(0),
                   in -> ByteBuffer.wrap(in.readByteArray()));
@@ -97,7 +107,7 @@ record ProtoScalar(Shape.Scalar scalar, int wireType, Object zero, Read read) im
       names.putIfAbsent(constant.getTag(), constant.getName());
     }
     return new ProtoScalar(
-        Shape.STRING,
+        ValueShape.STRING,
         WIRETYPE_VARINT,
         names.getOrDefault(0, "0"),
         in -> {
@@ -108,7 +118,7 @@ record ProtoScalar(Shape.Scalar scalar, int wireType, Object zero, Read read) im
   }
 
   @Override
-  public Shape shape(Unrolling unrolling) {
+  public ValueShape shape(ShapeUnroller unrolling) {
     return scalar;
   }
 

@@ -1,11 +1,11 @@
 package dev.thaw.codec.protobuf;
 
-import dev.thaw.codec.format.Unrolling;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.format.ShapeUnroller;
+import dev.thaw.codec.value.ValueShape;
 
 /** The type of a field's single value. */
 sealed interface ProtoType permits ProtoScalar, ProtoMessage {
   int wireType();
 
-  Shape shape(Unrolling unrolling);
+  ValueShape shape(ShapeUnroller unrolling);
 }

@@ -1,17 +1,17 @@
 package dev.thaw.codec.protobuf;
 
 import com.google.protobuf.CodedInputStream;
-import dev.thaw.codec.format.Decoded;
+import dev.thaw.codec.format.DecodedValue;
 import dev.thaw.codec.format.FramedBody;
-import dev.thaw.codec.format.Reader;
+import dev.thaw.codec.format.PayloadReader;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.ValueShape;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** Reads the records of one Protobuf schema, each as the message that its framing names. */
-public final class ProtobufReader implements Reader {
+public final class ProtobufReader implements PayloadReader {
   private final MessageFinder messages;
 
   /** Throws if the text is no schema, or uses a type that no file declares. */
@@ -32,13 +32,13 @@ public final class ProtobufReader implements Reader {
   }
 
   /** That of records which name no message. Throws {@link BadRecordException} if they must. */
-  public Shape shape() {
+  public ValueShape shape() {
     return messages.unnamed().shape();
   }
 
   /** Reads Confluent's message indexes, and then the message. */
   @Override
-  public Decoded read(ByteBuffer bytes) {
+  public DecodedValue read(ByteBuffer bytes) {
     try {
       return messages.afterId(bytes).read(bytes);
     } catch (IOException e) {
@@ -47,7 +47,7 @@ public final class ProtobufReader implements Reader {
   }
 
   @Override
-  public Decoded read(FramedBody frame) {
+  public DecodedValue read(FramedBody frame) {
     try {
       RootMessage message = messages.find(frame);
       ByteBuffer body = frame.body();

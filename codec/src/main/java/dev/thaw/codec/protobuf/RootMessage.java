@@ -4,10 +4,10 @@ import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.UnsafeByteOperations;
 import com.google.protobuf.WireFormat;
 import com.squareup.wire.schema.internal.parser.MessageElement;
-import dev.thaw.codec.format.Decoded;
+import dev.thaw.codec.format.DecodedValue;
 import dev.thaw.codec.protobuf.ProtoFiles.Declared;
-import dev.thaw.codec.value.Budget;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.DecodeBudget;
+import dev.thaw.codec.value.ValueShape;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -72,13 +72,13 @@ final class RootMessage {
         .map(field -> name + "." + upperCamel(field.getName()) + "Entry");
   }
 
-  Shape shape() {
+  ValueShape shape() {
     return compiler.shapeOf(message);
   }
 
-  Decoded read(ByteBuffer bytes) throws IOException {
-    Object value = message.read(UnsafeByteOperations.unsafeWrap(bytes), new Budget());
-    return new Decoded(shape(), value);
+  DecodedValue read(ByteBuffer bytes) throws IOException {
+    Object value = message.read(UnsafeByteOperations.unsafeWrap(bytes), new DecodeBudget());
+    return new DecodedValue(shape(), value);
   }
 
   boolean knowsAFieldOf(ByteBuffer bytes) throws IOException {

@@ -1,6 +1,6 @@
 package dev.thaw.codec.rebuild;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import java.util.Optional;
 import java.util.OptionalInt;
 
@@ -14,7 +14,7 @@ import java.util.OptionalInt;
  * @param prefix whether to write the registry's magic byte, schema id and message indexes
  */
 public record EncoderSettings(
-    Format format,
+    PayloadFormat format,
     String subject,
     OptionalInt schemaId,
     Optional<String> message,

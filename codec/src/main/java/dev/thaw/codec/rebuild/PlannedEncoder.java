@@ -1,7 +1,7 @@
 package dev.thaw.codec.rebuild;
 
 import dev.thaw.codec.rebuild.source.BodyWriter;
-import dev.thaw.codec.rebuild.source.Mismatch;
+import dev.thaw.codec.rebuild.source.MismatchException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.OptionalInt;
 
 /** Writes the registry's prefix, if any, and then what a format's plan makes of the value. */
-final class PlannedEncoder implements Encoder {
+final class PlannedEncoder implements PayloadEncoder {
   private final EncoderSettings settings;
   private final OptionalInt schemaId;
   private final BodyWriter body;
@@ -35,7 +35,7 @@ final class PlannedEncoder implements Encoder {
     out.writeBytes(prefix);
     try {
       body.write(value, out);
-    } catch (Mismatch e) {
+    } catch (MismatchException e) {
       throw RebuildException.of(e, settings.subject());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

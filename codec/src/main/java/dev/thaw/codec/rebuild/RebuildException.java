@@ -1,6 +1,6 @@
 package dev.thaw.codec.rebuild;
 
-import dev.thaw.codec.rebuild.source.Mismatch;
+import dev.thaw.codec.rebuild.source.MismatchException;
 
 /**
  * The columns, or one row's values, cannot be written as the settings ask. The message names the
@@ -11,7 +11,7 @@ public final class RebuildException extends RuntimeException {
     super(message);
   }
 
-  static RebuildException of(Mismatch mismatch, String subject) {
+  static RebuildException of(MismatchException mismatch, String subject) {
     // Only the subject's name tells a key from a value.
     String side = subject.endsWith("-key") ? "key" : "value";
     String names = String.join(" or rebuild." + side + ".", mismatch.settings());

@@ -4,9 +4,9 @@ import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.rebuild.source.BodyWriter;
 import dev.thaw.codec.rebuild.source.LegalNames;
-import dev.thaw.codec.rebuild.source.Mismatch;
-import dev.thaw.codec.rebuild.source.Notes;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.MismatchException;
+import dev.thaw.codec.rebuild.source.PlanningNotes;
+import dev.thaw.codec.rebuild.source.SourceColumn;
 import dev.thaw.codec.registry.RefusedException;
 import dev.thaw.codec.registry.RegisteredSchema;
 import dev.thaw.codec.value.BadRecordException;
@@ -19,12 +19,12 @@ import java.util.function.Supplier;
 final class SchemaChoice {
   private final SchemaRegistry registry;
   private final EncoderSettings settings;
-  private final Source source;
+  private final SourceColumn source;
   private final SchemaFormat format;
   private final String label;
-  private final Notes notes;
+  private final PlanningNotes notes;
 
-  SchemaChoice(SchemaRegistry registry, EncoderSettings settings, Source source) {
+  SchemaChoice(SchemaRegistry registry, EncoderSettings settings, SourceColumn source) {
     this.registry = registry;
     this.settings = settings;
     this.source = source;
@@ -33,12 +33,12 @@ final class SchemaChoice {
         settings.schemaId().isPresent()
             ? "schema " + settings.schemaId().getAsInt()
             : "the schema of subject " + settings.subject();
-    notes = new Notes(label);
+    notes = new PlanningNotes(label);
   }
 
-  Encoder encoder(boolean mayRegister) {
+  PayloadEncoder encoder(boolean mayRegister) {
     if (!registry.isConfigured()) {
-      throw new Mismatch(
+      throw new MismatchException(
           "%s cannot be written as %s unless schema-registry is set, without `glue` or `use-id: global`"
               .formatted(source, settings.format()),
           "format");
@@ -54,9 +54,9 @@ final class SchemaChoice {
       }
       return derived(latest.map(RegisteredSchema::subject), mayRegister);
     } catch (BadRecordException e) {
-      throw Mismatch.ofSchema("%s has no usable schema: %s".formatted(source, e.reason()));
+      throw MismatchException.ofSchema("%s has no usable schema: %s".formatted(source, e.reason()));
     } catch (RefusedException e) {
-      throw Mismatch.ofSchema(
+      throw MismatchException.ofSchema(
           "the registry refuses the schema derived from %s for subject %s: %s"
               .formatted(source, settings.subject(), e.getMessage()));
     }
@@ -65,7 +65,7 @@ final class SchemaChoice {
   /**
    * An {@code existing} subject has the context that it was found in, where its versions belong.
    */
-  private Encoder derived(Optional<String> existing, boolean mayRegister) {
+  private PayloadEncoder derived(Optional<String> existing, boolean mayRegister) {
     boolean subjectExists = existing.isPresent();
     String subject = existing.orElse(settings.subject());
     String text = format.derive().apply(source, LegalNames.ofType(settings.subject()));
@@ -84,7 +84,7 @@ final class SchemaChoice {
 
   private WriterSchema ofThisFormat(WriterSchema schema) {
     if (schema.format() != settings.format()) {
-      throw new Mismatch(
+      throw new MismatchException(
           "%s is to be written as %s, but %s is %s"
               .formatted(source, settings.format(), label, schema.format()),
           "format",
@@ -105,15 +105,15 @@ final class SchemaChoice {
   private <T> T reading(Supplier<T> work) {
     try {
       return work.get();
-    } catch (Mismatch e) {
+    } catch (MismatchException e) {
       throw e;
     } catch (RuntimeException e) {
-      throw Mismatch.ofSchema(
+      throw MismatchException.ofSchema(
           "%s cannot be read, so %s has none: %s".formatted(label, source, e.getMessage()));
     }
   }
 
-  private Encoder encoder(int id, BodyWriter body) {
+  private PayloadEncoder encoder(int id, BodyWriter body) {
     return new PlannedEncoder(settings, OptionalInt.of(id), body, notes.list());
   }
 }

@@ -8,8 +8,8 @@ import dev.thaw.codec.rebuild.json.JsonSchemaPlan;
 import dev.thaw.codec.rebuild.protobuf.ProtoDerivation;
 import dev.thaw.codec.rebuild.protobuf.ProtoPlan;
 import dev.thaw.codec.rebuild.source.BodyWriter;
-import dev.thaw.codec.rebuild.source.Notes;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.PlanningNotes;
+import dev.thaw.codec.rebuild.source.SourceColumn;
 import java.util.function.BiFunction;
 import java.util.function.Predicate;
 
@@ -20,10 +20,12 @@ import java.util.function.Predicate;
  * @param isDerived recognizes such a schema, as the registry returns it
  */
 record SchemaFormat(
-    BiFunction<Source, String, String> derive, Predicate<WriterSchema> isDerived, Planner planner) {
+    BiFunction<SourceColumn, String, String> derive,
+    Predicate<WriterSchema> isDerived,
+    Planner planner) {
 
   interface Planner {
-    BodyWriter plan(WriterSchema schema, Source source, Notes notes);
+    BodyWriter plan(WriterSchema schema, SourceColumn source, PlanningNotes notes);
   }
 
   static SchemaFormat of(EncoderSettings settings) {

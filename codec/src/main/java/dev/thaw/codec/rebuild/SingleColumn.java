@@ -3,10 +3,10 @@ package dev.thaw.codec.rebuild;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.thaw.codec.rebuild.source.BodyWriter;
-import dev.thaw.codec.rebuild.source.Member;
-import dev.thaw.codec.rebuild.source.Mismatch;
+import dev.thaw.codec.rebuild.source.MismatchException;
 import dev.thaw.codec.rebuild.source.PlainText;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.SourceColumn;
+import dev.thaw.codec.rebuild.source.StructMember;
 import java.util.function.Function;
 import org.apache.iceberg.types.Type.TypeID;
 
@@ -14,8 +14,8 @@ import org.apache.iceberg.types.Type.TypeID;
 final class SingleColumn {
   private SingleColumn() {}
 
-  static BodyWriter bytes(Source source) {
-    Member only = source.unwrapped();
+  static BodyWriter bytes(SourceColumn source) {
+    StructMember only = source.unwrapped();
     if (only.source().is(TypeID.STRING)) {
       return text(source);
     } else if (!only.source().is(TypeID.BINARY, TypeID.FIXED)) {
@@ -24,20 +24,20 @@ final class SingleColumn {
     return writer(only, PlainText::bytesOf);
   }
 
-  static BodyWriter text(Source source) {
-    Member only = source.unwrapped();
+  static BodyWriter text(SourceColumn source) {
+    StructMember only = source.unwrapped();
     if (!only.source().type().isPrimitiveType()) {
       throw unsupported(only.source(), "string needs one column of a primitive type");
     }
     return writer(only, value -> PlainText.of(value).getBytes(UTF_8));
   }
 
-  private static BodyWriter writer(Member only, Function<Object, byte[]> bytes) {
+  private static BodyWriter writer(StructMember only, Function<Object, byte[]> bytes) {
     return (value, out) -> out.write(bytes.apply(only.require(value)));
   }
 
-  private static Mismatch unsupported(Source source, String need) {
-    return new Mismatch(
+  private static MismatchException unsupported(SourceColumn source, String need) {
+    return new MismatchException(
         "%s is of type %s, but the format %s".formatted(source, source.typeName(), need),
         "format",
         "columns");

@@ -3,7 +3,7 @@ package dev.thaw.codec.registry;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.SchemaReferences;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
@@ -263,8 +263,8 @@ public final class ConfluentClient implements SchemaSource {
   private RegistryAnswer post(String path, WriterSchema schema) throws IOException {
     ObjectNode body = JsonNodeFactory.instance.objectNode().put("schema", schema.text());
     // Registries that know only Avro refuse the field.
-    if (schema.format() != Format.AVRO) {
-      body.put("schemaType", schema.format() == Format.PROTOBUF ? "PROTOBUF" : "JSON");
+    if (schema.format() != PayloadFormat.AVRO) {
+      body.put("schemaType", schema.format() == PayloadFormat.PROTOBUF ? "PROTOBUF" : "JSON");
     }
     return http.ask(
         request(path)

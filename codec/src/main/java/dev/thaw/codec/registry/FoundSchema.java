@@ -1,6 +1,6 @@
 package dev.thaw.codec.registry;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
 import java.util.Map;
@@ -13,11 +13,11 @@ import java.util.Map;
 public record FoundSchema(WriterSchema schema, String context) {
   /** {@code type} is as Confluent and Glue both name it. */
   static WriterSchema ofType(String type, String text, Map<String, String> references, String id) {
-    Format format =
+    PayloadFormat format =
         switch (type) {
-          case "AVRO" -> Format.AVRO;
-          case "PROTOBUF" -> Format.PROTOBUF;
-          case "JSON" -> Format.JSON_SCHEMA;
+          case "AVRO" -> PayloadFormat.AVRO;
+          case "PROTOBUF" -> PayloadFormat.PROTOBUF;
+          case "JSON" -> PayloadFormat.JSON_SCHEMA;
           default -> throw new BadRecordException("schema %s is of an unknown type".formatted(id));
         };
     return new WriterSchema(format, text, references);

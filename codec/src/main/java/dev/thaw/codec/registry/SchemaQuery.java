@@ -1,6 +1,6 @@
 package dev.thaw.codec.registry;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.value.BadRecordException;
 
@@ -9,7 +9,7 @@ import dev.thaw.codec.value.BadRecordException;
  *
  * @param format what the schema is taken to be where the registry does not say
  */
-public record SchemaQuery(SchemaId id, QualifiedSubject subject, Format format) {
+public record SchemaQuery(SchemaId id, QualifiedSubject subject, PayloadFormat format) {
   BadRecordException notFound() {
     return new BadRecordException("the registry has no schema " + id);
   }

@@ -37,12 +37,13 @@ public record ColumnChanges(
                 .with(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
                 .readValue(json);
         Map<Integer, String> formerSources = new TreeMap<>(stored.formerSources);
-        formerSources.keySet().removeIf(id -> !Sources.isWritable(table.schema(), id));
+        formerSources.keySet().removeIf(id -> !ColumnSources.isWritable(table.schema(), id));
         return new ColumnChanges(
             stored.firstDroppableId,
             formerSources,
             stored.replacements.stream()
-                .filter(replacement -> Sources.isWritable(table.schema(), replacement.column()))
+                .filter(
+                    replacement -> ColumnSources.isWritable(table.schema(), replacement.column()))
                 .toList());
       }
     } catch (JsonProcessingException e) {
@@ -61,6 +62,6 @@ public record ColumnChanges(
   }
 
   String toJson() {
-    return Sources.write(this);
+    return ColumnSources.write(this);
   }
 }

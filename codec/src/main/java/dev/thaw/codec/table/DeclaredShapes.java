@@ -1,7 +1,7 @@
 package dev.thaw.codec.table;
 
 import dev.thaw.codec.value.DeclaredValue;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.ValueShape;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -10,22 +10,22 @@ import org.jspecify.annotations.Nullable;
 final class DeclaredShapes {
   private DeclaredShapes() {}
 
-  static boolean isDeclared(Shape shape) {
-    return shape instanceof Shape.ListOf list
+  static boolean isDeclared(ValueShape shape) {
+    return shape instanceof ValueShape.ListOf list
         ? isDeclared(list.element())
-        : shape instanceof Shape.Declared;
+        : shape instanceof ValueShape.Declared;
   }
 
-  static Optional<Shape> shapeOf(@Nullable Object value) {
+  static Optional<ValueShape> shapeOf(@Nullable Object value) {
     if (value instanceof List<?> list) {
-      return first(list).map(Shape::listOf);
+      return first(list).map(ValueShape::listOf);
     }
     return value instanceof DeclaredValue declared
-        ? Optional.of(new Shape.Declared(declared.type()))
+        ? Optional.of(new ValueShape.Declared(declared.type()))
         : Optional.empty();
   }
 
-  static Optional<Shape> first(List<?> values) {
+  static Optional<ValueShape> first(List<?> values) {
     return values.stream().flatMap(value -> shapeOf(value).stream()).findFirst();
   }
 }

@@ -1,6 +1,6 @@
 package dev.thaw.codec.table;
 
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.ValueShape;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -9,11 +9,11 @@ import org.apache.iceberg.types.Types.NestedField;
 
 /** Decides which field of one struct holds a source's values, and when that takes a new one. */
 final class FieldPlacement {
-  private final Evolution table;
+  private final SchemaEvolution table;
   private final StructFields fields;
   private final boolean isTop;
 
-  FieldPlacement(Evolution table, List<NestedField> fields, boolean isTop) {
+  FieldPlacement(SchemaEvolution table, List<NestedField> fields, boolean isTop) {
     this.table = table;
     this.fields = new StructFields(table, fields, isTop);
     this.isTop = isTop;
@@ -23,11 +23,11 @@ final class FieldPlacement {
     return fields.struct();
   }
 
-  void place(String source, Shape shape) {
+  void place(String source, ValueShape shape) {
     if (isTop) {
-      table.fieldsInColumn = Column.idsIn(Types.StructType.of(fields.filledBy(source))).size();
+      table.fieldsInColumn = OwnedColumn.idsIn(Types.StructType.of(fields.filledBy(source))).size();
     }
-    if (shape instanceof Shape.Sample sample) {
+    if (shape instanceof ValueShape.Sample sample) {
       DeclaredShapes.first(sample.values())
           .ifPresentOrElse(
               declared -> placeDeclared(source, declared),
@@ -51,8 +51,8 @@ final class FieldPlacement {
                 .filter(
                     field ->
                         hasNumbers(field)
-                            && !Widening.join(field.type(), Widening.shapeOf(first.type()))
-                                .equals(Shape.NOTHING))
+                            && !TypeWidening.join(field.type(), TypeWidening.shapeOf(first.type()))
+                                .equals(ValueShape.NOTHING))
                 .toList();
         // A string column used to take the fractions that the first one could not.
         boolean mayLack =
@@ -63,11 +63,11 @@ final class FieldPlacement {
                         field ->
                             field.fieldId() > first.fieldId()
                                 && table.isPermanent(field)
-                                && Widening.leaf(field.type()).equals(Types.StringType.get()));
+                                && TypeWidening.leaf(field.type()).equals(Types.StringType.get()));
         if (!numbers.isEmpty() && numbers.get(0).equals(first) && (numbers.size() > 1 || mayLack)) {
-          Shape joined = Widening.shapeOf(first.type());
+          ValueShape joined = TypeWidening.shapeOf(first.type());
           for (NestedField field : numbers) {
-            joined = Widening.join(field.type(), joined);
+            joined = TypeWidening.join(field.type(), joined);
           }
           fields.replace(numbers, source, joined, false);
           // A list of text beside a list of numbers would take numbers from it.
@@ -84,11 +84,11 @@ final class FieldPlacement {
     }
   }
 
-  private void placeDeclared(String source, Shape shape) {
+  private void placeDeclared(String source, ValueShape shape) {
 
     List<NestedField> all = fields.filledBy(source);
     if (all.isEmpty()) {
-      fields.add(source, shape, type -> Widening.suits(type, shape));
+      fields.add(source, shape, type -> TypeWidening.suits(type, shape));
       return;
     }
     String name = ColumnNames.firstChoice(source, false);
@@ -99,7 +99,7 @@ final class FieldPlacement {
             .orElse(all.get(0));
     NestedField newest = all.get(all.size() - 1);
     boolean keepsName = fields.isPartitionName(holder.name());
-    if (Widening.suits(newest.type(), shape) && (newest.equals(holder) || keepsName)) {
+    if (TypeWidening.suits(newest.type(), shape) && (newest.equals(holder) || keepsName)) {
       fields.grow(newest, shape);
       all.subList(0, all.size() - 1).forEach(field -> fields.retire(field, source));
     } else if (table.mayRedeclare && keepsName) {
@@ -112,33 +112,33 @@ final class FieldPlacement {
   }
 
   /** A field whose type has a meaning stays as it is written where the table has it so. */
-  private void placeWritten(String source, Shape logical) {
-    Shape shape = form(logical, Shape.LogicalOf::meaning);
-    Shape written = form(logical, Shape.LogicalOf::written);
-    if (shape.equals(Shape.NOTHING)) {
+  private void placeWritten(String source, ValueShape logical) {
+    ValueShape shape = form(logical, ValueShape.LogicalOf::meaning);
+    ValueShape written = form(logical, ValueShape.LogicalOf::written);
+    if (shape.equals(ValueShape.NOTHING)) {
       return;
     }
     List<NestedField> all = fields.filledBy(source);
     for (NestedField field : all) {
-      for (Shape form : List.of(shape, written)) {
-        if (!form.equals(Shape.NOTHING) && Widening.suits(field.type(), form)) {
+      for (ValueShape form : List.of(shape, written)) {
+        if (!form.equals(ValueShape.NOTHING) && TypeWidening.suits(field.type(), form)) {
           fields.grow(field, form);
           return;
         }
       }
     }
     for (NestedField field : all) {
-      Shape joined = Widening.join(field.type(), shape);
+      ValueShape joined = TypeWidening.join(field.type(), shape);
       if (hasNumbers(field)
           && !table.isPermanent(field)
-          && !joined.equals(Shape.NOTHING)
+          && !joined.equals(ValueShape.NOTHING)
           && shape.equals(written)) {
         widen(field, source, joined, false);
         return;
       }
     }
     if (FieldLimits.hasRoom(table.sources.size()) && mayAdd(source)) {
-      fields.add(source, shape, type -> Widening.suits(type, shape));
+      fields.add(source, shape, type -> TypeWidening.suits(type, shape));
     }
   }
 
@@ -171,20 +171,20 @@ final class FieldPlacement {
     // A string column takes the text of any value that has no column of its own kind.
     boolean hasText = all.stream().anyMatch(field -> field.type().equals(Types.StringType.get()));
     if (!hasText && hasRoomToInfer() && mayAdd(source)) {
-      Shape shape = inference.of(values, null, depth);
+      ValueShape shape = inference.of(values, null, depth);
       fields.add(
           source,
           shape,
-          type -> type.equals(Types.StringType.get()) || Widening.suits(type, shape));
+          type -> type.equals(Types.StringType.get()) || TypeWidening.suits(type, shape));
     }
   }
 
-  private void widen(NestedField field, String source, Shape shape, boolean dropsOld) {
-    if (Widening.suits(field.type(), shape)) {
+  private void widen(NestedField field, String source, ValueShape shape, boolean dropsOld) {
+    if (TypeWidening.suits(field.type(), shape)) {
       fields.grow(field, shape);
     } else {
       // The fields of a struct that turns into a map leave their room to it.
-      table.fieldsInColumn -= Column.idsIn(field.type()).size();
+      table.fieldsInColumn -= OwnedColumn.idsIn(field.type()).size();
       fields.replace(List.of(field), source, shape, dropsOld);
     }
   }
@@ -205,20 +205,23 @@ final class FieldPlacement {
   }
 
   private static boolean hasNumbers(NestedField field) {
-    return ValueKind.ofColumn(Widening.leaf(field.type())) == ValueKind.NUMBER;
+    return ValueKind.ofColumn(TypeWidening.leaf(field.type())) == ValueKind.NUMBER;
   }
 
   private static boolean isFractional(NestedField field) {
-    return Widening.leaf(field.type()).equals(Types.DoubleType.get());
+    return TypeWidening.leaf(field.type()).equals(Types.DoubleType.get());
   }
 
   /** It looks through lists and maps, but leaves the fields of a struct to their own placement. */
-  private static Shape form(Shape shape, Function<Shape.LogicalOf, Shape> choice) {
-    if (shape instanceof Shape.ListOf list) {
-      return Shape.listOf(form(list.element(), choice));
-    } else if (shape instanceof Shape.MapOf map) {
-      return Shape.mapOf(map.key(), form(map.value(), choice));
+  private static ValueShape form(
+      ValueShape shape, Function<ValueShape.LogicalOf, ValueShape> choice) {
+    if (shape instanceof ValueShape.ListOf list) {
+      return ValueShape.listOf(form(list.element(), choice));
+    } else if (shape instanceof ValueShape.MapOf map) {
+      return ValueShape.mapOf(map.key(), form(map.value(), choice));
     }
-    return shape instanceof Shape.LogicalOf logical ? form(choice.apply(logical), choice) : shape;
+    return shape instanceof ValueShape.LogicalOf logical
+        ? form(choice.apply(logical), choice)
+        : shape;
   }
 }

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.WriterSchema;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -76,8 +76,8 @@ public record KeptSchema(String id, WriterSchema schema, Instant since, Set<Stri
         references.put(
             JsonUtil.getString("name", reference), JsonUtil.getString("schema", reference));
       }
-      Format format =
-          Format.valueOf(
+      PayloadFormat format =
+          PayloadFormat.valueOf(
               JsonUtil.getString("format", json).toUpperCase(Locale.ROOT).replace('-', '_'));
       return Optional.of(
           new KeptSchema(

@@ -54,8 +54,8 @@ public final class NameHandover {
             .filter(
                 replacement ->
                     !replacement.drops().isEmpty()
-                        && Widening.leaf(table.schema().findType(replacement.column()))
-                            .equals(Widening.EXACT_FRACTION.type()))
+                        && TypeWidening.leaf(table.schema().findType(replacement.column()))
+                            .equals(TypeWidening.EXACT_FRACTION.type()))
             .toList();
     return lossy.isEmpty()
         ? table
@@ -104,7 +104,7 @@ public final class NameHandover {
                     .map(SortField::sourceId),
                 table.schema().identifierFieldIds().stream())
             .flatMap(ids -> ids)
-            .anyMatch(Column.idsIn(Types.StructType.of(field))::contains);
+            .anyMatch(OwnedColumn.idsIn(Types.StructType.of(field))::contains);
   }
 
   private static List<ColumnReplacement> undone(TableMetadata table) {
@@ -130,8 +130,8 @@ public final class NameHandover {
     return TableMetadata.buildFrom(renamed)
         .setProperties(
             Map.of(
-                Sources.PROPERTY,
-                Sources.write(Sources.read(renamed)),
+                ColumnSources.PROPERTY,
+                ColumnSources.write(ColumnSources.read(renamed)),
                 ColumnChanges.PROPERTY,
                 new ColumnChanges(
                         changes.firstDroppableId(),
@@ -143,10 +143,10 @@ public final class NameHandover {
 
   private static Type edited(Type type, Map<Integer, String> names, Set<Integer> dropped) {
     // A dropped field lies beside the one that replaces it.
-    if (Collections.disjoint(Column.idsIn(type), names.keySet())) {
+    if (Collections.disjoint(OwnedColumn.idsIn(type), names.keySet())) {
       return type;
     } else if (!type.isStructType()) {
-      return Evolution.withElement(type, element -> edited(element, names, dropped));
+      return SchemaEvolution.withElement(type, element -> edited(element, names, dropped));
     }
     List<NestedField> kept =
         type.asStructType().fields().stream()

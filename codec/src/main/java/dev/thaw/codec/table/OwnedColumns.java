@@ -2,7 +2,7 @@ package dev.thaw.codec.table;
 
 import static java.util.stream.Collectors.toMap;
 
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.ValueShape;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
 /** The columns that typing owns in one version of a table. */
 public final class OwnedColumns {
   private final Schema schema;
-  private final Column top;
+  private final OwnedColumn top;
   private final int newestReplacement;
   private final PendingColumns pending;
 
   OwnedColumns(TableMetadata table, @Nullable OwnedColumns previous) {
-    Map<Integer, String> sources = Sources.read(table);
+    Map<Integer, String> sources = ColumnSources.read(table);
     ColumnChanges changes = ColumnChanges.of(table);
     Map<Integer, String> formers = new HashMap<>(changes.formerSources());
     changes.pending().forEach(replacement -> replacement.drops().forEach(formers::remove));
@@ -34,9 +34,9 @@ public final class OwnedColumns {
             ? previous.schema
             : new Schema(owned);
     top =
-        new Column(
+        new OwnedColumn(
             schema.asStruct(),
-            new Column.Owners(
+            new OwnedColumn.Owners(
                 sources,
                 formers,
                 changes.replacements().stream()
@@ -50,8 +50,8 @@ public final class OwnedColumns {
     return schema;
   }
 
-  public Row newRow() {
-    return new Row(top);
+  public RowFiller newRow() {
+    return new RowFiller(top);
   }
 
   public boolean has(String source) {
@@ -72,7 +72,7 @@ public final class OwnedColumns {
   }
 
   /** The columns as a writer's schema would give them. */
-  public Shape shape() {
+  public ValueShape shape() {
     return top.shape();
   }
 

@@ -2,7 +2,7 @@ package dev.thaw.codec.table;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.StructValue;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -35,7 +35,7 @@ public final class PendingColumns {
             .filter(
                 column ->
                     ids.contains(column.fieldId())
-                        || !Collections.disjoint(ids, Column.idsIn(column.type())))
+                        || !Collections.disjoint(ids, OwnedColumn.idsIn(column.type())))
             .toList();
     sources = waiting.stream().map(column -> allSources.get(column.fieldId())).collect(toSet());
     schema =
@@ -64,7 +64,7 @@ public final class PendingColumns {
   }
 
   /** The part of a row that is in {@link #schema}. */
-  public Record of(Row row) {
+  public Record of(RowFiller row) {
     Record part = GenericRecord.create(schema);
     for (int i = 0; i < positions.length; i++) {
       part.set(i, row.record().get(positions[i]));
@@ -73,7 +73,7 @@ public final class PendingColumns {
   }
 
   /** What a stored row has for each source, in the form in which a decoder would give it. */
-  public Struct valuesIn(Record stored) {
+  public StructValue valuesIn(Record stored) {
     List<NestedField> fields = stored.struct().fields();
     Map<String, Object> values = new LinkedHashMap<>();
     for (int i = 0; i < fields.size(); i++) {
@@ -83,7 +83,7 @@ public final class PendingColumns {
         values.putIfAbsent(source, value);
       }
     }
-    return new Struct(values.keySet().toArray(String[]::new), values.values().toArray());
+    return new StructValue(values.keySet().toArray(String[]::new), values.values().toArray());
   }
 
   /** The {@code kafka_error} of a stored row. */

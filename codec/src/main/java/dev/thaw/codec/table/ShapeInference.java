@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
 import dev.thaw.codec.value.DeclaredValue;
-import dev.thaw.codec.value.Invalid;
-import dev.thaw.codec.value.Shape;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.InvalidValue;
+import dev.thaw.codec.value.StructValue;
 import dev.thaw.codec.value.TimeText;
+import dev.thaw.codec.value.ValueShape;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -24,13 +24,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the narrowest shape that holds some JSON values, and all that a column of theirs holds. */
 final class ShapeInference {
-  private static final List<Shape.Scalar> NUMBERS =
+  private static final List<ValueShape.Scalar> NUMBERS =
       List.of(
-          Shape.LONG, Shape.decimal(Shape.MAX_PRECISION, 0), Shape.DOUBLE, Widening.EXACT_FRACTION);
+          ValueShape.LONG,
+          ValueShape.decimal(ValueShape.MAX_PRECISION, 0),
+          ValueShape.DOUBLE,
+          TypeWidening.EXACT_FRACTION);
 
-  private final Evolution table;
+  private final SchemaEvolution table;
 
-  ShapeInference(Evolution table) {
+  ShapeInference(SchemaEvolution table) {
     this.table = table;
   }
 
@@ -41,7 +44,7 @@ final class ShapeInference {
   static List<List<Object>> byKind(List<Object> values) {
     Map<ValueKind, List<Object>> kinds =
         values.stream()
-            .filter(value -> !ValueKind.isBlank(value) && !(value instanceof Invalid))
+            .filter(value -> !ValueKind.isBlank(value) && !(value instanceof InvalidValue))
             .collect(groupingBy(ValueKind::ofValue, LinkedHashMap::new, toList()));
     return kinds.entrySet().stream()
         .sorted(
@@ -62,9 +65,9 @@ final class ShapeInference {
    * The fields of a struct stay samples, since each has columns of its own. Values of mixed kinds
    * are text, but no column except one of times turns into text for them.
    */
-  Shape of(List<Object> all, @Nullable Type column, int depth) {
+  ValueShape of(List<Object> all, @Nullable Type column, int depth) {
     if (column == null && all.stream().allMatch(ValueKind::isBlank)) {
-      return Shape.NOTHING;
+      return ValueShape.NOTHING;
     }
     ValueKind own = column == null ? null : ValueKind.ofColumn(column);
     List<Object> values =
@@ -78,34 +81,35 @@ final class ShapeInference {
     boolean mayNest = depth < FieldLimits.MAX_INFERRED_DEPTH || column != null;
     return switch (kinds.size() == 1 ? kinds.get(0) : ValueKind.TEXT) {
       case NUMBER -> narrowest(NUMBERS, values, column);
-      case TIME -> narrowest(Widening.TIMES, values, column);
-      case BOOLEAN -> Shape.BOOLEAN;
-      case LIST -> mayNest ? ofLists(values, column, depth) : Shape.STRING;
-      case OBJECT -> mayNest ? ofObjects(values, column, depth) : Shape.STRING;
+      case TIME -> narrowest(TypeWidening.TIMES, values, column);
+      case BOOLEAN -> ValueShape.BOOLEAN;
+      case LIST -> mayNest ? ofLists(values, column, depth) : ValueShape.STRING;
+      case OBJECT -> mayNest ? ofObjects(values, column, depth) : ValueShape.STRING;
       case TEXT, OTHER ->
-          own == ValueKind.OTHER ? Widening.shapeOf(requireNonNull(column)) : Shape.STRING;
+          own == ValueKind.OTHER ? TypeWidening.shapeOf(requireNonNull(column)) : ValueShape.STRING;
     };
   }
 
   /** Whether the objects need a map, although their struct must stay. */
   boolean needMapBeside(List<Object> objects, Type struct) {
     Map<String, List<Object>> byKey = byKey(objects);
-    return DataKeys.areData(byKey, objects.size(), typesBySource(struct))
+    return MapKeyDetector.areData(byKey, objects.size(), typesBySource(struct))
         && !mayTurnIntoMap(struct, byKey.keySet());
   }
 
   /** {@code column} is a map, or the struct that the map is to replace. */
-  Shape asMap(List<Object> objects, @Nullable Type column, int depth) {
+  ValueShape asMap(List<Object> objects, @Nullable Type column, int depth) {
     List<Object> values = byKey(objects).values().stream().flatMap(List::stream).toList();
     if (column instanceof Types.MapType map) {
-      return new Shape.MapOf(Shape.STRING, of(values, map.valueType(), depth + 1));
+      return new ValueShape.MapOf(ValueShape.STRING, of(values, map.valueType(), depth + 1));
     }
     boolean isMixed = ValueKind.count(values, typesBySource(column).values()) > 1;
-    return Shape.mapOf(Shape.STRING, isMixed ? Shape.STRING : of(values, null, depth + 1));
+    return ValueShape.mapOf(
+        ValueShape.STRING, isMixed ? ValueShape.STRING : of(values, null, depth + 1));
   }
 
   /** The objects as a struct that gains no field. */
-  Shape knownFields(List<Object> objects, Type struct, int depth) {
+  ValueShape knownFields(List<Object> objects, Type struct, int depth) {
     Map<String, List<Object>> known = byKey(objects);
     known.keySet().retainAll(typesBySource(struct).keySet());
     return samples(known, depth);
@@ -115,8 +119,8 @@ final class ShapeInference {
    * Where no type holds them all, a new column is text, and an old one is widened for the first
    * value that needs it.
    */
-  private static Shape narrowest(
-      List<Shape.Scalar> types, List<Object> values, @Nullable Type column) {
+  private static ValueShape narrowest(
+      List<ValueShape.Scalar> types, List<Object> values, @Nullable Type column) {
     List<Object> plain =
         values.stream()
             .flatMap(
@@ -125,21 +129,21 @@ final class ShapeInference {
                         value instanceof DeclaredValue declared
                             ? declared.cast()
                             : value instanceof String text ? TimeText.parse(text) : value))
-            .filter(value -> !(value instanceof Invalid))
+            .filter(value -> !(value instanceof InvalidValue))
             .toList();
     if (column == null) {
-      return holding(types.stream(), plain).orElse(Shape.STRING);
+      return holding(types.stream(), plain).orElse(ValueShape.STRING);
     }
     List<Object> misfits =
         plain.stream()
             .filter(
                 value ->
-                    Scalars.convert(column, value) == null
+                    ScalarFit.convert(column, value) == null
                         && holding(candidates(types, column), List.of(value)).isPresent())
             .toList();
     List<Object> holdable =
         Stream.concat(
-                plain.stream().filter(value -> Scalars.convert(column, value) != null),
+                plain.stream().filter(value -> ScalarFit.convert(column, value) != null),
                 misfits.stream())
             .toList();
     return holding(candidates(types, column), holdable)
@@ -147,64 +151,68 @@ final class ShapeInference {
         .orElseThrow();
   }
 
-  private static Optional<Shape> holding(Stream<Shape.Scalar> types, List<Object> values) {
+  private static Optional<ValueShape> holding(
+      Stream<ValueShape.Scalar> types, List<Object> values) {
     return types
         .filter(
-            type -> values.stream().allMatch(value -> Scalars.convert(type.type(), value) != null))
-        .<Shape>map(type -> type)
+            type ->
+                values.stream().allMatch(value -> ScalarFit.convert(type.type(), value) != null))
+        .<ValueShape>map(type -> type)
         .findFirst();
   }
 
-  private static Stream<Shape.Scalar> candidates(List<Shape.Scalar> types, Type column) {
+  private static Stream<ValueShape.Scalar> candidates(List<ValueShape.Scalar> types, Type column) {
     return Stream.concat(
-            Stream.of(Widening.shapeOf(column)),
-            types.stream().map(type -> Widening.join(column, type)))
-        .filter(Shape.Scalar.class::isInstance)
-        .map(Shape.Scalar.class::cast);
+            Stream.of(TypeWidening.shapeOf(column)),
+            types.stream().map(type -> TypeWidening.join(column, type)))
+        .filter(ValueShape.Scalar.class::isInstance)
+        .map(ValueShape.Scalar.class::cast);
   }
 
-  private Shape ofLists(List<Object> lists, @Nullable Type column, int depth) {
+  private ValueShape ofLists(List<Object> lists, @Nullable Type column, int depth) {
     List<Object> elements =
         lists.stream()
             .<Object>flatMap(list -> ((List<?>) list).stream())
-            .filter(element -> element != null && !(element instanceof Invalid))
+            .filter(element -> element != null && !(element instanceof InvalidValue))
             .toList();
     return column == null
-        ? Shape.listOf(of(elements, null, depth + 1))
-        : new Shape.ListOf(of(elements, column.asListType().elementType(), depth + 1));
+        ? ValueShape.listOf(of(elements, null, depth + 1))
+        : new ValueShape.ListOf(of(elements, column.asListType().elementType(), depth + 1));
   }
 
-  private Shape ofObjects(List<Object> all, @Nullable Type column, int depth) {
+  private ValueShape ofObjects(List<Object> all, @Nullable Type column, int depth) {
     // A few huge objects say nothing about the others, and have their turn later.
     List<Object> usual =
-        all.stream().filter(object -> ((Struct) object).size() <= FieldLimits.MAX_KEYS).toList();
+        all.stream()
+            .filter(object -> ((StructValue) object).size() <= FieldLimits.MAX_KEYS)
+            .toList();
     List<Object> objects = column == null && usual.size() > all.size() / 2 ? usual : all;
     Map<String, List<Object>> byKey = byKey(objects);
     boolean isMap =
         column instanceof Types.MapType
-            || (DataKeys.areData(byKey, objects.size(), typesBySource(column))
+            || (MapKeyDetector.areData(byKey, objects.size(), typesBySource(column))
                 && (column == null || mayTurnIntoMap(column, byKey.keySet())));
     return isMap ? asMap(all, column, depth) : samples(byKey, depth);
   }
 
   private boolean mayTurnIntoMap(Type struct, Set<String> keys) {
     return struct.asStructType().fields().stream().noneMatch(table::isPermanent)
-        && DataKeys.areAlike(typesBySource(struct), keys);
+        && MapKeyDetector.areAlike(typesBySource(struct), keys);
   }
 
-  private static Shape samples(Map<String, List<Object>> byKey, int depth) {
-    Map<String, Shape> fields = new LinkedHashMap<>();
-    byKey.forEach((key, values) -> fields.put(key, new Shape.Sample(values, depth + 1)));
-    return new Shape.StructOf(fields);
+  private static ValueShape samples(Map<String, List<Object>> byKey, int depth) {
+    Map<String, ValueShape> fields = new LinkedHashMap<>();
+    byKey.forEach((key, values) -> fields.put(key, new ValueShape.Sample(values, depth + 1)));
+    return new ValueShape.StructOf(fields);
   }
 
   private static Map<String, List<Object>> byKey(List<Object> objects) {
     Map<String, List<Object>> byKey = new LinkedHashMap<>();
     for (Object object : objects) {
-      Struct struct = (Struct) object;
+      StructValue struct = (StructValue) object;
       for (int i = 0; i < struct.size(); i++) {
         Object value = struct.value(i);
-        if (value != null && !(value instanceof Invalid)) {
+        if (value != null && !(value instanceof InvalidValue)) {
           byKey.computeIfAbsent(struct.name(i), key -> new ArrayList<>()).add(value);
         }
       }

@@ -2,7 +2,7 @@ package dev.thaw.codec.table;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.ValueShape;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -20,14 +20,14 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
- * The fields of the table, or of one struct in it, while an {@link Evolution} adds and replaces
- * them.
+ * The fields of the table, or of one struct in it, while an {@link SchemaEvolution} adds and
+ * replaces them.
  */
 final class StructFields {
   /** The raw columns have the first ids, whatever they have since been renamed to. */
   private static final int LAST_RAW_ID = 10;
 
-  private final Evolution table;
+  private final SchemaEvolution table;
   private final boolean isTop;
   private final Map<Integer, NestedField> byId = new LinkedHashMap<>();
   private final Map<String, Integer> idByName = new HashMap<>();
@@ -36,7 +36,7 @@ final class StructFields {
   /** The names that replacements are waiting for. */
   private final Set<String> reserved = new HashSet<>();
 
-  StructFields(Evolution table, List<NestedField> fields, boolean isTop) {
+  StructFields(SchemaEvolution table, List<NestedField> fields, boolean isTop) {
     this.table = table;
     this.isTop = isTop;
     for (NestedField field : fields) {
@@ -71,7 +71,7 @@ final class StructFields {
     return isTop && table.partitionNames.contains(ColumnNames.folded(name));
   }
 
-  void grow(NestedField field, Shape shape) {
+  void grow(NestedField field, ValueShape shape) {
     put(NestedField.from(field).ofType(table.grow(field.type(), shape)).build());
   }
 
@@ -79,7 +79,7 @@ final class StructFields {
    * A column that someone added with SQL is taken instead, if it has the name and {@code mayAdopt}
    * its type.
    */
-  void add(String source, Shape shape, Predicate<Type> mayAdopt) {
+  void add(String source, ValueShape shape, Predicate<Type> mayAdopt) {
     Type seed = table.seed(shape);
     String name =
         ColumnNames.choices(
@@ -103,7 +103,7 @@ final class StructFields {
    *
    * @param dropsOld whether the old ones then go, where they may
    */
-  void replace(List<NestedField> old, String source, Shape shape, boolean dropsOld) {
+  void replace(List<NestedField> old, String source, ValueShape shape, boolean dropsOld) {
     NestedField holder = old.get(0);
     String name = nameOf(holder);
     Type seed = table.seed(shape);
@@ -154,12 +154,12 @@ final class StructFields {
   }
 
   /** Returns false if there is no room for any field inside it. */
-  private boolean fill(NestedField field, String source, Shape shape) {
+  private boolean fill(NestedField field, String source, ValueShape shape) {
     // It counts before the fields inside it do.
     table.sources.put(field.fieldId(), source);
     table.fieldsInColumn++;
     NestedField grown = NestedField.from(field).ofType(table.grow(field.type(), shape)).build();
-    if (!Sources.isWritable(grown)) {
+    if (!ColumnSources.isWritable(grown)) {
       table.sources.remove(field.fieldId());
       return false;
     }
@@ -177,7 +177,7 @@ final class StructFields {
     return field.fieldId() > LAST_RAW_ID
         && !table.sources.containsKey(field.fieldId())
         && !table.formers.containsKey(field.fieldId())
-        && Sources.isWritable(field);
+        && ColumnSources.isWritable(field);
   }
 
   private String freeName(String stem) {

@@ -37,7 +37,7 @@ public final class TypedTable {
   private KeptSchemas keptSchemas = KeptSchemas.NONE;
   private TableMetadata seen;
 
-  /** {@code joinsNumbers} is as for {@link Evolution#meet}. */
+  /** {@code joinsNumbers} is as for {@link SchemaEvolution#meet}. */
   public TypedTable(Table table, boolean joinsNumbers) {
     name = table.name();
     operations = ((HasTableOperations) table).operations();
@@ -66,8 +66,10 @@ public final class TypedTable {
   }
 
   /** Takes in the table's current state, and commits whatever of these it lacks, in one step. */
-  public void require(List<Need> needs, List<KeptSchema> schemas) {
-    commit(base -> KeptSchemas.add(new Evolution(base, false).meet(needs, joinsNumbers), schemas));
+  public void require(List<RequiredColumn> needs, List<KeptSchema> schemas) {
+    commit(
+        base ->
+            KeptSchemas.add(new SchemaEvolution(base, false).meet(needs, joinsNumbers), schemas));
     warnOfUnkept(seen, schemas);
   }
 
@@ -77,10 +79,10 @@ public final class TypedTable {
    *
    * @param otherFields absent to leave {@link #hasOtherFields} as it is
    */
-  public void configure(List<Need> needs, Optional<Boolean> otherFields) {
+  public void configure(List<RequiredColumn> needs, Optional<Boolean> otherFields) {
     commit(
         base -> {
-          TableMetadata met = new Evolution(base, true).meet(needs, joinsNumbers);
+          TableMetadata met = new SchemaEvolution(base, true).meet(needs, joinsNumbers);
           return otherFields
               .filter(wanted -> wanted != met.propertyAsBoolean(OTHER_FIELDS, false))
               .map(
@@ -126,7 +128,7 @@ public final class TypedTable {
 
   private void takeIn(TableMetadata table) {
     if (!table.schema().sameSchema(seen.schema())
-        || Stream.of(Sources.PROPERTY, ColumnChanges.PROPERTY)
+        || Stream.of(ColumnSources.PROPERTY, ColumnChanges.PROPERTY)
             .anyMatch(key -> !table.property(key, "").equals(seen.property(key, "")))) {
       columns = new OwnedColumns(table, columns);
     }
@@ -137,7 +139,7 @@ public final class TypedTable {
   private void logChange(TableMetadata before, TableMetadata after) {
     Schema old = before.schema();
     List<String> added =
-        Sources.read(after).keySet().stream()
+        ColumnSources.read(after).keySet().stream()
             .filter(id -> old.findField(id) == null)
             .map(after.schema()::findColumnName)
             .toList();

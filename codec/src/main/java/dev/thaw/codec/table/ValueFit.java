@@ -1,11 +1,11 @@
 package dev.thaw.codec.table;
 
 import dev.thaw.codec.value.DeclaredValue;
-import dev.thaw.codec.value.Invalid;
+import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Text;
+import dev.thaw.codec.value.StructValue;
 import dev.thaw.codec.value.TimeText;
+import dev.thaw.codec.value.ValueText;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 record ValueFit(boolean isInferred) {
   static final ValueFit INFERRED = new ValueFit(true);
   static final ValueFit WITH_SCHEMA = new ValueFit(false);
-  static final Invalid UNFIT_NUMBER =
-      new Invalid("no type holds this number together with the others");
+  static final InvalidValue UNFIT_NUMBER =
+      new InvalidValue("no type holds this number together with the others");
 
   /**
    * How far a column may go to take a value. Each is tried on all of a field's columns before the
@@ -40,16 +40,18 @@ record ValueFit(boolean isInferred) {
   }
 
   /** The form of a value that the column was made for. */
-  @Nullable Object form(Column column, @Nullable Object value) {
+  @Nullable Object form(OwnedColumn column, @Nullable Object value) {
     if (value instanceof DeclaredValue declared) {
       return declared.cast();
     } else if (value instanceof LogicalValue logical) {
       Object meaning = logical.meaning();
       boolean takesMeaning =
-          meaning != null && !(meaning instanceof Invalid) && takes(column, meaning, Degree.EXACT);
+          meaning != null
+              && !(meaning instanceof InvalidValue)
+              && takes(column, meaning, Degree.EXACT);
       boolean takesWritten =
           column.type.isPrimitiveType()
-              ? Scalars.isOwnType(column.type, logical.written())
+              ? ScalarFit.isOwnType(column.type, logical.written())
               : takes(column, logical.written(), Degree.EXACT);
       return form(column, takesWritten && !takesMeaning ? logical.written() : meaning);
     }
@@ -57,15 +59,15 @@ record ValueFit(boolean isInferred) {
   }
 
   /** It does not look into structs, so that no value is converted more than once. */
-  boolean takes(Column column, @Nullable Object any, Degree fit) {
+  boolean takes(OwnedColumn column, @Nullable Object any, Degree fit) {
     Object value = form(column, any);
     if (value == null
-        || value instanceof Invalid
+        || value instanceof InvalidValue
         || (fit == Degree.PARTLY && isStranger(column, value))) {
       return true;
     }
     return switch (column.type.typeId()) {
-      case STRUCT -> value instanceof Struct;
+      case STRUCT -> value instanceof StructValue;
       case LIST -> value instanceof List<?> list && takesAll(column.element(), list, fit);
       case MAP ->
           entries(value) instanceof Map<?, ?> map
@@ -75,7 +77,7 @@ record ValueFit(boolean isInferred) {
     };
   }
 
-  private boolean takesAll(Column column, Collection<?> values, Degree fit) {
+  private boolean takesAll(OwnedColumn column, Collection<?> values, Degree fit) {
     for (Object value : values) {
       if (!takes(column, value, fit)) {
         return false;
@@ -85,16 +87,18 @@ record ValueFit(boolean isInferred) {
   }
 
   /** Whether an element is of a kind for which its list or map will never change its type. */
-  static boolean isStranger(Column column, Object value) {
+  static boolean isStranger(OwnedColumn column, Object value) {
     ValueKind own = ValueKind.ofColumn(column.type);
-    return own != ValueKind.TIME && !(value instanceof Invalid) && own != ValueKind.ofValue(value);
+    return own != ValueKind.TIME
+        && !(value instanceof InvalidValue)
+        && own != ValueKind.ofValue(value);
   }
 
-  @Nullable Object scalar(Column column, Object value, Degree fit) {
-    if (value instanceof Invalid) {
+  @Nullable Object scalar(OwnedColumn column, Object value, Degree fit) {
+    if (value instanceof InvalidValue) {
       return value;
     } else if (fit != Degree.EXACT && isString(column)) {
-      return Text.of(value);
+      return ValueText.of(value);
     }
     Object typed =
         isInferred
@@ -103,9 +107,9 @@ record ValueFit(boolean isInferred) {
             ? TimeText.parse(text)
             : value;
     if (typed == null || fit == Degree.EXACT) {
-      return typed == null ? null : Scalars.fit(column.type, typed);
+      return typed == null ? null : ScalarFit.fit(column.type, typed);
     }
-    Object converted = Scalars.convert(column.type, typed);
+    Object converted = ScalarFit.convert(column.type, typed);
     boolean isHopeless =
         converted == null
             && fit == Degree.PARTLY
@@ -118,16 +122,16 @@ record ValueFit(boolean isInferred) {
 
   /** A JSON object as a map, and any other value as it is. */
   Object entries(Object value) {
-    return isInferred && value instanceof Struct object ? object.asMap() : value;
+    return isInferred && value instanceof StructValue object ? object.asMap() : value;
   }
 
-  static @Nullable Object key(Column map, Object key) {
-    return Scalars.fit(
+  static @Nullable Object key(OwnedColumn map, Object key) {
+    return ScalarFit.fit(
         map.type.asMapType().keyType(),
         key instanceof LogicalValue logical ? logical.written() : key);
   }
 
-  private static boolean isString(Column column) {
+  private static boolean isString(OwnedColumn column) {
     return column.type.typeId() == Type.TypeID.STRING;
   }
 }

@@ -1,9 +1,9 @@
 package dev.thaw.codec.table;
 
 import dev.thaw.codec.value.DeclaredValue;
+import dev.thaw.codec.value.JsonNumber;
 import dev.thaw.codec.value.LogicalValue;
-import dev.thaw.codec.value.Numeral;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.value.StructValue;
 import dev.thaw.codec.value.TimeText;
 import java.util.Collection;
 import java.util.List;
@@ -28,11 +28,11 @@ enum ValueKind {
       return ofColumn(declared.type().type());
     } else if (value instanceof String text) {
       return TimeText.parse(text) == null ? TEXT : TIME;
-    } else if (value instanceof Number || value instanceof Numeral) {
+    } else if (value instanceof Number || value instanceof JsonNumber) {
       return NUMBER;
     } else if (value instanceof Boolean) {
       return BOOLEAN;
-    } else if (value instanceof Struct || value instanceof Map) {
+    } else if (value instanceof StructValue || value instanceof Map) {
       return OBJECT;
     }
     return value instanceof List ? LIST : OTHER;
@@ -60,7 +60,7 @@ enum ValueKind {
 
   /** Whether it holds nothing but nulls, and so has no type that a column could have. */
   static boolean isBlank(@Nullable Object value) {
-    if (value instanceof Struct struct) {
+    if (value instanceof StructValue struct) {
       return IntStream.range(0, struct.size()).allMatch(i -> isBlank(struct.value(i)));
     } else if (value instanceof List<?> list) {
       return list.stream().allMatch(ValueKind::isBlank);

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The value of a field whose type the config gives.
  *
- * @param cast a value of that type, or {@link Invalid}
+ * @param cast a value of that type, or {@link InvalidValue}
  * @param found what the record has, for the columns that the field had before
  */
-public record DeclaredValue(Shape.Scalar type, @Nullable Object cast, Object found) {}
+public record DeclaredValue(ValueShape.Scalar type, @Nullable Object cast, Object found) {}

@@ -33,9 +33,9 @@ public final class TimeText {
           date == null
               ? null
               : text.length() == DATE_LENGTH
-                  ? Times.date(date.toEpochDay())
+                  ? TimeValues.date(date.toEpochDay())
                   : withClock(date, text);
-      return time instanceof Invalid ? null : time;
+      return time instanceof InvalidValue ? null : time;
     } catch (DateTimeException e) {
       return null;
     }
@@ -68,14 +68,14 @@ public final class TimeText {
             digits(text, DATE_LENGTH + 4, 2),
             second == LEAP_SECOND ? second - 1 : second);
     if (at == text.length()) {
-      return Times.local(date.toEpochSecond(time, ZoneOffset.UTC), nano);
+      return TimeValues.local(date.toEpochSecond(time, ZoneOffset.UTC), nano);
     }
     String zone = text.substring(at);
     // Without seconds, 10:00-11:00 after a space is likelier a span than a time and its offset.
     if (at == MINUTES_LENGTH && text.charAt(DATE_LENGTH) == ' ') {
       return null;
     }
-    return Times.zoned(
+    return TimeValues.zoned(
         date.toEpochSecond(time, zone.equalsIgnoreCase("Z") ? ZoneOffset.UTC : ZoneOffset.of(zone)),
         nano);
   }

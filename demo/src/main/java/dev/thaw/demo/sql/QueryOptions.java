@@ -2,8 +2,8 @@ package dev.thaw.demo.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.ConfigException;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.proxy.server.SqlViews;
 import dev.thaw.storage.sql.ViewCatalog;
 import java.io.BufferedWriter;
@@ -44,19 +44,19 @@ public final class QueryOptions {
   /** Returns the exit code. */
   public int run(Path configFile) throws IOException, SQLException {
     check();
-    Config config = Config.load(configFile);
+    ThawConfig config = ThawConfig.load(configFile);
     // The driver passes a timestamp through this zone, and would move one that its clocks skip.
     TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
     // Unlike System.out, this fails when its reader is gone, which ends the query.
     Writer out =
         new BufferedWriter(new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8));
     try (TemporaryFolder folder = new TemporaryFolder();
-        Engine engine = new Engine(folder.resolve("spill"), memoryMib)) {
+        DuckDbEngine engine = new DuckDbEngine(folder.resolve("spill"), memoryMib)) {
       folder.atSignal(engine::cancel);
-      Query query = new Query(engine, sql);
+      QueryRunner query = new QueryRunner(engine, sql);
       try (ViewCatalog catalog =
           SqlViews.openPrivate(config, Files.createDirectory(folder.resolve("scratch")))) {
-        query.run(catalog, json ? new JsonOutput(out) : new TextOutput(out));
+        query.run(catalog, json ? new JsonPrinter(out) : new TextPrinter(out));
       }
     } catch (IOException e) {
       if ("Broken pipe".equals(e.getMessage())) {

@@ -85,7 +85,7 @@ final class SqlTypes {
         name += "_1";
       }
       packed.add(
-          Engine.identifier(name)
+          DuckDbEngine.identifier(name)
               + " := "
               + typed(field.type(), "(" + value + ")['f" + field.fieldId() + "']"));
     }

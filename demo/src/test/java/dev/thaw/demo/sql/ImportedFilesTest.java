@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Schemas;
+import dev.thaw.testkit.TestSchemas;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.iceberg.DataFiles;
@@ -47,7 +47,8 @@ class ImportedFilesTest {
     }
     Lake lake = new Lake(folder);
     Table table =
-        LakeTable.create(lake, "coldset.t", Schemas.of("fits long, huge long, seen timestamptz"))
+        LakeTable.create(
+                lake, "coldset.t", TestSchemas.of("fits long, huge long, seen timestamptz"))
             .table();
     ((InMemoryFileIO) table.io()).addFile(plain.toString(), Files.readAllBytes(plain));
     InputFile stored = table.io().newInputFile(plain.toString());

@@ -34,7 +34,7 @@ final class Lake extends InMemoryCatalog {
   Lake(Path spill) {
     this.spill = spill;
     initialize("lake", Map.of());
-    Names.NAMESPACES.forEach(name -> createNamespace(Namespace.of(name)));
+    CatalogNames.NAMESPACES.forEach(name -> createNamespace(Namespace.of(name)));
   }
 
   LakeTable table(String name, NestedField... columns) {
@@ -43,19 +43,20 @@ final class Lake extends InMemoryCatalog {
 
   /** Each row as {@code --json} prints it, but with single quotes. */
   List<String> rows(String sql) throws IOException, SQLException {
-    return print(sql, JsonOutput::new)
+    return print(sql, JsonPrinter::new)
         .lines()
         .filter(line -> line.startsWith("["))
         .map(line -> line.replaceFirst(",$", "").replace('"', '\''))
         .toList();
   }
 
-  String print(String sql, Function<Writer, Output> format) throws IOException, SQLException {
+  String print(String sql, Function<Writer, ResultPrinter> format)
+      throws IOException, SQLException {
     loaded.clear();
     opened.clear();
     StringWriter out = new StringWriter();
-    try (Engine engine = new Engine(spill, 64)) {
-      new Query(engine, sql).run(this, format.apply(out));
+    try (DuckDbEngine engine = new DuckDbEngine(spill, 64)) {
+      new QueryRunner(engine, sql).run(this, format.apply(out));
     }
     return out.toString();
   }

@@ -5,7 +5,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -26,7 +26,7 @@ class SqlCommandTest {
   @Test
   void theMachinesTimeZoneChangesNoResult() throws Exception {
     // Berlin's clocks skipped this hour.
-    try (Child sql =
+    try (ChildProcess sql =
         start("SELECT [TIMESTAMP '2024-03-31 02:30'] a, TIMESTAMPTZ '2024-03-31 02:30' b")) {
       assertThat(sql.exitCode()).as(sql.stderr()).isZero();
       assertThat(sql.stdout()).contains("[\"2024-03-31T02:30:00\"]  2024-03-31T02:30:00Z\n");
@@ -36,7 +36,7 @@ class SqlCommandTest {
 
   @Test
   void aLargeSortSpillsAndASignalLeavesNothingBehind() throws Exception {
-    try (Child sql = start("SELECT hash(i) FROM range(200_000_000) t(i) ORDER BY 1")) {
+    try (ChildProcess sql = start("SELECT hash(i) FROM range(200_000_000) t(i) ORDER BY 1")) {
       await().atMost(Duration.ofMinutes(1)).ignoreExceptions().until(this::hasSpilled);
       sql.process().destroy();
 
@@ -48,7 +48,7 @@ class SqlCommandTest {
 
   @Test
   void aKilledQueryLeavesNoRowsBehind() throws Exception {
-    try (Child sql = start("SELECT hash(i) FROM range(200_000_000) t(i) ORDER BY 1")) {
+    try (ChildProcess sql = start("SELECT hash(i) FROM range(200_000_000) t(i) ORDER BY 1")) {
       await().atMost(Duration.ofMinutes(1)).ignoreExceptions().until(this::hasSpilled);
       sql.process().destroyForcibly();
 
@@ -67,7 +67,7 @@ class SqlCommandTest {
     Files.createFile(dead.resolve("owner"));
     try (FileChannel owner = FileChannel.open(live.resolve("owner"), CREATE, WRITE);
         FileLock lock = owner.lock();
-        Child sql = start("SELECT 1")) {
+        ChildProcess sql = start("SELECT 1")) {
       assertThat(sql.exitCode()).as(sql.stderr()).isZero();
       assertThat(temporary.toFile().list()).containsExactly("thaw-sql-2");
     }
@@ -79,11 +79,11 @@ class SqlCommandTest {
     }
   }
 
-  private Child start(String query) throws IOException {
+  private ChildProcess start(String query) throws IOException {
     Path config =
         Files.writeString(
             dir.resolve("thaw.yaml"), "kafka:\n  bootstrap: 127.0.0.1:" + FreePorts.take(1));
-    return Child.java(
+    return ChildProcess.java(
         List.of(
             "-XX:TieredStopAtLevel=1",
             "-Duser.timezone=Europe/Berlin",

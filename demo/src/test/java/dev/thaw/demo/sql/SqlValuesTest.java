@@ -137,7 +137,7 @@ class SqlValuesTest {
 
   @Test
   void jsonKeepsRepeatedNamesAndTheColumnsOfAnEmptyResult() throws Exception {
-    assertThat(lake.print("SELECT 1 AS a, 'x' AS a WHERE false", JsonOutput::new))
+    assertThat(lake.print("SELECT 1 AS a, 'x' AS a WHERE false", JsonPrinter::new))
         .isEqualTo(
             """
             {"columns":[{"name":"a","type":"INTEGER"},{"name":"a","type":"VARCHAR"}],"rows":[
@@ -153,7 +153,7 @@ class SqlValuesTest {
                 FROM (VALUES ('東京', 5, 'a\\xFF'::BLOB, [1, NULL]), (chr(27) || '[2J', 1000, NULL, []),
                   ('token=abcd', NULL, '', NULL)) t(city, n, bytes, "li\nst")\
                 """,
-                TextOutput::new))
+                TextPrinter::new))
         .isEqualTo(
             """
             city           n  bytes  li\\u000ast

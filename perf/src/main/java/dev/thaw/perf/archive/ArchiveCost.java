@@ -1,11 +1,11 @@
 package dev.thaw.perf.archive;
 
-import dev.thaw.perf.report.Comparison;
-import dev.thaw.perf.report.Report;
-import dev.thaw.perf.report.Series;
-import dev.thaw.perf.report.Target;
-import dev.thaw.perf.rig.Filled;
-import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.report.PeerComparison;
+import dev.thaw.perf.report.RatioTarget;
+import dev.thaw.perf.report.RoundFigures;
+import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
+import dev.thaw.perf.rig.FilledTopic;
 import dev.thaw.perf.rig.Workload;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -21,34 +21,38 @@ import org.apache.iceberg.util.PropertyUtil;
 public final class ArchiveCost {
   private static final String PEER = "the Iceberg Kafka Connect sink";
 
-  private final Rig rig;
-  private final Filled backlog;
+  private final BenchmarkRig rig;
+  private final FilledTopic backlog;
   private final Map<String, Long> stored = new TreeMap<>();
 
-  private ArchiveCost(Rig rig, Filled backlog) {
+  private ArchiveCost(BenchmarkRig rig, FilledTopic backlog) {
     this.rig = rig;
     this.backlog = backlog;
   }
 
-  public static void measure(Rig rig, Report report) {
+  public static void measure(BenchmarkRig rig, RunReport report) {
     Workload workload = Workload.plain(rig.records(), 1);
-    try (Filled backlog = workload.create(rig.kafka());
-        Filled compressed =
+    try (FilledTopic backlog = workload.create(rig.kafka());
+        FilledTopic compressed =
             new Workload(workload.records(), Workload.SMALL, 1, "zstd").create(rig.kafka())) {
       ArchiveCost cost = new ArchiveCost(rig, backlog);
-      Series raw = new Series();
-      Series typed = new Series();
-      Series sink = new Series();
-      Series.alternate(
+      RoundFigures raw = new RoundFigures();
+      RoundFigures typed = new RoundFigures();
+      RoundFigures sink = new RoundFigures();
+      RoundFigures.alternate(
           rig.rounds(),
           () -> typed.add(cost.thaw(true)),
           () -> sink.add(cost.sink()),
           () -> raw.add(cost.thaw(false)));
       report.add(
-          new Comparison(typed, sink)
+          new PeerComparison(typed, sink)
               .finding(
-                  "archiving, records per CPU-second, typed", "%,.0f", PEER, Target.atLeast(5)));
-      report.add(new Comparison(raw, sink).finding("the same, raw", "%,.0f", PEER, Target.NONE));
+                  "archiving, records per CPU-second, typed",
+                  "%,.0f",
+                  PEER,
+                  RatioTarget.atLeast(5)));
+      report.add(
+          new PeerComparison(raw, sink).finding("the same, raw", "%,.0f", PEER, RatioTarget.NONE));
       cost.stored.put("Kafka's log, uncompressed, one replica", backlog.bytesInKafka());
       cost.stored.put("Kafka's log, zstd, one replica", compressed.bytesInKafka());
       cost.stored.forEach(

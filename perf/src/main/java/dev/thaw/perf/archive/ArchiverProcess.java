@@ -3,10 +3,10 @@ package dev.thaw.perf.archive;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.proxy.cli.Main;
-import dev.thaw.proxy.config.Config;
-import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.layout.ThawLayout;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -34,9 +34,9 @@ public final class ArchiverProcess implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(15);
 
   private final Path folder;
-  private final Config config;
+  private final ThawConfig config;
   private final TableIdentifier id;
-  private final Child child;
+  private final ChildProcess child;
   private @Nullable Table table;
 
   /** {@code entry} has the topic's keys but for its name. */
@@ -48,9 +48,10 @@ public final class ArchiverProcess implements AutoCloseable {
             folder.resolve("thaw.yaml"),
             "kafka: {bootstrap: '%s'}\ntopics: [{name: %s, %s}]\n"
                 .formatted(topic.cluster().bootstrap(), topic.name(), entry));
-    config = Config.load(file);
+    config = ThawConfig.load(file);
     id = config.topics().served(topic.name()).orElseThrow().table();
-    child = Child.java(jvmOptions, Main.class.getName(), "archive", "--config", file.toString());
+    child =
+        ChildProcess.java(jvmOptions, Main.class.getName(), "archive", "--config", file.toString());
   }
 
   /** The table as a query that starts now would see it, once there is one. */
@@ -61,7 +62,7 @@ public final class ArchiverProcess implements AutoCloseable {
     if (table != null) {
       table.refresh();
     } else if (child.stderr().contains("partitions of")) {
-      Catalog catalog = Catalogs.open(config.catalog());
+      Catalog catalog = CatalogFactory.open(config.catalog());
       table = catalog.tableExists(id) ? catalog.loadTable(id) : null;
     }
     return Optional.ofNullable(table);
@@ -115,8 +116,8 @@ public final class ArchiverProcess implements AutoCloseable {
   }
 
   /** Another archiver of the same deployment. Closing it kills it. */
-  Child startPeer() throws IOException {
-    return Child.java(Main.class, "archive", "--config", config.file().toString());
+  ChildProcess startPeer() throws IOException {
+    return ChildProcess.java(Main.class, "archive", "--config", config.file().toString());
   }
 
   double cpuSeconds() {

@@ -3,11 +3,11 @@ package dev.thaw.perf.archive;
 import static java.util.Objects.requireNonNull;
 import static org.awaitility.Awaitility.await;
 
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.Catalogs;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.InstalledTools;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,12 +28,12 @@ final class ConnectSink implements AutoCloseable {
   private static final TableIdentifier TABLE = TableIdentifier.of("lake", "events");
 
   private final Path folder;
-  private final Child worker;
+  private final ChildProcess worker;
   private @Nullable Table table;
 
   ConnectSink(TestTopic topic, Path folder) throws IOException {
     this.folder = folder;
-    Path connect = Installed.at("THAW_TEST_CONNECT");
+    Path connect = InstalledTools.at("THAW_TEST_CONNECT");
     String bootstrap = topic.cluster().bootstrap();
     Path workerFile =
         Files.writeString(
@@ -82,9 +82,9 @@ final class ConnectSink implements AutoCloseable {
                     bootstrap,
                     folder));
     worker =
-        new Child(
+        new ChildProcess(
             List.of(
-                Installed.ofJdk("java"),
+                InstalledTools.ofJdk("java"),
                 "-Djava.io.tmpdir=" + folder,
                 "-Dorg.slf4j.simpleLogger.log.org.apache.kafka=warn",
                 "-cp",
@@ -122,7 +122,7 @@ final class ConnectSink implements AutoCloseable {
       return 0;
     }
     if (table == null) {
-      table = Catalogs.open(CatalogSettings.embedded(folder)).loadTable(TABLE);
+      table = CatalogFactory.open(CatalogSettings.embedded(folder)).loadTable(TABLE);
     }
     table.refresh();
     return PropertyUtil.propertyAsLong(

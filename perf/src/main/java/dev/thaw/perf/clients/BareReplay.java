@@ -2,8 +2,8 @@ package dev.thaw.perf.clients;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.thaw.perf.rig.Filled;
-import dev.thaw.testkit.Wire;
+import dev.thaw.perf.rig.FilledTopic;
+import dev.thaw.testkit.KafkaSocket;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -24,15 +24,16 @@ public final class BareReplay {
   private BareReplay() {}
 
   /** In MB of values a second. */
-  public static double speed(String bootstrap, Filled filled) {
+  public static double speed(String bootstrap, FilledTopic filled) {
     return speed(bootstrap, filled, DEFAULT_PARTITION_BYTES);
   }
 
-  public static double speed(String bootstrap, Filled filled, int partitionBytes) {
+  public static double speed(String bootstrap, FilledTopic filled, int partitionBytes) {
     List<Long> ends = filled.topic().ends();
     long[] next = new long[ends.size()];
     long count = 0;
-    try (Wire wire = new Wire(Integer.parseInt(bootstrap.substring(bootstrap.indexOf(':') + 1)))) {
+    try (KafkaSocket wire =
+        new KafkaSocket(Integer.parseInt(bootstrap.substring(bootstrap.indexOf(':') + 1)))) {
       long start = System.nanoTime();
       while (count < filled.produced().count()) {
         FetchRequestData.FetchTopic topic =

@@ -1,8 +1,8 @@
 package dev.thaw.perf.clients;
 
-import dev.thaw.perf.report.Series;
-import dev.thaw.perf.rig.Filled;
-import dev.thaw.perf.rig.Tally;
+import dev.thaw.perf.report.RoundFigures;
+import dev.thaw.perf.rig.FilledTopic;
+import dev.thaw.perf.rig.RecordChecksum;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -29,9 +29,9 @@ public final class JavaReplay {
   }
 
   /** In MB of values a second, from the first fetch. */
-  public static double speed(String bootstrap, Filled filled) {
+  public static double speed(String bootstrap, FilledTopic filled) {
     List<TopicPartition> partitions = filled.topic().partitions();
-    Tally tally = new Tally(partitions.size());
+    RecordChecksum tally = new RecordChecksum(partitions.size());
     try (Consumer<byte[], byte[]> consumer = consumer(bootstrap)) {
       consumer.assign(partitions);
       consumer.seekToBeginning(partitions);
@@ -49,10 +49,10 @@ public final class JavaReplay {
   }
 
   /** The median time from a seek to its first record, over seeks that the seed decides. */
-  public static double seekMillis(String bootstrap, Filled filled, int seeks, long seed) {
+  public static double seekMillis(String bootstrap, FilledTopic filled, int seeks, long seed) {
     List<TopicPartition> partitions = filled.topic().partitions();
     SplittableRandom random = new SplittableRandom(seed);
-    Series millis = new Series();
+    RoundFigures millis = new RoundFigures();
     try (Consumer<byte[], byte[]> consumer = consumer(bootstrap)) {
       for (int i = 0; i < seeks; i++) {
         long offset = filled.workload().randomOffset(random);

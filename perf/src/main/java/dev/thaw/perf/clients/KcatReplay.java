@@ -1,8 +1,8 @@
 package dev.thaw.perf.clients;
 
-import dev.thaw.perf.rig.Filled;
-import dev.thaw.perf.rig.Tally;
-import dev.thaw.testkit.Child;
+import dev.thaw.perf.rig.FilledTopic;
+import dev.thaw.perf.rig.RecordChecksum;
+import dev.thaw.testkit.ChildProcess;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,7 +16,7 @@ public final class KcatReplay {
   private KcatReplay() {}
 
   /** In MB of values a second, over the whole process. Its output is checked afterwards. */
-  public static double speed(String bootstrap, Filled filled) {
+  public static double speed(String bootstrap, FilledTopic filled) {
     List<String> command =
         List.of(
             "kcat",
@@ -35,7 +35,7 @@ public final class KcatReplay {
             "-X",
             "queued.max.messages.kbytes=2097151");
     long start = System.nanoTime();
-    try (Child kcat = new Child(command)) {
+    try (ChildProcess kcat = new ChildProcess(command)) {
       if (kcat.exitCode() != 0) {
         throw new IllegalStateException("kcat failed: " + kcat.stderr());
       }
@@ -47,8 +47,8 @@ public final class KcatReplay {
     }
   }
 
-  private static Tally tally(Path lines, int valueBytes) throws IOException {
-    Tally tally = new Tally(0);
+  private static RecordChecksum tally(Path lines, int valueBytes) throws IOException {
+    RecordChecksum tally = new RecordChecksum(0);
     byte[] line = new byte[valueBytes + 1];
     try (InputStream in = new BufferedInputStream(Files.newInputStream(lines), 1 << 16)) {
       while (in.readNBytes(line, 0, line.length) > 0) {

@@ -1,6 +1,6 @@
 package dev.thaw.perf.clients;
 
-import dev.thaw.perf.rig.Filled;
+import dev.thaw.perf.rig.FilledTopic;
 
 /** Reads until the JIT compilers of client and server have done their work. */
 public final class WarmUp {
@@ -11,7 +11,7 @@ public final class WarmUp {
 
   private WarmUp() {}
 
-  public static void of(String bootstrap, Filled filled) {
+  public static void of(String bootstrap, FilledTopic filled) {
     for (int i = 0; i < READS; i++) {
       BareReplay.speed(bootstrap, filled, SMALL_FETCH);
       JavaReplay.speed(bootstrap, filled);

@@ -1,10 +1,10 @@
 package dev.thaw.perf.relay;
 
-import dev.thaw.perf.report.Comparison;
-import dev.thaw.perf.report.Report;
-import dev.thaw.perf.report.Target;
-import dev.thaw.perf.rig.Deployment;
-import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.report.PeerComparison;
+import dev.thaw.perf.report.RatioTarget;
+import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
+import dev.thaw.perf.rig.ThawDeployment;
 import dev.thaw.perf.rig.ThawProcess;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.TestTopic;
@@ -22,10 +22,10 @@ public final class IdlePartitions {
 
   private IdlePartitions() {}
 
-  public static void measure(Rig rig, Report report) throws IOException {
+  public static void measure(BenchmarkRig rig, RunReport report) throws IOException {
     int partitions = Math.max(1, Math.min(PARTITIONS, rig.records() / 500));
     TestTopic topic = rig.kafka().newTopic("idle", partitions);
-    Deployment deployment = new Deployment(rig);
+    ThawDeployment deployment = new ThawDeployment(rig);
     deployment.archive(topic, "archive: {}");
     try (ThawProcess thaw = new ThawProcess(deployment)) {
       DoubleSupplier through =
@@ -39,9 +39,9 @@ public final class IdlePartitions {
             thaw.stop();
             return brokerCpu(rig, topic, rig.kafka().bootstrap());
           };
-      Comparison.of(2, through, direct);
+      PeerComparison.of(2, through, direct);
       report.add(
-          Comparison.of(rig.rounds(), through, direct)
+          PeerComparison.of(rig.rounds(), through, direct)
               .finding(
                   String.format(
                       Locale.ROOT,
@@ -49,13 +49,13 @@ public final class IdlePartitions {
                       partitions),
                   "%.0f%% of a core",
                   "directly",
-                  Target.atMost(1.5)));
+                  RatioTarget.atMost(1.5)));
     }
     KafkaCluster.get(rig.kafka().admin().deleteTopics(List.of(topic.name())).all());
   }
 
-  private static double brokerCpu(Rig rig, TestTopic topic, String bootstrap) {
-    try (Trickle trickle = new Trickle(topic, rig.kafka().bootstrap(), bootstrap)) {
+  private static double brokerCpu(BenchmarkRig rig, TestTopic topic, String bootstrap) {
+    try (SteadyTraffic trickle = new SteadyTraffic(topic, rig.kafka().bootstrap(), bootstrap)) {
       double before = rig.brokerCpuSeconds();
       long start = System.nanoTime();
       trickle.flow(PER_SECOND, rig.span());

@@ -2,19 +2,19 @@ package dev.thaw.perf.relay;
 
 import dev.thaw.perf.clients.JavaReplay;
 import dev.thaw.perf.clients.WarmUp;
-import dev.thaw.perf.report.Comparison;
-import dev.thaw.perf.report.Finding;
-import dev.thaw.perf.report.Report;
-import dev.thaw.perf.report.Series;
-import dev.thaw.perf.report.Target;
-import dev.thaw.perf.rig.Deployment;
-import dev.thaw.perf.rig.Filled;
-import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.report.PeerComparison;
+import dev.thaw.perf.report.RatioTarget;
+import dev.thaw.perf.report.ReportRow;
+import dev.thaw.perf.report.RoundFigures;
+import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
+import dev.thaw.perf.rig.FilledTopic;
+import dev.thaw.perf.rig.ThawDeployment;
 import dev.thaw.perf.rig.ThawProcess;
 import dev.thaw.perf.rig.Workload;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
-import dev.thaw.testkit.Installed;
+import dev.thaw.testkit.InstalledTools;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.TestTopic;
 import java.io.File;
@@ -39,26 +39,26 @@ public final class PassThrough {
     }
   }
 
-  private final Rig rig;
-  private final Report report;
+  private final BenchmarkRig rig;
+  private final RunReport report;
   private final Proxy thaw;
   private final Proxy peer;
 
-  private PassThrough(Rig rig, Report report, Proxy thaw, Proxy peer) {
+  private PassThrough(BenchmarkRig rig, RunReport report, Proxy thaw, Proxy peer) {
     this.rig = rig;
     this.report = report;
     this.thaw = thaw;
     this.peer = peer;
   }
 
-  public static void measure(Rig rig, Report report) throws IOException {
-    Deployment deployment = new Deployment(rig);
+  public static void measure(BenchmarkRig rig, RunReport report) throws IOException {
+    ThawDeployment deployment = new ThawDeployment(rig);
     Workload workload = Workload.plain(rig.records(), 1);
     int port = FreePorts.take(2);
-    try (Filled hot = workload.create(rig.kafka());
-        Filled archived = workload.create(rig.kafka());
+    try (FilledTopic hot = workload.create(rig.kafka());
+        FilledTopic archived = workload.create(rig.kafka());
         ThawProcess thaw = new ThawProcess(deployment);
-        Child kroxylicious = kroxylicious(rig.kafka(), port)) {
+        ChildProcess kroxylicious = kroxylicious(rig.kafka(), port)) {
       deployment.archive(archived);
       thaw.restart();
       kroxylicious.awaitOutput("ready");
@@ -77,15 +77,18 @@ public final class PassThrough {
     }
   }
 
-  private static Child kroxylicious(KafkaCluster kafka, int port) throws IOException {
+  private static ChildProcess kroxylicious(KafkaCluster kafka, int port) throws IOException {
     URI classes =
         URI.create(
             PassThrough.class.getProtectionDomain().getCodeSource().getLocation().toString());
-    return new Child(
+    return new ChildProcess(
         List.of(
-            Installed.ofJdk("java"),
+            InstalledTools.ofJdk("java"),
             "-cp",
-            Installed.at("THAW_TEST_KROXYLICIOUS") + "/*" + File.pathSeparator + Path.of(classes),
+            InstalledTools.at("THAW_TEST_KROXYLICIOUS")
+                + "/*"
+                + File.pathSeparator
+                + Path.of(classes),
             // By name: this JVM lacks the classes to load it.
             PassThrough.class.getPackageName() + ".KroxyliciousMain",
             kafka.bootstrap(),
@@ -94,7 +97,7 @@ public final class PassThrough {
 
   private void produce(String bootstrap, Workload workload) {
     TestTopic topic = rig.kafka().newTopic("produced", 1);
-    try (Filled filled = new Filled(topic, workload, workload.send(bootstrap, topic))) {
+    try (FilledTopic filled = new FilledTopic(topic, workload, workload.send(bootstrap, topic))) {
       JavaReplay.speed(rig.kafka().bootstrap(), filled);
     }
   }
@@ -103,49 +106,52 @@ public final class PassThrough {
     traffic.accept(thaw.bootstrap);
     traffic.accept(peer.bootstrap);
     report.add(
-        Comparison.of(
+        PeerComparison.of(
                 rig.rounds(),
                 () -> thaw.cpuPerGigabyte(workload, traffic),
                 () -> peer.cpuPerGigabyte(workload, traffic))
-            .finding("pass-through CPU per GB, " + what, "%.2f s", PEER, Target.atMost(0.5)));
+            .finding("pass-through CPU per GB, " + what, "%.2f s", PEER, RatioTarget.atMost(0.5)));
   }
 
-  private void compareLatency(Filled archived) {
-    Latency latency = new Latency(rig);
+  private void compareLatency(FilledTopic archived) {
+    RelayLatency latency = new RelayLatency(rig);
     String broker = rig.kafka().bootstrap();
     Stream.of(broker, thaw.bootstrap, peer.bootstrap).forEach(latency::warmUp);
-    Series direct = new Series();
-    Series idle = new Series();
-    Series peerIdle = new Series();
-    Series busy = new Series();
-    Series directBusy = new Series();
-    Series.alternate(
+    RoundFigures direct = new RoundFigures();
+    RoundFigures idle = new RoundFigures();
+    RoundFigures peerIdle = new RoundFigures();
+    RoundFigures busy = new RoundFigures();
+    RoundFigures directBusy = new RoundFigures();
+    RoundFigures.alternate(
         rig.rounds(),
         () -> direct.add(latency.p99(broker)),
         () -> idle.add(latency.p99(thaw.bootstrap)),
         () -> peerIdle.add(latency.p99(peer.bootstrap)),
         () -> busy.add(latency.p99DuringReplay(thaw.bootstrap, archived)),
         () -> directBusy.add(latency.p99DuringReplay(broker, archived)));
-    Function<Series, String> added =
+    Function<RoundFigures, String> added =
         p99 -> p99.as("%.1f ms") + p99.minus(direct).as(" (%+.1f on direct)");
     String idlePeer = added.apply(peerIdle) + ", " + PEER + ", idle";
     report.add(
-        new Finding(
+        new ReportRow(
             "produce-to-consume latency, p99",
             added.apply(idle),
             idlePeer,
             idle.over(peerIdle),
-            Target.atMost(1)));
+            RatioTarget.atMost(1)));
     report.add(
-        new Finding(
+        new ReportRow(
             "the same, during a full-speed replay",
             added.apply(busy),
             idlePeer,
             busy.over(peerIdle),
-            Target.atMost(1)));
+            RatioTarget.atMost(1)));
     report.add(
-        new Comparison(busy, directBusy)
+        new PeerComparison(busy, directBusy)
             .finding(
-                "the same", "%.1f ms", "no proxy, during a replay from the broker", Target.NONE));
+                "the same",
+                "%.1f ms",
+                "no proxy, during a replay from the broker",
+                RatioTarget.NONE));
   }
 }

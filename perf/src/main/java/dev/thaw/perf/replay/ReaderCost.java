@@ -3,28 +3,28 @@ package dev.thaw.perf.replay;
 import static java.util.Objects.requireNonNull;
 
 import com.sun.management.OperatingSystemMXBean;
-import dev.thaw.perf.report.Comparison;
-import dev.thaw.perf.report.Report;
-import dev.thaw.perf.report.Series;
-import dev.thaw.perf.report.Target;
-import dev.thaw.perf.rig.Deployment;
-import dev.thaw.perf.rig.Filled;
-import dev.thaw.perf.rig.Quiet;
-import dev.thaw.perf.rig.Rig;
-import dev.thaw.perf.rig.Tally;
+import dev.thaw.perf.report.PeerComparison;
+import dev.thaw.perf.report.RatioTarget;
+import dev.thaw.perf.report.RoundFigures;
+import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
+import dev.thaw.perf.rig.FilledTopic;
+import dev.thaw.perf.rig.IdleWait;
+import dev.thaw.perf.rig.RecordChecksum;
+import dev.thaw.perf.rig.ThawDeployment;
 import dev.thaw.perf.rig.Workload;
-import dev.thaw.proxy.config.Config;
-import dev.thaw.storage.batch.Batches;
-import dev.thaw.storage.catalog.Catalogs;
-import dev.thaw.storage.history.History;
-import dev.thaw.storage.history.Slice;
-import dev.thaw.storage.history.TableView;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.storage.batch.BatchBuffers;
+import dev.thaw.storage.catalog.CatalogFactory;
+import dev.thaw.storage.history.ColdBatches;
+import dev.thaw.storage.history.ReplayService;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.parquet.RowGroup;
-import dev.thaw.storage.source.TopicTable;
-import dev.thaw.testkit.Seen;
+import dev.thaw.storage.source.TableBinding;
+import dev.thaw.testkit.SeenRecord;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.io.IOException;
@@ -49,25 +49,25 @@ public final class ReaderCost {
   private static final int FETCH_BYTES = 1 << 20;
   private static final int WARM_UP_READS = 5;
 
-  private final Config config;
+  private final ThawConfig config;
   private final TableIdentifier table;
-  private final Tally produced;
+  private final RecordChecksum produced;
 
-  private ReaderCost(Deployment deployment, Filled filled) {
+  private ReaderCost(ThawDeployment deployment, FilledTopic filled) {
     this.config = deployment.config();
     this.table = deployment.tableId(filled.name());
     this.produced = filled.produced();
   }
 
-  public static void measure(Rig rig, Report report) throws IOException {
-    Deployment deployment = new Deployment(rig);
-    try (Filled filled = Workload.plain(rig.records(), 1).create(rig.kafka())) {
+  public static void measure(BenchmarkRig rig, RunReport report) throws IOException {
+    ThawDeployment deployment = new ThawDeployment(rig);
+    try (FilledTopic filled = Workload.plain(rig.records(), 1).create(rig.kafka())) {
       deployment.archive(filled);
       new ReaderCost(deployment, filled).compare(rig.rounds(), report);
     }
   }
 
-  private void compare(int rounds, Report report) {
+  private void compare(int rounds, RunReport report) {
     BareLoop loop = new BareLoop();
     eachFile((loaded, file) -> loop.preload(loaded.io().newInputFile(file)));
     Consumer<Consumer<ByteBuf>> bareLoop = sink -> loop.run(wrapping(sink));
@@ -79,11 +79,11 @@ public final class ReaderCost {
     for (int i = 0; i < WARM_UP_READS; i++) {
       readers.forEach(this::millionsPerCpuSecond);
     }
-    Series cold = new Series();
-    Series tuned = new Series();
-    Series generic = new Series();
-    Series bare = new Series();
-    Series.alternate(
+    RoundFigures cold = new RoundFigures();
+    RoundFigures tuned = new RoundFigures();
+    RoundFigures generic = new RoundFigures();
+    RoundFigures bare = new RoundFigures();
+    RoundFigures.alternate(
         rounds,
         () -> cold.add(millionsPerCpuSecond(this::coldPath)),
         () -> tuned.add(millionsPerCpuSecond(this::tuned)),
@@ -99,20 +99,20 @@ public final class ReaderCost {
   }
 
   private static void compare(
-      Report report, String what, Series thaw, Series generic, Series bare) {
+      RunReport report, String what, RoundFigures thaw, RoundFigures generic, RoundFigures bare) {
     report.add(
-        new Comparison(thaw, generic)
-            .finding(what, "%.2f M", "Iceberg's generic reader", Target.atLeast(3)));
+        new PeerComparison(thaw, generic)
+            .finding(what, "%.2f M", "Iceberg's generic reader", RatioTarget.atLeast(3)));
     report.add(
-        new Comparison(thaw, bare)
-            .finding("the same", "%.2f M", "a bare loop", Target.atLeast(0.75)));
+        new PeerComparison(thaw, bare)
+            .finding("the same", "%.2f M", "a bare loop", RatioTarget.atLeast(0.75)));
   }
 
   private void check(Consumer<Consumer<ByteBuf>> reader) {
-    Tally tally = new Tally(1);
+    RecordChecksum tally = new RecordChecksum(1);
     reader.accept(
         batches ->
-            Seen.parse(0, batches.nioBuffer())
+            SeenRecord.parse(0, batches.nioBuffer())
                 .forEach(record -> tally.add(0, record.offset(), requireNonNull(record.value()))));
     tally.requireSameAs(produced);
   }
@@ -122,11 +122,11 @@ public final class ReaderCost {
     double start = cpuSeconds();
     reader.accept(
         batches -> {
-          for (int at = 0; at < batches.writerIndex(); at += Batches.size(batches, at)) {
+          for (int at = 0; at < batches.writerIndex(); at += BatchBuffers.size(batches, at)) {
             count.addAndGet(batches.getInt(at + DefaultRecordBatch.RECORDS_COUNT_OFFSET));
           }
         });
-    Quiet.await(ReaderCost::cpuSeconds);
+    IdleWait.await(ReaderCost::cpuSeconds);
     double seconds = cpuSeconds() - start;
     if (count.get() != produced.count()) {
       throw new IllegalStateException("read " + count + " records, not " + produced.count());
@@ -141,12 +141,12 @@ public final class ReaderCost {
 
   /** All that the proxy uses: index, read-ahead, cache and checksums, from an empty cache. */
   private void coldPath(Consumer<ByteBuf> sink) {
-    try (History history = new History(config.catalog(), config.replay())) {
-      TableView view =
-          history.track(TopicTable.of(table.name(), table)).refresh().join().orElseThrow();
+    try (ReplayService history = new ReplayService(config.catalog(), config.replay())) {
+      ReplaySnapshot view =
+          history.track(TableBinding.of(table.name(), table)).refresh().join().orElseThrow();
       long offset = 0;
       while (offset < produced.count()) {
-        Slice slice = view.read(0, offset, produced.count(), FETCH_BYTES).join();
+        ColdBatches slice = view.read(0, offset, produced.count(), FETCH_BYTES).join();
         sink.accept(slice.batches());
         slice.batches().release();
         offset = slice.next();
@@ -178,11 +178,11 @@ public final class ReaderCost {
   }
 
   private void eachFile(BiConsumer<Table, DataFile> read) {
-    Catalog catalog = Catalogs.open(config.catalog());
+    Catalog catalog = CatalogFactory.open(config.catalog());
     Table loaded = catalog.loadTable(table);
     FileIndex.EMPTY.updated(loaded, ThawLayout.bind(loaded)).files(0).stream()
         .sorted(Comparator.comparingLong(file -> file.offsets().min()))
         .forEachOrdered(file -> read.accept(loaded, file.file()));
-    Catalogs.close(catalog);
+    CatalogFactory.close(catalog);
   }
 }

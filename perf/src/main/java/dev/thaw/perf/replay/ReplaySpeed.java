@@ -4,14 +4,14 @@ import dev.thaw.perf.clients.BareReplay;
 import dev.thaw.perf.clients.JavaReplay;
 import dev.thaw.perf.clients.KcatReplay;
 import dev.thaw.perf.clients.WarmUp;
-import dev.thaw.perf.report.Comparison;
-import dev.thaw.perf.report.Report;
-import dev.thaw.perf.report.Series;
-import dev.thaw.perf.report.Target;
-import dev.thaw.perf.rig.Deployment;
-import dev.thaw.perf.rig.Disturbances;
-import dev.thaw.perf.rig.Filled;
-import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.report.PeerComparison;
+import dev.thaw.perf.report.RatioTarget;
+import dev.thaw.perf.report.RoundFigures;
+import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
+import dev.thaw.perf.rig.FilledTopic;
+import dev.thaw.perf.rig.NoiseGuard;
+import dev.thaw.perf.rig.ThawDeployment;
 import dev.thaw.perf.rig.ThawProcess;
 import dev.thaw.perf.rig.TieredStorage;
 import dev.thaw.perf.rig.Workload;
@@ -39,9 +39,9 @@ public final class ReplaySpeed {
   private record Replay(double speed, double thawCpu, double brokerCpu) {}
 
   /** One client's replays from one source. */
-  private record Replays(Series speed, Series thawCpu, Series brokerCpu) {
+  private record Replays(RoundFigures speed, RoundFigures thawCpu, RoundFigures brokerCpu) {
     Replays() {
-      this(new Series(), new Series(), new Series());
+      this(new RoundFigures(), new RoundFigures(), new RoundFigures());
     }
 
     void add(Replay replay) {
@@ -52,28 +52,29 @@ public final class ReplaySpeed {
   }
 
   private interface Client {
-    double speed(String bootstrap, Filled filled);
+    double speed(String bootstrap, FilledTopic filled);
   }
 
-  private final Rig rig;
-  private final Report report;
-  private final Deployment deployment;
+  private final BenchmarkRig rig;
+  private final RunReport report;
+  private final ThawDeployment deployment;
   private final ThawProcess thaw;
-  private final Disturbances disturbances = new Disturbances();
+  private final NoiseGuard disturbances = new NoiseGuard();
   private final Set<String> warmedUp = new HashSet<>();
-  private final List<Comparison> java = new ArrayList<>();
-  private final List<Comparison> kcat = new ArrayList<>();
-  private final List<Comparison> tiered = new ArrayList<>();
+  private final List<PeerComparison> java = new ArrayList<>();
+  private final List<PeerComparison> kcat = new ArrayList<>();
+  private final List<PeerComparison> tiered = new ArrayList<>();
 
-  private ReplaySpeed(Rig rig, Report report, Deployment deployment, ThawProcess thaw) {
+  private ReplaySpeed(
+      BenchmarkRig rig, RunReport report, ThawDeployment deployment, ThawProcess thaw) {
     this.rig = rig;
     this.report = report;
     this.deployment = deployment;
     this.thaw = thaw;
   }
 
-  public static void measure(Rig rig, Report report) throws IOException {
-    Deployment deployment = new Deployment(rig);
+  public static void measure(BenchmarkRig rig, RunReport report) throws IOException {
+    ThawDeployment deployment = new ThawDeployment(rig);
     try (ThawProcess thaw = new ThawProcess(deployment)) {
       ReplaySpeed speed = new ReplaySpeed(rig, report, deployment, thaw);
       Workload.all(rig.records()).forEach(speed::measure);
@@ -90,8 +91,8 @@ public final class ReplaySpeed {
   }
 
   private void measure(Workload workload) {
-    try (Filled remote = TieredStorage.create(rig.kafka(), workload);
-        Filled local = workload.create(rig.kafka())) {
+    try (FilledTopic remote = TieredStorage.create(rig.kafka(), workload);
+        FilledTopic local = workload.create(rig.kafka())) {
       deployment.clear();
       deployment.archive(local);
       TieredStorage.awaitNothingLocal(remote);
@@ -108,20 +109,21 @@ public final class ReplaySpeed {
         JavaReplay.speed(rig.kafka().bootstrap(), remote);
         JavaReplay.speed(thaw.bootstrap(), local);
       }
-      List<Series> speeds =
+      List<RoundFigures> speeds =
           compare("the Java consumer", JavaReplay::speed, local, Optional.of(remote));
-      java.add(new Comparison(speeds.get(0), speeds.get(1)));
-      tiered.add(new Comparison(speeds.get(0), speeds.get(2)));
+      java.add(new PeerComparison(speeds.get(0), speeds.get(1)));
+      tiered.add(new PeerComparison(speeds.get(0), speeds.get(2)));
       report.chart().add(workload.label(), speeds.get(0), speeds.get(1), speeds.get(2));
       speeds = compare("kcat", KcatReplay::speed, local, Optional.empty());
-      kcat.add(new Comparison(speeds.get(0), speeds.get(1)));
+      kcat.add(new PeerComparison(speeds.get(0), speeds.get(1)));
       compare("a client that does not decode", BareReplay::speed, local, Optional.of(remote));
       thaw.stop();
     }
   }
 
   /** Returns the speeds of Thaw, the broker and tiered storage. */
-  private List<Series> compare(String name, Client client, Filled local, Optional<Filled> remote) {
+  private List<RoundFigures> compare(
+      String name, Client client, FilledTopic local, Optional<FilledTopic> remote) {
     Replays cold = new Replays();
     Replays direct = new Replays();
     Replays far = new Replays();
@@ -129,7 +131,7 @@ public final class ReplaySpeed {
       // Each client speaks other versions, for which both servers compile their code anew.
       rehearse(client, local, remote);
     }
-    Series.alternate(
+    RoundFigures.alternate(
         rig.rounds(),
         () -> cold.add(disturbances.without(() -> throughThaw(client, local))),
         () -> direct.add(disturbances.without(() -> fromBroker(client, local))),
@@ -147,23 +149,23 @@ public final class ReplaySpeed {
     return List.of(cold.speed, direct.speed, far.speed);
   }
 
-  private void rehearse(Client client, Filled local, Optional<Filled> remote) {
-    Series.alternate(
+  private void rehearse(Client client, FilledTopic local, Optional<FilledTopic> remote) {
+    RoundFigures.alternate(
         rig.rounds(),
         () -> throughThaw(client, local),
         () -> fromBroker(client, local),
         () -> remote.ifPresent(it -> fromBroker(client, it)));
   }
 
-  private Replay throughThaw(Client client, Filled filled) {
+  private Replay throughThaw(Client client, FilledTopic filled) {
     return thaw.cold(filled, () -> replay(client, thaw.bootstrap(), filled));
   }
 
-  private Replay fromBroker(Client client, Filled filled) {
+  private Replay fromBroker(Client client, FilledTopic filled) {
     return replay(client, rig.kafka().bootstrap(), filled);
   }
 
-  private Replay replay(Client client, String bootstrap, Filled filled) {
+  private Replay replay(Client client, String bootstrap, FilledTopic filled) {
     double thawBefore = thaw.cpuSeconds();
     double brokerBefore = rig.brokerCpuSeconds();
     double speed = client.speed(bootstrap, filled);
@@ -174,14 +176,14 @@ public final class ReplaySpeed {
         (rig.brokerCpuSeconds() - brokerBefore) / gigabytes);
   }
 
-  private void sumUp(String what, List<Comparison> all, String peer, double meanTarget) {
+  private void sumUp(String what, List<PeerComparison> all, String peer, double meanTarget) {
     report.add(
-        new Comparison(
-                Series.mean(all.stream().map(Comparison::thaw).toList()),
-                Series.mean(all.stream().map(Comparison::peer).toList()))
-            .finding(what + ", over the workloads", SPEED, peer, Target.atLeast(meanTarget)));
+        new PeerComparison(
+                RoundFigures.mean(all.stream().map(PeerComparison::thaw).toList()),
+                RoundFigures.mean(all.stream().map(PeerComparison::peer).toList()))
+            .finding(what + ", over the workloads", SPEED, peer, RatioTarget.atLeast(meanTarget)));
     report.add(
         Collections.min(all, Comparator.comparingDouble(one -> one.ratio().median()))
-            .finding("the same, on Thaw's worst workload", SPEED, peer, Target.atLeast(1)));
+            .finding("the same, on Thaw's worst workload", SPEED, peer, RatioTarget.atLeast(1)));
   }
 }

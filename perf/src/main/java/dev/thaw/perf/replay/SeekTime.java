@@ -2,17 +2,17 @@ package dev.thaw.perf.replay;
 
 import dev.thaw.perf.clients.JavaReplay;
 import dev.thaw.perf.clients.WarmUp;
-import dev.thaw.perf.report.Comparison;
-import dev.thaw.perf.report.Report;
-import dev.thaw.perf.report.Series;
-import dev.thaw.perf.report.Target;
-import dev.thaw.perf.rig.Deployment;
-import dev.thaw.perf.rig.Filled;
-import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.report.PeerComparison;
+import dev.thaw.perf.report.RatioTarget;
+import dev.thaw.perf.report.RoundFigures;
+import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
+import dev.thaw.perf.rig.FilledTopic;
+import dev.thaw.perf.rig.ThawDeployment;
 import dev.thaw.perf.rig.ThawProcess;
 import dev.thaw.perf.rig.TieredStorage;
 import dev.thaw.perf.rig.Workload;
-import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.layout.ThawLayout;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,47 +33,47 @@ public final class SeekTime {
 
   private SeekTime() {}
 
-  public static void measure(Rig rig, Report report) throws IOException {
+  public static void measure(BenchmarkRig rig, RunReport report) throws IOException {
     Workload workload = Workload.plain(rig.records(), 1);
-    Deployment deployment = new Deployment(rig);
-    try (Filled remote = TieredStorage.create(rig.kafka(), workload);
-        Filled local = workload.create(rig.kafka());
+    ThawDeployment deployment = new ThawDeployment(rig);
+    try (FilledTopic remote = TieredStorage.create(rig.kafka(), workload);
+        FilledTopic local = workload.create(rig.kafka());
         ThawProcess thaw = new ThawProcess(deployment)) {
       deployment.archive(local);
       TieredStorage.awaitNothingLocal(remote);
-      Catalog catalog = Catalogs.open(deployment.config().catalog());
+      Catalog catalog = CatalogFactory.open(deployment.config().catalog());
       Table table = catalog.loadTable(deployment.tableId(local.name()));
       String broker = rig.kafka().bootstrap();
       warmUp(rig, thaw, local);
       JavaReplay.seekMillis(broker, remote, warmUpSeeks(rig), -1);
       generic(table, workload, -1);
 
-      Series cold = new Series();
-      Series tiered = new Series();
-      Series generic = new Series();
-      Series.alternate(
+      RoundFigures cold = new RoundFigures();
+      RoundFigures tiered = new RoundFigures();
+      RoundFigures generic = new RoundFigures();
+      RoundFigures.alternate(
           rig.rounds(),
           () -> cold.add(cold(thaw, local, cold.size())),
           () -> tiered.add(JavaReplay.seekMillis(broker, remote, SEEKS, tiered.size())),
           () -> generic.add(generic(table, workload, generic.size())));
-      Catalogs.close(catalog);
+      CatalogFactory.close(catalog);
       String what = "first record after a random seek";
       report.add(
-          new Comparison(cold, generic)
-              .finding(what, "%.1f ms", "Iceberg's generic reader", Target.atMost(0.2)));
+          new PeerComparison(cold, generic)
+              .finding(what, "%.1f ms", "Iceberg's generic reader", RatioTarget.atMost(0.2)));
       report.add(
-          new Comparison(cold, tiered)
-              .finding("the same", "%.1f ms", "tiered storage", Target.atMost(1.5)));
+          new PeerComparison(cold, tiered)
+              .finding("the same", "%.1f ms", "tiered storage", RatioTarget.atMost(1.5)));
     }
   }
 
-  static void warmUp(Rig rig, ThawProcess thaw, Filled filled) {
+  static void warmUp(BenchmarkRig rig, ThawProcess thaw, FilledTopic filled) {
     thaw.restart();
     WarmUp.of(thaw.bootstrap(), filled);
     JavaReplay.seekMillis(thaw.bootstrap(), filled, warmUpSeeks(rig), -1);
   }
 
-  static double cold(ThawProcess thaw, Filled filled, long seed) {
+  static double cold(ThawProcess thaw, FilledTopic filled, long seed) {
     thaw.restart();
     double millis = JavaReplay.seekMillis(thaw.bootstrap(), filled, SEEKS, seed);
     if (thaw.coldBytes(filled) == 0) {
@@ -82,14 +82,14 @@ public final class SeekTime {
     return millis;
   }
 
-  private static int warmUpSeeks(Rig rig) {
+  private static int warmUpSeeks(BenchmarkRig rig) {
     return Math.max(1, Math.min(WARM_UPS * SEEKS, rig.records() / 10_000));
   }
 
   /** In this process, on a table that is loaded already, and with no consumer to pay for. */
   private static double generic(Table table, Workload workload, long seed) {
     SplittableRandom random = new SplittableRandom(seed);
-    Series millis = new Series();
+    RoundFigures millis = new RoundFigures();
     for (int i = 0; i < SEEKS; i++) {
       long offset = workload.randomOffset(random);
       long start = System.nanoTime();

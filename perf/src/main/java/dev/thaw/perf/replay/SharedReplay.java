@@ -1,12 +1,12 @@
 package dev.thaw.perf.replay;
 
 import dev.thaw.perf.clients.JavaReplay;
-import dev.thaw.perf.report.Comparison;
-import dev.thaw.perf.report.Report;
-import dev.thaw.perf.report.Target;
-import dev.thaw.perf.rig.Deployment;
-import dev.thaw.perf.rig.Filled;
-import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.report.PeerComparison;
+import dev.thaw.perf.report.RatioTarget;
+import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
+import dev.thaw.perf.rig.FilledTopic;
+import dev.thaw.perf.rig.ThawDeployment;
 import dev.thaw.perf.rig.ThawProcess;
 import dev.thaw.perf.rig.Workload;
 import java.io.IOException;
@@ -19,14 +19,14 @@ public final class SharedReplay {
 
   private SharedReplay() {}
 
-  public static void measure(Rig rig, Report report) throws IOException {
-    Deployment deployment = new Deployment(rig);
-    try (Filled filled = Workload.plain(rig.records(), 1).create(rig.kafka());
+  public static void measure(BenchmarkRig rig, RunReport report) throws IOException {
+    ThawDeployment deployment = new ThawDeployment(rig);
+    try (FilledTopic filled = Workload.plain(rig.records(), 1).create(rig.kafka());
         ThawProcess thaw = new ThawProcess(deployment)) {
       deployment.archive(filled);
       megabytesRead(thaw, filled, 1);
       report.add(
-          Comparison.of(
+          PeerComparison.of(
                   rig.rounds(),
                   () -> megabytesRead(thaw, filled, CONSUMERS),
                   () -> megabytesRead(thaw, filled, 1))
@@ -34,11 +34,11 @@ public final class SharedReplay {
                   "storage bytes for eight consumers of the same range",
                   "%,.0f MB",
                   "one consumer",
-                  Target.atMost(1.2)));
+                  RatioTarget.atMost(1.2)));
     }
   }
 
-  private static double megabytesRead(ThawProcess thaw, Filled filled, int consumers) {
+  private static double megabytesRead(ThawProcess thaw, FilledTopic filled, int consumers) {
     return thaw.cold(
         filled,
         () -> {

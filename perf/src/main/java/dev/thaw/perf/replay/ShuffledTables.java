@@ -1,20 +1,20 @@
 package dev.thaw.perf.replay;
 
-import dev.thaw.perf.report.Comparison;
-import dev.thaw.perf.report.Report;
-import dev.thaw.perf.report.Target;
-import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.report.PeerComparison;
+import dev.thaw.perf.report.RatioTarget;
+import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
 import dev.thaw.perf.rig.Workload;
 import dev.thaw.proxy.cli.Main;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.layout.ThawLayout;
-import dev.thaw.testkit.Child;
+import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.SparkRows;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
@@ -69,7 +69,7 @@ public final class ShuffledTables {
     this.scattered = scattered;
   }
 
-  public static void measure(Rig rig, Report report) throws IOException {
+  public static void measure(BenchmarkRig rig, RunReport report) throws IOException {
     for (boolean scattered : List.of(false, true)) {
       report.add(
           "Shuffled tables, with " + HEAP,
@@ -81,20 +81,20 @@ public final class ShuffledTables {
                       : "each hour holds its own offsets",
                   "%,.0f records/s",
                   "a tenth of the size",
-                  Target.atLeast(0.8)));
+                  RatioTarget.atLeast(0.8)));
     }
   }
 
-  private Comparison measure(int records, int rounds) throws IOException {
-    Catalog catalog = Catalogs.openOrCreate(CatalogSettings.embedded(folder.resolve("data")));
+  private PeerComparison measure(int records, int rounds) throws IOException {
+    Catalog catalog = CatalogFactory.openOrCreate(CatalogSettings.embedded(folder.resolve("data")));
     int perHour = Math.max(1, records / (10 * HOURS * PARTITIONS)) * PARTITIONS;
     Written small = write(catalog, HOURS, perHour);
     Written large = write(catalog, 10 * HOURS, perHour);
     List<Written> warmUps =
         Stream.generate(() -> write(catalog, HOURS, perHour)).limit(WARM_UP_READS).toList();
-    Catalogs.close(catalog);
+    CatalogFactory.close(catalog);
 
-    return Comparison.of(rounds, () -> rate(large, warmUps), () -> rate(small, warmUps));
+    return PeerComparison.of(rounds, () -> rate(large, warmUps), () -> rate(small, warmUps));
   }
 
   /**
@@ -116,8 +116,8 @@ public final class ShuffledTables {
               topics: [{pattern: "shuffled.*"}]
               """
                   .formatted(kafka.bootstrap(), port, proxy));
-      try (Child thaw =
-          Child.java(
+      try (ChildProcess thaw =
+          ChildProcess.java(
               List.of(HEAP, "-XX:+ExitOnOutOfMemoryError"),
               Main.class.getName(),
               "serve",
@@ -186,12 +186,12 @@ public final class ShuffledTables {
     long checksum = 0;
     AppendFiles append = table.table().newAppend();
     for (int hour = 0; hour < hours; hour++) {
-      List<Seen> records = new ArrayList<>();
+      List<SeenRecord> records = new ArrayList<>();
       for (int id : ids.subList(hour * perHour, (hour + 1) * perHour)) {
         byte[] value = Workload.value(values, id);
         checksum += checksum(id / PARTITIONS, value);
         records.add(
-            new Seen(
+            new SeenRecord(
                 id % PARTITIONS,
                 id / PARTITIONS,
                 START + hour * HOUR + order.nextLong(HOUR),

@@ -2,14 +2,14 @@ package dev.thaw.perf.replay;
 
 import dev.thaw.perf.clients.JavaReplay;
 import dev.thaw.perf.clients.WarmUp;
-import dev.thaw.perf.report.Comparison;
-import dev.thaw.perf.report.Report;
-import dev.thaw.perf.report.Series;
-import dev.thaw.perf.report.Target;
-import dev.thaw.perf.rig.Deployment;
-import dev.thaw.perf.rig.Filled;
-import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.report.PeerComparison;
+import dev.thaw.perf.report.RatioTarget;
+import dev.thaw.perf.report.RoundFigures;
+import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
+import dev.thaw.perf.rig.FilledTopic;
 import dev.thaw.perf.rig.SlowLink;
+import dev.thaw.perf.rig.ThawDeployment;
 import dev.thaw.perf.rig.ThawProcess;
 import dev.thaw.perf.rig.Workload;
 import dev.thaw.testkit.Minio;
@@ -24,14 +24,14 @@ public final class SlowStorage {
 
   private SlowStorage() {}
 
-  public static void measure(Rig rig, Report report) throws IOException {
-    Deployment deployment = new Deployment(rig);
+  public static void measure(BenchmarkRig rig, RunReport report) throws IOException {
+    ThawDeployment deployment = new ThawDeployment(rig);
     try (Minio minio = new Minio(rig.newFolder());
         SlowLink link = new SlowLink(minio.port());
         ThawProcess thaw = new ThawProcess(deployment)) {
       deployment.storeIn(link.address());
       for (int partitions : List.of(1, 16)) {
-        try (Filled filled = Workload.plain(rig.records(), partitions).create(rig.kafka())) {
+        try (FilledTopic filled = Workload.plain(rig.records(), partitions).create(rig.kafka())) {
           link.delay(Duration.ZERO);
           deployment.clear();
           deployment.archive(filled);
@@ -45,11 +45,11 @@ public final class SlowStorage {
   }
 
   private static void compare(
-      Rig rig, Report report, ThawProcess thaw, SlowLink link, Filled filled) {
-    Series requests = new Series();
-    Series allowed = new Series();
-    Comparison speeds =
-        Comparison.of(
+      BenchmarkRig rig, RunReport report, ThawProcess thaw, SlowLink link, FilledTopic filled) {
+    RoundFigures requests = new RoundFigures();
+    RoundFigures allowed = new RoundFigures();
+    PeerComparison speeds =
+        PeerComparison.of(
             rig.rounds(),
             () ->
                 thaw.cold(
@@ -69,9 +69,10 @@ public final class SlowStorage {
             "replay from MinIO with 30 ms added to each request: " + filled.workload().label(),
             "%,.0f MB/s",
             "with nothing added",
-            Target.atLeast(0.8)));
+            RatioTarget.atLeast(0.8)));
     report.add(
-        new Comparison(requests, allowed)
-            .finding("its storage requests per GB served", "%,.0f", "the limit", Target.atMost(1)));
+        new PeerComparison(requests, allowed)
+            .finding(
+                "its storage requests per GB served", "%,.0f", "the limit", RatioTarget.atMost(1)));
   }
 }

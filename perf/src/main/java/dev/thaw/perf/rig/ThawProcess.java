@@ -2,8 +2,8 @@ package dev.thaw.perf.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.thaw.proxy.config.Config;
-import dev.thaw.testkit.Child;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.testkit.ChildProcess;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -15,14 +15,15 @@ import java.util.function.Supplier;
 
 /** The proxy of a deployment, in a JVM of its own with default settings. */
 public final class ThawProcess implements AutoCloseable {
-  private final Config config;
-  private final Child child;
+  private final ThawConfig config;
+  private final ChildProcess child;
   private final HttpClient http = HttpClient.newHttpClient();
   private int orders;
 
-  public ThawProcess(Deployment deployment) throws IOException {
+  public ThawProcess(ThawDeployment deployment) throws IOException {
     config = deployment.config();
-    child = Child.java(List.of(), Restarts.class.getName(), config.file().toString());
+    child =
+        ChildProcess.java(List.of(), RestartableServer.class.getName(), config.file().toString());
     restart();
   }
 
@@ -36,17 +37,17 @@ public final class ThawProcess implements AutoCloseable {
 
   /** Empties every cache, and reads the config again. */
   public void restart() {
-    order(Restarts.START);
-    Quiet.await(this::cpuSeconds);
+    order(RestartableServer.START);
+    IdleWait.await(this::cpuSeconds);
   }
 
   public void stop() {
-    order(Restarts.STOP);
+    order(RestartableServer.STOP);
   }
 
   /** After a full collection. */
   public double heapMegabytes() {
-    return order(Restarts.HEAP) / 1e6;
+    return order(RestartableServer.HEAP) / 1e6;
   }
 
   public double cpuSeconds() {
@@ -59,12 +60,12 @@ public final class ThawProcess implements AutoCloseable {
   }
 
   /** Since the last start. */
-  public double coldBytes(Filled filled) {
+  public double coldBytes(FilledTopic filled) {
     return metric("thaw_cold_bytes_total{topic=\"" + filled.name() + "\"}");
   }
 
   /** Runs a replay on empty caches, and checks that the records came from Iceberg. */
-  public <T> T cold(Filled filled, Supplier<T> replay) {
+  public <T> T cold(FilledTopic filled, Supplier<T> replay) {
     restart();
     T result = replay.get();
     if (coldBytes(filled) < filled.workload().megabytes() * 1e6) {

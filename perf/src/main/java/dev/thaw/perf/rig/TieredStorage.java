@@ -28,7 +28,7 @@ public final class TieredStorage {
         "log.retention.check.interval.ms", "1000");
   }
 
-  public static Filled create(KafkaCluster kafka, Workload workload) {
+  public static FilledTopic create(KafkaCluster kafka, Workload workload) {
     return workload.fill(
         kafka.newTopic(
             "tiered",
@@ -41,7 +41,7 @@ public final class TieredStorage {
   }
 
   /** Until then reads would stay local, and nothing would say so. */
-  public static void awaitNothingLocal(Filled filled) {
+  public static void awaitNothingLocal(FilledTopic filled) {
     TestTopic topic = filled.topic();
     await().atMost(Duration.ofMinutes(5)).until(() -> topic.localStarts().equals(topic.ends()));
   }

@@ -66,19 +66,19 @@ public record Workload(int records, int valueBytes, int partitions, String compr
             compression.equals("none") ? "uncompressed" : compression);
   }
 
-  public Filled create(KafkaCluster kafka) {
+  public FilledTopic create(KafkaCluster kafka) {
     return fill(kafka.newTopic("replayed", partitions));
   }
 
   /** Spreads the records evenly over the partitions. */
-  public Filled fill(TestTopic topic) {
+  public FilledTopic fill(TestTopic topic) {
     System.err.printf(Locale.ROOT, "Producing %,d records: %s%n", records, label());
-    return new Filled(topic, this, send(topic.cluster().bootstrap(), topic));
+    return new FilledTopic(topic, this, send(topic.cluster().bootstrap(), topic));
   }
 
-  public Tally send(String bootstrap, TestTopic topic) {
+  public RecordChecksum send(String bootstrap, TestTopic topic) {
     SplittableRandom random = new SplittableRandom(records);
-    Tally tally = new Tally(partitions);
+    RecordChecksum tally = new RecordChecksum(partitions);
     // Large batches are the broker's best case.
     try (Producer<byte[], byte[]> producer =
         Clients.producer(

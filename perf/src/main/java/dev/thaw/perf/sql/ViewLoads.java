@@ -1,10 +1,10 @@
 package dev.thaw.perf.sql;
 
 import dev.thaw.perf.archive.ArchiverProcess;
-import dev.thaw.perf.report.Comparison;
-import dev.thaw.perf.report.Report;
-import dev.thaw.perf.rig.Deployment;
-import dev.thaw.perf.rig.Rig;
+import dev.thaw.perf.report.PeerComparison;
+import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
+import dev.thaw.perf.rig.ThawDeployment;
 import dev.thaw.perf.rig.ThawProcess;
 import dev.thaw.perf.rig.Workload;
 import dev.thaw.storage.catalog.SyncingFileIO;
@@ -37,11 +37,11 @@ public final class ViewLoads {
     this.engine = engine;
   }
 
-  public static void measure(Rig rig, Report report) throws IOException {
+  public static void measure(BenchmarkRig rig, RunReport report) throws IOException {
     int records = rig.records();
     TestTopic small = Workload.plain(records / 10, PARTITIONS).create(rig.kafka()).topic();
     TestTopic large = Workload.plain(records, PARTITIONS).create(rig.kafka()).topic();
-    Deployment deployment = new Deployment(rig);
+    ThawDeployment deployment = new ThawDeployment(rig);
     for (TestTopic topic : List.of(small, large)) {
       // Small files give the metadata of a far larger archive.
       deployment.archive(topic, "value: json, archive: {file-size: 256KiB}");
@@ -63,7 +63,7 @@ public final class ViewLoads {
   }
 
   private void measure(
-      TestTopic small, TestTopic large, List<Integer> counts, int rounds, Report report)
+      TestTopic small, TestTopic large, List<Integer> counts, int rounds, RunReport report)
       throws IOException {
     List<String> headings =
         List.of(
@@ -78,8 +78,8 @@ public final class ViewLoads {
       millis(i % 2 == 0 ? large : small, TARGET_RECORDS);
     }
     for (int count : counts) {
-      Comparison both =
-          Comparison.of(rounds, () -> millis(large, count), () -> millis(small, count));
+      PeerComparison both =
+          PeerComparison.of(rounds, () -> millis(large, count), () -> millis(small, count));
       report.add(
           TITLE,
           headings,

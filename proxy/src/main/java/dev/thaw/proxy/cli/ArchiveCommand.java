@@ -1,13 +1,13 @@
 package dev.thaw.proxy.cli;
 
-import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.ConfigException;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.proxy.log.SafeText;
 import dev.thaw.proxy.server.ArchiveServer;
-import dev.thaw.proxy.server.Archiving;
+import dev.thaw.proxy.server.ArchiverSetup;
 import dev.thaw.storage.archive.ArchiveReport;
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.archive.ArchiverContext;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
@@ -20,7 +20,7 @@ import picocli.CommandLine.Option;
     name = "archive",
     description =
         "Copy topics into Iceberg, trim Kafka where the config says so, and maintain the tables.")
-final class ArchiveCommand implements Callable<Integer>, Archiver.Listener {
+final class ArchiveCommand implements Callable<Integer>, ArchiverContext.Listener {
   private final ProgressLine progress = new ProgressLine();
 
   @Mixin ConfigOption configOption = new ConfigOption();
@@ -30,13 +30,13 @@ final class ArchiveCommand implements Callable<Integer>, Archiver.Listener {
 
   @Override
   public Integer call() throws InterruptedException {
-    Config config = configOption.load();
+    ThawConfig config = configOption.load();
     if (!config.topics().archivesAny()) {
       throw new ConfigException(
           config.file() + ": no entry of topics has `archive:`, so there is nothing to archive");
     }
     if (once) {
-      return Archiving.once(config, this, this::finished)
+      return ArchiverSetup.once(config, this, this::finished)
           ? CommandLine.ExitCode.OK
           : CommandLine.ExitCode.SOFTWARE;
     }

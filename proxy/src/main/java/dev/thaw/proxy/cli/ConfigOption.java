@@ -1,6 +1,6 @@
 package dev.thaw.proxy.cli;
 
-import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.config.ThawConfig;
 import java.nio.file.Path;
 import picocli.CommandLine.Option;
 
@@ -12,7 +12,7 @@ final class ConfigOption {
       description = "The YAML config. The default is thaw.yaml.")
   Path file = Path.of("thaw.yaml");
 
-  Config load() {
-    return Config.load(file);
+  ThawConfig load() {
+    return ThawConfig.load(file);
   }
 }

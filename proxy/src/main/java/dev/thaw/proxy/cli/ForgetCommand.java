@@ -1,8 +1,8 @@
 package dev.thaw.proxy.cli;
 
-import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.proxy.log.SafeText;
-import dev.thaw.proxy.server.Archiving;
+import dev.thaw.proxy.server.ArchiverSetup;
 import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.claims.TopicClaims;
 import dev.thaw.storage.schedule.ArchiveSources;
@@ -29,9 +29,9 @@ final class ForgetCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Config config = configOption.load();
+    ThawConfig config = configOption.load();
     // The catalog is never opened, since it may be what was lost.
-    try (ArchiveSources sources = Archiving.sources(config)) {
+    try (ArchiveSources sources = ArchiverSetup.sources(config)) {
       boolean exists = sources.topicNames().contains(name);
       ClaimLog log = sources.claims();
       log.requireWritable();

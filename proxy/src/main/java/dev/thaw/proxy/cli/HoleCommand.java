@@ -2,15 +2,15 @@ package dev.thaw.proxy.cli;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.ConfigException;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.proxy.log.SafeText;
-import dev.thaw.proxy.server.Archiving;
+import dev.thaw.proxy.server.ArchiverSetup;
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.damage.Damage;
-import dev.thaw.storage.damage.Loss;
-import dev.thaw.storage.damage.WriteOff;
+import dev.thaw.storage.archive.ArchiverContext;
+import dev.thaw.storage.damage.DamagedFileRemoval;
+import dev.thaw.storage.damage.FileDamage;
+import dev.thaw.storage.damage.PartitionLoss;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.schedule.ArchiveSources;
 import dev.thaw.storage.topic.TopicReader;
@@ -45,7 +45,7 @@ final class HoleCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Config config = configOption.load();
+    ThawConfig config = configOption.load();
     ArchivedTopic topic =
         config
             .topics()
@@ -55,10 +55,10 @@ final class HoleCommand implements Callable<Integer> {
                     new ConfigException(
                         "%s: no entry of topics gives %s `archive:`"
                             .formatted(config.file(), name)));
-    try (ArchiveSources sources = Archiving.sources(config)) {
-      Archiver archiver = sources.archiver(ArchiveSources.Use.EXISTING_TABLES);
+    try (ArchiveSources sources = ArchiverSetup.sources(config)) {
+      ArchiverContext archiver = sources.archiver(ArchiveSources.Use.EXISTING_TABLES);
       try (TopicReader reader = archiver.newReader()) {
-        WriteOff writeOff = new WriteOff(archiver, topic, reader, files);
+        DamagedFileRemoval writeOff = new DamagedFileRemoval(archiver, topic, reader, files);
         print("%s, table %s", name, topic.table());
         writeOff.damage().forEach(HoleCommand::print);
         print(yes ? writeOff.commit() : writeOff.preview(), writeOff.isCompacted());
@@ -73,7 +73,7 @@ final class HoleCommand implements Callable<Integer> {
     return CommandLine.ExitCode.OK;
   }
 
-  private static void print(Damage damage) {
+  private static void print(FileDamage damage) {
     print("  %s", damage.file().location());
     print(
         "    had %,d rows, and cannot be read: %s", damage.file().recordCount(), damage.problem());
@@ -82,8 +82,8 @@ final class HoleCommand implements Callable<Integer> {
     }
   }
 
-  private void print(List<Loss> losses, boolean compacted) {
-    for (Loss loss : losses) {
+  private void print(List<PartitionLoss> losses, boolean compacted) {
+    for (PartitionLoss loss : losses) {
       if (!loss.fromKafka().isEmpty()) {
         print(
             "  partition %d: offsets %s %s copied again from Kafka",

@@ -2,7 +2,7 @@ package dev.thaw.proxy.cli;
 
 import dev.thaw.proxy.config.ConfigException;
 import dev.thaw.proxy.log.SafeText;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -53,7 +53,7 @@ public final class Main {
         .setExecutionExceptionHandler(
             (failure, commandLine, parsed) -> {
               LoggerFactory.getLogger(Main.class).debug("The command failed", failure);
-              commandLine.getErr().println("thaw: " + SafeText.of(Causes.describe(failure)));
+              commandLine.getErr().println("thaw: " + SafeText.of(ErrorCauses.describe(failure)));
               return failure instanceof ConfigException
                   ? CommandLine.ExitCode.USAGE
                   : CommandLine.ExitCode.SOFTWARE;

@@ -1,12 +1,12 @@
 package dev.thaw.proxy.cli;
 
-import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.ConfigException;
-import dev.thaw.proxy.config.Times;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.proxy.config.TimeParser;
 import dev.thaw.proxy.log.SafeText;
-import dev.thaw.proxy.server.Archiving;
+import dev.thaw.proxy.server.ArchiverSetup;
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.maintain.Retype;
+import dev.thaw.storage.maintain.TableRetyper;
 import dev.thaw.storage.retype.RetypePreview;
 import dev.thaw.storage.schedule.ArchiveSources;
 import java.time.Instant;
@@ -48,17 +48,17 @@ final class RetypeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Config config = configOption.load();
+    ThawConfig config = configOption.load();
     Optional<Instant> since =
         Optional.ofNullable(from)
             .map(
                 text ->
-                    Times.parse(text)
+                    TimeParser.parse(text)
                         .orElseThrow(
                             () ->
                                 new ConfigException(
                                     "--from must be %s, not \"%s\""
-                                        .formatted(Times.EXAMPLE, text))));
+                                        .formatted(TimeParser.EXAMPLE, text))));
     ArchivedTopic topic =
         config
             .topics()
@@ -69,13 +69,14 @@ final class RetypeCommand implements Callable<Integer> {
                     new ConfigException(
                         "%s: no entry of topics gives %s both `archive:` and typed columns"
                             .formatted(config.file(), name)));
-    try (ArchiveSources sources = Archiving.sources(config)) {
-      Retype retype = sources.archiver(ArchiveSources.Use.EXISTING_TABLES).retype(topic, since);
+    try (ArchiveSources sources = ArchiverSetup.sources(config)) {
+      TableRetyper retype =
+          sources.archiver(ArchiveSources.Use.EXISTING_TABLES).retype(topic, since);
       print(retype.preview(isDryRun ? Long.MAX_VALUE : PREVIEW_ROWS));
       if (isDryRun) {
         return CommandLine.ExitCode.OK;
       }
-      Retype.Result result =
+      TableRetyper.Result result =
           retype.run((done, total) -> progress.show("Retyping " + name, done, total));
       progress.clear();
       System.out.printf(

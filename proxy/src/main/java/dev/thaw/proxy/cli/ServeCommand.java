@@ -1,7 +1,7 @@
 package dev.thaw.proxy.cli;
 
-import dev.thaw.proxy.config.Config;
-import dev.thaw.proxy.server.Server;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.proxy.server.ProxyServer;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import picocli.CommandLine;
@@ -21,10 +21,10 @@ final class ServeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws InterruptedException {
-    Config config = configOption.load();
+    ThawConfig config = configOption.load();
 
     CountDownLatch stop = StopSignal.install();
-    try (Server server = Server.start(config, !noArchive)) {
+    try (ProxyServer server = ProxyServer.start(config, !noArchive)) {
       System.out.printf(
           "Thaw is ready: Kafka clients on %s, HTTP on %s%n",
           config.proxy().listen(), config.http().listen());

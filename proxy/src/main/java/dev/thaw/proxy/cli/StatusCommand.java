@@ -1,6 +1,6 @@
 package dev.thaw.proxy.cli;
 
-import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.storage.inspect.ReplayCheck;
 import dev.thaw.storage.inspect.StatusCheck;
 import dev.thaw.storage.inspect.TopicStatus;
@@ -24,9 +24,9 @@ final class StatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Config config = configOption.load();
+    ThawConfig config = configOption.load();
     List<TopicStatus> topics;
-    try (Inspection inspection = new Inspection(config)) {
+    try (InspectionContext inspection = new InspectionContext(config)) {
       StatusCheck check = new StatusCheck(inspection.archiver(), inspection.reader());
       topics =
           Stream.concat(

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.thaw.proxy.log.SafeText;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.inspect.TopicStatus;
-import dev.thaw.storage.topic.Notice;
+import dev.thaw.storage.topic.PartitionNotice;
 import java.util.List;
 import java.util.Locale;
 
@@ -44,7 +44,7 @@ final class StatusJson {
     return node;
   }
 
-  private static ObjectNode notice(Notice notice) {
+  private static ObjectNode notice(PartitionNotice notice) {
     return JSON.objectNode()
         .put("kind", notice.kind().name().toLowerCase(Locale.ROOT).replace('_', '-'))
         .put("fault", notice.kind().isFault())

@@ -1,12 +1,12 @@
 package dev.thaw.proxy.cli;
 
-import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.ConfigException;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.proxy.log.SafeText;
 import dev.thaw.proxy.route.ServedTopic;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.inspect.ArchiveVerifier;
 import dev.thaw.storage.inspect.TopicStatus;
-import dev.thaw.storage.inspect.Verifier;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -32,10 +32,10 @@ final class VerifyCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Config config = configOption.load();
+    ThawConfig config = configOption.load();
     Optional<ServedTopic> chosen = Optional.ofNullable(only).flatMap(config.topics()::served);
     boolean sound = true;
-    try (Inspection inspection = new Inspection(config)) {
+    try (InspectionContext inspection = new InspectionContext(config)) {
       List<ServedTopic> topics =
           only == null
               ? inspection.topics().stream().filter(inspection::hasHistory).toList()
@@ -59,14 +59,14 @@ final class VerifyCommand implements Callable<Integer> {
             print(
                 topic.topic(),
                 topic.table(),
-                new Verifier.Result(0, 0, topic.fault().stream().toList()));
+                new ArchiveVerifier.Result(0, 0, topic.fault().stream().toList()));
       }
     }
     return sound ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
   }
 
-  private boolean verify(Inspection inspection, ServedTopic topic) {
-    Verifier.Result result;
+  private boolean verify(InspectionContext inspection, ServedTopic topic) {
+    ArchiveVerifier.Result result;
     try {
       result =
           inspection
@@ -74,13 +74,13 @@ final class VerifyCommand implements Callable<Integer> {
               .map(check -> check.verify(inspection.reader()))
               .orElseGet(() -> verifyArchive(inspection, topic));
     } catch (RuntimeException e) {
-      result = new Verifier.Result(0, 0, List.of(Causes.describe(e)));
+      result = new ArchiveVerifier.Result(0, 0, List.of(ErrorCauses.describe(e)));
     }
     progress.clear();
     return print(
         topic.name(),
         topic.table(),
-        new Verifier.Result(
+        new ArchiveVerifier.Result(
             result.rows(),
             result.compared(),
             Stream.concat(inspection.missingHistory(topic).stream(), result.faults().stream())
@@ -89,7 +89,7 @@ final class VerifyCommand implements Callable<Integer> {
   }
 
   /** Returns whether it found no fault. */
-  private static boolean print(String topic, TableIdentifier table, Verifier.Result result) {
+  private static boolean print(String topic, TableIdentifier table, ArchiveVerifier.Result result) {
     System.out.printf(
         Locale.ROOT,
         "%s: %s. Read %,d rows of %s, and compared %,d records with Kafka%n",
@@ -102,8 +102,8 @@ final class VerifyCommand implements Callable<Integer> {
     return result.faults().isEmpty();
   }
 
-  private Verifier.Result verifyArchive(Inspection inspection, ServedTopic topic) {
-    return new Verifier(
+  private ArchiveVerifier.Result verifyArchive(InspectionContext inspection, ServedTopic topic) {
+    return new ArchiveVerifier(
             inspection.archiver().open(topic.name(), topic.table()),
             inspection.history().track(topic.source()),
             inspection.reader())

@@ -1,6 +1,6 @@
 package dev.thaw.proxy.cluster;
 
-import dev.thaw.protocol.Address;
+import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.tls.BrokerTls;
 import dev.thaw.proxy.tls.ReloadingEngines;
 import java.util.HashMap;
@@ -15,7 +15,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.SslConfigs;
 
 /** The cluster, and the Kafka client properties for Thaw's own connections to it. */
-public record KafkaSettings(List<Address> bootstrap, Map<String, String> properties) {
+public record KafkaSettings(List<HostPort> bootstrap, Map<String, String> properties) {
   private static final String REQUEST_TIMEOUT = AdminClientConfig.REQUEST_TIMEOUT_MS_CONFIG;
   private static final String API_TIMEOUT = AdminClientConfig.DEFAULT_API_TIMEOUT_MS_CONFIG;
 
@@ -74,7 +74,7 @@ public record KafkaSettings(List<Address> bootstrap, Map<String, String> propert
   }
 
   private String servers() {
-    return bootstrap.stream().map(Address::toString).collect(Collectors.joining(","));
+    return bootstrap.stream().map(HostPort::toString).collect(Collectors.joining(","));
   }
 
   private String protocol() {

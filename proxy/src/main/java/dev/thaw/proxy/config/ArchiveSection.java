@@ -3,7 +3,7 @@ package dev.thaw.proxy.config;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.archive.ArchiveSettings;
-import dev.thaw.storage.archive.Work;
+import dev.thaw.storage.archive.ArchiverActivity;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.maintain.MaintenanceSettings;
 import dev.thaw.storage.trim.TrimRule;
@@ -31,8 +31,8 @@ final class ArchiveSection {
   private ArchiveSection() {}
 
   static ArchiveSettings read(
-      Value value, boolean hasCatalog, boolean typed, Set<Work> pausedEverywhere) {
-    Mapping archive =
+      YamlValue value, boolean hasCatalog, boolean typed, Set<ArchiverActivity> pausedEverywhere) {
+    YamlBlock archive =
         value.mapping(
             "every",
             "from",
@@ -65,24 +65,25 @@ final class ArchiveSection {
   }
 
   /** Reads the {@code pause} key of a block. */
-  static Set<Work> paused(Mapping block) {
+  static Set<ArchiverActivity> paused(YamlBlock block) {
     return block.get("pause").stream()
         .flatMap(value -> (value.isList() ? value.list() : value.commaSeparated()).stream())
-        .map(item -> item.choice(Work.class))
+        .map(item -> item.choice(ArchiverActivity.class))
         .collect(toSet());
   }
 
-  private static Instant from(Value value) {
+  private static Instant from(YamlValue value) {
     Instant from =
-        Times.parse(value.text()).orElseThrow(() -> value.expected("earliest or " + Times.EXAMPLE));
+        TimeParser.parse(value.text())
+            .orElseThrow(() -> value.expected("earliest or " + TimeParser.EXAMPLE));
     if (from.isAfter(Instant.now())) {
       throw value.expected("in the past");
     }
     return from;
   }
 
-  private static TrimRule trim(Value value, boolean hasCatalog) {
-    Mapping trim = value.mapping("keep-records", "keep-time", "groups-using-thaw", "dry-run");
+  private static TrimRule trim(YamlValue value, boolean hasCatalog) {
+    YamlBlock trim = value.mapping("keep-records", "keep-time", "groups-using-thaw", "dry-run");
     if (trim.get("keep-records").isEmpty() && trim.get("keep-time").isEmpty()) {
       throw value.error("needs `keep-records` or `keep-time`");
     }
@@ -91,15 +92,15 @@ final class ArchiveSection {
           "needs `catalog` to be set: say where the only copy of your records will be");
     }
     return new TrimRule(
-        trim.get("keep-records").map(Value::count).orElse(0L),
+        trim.get("keep-records").map(YamlValue::count).orElse(0L),
         trim.get("keep-time").map(time -> time.duration(Duration.ZERO)).orElse(Duration.ZERO),
         trim.get("groups-using-thaw").map(ArchiveSection::items).orElse(List.of()),
         // An empty value must not be taken for leave to delete.
-        trim.present("dry-run").map(Value::flag).orElse(false));
+        trim.present("dry-run").map(YamlValue::flag).orElse(false));
   }
 
-  private static Optional<MaintenanceSettings> maintenance(Mapping archive) {
-    if (!archive.get("maintenance").map(Value::flag).orElse(true)) {
+  private static Optional<MaintenanceSettings> maintenance(YamlBlock archive) {
+    if (!archive.get("maintenance").map(YamlValue::flag).orElse(true)) {
       Stream.of("retention", "erase-within", "keep-snapshots")
           .flatMap(key -> archive.get(key).stream())
           .findFirst()
@@ -123,14 +124,14 @@ final class ArchiveSection {
                 .orElse(defaults.keepSnapshots())));
   }
 
-  private static int snapshots(Value value) {
+  private static int snapshots(YamlValue value) {
     if (value.count() < 1 || value.count() > 100_000) {
       throw value.expected("from 1 to 100000");
     }
     return (int) value.count();
   }
 
-  private static List<PartitionBy> partitionBy(Value value, boolean typed) {
+  private static List<PartitionBy> partitionBy(YamlValue value, boolean typed) {
     // YAML itself cuts [bucket(16, id)] at the comma, so the items are put together and cut again.
     String all = String.join(",", items(value));
     List<PartitionBy> fields =
@@ -155,7 +156,7 @@ final class ArchiveSection {
     return fields;
   }
 
-  private static PartitionBy field(Value value, String text) {
+  private static PartitionBy field(YamlValue value, String text) {
     Matcher call = TRANSFORM.matcher(text);
     if (call.matches()) {
       String transform =
@@ -170,8 +171,8 @@ final class ArchiveSection {
     return new PartitionBy(text, "identity");
   }
 
-  private static List<String> items(Value value) {
+  private static List<String> items(YamlValue value) {
     return (value.node() instanceof SequenceNode ? value.list() : value.commaSeparated())
-        .stream().map(Value::text).toList();
+        .stream().map(YamlValue::text).toList();
   }
 }

@@ -17,13 +17,14 @@ final class CatalogSection {
 
   private CatalogSection() {}
 
-  static CatalogSettings read(Value value) {
-    Mapping catalog = new Mapping(value.source(), value.path(), value.line(), value.properties());
+  static CatalogSettings read(YamlValue value) {
+    YamlBlock catalog =
+        new YamlBlock(value.source(), value.path(), value.line(), value.properties());
     Map<String, String> properties = new HashMap<>();
     catalog.entries().forEach((key, entry) -> properties.put(key, entry.rawText()));
     properties.remove("name");
 
-    String uri = catalog.get("uri").map(Value::text).orElse("");
+    String uri = catalog.get("uri").map(YamlValue::text).orElse("");
     if (!properties.containsKey("catalog-impl")) {
       properties.put(
           "type",
@@ -39,10 +40,10 @@ final class CatalogSection {
     if (type.equals("jdbc") || type.equals("hadoop")) {
       properties.put("warehouse", absoluteFolder(catalog.require("warehouse")));
     }
-    return new CatalogSettings(catalog.get("name").map(Value::text).orElse("thaw"), properties);
+    return new CatalogSettings(catalog.get("name").map(YamlValue::text).orElse("thaw"), properties);
   }
 
-  private static String type(Value value) {
+  private static String type(YamlValue value) {
     String type = value.text().toLowerCase(Locale.ROOT);
     if (!TYPES.contains(type)) {
       throw value.expected("one of " + String.join(", ", TYPES));
@@ -50,7 +51,7 @@ final class CatalogSection {
     return type;
   }
 
-  private static String absoluteUri(Value value, String type) {
+  private static String absoluteUri(YamlValue value, String type) {
     String uri = value.text();
     if (!uri.startsWith(type.equals("jdbc") ? "jdbc:" : "http")) {
       throw value.error(
@@ -73,7 +74,7 @@ final class CatalogSection {
         + (fileAndQuery.length > 1 ? fileAndQuery[1] : "");
   }
 
-  static String absoluteFolder(Value value) {
+  static String absoluteFolder(YamlValue value) {
     String location = value.text();
     if (location.startsWith("file:")) {
       return "file://" + value.resolve(location.replaceFirst("^file:(//(localhost(?=/))?)?", ""));

@@ -2,7 +2,7 @@ package dev.thaw.proxy.config;
 
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.convert.DeclaredType;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.mapping.MappedColumn;
@@ -22,13 +22,13 @@ final class ColumnsSection {
 
   private ColumnsSection() {}
 
-  static ColumnSettings read(Mapping topicEntry, boolean hasRegistry) {
+  static ColumnSettings read(YamlBlock topicEntry, boolean hasRegistry) {
     PayloadSettings key = PayloadSection.read(topicEntry, "key", hasRegistry);
     PayloadSettings value = PayloadSection.read(topicEntry, "value", hasRegistry);
     Map<String, MappedColumn> columns = new LinkedHashMap<>();
-    for (Map.Entry<String, Value> entry :
-        topicEntry.get("columns").map(Value::entries).orElse(Map.of()).entrySet()) {
-      Value where = entry.getValue();
+    for (Map.Entry<String, YamlValue> entry :
+        topicEntry.get("columns").map(YamlValue::entries).orElse(Map.of()).entrySet()) {
+      YamlValue where = entry.getValue();
       MappedColumn column = column(entry.getKey(), where);
       switch (column.from().root()) {
         case KEY -> checkPath(column.from(), key, where);
@@ -55,7 +55,7 @@ final class ColumnsSection {
     return new ColumnSettings(key, value, List.copyOf(columns.values()));
   }
 
-  private static MappedColumn column(String name, Value value) {
+  private static MappedColumn column(String name, YamlValue value) {
     if (name.contains(".") || name.contains("[")) {
       return inPlace(name, value);
     } else if (!ColumnNames.isFree(name)) {
@@ -75,7 +75,7 @@ final class ColumnsSection {
     return new MappedColumn(name, path.orElse(sameName), type);
   }
 
-  private static MappedColumn column(String name, FieldPath sameName, Value value) {
+  private static MappedColumn column(String name, FieldPath sameName, YamlValue value) {
     Optional<DeclaredType> type = DeclaredTypeSection.ofBlock(value);
     return new MappedColumn(
         name,
@@ -89,7 +89,7 @@ final class ColumnsSection {
   /**
    * A name after a list is that field of each element, so brackets for the list may be left out.
    */
-  private static MappedColumn inPlace(String name, Value value) {
+  private static MappedColumn inPlace(String name, YamlValue value) {
     FieldPath path =
         FieldPath.parse(
                 (name.startsWith("[") ? "value" : "value.") + name.replaceAll("\\[\\*?]", ""))
@@ -122,8 +122,9 @@ final class ColumnsSection {
         && first.subList(0, shared).equals(second.subList(0, shared));
   }
 
-  private static void checkPath(FieldPath path, PayloadSettings payload, Value where) {
-    if (!payload.isTyped() || (payload.format() == Format.STRING && !path.steps().isEmpty())) {
+  private static void checkPath(FieldPath path, PayloadSettings payload, YamlValue where) {
+    if (!payload.isTyped()
+        || (payload.format() == PayloadFormat.STRING && !path.steps().isEmpty())) {
       throw where.error(
           "cannot read that from a %1$s of format %2$s. Set `%1$s:` to its format, such as json"
               .formatted(path.root(), payload.format()));

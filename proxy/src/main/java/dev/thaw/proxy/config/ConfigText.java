@@ -15,15 +15,15 @@ public final class ConfigText {
   /** The keys that a running Thaw takes changes to. */
   private static final Set<String> RELOADED = Set.of("topics", "tables", "archiver.pause");
 
-  private final Source source;
+  private final ConfigFile source;
   private final String text;
 
-  ConfigText(Source source) {
+  ConfigText(ConfigFile source) {
     this.source = source;
     this.text = source.text();
   }
 
-  Value root() {
+  YamlValue root() {
     return source.root(text);
   }
 
@@ -53,7 +53,7 @@ public final class ConfigText {
   }
 
   /** By path, with variables as they are written. */
-  private static Map<String, String> fixed(Value value) {
+  private static Map<String, String> fixed(YamlValue value) {
     if (RELOADED.contains(value.path()) || value.isNull()) {
       return Map.of();
     }

@@ -3,7 +3,7 @@ package dev.thaw.proxy.config;
 import dev.thaw.codec.convert.DeclaredType;
 import dev.thaw.codec.convert.FieldEncoding;
 import dev.thaw.codec.convert.TimeFormat;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.value.ValueShape;
 import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.List;
@@ -38,21 +38,21 @@ final class DeclaredTypeSection {
   private DeclaredTypeSection() {}
 
   /** Empty unless the entry is the name of a type. */
-  static Optional<DeclaredType> ofWord(Value value) {
+  static Optional<DeclaredType> ofWord(YamlValue value) {
     return type(value).map(type -> new DeclaredType(type, TimeFormat.AUTO));
   }
 
   /** Also checks the block's keys. */
-  static Optional<DeclaredType> ofBlock(Value value) {
+  static Optional<DeclaredType> ofBlock(YamlValue value) {
     // The type comes first, since half a decimal would show as an unknown key.
     Optional<Type.PrimitiveType> type =
         Optional.ofNullable(value.entries().get("type"))
             .map(text -> type(text).orElseThrow(() -> text.expected(A_TYPE)));
-    Mapping column = value.mapping("from", "type", "format", "zone");
+    YamlBlock column = value.mapping("from", "type", "format", "zone");
     boolean isTime = type.filter(found -> found.toString().matches("date|time.*")).isPresent();
     Optional<FieldEncoding> encoding =
         column.get("format").flatMap(format -> type.flatMap(found -> encoding(format, found)));
-    Optional<Value> timeFormat = column.get("format").filter(format -> encoding.isEmpty());
+    Optional<YamlValue> timeFormat = column.get("format").filter(format -> encoding.isEmpty());
     if (!isTime && timeFormat.isPresent()) {
       throw timeFormat
           .get()
@@ -68,7 +68,7 @@ final class DeclaredTypeSection {
     return type.map(found -> new DeclaredType(found, zoned, encoding));
   }
 
-  private static Optional<FieldEncoding> encoding(Value format, Type.PrimitiveType type) {
+  private static Optional<FieldEncoding> encoding(YamlValue format, Type.PrimitiveType type) {
     try {
       return FieldEncoding.named(format.text(), type);
     } catch (IllegalArgumentException e) {
@@ -76,7 +76,7 @@ final class DeclaredTypeSection {
     }
   }
 
-  private static Optional<Type.PrimitiveType> type(Value value) {
+  private static Optional<Type.PrimitiveType> type(YamlValue value) {
     String text = value.text().toLowerCase(Locale.ROOT);
     if (text.matches("decimal\\s*\\(\\s*\\d+")) {
       throw value.error("needs quotes inside { }, and a scale, as in \"decimal(12,2)\"");
@@ -84,14 +84,15 @@ final class DeclaredTypeSection {
     Matcher decimal = DECIMAL.matcher(text);
     if (decimal.matches()) {
       return Optional.of(
-              Shape.decimal(Integer.parseInt(decimal.group(1)), Integer.parseInt(decimal.group(2)))
+              ValueShape.decimal(
+                      Integer.parseInt(decimal.group(1)), Integer.parseInt(decimal.group(2)))
                   .type())
           .filter(Types.DecimalType.class::isInstance);
     }
     return TYPES.contains(text) ? Optional.of(Types.fromPrimitiveString(text)) : Optional.empty();
   }
 
-  private static TimeFormat times(Value format, Type.PrimitiveType type) {
+  private static TimeFormat times(YamlValue format, Type.PrimitiveType type) {
     try {
       return TimeFormat.of(format.text(), type);
     } catch (IllegalArgumentException | DateTimeException e) {
@@ -101,7 +102,7 @@ final class DeclaredTypeSection {
     }
   }
 
-  private static ZoneId zone(Value zone) {
+  private static ZoneId zone(YamlValue zone) {
     try {
       return ZoneId.of(zone.text());
     } catch (DateTimeException e) {

@@ -1,6 +1,6 @@
 package dev.thaw.proxy.config;
 
-import dev.thaw.protocol.Address;
+import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.cluster.KafkaSettings;
 import java.util.HashMap;
 import java.util.List;
@@ -17,14 +17,14 @@ final class KafkaSection {
 
   private KafkaSection() {}
 
-  static KafkaSettings read(Mapping root) {
-    Mapping kafka = root.mapping("kafka", "bootstrap", "properties");
-    List<Address> servers =
-        kafka.require("bootstrap").commaSeparated().stream().map(Value::address).toList();
+  static KafkaSettings read(YamlBlock root) {
+    YamlBlock kafka = root.mapping("kafka", "bootstrap", "properties");
+    List<HostPort> servers =
+        kafka.require("bootstrap").commaSeparated().stream().map(YamlValue::address).toList();
     Map<String, String> properties = new HashMap<>();
     kafka
         .get("properties")
-        .map(Value::properties)
+        .map(YamlValue::properties)
         .orElse(Map.of())
         .forEach(
             (key, value) -> {
@@ -37,7 +37,7 @@ final class KafkaSection {
   }
 
   /** Kafka would refuse these later, without a line. */
-  private static void check(String key, String text, Value value) {
+  private static void check(String key, String text, YamlValue value) {
     ConfigDef.ConfigKey known = ConsumerConfig.configDef().configKeys().get(key);
     try {
       Object parsed = known == null ? null : ConfigDef.parseType(key, text, known.type);

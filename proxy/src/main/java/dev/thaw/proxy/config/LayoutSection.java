@@ -17,14 +17,14 @@ final class LayoutSection {
 
   private LayoutSection() {}
 
-  static LayoutSettings read(Mapping entry) {
+  static LayoutSettings read(YamlBlock entry) {
     Map<KafkaColumn, String> columns = new EnumMap<>(KafkaColumn.class);
     entry.get("timestamp").ifPresent(column -> columns.put(KafkaColumn.TIMESTAMP, column.text()));
-    Optional<Value> layout = entry.get("layout");
-    if (layout.filter(Value::isBlock).isEmpty()) {
+    Optional<YamlValue> layout = entry.get("layout");
+    if (layout.filter(YamlValue::isBlock).isEmpty()) {
       return new LayoutSettings(layout.map(LayoutSection::writer), columns, Optional.empty());
     }
-    Mapping block =
+    YamlBlock block =
         layout
             .orElseThrow()
             .mapping(
@@ -48,10 +48,10 @@ final class LayoutSection {
     return new LayoutSettings(
         block.get(WRITER).map(LayoutSection::writer),
         columns,
-        block.get(TOPIC_NAME).map(Value::text));
+        block.get(TOPIC_NAME).map(YamlValue::text));
   }
 
-  private static String writer(Value value) {
+  private static String writer(YamlValue value) {
     String name = value.text().toLowerCase(Locale.ROOT);
     if (!KnownLayouts.writers().contains(name)) {
       throw value.expected(

@@ -7,9 +7,9 @@ import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.contents.ReadSettings;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.rebuild.RebuildSettings;
-import dev.thaw.storage.source.TopicTable;
-import dev.thaw.storage.sql.Listing;
-import dev.thaw.storage.view.Listed;
+import dev.thaw.storage.source.TableBinding;
+import dev.thaw.storage.sql.SqlListing;
+import dev.thaw.storage.view.ViewDefinition;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,15 +19,15 @@ import org.apache.iceberg.catalog.TableIdentifier;
 
 /** Reads {@code tables:}, and gives them and the topics their names in SQL. */
 final class ListingSection {
-  private final Map<String, Listed> named = new HashMap<>();
+  private final Map<String, ViewDefinition> named = new HashMap<>();
 
   private ListingSection() {}
 
-  static Listing read(Mapping root, Topics topics) {
+  static SqlListing read(YamlBlock root, TopicRules topics) {
     ListingSection section = new ListingSection();
     boolean hasPattern = false;
-    for (Value item : root.get("topics").map(Value::list).orElse(List.of())) {
-      Value name = item.entries().get("name");
+    for (YamlValue item : root.get("topics").map(YamlValue::list).orElse(List.of())) {
+      YamlValue name = item.entries().get("name");
       if (name == null || name.isNull()) {
         hasPattern = true;
       } else {
@@ -35,10 +35,10 @@ final class ListingSection {
             .ifPresent(listed -> section.add(listed, name, "`sql: {name: ...}` or `sql: false`"));
       }
     }
-    for (Value item : root.get("tables").map(Value::list).orElse(List.of())) {
+    for (YamlValue item : root.get("tables").map(YamlValue::list).orElse(List.of())) {
       section.add(table(item, topics.namespace()), item, "`name`");
     }
-    return new Listing(
+    return new SqlListing(
         Map.copyOf(section.named),
         hasPattern
             ? Optional.of(
@@ -46,55 +46,55 @@ final class ListingSection {
             : Optional.empty());
   }
 
-  private void add(Listed listed, Value where, String remedy) {
-    Listed other = named.put(listed.name(), listed);
+  private void add(ViewDefinition listed, YamlValue where, String remedy) {
+    ViewDefinition other = named.put(listed.name(), listed);
     if (other != null && !other.equals(listed)) {
       throw where.error(
           "would be the second %s in SQL. Give one of them %s".formatted(listed.name(), remedy));
     }
   }
 
-  private static Listed table(Value item, Namespace namespace) {
-    Optional<Mapping> block =
-        Optional.of(item).filter(Value::isBlock).map(value -> value.mapping("name", "table"));
-    Optional<Value> name = block.flatMap(entry -> entry.get("name"));
-    Optional<Value> table = block.isPresent() ? block.get().get("table") : Optional.of(item);
+  private static ViewDefinition table(YamlValue item, Namespace namespace) {
+    Optional<YamlBlock> block =
+        Optional.of(item).filter(YamlValue::isBlock).map(value -> value.mapping("name", "table"));
+    Optional<YamlValue> name = block.flatMap(entry -> entry.get("name"));
+    Optional<YamlValue> table = block.isPresent() ? block.get().get("table") : Optional.of(item);
     TableIdentifier id =
         TopicsSection.table(
             table
                 .or(() -> name)
                 .orElseThrow(() -> item.error("needs `table` or `name` in each item")),
             namespace);
-    return Listed.ofTable(
+    return ViewDefinition.ofTable(
         name.filter(given -> table.isPresent())
             .map(SqlRule::name)
             .orElse(ThawLayout.tableName(id.name())),
         id);
   }
 
-  private static Optional<Listed> listed(Topics topics, String topic, boolean named) {
+  private static Optional<ViewDefinition> listed(TopicRules topics, String topic, boolean named) {
     return topics
         .rule(topic)
         .filter(rule -> rule.sql().visible())
         .map(
             rule -> {
               String name = rule.sql().name().orElse(ThawLayout.tableName(topic));
-              Optional<TopicTable> table = topics.served(topic).map(ServedTopic::source);
+              Optional<TableBinding> table = topics.served(topic).map(ServedTopic::source);
               return rule.tableTopic().isPresent()
-                  ? Listed.ofTable(name, table.orElseThrow().id())
-                  : new Listed(
+                  ? ViewDefinition.ofTable(name, table.orElseThrow().id())
+                  : new ViewDefinition(
                       name,
                       Optional.of(
-                          new Listed.Topic(
+                          new ViewDefinition.Topic(
                               topic,
                               named,
                               rule.archive().isPresent(),
-                              table.map(TopicTable::settings).orElse(ReadSettings.DEFAULTS),
+                              table.map(TableBinding::settings).orElse(ReadSettings.DEFAULTS),
                               columns(rule),
                               rule.earlierTable(),
                               rule.sql().skipEarlierTable(),
                               rule.eraseWithin())),
-                      table.map(TopicTable::id));
+                      table.map(TableBinding::id));
             });
   }
 

@@ -1,8 +1,8 @@
 package dev.thaw.proxy.config;
 
 import dev.thaw.proxy.route.ServedTopic;
-import dev.thaw.storage.failure.Causes;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.source.TableBinding;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -10,22 +10,22 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The config of a running Thaw, which follows its file. */
-public final class LiveConfig implements Supplier<Config> {
+public final class LiveConfig implements Supplier<ThawConfig> {
   private static final Logger LOG = LoggerFactory.getLogger(LiveConfig.class);
 
   private static final int MAX_WARNINGS = 100;
 
-  private volatile Config current;
+  private volatile ThawConfig current;
   private volatile String problem = "";
   private ConfigText lastSeen;
 
-  public LiveConfig(Config first) {
+  public LiveConfig(ThawConfig first) {
     this.current = first;
     this.lastSeen = first.text();
   }
 
   @Override
-  public Config get() {
+  public ThawConfig get() {
     return current;
   }
 
@@ -50,7 +50,7 @@ public final class LiveConfig implements Supplier<Config> {
         return true;
       }
     } catch (RuntimeException e) {
-      String cause = Causes.describe(e);
+      String cause = ErrorCauses.describe(e);
       if (!cause.equals(problem)) {
         LOG.error("Keeping the old config: {}", cause);
       }
@@ -59,7 +59,7 @@ public final class LiveConfig implements Supplier<Config> {
     return false;
   }
 
-  private void take(Config next) {
+  private void take(ThawConfig next) {
     List<ServedTopic> known = current.topics().known();
     known.forEach(topic -> requireSameTables(topic, next));
     known.stream()
@@ -77,11 +77,11 @@ public final class LiveConfig implements Supplier<Config> {
   }
 
   /** With a mistyped table, replays would jump to the end, and trimming would go on. */
-  private void requireSameTables(ServedTopic topic, Config next) {
+  private void requireSameTables(ServedTopic topic, ThawConfig next) {
     ServedTopic changed = next.topics().served(topic.name()).orElse(topic);
-    List<TableIdentifier> kept = changed.tables().stream().map(TopicTable::id).toList();
+    List<TableIdentifier> kept = changed.tables().stream().map(TableBinding::id).toList();
     boolean inUse = topic.named() || current.topics().archived(topic.name()).isPresent();
-    for (TopicTable table : topic.tables()) {
+    for (TableBinding table : topic.tables()) {
       if (inUse && !kept.contains(table.id())) {
         throw new ConfigException(
             "%s: topic %s would lose the history in table %s. If that is meant, restart Thaw"

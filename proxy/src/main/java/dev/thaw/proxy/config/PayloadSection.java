@@ -1,7 +1,7 @@
 package dev.thaw.proxy.config;
 
 import dev.thaw.codec.SchemaReaders;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.format.SchemaHints;
 import dev.thaw.codec.value.BadRecordException;
@@ -13,10 +13,10 @@ import java.util.Optional;
 final class PayloadSection {
   private PayloadSection() {}
 
-  static PayloadSettings read(Mapping entry, String key, boolean hasRegistry) {
-    Value value = entry.get(key).orElse(null);
+  static PayloadSettings read(YamlBlock entry, String key, boolean hasRegistry) {
+    YamlValue value = entry.get(key).orElse(null);
     if (value == null) {
-      return PayloadSettings.of(Format.BYTES);
+      return PayloadSettings.of(PayloadFormat.BYTES);
     }
     PayloadSettings settings =
         value.isBlock()
@@ -29,7 +29,7 @@ final class PayloadSection {
                     "subject",
                     "prefix",
                     "message"))
-            : PayloadSettings.of(value.choice(Format.class));
+            : PayloadSettings.of(value.choice(PayloadFormat.class));
     if (settings.usesRegistry() && !hasRegistry) {
       throw value.error(
           "needs `schema-registry` to be set, or `{format: %s, schema-file: FILE}`"
@@ -38,27 +38,28 @@ final class PayloadSection {
     return settings;
   }
 
-  private static PayloadSettings payload(Mapping block) {
-    Format format = block.require("format").choice(Format.class);
-    Optional<Value> file = block.get("schema-file");
+  private static PayloadSettings payload(YamlBlock block) {
+    PayloadFormat format = block.require("format").choice(PayloadFormat.class);
+    Optional<YamlValue> file = block.get("schema-file");
     refuseWhatDoesNotApply(block, format, file.isPresent());
-    Optional<String> text = file.map(Value::fileText);
+    Optional<String> text = file.map(YamlValue::fileText);
     PayloadSettings settings =
         new PayloadSettings(
             format,
             text,
-            block.get("other-fields").map(Value::flag),
+            block.get("other-fields").map(YamlValue::flag),
             new SchemaHints(
                 file.map(named -> SchemaImports.of(named, format, block.get("import-paths")))
                     .orElse(Map.of()),
-                block.get("subject").map(Value::text),
-                block.get("message").map(Value::text),
-                block.get("prefix").map(Value::flag).orElse(true)));
+                block.get("subject").map(YamlValue::text),
+                block.get("message").map(YamlValue::text),
+                block.get("prefix").map(YamlValue::flag).orElse(true)));
     file.ifPresent(named -> check(named, settings));
     return settings;
   }
 
-  private static void refuseWhatDoesNotApply(Mapping block, Format format, boolean hasFile) {
+  private static void refuseWhatDoesNotApply(
+      YamlBlock block, PayloadFormat format, boolean hasFile) {
     for (String key : List.of("schema-file", "subject", "prefix")) {
       if (!format.hasSchema() && block.get(key).isPresent()) {
         block.refuse(key, "goes only with `format: avro`, `protobuf` or `json-schema`");
@@ -66,15 +67,15 @@ final class PayloadSection {
         block.refuse(key, "does not go with `schema-file`, which is for records without an id");
       }
     }
-    if (format != Format.PROTOBUF) {
+    if (format != PayloadFormat.PROTOBUF) {
       block.refuse("message", "goes only with `format: protobuf`");
     }
-    if (format != Format.PROTOBUF || !hasFile) {
+    if (format != PayloadFormat.PROTOBUF || !hasFile) {
       block.refuse("import-paths", "goes only with a `schema-file` of `format: protobuf`");
     }
   }
 
-  private static void check(Value file, PayloadSettings settings) {
+  private static void check(YamlValue file, PayloadSettings settings) {
     try {
       SchemaReaders.shapeOfFile(settings.fileSchema().orElseThrow());
     } catch (BadRecordException e) {

@@ -1,8 +1,8 @@
 package dev.thaw.proxy.config;
 
-import dev.thaw.protocol.Address;
-import dev.thaw.proxy.relay.Addressing;
-import dev.thaw.proxy.relay.Addressing.IdRange;
+import dev.thaw.protocol.HostPort;
+import dev.thaw.proxy.relay.BrokerAddressing;
+import dev.thaw.proxy.relay.BrokerAddressing.IdRange;
 import dev.thaw.proxy.relay.ProxySettings;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,8 +24,8 @@ final class ProxySection {
 
   private ProxySection() {}
 
-  static ProxySettings read(Mapping root) {
-    Mapping proxy =
+  static ProxySettings read(YamlBlock root) {
+    YamlBlock proxy =
         root.mapping(
             "proxy",
             "listen",
@@ -39,7 +39,8 @@ final class ProxySection {
             "login-timeout",
             "idle-timeout",
             "drain-timeout");
-    Address listen = proxy.get("listen").map(Value::address).orElse(new Address("127.0.0.1", 9192));
+    HostPort listen =
+        proxy.get("listen").map(YamlValue::address).orElse(new HostPort("127.0.0.1", 9192));
     if (proxy.get("advertise").isEmpty() && listen.host().matches("0\\.0\\.0\\.0|[0:]+")) {
       throw proxy
           .require("listen")
@@ -52,11 +53,11 @@ final class ProxySection {
         listen,
         byName ? byName(proxy, listen) : byPort(proxy, listen),
         proxy.present("tls").map(ServerTlsSection::read),
-        proxy.get("lend-certificate").map(Value::flag),
+        proxy.get("lend-certificate").map(YamlValue::flag),
         limits(proxy));
   }
 
-  private static ProxySettings.Limits limits(Mapping proxy) {
+  private static ProxySettings.Limits limits(YamlBlock proxy) {
     return new ProxySettings.Limits(
         proxy
             .get("max-request-size")
@@ -72,16 +73,16 @@ final class ProxySection {
             .orElse(Duration.ofSeconds(10)));
   }
 
-  private static int connections(Value value) {
+  private static int connections(YamlValue value) {
     return (int) value.count(1, 1_000_000);
   }
 
-  private static Duration timeout(Value value) {
+  private static Duration timeout(YamlValue value) {
     return value.duration(Duration.ofSeconds(1));
   }
 
-  private static Addressing byName(Mapping proxy, Address listen) {
-    Value advertise = proxy.require("advertise");
+  private static BrokerAddressing byName(YamlBlock proxy, HostPort listen) {
+    YamlValue advertise = proxy.require("advertise");
     Matcher names = NAMES.matcher(advertise.text());
     int port =
         !names.matches()
@@ -98,13 +99,13 @@ final class ProxySection {
     }
     proxy.refuse(
         "node-ids", "cannot go with {node} in proxy.advertise: all brokers share one port");
-    return new Addressing.ByName(names.group(1), names.group(2), port);
+    return new BrokerAddressing.ByName(names.group(1), names.group(2), port);
   }
 
-  private static Addressing byPort(Mapping proxy, Address listen) {
+  private static BrokerAddressing byPort(YamlBlock proxy, HostPort listen) {
     List<IdRange> nodeIds =
         proxy.get("node-ids").map(ProxySection::ranges).orElse(List.of(new IdRange(0, 99)));
-    Address advertised =
+    HostPort advertised =
         proxy.get("advertise").map(value -> advertised(value, listen)).orElse(listen);
     if (Math.max(listen.port(), advertised.port()) + nodeIds.stream().mapToLong(IdRange::size).sum()
         > 65_535) {
@@ -114,12 +115,12 @@ final class ProxySection {
               () -> proxy.require(advertised.port() > listen.port() ? "advertise" : "listen"))
           .error("leaves no room below port 65536 for a port for each of proxy.node-ids");
     }
-    return new Addressing.ByPort(advertised, nodeIds);
+    return new BrokerAddressing.ByPort(advertised, nodeIds);
   }
 
-  private static Address advertised(Value value, Address listen) {
+  private static HostPort advertised(YamlValue value, HostPort listen) {
     if (HOST.matcher(value.text()).matches()) {
-      return new Address(value.text(), listen.port());
+      return new HostPort(value.text(), listen.port());
     }
     if (!value.text().matches(".*:\\d+")) {
       throw value.expected(
@@ -128,9 +129,9 @@ final class ProxySection {
     return value.address();
   }
 
-  private static List<IdRange> ranges(Value value) {
+  private static List<IdRange> ranges(YamlValue value) {
     List<IdRange> ranges = new ArrayList<>();
-    for (Value item : value.commaSeparated()) {
+    for (YamlValue item : value.commaSeparated()) {
       Matcher range = RANGE.matcher(item.text());
       if (!range.matches()) {
         throw item.expected("ids or ranges of ids, such as 1-3, 1001-1040");

@@ -6,7 +6,7 @@ import dev.thaw.codec.registry.ApicurioClient;
 import dev.thaw.codec.registry.BearerSettings;
 import dev.thaw.codec.registry.RegistryApi;
 import dev.thaw.codec.registry.TlsFiles;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -25,7 +25,7 @@ import javax.net.ssl.TrustManager;
 final class RegistrySection {
   private RegistrySection() {}
 
-  static Optional<RegistrySettings> read(Mapping root) {
+  static Optional<RegistrySettings> read(YamlBlock root) {
     return root.get("schema-registry")
         .map(
             value ->
@@ -45,7 +45,7 @@ final class RegistrySection {
             registry -> registry.present("glue").isPresent() ? glue(registry) : overHttp(registry));
   }
 
-  private static RegistrySettings overHttp(Mapping registry) {
+  private static RegistrySettings overHttp(YamlBlock registry) {
     URI url = url(registry.require("url"));
     Map<String, String> headers = new HashMap<>();
     registry
@@ -63,13 +63,13 @@ final class RegistrySection {
         api(registry, url));
   }
 
-  private static RegistryApi api(Mapping registry, URI url) {
+  private static RegistryApi api(YamlBlock registry, URI url) {
     if (!ApicurioClient.isOwnApi(url)) {
       registry.refuse("use-id", "goes only with a url that ends in /apis/registry/v2 or v3");
       return new RegistryApi.Confluent(registry.get("context").map(RegistrySection::context));
     }
     registry.refuse("context", "goes only with Confluent's API");
-    Value ids =
+    YamlValue ids =
         registry
             .get("use-id")
             .orElseThrow(
@@ -82,21 +82,21 @@ final class RegistrySection {
     return new RegistryApi.Apicurio(ids.choice(ApicurioIds.class));
   }
 
-  private static String context(Value value) {
+  private static String context(YamlValue value) {
     if (!value.text().matches("[\\w.-]+")) {
       throw value.expected("the name of a context, such as .staging, or . for the default one");
     }
     return value.text().replaceFirst("^\\.", "");
   }
 
-  private static RegistrySettings glue(Mapping registry) {
+  private static RegistrySettings glue(YamlBlock registry) {
     for (String key : registry.entries().keySet()) {
       if (!key.equals("glue") && !key.equals("url")) {
         registry.refuse(key, "does not go with `glue`");
       }
     }
-    Mapping glue = registry.mapping("glue", "region", "access-key-id", "secret-access-key");
-    Value region = glue.require("region");
+    YamlBlock glue = registry.mapping("glue", "region", "access-key-id", "secret-access-key");
+    YamlValue region = glue.require("region");
     if (!region.text().matches("[a-z]+(-[a-z0-9]+)+")) {
       throw region.expected("a region, such as eu-west-1");
     }
@@ -122,8 +122,8 @@ final class RegistrySection {
     return settings;
   }
 
-  private static Optional<BearerSettings> bearer(Mapping registry) {
-    List<Value> ways =
+  private static Optional<BearerSettings> bearer(YamlBlock registry) {
+    List<YamlValue> ways =
         Stream.of("username", "token", "oauth").flatMap(key -> registry.get(key).stream()).toList();
     if (ways.size() > 1) {
       throw ways.get(1).error("is a second way to log in. Set one of username, token and oauth");
@@ -134,20 +134,20 @@ final class RegistrySection {
         .or(() -> registry.get("oauth").map(RegistrySection::oauth));
   }
 
-  private static BearerSettings oauth(Value value) {
-    Mapping oauth = value.mapping("token-url", "client-id", "client-secret", "scope", "tls");
-    Value given = oauth.require("token-url");
+  private static BearerSettings oauth(YamlValue value) {
+    YamlBlock oauth = value.mapping("token-url", "client-id", "client-secret", "scope", "tls");
+    YamlValue given = oauth.require("token-url");
     // Some issuers need the slash at its end.
     URI url = URI.create(url(given) + (given.text().endsWith("/") ? "/" : ""));
     return new BearerSettings.OAuth(
         url,
         oauth.require("client-id").text(),
         oauth.require("client-secret").secret(),
-        oauth.get("scope").map(Value::text),
+        oauth.get("scope").map(YamlValue::text),
         tls(oauth, url));
   }
 
-  private static String header(Value value, String text) {
+  private static String header(YamlValue value, String text) {
     if (!BearerSettings.fitsAHeader(text)) {
       throw value.error("must be one word of ASCII");
     }
@@ -155,7 +155,7 @@ final class RegistrySection {
   }
 
   /** No message quotes it, since it may hold a password. */
-  private static URI url(Value value) {
+  private static URI url(YamlValue value) {
     String text = value.text();
     if (text.contains("@")) {
       throw value.error("must hold no credentials. Use `username` and `password`");
@@ -173,7 +173,8 @@ final class RegistrySection {
     throw value.error("must be one http or https URL, such as http://localhost:8081");
   }
 
-  private static Optional<RegistrySettings.Login> login(Mapping block, String name, String secret) {
+  private static Optional<RegistrySettings.Login> login(
+      YamlBlock block, String name, String secret) {
     if (block.get(name).isEmpty() && block.get(secret).isEmpty()) {
       return Optional.empty();
     }
@@ -181,16 +182,16 @@ final class RegistrySection {
         new RegistrySettings.Login(block.require(name).text(), block.require(secret).secret()));
   }
 
-  private static Optional<SSLContext> tls(Mapping block, URI url) {
-    Optional<Value> tls = block.get("tls");
+  private static Optional<SSLContext> tls(YamlBlock block, URI url) {
+    Optional<YamlValue> tls = block.get("tls");
     if (tls.isPresent() && !url.getScheme().equalsIgnoreCase("https")) {
       throw tls.get().error("needs a url that starts with https://");
     }
     return tls.map(RegistrySection::tls);
   }
 
-  private static SSLContext tls(Value value) {
-    Mapping tls =
+  private static SSLContext tls(YamlValue value) {
+    YamlBlock tls =
         value.mapping("trust-store", "trust-store-password", "key-store", "key-store-password");
     try {
       SSLContext context = SSLContext.getInstance("TLS");
@@ -200,12 +201,12 @@ final class RegistrySection {
           null);
       return context;
     } catch (GeneralSecurityException e) {
-      throw value.error("cannot be used: " + Causes.describe(e));
+      throw value.error("cannot be used: " + ErrorCauses.describe(e));
     }
   }
 
-  private static TrustManager[] trust(Value file, Mapping tls) {
-    Optional<String> password = tls.get("trust-store-password").map(Value::secret);
+  private static TrustManager[] trust(YamlValue file, YamlBlock tls) {
+    Optional<String> password = tls.get("trust-store-password").map(YamlValue::secret);
     try {
       return TlsFiles.trust(file.resolve(file.text()), password);
     } catch (IOException | GeneralSecurityException e) {
@@ -213,7 +214,7 @@ final class RegistrySection {
     }
   }
 
-  private static KeyManager[] identity(Value file, Mapping tls) {
+  private static KeyManager[] identity(YamlValue file, YamlBlock tls) {
     String password = tls.require("key-store-password").secret();
     try {
       return TlsFiles.identity(file.resolve(file.text()), password);
@@ -222,7 +223,7 @@ final class RegistrySection {
     }
   }
 
-  private static ConfigException unreadable(Value file, String kinds, Exception cause) {
+  private static ConfigException unreadable(YamlValue file, String kinds, Exception cause) {
     return file.error(
         "cannot read %s as %s: %s"
             .formatted(
@@ -230,6 +231,6 @@ final class RegistrySection {
                 kinds,
                 cause instanceof NoSuchFileException
                     ? "there is no such file"
-                    : Causes.describe(cause)));
+                    : ErrorCauses.describe(cause)));
   }
 }

@@ -1,14 +1,14 @@
 package dev.thaw.proxy.config;
 
-import dev.thaw.proxy.route.ColdShares;
+import dev.thaw.proxy.route.ColdReadQuota;
 import dev.thaw.storage.history.ReplaySettings;
 import java.time.Duration;
 
 /** Reads {@code replay:}. */
 final class ReplaySection {
-  private final Mapping replay;
+  private final YamlBlock replay;
 
-  ReplaySection(Mapping root) {
+  ReplaySection(YamlBlock root) {
     replay =
         root.mapping(
             "replay",
@@ -38,13 +38,13 @@ final class ReplaySection {
             .orElse(defaults.refreshEvery()));
   }
 
-  ColdShares.Limits limits() {
-    return new ColdShares.Limits(
+  ColdReadQuota.Limits limits() {
+    return new ColdReadQuota.Limits(
         replay.get("max-reads").map(value -> (int) value.count(1, 10_000)).orElse(512),
         replay.get("client-bytes-per-second").map(value -> value.size(64 << 10, Long.MAX_VALUE)));
   }
 
-  private static long memory(Value value) {
+  private static long memory(YamlValue value) {
     long bytes = value.size(ReplaySettings.MIN_MEMORY, Long.MAX_VALUE);
     long jvmMemory = Runtime.getRuntime().maxMemory();
     if (bytes > jvmMemory / 2) {

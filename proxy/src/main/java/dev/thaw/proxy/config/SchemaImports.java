@@ -1,6 +1,6 @@
 package dev.thaw.proxy.config;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.SchemaReferences;
 import dev.thaw.codec.value.BadRecordException;
 import java.io.IOException;
@@ -22,7 +22,7 @@ final class SchemaImports {
       Pattern.compile("\\bimport\\s*(?:public|weak)?\\s*[\"']([^\"'\\n]+)[\"']\\s*;");
   private static final Pattern REF = Pattern.compile("\"\\$ref\"\\s*:\\s*\"([^\"#]+)");
 
-  private final Value where;
+  private final YamlValue where;
   private final Pattern mention;
   private final SchemaReferences references;
 
@@ -31,7 +31,7 @@ final class SchemaImports {
    */
   private final List<Path> roots;
 
-  private SchemaImports(Value where, Pattern mention, List<Path> roots) {
+  private SchemaImports(YamlValue where, Pattern mention, List<Path> roots) {
     this.where = where;
     this.mention = mention;
     this.roots = roots;
@@ -39,9 +39,10 @@ final class SchemaImports {
   }
 
   /** Each by its name, after those that it refers to. */
-  static Map<String, String> of(Value file, Format format, Optional<Value> importPaths) {
+  static Map<String, String> of(
+      YamlValue file, PayloadFormat format, Optional<YamlValue> importPaths) {
     Path path = file.resolve(file.text());
-    if (format == Format.AVRO) {
+    if (format == PayloadFormat.AVRO) {
       return Map.of();
     }
     List<Path> roots =
@@ -49,7 +50,7 @@ final class SchemaImports {
             .map(paths -> paths.commaSeparated().stream().map(SchemaImports::folder).toList())
             .orElse(List.of(folderOf(path)));
     SchemaImports imports =
-        format == Format.PROTOBUF
+        format == PayloadFormat.PROTOBUF
             ? new SchemaImports(file, IMPORT, roots)
             : new SchemaImports(file, REF, List.of());
     try {
@@ -81,7 +82,7 @@ final class SchemaImports {
     return Optional.empty();
   }
 
-  private static Path folder(Value value) {
+  private static Path folder(YamlValue value) {
     Path folder = value.resolve(value.text()).toAbsolutePath();
     if (!Files.isDirectory(folder)) {
       throw value.error("has %s, which is not a folder".formatted(folder));

@@ -2,7 +2,7 @@ package dev.thaw.proxy.config;
 
 import dev.thaw.proxy.tls.KeyFiles;
 import dev.thaw.proxy.tls.ServerTls;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,8 +13,8 @@ import java.util.stream.Stream;
 final class ServerTlsSection {
   private ServerTlsSection() {}
 
-  static ServerTls read(Value value) {
-    Mapping tls =
+  static ServerTls read(YamlValue value) {
+    YamlBlock tls =
         value.mapping(
             "certificate", "key", "key-store", "key-store-password", "key-password", "client-ca");
     try {
@@ -22,11 +22,11 @@ final class ServerTlsSection {
     } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
       throw value.error(
           "needs a PEM certificate with an unencrypted PKCS#8 key, or a PKCS12 or JKS store: "
-              + Causes.describe(e));
+              + ErrorCauses.describe(e));
     }
   }
 
-  private static KeyFiles keys(Mapping tls) {
+  private static KeyFiles keys(YamlBlock tls) {
     if (tls.get("key-store").isEmpty()) {
       Stream.of("key-store-password", "key-password")
           .forEach(key -> tls.refuse(key, "goes only with `key-store`"));
@@ -37,10 +37,10 @@ final class ServerTlsSection {
     return new KeyFiles.Store(
         path(tls.require("key-store")),
         password,
-        tls.get("key-password").map(Value::secret).orElse(password));
+        tls.get("key-password").map(YamlValue::secret).orElse(password));
   }
 
-  static Path path(Value file) {
+  static Path path(YamlValue file) {
     Path path = file.resolve(file.text());
     if (!Files.isReadable(path)) {
       throw file.error("names %s, which cannot be read".formatted(path));

@@ -2,7 +2,7 @@ package dev.thaw.proxy.config;
 
 import dev.thaw.proxy.http.HttpSettings;
 import dev.thaw.proxy.log.SafeText;
-import dev.thaw.proxy.rest.Gate;
+import dev.thaw.proxy.rest.CatalogAuthenticator;
 import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.render.HotLimits;
 import dev.thaw.storage.sql.SqlSettings;
@@ -17,21 +17,22 @@ final class SqlSection {
   private static final int MIN_TOKEN_LENGTH = 8;
 
   private final boolean enabled;
-  private final Mapping sql;
+  private final YamlBlock sql;
 
-  SqlSection(Mapping root) {
-    Optional<Value> flag = root.get("sql").filter(value -> !value.isBlock());
-    enabled = flag.map(Value::flag).orElse(true);
+  SqlSection(YamlBlock root) {
+    Optional<YamlValue> flag = root.get("sql").filter(value -> !value.isBlock());
+    enabled = flag.map(YamlValue::flag).orElse(true);
     sql =
         flag.isPresent()
-            ? new Mapping(root.source(), "sql", root.line(), Map.of())
+            ? new YamlBlock(root.source(), "sql", root.line(), Map.of())
             : root.mapping(
                 "sql", "token", "scratch", "keep-scratch", "max-hot-records", "max-hot-size");
   }
 
-  Gate gate(HttpSettings http) {
+  CatalogAuthenticator gate(HttpSettings http) {
     // An empty one must not pass for none: it may be a variable that was not set.
-    return new Gate(enabled, sql.present("token").map(SqlSection::token), http.isLoopback());
+    return new CatalogAuthenticator(
+        enabled, sql.present("token").map(SqlSection::token), http.isLoopback());
   }
 
   SqlSettings settings(CatalogSettings catalog) {
@@ -47,7 +48,7 @@ final class SqlSection {
                 .orElse(HotLimits.DEFAULTS.bytes())));
   }
 
-  private static Duration keep(Value value) {
+  private static Duration keep(YamlValue value) {
     Duration keep = value.duration(MIN_KEEP);
     if (keep.compareTo(MAX_KEEP) > 0) {
       throw value.expected("at most 7d");
@@ -55,7 +56,7 @@ final class SqlSection {
     return keep;
   }
 
-  private static String token(Value value) {
+  private static String token(YamlValue value) {
     String token = value.text();
     SafeText.hide(token);
     if (!token.matches("[!-~]{%d,1024}".formatted(MIN_TOKEN_LENGTH))) {

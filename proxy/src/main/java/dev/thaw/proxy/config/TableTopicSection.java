@@ -1,7 +1,7 @@
 package dev.thaw.proxy.config;
 
 import dev.thaw.storage.tabletopic.AsOf;
-import dev.thaw.storage.tabletopic.Offsets;
+import dev.thaw.storage.tabletopic.OffsetSource;
 import dev.thaw.storage.tabletopic.TableTopicSettings;
 import java.util.List;
 import java.util.Locale;
@@ -17,7 +17,7 @@ final class TableTopicSection {
 
   private TableTopicSection() {}
 
-  static TableTopicSettings read(Mapping entry, Namespace namespace) {
+  static TableTopicSettings read(YamlBlock entry, Namespace namespace) {
     return new TableTopicSettings(
         entry
             .get("partitions")
@@ -28,36 +28,41 @@ final class TableTopicSection {
         namespace);
   }
 
-  private static Offsets offsets(Value value) {
+  private static OffsetSource offsets(YamlValue value) {
     if (value.isBlock()) {
-      return new Offsets(Offsets.Kind.COLUMN, value.mapping("column").require("column").text());
+      return new OffsetSource(
+          OffsetSource.Kind.COLUMN, value.mapping("column").require("column").text());
     }
     String word = value.text().toLowerCase(Locale.ROOT).replace('_', '-');
-    return Stream.of(Offsets.Kind.KAFKA_COLUMNS, Offsets.Kind.ROW_IDS, Offsets.Kind.APPEND_ORDER)
-        .map(Offsets::of)
+    return Stream.of(
+            OffsetSource.Kind.KAFKA_COLUMNS,
+            OffsetSource.Kind.ROW_IDS,
+            OffsetSource.Kind.APPEND_ORDER)
+        .map(OffsetSource::of)
         .filter(offsets -> offsets.toString().equals(word))
         .findFirst()
         .orElseThrow(
             () -> value.expected("kafka-columns, row-ids, append-order or {column: NAME}"));
   }
 
-  private static AsOf asOf(Value value) {
-    Mapping block = value.isBlock() ? value.mapping("snapshot", "time", "tag", "branch") : null;
+  private static AsOf asOf(YamlValue value) {
+    YamlBlock block = value.isBlock() ? value.mapping("snapshot", "time", "tag", "branch") : null;
     if (block == null || block.entries().size() != 1) {
       throw value.error(
           "needs exactly one of {snapshot: ID}, {time: TIME}, {tag: NAME} and {branch: NAME}");
     }
     String key = block.entries().keySet().iterator().next();
-    Value given = block.require(key);
+    YamlValue given = block.require(key);
     return switch (key) {
       case "snapshot" -> snapshot(given);
       case "time" ->
-          new AsOf.Time(Times.parse(given.text()).orElseThrow(() -> given.expected(Times.EXAMPLE)));
+          new AsOf.Time(
+              TimeParser.parse(given.text()).orElseThrow(() -> given.expected(TimeParser.EXAMPLE)));
       default -> new AsOf.Ref(given.text(), key.equals("tag"));
     };
   }
 
-  private static AsOf snapshot(Value value) {
+  private static AsOf snapshot(YamlValue value) {
     try {
       return new AsOf.SnapshotId(Long.parseLong(value.text()));
     } catch (NumberFormatException e) {

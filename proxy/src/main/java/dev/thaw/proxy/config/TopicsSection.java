@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.proxy.route.ServedTopic;
-import dev.thaw.storage.archive.Work;
+import dev.thaw.storage.archive.ArchiverActivity;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -55,16 +55,17 @@ final class TopicsSection {
 
   private TopicsSection() {}
 
-  static Topics read(Mapping root, boolean hasCatalog, boolean hasRegistry, Set<Work> paused) {
+  static TopicRules read(
+      YamlBlock root, boolean hasCatalog, boolean hasRegistry, Set<ArchiverActivity> paused) {
     Namespace namespace =
         root.get("namespace")
             .map(value -> Namespace.of(identifier(value)))
             .orElse(Namespace.of("coldset"));
     Map<String, TopicRule> byName = new LinkedHashMap<>();
     Map<TableIdentifier, String> tables = new HashMap<>();
-    List<Topics.PatternRule> patterns = new ArrayList<>();
-    for (Value item : root.get("topics").map(Value::list).orElse(List.of())) {
-      Mapping entry = item.mapping(KEYS);
+    List<TopicRules.PatternRule> patterns = new ArrayList<>();
+    for (YamlValue item : root.get("topics").map(YamlValue::list).orElse(List.of())) {
+      YamlBlock entry = item.mapping(KEYS);
       if (entry.get("name").isPresent() == entry.get("pattern").isPresent()) {
         throw item.error("needs either `name` or `pattern` in each item");
       }
@@ -79,11 +80,11 @@ final class TopicsSection {
         if (rule.tableTopic().isPresent()) {
           entry.refuse("source", "cannot be `table` with `pattern`: a table topic needs a name");
         }
-        patterns.add(new Topics.PatternRule(pattern(entry.require("pattern")), rule));
+        patterns.add(new TopicRules.PatternRule(pattern(entry.require("pattern")), rule));
         continue;
       }
-      Value name = entry.require("name");
-      if (!Topics.LEGAL_NAME.matcher(name.text()).matches()) {
+      YamlValue name = entry.require("name");
+      if (!TopicRules.LEGAL_NAME.matcher(name.text()).matches()) {
         throw name.expected(
             "a topic's name: letters, digits, dots, dashes and underscores. For several topics use"
                 + " `pattern`");
@@ -91,7 +92,7 @@ final class TopicsSection {
       if (byName.put(name.text(), rule) != null) {
         throw name.error("lists %s a second time".formatted(name.text()));
       }
-      TableIdentifier table = Topics.table(namespace, name.text(), rule);
+      TableIdentifier table = TopicRules.table(namespace, name.text(), rule);
       String other =
           rule.hasHistory() && rule.tableTopic().isEmpty() ? tables.put(table, name.text()) : null;
       if (other != null && !(mayShare(rule) && mayShare(requireNonNull(byName.get(other))))) {
@@ -100,7 +101,7 @@ final class TopicsSection {
                 .formatted(name.text(), table, other));
       }
     }
-    return new Topics(namespace, byName, patterns);
+    return new TopicRules(namespace, byName, patterns);
   }
 
   /** Only another writer's table can hold several topics, and only on purpose. */
@@ -109,11 +110,11 @@ final class TopicsSection {
   }
 
   private static TopicRule rule(
-      Mapping entry,
+      YamlBlock entry,
       Namespace namespace,
       boolean hasCatalog,
       boolean hasRegistry,
-      Set<Work> paused) {
+      Set<ArchiverActivity> paused) {
     ColumnSettings columns = ColumnsSection.read(entry, hasRegistry);
     Optional<SourceKind> source = entry.get("source").map(value -> value.choice(SourceKind.class));
     boolean isTable = source.equals(Optional.of(SourceKind.TABLE));
@@ -162,15 +163,15 @@ final class TopicsSection {
             .present("archive")
             .map(value -> ArchiveSection.read(value, hasCatalog, columns.isTyped(), paused)),
         columns,
-        entry.get("include-compacted").map(Value::flag).orElse(false),
+        entry.get("include-compacted").map(YamlValue::flag).orElse(false),
         SqlRule.read(entry));
   }
 
-  private static <E extends Enum<E>> E choice(Mapping entry, String key, E fallback) {
+  private static <E extends Enum<E>> E choice(YamlBlock entry, String key, E fallback) {
     return entry.get(key).map(value -> value.choice(fallback.getDeclaringClass())).orElse(fallback);
   }
 
-  private static Pattern pattern(Value value) {
+  private static Pattern pattern(YamlValue value) {
     try {
       return Pattern.compile(value.text());
     } catch (PatternSyntaxException e) {
@@ -178,14 +179,14 @@ final class TopicsSection {
     }
   }
 
-  static TableIdentifier table(Value value, Namespace namespace) {
+  static TableIdentifier table(YamlValue value, Namespace namespace) {
     String[] levels = identifier(value);
     return levels.length == 1
         ? TableIdentifier.of(namespace, levels[0])
         : TableIdentifier.of(levels);
   }
 
-  private static String[] identifier(Value value) {
+  private static String[] identifier(YamlValue value) {
     if (!IDENTIFIER.matcher(value.text()).matches()) {
       throw value.expected("names of letters, digits, dashes and underscores, joined by dots");
     }

@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.mapping.MappedColumn;
-import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.NearestWord;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.inspect.ColumnSample;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.topic.SourceTopic;
@@ -26,7 +26,7 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.apache.kafka.clients.admin.Admin;
 
 /** Shows the typed columns that a topic's records would get, and what the config names in vain. */
-record ColumnsCheck(Config config, Admin admin, Report report) {
+record ColumnsCheck(ThawConfig config, Admin admin, DoctorReport report) {
   private static final int MAX_ERRORS = 5;
 
   /** Only a warning comes of it, since no record is lost or held up by its columns. */
@@ -45,7 +45,7 @@ record ColumnsCheck(Config config, Admin admin, Report report) {
               topic.columns(),
               new SchemaRegistry(config.registry())));
     } catch (RuntimeException e) {
-      report.warn("cannot try its typed columns: %s", Causes.describe(e));
+      report.warn("cannot try its typed columns: %s", ErrorCauses.describe(e));
     }
   }
 

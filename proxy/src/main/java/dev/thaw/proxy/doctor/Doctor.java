@@ -1,19 +1,19 @@
 package dev.thaw.proxy.doctor;
 
 import dev.thaw.codec.SchemaRegistry;
-import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.proxy.relay.ProxySettings;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.archive.ArchiveSettings;
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.claims.ClaimLog;
-import dev.thaw.storage.failure.Causes;
-import dev.thaw.storage.history.History;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.history.ReplayService;
 import dev.thaw.storage.inspect.ClaimCheck;
 import dev.thaw.storage.layout.TopicIdentity;
-import dev.thaw.storage.source.Access;
-import dev.thaw.storage.topic.Answers;
+import dev.thaw.storage.source.ContentsReaderFactory;
+import dev.thaw.storage.topic.AdminFutures;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -31,21 +31,21 @@ import org.apache.kafka.common.Node;
  * Goes through brokers, catalog, registry and topics. One that fails hides nothing of the others.
  */
 public final class Doctor {
-  private final Config config;
-  private final Report report;
+  private final ThawConfig config;
+  private final DoctorReport report;
   private final Admin admin;
-  private final Access access;
+  private final ContentsReaderFactory access;
 
-  private Doctor(Config config, Report report, Admin admin) {
+  private Doctor(ThawConfig config, DoctorReport report, Admin admin) {
     this.config = config;
     this.report = report;
     this.admin = admin;
-    this.access = Access.looking(config.registry());
+    this.access = ContentsReaderFactory.looking(config.registry());
   }
 
   /** Returns whether nothing failed. */
-  public static boolean examine(Config config, Consumer<String> out) {
-    Report report = new Report(out);
+  public static boolean examine(ThawConfig config, Consumer<String> out) {
+    DoctorReport report = new DoctorReport(out);
     report.heading("Config");
     report.run(
         () -> {
@@ -65,7 +65,7 @@ public final class Doctor {
   private void examine() {
     report.heading("Kafka");
     Optional<Set<String>> existing = report.attempt(this::brokers);
-    try (History history = new History(config.catalog(), config.replay(), access);
+    try (ReplayService history = new ReplayService(config.catalog(), config.replay(), access);
         ClaimLog claims =
             new ClaimLog(config.kafka().clientProperties(), admin, config.deployment())) {
       HistoryCheck remembered =
@@ -75,7 +75,8 @@ public final class Doctor {
     }
   }
 
-  private void examine(Optional<Set<String>> existing, History history, HistoryCheck remembered) {
+  private void examine(
+      Optional<Set<String>> existing, ReplayService history, HistoryCheck remembered) {
     report.heading("Catalog");
     Optional<Catalog> catalog = report.attempt(this::catalog);
     config
@@ -117,7 +118,7 @@ public final class Doctor {
       report.heading("SQL");
       new SqlCheck(config, report).run(catalog);
     } finally {
-      catalog.ifPresent(Catalogs::close);
+      catalog.ifPresent(CatalogFactory::close);
     }
   }
 
@@ -133,7 +134,7 @@ public final class Doctor {
   private Set<String> brokers() {
     Collection<Node> brokers;
     try {
-      brokers = Answers.get(admin.describeCluster().nodes(), "describe the cluster");
+      brokers = AdminFutures.get(admin.describeCluster().nodes(), "describe the cluster");
     } catch (RuntimeException e) {
       throw new IllegalStateException(
           "cannot reach %s. Check kafka.bootstrap and kafka.properties".formatted(config.kafka()),
@@ -149,14 +150,14 @@ public final class Doctor {
       } catch (IOException e) {
         report.fail(
             "cannot reach broker %d at %s:%d, the address that it advertises: %s",
-            broker.id(), broker.host(), broker.port(), Causes.describe(e));
+            broker.id(), broker.host(), broker.port(), ErrorCauses.describe(e));
       }
     }
-    return Answers.get(admin.listTopics().names(), "list the topics");
+    return AdminFutures.get(admin.listTopics().names(), "list the topics");
   }
 
   private Catalog catalog() {
-    Catalog catalog = Catalogs.openOrEmpty(config.catalog());
+    Catalog catalog = CatalogFactory.openOrEmpty(config.catalog());
     try {
       String group = config.archiver().findGroup(catalog);
       report.ok(
@@ -167,7 +168,7 @@ public final class Doctor {
       }
       return catalog;
     } catch (RuntimeException e) {
-      Catalogs.close(catalog);
+      CatalogFactory.close(catalog);
       throw new IllegalStateException("cannot read " + config.catalog(), e);
     }
   }

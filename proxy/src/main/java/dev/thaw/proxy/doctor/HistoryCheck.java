@@ -1,10 +1,10 @@
 package dev.thaw.proxy.doctor;
 
-import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.claims.ListedTable;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.inspect.ClaimCheck;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.tombstones.ArchivedLog;
@@ -18,7 +18,7 @@ import org.apache.iceberg.catalog.Catalog;
 /**
  * Whether Thaw can remember which topics have history, and whether the config still has all of it.
  */
-record HistoryCheck(Config config, ClaimCheck check, Report report) {
+record HistoryCheck(ThawConfig config, ClaimCheck check, DoctorReport report) {
 
   /**
    * Without access Thaw serves and archives all the same, so only trimming makes that a failure.
@@ -30,11 +30,11 @@ record HistoryCheck(Config config, ClaimCheck check, Report report) {
     } catch (RuntimeException e) {
       if (config.topics().archived(existing).stream()
           .anyMatch(topic -> topic.settings().trim().isPresent())) {
-        report.fail("nothing can be trimmed: %s", Causes.describe(e));
+        report.fail("nothing can be trimmed: %s", ErrorCauses.describe(e));
       } else {
         report.warn(
             "Thaw will not notice when a config or catalog loses a topic's history: %s",
-            Causes.describe(e));
+            ErrorCauses.describe(e));
       }
     }
   }
@@ -58,7 +58,7 @@ record HistoryCheck(Config config, ClaimCheck check, Report report) {
         readers.with(log::revivedKeys).ifPresent(notice -> report.fail("%s", notice));
       }
     } catch (RuntimeException e) {
-      report.warn("cannot look for deleted keys that would come back: %s", Causes.describe(e));
+      report.warn("cannot look for deleted keys that would come back: %s", ErrorCauses.describe(e));
     }
   }
 

@@ -2,13 +2,13 @@ package dev.thaw.proxy.doctor;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.thaw.proxy.config.Config;
+import dev.thaw.proxy.config.ThawConfig;
 import dev.thaw.proxy.http.HttpServer;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.proxy.server.SqlViews;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.inspect.StorageProbe;
-import dev.thaw.storage.scratch.Scratch;
+import dev.thaw.storage.scratch.ScratchFolder;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -19,7 +19,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
  * Whether engines can reach the SQL catalog, and whether its views have a place for their files. It
  * reads no record.
  */
-record SqlCheck(Config config, Report report) {
+record SqlCheck(ThawConfig config, DoctorReport report) {
   void run(Optional<Catalog> catalog) {
     Optional<String> closed = config.gate().closedBecause();
     if (closed.isPresent()) {
@@ -35,14 +35,14 @@ record SqlCheck(Config config, Report report) {
 
   /** Only a warning, since consumers do not need it. */
   private void scratch() {
-    try (Scratch scratch = SqlViews.sharedScratch(config)) {
+    try (ScratchFolder scratch = SqlViews.sharedScratch(config)) {
       report.ok(
           "scratch files can be written in %s",
           StorageProbe.write(scratch.io(), scratch.location("")));
     } catch (RuntimeException e) {
       report.warn(
           "hotset and merged cannot be served: %s. Set `sql.scratch`, or `sql: false`",
-          Causes.describe(e));
+          ErrorCauses.describe(e));
     }
   }
 

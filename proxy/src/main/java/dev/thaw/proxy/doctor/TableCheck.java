@@ -2,20 +2,24 @@ package dev.thaw.proxy.doctor;
 
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.contents.Profile;
-import dev.thaw.storage.history.History;
-import dev.thaw.storage.history.TableView;
+import dev.thaw.storage.contents.ReplayFidelity;
+import dev.thaw.storage.history.ReplayService;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.inspect.ReadPaths;
 import dev.thaw.storage.inspect.StorageProbe;
 import dev.thaw.storage.layout.TopicIdentity;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.source.TableBinding;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.iceberg.catalog.Catalog;
 
 /** Loads a topic's tables as a replay would, and says how good and how fast that replay will be. */
 record TableCheck(
-    CatalogSettings settings, Catalog catalog, History history, Report report, ServedTopic topic) {
+    CatalogSettings settings,
+    Catalog catalog,
+    ReplayService history,
+    DoctorReport report,
+    ServedTopic topic) {
 
   void run(Optional<TopicIdentity> live, boolean archived) {
     if (archived) {
@@ -29,12 +33,12 @@ record TableCheck(
                               "storage was not tried: the catalog says where it is only once there"
                                   + " is a table")));
     }
-    for (TopicTable table : topic.tables()) {
+    for (TableBinding table : topic.tables()) {
       report.run(() -> examine(table, live, archived && table.equals(topic.source())));
     }
   }
 
-  private void examine(TopicTable table, Optional<TopicIdentity> live, boolean archived) {
+  private void examine(TableBinding table, Optional<TopicIdentity> live, boolean archived) {
     if (!catalog.tableExists(table.id())) {
       if (archived || !topic.named()) {
         report.note(
@@ -50,9 +54,9 @@ record TableCheck(
     if (archived) {
       TopicIdentity.of(catalog.loadTable(table.id()));
     }
-    TableView view = history.track(table).refresh().join().orElseThrow();
+    ReplaySnapshot view = history.track(table).refresh().join().orElseThrow();
     live.ifPresent(view::requireTopic);
-    Profile profile = view.contents().profile();
+    ReplayFidelity profile = view.contents().profile();
     report.ok("table %s, layout: %s", table.id(), profile.layout());
     fidelity(profile);
     if (view.contents().coverage().isEmpty()) {
@@ -64,7 +68,7 @@ record TableCheck(
     speed(profile, ReadPaths.of(view.contents()));
   }
 
-  private void fidelity(Profile profile) {
+  private void fidelity(ReplayFidelity profile) {
     if (profile.exact()) {
       report.ok("replay is exact");
     } else if (profile.losses().isEmpty()) {
@@ -83,7 +87,7 @@ record TableCheck(
     }
   }
 
-  private void readFirstRecord(TableView view) {
+  private void readFirstRecord(ReplaySnapshot view) {
     new TreeMap<>(view.contents().coverage())
         .entrySet().stream()
             .filter(partition -> partition.getValue().start() < partition.getValue().end())
@@ -102,7 +106,7 @@ record TableCheck(
                 });
   }
 
-  private void speed(Profile profile, ReadPaths paths) {
+  private void speed(ReplayFidelity profile, ReadPaths paths) {
     if (paths.tuned() > 0) {
       report.ok("read path: tuned. Files: %,d", paths.tuned());
     }

@@ -3,12 +3,12 @@ package dev.thaw.proxy.doctor;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.thaw.proxy.cluster.StubTopics;
+import dev.thaw.proxy.cluster.StandInTopics;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.archive.ArchiveSettings;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.layout.TopicIdentity;
-import dev.thaw.storage.topic.Answers;
+import dev.thaw.storage.topic.AdminFutures;
 import dev.thaw.storage.topic.SourceTopic;
 import java.util.EnumSet;
 import java.util.List;
@@ -25,7 +25,7 @@ import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
 
 /** Whether Kafka has a topic as Thaw needs it, and lets Thaw's own connection do its work there. */
-record TopicCheck(Admin admin, Report report, ServedTopic topic) {
+record TopicCheck(Admin admin, DoctorReport report, ServedTopic topic) {
 
   /** Returns the real topic, if there is one. */
   Optional<TopicIdentity> run(Optional<ArchiveSettings> archive) {
@@ -36,7 +36,7 @@ record TopicCheck(Admin admin, Report report, ServedTopic topic) {
     return report.attempt(() -> real(archive));
   }
 
-  static void group(Admin admin, Report report, String group) {
+  static void group(Admin admin, DoctorReport report, String group) {
     Set<AclOperation> allowed =
         admin
             .describeConsumerGroups(
@@ -54,7 +54,7 @@ record TopicCheck(Admin admin, Report report, ServedTopic topic) {
                             requireNonNull(groups.get(group)).authorizedOperations(),
                             Set.of(AclOperation.READ))
                         // A group that has no members yet is not found, which is no refusal.
-                        : Causes.isA(GroupAuthorizationException.class, failure)
+                        : ErrorCauses.isA(GroupAuthorizationException.class, failure)
                             ? Set.of()
                             : Set.of(AclOperation.READ))
             .join();
@@ -68,7 +68,7 @@ record TopicCheck(Admin admin, Report report, ServedTopic topic) {
     String name = topic.name();
     TopicDescription description =
         requireNonNull(
-            Answers.get(
+            AdminFutures.get(
                     admin
                         .describeTopics(
                             List.of(name),
@@ -102,16 +102,16 @@ record TopicCheck(Admin admin, Report report, ServedTopic topic) {
               + " re-created. Upgrade them to Kafka 2.8 or later");
     }
     return new TopicIdentity(
-        Answers.get(admin.describeCluster().clusterId(), "describe the cluster"),
+        AdminFutures.get(admin.describeCluster().clusterId(), "describe the cluster"),
         name,
         description.topicId());
   }
 
   private void standIn() {
-    StubTopics stubs = new StubTopics(admin, () -> true);
-    StubTopics.State state = stubs.look(topic.name()).join();
+    StandInTopics stubs = new StandInTopics(admin, () -> true);
+    StandInTopics.State state = stubs.look(topic.name()).join();
     if (state.holdsData()) {
-      report.fail("%s", StubTopics.TAKEN);
+      report.fail("%s", StandInTopics.TAKEN);
     } else if (state.partitions() > 0) {
       report.ok("Kafka has its empty stand-in. Partitions: %d", state.partitions());
       if (!stubs.refusesRecords(topic.name()).exceptionally(hidden -> true).join()) {
@@ -120,7 +120,7 @@ record TopicCheck(Admin admin, Report report, ServedTopic topic) {
                 + " through. Set max.message.bytes=1 on it");
       }
     } else {
-      Answers.get(
+      AdminFutures.get(
           admin
               .createTopics(
                   List.of(new NewTopic(topic.name(), Optional.of(1), Optional.empty())),

@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.thaw.proxy.relay.Ports;
+import dev.thaw.proxy.relay.PortBinder;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
@@ -48,15 +48,15 @@ public final class HttpServer implements AutoCloseable {
       new MultiThreadIoEventLoopGroup(
           1, new DefaultThreadFactory("thaw-http"), NioIoHandler.newFactory());
   private final Semaphore connections = new Semaphore(MAX_CONNECTIONS);
-  private final Function<Call, CompletableFuture<Reply>> routes;
+  private final Function<HttpCall, CompletableFuture<HttpReply>> routes;
 
   /** {@code routes} must not block. */
-  public HttpServer(Function<Call, CompletableFuture<Reply>> routes) {
+  public HttpServer(Function<HttpCall, CompletableFuture<HttpReply>> routes) {
     this.routes = routes;
   }
 
   public CompletableFuture<Channel> open(HttpSettings settings) {
-    return Ports.bind(
+    return PortBinder.bind(
         loop,
         new InetSocketAddress(settings.listen().host(), settings.listen().port()),
         channel -> {
@@ -87,7 +87,7 @@ public final class HttpServer implements AutoCloseable {
   private final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
     private final Channel channel;
     private final Future<?> deadline;
-    private @Nullable Call call;
+    private @Nullable HttpCall call;
     private boolean taken;
 
     Exchange(Channel channel) {
@@ -103,9 +103,11 @@ public final class HttpServer implements AutoCloseable {
       if (part.decoderResult().isFailure()) {
         reply(
             completedFuture(
-                Reply.text(HttpResponseStatus.BAD_REQUEST, "This port speaks HTTP.\n")));
+                HttpReply.text(HttpResponseStatus.BAD_REQUEST, "This port speaks HTTP.\n")));
       } else if (part instanceof HttpRequest request) {
-        call = new Call(request.method(), new QueryStringDecoder(request.uri()), request.headers());
+        call =
+            new HttpCall(
+                request.method(), new QueryStringDecoder(request.uri()), request.headers());
       } else if (part instanceof LastHttpContent && call != null) {
         reply(routes.apply(call));
       }
@@ -125,7 +127,7 @@ public final class HttpServer implements AutoCloseable {
       return closing;
     }
 
-    private void reply(CompletableFuture<Reply> answer) {
+    private void reply(CompletableFuture<HttpReply> answer) {
       taken = true;
       deadline.cancel(false);
       channel.closeFuture().addListener(closed -> answer.cancel(false));

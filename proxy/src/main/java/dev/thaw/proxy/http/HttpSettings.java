@@ -1,13 +1,13 @@
 package dev.thaw.proxy.http;
 
-import dev.thaw.protocol.Address;
+import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.tls.ServerTls;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.util.Optional;
 
 /** Where the HTTP port is, and its certificate if it uses TLS. */
-public record HttpSettings(Address listen, Optional<ServerTls> tls) {
+public record HttpSettings(HostPort listen, Optional<ServerTls> tls) {
   public String url() {
     return (tls.isPresent() ? "https://" : "http://") + listen;
   }

@@ -5,7 +5,7 @@ import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.ThrowableProxy;
 import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.LayoutBase;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import java.time.temporal.ChronoUnit;
 
 /** The log's format. Stack traces appear only at the debug level. */
@@ -17,7 +17,7 @@ public final class LogLine extends LayoutBase<ILoggingEvent> {
         "%s %-5s ".formatted(event.getInstant().truncatedTo(ChronoUnit.SECONDS), event.getLevel()));
     line.append(SafeText.of(String.valueOf(event.getFormattedMessage())));
     if (event.getThrowableProxy() instanceof ThrowableProxy failure) {
-      line.append(": ").append(SafeText.of(Causes.describe(failure.getThrowable())));
+      line.append(": ").append(SafeText.of(ErrorCauses.describe(failure.getThrowable())));
       if (!event.getLevel().isGreaterOrEqual(Level.INFO)) {
         ThrowableProxyUtil.asString(failure)
             .lines()

@@ -1,6 +1,6 @@
 package dev.thaw.proxy.relay;
 
-import dev.thaw.protocol.Address;
+import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.tls.ServerTls;
 import java.time.Duration;
 import java.util.Optional;
@@ -13,8 +13,8 @@ import java.util.OptionalInt;
  * @param lendCertificate whether clients' connections to brokers show Thaw's own certificate
  */
 public record ProxySettings(
-    Address listen,
-    Addressing addressing,
+    HostPort listen,
+    BrokerAddressing addressing,
     Optional<ServerTls> tls,
     Optional<Boolean> lendCertificate,
     Limits limits) {
@@ -37,7 +37,7 @@ public record ProxySettings(
 
   /** The port on which Thaw listens for this broker alone, if there is one. */
   public OptionalInt port(int nodeId) {
-    return addressing instanceof Addressing.ByPort ports && reaches(nodeId)
+    return addressing instanceof BrokerAddressing.ByPort ports && reaches(nodeId)
         ? OptionalInt.of(
             listen.port()
                 + ports.advertised(nodeId).orElseThrow().port()

@@ -3,10 +3,10 @@ package dev.thaw.proxy.rest;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.thaw.proxy.http.Call;
-import dev.thaw.proxy.http.Reply;
+import dev.thaw.proxy.http.HttpCall;
+import dev.thaw.proxy.http.HttpReply;
 import dev.thaw.proxy.log.ThrottledLog;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.sql.ViewCatalog;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -41,20 +41,20 @@ public final class RestCatalog implements AutoCloseable {
           SECONDS,
           new LinkedBlockingQueue<>(MAX_WAITING),
           new DefaultThreadFactory("thaw-sql", true));
-  private final Gate gate;
-  private final Endpoints endpoints;
+  private final CatalogAuthenticator gate;
+  private final CatalogEndpoints endpoints;
   private final MeterRegistry meters;
 
-  public RestCatalog(ViewCatalog catalog, Gate gate, MeterRegistry meters) {
+  public RestCatalog(ViewCatalog catalog, CatalogAuthenticator gate, MeterRegistry meters) {
     this.gate = gate;
-    this.endpoints = new Endpoints(catalog);
+    this.endpoints = new CatalogEndpoints(catalog);
     this.meters = meters;
     workers.allowCoreThreadTimeOut(true);
   }
 
   /** If the future is cancelled while the request waits, its work is not done. */
-  public CompletableFuture<Reply> answer(Call call) {
-    Optional<Reply> refusal = gate.refusal(call);
+  public CompletableFuture<HttpReply> answer(HttpCall call) {
+    Optional<HttpReply> refusal = gate.refusal(call);
     try {
       return refusal.isPresent()
           ? completedFuture(counted(refusal.get()))
@@ -69,7 +69,7 @@ public final class RestCatalog implements AutoCloseable {
     workers.shutdownNow();
   }
 
-  private Reply attempt(Call call) {
+  private HttpReply attempt(HttpCall call) {
     try {
       return endpoints.answer(call);
     } catch (NoSuchTableException | NoSuchNamespaceException | NotFoundException e) {
@@ -79,7 +79,7 @@ public final class RestCatalog implements AutoCloseable {
     } catch (BadRequestException e) {
       return error(HttpResponseStatus.BAD_REQUEST, e);
     } catch (RuntimeException e) {
-      String cause = Causes.describe(e);
+      String cause = ErrorCauses.describe(e);
       log.warn(cause, "An SQL engine was refused: {}", cause);
       LoggerFactory.getLogger(RestCatalog.class).debug("The request failed", e);
       // Clients try again after 503, but not after 400.
@@ -89,18 +89,19 @@ public final class RestCatalog implements AutoCloseable {
     }
   }
 
-  private Reply counted(Reply reply) {
+  private HttpReply counted(HttpReply reply) {
     meters
         .counter("thaw.sql.requests", "status", String.valueOf(reply.status().code()))
         .increment();
     return reply;
   }
 
-  private static Reply error(HttpResponseStatus status, RuntimeException failure) {
-    return RestJson.error(status, failure.getClass().getSimpleName(), Causes.describe(failure));
+  private static HttpReply error(HttpResponseStatus status, RuntimeException failure) {
+    return RestJson.error(
+        status, failure.getClass().getSimpleName(), ErrorCauses.describe(failure));
   }
 
-  private static Reply unavailable(String message) {
+  private static HttpReply unavailable(String message) {
     return RestJson.error(
         HttpResponseStatus.SERVICE_UNAVAILABLE, "ServiceUnavailableException", message);
   }

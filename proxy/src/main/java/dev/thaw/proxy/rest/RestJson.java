@@ -5,7 +5,7 @@ import com.fasterxml.jackson.annotation.PropertyAccessor;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
-import dev.thaw.proxy.http.Reply;
+import dev.thaw.proxy.http.HttpReply;
 import dev.thaw.proxy.log.SafeText;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import java.io.UncheckedIOException;
@@ -28,12 +28,12 @@ final class RestJson {
 
   private RestJson() {}
 
-  static Reply ok(RESTResponse response) {
+  static HttpReply ok(RESTResponse response) {
     return reply(HttpResponseStatus.OK, response);
   }
 
   /** {@code type} is the name of the exception that a client should raise. */
-  static Reply error(HttpResponseStatus status, String type, String message) {
+  static HttpReply error(HttpResponseStatus status, String type, String message) {
     return reply(
         status,
         ErrorResponse.builder()
@@ -43,7 +43,7 @@ final class RestJson {
             .build());
   }
 
-  private static Reply reply(HttpResponseStatus status, RESTResponse response) {
+  private static HttpReply reply(HttpResponseStatus status, RESTResponse response) {
     Map<String, String> headers =
         new HashMap<>(
             Map.of(
@@ -57,7 +57,7 @@ final class RestJson {
       headers.put("WWW-Authenticate", "Bearer");
     }
     try {
-      return new Reply(status, headers, MAPPER.writeValueAsString(response));
+      return new HttpReply(status, headers, MAPPER.writeValueAsString(response));
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }

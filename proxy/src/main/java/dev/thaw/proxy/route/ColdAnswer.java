@@ -1,14 +1,14 @@
 package dev.thaw.proxy.route;
 
 import dev.thaw.proxy.cluster.LogBounds;
-import dev.thaw.storage.history.Slice;
+import dev.thaw.storage.history.ColdBatches;
 import dev.thaw.storage.index.Range;
 import java.util.concurrent.CompletableFuture;
 
 /** What became of a partition that the broker found out of range. A failure is an exception. */
 sealed interface ColdAnswer {
   /** Batches to send. {@code start} is the first offset that Thaw can serve. */
-  record Records(Slice slice, LogBounds bounds, long start) implements ColdAnswer {
+  record Records(ColdBatches slice, LogBounds bounds, long start) implements ColdAnswer {
     @Override
     public void release() {
       slice.batches().release();

@@ -2,8 +2,8 @@ package dev.thaw.proxy.route;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.thaw.protocol.Replies;
-import dev.thaw.protocol.Request;
+import dev.thaw.protocol.DecodedRequest;
+import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
 import io.netty.buffer.ByteBuf;
 import java.util.HashSet;
@@ -19,9 +19,9 @@ import org.apache.kafka.common.protocol.Errors;
 final class DeleteRecordsRoute {
   private DeleteRecordsRoute() {}
 
-  static Exchange plan(Archives archives, RequestHead head, ByteBuf frame) {
-    Request<DeleteRecordsRequestData> request =
-        Request.decode(head, frame, new DeleteRecordsRequestData());
+  static RequestPlan plan(RouteContext archives, RequestHead head, ByteBuf frame) {
+    DecodedRequest<DeleteRecordsRequestData> request =
+        DecodedRequest.decode(head, frame, new DeleteRecordsRequestData());
     Set<String> refused = new HashSet<>();
     for (DeleteRecordsRequestData.DeleteRecordsTopic topic : request.body().topics()) {
       if (archives
@@ -35,13 +35,13 @@ final class DeleteRecordsRoute {
       }
     }
     if (refused.isEmpty()) {
-      return new Exchange.Forward(frame.retain(), Exchange.ReplyStep.UNCHANGED);
+      return new RequestPlan.Forward(frame.retain(), RequestPlan.ReplyStep.UNCHANGED);
     }
-    return new Exchange.Forward(
+    return new RequestPlan.Forward(
         request.encode(),
         reply ->
             completedFuture(
-                Replies.edit(
+                ReplyCodec.edit(
                     head,
                     reply,
                     new DeleteRecordsResponseData(),
@@ -49,7 +49,7 @@ final class DeleteRecordsRoute {
   }
 
   private static boolean refuse(
-      Archives archives, Set<String> refused, DeleteRecordsResponseData body) {
+      RouteContext archives, Set<String> refused, DeleteRecordsResponseData body) {
     for (DeleteRecordsResponseData.DeleteRecordsTopicResult topic : body.topics()) {
       for (DeleteRecordsResponseData.DeleteRecordsPartitionResult partition : topic.partitions()) {
         if (refused.contains(topic.name()) && partition.errorCode() == Errors.NONE.code()) {

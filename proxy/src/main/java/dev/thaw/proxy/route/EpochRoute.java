@@ -2,8 +2,8 @@ package dev.thaw.proxy.route;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.thaw.protocol.Replies;
-import dev.thaw.protocol.Request;
+import dev.thaw.protocol.DecodedRequest;
+import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
@@ -30,10 +30,10 @@ final class EpochRoute {
 
   private EpochRoute() {}
 
-  static Exchange plan(Archives archives, RequestHead head, ByteBuf frame) {
+  static RequestPlan plan(RouteContext archives, RequestHead head, ByteBuf frame) {
     Map<TopicPartition, Question> questions = new HashMap<>();
     for (OffsetForLeaderEpochRequestData.OffsetForLeaderTopic topic :
-        Request.decode(head, frame, new OffsetForLeaderEpochRequestData()).body().topics()) {
+        DecodedRequest.decode(head, frame, new OffsetForLeaderEpochRequestData()).body().topics()) {
       Optional<ServedTopic> served =
           archives.served().apply(topic.topic()).filter(ServedTopic::isTableTopic);
       for (OffsetForLeaderEpochRequestData.OffsetForLeaderPartition asked : topic.partitions()) {
@@ -44,17 +44,20 @@ final class EpochRoute {
                     new Question(found, asked.leaderEpoch())));
       }
     }
-    return new Exchange.Forward(
+    return new RequestPlan.Forward(
         frame.retain(),
         questions.isEmpty()
-            ? Exchange.ReplyStep.UNCHANGED
+            ? RequestPlan.ReplyStep.UNCHANGED
             : reply -> finish(archives, head, questions, reply));
   }
 
   private static CompletableFuture<ByteBuf> finish(
-      Archives archives, RequestHead head, Map<TopicPartition, Question> questions, ByteBuf reply) {
+      RouteContext archives,
+      RequestHead head,
+      Map<TopicPartition, Question> questions,
+      ByteBuf reply) {
     OffsetForLeaderEpochResponseData body =
-        Replies.decode(head, reply, new OffsetForLeaderEpochResponseData());
+        ReplyCodec.decode(head, reply, new OffsetForLeaderEpochResponseData());
     List<CompletableFuture<?>> corrections = new ArrayList<>();
     for (OffsetForLeaderEpochResponseData.OffsetForLeaderTopicResult topic : body.topics()) {
       for (EpochEndOffset data : topic.partitions()) {
@@ -65,14 +68,14 @@ final class EpochRoute {
       }
     }
     return CompletableFuture.allOf(corrections.toArray(CompletableFuture<?>[]::new))
-        .thenApply(done -> Replies.encode(head, body));
+        .thenApply(done -> ReplyCodec.encode(head, body));
   }
 
   /**
    * The epoch that was asked for runs to the end. To a consumer, -1 here would mean truncation too.
    */
   private static CompletableFuture<?> correct(
-      Archives archives, ServedTopic topic, int epoch, EpochEndOffset data) {
+      RouteContext archives, ServedTopic topic, int epoch, EpochEndOffset data) {
     return archives
         .tableTopic(topic, true)
         .orTimeout(TIMEOUT.toMillis(), MILLISECONDS)

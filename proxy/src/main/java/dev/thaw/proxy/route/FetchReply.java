@@ -3,12 +3,12 @@ package dev.thaw.proxy.route;
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.protocol.BufferRecords;
-import dev.thaw.protocol.Replies;
-import dev.thaw.protocol.Request;
+import dev.thaw.protocol.DecodedRequest;
+import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.proxy.cluster.LogBounds;
-import dev.thaw.proxy.route.Asked.Sent;
-import dev.thaw.storage.batch.Batches;
-import dev.thaw.storage.history.Slice;
+import dev.thaw.proxy.route.PartitionFetch.Sent;
+import dev.thaw.storage.batch.BatchBuffers;
+import dev.thaw.storage.history.ColdBatches;
 import dev.thaw.storage.index.Range;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -36,7 +36,7 @@ final class FetchReply {
   /** Out-of-range ends the broker's long poll, so hot records wait for the next fetch. */
   private static final Duration MAX_WAIT_BESIDE_HOT = Duration.ofMillis(100);
 
-  private record Part(Asked asked, PartitionData data) {
+  private record Part(PartitionFetch asked, PartitionData data) {
     WirePartition key() {
       return asked.partition();
     }
@@ -54,11 +54,11 @@ final class FetchReply {
     }
   }
 
-  private final Archives archives;
-  private final ColdReads coldReads;
-  private final Detours detours;
-  private final ColdShares.Client client;
-  private final Request<FetchRequestData> request;
+  private final RouteContext archives;
+  private final PendingColdReads coldReads;
+  private final GapRedirects detours;
+  private final ColdReadQuota.Client client;
+  private final DecodedRequest<FetchRequestData> request;
   private final FetchResponseData body;
   private final List<Part> parts = new ArrayList<>();
   private final List<ColdAnswer> leases = new ArrayList<>();
@@ -66,12 +66,12 @@ final class FetchReply {
   private boolean isEmpty;
 
   FetchReply(
-      Archives archives,
-      ColdReads coldReads,
-      Detours detours,
-      ColdShares.Client client,
-      Request<FetchRequestData> request,
-      Map<WirePartition, Asked> asked,
+      RouteContext archives,
+      PendingColdReads coldReads,
+      GapRedirects detours,
+      ColdReadQuota.Client client,
+      DecodedRequest<FetchRequestData> request,
+      Map<WirePartition, PartitionFetch> asked,
       FetchResponseData body) {
     this.archives = archives;
     this.coldReads = coldReads;
@@ -95,7 +95,7 @@ final class FetchReply {
     CompletableFuture<?>[] undecided =
         parts.stream()
             .filter(part -> part.asked.sent() == Sent.UNDECIDED && part.has(Errors.NONE))
-            .map(part -> Diversion.settle(archives, part.key()))
+            .map(part -> WatermarkCheck.settle(archives, part.key()))
             .toArray(CompletableFuture<?>[]::new);
     return undecided.length == 0
         ? addColdParts()
@@ -149,7 +149,8 @@ final class FetchReply {
   private boolean isUsable(Part part) {
     return switch (part.asked.sent()) {
       case AS_ASKED, PROVOKED -> true;
-      case UNDECIDED -> Diversion.of(archives, part.key(), part.asked.offset()) != Sent.PROVOKED;
+      case UNDECIDED ->
+          WatermarkCheck.of(archives, part.key(), part.asked.offset()) != Sent.PROVOKED;
       case DETOURED -> detours.arrived(part.key(), part.batches());
     };
   }
@@ -160,12 +161,12 @@ final class FetchReply {
    */
   private boolean stopsAtGap(Part part) {
     if (part.asked.sent() != Sent.UNDECIDED
-        || !Diversion.mayHideTombstones(archives, part.key(), part.data.logStartOffset())) {
+        || !WatermarkCheck.mayHideTombstones(archives, part.key(), part.data.logStartOffset())) {
       return false;
     }
     ByteBuf whole =
-        part.batches().slice(0, Batches.fitting(part.batches(), Integer.MAX_VALUE, true));
-    int size = Batches.consecutive(whole, part.asked.offset());
+        part.batches().slice(0, BatchBuffers.fitting(part.batches(), Integer.MAX_VALUE, true));
+    int size = BatchBuffers.consecutive(whole, part.asked.offset());
     if (size < whole.readableBytes()) {
       part.data.setRecords(MemoryRecords.readableRecords(whole.nioBuffer(0, size)));
     }
@@ -192,7 +193,7 @@ final class FetchReply {
       }
       isEmpty =
           parts.stream().allMatch(part -> part.has(Errors.NONE) && !part.batches().isReadable());
-      return Replies.encode(request.head(), body);
+      return ReplyCodec.encode(request.head(), body);
     } finally {
       leases.forEach(ColdAnswer::release);
     }
@@ -234,7 +235,7 @@ final class FetchReply {
   }
 
   private void fillIn(Part part, ColdAnswer.Records records) {
-    Slice slice = records.slice();
+    ColdBatches slice = records.slice();
     LogBounds bounds = records.bounds();
     empty(part);
     report(part, bounds).setLogStartOffset(records.start());
@@ -269,8 +270,8 @@ final class FetchReply {
       int limit = Math.min(room, part.asked.maxBytes());
       int size =
           cold
-              ? Batches.fittingOfWhole(batches, limit, first)
-              : Batches.fitting(batches, limit, first);
+              ? BatchBuffers.fittingOfWhole(batches, limit, first)
+              : BatchBuffers.fitting(batches, limit, first);
       if (size > 0) {
         coldReads.hadTurn(part.key());
         room = Math.max(0, room - size);

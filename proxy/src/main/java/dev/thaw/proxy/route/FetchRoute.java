@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.protocol.BrokerAddresses;
-import dev.thaw.protocol.Peek;
-import dev.thaw.protocol.Replies;
-import dev.thaw.protocol.Request;
+import dev.thaw.protocol.DecodedRequest;
+import dev.thaw.protocol.FramePeek;
+import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
-import dev.thaw.proxy.route.Asked.Sent;
+import dev.thaw.proxy.route.PartitionFetch.Sent;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -38,33 +38,35 @@ final class FetchRoute implements AutoCloseable {
 
   /** One client's fetch, on its way to the broker for the {@code trip}th time. */
   private record Attempt(
-      Request<FetchRequestData> request,
-      Map<WirePartition, Asked> asked,
-      BrokerLine line,
+      DecodedRequest<FetchRequestData> request,
+      Map<WirePartition, PartitionFetch> asked,
+      BrokerChannel line,
       long began,
       int trip) {}
 
-  private final Archives archives;
+  private final RouteContext archives;
   private final BrokerAddresses addresses;
-  private final ColdReads coldReads;
-  private final Detours detours = new Detours();
+  private final PendingColdReads coldReads;
+  private final GapRedirects detours = new GapRedirects();
   private final String clientAddress;
   private @Nullable FetchSession session;
   private long hotReplies;
 
   FetchRoute(
-      Archives archives, BrokerAddresses addresses, EventExecutor loop, String clientAddress) {
+      RouteContext archives, BrokerAddresses addresses, EventExecutor loop, String clientAddress) {
     this.clientAddress = clientAddress;
     this.archives = archives;
     this.addresses = addresses;
-    this.coldReads = new ColdReads(new ColdFetch(archives), archives.shares(), loop);
+    this.coldReads =
+        new PendingColdReads(new ColdPartitionReader(archives), archives.shares(), loop);
   }
 
-  Exchange plan(RequestHead head, ByteBuf frame, BrokerLine line) {
+  RequestPlan plan(RequestHead head, ByteBuf frame, BrokerChannel line) {
     long began = System.nanoTime();
-    Request<FetchRequestData> request = Request.decode(head, frame, new FetchRequestData());
+    DecodedRequest<FetchRequestData> request =
+        DecodedRequest.decode(head, frame, new FetchRequestData());
     if (FetchRequest.replicaId(request.body()) >= 0) {
-      return new Exchange.Forward(
+      return new RequestPlan.Forward(
           frame.retain(), reply -> completedFuture(hot(readdress(head, reply), began)));
     }
     return request.body().sessionEpoch() > FetchMetadata.INITIAL_EPOCH
@@ -82,17 +84,18 @@ final class FetchRoute implements AutoCloseable {
   }
 
   /** Iceberg takes no part in a session: where it is needed, the client must start over. */
-  private Exchange incremental(Request<FetchRequestData> request, ByteBuf frame, long began) {
+  private RequestPlan incremental(
+      DecodedRequest<FetchRequestData> request, ByteBuf frame, long began) {
     RequestHead head = request.head();
     FetchSession open = session;
     if (open == null || open.id() != request.body().sessionId() || !open.follow(request.body())) {
-      return new Exchange.Answer(startOver(head));
+      return new RequestPlan.Answer(startOver(head));
     }
     boolean served = open.hasServedTopics();
-    return new Exchange.Forward(
+    return new RequestPlan.Forward(
         frame.retain(),
         reply ->
-            served && Peek.fetchNeedsEditing(head.version(), reply)
+            served && FramePeek.fetchNeedsEditing(head.version(), reply)
                 ? completedFuture(startOver(head))
                 : passOn(head, reply, began));
   }
@@ -102,12 +105,12 @@ final class FetchRoute implements AutoCloseable {
     if (session != null) {
       session.end();
     }
-    return Replies.encode(
+    return ReplyCodec.encode(
         head, new FetchResponseData().setErrorCode(Errors.FETCH_SESSION_ID_NOT_FOUND.code()));
   }
 
-  private Exchange full(
-      Request<FetchRequestData> request, ByteBuf frame, BrokerLine line, long began) {
+  private RequestPlan full(
+      DecodedRequest<FetchRequestData> request, ByteBuf frame, BrokerChannel line, long began) {
     RequestHead head = request.head();
     FetchRequestData body = request.body();
     FetchSession earlier = session;
@@ -116,10 +119,10 @@ final class FetchRoute implements AutoCloseable {
     if (body.topics().stream()
         .noneMatch(
             topic -> archives.mayServe(new WirePartition(topic.topic(), topic.topicId(), 0)))) {
-      return new Exchange.Forward(
+      return new RequestPlan.Forward(
           frame.retain(),
           reply -> {
-            next.opened(Peek.fetchSessionId(head.version(), reply));
+            next.opened(FramePeek.fetchSessionId(head.version(), reply));
             return passOn(head, reply, began);
           });
     }
@@ -133,28 +136,30 @@ final class FetchRoute implements AutoCloseable {
         body.sessionEpoch() == FetchMetadata.INITIAL_EPOCH
             && hotReplies >= HOT_REPLIES_BEFORE_SESSION
             && next.follow(body);
-    Map<WirePartition, Asked> asked = redirect(body);
+    Map<WirePartition, PartitionFetch> asked = redirect(body);
     if (!opens) {
       next.end();
       body.setSessionEpoch(FetchMetadata.FINAL_EPOCH).setForgottenTopicsData(List.of());
     }
-    return new Exchange.Forward(
+    return new RequestPlan.Forward(
         request.encode(),
         reply -> {
-          next.opened(Peek.fetchSessionId(head.version(), reply));
+          next.opened(FramePeek.fetchSessionId(head.version(), reply));
           return finish(new Attempt(request, asked, line, began, 1), reply);
         });
   }
 
-  private Map<WirePartition, Asked> redirect(FetchRequestData body) {
-    Map<WirePartition, Asked> asked = new HashMap<>();
+  private Map<WirePartition, PartitionFetch> redirect(FetchRequestData body) {
+    Map<WirePartition, PartitionFetch> asked = new HashMap<>();
     for (FetchTopic topic : body.topics()) {
       for (FetchPartition partition : topic.partitions()) {
         WirePartition key =
             new WirePartition(topic.topic(), topic.topicId(), partition.partition());
         long offset = partition.fetchOffset();
         asked.put(
-            key, new Asked(key, offset, partition.partitionMaxBytes(), redirect(key, partition)));
+            key,
+            new PartitionFetch(
+                key, offset, partition.partitionMaxBytes(), redirect(key, partition)));
       }
     }
     return asked;
@@ -176,7 +181,7 @@ final class FetchRoute implements AutoCloseable {
   private Sent diversion(WirePartition key, long offset) {
     return detours.isLeftToBroker(key, offset)
         ? Sent.AS_ASKED
-        : Diversion.of(archives, key, offset);
+        : WatermarkCheck.of(archives, key, offset);
   }
 
   private boolean isBrokers(WirePartition key, long offset) {
@@ -184,10 +189,10 @@ final class FetchRoute implements AutoCloseable {
   }
 
   private CompletableFuture<ByteBuf> finish(Attempt attempt, ByteBuf reply) {
-    Request<FetchRequestData> request = attempt.request;
+    DecodedRequest<FetchRequestData> request = attempt.request;
     RequestHead head = request.head();
     if (attempt.asked.values().stream().allMatch(one -> one.sent() == Sent.AS_ASKED)
-        && !Peek.fetchNeedsEditing(head.version(), reply)) {
+        && !FramePeek.fetchNeedsEditing(head.version(), reply)) {
       hotReplies++;
       return completedFuture(hot(reply.retain(), attempt.began));
     }
@@ -196,8 +201,9 @@ final class FetchRoute implements AutoCloseable {
     int brokersSession = body.sessionId();
     // The broker's idea of what this client has seen is about to become wrong.
     body.setSessionId(FetchMetadata.INVALID_SESSION_ID);
-    ColdShares.Client client =
-        new ColdShares.Client(clientAddress, requireNonNullElse(request.header().clientId(), ""));
+    ColdReadQuota.Client client =
+        new ColdReadQuota.Client(
+            clientAddress, requireNonNullElse(request.header().clientId(), ""));
     FetchReply edited =
         new FetchReply(archives, coldReads, detours, client, request, attempt.asked, body);
     return edited
@@ -233,19 +239,19 @@ final class FetchRoute implements AutoCloseable {
     Attempt next = new Attempt(last.request, redirect(body), last.line, last.began, last.trip + 1);
     return last.line.askAgain(
         last.request.head(),
-        new Exchange.Forward(last.request.encode(), reply -> finish(next, reply)));
+        new RequestPlan.Forward(last.request.encode(), reply -> finish(next, reply)));
   }
 
   private CompletableFuture<ByteBuf> passOn(RequestHead head, ByteBuf reply, long began) {
-    if (!Peek.fetchNeedsEditing(head.version(), reply)) {
+    if (!FramePeek.fetchNeedsEditing(head.version(), reply)) {
       return completedFuture(hot(reply.retain(), began));
     }
     FetchResponseData body = copy(head, reply);
-    return UnlistedFetch.guard(archives, head.version(), body)
+    return UnservedTopicFetch.guard(archives, head.version(), body)
         .thenApply(
             guarded -> {
               archives.traffic().fetched(false, began);
-              return Replies.encode(head, body);
+              return ReplyCodec.encode(head, body);
             });
   }
 
@@ -253,7 +259,7 @@ final class FetchRoute implements AutoCloseable {
   private FetchResponseData copy(RequestHead head, ByteBuf reply) {
     archives.traffic().hotBytes(reply.readableBytes());
     FetchResponseData body =
-        Replies.decode(
+        ReplyCodec.decode(
             head, Unpooled.wrappedBuffer(ByteBufUtil.getBytes(reply)), new FetchResponseData());
     addresses.rewrite(body, head.version());
     return body;
@@ -266,8 +272,8 @@ final class FetchRoute implements AutoCloseable {
   }
 
   private ByteBuf readdress(RequestHead head, ByteBuf reply) {
-    return BrokerAddresses.inReplyTo(head) && Peek.fetchNeedsEditing(head.version(), reply)
-        ? Replies.edit(
+    return BrokerAddresses.inReplyTo(head) && FramePeek.fetchNeedsEditing(head.version(), reply)
+        ? ReplyCodec.edit(
             head, reply, new FetchResponseData(), body -> addresses.rewrite(body, head.version()))
         : reply.retain();
   }

@@ -1,7 +1,7 @@
 package dev.thaw.proxy.route;
 
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.history.TableLoader;
-import dev.thaw.storage.history.TableView;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -23,10 +23,10 @@ final class FetchSession {
   /** A served topic's offsets, and the view of its table that they were last checked against. */
   private static final class Topic {
     final Map<WirePartition, Long> offsets = new HashMap<>();
-    Optional<TableView> view = Optional.empty();
+    Optional<ReplaySnapshot> view = Optional.empty();
   }
 
-  private final Archives archives;
+  private final RouteContext archives;
   private final BiPredicate<WirePartition, Long> isBrokers;
   private final int revision;
 
@@ -37,7 +37,7 @@ final class FetchSession {
   private boolean ended;
 
   /** {@code isBrokers} says whether a fetch of that offset goes to the broker as it is. */
-  FetchSession(Archives archives, BiPredicate<WirePartition, Long> isBrokers) {
+  FetchSession(RouteContext archives, BiPredicate<WirePartition, Long> isBrokers) {
     this.archives = archives;
     this.isBrokers = isBrokers;
     this.revision = archives.revision().getAsInt();
@@ -96,7 +96,7 @@ final class FetchSession {
 
   /** A commit can move the watermark past an offset that stands still. */
   private boolean holds(WirePartition key, Topic topic) {
-    Optional<TableView> view =
+    Optional<ReplaySnapshot> view =
         key.name(archives.directory())
             .flatMap(archives.served())
             .flatMap(found -> archives.history().tracked(found.source()))

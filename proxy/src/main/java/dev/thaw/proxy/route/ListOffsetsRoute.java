@@ -3,15 +3,15 @@ package dev.thaw.proxy.route;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.thaw.protocol.Replies;
-import dev.thaw.protocol.Request;
+import dev.thaw.protocol.DecodedRequest;
+import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
-import dev.thaw.storage.history.Found;
-import dev.thaw.storage.history.TableView;
+import dev.thaw.storage.history.OffsetAndTimestamp;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.TopicIdentity;
-import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.progress.OffsetCoverage;
+import dev.thaw.storage.source.TableBinding;
 import io.netty.buffer.ByteBuf;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,19 +39,20 @@ final class ListOffsetsRoute {
 
   private record Question(ServedTopic topic, int partition, long timestamp) {}
 
-  private final Archives archives;
+  private final RouteContext archives;
   private final Map<String, CompletableFuture<TopicIdentity>> identities =
       new ConcurrentHashMap<>();
 
   /** Where the log started before the first of a question's tables was loaded. */
   private final Map<Question, Long> logStarts = new ConcurrentHashMap<>();
 
-  private ListOffsetsRoute(Archives archives) {
+  private ListOffsetsRoute(RouteContext archives) {
     this.archives = archives;
   }
 
-  static Exchange plan(Archives archives, RequestHead head, ByteBuf frame) {
-    ListOffsetsRequestData body = Request.decode(head, frame, new ListOffsetsRequestData()).body();
+  static RequestPlan plan(RouteContext archives, RequestHead head, ByteBuf frame) {
+    ListOffsetsRequestData body =
+        DecodedRequest.decode(head, frame, new ListOffsetsRequestData()).body();
     Map<TopicPartition, Question> questions = new HashMap<>();
     Set<TopicPartition> unlisted = new HashSet<>();
     for (ListOffsetsRequestData.ListOffsetsTopic topic : body.topics()) {
@@ -74,10 +75,10 @@ final class ListOffsetsRoute {
         }
       }
     }
-    return new Exchange.Forward(
+    return new RequestPlan.Forward(
         frame.retain(),
         questions.isEmpty() && unlisted.isEmpty()
-            ? Exchange.ReplyStep.UNCHANGED
+            ? RequestPlan.ReplyStep.UNCHANGED
             : reply -> new ListOffsetsRoute(archives).finish(head, questions, unlisted, reply));
   }
 
@@ -86,7 +87,7 @@ final class ListOffsetsRoute {
       Map<TopicPartition, Question> questions,
       Set<TopicPartition> unlisted,
       ByteBuf reply) {
-    ListOffsetsResponseData body = Replies.decode(head, reply, new ListOffsetsResponseData());
+    ListOffsetsResponseData body = ReplyCodec.decode(head, reply, new ListOffsetsResponseData());
     List<CompletableFuture<?>> corrections = new ArrayList<>();
     for (ListOffsetsResponseData.ListOffsetsTopicResponse topic : body.topics()) {
       for (ListOffsetsPartitionResponse data : topic.partitions()) {
@@ -109,20 +110,21 @@ final class ListOffsetsRoute {
       }
     }
     return CompletableFuture.allOf(corrections.toArray(CompletableFuture<?>[]::new))
-        .thenApply(done -> Replies.encode(head, body));
+        .thenApply(done -> ReplyCodec.encode(head, body));
   }
 
   private CompletableFuture<?> correct(
       Question question, ListOffsetsPartitionResponse data, short version) {
-    Found hot = new Found(data.offset(), data.timestamp(), data.leaderEpoch());
-    CompletableFuture<Found> answer = completedFuture(hot);
+    OffsetAndTimestamp hot =
+        new OffsetAndTimestamp(data.offset(), data.timestamp(), data.leaderEpoch());
+    CompletableFuture<OffsetAndTimestamp> answer = completedFuture(hot);
     if (question.topic.isTableTopic()) {
       answer =
           archives
               .tableTopic(question.topic, true)
               .thenCompose(view -> ofTableTopic(question, view));
     } else {
-      for (TopicTable table : question.topic.tables()) {
+      for (TableBinding table : question.topic.tables()) {
         answer =
             answer.thenCompose(
                 best ->
@@ -171,7 +173,8 @@ final class ListOffsetsRoute {
     return identities.computeIfAbsent(question.topic.name(), archives.directory()::freshIdentity);
   }
 
-  private static CompletableFuture<Found> ofTableTopic(Question question, TableView view) {
+  private static CompletableFuture<OffsetAndTimestamp> ofTableTopic(
+      Question question, ReplaySnapshot view) {
     Range offsets = TableTopicFetch.offsets(view, question.partition);
     if (question.timestamp >= 0 || question.timestamp == ListOffsetsRequest.MAX_TIMESTAMP) {
       return search(question, view, offsets).thenApply(found -> found.orElse(at(-1)));
@@ -183,11 +186,12 @@ final class ListOffsetsRoute {
                 : offsets.from()));
   }
 
-  private static Found at(long offset) {
-    return new Found(offset, RecordBatch.NO_TIMESTAMP, Coverage.NO_EPOCH);
+  private static OffsetAndTimestamp at(long offset) {
+    return new OffsetAndTimestamp(offset, RecordBatch.NO_TIMESTAMP, OffsetCoverage.NO_EPOCH);
   }
 
-  private CompletableFuture<Found> earliest(Question question, TopicTable table, Found hot) {
+  private CompletableFuture<OffsetAndTimestamp> earliest(
+      Question question, TableBinding table, OffsetAndTimestamp hot) {
     // Nothing comes before 0, so a topic that was never trimmed needs no table.
     if (hot.offset() == 0 || question.topic.policy().earliest() == ServedTopic.Earliest.KAFKA) {
       return completedFuture(hot);
@@ -202,11 +206,12 @@ final class ListOffsetsRoute {
   }
 
   /** The log start is read after the broker's answer, so no record can fall between the tiers. */
-  private CompletableFuture<Found> byTime(Question question, TopicTable table, Found hot) {
-    Comparator<Found> order =
+  private CompletableFuture<OffsetAndTimestamp> byTime(
+      Question question, TableBinding table, OffsetAndTimestamp hot) {
+    Comparator<OffsetAndTimestamp> order =
         question.timestamp == ListOffsetsRequest.MAX_TIMESTAMP
-            ? Found.NEWEST_FIRST
-            : Found.LOWEST_OFFSET_FIRST;
+            ? OffsetAndTimestamp.NEWEST_FIRST
+            : OffsetAndTimestamp.LOWEST_OFFSET_FIRST;
     return archives
         .offsets()
         .fresh(new TopicPartition(question.topic.name(), question.partition))
@@ -223,8 +228,8 @@ final class ListOffsetsRoute {
                     .orElse(hot));
   }
 
-  private CompletableFuture<Optional<TableView>> view(
-      Question question, TopicTable table, long logStart) {
+  private CompletableFuture<Optional<ReplaySnapshot>> view(
+      Question question, TableBinding table, long logStart) {
     logStarts.putIfAbsent(question, logStart);
     return identity(question)
         .thenCompose(
@@ -235,25 +240,25 @@ final class ListOffsetsRoute {
                         question.topic, table, identity, question.partition, logStart));
   }
 
-  private static CompletableFuture<Optional<Found>> searchCold(
-      Question question, TableView view, long logStart) {
-    Optional<Coverage> covered = view.coverage(question.partition);
+  private static CompletableFuture<Optional<OffsetAndTimestamp>> searchCold(
+      Question question, ReplaySnapshot view, long logStart) {
+    Optional<OffsetCoverage> covered = view.coverage(question.partition);
     if (covered.isEmpty()) {
       return completedFuture(Optional.empty());
     }
-    Coverage coverage = covered.get();
+    OffsetCoverage coverage = covered.get();
     long end =
         Math.min(
             coverage.end(),
-            Verdict.watermark(
+            ColdReadDecision.watermark(
                 coverage,
                 logStart,
                 view.isThaws() && question.topic.prefersArchive(view, coverage)));
     return search(question, view, new Range(coverage.start(), end));
   }
 
-  private static CompletableFuture<Optional<Found>> search(
-      Question question, TableView view, Range offsets) {
+  private static CompletableFuture<Optional<OffsetAndTimestamp>> search(
+      Question question, ReplaySnapshot view, Range offsets) {
     return question.timestamp == ListOffsetsRequest.MAX_TIMESTAMP
         ? view.maxTimestamp(question.partition, offsets.from(), offsets.to())
         : view.offsetForTime(question.partition, question.timestamp, offsets.from(), offsets.to());

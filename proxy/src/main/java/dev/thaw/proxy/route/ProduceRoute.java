@@ -3,9 +3,9 @@ package dev.thaw.proxy.route;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.protocol.BrokerAddresses;
-import dev.thaw.protocol.Peek;
-import dev.thaw.protocol.Replies;
-import dev.thaw.protocol.Request;
+import dev.thaw.protocol.DecodedRequest;
+import dev.thaw.protocol.FramePeek;
+import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
 import io.netty.buffer.ByteBuf;
 import java.util.HashSet;
@@ -18,14 +18,15 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /** Refuses records for table topics. Every other Produce passes without being decoded. */
-record ProduceRoute(Archives archives, BrokerAddresses addresses) {
+record ProduceRoute(RouteContext archives, BrokerAddresses addresses) {
   boolean takes(RequestHead head, ByteBuf frame) {
     return archives.stubs().areWanted()
-        && Peek.producesTo(head, frame, (name, id) -> tableTopic(name, id).isPresent());
+        && FramePeek.producesTo(head, frame, (name, id) -> tableTopic(name, id).isPresent());
   }
 
-  Exchange plan(RequestHead head, ByteBuf frame) {
-    Request<ProduceRequestData> request = Request.decode(head, frame, new ProduceRequestData());
+  RequestPlan plan(RequestHead head, ByteBuf frame) {
+    DecodedRequest<ProduceRequestData> request =
+        DecodedRequest.decode(head, frame, new ProduceRequestData());
     Set<String> emptied = new HashSet<>();
     for (ProduceRequestData.TopicProduceData topic : request.body().topicData()) {
       tableTopic(topic.name(), topic.topicId())
@@ -38,10 +39,10 @@ record ProduceRoute(Archives archives, BrokerAddresses addresses) {
                     .forEach(partition -> partition.setRecords(MemoryRecords.EMPTY));
               });
     }
-    return new Exchange.Forward(
+    return new RequestPlan.Forward(
         request.encode(),
         reply -> {
-          ProduceResponseData body = Replies.decode(head, reply, new ProduceResponseData());
+          ProduceResponseData body = ReplyCodec.decode(head, reply, new ProduceResponseData());
           addresses.rewrite(body, head.version());
           body.responses()
               .forEach(
@@ -53,7 +54,7 @@ record ProduceRoute(Archives archives, BrokerAddresses addresses) {
                                   topic
                                       .partitionResponses()
                                       .forEach(partition -> refuse(name, partition))));
-          return completedFuture(Replies.encode(head, body));
+          return completedFuture(ReplyCodec.encode(head, body));
         });
   }
 

@@ -1,8 +1,8 @@
 package dev.thaw.proxy.route;
 
-import dev.thaw.storage.history.TableView;
-import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.history.ReplaySnapshot;
+import dev.thaw.storage.progress.OffsetCoverage;
+import dev.thaw.storage.source.TableBinding;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -15,7 +15,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
  * @param named listed by name, so that a missing table is a fault rather than "no history"
  */
 public record ServedTopic(
-    TopicTable source, Optional<TopicTable> earlier, boolean named, Policy policy) {
+    TableBinding source, Optional<TableBinding> earlier, boolean named, Policy policy) {
   public enum Watermark {
     BROKER_START,
     ARCHIVE_END
@@ -53,12 +53,12 @@ public record ServedTopic(
   }
 
   /** The newest first. */
-  public List<TopicTable> tables() {
+  public List<TableBinding> tables() {
     return Stream.concat(Stream.of(source), earlier.stream()).toList();
   }
 
   /** Whether Iceberg also answers for archived offsets that the broker still has. */
-  boolean prefersArchive(TableView view, Coverage coverage) {
+  boolean prefersArchive(ReplaySnapshot view, OffsetCoverage coverage) {
     return (policy.watermark() == Watermark.ARCHIVE_END || view.isPreferred())
         && view.contents().profile().exact()
         // The broker may have the only copy of those.

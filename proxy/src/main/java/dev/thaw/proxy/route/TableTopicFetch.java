@@ -3,8 +3,8 @@ package dev.thaw.proxy.route;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.proxy.cluster.LogBounds;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.history.TableLoader;
-import dev.thaw.storage.history.TableView;
 import dev.thaw.storage.index.Range;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -20,7 +20,7 @@ final class TableTopicFetch {
 
   private record Target(ServedTopic topic, TopicPartition partition, long offset, int maxBytes) {}
 
-  private final Archives archives;
+  private final RouteContext archives;
 
   /**
    * librdkafka stops at a reported end that equals its position, so each end is first checked
@@ -28,7 +28,7 @@ final class TableTopicFetch {
    */
   private final Map<TopicPartition, Long> checkedEnds = new ConcurrentHashMap<>();
 
-  TableTopicFetch(Archives archives) {
+  TableTopicFetch(RouteContext archives) {
     this.archives = archives;
   }
 
@@ -52,7 +52,7 @@ final class TableTopicFetch {
   }
 
   /** A partition that only Kafka's stand-in has is empty. */
-  static Range offsets(TableView view, int partition) {
+  static Range offsets(ReplaySnapshot view, int partition) {
     return view.coverage(partition)
         .map(coverage -> new Range(coverage.start(), coverage.end()))
         .orElse(new Range(0, 0));
@@ -62,7 +62,7 @@ final class TableTopicFetch {
    * An offset below the first is a gap: out-of-range could send the consumer past rows that it has
    * not seen.
    */
-  private CompletableFuture<ColdAnswer> answer(Target target, TableView view) {
+  private CompletableFuture<ColdAnswer> answer(Target target, ReplaySnapshot view) {
     int partition = target.partition.partition();
     Range offsets = offsets(view, partition);
     if (target.offset < 0 || target.offset > offsets.to()) {
@@ -86,7 +86,7 @@ final class TableTopicFetch {
                                 offsets.from())));
   }
 
-  private CompletableFuture<TableView> afresh(Target target) {
+  private CompletableFuture<ReplaySnapshot> afresh(Target target) {
     return archives
         .tableTopic(target.topic, true)
         .thenApply(

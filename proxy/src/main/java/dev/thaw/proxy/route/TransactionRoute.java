@@ -2,8 +2,8 @@ package dev.thaw.proxy.route;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.thaw.protocol.Replies;
-import dev.thaw.protocol.Request;
+import dev.thaw.protocol.DecodedRequest;
+import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
 import io.netty.buffer.ByteBuf;
 import java.util.HashSet;
@@ -21,9 +21,9 @@ import org.apache.kafka.common.protocol.Errors;
 final class TransactionRoute {
   private TransactionRoute() {}
 
-  static Exchange plan(Archives archives, RequestHead head, ByteBuf frame) {
-    Request<AddPartitionsToTxnRequestData> request =
-        Request.decode(head, frame, new AddPartitionsToTxnRequestData());
+  static RequestPlan plan(RouteContext archives, RequestHead head, ByteBuf frame) {
+    DecodedRequest<AddPartitionsToTxnRequestData> request =
+        DecodedRequest.decode(head, frame, new AddPartitionsToTxnRequestData());
     Set<String> refused = new HashSet<>();
     // Later versions are for brokers alone.
     for (AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic topic :
@@ -39,13 +39,13 @@ final class TransactionRoute {
       }
     }
     if (refused.isEmpty()) {
-      return new Exchange.Forward(frame.retain(), Exchange.ReplyStep.UNCHANGED);
+      return new RequestPlan.Forward(frame.retain(), RequestPlan.ReplyStep.UNCHANGED);
     }
-    return new Exchange.Forward(
+    return new RequestPlan.Forward(
         request.encode(),
         reply -> {
           AddPartitionsToTxnResponseData body =
-              Replies.decode(head, reply, new AddPartitionsToTxnResponseData());
+              ReplyCodec.decode(head, reply, new AddPartitionsToTxnResponseData());
           body.resultsByTopicV3AndBelow().stream()
               .filter(topic -> refused.contains(topic.name()))
               .forEach(
@@ -57,7 +57,7 @@ final class TransactionRoute {
                     topic.resultsByPartition().clear();
                     topic.resultsByPartition().addAll(results);
                   });
-          return completedFuture(Replies.encode(head, body));
+          return completedFuture(ReplyCodec.encode(head, body));
         });
   }
 
@@ -65,7 +65,7 @@ final class TransactionRoute {
    * Until the topic is known to be a stand-in it may be a real one, so its producers only retry.
    */
   private static AddPartitionsToTxnPartitionResult refuse(
-      Archives archives, String topic, AddPartitionsToTxnPartitionResult result) {
+      RouteContext archives, String topic, AddPartitionsToTxnPartitionResult result) {
     boolean refused =
         result.partitionErrorCode() == Errors.UNKNOWN_TOPIC_OR_PARTITION.code()
             && archives.stubs().isKnownToBeEmpty(topic);

@@ -1,14 +1,14 @@
 package dev.thaw.proxy.server;
 
 import dev.thaw.proxy.status.ArchiverFaults;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.archive.Work;
+import dev.thaw.storage.archive.ArchiverActivity;
+import dev.thaw.storage.archive.ArchiverContext;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Optional;
 
 /** Counts what the archiver commits, notes what has stopped, and passes on how far it is. */
-record ArchiveMeters(MeterRegistry meters, ArchiverFaults faults, Archiver.Listener display)
-    implements Archiver.Listener {
+record ArchiveMeters(MeterRegistry meters, ArchiverFaults faults, ArchiverContext.Listener display)
+    implements ArchiverContext.Listener {
   @Override
   public void progress(String topic, long done, long total) {
     display.progress(topic, done, total);
@@ -21,7 +21,7 @@ record ArchiveMeters(MeterRegistry meters, ArchiverFaults faults, Archiver.Liste
   }
 
   @Override
-  public void stopped(String topic, Work work, Optional<String> cause) {
+  public void stopped(String topic, ArchiverActivity work, Optional<String> cause) {
     faults.set(topic, work, cause);
   }
 }

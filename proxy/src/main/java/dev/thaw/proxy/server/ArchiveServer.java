@@ -1,19 +1,19 @@
 package dev.thaw.proxy.server;
 
-import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.LiveConfig;
-import dev.thaw.proxy.config.Topics;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.proxy.config.TopicRules;
 import dev.thaw.proxy.http.HttpServer;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.proxy.status.ArchiverFaults;
-import dev.thaw.proxy.status.StatusWatch;
-import dev.thaw.proxy.status.TopicSurvey;
-import dev.thaw.storage.archive.Archiver;
+import dev.thaw.proxy.status.StatusCollector;
+import dev.thaw.proxy.status.StatusRefresher;
+import dev.thaw.storage.archive.ArchiverContext;
 import dev.thaw.storage.claims.ClaimLog;
-import dev.thaw.storage.failure.Causes;
-import dev.thaw.storage.history.History;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.history.ReplayService;
 import dev.thaw.storage.inspect.ClaimCheck;
-import dev.thaw.storage.source.Access;
+import dev.thaw.storage.source.ContentsReaderFactory;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
 import java.util.List;
@@ -31,25 +31,26 @@ public final class ArchiveServer implements AutoCloseable {
 
   private final Admin admin;
   private final ClaimLog claims;
-  private final History history;
-  private final CopySweeper sweeper;
-  private final StatusWatch status;
+  private final ReplayService history;
+  private final TempFileSweeper sweeper;
+  private final StatusRefresher status;
   private final HttpServer http;
-  private final Reloader reloader;
+  private final ConfigReloader reloader;
   private final ArchiverHost archiver;
 
-  private ArchiveServer(Config config, Archiver.Listener progress) {
+  private ArchiveServer(ThawConfig config, ArchiverContext.Listener progress) {
     LiveConfig live = new LiveConfig(config);
     this.admin = config.kafka().newAdmin();
     this.history =
-        new History(config.catalog(), config.replay(), Access.looking(config.registry()));
-    this.sweeper = new CopySweeper(live, history);
-    PrometheusMeterRegistry meters = Meters.of(history);
+        new ReplayService(
+            config.catalog(), config.replay(), ContentsReaderFactory.looking(config.registry()));
+    this.sweeper = new TempFileSweeper(live, history);
+    PrometheusMeterRegistry meters = ScrapedMeters.of(history);
     this.claims = new ClaimLog(config.kafka().clientProperties(), admin, config.deployment());
     ArchiverFaults faults = new ArchiverFaults();
     this.status =
-        new StatusWatch(
-            new TopicSurvey(
+        new StatusRefresher(
+            new StatusCollector(
                 new ClaimCheck(admin, claims, history),
                 existing -> archived(live.get().topics(), existing),
                 name -> live.get().topics().served(name).isPresent(),
@@ -58,11 +59,11 @@ public final class ArchiveServer implements AutoCloseable {
             meters);
     // No client comes here, so there is nothing to be unready for.
     this.http = new HttpServer(new HttpRoutes(meters, status, Optional::empty)::answer);
-    this.reloader = new Reloader(live, meters);
+    this.reloader = new ConfigReloader(live, meters);
     this.archiver = new ArchiverHost(live, new ArchiveMeters(meters, faults, progress));
   }
 
-  public static ArchiveServer start(Config config, Archiver.Listener progress) {
+  public static ArchiveServer start(ThawConfig config, ArchiverContext.Listener progress) {
     ArchiveServer server = new ArchiveServer(config, progress);
     try {
       server.http.open(config.http()).join();
@@ -70,7 +71,7 @@ public final class ArchiveServer implements AutoCloseable {
       // Another Thaw on this machine often has the same config.
       LOG.warn(
           "Archiving without metrics, until http.listen is given a free port: {}",
-          Causes.describe(e));
+          ErrorCauses.describe(e));
     }
     server.archiver.followConfig();
     server.reloader.start(server.archiver::followConfig);
@@ -89,7 +90,7 @@ public final class ArchiveServer implements AutoCloseable {
     history.close();
   }
 
-  private static List<ServedTopic> archived(Topics topics, Set<String> existing) {
+  private static List<ServedTopic> archived(TopicRules topics, Set<String> existing) {
     return topics.served(existing).stream()
         .filter(topic -> topics.archived(topic.name()).isPresent())
         .toList();

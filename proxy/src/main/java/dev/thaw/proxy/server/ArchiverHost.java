@@ -1,8 +1,8 @@
 package dev.thaw.proxy.server;
 
 import dev.thaw.proxy.config.LiveConfig;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.archive.ArchiverContext;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.schedule.ArchiveService;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -13,10 +13,10 @@ final class ArchiverHost implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ArchiverHost.class);
 
   private final LiveConfig config;
-  private final Archiver.Listener listener;
+  private final ArchiverContext.Listener listener;
   private @Nullable ArchiveService service;
 
-  ArchiverHost(LiveConfig config, Archiver.Listener listener) {
+  ArchiverHost(LiveConfig config, ArchiverContext.Listener listener) {
     this.config = config;
     this.listener = listener;
   }
@@ -25,7 +25,7 @@ final class ArchiverHost implements AutoCloseable {
   void createCatalog() {
     try {
       if (config.get().topics().archivesAny()) {
-        Catalogs.createIfMissing(config.get().catalog());
+        CatalogFactory.createIfMissing(config.get().catalog());
       }
     } catch (RuntimeException e) {
       LOG.debug("The archiver will report this", e);
@@ -36,7 +36,7 @@ final class ArchiverHost implements AutoCloseable {
     if (service != null) {
       service.reconfigure();
     } else if (config.get().topics().archivesAny()) {
-      service = new ArchiveService(Archiving.sources(config), listener).start();
+      service = new ArchiveService(ArchiverSetup.sources(config), listener).start();
     }
   }
 

@@ -2,11 +2,11 @@ package dev.thaw.proxy.server;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.thaw.protocol.Address;
+import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.cluster.KafkaSettings;
 import dev.thaw.proxy.log.ThrottledLog;
-import dev.thaw.proxy.relay.Relay;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.proxy.relay.RelayServer;
+import dev.thaw.storage.failure.ErrorCauses;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -31,11 +31,11 @@ final class BrokerWatch {
   private final ThrottledLog log = new ThrottledLog(BrokerWatch.class);
   private final KafkaSettings kafka;
   private final Admin admin;
-  private final Relay relay;
+  private final RelayServer relay;
   private final ScheduledExecutorService timer;
   private final AtomicInteger misses = new AtomicInteger(MAX_MISSES);
 
-  BrokerWatch(KafkaSettings kafka, Admin admin, Relay relay, ScheduledExecutorService timer) {
+  BrokerWatch(KafkaSettings kafka, Admin admin, RelayServer relay, ScheduledExecutorService timer) {
     this.kafka = kafka;
     this.admin = admin;
     this.relay = relay;
@@ -60,7 +60,7 @@ final class BrokerWatch {
                     kafka,
                     "Cannot reach {}, and will keep trying: {}",
                     kafka,
-                    Causes.describe(failure));
+                    ErrorCauses.describe(failure));
               }
               return List.of();
             })
@@ -87,7 +87,7 @@ final class BrokerWatch {
         MILLISECONDS);
   }
 
-  private static Address address(Node broker) {
-    return new Address(broker.host(), broker.port());
+  private static HostPort address(Node broker) {
+    return new HostPort(broker.host(), broker.port());
   }
 }

@@ -2,9 +2,9 @@ package dev.thaw.proxy.server;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import dev.thaw.proxy.http.Call;
-import dev.thaw.proxy.http.Reply;
-import dev.thaw.proxy.status.StatusWatch;
+import dev.thaw.proxy.http.HttpCall;
+import dev.thaw.proxy.http.HttpReply;
+import dev.thaw.proxy.status.StatusRefresher;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpResponseStatus;
@@ -18,15 +18,17 @@ import java.util.function.Supplier;
  * @param unready says why no client should be sent here now
  */
 record HttpRoutes(
-    PrometheusMeterRegistry meters, StatusWatch status, Supplier<Optional<String>> unready) {
-  CompletableFuture<Reply> answer(Call call) {
+    PrometheusMeterRegistry meters, StatusRefresher status, Supplier<Optional<String>> unready) {
+  CompletableFuture<HttpReply> answer(HttpCall call) {
     if (!call.method().equals(HttpMethod.GET) && !call.method().equals(HttpMethod.HEAD)) {
       return text(HttpResponseStatus.METHOD_NOT_ALLOWED, "Only GET and HEAD are served.");
     }
     return switch (call.uri().rawPath()) {
-      case "/" -> status.refresh().thenApply(fresh -> Reply.page(status.page()));
+      case "/" -> status.refresh().thenApply(fresh -> HttpReply.page(status.page()));
       case "/metrics" ->
-          status.refresh().thenApply(fresh -> Reply.text(HttpResponseStatus.OK, meters.scrape()));
+          status
+              .refresh()
+              .thenApply(fresh -> HttpReply.text(HttpResponseStatus.OK, meters.scrape()));
       case "/healthz" -> text(HttpResponseStatus.OK, "ok");
       case "/readyz" ->
           unready
@@ -37,7 +39,7 @@ record HttpRoutes(
     };
   }
 
-  private static CompletableFuture<Reply> text(HttpResponseStatus status, String line) {
-    return completedFuture(Reply.text(status, line + "\n"));
+  private static CompletableFuture<HttpReply> text(HttpResponseStatus status, String line) {
+    return completedFuture(HttpReply.text(status, line + "\n"));
   }
 }

@@ -1,10 +1,10 @@
 package dev.thaw.proxy.server;
 
-import dev.thaw.proxy.config.Config;
 import dev.thaw.proxy.config.LiveConfig;
-import dev.thaw.proxy.http.Call;
-import dev.thaw.proxy.http.Reply;
-import dev.thaw.proxy.rest.Gate;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.proxy.http.HttpCall;
+import dev.thaw.proxy.http.HttpReply;
+import dev.thaw.proxy.rest.CatalogAuthenticator;
 import dev.thaw.proxy.rest.RestCatalog;
 import dev.thaw.storage.sql.ViewCatalog;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -23,9 +23,9 @@ final class SqlService implements AutoCloseable {
   private final RestCatalog rest;
 
   SqlService(LiveConfig live, MeterRegistry meters) {
-    Config config = live.get();
+    ThawConfig config = live.get();
     views = SqlViews.following(live, SqlViews.sharedScratch(config));
-    Gate gate = config.gate();
+    CatalogAuthenticator gate = config.gate();
     rest = new RestCatalog(views, gate, meters);
     if (gate.enabled() && gate.closedBecause().isPresent()) {
       LOG.info("The SQL catalog is {}", gate);
@@ -36,7 +36,7 @@ final class SqlService implements AutoCloseable {
     }
   }
 
-  CompletableFuture<Reply> answer(Call call) {
+  CompletableFuture<HttpReply> answer(HttpCall call) {
     return rest.answer(call);
   }
 

@@ -1,10 +1,10 @@
 package dev.thaw.proxy.server;
 
 import dev.thaw.codec.SchemaRegistry;
-import dev.thaw.proxy.config.Config;
-import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.catalog.SyncingFileIO;
-import dev.thaw.storage.scratch.Scratch;
+import dev.thaw.storage.scratch.ScratchFolder;
 import dev.thaw.storage.sql.SqlSettings;
 import dev.thaw.storage.sql.ViewCatalog;
 import java.nio.file.Path;
@@ -19,10 +19,10 @@ public final class SqlViews {
   /**
    * For a query in this process. Its scratch files go to a local folder, which the caller removes.
    */
-  public static ViewCatalog openPrivate(Config config, Path scratchFolder) {
+  public static ViewCatalog openPrivate(ThawConfig config, Path scratchFolder) {
     return open(
         config,
-        new Scratch(
+        new ScratchFolder(
             Optional.of("file://" + scratchFolder.toAbsolutePath()),
             SqlSettings.DEFAULT_KEEP,
             SyncingFileIO::new,
@@ -30,20 +30,20 @@ public final class SqlViews {
   }
 
   /** For engines elsewhere, which read scratch files from the warehouse. */
-  public static Scratch sharedScratch(Config config) {
-    return new Scratch(
+  public static ScratchFolder sharedScratch(ThawConfig config) {
+    return new ScratchFolder(
         config.sql().scratch(),
         config.sql().keep(),
-        () -> Catalogs.openFiles(config.catalog()),
+        () -> CatalogFactory.openFiles(config.catalog()),
         InstantSource.system());
   }
 
-  public static ViewCatalog open(Config config, Scratch scratch) {
+  public static ViewCatalog open(ThawConfig config, ScratchFolder scratch) {
     return following(() -> config, scratch);
   }
 
-  static ViewCatalog following(Supplier<Config> live, Scratch scratch) {
-    Config config = live.get();
+  static ViewCatalog following(Supplier<ThawConfig> live, ScratchFolder scratch) {
+    ThawConfig config = live.get();
     return new ViewCatalog(
         () -> live.get().listing(),
         config.kafka().clientProperties(),

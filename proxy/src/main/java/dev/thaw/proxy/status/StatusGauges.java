@@ -36,8 +36,9 @@ final class StatusGauges {
    * @param stopped the topics on which something has stopped in this process
    * @param isCurrent false if a newer overview is overdue, which leaves only the faults
    */
-  synchronized void show(Overview overview, Set<String> stopped, boolean isCurrent) {
-    List<TopicStatus> topics = overview.topics().stream().map(Overview.Topic::status).toList();
+  synchronized void show(StatusOverview overview, Set<String> stopped, boolean isCurrent) {
+    List<TopicStatus> topics =
+        overview.topics().stream().map(StatusOverview.Topic::status).toList();
     List<TopicStatus> known =
         topics.stream()
             .filter(topic -> isCurrent && overview.trouble().isEmpty() && topic.fault().isEmpty())

@@ -29,7 +29,7 @@ final class StatusPage {
   private StatusPage() {}
 
   /** {@code stopped} says, by topic, what has stopped in this process. */
-  static String of(Overview overview, Map<String, String> stopped, Instant now) {
+  static String of(StatusOverview overview, Map<String, String> stopped, Instant now) {
     StatusPage page = new StatusPage();
     overview.trouble().ifPresent(page::fault);
     new TreeMap<>(stopped).forEach((topic, cause) -> page.fault(topic + ": " + cause));
@@ -47,7 +47,7 @@ final class StatusPage {
     return FRAME.replace("<!--topics-->", page.html);
   }
 
-  private void topic(Overview.Topic topic) {
+  private void topic(StatusOverview.Topic topic) {
     TopicStatus status = topic.status();
     add(
         "<section><h2>%s <small>%s</small></h2>",
@@ -66,7 +66,7 @@ final class StatusPage {
     html.append("</section>\n");
   }
 
-  private void row(Overview.Topic topic, TopicStatus.Partition partition) {
+  private void row(StatusOverview.Topic topic, TopicStatus.Partition partition) {
     Range hot = partition.hot();
     Range cold = partition.cold().orElse(new Range(hot.from(), hot.from()));
     Range all = new Range(cold.from(), Math.max(cold.to(), hot.to()));

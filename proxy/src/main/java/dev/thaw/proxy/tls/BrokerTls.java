@@ -1,6 +1,6 @@
 package dev.thaw.proxy.tls;
 
-import dev.thaw.protocol.Address;
+import dev.thaw.protocol.HostPort;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -55,7 +55,7 @@ public final class BrokerTls {
   }
 
   /** May read files. */
-  public SSLEngine newEngine(Address broker) {
+  public SSLEngine newEngine(HostPort broker) {
     return engines.createClientSslEngine(broker.host(), broker.port(), identification);
   }
 }

@@ -1,7 +1,7 @@
 package dev.thaw.proxy.tls;
 
 import dev.thaw.proxy.log.ThrottledLog;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import java.security.KeyStore;
 import java.util.HashMap;
 import java.util.Map;
@@ -33,7 +33,7 @@ public final class ReloadingEngines implements SslEngineFactory {
         configure(configs);
       }
     } catch (KafkaException e) {
-      log.warn(this, "Keeping the old TLS stores for the brokers: {}", Causes.describe(e));
+      log.warn(this, "Keeping the old TLS stores for the brokers: {}", ErrorCauses.describe(e));
     }
     return current.createClientSslEngine(host, port, identification);
   }

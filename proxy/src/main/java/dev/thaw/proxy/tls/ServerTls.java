@@ -3,7 +3,7 @@ package dev.thaw.proxy.tls;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.thaw.proxy.log.ThrottledLog;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
@@ -61,7 +61,7 @@ public final class ServerTls {
         LOG.info("Reloaded the certificate in {}. It expires at {}", keys.paths().get(0), expiry());
       }
     } catch (IOException | GeneralSecurityException | RuntimeException e) {
-      String cause = Causes.describe(e);
+      String cause = ErrorCauses.describe(e);
       log.warn(
           cause,
           "Keeping the old certificate, since {} cannot be used: {}",
@@ -81,20 +81,20 @@ public final class ServerTls {
 
   private static Loaded load(KeyFiles keys, Optional<Path> clientCa)
       throws IOException, GeneralSecurityException {
-    Identity identity = identity(keys);
+    TlsIdentity identity = identity(keys);
     SslContextBuilder builder =
         SslContextBuilder.forServer(identity.key(), identity.chain()).sslProvider(SslProvider.JDK);
     if (clientCa.isPresent()) {
-      builder.trustManager(Identity.certificates(clientCa.get())).clientAuth(ClientAuth.REQUIRE);
+      builder.trustManager(TlsIdentity.certificates(clientCa.get())).clientAuth(ClientAuth.REQUIRE);
     }
     return new Loaded(builder.build(), identity.chain().get(0).getNotAfter().toInstant());
   }
 
-  private static Identity identity(KeyFiles keys) throws IOException, GeneralSecurityException {
+  private static TlsIdentity identity(KeyFiles keys) throws IOException, GeneralSecurityException {
     if (keys instanceof KeyFiles.Store store) {
-      return Identity.ofStore(store.file(), store.password(), store.keyPassword());
+      return TlsIdentity.ofStore(store.file(), store.password(), store.keyPassword());
     }
     KeyFiles.Pem pem = (KeyFiles.Pem) keys;
-    return Identity.ofPem(pem.certificate(), pem.key());
+    return TlsIdentity.ofPem(pem.certificate(), pem.key());
   }
 }

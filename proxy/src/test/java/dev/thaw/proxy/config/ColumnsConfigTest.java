@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.RegistrySettings;
 import dev.thaw.codec.convert.DeclaredType;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.mapping.MappedColumn;
 import dev.thaw.proxy.log.SafeText;
@@ -33,7 +33,7 @@ class ColumnsConfigTest {
     assertThat(columns("value: bytes")).isEqualTo(ColumnSettings.NONE);
     assertThat(ColumnSettings.NONE.isTyped()).isFalse();
     assertThat(columns("value: {format: json-schema}"))
-        .isEqualTo(ColumnSettings.ofValue(Format.JSON_SCHEMA));
+        .isEqualTo(ColumnSettings.ofValue(PayloadFormat.JSON_SCHEMA));
     assertThat(columns("columns: {trace: headers.trace-id}").isTyped()).isTrue();
   }
 
@@ -193,9 +193,9 @@ class ColumnsConfigTest {
     return ColumnsSection.read(block(yaml), true);
   }
 
-  private Mapping block(String yaml) throws IOException {
+  private YamlBlock block(String yaml) throws IOException {
     Path file = Files.writeString(folder.resolve("thaw.yaml"), yaml);
-    return new ConfigText(new Source(file, Map.of()))
+    return new ConfigText(new ConfigFile(file, Map.of()))
         .root()
         .mapping("key", "value", "columns", "schema-registry");
   }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.protocol.Address;
+import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.log.SafeText;
 import dev.thaw.proxy.route.ServedTopic;
 import dev.thaw.storage.archive.ArchiveSettings;
@@ -65,7 +65,7 @@ class ConfigTest {
 
   @Test
   void onlyTheBootstrapIsRequired() throws IOException {
-    Config config = load(KAFKA);
+    ThawConfig config = load(KAFKA);
 
     assertThat(config.proxy().listen()).hasToString("127.0.0.1:9192");
     assertThat(config.proxy().addressing().advertised(7).orElseThrow())
@@ -84,7 +84,7 @@ class ConfigTest {
         .contains("s3://bucket/lake");
     assertThat(load(rest.formatted("arn:aws:s3tables:eu-west-1:1:bucket/lake")).sql().scratch())
         .isEmpty();
-    Config config = load(rest.formatted("lake") + "sql: {scratch: tmp, token: open-sesame}");
+    ThawConfig config = load(rest.formatted("lake") + "sql: {scratch: tmp, token: open-sesame}");
     assertThat(config.sql().scratch()).contains("file://" + folder.resolve("tmp"));
     assertThat(config.toString()).doesNotContain("open-sesame");
   }
@@ -105,7 +105,7 @@ class ConfigTest {
   @ParameterizedTest(name = "file {index}")
   @MethodSource("savedFiles")
   void readsEveryKeyHoweverTheFileWasSaved(byte[] file) throws IOException {
-    Config config = Config.load(Files.write(folder.resolve("thaw.yaml"), file), Map.of());
+    ThawConfig config = ThawConfig.load(Files.write(folder.resolve("thaw.yaml"), file), Map.of());
 
     assertThat(config.kafka().clientProperties())
         .containsEntry("bootstrap.servers", "a:1,b:2")
@@ -116,7 +116,7 @@ class ConfigTest {
         .isEqualTo(
             new CatalogSettings(
                 "lake", CatalogSettings.embedded(folder.resolve("data")).properties()));
-    Topics topics = config.topics();
+    TopicRules topics = config.topics();
     assertThat(topics.named())
         .extracting(topic -> topic.table().toString())
         .containsExactly("history.orders_v2", "lake.clicks");
@@ -134,7 +134,7 @@ class ConfigTest {
   @Test
   void readsTheEnvironmentAndFilesAndKeepsTheirSecretsOutOfLogs() throws IOException {
     Files.writeString(folder.resolve("secret.txt"), "s3cr3t-${HOST}\r\n");
-    Config config =
+    ThawConfig config =
         load(
 """
 kafka:
@@ -144,7 +144,7 @@ kafka:
     client.id: $${HOST}
 """);
 
-    assertThat(config.kafka().bootstrap()).containsExactly(new Address("kafka", 9092));
+    assertThat(config.kafka().bootstrap()).containsExactly(new HostPort("kafka", 9092));
     assertThat(config.kafka().properties())
         .isEqualTo(Map.of("ssl.key.password", "s3cr3t-${HOST}", "client.id", "${HOST}"));
     assertThat(config.toString()).doesNotContain("s3cr3t");
@@ -245,12 +245,12 @@ kafka:
   void anEmptyOrMissingFileIsNamed() {
     assertThatThrownBy(() -> load("# nothing"))
         .hasMessageEndingWith("thaw.yaml:1: the file is empty. It needs at least kafka.bootstrap");
-    assertThatThrownBy(() -> Config.load(folder.resolve("absent.yaml")))
+    assertThatThrownBy(() -> ThawConfig.load(folder.resolve("absent.yaml")))
         .hasMessageEndingWith("absent.yaml: there is no such file");
   }
 
-  private Config load(String text) throws IOException {
-    return Config.load(
+  private ThawConfig load(String text) throws IOException {
+    return ThawConfig.load(
         Files.writeString(folder.resolve("thaw.yaml"), text), Map.of("HOST", "kafka"));
   }
 
@@ -276,7 +276,7 @@ kafka:
                   keep-snapshots: 5
             """);
 
-    Config config = Config.load(file);
+    ThawConfig config = ThawConfig.load(file);
 
     assertThat(config.archiver().groupId()).contains("lake");
     assertThat(config.topics().archived("a").orElseThrow().settings())

@@ -42,7 +42,7 @@ class DeclaredTypeConfigTest {
 
   private DeclaredType declared(String entry) throws IOException {
     Path file = Files.writeString(folder.resolve("thaw.yaml"), "a: " + entry);
-    Mapping root = new ConfigText(new Source(file, Map.of())).root().mapping("a");
+    YamlBlock root = new ConfigText(new ConfigFile(file, Map.of())).root().mapping("a");
     return DeclaredTypeSection.ofBlock(root.require("a")).orElseThrow();
   }
 }

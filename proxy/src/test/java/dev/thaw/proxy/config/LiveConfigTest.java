@@ -2,7 +2,7 @@ package dev.thaw.proxy.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.storage.archive.Work;
+import dev.thaw.storage.archive.ArchiverActivity;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,7 +24,7 @@ class LiveConfigTest {
   @BeforeEach
   void load(@TempDir Path folder) throws IOException {
     file = Files.writeString(folder.resolve("thaw.yaml"), START);
-    live = new LiveConfig(Config.load(file));
+    live = new LiveConfig(ThawConfig.load(file));
   }
 
   @Test
@@ -63,12 +63,12 @@ class LiveConfigTest {
     live.reloadIfChanged();
     assertThat(live.reloadIfChanged()).isTrue();
     assertThat(live.get().topics().archived("a").orElseThrow().settings().paused())
-        .containsExactly(Work.TRIMMING);
+        .containsExactly(ArchiverActivity.TRIMMING);
   }
 
   @Test
   void aFileThatHasGoneChangesNothing() throws IOException {
-    Config before = live.get();
+    ThawConfig before = live.get();
     Files.delete(file);
     assertThat(live.reloadIfChanged()).isFalse();
     assertThat(live.isRefused()).isTrue();

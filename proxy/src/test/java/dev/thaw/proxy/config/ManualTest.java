@@ -114,7 +114,7 @@ class ManualTest {
     }
   }
 
-  private Config load(String key, String value) throws IOException {
+  private ThawConfig load(String key, String value) throws IOException {
     ObjectNode root = new JsonMapper().createObjectNode();
     root.putObject("kafka").put("bootstrap", "kafka:9092");
     root.putObject("catalog").put("uri", "jdbc:sqlite:catalog.db").put("warehouse", "warehouse");
@@ -126,10 +126,10 @@ class ManualTest {
       node = node.withObjectProperty(step);
     }
     node.put(path.get(path.size() - 1), value);
-    return Config.load(Files.writeString(folder.resolve("thaw.yaml"), root.toPrettyString()));
+    return ThawConfig.load(Files.writeString(folder.resolve("thaw.yaml"), root.toPrettyString()));
   }
 
-  private static List<Object> meaning(Config config) {
+  private static List<Object> meaning(ThawConfig config) {
     return List.of(
         config.proxy(),
         config.http(),

@@ -165,9 +165,9 @@ class SchemasConfigTest {
     return RegistrySection.read(block("schema-registry", keys)).orElseThrow();
   }
 
-  private Mapping block(String name, String keys) throws IOException {
+  private YamlBlock block(String name, String keys) throws IOException {
     Path file = write("thaw.yaml", "%s: {%s}".formatted(name, keys));
-    return new ConfigText(new Source(file, Map.of())).root().mapping(name);
+    return new ConfigText(new ConfigFile(file, Map.of())).root().mapping(name);
   }
 
   private Path write(String name, String text) throws IOException {

@@ -3,15 +3,15 @@ package dev.thaw.proxy.route;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.storage.archive.Task;
+import dev.thaw.storage.archive.PartitionCopyTask;
 import dev.thaw.storage.claims.ListedTables;
 import dev.thaw.storage.claims.TopicClaims;
-import dev.thaw.storage.commit.Advance;
 import dev.thaw.storage.commit.CommitPlan;
-import dev.thaw.storage.commit.MissingRows;
+import dev.thaw.storage.commit.CoverageAdvance;
+import dev.thaw.storage.commit.MissingRowsPolicy;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.TopicIdentity;
-import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.OffsetCoverage;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.trim.TrimPlan;
 import dev.thaw.storage.trim.TrimRule;
@@ -98,7 +98,7 @@ final class SimulatedArchiver {
                 .collect(
                     toMap(
                         partition -> partition,
-                        partition -> Coverage.startingAt(starts.get(partition)))),
+                        partition -> OffsetCoverage.startingAt(starts.get(partition)))),
             starts,
             SimulatedDeployment.noOffsets()));
     next = this::open;
@@ -133,13 +133,13 @@ final class SimulatedArchiver {
       return;
     }
     int partition = random.nextInt(SimulatedKafka.PARTITIONS);
-    Task task =
-        Task.resume(
+    PartitionCopyTask task =
+        PartitionCopyTask.resume(
             partition,
             Optional.of(table.of(partition)),
             logStarts.get(partition),
             kafka.ends[partition],
-            MissingRows.UNDECIDED);
+            MissingRowsPolicy.UNDECIDED);
     next =
         () -> {
           if (isWhole) {
@@ -149,7 +149,7 @@ final class SimulatedArchiver {
         };
   }
 
-  private void read(Task task) {
+  private void read(PartitionCopyTask task) {
     Range offsets = task.offsets();
     // It may stop anywhere, and must where Kafka has dropped its first offset.
     long end =
@@ -160,8 +160,8 @@ final class SimulatedArchiver {
     LongStream.range(offsets.from(), end)
         .filter(SimulatedKafka::isRecord)
         .forEach(offset -> rows.set((int) offset));
-    Advance advance =
-        new Advance(
+    CoverageAdvance advance =
+        new CoverageAdvance(
             task.partition(),
             task.before(),
             task.after(end, 0, rows.length() - 1L),
@@ -172,7 +172,7 @@ final class SimulatedArchiver {
     next = () -> commit(advance, rows);
   }
 
-  private void commit(Advance advance, BitSet added) {
+  private void commit(CoverageAdvance advance, BitSet added) {
     if (!refresh()) {
       return;
     }

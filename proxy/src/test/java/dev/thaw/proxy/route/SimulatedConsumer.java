@@ -2,7 +2,7 @@ package dev.thaw.proxy.route;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.OffsetCoverage;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -57,8 +57,9 @@ final class SimulatedConsumer {
       if (table.isEmpty()) {
         break;
       }
-      Coverage coverage = table.get().of(partition);
-      if (Verdict.of(position, coverage, ceiling, false) instanceof Verdict.Read read) {
+      OffsetCoverage coverage = table.get().of(partition);
+      if (ColdReadDecision.of(position, coverage, ceiling, false)
+          instanceof ColdReadDecision.Read read) {
         if (position < coverage.end() || !mustWait(tables)) {
           take(table.get(), read);
         }
@@ -92,7 +93,7 @@ final class SimulatedConsumer {
     return waits;
   }
 
-  private void take(SimulatedDeployment.Table table, Verdict.Read read) {
+  private void take(SimulatedDeployment.Table table, ColdReadDecision.Read read) {
     assertThat(read.end()).as("a read moves the consumer on").isGreaterThan(position);
     for (; position < read.end(); position++) {
       if (table.rows().get(partition).get((int) position)) {

@@ -4,7 +4,7 @@ import dev.thaw.storage.claims.DeploymentIdentity;
 import dev.thaw.storage.claims.ListedTable;
 import dev.thaw.storage.claims.ListedTables;
 import dev.thaw.storage.layout.TopicIdentity;
-import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.OffsetCoverage;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,10 +23,10 @@ final class SimulatedDeployment {
   record Table(
       UUID uuid,
       TopicIdentity topic,
-      Map<Integer, Coverage> coverage,
+      Map<Integer, OffsetCoverage> coverage,
       Map<Integer, Long> firstStarts,
       List<BitSet> rows) {
-    Coverage of(int partition) {
+    OffsetCoverage of(int partition) {
       return coverage.get(partition);
     }
   }

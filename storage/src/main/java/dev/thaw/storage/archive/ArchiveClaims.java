@@ -6,12 +6,12 @@ import dev.thaw.storage.claims.ListedTable;
 import dev.thaw.storage.claims.ListedTables;
 import dev.thaw.storage.claims.MissingHistory;
 import dev.thaw.storage.claims.TopicClaims;
+import dev.thaw.storage.commit.ArchiveCreator;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.commit.MissingRows;
-import dev.thaw.storage.commit.NewTable;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.commit.MissingRowsPolicy;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.layout.UnusableTableException;
-import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.OffsetCoverage;
 import dev.thaw.storage.topic.SourceTopic;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,25 +26,25 @@ import org.apache.kafka.common.errors.AuthorizationException;
 final class ArchiveClaims {
   private static final Duration RETRY_AFTER = Duration.ofMinutes(1);
 
-  private final Archiver archiver;
+  private final ArchiverContext archiver;
   private final ArchivedTopic topic;
-  private final Problems problems;
+  private final ProblemLog problems;
   private Optional<ListedTable> earlier = Optional.empty();
   private boolean hasLooked;
   private List<HistoryClaim> written = List.of();
   private Instant nextTry = Instant.MIN;
 
-  ArchiveClaims(Archiver archiver, ArchivedTopic topic, Problems problems) {
+  ArchiveClaims(ArchiverContext archiver, ArchivedTopic topic, ProblemLog problems) {
     this.archiver = archiver;
     this.topic = topic;
     this.problems = problems;
   }
 
   /** Whether a new table would take the place of one that has what Kafka has lost. */
-  NewTable.Past past(SourceTopic source) {
+  ArchiveCreator.Past past(SourceTopic source) {
     long[] logStarts = source.logStarts();
     tryToLook(Arrays.stream(logStarts).anyMatch(start -> start > 0));
-    return new NewTable.Past(
+    return new ArchiveCreator.Past(
         claims()
             .missing(
                 source.identity().topicId(),
@@ -58,7 +58,7 @@ final class ArchiveClaims {
    * What the topic's tables lack. Archiving goes on all the same, since that loses nothing. But
    * this throws if the plan would record a hole that another table may fill.
    */
-  Optional<MissingHistory> check(ArchiveTable table, Plan plan) {
+  Optional<MissingHistory> check(ArchiveTable table, CopyPlan plan) {
     boolean recordsHole =
         plan.logStarts().entrySet().stream()
             .anyMatch(start -> plan.progress().end(start.getKey()) < start.getValue());
@@ -86,8 +86,8 @@ final class ArchiveClaims {
       write(table, false);
     } catch (RuntimeException e) {
       nextTry = now.plus(RETRY_AFTER);
-      if (!Causes.isA(AuthorizationException.class, e)) {
-        problems.warn(Causes.describe(e));
+      if (!ErrorCauses.isA(AuthorizationException.class, e)) {
+        problems.warn(ErrorCauses.describe(e));
       }
     }
   }
@@ -125,24 +125,24 @@ final class ArchiveClaims {
       if (needed) {
         throw e;
       }
-      problems.warn(Causes.describe(e));
+      problems.warn(ErrorCauses.describe(e));
     }
   }
 
-  private Optional<MissingHistory> missing(ArchiveTable table, Plan plan) {
-    Map<Integer, Coverage> coverage = new HashMap<>(plan.progress().partitions());
-    if (MissingRows.of(table.iceberg()) == MissingRows.ACCEPT) {
+  private Optional<MissingHistory> missing(ArchiveTable table, CopyPlan plan) {
+    Map<Integer, OffsetCoverage> coverage = new HashMap<>(plan.progress().partitions());
+    if (MissingRowsPolicy.of(table.iceberg()) == MissingRowsPolicy.ACCEPT) {
       plan.logStarts()
           .forEach(
               (partition, start) ->
                   coverage.put(
                       partition,
-                      Task.resume(
+                      PartitionCopyTask.resume(
                               partition,
                               plan.progress().of(partition),
                               start,
                               start,
-                              MissingRows.ACCEPT)
+                              MissingRowsPolicy.ACCEPT)
                           .base()));
     }
     return claims()
@@ -158,7 +158,7 @@ final class ArchiveClaims {
             isTrimming);
   }
 
-  private ListedTables listed(ArchiveTable table, Map<Integer, Coverage> coverage) {
+  private ListedTables listed(ArchiveTable table, Map<Integer, OffsetCoverage> coverage) {
     return new ListedTables(
         Optional.of(ListedTable.of(table.iceberg().uuid(), topic.table(), true, coverage)),
         earlier);

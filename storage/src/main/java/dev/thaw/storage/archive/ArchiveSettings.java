@@ -22,7 +22,7 @@ public record ArchiveSettings(
     Optional<List<PartitionBy>> partitionBy,
     Optional<TrimRule> trim,
     Optional<MaintenanceSettings> maintenance,
-    Set<Work> paused) {
+    Set<ArchiverActivity> paused) {
   public static final ArchiveSettings DEFAULTS =
       new ArchiveSettings(
           Duration.ofMinutes(5),
@@ -34,13 +34,14 @@ public record ArchiveSettings(
           Set.of());
 
   /** Trimming follows each round of archiving, so it pauses with that too. */
-  public boolean pauses(Work work) {
-    return paused.contains(work) || (work == Work.TRIMMING && paused.contains(Work.ARCHIVING));
+  public boolean pauses(ArchiverActivity work) {
+    return paused.contains(work)
+        || (work == ArchiverActivity.TRIMMING && paused.contains(ArchiverActivity.ARCHIVING));
   }
 
   /** How to maintain the table now, if at all. */
   public Optional<MaintenanceSettings> activeMaintenance() {
-    return maintenance.filter(settings -> !pauses(Work.MAINTENANCE));
+    return maintenance.filter(settings -> !pauses(ArchiverActivity.MAINTENANCE));
   }
 
   Duration maxStepTime() {

@@ -1,12 +1,12 @@
 package dev.thaw.storage.archive;
 
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.generic.RowPayloads;
+import dev.thaw.storage.generic.PayloadScan;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.layout.UnusableTableException;
-import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.topic.Notice;
+import dev.thaw.storage.progress.OffsetCoverage;
+import dev.thaw.storage.topic.PartitionNotice;
 import dev.thaw.storage.topic.RangeSink;
 import dev.thaw.storage.topic.TopicReader;
 import java.util.ArrayList;
@@ -20,13 +20,13 @@ import java.util.Optional;
 final class MissingTopicId {
   private MissingTopicId() {}
 
-  static void check(ArchiveTable table, TopicReader reader, Plan plan) {
+  static void check(ArchiveTable table, TopicReader reader, CopyPlan plan) {
     TopicIdentity live = table.topic().identity();
     if (TopicIdentity.of(table.iceberg()).hasId() || (plan.tasks().isEmpty() && !live.hasId())) {
       return;
     }
     // A truncated partition may be a re-created one that is still short.
-    Plan all = Plan.check(table, reader, table.topic().allPartitions());
+    CopyPlan all = CopyPlan.check(table, reader, table.topic().allPartitions());
     all.sound().stream()
         .sorted()
         .flatMap(partition -> isSameRecord(table, reader, all, partition).stream())
@@ -39,30 +39,31 @@ final class MissingTopicId {
                       .formatted(table.iceberg().name(), live.topic()));
             });
     if (live.hasId()
-        && all.faults().stream().noneMatch(fault -> fault.kind() == Notice.Kind.TRUNCATED)) {
+        && all.faults().stream()
+            .noneMatch(fault -> fault.kind() == PartitionNotice.Kind.TRUNCATED)) {
       table.edit(metadata -> metadata.setProperties(live.idProperty()));
     }
   }
 
   /** Compares the partition's last row with Kafka's record. Nothing if either is gone. */
   private static Optional<Boolean> isSameRecord(
-      ArchiveTable table, TopicReader reader, Plan plan, int partition) {
-    long end = plan.progress().of(partition).map(Coverage::rowsEnd).orElse(0L);
+      ArchiveTable table, TopicReader reader, CopyPlan plan, int partition) {
+    long end = plan.progress().of(partition).map(OffsetCoverage::rowsEnd).orElse(0L);
     if (end <= plan.logStarts().getOrDefault(partition, 0L)) {
       return Optional.empty();
     }
     Range last = new Range(end - 1, end);
-    List<RowPayloads.Payload> inKafka = new ArrayList<>();
+    List<PayloadScan.Payload> inKafka = new ArrayList<>();
     new RangeSink(
             partition,
             last,
             record ->
                 inKafka.add(
-                    new RowPayloads.Payload(
+                    new PayloadScan.Payload(
                         record.offset(), record.timestamp(), record.key(), record.value())))
         .readAll(reader, table.topic().name());
     List<Boolean> same = new ArrayList<>();
-    new RowPayloads(table.iceberg())
+    new PayloadScan(table.iceberg())
         .read(
             table.index().files(partition),
             partition,

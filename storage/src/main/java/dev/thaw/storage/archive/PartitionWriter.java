@@ -1,13 +1,13 @@
 package dev.thaw.storage.archive;
 
 import dev.thaw.codec.RegistryUnavailableException;
-import dev.thaw.storage.commit.Advance;
+import dev.thaw.storage.commit.CoverageAdvance;
 import dev.thaw.storage.index.Range;
-import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.OffsetCoverage;
 import dev.thaw.storage.tombstones.LostTombstones;
 import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.write.DataFileFanout;
 import dev.thaw.storage.write.RecordRows;
-import dev.thaw.storage.write.RowFiles;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -22,9 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries out one task: writes its records to data files, and follows the consumer's position. */
 final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
-  private final Task task;
+  private final PartitionCopyTask task;
   private final RecordRows rows;
-  private final RowFiles files;
+  private final DataFileFanout files;
   private final LostTombstones lost;
   private final InstantSource clock;
   private final Instant begun;
@@ -36,7 +36,11 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
   private @Nullable RegistryUnavailableException interruption;
 
   PartitionWriter(
-      Task task, RecordRows rows, RowFiles files, LostTombstones lost, InstantSource clock) {
+      PartitionCopyTask task,
+      RecordRows rows,
+      DataFileFanout files,
+      LostTombstones lost,
+      InstantSource clock) {
     this.lost = lost;
     this.task = task;
     this.rows = rows;
@@ -74,7 +78,7 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
       long end = Math.min(next.offset(), task.offsets().to());
       if (end > position && crossGap(end, now)) {
         // The last row's epoch may have ended inside the gap, which would look like a truncation.
-        epoch = next.leaderEpoch().orElse(Coverage.NO_EPOCH);
+        epoch = next.leaderEpoch().orElse(OffsetCoverage.NO_EPOCH);
       }
     } catch (RegistryUnavailableException e) {
       // The records before this one can still be committed.
@@ -101,18 +105,18 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
     return position - task.offsets().from();
   }
 
-  RowFiles files() {
+  DataFileFanout files() {
     return files;
   }
 
   /** Closes the files. Returns nothing if nothing changed. */
-  Optional<Advance> finish() {
+  Optional<CoverageAdvance> finish() {
     List<DataFile> written = files.finish();
-    Coverage after = task.after(position, epoch, lastRow);
+    OffsetCoverage after = task.after(position, epoch, lastRow);
     return task.before().equals(Optional.of(after))
         ? Optional.empty()
         : Optional.of(
-            new Advance(
+            new CoverageAdvance(
                 task.partition(), task.before(), after, written, rows.isTyped(), undecoded, begun));
   }
 
@@ -126,7 +130,7 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
     long reached = lost.cross(new Range(position, end), tombstone -> write(tombstone, now));
     if (reached > position) {
       position = reached;
-      epoch = Coverage.NO_EPOCH;
+      epoch = OffsetCoverage.NO_EPOCH;
     }
     return reached == end;
   }
@@ -135,6 +139,6 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
     undecoded += rows.write(record, now, files) ? 0 : 1;
     lastRow = record.offset();
     position = lastRow + 1;
-    epoch = record.leaderEpoch().orElse(Coverage.NO_EPOCH);
+    epoch = record.leaderEpoch().orElse(OffsetCoverage.NO_EPOCH);
   }
 }

@@ -3,26 +3,26 @@ package dev.thaw.storage.archive;
 import dev.thaw.storage.commit.ArchiveTable;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.storage.trim.GroupLookup;
+import dev.thaw.storage.trim.KafkaTrimmer;
 import dev.thaw.storage.trim.TrimPlan;
-import dev.thaw.storage.trim.Trimmer;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A trim that has been planned, and waits for a look at the groups that began after that. */
 public final class PendingTrim {
-  private final Archiver archiver;
+  private final ArchiverContext archiver;
   private final ArchiveTable table;
   private final ArchiveClaims claims;
-  private final Problems problems;
+  private final ProblemLog problems;
   private final TrimPlan plan;
   private final long planned = System.nanoTime();
   private GroupLookup.@Nullable Round round;
 
   PendingTrim(
-      Archiver archiver,
+      ArchiverContext archiver,
       ArchiveTable table,
       ArchiveClaims claims,
-      Problems problems,
+      ProblemLog problems,
       TrimPlan plan) {
     this.archiver = archiver;
     this.table = table;
@@ -52,16 +52,16 @@ public final class PendingTrim {
       throw new IllegalStateException(
           "nothing was trimmed, because Thaw cannot claim the records for their table", e);
     }
-    Trimmer.requireFiles(table, trim);
+    KafkaTrimmer.requireFiles(table, trim);
     // A group may have started or gone back while the files were checked.
     trim = trim.given(() -> round().groups(), archiver.group());
     // This comes last, since the log may be truncated or the table rolled back at any time.
-    Plan now = Plan.check(table, reader, trim.doomed().keySet());
+    CopyPlan now = CopyPlan.check(table, reader, trim.doomed().keySet());
     // Those checks can take minutes, in which the operator may have paused trimming.
     if (calledOff.getAsBoolean()) {
       return 0;
     }
-    return Trimmer.trim(
+    return KafkaTrimmer.trim(
         table,
         trim.only(
             (partition, range) ->

@@ -24,22 +24,22 @@ final class TombstoneWatch {
 
   private final ArchiveTable table;
   private final InstantSource clock;
-  private final Problems problems;
+  private final ProblemLog problems;
   private final Map<Integer, Known> known = new HashMap<>();
 
-  TombstoneWatch(ArchiveTable table, InstantSource clock, Problems problems) {
+  TombstoneWatch(ArchiveTable table, InstantSource clock, ProblemLog problems) {
     this.table = table;
     this.clock = clock;
     this.problems = problems;
   }
 
   /** Whether {@link #before} will read Kafka, which can take long. */
-  boolean isOverdue(Task task) {
+  boolean isOverdue(PartitionCopyTask task) {
     return applies(task) && isOverdue(known(task));
   }
 
   /** What the task must write into the gaps that it meets. */
-  LostTombstones before(Task task, TopicReader reader) {
+  LostTombstones before(PartitionCopyTask task, TopicReader reader) {
     if (!applies(task)) {
       return LostTombstones.none();
     }
@@ -61,7 +61,7 @@ final class TombstoneWatch {
   }
 
   /** The table has all that the plan's sound partitions had when the run {@code began}. */
-  void caughtUp(Plan plan, Instant began) {
+  void caughtUp(CopyPlan plan, Instant began) {
     if (table.topic().cleanupPolicy().compacts()) {
       for (int partition : plan.sound()) {
         long end = plan.progress().end(partition);
@@ -75,7 +75,7 @@ final class TombstoneWatch {
     }
   }
 
-  private boolean applies(Task task) {
+  private boolean applies(PartitionCopyTask task) {
     return table.topic().cleanupPolicy().compacts()
         && task.offsets().from() == task.base().end()
         && !task.offsets().isEmpty();
@@ -87,7 +87,7 @@ final class TombstoneWatch {
         || state.since.plus(tombstoneLife().dividedBy(2)).isBefore(clock.instant());
   }
 
-  private Known known(Task task) {
+  private Known known(PartitionCopyTask task) {
     Known state = known.get(task.partition());
     if (state != null && state.position == task.offsets().from()) {
       return state;
@@ -102,7 +102,7 @@ final class TombstoneWatch {
   /**
    * Of a key whose last row lies before the log's start, Kafka cannot say whether it was deleted.
    */
-  private void report(Task task, LostTombstones lost, boolean wasOutrun) {
+  private void report(PartitionCopyTask task, LostTombstones lost, boolean wasOutrun) {
     int partition = task.partition();
     if (wasOutrun) {
       problems.warn(
@@ -123,7 +123,7 @@ final class TombstoneWatch {
                                 table.iceberg().properties(), partition, offsets))));
   }
 
-  private ArchivedLog log(Task task) {
+  private ArchivedLog log(PartitionCopyTask task) {
     return new ArchivedLog(
         table.topic(),
         task.partition(),

@@ -1,11 +1,11 @@
 package dev.thaw.storage.archive;
 
 import dev.thaw.storage.claims.MissingHistory;
+import dev.thaw.storage.commit.ArchiveCreator;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.commit.NewTable;
 import dev.thaw.storage.maintain.ColumnRefill;
-import dev.thaw.storage.progress.Progress;
-import dev.thaw.storage.topic.Notice;
+import dev.thaw.storage.progress.ArchiveProgress;
+import dev.thaw.storage.topic.PartitionNotice;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.storage.trim.TrimPlan;
@@ -27,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 public final class TopicArchiver {
   private static final Duration REFILL_PAUSE = Duration.ofMinutes(1);
 
-  private final Archiver archiver;
+  private final ArchiverContext archiver;
   private final ArchivedTopic topic;
-  private final Archiver.Listener listener;
-  private final Problems problems;
+  private final ArchiverContext.Listener listener;
+  private final ProblemLog problems;
   private final ArchiveTable table;
   private final RecordRows rows;
   private final ArchiveClaims claims;
@@ -38,12 +38,15 @@ public final class TopicArchiver {
   private final Optional<ColumnRefill> refill;
   private Instant nextRefill = Instant.MIN;
   private Optional<MissingHistory> missing = Optional.empty();
-  private @Nullable CatchUp catchUp;
-  private @Nullable Plan plan;
+  private @Nullable CatchUpRun catchUp;
+  private @Nullable CopyPlan plan;
 
   /** Creates the table if there is none. */
   public TopicArchiver(
-      Archiver archiver, ArchivedTopic topic, Archiver.Listener listener, Problems problems) {
+      ArchiverContext archiver,
+      ArchivedTopic topic,
+      ArchiverContext.Listener listener,
+      ProblemLog problems) {
     this.archiver = archiver;
     this.topic = topic;
     this.listener = listener;
@@ -51,7 +54,7 @@ public final class TopicArchiver {
     this.claims = new ArchiveClaims(archiver, topic, problems);
     SourceTopic source = SourceTopic.describe(archiver.admin(), topic.name());
     Table iceberg =
-        NewTable.loadOrCreate(
+        ArchiveCreator.loadOrCreate(
             archiver.catalog(),
             topic.table(),
             source,
@@ -60,7 +63,9 @@ public final class TopicArchiver {
     this.table = new ArchiveTable(iceberg, source, archiver.clock());
     this.tombstones = new TombstoneWatch(table, archiver.clock(), problems);
     this.refill =
-        archiver.refill(topic, table).filter(unused -> !topic.settings().pauses(Work.MAINTENANCE));
+        archiver
+            .refill(topic, table)
+            .filter(unused -> !topic.settings().pauses(ArchiverActivity.MAINTENANCE));
     // Before anything is written to it.
     table.refresh();
     this.rows =
@@ -78,7 +83,8 @@ public final class TopicArchiver {
    */
   public boolean step(TopicReader reader, IntPredicate owned, BooleanSupplier stopping) {
     if (catchUp == null) {
-      catchUp = new CatchUp(table, rows, tombstones, topic.settings(), archiver.clock(), listener);
+      catchUp =
+          new CatchUpRun(table, rows, tombstones, topic.settings(), archiver.clock(), listener);
     }
     plan = catchUp.plan(reader, owned);
     missing = claims.check(table, plan);
@@ -135,14 +141,14 @@ public final class TopicArchiver {
   }
 
   /** As of the last step. */
-  public List<Notice> faults() {
+  public List<PartitionNotice> faults() {
     return Stream.concat(
             missing
                 .map(
                     history ->
-                        new Notice(
+                        new PartitionNotice(
                             history.partition(),
-                            Notice.Kind.MISSING_HISTORY,
+                            PartitionNotice.Kind.MISSING_HISTORY,
                             "has lost history, so nothing is trimmed: " + history))
                 .stream(),
             plan == null ? Stream.empty() : plan.faults().stream())
@@ -151,8 +157,8 @@ public final class TopicArchiver {
 
   /** Plans the trim of the partitions that the last step found sound, if the topic is trimmed. */
   public Optional<PendingTrim> planTrim() {
-    Plan last = plan;
-    if (last == null || missing.isPresent() || topic.settings().pauses(Work.TRIMMING)) {
+    CopyPlan last = plan;
+    if (last == null || missing.isPresent() || topic.settings().pauses(ArchiverActivity.TRIMMING)) {
       return Optional.empty();
     }
     return topic
@@ -171,7 +177,7 @@ public final class TopicArchiver {
   /** Whether some partition has about a file's worth waiting. */
   public boolean hasFullFile(IntPredicate owned) {
     long[] ends = table.topic().lastStableOffsets();
-    Progress progress = table.progress();
+    ArchiveProgress progress = table.progress();
     double bytesPerOffset =
         table.index().all().stream()
             .max(Comparator.comparingLong(file -> file.file().recordCount()))

@@ -33,38 +33,44 @@ public final class BatchWriter {
   }
 
   /** Adds a header to the record that is appended next. Kafka has none without a key. */
-  public void header(Field key, Field value) {
+  public void header(BytesView key, BytesView value) {
     if (key.isNull()) {
       return;
     }
     headers = grown(headers, (long) headersSize + key.framedSize() + value.framedSize());
-    headersSize = Varints.writeField(headers, headersSize, key);
-    headersSize = Varints.writeField(headers, headersSize, value);
+    headersSize = VarintWriter.writeField(headers, headersSize, key);
+    headersSize = VarintWriter.writeField(headers, headersSize, value);
     headerCount++;
   }
 
   public void append(
-      long offset, long timestamp, boolean logAppendTime, int leaderEpoch, Field key, Field value) {
-    int payload = key.framedSize() + value.framedSize() + Varints.size(headerCount) + headersSize;
+      long offset,
+      long timestamp,
+      boolean logAppendTime,
+      int leaderEpoch,
+      BytesView key,
+      BytesView value) {
+    int payload =
+        key.framedSize() + value.framedSize() + VarintWriter.size(headerCount) + headersSize;
     if (count == 0 || !fitsBatch(offset, timestamp, logAppendTime, leaderEpoch, payload)) {
       startBatch(offset, timestamp, logAppendTime, leaderEpoch);
     }
     // The delta may overflow for absurd timestamps. Readers add it back the same way.
     long timestampDelta = timestamp - baseTimestamp;
     long offsetDelta = offset - baseOffset;
-    int size = 1 + Varints.size(timestampDelta) + Varints.size(offsetDelta) + payload;
-    if (out.length - position < size + Varints.MAX_BYTES) {
-      out = grown(out, (long) position + size + Varints.MAX_BYTES);
+    int size = 1 + VarintWriter.size(timestampDelta) + VarintWriter.size(offsetDelta) + payload;
+    if (out.length - position < size + VarintWriter.MAX_BYTES) {
+      out = grown(out, (long) position + size + VarintWriter.MAX_BYTES);
     }
 
     byte[] to = out;
-    int at = Varints.write(to, position, size);
+    int at = VarintWriter.write(to, position, size);
     to[at++] = 0; // attributes
-    at = Varints.write(to, at, timestampDelta);
-    at = Varints.write(to, at, offsetDelta);
-    at = Varints.writeField(to, at, key);
-    at = Varints.writeField(to, at, value);
-    at = Varints.write(to, at, headerCount);
+    at = VarintWriter.write(to, at, timestampDelta);
+    at = VarintWriter.write(to, at, offsetDelta);
+    at = VarintWriter.writeField(to, at, key);
+    at = VarintWriter.writeField(to, at, value);
+    at = VarintWriter.write(to, at, headerCount);
     if (headerCount > 0) {
       System.arraycopy(headers, 0, to, at, headersSize);
       at += headersSize;
@@ -77,9 +83,9 @@ public final class BatchWriter {
     maxTimestamp = Math.max(maxTimestamp, timestamp);
   }
 
-  public void append(Row row) {
-    Field key = new Field();
-    Field value = new Field();
+  public void append(KafkaRecord row) {
+    BytesView key = new BytesView();
+    BytesView value = new BytesView();
     for (Header header : row.headers()) {
       byte[] bytes = header.value();
       header(

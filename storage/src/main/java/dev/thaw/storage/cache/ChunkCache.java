@@ -45,12 +45,12 @@ public final class ChunkCache implements AutoCloseable {
   private final MemoryBudget budget;
   private final Executor loaders;
   private final Executor aheadDecoders;
-  private final PagesAhead pagesAhead;
-  private final DecodingPace pace;
+  private final PrefetchedPages pagesAhead;
+  private final ReadAheadYield pace;
 
   // Both are used under this object's lock, so no buffer is freed between look-up and retain.
   private final Map<Key, Unread> unread = new LinkedHashMap<>();
-  private final RecentBuffers<Key> cached;
+  private final LruBuffers<Key> cached;
   private long unreadBytes;
   private long hits;
   private long misses;
@@ -61,16 +61,16 @@ public final class ChunkCache implements AutoCloseable {
    * @param aheadDecoders decode what is read ahead
    */
   public ChunkCache(MemoryBudget budget, Executor loaders, Executor aheadDecoders) {
-    this(budget, loaders, aheadDecoders, new DecodingPace());
+    this(budget, loaders, aheadDecoders, new ReadAheadYield());
   }
 
-  ChunkCache(MemoryBudget budget, Executor loaders, Executor aheadDecoders, DecodingPace pace) {
+  ChunkCache(MemoryBudget budget, Executor loaders, Executor aheadDecoders, ReadAheadYield pace) {
     this.pace = pace;
     this.aheadDecoders = aheadDecoders;
     this.budget = budget;
     this.loaders = loaders;
-    this.pagesAhead = new PagesAhead(budget.limit() / 3, this::reserve, loaders);
-    this.cached = new RecentBuffers<>(budget.limit() / 2);
+    this.pagesAhead = new PrefetchedPages(budget.limit() / 3, this::reserve, loaders);
+    this.cached = new LruBuffers<>(budget.limit() / 2);
   }
 
   /** How much may be read ahead, for all readers together. */
@@ -84,10 +84,10 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   /** The chunk's batches. The caller releases them. */
-  public CompletableFuture<ByteBuf> acquire(Run run, int chunk) {
+  public CompletableFuture<ByteBuf> acquire(SortedRun run, int chunk) {
     Key key = new Key(run.key(), chunk);
     CompletableFuture<ByteBuf> result = new CompletableFuture<>();
-    Optional<PagesAhead.Lease> lease;
+    Optional<PrefetchedPages.Lease> lease;
     synchronized (this) {
       Unread entry = unread.get(key);
       ByteBuf batches = entry != null ? entry.batches : cached.get(key);
@@ -115,9 +115,9 @@ public final class ChunkCache implements AutoCloseable {
    * keeps up to {@code pageBytes} of pages for later loads. Returns false if it stays missing for
    * lack of room.
    */
-  public boolean prefetch(Run run, int chunk, long bytes, long pageBytes) {
+  public boolean prefetch(SortedRun run, int chunk, long bytes, long pageBytes) {
     int to = chunk;
-    Optional<PagesAhead.Lease> lease;
+    Optional<PrefetchedPages.Lease> lease;
     synchronized (this) {
       if (!isMissing(new Key(run.key(), chunk))) {
         return true;
@@ -147,7 +147,7 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   /** Says that a reader has reached the end of a chunk. */
-  public synchronized void readThrough(Run run, int chunk) {
+  public synchronized void readThrough(SortedRun run, int chunk) {
     demote(new Key(run.key(), chunk));
   }
 
@@ -168,13 +168,13 @@ public final class ChunkCache implements AutoCloseable {
     return !unread.containsKey(key) && !cached.has(key);
   }
 
-  private Optional<PagesAhead.Lease> pages(Run run, int from, int to, long maxBytes) {
+  private Optional<PrefetchedPages.Lease> pages(SortedRun run, int from, int to, long maxBytes) {
     pagesAhead.dropOlderThan(MAX_UNREAD);
     boolean moreToCome = !closed && to < run.chunks() && isMissing(new Key(run.key(), to));
     return pagesAhead.lease(run, from, to, moreToCome ? maxBytes : 0);
   }
 
-  private Unread admit(Run run, int chunk) {
+  private Unread admit(SortedRun run, int chunk) {
     Unread entry = new Unread(run.bytes(chunk));
     unread.put(new Key(run.key(), chunk), entry);
     unreadBytes += entry.estimate;
@@ -187,7 +187,7 @@ public final class ChunkCache implements AutoCloseable {
     return entry;
   }
 
-  private void startLoad(Run run, int from, int to, Optional<PagesAhead.Lease> lease) {
+  private void startLoad(SortedRun run, int from, int to, Optional<PrefetchedPages.Lease> lease) {
     AtomicInteger next = new AtomicInteger(from);
     // Composing turns a full queue, too, into a failure that reaches the waiters.
     lease
@@ -205,7 +205,7 @@ public final class ChunkCache implements AutoCloseable {
 
   /** Moves {@code next} past each chunk that it publishes. */
   private CompletableFuture<Void> load(
-      Run run, Optional<Run.Pages> fetched, AtomicInteger next, int to) {
+      SortedRun run, Optional<SortedRun.Pages> fetched, AtomicInteger next, int to) {
     int from = next.get();
     long results = IntStream.range(from, to).mapToLong(run::bytes).sum();
     long pages = fetched.isPresent() ? 0 : run.pageBytes(from, to);

@@ -1,6 +1,6 @@
 package dev.thaw.storage.catalog;
 
-import dev.thaw.storage.catalog.TableKeys.Lease;
+import dev.thaw.storage.catalog.StorageCredentials.Lease;
 import java.io.IOException;
 import org.apache.iceberg.io.PositionOutputStream;
 import org.apache.iceberg.io.RangeReadable;

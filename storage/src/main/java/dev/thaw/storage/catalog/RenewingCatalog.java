@@ -29,8 +29,9 @@ final class RenewingCatalog extends RESTCatalog {
     if (!(loaded instanceof BaseTable table && table.io() instanceof SupportsPrefixOperations)) {
       return loaded;
     }
-    TableKeys keys =
-        new TableKeys(table, () -> CompletableFuture.supplyAsync(() -> loadAnew(id), loaders));
+    StorageCredentials keys =
+        new StorageCredentials(
+            table, () -> CompletableFuture.supplyAsync(() -> loadAnew(id), loaders));
     return new BaseTable(
         new RenewingOperations(table.operations(), new RenewingFileIO(keys)),
         table.name(),

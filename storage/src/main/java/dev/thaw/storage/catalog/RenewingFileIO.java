@@ -1,6 +1,6 @@
 package dev.thaw.storage.catalog;
 
-import dev.thaw.storage.catalog.TableKeys.Lease;
+import dev.thaw.storage.catalog.StorageCredentials.Lease;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.function.Function;
@@ -15,7 +15,7 @@ import org.apache.iceberg.io.SupportsBulkOperations;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 
 /** A table's storage. Its files take the keys of the moment at each use, since caches keep them. */
-record RenewingFileIO(TableKeys keys) implements DelegateFileIO {
+record RenewingFileIO(StorageCredentials keys) implements DelegateFileIO {
   @Override
   public InputFile newInputFile(String location) {
     return new Input(keys, location, io -> io.newInputFile(location));
@@ -71,14 +71,14 @@ record RenewingFileIO(TableKeys keys) implements DelegateFileIO {
   }
 
   private static final class Input implements InputFile {
-    private final TableKeys keys;
+    private final StorageCredentials keys;
     private final String location;
     private final Function<FileIO, InputFile> open;
 
     /** Iceberg's files remember their length too, which saves a request. */
     private volatile long length = -1;
 
-    Input(TableKeys keys, String location, Function<FileIO, InputFile> open) {
+    Input(StorageCredentials keys, String location, Function<FileIO, InputFile> open) {
       this.keys = keys;
       this.location = location;
       this.open = open;

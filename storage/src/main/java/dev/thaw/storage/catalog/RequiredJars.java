@@ -30,7 +30,7 @@ final class RequiredJars {
     }
     // Another FileIO may reach the same scheme with other jars.
     if (!properties.containsKey(CatalogProperties.FILE_IO_IMPL)) {
-      settings.warehouseFolder().ifPresent(Cloud::requireJarsFor);
+      settings.warehouseFolder().ifPresent(CloudProvider::requireJarsFor);
     }
     if (type.equals(CatalogUtil.ICEBERG_CATALOG_TYPE_JDBC)) {
       requireDriver(properties.getOrDefault(CatalogProperties.URI, ""));
@@ -38,8 +38,8 @@ final class RequiredJars {
   }
 
   private static void requireClass(String name, String user) {
-    if (!Cloud.isOnClassPath(name)) {
-      Cloud.ofClass(name).ifPresent(cloud -> cloud.requireJars(user));
+    if (!CloudProvider.isOnClassPath(name)) {
+      CloudProvider.ofClass(name).ifPresent(cloud -> cloud.requireJars(user));
       throw new IllegalStateException(
           user + " needs jars that Thaw does not include. Name them in THAW_CLASSPATH");
     }

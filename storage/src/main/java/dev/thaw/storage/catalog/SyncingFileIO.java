@@ -129,7 +129,7 @@ public class SyncingFileIO extends ResolvingFileIO {
   private Iterable<FileInfo> listRemote(String prefix) {
     String container = prefix.replaceFirst("(://[^/]*).*", "$1/");
     Iterable<FileInfo> listed = super.listPrefix(prefix);
-    return Cloud.ofLocation(prefix).equals(Optional.of(Cloud.AZURE))
+    return CloudProvider.ofLocation(prefix).equals(Optional.of(CloudProvider.AZURE))
         ? CloseableIterable.transform(
             CloseableIterable.withNoopClose(listed),
             file ->
@@ -142,7 +142,7 @@ public class SyncingFileIO extends ResolvingFileIO {
 
   /** Without a cloud's jars, Iceberg would fall back to Hadoop and fail with no word of them. */
   private static String reachable(String location) {
-    Cloud.requireJarsFor(location);
+    CloudProvider.requireJarsFor(location);
     return location;
   }
 

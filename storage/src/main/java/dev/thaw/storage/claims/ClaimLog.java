@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.threads.DaemonThreads;
 import dev.thaw.storage.topic.SourceTopic;
 import java.time.Duration;
@@ -114,7 +114,7 @@ public final class ClaimLog implements AutoCloseable {
     return read()
         .handle(
             (found, failure) -> {
-              if (failure != null && !Causes.isA(AuthorizationException.class, failure)) {
+              if (failure != null && !ErrorCauses.isA(AuthorizationException.class, failure)) {
                 throw new IllegalStateException(
                     "cannot read topic %s, which says what history there is".formatted(TOPIC),
                     failure);
@@ -153,8 +153,8 @@ public final class ClaimLog implements AutoCloseable {
       outage.set(Optional.empty());
     } catch (RuntimeException e) {
       boolean timedOut =
-          Causes.isA(TimeoutException.class, e)
-              || Causes.isA(org.apache.kafka.common.errors.TimeoutException.class, e);
+          ErrorCauses.isA(TimeoutException.class, e)
+              || ErrorCauses.isA(org.apache.kafka.common.errors.TimeoutException.class, e);
       outage.set(
           timedOut
               ? Optional.of(new Outage(e, Instant.now().plus(PAUSE_AFTER_TIMEOUT)))
@@ -204,7 +204,9 @@ public final class ClaimLog implements AutoCloseable {
 
   private static IllegalStateException unwritable(RuntimeException cause) {
     return new IllegalStateException(
-        Causes.isA(AuthorizationException.class, cause) ? ACCESS : "cannot write to topic " + TOPIC,
+        ErrorCauses.isA(AuthorizationException.class, cause)
+            ? ACCESS
+            : "cannot write to topic " + TOPIC,
         cause);
   }
 

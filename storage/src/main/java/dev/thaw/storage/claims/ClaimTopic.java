@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.index.Range;
-import dev.thaw.storage.topic.Answers;
+import dev.thaw.storage.topic.AdminFutures;
 import dev.thaw.storage.topic.RangeSink;
 import dev.thaw.storage.topic.ReaderPool;
 import dev.thaw.storage.topic.SourceTopic;
@@ -110,7 +110,7 @@ final class ClaimTopic implements AutoCloseable {
     requireCompacted(topic.get());
     Set<AclOperation> allowed =
         requireNonNull(
-                Answers.get(
+                AdminFutures.get(
                         admin
                             .describeTopics(
                                 List.of(ClaimLog.TOPIC),
@@ -151,11 +151,11 @@ final class ClaimTopic implements AutoCloseable {
                     TopicConfig.SEGMENT_BYTES_CONFIG,
                     String.valueOf(SEGMENT_BYTES)));
     try {
-      Answers.get(admin.createTopics(List.of(topic), options).all(), "create it");
+      AdminFutures.get(admin.createTopics(List.of(topic), options).all(), "create it");
     } catch (IllegalStateException e) {
-      if (replicas > 1 && Causes.isA(InvalidReplicationFactorException.class, e)) {
+      if (replicas > 1 && ErrorCauses.isA(InvalidReplicationFactorException.class, e)) {
         create(options, replicas - 1);
-      } else if (!Causes.isA(TopicExistsException.class, e)) {
+      } else if (!ErrorCauses.isA(TopicExistsException.class, e)) {
         throw e;
       }
     }

@@ -2,13 +2,13 @@ package dev.thaw.storage.claims;
 
 import static java.util.stream.Collectors.toMap;
 
-import dev.thaw.storage.contents.Contents;
+import dev.thaw.storage.contents.TopicContents;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.layout.TopicIdentity;
-import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.progress.ArchiveProgress;
+import dev.thaw.storage.progress.OffsetCoverage;
 import java.util.Map;
 import java.util.UUID;
 import org.apache.iceberg.Table;
@@ -23,7 +23,7 @@ public record ListedTable(
     UUID uuid, TableIdentifier id, boolean isThaws, Map<Integer, Range> offsets) {
 
   public static ListedTable of(
-      UUID uuid, TableIdentifier id, boolean isThaws, Map<Integer, Coverage> coverage) {
+      UUID uuid, TableIdentifier id, boolean isThaws, Map<Integer, OffsetCoverage> coverage) {
     return new ListedTable(
         uuid,
         id,
@@ -38,7 +38,7 @@ public record ListedTable(
                             isThaws ? entry.getValue().end() : entry.getValue().start()))));
   }
 
-  public static ListedTable of(TableIdentifier id, Contents contents) {
+  public static ListedTable of(TableIdentifier id, TopicContents contents) {
     return of(contents.files().table(), id, contents.identity().isPresent(), contents.coverage());
   }
 
@@ -50,7 +50,8 @@ public record ListedTable(
         id,
         isThaws,
         isThaws
-            ? Progress.read(table, () -> FileIndex.EMPTY.updated(table, ThawLayout.bind(table)))
+            ? ArchiveProgress.read(
+                    table, () -> FileIndex.EMPTY.updated(table, ThawLayout.bind(table)))
                 .partitions()
             : Map.of());
   }

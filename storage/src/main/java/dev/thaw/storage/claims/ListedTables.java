@@ -1,7 +1,7 @@
 package dev.thaw.storage.claims;
 
-import dev.thaw.storage.contents.Contents;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.contents.TopicContents;
+import dev.thaw.storage.source.TableBinding;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -15,7 +15,7 @@ public record ListedTables(Optional<ListedTable> source, Optional<ListedTable> e
 
   /** The tables of a topic, given the newest first, each as {@code loaded} finds it. */
   public static ListedTables of(
-      List<TopicTable> tables, Function<TopicTable, Optional<Contents>> loaded) {
+      List<TableBinding> tables, Function<TableBinding, Optional<TopicContents>> loaded) {
     IntFunction<Optional<ListedTable>> at =
         index ->
             tables.stream()

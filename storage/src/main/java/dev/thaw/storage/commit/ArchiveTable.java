@@ -7,7 +7,7 @@ import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.layout.UnusableTableException;
-import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.progress.ArchiveProgress;
 import dev.thaw.storage.progress.ProgressFormat;
 import dev.thaw.storage.topic.SourceTopic;
 import java.time.Duration;
@@ -51,7 +51,7 @@ public final class ArchiveTable {
   private SourceTopic topic;
   private FileIndex index = FileIndex.EMPTY;
   private @Nullable Snapshot indexed;
-  private @Nullable Progress progress;
+  private @Nullable ArchiveProgress progress;
   private @Nullable TableMetadata progressOf;
   private Duration timeCommitting = Duration.ZERO;
 
@@ -89,19 +89,19 @@ public final class ArchiveTable {
   }
 
   /** Loads the latest state, and checks that it is still safe to build on. */
-  public Progress refresh() {
+  public ArchiveProgress refresh() {
     table.refresh();
     TopicIdentity.of(table).require(topic.identity(), table.name());
-    Guards.requireStorage(table);
-    Progress progress = progress();
-    Guards.refuseRollbackBelowLogStart(table, topic, progress);
+    CommitGuards.requireStorage(table);
+    ArchiveProgress progress = progress();
+    CommitGuards.refuseRollbackBelowLogStart(table, topic, progress);
     return progress;
   }
 
   /** As of the last refresh or commit. */
-  public Progress progress() {
+  public ArchiveProgress progress() {
     if (progress == null || !metadata().equals(progressOf)) {
-      progress = Progress.read(table, this::index);
+      progress = ArchiveProgress.read(table, this::index);
       progressOf = metadata();
     }
     return progress;
@@ -125,25 +125,25 @@ public final class ArchiveTable {
   /**
    * Commits the advances that no other archiver has overtaken, in one snapshot, and returns them.
    */
-  public List<Advance> append(List<Advance> advances) {
+  public List<CoverageAdvance> append(List<CoverageAdvance> advances) {
     return commit(
             progress ->
                 CommitPlan.of(
                     progress.partitions(),
-                    Guards.withoutOutdatedColumns(table, metadata(), advances)),
+                    CommitGuards.withoutOutdatedColumns(table, metadata(), advances)),
             CommitPlan::change)
         .accepted();
   }
 
   /** Commits what {@code plan} makes of the latest state, if anything, and says whether it did. */
-  public boolean commit(Function<Progress, Optional<Change>> plan) {
+  public boolean commit(Function<ArchiveProgress, Optional<SnapshotChange>> plan) {
     return commit(plan, change -> change).isPresent();
   }
 
   public void raiseFence(long number) {
     commit(
         progress ->
-            Optional.of(Change.ofFence(progress, number, UnaryOperator.identity()))
+            Optional.of(SnapshotChange.ofFence(progress, number, UnaryOperator.identity()))
                 .filter(change -> fence() < number));
   }
 
@@ -168,13 +168,14 @@ public final class ArchiveTable {
   }
 
   /** Returns the plan that landed, or the one that had nothing to commit. */
-  private <P> P commit(Function<Progress, P> planner, Function<P, Optional<Change>> change) {
+  private <P> P commit(
+      Function<ArchiveProgress, P> planner, Function<P, Optional<SnapshotChange>> change) {
     // Any exception leaves the outcome unknown, so each attempt first looks for the earlier ones.
     Map<String, P> attempts = new HashMap<>();
-    Staging staging = new Staging(table);
+    StagedTable staging = new StagedTable(table);
     return retrying(
         () -> {
-          Progress progress = refresh();
+          ArchiveProgress progress = refresh();
           return commitIds()
               .map(attempts::get)
               .filter(Objects::nonNull)
@@ -194,7 +195,7 @@ public final class ArchiveTable {
    * Swaps in the snapshot and the checkpoint together. Iceberg's own commit is not used: it cannot
    * do both, and it deletes manifests when it believes that it failed.
    */
-  private void attempt(Staging staging, Change change, String id) {
+  private void attempt(StagedTable staging, SnapshotChange change, String id) {
     TableMetadata base = metadata();
 
     // A snapshot on top of a rollback would hide that columns must be filled again.
@@ -209,11 +210,11 @@ public final class ArchiveTable {
     if (change.fence() > fence()) {
       checkpoint.put(FENCE, String.valueOf(change.fence()));
     }
-    if (Guards.valuesCanOutliveTombstones(topic, change.partitions())) {
+    if (CommitGuards.valuesCanOutliveTombstones(topic, change.partitions())) {
       checkpoint.put(ThawLayout.PREFER_ARCHIVE, "true");
     }
     topic.requireUnchanged(table.name());
-    Guards.refuseSweptFiles(table, change, fence(), clock.instant());
+    CommitGuards.refuseSweptFiles(table, change, fence(), clock.instant());
     swap(
         base,
         TableMetadata.buildFrom(edited)

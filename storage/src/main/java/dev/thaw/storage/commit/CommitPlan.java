@@ -1,6 +1,6 @@
 package dev.thaw.storage.commit;
 
-import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.progress.OffsetCoverage;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -14,14 +14,15 @@ import org.apache.iceberg.DataFile;
  * What a commit does to the coverage that the table has right now. This check, made anew for each
  * attempt and followed by the catalog's compare-and-swap, is what makes archiving exactly once.
  */
-public record CommitPlan(List<Advance> accepted, Map<Integer, Coverage> partitions) {
-  public static CommitPlan of(Map<Integer, Coverage> current, List<Advance> advances) {
-    Map<Integer, Coverage> partitions = new HashMap<>(current);
-    List<Advance> accepted = new ArrayList<>();
-    for (Advance advance : advances) {
-      Optional<Coverage> now = Optional.ofNullable(partitions.get(advance.partition()));
+public record CommitPlan(List<CoverageAdvance> accepted, Map<Integer, OffsetCoverage> partitions) {
+  public static CommitPlan of(
+      Map<Integer, OffsetCoverage> current, List<CoverageAdvance> advances) {
+    Map<Integer, OffsetCoverage> partitions = new HashMap<>(current);
+    List<CoverageAdvance> accepted = new ArrayList<>();
+    for (CoverageAdvance advance : advances) {
+      Optional<OffsetCoverage> now = Optional.ofNullable(partitions.get(advance.partition()));
       // Retention may have moved the start meanwhile, which is no conflict.
-      long start = now.map(Coverage::start).orElse(0L);
+      long start = now.map(OffsetCoverage::start).orElse(0L);
       if (advance.before().map(before -> before.withoutOffsetsBelow(start)).equals(now)) {
         partitions.put(advance.partition(), advance.after().withoutOffsetsBelow(start));
         accepted.add(advance);
@@ -30,14 +31,14 @@ public record CommitPlan(List<Advance> accepted, Map<Integer, Coverage> partitio
     return new CommitPlan(accepted, partitions);
   }
 
-  Optional<Change> change() {
+  Optional<SnapshotChange> change() {
     List<DataFile> files = accepted.stream().flatMap(advance -> advance.files().stream()).toList();
     return accepted.stream()
-        .map(Advance::begun)
+        .map(CoverageAdvance::begun)
         .min(Comparator.naturalOrder())
         .map(
             begun ->
-                new Change(
+                new SnapshotChange(
                     partitions,
                     files,
                     begun,

@@ -2,8 +2,8 @@ package dev.thaw.storage.commit;
 
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.UnusableTableException;
-import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.progress.ArchiveProgress;
+import dev.thaw.storage.progress.OffsetCoverage;
 import dev.thaw.storage.progress.ProgressFormat;
 import java.util.Comparator;
 import java.util.List;
@@ -22,19 +22,19 @@ public final class LostCommits {
   private LostCommits() {}
 
   /** {@code logStarts} must have been read before the table's last refresh. */
-  public static void refuse(ArchiveTable table, Progress progress, long[] logStarts) {
+  public static void refuse(ArchiveTable table, ArchiveProgress progress, long[] logStarts) {
     List<Integer> behind = behind(progress, logStarts);
-    if (behind.isEmpty() || MissingRows.of(table.iceberg()) == MissingRows.ACCEPT) {
+    if (behind.isEmpty() || MissingRowsPolicy.of(table.iceberg()) == MissingRowsPolicy.ACCEPT) {
       return;
     }
     Predicate<Map<String, String>> closesAHole =
         stored -> {
-          Map<Integer, Coverage> then = ProgressFormat.read(stored);
+          Map<Integer, OffsetCoverage> then = ProgressFormat.read(stored);
           return behind.stream()
               .anyMatch(
                   partition ->
                       hasAll(
-                          then.getOrDefault(partition, Coverage.startingAt(0)),
+                          then.getOrDefault(partition, OffsetCoverage.startingAt(0)),
                           new Range(
                               progress.end(partition),
                               table.topic().isDeleted()
@@ -72,12 +72,12 @@ public final class LostCommits {
     if (wayOut.isPresent()) {
       throw new UnusableTableException(
           "table %s has lost a commit whose records Kafka no longer has. %s, or set the table property %s to `accept` to record a hole"
-              .formatted(table.iceberg().name(), wayOut.get(), MissingRows.PROPERTY));
+              .formatted(table.iceberg().name(), wayOut.get(), MissingRowsPolicy.PROPERTY));
     }
   }
 
   /** The partitions whose log starts beyond their archive end. */
-  public static List<Integer> behind(Progress progress, long[] logStarts) {
+  public static List<Integer> behind(ArchiveProgress progress, long[] logStarts) {
     return IntStream.range(0, logStarts.length)
         .filter(partition -> progress.end(partition) < logStarts[partition])
         .boxed()
@@ -85,7 +85,7 @@ public final class LostCommits {
   }
 
   /** An attempt to record this very hole also reaches beyond it, but without its records. */
-  private static boolean hasAll(Coverage coverage, Range missing) {
+  private static boolean hasAll(OffsetCoverage coverage, Range missing) {
     return coverage.end() >= missing.to()
         && coverage.holeFrom(missing.from()).filter(hole -> hole.from() < missing.to()).isEmpty();
   }

@@ -7,5 +7,5 @@ import org.apache.iceberg.catalog.Catalog;
  * Works out one topic's contents after each change of its table. It blocks, and is for one thread.
  */
 public interface ContentsReader {
-  Contents read(Catalog catalog, Table table);
+  TopicContents read(Catalog catalog, Table table);
 }

@@ -3,7 +3,7 @@ package dev.thaw.storage.failure;
 /** Adds the column to the reason why a data file could not be read. */
 public final class UnreadableColumnException extends IllegalStateException {
   private UnreadableColumnException(String column, Exception cause) {
-    super("column " + column + ": " + Causes.describe(cause), cause);
+    super("column " + column + ": " + ErrorCauses.describe(cause), cause);
   }
 
   /** A failure that already names a column inside this one keeps that name. */

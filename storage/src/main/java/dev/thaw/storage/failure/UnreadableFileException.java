@@ -17,11 +17,11 @@ public final class UnreadableFileException extends IllegalStateException {
 
   /** The failure with its way out, if it comes from a file of this topic's archive. */
   public static Throwable withWayOut(Throwable failure, String topic) {
-    return Causes.find(UnreadableFileException.class, failure)
+    return ErrorCauses.find(UnreadableFileException.class, failure)
         .<Throwable>map(
             file ->
                 new IllegalStateException(
-                    Causes.describe(failure) + ". " + wayOut(topic, file.location), file))
+                    ErrorCauses.describe(failure) + ". " + wayOut(topic, file.location), file))
         .orElse(failure);
   }
 }

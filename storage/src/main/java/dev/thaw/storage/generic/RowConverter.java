@@ -3,8 +3,8 @@ package dev.thaw.storage.generic;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.batch.BinaryKeyHeader;
-import dev.thaw.storage.batch.Row;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.batch.KafkaRecord;
+import dev.thaw.storage.layout.TableLayout;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,44 +32,44 @@ public final class RowConverter {
 
   private static final Header[] NO_HEADERS = {};
 
-  private final Places places;
+  private final RecordPositionReader places;
   private final Set<Integer> storedFields;
-  private final Cell timestampTypes;
-  private final Cell leaderEpochs;
-  private final Cell keys;
-  private final Cell values;
-  private final Cell headers;
-  private final Cell headerKeys;
-  private final Cell headerValues;
-  private final Cell headerKeyBytes;
+  private final FieldAccessor timestampTypes;
+  private final FieldAccessor leaderEpochs;
+  private final FieldAccessor keys;
+  private final FieldAccessor values;
+  private final FieldAccessor headers;
+  private final FieldAccessor headerKeys;
+  private final FieldAccessor headerValues;
+  private final FieldAccessor headerKeyBytes;
   private final Fallback keyFallback;
   private final Fallback valueFallback;
 
-  public RowConverter(Schema projection, Layout layout) {
+  public RowConverter(Schema projection, TableLayout layout) {
     this(projection, layout, Fallback.NONE, Fallback.NONE);
   }
 
   public RowConverter(
-      Schema projection, Layout layout, Fallback keyFallback, Fallback valueFallback) {
-    this.places = new Places(projection, layout);
+      Schema projection, TableLayout layout, Fallback keyFallback, Fallback valueFallback) {
+    this.places = new RecordPositionReader(projection, layout);
     this.storedFields = onlyStored(projection, layout);
-    this.timestampTypes = Cell.of(projection, layout.timestampType());
-    this.leaderEpochs = Cell.of(projection, layout.leaderEpoch());
-    this.keys = Cell.of(projection, layout.key());
-    this.values = Cell.of(projection, layout.value());
-    this.headers = Cell.of(projection, layout.headers());
+    this.timestampTypes = FieldAccessor.of(projection, layout.timestampType());
+    this.leaderEpochs = FieldAccessor.of(projection, layout.leaderEpoch());
+    this.keys = FieldAccessor.of(projection, layout.key());
+    this.values = FieldAccessor.of(projection, layout.value());
+    this.headers = FieldAccessor.of(projection, layout.headers());
     Schema header =
         projection.findType(layout.headers()) instanceof Types.ListType list
             ? new Schema(list.elementType().asStructType().fields())
             : new Schema();
-    this.headerKeys = Cell.of(header, layout.headerKey());
-    this.headerValues = Cell.of(header, layout.headerValue());
-    this.headerKeyBytes = Cell.of(header, layout.headerKeyBytes());
+    this.headerKeys = FieldAccessor.of(header, layout.headerKey());
+    this.headerValues = FieldAccessor.of(header, layout.headerValue());
+    this.headerKeyBytes = FieldAccessor.of(header, layout.headerKeyBytes());
     this.keyFallback = keyFallback;
     this.valueFallback = valueFallback;
   }
 
-  public Places places() {
+  public RecordPositionReader places() {
     return places;
   }
 
@@ -78,10 +78,10 @@ public final class RowConverter {
     return storedFields;
   }
 
-  public Row convert(Record row) {
-    ByteBuffer key = Cell.bytes(keys.get(row));
-    ByteBuffer value = Cell.bytes(values.get(row));
-    return new Row(
+  public KafkaRecord convert(Record row) {
+    ByteBuffer key = FieldAccessor.bytes(keys.get(row));
+    ByteBuffer value = FieldAccessor.bytes(values.get(row));
+    return new KafkaRecord(
         places.offset(row),
         places.timestamp(row),
         isLogAppendTime(timestampTypes.get(row)),
@@ -92,7 +92,7 @@ public final class RowConverter {
   }
 
   /** A field that is also part of a rebuilt key or value must be text there. */
-  private static Set<Integer> onlyStored(Schema projection, Layout layout) {
+  private static Set<Integer> onlyStored(Schema projection, TableLayout layout) {
     Set<Integer> typed =
         Stream.concat(layout.typedKey().stream(), layout.typedValue().stream())
             .flatMap(part -> part.fieldIds().stream())
@@ -127,7 +127,7 @@ public final class RowConverter {
   /** Kafka has no header without a key. */
   private static void add(List<Header> all, @Nullable Object key, @Nullable Object value) {
     if (key != null) {
-      byte[] content = Utils.toNullableArray(Cell.bytes(value));
+      byte[] content = Utils.toNullableArray(FieldAccessor.bytes(value));
       all.add(
           key instanceof ByteBuffer bytes
               ? BinaryKeyHeader.of(bytes, content)

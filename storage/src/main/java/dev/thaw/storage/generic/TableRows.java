@@ -1,8 +1,8 @@
 package dev.thaw.storage.generic;
 
 import dev.thaw.storage.generic.parquet.RowRequest;
+import dev.thaw.storage.index.FileStatistics;
 import dev.thaw.storage.index.IndexedFile;
-import dev.thaw.storage.index.Statistics;
 import java.util.Set;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
@@ -22,7 +22,7 @@ public final class TableRows {
    * have the filter's columns.
    */
   public static CloseableIterable<Record> open(Table table, Schema projection, Expression filter) {
-    FileRows files = new FileRows(table);
+    GenericReader files = new GenericReader(table);
     CloseableIterable<FileScanTask> tasks = plan(table, filter);
     CloseableIterable<Record> rows =
         CloseableIterable.concat(
@@ -56,7 +56,7 @@ public final class TableRows {
         table.newScan().includeColumnStats().planFiles(),
         task ->
             residual(task, filter).op() != Expression.Operation.FALSE
-                && statistics.eval(Statistics.trusted(table, task.file()).file()));
+                && statistics.eval(FileStatistics.trusted(table, task.file()).file()));
   }
 
   /** What the file's partition leaves open of the filter. */

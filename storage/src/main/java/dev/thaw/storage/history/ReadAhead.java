@@ -2,8 +2,8 @@ package dev.thaw.storage.history;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.cache.ChunkCache;
-import dev.thaw.storage.runs.Span;
-import dev.thaw.storage.runs.Spans;
+import dev.thaw.storage.runs.OffsetNode;
+import dev.thaw.storage.runs.OffsetTree;
 import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;
@@ -43,7 +43,7 @@ final class ReadAhead {
   }
 
   /** Called before a read, so that one load covers it and what follows. */
-  Reader before(Place place, Spans spans, long end) {
+  Reader before(Place place, OffsetTree spans, long end) {
     Reader reader = streams.containsKey(place) ? streams.remove(place) : seeks.remove(place);
     if (reader == null) {
       return new Reader();
@@ -66,7 +66,7 @@ final class ReadAhead {
     private long bytesAhead;
     private boolean walking;
 
-    private synchronized void goOn(Spans spans, long offset, long end) {
+    private synchronized void goOn(OffsetTree spans, long offset, long end) {
       long share = cache.readAheadLimit() / 2 / (streams.size() + 1);
       lead = Math.max(1, Math.min(share, Math.max(FIRST_LEAD, Math.min(2 * lead, MAX_LEAD))));
       pageBytes = cache.pagesAheadLimit() / (streams.size() + 1);
@@ -86,22 +86,22 @@ final class ReadAhead {
     }
 
     /** Keeps its lead. Each missing chunk starts a whole load. */
-    private synchronized void walk(Spans spans, long end, int steps) {
+    private synchronized void walk(OffsetTree spans, long end, int steps) {
       walking = frontier < end && bytesAhead < lead && steps > 0;
       if (!walking) {
         return;
       }
-      CompletableFuture<Spans.Cover> cover = spans.cover(frontier);
+      CompletableFuture<OffsetTree.Cover> cover = spans.cover(frontier);
       cover.whenCompleteAsync(
           // A failure is left for the reader to meet.
           (found, failure) -> walk(spans, end, failure == null && prefetch(found) ? steps - 1 : 0),
           cover.isDone() ? Runnable::run : cutters);
     }
 
-    private synchronized boolean prefetch(Spans.Cover cover) {
+    private synchronized boolean prefetch(OffsetTree.Cover cover) {
       long end = cover.end();
       long passed = 0;
-      for (Span.Chunk chunk : cover.chunks()) {
+      for (OffsetNode.Chunk chunk : cover.chunks()) {
         if (!cache.prefetch(
             chunk.run(),
             chunk.index(),

@@ -4,9 +4,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.thaw.storage.contents.Contents;
 import dev.thaw.storage.contents.ContentsReader;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.contents.TopicContents;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.layout.UnusableTableException;
 import java.time.Duration;
 import java.util.Map;
@@ -42,18 +42,18 @@ public final class TableLoader {
   private final TableIdentifier id;
   private final Supplier<Catalog> catalog;
   private final ContentsReader contents;
-  private final Readers readers;
+  private final ReplayResources readers;
   private final Executor refreshers;
   private final Runnable onNewTable;
   private final CompletableFuture<Boolean> firstTry =
       new CompletableFuture<Boolean>().completeOnTimeout(false, FIRST_TRY.toMillis(), MILLISECONDS);
 
-  private volatile @Nullable TableView view;
+  private volatile @Nullable ReplaySnapshot view;
   private final Map<Integer, Long> logStarts = new ConcurrentHashMap<>();
   private CompletableFuture<Boolean> soon = completedFuture(true);
   private volatile OptionalLong loadBegan = OptionalLong.empty();
   private volatile boolean lastLoadWorked;
-  private @Nullable CompletableFuture<Optional<TableView>> next;
+  private @Nullable CompletableFuture<Optional<ReplaySnapshot>> next;
 
   // Only the running load uses these.
   private @Nullable Table table;
@@ -65,7 +65,7 @@ public final class TableLoader {
       TableIdentifier id,
       Supplier<Catalog> catalog,
       ContentsReader contents,
-      Readers readers,
+      ReplayResources readers,
       Executor refreshers,
       Runnable onNewTable) {
     this.onNewTable = onNewTable;
@@ -80,7 +80,7 @@ public final class TableLoader {
       TableIdentifier id,
       Supplier<Catalog> catalog,
       ContentsReader contents,
-      Readers readers,
+      ReplayResources readers,
       Executor refreshers,
       Runnable onNewTable) {
     TableLoader loader = new TableLoader(id, catalog, contents, readers, refreshers, onNewTable);
@@ -89,7 +89,7 @@ public final class TableLoader {
   }
 
   /** The last view that was loaded. It may lack the latest commits. */
-  public Optional<TableView> current() {
+  public Optional<ReplaySnapshot> current() {
     return Optional.ofNullable(view);
   }
 
@@ -108,8 +108,8 @@ public final class TableLoader {
   }
 
   /** The result of a load that begins after this call: nothing if the table does not exist. */
-  public CompletableFuture<Optional<TableView>> refresh() {
-    CompletableFuture<Optional<TableView>> result;
+  public CompletableFuture<Optional<ReplaySnapshot>> refresh() {
+    CompletableFuture<Optional<ReplaySnapshot>> result;
     synchronized (this) {
       if (next == null) {
         next = new CompletableFuture<>();
@@ -121,7 +121,7 @@ public final class TableLoader {
   }
 
   /** Like {@link #refresh}, and notes that the load began after Kafka's log started there. */
-  public CompletableFuture<Optional<TableView>> refreshAfter(int partition, long logStart) {
+  public CompletableFuture<Optional<ReplaySnapshot>> refreshAfter(int partition, long logStart) {
     return refresh()
         .thenApply(
             loaded -> {
@@ -162,7 +162,7 @@ public final class TableLoader {
   }
 
   private void startNext() {
-    CompletableFuture<Optional<TableView>> result;
+    CompletableFuture<Optional<ReplaySnapshot>> result;
     synchronized (this) {
       if (loadBegan.isPresent() || next == null) {
         return;
@@ -188,7 +188,7 @@ public final class TableLoader {
             });
   }
 
-  private Optional<TableView> load() {
+  private Optional<ReplaySnapshot> load() {
     // After a failure the table is loaded anew: it may have been dropped and created again.
     Table loaded = table;
     table = null;
@@ -213,16 +213,16 @@ public final class TableLoader {
         view = null;
         viewed = null;
       }
-      report(Causes.describe(e));
+      report(ErrorCauses.describe(e));
       throw new IllegalStateException("cannot load table " + id, e);
     }
     return current();
   }
 
   private void update(Table loaded) {
-    Contents found = contents.read(catalog.get(), loaded);
+    TopicContents found = contents.read(catalog.get(), loaded);
     boolean isNew = current().filter(before -> before.uuid().equals(loaded.uuid())).isEmpty();
-    view = new TableView(loaded.name(), found, readers);
+    view = new ReplaySnapshot(loaded.name(), found, readers);
     if (isNew) {
       onNewTable.run();
     }

@@ -1,10 +1,10 @@
 package dev.thaw.storage.history;
 
-import dev.thaw.storage.batch.Row;
+import dev.thaw.storage.batch.KafkaRecord;
 import dev.thaw.storage.index.Range;
-import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.runs.Span;
-import dev.thaw.storage.runs.Spans;
+import dev.thaw.storage.progress.OffsetCoverage;
+import dev.thaw.storage.runs.OffsetNode;
+import dev.thaw.storage.runs.OffsetTree;
 import io.netty.buffer.ByteBuf;
 import java.util.Comparator;
 import java.util.Optional;
@@ -17,15 +17,19 @@ import org.jspecify.annotations.Nullable;
  * promise most, until none could beat what it has.
  */
 final class TimeSearch {
-  private final Readers readers;
+  private final ReplayResources readers;
   private final Range range;
   private final long minTimestamp;
-  private final Comparator<Found> order;
-  private final PriorityQueue<Span> queue;
-  private final CompletableFuture<Optional<Found>> result = new CompletableFuture<>();
-  private @Nullable Found best;
+  private final Comparator<OffsetAndTimestamp> order;
+  private final PriorityQueue<OffsetNode> queue;
+  private final CompletableFuture<Optional<OffsetAndTimestamp>> result = new CompletableFuture<>();
+  private @Nullable OffsetAndTimestamp best;
 
-  private TimeSearch(Readers readers, Range range, long minTimestamp, Comparator<Found> order) {
+  private TimeSearch(
+      ReplayResources readers,
+      Range range,
+      long minTimestamp,
+      Comparator<OffsetAndTimestamp> order) {
     this.readers = readers;
     this.range = range;
     this.minTimestamp = minTimestamp;
@@ -33,23 +37,25 @@ final class TimeSearch {
     this.queue = new PriorityQueue<>(Comparator.comparing(TimeSearch::promise, order));
   }
 
-  static CompletableFuture<Optional<Found>> firstAtOrAfter(
-      Readers readers, Spans spans, Range range, long timestamp) {
-    return new TimeSearch(readers, range, timestamp, Found.LOWEST_OFFSET_FIRST).start(spans);
+  static CompletableFuture<Optional<OffsetAndTimestamp>> firstAtOrAfter(
+      ReplayResources readers, OffsetTree spans, Range range, long timestamp) {
+    return new TimeSearch(readers, range, timestamp, OffsetAndTimestamp.LOWEST_OFFSET_FIRST)
+        .start(spans);
   }
 
-  static CompletableFuture<Optional<Found>> greatest(Readers readers, Spans spans, Range range) {
-    return new TimeSearch(readers, range, 0, Found.NEWEST_FIRST).start(spans);
+  static CompletableFuture<Optional<OffsetAndTimestamp>> greatest(
+      ReplayResources readers, OffsetTree spans, Range range) {
+    return new TimeSearch(readers, range, 0, OffsetAndTimestamp.NEWEST_FIRST).start(spans);
   }
 
-  private CompletableFuture<Optional<Found>> start(Spans spans) {
+  private CompletableFuture<Optional<OffsetAndTimestamp>> start(OffsetTree spans) {
     enqueue(spans);
     step();
     return result;
   }
 
   private void step() {
-    Span span = queue.poll();
+    OffsetNode span = queue.poll();
     if (span == null || !beatsBest(promise(span))) {
       result.complete(Optional.ofNullable(best));
       return;
@@ -63,16 +69,16 @@ final class TimeSearch {
             });
   }
 
-  private CompletableFuture<Void> visit(Span span) {
-    if (span instanceof Span.Branch branch) {
+  private CompletableFuture<Void> visit(OffsetNode span) {
+    if (span instanceof OffsetNode.Branch branch) {
       return branch.children().get().thenAccept(this::enqueue);
     }
-    Span.Chunk chunk = (Span.Chunk) span;
+    OffsetNode.Chunk chunk = (OffsetNode.Chunk) span;
     return readers.cache().acquire(chunk.run(), chunk.index()).thenAccept(this::scan);
   }
 
-  private void enqueue(Spans spans) {
-    for (Span span : spans.list()) {
+  private void enqueue(OffsetTree spans) {
+    for (OffsetNode span : spans.list()) {
       if (span.maxTimestamp() >= minTimestamp
           && span.last() >= range.from()
           && span.first() < range.to()) {
@@ -83,8 +89,9 @@ final class TimeSearch {
 
   private void scan(ByteBuf batches) {
     try {
-      for (Row row : Row.parse(batches, range.from(), range.to())) {
-        Found found = new Found(row.offset(), row.timestamp(), row.leaderEpoch());
+      for (KafkaRecord row : KafkaRecord.parse(batches, range.from(), range.to())) {
+        OffsetAndTimestamp found =
+            new OffsetAndTimestamp(row.offset(), row.timestamp(), row.leaderEpoch());
         if (row.timestamp() >= minTimestamp && beatsBest(found)) {
           best = found;
         }
@@ -94,12 +101,12 @@ final class TimeSearch {
     }
   }
 
-  private boolean beatsBest(Found found) {
+  private boolean beatsBest(OffsetAndTimestamp found) {
     return best == null || order.compare(found, best) < 0;
   }
 
   /** The best record that a span could hold. */
-  private static Found promise(Span span) {
-    return new Found(span.first(), span.maxTimestamp(), Coverage.NO_EPOCH);
+  private static OffsetAndTimestamp promise(OffsetNode span) {
+    return new OffsetAndTimestamp(span.first(), span.maxTimestamp(), OffsetCoverage.NO_EPOCH);
   }
 }

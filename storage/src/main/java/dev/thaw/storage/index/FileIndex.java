@@ -1,6 +1,6 @@
 package dev.thaw.storage.index;
 
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.layout.TableLayout;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class FileIndex {
   public static final FileIndex EMPTY = new FileIndex(null, Map.of(), Set.of(), Map.of());
 
-  private final @Nullable Layout layout;
+  private final @Nullable TableLayout layout;
   private final Map<String, List<IndexedFile>> byManifest;
   private final Set<String> deleteManifests;
   private final Map<String, List<DeleteFile>> deletesByFile;
@@ -27,7 +27,7 @@ public final class FileIndex {
   private final List<IndexedFile> mixed = new ArrayList<>();
 
   private FileIndex(
-      @Nullable Layout layout,
+      @Nullable TableLayout layout,
       Map<String, List<IndexedFile>> byManifest,
       Set<String> deleteManifests,
       Map<String, List<DeleteFile>> deletesByFile) {
@@ -47,11 +47,11 @@ public final class FileIndex {
   }
 
   /** The index of the table's current snapshot. Reads only the manifests that this one lacks. */
-  public FileIndex updated(Table table, Layout newLayout) {
+  public FileIndex updated(Table table, TableLayout newLayout) {
     return updated(table, table.currentSnapshot(), newLayout);
   }
 
-  public FileIndex updated(Table table, @Nullable Snapshot snapshot, Layout newLayout) {
+  public FileIndex updated(Table table, @Nullable Snapshot snapshot, TableLayout newLayout) {
     if (snapshot == null) {
       return EMPTY;
     }
@@ -67,7 +67,7 @@ public final class FileIndex {
     for (ManifestFile manifest : snapshot.dataManifests(table.io())) {
       List<IndexedFile> files = newLayout.equals(layout) ? byManifest.get(manifest.path()) : null;
       if (files == null) {
-        files = Manifests.dataFiles(table, manifest, newLayout);
+        files = ManifestScanner.dataFiles(table, manifest, newLayout);
         // Deletes never apply to files that were added after them.
         deletesChanged |= manifest.minSequenceNumber() <= lastDelete;
       }
@@ -77,7 +77,7 @@ public final class FileIndex {
         newLayout,
         manifests,
         newDeleteManifests,
-        deletesChanged ? Manifests.deletesByFile(table, snapshot) : deletesByFile);
+        deletesChanged ? ManifestScanner.deletesByFile(table, snapshot) : deletesByFile);
   }
 
   /** The files that may hold rows of a partition, in no order. */

@@ -15,10 +15,10 @@ import org.apache.iceberg.DeleteFile;
  */
 public record IndexedFile(
     DataFile file,
-    Bounds partitions,
-    Bounds offsets,
-    Bounds timestamps,
-    Bounds archivedAt,
+    ColumnBounds partitions,
+    ColumnBounds offsets,
+    ColumnBounds timestamps,
+    ColumnBounds archivedAt,
     long undecoded,
     boolean whole,
     List<DeleteFile> deletes) {
@@ -28,7 +28,14 @@ public record IndexedFile(
   /** A file of which nothing is known, to be read whole and without deletes. */
   public static IndexedFile of(DataFile file) {
     return new IndexedFile(
-        file, Bounds.UNKNOWN, Bounds.UNKNOWN, Bounds.UNKNOWN, Bounds.UNKNOWN, 0, false, List.of());
+        file,
+        ColumnBounds.UNKNOWN,
+        ColumnBounds.UNKNOWN,
+        ColumnBounds.UNKNOWN,
+        ColumnBounds.UNKNOWN,
+        0,
+        false,
+        List.of());
   }
 
   /** Whether the two may hold the same offset of the same partition. */

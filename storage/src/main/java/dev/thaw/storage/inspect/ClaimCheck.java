@@ -4,11 +4,11 @@ import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.claims.HistoryClaim;
 import dev.thaw.storage.claims.ListedTables;
 import dev.thaw.storage.claims.TopicClaims;
-import dev.thaw.storage.failure.Causes;
-import dev.thaw.storage.history.History;
-import dev.thaw.storage.history.TableView;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.history.ReplayService;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.layout.TopicIdentity;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.source.TableBinding;
 import dev.thaw.storage.topic.SourceTopic;
 import java.util.List;
 import java.util.Map;
@@ -22,10 +22,10 @@ import org.apache.kafka.common.Uuid;
  * Compares the claims with the tables that a config gives a topic, as a replay sees them. It
  * blocks.
  */
-public record ClaimCheck(Admin admin, ClaimLog claims, History history) {
+public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService history) {
 
   /** Why consumers of the topic may have to wait for good. {@code tables} has the newest first. */
-  public Optional<String> fault(String topic, List<TopicTable> tables) {
+  public Optional<String> fault(String topic, List<TableBinding> tables) {
     if (claims.of(topic).inForce().isEmpty()
         || tables.stream().anyMatch(table -> table.tableTopic().isPresent())) {
       return Optional.empty();
@@ -34,7 +34,7 @@ public record ClaimCheck(Admin admin, ClaimLog claims, History history) {
       SourceTopic.find(admin, topic).ifPresent(live -> requireWhole(live, tables));
       return Optional.empty();
     } catch (RuntimeException e) {
-      return Optional.of(Causes.describe(e));
+      return Optional.of(ErrorCauses.describe(e));
     }
   }
 
@@ -54,7 +54,7 @@ public record ClaimCheck(Admin admin, ClaimLog claims, History history) {
    * tables would take the place of one that has history.
    */
   public List<HistoryClaim> unwritten(
-      TopicIdentity topic, List<TopicTable> tables, ListedTables loaded) {
+      TopicIdentity topic, List<TableBinding> tables, ListedTables loaded) {
     TopicClaims known = claims.latestOf(topic.topic());
     known.requireSameTopic(topic.topicId(), loaded);
     if (known.records(topic.topicId(), loaded)) {
@@ -67,7 +67,7 @@ public record ClaimCheck(Admin admin, ClaimLog claims, History history) {
   }
 
   /** The tables as they were last loaded, without those of another topic. It does not block. */
-  public ListedTables loaded(TopicIdentity topic, List<TopicTable> tables) {
+  public ListedTables loaded(TopicIdentity topic, List<TableBinding> tables) {
     return ListedTables.of(
         tables,
         table ->
@@ -75,10 +75,10 @@ public record ClaimCheck(Admin admin, ClaimLog claims, History history) {
                 .track(table)
                 .current()
                 .filter(view -> view.mayBeOf(topic))
-                .map(TableView::contents));
+                .map(ReplaySnapshot::contents));
   }
 
-  private void requireWhole(SourceTopic topic, List<TopicTable> tables) {
+  private void requireWhole(SourceTopic topic, List<TableBinding> tables) {
     Uuid topicId = topic.identity().topicId();
     Map<Integer, Long> logStarts = SourceTopic.byPartition(topic.logStarts());
     TopicClaims known = claims.of(topic.name());

@@ -4,14 +4,14 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.codec.ColumnSettings;
-import dev.thaw.codec.PathSurvey;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.TypedColumns;
+import dev.thaw.codec.UnmatchedPathFinder;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.mapping.SeenPaths;
 import dev.thaw.codec.table.ColumnChanges;
 import dev.thaw.codec.table.NameHandover;
-import dev.thaw.storage.generic.FileRows;
+import dev.thaw.storage.generic.GenericReader;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
@@ -60,7 +60,7 @@ public record ColumnSample(
     List<EncodedRecord> hot = newest(topic, reader);
     List<EncodedRecord> records =
         hot.isEmpty() && table.isPresent() ? archived(topic.name(), table.get()) : hot;
-    PathSurvey survey = new PathSurvey(settings, registry);
+    UnmatchedPathFinder survey = new UnmatchedPathFinder(settings, registry);
     records.forEach(survey::add);
     Map<String, Integer> errors = new LinkedHashMap<>();
     List<NestedField> columns =
@@ -138,7 +138,7 @@ public record ColumnSample(
       DataFile file = files.get(i).file();
       // One row group is a few megabytes.
       List<Long> splits = requireNonNullElse(file.splitOffsets(), List.of());
-      new FileRows(table)
+      new GenericReader(table)
           .read(
               files.get(i),
               0,

@@ -1,12 +1,12 @@
 package dev.thaw.storage.inspect;
 
-import dev.thaw.storage.contents.Contents;
-import dev.thaw.storage.index.FilePart;
+import dev.thaw.storage.contents.TopicContents;
+import dev.thaw.storage.index.PartitionFile;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.parquet.RowGroup;
+import dev.thaw.storage.runs.OverlapPartitioner;
 import dev.thaw.storage.runs.TableFiles;
-import dev.thaw.storage.runs.Tiling;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -51,11 +51,11 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
   }
 
   /** Each file that is opened stands for its neighbours. */
-  public static ReadPaths of(Contents contents) {
+  public static ReadPaths of(TopicContents contents) {
     Map<String, Reason> reasons = new HashMap<>();
-    Map<String, FilePart> candidates = new TreeMap<>();
+    Map<String, PartitionFile> candidates = new TreeMap<>();
     for (int partition : contents.coverage().keySet()) {
-      Tiling tiling = Tiling.of(contents.parts().apply(partition));
+      OverlapPartitioner tiling = OverlapPartitioner.of(contents.parts().apply(partition));
       tiling
           .tiles()
           .forEach(
@@ -78,7 +78,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
     candidates.keySet().removeAll(reasons.keySet());
     Map<Reason, Integer> sorted = new EnumMap<>(Reason.class);
     reasons.values().forEach(reason -> sorted.merge(reason, 1, Integer::sum));
-    List<FilePart> unknown = List.copyOf(candidates.values());
+    List<PartitionFile> unknown = List.copyOf(candidates.values());
     int tuned = 0;
     for (int sample = 0; sample < SAMPLES; sample++) {
       int from = (int) ((long) unknown.size() * sample / SAMPLES);
@@ -91,7 +91,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
     return new ReadPaths(tuned, sorted);
   }
 
-  private static Optional<Reason> known(TableFiles table, FilePart part) {
+  private static Optional<Reason> known(TableFiles table, PartitionFile part) {
     if (!table.inPlace() || table.layout().isAlwaysRebuilt()) {
       return Optional.of(Reason.REBUILT);
     }
@@ -104,7 +104,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
     return part.sortedRows().isEmpty() ? Optional.of(Reason.UNSORTED) : Optional.empty();
   }
 
-  private static Optional<Reason> opened(TableFiles table, FilePart part) {
+  private static Optional<Reason> opened(TableFiles table, PartitionFile part) {
     Range rows = part.sortedRows().orElseThrow();
     RowGroup first =
         ParquetFile.open(table.io(), part.file().file(), table.layout(), table.rows().foreignIds())
@@ -121,7 +121,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
         : Optional.of(Reason.UNSORTED);
   }
 
-  private static String location(FilePart part) {
+  private static String location(PartitionFile part) {
     return part.file().file().location();
   }
 }

@@ -1,14 +1,14 @@
 package dev.thaw.storage.inspect;
 
-import dev.thaw.storage.batch.Row;
-import dev.thaw.storage.failure.Causes;
-import dev.thaw.storage.history.Slice;
+import dev.thaw.storage.batch.KafkaRecord;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.history.ColdBatches;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.history.TableLoader;
-import dev.thaw.storage.history.TableView;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.UnusableTableException;
-import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.progress.OffsetCoverage;
+import dev.thaw.storage.source.TableBinding;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ import org.apache.kafka.clients.admin.Admin;
  * The status and the verification of a table as a replay sees it, which is all there is to see of
  * another writer's table or a table topic.
  */
-public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
+public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) {
   private static final int READ_BYTES = 1 << 20;
 
   /** It goes by the last load of the table, unless that would show a hole. */
@@ -31,7 +31,7 @@ public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
       Optional<SourceTopic> topic = topic();
       // Before the table is read, or a commit and a trim in between would look like a hole.
       long[] starts = topic.map(SourceTopic::logStarts).orElse(new long[0]);
-      TableView view =
+      ReplaySnapshot view =
           loader.current().filter(loaded -> reaches(loaded, starts)).orElseGet(this::view);
       topic.ifPresent(live -> view.requireTopic(live.identity()));
       long[] ends = topic.map(SourceTopic::highWatermarks).orElse(starts);
@@ -54,22 +54,22 @@ public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
           view.contents().profile().unplaced(),
           Optional.empty());
     } catch (RuntimeException e) {
-      return TopicStatus.ofFault(source.topic(), source.id(), Causes.describe(e));
+      return TopicStatus.ofFault(source.topic(), source.id(), ErrorCauses.describe(e));
     }
   }
 
   /** Replays everything. Only a table that has the records' bytes can be compared with Kafka. */
-  public Verifier.Result verify(TopicReader reader) {
+  public ArchiveVerifier.Result verify(TopicReader reader) {
     Optional<SourceTopic> topic = topic();
     long[] starts = topic.map(SourceTopic::logStarts).orElse(new long[0]);
-    TableView view = view();
+    ReplaySnapshot view = view();
     long[] ends = topic.map(SourceTopic::lastStableOffsets).orElse(starts);
     List<String> faults = new ArrayList<>();
     long rows = 0;
     long compared = 0;
     for (int partition : new TreeSet<>(view.contents().coverage().keySet())) {
-      Findings findings = new Findings(partition);
-      Coverage coverage = view.coverage(partition).orElseThrow();
+      PartitionFindings findings = new PartitionFindings(partition);
+      OffsetCoverage coverage = view.coverage(partition).orElseThrow();
       rows += count(view, partition, coverage);
       if (partition < starts.length) {
         coverage
@@ -80,7 +80,8 @@ public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
               new Range(
                   Math.max(starts[partition], coverage.start()),
                   Math.min(ends[partition], coverage.end()));
-          compared += Overlap.compare(reader, topic.orElseThrow(), view, partition, both, findings);
+          compared +=
+              KafkaComparison.compare(reader, topic.orElseThrow(), view, partition, both, findings);
         }
       } else if (topic.isPresent()) {
         findings.add("the table has rows, but the topic has no such partition");
@@ -91,7 +92,7 @@ public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
     if (unplaced > 0) {
       faults.add(unplaced + " rows have no partition or offset, and are not served");
     }
-    return new Verifier.Result(rows, compared, faults);
+    return new ArchiveVerifier.Result(rows, compared, faults);
   }
 
   private Optional<SourceTopic> topic() {
@@ -100,7 +101,7 @@ public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
         : Optional.of(SourceTopic.describe(admin, source.topic()));
   }
 
-  private TableView view() {
+  private ReplaySnapshot view() {
     return loader
         .refresh()
         .join()
@@ -109,28 +110,30 @@ public record ReplayCheck(Admin admin, TopicTable source, TableLoader loader) {
   }
 
   private static TopicStatus.Partition status(
-      int partition, Optional<Coverage> coverage, Range hot) {
+      int partition, Optional<OffsetCoverage> coverage, Range hot) {
     return new TopicStatus.Partition(
         partition,
         coverage.map(found -> new Range(found.start(), found.end())),
         hot,
-        new Range(Math.max(hot.from(), coverage.map(Coverage::end).orElse(0L)), hot.to()).size(),
+        new Range(Math.max(hot.from(), coverage.map(OffsetCoverage::end).orElse(0L)), hot.to())
+            .size(),
         coverage.map(found -> found.holesGiven(hot.from())).orElse(List.of()),
         List.of());
   }
 
-  private static boolean reaches(TableView view, long[] logStarts) {
+  private static boolean reaches(ReplaySnapshot view, long[] logStarts) {
     return IntStream.range(0, logStarts.length)
         .allMatch(
             partition ->
-                view.coverage(partition).map(Coverage::end).orElse(0L) >= logStarts[partition]);
+                view.coverage(partition).map(OffsetCoverage::end).orElse(0L)
+                    >= logStarts[partition]);
   }
 
-  private static long count(TableView view, int partition, Coverage coverage) {
+  private static long count(ReplaySnapshot view, int partition, OffsetCoverage coverage) {
     long rows = 0;
     for (long position = coverage.start(); position < coverage.end(); ) {
-      Slice slice = view.read(partition, position, coverage.end(), READ_BYTES).join();
-      rows += slice.gap() ? 0 : Row.parse(slice.batches(), position, coverage.end()).size();
+      ColdBatches slice = view.read(partition, position, coverage.end(), READ_BYTES).join();
+      rows += slice.gap() ? 0 : KafkaRecord.parse(slice.batches(), position, coverage.end()).size();
       position = slice.next();
       slice.batches().release();
     }

@@ -5,20 +5,20 @@ import static java.util.stream.Collectors.groupingBy;
 import dev.thaw.codec.table.ColumnChanges;
 import dev.thaw.storage.archive.ArchiveSettings;
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.archive.Plan;
-import dev.thaw.storage.archive.Work;
+import dev.thaw.storage.archive.ArchiverActivity;
+import dev.thaw.storage.archive.ArchiverContext;
+import dev.thaw.storage.archive.CopyPlan;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
-import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.progress.ArchiveProgress;
+import dev.thaw.storage.progress.OffsetCoverage;
 import dev.thaw.storage.progress.ProgressFormat;
 import dev.thaw.storage.tombstones.ArchivedLog;
-import dev.thaw.storage.topic.Answers;
-import dev.thaw.storage.topic.Notice;
-import dev.thaw.storage.topic.Risks;
+import dev.thaw.storage.topic.AdminFutures;
+import dev.thaw.storage.topic.PartitionNotice;
+import dev.thaw.storage.topic.RetentionRiskCheck;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.storage.trim.ClusterGroups;
@@ -33,17 +33,17 @@ import org.apache.iceberg.catalog.TableIdentifier;
 
 /** Works out a topic's status with the archiver's own plans, so that no archiver need be asked. */
 public final class StatusCheck {
-  private final Archiver archiver;
+  private final ArchiverContext archiver;
   private final TopicReader reader;
   private final boolean archiverRuns;
   private final long began = System.nanoTime();
 
-  public StatusCheck(Archiver archiver, TopicReader reader) {
+  public StatusCheck(ArchiverContext archiver, TopicReader reader) {
     this.archiver = archiver;
     this.reader = reader;
     this.archiverRuns =
         archiver.group().isEmpty()
-            || Answers.get(archiver.admin().listGroups().all(), "list the groups").stream()
+            || AdminFutures.get(archiver.admin().listGroups().all(), "list the groups").stream()
                 .anyMatch(
                     group ->
                         group.groupId().equals(archiver.group())
@@ -59,15 +59,17 @@ public final class StatusCheck {
       long[] logStarts = topic.logStarts();
       Optional<ArchiveSettings> settings =
           archived.filter(wanted -> wanted.isTaken(archiver.admin())).map(ArchivedTopic::settings);
-      List<Notice> notices = new ArrayList<>();
+      List<PartitionNotice> notices = new ArrayList<>();
       if (archived.isPresent() && settings.isEmpty()) {
         topic
             .allPartitions()
             .forEach(
                 partition ->
-                    notices.add(new Notice(partition, Notice.Kind.SKIPPED, ArchivedTopic.SKIPPED)));
+                    notices.add(
+                        new PartitionNotice(
+                            partition, PartitionNotice.Kind.SKIPPED, ArchivedTopic.SKIPPED)));
       }
-      partitions = partitions(topic, logStarts, new Progress(Map.of(), Map.of()), notices);
+      partitions = partitions(topic, logStarts, new ArchiveProgress(Map.of(), Map.of()), notices);
       if (!archiver.catalog().tableExists(id)) {
         return new TopicStatus(
             name,
@@ -82,36 +84,36 @@ public final class StatusCheck {
       ArchiveTable table =
           new ArchiveTable(archiver.catalog().loadTable(id), topic, archiver.clock());
 
-      Plan plan = Plan.check(table, reader, topic.allPartitions());
+      CopyPlan plan = CopyPlan.check(table, reader, topic.allPartitions());
       partitions = partitions(topic, logStarts, plan.progress(), plan.faults());
       notices.addAll(plan.faults());
       notices.addAll(compactedAway(table));
       notices.addAll(pendingColumns(table, settings));
       ArchivedLog.atRisk(topic, table.iceberg())
           .forEach(log -> log.revivedKeys(reader).ifPresent(notices::add));
-      notices.addAll(Risks.of(topic, plan.progress(), archiver.clock().instant()));
+      notices.addAll(RetentionRiskCheck.of(topic, plan.progress(), archiver.clock().instant()));
       if (settings.isPresent() && !archiverRuns) {
         partitions.stream()
             .filter(partition -> partition.lag() > 0)
             .forEach(
                 partition ->
                     notices.add(
-                        new Notice(
+                        new PartitionNotice(
                             partition.partition(),
-                            Notice.Kind.NO_ARCHIVER,
+                            PartitionNotice.Kind.NO_ARCHIVER,
                             "waits for an archiver: group %s has no members"
                                 .formatted(archiver.group()))));
       }
-      for (Work work : Work.values()) {
+      for (ArchiverActivity work : ArchiverActivity.values()) {
         if (settings.filter(given -> given.paused().contains(work)).isPresent()) {
           topic
               .allPartitions()
               .forEach(
                   partition ->
                       notices.add(
-                          new Notice(
+                          new PartitionNotice(
                               partition,
-                              Notice.Kind.PAUSED,
+                              PartitionNotice.Kind.PAUSED,
                               "has its %s paused by the config".formatted(work))));
         }
       }
@@ -126,15 +128,15 @@ public final class StatusCheck {
           0,
           Optional.empty());
     } catch (RuntimeException e) {
-      return new TopicStatus(name, id, partitions, 0, 0, Optional.of(Causes.describe(e)));
+      return new TopicStatus(name, id, partitions, 0, 0, Optional.of(ErrorCauses.describe(e)));
     }
   }
 
-  private List<Notice> trimHolds(ArchiveTable table, TrimRule rule, Plan plan) {
+  private List<PartitionNotice> trimHolds(ArchiveTable table, TrimRule rule, CopyPlan plan) {
     TrimPlan trim =
         TrimPlan.of(table, rule, plan.sound(), archiver.clock().instant())
             .given(() -> archiver.groups().since(began).groups(), archiver.group());
-    List<Notice> holds = new ArrayList<>(trim.holds());
+    List<PartitionNotice> holds = new ArrayList<>(trim.holds());
     if (!trim.doomed().isEmpty()) {
       try {
         archiver.claims().requireWritable();
@@ -144,30 +146,30 @@ public final class StatusCheck {
             .forEach(
                 partition ->
                     holds.add(
-                        new Notice(
+                        new PartitionNotice(
                             partition,
-                            Notice.Kind.UNCLAIMED,
+                            PartitionNotice.Kind.UNCLAIMED,
                             "is not trimmed, because Thaw cannot claim the records for their table:"
                                 + " "
-                                + Causes.describe(e))));
+                                + ErrorCauses.describe(e))));
       }
     }
     return holds;
   }
 
   /** Partition 0 stands for the table. */
-  private static List<Notice> pendingColumns(
+  private static List<PartitionNotice> pendingColumns(
       ArchiveTable table, Optional<ArchiveSettings> settings) {
     String way =
-        settings.filter(given -> given.pauses(Work.MAINTENANCE)).isPresent()
+        settings.filter(given -> given.pauses(ArchiverActivity.MAINTENANCE)).isPresent()
             ? "Maintenance is paused, so resume it, or run `thaw retype`"
             : "The archiver is filling them";
     return ColumnChanges.of(table.metadata()).pending().stream()
         .map(
             column ->
-                new Notice(
+                new PartitionNotice(
                     0,
-                    Notice.Kind.PENDING_COLUMN,
+                    PartitionNotice.Kind.PENDING_COLUMN,
                     "is like all partitions without the column %s, until the old rows have it as %s. %s"
                         .formatted(
                             column.path(table.iceberg().schema()),
@@ -176,27 +178,30 @@ public final class StatusCheck {
         .toList();
   }
 
-  private static List<Notice> compactedAway(ArchiveTable table) {
+  private static List<PartitionNotice> compactedAway(ArchiveTable table) {
     return ProgressFormat.readCompactedAway(table.iceberg().properties()).entrySet().stream()
         .map(
             offsets ->
-                new Notice(
+                new PartitionNotice(
                     offsets.getKey(),
-                    Notice.Kind.COMPACTED_AWAY,
+                    PartitionNotice.Kind.COMPACTED_AWAY,
                     "had versions compacted away before they were archived, within offsets %s. Each key that Kafka showed to be deleted has a tombstone in the table. For keys last written before Kafka's log start, that could not be told. Remove the table property %s to end this notice"
                         .formatted(offsets.getValue(), ProgressFormat.COMPACTED_AWAY)))
         .toList();
   }
 
   private static List<TopicStatus.Partition> partitions(
-      SourceTopic topic, long[] logStarts, Progress progress, List<Notice> notices) {
+      SourceTopic topic,
+      long[] logStarts,
+      ArchiveProgress progress,
+      List<PartitionNotice> notices) {
     long[] highWatermarks = topic.highWatermarks();
-    Map<Integer, List<Notice>> byPartition =
-        notices.stream().collect(groupingBy(Notice::partition));
+    Map<Integer, List<PartitionNotice>> byPartition =
+        notices.stream().collect(groupingBy(PartitionNotice::partition));
     return IntStream.range(0, topic.partitions())
         .mapToObj(
             partition -> {
-              Optional<Coverage> coverage = progress.of(partition);
+              Optional<OffsetCoverage> coverage = progress.of(partition);
               long start = logStarts[partition];
               return new TopicStatus.Partition(
                   partition,

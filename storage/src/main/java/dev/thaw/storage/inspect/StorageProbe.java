@@ -1,7 +1,7 @@
 package dev.thaw.storage.inspect;
 
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.Catalogs;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -31,7 +31,7 @@ public final class StorageProbe {
         .warehouseFolder()
         .map(
             warehouse -> {
-              try (FileIO io = Catalogs.openFiles(settings)) {
+              try (FileIO io = CatalogFactory.openFiles(settings)) {
                 return write(io, warehouse);
               }
             });

@@ -1,7 +1,7 @@
 package dev.thaw.storage.inspect;
 
 import dev.thaw.storage.index.Range;
-import dev.thaw.storage.topic.Notice;
+import dev.thaw.storage.topic.PartitionNotice;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -33,7 +33,7 @@ public record TopicStatus(
       Range hot,
       long lag,
       List<Range> holes,
-      List<Notice> notices) {
+      List<PartitionNotice> notices) {
     public long holeOffsets() {
       return holes.stream().mapToLong(Range::size).sum();
     }

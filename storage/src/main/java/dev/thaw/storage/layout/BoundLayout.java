@@ -7,7 +7,7 @@ import java.util.List;
  *
  * @param losses what the table lacks of the records that it was written from
  */
-public record BoundLayout(String writer, Layout layout, List<String> losses) {
+public record BoundLayout(String writer, TableLayout layout, List<String> losses) {
   /**
    * Whether the table can stand in for the broker: it has every byte of the records that it has.
    */

@@ -78,8 +78,8 @@ public final class ThawLayout {
     return new BoundLayout(NAME, bind(table), List.of());
   }
 
-  public static Layout bind(Table table) {
-    return new Layout(
+  public static TableLayout bind(Table table) {
+    return new TableLayout(
         fieldId(table, PARTITION),
         fieldId(table, OFFSET),
         fieldId(table, TIMESTAMP_MS),
@@ -129,7 +129,7 @@ public final class ThawLayout {
           "table %s has lost its field %s.element.%s, so replay would alter header keys. Make its earlier schema current again"
               .formatted(table.name(), HEADERS, HEADER_KEY_BYTES));
     }
-    return id.orElse(Layout.ABSENT);
+    return id.orElse(TableLayout.ABSENT);
   }
 
   public static Catalog.TableBuilder newTable(Catalog catalog, TableIdentifier id) {

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.index.IndexedFile;
-import dev.thaw.storage.ledger.Entry.Compaction;
-import dev.thaw.storage.ledger.Entry.Numbered;
+import dev.thaw.storage.ledger.LedgerEntry.Compaction;
+import dev.thaw.storage.ledger.LedgerEntry.Numbered;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -30,8 +30,8 @@ import org.apache.iceberg.util.SnapshotUtil;
 public final class AppendOrder {
   private final Table table;
   private final Function<Snapshot, List<IndexedFile>> filesOf;
-  private final Commits commits;
-  private final Segments segments;
+  private final NewCommits commits;
+  private final LedgerSegments segments;
   private final Map<String, Numbered> files = new LinkedHashMap<>();
   private final List<Compaction> compactions;
   private long next;
@@ -39,9 +39,9 @@ public final class AppendOrder {
   private AppendOrder(
       Table table,
       Function<Snapshot, List<IndexedFile>> filesOf,
-      Entry entry,
-      Commits commits,
-      Segments segments) {
+      LedgerEntry entry,
+      NewCommits commits,
+      LedgerSegments segments) {
     this.table = table;
     this.filesOf = filesOf;
     this.commits = commits;
@@ -51,24 +51,24 @@ public final class AppendOrder {
     entry.files().forEach(file -> files.put(file.location(), file));
   }
 
-  public static Entry advance(
+  public static LedgerEntry advance(
       Table table,
       Function<Snapshot, List<IndexedFile>> filesOf,
-      Entry entry,
+      LedgerEntry entry,
       Snapshot target,
-      Segments segments) {
+      LedgerSegments segments) {
     AppendOrder order =
-        new AppendOrder(table, filesOf, entry, new Commits(table, entry, target), segments);
+        new AppendOrder(table, filesOf, entry, new NewCommits(table, entry, target), segments);
     // Before the first use no row has a number that a compaction could keep.
     for (Snapshot snapshot :
-        entry.snapshot() == Entry.NONE ? List.<Snapshot>of() : order.commits.snapshots()) {
+        entry.snapshot() == LedgerEntry.NONE ? List.<Snapshot>of() : order.commits.snapshots()) {
       Snapshot parent = snapshot.parentId() == null ? null : table.snapshot(snapshot.parentId());
       if (DataOperations.REPLACE.equals(snapshot.operation()) && parent != null) {
         order.compact(parent, snapshot);
       }
     }
     order.reconcile(target, order.live(target));
-    return new Entry(
+    return new LedgerEntry(
         entry.terms(),
         target.snapshotId(),
         target.timestampMillis(),
@@ -115,7 +115,8 @@ public final class AppendOrder {
         // After a rollback they are the table's files again.
         compaction
             .originals()
-            .forEach(file -> files.put(file.location(), file.with(file.deletedIn(), Entry.NONE)));
+            .forEach(
+                file -> files.put(file.location(), file.with(file.deletedIn(), LedgerEntry.NONE)));
       }
     }
     files.keySet().retainAll(live.keySet());
@@ -126,7 +127,8 @@ public final class AppendOrder {
         .values()
         .removeIf(file -> wasUndeleted(file, requireNonNull(live.get(file.location())), lineage));
     files.replaceAll(
-        (location, file) -> file.with(lastDelete(requireNonNull(live.get(location))), Entry.NONE));
+        (location, file) ->
+            file.with(lastDelete(requireNonNull(live.get(location))), LedgerEntry.NONE));
     Set<String> results =
         compactions.stream().flatMap(compaction -> compaction.results().stream()).collect(toSet());
     List<IndexedFile> fresh =
@@ -146,7 +148,7 @@ public final class AppendOrder {
               next,
               file.file().recordCount(),
               lastDelete(file),
-              Entry.NONE));
+              LedgerEntry.NONE));
       next += file.file().recordCount();
     }
   }

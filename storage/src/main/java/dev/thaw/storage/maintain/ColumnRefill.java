@@ -4,7 +4,7 @@ import dev.thaw.codec.TypedColumns;
 import dev.thaw.codec.table.ColumnReplacement;
 import dev.thaw.codec.table.NameHandover;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.commit.Change;
+import dev.thaw.storage.commit.SnapshotChange;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.retype.RefilledRows;
 import dev.thaw.storage.retype.UnfilledFiles;
@@ -68,8 +68,8 @@ public final class ColumnRefill {
     List<IndexedFile> files = new ArrayList<>();
     long bytes = 0;
     for (IndexedFile file : table.index().all()) {
-      if (bytes >= Rewrite.MAX_BYTES
-          || files.size() >= Rewrite.MAX_FILES
+      if (bytes >= FileRewrite.MAX_BYTES
+          || files.size() >= FileRewrite.MAX_FILES
           || (!files.isEmpty() && clock.instant().isAfter(deadline))) {
         break;
       } else if (partitions.test((int) Math.max(0, file.partitions().min()))
@@ -94,7 +94,7 @@ public final class ColumnRefill {
     }
     TypedColumns columns = newColumns.get();
     columns.follow();
-    Rewrite rewrite = new Rewrite(table, fileSize, maxStepTime, clock);
+    FileRewrite rewrite = new FileRewrite(table, fileSize, maxStepTime, clock);
     RefilledRows rows =
         new RefilledRows(table.topic().name(), table.iceberg(), columns, rewrite.format());
     for (int i = 0; i < files.size() && !rewrite.isFull(); i++) {
@@ -118,7 +118,7 @@ public final class ColumnRefill {
                   .max(Comparator.naturalOrder())
                   .map(
                       fence ->
-                          Change.ofFence(
+                          SnapshotChange.ofFence(
                               progress, fence, metadata -> NameHandover.give(metadata, filled)));
             });
     named.forEach(

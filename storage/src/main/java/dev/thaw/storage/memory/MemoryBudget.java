@@ -14,7 +14,7 @@ public final class MemoryBudget {
   private static final Duration MAX_WAIT = Duration.ofSeconds(20);
 
   private final long limit;
-  private final Tiles tiles;
+  private final DirectBufferPool tiles;
   private long used;
   private int waiters;
 
@@ -42,10 +42,10 @@ public final class MemoryBudget {
   }
 
   public MemoryBudget(long limit) {
-    this(limit, Tiles.SHARED);
+    this(limit, DirectBufferPool.SHARED);
   }
 
-  MemoryBudget(long limit, Tiles tiles) {
+  MemoryBudget(long limit, DirectBufferPool tiles) {
     this.limit = limit;
     this.tiles = tiles;
   }

@@ -46,8 +46,8 @@ public final class ByteRanges implements AutoCloseable {
             extent.start >= 0 && extent.end <= file.getLength(), "a part lies outside the file");
         int length = extent.length();
         byte[] block = ARRAYS.take(length);
-        DataReads.countRequest();
-        DataReads.countBytes(length);
+        StorageReadCounter.countRequest();
+        StorageReadCounter.countBytes(length);
         if (in instanceof RangeReadable ranged) {
           ranged.readFully(extent.start, block, 0, length);
         } else {

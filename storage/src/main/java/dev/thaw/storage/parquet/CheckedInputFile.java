@@ -38,7 +38,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
   private record StoredChunk(String name, long end) {}
 
   private final InputFile file;
-  private final Seal seal;
+  private final MetadataChecksums seal;
   private final ParquetMetadata metadata;
 
   /** Each column of each row group, by where it starts. */
@@ -47,14 +47,15 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
   private final Set<List<String>> encrypted = new HashSet<>();
 
   public CheckedInputFile(InputFile file, long recordedRows, ForeignIds foreignIds) {
-    Footer footer = Footer.read(file, Footer.tail(file, 0)).requireRows(recordedRows);
+    ParquetFooter footer =
+        ParquetFooter.read(file, ParquetFooter.tail(file, 0)).requireRows(recordedRows);
     foreignIds.removeFrom(footer.metadata());
     this.file = file;
     this.seal = footer.seal();
     for (org.apache.parquet.format.RowGroup group : footer.metadata().getRow_groups()) {
       for (ColumnChunk chunk : group.getColumns()) {
         List<String> path = chunk.getMeta_data().getPath_in_schema();
-        Extent extent = StoredColumn.extent(chunk.getMeta_data());
+        Extent extent = ColumnPages.extent(chunk.getMeta_data());
         if (group.getNum_rows() > 0) {
           columns.put(extent.start(), new StoredChunk(String.join(".", path), extent.end()));
         }
@@ -84,7 +85,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
     for (ColumnDescriptor column : wanted) {
       if (encrypted.contains(List.of(column.getPath()))) {
         throw UnreadableColumnException.of(
-            String.join(".", column.getPath()), new CorruptFileException(Footer.ENCRYPTED));
+            String.join(".", column.getPath()), new CorruptFileException(ParquetFooter.ENCRYPTED));
       }
     }
     org.apache.parquet.io.SeekableInputStream pages = newStream();
@@ -108,7 +109,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
 
   @Override
   public org.apache.parquet.io.SeekableInputStream newStream() {
-    DataReads.countRequest();
+    StorageReadCounter.countRequest();
     PageStream pages = new PageStream(file.newStream());
     return new DelegatingSeekableInputStream(pages) {
       @Override
@@ -159,7 +160,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
     public int read(byte[] to, int start, int length) throws IOException {
       if (position < pageStart || position >= pageStart + page.length) {
         if (inPosition != position) {
-          DataReads.countRequest();
+          StorageReadCounter.countRequest();
           stored.seek(position);
           in = new BufferedInputStream(stored, HEADER_BYTES);
         }
@@ -170,13 +171,13 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
           int read = in.read(to, start, (int) Math.min(length, next - position));
           position += Math.max(read, 0);
           inPosition = position;
-          DataReads.countBytes(Math.max(read, 0));
+          StorageReadCounter.countBytes(Math.max(read, 0));
           return read;
         }
         page = readPage(column.getValue());
         pageStart = position;
         inPosition = position + page.length;
-        DataReads.countBytes(page.length);
+        StorageReadCounter.countBytes(page.length);
       }
       int count = (int) Math.min(length, pageStart + page.length - position);
       System.arraycopy(page, (int) (position - pageStart), to, start, count);

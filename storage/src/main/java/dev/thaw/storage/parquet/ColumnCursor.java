@@ -2,15 +2,15 @@ package dev.thaw.storage.parquet;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.thaw.storage.batch.Field;
+import dev.thaw.storage.batch.BytesView;
 import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
 /** Steps through a column's values, a page at a time. A null number is -1, as in Kafka. */
 final class ColumnCursor {
-  private final Leaf leaf;
-  private final Page page;
-  private final Field field = new Field();
+  private final LeafColumn leaf;
+  private final DecodedPage page;
+  private final BytesView field = new BytesView();
   private int slot;
 
   /** None where the values are known without reading them: next, next + step, and so on. */
@@ -19,7 +19,8 @@ final class ColumnCursor {
   private final long step;
   private long next;
 
-  private ColumnCursor(Leaf leaf, @Nullable PageReader pages, Page page, long first, long step) {
+  private ColumnCursor(
+      LeafColumn leaf, @Nullable PageReader pages, DecodedPage page, long first, long step) {
     this.leaf = leaf;
     this.page = page;
     this.pages = pages;
@@ -28,7 +29,7 @@ final class ColumnCursor {
   }
 
   /** A cursor that stands {@code skipRows} into the pages. */
-  static ColumnCursor over(Leaf leaf, PageReader pages, Page page, long skipRows) {
+  static ColumnCursor over(LeafColumn leaf, PageReader pages, DecodedPage page, long skipRows) {
     ColumnCursor cursor = new ColumnCursor(leaf, pages, page, 0, 0);
     if (leaf.maxRepetition() > 0) {
       for (long row = 0; row < skipRows; row++) {
@@ -44,16 +45,16 @@ final class ColumnCursor {
     return cursor;
   }
 
-  static ColumnCursor counting(Leaf leaf, long first, long step) {
-    return new ColumnCursor(leaf, null, new Page(), first, step);
+  static ColumnCursor counting(LeafColumn leaf, long first, long step) {
+    return new ColumnCursor(leaf, null, new DecodedPage(), first, step);
   }
 
   /** Stands in for a column that the table does not have. */
   static ColumnCursor nulls() {
-    return counting(new Leaf(0, Type.INT64, 1, 0, 0, Leaf.Meaning.SIGNED, 1), -1, 0);
+    return counting(new LeafColumn(0, Type.INT64, 1, 0, 0, LeafColumn.Meaning.SIGNED, 1), -1, 0);
   }
 
-  Leaf leaf() {
+  LeafColumn leaf() {
     return leaf;
   }
 
@@ -69,7 +70,7 @@ final class ColumnCursor {
   }
 
   /** The field is valid until the next call on this cursor. */
-  Field nextBytes() {
+  BytesView nextBytes() {
     if (slot == page.count) {
       if (pages == null) {
         return field;

@@ -17,7 +17,10 @@ public final class FileColumns {
 
   public static Set<Integer> ids(FileIO io, DataFile data) {
     InputFile file = io.newInputFile(data);
-    return Footer.read(file, Footer.tail(file, TAIL_BYTES)).metadata().getSchema().stream()
+    return ParquetFooter.read(file, ParquetFooter.tail(file, TAIL_BYTES))
+        .metadata()
+        .getSchema()
+        .stream()
         .filter(SchemaElement::isSetField_id)
         .map(SchemaElement::getField_id)
         .collect(toSet());

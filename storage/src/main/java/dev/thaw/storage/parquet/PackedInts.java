@@ -7,7 +7,7 @@ final class PackedInts {
   private PackedInts() {}
 
   /** The hybrid of repeated and bit-packed runs, used for levels and dictionary ids. */
-  static void decodeRuns(Input in, int width, int[] out, int count) {
+  static void decodeRuns(PageInput in, int width, int[] out, int count) {
     int done = 0;
     while (done < count) {
       long header = in.readVarint();
@@ -27,7 +27,7 @@ final class PackedInts {
   }
 
   /** DELTA_BINARY_PACKED. For 32-bit values, only the low half of each result is meant. */
-  static void decodeDeltas(Input in, long[] out, int count) {
+  static void decodeDeltas(PageInput in, long[] out, int count) {
     int blockSize = (int) in.readVarint();
     int miniBlocks = (int) in.readVarint();
     CorruptFileException.check(

@@ -24,13 +24,13 @@ final class PageChecksums {
 
   static void verify(PageHeader header, byte[] bytes, int start) {
     if (header.isSetCrc()) {
-      int crc = Seal.checksum(bytes, start, header.getCompressed_page_size());
+      int crc = MetadataChecksums.checksum(bytes, start, header.getCompressed_page_size());
       CorruptFileException.check(crc == header.getCrc(), "a page fails its checksum");
     }
   }
 
   /** Reads and checks one page of at most {@code limit} bytes. Returns it with its header. */
-  static byte[] readPage(InputStream in, long limit, Seal seal) throws IOException {
+  static byte[] readPage(InputStream in, long limit, MetadataChecksums seal) throws IOException {
     Recorder recorder = new Recorder(in);
     PageHeader header = readHeader(recorder);
     int start = recorder.seen.size();
@@ -45,7 +45,7 @@ final class PageChecksums {
   }
 
   /** Checks the pages in the next {@code length} bytes, holding one at a time. */
-  static void verifyAll(InputStream in, long length, Seal seal) throws IOException {
+  static void verifyAll(InputStream in, long length, MetadataChecksums seal) throws IOException {
     for (long left = length; left > 0; ) {
       left -= readPage(in, left, seal).length;
     }

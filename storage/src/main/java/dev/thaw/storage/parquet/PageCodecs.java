@@ -7,11 +7,11 @@ import org.apache.parquet.compression.CompressionCodecFactory;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
 /**
- * Gives Parquet's library the tuned reader's {@link Decompressor}. The library's own codecs lack
- * Brotli, LZO and bare LZ4. For one file and one thread.
+ * Gives Parquet's library the tuned reader's {@link PageDecompressor}. The library's own codecs
+ * lack Brotli, LZO and bare LZ4. For one file and one thread.
  */
 final class PageCodecs implements CompressionCodecFactory {
-  private final Decompressor decompressor = new Decompressor();
+  private final PageDecompressor decompressor = new PageDecompressor();
 
   @Override
   public BytesInputDecompressor getDecompressor(CompressionCodecName codec) {

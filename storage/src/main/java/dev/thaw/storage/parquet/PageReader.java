@@ -16,23 +16,23 @@ import org.jspecify.annotations.Nullable;
 /** Checks, decompresses and decodes one column's pages, of either page version. */
 final class PageReader {
   private final String column;
-  private final Leaf leaf;
+  private final LeafColumn leaf;
   private final CompressionCodec codec;
   private final Deque<Source> sources;
-  private final Seal seal;
-  private final Decompressor decompressor;
-  private final Page dictionary = new Page();
+  private final MetadataChecksums seal;
+  private final PageDecompressor decompressor;
+  private final DecodedPage dictionary = new DecodedPage();
 
   /** A data page whose header was read, but not its body. */
   private @Nullable PageHeader peeked;
 
   PageReader(
       String column,
-      Leaf leaf,
+      LeafColumn leaf,
       CompressionCodec codec,
       List<Source> sources,
-      Seal seal,
-      Decompressor decompressor) {
+      MetadataChecksums seal,
+      PageDecompressor decompressor) {
     this.column = column;
     this.leaf = leaf;
     this.codec = codec;
@@ -42,7 +42,7 @@ final class PageReader {
   }
 
   /** Decodes the next page that has values. Returns false at the end. */
-  boolean next(Page page) {
+  boolean next(DecodedPage page) {
     try {
       PageHeader header = peek();
       if (header == null) {
@@ -93,7 +93,7 @@ final class PageReader {
       seal.check(source.array(), start, source.position() - start, "a page header");
       if (header.getType() == PageType.DICTIONARY_PAGE) {
         dictionary.reset(header.getDictionary_page_header().getNum_values());
-        Values.decode(
+        ValueDecoders.decode(
             leaf,
             Encoding.PLAIN,
             inflate(header, 0, codec, dictionary),
@@ -109,9 +109,9 @@ final class PageReader {
     return peeked;
   }
 
-  private void decodeV1(PageHeader header, Page page) {
+  private void decodeV1(PageHeader header, DecodedPage page) {
     DataPageHeader data = header.getData_page_header();
-    Input in = inflate(header, 0, codec, page);
+    PageInput in = inflate(header, 0, codec, page);
     if (leaf.maxRepetition() > 0) {
       requireRle(data.getRepetition_level_encoding());
       decodeLevels(in.slice(in.readInt()), leaf.maxRepetition(), page.repetitions, page.count);
@@ -123,12 +123,12 @@ final class PageReader {
     decodeValues(data.getEncoding(), in, page);
   }
 
-  private void decodeV2(PageHeader header, Page page) {
+  private void decodeV2(PageHeader header, DecodedPage page) {
     DataPageHeaderV2 data = header.getData_page_header_v2();
     int repetitions = data.getRepetition_levels_byte_length();
     int definitions = data.getDefinition_levels_byte_length();
     boolean compressed = !data.isSetIs_compressed() || data.isIs_compressed();
-    Input in =
+    PageInput in =
         inflate(
             header,
             repetitions + definitions,
@@ -139,7 +139,7 @@ final class PageReader {
     decodeValues(data.getEncoding(), in, page);
   }
 
-  private void decodeValues(Encoding encoding, Input in, Page page) {
+  private void decodeValues(Encoding encoding, PageInput in, DecodedPage page) {
     int present = page.count;
     int maxDefinition = leaf.maxDefinition();
     if (maxDefinition > 0) {
@@ -149,13 +149,14 @@ final class PageReader {
       }
     }
     if (present > 0) {
-      Values.decode(leaf, encoding, in, present, dictionary, page);
+      ValueDecoders.decode(leaf, encoding, in, present, dictionary, page);
     }
     page.spread(present, maxDefinition);
   }
 
   /** The page's body, whose first {@code plainBytes} are stored uncompressed. */
-  private Input inflate(PageHeader header, int plainBytes, CompressionCodec bodyCodec, Page page) {
+  private PageInput inflate(
+      PageHeader header, int plainBytes, CompressionCodec bodyCodec, DecodedPage page) {
     Source source = sources.element();
     int stored = header.getCompressed_page_size();
     int size = header.getUncompressed_page_size();
@@ -175,10 +176,10 @@ final class PageReader {
           plainBytes,
           size - plainBytes);
     }
-    return new Input(buffer, 0, size);
+    return new PageInput(buffer, 0, size);
   }
 
-  private static void decodeLevels(Input in, int maxLevel, int[] levels, int count) {
+  private static void decodeLevels(PageInput in, int maxLevel, int[] levels, int count) {
     if (maxLevel > 0) {
       PackedInts.decodeRuns(
           in, Integer.SIZE - Integer.numberOfLeadingZeros(maxLevel), levels, count);

@@ -3,7 +3,7 @@ package dev.thaw.storage.parquet;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.thaw.storage.failure.UnreadableFileException;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.layout.TableLayout;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,16 +22,17 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
   private static final int TAIL_BYTES = 128 * 1024;
 
   /** For a file of Thaw's own table. It has no names to hold the file's ids against. */
-  public static ParquetFile open(FileIO io, DataFile data, Layout layout) {
+  public static ParquetFile open(FileIO io, DataFile data, TableLayout layout) {
     return open(io, data, layout, new ForeignIds(Map.of(), null));
   }
 
-  public static ParquetFile open(FileIO io, DataFile data, Layout layout, ForeignIds foreignIds) {
+  public static ParquetFile open(
+      FileIO io, DataFile data, TableLayout layout, ForeignIds foreignIds) {
     InputFile file = io.newInputFile(data);
-    ByteRanges tail = Footer.tail(file, TAIL_BYTES);
-    Footer footer = Footer.read(file, tail).requireRows(data.recordCount());
+    ByteRanges tail = ParquetFooter.tail(file, TAIL_BYTES);
+    ParquetFooter footer = ParquetFooter.read(file, tail).requireRows(data.recordCount());
     foreignIds.removeFrom(footer.metadata());
-    Map<Integer, Leaf> leaves = Leaf.byFieldId(footer.metadata().getSchema());
+    Map<Integer, LeafColumn> leaves = LeafColumn.byFieldId(footer.metadata().getSchema());
     // Thaw's writer names a sort order only after it has seen the offsets rise.
     boolean sorted = footer.seal().isPresent() && requireNonNullElse(data.sortOrderId(), 0) != 0;
     List<RowGroup> rowGroups = new ArrayList<>();
@@ -54,7 +55,7 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
   /**
    * Reads the whole of a file's Kafka columns, and throws if a page does not match its checksum.
    */
-  public static void verify(FileIO io, DataFile file, Layout layout) {
+  public static void verify(FileIO io, DataFile file, TableLayout layout) {
     if (file.format() != FileFormat.PARQUET) {
       return;
     }

@@ -3,7 +3,7 @@ package dev.thaw.storage.parquet;
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.batch.BatchWriter;
-import dev.thaw.storage.batch.Field;
+import dev.thaw.storage.batch.BytesView;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -29,23 +29,23 @@ final class RecordFramer {
    * {@code cursors} lacks the columns that the table does, and those of headers if no row has a
    * header.
    */
-  RecordFramer(Map<Role, ColumnCursor> cursors, BatchWriter writer) {
+  RecordFramer(Map<RecordColumn, ColumnCursor> cursors, BatchWriter writer) {
     this.writer = writer;
-    offsets = requireNonNull(cursors.get(Role.OFFSET));
-    timestamps = cursors.getOrDefault(Role.TIMESTAMP, ColumnCursor.nulls());
-    timestampTypes = cursors.getOrDefault(Role.TIMESTAMP_TYPE, ColumnCursor.nulls());
-    leaderEpochs = cursors.getOrDefault(Role.LEADER_EPOCH, ColumnCursor.nulls());
-    keys = cursors.getOrDefault(Role.KEY, ColumnCursor.nulls());
-    values = cursors.getOrDefault(Role.VALUE, ColumnCursor.nulls());
-    headerKeys = cursors.get(Role.HEADER_KEY);
-    headerValues = cursors.get(Role.HEADER_VALUE);
-    headerKeyBytes = cursors.get(Role.HEADER_KEY_BYTES);
+    offsets = requireNonNull(cursors.get(RecordColumn.OFFSET));
+    timestamps = cursors.getOrDefault(RecordColumn.TIMESTAMP, ColumnCursor.nulls());
+    timestampTypes = cursors.getOrDefault(RecordColumn.TIMESTAMP_TYPE, ColumnCursor.nulls());
+    leaderEpochs = cursors.getOrDefault(RecordColumn.LEADER_EPOCH, ColumnCursor.nulls());
+    keys = cursors.getOrDefault(RecordColumn.KEY, ColumnCursor.nulls());
+    values = cursors.getOrDefault(RecordColumn.VALUE, ColumnCursor.nulls());
+    headerKeys = cursors.get(RecordColumn.HEADER_KEY);
+    headerValues = cursors.get(RecordColumn.HEADER_VALUE);
+    headerKeyBytes = cursors.get(RecordColumn.HEADER_KEY_BYTES);
     ticksPerMilli = timestamps.leaf().ticksPerMilli();
     typesAreNames = timestampTypes.leaf().isBinary();
   }
 
   /** Frames the section that the cursors stand at. */
-  ByteBuffer frame(Section section) {
+  ByteBuffer frame(ChunkRows section) {
     for (long row = section.fromRow(); row < section.toRow(); row++) {
       frameRecord();
     }
@@ -81,11 +81,11 @@ final class RecordFramer {
     } while (names.listContinues());
   }
 
-  private Field exactKey(Field text) {
+  private BytesView exactKey(BytesView text) {
     if (headerKeyBytes == null) {
       return text;
     }
-    Field bytes = headerKeyBytes.nextBytes();
+    BytesView bytes = headerKeyBytes.nextBytes();
     return bytes.isNull() ? text : bytes;
   }
 }

@@ -2,9 +2,9 @@ package dev.thaw.storage.parquet;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.thaw.storage.index.Bounds;
+import dev.thaw.storage.index.ColumnBounds;
 import dev.thaw.storage.index.Range;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.layout.TableLayout;
 import dev.thaw.storage.parquet.ByteRanges.Extent;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -29,21 +29,21 @@ public final class RowGroup {
   private static final long MAX_UNINDEXED_BYTES = 16 << 20;
 
   private final InputFile file;
-  private final Seal seal;
+  private final MetadataChecksums seal;
   private final long firstRow;
   private final long rows;
   private final long start;
   private final long length;
 
-  private final Bounds offsets;
-  private final Bounds timestamps;
+  private final ColumnBounds offsets;
+  private final ColumnBounds timestamps;
 
   /** Whether the offsets are known to count up, one by one, without being read. */
   private final boolean consecutive;
 
   private final boolean hasAllBytes;
-  private final Map<Role, StoredColumn> columns = new EnumMap<>(Role.class);
-  private final Map<Role, Extent> pageIndexes = new EnumMap<>(Role.class);
+  private final Map<RecordColumn, ColumnPages> columns = new EnumMap<>(RecordColumn.class);
+  private final Map<RecordColumn, Extent> pageIndexes = new EnumMap<>(RecordColumn.class);
   private final @Nullable Extent timestampIndex;
 
   /** For each page of the timestamp column, if the file says. */
@@ -53,39 +53,40 @@ public final class RowGroup {
 
   RowGroup(
       InputFile file,
-      Seal seal,
+      MetadataChecksums seal,
       org.apache.parquet.format.RowGroup group,
       long firstRow,
       boolean sorted,
-      Map<Integer, Leaf> leaves,
-      Layout layout) {
+      Map<Integer, LeafColumn> leaves,
+      TableLayout layout) {
     this.file = file;
     this.seal = seal;
     this.firstRow = firstRow;
     this.rows = group.getNum_rows();
     List<ColumnChunk> chunks = group.getColumns();
-    this.start = StoredColumn.extent(chunks.get(0).getMeta_data()).start();
+    this.start = ColumnPages.extent(chunks.get(0).getMeta_data()).start();
     this.length =
         chunks.stream().mapToLong(chunk -> chunk.getMeta_data().getTotal_compressed_size()).sum();
 
-    this.offsets = bounds(chunks, Role.OFFSET.find(leaves, layout));
+    this.offsets = bounds(chunks, RecordColumn.OFFSET.find(leaves, layout));
     this.consecutive = sorted && offsets.min() >= 0 && offsets.max() - offsets.min() == rows - 1;
-    Leaf timestamp = layout.ticksPerMilli() == 0 ? null : Role.TIMESTAMP.find(leaves, layout);
+    LeafColumn timestamp =
+        layout.ticksPerMilli() == 0 ? null : RecordColumn.TIMESTAMP.find(leaves, layout);
     this.timestamps =
         bounds(chunks, timestamp).inMillis(timestamp == null ? 0 : timestamp.ticksPerMilli());
 
     Extent timestampStatistics = null;
-    for (Role role : Role.values()) {
-      Leaf leaf = role.find(leaves, layout);
+    for (RecordColumn role : RecordColumn.values()) {
+      LeafColumn leaf = role.find(leaves, layout);
       if (leaf == null) {
         continue;
       }
       ColumnChunk chunk = chunks.get(leaf.index());
-      columns.put(role, new StoredColumn(leaf, chunk.getMeta_data(), rows, seal));
+      columns.put(role, new ColumnPages(leaf, chunk.getMeta_data(), rows, seal));
       if (chunk.isSetOffset_index_offset()) {
         pageIndexes.put(
             role, extent(chunk.getOffset_index_offset(), chunk.getOffset_index_length()));
-        if (role == Role.TIMESTAMP && chunk.isSetColumn_index_offset()) {
+        if (role == RecordColumn.TIMESTAMP && chunk.isSetColumn_index_offset()) {
           timestampStatistics =
               extent(chunk.getColumn_index_offset(), chunk.getColumn_index_length());
         }
@@ -94,14 +95,14 @@ public final class RowGroup {
     this.timestampIndex = timestampStatistics;
     this.hasAllBytes =
         layout.ticksPerMilli() > 0
-            && Arrays.stream(Role.values())
+            && Arrays.stream(RecordColumn.values())
                 .allMatch(
                     role ->
                         leaves.containsKey(role.fieldId(layout))
                             ? columns.containsKey(role)
                             : role.mayBeMissing(layout))
-            && (layout.typedKey().isEmpty() || hasNoNulls(Role.KEY))
-            && (layout.typedValue().isEmpty() || hasNoNulls(Role.VALUE));
+            && (layout.typedKey().isEmpty() || hasNoNulls(RecordColumn.KEY))
+            && (layout.typedValue().isEmpty() || hasNoNulls(RecordColumn.VALUE));
   }
 
   /** With {@link #length}, the split that selects this group for the generic reader. */
@@ -128,7 +129,7 @@ public final class RowGroup {
     return within(fileRows).size() == rows;
   }
 
-  public Bounds offsets() {
+  public ColumnBounds offsets() {
     return offsets;
   }
 
@@ -139,13 +140,13 @@ public final class RowGroup {
   /** Whether the tuned reader understands these columns and can read them in bounded memory. */
   public boolean isDecodable() {
     return hasAllBytes
-        && columns.values().stream().allMatch(StoredColumn::isDecodable)
+        && columns.values().stream().allMatch(ColumnPages::isDecodable)
         // The page headers of a list do not say which rows they hold.
         && bytes(unindexed().filter(column -> column.leaf().maxRepetition() > 0))
             <= MAX_UNINDEXED_BYTES;
   }
 
-  public Optional<List<Section>> sections() {
+  public Optional<List<ChunkRows>> sections() {
     return sections(new Range(0, rows));
   }
 
@@ -153,40 +154,45 @@ public final class RowGroup {
    * Cuts some rows into sections. Returns nothing unless the offsets rise strictly: what another
    * writer's file says about its order is not trusted.
    */
-  public Optional<List<Section>> sections(Range wanted) {
+  public Optional<List<ChunkRows>> sections(Range wanted) {
     scanPages();
     if (consecutive) {
       return cut(
-          wanted, part -> new Bounds(offsets.min() + part.from(), offsets.min() + part.to() - 1));
+          wanted,
+          part -> new ColumnBounds(offsets.min() + part.from(), offsets.min() + part.to() - 1));
     }
-    StoredColumn column = column(Role.OFFSET);
+    ColumnPages column = column(RecordColumn.OFFSET);
     ByteRanges pages = ByteRanges.read(file, column.extents(wanted.from(), wanted.to()));
-    try (Workspace space = Workspace.take()) {
+    try (DecodeBuffers space = DecodeBuffers.take()) {
       ColumnCursor cursor =
           column.cursor(
-              pages, wanted.from(), wanted.to(), space.decompressor, space.page(Role.OFFSET));
+              pages,
+              wanted.from(),
+              wanted.to(),
+              space.decompressor,
+              space.page(RecordColumn.OFFSET));
       return cut(wanted, part -> rising(cursor, part.size()));
     }
   }
 
   /** Asks for the offsets of each section's rows, in order. */
-  private Optional<List<Section>> cut(Range wanted, Function<Range, Bounds> offsetsOf) {
-    List<Section> sections = new ArrayList<>();
+  private Optional<List<ChunkRows>> cut(Range wanted, Function<Range, ColumnBounds> offsetsOf) {
+    List<ChunkRows> sections = new ArrayList<>();
     long last = -1;
     long from = wanted.from();
-    for (long to : Sections.ends(columns.values(), wanted)) {
-      Bounds held = offsetsOf.apply(new Range(from, to));
+    for (long to : ChunkSplitter.ends(columns.values(), wanted)) {
+      ColumnBounds held = offsetsOf.apply(new Range(from, to));
       if (held.min() <= last) {
         return Optional.empty();
       }
       sections.add(
-          new Section(
+          new ChunkRows(
               from,
               to,
               held.min(),
               held.max(),
               maxTimestampOf(from, to),
-              Sections.bytes(columns.values(), from, to)));
+              ChunkSplitter.bytes(columns.values(), from, to)));
       last = held.max();
       from = to;
     }
@@ -194,28 +200,28 @@ public final class RowGroup {
   }
 
   /** The first and the last of the next offsets, or unknown bounds unless they rise strictly. */
-  private static Bounds rising(ColumnCursor cursor, long rows) {
+  private static ColumnBounds rising(ColumnCursor cursor, long rows) {
     long first = cursor.nextNumber();
     long last = first;
     for (long row = 1; row < rows; row++) {
       long offset = cursor.nextNumber();
       if (offset <= last) {
-        return Bounds.UNKNOWN;
+        return ColumnBounds.UNKNOWN;
       }
       last = offset;
     }
-    return new Bounds(first, last);
+    return new ColumnBounds(first, last);
   }
 
   /** For consecutive sections of this group. */
-  public SectionDecoder decoder(List<Section> sections) {
-    return new SectionDecoder(file, columns, sections);
+  public ChunkDecoder decoder(List<ChunkRows> sections) {
+    return new ChunkDecoder(file, columns, sections);
   }
 
   /** Checks the Kafka columns' page checksums. */
   void verifyChecksums() {
     try (SeekableInputStream in = file.newStream()) {
-      for (StoredColumn column : columns.values()) {
+      for (ColumnPages column : columns.values()) {
         in.seek(column.extent().start());
         PageChecksums.verifyAll(in, column.extent().end() - column.extent().start(), seal);
       }
@@ -230,7 +236,7 @@ public final class RowGroup {
 
   void keepIndexes(ByteRanges indexes) {
     try {
-      for (Map.Entry<Role, Extent> index : pageIndexes.entrySet()) {
+      for (Map.Entry<RecordColumn, Extent> index : pageIndexes.entrySet()) {
         column(index.getKey())
             .usePageIndex(
                 Util.readOffsetIndex(
@@ -245,7 +251,8 @@ public final class RowGroup {
                     max ->
                         max.hasRemaining()
                             ? Math.floorDiv(
-                                Bounds.number(max), column(Role.TIMESTAMP).leaf().ticksPerMilli())
+                                ColumnBounds.number(max),
+                                column(RecordColumn.TIMESTAMP).leaf().ticksPerMilli())
                             : RecordBatch.NO_TIMESTAMP)
                 .toArray();
       }
@@ -256,7 +263,7 @@ public final class RowGroup {
 
   /** About how much memory {@link #sections} needs. */
   public long offsetColumnBytes() {
-    return consecutive ? 0 : column(Role.OFFSET).decodedBytes();
+    return consecutive ? 0 : column(RecordColumn.OFFSET).decodedBytes();
   }
 
   public long heapBytes() {
@@ -271,9 +278,9 @@ public final class RowGroup {
       return;
     }
     try (SeekableInputStream in = file.newStream()) {
-      for (StoredColumn column :
+      for (ColumnPages column :
           unindexed().filter(flat -> flat.leaf().maxRepetition() == 0).toList()) {
-        column.usePageIndex(PageScan.of(in, column.extent()));
+        column.usePageIndex(PageIndexBuilder.of(in, column.extent()));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -281,22 +288,22 @@ public final class RowGroup {
     scanned = true;
   }
 
-  private Stream<StoredColumn> unindexed() {
+  private Stream<ColumnPages> unindexed() {
     return columns.keySet().stream()
         .filter(role -> !pageIndexes.containsKey(role))
         .map(this::column);
   }
 
-  private static long bytes(Stream<StoredColumn> columns) {
-    return columns.mapToLong(StoredColumn::decodedBytes).sum();
+  private static long bytes(Stream<ColumnPages> columns) {
+    return columns.mapToLong(ColumnPages::decodedBytes).sum();
   }
 
-  private boolean hasNoNulls(Role role) {
+  private boolean hasNoNulls(RecordColumn role) {
     return columns.containsKey(role) && column(role).hasNoNulls();
   }
 
   private long maxTimestampOf(long from, long to) {
-    StoredColumn column = columns.get(Role.TIMESTAMP);
+    ColumnPages column = columns.get(RecordColumn.TIMESTAMP);
     return column != null && maxTimestamps.length == column.pages()
         ? Arrays.stream(maxTimestamps, column.pageOf(from), column.pageOf(to - 1) + 1)
             .max()
@@ -304,7 +311,7 @@ public final class RowGroup {
         : timestamps.max();
   }
 
-  private StoredColumn column(Role role) {
+  private ColumnPages column(RecordColumn role) {
     return requireNonNull(columns.get(role));
   }
 
@@ -312,9 +319,9 @@ public final class RowGroup {
     return new Extent(start, start + length);
   }
 
-  private static Bounds bounds(List<ColumnChunk> chunks, @Nullable Leaf leaf) {
+  private static ColumnBounds bounds(List<ColumnChunk> chunks, @Nullable LeafColumn leaf) {
     return leaf == null
-        ? Bounds.UNKNOWN
-        : StoredColumn.bounds(leaf, chunks.get(leaf.index()).getMeta_data());
+        ? ColumnBounds.UNKNOWN
+        : ColumnPages.bounds(leaf, chunks.get(leaf.index()).getMeta_data());
   }
 }

@@ -2,7 +2,7 @@ package dev.thaw.storage.progress;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.thaw.storage.generic.RowTimes;
+import dev.thaw.storage.generic.TimestampScan;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
 import java.util.ArrayList;
@@ -20,7 +20,8 @@ final class LastRows {
    * By partition, one past the last row's offset, or the start. Statistics that span partitions, or
    * are missing, prove nothing. Such files are read, the latest first, until the checkpoint is met.
    */
-  static Map<Integer, Long> of(Table table, FileIndex index, Map<Integer, Coverage> checkpoint) {
+  static Map<Integer, Long> of(
+      Table table, FileIndex index, Map<Integer, OffsetCoverage> checkpoint) {
     Map<Integer, Long> ends = new HashMap<>();
     checkpoint.forEach((partition, coverage) -> ends.put(partition, coverage.start()));
     List<IndexedFile> unclear = new ArrayList<>();
@@ -41,7 +42,7 @@ final class LastRows {
                   file.partitions().contains(end.getKey())
                       && file.offsets().max() >= end.getValue()
                       && end.getValue() < requireNonNull(checkpoint.get(end.getKey())).rowsEnd())) {
-        new RowTimes(table)
+        new TimestampScan(table)
             .read(
                 file,
                 row ->

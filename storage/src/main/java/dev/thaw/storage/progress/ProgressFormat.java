@@ -42,20 +42,20 @@ public final class ProgressFormat {
 
   private ProgressFormat() {}
 
-  public static Map<String, String> write(Map<Integer, Coverage> partitions) {
-    SortedMap<Integer, Coverage> sorted = new TreeMap<>(partitions);
+  public static Map<String, String> write(Map<Integer, OffsetCoverage> partitions) {
+    SortedMap<Integer, OffsetCoverage> sorted = new TreeMap<>(partitions);
     return Map.of(
-        ENDS, numbers(sorted, Coverage::end),
-        STARTS, numbers(sorted, Coverage::start),
-        EPOCHS, numbers(sorted, Coverage::epoch),
+        ENDS, numbers(sorted, OffsetCoverage::end),
+        STARTS, numbers(sorted, OffsetCoverage::start),
+        EPOCHS, numbers(sorted, OffsetCoverage::epoch),
         TRAILING_GAPS, numbers(sorted, coverage -> coverage.end() - coverage.rowsEnd()),
-        HOLES, ranges(sorted, Coverage::holes),
-        UNVERIFIED, ranges(sorted, Coverage::unverified));
+        HOLES, ranges(sorted, OffsetCoverage::holes),
+        UNVERIFIED, ranges(sorted, OffsetCoverage::unverified));
   }
 
   /** For a new table's properties. Retention moves the starts, and these stay. */
-  public static Map<String, String> writeFirstStarts(Map<Integer, Coverage> partitions) {
-    return Map.of(FIRST_STARTS, numbers(new TreeMap<>(partitions), Coverage::start));
+  public static Map<String, String> writeFirstStarts(Map<Integer, OffsetCoverage> partitions) {
+    return Map.of(FIRST_STARTS, numbers(new TreeMap<>(partitions), OffsetCoverage::start));
   }
 
   /** By partition, the offset below which nothing was ever archived. */
@@ -87,19 +87,19 @@ public final class ProgressFormat {
     return properties != null && properties.containsKey(ENDS);
   }
 
-  public static Map<Integer, Coverage> read(Map<String, String> properties) {
+  public static Map<Integer, OffsetCoverage> read(Map<String, String> properties) {
     Map<Integer, Long> starts = numbers(properties, STARTS);
     Map<Integer, Long> epochs = numbers(properties, EPOCHS);
     Map<Integer, Long> gaps = numbers(properties, TRAILING_GAPS);
     Map<Integer, List<Range>> holes = ranges(properties, HOLES);
     Map<Integer, List<Range>> unverified = ranges(properties, UNVERIFIED);
-    Map<Integer, Coverage> partitions = new HashMap<>();
+    Map<Integer, OffsetCoverage> partitions = new HashMap<>();
     numbers(properties, ENDS)
         .forEach(
             (partition, end) ->
                 partitions.put(
                     partition,
-                    new Coverage(
+                    new OffsetCoverage(
                         entry(starts, partition, STARTS),
                         end,
                         (int) entry(epochs, partition, EPOCHS),
@@ -110,10 +110,10 @@ public final class ProgressFormat {
   }
 
   private static String numbers(
-      SortedMap<Integer, Coverage> partitions, ToLongFunction<Coverage> field) {
+      SortedMap<Integer, OffsetCoverage> partitions, ToLongFunction<OffsetCoverage> field) {
     IntFunction<String> text =
         partition -> {
-          Coverage coverage = partitions.get(partition);
+          OffsetCoverage coverage = partitions.get(partition);
           return coverage == null ? NONE : String.valueOf(field.applyAsLong(coverage));
         };
     StringJoiner list = new StringJoiner(",").setEmptyValue(NONE);

@@ -1,6 +1,6 @@
 package dev.thaw.storage.rebuild;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -9,7 +9,7 @@ import java.util.OptionalInt;
 public record RebuildSettings(Optional<Part> key, Optional<Part> value) {
   /** What a table topic has unless it says otherwise. */
   public static final RebuildSettings FLAT_JSON =
-      new RebuildSettings(Optional.empty(), Optional.of(Part.of(Format.JSON)));
+      new RebuildSettings(Optional.empty(), Optional.of(Part.of(PayloadFormat.JSON)));
 
   /**
    * How to make a key, or a value.
@@ -18,7 +18,7 @@ public record RebuildSettings(Optional<Part> key, Optional<Part> value) {
    * @param prefix whether the registry's magic byte and schema id come first
    */
   public record Part(
-      Optional<Format> format,
+      Optional<PayloadFormat> format,
       Optional<String> subject,
       OptionalInt schemaId,
       Optional<String> message,
@@ -33,11 +33,11 @@ public record RebuildSettings(Optional<Part> key, Optional<Part> value) {
             List.of(),
             true);
 
-    public static Part of(Format format) {
+    public static Part of(PayloadFormat format) {
       return DEFAULT.as(format, OptionalInt.empty());
     }
 
-    public Part as(Format newFormat, OptionalInt newSchemaId) {
+    public Part as(PayloadFormat newFormat, OptionalInt newSchemaId) {
       return new Part(Optional.of(newFormat), subject, newSchemaId, message, columns, prefix);
     }
   }

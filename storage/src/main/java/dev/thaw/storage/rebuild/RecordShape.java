@@ -1,8 +1,8 @@
 package dev.thaw.storage.rebuild;
 
 import dev.thaw.storage.generic.RowConverter;
-import dev.thaw.storage.layout.Layout;
-import dev.thaw.storage.layout.TypedPart;
+import dev.thaw.storage.layout.TableLayout;
+import dev.thaw.storage.layout.TypedPayload;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -10,11 +10,11 @@ import org.apache.iceberg.Schema;
 
 /** All that it takes to turn a table's rows into records, under one schema. */
 public record RecordShape(
-    Layout layout,
+    TableLayout layout,
     Schema projection,
     RowConverter converter,
-    Optional<Encoded> key,
-    Optional<Encoded> value) {
+    Optional<PayloadEncoding> key,
+    Optional<PayloadEncoding> value) {
   /** Equal for shapes that give the same records. */
   public Object identity() {
     return key.isEmpty() && value.isEmpty()
@@ -33,11 +33,13 @@ public record RecordShape(
   private void describe(
       String side,
       int raw,
-      Optional<TypedPart> typed,
-      Optional<Encoded> encoded,
+      Optional<TypedPayload> typed,
+      Optional<PayloadEncoding> encoded,
       List<String> notes) {
     String where =
-        raw == Layout.ABSENT ? "" : " where %s is null".formatted(projection.findColumnName(raw));
+        raw == TableLayout.ABSENT
+            ? ""
+            : " where %s is null".formatted(projection.findColumnName(raw));
     if (encoded.isPresent()) {
       notes.add("%s are rebuilt as %s%s".formatted(side, encoded.get(), where));
       notes.addAll(encoded.get().notes());

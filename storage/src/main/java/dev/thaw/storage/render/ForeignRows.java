@@ -7,10 +7,10 @@ import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.storage.batch.BinaryKeyHeader;
-import dev.thaw.storage.generic.Cell;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.generic.FieldAccessor;
+import dev.thaw.storage.layout.TableLayout;
 import dev.thaw.storage.layout.ThawLayout;
-import dev.thaw.storage.layout.TypedPart;
+import dev.thaw.storage.layout.TypedPayload;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.write.RawRows;
 import java.nio.ByteBuffer;
@@ -46,19 +46,19 @@ final class ForeignRows {
   private final Record empty;
   private final List<Filler> fillers = new ArrayList<>();
   private final Set<String> problems = new LinkedHashSet<>();
-  private final Cell error;
+  private final FieldAccessor error;
   private int problemCount;
 
-  ForeignRows(Schema schema, Layout layout, ColumnSettings columns, SchemaRegistry registry) {
+  ForeignRows(Schema schema, TableLayout layout, ColumnSettings columns, SchemaRegistry registry) {
     this.schema = schema;
     this.empty = GenericRecord.create(schema);
     Types.NestedField errors = schema.findField(ThawLayout.ERROR);
     this.error =
-        Cell.of(
+        FieldAccessor.of(
             schema,
             errors != null && errors.type().equals(Types.StringType.get())
                 ? errors.fieldId()
-                : Layout.ABSENT);
+                : TableLayout.ABSENT);
     layout.topic().ifPresent(topic -> column(topic.column(), (record, type) -> topic.name()));
     column(layout.partition(), (record, type) -> number(record.partition(), type));
     column(layout.offset(), (record, type) -> number(record.offset(), type));
@@ -87,8 +87,8 @@ final class ForeignRows {
   }
 
   private void column(int id, Source source) {
-    if (id != Layout.ABSENT) {
-      Cell cell = Cell.of(schema, id);
+    if (id != TableLayout.ABSENT) {
+      FieldAccessor cell = FieldAccessor.of(schema, id);
       Type type = schema.findType(id);
       fillers.add((record, row) -> cell.set(row, source.get(record, type)));
     }
@@ -97,12 +97,12 @@ final class ForeignRows {
   private void payload(
       FieldPath.Root root,
       int raw,
-      Optional<TypedPart> typed,
+      Optional<TypedPayload> typed,
       PayloadSettings settings,
       SchemaRegistry registry) {
     Function<ConsumerRecord<ByteBuffer, ByteBuffer>, @Nullable ByteBuffer> payload =
         root == FieldPath.Root.KEY ? ConsumerRecord::key : ConsumerRecord::value;
-    List<Integer> ids = typed.map(TypedPart::fieldIds).orElse(List.of());
+    List<Integer> ids = typed.map(TypedPayload::fieldIds).orElse(List.of());
     if (ids.isEmpty()) {
       column(raw, (record, type) -> bytes(payload.apply(record), type));
       return;
@@ -113,14 +113,14 @@ final class ForeignRows {
               .formatted(root));
     }
     boolean isWhole = typed.orElseThrow().fields().isEmpty();
-    List<Cell> cells = ids.stream().map(id -> Cell.of(schema, id)).toList();
+    List<FieldAccessor> cells = ids.stream().map(id -> FieldAccessor.of(schema, id)).toList();
     List<Types.NestedField> fields = ids.stream().map(schema::findField).toList();
     Types.NestedField target =
         isWhole
             ? fields.get(0)
             : Types.NestedField.optional(0, root.toString(), Types.StructType.of(fields));
     FittedPayloads decoder = new FittedPayloads(root, settings, registry);
-    Cell rawCell = Cell.of(schema, raw);
+    FieldAccessor rawCell = FieldAccessor.of(schema, raw);
     fillers.add(
         (record, row) -> {
           int before = problemCount;
@@ -130,7 +130,7 @@ final class ForeignRows {
             cells.get(i).set(row, isWhole ? value : ((Record) value).get(i));
           }
           // Writers that have both keep the bytes only where the columns fall short.
-          if (problemCount != before && raw != Layout.ABSENT) {
+          if (problemCount != before && raw != TableLayout.ABSENT) {
             rawCell.set(row, bytes(payload.apply(record), schema.findType(raw)));
           }
         });
@@ -144,7 +144,7 @@ final class ForeignRows {
   }
 
   private static Object headers(
-      ConsumerRecord<ByteBuffer, ByteBuffer> record, Type type, Layout layout) {
+      ConsumerRecord<ByteBuffer, ByteBuffer> record, Type type, TableLayout layout) {
     if (type instanceof Types.MapType map) {
       Map<@Nullable Object, @Nullable Object> entries = new LinkedHashMap<>();
       for (Header header : record.headers()) {

@@ -1,8 +1,8 @@
 package dev.thaw.storage.retype;
 
 import dev.thaw.codec.TypedColumns;
-import dev.thaw.storage.write.Partitioning;
-import dev.thaw.storage.write.RowFiles;
+import dev.thaw.storage.write.DataFileFanout;
+import dev.thaw.storage.write.PartitionSpecUpdater;
 import dev.thaw.storage.write.RowFormat;
 import dev.thaw.storage.write.TypedRows;
 import java.util.Optional;
@@ -21,10 +21,10 @@ public final class RefilledRows {
   public RefilledRows(String topic, Table table, TypedColumns columns, RowFormat format) {
     this.columns = columns;
     records = new StoredRecords(topic, table, format.schema());
-    rows = new TypedRows(table, new Partitioning(Optional.empty()), format);
+    rows = new TypedRows(table, new PartitionSpecUpdater(Optional.empty()), format);
   }
 
-  public void write(Record row, RowFiles out) {
+  public void write(Record row, DataFileFanout out) {
     rows.write(row, columns.refill(records.of(row), row), out);
   }
 }

@@ -3,7 +3,7 @@ package dev.thaw.storage.retype;
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.TypedColumns;
-import dev.thaw.storage.generic.FileRows;
+import dev.thaw.storage.generic.GenericReader;
 import dev.thaw.storage.index.IndexedFile;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +36,7 @@ public record RetypePreview(long checked, long rows, Map<String, Long> emptied) 
     columns.prepare();
     LostValues lost = new LostValues(schema, copy);
     StoredRecords records = new StoredRecords(topic, table, schema);
-    FileRows reader = new FileRows(table);
+    GenericReader reader = new GenericReader(table);
 
     long checked = 0;
     long stride = 1 + rows / maxRows;

@@ -1,7 +1,7 @@
 package dev.thaw.storage.retype;
 
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.storage.batch.Row;
+import dev.thaw.storage.batch.KafkaRecord;
 import dev.thaw.storage.generic.RowConverter;
 import dev.thaw.storage.layout.ThawLayout;
 import java.time.OffsetDateTime;
@@ -36,7 +36,7 @@ public final class StoredRecords {
   }
 
   public EncodedRecord of(Record row) {
-    Row record = converter.convert(row);
+    KafkaRecord record = converter.convert(row);
     return new EncodedRecord(
         topic,
         record.key(),

@@ -1,9 +1,9 @@
 package dev.thaw.storage.runs;
 
 import dev.thaw.storage.batch.BatchWriter;
-import dev.thaw.storage.batch.Row;
-import dev.thaw.storage.cache.Run;
-import dev.thaw.storage.index.Bounds;
+import dev.thaw.storage.batch.KafkaRecord;
+import dev.thaw.storage.cache.SortedRun;
+import dev.thaw.storage.index.ColumnBounds;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -12,14 +12,14 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** One partition's blocks from any number of sorted copies, merged a chunk at a time. */
-final class MergedRun implements Run {
+final class MergedRun implements SortedRun {
   private static final long MIN_CHUNK_BYTES = 512 * 1024;
 
   /**
    * The offsets of a chunk, the blocks that may have some of them, and about how many bytes they
    * are.
    */
-  private record Cut(Bounds offsets, List<Block> blocks, long bytes) {}
+  private record Cut(ColumnBounds offsets, List<SortedBlock> blocks, long bytes) {}
 
   /** Merging again is cheap, so the cache need not know an equal run when it sees one. */
   private final Object key = new Object();
@@ -27,13 +27,13 @@ final class MergedRun implements Run {
   private final long maxChunkBytes;
   private final List<Cut> cuts = new ArrayList<>();
 
-  MergedRun(List<SortedCopy> copies, int partition, Bounds range, long maxChunkBytes) {
+  MergedRun(List<SortedCopy> copies, int partition, ColumnBounds range, long maxChunkBytes) {
     this.maxChunkBytes = maxChunkBytes;
     cut(copies.stream().flatMap(copy -> copy.blocks(partition).stream()).toList(), range);
   }
 
-  Spans spans() {
-    return new Spans(IntStream.range(0, cuts.size()).mapToObj(this::chunk).toList());
+  OffsetTree spans() {
+    return new OffsetTree(IntStream.range(0, cuts.size()).mapToObj(this::chunk).toList());
   }
 
   long heapBytes() {
@@ -75,18 +75,18 @@ final class MergedRun implements Run {
   private void merge(int from, int to, Consumer<ByteBuffer> sink) {
     BatchWriter writer = new BatchWriter((int) MIN_CHUNK_BYTES);
     for (Cut cut : cuts.subList(from, to)) {
-      List<Row> rows = new ArrayList<>();
-      for (Block block : cut.blocks) {
-        List<Row> within =
-            Row.parse(
+      List<KafkaRecord> rows = new ArrayList<>();
+      for (SortedBlock block : cut.blocks) {
+        List<KafkaRecord> within =
+            KafkaRecord.parse(
                 Unpooled.wrappedBuffer(block.read()), cut.offsets.min(), cut.offsets.max() + 1);
         // Rows keep their whole block alive, which is too much where it has only a few of them.
         rows.addAll(
             block.bytesWithin(cut.offsets) < block.size() / 2.0
-                ? within.stream().map(Row::copy).toList()
+                ? within.stream().map(KafkaRecord::copy).toList()
                 : within);
       }
-      Row.inOrder(rows).forEach(writer::append);
+      KafkaRecord.inOrder(rows).forEach(writer::append);
       sink.accept(writer.finish());
     }
   }
@@ -95,18 +95,18 @@ final class MergedRun implements Run {
    * Halves the range until it is small. Blocks that reach beyond a chunk are read again for the
    * next, so where many do, chunks stay larger.
    */
-  private void cut(List<Block> candidates, Bounds limits) {
-    List<Block> blocks = candidates.stream().filter(block -> block.overlaps(limits)).toList();
+  private void cut(List<SortedBlock> candidates, ColumnBounds limits) {
+    List<SortedBlock> blocks = candidates.stream().filter(block -> block.overlaps(limits)).toList();
     if (blocks.isEmpty()) {
       return;
     }
-    Bounds range =
+    ColumnBounds range =
         limits.within(
-            new Bounds(
-                blocks.stream().mapToLong(Block::first).min().orElseThrow(),
-                blocks.stream().mapToLong(Block::last).max().orElseThrow()));
+            new ColumnBounds(
+                blocks.stream().mapToLong(SortedBlock::first).min().orElseThrow(),
+                blocks.stream().mapToLong(SortedBlock::last).max().orElseThrow()));
     long bytes = (long) blocks.stream().mapToDouble(block -> block.bytesWithin(range)).sum();
-    long overlap = blocks.stream().mapToLong(Block::size).sum() - bytes;
+    long overlap = blocks.stream().mapToLong(SortedBlock::size).sum() - bytes;
     if (range.isSingle()
         || blocks.size() == 1
         || bytes <= Math.max(MIN_CHUNK_BYTES, Math.min(maxChunkBytes, 4 * overlap))) {
@@ -114,16 +114,16 @@ final class MergedRun implements Run {
       return;
     }
     long middle = range.min() + (range.max() - range.min()) / 2;
-    cut(blocks, new Bounds(range.min(), middle));
-    cut(blocks, new Bounds(middle + 1, range.max()));
+    cut(blocks, new ColumnBounds(range.min(), middle));
+    cut(blocks, new ColumnBounds(middle + 1, range.max()));
   }
 
-  private Span.Chunk chunk(int index) {
+  private OffsetNode.Chunk chunk(int index) {
     Cut cut = cuts.get(index);
-    return new Span.Chunk(
+    return new OffsetNode.Chunk(
         cut.offsets.min(),
         cut.offsets.max(),
-        cut.blocks.stream().mapToLong(Block::maxTimestamp).max().orElseThrow(),
+        cut.blocks.stream().mapToLong(SortedBlock::maxTimestamp).max().orElseThrow(),
         this,
         index);
   }

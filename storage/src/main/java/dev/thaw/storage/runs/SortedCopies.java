@@ -6,7 +6,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.cache.ChunkCache;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.memory.MemoryBudget;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,10 +37,10 @@ public final class SortedCopies implements AutoCloseable {
   private final MemoryBudget budget;
   private final ChunkCache cache;
   private final Executor sorters;
-  private final Spill spill;
+  private final SpillFolder spill;
 
   /** Least recently used first. */
-  private final Map<PartKey, CompletableFuture<SortedCopy>> copies =
+  private final Map<FileRowsKey, CompletableFuture<SortedCopy>> copies =
       new LinkedHashMap<>(16, 0.75f, true);
 
   /** Each new try would read them again, and drop every other copy on the way. */
@@ -56,11 +56,11 @@ public final class SortedCopies implements AutoCloseable {
     this.budget = budget;
     this.cache = cache;
     this.sorters = sorters;
-    this.spill = new Spill(spillFolder, spillLimit);
+    this.spill = new SpillFolder(spillFolder, spillLimit);
   }
 
   /** Asks for a few at a time, so that other readers get their turns in between. */
-  CompletableFuture<List<SortedCopy>> of(List<Unsorted> parts) {
+  CompletableFuture<List<SortedCopy>> of(List<UnsortedRows> parts) {
     List<Object> name = List.of(parts.get(0).key(), parts.size());
     Throwable known = tooLarge.getIfPresent(name);
     if (known != null) {
@@ -71,7 +71,7 @@ public final class SortedCopies implements AutoCloseable {
       parts.forEach(part -> copies.computeIfPresent(part.key(), (key, copy) -> copy));
     }
     List<CompletableFuture<SortedCopy>> made = new ArrayList<>();
-    for (Unsorted part : parts) {
+    for (UnsortedRows part : parts) {
       made.add(
           made.size() < LANES
               ? of(part)
@@ -87,7 +87,7 @@ public final class SortedCopies implements AutoCloseable {
             done -> made.stream().map(CompletableFuture::join).map(this::requireKept).toList())
         .whenComplete(
             (sorted, failure) -> {
-              if (failure != null && Causes.isA(OutOfRoom.class, failure)) {
+              if (failure != null && ErrorCauses.isA(OutOfRoom.class, failure)) {
                 tooLarge.put(name, failure);
               }
             });
@@ -97,7 +97,7 @@ public final class SortedCopies implements AutoCloseable {
    * A spill file keeps the bytes of dropped copies too, so it goes only with all that are in it.
    */
   synchronized void dropSpilled(Duration age) {
-    Set<Spill.Segment> old = spill.retire(age);
+    Set<SpillFolder.Segment> old = spill.retire(age);
     if (old.isEmpty()) {
       return;
     }
@@ -124,8 +124,8 @@ public final class SortedCopies implements AutoCloseable {
   /**
    * Counts a block against memory, or else finds its place on disk, dropping older copies for room.
    */
-  synchronized Optional<Spill.Place> place(int bytes) {
-    Optional<Spill.Place> place = Optional.empty();
+  synchronized Optional<SpillFolder.Place> place(int bytes) {
+    Optional<SpillFolder.Place> place = Optional.empty();
     while (!(isIndexWithinShare() && (fitsMemory(bytes) || spill.hasRoom(bytes)))) {
       if (!dropOldest()) {
         throw new OutOfRoom(spill.limit());
@@ -138,11 +138,11 @@ public final class SortedCopies implements AutoCloseable {
       place = Optional.of(spill.allot(bytes));
     }
     blocks++;
-    budget.charge(Block.HEAP_BYTES);
+    budget.charge(SortedBlock.HEAP_BYTES);
     return place;
   }
 
-  private synchronized CompletableFuture<SortedCopy> of(Unsorted part) {
+  private synchronized CompletableFuture<SortedCopy> of(UnsortedRows part) {
     CompletableFuture<SortedCopy> copy = copies.get(part.key());
     if (copy == null || copy.isCompletedExceptionally()) {
       if (!isIndexWithinShare()) {
@@ -156,7 +156,7 @@ public final class SortedCopies implements AutoCloseable {
     return copy;
   }
 
-  private SortedCopy make(Unsorted part) {
+  private SortedCopy make(UnsortedRows part) {
     long sortBytes = Math.min(MAX_SORT_BYTES, budget.limit() / 8);
     SortedCopy copy = new SortedCopy(this);
     boolean filled = false;
@@ -177,7 +177,7 @@ public final class SortedCopies implements AutoCloseable {
   }
 
   private boolean isIndexWithinShare() {
-    return blocks * Block.HEAP_BYTES + (long) copies.size() * COPY_BYTES < budget.limit() / 6;
+    return blocks * SortedBlock.HEAP_BYTES + (long) copies.size() * COPY_BYTES < budget.limit() / 6;
   }
 
   private SortedCopy requireKept(SortedCopy copy) {
@@ -209,17 +209,17 @@ public final class SortedCopies implements AutoCloseable {
   }
 
   private synchronized void drop(SortedCopy copy) {
-    List<Block> freed = copy.drop();
+    List<SortedBlock> freed = copy.drop();
     dropped.set(true);
-    for (Block block : freed) {
-      Spill.Segment segment = block.segment();
+    for (SortedBlock block : freed) {
+      SpillFolder.Segment segment = block.segment();
       int held = segment == null ? block.size() : 0;
       if (segment != null) {
         spill.free(segment);
       }
       blocks--;
       recordBytes -= held;
-      budget.release((long) held + Block.HEAP_BYTES);
+      budget.release((long) held + SortedBlock.HEAP_BYTES);
     }
   }
 }

@@ -1,8 +1,8 @@
 package dev.thaw.storage.runs;
 
 import dev.thaw.storage.batch.BatchWriter;
-import dev.thaw.storage.batch.Row;
-import dev.thaw.storage.generic.RowSource;
+import dev.thaw.storage.batch.KafkaRecord;
+import dev.thaw.storage.generic.RecordSource;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -25,15 +25,15 @@ final class SortedCopy {
   private static final int ROW_OVERHEAD = 200;
 
   private final SortedCopies space;
-  private final Map<Integer, List<Block>> blocks = new HashMap<>();
+  private final Map<Integer, List<SortedBlock>> blocks = new HashMap<>();
   private final AtomicBoolean dropped = new AtomicBoolean();
 
   SortedCopy(SortedCopies space) {
     this.space = space;
   }
 
-  void fill(Consumer<RowSource.Sink> rows, long sortBytes) {
-    Map<Integer, List<Row>> buffer = new HashMap<>();
+  void fill(Consumer<RecordSource.Sink> rows, long sortBytes) {
+    Map<Integer, List<KafkaRecord>> buffer = new HashMap<>();
     AtomicLong buffered = new AtomicLong();
     rows.accept(
         (partition, row) -> {
@@ -46,19 +46,19 @@ final class SortedCopy {
     flush(buffer);
   }
 
-  List<Block> blocks(int partition) {
+  List<SortedBlock> blocks(int partition) {
     return blocks.getOrDefault(partition, List.of());
   }
 
-  boolean liesIn(Set<Spill.Segment> segments) {
+  boolean liesIn(Set<SpillFolder.Segment> segments) {
     return blocks.values().stream()
         .flatMap(List::stream)
-        .map(Block::segment)
+        .map(SortedBlock::segment)
         .anyMatch(segments::contains);
   }
 
   /** Marks it as unreadable. Returns its blocks the first time. */
-  List<Block> drop() {
+  List<SortedBlock> drop() {
     return dropped.getAndSet(true)
         ? List.of()
         : blocks.values().stream().flatMap(List::stream).toList();
@@ -68,15 +68,15 @@ final class SortedCopy {
     return dropped.get();
   }
 
-  private void flush(Map<Integer, List<Row>> buffer) {
-    BatchWriter writer = new BatchWriter(2 * Block.BYTES);
+  private void flush(Map<Integer, List<KafkaRecord>> buffer) {
+    BatchWriter writer = new BatchWriter(2 * SortedBlock.BYTES);
     buffer.forEach(
         (partition, unsorted) -> {
-          List<Row> rows = Row.inOrder(unsorted);
+          List<KafkaRecord> rows = KafkaRecord.inOrder(unsorted);
           int from = 0;
           for (int to = 1; to <= rows.size(); to++) {
             writer.append(rows.get(to - 1));
-            if (to == rows.size() || writer.size() >= Block.BYTES) {
+            if (to == rows.size() || writer.size() >= SortedBlock.BYTES) {
               store(partition, rows.subList(from, to), writer.finish());
               from = to;
             }
@@ -85,25 +85,25 @@ final class SortedCopy {
     buffer.clear();
   }
 
-  private void store(int partition, List<Row> rows, ByteBuffer batches) {
+  private void store(int partition, List<KafkaRecord> rows, ByteBuffer batches) {
     int size = batches.remaining();
-    Optional<Spill.Place> spilled = space.place(size);
+    Optional<SpillFolder.Place> spilled = space.place(size);
     // Listed before it is written, so that a failure gives its room back.
     blocks
         .computeIfAbsent(partition, key -> new ArrayList<>())
         .add(
-            new Block(
+            new SortedBlock(
                 rows.get(0).offset(),
                 rows.get(rows.size() - 1).offset(),
-                rows.stream().mapToLong(Row::timestamp).max().orElseThrow(),
+                rows.stream().mapToLong(KafkaRecord::timestamp).max().orElseThrow(),
                 size,
                 spilled.isPresent() ? null : ByteBuffer.allocate(size).put(batches).flip(),
-                spilled.map(Spill.Place::segment).orElse(null),
-                spilled.map(Spill.Place::position).orElse(0L)));
+                spilled.map(SpillFolder.Place::segment).orElse(null),
+                spilled.map(SpillFolder.Place::position).orElse(0L)));
     spilled.ifPresent(place -> place.segment().write(place.position(), batches));
   }
 
-  private static long heapBytes(Row row) {
+  private static long heapBytes(KafkaRecord row) {
     long bytes = ROW_OVERHEAD + size(row.key()) + size(row.value());
     for (Header header : row.headers()) {
       bytes +=

@@ -1,7 +1,7 @@
 package dev.thaw.storage.runs;
 
-import dev.thaw.storage.generic.RowSource;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.generic.RecordSource;
+import dev.thaw.storage.layout.TableLayout;
 import java.util.UUID;
 import org.apache.iceberg.io.FileIO;
 
@@ -10,4 +10,5 @@ import org.apache.iceberg.io.FileIO;
  *
  * @param inPlace whether rows keep the partitions and offsets that their columns give them
  */
-public record TableFiles(UUID table, Layout layout, boolean inPlace, FileIO io, RowSource rows) {}
+public record TableFiles(
+    UUID table, TableLayout layout, boolean inPlace, FileIO io, RecordSource rows) {}

@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.toSet;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.archive.Problems;
-import dev.thaw.storage.archive.Work;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.archive.ArchiverActivity;
+import dev.thaw.storage.archive.ArchiverContext;
+import dev.thaw.storage.archive.ProblemLog;
+import dev.thaw.storage.failure.ErrorCauses;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
@@ -31,9 +31,10 @@ public final class ArchiveService implements AutoCloseable {
   private static final Duration SEARCH_EVERY = Duration.ofMinutes(10);
 
   private final ArchiveSources sources;
-  private final Archiver.Listener listener;
-  private final ScheduledThreadPoolExecutor discovery = Crew.threads("thaw-archive-topics", 1);
-  private final Problems problems = new Problems("topics");
+  private final ArchiverContext.Listener listener;
+  private final ScheduledThreadPoolExecutor discovery =
+      ArchiveScheduler.threads("thaw-archive-topics", 1);
+  private final ProblemLog problems = new ProblemLog("topics");
   private final Map<String, Boolean> passedOver =
       Caffeine.newBuilder()
           .maximumSize(100_000)
@@ -45,7 +46,7 @@ public final class ArchiveService implements AutoCloseable {
   private final Set<String> plain = new HashSet<>();
 
   private Set<String> absent = Set.of();
-  private volatile @Nullable Crew crew;
+  private volatile @Nullable ArchiveScheduler crew;
 
   /**
    * A pattern's topics that are left only as tables. They are sought again when the others change.
@@ -59,7 +60,7 @@ public final class ArchiveService implements AutoCloseable {
   private final Set<String> waiting = new HashSet<>();
 
   /** Closes {@code sources} when it is closed. */
-  public ArchiveService(ArchiveSources sources, Archiver.Listener listener) {
+  public ArchiveService(ArchiveSources sources, ArchiverContext.Listener listener) {
     this.sources = sources;
     this.listener = listener;
   }
@@ -74,7 +75,7 @@ public final class ArchiveService implements AutoCloseable {
   public synchronized void reconfigure() {
     passedOver.clear();
     nextSearch = Instant.MIN;
-    Crew working = crew;
+    ArchiveScheduler working = crew;
     if (working != null) {
       workOn(working.archiver(), Set.copyOf(working.topics()));
     }
@@ -95,7 +96,7 @@ public final class ArchiveService implements AutoCloseable {
     try {
       Set<String> existing = sources.topicNames();
       List<ArchivedTopic> wanted = sources.archived(existing);
-      Archiver archiver = archiver(wanted);
+      ArchiverContext archiver = archiver(wanted);
       Set<String> missing =
           wanted.stream()
               .map(ArchivedTopic::name)
@@ -122,23 +123,26 @@ public final class ArchiveService implements AutoCloseable {
   }
 
   /** While the catalog cannot be opened, no topic has a job that could say so. */
-  private Archiver archiver(List<ArchivedTopic> wanted) {
+  private ArchiverContext archiver(List<ArchivedTopic> wanted) {
     try {
-      Archiver archiver = sources.archiver(ArchiveSources.Use.CONTINUOUS);
-      waiting.forEach(name -> listener.stopped(name, Work.ARCHIVING, Optional.empty()));
+      ArchiverContext archiver = sources.archiver(ArchiveSources.Use.CONTINUOUS);
+      waiting.forEach(name -> listener.stopped(name, ArchiverActivity.ARCHIVING, Optional.empty()));
       waiting.clear();
       return archiver;
     } catch (RuntimeException e) {
       if (crew == null) {
         wanted.forEach(topic -> waiting.add(topic.name()));
         waiting.forEach(
-            name -> listener.stopped(name, Work.ARCHIVING, Optional.of(Causes.describe(e))));
+            name ->
+                listener.stopped(
+                    name, ArchiverActivity.ARCHIVING, Optional.of(ErrorCauses.describe(e))));
       }
       throw e;
     }
   }
 
-  private void findDeleted(Archiver archiver, List<ArchivedTopic> wanted, Set<String> existing) {
+  private void findDeleted(
+      ArchiverContext archiver, List<ArchivedTopic> wanted, Set<String> existing) {
     Instant now = archiver.clock().instant();
     if (wanted.equals(soughtFor) && now.isBefore(nextSearch)) {
       return;
@@ -156,8 +160,8 @@ public final class ArchiveService implements AutoCloseable {
     }
   }
 
-  private boolean isTaken(Archiver archiver, ArchivedTopic topic) {
-    Crew working = crew;
+  private boolean isTaken(ArchiverContext archiver, ArchivedTopic topic) {
+    ArchiveScheduler working = crew;
     if (working != null
         && working.topics().contains(topic.name())
         && (topic.evenIfCompacted() || plain.contains(topic.name()))) {
@@ -177,7 +181,7 @@ public final class ArchiveService implements AutoCloseable {
     return false;
   }
 
-  private synchronized void workOn(Archiver archiver, Set<String> names) {
+  private synchronized void workOn(ArchiverContext archiver, Set<String> names) {
     if (discovery.isShutdown()) {
       return;
     }
@@ -188,7 +192,7 @@ public final class ArchiveService implements AutoCloseable {
     }
     if (crew == null) {
       LOG.info("Archiving in consumer group {}", archiver.group());
-      crew = new Crew(archiver, listener);
+      crew = new ArchiveScheduler(archiver, listener);
     }
     // Looked up under the lock, so that older settings never replace newer ones.
     Set<String> all = new HashSet<>(names);

@@ -2,9 +2,9 @@ package dev.thaw.storage.schedule;
 
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.archive.ArchiverContext;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.claims.DeploymentIdentity;
 import dev.thaw.storage.claims.ListedTables;
@@ -97,19 +97,19 @@ public final class ArchiveSources implements AutoCloseable {
   /**
    * Opens the catalog at the first call. Only an archiver that is to join the group makes its id.
    */
-  public Archiver archiver(Use use) {
+  public ArchiverContext archiver(Use use) {
     Catalog open = catalog;
     if (open == null) {
-      if (use != Use.EXISTING_TABLES && Catalogs.isMissing(catalogSettings)) {
+      if (use != Use.EXISTING_TABLES && CatalogFactory.isMissing(catalogSettings)) {
         refuseNewCatalog();
       }
       open =
           use == Use.EXISTING_TABLES
-              ? Catalogs.openOrEmpty(catalogSettings)
-              : Catalogs.openOrCreate(catalogSettings);
+              ? CatalogFactory.openOrEmpty(catalogSettings)
+              : CatalogFactory.openOrCreate(catalogSettings);
       catalog = open;
     }
-    return new Archiver(
+    return new ArchiverContext(
         clientProperties,
         admin,
         open,
@@ -126,13 +126,13 @@ public final class ArchiveSources implements AutoCloseable {
     admin.close(Duration.ZERO);
     Catalog open = catalog;
     if (open != null) {
-      Catalogs.close(open);
+      CatalogFactory.close(open);
     }
   }
 
   /** On a volume that is not mounted, a new catalog would be made on the disk below it. */
   private void refuseNewCatalog() {
-    Catalogs.refuseIfLost(catalogSettings);
+    CatalogFactory.refuseIfLost(catalogSettings);
     claims.refresh().join();
     for (String name : claims.ownTopics()) {
       Optional<MissingHistory> missing =
@@ -145,7 +145,7 @@ public final class ArchiveSources implements AutoCloseable {
                               topic.identity().topicId(),
                               ListedTables.NONE,
                               SourceTopic.byPartition(topic.logStarts())));
-      if (missing.isPresent() && Catalogs.isMissing(catalogSettings)) {
+      if (missing.isPresent() && CatalogFactory.isMissing(catalogSettings)) {
         throw new IllegalStateException(
             "%s does not exist, and topic %s needs it".formatted(catalogSettings, name),
             missing.get().refusal());

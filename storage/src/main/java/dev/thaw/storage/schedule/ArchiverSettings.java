@@ -1,6 +1,6 @@
 package dev.thaw.storage.schedule;
 
-import dev.thaw.storage.commit.NewTable;
+import dev.thaw.storage.commit.ArchiveCreator;
 import java.util.Collections;
 import java.util.Optional;
 import java.util.UUID;
@@ -38,7 +38,7 @@ public record ArchiverSettings(Optional<String> groupId, Namespace namespace) {
     String made = PREFIX + UUID.randomUUID().toString().substring(0, 8);
     try {
       SupportsNamespaces namespaces = (SupportsNamespaces) catalog;
-      NewTable.createNamespaceIfMissing(namespaces, namespace);
+      ArchiveCreator.createNamespaceIfMissing(namespaces, namespace);
       // The REST client asks the map whether it has null, which Map.of refuses.
       namespaces.setProperties(namespace, Collections.singletonMap(PROPERTY, made));
       return made;

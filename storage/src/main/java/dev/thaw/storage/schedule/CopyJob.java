@@ -1,17 +1,17 @@
 package dev.thaw.storage.schedule;
 
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.archive.Archiver;
+import dev.thaw.storage.archive.ArchiverActivity;
+import dev.thaw.storage.archive.ArchiverContext;
 import dev.thaw.storage.archive.PendingTrim;
 import dev.thaw.storage.archive.TopicArchiver;
-import dev.thaw.storage.archive.Work;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.layout.TopicIdentity;
 import dev.thaw.storage.layout.UnusableTableException;
-import dev.thaw.storage.progress.Progress;
-import dev.thaw.storage.topic.Notice;
+import dev.thaw.storage.progress.ArchiveProgress;
+import dev.thaw.storage.topic.PartitionNotice;
 import dev.thaw.storage.topic.ReaderPool;
-import dev.thaw.storage.topic.Risks;
+import dev.thaw.storage.topic.RetentionRiskCheck;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.trim.TrimRule;
 import java.time.Duration;
@@ -24,7 +24,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Decides when a topic is archived, trimmed and checked for risks. */
-final class CopyJob extends Job {
+final class CopyJob extends TopicJob {
   private static final Duration LOOK_EVERY = Duration.ofSeconds(10);
   private static final Duration MIN_TRIM_PAUSE = Duration.ofSeconds(1);
 
@@ -36,7 +36,7 @@ final class CopyJob extends Job {
   private @Nullable TopicIdentity archived;
   private @Nullable UUID archivedInto;
   private @Nullable PendingTrim pendingTrim;
-  private @Nullable Progress lastProgress;
+  private @Nullable ArchiveProgress lastProgress;
   private Set<Integer> ownedAtLastRun = Set.of();
   private boolean running;
   private boolean trimDue;
@@ -45,12 +45,12 @@ final class CopyJob extends Job {
   private Instant nextLook = Instant.MIN;
 
   CopyJob(
-      Archiver archiver,
+      ArchiverContext archiver,
       ArchivedTopic topic,
-      Membership membership,
+      GroupMembership membership,
       ReaderPool readers,
-      Archiver.Listener listener) {
-    super(Work.ARCHIVING, archiver, topic, membership, listener);
+      ArchiverContext.Listener listener) {
+    super(ArchiverActivity.ARCHIVING, archiver, topic, membership, listener);
     this.readers = readers;
   }
 
@@ -64,7 +64,7 @@ final class CopyJob extends Job {
       }
       nextLook = archiver.clock().instant().plus(LOOK_EVERY);
     }
-    if (topic.settings().pauses(Work.ARCHIVING)) {
+    if (topic.settings().pauses(ArchiverActivity.ARCHIVING)) {
       return TICK;
     }
     finishTrim();
@@ -87,7 +87,7 @@ final class CopyJob extends Job {
     lastProgress = open.table().progress();
     membership.report(topic.name(), lastProgress);
     problems.report(open.faults());
-    succeeded(open.faults().stream().findFirst().map(Notice::toString));
+    succeeded(open.faults().stream().findFirst().map(PartitionNotice::toString));
     trimDue = true;
     planTrim(open);
     return othersTurns(open.table(), owned);
@@ -134,7 +134,9 @@ final class CopyJob extends Job {
   private void look(Set<Integer> owned, Instant now) {
     if (lastProgress != null) {
       problems.report(
-          Risks.of(SourceTopic.describe(archiver.admin(), topic.name()), lastProgress, now).stream()
+          RetentionRiskCheck.of(
+                  SourceTopic.describe(archiver.admin(), topic.name()), lastProgress, now)
+              .stream()
               .filter(
                   risk ->
                       owned.contains(risk.partition()) && ownedAtLastRun.contains(risk.partition()))
@@ -165,7 +167,7 @@ final class CopyJob extends Job {
       trying(
           () -> {
             readers.with(reader -> trim.finish(reader, this::isCalledOff));
-            report(Work.TRIMMING, Optional.empty());
+            report(ArchiverActivity.TRIMMING, Optional.empty());
           });
     }
   }
@@ -175,8 +177,8 @@ final class CopyJob extends Job {
     try {
       trimming.run();
     } catch (RuntimeException e) {
-      problems.failed(Work.TRIMMING, e);
-      report(Work.TRIMMING, Optional.of(Causes.describe(e)));
+      problems.failed(ArchiverActivity.TRIMMING, e);
+      report(ArchiverActivity.TRIMMING, Optional.of(ErrorCauses.describe(e)));
       trimDue = true;
       nextTrim = archiver.clock().instant().plus(MAX_BACKOFF);
     }

@@ -3,7 +3,7 @@ package dev.thaw.storage.schedule;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.layout.TopicIdentity;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -74,7 +74,7 @@ final class DeletedTopics {
       LOG.warn(
           "Cannot tell whether table {} is that of a deleted topic, and needs maintenance: {}",
           id,
-          Causes.describe(e));
+          ErrorCauses.describe(e));
     }
   }
 }

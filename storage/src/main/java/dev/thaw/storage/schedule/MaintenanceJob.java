@@ -1,10 +1,10 @@
 package dev.thaw.storage.schedule;
 
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.archive.Work;
-import dev.thaw.storage.maintain.Maintenance;
+import dev.thaw.storage.archive.ArchiverActivity;
+import dev.thaw.storage.archive.ArchiverContext;
 import dev.thaw.storage.maintain.MaintenanceSettings;
+import dev.thaw.storage.maintain.TableMaintenance;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -16,14 +16,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * Decides when a table is maintained. It has other threads than archiving, which it must not delay.
  */
-final class MaintenanceJob extends Job {
+final class MaintenanceJob extends TopicJob {
 
-  private @Nullable Maintenance maintenance;
+  private @Nullable TableMaintenance maintenance;
   private Instant next = Instant.MIN;
 
   MaintenanceJob(
-      Archiver archiver, ArchivedTopic topic, Membership membership, Archiver.Listener listener) {
-    super(Work.MAINTENANCE, archiver, topic, membership, listener);
+      ArchiverContext archiver,
+      ArchivedTopic topic,
+      GroupMembership membership,
+      ArchiverContext.Listener listener) {
+    super(ArchiverActivity.MAINTENANCE, archiver, topic, membership, listener);
   }
 
   /** Every archiver looks after a deleted topic's table. Overlap is safe. */

@@ -6,7 +6,7 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 
 /** Reads a table's files with the table's own access, and can change only scratch files. */
-public record ScratchIO(Scratch scratch, Optional<FileIO> table) implements FileIO {
+public record ScratchIO(ScratchFolder scratch, Optional<FileIO> table) implements FileIO {
   @Override
   public InputFile newInputFile(String location) {
     return reading(location).newInputFile(location);

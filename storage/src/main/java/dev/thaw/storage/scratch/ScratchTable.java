@@ -11,12 +11,12 @@ import org.apache.iceberg.io.LocationProvider;
 
 /** A table that exists only in memory, and for which Iceberg's writers make scratch files. */
 public final class ScratchTable implements TableOperations, LocationProvider {
-  private final Scratch scratch;
+  private final ScratchFolder scratch;
   private final String folder;
   private TableMetadata metadata;
   private FileIO io;
 
-  public ScratchTable(Scratch scratch, String folder, TableMetadata metadata, FileIO io) {
+  public ScratchTable(ScratchFolder scratch, String folder, TableMetadata metadata, FileIO io) {
     this.scratch = scratch;
     this.folder = folder;
     this.metadata = metadata;

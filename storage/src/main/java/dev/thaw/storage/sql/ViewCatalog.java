@@ -6,19 +6,19 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import com.github.benmanes.caffeine.cache.Scheduler;
 import dev.thaw.codec.SchemaRegistry;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.Catalogs;
 import dev.thaw.storage.claims.ClaimLog;
 import dev.thaw.storage.claims.DeploymentIdentity;
 import dev.thaw.storage.layout.UnusableTableException;
+import dev.thaw.storage.render.HotConsumerPool;
 import dev.thaw.storage.render.HotLimits;
-import dev.thaw.storage.render.Readers;
-import dev.thaw.storage.scratch.Scratch;
+import dev.thaw.storage.scratch.ScratchFolder;
 import dev.thaw.storage.threads.DaemonThreads;
-import dev.thaw.storage.view.Backends;
-import dev.thaw.storage.view.Listed;
-import dev.thaw.storage.view.View;
-import dev.thaw.storage.view.Views;
+import dev.thaw.storage.view.ViewDefinition;
+import dev.thaw.storage.view.ViewKind;
+import dev.thaw.storage.view.ViewLoader;
+import dev.thaw.storage.view.ViewResources;
 import java.io.Closeable;
 import java.time.Duration;
 import java.util.Collections;
@@ -47,30 +47,30 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
   private static final int MAX_REMEMBERED = 1000;
   private static final int SURVEYORS = 4;
 
-  private final Supplier<Listing> listing;
+  private final Supplier<SqlListing> listing;
   private final CatalogSettings settings;
   private final ExecutorService surveyors =
       Executors.newFixedThreadPool(SURVEYORS, new DaemonThreads("thaw-sql-survey"));
-  private final Backends backends;
-  private final LoadingCache<Listed, Views> views;
+  private final ViewResources backends;
+  private final LoadingCache<ViewDefinition, ViewLoader> views;
   private @Nullable Catalog real;
 
   /** Closes {@code admin} and {@code scratch}. */
   public ViewCatalog(
-      Supplier<Listing> listing,
+      Supplier<SqlListing> listing,
       Map<String, Object> clientProperties,
       Admin admin,
       CatalogSettings settings,
       DeploymentIdentity deployment,
       SchemaRegistry registry,
-      Scratch scratch,
+      ScratchFolder scratch,
       HotLimits limits) {
     this.listing = listing;
     this.settings = settings;
     this.backends =
-        new Backends(
+        new ViewResources(
             admin,
-            new Readers(clientProperties),
+            new HotConsumerPool(clientProperties),
             new ClaimLog(clientProperties, admin, deployment),
             this::real,
             registry,
@@ -83,13 +83,13 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
             .scheduler(Scheduler.systemScheduler())
             .maximumSize(MAX_REMEMBERED)
             .expireAfterAccess(scratch.lifetime())
-            .build(listed -> new Views(listed, backends));
+            .build(listed -> new ViewLoader(listed, backends));
   }
 
   @Override
   public List<Namespace> listNamespaces(Namespace parent) {
     if (parent.isEmpty()) {
-      return Stream.of(View.values()).map(View::namespace).toList();
+      return Stream.of(ViewKind.values()).map(ViewKind::namespace).toList();
     }
     require(parent);
     return List.of();
@@ -103,11 +103,11 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
 
   @Override
   public List<TableIdentifier> listTables(Namespace namespace) {
-    View view = require(namespace);
-    Census census = new Census(backends);
+    ViewKind view = require(namespace);
+    NameLookup census = new NameLookup(backends);
     return listing.get().all(view, census::topics).stream()
         .filter(listed -> census.has(view, listed))
-        .map(Listed::name)
+        .map(ViewDefinition::name)
         .distinct()
         .sorted()
         .map(name -> TableIdentifier.of(view.namespace(), name))
@@ -117,8 +117,8 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
   /** Reads no record. */
   @Override
   public boolean tableExists(TableIdentifier id) {
-    Census census = new Census(backends);
-    return View.of(id.namespace())
+    NameLookup census = new NameLookup(backends);
+    return ViewKind.of(id.namespace())
         .filter(
             view -> find(view, id, census).stream().anyMatch(listed -> census.has(view, listed)))
         .isPresent();
@@ -129,8 +129,9 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
    */
   @Override
   public Table loadTable(TableIdentifier id) {
-    Optional<View> view = View.of(id.namespace());
-    List<Listed> found = view.isPresent() ? find(view.get(), id, new Census(backends)) : List.of();
+    Optional<ViewKind> view = ViewKind.of(id.namespace());
+    List<ViewDefinition> found =
+        view.isPresent() ? find(view.get(), id, new NameLookup(backends)) : List.of();
     Optional<Table> table;
     try {
       if (found.size() > 1) {
@@ -163,27 +164,27 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
     backends.scratch().close();
     synchronized (this) {
       if (real != null) {
-        Catalogs.close(real);
+        CatalogFactory.close(real);
       }
     }
   }
 
-  private List<Listed> find(View view, TableIdentifier id, Census census) {
+  private List<ViewDefinition> find(ViewKind view, TableIdentifier id, NameLookup census) {
     return listing.get().find(view, id.name().toLowerCase(Locale.ROOT), census::topics);
   }
 
   private synchronized Catalog real() {
-    if (real == null && Catalogs.isMissing(settings)) {
-      return Catalogs.openOrEmpty(settings);
+    if (real == null && CatalogFactory.isMissing(settings)) {
+      return CatalogFactory.openOrEmpty(settings);
     }
     if (real == null) {
-      real = Catalogs.open(settings);
+      real = CatalogFactory.open(settings);
     }
     return real;
   }
 
-  private static View require(Namespace namespace) {
-    return View.of(namespace)
+  private static ViewKind require(Namespace namespace) {
+    return ViewKind.of(namespace)
         .orElseThrow(() -> new NoSuchNamespaceException("Namespace does not exist: %s", namespace));
   }
 }

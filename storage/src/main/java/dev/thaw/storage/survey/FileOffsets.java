@@ -1,86 +1,120 @@
 package dev.thaw.storage.survey;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.failure.UnreadableFileException;
-import dev.thaw.storage.generic.FileRows;
-import dev.thaw.storage.generic.Places;
-import dev.thaw.storage.layout.Layout;
-import dev.thaw.storage.layout.UnusableTableException;
-import java.time.Duration;
+import dev.thaw.storage.generic.GenericReader;
+import dev.thaw.storage.generic.RecordPositionReader;
+import dev.thaw.storage.index.ColumnBounds;
+import dev.thaw.storage.index.IndexedFile;
+import dev.thaw.storage.index.PartitionFile;
+import dev.thaw.storage.index.Range;
+import dev.thaw.storage.layout.TableLayout;
+import java.util.HashMap;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongConsumer;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
 
 /**
- * The offsets of a file's rows, without those that are deleted.
+ * What one data file holds of a topic. Rows that delete files remove count too.
  *
- * @param twice those that the file itself has more than once
+ * @param unplaced the rows that have no partition or no offset, and are not served
+ * @param rising whether each partition's offsets are known to rise from row to row
  */
-record FileOffsets(OffsetSet all, OffsetSet twice) {
-  private static final int ROWS_PER_CHECK = 1 << 16;
-
-  /** One for all tables, so that it has one bound. A file never changes under its name. */
-  private static final Cache<List<Object>, FileOffsets> RECENT =
-      Caffeine.newBuilder()
-          .executor(Runnable::run)
-          .maximumWeight(Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 32))
-          .<List<Object>, FileOffsets>weigher(
-              (file, offsets) -> (int) Math.min(offsets.heapBytes() + 1024, Integer.MAX_VALUE))
-          .expireAfterAccess(Duration.ofHours(1))
-          .build();
-
-  /** {@code limit} is told now and then how many bytes they take, and may throw. */
-  static FileOffsets of(Table table, Layout layout, CommittedFile file, LongConsumer limit) {
-    List<Object> key = List.of(layout, file.version());
-    FileOffsets offsets = RECENT.getIfPresent(key);
-    if (offsets == null) {
-      offsets = read(table, layout, file, limit);
-      RECENT.put(key, offsets);
+public record FileOffsets(Map<Integer, Share> partitions, long unplaced, boolean rising) {
+  /** See {@link PartitionFile}. */
+  public record Share(ColumnBounds offsets, long maxTimestamp, Optional<Range> sortedRows) {
+    public PartitionFile of(IndexedFile file) {
+      return new PartitionFile(file, offsets, maxTimestamp, sortedRows);
     }
-    return offsets;
   }
 
-  FileOffsets within(OffsetSet wanted) {
-    return new FileOffsets(all.intersection(wanted), twice);
+  /** Nothing unless the statistics show that all rows are of one partition, and where they lie. */
+  static Optional<FileOffsets> ofStatistics(IndexedFile file) {
+    boolean telling =
+        file.whole()
+            && file.partitions().isSingle()
+            && new ColumnBounds(0, RecordPositionReader.MAX_PARTITIONS - 1)
+                .contains(file.partitions().min())
+            && file.offsets().min() >= 0
+            && file.offsets().max() < Long.MAX_VALUE;
+    Share share =
+        new Share(
+            file.offsets(),
+            file.timestamps().max(),
+            Optional.of(new Range(0, file.file().recordCount())));
+    return telling
+        ? Optional.of(new FileOffsets(Map.of((int) file.partitions().min(), share), 0, false))
+        : Optional.empty();
   }
 
-  long heapBytes() {
-    return all.heapBytes() + twice.heapBytes();
-  }
-
-  private static FileOffsets read(
-      Table table, Layout layout, CommittedFile file, LongConsumer limit) {
-    FileOffsets offsets = new FileOffsets(new OffsetSet(), new OffsetSet());
-    Schema projection = layout.project(table.schema());
-    Places places = new Places(projection, layout);
-    AtomicLong rows = new AtomicLong();
+  static FileOffsets read(
+      GenericReader rows, IndexedFile file, Schema projection, TableLayout layout) {
+    Tally tally = new Tally(new RecordPositionReader(projection, layout));
     try {
-      new FileRows(table)
-          .read(
-              file.newest(),
-              projection,
-              row -> {
-                int partition = places.partition(row);
-                if (partition >= 0 && !offsets.all.add(partition, places.offset(row))) {
-                  offsets.twice.add(partition, places.offset(row));
-                }
-                if (rows.incrementAndGet() % ROWS_PER_CHECK == 0) {
-                  limit.accept(offsets.compress());
-                }
-              });
-    } catch (UnusableTableException | UnreadableFileException e) {
-      throw e;
+      rows.read(file.withDeletes(List.of()), projection, tally::add);
     } catch (RuntimeException e) {
-      throw new UnreadableFileException(file.location(), e);
+      throw new UnreadableFileException(file.file().location(), e);
     }
-    limit.accept(offsets.compress());
-    return offsets;
+    Map<Integer, Share> shares = new HashMap<>();
+    tally.partitions.forEach((partition, seen) -> shares.put(partition, seen.share()));
+    return new FileOffsets(
+        Map.copyOf(shares),
+        tally.unplaced,
+        tally.partitions.values().stream().allMatch(seen -> seen.rising));
   }
 
-  private long compress() {
-    return all.compress() + twice.compress();
+  private static final class Tally {
+    final RecordPositionReader places;
+    final Map<Integer, Seen> partitions = new HashMap<>();
+    long position;
+    long unplaced;
+
+    Tally(RecordPositionReader places) {
+      this.places = places;
+    }
+
+    void add(Record row) {
+      int partition = places.partition(row);
+      if (partition >= 0) {
+        partitions
+            .computeIfAbsent(partition, key -> new Seen(position))
+            .add(position, places.offset(row), places.timestamp(row));
+      } else if (partition == RecordPositionReader.NOWHERE) {
+        unplaced++;
+      }
+      position++;
+    }
+  }
+
+  private static final class Seen {
+    final long firstRow;
+    long nextRow;
+    long min = Long.MAX_VALUE;
+    long max = -1;
+    long maxTimestamp = Long.MIN_VALUE;
+    boolean adjacent = true;
+    boolean rising = true;
+
+    Seen(long firstRow) {
+      this.firstRow = firstRow;
+      this.nextRow = firstRow;
+    }
+
+    void add(long row, long offset, long timestamp) {
+      adjacent &= row == nextRow;
+      rising &= offset > max;
+      nextRow = row + 1;
+      min = Math.min(min, offset);
+      max = Math.max(max, offset);
+      maxTimestamp = Math.max(maxTimestamp, timestamp);
+    }
+
+    Share share() {
+      return new Share(
+          new ColumnBounds(min, max),
+          maxTimestamp,
+          adjacent && rising ? Optional.of(new Range(firstRow, nextRow)) : Optional.empty());
+    }
   }
 }

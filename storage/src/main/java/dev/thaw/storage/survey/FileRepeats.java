@@ -1,6 +1,6 @@
 package dev.thaw.storage.survey;
 
-import dev.thaw.storage.generic.Places;
+import dev.thaw.storage.generic.RecordPositionReader;
 import java.util.function.Predicate;
 import org.apache.iceberg.data.Record;
 
@@ -14,7 +14,7 @@ public record FileRepeats(OffsetSet elsewhere, OffsetSet twice) {
   public static final FileRepeats NONE = new FileRepeats(new OffsetSet(), new OffsetSet());
 
   /** Tells the repeats from the records, when it is shown the file's rows in order. */
-  public Predicate<Record> sieve(Places places) {
+  public Predicate<Record> sieve(RecordPositionReader places) {
     OffsetSet seen = new OffsetSet();
     return row -> {
       int partition = places.partition(row);

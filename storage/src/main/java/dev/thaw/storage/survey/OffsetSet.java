@@ -1,6 +1,6 @@
 package dev.thaw.storage.survey;
 
-import dev.thaw.storage.index.Bounds;
+import dev.thaw.storage.index.ColumnBounds;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +50,7 @@ public final class OffsetSet {
     return part;
   }
 
-  boolean hasAny(int partition, Bounds offsets) {
+  boolean hasAny(int partition, ColumnBounds offsets) {
     long first = key(partition, offsets.min());
     long last = key(partition, offsets.max());
     return bitmaps.subMap(first, true, last, true).entrySet().stream()

@@ -2,8 +2,8 @@ package dev.thaw.storage.survey;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.thaw.storage.index.FilePart;
-import dev.thaw.storage.runs.Tiling;
+import dev.thaw.storage.index.PartitionFile;
+import dev.thaw.storage.runs.OverlapPartitioner;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -17,12 +17,12 @@ import java.util.TreeSet;
  * Files that are linked by overlapping offsets, in any partition. No file outside the group can
  * have a record that one of them has. Most groups are a single file.
  */
-record OverlapGroup(Set<String> files, Map<Integer, List<FilePart>> parts) {
-  static List<OverlapGroup> of(Surveyed surveyed) {
+record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> parts) {
+  static List<OverlapGroup> of(TableOffsets surveyed) {
     Map<String, String> links = new HashMap<>();
-    for (List<FilePart> parts : surveyed.parts().values()) {
-      FilePart furthest = null;
-      for (FilePart part :
+    for (List<PartitionFile> parts : surveyed.parts().values()) {
+      PartitionFile furthest = null;
+      for (PartitionFile part :
           parts.stream().sorted(Comparator.comparingLong(each -> each.offsets().min())).toList()) {
         if (furthest != null && part.offsets().overlaps(furthest.offsets())) {
           links.put(root(links, location(part)), root(links, location(furthest)));
@@ -37,7 +37,7 @@ record OverlapGroup(Set<String> files, Map<Integer, List<FilePart>> parts) {
         .parts()
         .forEach(
             (partition, parts) -> {
-              for (FilePart part : parts) {
+              for (PartitionFile part : parts) {
                 OverlapGroup group =
                     groups.computeIfAbsent(
                         root(links, location(part)),
@@ -65,8 +65,8 @@ record OverlapGroup(Set<String> files, Map<Integer, List<FilePart>> parts) {
    * files that lie side by side from the last to the first, and those of a tile from the first on.
    */
   List<String> inOrderOfReplay(int partition) {
-    Tiling tiling = Tiling.of(parts.getOrDefault(partition, List.of()));
-    List<FilePart> order = new ArrayList<>(tiling.apart());
+    OverlapPartitioner tiling = OverlapPartitioner.of(parts.getOrDefault(partition, List.of()));
+    List<PartitionFile> order = new ArrayList<>(tiling.apart());
     Collections.reverse(order);
     tiling.tiles().forEach(tile -> order.addAll(tile.files()));
     return order.stream().map(OverlapGroup::location).distinct().toList();
@@ -83,7 +83,7 @@ record OverlapGroup(Set<String> files, Map<Integer, List<FilePart>> parts) {
     return root;
   }
 
-  private static String location(FilePart part) {
+  private static String location(PartitionFile part) {
     return part.file().file().location();
   }
 }

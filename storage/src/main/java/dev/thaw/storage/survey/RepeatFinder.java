@@ -3,7 +3,7 @@ package dev.thaw.storage.survey;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.layout.TableLayout;
 import dev.thaw.storage.layout.UnusableTableException;
 import java.util.HashMap;
 import java.util.List;
@@ -35,7 +35,7 @@ public final class RepeatFinder {
   private record Finding(
       OffsetSet contested, List<Object> basis, Map<String, FileRepeats> repeats, long heapBytes) {}
 
-  private final Layout layout;
+  private final TableLayout layout;
   private final Executor readers;
   private final long maxBytes;
   private final Map<Set<String>, Finding> findings = new ConcurrentHashMap<>();
@@ -43,7 +43,7 @@ public final class RepeatFinder {
   /**
    * @param maxBytes bounds the sets of offsets that one search holds, and those kept from all
    */
-  public RepeatFinder(Layout layout, Executor readers, long maxBytes) {
+  public RepeatFinder(TableLayout layout, Executor readers, long maxBytes) {
     this.layout = layout.places();
     this.readers = readers;
     this.maxBytes = maxBytes;
@@ -56,7 +56,7 @@ public final class RepeatFinder {
    */
   public Map<String, FileRepeats> find(
       Table table,
-      Surveyed surveyed,
+      TableOffsets surveyed,
       Map<String, CommittedFile> files,
       Predicate<Set<String>> distinct) {
     List<OverlapGroup> groups =
@@ -110,7 +110,7 @@ public final class RepeatFinder {
       OffsetSet seen = new OffsetSet();
       OffsetSet contested = new OffsetSet();
       for (String location : group.files()) {
-        FileOffsets offsets = offsets(CommittedFile.asWritten(file(location).newest().file()));
+        FileOffsetSet offsets = offsets(CommittedFile.asWritten(file(location).newest().file()));
         contested.addAll(offsets.twice());
         contested.addAll(offsets.all().intersection(seen));
         seen.addAll(offsets.all());
@@ -125,7 +125,7 @@ public final class RepeatFinder {
       Map<String, FileRepeats> repeats = new HashMap<>();
       long bytes = 0;
       for (String location : involved) {
-        FileOffsets offsets = offsets(file(location)).within(contested);
+        FileOffsetSet offsets = offsets(file(location)).within(contested);
         bytes += offsets.heapBytes();
         limit(bytes);
         left.put(location, offsets.all());
@@ -145,8 +145,8 @@ public final class RepeatFinder {
       return repeats;
     }
 
-    private FileOffsets offsets(CommittedFile file) {
-      return FileOffsets.of(table, layout, file, this::limit);
+    private FileOffsetSet offsets(CommittedFile file) {
+      return FileOffsetSet.of(table, layout, file, this::limit);
     }
 
     private CommittedFile file(String location) {

@@ -11,4 +11,7 @@ import org.apache.iceberg.catalog.Namespace;
  * @param ledgers where the topic's ledger is kept
  */
 public record TableTopicSettings(
-    OptionalInt partitions, Optional<Offsets> offsets, Optional<AsOf> asOf, Namespace ledgers) {}
+    OptionalInt partitions,
+    Optional<OffsetSource> offsets,
+    Optional<AsOf> asOf,
+    Namespace ledgers) {}

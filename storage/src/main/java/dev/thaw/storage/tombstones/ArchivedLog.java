@@ -3,9 +3,9 @@ package dev.thaw.storage.tombstones;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.layout.ThawLayout;
-import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.progress.ArchiveProgress;
 import dev.thaw.storage.topic.CleanupPolicy;
-import dev.thaw.storage.topic.Notice;
+import dev.thaw.storage.topic.PartitionNotice;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
 import java.time.Instant;
@@ -43,7 +43,7 @@ public record ArchivedLog(
     }
     long[] ends = topic.lastStableOffsets();
     FileIndex index = FileIndex.EMPTY.updated(table, ThawLayout.bind(table));
-    Progress progress = Progress.read(table, () -> index);
+    ArchiveProgress progress = ArchiveProgress.read(table, () -> index);
     return IntStream.range(0, ends.length)
         .filter(partition -> progress.end(partition) < ends[partition])
         .mapToObj(
@@ -58,14 +58,14 @@ public record ArchivedLog(
   }
 
   /** Why the table, followed by the rest of the log, would bring deleted keys back, if it would. */
-  public Optional<Notice> revivedKeys(TopicReader reader) {
+  public Optional<PartitionNotice> revivedKeys(TopicReader reader) {
     return archiveEnd < topic.logStarts()[partition]
             || LostTombstones.find(this, reader).unwritten() == 0
         ? Optional.empty()
         : Optional.of(
-            new Notice(
+            new PartitionNotice(
                 partition,
-                Notice.Kind.COMPACTED_AWAY,
+                PartitionNotice.Kind.COMPACTED_AWAY,
                 "had tombstones compacted away before they were archived, so deleted keys would"
                     + " come back. Run the archiver, which writes them anew"));
   }

@@ -1,6 +1,6 @@
 package dev.thaw.storage.tombstones;
 
-import dev.thaw.storage.generic.RowPayloads;
+import dev.thaw.storage.generic.PayloadScan;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.topic.RangeSink;
@@ -84,7 +84,7 @@ final class DeletedKeys {
     Map<ByteBuffer, LastRow> last = new HashMap<>();
     long limit = share.of < MAX_SHARES ? MAX_BYTES : Long.MAX_VALUE;
     AtomicLong bytes = new AtomicLong();
-    RowPayloads rows = new RowPayloads(log.table());
+    PayloadScan rows = new PayloadScan(log.table());
     for (IndexedFile file : log.files()) {
       rows.read(
           List.of(file),

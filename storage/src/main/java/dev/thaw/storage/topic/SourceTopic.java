@@ -1,6 +1,6 @@
 package dev.thaw.storage.topic;
 
-import static dev.thaw.storage.topic.Answers.get;
+import static dev.thaw.storage.topic.AdminFutures.get;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
@@ -69,7 +69,7 @@ public record SourceTopic(
   public static Optional<SourceTopic> find(Admin admin, String name) {
     KafkaFuture<Map<String, TopicDescription>> answer =
         admin.describeTopics(List.of(name)).allTopicNames();
-    return Answers.isUnknownTopic(answer)
+    return AdminFutures.isUnknownTopic(answer)
         ? Optional.empty()
         : Optional.of(of(admin, requireNonNull(get(answer, "describe topic " + name).get(name))));
   }

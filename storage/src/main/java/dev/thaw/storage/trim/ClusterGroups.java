@@ -3,8 +3,8 @@ package dev.thaw.storage.trim;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toMap;
 
-import dev.thaw.storage.failure.Causes;
-import dev.thaw.storage.topic.Answers;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.topic.AdminFutures;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -61,7 +61,7 @@ public record ClusterGroups(
     if (!found.areAllVisible) {
       return found;
     }
-    Collection<GroupListing> listed = Answers.get(admin.listGroups().all(), "list the groups");
+    Collection<GroupListing> listed = AdminFutures.get(admin.listGroups().all(), "list the groups");
     Map<String, CompletableFuture<Stream<String>>> assigned =
         assignedTopics(admin, listed.stream().filter(ClusterGroups::hasMembers).toList());
     committedOffsets(
@@ -78,7 +78,7 @@ public record ClusterGroups(
                         offsets.join()));
               } catch (CompletionException e) {
                 // A group that is not found was deleted a moment ago.
-                if (!Causes.isA(GroupIdNotFoundException.class, e)) {
+                if (!ErrorCauses.isA(GroupIdNotFoundException.class, e)) {
                   found.unknown.put(id, e);
                 }
               }
@@ -89,7 +89,7 @@ public record ClusterGroups(
   private static boolean areAllVisible(Admin admin) {
     Optional<Set<AclOperation>> allowed =
         Optional.ofNullable(
-            Answers.get(
+            AdminFutures.get(
                 admin
                     .describeCluster(new DescribeClusterOptions().includeAuthorizedOperations(true))
                     .authorizedOperations(),

@@ -1,14 +1,14 @@
 package dev.thaw.storage.trim;
 
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.generic.RowTimes;
+import dev.thaw.storage.generic.TimestampScan;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.TopicIdentity;
-import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.progress.ArchiveProgress;
+import dev.thaw.storage.progress.OffsetCoverage;
 import dev.thaw.storage.progress.ProgressFormat;
-import dev.thaw.storage.topic.Notice;
+import dev.thaw.storage.topic.PartitionNotice;
 import dev.thaw.storage.topic.SourceTopic;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -33,14 +33,15 @@ import org.apache.kafka.common.TopicPartition;
  * @param holds what keeps offsets in Kafka that the rule would let go
  */
 public record TrimPlan(
-    String topic, TrimRule rule, SortedMap<Integer, Range> doomed, List<Notice> holds) {
+    String topic, TrimRule rule, SortedMap<Integer, Range> doomed, List<PartitionNotice> holds) {
   /**
    * What is known of one partition.
    *
    * @param log the offsets that Kafka has
    * @param firstStart the offset below which nothing was ever archived
    */
-  public record Partition(int index, Range log, Optional<Coverage> coverage, long firstStart) {}
+  public record Partition(
+      int index, Range log, Optional<OffsetCoverage> coverage, long firstStart) {}
 
   /**
    * By a fresh look at topic and table. Nothing may go before {@link #given} has seen the groups.
@@ -50,7 +51,7 @@ public record TrimPlan(
     SourceTopic topic = table.describeTopicAgain();
     long[] logStarts = topic.logStarts();
     long[] highWatermarks = topic.highWatermarks();
-    Progress progress = table.refresh();
+    ArchiveProgress progress = table.refresh();
     Map<Integer, Long> firstStarts = ProgressFormat.readFirstStarts(table.iceberg().properties());
     return of(
         TopicIdentity.of(table.iceberg()),
@@ -82,7 +83,7 @@ public record TrimPlan(
           partition
               .coverage
               .filter(found -> found.unverified().isEmpty())
-              .map(Coverage::end)
+              .map(OffsetCoverage::end)
               .orElse(0L);
       Range allowed =
           new Range(partition.log.from(), Math.min(end, partition.log.to() - rule.keepRecords()));
@@ -92,18 +93,18 @@ public record TrimPlan(
       if (isCompacted) {
         plan.hold(
             partition.index,
-            Notice.Kind.COMPACTED,
+            PartitionNotice.Kind.COMPACTED,
             "is not trimmed, because the topic is compacted");
       } else if (!archived.hasId()) {
         plan.hold(
             partition.index,
-            Notice.Kind.NO_TOPIC_ID,
+            PartitionNotice.Kind.NO_TOPIC_ID,
             "is not trimmed, because without topic ids a re-created topic could pass for the"
                 + " archived one. Upgrade the brokers to Kafka 2.8 or later");
       } else if (allowed.from() < partition.firstStart) {
         plan.hold(
             partition.index,
-            Notice.Kind.NEVER_ARCHIVED,
+            PartitionNotice.Kind.NEVER_ARCHIVED,
             "is not trimmed while Kafka has offsets %s, which are from before `archive.from` and in no archive"
                 .formatted(new Range(allowed.from(), partition.firstStart)));
       } else {
@@ -129,7 +130,7 @@ public record TrimPlan(
     }
     if (rule.dryRun()) {
       plan.holdAll(
-          Notice.Kind.DRY_RUN,
+          PartitionNotice.Kind.DRY_RUN,
           range -> "would have offsets %s trimmed, but for `dry-run`".formatted(range));
     }
     return plan;
@@ -157,14 +158,14 @@ public record TrimPlan(
         partlyYoung.add(file);
       }
     }
-    return new RowTimes(table.iceberg())
+    return new TimestampScan(table.iceberg())
         .first(partlyYoung, partition, limit, row -> row.archivedAt() > cutoff);
   }
 
   private void waitFor(ClusterGroups cluster, Predicate<String> mayReadBrokers) {
     if (!cluster.areAllVisible()) {
       holdAll(
-          Notice.Kind.HIDDEN_GROUPS,
+          PartitionNotice.Kind.HIDDEN_GROUPS,
           range ->
               "is not trimmed, because Thaw cannot see which groups still need it. Allow its user"
                   + " to Describe the cluster, or set `groups-using-thaw: '*'`");
@@ -198,19 +199,19 @@ public record TrimPlan(
           }
           hold(
               partition,
-              Notice.Kind.GROUP,
+              PartitionNotice.Kind.GROUP,
               "is not trimmed beyond offset %d, which group %s still needs. If that group reads through Thaw, list it in `groups-using-thaw`"
                   .formatted(needed, id));
           return new Range(range.from(), needed);
         });
   }
 
-  private void holdAll(Notice.Kind kind, Function<Range, String> message) {
+  private void holdAll(PartitionNotice.Kind kind, Function<Range, String> message) {
     doomed.forEach((partition, range) -> hold(partition, kind, message.apply(range)));
     doomed.clear();
   }
 
-  private void hold(int partition, Notice.Kind kind, String message) {
-    holds.add(new Notice(partition, kind, message));
+  private void hold(int partition, PartitionNotice.Kind kind, String message) {
+    holds.add(new PartitionNotice(partition, kind, message));
   }
 }

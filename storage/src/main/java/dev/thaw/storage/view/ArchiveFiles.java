@@ -4,17 +4,17 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.index.FileIndex;
+import dev.thaw.storage.index.FileStatistics;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
-import dev.thaw.storage.index.Statistics;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.layout.TableLayout;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.storage.render.HotLimits;
 import dev.thaw.storage.survey.CommittedFile;
 import dev.thaw.storage.survey.FileRepeats;
+import dev.thaw.storage.survey.OffsetScanner;
 import dev.thaw.storage.survey.RepeatFinder;
-import dev.thaw.storage.survey.Surveyed;
-import dev.thaw.storage.survey.Surveyor;
+import dev.thaw.storage.survey.TableOffsets;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.HashSet;
@@ -39,8 +39,8 @@ final class ArchiveFiles {
   /** For the sets of offsets with which repeats are found. */
   private static final long MAX_OFFSET_BYTES = Runtime.getRuntime().maxMemory() / 32;
 
-  private final Layout layout;
-  private final Surveyor surveyor;
+  private final TableLayout layout;
+  private final OffsetScanner surveyor;
   private final RepeatFinder finder;
   private FileIndex ofTopic = FileIndex.EMPTY;
   private FileIndex all = FileIndex.EMPTY;
@@ -54,27 +54,27 @@ final class ArchiveFiles {
 
   private @Nullable Long mixed;
 
-  ArchiveFiles(Layout layout, Executor surveyors) {
+  ArchiveFiles(TableLayout layout, Executor surveyors) {
     this.layout = layout;
-    this.surveyor = new Surveyor(surveyors);
+    this.surveyor = new OffsetScanner(surveyors);
     this.finder = new RepeatFinder(layout, surveyors, MAX_OFFSET_BYTES);
   }
 
-  Surveyed survey(Table table) {
+  TableOffsets survey(Table table) {
     index(table);
     return surveyor.survey(table, table.schema(), layout, ofTopic.all());
   }
 
   /** The last offset alone proves nothing, since the writer may commit out of order. */
-  static List<Range> spanned(Surveyed surveyed, int partition) {
+  static List<Range> spanned(TableOffsets surveyed, int partition) {
     return surveyed.of(partition).stream()
         .map(part -> new Range(part.offsets().min(), part.offsets().max() + 1))
         .toList();
   }
 
   /** Whether time travel could show rows of other topics. Each snapshot is looked at once. */
-  boolean historyHasOthers(Table table, Cuts cuts) {
-    Layout.Topic topic = layout.topic().orElse(null);
+  boolean historyHasOthers(Table table, PositionDeleteCache cuts) {
+    TableLayout.Topic topic = layout.topic().orElse(null);
     if (topic == null) {
       return false;
     }
@@ -93,7 +93,7 @@ final class ArchiveFiles {
   }
 
   /** Takes the rows of other topics out of a recipe that begins with the whole table. */
-  void hideOthers(Table table, Cuts cuts, HotLimits limits, Recipe recipe) {
+  void hideOthers(Table table, PositionDeleteCache cuts, HotLimits limits, ViewFileSet recipe) {
     index(table);
     hide(
         CommittedFile.of(ofTopic.all()).values().stream()
@@ -106,7 +106,8 @@ final class ArchiveFiles {
   }
 
   /** The same, and leaves each of the topic's records once. */
-  void hideOthersAndRepeats(Table table, Cuts cuts, HotLimits limits, Recipe recipe) {
+  void hideOthersAndRepeats(
+      Table table, PositionDeleteCache cuts, HotLimits limits, ViewFileSet recipe) {
     index(table);
     if (surplus == null) {
       surplus = findSurplus(table);
@@ -142,7 +143,8 @@ final class ArchiveFiles {
     return layout.topic().isPresent() && !file.newest().whole();
   }
 
-  private void hide(List<SurplusRows> files, Cuts cuts, HotLimits limits, Recipe recipe) {
+  private void hide(
+      List<SurplusRows> files, PositionDeleteCache cuts, HotLimits limits, ViewFileSet recipe) {
     if (layout.topic().isPresent()) {
       Set<String> own = ofTopic.all().stream().map(file -> file.file().location()).collect(toSet());
       all.all().stream()
@@ -152,7 +154,7 @@ final class ArchiveFiles {
     }
     long hidden = 0;
     for (SurplusRows rows : files) {
-      Cut cut = cuts.hiding(rows, layout);
+      HiddenRows cut = cuts.hiding(rows, layout);
       hidden += cut.deletes().isPresent() ? cut.rows() : 0;
       if (hidden > limits.records()) {
         throw new UnusableTableException(
@@ -163,7 +165,8 @@ final class ArchiveFiles {
     }
   }
 
-  private boolean hasOthers(Table table, Snapshot snapshot, Layout.Topic topic, Cuts cuts) {
+  private boolean hasOthers(
+      Table table, Snapshot snapshot, TableLayout.Topic topic, PositionDeleteCache cuts) {
     try (CloseableIterable<DataFile> files =
         ownOnly.contains(snapshot.parentId())
             ? CloseableIterable.withNoopClose(
@@ -172,7 +175,7 @@ final class ArchiveFiles {
                 table.newScan().useSnapshot(snapshot.snapshotId()).includeColumnStats().planFiles(),
                 FileScanTask::file)) {
       for (DataFile file : files) {
-        if (!Statistics.trusted(table, file).holdsOnly(topic)
+        if (!FileStatistics.trusted(table, file).holdsOnly(topic)
             && cuts.hiding(SurplusRows.ofOtherTopics(CommittedFile.asWritten(file)), layout).rows()
                 > 0) {
           return true;
@@ -187,7 +190,7 @@ final class ArchiveFiles {
   private void index(Table table) {
     if (!Objects.equals(table.currentSnapshot(), indexed)) {
       ofTopic = ofTopic.updated(table, layout);
-      all = layout.topic().isPresent() ? all.updated(table, Layout.NONE) : ofTopic;
+      all = layout.topic().isPresent() ? all.updated(table, TableLayout.NONE) : ofTopic;
       indexed = table.currentSnapshot();
       surplus = null;
     }

@@ -1,15 +1,15 @@
 package dev.thaw.storage.view;
 
-import dev.thaw.storage.index.Bounds;
+import dev.thaw.storage.index.ColumnBounds;
 import dev.thaw.storage.index.FileIndex;
+import dev.thaw.storage.index.FileStatistics;
 import dev.thaw.storage.index.Range;
-import dev.thaw.storage.index.Statistics;
 import dev.thaw.storage.layout.FileNames;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.layout.TableLayout;
 import dev.thaw.storage.layout.ThawLayout;
-import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.progress.ArchiveProgress;
+import dev.thaw.storage.render.HotConsumerPool;
 import dev.thaw.storage.render.HotLog;
-import dev.thaw.storage.render.Readers;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -41,7 +41,7 @@ final class ExactFiles {
   }
 
   /** In order of offsets, and without overlaps. */
-  List<Exact> of(Table table, HotLog log, Readers readers) {
+  List<Exact> of(Table table, HotLog log, HotConsumerPool readers) {
     Snapshot snapshot = table.currentSnapshot();
     // A compacted log loses records that the archive keeps.
     if (snapshot == null || log.compacts()) {
@@ -51,7 +51,7 @@ final class ExactFiles {
       found = scan(table, log);
       scanned = snapshot;
     }
-    Set<Integer> diverged = new Archived(progress(table)).diverged(log, readers);
+    Set<Integer> diverged = new CoverageComparison(progress(table)).diverged(log, readers);
     Map<Integer, Long> reached = new HashMap<>();
     List<Exact> serving = new ArrayList<>();
     for (Exact exact : found) {
@@ -65,12 +65,13 @@ final class ExactFiles {
     return serving;
   }
 
-  static Progress progress(Table table) {
-    return Progress.read(table, () -> FileIndex.EMPTY.updated(table, ThawLayout.bind(table)));
+  static ArchiveProgress progress(Table table) {
+    return ArchiveProgress.read(
+        table, () -> FileIndex.EMPTY.updated(table, ThawLayout.bind(table)));
   }
 
   private List<Exact> scan(Table table, HotLog log) {
-    Layout layout = ThawLayout.bind(table);
+    TableLayout layout = ThawLayout.bind(table);
     Types.NestedField error = table.schema().findField(ThawLayout.ERROR);
     FileNames names = FileNames.of(table);
     long first = log.ranges().stream().mapToLong(Range::from).min().orElse(0);
@@ -85,9 +86,9 @@ final class ExactFiles {
             .planFiles()) {
       for (FileScanTask task : tasks) {
         DataFile file = task.file();
-        Statistics statistics = new Statistics(task.spec(), file);
-        Bounds partitions = statistics.bounds(layout.partition());
-        Bounds offsets = statistics.bounds(layout.offset());
+        FileStatistics statistics = new FileStatistics(task.spec(), file);
+        ColumnBounds partitions = statistics.bounds(layout.partition());
+        ColumnBounds offsets = statistics.bounds(layout.offset());
         if (task.deletes().isEmpty()
             && names.numberOf(file.location()).isPresent()
             && partitions.isSingle()

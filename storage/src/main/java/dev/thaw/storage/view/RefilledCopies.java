@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.codec.TypedColumns;
-import dev.thaw.storage.generic.FileRows;
+import dev.thaw.storage.generic.GenericReader;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.retype.RefilledRows;
 import dev.thaw.storage.retype.UnfilledFiles;
-import dev.thaw.storage.write.RowFiles;
+import dev.thaw.storage.write.DataFileFanout;
 import dev.thaw.storage.write.RowFormat;
 import java.util.HashMap;
 import java.util.List;
@@ -30,15 +30,15 @@ import org.jspecify.annotations.Nullable;
  * cheap, scratch copies stand in for the unfilled files. For one thread.
  */
 final class RefilledCopies {
-  private final Listed.Topic topic;
-  private final Draft draft;
-  private final Backends backends;
+  private final ViewDefinition.Topic topic;
+  private final ShadowTable draft;
+  private final ViewResources backends;
   private final UnfilledFiles unfilled = new UnfilledFiles();
   private final Map<List<Object>, List<DataFile>> copies = new HashMap<>();
   private FileIndex index = FileIndex.EMPTY;
   private @Nullable TypedColumns columns;
 
-  RefilledCopies(Listed.Topic topic, Draft draft, Backends backends) {
+  RefilledCopies(ViewDefinition.Topic topic, ShadowTable draft, ViewResources backends) {
     this.topic = topic;
     this.draft = draft;
     this.backends = backends;
@@ -54,7 +54,7 @@ final class RefilledCopies {
    * Swaps the copies into a recipe that begins with the whole archive. Returns whether it then has
    * no unfilled file.
    */
-  boolean swapInto(Recipe recipe) {
+  boolean swapInto(ViewFileSet recipe) {
     Table table = draft.table();
     Optional<List<IndexedFile>> files = Optional.of(List.of());
     if (unfilled.follow(table)) {
@@ -104,8 +104,8 @@ final class RefilledCopies {
     columns.follow();
     RowFormat format = new RowFormat(table, table.schema().columns());
     RefilledRows rows = new RefilledRows(topic.name(), table, columns, format);
-    try (RowFiles out = new RowFiles(table, Long.MAX_VALUE, 1)) {
-      new FileRows(table).read(file, format.schema(), row -> rows.write(row, out));
+    try (DataFileFanout out = new DataFileFanout(table, Long.MAX_VALUE, 1)) {
+      new GenericReader(table).read(file, format.schema(), row -> rows.write(row, out));
       return out.finish();
     }
   }

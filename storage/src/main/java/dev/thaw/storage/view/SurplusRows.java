@@ -1,8 +1,8 @@
 package dev.thaw.storage.view;
 
-import dev.thaw.storage.generic.Cell;
-import dev.thaw.storage.generic.Places;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.generic.FieldAccessor;
+import dev.thaw.storage.generic.RecordPositionReader;
+import dev.thaw.storage.layout.TableLayout;
 import dev.thaw.storage.survey.CommittedFile;
 import dev.thaw.storage.survey.FileRepeats;
 import java.util.List;
@@ -29,18 +29,18 @@ record SurplusRows(CommittedFile file, FileRepeats repeats, boolean relists) {
   }
 
   /** Picks them out, when it is shown the file's rows in order. */
-  Predicate<Record> sieve(Schema columns, Layout layout) {
-    Predicate<Record> isRepeat = repeats.sieve(new Places(columns, layout));
-    Layout.Topic topic = layout.topic().orElse(null);
+  Predicate<Record> sieve(Schema columns, TableLayout layout) {
+    Predicate<Record> isRepeat = repeats.sieve(new RecordPositionReader(columns, layout));
+    TableLayout.Topic topic = layout.topic().orElse(null);
     if (topic == null) {
       return isRepeat;
     }
-    Cell names = Cell.of(columns, topic.column());
+    FieldAccessor names = FieldAccessor.of(columns, topic.column());
     return isRepeat.or(row -> !topic.name().equals(names.get(row)));
   }
 
   /** Changes a recipe that begins with the whole table. */
-  void hide(Cut cut, Recipe recipe) {
+  void hide(HiddenRows cut, ViewFileSet recipe) {
     DataFile data = file.newest().file();
     boolean leaves = relists || cut.hidesAll(data);
     if (leaves) {

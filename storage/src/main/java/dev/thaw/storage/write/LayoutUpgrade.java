@@ -1,7 +1,7 @@
 package dev.thaw.storage.write;
 
-import dev.thaw.storage.layout.Layout;
 import dev.thaw.storage.layout.LayoutVersion;
+import dev.thaw.storage.layout.TableLayout;
 import dev.thaw.storage.layout.ThawLayout;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
@@ -44,8 +44,8 @@ final class LayoutUpgrade {
     TableOperations operations = ((HasTableOperations) table).operations();
     TableMetadata base = operations.current();
     TableMetadata wanted = base;
-    Layout layout = ThawLayout.bind(table);
-    if (layout.headerKeyBytes() == Layout.ABSENT) {
+    TableLayout layout = ThawLayout.bind(table);
+    if (layout.headerKeyBytes() == TableLayout.ABSENT) {
       wanted =
           wanted.updateSchema(
               table

@@ -1,7 +1,7 @@
 package dev.thaw.storage.write;
 
 import dev.thaw.storage.batch.BinaryKeyHeader;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.layout.TableLayout;
 import dev.thaw.storage.layout.ThawLayout;
 import java.nio.ByteBuffer;
 import java.time.Instant;
@@ -36,7 +36,7 @@ public final class RawRows {
   private final int headerKeyBytes;
 
   public RawRows(Table table) {
-    Layout layout = ThawLayout.bind(table);
+    TableLayout layout = ThawLayout.bind(table);
     Schema schema = table.schema();
     // In the order of ThawLayout.SCHEMA, whatever has become of the table's.
     format =
@@ -52,7 +52,7 @@ public final class RawRows {
     headerKey = header.fields().indexOf(header.field(layout.headerKey()));
     headerValue = header.fields().indexOf(header.field(layout.headerValue()));
     headerKeyBytes =
-        layout.headerKeyBytes() == Layout.ABSENT
+        layout.headerKeyBytes() == TableLayout.ABSENT
             ? -1
             : header.fields().indexOf(header.field(layout.headerKeyBytes()));
   }

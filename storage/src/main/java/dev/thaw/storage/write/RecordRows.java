@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes rows of one topic's records, with the columns and partitioning that its table has now. */
 public final class RecordRows {
   private final Table table;
-  private final Partitioning partitioning;
+  private final PartitionSpecUpdater partitioning;
   private final @Nullable TypedColumns columns;
   private boolean isUpgraded;
   private RawRows raw;
@@ -31,7 +31,7 @@ public final class RecordRows {
       ColumnSettings settings,
       SchemaRegistry registry) {
     this.table = table;
-    this.partitioning = new Partitioning(partitionBy);
+    this.partitioning = new PartitionSpecUpdater(partitionBy);
     this.columns = settings.isTyped() ? new TypedColumns(table, settings, registry) : null;
     this.raw = new RawRows(table);
     this.typed = new TypedRows(table, partitioning, raw.format());
@@ -71,7 +71,7 @@ public final class RecordRows {
 
   /** Returns false if the record could not be decoded. It is written all the same. */
   public boolean write(
-      ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now, RowFiles files) {
+      ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now, DataFileFanout files) {
     if (!isUpgraded && hasBinaryKey(record)) {
       LayoutUpgrade.addHeaderKeyBytes(table);
       prepare();

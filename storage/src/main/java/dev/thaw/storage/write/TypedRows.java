@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Puts typed columns beside the other columns of rows that have one format. */
 public final class TypedRows {
   private final Table table;
-  private final Partitioning partitioning;
+  private final PartitionSpecUpdater partitioning;
   private final RowFormat base;
 
   private @Nullable Schema typedSchema;
@@ -20,7 +20,7 @@ public final class TypedRows {
   private Record row;
   private int[] kept = new int[0];
 
-  public TypedRows(Table table, Partitioning partitioning, RowFormat base) {
+  public TypedRows(Table table, PartitionSpecUpdater partitioning, RowFormat base) {
     this.table = table;
     this.partitioning = partitioning;
     this.base = base;
@@ -28,7 +28,7 @@ public final class TypedRows {
     this.row = base.newRow();
   }
 
-  public void write(Record baseRow, TypedRow typed, RowFiles files) {
+  public void write(Record baseRow, TypedRow typed, DataFileFanout files) {
     if (typed.schema() != typedSchema || typed.filledThrough() != format.filledThrough()) {
       adopt(typed.schema(), typed.filledThrough());
     }

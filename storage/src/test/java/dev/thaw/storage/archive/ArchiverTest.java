@@ -8,24 +8,24 @@ import static org.awaitility.Awaitility.await;
 import dev.thaw.storage.ArchiveFixture;
 import dev.thaw.storage.Settings;
 import dev.thaw.storage.TestTable;
-import dev.thaw.storage.catalog.Catalogs;
-import dev.thaw.storage.commit.Advance;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.commit.MissingRows;
+import dev.thaw.storage.commit.CoverageAdvance;
+import dev.thaw.storage.commit.MissingRowsPolicy;
 import dev.thaw.storage.index.Range;
 import dev.thaw.storage.layout.ThawLayout;
-import dev.thaw.storage.maintain.Maintenance;
 import dev.thaw.storage.maintain.MaintenanceSettings;
-import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.maintain.TableMaintenance;
+import dev.thaw.storage.progress.OffsetCoverage;
 import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.write.DataFileFanout;
 import dev.thaw.storage.write.PartitionBy;
 import dev.thaw.storage.write.RawRows;
-import dev.thaw.storage.write.RowFiles;
+import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Logs;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -95,7 +95,7 @@ class ArchiverTest extends ArchiveFixture {
 
     assertThat(archive(TRIM)).isEqualTo(new ArchiveReport(0, 0, 6, List.of()));
     assertThat(offsets()).containsExactly(0L);
-    assertThat(coverage()).isEqualTo(new Coverage(0, 6, 0, 1, List.of(), List.of()));
+    assertThat(coverage()).isEqualTo(new OffsetCoverage(0, 6, 0, 1, List.of(), List.of()));
   }
 
   @Test
@@ -134,8 +134,8 @@ class ArchiverTest extends ArchiveFixture {
     archive(KEEP);
     ArchiveTable first = open(catalog);
     ArchiveTable second = open(real);
-    Advance zero = advance(0, 5);
-    Advance one = advance(1, 7);
+    CoverageAdvance zero = advance(0, 5);
+    CoverageAdvance one = advance(1, 7);
     catalog.aroundNextCommit(
         commit -> {
           assertThat(second.append(List.of(one))).containsExactly(one);
@@ -244,7 +244,7 @@ class ArchiverTest extends ArchiveFixture {
         .hasMessageContainingAll("rolled back", "offsets 5-9", "snapshot " + lost);
     assertThat(topic.starts()).containsExactly(10L);
 
-    table().updateProperties().set(MissingRows.PROPERTY, "accept").commit();
+    table().updateProperties().set(MissingRowsPolicy.PROPERTY, "accept").commit();
     archive(TRIM);
     assertThat(coverage().holes()).containsExactly(new Range(5, 10));
   }
@@ -309,15 +309,15 @@ class ArchiverTest extends ArchiveFixture {
       assertThat(archive(TRIM).faults())
           .singleElement()
           .asString()
-          .contains("[5-9]", MissingRows.PROPERTY);
+          .contains("[5-9]", MissingRowsPolicy.PROPERTY);
       assertThat(topic.starts()).containsExactly(0L);
     }
 
-    table().updateProperties().set(MissingRows.PROPERTY, decision).commit();
+    table().updateProperties().set(MissingRowsPolicy.PROPERTY, decision).commit();
     assertThat(archive(TRIM).faults()).isEmpty();
     assertThat(offsets()).hasSize(rows).doesNotHaveDuplicates();
     assertThat(topic.starts()).containsExactly(11L);
-    assertThat(table().properties()).doesNotContainKey(MissingRows.PROPERTY);
+    assertThat(table().properties()).doesNotContainKey(MissingRowsPolicy.PROPERTY);
   }
 
   @Test
@@ -326,7 +326,7 @@ class ArchiverTest extends ArchiveFixture {
     archive(KEEP);
     topic.append(7).deleteBefore(10);
 
-    try (Logs logs = Logs.ofThaw()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
       archive(KEEP);
       assertThat(logs.lines()).anyMatch(line -> line.contains("Hole") && line.contains("5-9"));
     }
@@ -420,7 +420,7 @@ class ArchiverTest extends ArchiveFixture {
     topic.append(1);
     clockAhead = Duration.ofDays(2);
 
-    try (Logs logs = Logs.ofThaw()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
       archive(TRIM);
       assertThat(logs.lines()).anyMatch(line -> line.contains("delete.retention.ms"));
     }
@@ -502,7 +502,9 @@ class ArchiverTest extends ArchiveFixture {
             .appendAt(1, 2, 3, 4, 5);
     archive(KEEP);
     topic.appendAt(10, 20, 30, 40, 50).appendAt(1000).appendAt(2000);
-    await().atMost(Duration.ofSeconds(60)).until(() -> Seen.offsets(topic.read()).get(0) == 10);
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .until(() -> SeenRecord.offsets(topic.read()).get(0) == 10);
 
     archive(KEEP);
 
@@ -543,7 +545,7 @@ class ArchiverTest extends ArchiveFixture {
     assertThat(real.tableExists(ID)).isFalse();
 
     Files.delete(folder.resolve("catalog.db"));
-    assertThatThrownBy(() -> Catalogs.openOrCreate(catalogSettings))
+    assertThatThrownBy(() -> CatalogFactory.openOrCreate(catalogSettings))
         .hasMessageContaining("Restore the file");
     assertThat(folder.resolve("catalog.db")).doesNotExist();
   }
@@ -575,7 +577,7 @@ class ArchiverTest extends ArchiveFixture {
     assertThatThrownBy(() -> archive(TRIM)).hasMessageContainingAll("lost a commit", latest);
     assertThatThrownBy(
             () ->
-                new Maintenance(
+                new TableMaintenance(
                         open(real), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock)
                     .finish(Set.of(0)))
         .hasMessageContaining("lost a commit");
@@ -603,7 +605,7 @@ class ArchiverTest extends ArchiveFixture {
     TestTable.expireHistory(table());
 
     assertThat(open(real).progress().partitions().values())
-        .extracting(Coverage::end, Coverage::unverified)
+        .extracting(OffsetCoverage::end, OffsetCoverage::unverified)
         .containsExactly(tuple(6L, List.of()), tuple(4L, List.of()), tuple(4L, List.of()));
   }
 
@@ -643,9 +645,9 @@ class ArchiverTest extends ArchiveFixture {
     return second;
   }
 
-  private Advance advance(int partition, int count) {
+  private CoverageAdvance advance(int partition, int count) {
     RawRows rows = new RawRows(table());
-    RowFiles files = new RowFiles(table(), Long.MAX_VALUE, 1);
+    DataFileFanout files = new DataFileFanout(table(), Long.MAX_VALUE, 1);
     SeededRecords seeded = new SeededRecords(partition);
     range(0, count)
         .forEach(
@@ -655,8 +657,8 @@ class ArchiverTest extends ArchiveFixture {
                     rows.of(
                         seeded.next(partition, offset).toConsumerRecord(0),
                         OffsetDateTime.now(ZoneOffset.UTC))));
-    Coverage before = Coverage.startingAt(0);
-    return new Advance(
+    OffsetCoverage before = OffsetCoverage.startingAt(0);
+    return new CoverageAdvance(
         partition,
         Optional.of(before),
         before.advancedTo(count, 0, count),

@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.thaw.codec.ColumnSettings;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.storage.ArchiveFixture;
 import dev.thaw.storage.Settings;
 import dev.thaw.storage.TestTable;
-import dev.thaw.storage.history.History;
-import dev.thaw.storage.inspect.Verifier;
+import dev.thaw.storage.history.ReplayService;
+import dev.thaw.storage.inspect.ArchiveVerifier;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.parquet.RowGroup;
@@ -32,7 +32,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A header's key comes back with the bytes that it had, whether or not they are UTF-8. */
 class HeaderKeysTest extends ArchiveFixture {
   private static final String KEY_BYTES = "kafka_headers.element.key_bytes";
-  private static final Settings JSON = KEEP.columns(ColumnSettings.ofValue(Format.JSON));
+  private static final Settings JSON = KEEP.columns(ColumnSettings.ofValue(PayloadFormat.JSON));
 
   /** "größe" in Latin-1. */
   private static final String LATIN = "6772f6df65=01";
@@ -184,10 +184,10 @@ class HeaderKeysTest extends ArchiveFixture {
         },
         true);
 
-    try (History history = history();
+    try (ReplayService history = history();
         TopicReader reader = archiver(real).newReader()) {
       assertThat(
-              new Verifier(open(real), history.track(TestTable.SOURCE), reader)
+              new ArchiveVerifier(open(real), history.track(TestTable.SOURCE), reader)
                   .run((done, total) -> {})
                   .faults())
           .containsExactly(

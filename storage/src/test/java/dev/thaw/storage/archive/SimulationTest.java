@@ -6,12 +6,12 @@ import dev.thaw.storage.ArchiveFixture;
 import dev.thaw.storage.InterceptingCatalog;
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.index.IndexedFile;
-import dev.thaw.storage.maintain.Maintenance;
 import dev.thaw.storage.maintain.MaintenanceSettings;
-import dev.thaw.storage.progress.Coverage;
-import dev.thaw.storage.progress.Progress;
+import dev.thaw.storage.maintain.TableMaintenance;
+import dev.thaw.storage.progress.ArchiveProgress;
+import dev.thaw.storage.progress.OffsetCoverage;
 import dev.thaw.storage.topic.TopicReader;
 import dev.thaw.testkit.Clients;
 import java.lang.reflect.Proxy;
@@ -118,11 +118,11 @@ class SimulationTest extends ArchiveFixture {
 
   private void checkInvariants() {
     ArchiveTable table = open(real);
-    Progress progress = table.refresh();
+    ArchiveProgress progress = table.refresh();
     List<Long> logStarts = topic.starts();
     produced.forEach(
         (partition, offsets) -> {
-          Coverage coverage = progress.of(partition).orElseThrow();
+          OffsetCoverage coverage = progress.of(partition).orElseThrow();
           List<IndexedFile> files =
               table.index().files(partition).stream().sorted(IndexedFile.BY_OFFSET).toList();
           String where = " in partition %d, after %s".formatted(partition, lastEvents);
@@ -148,9 +148,9 @@ class SimulationTest extends ArchiveFixture {
 
   /** The last one maintains. The others archive whichever partitions they believe to be theirs. */
   private Interleaver.Actor newActor(int number, long seed) {
-    Archiver plain = archiver(real);
-    Archiver archiver =
-        new Archiver(
+    ArchiverContext plain = archiver(real);
+    ArchiverContext archiver =
+        new ArchiverContext(
             plain.clientProperties(),
             stoppingAdmin(),
             stoppingCatalog(),
@@ -168,7 +168,7 @@ class SimulationTest extends ArchiveFixture {
               try {
                 Interleaver.point("turn");
                 if (number == ACTORS - 1) {
-                  new Maintenance(
+                  new TableMaintenance(
                           archiver.open(topic.name(), ID), EAGER, 1 << 20, Optional.empty(), clock)
                       .turn(Set.of(0, 1));
                 } else {
@@ -177,15 +177,15 @@ class SimulationTest extends ArchiveFixture {
                       new TopicArchiver(
                           archiver,
                           TRIM.of(topic),
-                          new Archiver.Listener() {},
-                          new Problems(topic.name()));
+                          new ArchiverContext.Listener() {},
+                          new ProblemLog(topic.name()));
                   steps.step(reader, partition -> partition != notMine, () -> false);
                   steps.planTrim().ifPresent(trim -> trim.finish(reader, () -> false));
                 }
               } catch (RuntimeException e) {
                 // As in the service, the next turn starts afresh. The invariants say whether harm
                 // was done.
-                note("actor %d failed: %s".formatted(number, Causes.describe(e)));
+                note("actor %d failed: %s".formatted(number, ErrorCauses.describe(e)));
               }
             }
           }

@@ -24,10 +24,13 @@ class ChunkCacheTest {
   private int yields;
   private final ChunkCache cache =
       new ChunkCache(
-          budget, Runnable::run, aheadDecodings::add, new DecodingPace(() -> now, () -> yields++));
+          budget,
+          Runnable::run,
+          aheadDecodings::add,
+          new ReadAheadYield(() -> now, () -> yields++));
 
   /** Four chunks of one byte: their number. */
-  private static final class Numbers implements Run {
+  private static final class Numbers implements SortedRun {
     final List<String> fetches = new ArrayList<>();
     final List<String> recycled = new ArrayList<>();
     IntToLongFunction pageBytes = chunks -> chunks;
@@ -187,7 +190,7 @@ class ChunkCacheTest {
     cache.prefetch(run, 2, 2, 0);
     cache.acquire(run, 0).thenAccept(ByteBuf::release);
 
-    now += DecodingPace.HURRY.toNanos() - 1;
+    now += ReadAheadYield.HURRY.toNanos() - 1;
     aheadDecodings.remove().run();
     assertThat(yields).isZero();
 
@@ -196,7 +199,7 @@ class ChunkCacheTest {
     assertThat(yields).isEqualTo(3);
   }
 
-  private int read(Run run, int chunk) {
+  private int read(SortedRun run, int chunk) {
     CompletableFuture<ByteBuf> loaded = cache.acquire(run, chunk);
     assertThat(loaded).isCompleted();
     int number = loaded.join().getByte(0);

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -34,9 +34,9 @@ class MissingJarsTest {
     properties.put(key, value);
 
     Throwable failure =
-        catchThrowable(() -> Catalogs.openOrCreate(new CatalogSettings("thaw", properties)));
+        catchThrowable(() -> CatalogFactory.openOrCreate(new CatalogSettings("thaw", properties)));
 
-    assertThat(Causes.describe(failure)).contains(message).doesNotContain("hunter2");
+    assertThat(ErrorCauses.describe(failure)).contains(message).doesNotContain("hunter2");
   }
 
   /** A REST catalog names the storage only when a table is loaded. */

@@ -8,10 +8,10 @@ import dev.thaw.storage.ArchiveFixture;
 import dev.thaw.storage.KeyedFileIO;
 import dev.thaw.storage.StandInCatalog;
 import dev.thaw.storage.TestTable;
-import dev.thaw.storage.history.History;
-import dev.thaw.storage.history.TableView;
-import dev.thaw.storage.maintain.Maintenance;
+import dev.thaw.storage.history.ReplayService;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.maintain.MaintenanceSettings;
+import dev.thaw.storage.maintain.TableMaintenance;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -49,19 +49,19 @@ class VendedKeysTest extends ArchiveFixture {
     server = new StandInCatalog(real);
     server.tableConfig = this::newKey;
     catalogSettings = server.settings();
-    rest = Catalogs.open(catalogSettings);
+    rest = CatalogFactory.open(catalogSettings);
   }
 
   @AfterEach
   void stop() {
-    Catalogs.close(rest);
+    CatalogFactory.close(rest);
     server.close();
   }
 
   @Test
   void anIdleTableIsReplayedAfterItsKeysExpiredUnannounced() {
-    try (History history = history()) {
-      TableView view = TestTable.view(history);
+    try (ReplayService history = history()) {
+      ReplaySnapshot view = TestTable.view(history);
       expireKeys();
 
       soon()
@@ -75,8 +75,8 @@ class VendedKeysTest extends ArchiveFixture {
   void maintenanceNeverFailsOnKeysThatSayWhenTheyExpire() {
     smallCommits(10, () -> {});
     Instant expiry = vendShortKeys();
-    Maintenance maintenance =
-        new Maintenance(
+    TableMaintenance maintenance =
+        new TableMaintenance(
             open(rest), MaintenanceSettings.DEFAULTS, 128 << 20, Optional.empty(), clock);
     expireKeysAt(expiry);
 
@@ -157,7 +157,7 @@ class VendedKeysTest extends ArchiveFixture {
               assertThat(KeyedFileIO.OPEN).extracting(KeyedFileIO::key).doesNotContain(second);
             });
     assertThat(file.exists()).isTrue();
-    Catalogs.close(rest);
+    CatalogFactory.close(rest);
     soon().until(() -> KeyedFileIO.OPEN.stream().noneMatch(io -> keys.contains(io.key())));
   }
 

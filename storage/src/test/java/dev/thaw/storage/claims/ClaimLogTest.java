@@ -8,7 +8,7 @@ import static org.awaitility.Awaitility.await;
 import dev.thaw.storage.catalog.CatalogSettings;
 import dev.thaw.storage.index.Range;
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -79,8 +79,8 @@ class ClaimLogTest {
       other.write(List.of(claim(new Range(10, 50), false)));
     }
 
-    List<Seen> records = kafka.topic(ClaimLog.TOPIC).read();
-    Seen last = records.get(records.size() - 1);
+    List<SeenRecord> records = kafka.topic(ClaimLog.TOPIC).read();
+    SeenRecord last = records.get(records.size() - 1);
     assertThat(ClaimFormat.read(Utils.utf8(last.key()), Utils.utf8(last.value())))
         .contains(claim(new Range(0, 100), true));
   }

@@ -6,21 +6,21 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.thaw.storage.Lake;
 import dev.thaw.storage.contents.ReadSettings;
-import dev.thaw.storage.failure.Causes;
-import dev.thaw.storage.history.Found;
-import dev.thaw.storage.history.TableView;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.history.OffsetAndTimestamp;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.index.IndexedFile;
-import dev.thaw.storage.layout.Detection;
 import dev.thaw.storage.layout.KafkaColumn;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.layout.LayoutDetector;
 import dev.thaw.storage.layout.LayoutSettings;
 import dev.thaw.storage.layout.TableColumns;
+import dev.thaw.storage.layout.TableLayout;
 import dev.thaw.storage.parquet.ParquetFile;
 import dev.thaw.storage.parquet.RowGroup;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.source.TableBinding;
 import dev.thaw.storage.tabletopic.TableTopicSettings;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import io.airlift.compress.Compressor;
 import io.airlift.compress.hadoop.HadoopStreams;
 import io.airlift.compress.lz4.Lz4Compressor;
@@ -117,7 +117,7 @@ class ForeignTopicsTest {
     DataFile file =
         PlainParquet.write(table, "required int32 n (UINT_32);", "{'n':3000000000}").mapped().add();
 
-    assertThat(Causes.describe(catchThrowable(() -> Lake.replay(tableTopic(lake)))))
+    assertThat(ErrorCauses.describe(catchThrowable(() -> Lake.replay(tableTopic(lake)))))
         .endsWith(
             "cannot read %s: column n: a value of the file's UINT32 does not fit the table's int"
                 .formatted(file.location()));
@@ -154,11 +154,11 @@ class ForeignTopicsTest {
               .add());
     }
 
-    TableView view = lake.view(LAYOUT, Optional.empty());
+    ReplaySnapshot view = lake.view(LAYOUT, Optional.empty());
     List<String> generic = new ArrayList<>();
     for (DataFile file : files) {
       assertThat(isTuned(table, file)).isTrue();
-      new FileRows(table)
+      new GenericReader(table)
           .read(
               IndexedFile.of(file),
               table.schema(),
@@ -184,8 +184,8 @@ class ForeignTopicsTest {
         .add(offsetsBetween(4, half - 3, half - 2));
     PlainParquet.write(table, fields, row(half + 1, 0, "c"), row(half + 2, 0, "d")).add();
 
-    TableView view = lake.view(LAYOUT, Optional.empty());
-    assertThat(Seen.offsets(Lake.replay(view)))
+    ReplaySnapshot view = lake.view(LAYOUT, Optional.empty());
+    assertThat(SeenRecord.offsets(Lake.replay(view)))
         .isEqualTo(LongStream.range(half - 4, half + 3).boxed().toList());
     assertThat(isTuned(table, low)).as("numbers below the sign bit").isTrue();
   }
@@ -200,7 +200,7 @@ class ForeignTopicsTest {
             row(3_000_000_000L, 0, "b"))
         .add(offsetsBetween(2, 5, -1_294_967_296));
 
-    assertThat(Seen.offsets(Lake.replay(lake.view(LAYOUT, Optional.empty()))))
+    assertThat(SeenRecord.offsets(Lake.replay(lake.view(LAYOUT, Optional.empty()))))
         .containsExactly(5L, 3_000_000_000L);
   }
 
@@ -221,11 +221,12 @@ class ForeignTopicsTest {
     PlainParquet.write(table, fields("int64 offset", "int32 timestamp (DATE)"), row(2, 19782, "c"))
         .add();
 
-    TableView view = lake.view(LAYOUT, Optional.empty());
+    ReplaySnapshot view = lake.view(LAYOUT, Optional.empty());
     assertThat(Lake.replay(view))
-        .extracting(Seen::timestamp)
+        .extracting(SeenRecord::timestamp)
         .containsExactly(1_700_000_000_000L, 1_705_968_000_001L, 1_709_164_800_000L);
-    assertThat(view.offsetForTime(0, 1_600_000_000_000L, 0, 3).join().map(Found::offset))
+    assertThat(
+            view.offsetForTime(0, 1_600_000_000_000L, 0, 3).join().map(OffsetAndTimestamp::offset))
         .contains(0L);
   }
 
@@ -256,7 +257,7 @@ class ForeignTopicsTest {
         new LayoutSettings(Optional.empty(), Map.of(KafkaColumn.KEY, "k"), Optional.empty());
 
     assertThatThrownBy(() -> Lake.replay(tableTopic(lake, keyed)))
-        .extracting(Causes::describe)
+        .extracting(ErrorCauses::describe)
         .asString()
         .endsWith("column k: a string is not UTF-8");
   }
@@ -309,7 +310,7 @@ class ForeignTopicsTest {
     }
 
     assertThatThrownBy(() -> Lake.replay(lake.view(LAYOUT, Optional.empty())))
-        .extracting(Causes::describe)
+        .extracting(ErrorCauses::describe)
         .asString()
         .contains("cannot read " + deletes)
         .doesNotContain(data.location());
@@ -333,17 +334,17 @@ class ForeignTopicsTest {
         .commit();
   }
 
-  static TableView tableTopic(Lake lake) {
+  static ReplaySnapshot tableTopic(Lake lake) {
     return tableTopic(lake, LayoutSettings.DETECT);
   }
 
-  private static TableView tableTopic(Lake lake, LayoutSettings layout) {
+  private static ReplaySnapshot tableTopic(Lake lake, LayoutSettings layout) {
     TableTopicSettings settings =
         new TableTopicSettings(
             OptionalInt.empty(), Optional.empty(), Optional.empty(), Namespace.of("coldset"));
     return Lake.view(
         lake.history(),
-        new TopicTable(
+        new TableBinding(
             "events",
             Lake.ID,
             new ReadSettings(layout, Optional.empty(), false),
@@ -374,13 +375,13 @@ class ForeignTopicsTest {
   }
 
   private static boolean isTuned(Table table, DataFile file) {
-    Layout layout =
-        Detection.require(new TableColumns(table, table.schema()), LAYOUT, "events").layout();
+    TableLayout layout =
+        LayoutDetector.require(new TableColumns(table, table.schema()), LAYOUT, "events").layout();
     return ParquetFile.open(table.io(), file, layout).rowGroups().stream()
         .allMatch(RowGroup::isDecodable);
   }
 
-  private static List<String> values(List<Seen> records) {
+  private static List<String> values(List<SeenRecord> records) {
     return records.stream().map(record -> Lake.text(record.value())).toList();
   }
 

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.thaw.storage.Lake;
-import dev.thaw.storage.failure.Causes;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Schemas;
+import dev.thaw.testkit.TestSchemas;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -320,11 +320,11 @@ class ForeignValuesTest {
   private static Types.NestedField column(String type) {
     return type.startsWith("decimal")
         ? Types.NestedField.optional(1, "v", Types.fromPrimitiveString(type))
-        : Schemas.of("v " + type).findField("v");
+        : TestSchemas.of("v " + type).findField("v");
   }
 
   private Table table(String columns) {
-    return table(Schemas.of(columns));
+    return table(TestSchemas.of(columns));
   }
 
   private Table table(Schema schema) {
@@ -333,14 +333,15 @@ class ForeignValuesTest {
 
   private static String failure(Table table, DataFile file) {
     String prefix = "cannot read " + file.location() + ": ";
-    String line = Causes.describe(requireNonNull(catchThrowable(() -> rows(table, file))));
+    String line = ErrorCauses.describe(requireNonNull(catchThrowable(() -> rows(table, file))));
     assertThat(line).startsWith(prefix);
     return line.substring(prefix.length());
   }
 
   private static List<String> rows(Table table, DataFile file) {
     List<String> rows = new ArrayList<>();
-    new FileRows(table).read(IndexedFile.of(file), table.schema(), row -> rows.add(fields(row)));
+    new GenericReader(table)
+        .read(IndexedFile.of(file), table.schema(), row -> rows.add(fields(row)));
     return rows;
   }
 

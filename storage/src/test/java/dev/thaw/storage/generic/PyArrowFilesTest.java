@@ -6,9 +6,9 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.thaw.storage.Lake;
-import dev.thaw.testkit.Child;
-import dev.thaw.testkit.Installed;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.InstalledTools;
+import dev.thaw.testkit.SeenRecord;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.LocalDateTime;
@@ -29,20 +29,20 @@ class PyArrowFilesTest {
   void aTableTopicHasTheRowsThatPyArrowReads(@TempDir Path folder) throws Exception {
     Path script = Path.of(getClass().getResource("arrow_files.py").toURI());
     try (Lake lake = new Lake(folder);
-        Child python =
-            new Child(
+        ChildProcess python =
+            new ChildProcess(
                 List.of(
-                    Installed.at("THAW_TEST_PYTHON").toString(),
+                    InstalledTools.at("THAW_TEST_PYTHON").toString(),
                     script.toString(),
                     folder.toString()))) {
       assertThat(python.exitCode()).as(python.stderr()).isZero();
       List<String> expected = python.stdout().lines().toList();
 
-      List<Seen> records = Lake.replay(ForeignTopicsTest.tableTopic(lake));
+      List<SeenRecord> records = Lake.replay(ForeignTopicsTest.tableTopic(lake));
 
       assertThat(records).hasSize(3600).hasSameSizeAs(expected);
       Set<Integer> ids = new HashSet<>();
-      for (Seen record : records) {
+      for (SeenRecord record : records) {
         ObjectNode row =
             (ObjectNode)
                 JSON.reader(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)

@@ -86,7 +86,7 @@ class RandomTablesTest {
       rows.forEach(each -> expected.add(show(row, each)));
       for (FileScanTask task : tasks) {
         IndexedFile file = IndexedFile.of(task.file()).withDeletes(task.deletes());
-        new FileRows(table).read(file, table.schema(), each -> read.add(show(row, each)));
+        new GenericReader(table).read(file, table.schema(), each -> read.add(show(row, each)));
       }
     }
     assertThat(read).isNotEmpty().containsExactlyInAnyOrderElementsOf(expected);

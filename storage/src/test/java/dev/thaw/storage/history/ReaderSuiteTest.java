@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.storage.TestTable;
-import dev.thaw.storage.batch.Batches;
+import dev.thaw.storage.batch.BatchBuffers;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -43,11 +43,11 @@ class ReaderSuiteTest {
   abstract static class Suite {
     final SeededRecords seeded = new SeededRecords(42);
     final Random random = seeded.random();
-    final List<Seen> records = seeded.partition(0, 12_000);
+    final List<SeenRecord> records = seeded.partition(0, 12_000);
     final long end = records.get(records.size() - 1).offset() + 1;
     TestTable table;
-    private History history;
-    private TableView view;
+    private ReplayService history;
+    private ReplaySnapshot view;
 
     /** Stores the records, and removes from the list those that are no longer in the table. */
     abstract void store() throws IOException;
@@ -90,8 +90,8 @@ class ReaderSuiteTest {
     @Test
     void keepsToTheByteLimitButForTheFirstBatch() {
       for (int limit : new int[] {1, 100_000, 300_000}) {
-        Slice slice = view.read(0, 0, end, limit).join();
-        int firstBatch = Batches.size(slice.batches(), 0);
+        ColdBatches slice = view.read(0, 0, end, limit).join();
+        int firstBatch = BatchBuffers.size(slice.batches(), 0);
         assertThat(slice.batches().readableBytes())
             .isBetween(firstBatch, Math.max(limit, firstBatch));
         slice.batches().release();
@@ -100,7 +100,7 @@ class ReaderSuiteTest {
 
     @Test
     void batchesHaveTheTrueEpochAndNoProducer() {
-      Slice slice = view.read(0, 2000, records.get(2500).offset() + 1, 1 << 20).join();
+      ColdBatches slice = view.read(0, 2000, records.get(2500).offset() + 1, 1 << 20).join();
       assertThat(MemoryRecords.readableRecords(slice.batches().nioBuffer()).batches())
           .isNotEmpty()
           .allSatisfy(
@@ -117,30 +117,31 @@ class ReaderSuiteTest {
     @Test
     void findsTheLowestOffsetAtOrAfterATime() {
       for (int i = 0; i < 25; i++) {
-        Seen near = records.get(random.nextInt(records.size()));
+        SeenRecord near = records.get(random.nextInt(records.size()));
         long time = Math.max(0, near.timestamp()) | random.nextInt(2);
         long from = Math.max(0, near.offset() - random.nextInt(3000));
-        assertThat(view.offsetForTime(0, time, from, end).join().map(Found::offset))
+        assertThat(view.offsetForTime(0, time, from, end).join().map(OffsetAndTimestamp::offset))
             .isEqualTo(
                 records.stream()
                     .filter(record -> record.offset() >= from && record.timestamp() >= time)
                     .findFirst()
-                    .map(Seen::offset));
+                    .map(SeenRecord::offset));
       }
     }
 
     @Test
     void findsTheFirstRecordWithTheGreatestTimestamp() {
       for (long to : new long[] {40, 3000, end}) {
-        List<Seen> range = records.stream().filter(record -> record.offset() < to).toList();
-        long greatest = range.stream().mapToLong(Seen::timestamp).max().orElseThrow();
-        Seen first =
+        List<SeenRecord> range = records.stream().filter(record -> record.offset() < to).toList();
+        long greatest = range.stream().mapToLong(SeenRecord::timestamp).max().orElseThrow();
+        SeenRecord first =
             range.stream()
                 .filter(record -> record.timestamp() == greatest)
                 .findFirst()
                 .orElseThrow();
         assertThat(view.maxTimestamp(0, 0, to).join())
-            .contains(new Found(first.offset(), greatest, TestTable.epoch(first.offset())));
+            .contains(
+                new OffsetAndTimestamp(first.offset(), greatest, TestTable.epoch(first.offset())));
       }
     }
   }
@@ -173,7 +174,7 @@ class ReaderSuiteTest {
   class OneShuffledFile extends Suite {
     @Override
     void store() {
-      List<Seen> shuffled = new ArrayList<>(records);
+      List<SeenRecord> shuffled = new ArrayList<>(records);
       shuffled.addAll(records.subList(100, 200));
       Collections.shuffle(shuffled, random);
       table.append(shuffled);

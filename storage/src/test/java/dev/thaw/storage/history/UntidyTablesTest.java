@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.storage.Lake;
 import dev.thaw.storage.TestTable;
-import dev.thaw.storage.source.Access;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.source.ContentsReaderFactory;
+import dev.thaw.storage.source.TableBinding;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.SparkRows;
 import java.io.File;
 import java.io.IOException;
@@ -38,7 +38,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Other writers' tables as they really are. */
 class UntidyTablesTest {
-  private static final TopicTable EVENTS = TopicTable.of("events", Lake.ID);
+  private static final TableBinding EVENTS = TableBinding.of("events", Lake.ID);
 
   private final Random random = new Random(11);
   private Lake lake;
@@ -59,7 +59,7 @@ class UntidyTablesTest {
   @CsvSource({"parquet,1", "parquet,3", "orc,2", "avro,2"})
   void shuffledRepeatedAndRepartitionedRowsOfSeveralTopicsReplayInOrder(
       String format, int version) {
-    List<Seen> records = new ArrayList<>(Lake.records(1, 3, 400));
+    List<SeenRecord> records = new ArrayList<>(Lake.records(1, 3, 400));
     LakeTable table =
         lake.create(
             SparkRows.SCHEMA,
@@ -69,7 +69,7 @@ class UntidyTablesTest {
                 format,
                 TableProperties.FORMAT_VERSION,
                 "" + version));
-    Seen doomed = records.remove(500);
+    SeenRecord doomed = records.remove(500);
     List<Map<String, Object>> rows = new ArrayList<>(SparkRows.of("events", records));
     rows.addAll(rows.subList(100, 150));
     rows.addAll(SparkRows.of("secrets", Lake.records(2, 4, 200)));
@@ -92,10 +92,12 @@ class UntidyTablesTest {
 
   @Test
   void filesThatAllOverlapAreEachReadOnceForAllPartitions() {
-    List<Seen> records = Lake.records(3, 3, 12_000);
+    List<SeenRecord> records = Lake.records(3, 3, 12_000);
     LakeTable table = shuffledInto(60, records);
-    TableView view =
-        Lake.view(lake.history(8 << 20, 1 << 30, Access.looking(Optional.empty())), EVENTS);
+    ReplaySnapshot view =
+        Lake.view(
+            lake.history(8 << 20, 1 << 30, ContentsReaderFactory.looking(Optional.empty())),
+            EVENTS);
     lake.faults.resetCounts();
 
     assertThat(Lake.replay(view)).isEqualTo(records);
@@ -103,26 +105,28 @@ class UntidyTablesTest {
     long stored = table.files().stream().mapToLong(DataFile::fileSizeInBytes).sum();
     assertThat(lake.faults.dataBytes()).isBetween(stored * 9 / 10, stored * 11 / 10);
     for (int i = 0; i < 20; i++) {
-      Seen wanted = records.get(random.nextInt(12_000));
+      SeenRecord wanted = records.get(random.nextInt(12_000));
       assertThat(TestTable.replay(view, wanted.offset(), wanted.offset() + 1, 1))
           .containsExactly(wanted);
       assertThat(
               view.offsetForTime(0, wanted.timestamp(), 0, Long.MAX_VALUE)
                   .join()
-                  .map(Found::offset))
+                  .map(OffsetAndTimestamp::offset))
           .contains(wanted.offset());
     }
   }
 
   @Test
   void aTableLargerThanTheSpillFolderReplaysWhereFewFilesOverlap() {
-    List<Seen> records = Lake.records(4, 1, 30_000);
+    List<SeenRecord> records = Lake.records(4, 1, 30_000);
     LakeTable table = lake.create(SparkRows.SCHEMA, spec -> spec.hour("timestamp"), Map.of());
-    List<Seen> shuffled = new ArrayList<>(records);
+    List<SeenRecord> shuffled = new ArrayList<>(records);
     Collections.shuffle(shuffled, random);
     table.append(SparkRows.of("events", shuffled));
-    TableView view =
-        Lake.view(lake.history(4 << 20, 3 << 20, Access.looking(Optional.empty())), EVENTS);
+    ReplaySnapshot view =
+        Lake.view(
+            lake.history(4 << 20, 3 << 20, ContentsReaderFactory.looking(Optional.empty())),
+            EVENTS);
 
     assertThat(Lake.replay(view)).isEqualTo(records);
     assertThat(Lake.replay(view)).as("after its first copies were dropped").isEqualTo(records);
@@ -131,10 +135,11 @@ class UntidyTablesTest {
   @Test
   @EnabledOnOs(OS.LINUX)
   void oldSpillFilesAreClosedAndMadeAgainWhenNeeded() {
-    List<Seen> records = Lake.records(5, 1, 12_000);
+    List<SeenRecord> records = Lake.records(5, 1, 12_000);
     shuffledInto(20, records);
-    History history = lake.history(4 << 20, 1 << 30, Access.looking(Optional.empty()));
-    TableView view = Lake.view(history, EVENTS);
+    ReplayService history =
+        lake.history(4 << 20, 1 << 30, ContentsReaderFactory.looking(Optional.empty()));
+    ReplaySnapshot view = Lake.view(history, EVENTS);
     assertThat(Lake.replay(view)).isEqualTo(records);
     long open = openSpillFiles();
 
@@ -148,8 +153,10 @@ class UntidyTablesTest {
   @Test
   void overlappingFilesLargerThanTheSpillFolderNameTheSetting() {
     shuffledInto(20, Lake.records(5, 1, 12_000));
-    TableView view =
-        Lake.view(lake.history(4 << 20, 1 << 19, Access.looking(Optional.empty())), EVENTS);
+    ReplaySnapshot view =
+        Lake.view(
+            lake.history(4 << 20, 1 << 19, ContentsReaderFactory.looking(Optional.empty())),
+            EVENTS);
 
     assertThatThrownBy(() -> TestTable.replay(view, 6000, 7000, 1))
         .rootCause()
@@ -163,11 +170,11 @@ class UntidyTablesTest {
 
   @Test
   void aStretchWithoutRowsInTheMiddleOfAMergeIsNotTheEnd() {
-    List<Seen> records =
+    List<SeenRecord> records =
         Lake.records(6, 1, 9000).stream()
             .map(
                 r ->
-                    new Seen(
+                    new SeenRecord(
                         0,
                         r.offset() + r.offset() / 3000 * 1_000_000,
                         r.timestamp(),
@@ -177,15 +184,15 @@ class UntidyTablesTest {
                         r.headers()))
             .toList();
     shuffledInto(40, records);
-    TableView view = lake.view();
+    ReplaySnapshot view = lake.view();
     long end = records.get(records.size() - 1).offset() + 1;
 
     assertThat(Lake.replay(view)).isEqualTo(records);
     for (long from = 5000; from < end; from += 200_000) {
       long start = from;
-      Slice slice = view.read(0, from, end, 1).join();
+      ColdBatches slice = view.read(0, from, end, 1).join();
       assertThat(
-              Seen.parse(0, slice.batches().nioBuffer()).stream()
+              SeenRecord.parse(0, slice.batches().nioBuffer()).stream()
                   .filter(r -> r.offset() >= start)
                   .findFirst())
           .isEqualTo(records.stream().filter(r -> r.offset() >= start).findFirst());
@@ -195,9 +202,9 @@ class UntidyTablesTest {
 
   @Test
   void aFileIsSurveyedOnceHoweverOftenTheTableChanges() {
-    List<Seen> records = Lake.records(8, 2, 50);
+    List<SeenRecord> records = Lake.records(8, 2, 50);
     LakeTable table = shuffledInto(3, records);
-    History history = lake.history();
+    ReplayService history = lake.history();
     assertThat(Lake.view(history, EVENTS).contents().profile().filesSurveyed()).isEqualTo(3);
     lake.faults.resetCounts();
 
@@ -209,7 +216,7 @@ class UntidyTablesTest {
 
   @Test
   void aDeleteFileIsReadOnceForAllTheRowGroupsThatItAppliesTo() {
-    List<Seen> records = Lake.records(9, 1, 3000);
+    List<SeenRecord> records = Lake.records(9, 1, 3000);
     LakeTable table =
         lake.create(
             SparkRows.SCHEMA,
@@ -223,7 +230,7 @@ class UntidyTablesTest {
             .iterator()
             .next()
             .location();
-    TableView view = lake.view();
+    ReplaySnapshot view = lake.view();
     TestTable.replay(view, 0, 2, 1);
     lake.faults.resetCounts();
 
@@ -245,9 +252,9 @@ class UntidyTablesTest {
         .count();
   }
 
-  private LakeTable shuffledInto(int files, List<Seen> records) {
+  private LakeTable shuffledInto(int files, List<SeenRecord> records) {
     LakeTable table = lake.create(SparkRows.SCHEMA, spec -> spec, Map.of());
-    List<Seen> shuffled = new ArrayList<>(records);
+    List<SeenRecord> shuffled = new ArrayList<>(records);
     Collections.shuffle(shuffled, random);
     AppendFiles append = table.table().newAppend();
     for (int i = 0; i < files; i++) {

@@ -9,16 +9,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.storage.Lake;
 import dev.thaw.storage.contents.ReadSettings;
-import dev.thaw.storage.history.Found;
-import dev.thaw.storage.history.TableView;
+import dev.thaw.storage.history.OffsetAndTimestamp;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.inspect.ReadPaths;
 import dev.thaw.storage.rebuild.RebuildSettings;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.source.TableBinding;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.LocalDateTime;
@@ -44,7 +44,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Tables built from what each writer's source or documentation says. */
 class LayoutsTest {
-  private static final List<Seen> RECORDS = Lake.records(7, 2, 120);
+  private static final List<SeenRecord> RECORDS = Lake.records(7, 2, 120);
   private static final Optional<RebuildSettings> JSON = Optional.of(RebuildSettings.FLAT_JSON);
   private static final String REDPANDA =
       "redpanda struct<partition int, offset long, timestamp timestamptz, headers %s, key binary, timestamp_type int>"
@@ -68,15 +68,15 @@ class LayoutsTest {
   private static Arguments layout(
       String writer,
       String schema,
-      Function<Seen, Map<String, Object>> row,
-      UnaryOperator<Seen> kept) {
+      Function<SeenRecord, Map<String, Object>> row,
+      UnaryOperator<SeenRecord> kept) {
     return Arguments.of(writer, schema, row, kept);
   }
 
   static Stream<Arguments> withBytes() {
-    UnaryOperator<Seen> createTime =
+    UnaryOperator<SeenRecord> createTime =
         r ->
-            new Seen(
+            new SeenRecord(
                 r.partition(),
                 r.offset(),
                 r.timestamp(),
@@ -262,26 +262,26 @@ class LayoutsTest {
   void storedBytesAreReplayedByBothReaders(
       String writer,
       String schema,
-      Function<Seen, Map<String, Object>> row,
-      UnaryOperator<Seen> kept) {
+      Function<SeenRecord, Map<String, Object>> row,
+      UnaryOperator<SeenRecord> kept) {
     LakeTable table = lake.create(schema);
     table.append(RECORDS.stream().map(row).toList());
-    List<Seen> expected = RECORDS.stream().map(kept).toList();
+    List<SeenRecord> expected = RECORDS.stream().map(kept).toList();
 
-    TableView sorted = lake.view();
+    ReplaySnapshot sorted = lake.view();
     assertThat(sorted.contents().profile().layout()).isEqualTo(writer);
     assertThat(Lake.replay(sorted)).isEqualTo(expected);
     assertThat(
             sorted
                 .offsetForTime(1, expected.get(170).timestamp(), 0, 5000)
                 .join()
-                .map(Found::offset))
+                .map(OffsetAndTimestamp::offset))
         .contains(expected.get(170).offset());
     // Aiven's null key could stand for a typed one.
     assertThat(ReadPaths.of(sorted.contents()).tuned()).isEqualTo(writer.equals("aiven") ? 0 : 1);
 
     table.compact();
-    TableView reversed = lake.view();
+    ReplaySnapshot reversed = lake.view();
     assertThat(ReadPaths.of(reversed.contents()).tuned()).isZero();
     assertThat(Lake.replay(reversed)).isEqualTo(expected);
   }
@@ -351,15 +351,15 @@ class LayoutsTest {
             Optional.empty(),
             List.of("id"),
             true);
-    TableView view =
+    ReplaySnapshot view =
         lake.view(
             LayoutSettings.DETECT,
             Optional.of(
                 new RebuildSettings(
-                    Optional.of(key), Optional.of(RebuildSettings.Part.of(Format.JSON)))));
+                    Optional.of(key), Optional.of(RebuildSettings.Part.of(PayloadFormat.JSON)))));
     assertThat(Lake.replay(view))
         .containsExactly(
-            new Seen(
+            new SeenRecord(
                 0,
                 4,
                 9000,
@@ -417,7 +417,7 @@ class LayoutsTest {
         .addColumn("more", Types.LongType.get())
         .commit();
 
-    TableView view =
+    ReplaySnapshot view =
         lake.view(
             named(
                 Map.of(
@@ -433,7 +433,7 @@ class LayoutsTest {
 
     assertThat(Lake.replay(view))
         .containsExactly(
-            new Seen(3, 8, 1000, TimestampType.CREATE_TIME, null, bytes("é"), List.of()));
+            new SeenRecord(3, 8, 1000, TimestampType.CREATE_TIME, null, bytes("é"), List.of()));
     assertThat(view.contents().profile().unplaced()).isOne();
   }
 
@@ -465,8 +465,8 @@ class LayoutsTest {
   @Test
   void aTableThatMayHoldOtherTopicsMustSayWhoseEachRowIs() {
     lake.create(REDPANDA + ", value binary");
-    TopicTable shared =
-        new TopicTable(
+    TableBinding shared =
+        new TableBinding(
             "events",
             Lake.ID,
             new ReadSettings(LayoutSettings.DETECT, Optional.empty(), true),
@@ -480,8 +480,8 @@ class LayoutsTest {
     return new LayoutSettings(Optional.empty(), columns, Optional.empty());
   }
 
-  private static Seen withFirstHeader(Seen r) {
-    return new Seen(
+  private static SeenRecord withFirstHeader(SeenRecord r) {
+    return new SeenRecord(
         r.partition(),
         r.offset(),
         r.timestamp(),
@@ -491,7 +491,7 @@ class LayoutsTest {
         r.headers().stream().limit(1).toList());
   }
 
-  private static Map<String, ByteBuffer> headerMap(Seen record) {
+  private static Map<String, ByteBuffer> headerMap(SeenRecord record) {
     Map<String, ByteBuffer> map = new HashMap<>();
     withFirstHeader(record)
         .headers()

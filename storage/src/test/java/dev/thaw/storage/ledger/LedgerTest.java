@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.thaw.storage.InterceptingCatalog;
 import dev.thaw.storage.Lake;
 import dev.thaw.storage.StandInCatalog;
-import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.catalog.CatalogFactory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,14 +21,14 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class LedgerTest {
-  private static final Entry.Terms TERMS =
-      new Entry.Terms("uuid", "append-order", 1, "topic", Map.of());
+  private static final LedgerEntry.Terms TERMS =
+      new LedgerEntry.Terms("uuid", "append-order", 1, "topic", Map.of());
 
   @Test
   void ofTwoProposalsFromTheSameEntryOnlyTheFirstLands(@TempDir Path folder) throws IOException {
     try (Lake lake = new Lake(folder)) {
-      Ledger one = ledger("topic");
-      Ledger other = ledger("topic");
+      LedgerTable one = ledger("topic");
+      LedgerTable other = ledger("topic");
       for (long round = 0; round < 2; round++) {
         assertThat(one.read(lake.catalog)).isEqualTo(other.read(lake.catalog));
 
@@ -50,9 +50,9 @@ class LedgerTest {
     try (Lake lake = new Lake(folder);
         StandInCatalog server = new StandInCatalog(lake.catalog)) {
       server.beforeCreate = StandInCatalog::asGlue;
-      Catalog rest = Catalogs.open(server.settings());
+      Catalog rest = CatalogFactory.open(server.settings());
       ledger("topic").propose(rest, endingAt(1));
-      Catalogs.close(rest);
+      CatalogFactory.close(rest);
 
       assertThat(ledger("topic").read(lake.catalog)).contains(endingAt(1));
     }
@@ -75,7 +75,7 @@ class LedgerTest {
                 commit.run();
                 throw new CommitFailedException("it did land");
               });
-      Ledger ledger = ledger("topic");
+      LedgerTable ledger = ledger("topic");
       ledger.read(misreporting);
 
       ledger.propose(misreporting, endingAt(2));
@@ -87,8 +87,8 @@ class LedgerTest {
   @Test
   void oldEntriesAreRemoved(@TempDir Path folder) throws IOException {
     try (Lake lake = new Lake(folder)) {
-      Ledger ledger =
-          new Ledger(
+      LedgerTable ledger =
+          new LedgerTable(
               Namespace.of("coldset"),
               "topic",
               InstantSource.offset(InstantSource.system(), Duration.ofHours(1)));
@@ -105,11 +105,11 @@ class LedgerTest {
     }
   }
 
-  private static Ledger ledger(String topic) {
-    return new Ledger(Namespace.of("coldset"), topic, InstantSource.system());
+  private static LedgerTable ledger(String topic) {
+    return new LedgerTable(Namespace.of("coldset"), topic, InstantSource.system());
   }
 
-  private static Entry endingAt(long end) {
-    return new Entry(TERMS, 1, 1, List.of(end), List.of(), List.of(), List.of(), List.of());
+  private static LedgerEntry endingAt(long end) {
+    return new LedgerEntry(TERMS, 1, 1, List.of(end), List.of(), List.of(), List.of(), List.of());
   }
 }

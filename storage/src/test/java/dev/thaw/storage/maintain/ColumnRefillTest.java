@@ -11,7 +11,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.convert.DeclaredType;
 import dev.thaw.codec.convert.TimeFormat;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.codec.mapping.FieldPath;
 import dev.thaw.codec.mapping.MappedColumn;
@@ -24,11 +24,11 @@ import dev.thaw.storage.StandInCatalog;
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.archive.ArchiveSettings;
 import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.archive.Archiver;
-import dev.thaw.storage.archive.Problems;
+import dev.thaw.storage.archive.ArchiverActivity;
+import dev.thaw.storage.archive.ArchiverContext;
+import dev.thaw.storage.archive.ProblemLog;
 import dev.thaw.storage.archive.TopicArchiver;
-import dev.thaw.storage.archive.Work;
-import dev.thaw.storage.catalog.Catalogs;
+import dev.thaw.storage.catalog.CatalogFactory;
 import dev.thaw.storage.inspect.StatusCheck;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.topic.TopicReader;
@@ -60,7 +60,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A column that replaces another has its name only at snapshots in which it has every value. */
 class ColumnRefillTest extends ArchiveFixture {
-  private static final Settings JSON = KEEP.columns(ColumnSettings.ofValue(Format.JSON));
+  private static final Settings JSON = KEEP.columns(ColumnSettings.ofValue(PayloadFormat.JSON));
   private static final ObjectMapper MAPPER =
       new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
@@ -123,7 +123,7 @@ class ColumnRefillTest extends ArchiveFixture {
     archive(JSON);
     send(1, "{'price':11}");
     try (StandInCatalog server = new StandInCatalog(real)) {
-      Catalog rest = Catalogs.open(server.settings());
+      Catalog rest = CatalogFactory.open(server.settings());
       InterceptingCatalog delayed = new InterceptingCatalog(rest, Runnable::run);
       TopicArchiver slow = steps(delayed, JSON);
       delayed.aroundNextCommit(
@@ -134,7 +134,7 @@ class ColumnRefillTest extends ArchiveFixture {
           });
 
       catchUp(slow, 1);
-      Catalogs.close(rest);
+      CatalogFactory.close(rest);
     }
 
     assertThat(rows())
@@ -186,7 +186,7 @@ class ColumnRefillTest extends ArchiveFixture {
       send(0, "{'n':0.5}");
       catchUp(paused, 0);
     }
-    new Maintenance(open(real), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock)
+    new TableMaintenance(open(real), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock)
         .finish(Set.of(0));
     assertThat(files()).hasSize(1);
 
@@ -304,8 +304,8 @@ class ColumnRefillTest extends ArchiveFixture {
       String field, Type.PrimitiveType type, Optional<Boolean> otherFields) {
     return KEEP.columns(
         new ColumnSettings(
-            PayloadSettings.of(Format.BYTES),
-            new PayloadSettings(Format.JSON, Optional.empty(), otherFields),
+            PayloadSettings.of(PayloadFormat.BYTES),
+            new PayloadSettings(PayloadFormat.JSON, Optional.empty(), otherFields),
             List.of(
                 new MappedColumn(
                     field,
@@ -393,11 +393,11 @@ class ColumnRefillTest extends ArchiveFixture {
                 settings.partitionBy(),
                 settings.trim(),
                 settings.maintenance(),
-                Set.of(Work.MAINTENANCE)),
+                Set.of(ArchiverActivity.MAINTENANCE)),
             usual.columns(),
             true),
-        new Archiver.Listener() {},
-        new Problems(topic.name()));
+        new ArchiverContext.Listener() {},
+        new ProblemLog(topic.name()));
   }
 
   private void maintain(Set<Integer> partitions) {

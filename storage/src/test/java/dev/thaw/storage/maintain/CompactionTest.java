@@ -2,7 +2,7 @@ package dev.thaw.storage.maintain;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.storage.index.Bounds;
+import dev.thaw.storage.index.ColumnBounds;
 import dev.thaw.storage.index.IndexedFile;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,8 +21,8 @@ class CompactionTest {
   void waitsForEnoughSmallFiles() {
     List<IndexedFile> ten = consecutive(10, 1000);
 
-    assertThat(Compaction.runs(ten.subList(0, 9), TARGET)).isEmpty();
-    assertThat(Compaction.runs(ten, TARGET)).containsExactly(ten);
+    assertThat(CompactionPlanner.runs(ten.subList(0, 9), TARGET)).isEmpty();
+    assertThat(CompactionPlanner.runs(ten, TARGET)).containsExactly(ten);
   }
 
   @Test
@@ -35,7 +35,7 @@ class CompactionTest {
             file(30, 39, TARGET),
             file(40, 49, 1000));
 
-    assertThat(Compaction.runs(files, TARGET)).containsExactly(files.subList(0, 2));
+    assertThat(CompactionPlanner.runs(files, TARGET)).containsExactly(files.subList(0, 2));
   }
 
   @ParameterizedTest
@@ -45,7 +45,7 @@ class CompactionTest {
     long rewritten = 0;
     for (int commit = 0; commit < 5000; commit++) {
       files.add(file(commit, commit, commitBytes));
-      for (List<IndexedFile> run : Compaction.runs(files, TARGET)) {
+      for (List<IndexedFile> run : CompactionPlanner.runs(files, TARGET)) {
         long bytes = run.stream().mapToLong(file -> file.file().fileSizeInBytes()).sum();
         rewritten += bytes;
         files.removeAll(run);
@@ -69,7 +69,8 @@ class CompactionTest {
             .withFileSizeInBytes(bytes)
             .withRecordCount(last - first + 1)
             .build();
-    Bounds zero = new Bounds(0, 0);
-    return new IndexedFile(file, zero, new Bounds(first, last), zero, zero, 0, true, List.of());
+    ColumnBounds zero = new ColumnBounds(0, 0);
+    return new IndexedFile(
+        file, zero, new ColumnBounds(first, last), zero, zero, 0, true, List.of());
   }
 }

@@ -6,13 +6,13 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.codec.ColumnSettings;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.storage.ArchiveFixture;
 import dev.thaw.storage.Settings;
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.archive.ArchiveReport;
 import dev.thaw.storage.layout.ThawLayout;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,7 +34,7 @@ class ErasureTest extends ArchiveFixture {
   private static final String SECRET = "Zebulon";
   private static final Duration ERASE_WITHIN = Duration.ofHours(4);
   private static final Settings TYPED =
-      TRIM.columns(ColumnSettings.ofValue(Format.STRING))
+      TRIM.columns(ColumnSettings.ofValue(PayloadFormat.STRING))
           .maintenance(new MaintenanceSettings(Optional.empty(), ERASE_WITHIN, 100));
 
   @ParameterizedTest
@@ -67,13 +67,13 @@ class ErasureTest extends ArchiveFixture {
               row -> !row.getField(ThawLayout.OFFSET).equals(9L),
               true);
     }
-    assertThat(Seen.offsets(replay())).isEqualTo(range(0, 9));
+    assertThat(SeenRecord.offsets(replay())).isEqualTo(range(0, 9));
     assertThat(filesWithTheSecret())
         .anyMatch(file -> file.toString().endsWith(".parquet"))
         .anyMatch(file -> file.toString().endsWith(".avro"));
 
-    Maintenance maintenance =
-        new Maintenance(
+    TableMaintenance maintenance =
+        new TableMaintenance(
             open(real), TYPED.maintenance().orElseThrow(), 128 << 20, Optional.empty(), clock);
     while (clockAhead.compareTo(ERASE_WITHIN.dividedBy(8).multipliedBy(7)) < 0) {
       clockAhead = clockAhead.plus(ERASE_WITHIN.dividedBy(8));

@@ -9,12 +9,12 @@ import dev.thaw.storage.Settings;
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.archive.ArchiveReport;
 import dev.thaw.storage.commit.StaleFilesException;
-import dev.thaw.storage.history.History;
-import dev.thaw.storage.history.TableView;
-import dev.thaw.storage.progress.Coverage;
+import dev.thaw.storage.history.ReplayService;
+import dev.thaw.storage.history.ReplaySnapshot;
+import dev.thaw.storage.progress.OffsetCoverage;
 import dev.thaw.storage.write.PartitionBy;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,7 +54,7 @@ class MaintenanceTest extends ArchiveFixture {
             .map(record -> record.toProducerRecord(topic.name()))
             .toList());
     smallCommits(40, () -> {});
-    List<Seen> before = replay();
+    List<SeenRecord> before = replay();
 
     archive(KEEP);
 
@@ -77,8 +77,8 @@ class MaintenanceTest extends ArchiveFixture {
             .toList());
     archive(KEEP.fileSize(fileSize).withoutMaintenance());
     int before = files().size();
-    Maintenance maintenance =
-        new Maintenance(
+    TableMaintenance maintenance =
+        new TableMaintenance(
             open(real), MaintenanceSettings.DEFAULTS, fileSize, Optional.empty(), clock);
 
     assertThat(Stream.generate(() -> maintenance.turn(Set.of(0))).limit(5)).contains(false);
@@ -151,8 +151,9 @@ class MaintenanceTest extends ArchiveFixture {
     topic = kafka.newTopic("damaged", 2);
     smallCommits(12, () -> {});
     Files.write(TestTable.path(open(real).index().files(0).get(0).file()), new byte[0]);
-    Maintenance maintenance =
-        new Maintenance(open(real), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock);
+    TableMaintenance maintenance =
+        new TableMaintenance(
+            open(real), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock);
 
     assertThatThrownBy(() -> maintenance.turn(Set.of(0, 1)))
         .isInstanceOf(DamagedFileException.class);
@@ -173,7 +174,8 @@ class MaintenanceTest extends ArchiveFixture {
           commit.run();
         });
 
-    new Maintenance(open(catalog), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock)
+    new TableMaintenance(
+            open(catalog), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock)
         .turn(Set.of(0));
 
     assertThat(files()).hasSize(2);
@@ -216,8 +218,8 @@ class MaintenanceTest extends ArchiveFixture {
   @Test
   void aReplayOnAnOldViewOutlivesCompactionAndExpiry() {
     smallCommits(12, () -> {});
-    try (History history = history()) {
-      TableView old = TestTable.view(history);
+    try (ReplayService history = history()) {
+      ReplaySnapshot old = TestTable.view(history);
       clockAhead = Duration.ofDays(1);
 
       archive(SHORT_HISTORY);
@@ -301,7 +303,7 @@ class MaintenanceTest extends ArchiveFixture {
     topic.append(5);
     catalog.aroundNextCommit(
         commit -> {
-          new Maintenance(
+          new TableMaintenance(
                   open(real),
                   MaintenanceSettings.DEFAULTS,
                   1 << 20,
@@ -330,7 +332,7 @@ class MaintenanceTest extends ArchiveFixture {
 
     assertThatThrownBy(
             () ->
-                new Maintenance(
+                new TableMaintenance(
                         open(real), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock)
                     .finish(Set.of(0)))
         .hasMessageContaining("rolled back");
@@ -349,8 +351,8 @@ class MaintenanceTest extends ArchiveFixture {
     archive(retaining(Duration.ofDays(30)));
 
     assertThat(offsets()).as("an old row behind a young one stays").containsExactly(3L, 4L, 5L);
-    assertThat(coverage()).isEqualTo(new Coverage(3, 6, 0, 6, List.of(), List.of()));
-    assertThat(Seen.offsets(replay())).containsExactly(3L, 4L, 5L);
+    assertThat(coverage()).isEqualTo(new OffsetCoverage(3, 6, 0, 6, List.of(), List.of()));
+    assertThat(SeenRecord.offsets(replay())).containsExactly(3L, 4L, 5L);
 
     clockAhead = Duration.ofDays(32);
     archive(retaining(Duration.ofDays(30)));
@@ -386,7 +388,7 @@ class MaintenanceTest extends ArchiveFixture {
     topic.append(1);
     catalog.aroundNextCommit(
         commit -> {
-          new Maintenance(
+          new TableMaintenance(
                   open(real),
                   retaining(Duration.ofDays(1)).maintenance().orElseThrow(),
                   1 << 20,
@@ -413,8 +415,8 @@ class MaintenanceTest extends ArchiveFixture {
     MaintenanceSettings byCountAlone =
         new MaintenanceSettings(
             Optional.empty(), Duration.ofDays(365), MaintenanceSettings.DEFAULTS.keepSnapshots());
-    Maintenance maintenance =
-        new Maintenance(open(real), byCountAlone, 128 << 20, Optional.empty(), clock);
+    TableMaintenance maintenance =
+        new TableMaintenance(open(real), byCountAlone, 128 << 20, Optional.empty(), clock);
     Runnable fiveMinutesPass =
         () -> {
           clockAhead = clockAhead.plusMinutes(5);
@@ -449,7 +451,7 @@ class MaintenanceTest extends ArchiveFixture {
               table().io().newInputFile(open(real).metadata().metadataFileLocation()).getLength(),
               Math::max);
           faults.resetCounts();
-          try (History history = history()) {
+          try (ReplayService history = history()) {
             TestTable.view(history).read(0, 100, 101, 1).join().batches().release();
           }
           peaks.merge(

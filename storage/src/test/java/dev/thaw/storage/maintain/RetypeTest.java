@@ -5,13 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.thaw.codec.ColumnSettings;
-import dev.thaw.codec.format.Format;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.storage.ArchiveFixture;
 import dev.thaw.storage.Settings;
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.storage.write.PartitionBy;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -23,16 +23,16 @@ import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 
 class RetypeTest extends ArchiveFixture {
-  private static final Settings JSON = TRIM.columns(ColumnSettings.ofValue(Format.JSON));
+  private static final Settings JSON = TRIM.columns(ColumnSettings.ofValue(PayloadFormat.JSON));
 
   @Test
   void typesOldRowsFromAPointInTimeAndLeavesTheirBytes() {
     send("{'a': 1}", "{'a': 2, 'b': {'c': 'x'}}", "not json", "{'a': 4, 'b': {'d': [true]}}");
-    List<Seen> before = topic.read();
+    List<SeenRecord> before = topic.read();
     archive(TRIM);
 
     assertThat(retype(catalog, Optional.of(Instant.ofEpochMilli(1000))))
-        .isEqualTo(new Retype.Result(3, 1));
+        .isEqualTo(new TableRetyper.Result(3, 1));
 
     assertThat(rows())
         .extracting(
@@ -101,7 +101,7 @@ class RetypeTest extends ArchiveFixture {
         .extracting(file -> file.file().partition().get(0, Object.class))
         .containsExactly(0, "north/../east", "south");
     assertThat(files()).noneMatch(file -> file.file().location().contains("north"));
-    assertThat(Seen.offsets(replay())).isEqualTo(range(0, 4));
+    assertThat(SeenRecord.offsets(replay())).isEqualTo(range(0, 4));
   }
 
   private void send(String... values) {
@@ -111,7 +111,7 @@ class RetypeTest extends ArchiveFixture {
             .toList());
   }
 
-  private Retype.Result retype(Catalog through, Optional<Instant> from) {
+  private TableRetyper.Result retype(Catalog through, Optional<Instant> from) {
     return archiver(through).retype(JSON.of(topic), from).run((done, total) -> {});
   }
 }

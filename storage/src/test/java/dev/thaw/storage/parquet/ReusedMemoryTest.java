@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.storage.batch.Field;
+import dev.thaw.storage.batch.BytesView;
 import dev.thaw.storage.parquet.ByteRanges.Extent;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import io.airlift.compress.MalformedInputException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -36,7 +36,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ReusedMemoryTest {
   private static final int LARGE = 2 * SpareArrays.MIN_BYTES;
 
-  private final BlockingDeque<Workspace> idle = new LinkedBlockingDeque<>(2);
+  private final BlockingDeque<DecodeBuffers> idle = new LinkedBlockingDeque<>(2);
 
   @Test
   void anArrayIsWipedAndServesOneReadAtATimeOfAboutItsSize() {
@@ -69,18 +69,18 @@ class ReusedMemoryTest {
 
   @Test
   void aDecodingThatFailedInTheMiddleOfARecordLeavesNothingToTheNext() {
-    Field secret = new Field().set("secret".getBytes(UTF_8), 0, 6);
-    Workspace failed = Workspace.takeFrom(idle);
+    BytesView secret = new BytesView().set("secret".getBytes(UTF_8), 0, 6);
+    DecodeBuffers failed = DecodeBuffers.takeFrom(idle);
     failed.writer.append(0, 0, false, 0, secret, secret);
     failed.writer.header(secret, secret);
-    failed.page(Role.VALUE).reset(5);
+    failed.page(RecordColumn.VALUE).reset(5);
     failed.close();
 
-    try (Workspace next = Workspace.takeFrom(idle)) {
+    try (DecodeBuffers next = DecodeBuffers.takeFrom(idle)) {
       assertThat(next).isSameAs(failed);
-      assertThat(next.page(Role.VALUE).count).isZero();
-      next.writer.append(7, 0, false, 0, new Field(), new Field());
-      assertThat(Seen.parse(0, next.writer.finish()))
+      assertThat(next.page(RecordColumn.VALUE).count).isZero();
+      next.writer.append(7, 0, false, 0, new BytesView(), new BytesView());
+      assertThat(SeenRecord.parse(0, next.writer.finish()))
           .singleElement()
           .matches(record -> record.offset() == 7 && record.headers().isEmpty());
     }
@@ -88,8 +88,8 @@ class ReusedMemoryTest {
 
   @Test
   void aPageIsHandedOnWithNoValueInIt() {
-    try (Workspace first = Workspace.takeFrom(idle)) {
-      Page page = first.page(Role.VALUE);
+    try (DecodeBuffers first = DecodeBuffers.takeFrom(idle)) {
+      DecodedPage page = first.page(RecordColumn.VALUE);
       page.reset(2);
       page.bytes = page.body(10);
       Arrays.fill(page.bytes, (byte) 's');
@@ -98,8 +98,8 @@ class ReusedMemoryTest {
           .forEach(slots -> Arrays.fill(slots, 1));
     }
 
-    try (Workspace next = Workspace.takeFrom(idle)) {
-      Page page = next.page(Role.VALUE);
+    try (DecodeBuffers next = DecodeBuffers.takeFrom(idle)) {
+      DecodedPage page = next.page(RecordColumn.VALUE);
       assertThat(List.of(page.bytes, page.body(10)))
           .allSatisfy(bytes -> assertThat(bytes).containsOnly(0));
       assertThat(page.numbers).containsExactly(0, 0);
@@ -110,11 +110,11 @@ class ReusedMemoryTest {
 
   @Test
   void theBuffersOfAHugeRecordAreNotKept() {
-    Workspace huge = Workspace.takeFrom(idle);
-    huge.page(Role.VALUE).body(8 << 20);
+    DecodeBuffers huge = DecodeBuffers.takeFrom(idle);
+    huge.page(RecordColumn.VALUE).body(8 << 20);
     huge.close();
 
-    try (Workspace next = Workspace.takeFrom(idle)) {
+    try (DecodeBuffers next = DecodeBuffers.takeFrom(idle)) {
       assertThat(next).isNotSameAs(huge);
     }
   }
@@ -129,7 +129,7 @@ class ReusedMemoryTest {
   void aPageCannotCopyFromTheBufferThatItIsDecompressedInto(
       CompressionCodec codec, String hex, int size) {
     byte[] page = HexFormat.of().parseHex(hex);
-    try (Decompressor decompressor = new Decompressor()) {
+    try (PageDecompressor decompressor = new PageDecompressor()) {
       assertThatThrownBy(
               () -> decompressor.decompress(codec, page, 0, page.length, new byte[64], 0, size))
           .hasCauseInstanceOf(MalformedInputException.class);
@@ -179,15 +179,15 @@ class ReusedMemoryTest {
     Util.writePageHeader(header, out);
     int length = out.size() + header.getCompressed_page_size();
     out.write(HexFormat.of().parseHex(hex));
-    try (Decompressor decompressor = new Decompressor()) {
+    try (PageDecompressor decompressor = new PageDecompressor()) {
       new PageReader(
               "n",
-              new Leaf(0, Type.INT64, 1, 0, 0, Leaf.Meaning.SIGNED, 1),
+              new LeafColumn(0, Type.INT64, 1, 0, 0, LeafColumn.Meaning.SIGNED, 1),
               CompressionCodec.UNCOMPRESSED,
               List.of(new ByteRanges.Source(out.toByteArray(), 0, length)),
-              Seal.NONE,
+              MetadataChecksums.NONE,
               decompressor)
-          .next(new Page());
+          .next(new DecodedPage());
     }
   }
 }

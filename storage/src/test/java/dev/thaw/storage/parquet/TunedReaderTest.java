@@ -4,16 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.storage.TestTable;
-import dev.thaw.storage.generic.GenericRows;
+import dev.thaw.storage.generic.ArchiveRecordSource;
 import dev.thaw.storage.generic.RowConverter;
-import dev.thaw.storage.index.Bounds;
+import dev.thaw.storage.index.ColumnBounds;
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
 import dev.thaw.storage.index.Range;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.layout.TableLayout;
 import dev.thaw.storage.layout.ThawLayout;
 import dev.thaw.testkit.SeededRecords;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -89,7 +89,7 @@ class TunedReaderTest {
                     TableProperties.PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX + column,
                     String.valueOf(dictionary)));
     TestTable table = new TestTable(folder, properties);
-    List<Seen> records = seeded.partition(0, 9000);
+    List<SeenRecord> records = seeded.partition(0, 9000);
     DataFile file = table.append(records);
 
     assertThat(generic(table.table)).isEqualTo(records);
@@ -116,10 +116,11 @@ class TunedReaderTest {
   @Test
   void readsHugeRecordsInSectionsOfBoundedSize() {
     SeededRecords seeded = new SeededRecords(1);
-    List<Seen> records = new ArrayList<>();
+    List<SeenRecord> records = new ArrayList<>();
     for (int offset = 0; offset < 3010; offset++) {
       ByteBuffer value = ByteBuffer.wrap(offset < 3000 ? seeded.bytes(10) : new byte[3 << 20]);
-      records.add(new Seen(0, offset, offset, TimestampType.CREATE_TIME, null, value, List.of()));
+      records.add(
+          new SeenRecord(0, offset, offset, TimestampType.CREATE_TIME, null, value, List.of()));
     }
     TestTable table = new TestTable(folder, Map.of());
     DataFile file = table.append(records);
@@ -137,11 +138,12 @@ class TunedReaderTest {
     TestTable table = new TestTable(folder, Map.of());
     ByteBuffer value = ByteBuffer.allocate(300);
     for (int step : List.of(1, 3)) {
-      List<Seen> records =
+      List<SeenRecord> records =
           LongStream.range(0, 9000)
               .map(row -> 70 + row * step)
               .mapToObj(
-                  at -> new Seen(0, at, at, TimestampType.CREATE_TIME, null, value, List.of()))
+                  at ->
+                      new SeenRecord(0, at, at, TimestampType.CREATE_TIME, null, value, List.of()))
               .toList();
       RowGroup group = open(table.table, table.write(records)).rowGroups().get(0);
 
@@ -159,7 +161,7 @@ class TunedReaderTest {
   void keepsNoMinimumOrMaximumOfUsersBytes() throws IOException {
     TestTable table = new TestTable(folder, Map.of());
     DataFile file = table.append(new SeededRecords(1).partition(0, 100));
-    Layout layout = ThawLayout.bind(table.table);
+    TableLayout layout = ThawLayout.bind(table.table);
 
     assertThat(file.lowerBounds())
         .containsKey(layout.offset())
@@ -174,23 +176,23 @@ class TunedReaderTest {
         .allMatch(
             chunk ->
                 !chunk.isSetColumn_index_offset()
-                    && StoredColumn.bounds(chunk.getMeta_data()).equals(Bounds.UNKNOWN));
+                    && ColumnPages.bounds(chunk.getMeta_data()).equals(ColumnBounds.UNKNOWN));
   }
 
   /**
    * Decodes the sections in runs of random length, so that cursors start in the middle of pages.
    */
-  private static List<Seen> tuned(Table table, DataFile file, Random random) {
-    List<Seen> records = new ArrayList<>();
+  private static List<SeenRecord> tuned(Table table, DataFile file, Random random) {
+    List<SeenRecord> records = new ArrayList<>();
     for (RowGroup group : open(table, file).rowGroups()) {
       assertThat(group.isDecodable()).isTrue();
-      List<Section> sections = group.sections().orElseThrow();
+      List<ChunkRows> sections = group.sections().orElseThrow();
       int from = 0;
       while (from < sections.size()) {
         int to = Math.min(sections.size(), from + 1 + random.nextInt(2));
         group
             .decoder(sections.subList(from, to))
-            .decode(batches -> records.addAll(Seen.parse(0, batches)));
+            .decode(batches -> records.addAll(SeenRecord.parse(0, batches)));
         from = to;
       }
     }
@@ -201,19 +203,19 @@ class TunedReaderTest {
     return ParquetFile.open(table.io(), file, ThawLayout.bind(table));
   }
 
-  private static List<Seen> generic(Table table) {
-    Layout layout = ThawLayout.bind(table);
+  private static List<SeenRecord> generic(Table table) {
+    TableLayout layout = ThawLayout.bind(table);
     IndexedFile file = FileIndex.EMPTY.updated(table, layout).files(0).get(0);
-    List<Seen> records = new ArrayList<>();
+    List<SeenRecord> records = new ArrayList<>();
     Schema projection = layout.project(table.schema());
-    new GenericRows(table, projection, new RowConverter(projection, layout), layout)
+    new ArchiveRecordSource(table, projection, new RowConverter(projection, layout), layout)
         .read(
             file,
             0,
             file.file().fileSizeInBytes(),
             (partition, row) ->
                 records.add(
-                    new Seen(
+                    new SeenRecord(
                         0,
                         row.offset(),
                         row.timestamp(),

@@ -14,13 +14,13 @@ class ProgressFormatTest {
   /** These are stored in users' tables, so they must never change. */
   @Test
   void hasTheDocumentedForm() {
-    Map<Integer, Coverage> partitions =
+    Map<Integer, OffsetCoverage> partitions =
         Map.of(
             0,
-                new Coverage(
+                new OffsetCoverage(
                     0, 1200, 3, 1199, List.of(new Range(100, 250), new Range(300, 301)), List.of()),
-            1, new Coverage(0, 900, 3, 800, List.of(), List.of(new Range(800, 900))),
-            4, Coverage.startingAt(70));
+            1, new OffsetCoverage(0, 900, 3, 800, List.of(), List.of(new Range(800, 900))),
+            4, OffsetCoverage.startingAt(70));
     Map<String, String> text =
         Map.of(
             "thaw.archive.ends", "1200,900,-*2,70",
@@ -37,10 +37,11 @@ class ProgressFormatTest {
   @Test
   void staysSmallAtAThousandPartitions() {
     Random random = new Random(1);
-    Map<Integer, Coverage> partitions = new HashMap<>();
+    Map<Integer, OffsetCoverage> partitions = new HashMap<>();
     for (int partition = 0; partition < 1000; partition++) {
       long end = random.nextInt(1_000_000_000);
-      partitions.put(partition, Coverage.startingAt(0).advancedTo(end, random.nextInt(10), end));
+      partitions.put(
+          partition, OffsetCoverage.startingAt(0).advancedTo(end, random.nextInt(10), end));
     }
     Map<String, String> text = ProgressFormat.write(partitions);
 

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.storage.index.FileIndex;
 import dev.thaw.storage.index.IndexedFile;
-import dev.thaw.storage.layout.Layout;
+import dev.thaw.storage.layout.TableLayout;
 import dev.thaw.storage.layout.UnusableTableException;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Schemas;
+import dev.thaw.testkit.TestSchemas;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,8 +20,8 @@ import org.junit.jupiter.api.Test;
 
 class RepeatFinderTest {
   private final LakeTable lake = create();
-  private final Layout layout =
-      new Layout(
+  private final TableLayout layout =
+      new TableLayout(
           1,
           2,
           -1,
@@ -72,7 +72,7 @@ class RepeatFinderTest {
     return new RepeatFinder(layout, Runnable::run, maxBytes)
         .find(
             table,
-            new Surveyor(Runnable::run).survey(table, table.schema(), layout, files),
+            new OffsetScanner(Runnable::run).survey(table, table.schema(), layout, files),
             CommittedFile.of(files),
             group -> false);
   }
@@ -85,6 +85,6 @@ class RepeatFinderTest {
     InMemoryCatalog catalog = new InMemoryCatalog();
     catalog.initialize("memory", Map.of());
     catalog.createNamespace(Namespace.of("lake"));
-    return LakeTable.create(catalog, "lake.events", Schemas.of("p int, o long"));
+    return LakeTable.create(catalog, "lake.events", TestSchemas.of("p int, o long"));
   }
 }

@@ -9,17 +9,17 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.storage.Lake;
 import dev.thaw.storage.contents.ReadSettings;
-import dev.thaw.storage.history.History;
-import dev.thaw.storage.history.TableView;
+import dev.thaw.storage.history.ReplayService;
+import dev.thaw.storage.history.ReplaySnapshot;
 import dev.thaw.storage.layout.KafkaColumn;
 import dev.thaw.storage.layout.LayoutSettings;
 import dev.thaw.storage.rebuild.RebuildSettings;
-import dev.thaw.storage.source.Access;
-import dev.thaw.storage.source.TopicTable;
+import dev.thaw.storage.source.ContentsReaderFactory;
+import dev.thaw.storage.source.TableBinding;
 import dev.thaw.testkit.LakeTable;
-import dev.thaw.testkit.Schemas;
-import dev.thaw.testkit.Seen;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.SparkRows;
+import dev.thaw.testkit.TestSchemas;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashMap;
@@ -54,14 +54,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What offsets a table's rows get, and that they keep them. */
 class TableTopicsTest {
-  private static final Schema SCHEMA = Schemas.of("id long, n int");
+  private static final Schema SCHEMA = TestSchemas.of("id long, n int");
 
   private Lake lake;
   private LakeTable table;
   private long nextId;
 
   private OptionalInt partitions = OptionalInt.empty();
-  private Optional<Offsets> offsets = Optional.empty();
+  private Optional<OffsetSource> offsets = Optional.empty();
   private Optional<AsOf> asOf = Optional.empty();
   private Optional<RebuildSettings> rebuild = Optional.empty();
   private LayoutSettings layout = LayoutSettings.DETECT;
@@ -83,8 +83,8 @@ class TableTopicsTest {
     create(version);
     partitions = OptionalInt.of(3);
     Random random = new Random(seed);
-    History[] replicas = {lake.history(), lake.history()};
-    Map<String, Seen> meanings = new HashMap<>();
+    ReplayService[] replicas = {lake.history(), lake.history()};
+    Map<String, SeenRecord> meanings = new HashMap<>();
     Map<Integer, Long> positions = new HashMap<>();
     Set<Long> consumed = new HashSet<>();
     append(5);
@@ -98,8 +98,8 @@ class TableTopicsTest {
       if (random.nextInt(3) == 0) {
         continue;
       }
-      TableView view = view(replicas[which]);
-      List<Seen> all = Lake.replay(view);
+      ReplaySnapshot view = view(replicas[which]);
+      List<SeenRecord> all = Lake.replay(view);
       Set<Long> live = new HashSet<>();
       IcebergGenerics.read(table.table())
           .build()
@@ -107,7 +107,7 @@ class TableTopicsTest {
       assertThat(ids(all))
           .as("step %d serves each row of the table once", step)
           .containsExactlyInAnyOrderElementsOf(live);
-      for (Seen record : all) {
+      for (SeenRecord record : all) {
         assertThat(
                 meanings.computeIfAbsent(
                     record.partition() + "@" + record.offset(), place -> record))
@@ -160,8 +160,8 @@ class TableTopicsTest {
     create(2);
     append(2);
     append(2);
-    History history = lake.history();
-    List<Seen> before = Lake.replay(view(history));
+    ReplayService history = lake.history();
+    List<SeenRecord> before = Lake.replay(view(history));
     assertThat(before)
         .extracting(r -> r.offset() + text(r.value()))
         .startsWith("0{\"id\":0,\"n\":1}", "1{\"id\":1,\"n\":1}", "2{\"id\":2,\"n\":1}");
@@ -171,10 +171,10 @@ class TableTopicsTest {
     table.compact();
     append(1);
     table.compact();
-    assertThat(Lake.replay(view(history))).hasSize(5).startsWith(before.toArray(Seen[]::new));
+    assertThat(Lake.replay(view(history))).hasSize(5).startsWith(before.toArray(SeenRecord[]::new));
 
     table.expire();
-    assertThat(Seen.offsets(Lake.replay(view(history)))).containsExactly(5L, 6L, 7L, 8L, 9L);
+    assertThat(SeenRecord.offsets(Lake.replay(view(history)))).containsExactly(5L, 6L, 7L, 8L, 9L);
   }
 
   @Test
@@ -183,7 +183,7 @@ class TableTopicsTest {
     append(2);
     long first = table.table().currentSnapshot().snapshotId();
     append(2);
-    History history = lake.history();
+    ReplayService history = lake.history();
     view(history);
     table.compact();
     view(history);
@@ -201,25 +201,25 @@ class TableTopicsTest {
     create(2);
     for (int round = 0; round < 3; round++) {
       append(3);
-      List<CompletableFuture<Optional<TableView>>> loads =
+      List<CompletableFuture<Optional<ReplaySnapshot>>> loads =
           Stream.generate(lake::history)
               .limit(3)
               .map(history -> history.track(source()).refresh())
               .toList();
       append(3);
-      List<Seen> longest = Lake.replay(view(lake.history()));
+      List<SeenRecord> longest = Lake.replay(view(lake.history()));
       assertThat(ids(longest)).isEqualTo(LongStream.range(0, nextId).boxed().toList());
       loads.forEach(
           load ->
               assertThat(longest)
-                  .startsWith(Lake.replay(load.join().orElseThrow()).toArray(Seen[]::new)));
+                  .startsWith(Lake.replay(load.join().orElseThrow()).toArray(SeenRecord[]::new)));
     }
   }
 
   @Test
   void aColumnGivesOffsetsAndAKeyPicksThePartitionAsAProducerWould() {
     create(2);
-    offsets = Optional.of(new Offsets(Offsets.Kind.COLUMN, "id"));
+    offsets = Optional.of(new OffsetSource(OffsetSource.Kind.COLUMN, "id"));
     partitions = OptionalInt.of(4);
     rebuild =
         Optional.of(
@@ -238,8 +238,8 @@ class TableTopicsTest {
                 LongStream.range(10, 40).mapToObj(id -> row("id", id, "n", (int) id % 7)),
                 Stream.of(row("n", 1)))
             .toList());
-    TableView view = view(lake.history());
-    List<Seen> before = Lake.replay(view);
+    ReplaySnapshot view = view(lake.history());
+    List<SeenRecord> before = Lake.replay(view);
     assertThat(before)
         .hasSize(30)
         .allSatisfy(
@@ -312,13 +312,13 @@ class TableTopicsTest {
     partitions = OptionalInt.of(2);
     assertRefused("first served with `partitions: 1`");
     partitions = OptionalInt.empty();
-    offsets = Optional.of(new Offsets(Offsets.Kind.COLUMN, "id"));
+    offsets = Optional.of(new OffsetSource(OffsetSource.Kind.COLUMN, "id"));
     assertRefused("first served with `offsets` from append-order");
     offsets = Optional.empty();
     rebuild =
         Optional.of(
             new RebuildSettings(
-                Optional.of(RebuildSettings.Part.of(dev.thaw.codec.format.Format.STRING)),
+                Optional.of(RebuildSettings.Part.of(dev.thaw.codec.format.PayloadFormat.STRING)),
                 Optional.empty()));
     assertRefused("first served with the settings {rebuild.value.format=json}");
     rebuild = Optional.empty();
@@ -331,7 +331,7 @@ class TableTopicsTest {
   void aLedgerThatIsDroppedUnderARunningReplicaIsNotBegunAnew() {
     create(2);
     append(1);
-    History running = lake.history();
+    ReplayService running = lake.history();
     view(running);
     append(1);
 
@@ -343,7 +343,9 @@ class TableTopicsTest {
   void lookingWritesNoLedger() {
     create(2);
     append(2);
-    assertThat(Lake.replay(view(lake.history(16 << 20, 0, Access.looking(Optional.empty())))))
+    assertThat(
+            Lake.replay(
+                view(lake.history(16 << 20, 0, ContentsReaderFactory.looking(Optional.empty())))))
         .hasSize(2);
     assertThat(lake.catalog.tableExists(TableIdentifier.of("coldset", "thaw_ledger_events")))
         .isFalse();
@@ -355,7 +357,7 @@ class TableTopicsTest {
     append(2);
     Snapshot first = table.table().currentSnapshot();
     String original = table.files().get(0).location();
-    History history = lake.history();
+    ReplayService history = lake.history();
     view(history);
     table.compact();
     view(history);
@@ -386,7 +388,7 @@ class TableTopicsTest {
 
   @Test
   void anotherWritersArchiveKeepsItsOffsetsUnderANewName() {
-    List<Seen> records = Lake.records(1, 2, 30);
+    List<SeenRecord> records = Lake.records(1, 2, 30);
     table = lake.create(SparkRows.SCHEMA, spec -> spec, Map.of());
     table.append(SparkRows.of("gone", records));
     assertThat(Lake.replay(view(lake.history()))).isEqualTo(records);
@@ -404,8 +406,8 @@ class TableTopicsTest {
     append(2);
     long first = table.table().currentSnapshot().snapshotId();
     table.deletePosition(table.files().get(0), 0);
-    History history = lake.history();
-    assertThat(Seen.offsets(Lake.replay(view(history)))).containsExactly(1L);
+    ReplayService history = lake.history();
+    assertThat(SeenRecord.offsets(Lake.replay(view(history)))).containsExactly(1L);
 
     table.table().manageSnapshots().rollbackTo(first).commit();
     table.deletePosition(table.files().get(0), 1);
@@ -471,11 +473,12 @@ class TableTopicsTest {
                 TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,
                 "20000"));
     append(60_000);
-    offsets = Optional.of(Offsets.parse(source));
+    offsets = Optional.of(OffsetSource.parse(source));
     partitions = OptionalInt.of(2);
 
-    List<Seen> records =
-        Lake.replay(view(lake.history(2 << 20, 1 << 19, Access.serving(Optional.empty()))));
+    List<SeenRecord> records =
+        Lake.replay(
+            view(lake.history(2 << 20, 1 << 19, ContentsReaderFactory.serving(Optional.empty()))));
 
     assertThat(records)
         .hasSize(60_000)
@@ -486,7 +489,7 @@ class TableTopicsTest {
     assertThatThrownBy(() -> view(lake.history())).rootCause().hasMessageContaining(message);
   }
 
-  private List<Seen> pinned(AsOf pin) {
+  private List<SeenRecord> pinned(AsOf pin) {
     asOf = Optional.of(pin);
     name = "pinned" + nextId++;
     return Lake.replay(view(lake.history()));
@@ -500,23 +503,23 @@ class TableTopicsTest {
     table.append(Stream.generate(() -> row("id", nextId++, "n", 1)).limit(count).toList());
   }
 
-  private TopicTable source() {
-    return new TopicTable(
+  private TableBinding source() {
+    return new TableBinding(
         name,
         Lake.ID,
         new ReadSettings(layout, rebuild, false),
         Optional.of(new TableTopicSettings(partitions, offsets, asOf, Namespace.of("coldset"))));
   }
 
-  private TableView view(History history) {
+  private ReplaySnapshot view(ReplayService history) {
     return Lake.view(history, source());
   }
 
-  private static List<Long> ids(List<Seen> records) {
+  private static List<Long> ids(List<SeenRecord> records) {
     return records.stream().map(TableTopicsTest::id).toList();
   }
 
-  private static long id(Seen record) {
+  private static long id(SeenRecord record) {
     return Long.parseLong(text(record.value()).replaceFirst("\\{\"id\":(\\d+).*", "$1"));
   }
 }

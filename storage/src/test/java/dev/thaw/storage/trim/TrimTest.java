@@ -5,15 +5,15 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.storage.ArchiveFixture;
 import dev.thaw.storage.archive.TopicArchiver;
-import dev.thaw.storage.commit.Advance;
 import dev.thaw.storage.commit.ArchiveTable;
-import dev.thaw.storage.topic.Notice;
-import dev.thaw.storage.topic.Risks;
+import dev.thaw.storage.commit.CoverageAdvance;
+import dev.thaw.storage.topic.PartitionNotice;
+import dev.thaw.storage.topic.RetentionRiskCheck;
 import dev.thaw.storage.topic.SourceTopic;
 import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
-import dev.thaw.testkit.Logs;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -46,7 +46,7 @@ class TrimTest extends ArchiveFixture {
     topic.append(10);
     String group = "billing-" + topic.name();
     try (Consumer<byte[], byte[]> member = member(group, protocol);
-        Logs logs = Logs.ofThaw()) {
+        CapturedLogs logs = CapturedLogs.ofThaw()) {
       assertThat(archive(TRIM).trimmed()).as("it has committed nothing yet").isZero();
 
       member.commitSync(Map.of(topic.partition(0), new OffsetAndMetadata(4)));
@@ -166,7 +166,9 @@ class TrimTest extends ArchiveFixture {
           TrimPlan.of(table, TRIM.trim().orElseThrow(), Set.of(0), Instant.now()).given(groups, "");
 
       assertThat(plan.doomed()).isEmpty();
-      assertThat(plan.holds()).extracting(Notice::kind).containsExactly(Notice.Kind.HIDDEN_GROUPS);
+      assertThat(plan.holds())
+          .extracting(PartitionNotice::kind)
+          .containsExactly(PartitionNotice.Kind.HIDDEN_GROUPS);
       assertThat(
               TrimPlan.of(
                       table,
@@ -189,7 +191,7 @@ class TrimTest extends ArchiveFixture {
       open(real)
           .append(
               List.of(
-                  new Advance(
+                  new CoverageAdvance(
                       0,
                       Optional.of(coverage()),
                       coverage().advancedTo(5, 0, 3),
@@ -218,7 +220,7 @@ class TrimTest extends ArchiveFixture {
   @Test
   void aDryRunSaysWhatWouldGoAndDeletesNothing() {
     topic.append(10);
-    try (Logs logs = Logs.ofThaw()) {
+    try (CapturedLogs logs = CapturedLogs.ofThaw()) {
       assertThat(archive(KEEP.trim(new TrimRule(3, Duration.ZERO, List.of(), true))).trimmed())
           .isZero();
 
@@ -283,9 +285,9 @@ class TrimTest extends ArchiveFixture {
     }
   }
 
-  private List<Notice> risksIn(Duration time) {
+  private List<PartitionNotice> risksIn(Duration time) {
     ArchiveTable table = open(real);
-    return Risks.of(table.topic(), table.refresh(), Instant.now().plus(time));
+    return RetentionRiskCheck.of(table.topic(), table.refresh(), Instant.now().plus(time));
   }
 
   private Consumer<byte[], byte[]> member(String group, String protocol) {

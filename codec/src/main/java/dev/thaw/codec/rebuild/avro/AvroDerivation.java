@@ -3,8 +3,8 @@ package dev.thaw.codec.rebuild.avro;
 import dev.thaw.codec.avro.AvroReader;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.rebuild.source.LegalNames;
-import dev.thaw.codec.rebuild.source.Member;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.SourceColumn;
+import dev.thaw.codec.rebuild.source.StructMember;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -24,7 +24,7 @@ import org.apache.iceberg.types.Types;
 public final class AvroDerivation {
   private AvroDerivation() {}
 
-  public static String derive(Source source, String name) {
+  public static String derive(SourceColumn source, String name) {
     Schema schema = schema(source, LegalNames.MARK + "." + name);
     schema.addProp(LegalNames.MARK, "true");
     return schema.toString();
@@ -35,7 +35,7 @@ public final class AvroDerivation {
   }
 
   /** A record is named by its path, so that the name outlasts changes to other columns. */
-  private static Schema schema(Source source, String name) {
+  private static Schema schema(SourceColumn source, String name) {
     Type type = source.type();
     return switch (type.typeId()) {
       case STRUCT -> record(source, name);
@@ -49,8 +49,8 @@ public final class AvroDerivation {
     };
   }
 
-  private static Schema record(Source source, String name) {
-    List<Member> members = source.members();
+  private static Schema record(SourceColumn source, String name) {
+    List<StructMember> members = source.members();
     List<String> names = LegalNames.ofFields(members);
     Set<String> typeNames = new HashSet<>();
     List<Schema.Field> fields = new ArrayList<>();
@@ -64,7 +64,7 @@ public final class AvroDerivation {
     return Schema.createRecord(name, null, null, false, fields);
   }
 
-  private static Schema slot(Source source, boolean isOptional, String name) {
+  private static Schema slot(SourceColumn source, boolean isOptional, String name) {
     Schema schema = schema(source, name);
     // A variant may hold a null even where its column is required.
     return isOptional || source.isUntyped()

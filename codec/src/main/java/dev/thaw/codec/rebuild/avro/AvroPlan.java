@@ -4,14 +4,14 @@ import dev.thaw.codec.avro.AvroReader;
 import dev.thaw.codec.avro.ConnectProperties;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.rebuild.source.BodyWriter;
-import dev.thaw.codec.rebuild.source.ConnectConversion;
-import dev.thaw.codec.rebuild.source.Conversion;
-import dev.thaw.codec.rebuild.source.Fields;
-import dev.thaw.codec.rebuild.source.Filling;
-import dev.thaw.codec.rebuild.source.Member;
-import dev.thaw.codec.rebuild.source.Notes;
-import dev.thaw.codec.rebuild.source.Source;
-import dev.thaw.codec.rebuild.source.Untyped;
+import dev.thaw.codec.rebuild.source.ColumnCast;
+import dev.thaw.codec.rebuild.source.ConnectCast;
+import dev.thaw.codec.rebuild.source.FieldBinding;
+import dev.thaw.codec.rebuild.source.PlanningNotes;
+import dev.thaw.codec.rebuild.source.RecordBinder;
+import dev.thaw.codec.rebuild.source.SourceColumn;
+import dev.thaw.codec.rebuild.source.StructMember;
+import dev.thaw.codec.rebuild.source.UntypedValues;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -35,29 +35,30 @@ import org.jspecify.annotations.Nullable;
 public final class AvroPlan {
   private static final List<String> DURATION = List.of("months", "days", "millis");
 
-  private record Use(String record, Source source) {}
+  private record Use(String record, SourceColumn source) {}
 
   /** Writes a value that may be null. */
   private interface Slot {
     void write(@Nullable Object value, Encoder out) throws IOException;
   }
 
-  private final Notes notes;
+  private final PlanningNotes notes;
 
   /** Columns end, but a record that is filled from JSON may hold itself. */
   private final Map<Use, AvroWriter> untypedRecords = new HashMap<>();
 
-  private AvroPlan(Notes notes) {
+  private AvroPlan(PlanningNotes notes) {
     this.notes = notes;
   }
 
   /** {@code isFramed} if the registry's prefix comes before the value. */
-  public static BodyWriter of(WriterSchema writer, Source source, boolean isFramed, Notes notes) {
+  public static BodyWriter of(
+      WriterSchema writer, SourceColumn source, boolean isFramed, PlanningNotes notes) {
     Schema schema = AvroReader.parse(writer);
     AvroPlan plan = new AvroPlan(notes);
     List<Schema> choices = schema.isUnion() ? schema.getTypes() : List.of(schema);
     boolean hasRecord = choices.stream().anyMatch(it -> it.getType() == Schema.Type.RECORD);
-    Member root = hasRecord ? source.itself() : source.unwrapped();
+    StructMember root = hasRecord ? source.itself() : source.unwrapped();
     Slot slot =
         slot(
             schema,
@@ -71,10 +72,10 @@ public final class AvroPlan {
     return isFramed && schema.getType() == Schema.Type.BYTES ? withoutLength(body) : body;
   }
 
-  AvroWriter writer(Schema schema, Source source) {
+  AvroWriter writer(Schema schema, SourceColumn source) {
     Function<Object, Object> written =
         schema.getLogicalType() == null && ConnectProperties.typeOf(schema) != null
-            ? ConnectConversion.of(
+            ? ConnectCast.of(
                 ConnectProperties.nameOf(schema), ConnectProperties.parametersOf(schema), source)
             : null;
     if (written != null) {
@@ -92,11 +93,11 @@ public final class AvroPlan {
     };
   }
 
-  private AvroWriter nested(Schema schema, Source column) {
+  private AvroWriter nested(Schema schema, SourceColumn column) {
     Schema.Type type = schema.getType();
-    Member view =
+    StructMember view =
         type == Schema.Type.ARRAY && column.is(TypeID.MAP) ? column.entries() : column.nested();
-    Conversion to = new Conversion(view.source(), AvroScalars.describe(schema));
+    ColumnCast to = new ColumnCast(view.source(), AvroScalars.describe(schema));
     AvroWriter writer;
     if (type == Schema.Type.RECORD) {
       to.expect(TypeID.STRUCT);
@@ -107,7 +108,7 @@ public final class AvroPlan {
     return (value, out) -> writer.write(view.require(value), out);
   }
 
-  private AvroWriter record(Schema schema, Source source) {
+  private AvroWriter record(Schema schema, SourceColumn source) {
     List<AvroWriter> steps = new ArrayList<>();
     AvroWriter writer =
         (value, out) -> {
@@ -122,25 +123,26 @@ public final class AvroPlan {
     if (known != null) {
       return known;
     }
-    Fields fields =
-        Fields.of(source, schema.getFields().stream().map(Schema.Field::name).toList(), notes);
+    RecordBinder fields =
+        RecordBinder.of(
+            source, schema.getFields().stream().map(Schema.Field::name).toList(), notes);
     schema.getFields().forEach(field -> steps.add(field(field, fields)));
     return writer;
   }
 
   /** Its writer takes the struct. */
-  private AvroWriter field(Schema.Field field, Fields fields) {
+  private AvroWriter field(Schema.Field field, RecordBinder fields) {
     String name = field.name();
     boolean hasColumn = fields.has(name);
-    byte[] absent = AvroAbsence.of(field, hasColumn);
+    byte[] absent = AvroDefaults.of(field, hasColumn);
     if (!hasColumn && absent == null) {
       throw fields.missing(name);
-    } else if (!hasColumn && !AvroAbsence.isEmpty(field.schema())) {
+    } else if (!hasColumn && !AvroDefaults.isEmpty(field.schema())) {
       fields.noteUnfilled(name);
     }
-    Filling<AvroWriter> filling = fields.plan(name, column -> writer(field.schema(), column));
+    FieldBinding<AvroWriter> filling = fields.plan(name, column -> writer(field.schema(), column));
     return (struct, out) -> {
-      Filling.Found<AvroWriter> found = filling.in(struct);
+      FieldBinding.Found<AvroWriter> found = filling.in(struct);
       if (found != null) {
         found.writer().write(found.value(), out);
       } else if (absent != null) {
@@ -151,7 +153,7 @@ public final class AvroPlan {
     };
   }
 
-  private AvroWriter array(Schema schema, Conversion to) {
+  private AvroWriter array(Schema schema, ColumnCast to) {
     Function<Object, List<?>> lists = to.toList();
     Slot element = slot(schema.getElementType(), to.source().element());
     return (value, out) -> {
@@ -166,9 +168,9 @@ public final class AvroPlan {
     };
   }
 
-  private AvroWriter map(Schema schema, Conversion to) {
+  private AvroWriter map(Schema schema, ColumnCast to) {
     Function<Object, Map<?, ?>> maps = to.toMap();
-    Function<Object, String> key = new Conversion(to.source().key(), "string").toText();
+    Function<Object, String> key = new ColumnCast(to.source().key(), "string").toText();
     Slot element = slot(schema.getValueType(), to.source().value());
     return (value, out) -> {
       Map<?, ?> map = maps.apply(value);
@@ -183,39 +185,39 @@ public final class AvroPlan {
     };
   }
 
-  private AvroWriter duration(Source source) {
-    Fields fields = Fields.of(source, DURATION, notes);
-    List<Filling<ToLongFunction<Object>>> parts =
+  private AvroWriter duration(SourceColumn source) {
+    RecordBinder fields = RecordBinder.of(source, DURATION, notes);
+    List<FieldBinding<ToLongFunction<Object>>> parts =
         DURATION.stream()
             .map(
                 it ->
                     fields.plan(
-                        it, part -> new Conversion(part, "duration").toLong(0, 0xFFFFFFFFL)))
+                        it, part -> new ColumnCast(part, "duration").toLong(0, 0xFFFFFFFFL)))
             .toList();
     return (value, out) -> {
       ByteBuffer bytes = ByteBuffer.allocate(12).order(ByteOrder.LITTLE_ENDIAN);
-      for (Filling<ToLongFunction<Object>> part : parts) {
-        Filling.Found<ToLongFunction<Object>> found = part.in(value);
+      for (FieldBinding<ToLongFunction<Object>> part : parts) {
+        FieldBinding.Found<ToLongFunction<Object>> found = part.in(value);
         bytes.putInt(found == null ? 0 : (int) found.writer().applyAsLong(found.value()));
       }
       out.writeFixed(bytes.array());
     };
   }
 
-  private Slot slot(Schema schema, Source source) {
+  private Slot slot(Schema schema, SourceColumn source) {
     return slot(schema, source, writer(schema, source));
   }
 
-  private static Slot slot(Schema schema, Source source, AvroWriter writer) {
-    byte[] nothing = AvroAbsence.ofNull(schema);
+  private static Slot slot(Schema schema, SourceColumn source, AvroWriter writer) {
+    byte[] nothing = AvroDefaults.ofNull(schema);
     return (item, out) -> {
-      Object value = Untyped.open(item);
+      Object value = UntypedValues.open(item);
       if (value != null) {
         writer.write(value, out);
       } else if (nothing != null) {
         out.writeFixed(nothing);
       } else {
-        throw new Conversion(source, AvroScalars.describe(schema)).nullValue();
+        throw new ColumnCast(source, AvroScalars.describe(schema)).nullValue();
       }
     };
   }

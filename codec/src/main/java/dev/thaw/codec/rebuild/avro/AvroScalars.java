@@ -1,9 +1,9 @@
 package dev.thaw.codec.rebuild.avro;
 
-import static dev.thaw.codec.value.Times.NANOS_PER_SECOND;
+import static dev.thaw.codec.value.TimeValues.NANOS_PER_SECOND;
 
-import dev.thaw.codec.rebuild.source.Conversion;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.ColumnCast;
+import dev.thaw.codec.rebuild.source.SourceColumn;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.UUID;
@@ -23,9 +23,9 @@ import org.apache.iceberg.util.UUIDUtil;
 final class AvroScalars {
   private AvroScalars() {}
 
-  static AvroWriter of(Schema schema, Source source) {
+  static AvroWriter of(Schema schema, SourceColumn source) {
     LogicalType logical = schema.getLogicalType();
-    Conversion to = new Conversion(source, describe(schema));
+    ColumnCast to = new ColumnCast(source, describe(schema));
     // A writer that did not know the logical type kept its bytes.
     if (logical == null || (source.is(TypeID.BINARY, TypeID.FIXED) && isBinary(schema))) {
       return plain(schema, to);
@@ -63,7 +63,7 @@ final class AvroScalars {
     };
   }
 
-  private static AvroWriter plain(Schema schema, Conversion to) {
+  private static AvroWriter plain(Schema schema, ColumnCast to) {
     return switch (schema.getType()) {
       case BOOLEAN -> {
         Predicate<Object> flag = to.toBoolean();
@@ -96,7 +96,7 @@ final class AvroScalars {
     return (value, out) -> out.writeString(text.apply(value));
   }
 
-  private static AvroWriter symbol(Schema schema, Conversion to) {
+  private static AvroWriter symbol(Schema schema, ColumnCast to) {
     to.expect(TypeID.STRING, TypeID.BINARY);
     Function<Object, String> text = to.toText();
     return (value, out) -> {
@@ -107,7 +107,7 @@ final class AvroScalars {
     };
   }
 
-  private static AvroWriter uuid(Schema schema, Conversion to) {
+  private static AvroWriter uuid(Schema schema, ColumnCast to) {
     if (isBinary(schema)) {
       return binary(schema, to, to.toUuid().andThen(UUIDUtil::convert));
     }
@@ -115,7 +115,7 @@ final class AvroScalars {
     return text(to.source().is(TypeID.STRING) ? to.toText() : to.toUuid().andThen(UUID::toString));
   }
 
-  private static AvroWriter binary(Schema schema, Conversion to, Function<Object, byte[]> bytes) {
+  private static AvroWriter binary(Schema schema, ColumnCast to, Function<Object, byte[]> bytes) {
     if (schema.getType() == Schema.Type.BYTES) {
       return (value, out) -> out.writeBytes(bytes.apply(value));
     }

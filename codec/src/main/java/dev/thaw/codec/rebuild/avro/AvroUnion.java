@@ -1,12 +1,12 @@
 package dev.thaw.codec.rebuild.avro;
 
-import dev.thaw.codec.rebuild.source.Conversion;
-import dev.thaw.codec.rebuild.source.Fields;
-import dev.thaw.codec.rebuild.source.Filling;
-import dev.thaw.codec.rebuild.source.Member;
-import dev.thaw.codec.rebuild.source.Mismatch;
-import dev.thaw.codec.rebuild.source.Notes;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.ColumnCast;
+import dev.thaw.codec.rebuild.source.FieldBinding;
+import dev.thaw.codec.rebuild.source.MismatchException;
+import dev.thaw.codec.rebuild.source.PlanningNotes;
+import dev.thaw.codec.rebuild.source.RecordBinder;
+import dev.thaw.codec.rebuild.source.SourceColumn;
+import dev.thaw.codec.rebuild.source.StructMember;
 import dev.thaw.codec.table.ColumnNames;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -24,23 +24,23 @@ import org.apache.iceberg.types.Type.TypeID;
 final class AvroUnion {
   private final Schema union;
   private final AvroPlan plan;
-  private final Notes notes;
+  private final PlanningNotes notes;
   private final List<Schema> branches;
 
-  AvroUnion(Schema union, AvroPlan plan, Notes notes) {
+  AvroUnion(Schema union, AvroPlan plan, PlanningNotes notes) {
     this.union = union;
     this.plan = plan;
     this.notes = notes;
     branches = union.getTypes().stream().filter(it -> it.getType() != Schema.Type.NULL).toList();
   }
 
-  AvroWriter writer(Source source) {
+  AvroWriter writer(SourceColumn source) {
     if (branches.size() == 1) {
       return branch(branches.get(0), source);
     }
     Set<String> members =
         source.is(TypeID.STRUCT)
-            ? source.members().stream().map(Member::name).collect(Collectors.toSet())
+            ? source.members().stream().map(StructMember::name).collect(Collectors.toSet())
             : Set.of();
     List<Optional<String>> tags =
         IntStream.range(0, branches.size())
@@ -56,11 +56,11 @@ final class AvroUnion {
     for (Schema branch : ranked) {
       try {
         return notes.attempt(() -> branch(branch, source));
-      } catch (Mismatch e) {
+      } catch (MismatchException e) {
         // The next may fit.
       }
     }
-    throw new Conversion(source, "union").wrongType();
+    throw new ColumnCast(source, "union").wrongType();
   }
 
   /** As typed columns name a branch. */
@@ -77,21 +77,21 @@ final class AvroUnion {
         name(index), full, ColumnNames.firstChoice(full, false), "connect_union_field_" + index);
   }
 
-  private AvroWriter tagged(Source source, List<String> tags) {
-    Fields fields = Fields.of(source, tags, notes);
-    List<Filling<AvroWriter>> fillings = new ArrayList<>();
+  private AvroWriter tagged(SourceColumn source, List<String> tags) {
+    RecordBinder fields = RecordBinder.of(source, tags, notes);
+    List<FieldBinding<AvroWriter>> fillings = new ArrayList<>();
     for (int i = 0; i < tags.size(); i++) {
       Schema branch = branches.get(i);
       fillings.add(fields.plan(tags.get(i), column -> branch(branch, column)));
     }
     // A struct with nothing set stands for the branch that needs no column.
-    List<Schema> empty = branches.stream().filter(AvroAbsence::isEmpty).toList();
+    List<Schema> empty = branches.stream().filter(AvroDefaults::isEmpty).toList();
     Integer unset = union.getIndexNamed(empty.size() == 1 ? empty.get(0).getFullName() : "null");
-    Conversion to = new Conversion(source, "union");
+    ColumnCast to = new ColumnCast(source, "union");
     return (value, out) -> {
-      Filling.Found<AvroWriter> chosen = null;
-      for (Filling<AvroWriter> filling : fillings) {
-        Filling.Found<AvroWriter> found = filling.in(value);
+      FieldBinding.Found<AvroWriter> chosen = null;
+      for (FieldBinding<AvroWriter> filling : fillings) {
+        FieldBinding.Found<AvroWriter> found = filling.in(value);
         if (found != null) {
           to.check(chosen == null);
           chosen = found;
@@ -107,7 +107,7 @@ final class AvroUnion {
     };
   }
 
-  private AvroWriter branch(Schema branch, Source source) {
+  private AvroWriter branch(Schema branch, SourceColumn source) {
     int index = union.getIndexNamed(branch.getFullName());
     AvroWriter writer = plan.writer(branch, source);
     return (value, out) -> {
@@ -119,7 +119,7 @@ final class AvroUnion {
   /**
    * Least for the type that a derived schema would have, and most for text, which takes anything.
    */
-  private static int distance(Schema branch, Source source) {
+  private static int distance(Schema branch, SourceColumn source) {
     if (source.type().isNestedType()) {
       return source.is(TypeID.MAP) && branch.getType() != Schema.Type.MAP ? 1 : 0;
     }

@@ -1,10 +1,10 @@
 package dev.thaw.codec.rebuild.json;
 
-import dev.thaw.codec.rebuild.source.Conversion;
+import dev.thaw.codec.rebuild.source.ColumnCast;
 import dev.thaw.codec.rebuild.source.PlainText;
-import dev.thaw.codec.rebuild.source.Source;
-import dev.thaw.codec.rebuild.source.Untyped;
-import dev.thaw.codec.value.Shape;
+import dev.thaw.codec.rebuild.source.SourceColumn;
+import dev.thaw.codec.rebuild.source.UntypedValues;
+import dev.thaw.codec.value.ValueShape;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -19,12 +19,12 @@ import org.apache.iceberg.types.Type.TypeID;
 final class JsonScalars {
   private JsonScalars() {}
 
-  static JsonWriter of(Rules rules, Source source) {
+  static JsonWriter of(SchemaRules rules, SourceColumn source) {
     Function<Object, Object> written = rules.connectConversion(source);
     if (written != null) {
       return (value, json) -> PlainJson.untyped(written.apply(value), json);
     }
-    Conversion to = new Conversion(source, String.join(" or ", rules.typesButNull()));
+    ColumnCast to = new ColumnCast(source, String.join(" or ", rules.typesButNull()));
     boolean isNumber =
         source.is(TypeID.INTEGER, TypeID.LONG, TypeID.FLOAT, TypeID.DOUBLE, TypeID.DECIMAL);
     boolean isTime = source.is(TypeID.DATE, TypeID.TIME, TypeID.TIMESTAMP, TypeID.TIMESTAMP_NANO);
@@ -35,7 +35,7 @@ final class JsonScalars {
         || (isNumber && rules.names("number"))) {
       return PlainJson.of(source);
     } else if (isNumber && rules.names("integer")) {
-      Function<Object, BigDecimal> whole = to.toDecimal(Shape.MAX_PRECISION, 0);
+      Function<Object, BigDecimal> whole = to.toDecimal(ValueShape.MAX_PRECISION, 0);
       return (value, json) -> json.writeNumber(whole.apply(value));
     } else if (rules.names("string")) {
       Function<Object, String> text = text(rules.format(), to);
@@ -48,7 +48,7 @@ final class JsonScalars {
     throw to.wrongType();
   }
 
-  private static Function<Object, String> text(String format, Conversion to) {
+  private static Function<Object, String> text(String format, ColumnCast to) {
     if (format.equals("date-time")) {
       return to.times().toInstant().andThen(JsonScalars::iso);
     } else if (format.equals("date")) {
@@ -63,18 +63,20 @@ final class JsonScalars {
   }
 
   /** A string column also holds, as JSON, whatever had no better type. */
-  private static JsonWriter ofString(Rules rules, Conversion to) {
+  private static JsonWriter ofString(SchemaRules rules, ColumnCast to) {
     List<String> types = rules.typesButNull();
     if (!rules.allows("string")) {
       if (types.size() == 1 && !rules.names("object") && !rules.names("array")) {
         throw to.wrongType();
       }
-      return (value, json) -> PlainJson.untyped(Untyped.parse(value.toString(), to.source()), json);
+      return (value, json) ->
+          PlainJson.untyped(UntypedValues.parse(value.toString(), to.source()), json);
     } else if (rules.allows("object") || rules.allows("array")) {
-      return (value, json) -> PlainJson.untyped(Untyped.parseIfNested(value.toString()), json);
+      return (value, json) ->
+          PlainJson.untyped(UntypedValues.parseIfNested(value.toString()), json);
     }
     Set<String> symbols = types.size() == 1 ? rules.symbols() : Set.of();
-    Conversion toEnum = new Conversion(to.source(), "enum");
+    ColumnCast toEnum = new ColumnCast(to.source(), "enum");
     return (value, json) -> {
       toEnum.check(symbols.isEmpty() || symbols.contains(value.toString()));
       json.writeString(value.toString());

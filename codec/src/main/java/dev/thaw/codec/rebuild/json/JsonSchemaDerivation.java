@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.json.SchemaDocuments;
 import dev.thaw.codec.rebuild.source.LegalNames;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.SourceColumn;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
@@ -16,7 +16,7 @@ public final class JsonSchemaDerivation {
 
   private JsonSchemaDerivation() {}
 
-  public static String derive(Source source, String name) {
+  public static String derive(SourceColumn source, String name) {
     ObjectNode root =
         NODES
             .objectNode()

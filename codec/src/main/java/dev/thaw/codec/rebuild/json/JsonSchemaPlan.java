@@ -4,12 +4,12 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.json.SchemaDocuments;
 import dev.thaw.codec.rebuild.source.BodyWriter;
-import dev.thaw.codec.rebuild.source.Conversion;
-import dev.thaw.codec.rebuild.source.Fields;
-import dev.thaw.codec.rebuild.source.Filling;
-import dev.thaw.codec.rebuild.source.Member;
-import dev.thaw.codec.rebuild.source.Notes;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.ColumnCast;
+import dev.thaw.codec.rebuild.source.FieldBinding;
+import dev.thaw.codec.rebuild.source.PlanningNotes;
+import dev.thaw.codec.rebuild.source.RecordBinder;
+import dev.thaw.codec.rebuild.source.SourceColumn;
+import dev.thaw.codec.rebuild.source.StructMember;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -21,27 +21,27 @@ public final class JsonSchemaPlan {
   private static final Pattern ALTERNATIVE =
       Pattern.compile("connect_union_field_\\d+|io.confluent.connect.json.OneOf.field.\\d+");
 
-  private final Notes notes;
+  private final PlanningNotes notes;
 
-  private JsonSchemaPlan(Notes notes) {
+  private JsonSchemaPlan(PlanningNotes notes) {
     this.notes = notes;
   }
 
-  public static BodyWriter of(WriterSchema schema, Source source, Notes notes) {
-    Rules rules = Rules.of(new SchemaDocuments(schema));
+  public static BodyWriter of(WriterSchema schema, SourceColumn source, PlanningNotes notes) {
+    SchemaRules rules = SchemaRules.of(new SchemaDocuments(schema));
     JsonSchemaPlan plan = new JsonSchemaPlan(notes);
     if (source.type().isPrimitiveType()
         && rules.typesButNull().equals(List.of("object"))
         && !rules.properties().isEmpty()) {
       return plan.object(rules, source).body();
     }
-    Member root = rules.allows("object") ? source.itself() : source.unwrapped();
+    StructMember root = rules.allows("object") ? source.itself() : source.unwrapped();
     PlainJson.Element element = plan.element(rules, root.source());
     JsonWriter writer = (value, json) -> element.write(root.get(value), json);
     return writer.body();
   }
 
-  private JsonWriter writer(Rules rules, Source source) {
+  private JsonWriter writer(SchemaRules rules, SourceColumn source) {
     if (source.isUntyped() || (rules.isOpen() && source.type().isNestedType())) {
       return PlainJson.of(source);
     } else if (source.type().isPrimitiveType()) {
@@ -55,15 +55,15 @@ public final class JsonSchemaPlan {
     } else if (source.is(TypeID.MAP) && rules.names("object")) {
       return PlainJson.map(source.key(), element(rules.otherProperties(), source.value()));
     } else if (source.is(TypeID.MAP) && rules.names("array")) {
-      Member entries = source.entries();
+      StructMember entries = source.entries();
       JsonWriter list = writer(rules, entries.source());
       return (value, json) -> list.write(entries.require(value), json);
     }
     throw conversion(rules, source).wrongType();
   }
 
-  private JsonWriter object(Rules rules, Source source) {
-    Fields fields = Fields.of(source, rules.properties(), notes);
+  private JsonWriter object(SchemaRules rules, SourceColumn source) {
+    RecordBinder fields = RecordBinder.of(source, rules.properties(), notes);
     List<JsonWriter> properties =
         rules.properties().stream().map(name -> property(rules, name, fields)).toList();
     return (value, json) -> {
@@ -76,8 +76,8 @@ public final class JsonSchemaPlan {
   }
 
   /** Its writer takes the struct, and writes the name too, or nothing. */
-  private JsonWriter property(Rules object, String name, Fields fields) {
-    Rules rules = object.property(name);
+  private JsonWriter property(SchemaRules object, String name, RecordBinder fields) {
+    SchemaRules rules = object.property(name);
     boolean isRequired = object.requires(name);
     Optional<String> absent = absent(object, name, rules, fields.has(name));
     if (!fields.has(name) && isRequired && absent.isEmpty()) {
@@ -85,9 +85,9 @@ public final class JsonSchemaPlan {
     } else if (!fields.has(name)) {
       fields.noteUnfilled(name);
     }
-    Filling<JsonWriter> filling = fields.plan(name, column -> writer(rules, column));
+    FieldBinding<JsonWriter> filling = fields.plan(name, column -> writer(rules, column));
     return (struct, json) -> {
-      Filling.Found<JsonWriter> found = filling.in(struct);
+      FieldBinding.Found<JsonWriter> found = filling.in(struct);
       if (found != null) {
         json.writeFieldName(name);
         found.writer().write(found.value(), json);
@@ -102,7 +102,7 @@ public final class JsonSchemaPlan {
 
   /** The JSON for a property without a value. A null could make another alternative match. */
   private static Optional<String> absent(
-      Rules object, String name, Rules rules, boolean hasColumn) {
+      SchemaRules object, String name, SchemaRules rules, boolean hasColumn) {
     if (hasColumn && rules.names("null") && object.alwaysHas(name)) {
       return Optional.of("null");
     } else if (!object.requires(name)) {
@@ -114,20 +114,22 @@ public final class JsonSchemaPlan {
         .or(() -> Optional.of("null").filter(rules::allows));
   }
 
-  private static boolean isAlternatives(Source struct) {
+  private static boolean isAlternatives(SourceColumn struct) {
     return !struct.members().isEmpty()
         && struct.members().stream().allMatch(it -> ALTERNATIVE.matcher(it.name()).matches());
   }
 
-  private JsonWriter alternatives(Rules rules, Source source) {
-    Filling<JsonWriter> filling =
-        new Filling<>(
+  private JsonWriter alternatives(SchemaRules rules, SourceColumn source) {
+    FieldBinding<JsonWriter> filling =
+        new FieldBinding<>(
             source.members().stream()
-                .map(member -> new Filling.Option<>(member, alternative(rules, member.source())))
+                .map(
+                    member ->
+                        new FieldBinding.Option<>(member, alternative(rules, member.source())))
                 .toList());
     PlainJson.Element nothing = element(rules, source.untyped());
     return (value, json) -> {
-      Filling.Found<JsonWriter> found = filling.in(value);
+      FieldBinding.Found<JsonWriter> found = filling.in(value);
       if (found == null) {
         nothing.write(null, json);
       } else {
@@ -137,11 +139,11 @@ public final class JsonSchemaPlan {
   }
 
   /** Here a string is a string, since every other type has a column of its own. */
-  private JsonWriter alternative(Rules rules, Source source) {
+  private JsonWriter alternative(SchemaRules rules, SourceColumn source) {
     return source.is(TypeID.STRING) ? PlainJson.of(source) : writer(rules, source);
   }
 
-  private PlainJson.Element element(Rules rules, Source source) {
+  private PlainJson.Element element(SchemaRules rules, SourceColumn source) {
     JsonWriter writer = writer(rules, source);
     return (value, json) -> {
       if (value == null && !rules.allows("null")) {
@@ -151,7 +153,7 @@ public final class JsonSchemaPlan {
     };
   }
 
-  private static Conversion conversion(Rules rules, Source source) {
-    return new Conversion(source, String.join(" or ", rules.typesButNull()));
+  private static ColumnCast conversion(SchemaRules rules, SourceColumn source) {
+    return new ColumnCast(source, String.join(" or ", rules.typesButNull()));
   }
 }

@@ -2,12 +2,12 @@ package dev.thaw.codec.rebuild.json;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.io.SerializedString;
-import dev.thaw.codec.rebuild.source.Member;
 import dev.thaw.codec.rebuild.source.PlainText;
-import dev.thaw.codec.rebuild.source.Source;
-import dev.thaw.codec.rebuild.source.Untyped;
-import dev.thaw.codec.value.Numeral;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.rebuild.source.SourceColumn;
+import dev.thaw.codec.rebuild.source.StructMember;
+import dev.thaw.codec.rebuild.source.UntypedValues;
+import dev.thaw.codec.value.JsonNumber;
+import dev.thaw.codec.value.StructValue;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.math.BigDecimal;
@@ -19,12 +19,12 @@ import org.jspecify.annotations.Nullable;
 public final class PlainJson {
   private PlainJson() {}
 
-  public static JsonWriter of(Source source) {
+  public static JsonWriter of(SourceColumn source) {
     return switch (source.type().typeId()) {
       case STRUCT -> object(source.members());
       case LIST -> array(of(source.element())::writeOrNull);
       case MAP -> map(source.key(), of(source.value())::writeOrNull);
-      case VARIANT -> (value, json) -> untyped(Untyped.open(value), json);
+      case VARIANT -> (value, json) -> untyped(UntypedValues.open(value), json);
       default -> PlainJson::primitive;
     };
   }
@@ -44,7 +44,7 @@ public final class PlainJson {
     };
   }
 
-  static JsonWriter map(Source keys, Element element) {
+  static JsonWriter map(SourceColumn keys, Element element) {
     boolean isPrimitive = keys.type().isPrimitiveType();
     JsonWriter nested = of(keys);
     return (value, json) -> {
@@ -69,7 +69,7 @@ public final class PlainJson {
   static void untyped(@Nullable Object value, JsonGenerator json) throws IOException {
     if (value == null) {
       json.writeNull();
-    } else if (value instanceof Struct struct) {
+    } else if (value instanceof StructValue struct) {
       json.writeStartObject();
       for (int i = 0; i < struct.size(); i++) {
         json.writeFieldName(struct.name(i));
@@ -83,7 +83,7 @@ public final class PlainJson {
     }
   }
 
-  private static JsonWriter object(List<Member> members) {
+  private static JsonWriter object(List<StructMember> members) {
     List<SerializedString> names =
         members.stream().map(member -> new SerializedString(member.name())).toList();
     List<JsonWriter> writers = members.stream().map(member -> of(member.source())).toList();
@@ -103,7 +103,7 @@ public final class PlainJson {
     } else if (value instanceof Boolean flag) {
       json.writeBoolean(flag);
     } else if (value instanceof BigDecimal
-        || value instanceof Numeral
+        || value instanceof JsonNumber
         || (value instanceof Number number && Double.isFinite(number.doubleValue()))) {
       json.writeNumber(PlainText.of(value));
     } else {

@@ -3,8 +3,8 @@ package dev.thaw.codec.rebuild.protobuf;
 import dev.thaw.codec.protobuf.MessageNames;
 import dev.thaw.codec.protobuf.ProtoFiles;
 import dev.thaw.codec.protobuf.ProtoFiles.Declared;
-import dev.thaw.codec.rebuild.source.Mismatch;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.MismatchException;
+import dev.thaw.codec.rebuild.source.SourceColumn;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -18,11 +18,11 @@ record MessageChoice(Declared message, List<Integer> indexes) {
   private static final int MAX_LISTED = 10;
 
   /** Without a name, it is the first. */
-  static MessageChoice of(ProtoFiles files, Optional<String> name, Source source) {
+  static MessageChoice of(ProtoFiles files, Optional<String> name, SourceColumn source) {
     List<MessageChoice> all = new ArrayList<>();
     collect(files, files.topMessages(), List.of(), all);
     if (all.isEmpty()) {
-      throw Mismatch.ofSchema("the schema has no message for " + source);
+      throw MismatchException.ofSchema("the schema has no message for " + source);
     } else if (name.isEmpty()) {
       return all.get(0);
     }
@@ -35,7 +35,7 @@ record MessageChoice(Declared message, List<Integer> indexes) {
     List<String> names =
         (found.isEmpty() ? all : found)
             .stream().limit(MAX_LISTED).map(choice -> choice.message().name()).toList();
-    throw new Mismatch(
+    throw new MismatchException(
         "the schema has %s message %s for %s. It has %s"
             .formatted(
                 found.isEmpty() ? "no" : "more than one",

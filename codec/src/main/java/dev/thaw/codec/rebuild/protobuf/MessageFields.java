@@ -3,10 +3,10 @@ package dev.thaw.codec.rebuild.protobuf;
 import com.squareup.wire.schema.internal.parser.FieldElement;
 import com.squareup.wire.schema.internal.parser.MessageElement;
 import com.squareup.wire.schema.internal.parser.OneOfElement;
-import dev.thaw.codec.rebuild.source.Fields;
-import dev.thaw.codec.rebuild.source.Member;
-import dev.thaw.codec.rebuild.source.Notes;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.PlanningNotes;
+import dev.thaw.codec.rebuild.source.RecordBinder;
+import dev.thaw.codec.rebuild.source.SourceColumn;
+import dev.thaw.codec.rebuild.source.StructMember;
 import java.util.Comparator;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -36,31 +36,31 @@ record MessageFields(MessageElement message) {
         .orElse(-1);
   }
 
-  Fields match(Source source, Notes notes) {
+  RecordBinder match(SourceColumn source, PlanningNotes notes) {
     List<String> names = inOrder().stream().map(FieldElement::getName).toList();
     if (!source.is(TypeID.STRUCT)) {
-      return Fields.of(source, names, notes);
+      return RecordBinder.of(source, names, notes);
     }
-    List<Member> members =
+    List<StructMember> members =
         source.members().stream()
             .flatMap(it -> !names.contains(it.name()) && isOneOf(it) ? inside(it) : Stream.of(it))
             .toList();
-    return Fields.of(source, members, names, notes);
+    return RecordBinder.of(source, members, names, notes);
   }
 
   /** Kafka Connect makes a struct of each oneof, with a number after its name. */
-  private boolean isOneOf(Member member) {
+  private boolean isOneOf(StructMember member) {
     return member.source().is(TypeID.STRUCT)
         && oneOfs().stream()
             .anyMatch(
                 it -> member.name().matches("(?i)" + Pattern.quote(it.getName()) + "(_\\d+)?"));
   }
 
-  private static Stream<Member> inside(Member outer) {
+  private static Stream<StructMember> inside(StructMember outer) {
     return outer.source().members().stream()
         .map(
             inner ->
-                new Member(
+                new StructMember(
                     inner.name(),
                     inner.source(),
                     struct -> {

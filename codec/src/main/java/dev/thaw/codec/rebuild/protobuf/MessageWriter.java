@@ -1,8 +1,8 @@
 package dev.thaw.codec.rebuild.protobuf;
 
 import com.google.protobuf.CodedOutputStream;
-import dev.thaw.codec.rebuild.source.Filling;
-import dev.thaw.codec.rebuild.source.Mismatch;
+import dev.thaw.codec.rebuild.source.FieldBinding;
+import dev.thaw.codec.rebuild.source.MismatchException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +22,8 @@ final class MessageWriter {
    * @param oneOf the position of its oneof, or -1
    * @param ifNull null unless it is required
    */
-  record Step(Filling<FieldWriter> filling, int oneOf, @Nullable Supplier<Mismatch> ifNull) {}
+  record Step(
+      FieldBinding<FieldWriter> filling, int oneOf, @Nullable Supplier<MismatchException> ifNull) {}
 
   private final List<String> oneOfs;
   private final List<Step> steps = new ArrayList<>();
@@ -42,7 +43,7 @@ final class MessageWriter {
   private void write(Object struct, CodedOutputStream out) throws IOException {
     boolean[] isSet = new boolean[oneOfs.size()];
     for (Step step : steps) {
-      Filling.Found<FieldWriter> found = step.filling().in(struct);
+      FieldBinding.Found<FieldWriter> found = step.filling().in(struct);
       if (found == null) {
         if (step.ifNull() != null) {
           throw step.ifNull().get();
@@ -52,7 +53,7 @@ final class MessageWriter {
       if (step.oneOf() >= 0) {
         // A reader would keep only the last.
         if (isSet[step.oneOf()]) {
-          throw Mismatch.ofSchema(
+          throw MismatchException.ofSchema(
               "%s has a value, and so has another column of the oneof %s"
                   .formatted(
                       step.filling().options().get(0).column().source(), oneOfs.get(step.oneOf())));

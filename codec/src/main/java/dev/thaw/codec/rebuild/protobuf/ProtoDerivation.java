@@ -3,8 +3,8 @@ package dev.thaw.codec.rebuild.protobuf;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.protobuf.ProtoFiles;
 import dev.thaw.codec.rebuild.source.LegalNames;
-import dev.thaw.codec.rebuild.source.Member;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.SourceColumn;
+import dev.thaw.codec.rebuild.source.StructMember;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -27,7 +27,7 @@ public final class ProtoDerivation {
 
   private ProtoDerivation() {}
 
-  public static String derive(Source source, String name) {
+  public static String derive(SourceColumn source, String name) {
     ProtoDerivation file = new ProtoDerivation();
     file.message(source, name);
     StringBuilder text = new StringBuilder("syntax = \"proto3\";\n");
@@ -46,18 +46,18 @@ public final class ProtoDerivation {
   }
 
   /** Anything but a struct is wrapped in a message of one field. Returns the message's name. */
-  private String message(Source source, String wanted) {
+  private String message(SourceColumn source, String wanted) {
     String name = LegalNames.unique(wanted, messageNames);
     StringBuilder text = new StringBuilder("\nmessage " + name + " {\n");
     // Before the messages that it uses, so that the record's own is the first.
     messages.add(text);
     if (source.is(TypeID.STRUCT)) {
-      List<Member> members = source.members();
+      List<StructMember> members = source.members();
       List<NestedField> columns = source.type().asStructType().fields();
       List<String> names = LegalNames.ofFields(members);
       List<Integer> numbers = numbers(columns);
       for (int i = 0; i < names.size(); i++) {
-        Source column = members.get(i).source();
+        SourceColumn column = members.get(i).source();
         text.append(field(column, columns.get(i).isOptional(), names.get(i), numbers.get(i), name));
       }
     } else {
@@ -79,7 +79,8 @@ public final class ProtoDerivation {
     return usable == ids.size() ? ids : IntStream.rangeClosed(1, ids.size()).boxed().toList();
   }
 
-  private String field(Source source, boolean isOptional, String name, int number, String owner) {
+  private String field(
+      SourceColumn source, boolean isOptional, String name, int number, String owner) {
     String inner = owner + "_" + LegalNames.ofType(name);
     String type;
     if (source.is(TypeID.LIST)) {
@@ -95,7 +96,7 @@ public final class ProtoDerivation {
     return "  " + type + " " + name + " = " + number + ";\n";
   }
 
-  private String type(Source source, String name) {
+  private String type(SourceColumn source, String name) {
     return switch (source.type().typeId()) {
       case STRUCT, LIST, MAP -> message(source, name);
       case BOOLEAN -> "bool";

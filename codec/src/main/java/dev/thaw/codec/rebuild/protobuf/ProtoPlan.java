@@ -15,14 +15,14 @@ import dev.thaw.codec.protobuf.ProtoFiles.Declared;
 import dev.thaw.codec.protobuf.ProtoFiles.MapTypes;
 import dev.thaw.codec.rebuild.protobuf.MessageWriter.FieldWriter;
 import dev.thaw.codec.rebuild.source.BodyWriter;
-import dev.thaw.codec.rebuild.source.ConnectConversion;
-import dev.thaw.codec.rebuild.source.Conversion;
-import dev.thaw.codec.rebuild.source.Fields;
-import dev.thaw.codec.rebuild.source.Member;
-import dev.thaw.codec.rebuild.source.Notes;
-import dev.thaw.codec.rebuild.source.Source;
-import dev.thaw.codec.rebuild.source.Untyped;
-import dev.thaw.codec.value.Struct;
+import dev.thaw.codec.rebuild.source.ColumnCast;
+import dev.thaw.codec.rebuild.source.ConnectCast;
+import dev.thaw.codec.rebuild.source.PlanningNotes;
+import dev.thaw.codec.rebuild.source.RecordBinder;
+import dev.thaw.codec.rebuild.source.SourceColumn;
+import dev.thaw.codec.rebuild.source.StructMember;
+import dev.thaw.codec.rebuild.source.UntypedValues;
+import dev.thaw.codec.value.StructValue;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,31 +33,35 @@ import org.jspecify.annotations.Nullable;
 
 /** Compiles a .proto file and the columns into the writer of their records. */
 public final class ProtoPlan {
-  private record Use(String message, Source source) {}
+  private record Use(String message, SourceColumn source) {}
 
   /** Encodes what a list or a map holds, which may be null. */
   private record Element(WireValue type, Function<@Nullable Object, Object> encode) {}
 
   private final ProtoFiles files;
-  private final Notes notes;
+  private final PlanningNotes notes;
 
   /** Columns end, but a message that is filled from JSON may hold itself. */
   private final Map<Use, MessageWriter> untypedMessages = new HashMap<>();
 
-  private ProtoPlan(ProtoFiles files, Notes notes) {
+  private ProtoPlan(ProtoFiles files, PlanningNotes notes) {
     this.files = files;
     this.notes = notes;
   }
 
   /** {@code isFramed} if the registry's prefix comes first, which ends in the message indexes. */
   public static BodyWriter of(
-      WriterSchema schema, Optional<String> message, Source source, boolean isFramed, Notes notes) {
+      WriterSchema schema,
+      Optional<String> message,
+      SourceColumn source,
+      boolean isFramed,
+      PlanningNotes notes) {
     ProtoFiles files = new ProtoFiles(schema);
     MessageChoice choice = MessageChoice.of(files, message, source);
     boolean wraps = !source.is(TypeID.STRUCT) && ProtoDerivation.isDerived(files);
     MessageWriter writer = new ProtoPlan(files, notes).message(choice.message(), source, wraps);
     byte[] indexes = isFramed ? choice.prefix() : new byte[0];
-    Member root = source.itself();
+    StructMember root = source.itself();
     return (value, out) -> {
       out.write(indexes);
       out.write(writer.bytesOf(wraps ? value : root.require(value)));
@@ -65,7 +69,7 @@ public final class ProtoPlan {
   }
 
   /** {@code wraps} if its only field takes the whole source. */
-  private MessageWriter message(Declared declared, Source source, boolean wraps) {
+  private MessageWriter message(Declared declared, SourceColumn source, boolean wraps) {
     MessageFields layout = new MessageFields((MessageElement) declared.element());
     MessageWriter writer =
         new MessageWriter(layout.oneOfs().stream().map(OneOfElement::getName).toList());
@@ -76,7 +80,8 @@ public final class ProtoPlan {
     if (known != null) {
       return known;
     }
-    Fields fields = wraps ? Fields.wrapping(source, notes) : layout.match(source, notes);
+    RecordBinder fields =
+        wraps ? RecordBinder.wrapping(source, notes) : layout.match(source, notes);
     for (FieldElement field : layout.inOrder()) {
       String name = field.getName();
       boolean isRequired = declared.features().of(field).isRequired();
@@ -95,10 +100,12 @@ public final class ProtoPlan {
     return writer;
   }
 
-  private FieldWriter field(FieldElement field, boolean isInOneOf, Declared scope, Source column) {
+  private FieldWriter field(
+      FieldElement field, boolean isInOneOf, Declared scope, SourceColumn column) {
     Optional<MapTypes> map = files.mapOf(field, scope);
     if (map.isPresent() || field.getLabel() == Label.REPEATED) {
-      Member view = map.isEmpty() && column.is(TypeID.MAP) ? column.entries() : column.nested();
+      StructMember view =
+          map.isEmpty() && column.is(TypeID.MAP) ? column.entries() : column.nested();
       FieldWriter writer =
           map.isPresent()
               ? map(field.getTag(), map.get(), view.source())
@@ -118,8 +125,8 @@ public final class ProtoPlan {
     };
   }
 
-  private FieldWriter repeated(FieldElement field, Declared scope, Source source) {
-    Function<Object, List<?>> lists = new Conversion(source, "repeated field").toList();
+  private FieldWriter repeated(FieldElement field, Declared scope, SourceColumn source) {
+    Function<Object, List<?>> lists = new ColumnCast(source, "repeated field").toList();
     Element element = element(field.getType(), scope, source.element());
     ProtoFeatures features = scope.features().of(field);
     boolean isGroup = features.isDelimited() && messageNamed(field.getType(), scope) != null;
@@ -145,8 +152,8 @@ public final class ProtoPlan {
     };
   }
 
-  private FieldWriter map(int tag, MapTypes types, Source source) {
-    Function<Object, Map<?, ?>> maps = new Conversion(source, "map").toMap();
+  private FieldWriter map(int tag, MapTypes types, SourceColumn source) {
+    Function<Object, Map<?, ?>> maps = new ColumnCast(source, "map").toMap();
     Element key = element(types.key(), types.scope(), source.key());
     Element element = element(types.value(), types.scope(), source.value());
     return (value, out) -> {
@@ -162,16 +169,16 @@ public final class ProtoPlan {
     };
   }
 
-  private Element element(String name, Declared scope, Source source) {
+  private Element element(String name, Declared scope, SourceColumn source) {
     WireValue type = type(name, scope, source);
     Declared message = messageNamed(name, scope);
     boolean takesNull = message != null && message.name().equals(WellKnownParts.JSON_VALUE);
     return new Element(
         type,
         item -> {
-          Object value = Untyped.open(item);
+          Object value = UntypedValues.open(item);
           if (value == null && !takesNull) {
-            throw new Conversion(source, name).nullValue();
+            throw new ColumnCast(source, name).nullValue();
           }
           return type.encode().apply(value == null ? WellKnownParts.JSON_NULL : value);
         });
@@ -182,7 +189,7 @@ public final class ProtoPlan {
     return declared != null && declared.element() instanceof MessageElement ? declared : null;
   }
 
-  private WireValue type(String name, Declared scope, Source source) {
+  private WireValue type(String name, Declared scope, SourceColumn source) {
     if (ProtoScalars.isScalar(name)) {
       return ProtoScalars.named(name, source);
     }
@@ -190,12 +197,12 @@ public final class ProtoPlan {
     if (declared.element() instanceof EnumElement constants) {
       return ProtoScalars.of(constants, source);
     }
-    Function<Object, Struct> parts = WellKnownParts.of(declared.name(), source);
+    Function<Object, StructValue> parts = WellKnownParts.of(declared.name(), source);
     if (parts != null) {
       return nested(declared, source.untyped(), false).after(parts::apply);
     }
     Function<Object, Object> written =
-        ConnectConversion.of(ConnectMessage.nameOf(declared), Map.of(), source);
+        ConnectCast.of(ConnectMessage.nameOf(declared), Map.of(), source);
     if (written != null) {
       return nested(declared, source.untyped(), false).after(written);
     }
@@ -208,12 +215,12 @@ public final class ProtoPlan {
     if (wraps) {
       return nested(declared, source, true);
     }
-    Member view = source.nested();
-    new Conversion(view.source(), "message " + declared.name()).expect(TypeID.STRUCT);
+    StructMember view = source.nested();
+    new ColumnCast(view.source(), "message " + declared.name()).expect(TypeID.STRUCT);
     return nested(declared, view.source(), false).after(view::require);
   }
 
-  private WireValue nested(Declared declared, Source source, boolean wraps) {
+  private WireValue nested(Declared declared, SourceColumn source, boolean wraps) {
     return WireValue.delimited(message(declared, source, wraps)::bytesOf);
   }
 }

@@ -9,8 +9,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.CodedOutputStream;
 import com.squareup.wire.schema.internal.parser.EnumElement;
-import dev.thaw.codec.rebuild.source.Conversion;
-import dev.thaw.codec.rebuild.source.Source;
+import dev.thaw.codec.rebuild.source.ColumnCast;
+import dev.thaw.codec.rebuild.source.SourceColumn;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.HashMap;
@@ -34,8 +34,8 @@ final class ProtoScalars {
     return SCALAR.matcher(type).matches();
   }
 
-  static WireValue named(String type, Source source) {
-    Conversion to = new Conversion(source, type);
+  static WireValue named(String type, SourceColumn source) {
+    ColumnCast to = new ColumnCast(source, type);
     return switch (type) {
       case "bool" -> {
         Predicate<Object> flag = to.toBoolean();
@@ -66,8 +66,8 @@ final class ProtoScalars {
   }
 
   /** Takes a constant's name or a number. Typed columns keep a number without a name as digits. */
-  static WireValue of(EnumElement element, Source source) {
-    Conversion to = new Conversion(source, "enum " + element.getName());
+  static WireValue of(EnumElement element, SourceColumn source) {
+    ColumnCast to = new ColumnCast(source, "enum " + element.getName());
     to.expect(TypeID.STRING, TypeID.BINARY, TypeID.INTEGER, TypeID.LONG);
     Function<Object, String> names = to.toText();
     Map<String, Integer> numbers = new HashMap<>();
@@ -92,13 +92,13 @@ final class ProtoScalars {
   }
 
   /** A column of the field's own width holds its bits, so that large numbers are negative there. */
-  private static ToLongFunction<Object> unsigned32(Conversion to) {
+  private static ToLongFunction<Object> unsigned32(ColumnCast to) {
     return to.source().is(TypeID.INTEGER)
         ? value -> Integer.toUnsignedLong((Integer) value)
         : to.toLong(0, MAX_UINT32);
   }
 
-  private static ToLongFunction<Object> unsigned64(Conversion to) {
+  private static ToLongFunction<Object> unsigned64(ColumnCast to) {
     if (to.source().is(TypeID.LONG)) {
       return to.toLong();
     } else if (!to.source().is(TypeID.DECIMAL, TypeID.VARIANT)) {

@@ -2,13 +2,13 @@ package dev.thaw.codec.rebuild.protobuf;
 
 import dev.thaw.codec.rebuild.json.JsonWriter;
 import dev.thaw.codec.rebuild.json.PlainJson;
-import dev.thaw.codec.rebuild.source.Conversion;
+import dev.thaw.codec.rebuild.source.ColumnCast;
 import dev.thaw.codec.rebuild.source.PlainText;
-import dev.thaw.codec.rebuild.source.Source;
-import dev.thaw.codec.rebuild.source.Untyped;
-import dev.thaw.codec.value.Numeral;
-import dev.thaw.codec.value.Struct;
-import dev.thaw.codec.value.Times;
+import dev.thaw.codec.rebuild.source.SourceColumn;
+import dev.thaw.codec.rebuild.source.UntypedValues;
+import dev.thaw.codec.value.JsonNumber;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.TimeValues;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
@@ -35,8 +35,8 @@ final class WellKnownParts {
   private WellKnownParts() {}
 
   /** Null for an ordinary message, and for a column that has the message's fields itself. */
-  static @Nullable Function<Object, Struct> of(String message, Source source) {
-    Conversion to = new Conversion(source, message);
+  static @Nullable Function<Object, StructValue> of(String message, SourceColumn source) {
+    ColumnCast to = new ColumnCast(source, message);
     return switch (message) {
       case "google.protobuf.Struct" -> json(source).andThen(object -> one("fields", object));
       case "google.protobuf.ListValue" -> json(source).andThen(list -> one("values", list));
@@ -51,7 +51,7 @@ final class WellKnownParts {
         || message.equals("google.type.Decimal");
   }
 
-  private static @Nullable Function<Object, Struct> scalar(String message, Conversion to) {
+  private static @Nullable Function<Object, StructValue> scalar(String message, ColumnCast to) {
     return switch (message) {
       case "google.protobuf.Timestamp" ->
           to.times().toInstant().andThen(it -> parts(SECONDS, it.getEpochSecond(), it.getNano()));
@@ -60,7 +60,7 @@ final class WellKnownParts {
       case "google.type.TimeOfDay" -> {
         // A number has no unit here.
         to.expect(TypeID.TIME, TypeID.STRING);
-        yield time(to.times().sinceMidnight(Times.NANOS_PER_SECOND));
+        yield time(to.times().sinceMidnight(TimeValues.NANOS_PER_SECOND));
       }
       case "confluent.type.Decimal" ->
           to.toDecimal()
@@ -71,21 +71,21 @@ final class WellKnownParts {
     };
   }
 
-  private static Struct duration(BigDecimal seconds) {
+  private static StructValue duration(BigDecimal seconds) {
     return parts(
         SECONDS,
         seconds.longValue(),
         seconds.remainder(BigDecimal.ONE).movePointRight(9).intValue());
   }
 
-  private static Function<Object, Struct> date(ToLongFunction<Object> days) {
+  private static Function<Object, StructValue> date(ToLongFunction<Object> days) {
     return value -> {
       LocalDate date = LocalDate.ofEpochDay(days.applyAsLong(value));
       return parts(DATE, date.getYear(), date.getMonthValue(), date.getDayOfMonth());
     };
   }
 
-  private static Function<Object, Struct> time(ToLongFunction<Object> nanos) {
+  private static Function<Object, StructValue> time(ToLongFunction<Object> nanos) {
     return value -> {
       LocalTime time = LocalTime.ofNanoOfDay(nanos.applyAsLong(value));
       return parts(TIME, time.getHour(), time.getMinute(), time.getSecond(), time.getNano());
@@ -93,42 +93,44 @@ final class WellKnownParts {
   }
 
   /** Any column's value as an untyped one. */
-  private static Function<Object, @Nullable Object> json(Source source) {
+  private static Function<Object, @Nullable Object> json(SourceColumn source) {
     if (source.is(TypeID.STRING)) {
-      return value -> value == JSON_NULL ? value : Untyped.parseIfNested(value.toString());
+      return value -> value == JSON_NULL ? value : UntypedValues.parseIfNested(value.toString());
     } else if (!source.type().isNestedType()) {
       return value -> value;
     }
     JsonWriter writer = PlainJson.of(source);
     return value -> {
       try {
-        return value == JSON_NULL ? value : Untyped.parse(PlainJson.text(writer, value), source);
+        return value == JSON_NULL
+            ? value
+            : UntypedValues.parse(PlainJson.text(writer, value), source);
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
     };
   }
 
-  private static Struct jsonValue(@Nullable Object value) {
+  private static StructValue jsonValue(@Nullable Object value) {
     if (value == null || value == JSON_NULL) {
       return one("null_value", 0);
-    } else if (value instanceof Struct) {
+    } else if (value instanceof StructValue) {
       return one("struct_value", value);
     } else if (value instanceof List) {
       return one("list_value", value);
     } else if (value instanceof Boolean) {
       return one("bool_value", value);
     }
-    return value instanceof Number || value instanceof Numeral
+    return value instanceof Number || value instanceof JsonNumber
         ? one("number_value", value)
         : one("string_value", PlainText.of(value));
   }
 
-  private static Struct one(String field, @Nullable Object value) {
-    return new Struct(new String[] {field}, new @Nullable Object[] {value});
+  private static StructValue one(String field, @Nullable Object value) {
+    return new StructValue(new String[] {field}, new @Nullable Object[] {value});
   }
 
-  private static Struct parts(String[] fields, Object... values) {
-    return new Struct(fields, values);
+  private static StructValue parts(String[] fields, Object... values) {
+    return new StructValue(fields, values);
   }
 }

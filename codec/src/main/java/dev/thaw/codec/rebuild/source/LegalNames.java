@@ -17,11 +17,11 @@ public final class LegalNames {
   private LegalNames() {}
 
   /** A different one for each member. A name that is legal already stays. */
-  public static List<String> ofFields(List<Member> members) {
+  public static List<String> ofFields(List<StructMember> members) {
     Set<String> taken = new HashSet<>();
     members.forEach(member -> taken.add(member.name()));
     List<String> names = new ArrayList<>();
-    for (Member member : members) {
+    for (StructMember member : members) {
       String legal = legal(member.name());
       names.add(legal.equals(member.name()) ? legal : unique(legal, taken));
     }

@@ -1,7 +1,7 @@
 package dev.thaw.codec.rebuild.source;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
-import dev.thaw.codec.value.Text;
+import dev.thaw.codec.value.ValueText;
 import java.nio.ByteBuffer;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
@@ -22,9 +22,9 @@ public final class PlainText {
     } else if (value instanceof Float number) {
       return NumberOutput.toString(number, true);
     } else if (value instanceof OffsetDateTime time) {
-      return Text.of(time.withOffsetSameInstant(ZoneOffset.UTC));
+      return ValueText.of(time.withOffsetSameInstant(ZoneOffset.UTC));
     }
-    return Text.of(value instanceof byte[] fixed ? ByteBuffer.wrap(fixed) : value);
+    return ValueText.of(value instanceof byte[] fixed ? ByteBuffer.wrap(fixed) : value);
   }
 
   /** Of a binary or a fixed value. It may be the value's own array. */

@@ -1,0 +1,23 @@
+package dev.thaw.codec.format;
+
+import java.util.Locale;
+
+/** How a key or a value is encoded. */
+public enum PayloadFormat {
+  BYTES,
+  STRING,
+  JSON,
+  AVRO,
+  PROTOBUF,
+  JSON_SCHEMA;
+
+  public boolean hasSchema() {
+    return this == AVRO || this == PROTOBUF || this == JSON_SCHEMA;
+  }
+
+  /** As the config file has it. */
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

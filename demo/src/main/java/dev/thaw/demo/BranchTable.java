@@ -1,0 +1,97 @@
+package dev.thaw.demo;
+
+import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.proxy.route.ServedTopic;
+import dev.thaw.storage.catalog.CatalogFactory;
+import dev.thaw.storage.commit.ArchiveCreator;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.data.GenericFileWriterFactory;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.io.OutputFileFactory;
+import org.apache.iceberg.types.Types;
+
+/** The bank's branches: a plain Iceberg table, which never was a topic. */
+final class BranchTable {
+  /** Set by the last commit of a load. */
+  private static final String MARK = "thaw.demo";
+
+  private static final List<String> CITIES =
+      List.of(
+          "Berlin", "Lyon", "Leeds", "Pune", "Osaka", "Nairobi", "Recife", "Denver", "Hamburg",
+          "Kyoto");
+  private static final Schema SCHEMA =
+      new Schema(
+          Types.NestedField.required(1, "branch_id", Types.IntegerType.get()),
+          Types.NestedField.required(2, "name", Types.StringType.get()),
+          Types.NestedField.required(3, "city", Types.StringType.get()),
+          Types.NestedField.required(4, "opened_on", Types.DateType.get()));
+
+  private BranchTable() {}
+
+  static TableIdentifier id(ThawConfig config) {
+    return config
+        .topics()
+        .served("branches")
+        .map(ServedTopic::table)
+        .orElse(TableIdentifier.of(config.topics().namespace(), "branches"));
+  }
+
+  static boolean isOfTheBank(Catalog catalog, ThawConfig config) {
+    return catalog.tableExists(id(config))
+        && catalog.loadTable(id(config)).properties().containsKey(MARK);
+  }
+
+  static void create(ThawConfig config) {
+    TableIdentifier id = id(config);
+    Catalog catalog = CatalogFactory.openOrCreate(config.catalog());
+    try {
+      if (catalog instanceof SupportsNamespaces namespaces) {
+        ArchiveCreator.createNamespaceIfMissing(namespaces, id.namespace());
+      }
+      Table table = catalog.createTable(id, SCHEMA);
+      DataWriter<Record> writer =
+          new GenericFileWriterFactory.Builder(table)
+              .build()
+              .newDataWriter(
+                  OutputFileFactory.builderFor(table, 0, 0).build().newOutputFile(),
+                  table.spec(),
+                  null);
+      try (writer) {
+        IntStream.range(0, BankData.BRANCHES).mapToObj(BranchTable::branch).forEach(writer::write);
+      }
+      table.newAppend().appendFile(writer.toDataFile()).commit();
+      table.updateProperties().set(MARK, "bank").commit();
+    } catch (IOException e) {
+      throw new UncheckedIOException("cannot write table " + id, e);
+    } finally {
+      CatalogFactory.close(catalog);
+    }
+  }
+
+  private static Record branch(int id) {
+    String city = CITIES.get(id % CITIES.size());
+    return GenericRecord.create(SCHEMA)
+        .copy(
+            Map.of(
+                "branch_id",
+                id,
+                "name",
+                city + " " + (1 + id / CITIES.size()),
+                "city",
+                city,
+                "opened_on",
+                LocalDate.of(1990, 1, 1).plusDays(211L * id)));
+  }
+}

@@ -1,9 +1,0 @@
-package dev.thaw.protocol;
-
-/** A host, by name or number, and a port. */
-public record Address(String host, int port) {
-  @Override
-  public String toString() {
-    return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
-  }
-}

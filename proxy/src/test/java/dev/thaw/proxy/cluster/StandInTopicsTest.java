@@ -1,0 +1,26 @@
+package dev.thaw.proxy.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.TestTopic;
+import org.junit.jupiter.api.Test;
+
+class StandInTopicsTest {
+  @Test
+  void theRevisionRisesOnlyWhenATopicBeginsOrCeasesToHoldData() {
+    KafkaCluster kafka = KafkaCluster.shared();
+    StandInTopics stubs = new StandInTopics(kafka.admin(), () -> true);
+    TestTopic topic = kafka.newTopic("stub", 1);
+
+    stubs.look(topic.name()).join();
+    assertThat(stubs.revision()).isZero();
+
+    stubs.look(topic.append(1).name()).join();
+    stubs.look(topic.name()).join();
+    assertThat(stubs.revision()).isOne();
+
+    stubs.look(topic.recreate().name()).join();
+    assertThat(stubs.revision()).isEqualTo(2);
+  }
+}

@@ -1,0 +1,123 @@
+package dev.thaw.storage.archive;
+
+import dev.thaw.storage.commit.ArchiveTable;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.topic.RetentionRiskCheck;
+import dev.thaw.storage.topic.TopicReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One topic's part of {@code thaw archive --once}. Archiving, trimming and maintaining are calls of
+ * their own, so that all topics can share one look at the groups.
+ */
+public final class ArchiveOnceRun implements ArchiverContext.Listener {
+  private final ArchiverContext archiver;
+  private final ArchivedTopic topic;
+  private final ArchiverContext.Listener listener;
+  private final ProblemLog problems;
+  private final List<String> faults = new ArrayList<>();
+  private @Nullable TopicArchiver steps;
+  private Optional<PendingTrim> pendingTrim = Optional.empty();
+  private boolean hasFailed;
+  private long records;
+  private long undecoded;
+  private long trimmed;
+
+  public ArchiveOnceRun(
+      ArchiverContext archiver, ArchivedTopic topic, ArchiverContext.Listener listener) {
+    this.archiver = archiver;
+    this.topic = topic;
+    this.listener = listener;
+    this.problems = new ProblemLog(topic.name());
+  }
+
+  /** After an exception, another call goes on where this one stopped. */
+  public void archive() {
+    topic.settings().paused().stream().sorted().forEach(work -> problems.warn(work + " is paused"));
+    if (topic.settings().pauses(ArchiverActivity.ARCHIVING)) {
+      return;
+    }
+    if (steps == null) {
+      steps = new TopicArchiver(archiver, topic, this, problems);
+    }
+    TopicArchiver open = steps;
+    try (TopicReader reader = archiver.newReader()) {
+      open.catchUp(reader);
+    }
+    open.faults().forEach(fault -> faults.add(fault.toString()));
+    pendingTrim = open.planTrim();
+  }
+
+  public void trim() {
+    pendingTrim.ifPresent(
+        trim -> {
+          try (TopicReader reader = archiver.newReader()) {
+            trimmed += trim.finish(reader, () -> false);
+          }
+        });
+  }
+
+  /**
+   * After a failure, only the table of a deleted topic is maintained: nothing else will ever do
+   * that.
+   */
+  public void maintain() {
+    if (!archiver.catalog().tableExists(topic.table())) {
+      return;
+    }
+    ArchiveTable table =
+        steps != null && !hasFailed ? steps.table() : archiver.openToMaintain(topic);
+    if (!table.topic().isDeleted()) {
+      if (hasFailed) {
+        return;
+      }
+      problems.report(
+          RetentionRiskCheck.of(table.topic(), table.refresh(), archiver.clock().instant()));
+    }
+    topic
+        .settings()
+        .activeMaintenance()
+        .ifPresent(
+            settings ->
+                archiver.maintenance(topic, table, settings).finish(table.topic().allPartitions()));
+  }
+
+  public ArchivedTopic topic() {
+    return topic;
+  }
+
+  /** Logs why it has to be run again. */
+  public void postpone(Throwable failure) {
+    problems.failed("Archiving", failure);
+  }
+
+  /** Gives up, with this as a fault in the report. */
+  public void fail(Throwable failure) {
+    LoggerFactory.getLogger(ArchiveOnceRun.class)
+        .debug("Archiving {} failed", topic.name(), failure);
+    hasFailed = true;
+    String cause = ErrorCauses.describe(failure);
+    if (!faults.contains(cause)) {
+      faults.add(cause);
+    }
+  }
+
+  public ArchiveReport report() {
+    return new ArchiveReport(records, undecoded, trimmed, List.copyOf(faults));
+  }
+
+  @Override
+  public void progress(String name, long done, long total) {
+    listener.progress(name, done, total);
+  }
+
+  @Override
+  public void committed(String name, long newRecords, long newUndecoded) {
+    records += newRecords;
+    undecoded += newUndecoded;
+  }
+}

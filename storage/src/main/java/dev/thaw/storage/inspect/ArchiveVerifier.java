@@ -1,0 +1,126 @@
+package dev.thaw.storage.inspect;
+
+import dev.thaw.storage.commit.ArchiveTable;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.UnreadableFileException;
+import dev.thaw.storage.generic.TimestampScan;
+import dev.thaw.storage.history.ReplaySnapshot;
+import dev.thaw.storage.history.TableLoader;
+import dev.thaw.storage.index.IndexedFile;
+import dev.thaw.storage.index.Range;
+import dev.thaw.storage.layout.TableLayout;
+import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.parquet.ParquetFile;
+import dev.thaw.storage.progress.ArchiveProgress;
+import dev.thaw.storage.progress.OffsetCoverage;
+import dev.thaw.storage.topic.TopicReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.roaringbitmap.longlong.Roaring64Bitmap;
+
+/**
+ * Reads a whole table for duplicates, holes and damage, and compares it with what Kafka still has.
+ */
+public final class ArchiveVerifier {
+  /**
+   * What was looked at, and what is wrong.
+   *
+   * @param compared the records that Kafka has too
+   */
+  public record Result(long rows, long compared, List<String> faults) {}
+
+  private final ArchiveTable table;
+  private final ReplaySnapshot view;
+  private final TopicReader reader;
+  private final long[] logStarts;
+  private final ArchiveProgress progress;
+  private final TimestampScan times;
+  private long rows;
+  private long compared;
+
+  /** Both sides are read as they are now, and records come the way that a replay does. */
+  public ArchiveVerifier(ArchiveTable table, TableLoader replay, TopicReader reader) {
+    this.table = table;
+    this.reader = reader;
+    this.logStarts = table.topic().logStarts();
+    this.progress = table.refresh();
+    this.view = replay.refresh().join().orElseThrow();
+    this.times = new TimestampScan(table.iceberg());
+  }
+
+  /** {@code onProgress} hears partitions done and in all. */
+  public Result run(BiConsumer<Integer, Integer> onProgress) {
+    List<String> faults = new ArrayList<>();
+    long[] lastStable = table.topic().lastStableOffsets();
+    for (int partition = 0; partition < logStarts.length; partition++) {
+      onProgress.accept(partition, logStarts.length);
+      PartitionFindings findings = new PartitionFindings(partition);
+      OffsetCoverage coverage = progress.of(partition).orElse(OffsetCoverage.startingAt(0));
+      coverage
+          .holesGiven(logStarts[partition])
+          .forEach(hole -> findings.add("a hole at offsets " + hole));
+      coverage
+          .unverified()
+          .forEach(range -> findings.add("rows may have been lost at offsets " + range));
+      if (coverage.end() > lastStable[partition]) {
+        findings.add(
+            "the archive ends at %d, beyond Kafka's log, which was truncated"
+                .formatted(coverage.end()));
+      }
+      try {
+        if (scan(partition, coverage, findings)) {
+          compare(partition, Math.min(coverage.end(), lastStable[partition]), findings);
+        }
+      } catch (RuntimeException e) {
+        findings.add(ErrorCauses.describe(e));
+      }
+      faults.addAll(findings.lines());
+    }
+    return new Result(rows, compared, faults);
+  }
+
+  /**
+   * A replay serves a repeated offset once, so duplicates show only in the files. Returns whether
+   * all of them could be read.
+   */
+  private boolean scan(int partition, OffsetCoverage coverage, PartitionFindings findings) {
+    Roaring64Bitmap seen = new Roaring64Bitmap();
+    Range covered = new Range(coverage.start(), coverage.end());
+    TableLayout layout = ThawLayout.bind(table.iceberg());
+    boolean readable = true;
+    for (IndexedFile file : table.index().files(partition)) {
+      try {
+        ParquetFile.verify(table.iceberg().io(), file.file(), layout);
+        times.read(
+            file,
+            partition,
+            row -> {
+              rows++;
+              if (!covered.contains(row.offset())) {
+                findings.add("rows outside the archived range", row.offset());
+              } else if (seen.contains(row.offset())) {
+                findings.add("duplicates", row.offset());
+              } else {
+                seen.addLong(row.offset());
+              }
+            });
+      } catch (UnreadableFileException e) {
+        findings.add(
+            ErrorCauses.describe(UnreadableFileException.withWayOut(e, table.topic().name())));
+        readable = false;
+      }
+      seen.runOptimize();
+    }
+    return readable;
+  }
+
+  private void compare(int partition, long end, PartitionFindings findings) {
+    long from =
+        Math.max(
+            logStarts[partition], view.coverage(partition).map(OffsetCoverage::start).orElse(end));
+    compared +=
+        KafkaComparison.compare(
+            reader, table.topic(), view, partition, new Range(from, end), findings);
+  }
+}

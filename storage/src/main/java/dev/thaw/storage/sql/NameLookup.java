@@ -1,0 +1,53 @@
+package dev.thaw.storage.sql;
+
+import dev.thaw.storage.topic.AdminFutures;
+import dev.thaw.storage.view.ViewDefinition;
+import dev.thaw.storage.view.ViewKind;
+import dev.thaw.storage.view.ViewResources;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.kafka.clients.admin.ListTopicsOptions;
+import org.jspecify.annotations.Nullable;
+
+/** Which topics and tables exist. It asks for each list once, and only if that is needed. */
+final class NameLookup {
+  private final ViewResources backends;
+  private final Map<Namespace, Set<TableIdentifier>> tables = new HashMap<>();
+  private @Nullable Set<String> topics;
+
+  NameLookup(ViewResources backends) {
+    this.backends = backends;
+  }
+
+  Set<String> topics() {
+    if (topics == null) {
+      topics =
+          AdminFutures.get(
+              backends.admin().listTopics(new ListTopicsOptions().listInternal(true)).names(),
+              "list Kafka's topics");
+    }
+    return topics;
+  }
+
+  boolean has(ViewKind view, ViewDefinition listed) {
+    return (view != ViewKind.HOTSET
+            && listed
+                .table()
+                .filter(id -> tables.computeIfAbsent(id.namespace(), this::list).contains(id))
+                .isPresent())
+        || (view != ViewKind.COLDSET
+            && listed.topic().filter(topic -> topics().contains(topic.name())).isPresent());
+  }
+
+  private Set<TableIdentifier> list(Namespace namespace) {
+    try {
+      return Set.copyOf(backends.catalog().get().listTables(namespace));
+    } catch (NoSuchNamespaceException e) {
+      return Set.of();
+    }
+  }
+}
