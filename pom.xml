@@ -14,8 +14,11 @@
     <module>codec</module>
     <module>storage</module>
     <module>proxy</module>
+    <module>app</module>
+    <module>sql-shell</module>
     <module>demo</module>
     <module>perf</module>
+    <module>integration-tests</module>
     <module>cloud/aws</module>
     <module>cloud/gcp</module>
     <module>cloud/azure</module>
@@ -90,6 +93,16 @@
       <dependency>
         <groupId>dev.thaw</groupId>
         <artifactId>thaw-proxy</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.thaw</groupId>
+        <artifactId>thaw-app</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.thaw</groupId>
+        <artifactId>thaw-sql-shell</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -21,13 +21,14 @@ class_path() {
 is_fresh() {
   local module=$1 stamp=$root/$1/target/launcher/stamp sources=() name jar jars
   [ -f "$stamp" ] && [ "$(<"$stamp")" = "$root" ] || return 1
-  for name in protocol codec storage proxy "$module"; do
+  for name in protocol codec storage proxy app "$module"; do
     sources+=("$root/$name/pom.xml" "$root/$name/src/main")
   done
   for name in "${clouds[@]}"; do
     [ -f "$root/cloud/$name/target/launcher/classpath" ] || return 1
     sources+=("$root/cloud/$name/pom.xml")
   done
+  [ "$module" != demo ] || sources+=("$root/sql-shell/pom.xml" "$root/sql-shell/src/main")
   [ "$module" != perf ] || sources+=("$root/testkit/src/main")
   [ -z "$(find "$root/pom.xml" "${sources[@]}" -newer "$stamp" -print -quit)" ] || return 1
   IFS=: read -ra jars <<<"$(class_path "$module")"
@@ -61,8 +62,9 @@ build() (
     -pl "$module$(printf ,cloud/%s "${clouds[@]}")" -am package </dev/null >&2 ||
     fail "the build failed. It needs JDK 17 or later"
   mv "$out/stamp.new" "$out/stamp"
-  # Every module that can be launched is built on the proxy.
-  [ "$module" = proxy ] || cp -p "$out/stamp" "$root/proxy/target/launcher/stamp"
+  # Every module that can be launched is built on the app, and the demo on the SQL shell too.
+  [ "$module" = app ] || cp -p "$out/stamp" "$root/app/target/launcher/stamp"
+  [ "$module" != demo ] || cp -p "$out/stamp" "$root/sql-shell/target/launcher/stamp"
 )
 
 # launch MODULE MAIN_CLASS ARGUMENT...

@@ -9,12 +9,12 @@
   </parent>
 
   <artifactId>thaw-demo</artifactId>
-  <description>An embedded broker and a small bank, behind Thaw; and an embedded SQL engine.</description>
+  <description>An embedded broker and a small bank, behind Thaw.</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.thaw</groupId>
-      <artifactId>thaw-proxy</artifactId>
+      <artifactId>thaw-sql-shell</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
@@ -27,10 +27,6 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-server-common</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.duckdb</groupId>
-      <artifactId>duckdb_jdbc</artifactId>
     </dependency>
   </dependencies>
 

@@ -18,7 +18,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.thaw</groupId>
-      <artifactId>thaw-proxy</artifactId>
+      <artifactId>thaw-app</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.thaw</groupId>
@@ -63,28 +63,4 @@
       </exclusions>
     </dependency>
   </dependencies>
-
-  <profiles>
-    <profile>
-      <id>checks</id>
-      <activation>
-        <property>
-          <name>!thaw.launcher</name>
-        </property>
-      </activation>
-      <dependencies>
-        <dependency>
-          <groupId>dev.thaw</groupId>
-          <artifactId>thaw-demo</artifactId>
-          <version>${project.version}</version>
-          <scope>test</scope>
-        </dependency>
-        <dependency>
-          <groupId>com.tngtech.archunit</groupId>
-          <artifactId>archunit</artifactId>
-          <scope>test</scope>
-        </dependency>
-      </dependencies>
-    </profile>
-  </profiles>
 </project>

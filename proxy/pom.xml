@@ -9,20 +9,12 @@
   </parent>
 
   <artifactId>thaw-proxy</artifactId>
-  <description>The proxy, its configuration and the command line.</description>
-
-  <properties>
-    <tests.forks>2</tests.forks>
-  </properties>
+  <description>The Kafka wire: relays clients' requests, and answers cold fetches.</description>
 
   <dependencies>
     <dependency>
       <groupId>dev.thaw</groupId>
       <artifactId>thaw-protocol</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>dev.thaw</groupId>
-      <artifactId>thaw-codec</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.thaw</groupId>
@@ -35,31 +27,6 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-registry-prometheus</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.yaml</groupId>
-      <artifactId>snakeyaml</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>ch.qos.logback</groupId>
-      <artifactId>logback-classic</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-jdk-platform-logging</artifactId>
-      <scope>runtime</scope>
     </dependency>
   </dependencies>
 
@@ -76,18 +43,6 @@
           <groupId>dev.thaw</groupId>
           <artifactId>thaw-testkit</artifactId>
           <scope>test</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.kafka</groupId>
-          <artifactId>kafka-streams</artifactId>
-          <version>${kafka.version}</version>
-          <scope>test</scope>
-          <exclusions>
-            <exclusion>
-              <groupId>org.rocksdb</groupId>
-              <artifactId>rocksdbjni</artifactId>
-            </exclusion>
-          </exclusions>
         </dependency>
       </dependencies>
     </profile>

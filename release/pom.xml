@@ -19,7 +19,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.thaw</groupId>
-      <artifactId>thaw-proxy</artifactId>
+      <artifactId>thaw-app</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

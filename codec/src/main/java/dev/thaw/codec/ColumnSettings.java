@@ -1,8 +1,8 @@
 package dev.thaw.codec;
 
+import dev.thaw.codec.columns.mapping.MappedColumn;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
-import dev.thaw.codec.mapping.MappedColumn;
 import java.util.List;
 
 /** A topic's typed columns. docs/columns.md describes them. */

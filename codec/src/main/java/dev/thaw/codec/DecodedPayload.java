@@ -1,7 +1,7 @@
 package dev.thaw.codec;
 
+import dev.thaw.codec.columns.table.KeptSchema;
 import dev.thaw.codec.format.DecodedValue;
-import dev.thaw.codec.table.KeptSchema;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,11 +1,11 @@
 package dev.thaw.codec;
 
-import dev.thaw.codec.convert.TimeFormat;
-import dev.thaw.codec.convert.ValueCast;
+import dev.thaw.codec.columns.convert.TimeFormat;
+import dev.thaw.codec.columns.convert.ValueCast;
+import dev.thaw.codec.columns.mapping.FieldPath;
+import dev.thaw.codec.columns.table.KeptSchemas;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.PayloadSettings;
-import dev.thaw.codec.mapping.FieldPath;
-import dev.thaw.codec.table.KeptSchemas;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.LogicalValue;

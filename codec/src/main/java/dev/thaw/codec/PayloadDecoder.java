@@ -1,6 +1,10 @@
 package dev.thaw.codec;
 
 import dev.thaw.codec.WriterSchemas.Identified;
+import dev.thaw.codec.columns.mapping.FieldPath.Root;
+import dev.thaw.codec.columns.table.KeptSchema;
+import dev.thaw.codec.decode.json.JsonReader;
+import dev.thaw.codec.decode.protobuf.ProtobufReader;
 import dev.thaw.codec.format.DecodedValue;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.FramedBody;
@@ -11,12 +15,8 @@ import dev.thaw.codec.format.SchemaHints;
 import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.framing.FrameFinder;
-import dev.thaw.codec.json.JsonReader;
-import dev.thaw.codec.mapping.FieldPath.Root;
-import dev.thaw.codec.protobuf.ProtobufReader;
 import dev.thaw.codec.registry.QualifiedSubject;
 import dev.thaw.codec.registry.SchemaQuery;
-import dev.thaw.codec.table.KeptSchema;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.StrictUtf8;
 import dev.thaw.codec.value.ValueShape;

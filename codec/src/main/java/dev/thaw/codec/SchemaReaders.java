@@ -2,11 +2,11 @@ package dev.thaw.codec;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.thaw.codec.avro.AvroReader;
+import dev.thaw.codec.decode.avro.AvroReader;
+import dev.thaw.codec.decode.json.JsonSchemaReader;
+import dev.thaw.codec.decode.protobuf.ProtobufReader;
 import dev.thaw.codec.format.PayloadReader;
 import dev.thaw.codec.format.WriterSchema;
-import dev.thaw.codec.json.JsonSchemaReader;
-import dev.thaw.codec.protobuf.ProtobufReader;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.ValueShape;
 import org.slf4j.Logger;

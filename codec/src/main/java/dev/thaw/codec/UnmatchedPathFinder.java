@@ -1,9 +1,9 @@
 package dev.thaw.codec;
 
+import dev.thaw.codec.columns.mapping.FieldPath.Root;
+import dev.thaw.codec.columns.mapping.SeenPaths;
+import dev.thaw.codec.columns.table.KeptSchemas;
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.codec.mapping.FieldPath.Root;
-import dev.thaw.codec.mapping.SeenPaths;
-import dev.thaw.codec.table.KeptSchemas;
 import dev.thaw.codec.value.BadRecordException;
 
 /** Finds the entries of {@code columns:} whose path none of some records has. For one thread. */

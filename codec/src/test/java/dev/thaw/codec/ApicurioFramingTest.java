@@ -5,9 +5,9 @@ import static dev.thaw.codec.TypedTopic.header;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.thaw.codec.encode.PayloadEncoders;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.framing.ApicurioIds;
-import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.codec.registry.RegistryApi;
 import java.io.IOException;
 import org.junit.jupiter.api.AutoClose;

@@ -7,8 +7,8 @@ import static dev.thaw.codec.Bytes.logical;
 import static dev.thaw.codec.Bytes.record;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.thaw.codec.columns.table.ColumnChanges;
 import dev.thaw.codec.format.PayloadFormat;
-import dev.thaw.codec.table.ColumnChanges;
 import java.io.IOException;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;

@@ -3,12 +3,12 @@ package dev.thaw.codec;
 import static dev.thaw.codec.Bytes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.thaw.codec.columns.mapping.FieldPath.Root;
+import dev.thaw.codec.decode.json.JsonReader;
 import dev.thaw.codec.format.DecodedValue;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
-import dev.thaw.codec.json.JsonReader;
-import dev.thaw.codec.mapping.FieldPath.Root;
 import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.ValueShape;
 import dev.thaw.codec.value.ValueText;

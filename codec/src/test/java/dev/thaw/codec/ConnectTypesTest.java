@@ -12,10 +12,10 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import dev.thaw.codec.columns.mapping.FieldPath.Root;
+import dev.thaw.codec.encode.PayloadEncoders;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
-import dev.thaw.codec.mapping.FieldPath.Root;
-import dev.thaw.codec.rebuild.PayloadEncoders;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Base64;

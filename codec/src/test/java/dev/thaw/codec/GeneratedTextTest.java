@@ -6,14 +6,14 @@ import static dev.thaw.codec.TypedTopic.hex;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.avro.AvroReader;
+import dev.thaw.codec.decode.avro.AvroReader;
+import dev.thaw.codec.decode.json.JsonReader;
+import dev.thaw.codec.decode.json.JsonSchemaReader;
+import dev.thaw.codec.decode.protobuf.ProtobufReader;
 import dev.thaw.codec.format.DecodedValue;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadReader;
 import dev.thaw.codec.format.WriterSchema;
-import dev.thaw.codec.json.JsonReader;
-import dev.thaw.codec.json.JsonSchemaReader;
-import dev.thaw.codec.protobuf.ProtobufReader;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.LogicalValue;

@@ -4,12 +4,12 @@ import static dev.thaw.codec.Bytes.avro;
 import static dev.thaw.codec.Bytes.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.codec.convert.DeclaredType;
-import dev.thaw.codec.convert.TimeFormat;
+import dev.thaw.codec.columns.convert.DeclaredType;
+import dev.thaw.codec.columns.convert.TimeFormat;
+import dev.thaw.codec.columns.mapping.FieldPath;
+import dev.thaw.codec.columns.mapping.MappedColumn;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
-import dev.thaw.codec.mapping.FieldPath;
-import dev.thaw.codec.mapping.MappedColumn;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Objects;

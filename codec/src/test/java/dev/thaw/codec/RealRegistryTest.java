@@ -10,10 +10,10 @@ import static dev.thaw.codec.Rebuilding.EVERY_TYPE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.thaw.codec.encode.EncoderSettings;
+import dev.thaw.codec.encode.PayloadEncoder;
+import dev.thaw.codec.encode.PayloadEncoders;
 import dev.thaw.codec.format.PayloadFormat;
-import dev.thaw.codec.rebuild.EncoderSettings;
-import dev.thaw.codec.rebuild.PayloadEncoder;
-import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.testkit.Apicurio;
 import java.io.IOException;
 import java.net.URI;

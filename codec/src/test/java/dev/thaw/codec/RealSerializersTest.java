@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.thaw.codec.encode.PayloadEncoders;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.framing.ApicurioIds;
-import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.codec.registry.RegistryApi;
 import dev.thaw.testkit.Apicurio;
 import dev.thaw.testkit.ChildProcess;

@@ -19,11 +19,11 @@ import static dev.thaw.codec.Rebuilding.type;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.codec.avro.AvroReader;
+import dev.thaw.codec.decode.avro.AvroReader;
+import dev.thaw.codec.encode.PayloadEncoder;
+import dev.thaw.codec.encode.PayloadEncoders;
+import dev.thaw.codec.encode.RebuildException;
 import dev.thaw.codec.format.PayloadFormat;
-import dev.thaw.codec.rebuild.PayloadEncoder;
-import dev.thaw.codec.rebuild.PayloadEncoders;
-import dev.thaw.codec.rebuild.RebuildException;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.math.BigDecimal;

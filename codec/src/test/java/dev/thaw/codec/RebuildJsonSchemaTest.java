@@ -15,10 +15,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.thaw.codec.encode.PayloadEncoder;
+import dev.thaw.codec.encode.PayloadEncoders;
+import dev.thaw.codec.encode.RebuildException;
 import dev.thaw.codec.format.PayloadFormat;
-import dev.thaw.codec.rebuild.PayloadEncoder;
-import dev.thaw.codec.rebuild.PayloadEncoders;
-import dev.thaw.codec.rebuild.RebuildException;
 import java.io.IOException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;

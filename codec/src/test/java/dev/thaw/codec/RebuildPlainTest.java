@@ -14,11 +14,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.thaw.codec.encode.EncoderSettings;
+import dev.thaw.codec.encode.PayloadEncoder;
+import dev.thaw.codec.encode.PayloadEncoders;
+import dev.thaw.codec.encode.RebuildException;
 import dev.thaw.codec.format.PayloadFormat;
-import dev.thaw.codec.rebuild.EncoderSettings;
-import dev.thaw.codec.rebuild.PayloadEncoder;
-import dev.thaw.codec.rebuild.PayloadEncoders;
-import dev.thaw.codec.rebuild.RebuildException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.Arrays;

@@ -11,11 +11,11 @@ import static dev.thaw.codec.Rebuilding.struct;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.thaw.codec.encode.EncoderSettings;
+import dev.thaw.codec.encode.PayloadEncoder;
+import dev.thaw.codec.encode.PayloadEncoders;
+import dev.thaw.codec.encode.RebuildException;
 import dev.thaw.codec.format.PayloadFormat;
-import dev.thaw.codec.rebuild.EncoderSettings;
-import dev.thaw.codec.rebuild.PayloadEncoder;
-import dev.thaw.codec.rebuild.PayloadEncoders;
-import dev.thaw.codec.rebuild.RebuildException;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.OptionalInt;

@@ -2,8 +2,8 @@ package dev.thaw.codec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.thaw.codec.encode.EncoderSettings;
 import dev.thaw.codec.format.PayloadFormat;
-import dev.thaw.codec.rebuild.EncoderSettings;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;

@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpExchange;
+import dev.thaw.codec.encode.EncoderSettings;
+import dev.thaw.codec.encode.PayloadEncoders;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadSettings;
-import dev.thaw.codec.rebuild.EncoderSettings;
-import dev.thaw.codec.rebuild.PayloadEncoders;
 import dev.thaw.codec.registry.RegistryApi;
 import java.io.IOException;
 import java.util.LinkedHashMap;

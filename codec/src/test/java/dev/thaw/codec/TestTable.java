@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.thaw.codec.columns.table.ColumnChanges;
+import dev.thaw.codec.columns.table.NameHandover;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.PayloadFormat;
-import dev.thaw.codec.table.ColumnChanges;
-import dev.thaw.codec.table.NameHandover;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

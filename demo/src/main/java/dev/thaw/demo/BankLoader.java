@@ -1,11 +1,11 @@
 package dev.thaw.demo;
 
-import dev.thaw.proxy.cli.ProgressLine;
-import dev.thaw.proxy.config.ThawConfig;
-import dev.thaw.proxy.server.ArchiverSetup;
+import dev.thaw.app.cli.ProgressLine;
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.app.server.ArchiverSetup;
 import dev.thaw.storage.archive.ArchiveReport;
-import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.archive.ArchiverContext;
+import dev.thaw.storage.archive.copy.ArchiverContext;
+import dev.thaw.storage.archive.settings.ArchivedTopic;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;

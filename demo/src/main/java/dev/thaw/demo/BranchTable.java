@@ -1,9 +1,9 @@
 package dev.thaw.demo;
 
-import dev.thaw.proxy.config.ThawConfig;
-import dev.thaw.proxy.route.ServedTopic;
-import dev.thaw.storage.catalog.CatalogFactory;
-import dev.thaw.storage.commit.ArchiveCreator;
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.proxy.route.served.ServedTopic;
+import dev.thaw.storage.archive.commit.ArchiveCreator;
+import dev.thaw.storage.table.catalog.CatalogFactory;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.LocalDate;

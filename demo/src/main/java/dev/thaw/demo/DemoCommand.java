@@ -2,11 +2,11 @@ package dev.thaw.demo;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.thaw.proxy.cli.Main;
-import dev.thaw.proxy.cli.StopSignal;
-import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.app.cli.Main;
+import dev.thaw.app.cli.StopSignal;
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.app.server.ProxyServer;
 import dev.thaw.proxy.log.SafeText;
-import dev.thaw.proxy.server.ProxyServer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;

@@ -1,6 +1,6 @@
 package dev.thaw.demo;
 
-import dev.thaw.proxy.config.ConfigException;
+import dev.thaw.app.config.ConfigException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

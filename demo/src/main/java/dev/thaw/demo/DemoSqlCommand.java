@@ -2,8 +2,8 @@ package dev.thaw.demo;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.thaw.demo.sql.QueryOptions;
-import dev.thaw.proxy.config.ConfigException;
+import dev.thaw.app.config.ConfigException;
+import dev.thaw.sqlshell.QueryOptions;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.concurrent.Callable;

@@ -1,10 +1,10 @@
 package dev.thaw.demo;
 
-import dev.thaw.proxy.config.ThawConfig;
-import dev.thaw.proxy.route.ServedTopic;
-import dev.thaw.proxy.server.ArchiverSetup;
-import dev.thaw.storage.catalog.CatalogFactory;
-import dev.thaw.storage.schedule.ArchiveSources;
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.app.server.ArchiverSetup;
+import dev.thaw.proxy.route.served.ServedTopic;
+import dev.thaw.storage.archive.ArchiveSources;
+import dev.thaw.storage.table.catalog.CatalogFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

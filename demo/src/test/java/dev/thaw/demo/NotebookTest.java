@@ -6,8 +6,8 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import dev.thaw.proxy.cli.Main;
-import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.app.cli.Main;
+import dev.thaw.app.config.ThawConfig;
 import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.InstalledTools;

@@ -1,6 +1,8 @@
 package dev.thaw.perf;
 
 import com.sun.management.OperatingSystemMXBean;
+import dev.thaw.app.cli.Main;
+import dev.thaw.app.config.ConfigException;
 import dev.thaw.perf.archive.ArchiveCost;
 import dev.thaw.perf.archive.ArchiverLiveness;
 import dev.thaw.perf.relay.IdlePartitions;
@@ -16,8 +18,6 @@ import dev.thaw.perf.report.RunReport;
 import dev.thaw.perf.rig.BenchmarkRig;
 import dev.thaw.perf.rig.Workload;
 import dev.thaw.perf.sql.ViewLoads;
-import dev.thaw.proxy.cli.Main;
-import dev.thaw.proxy.config.ConfigException;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;

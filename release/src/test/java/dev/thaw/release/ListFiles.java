@@ -1,7 +1,7 @@
 package dev.thaw.release;
 
-import dev.thaw.proxy.config.ThawConfig;
-import dev.thaw.storage.catalog.CatalogFactory;
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.storage.table.catalog.CatalogFactory;
 import java.nio.file.Path;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.SupportsPrefixOperations;

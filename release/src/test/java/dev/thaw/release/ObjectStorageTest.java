@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.proxy.config.ThawConfig;
-import dev.thaw.storage.catalog.CatalogFactory;
-import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.MissingFiles;
-import dev.thaw.storage.layout.FileNames;
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.storage.table.catalog.CatalogFactory;
+import dev.thaw.storage.table.catalog.CatalogSettings;
+import dev.thaw.storage.table.catalog.MissingFiles;
+import dev.thaw.storage.table.layout.FileNames;
 import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;

@@ -1,6 +1,6 @@
 package dev.thaw.storage;
 
-import dev.thaw.storage.catalog.SyncingFileIO;
+import dev.thaw.storage.table.catalog.SyncingFileIO;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Set;

@@ -2,17 +2,17 @@ package dev.thaw.storage;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.storage.catalog.CatalogFactory;
-import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.catalog.SyncingFileIO;
-import dev.thaw.storage.contents.ReadSettings;
-import dev.thaw.storage.history.ReplayService;
-import dev.thaw.storage.history.ReplaySettings;
-import dev.thaw.storage.history.ReplaySnapshot;
-import dev.thaw.storage.layout.LayoutSettings;
-import dev.thaw.storage.rebuild.RebuildSettings;
-import dev.thaw.storage.source.ContentsReaderFactory;
-import dev.thaw.storage.source.TableBinding;
+import dev.thaw.storage.replay.ContentsReaderFactory;
+import dev.thaw.storage.replay.ReplayService;
+import dev.thaw.storage.replay.ReplaySnapshot;
+import dev.thaw.storage.replay.settings.ReadSettings;
+import dev.thaw.storage.replay.settings.RebuildSettings;
+import dev.thaw.storage.replay.settings.ReplaySettings;
+import dev.thaw.storage.replay.settings.TableBinding;
+import dev.thaw.storage.table.catalog.CatalogFactory;
+import dev.thaw.storage.table.catalog.CatalogSettings;
+import dev.thaw.storage.table.catalog.SyncingFileIO;
+import dev.thaw.storage.table.layout.LayoutSettings;
 import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.SeenRecord;

@@ -1,11 +1,11 @@
 package dev.thaw.storage;
 
 import dev.thaw.codec.ColumnSettings;
-import dev.thaw.storage.archive.ArchiveSettings;
-import dev.thaw.storage.archive.ArchivedTopic;
-import dev.thaw.storage.maintain.MaintenanceSettings;
-import dev.thaw.storage.trim.TrimRule;
-import dev.thaw.storage.write.PartitionBy;
+import dev.thaw.storage.archive.settings.ArchiveSettings;
+import dev.thaw.storage.archive.settings.ArchivedTopic;
+import dev.thaw.storage.archive.settings.MaintenanceSettings;
+import dev.thaw.storage.archive.settings.TrimRule;
+import dev.thaw.storage.table.write.PartitionBy;
 import dev.thaw.testkit.TestTopic;
 import java.time.Duration;
 import java.time.Instant;

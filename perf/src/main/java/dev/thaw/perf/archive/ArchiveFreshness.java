@@ -4,9 +4,9 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.perf.report.RoundFigures;
 import dev.thaw.perf.rig.Workload;
-import dev.thaw.storage.index.FileIndex;
-import dev.thaw.storage.progress.ArchiveProgress;
-import dev.thaw.storage.progress.OffsetCoverage;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.table.index.FileIndex;
+import dev.thaw.storage.table.progress.ArchiveProgress;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.TestTopic;

@@ -2,10 +2,10 @@ package dev.thaw.perf.archive;
 
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.proxy.cli.Main;
-import dev.thaw.proxy.config.ThawConfig;
-import dev.thaw.storage.catalog.CatalogFactory;
-import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.app.cli.Main;
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.storage.table.catalog.CatalogFactory;
+import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;

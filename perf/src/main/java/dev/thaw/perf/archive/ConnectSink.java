@@ -3,8 +3,8 @@ package dev.thaw.perf.archive;
 import static java.util.Objects.requireNonNull;
 import static org.awaitility.Awaitility.await;
 
-import dev.thaw.storage.catalog.CatalogFactory;
-import dev.thaw.storage.catalog.CatalogSettings;
+import dev.thaw.storage.table.catalog.CatalogFactory;
+import dev.thaw.storage.table.catalog.CatalogSettings;
 import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.InstalledTools;

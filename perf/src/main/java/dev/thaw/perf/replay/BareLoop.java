@@ -3,7 +3,7 @@ package dev.thaw.perf.replay;
 import static java.util.Objects.requireNonNull;
 
 import com.github.luben.zstd.ZstdDecompressCtx;
-import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.table.layout.ThawLayout;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -1,6 +1,6 @@
 package dev.thaw.perf.replay;
 
-import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.table.layout.ThawLayout;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

@@ -1,14 +1,14 @@
 package dev.thaw.perf.replay;
 
+import dev.thaw.app.cli.Main;
 import dev.thaw.perf.report.PeerComparison;
 import dev.thaw.perf.report.RatioTarget;
 import dev.thaw.perf.report.RunReport;
 import dev.thaw.perf.rig.BenchmarkRig;
 import dev.thaw.perf.rig.Workload;
-import dev.thaw.proxy.cli.Main;
-import dev.thaw.storage.catalog.CatalogFactory;
-import dev.thaw.storage.catalog.CatalogSettings;
-import dev.thaw.storage.layout.ThawLayout;
+import dev.thaw.storage.table.catalog.CatalogFactory;
+import dev.thaw.storage.table.catalog.CatalogSettings;
+import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.FreePorts;

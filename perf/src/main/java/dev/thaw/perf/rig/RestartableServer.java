@@ -2,8 +2,8 @@ package dev.thaw.perf.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.thaw.proxy.config.ThawConfig;
-import dev.thaw.proxy.server.ProxyServer;
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.app.server.ProxyServer;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

@@ -2,9 +2,9 @@ package dev.thaw.perf.rig;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.thaw.proxy.cli.Main;
-import dev.thaw.proxy.config.ThawConfig;
-import dev.thaw.storage.catalog.CatalogFactory;
+import dev.thaw.app.cli.Main;
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.storage.table.catalog.CatalogFactory;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.Minio;
 import dev.thaw.testkit.TestTopic;

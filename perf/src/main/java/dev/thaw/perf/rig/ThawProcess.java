@@ -2,7 +2,7 @@ package dev.thaw.perf.rig;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.thaw.proxy.config.ThawConfig;
+import dev.thaw.app.config.ThawConfig;
 import dev.thaw.testkit.ChildProcess;
 import java.io.IOException;
 import java.io.UncheckedIOException;

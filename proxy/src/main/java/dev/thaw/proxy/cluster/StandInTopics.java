@@ -7,7 +7,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.storage.failure.ErrorCauses;
-import dev.thaw.storage.topic.SourceTopic;
+import dev.thaw.storage.kafka.SourceTopic;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

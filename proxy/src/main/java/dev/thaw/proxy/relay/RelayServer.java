@@ -10,7 +10,7 @@ import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.cluster.KafkaSettings;
 import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.proxy.route.RequestRouter;
-import dev.thaw.proxy.route.RouteContext;
+import dev.thaw.proxy.route.served.RouteContext;
 import dev.thaw.storage.failure.ErrorCauses;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.channel.Channel;

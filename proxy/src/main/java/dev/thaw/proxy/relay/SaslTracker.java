@@ -8,7 +8,7 @@ import dev.thaw.protocol.FramePeek;
 import dev.thaw.protocol.MalformedFrameException;
 import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
-import dev.thaw.proxy.route.RequestPlan;
+import dev.thaw.proxy.route.served.RequestPlan;
 import io.netty.buffer.ByteBuf;
 import java.util.Map;
 import java.util.Optional;

@@ -1,9 +1,15 @@
 package dev.thaw.storage.archive;
 
-import dev.thaw.storage.commit.ArchiveTable;
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.copy.ArchiverContext;
+import dev.thaw.storage.archive.copy.PendingTrim;
+import dev.thaw.storage.archive.copy.ProblemLog;
+import dev.thaw.storage.archive.copy.TopicArchiver;
+import dev.thaw.storage.archive.settings.ArchivedTopic;
+import dev.thaw.storage.archive.settings.ArchiverActivity;
 import dev.thaw.storage.failure.ErrorCauses;
-import dev.thaw.storage.topic.RetentionRiskCheck;
-import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.kafka.RetentionRiskCheck;
+import dev.thaw.storage.kafka.TopicReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,4 +1,7 @@
-/** Copies one topic into its table in bounded steps, then trims and maintains. It blocks. */
+/**
+ * Continuous archiving: the threads, the timing, and the consumer group that shares out partitions.
+ * Nothing here is needed for exactly once.
+ */
 @NullMarked
 package dev.thaw.storage.archive;
 

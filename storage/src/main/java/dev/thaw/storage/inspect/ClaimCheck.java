@@ -1,15 +1,15 @@
 package dev.thaw.storage.inspect;
 
-import dev.thaw.storage.claims.ClaimLog;
-import dev.thaw.storage.claims.HistoryClaim;
-import dev.thaw.storage.claims.ListedTables;
-import dev.thaw.storage.claims.TopicClaims;
 import dev.thaw.storage.failure.ErrorCauses;
-import dev.thaw.storage.history.ReplayService;
-import dev.thaw.storage.history.ReplaySnapshot;
-import dev.thaw.storage.layout.TopicIdentity;
-import dev.thaw.storage.source.TableBinding;
-import dev.thaw.storage.topic.SourceTopic;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.replay.ReplayService;
+import dev.thaw.storage.replay.ReplaySnapshot;
+import dev.thaw.storage.replay.settings.TableBinding;
+import dev.thaw.storage.safety.claims.ClaimLog;
+import dev.thaw.storage.safety.claims.HistoryClaim;
+import dev.thaw.storage.safety.claims.ListedTables;
+import dev.thaw.storage.safety.claims.TopicClaims;
+import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

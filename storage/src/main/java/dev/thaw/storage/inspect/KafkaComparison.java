@@ -1,11 +1,11 @@
 package dev.thaw.storage.inspect;
 
-import dev.thaw.storage.batch.KafkaRecord;
-import dev.thaw.storage.history.ColdBatches;
-import dev.thaw.storage.history.ReplaySnapshot;
-import dev.thaw.storage.index.Range;
-import dev.thaw.storage.topic.SourceTopic;
-import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.record.KafkaRecord;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.replay.ColdBatches;
+import dev.thaw.storage.replay.ReplaySnapshot;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;

@@ -1,12 +1,12 @@
 package dev.thaw.storage.inspect;
 
-import dev.thaw.storage.contents.TopicContents;
-import dev.thaw.storage.index.PartitionFile;
-import dev.thaw.storage.index.Range;
-import dev.thaw.storage.parquet.ParquetFile;
-import dev.thaw.storage.parquet.RowGroup;
-import dev.thaw.storage.runs.OverlapPartitioner;
-import dev.thaw.storage.runs.TableFiles;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.replay.load.TopicContents;
+import dev.thaw.storage.replay.plan.OverlapPartitioner;
+import dev.thaw.storage.replay.plan.TableFiles;
+import dev.thaw.storage.table.index.PartitionFile;
+import dev.thaw.storage.table.parquet.ParquetFile;
+import dev.thaw.storage.table.parquet.RowGroup;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;

@@ -1,16 +1,16 @@
 package dev.thaw.storage.inspect;
 
-import dev.thaw.storage.batch.KafkaRecord;
 import dev.thaw.storage.failure.ErrorCauses;
-import dev.thaw.storage.history.ColdBatches;
-import dev.thaw.storage.history.ReplaySnapshot;
-import dev.thaw.storage.history.TableLoader;
-import dev.thaw.storage.index.Range;
-import dev.thaw.storage.layout.UnusableTableException;
-import dev.thaw.storage.progress.OffsetCoverage;
-import dev.thaw.storage.source.TableBinding;
-import dev.thaw.storage.topic.SourceTopic;
-import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.record.KafkaRecord;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.replay.ColdBatches;
+import dev.thaw.storage.replay.ReplaySnapshot;
+import dev.thaw.storage.replay.TableLoader;
+import dev.thaw.storage.replay.settings.TableBinding;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package dev.thaw.storage.inspect;
 
-import dev.thaw.storage.catalog.CatalogFactory;
-import dev.thaw.storage.catalog.CatalogSettings;
+import dev.thaw.storage.table.catalog.CatalogFactory;
+import dev.thaw.storage.table.catalog.CatalogSettings;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

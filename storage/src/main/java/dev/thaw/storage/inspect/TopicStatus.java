@@ -1,7 +1,7 @@
 package dev.thaw.storage.inspect;
 
-import dev.thaw.storage.index.Range;
-import dev.thaw.storage.topic.PartitionNotice;
+import dev.thaw.storage.kafka.PartitionNotice;
+import dev.thaw.storage.record.Range;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;

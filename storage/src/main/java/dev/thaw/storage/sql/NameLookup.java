@@ -1,9 +1,9 @@
 package dev.thaw.storage.sql;
 
-import dev.thaw.storage.topic.AdminFutures;
-import dev.thaw.storage.view.ViewDefinition;
-import dev.thaw.storage.view.ViewKind;
-import dev.thaw.storage.view.ViewResources;
+import dev.thaw.storage.kafka.AdminFutures;
+import dev.thaw.storage.sql.settings.ViewDefinition;
+import dev.thaw.storage.sql.settings.ViewKind;
+import dev.thaw.storage.sql.view.ViewResources;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.storage.ArchiveFixture;
 import dev.thaw.storage.TestTable;
-import dev.thaw.storage.history.ReplayService;
-import dev.thaw.storage.layout.ThawLayout;
-import dev.thaw.storage.topic.TopicReader;
+import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.replay.ReplayService;
+import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.testkit.SeededRecords;
 import java.io.IOException;
 import java.nio.ByteBuffer;

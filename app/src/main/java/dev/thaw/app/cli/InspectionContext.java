@@ -1,0 +1,118 @@
+package dev.thaw.app.cli;
+
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.app.server.ArchiverSetup;
+import dev.thaw.proxy.route.served.ServedTopic;
+import dev.thaw.storage.archive.ArchiveSources;
+import dev.thaw.storage.archive.copy.ArchiverContext;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.inspect.ClaimCheck;
+import dev.thaw.storage.inspect.ReplayCheck;
+import dev.thaw.storage.inspect.TopicStatus;
+import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.replay.ContentsReaderFactory;
+import dev.thaw.storage.replay.ReplayService;
+import dev.thaw.storage.table.layout.TopicIdentity;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** The connections and topics of a command that only looks. */
+final class InspectionContext implements AutoCloseable {
+  private final ThawConfig config;
+  private final ArchiveSources sources;
+  private final Set<String> existing;
+  private final ArchiverContext archiver;
+  private final TopicReader reader;
+  private final ReplayService history;
+  private final ClaimCheck claims;
+  private final Optional<String> unreadClaims;
+  private final Map<String, Optional<String>> missing = new HashMap<>();
+
+  InspectionContext(ThawConfig config) {
+    this.config = config;
+    this.sources = ArchiverSetup.sources(config);
+    this.existing = sources.topicNames();
+    this.archiver = sources.archiver(ArchiveSources.Use.EXISTING_TABLES);
+    this.reader = archiver.newReader();
+    this.history =
+        new ReplayService(
+            config.catalog(), config.replay(), ContentsReaderFactory.looking(config.registry()));
+    this.claims = new ClaimCheck(archiver.admin(), archiver.claims(), history);
+    this.unreadClaims =
+        archiver
+            .claims()
+            .refresh()
+            .handle((readable, failure) -> Optional.ofNullable(failure).map(ErrorCauses::describe))
+            .join();
+  }
+
+  ArchiverContext archiver() {
+    return archiver;
+  }
+
+  TopicReader reader() {
+    return reader;
+  }
+
+  ReplayService history() {
+    return history;
+  }
+
+  /** Present for a table that Thaw only reads. */
+  Optional<ReplayCheck> readOnly(ServedTopic topic) {
+    boolean foreign =
+        topic.isTableTopic()
+            || (config.topics().archived(topic.name()).isEmpty() && isForeign(topic));
+    return foreign
+        ? Optional.of(
+            new ReplayCheck(archiver.admin(), topic.source(), history.track(topic.source())))
+        : Optional.empty();
+  }
+
+  /** A table that cannot be loaded is reported by the check that follows. */
+  private boolean isForeign(ServedTopic topic) {
+    try {
+      return !TopicIdentity.isRecordedIn(archiver.catalog().loadTable(topic.table()));
+    } catch (RuntimeException e) {
+      return false;
+    }
+  }
+
+  private boolean hasTable(ServedTopic topic) {
+    return archiver.catalog().tableExists(topic.table());
+  }
+
+  /** What the topic's tables lack of the history that Thaw remembers. */
+  Optional<String> missingHistory(ServedTopic topic) {
+    return unreadClaims.or(
+        () -> missing.computeIfAbsent(topic.name(), name -> claims.fault(name, topic.tables())));
+  }
+
+  /** The topics that have history, which the config no longer gives them. */
+  List<TopicStatus> unlisted() {
+    return claims.unlisted(name -> config.topics().served(name).isPresent());
+  }
+
+  /** Whether the topic has a table, or must have one. */
+  boolean hasHistory(ServedTopic topic) {
+    return topic.named() || hasTable(topic) || missingHistory(topic).isPresent();
+  }
+
+  /** The topics that have history, and those that the config wants archived. */
+  List<ServedTopic> topics() {
+
+    return config.topics().served(existing).stream()
+        .filter(topic -> config.topics().archived(topic.name()).isPresent() || hasHistory(topic))
+        .toList();
+  }
+
+  @Override
+  public void close() {
+    history.close();
+    reader.close();
+    sources.close();
+  }
+}

@@ -1,0 +1,36 @@
+package dev.thaw.app.cli;
+
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.app.server.ProxyServer;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "serve",
+    description = "Run the proxy, and the archiver for topics that have `archive:`.")
+final class ServeCommand implements Callable<Integer> {
+
+  @Mixin ConfigOption configOption = new ConfigOption();
+
+  @Option(names = "--no-archive", description = "Leave archiving to another process.")
+  boolean noArchive;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    ThawConfig config = configOption.load();
+
+    CountDownLatch stop = StopSignal.install();
+    try (ProxyServer server = ProxyServer.start(config, !noArchive)) {
+      System.out.printf(
+          "Thaw is ready: Kafka clients on %s, HTTP on %s%n",
+          config.proxy().listen(), config.http().listen());
+      stop.await();
+      server.drain();
+    }
+    return CommandLine.ExitCode.OK;
+  }
+}

@@ -1,0 +1,82 @@
+package dev.thaw.app.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.thaw.proxy.log.SafeText;
+import dev.thaw.storage.inspect.TopicStatus;
+import dev.thaw.storage.record.Range;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The status for people: a table for each topic, and under it what is in the way. */
+final class StatusText {
+  private StatusText() {}
+
+  static String of(List<TopicStatus> topics) {
+    return topics.isEmpty()
+        ? "No topic of the config has a table.\n"
+        : topics.stream().map(StatusText::topic).collect(joining("\n"));
+  }
+
+  private static String topic(TopicStatus topic) {
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        "%s, table %s%s"
+            .formatted(topic.topic(), topic.table(), ArchiveCommand.undecoded(topic.undecoded())));
+    if (!topic.partitions().isEmpty()) {
+      lines.addAll(
+          aligned(
+              Stream.concat(
+                      Stream.of(List.of("partition", "cold", "hot", "lag", "holes")),
+                      topic.partitions().stream().map(StatusText::cells))
+                  .toList()));
+    }
+    topic
+        .partitions()
+        .forEach(
+            partition ->
+                partition
+                    .notices()
+                    .forEach(
+                        notice ->
+                            lines.add((notice.kind().isFault() ? "  fault: " : "  ") + notice)));
+    if (topic.unplaced() > 0) {
+      lines.add(
+          "  rows without a partition or an offset, which are not served: " + topic.unplaced());
+    }
+    topic.fault().ifPresent(fault -> lines.add("  fault: " + fault));
+    return lines.stream().map(line -> SafeText.of(line) + "\n").collect(joining());
+  }
+
+  private static List<String> cells(TopicStatus.Partition partition) {
+    return List.of(
+        String.valueOf(partition.partition()),
+        partition.cold().map(StatusText::range).orElse("-"),
+        range(partition.hot()),
+        String.valueOf(partition.lag()),
+        partition.holes().isEmpty()
+            ? "-"
+            : partition.holes().stream().map(Range::toString).collect(joining(", ")));
+  }
+
+  private static String range(Range range) {
+    return range.isEmpty() ? "-" : range.toString();
+  }
+
+  private static List<String> aligned(List<List<String>> rows) {
+    String format =
+        IntStream.range(0, rows.get(0).size())
+            .mapToObj(
+                column ->
+                    "  %-"
+                        + rows.stream()
+                            .mapToInt(row -> row.get(column).length())
+                            .max()
+                            .orElseThrow()
+                        + "s")
+            .collect(joining());
+    return rows.stream().map(row -> format.formatted(row.toArray()).stripTrailing()).toList();
+  }
+}

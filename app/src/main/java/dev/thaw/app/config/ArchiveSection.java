@@ -1,0 +1,178 @@
+package dev.thaw.app.config;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.storage.archive.settings.ArchiveSettings;
+import dev.thaw.storage.archive.settings.ArchiverActivity;
+import dev.thaw.storage.archive.settings.MaintenanceSettings;
+import dev.thaw.storage.archive.settings.TrimRule;
+import dev.thaw.storage.table.layout.ThawLayout;
+import dev.thaw.storage.table.write.PartitionBy;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.iceberg.transforms.Transforms;
+import org.apache.iceberg.types.Types;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+
+/** Reads a topic's {@code archive:}. */
+final class ArchiveSection {
+  private static final Pattern TRANSFORM =
+      Pattern.compile(
+          "(?i)(?:(year|month|day|hour|identity)s?\\(|(bucket|truncate)\\(\\s*([1-9]\\d{0,8})\\s*,)\\s*([^(),]+?)\\s*\\)");
+
+  private ArchiveSection() {}
+
+  static ArchiveSettings read(
+      YamlValue value, boolean hasCatalog, boolean typed, Set<ArchiverActivity> pausedEverywhere) {
+    YamlBlock archive =
+        value.mapping(
+            "every",
+            "from",
+            "file-size",
+            "partition-by",
+            "trim-kafka",
+            "maintenance",
+            "retention",
+            "erase-within",
+            "keep-snapshots",
+            "pause");
+    ArchiveSettings defaults = ArchiveSettings.DEFAULTS;
+    return new ArchiveSettings(
+        archive
+            .get("every")
+            .map(every -> every.duration(Duration.ofMillis(100)))
+            .orElse(defaults.every()),
+        archive
+            .get("from")
+            .filter(from -> !from.text().equalsIgnoreCase("earliest"))
+            .map(ArchiveSection::from),
+        archive
+            .get("file-size")
+            .map(size -> size.size(64 << 10, 1 << 30))
+            .orElse(defaults.fileSize()),
+        archive.get("partition-by").map(by -> partitionBy(by, typed)),
+        archive.present("trim-kafka").map(trim -> trim(trim, hasCatalog)),
+        maintenance(archive),
+        Stream.concat(pausedEverywhere.stream(), paused(archive).stream()).collect(toSet()));
+  }
+
+  /** Reads the {@code pause} key of a block. */
+  static Set<ArchiverActivity> paused(YamlBlock block) {
+    return block.get("pause").stream()
+        .flatMap(value -> (value.isList() ? value.list() : value.commaSeparated()).stream())
+        .map(item -> item.choice(ArchiverActivity.class))
+        .collect(toSet());
+  }
+
+  private static Instant from(YamlValue value) {
+    Instant from =
+        TimeParser.parse(value.text())
+            .orElseThrow(() -> value.expected("earliest or " + TimeParser.EXAMPLE));
+    if (from.isAfter(Instant.now())) {
+      throw value.expected("in the past");
+    }
+    return from;
+  }
+
+  private static TrimRule trim(YamlValue value, boolean hasCatalog) {
+    YamlBlock trim = value.mapping("keep-records", "keep-time", "groups-using-thaw", "dry-run");
+    if (trim.get("keep-records").isEmpty() && trim.get("keep-time").isEmpty()) {
+      throw value.error("needs `keep-records` or `keep-time`");
+    }
+    if (!hasCatalog) {
+      throw value.error(
+          "needs `catalog` to be set: say where the only copy of your records will be");
+    }
+    return new TrimRule(
+        trim.get("keep-records").map(YamlValue::count).orElse(0L),
+        trim.get("keep-time").map(time -> time.duration(Duration.ZERO)).orElse(Duration.ZERO),
+        trim.get("groups-using-thaw").map(ArchiveSection::items).orElse(List.of()),
+        // An empty value must not be taken for leave to delete.
+        trim.present("dry-run").map(YamlValue::flag).orElse(false));
+  }
+
+  private static Optional<MaintenanceSettings> maintenance(YamlBlock archive) {
+    if (!archive.get("maintenance").map(YamlValue::flag).orElse(true)) {
+      Stream.of("retention", "erase-within", "keep-snapshots")
+          .flatMap(key -> archive.get(key).stream())
+          .findFirst()
+          .ifPresent(
+              value -> {
+                throw value.error("cannot go with `maintenance: false`");
+              });
+      return Optional.empty();
+    }
+    MaintenanceSettings defaults = MaintenanceSettings.DEFAULTS;
+    return Optional.of(
+        new MaintenanceSettings(
+            archive.get("retention").map(time -> time.duration(Duration.ofSeconds(1))),
+            archive
+                .get("erase-within")
+                .map(time -> time.duration(Duration.ofSeconds(8)))
+                .orElse(defaults.eraseWithin()),
+            archive
+                .get("keep-snapshots")
+                .map(ArchiveSection::snapshots)
+                .orElse(defaults.keepSnapshots())));
+  }
+
+  private static int snapshots(YamlValue value) {
+    if (value.count() < 1 || value.count() > 100_000) {
+      throw value.expected("from 1 to 100000");
+    }
+    return (int) value.count();
+  }
+
+  private static List<PartitionBy> partitionBy(YamlValue value, boolean typed) {
+    // YAML itself cuts [bucket(16, id)] at the comma, so the items are put together and cut again.
+    String all = String.join(",", items(value));
+    List<PartitionBy> fields =
+        Arrays.stream(all.split(",(?![^()]*\\))", -1))
+            .filter(item -> !item.isBlank())
+            .map(item -> field(value, item.strip()))
+            .distinct()
+            .toList();
+    for (PartitionBy field : fields) {
+      Types.NestedField column = ThawLayout.SCHEMA.caseInsensitiveFindField(field.column());
+      if (column == null && !typed) {
+        throw value.error(
+            "names %s, but without `value`, `key` or `columns` the table has only the kafka_ columns"
+                .formatted(field.column()));
+      }
+      if (column != null && !Transforms.fromString(field.transform()).canTransform(column.type())) {
+        throw value.error(
+            "cannot apply %s to %s, which is of type %s"
+                .formatted(field.transform(), field.column(), column.type()));
+      }
+    }
+    return fields;
+  }
+
+  private static PartitionBy field(YamlValue value, String text) {
+    Matcher call = TRANSFORM.matcher(text);
+    if (call.matches()) {
+      String transform =
+          call.group(1) != null ? call.group(1) : call.group(2) + "[" + call.group(3) + "]";
+      return new PartitionBy(call.group(4), transform.toLowerCase(Locale.ROOT));
+    }
+    if (text.matches(".*[()].*")) {
+      throw value.error(
+          "must list columns, each alone or in year(), month(), day(), hour(), bucket(N, column) or truncate(N, column), not \"%s\""
+              .formatted(text));
+    }
+    return new PartitionBy(text, "identity");
+  }
+
+  private static List<String> items(YamlValue value) {
+    return (value.node() instanceof SequenceNode ? value.list() : value.commaSeparated())
+        .stream().map(YamlValue::text).toList();
+  }
+}

@@ -1,0 +1,132 @@
+package dev.thaw.app.config;
+
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.codec.format.PayloadSettings;
+import dev.thaw.codec.format.SchemaHints;
+import dev.thaw.proxy.route.served.ServedTopic;
+import dev.thaw.storage.replay.settings.ReadSettings;
+import dev.thaw.storage.replay.settings.RebuildSettings;
+import dev.thaw.storage.replay.settings.TableBinding;
+import dev.thaw.storage.sql.settings.SqlListing;
+import dev.thaw.storage.sql.settings.ViewDefinition;
+import dev.thaw.storage.table.layout.ThawLayout;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** Reads {@code tables:}, and gives them and the topics their names in SQL. */
+final class ListingSection {
+  private final Map<String, ViewDefinition> named = new HashMap<>();
+
+  private ListingSection() {}
+
+  static SqlListing read(YamlBlock root, TopicRules topics) {
+    ListingSection section = new ListingSection();
+    boolean hasPattern = false;
+    for (YamlValue item : root.get("topics").map(YamlValue::list).orElse(List.of())) {
+      YamlValue name = item.entries().get("name");
+      if (name == null || name.isNull()) {
+        hasPattern = true;
+      } else {
+        listed(topics, name.text(), true)
+            .ifPresent(listed -> section.add(listed, name, "`sql: {name: ...}` or `sql: false`"));
+      }
+    }
+    for (YamlValue item : root.get("tables").map(YamlValue::list).orElse(List.of())) {
+      section.add(table(item, topics.namespace()), item, "`name`");
+    }
+    return new SqlListing(
+        Map.copyOf(section.named),
+        hasPattern
+            ? Optional.of(
+                topic -> topics.isNamed(topic) ? Optional.empty() : listed(topics, topic, false))
+            : Optional.empty());
+  }
+
+  private void add(ViewDefinition listed, YamlValue where, String remedy) {
+    ViewDefinition other = named.put(listed.name(), listed);
+    if (other != null && !other.equals(listed)) {
+      throw where.error(
+          "would be the second %s in SQL. Give one of them %s".formatted(listed.name(), remedy));
+    }
+  }
+
+  private static ViewDefinition table(YamlValue item, Namespace namespace) {
+    Optional<YamlBlock> block =
+        Optional.of(item).filter(YamlValue::isBlock).map(value -> value.mapping("name", "table"));
+    Optional<YamlValue> name = block.flatMap(entry -> entry.get("name"));
+    Optional<YamlValue> table = block.isPresent() ? block.get().get("table") : Optional.of(item);
+    TableIdentifier id =
+        TopicsSection.table(
+            table
+                .or(() -> name)
+                .orElseThrow(() -> item.error("needs `table` or `name` in each item")),
+            namespace);
+    return ViewDefinition.ofTable(
+        name.filter(given -> table.isPresent())
+            .map(SqlRule::name)
+            .orElse(ThawLayout.tableName(id.name())),
+        id);
+  }
+
+  private static Optional<ViewDefinition> listed(TopicRules topics, String topic, boolean named) {
+    return topics
+        .rule(topic)
+        .filter(rule -> rule.sql().visible())
+        .map(
+            rule -> {
+              String name = rule.sql().name().orElse(ThawLayout.tableName(topic));
+              Optional<TableBinding> table = topics.served(topic).map(ServedTopic::source);
+              return rule.tableTopic().isPresent()
+                  ? ViewDefinition.ofTable(name, table.orElseThrow().id())
+                  : new ViewDefinition(
+                      name,
+                      Optional.of(
+                          new ViewDefinition.Topic(
+                              topic,
+                              named,
+                              rule.archive().isPresent(),
+                              table.map(TableBinding::settings).orElse(ReadSettings.DEFAULTS),
+                              columns(rule),
+                              rule.earlierTable(),
+                              rule.sql().skipEarlierTable(),
+                              rule.eraseWithin())),
+                      table.map(TableBinding::id));
+            });
+  }
+
+  /** A table whose records are rebuilt in some format was written from that format. */
+  private static ColumnSettings columns(TopicRule rule) {
+    if (rule.archive().isPresent() || rule.rebuild().isEmpty()) {
+      return rule.columns();
+    }
+    RebuildSettings rebuild = rule.rebuild().get();
+    return new ColumnSettings(
+        orRebuilt(rule.columns().key(), rebuild.key()),
+        orRebuilt(rule.columns().value(), rebuild.value()),
+        rule.columns().columns());
+  }
+
+  private static PayloadSettings orRebuilt(
+      PayloadSettings given, Optional<RebuildSettings.Part> rebuilt) {
+    return given.isTyped()
+        ? given
+        : rebuilt
+            .filter(RebuildSettings.Part::prefix)
+            .flatMap(
+                part ->
+                    part.format()
+                        .map(
+                            format ->
+                                new PayloadSettings(
+                                    format,
+                                    Optional.empty(),
+                                    Optional.empty(),
+                                    new SchemaHints(
+                                        Map.of(), part.subject(), part.message(), true))))
+            .orElse(given);
+  }
+}

@@ -1,0 +1,92 @@
+package dev.thaw.app.config;
+
+import dev.thaw.proxy.route.served.ServedTopic;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.replay.settings.TableBinding;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The config of a running Thaw, which follows its file. */
+public final class LiveConfig implements Supplier<ThawConfig> {
+  private static final Logger LOG = LoggerFactory.getLogger(LiveConfig.class);
+
+  private static final int MAX_WARNINGS = 100;
+
+  private volatile ThawConfig current;
+  private volatile String problem = "";
+  private ConfigText lastSeen;
+
+  public LiveConfig(ThawConfig first) {
+    this.current = first;
+    this.lastSeen = first.text();
+  }
+
+  @Override
+  public ThawConfig get() {
+    return current;
+  }
+
+  /** Whether the file holds something that was not taken. */
+  public boolean isRefused() {
+    return !problem.isEmpty();
+  }
+
+  /**
+   * Takes a changed file when two calls in a row find it the same, since half a file can be valid
+   * and mean something else. Blocks, and returns whether it took one.
+   */
+  public synchronized boolean reloadIfChanged() {
+    try {
+      ConfigText text = lastSeen.readAgain();
+      boolean settled = text.isSameAs(lastSeen);
+      lastSeen = text;
+      if (text.isSameAs(current.text())) {
+        problem = "";
+      } else if (settled) {
+        take(current.reloaded(text));
+        return true;
+      }
+    } catch (RuntimeException e) {
+      String cause = ErrorCauses.describe(e);
+      if (!cause.equals(problem)) {
+        LOG.error("Keeping the old config: {}", cause);
+      }
+      problem = cause;
+    }
+    return false;
+  }
+
+  private void take(ThawConfig next) {
+    List<ServedTopic> known = current.topics().known();
+    known.forEach(topic -> requireSameTables(topic, next));
+    known.stream()
+        .filter(topic -> next.topics().served(topic.name()).isEmpty())
+        .limit(MAX_WARNINGS)
+        .forEach(
+            topic ->
+                LOG.warn(
+                    "Topic {} is no longer listed, so its history is not served. Consumers that"
+                        + " need it wait until it is listed again, or `thaw forget` gives it up",
+                    topic.name()));
+    current = next;
+    problem = "";
+    LOG.info("Reloaded {}", next.file());
+  }
+
+  /** With a mistyped table, replays would jump to the end, and trimming would go on. */
+  private void requireSameTables(ServedTopic topic, ThawConfig next) {
+    ServedTopic changed = next.topics().served(topic.name()).orElse(topic);
+    List<TableIdentifier> kept = changed.tables().stream().map(TableBinding::id).toList();
+    boolean inUse = topic.named() || current.topics().archived(topic.name()).isPresent();
+    for (TableBinding table : topic.tables()) {
+      if (inUse && !kept.contains(table.id())) {
+        throw new ConfigException(
+            "%s: topic %s would lose the history in table %s. If that is meant, restart Thaw"
+                .formatted(next.file(), topic.name(), table.id()));
+      }
+    }
+  }
+}

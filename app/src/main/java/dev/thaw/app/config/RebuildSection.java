@@ -1,0 +1,88 @@
+package dev.thaw.app.config;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.thaw.codec.format.PayloadFormat;
+import dev.thaw.storage.replay.settings.RebuildSettings;
+import dev.thaw.storage.replay.settings.RebuildSettings.Part;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+
+/** Reads a topic's {@code rebuild:}. */
+final class RebuildSection {
+  private RebuildSection() {}
+
+  static RebuildSettings read(YamlValue rebuild, boolean hasRegistry) {
+    YamlBlock block = rebuild.mapping("key", "value");
+    return new RebuildSettings(
+        block.get("key").map(key -> part(key, hasRegistry)),
+        block.get("value").map(value -> part(value, hasRegistry)));
+  }
+
+  /** A format, a list of columns, or a block that can have both. */
+  private static Part part(YamlValue value, boolean hasRegistry) {
+    Part part;
+    if (value.isBlock()) {
+      part = part(value.mapping("format", "columns", "subject", "schema-id", "message", "prefix"));
+    } else if (value.isList()) {
+      part =
+          new Part(
+              Optional.empty(),
+              Optional.empty(),
+              OptionalInt.empty(),
+              Optional.empty(),
+              columns(value),
+              true);
+    } else {
+      part = Part.of(format(value));
+    }
+    if (!hasRegistry
+        && (part.format().filter(PayloadFormat::hasSchema).isPresent()
+            || part.subject().isPresent())) {
+      throw value.error("needs `schema-registry` to be set");
+    }
+    return part;
+  }
+
+  private static Part part(YamlBlock block) {
+    Optional<PayloadFormat> format =
+        block.get("format").map(value -> value.choice(PayloadFormat.class));
+    if (format.filter(PayloadFormat::hasSchema).isEmpty()) {
+      Stream.of("schema-id", "prefix")
+          .forEach(key -> block.refuse(key, "needs `format` to be avro, protobuf or json-schema"));
+    }
+    if (!format.equals(Optional.of(PayloadFormat.PROTOBUF))) {
+      block.refuse("message", "goes only with `format: protobuf`");
+    }
+    return new Part(
+        format,
+        block.get("subject").map(YamlValue::text),
+        block
+            .get("schema-id")
+            .map(id -> OptionalInt.of((int) id.count(1, Integer.MAX_VALUE)))
+            .orElse(OptionalInt.empty()),
+        block.get("message").map(YamlValue::text),
+        block.get("columns").map(RebuildSection::columns).orElse(List.of()),
+        block.get("prefix").map(YamlValue::flag).orElse(true));
+  }
+
+  private static PayloadFormat format(YamlValue value) {
+    try {
+      return value.choice(PayloadFormat.class);
+    } catch (ConfigException noFormat) {
+      throw value.expected(
+          "a format (%s) or a list of columns, such as [id]"
+              .formatted(
+                  Arrays.stream(PayloadFormat.values())
+                      .map(PayloadFormat::toString)
+                      .collect(joining(", "))));
+    }
+  }
+
+  private static List<String> columns(YamlValue value) {
+    return value.commaSeparated().stream().map(YamlValue::text).toList();
+  }
+}

@@ -1,0 +1,57 @@
+package dev.thaw.app.config;
+
+import dev.thaw.proxy.route.served.ColdReadQuota;
+import dev.thaw.storage.replay.settings.ReplaySettings;
+import java.time.Duration;
+
+/** Reads {@code replay:}. */
+final class ReplaySection {
+  private final YamlBlock replay;
+
+  ReplaySection(YamlBlock root) {
+    replay =
+        root.mapping(
+            "replay",
+            "memory",
+            "spill-folder",
+            "spill-limit",
+            "refresh-every",
+            "max-reads",
+            "client-bytes-per-second");
+  }
+
+  ReplaySettings settings() {
+    ReplaySettings defaults = ReplaySettings.defaults();
+    return new ReplaySettings(
+        replay.get("memory").map(ReplaySection::memory).orElse(defaults.memory()),
+        replay
+            .get("spill-folder")
+            .map(value -> value.resolve(value.text()))
+            .orElse(defaults.spillFolder()),
+        replay
+            .get("spill-limit")
+            .map(value -> value.size(0, Long.MAX_VALUE))
+            .orElse(defaults.spillLimit()),
+        replay
+            .get("refresh-every")
+            .map(value -> value.duration(Duration.ofMillis(100)))
+            .orElse(defaults.refreshEvery()));
+  }
+
+  ColdReadQuota.Limits limits() {
+    return new ColdReadQuota.Limits(
+        replay.get("max-reads").map(value -> (int) value.count(1, 10_000)).orElse(512),
+        replay.get("client-bytes-per-second").map(value -> value.size(64 << 10, Long.MAX_VALUE)));
+  }
+
+  private static long memory(YamlValue value) {
+    long bytes = value.size(ReplaySettings.MIN_MEMORY, Long.MAX_VALUE);
+    long jvmMemory = Runtime.getRuntime().maxMemory();
+    if (bytes > jvmMemory / 2) {
+      throw value.error(
+          "is more than half of the JVM's %d MiB. Raise -Xmx in JAVA_OPTS"
+              .formatted(jvmMemory >> 20));
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,173 @@
+package dev.thaw.app.config;
+
+import static java.util.Objects.requireNonNull;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.thaw.proxy.route.served.ServedTopic;
+import dev.thaw.storage.archive.settings.ArchivedTopic;
+import dev.thaw.storage.archive.settings.MaintenanceSettings;
+import dev.thaw.storage.replay.settings.ReadSettings;
+import dev.thaw.storage.replay.settings.TableBinding;
+import dev.thaw.storage.table.layout.ThawLayout;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** Finds a topic's entry: by name first, and then the first pattern that matches. */
+public final class TopicRules {
+  static final Pattern LEGAL_NAME = Pattern.compile("[a-zA-Z0-9._-]{1,249}");
+
+  /** Kafka's own topics, Confluent's, and those that Kafka Streams makes and trims itself. */
+  private static final Pattern INTERNAL =
+      Pattern.compile(
+          "__.*|_schemas|_confluent.*|.*-(changelog|repartition|subscription-registration-topic|subscription-response-topic)|.*-KTABLE-FK-JOIN-.*-topic");
+
+  record PatternRule(Pattern pattern, TopicRule rule) {}
+
+  private final Namespace namespace;
+  private final Map<String, TopicRule> byName;
+  private final List<PatternRule> patterns;
+  private final boolean hasTableTopics;
+
+  /** Every fetch asks, for each of its partitions. */
+  private final LoadingCache<String, Optional<ServedTopic>> served =
+      Caffeine.newBuilder().maximumSize(100_000).build(this::find);
+
+  TopicRules(Namespace namespace, Map<String, TopicRule> byName, List<PatternRule> patterns) {
+    this.namespace = namespace;
+    this.byName = byName;
+    this.patterns = patterns;
+    this.hasTableTopics = byName.values().stream().anyMatch(rule -> rule.tableTopic().isPresent());
+  }
+
+  public Optional<TopicRule> rule(String topic) {
+    if (byName.containsKey(topic)) {
+      return Optional.of(byName.get(topic));
+    }
+    return INTERNAL.matcher(topic).matches()
+        ? Optional.empty()
+        : patterns.stream()
+            .filter(entry -> entry.pattern.matcher(topic).matches())
+            .map(PatternRule::rule)
+            .findFirst();
+  }
+
+  public Optional<ServedTopic> served(String topic) {
+    // A client can send any string, and only legal names may reach a pattern or the cache.
+    return LEGAL_NAME.matcher(topic).matches()
+        ? requireNonNull(served.get(topic))
+        : Optional.empty();
+  }
+
+  public List<ServedTopic> named() {
+    return byName.keySet().stream().flatMap(name -> served(name).stream()).toList();
+  }
+
+  /** The named topics, and those of a pattern that a client or the archiver has come across. */
+  List<ServedTopic> known() {
+    return served(Set.copyOf(served.asMap().keySet()));
+  }
+
+  /** Those of the {@code existing} topics that have history, and the named ones in any case. */
+  public List<ServedTopic> served(Set<String> existing) {
+    return Stream.concat(existing.stream(), byName.keySet().stream())
+        .distinct()
+        .sorted()
+        .flatMap(name -> served(name).stream())
+        .toList();
+  }
+
+  public List<ArchivedTopic> archived(Set<String> existing) {
+    return served(existing).stream().flatMap(topic -> archived(topic.name()).stream()).toList();
+  }
+
+  public Optional<ArchivedTopic> archived(String name) {
+    return served(name)
+        .flatMap(
+            topic -> {
+              TopicRule rule = rule(name).orElseThrow();
+              return rule.archive()
+                  .map(
+                      settings ->
+                          new ArchivedTopic(
+                              name,
+                              topic.table(),
+                              rule.earlierTable(),
+                              settings,
+                              rule.columns(),
+                              topic.named() || rule.includeCompacted()));
+            });
+  }
+
+  boolean isNamed(String topic) {
+    return byName.containsKey(topic);
+  }
+
+  public Namespace namespace() {
+    return namespace;
+  }
+
+  public boolean hasTableTopics() {
+    return hasTableTopics;
+  }
+
+  public boolean archivesAny() {
+    return archivesByPattern()
+        || byName.values().stream().anyMatch(rule -> rule.archive().isPresent());
+  }
+
+  public boolean archivesByPattern() {
+    return patterns.stream().anyMatch(entry -> entry.rule.archive().isPresent());
+  }
+
+  public Duration shortestEraseWithin() {
+    return Stream.concat(byName.values().stream(), patterns.stream().map(PatternRule::rule))
+        .flatMap(rule -> rule.eraseWithin().stream())
+        .min(Duration::compareTo)
+        .orElse(MaintenanceSettings.DEFAULTS.eraseWithin());
+  }
+
+  static TableIdentifier table(Namespace namespace, String topic, TopicRule rule) {
+    return rule.table().orElse(TableIdentifier.of(namespace, ThawLayout.tableName(topic)));
+  }
+
+  private Optional<ServedTopic> find(String topic) {
+    return rule(topic)
+        .filter(TopicRule::hasHistory)
+        .map(
+            rule ->
+                new ServedTopic(
+                    read(topic, table(namespace, topic, rule), rule),
+                    rule.earlierTable().map(table -> read(topic, table, rule)),
+                    byName.containsKey(topic),
+                    rule.policy()));
+  }
+
+  private TableBinding read(String topic, TableIdentifier table, TopicRule rule) {
+    // A name that happens to match must not show one topic's records to the readers of another.
+    boolean shared =
+        !byName.containsKey(topic)
+            || (rule.tableTopic().isEmpty()
+                && byName.entrySet().stream()
+                    .anyMatch(
+                        other ->
+                            !other.getKey().equals(topic)
+                                && readsFrom(other.getKey(), other.getValue(), table)));
+    return new TableBinding(
+        topic, table, new ReadSettings(rule.layout(), rule.rebuild(), shared), rule.tableTopic());
+  }
+
+  private boolean readsFrom(String topic, TopicRule rule, TableIdentifier table) {
+    return rule.hasHistory()
+        && rule.tableTopic().isEmpty()
+        && (table(namespace, topic, rule).equals(table)
+            || rule.earlierTable().equals(Optional.of(table)));
+  }
+}

@@ -1,0 +1,195 @@
+package dev.thaw.app.config;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.proxy.route.served.ServedTopic;
+import dev.thaw.storage.archive.settings.ArchiverActivity;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** Reads {@code namespace:} and {@code topics:}. */
+final class TopicsSection {
+  private static final String[] KEYS = {
+    "name",
+    "pattern",
+    "include-compacted",
+    "source",
+    "table",
+    "watermark",
+    "on-hole",
+    "delete-records",
+    "earliest",
+    "archive",
+    "key",
+    "value",
+    "columns",
+    "rebuild",
+    "layout",
+    "earlier-table",
+    "partitions",
+    "offsets",
+    "timestamp",
+    "as-of",
+    "sql"
+  };
+
+  /** These become folder names. */
+  private static final Pattern IDENTIFIER =
+      Pattern.compile("[\\p{L}\\p{N}_$-]+(\\.[\\p{L}\\p{N}_$-]+)*");
+
+  private enum SourceKind {
+    KAFKA,
+    TABLE
+  }
+
+  private TopicsSection() {}
+
+  static TopicRules read(
+      YamlBlock root, boolean hasCatalog, boolean hasRegistry, Set<ArchiverActivity> paused) {
+    Namespace namespace =
+        root.get("namespace")
+            .map(value -> Namespace.of(identifier(value)))
+            .orElse(Namespace.of("coldset"));
+    Map<String, TopicRule> byName = new LinkedHashMap<>();
+    Map<TableIdentifier, String> tables = new HashMap<>();
+    List<TopicRules.PatternRule> patterns = new ArrayList<>();
+    for (YamlValue item : root.get("topics").map(YamlValue::list).orElse(List.of())) {
+      YamlBlock entry = item.mapping(KEYS);
+      if (entry.get("name").isPresent() == entry.get("pattern").isPresent()) {
+        throw item.error("needs either `name` or `pattern` in each item");
+      }
+      TopicRule rule = rule(entry, namespace, hasCatalog, hasRegistry, paused);
+      if (entry.get("pattern").isPresent()) {
+        entry.refuse("earlier-table", "cannot go with `pattern`");
+        if (rule.archive().isPresent()) {
+          entry.refuse(
+              "table",
+              "cannot go with `pattern` and `archive`: each topic needs a table of its own");
+        }
+        if (rule.tableTopic().isPresent()) {
+          entry.refuse("source", "cannot be `table` with `pattern`: a table topic needs a name");
+        }
+        patterns.add(new TopicRules.PatternRule(pattern(entry.require("pattern")), rule));
+        continue;
+      }
+      YamlValue name = entry.require("name");
+      if (!TopicRules.LEGAL_NAME.matcher(name.text()).matches()) {
+        throw name.expected(
+            "a topic's name: letters, digits, dots, dashes and underscores. For several topics use"
+                + " `pattern`");
+      }
+      if (byName.put(name.text(), rule) != null) {
+        throw name.error("lists %s a second time".formatted(name.text()));
+      }
+      TableIdentifier table = TopicRules.table(namespace, name.text(), rule);
+      String other =
+          rule.hasHistory() && rule.tableTopic().isEmpty() ? tables.put(table, name.text()) : null;
+      if (other != null && !(mayShare(rule) && mayShare(requireNonNull(byName.get(other))))) {
+        throw name.error(
+            "%s would share table %s with %s. Set `table:` for one of them"
+                .formatted(name.text(), table, other));
+      }
+    }
+    return new TopicRules(namespace, byName, patterns);
+  }
+
+  /** Only another writer's table can hold several topics, and only on purpose. */
+  private static boolean mayShare(TopicRule rule) {
+    return rule.table().isPresent() && rule.archive().isEmpty();
+  }
+
+  private static TopicRule rule(
+      YamlBlock entry,
+      Namespace namespace,
+      boolean hasCatalog,
+      boolean hasRegistry,
+      Set<ArchiverActivity> paused) {
+    ColumnSettings columns = ColumnsSection.read(entry, hasRegistry);
+    Optional<SourceKind> source = entry.get("source").map(value -> value.choice(SourceKind.class));
+    boolean isTable = source.equals(Optional.of(SourceKind.TABLE));
+    if (isTable) {
+      Stream.of("archive", "earlier-table", "watermark", "on-hole", "earliest")
+          .forEach(
+              key ->
+                  entry.refuse(
+                      key, "cannot go with `source: table`: Kafka has none of its records"));
+      Stream.of("key", "value", "columns")
+          .forEach(
+              key ->
+                  entry.refuse(
+                      key, "is for archiving. A table topic's records are set by `rebuild`"));
+    } else {
+      TableTopicSection.KEYS.forEach(key -> entry.refuse(key, "goes only with `source: table`"));
+    }
+    if (source.equals(Optional.of(SourceKind.KAFKA))) {
+      Stream.of("archive", "table", "earlier-table", "layout", "rebuild")
+          .forEach(
+              key ->
+                  entry.refuse(
+                      key, "cannot go with `source: kafka`, which means that there is no table"));
+    }
+    if (entry
+        .get("archive")
+        .filter(archive -> archive.entries().containsKey("retention"))
+        .isPresent()) {
+      entry.refuse(
+          "earlier-table",
+          "cannot go with `archive.retention`, which would leave a hole between the two tables");
+    }
+    return new TopicRule(
+        source.isEmpty() || isTable,
+        entry.get("table").map(value -> table(value, namespace)),
+        entry.get("earlier-table").map(value -> table(value, namespace)),
+        LayoutSection.read(entry),
+        entry.present("rebuild").map(value -> RebuildSection.read(value, hasRegistry)),
+        isTable ? Optional.of(TableTopicSection.read(entry, namespace)) : Optional.empty(),
+        new ServedTopic.Policy(
+            choice(entry, "watermark", ServedTopic.Watermark.BROKER_START),
+            choice(entry, "on-hole", ServedTopic.OnHole.SKIP),
+            choice(entry, "delete-records", ServedTopic.DeleteRecords.REFUSE),
+            choice(entry, "earliest", ServedTopic.Earliest.ARCHIVE)),
+        entry
+            .present("archive")
+            .map(value -> ArchiveSection.read(value, hasCatalog, columns.isTyped(), paused)),
+        columns,
+        entry.get("include-compacted").map(YamlValue::flag).orElse(false),
+        SqlRule.read(entry));
+  }
+
+  private static <E extends Enum<E>> E choice(YamlBlock entry, String key, E fallback) {
+    return entry.get(key).map(value -> value.choice(fallback.getDeclaringClass())).orElse(fallback);
+  }
+
+  private static Pattern pattern(YamlValue value) {
+    try {
+      return Pattern.compile(value.text());
+    } catch (PatternSyntaxException e) {
+      throw value.error("is not a regular expression: " + e.getDescription());
+    }
+  }
+
+  static TableIdentifier table(YamlValue value, Namespace namespace) {
+    String[] levels = identifier(value);
+    return levels.length == 1
+        ? TableIdentifier.of(namespace, levels[0])
+        : TableIdentifier.of(levels);
+  }
+
+  private static String[] identifier(YamlValue value) {
+    if (!IDENTIFIER.matcher(value.text()).matches()) {
+      throw value.expected("names of letters, digits, dashes and underscores, joined by dots");
+    }
+    return value.text().split("\\.", -1);
+  }
+}

@@ -1,0 +1,134 @@
+package dev.thaw.app.doctor;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.thaw.proxy.cluster.StandInTopics;
+import dev.thaw.proxy.route.served.ServedTopic;
+import dev.thaw.storage.archive.settings.ArchiveSettings;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.kafka.AdminFutures;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.table.layout.TopicIdentity;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.CreateTopicsOptions;
+import org.apache.kafka.clients.admin.DescribeConsumerGroupsOptions;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.GroupAuthorizationException;
+
+/** Whether Kafka has a topic as Thaw needs it, and lets Thaw's own connection do its work there. */
+record TopicCheck(Admin admin, DoctorReport report, ServedTopic topic) {
+
+  /** Returns the real topic, if there is one. */
+  Optional<TopicIdentity> run(Optional<ArchiveSettings> archive) {
+    if (topic.isTableTopic()) {
+      report.run(this::standIn);
+      return Optional.empty();
+    }
+    return report.attempt(() -> real(archive));
+  }
+
+  static void group(Admin admin, DoctorReport report, String group) {
+    Set<AclOperation> allowed =
+        admin
+            .describeConsumerGroups(
+                List.of(group),
+                new DescribeConsumerGroupsOptions()
+                    .includeAuthorizedOperations(true)
+                    .timeoutMs(5000))
+            .all()
+            .toCompletionStage()
+            .toCompletableFuture()
+            .<Set<AclOperation>>handle(
+                (groups, failure) ->
+                    failure == null
+                        ? requireNonNullElse(
+                            requireNonNull(groups.get(group)).authorizedOperations(),
+                            Set.of(AclOperation.READ))
+                        // A group that has no members yet is not found, which is no refusal.
+                        : ErrorCauses.isA(GroupAuthorizationException.class, failure)
+                            ? Set.of()
+                            : Set.of(AclOperation.READ))
+            .join();
+    if (!allowed.contains(AclOperation.READ)) {
+      report.fail(
+          "Thaw's own user may not READ group %s, which its archivers share. Allow that", group);
+    }
+  }
+
+  private TopicIdentity real(Optional<ArchiveSettings> archive) {
+    String name = topic.name();
+    TopicDescription description =
+        requireNonNull(
+            AdminFutures.get(
+                    admin
+                        .describeTopics(
+                            List.of(name),
+                            new DescribeTopicsOptions().includeAuthorizedOperations(true))
+                        .allTopicNames(),
+                    "describe topic %s. Create it, or allow Thaw's own user to DESCRIBE it. To bring a deleted topic back, use `source: table`"
+                        .formatted(name))
+                .get(name));
+    Set<AclOperation> missing = EnumSet.noneOf(AclOperation.class);
+    archive.ifPresent(
+        settings -> {
+          missing.addAll(List.of(AclOperation.READ, AclOperation.DESCRIBE_CONFIGS));
+          settings.trim().ifPresent(rule -> missing.add(AclOperation.DELETE));
+        });
+    missing.removeAll(requireNonNullElse(description.authorizedOperations(), Set.copyOf(missing)));
+    if (missing.isEmpty()) {
+      report.ok(
+          "Kafka has it, and allows what Thaw needs. Partitions: %d",
+          description.partitions().size());
+    } else {
+      report.fail("Thaw's own user lacks %s on it, which `archive` needs. Allow that", missing);
+    }
+    SourceTopic.leaderless(description)
+        .ifPresent(
+            partition ->
+                report.fail(
+                    "partition %d has no leader. Bring one of its brokers back", partition));
+    if (Uuid.ZERO_UUID.equals(description.topicId())) {
+      report.warn(
+          "the brokers give it no topic id, so Thaw never trims it, and may not notice if it is"
+              + " re-created. Upgrade them to Kafka 2.8 or later");
+    }
+    return new TopicIdentity(
+        AdminFutures.get(admin.describeCluster().clusterId(), "describe the cluster"),
+        name,
+        description.topicId());
+  }
+
+  private void standIn() {
+    StandInTopics stubs = new StandInTopics(admin, () -> true);
+    StandInTopics.State state = stubs.look(topic.name()).join();
+    if (state.holdsData()) {
+      report.fail("%s", StandInTopics.TAKEN);
+    } else if (state.partitions() > 0) {
+      report.ok("Kafka has its empty stand-in. Partitions: %d", state.partitions());
+      if (!stubs.refusesRecords(topic.name()).exceptionally(hidden -> true).join()) {
+        report.warn(
+            "a producer that goes around Thaw can write to the stand-in, and then it is passed"
+                + " through. Set max.message.bytes=1 on it");
+      }
+    } else {
+      AdminFutures.get(
+          admin
+              .createTopics(
+                  List.of(new NewTopic(topic.name(), Optional.of(1), Optional.empty())),
+                  new CreateTopicsOptions().validateOnly(true))
+              .all(),
+          "create an empty topic of this name. Allow Thaw's own user to CREATE it, or create it"
+              + " yourself");
+      report.ok("`thaw serve` may create its empty stand-in in Kafka");
+    }
+  }
+}

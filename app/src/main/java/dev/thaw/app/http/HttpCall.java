@@ -1,0 +1,12 @@
+package dev.thaw.app.http;
+
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.QueryStringDecoder;
+
+/** All that routes use of an HTTP request. */
+public record HttpCall(HttpMethod method, QueryStringDecoder uri, HttpHeaders headers) {
+  public boolean isBelow(String path) {
+    return (uri.rawPath() + "/").startsWith(path + "/");
+  }
+}

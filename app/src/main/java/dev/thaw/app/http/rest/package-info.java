@@ -1,0 +1,7 @@
+/**
+ * Iceberg's REST catalog protocol, read-only, in front of the SQL views. It knows nothing of Kafka.
+ */
+@NullMarked
+package dev.thaw.app.http.rest;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,140 @@
+package dev.thaw.app.http.status;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.proxy.route.served.ServedTopic;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.inspect.ClaimCheck;
+import dev.thaw.storage.inspect.ReplayCheck;
+import dev.thaw.storage.inspect.TopicStatus;
+import dev.thaw.storage.kafka.AdminFutures;
+import dev.thaw.storage.replay.ReplayService;
+import dev.thaw.storage.replay.TableLoader;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.kafka.common.TopicPartition;
+
+/** Takes one overview of the topics. No table or topic that does not answer holds up the others. */
+public final class StatusCollector {
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
+  private static final Duration PATIENCE_PER_TOPIC = Duration.ofMillis(20);
+
+  private final ClaimCheck claims;
+  private final Function<Set<String>, List<ServedTopic>> topics;
+  private final Predicate<String> isServed;
+  private final Supplier<Map<TopicPartition, Long>> takeColdBytes;
+
+  /**
+   * Starts nothing.
+   *
+   * @param topics picks from the topics that Kafka has, and adds the named ones
+   * @param isServed whether the config gives a topic history, in this process or another
+   * @param takeColdBytes what each partition has replayed since the last call
+   */
+  public StatusCollector(
+      ClaimCheck claims,
+      Function<Set<String>, List<ServedTopic>> topics,
+      Predicate<String> isServed,
+      Supplier<Map<TopicPartition, Long>> takeColdBytes) {
+    this.claims = claims;
+    this.topics = topics;
+    this.isServed = isServed;
+    this.takeColdBytes = takeColdBytes;
+  }
+
+  /** How long a survey of that many topics may wait for their tables. */
+  static Duration patience(int topics) {
+    return PATIENCE.plus(PATIENCE_PER_TOPIC.multipliedBy(topics));
+  }
+
+  /** Blocks. Rates are those since {@code last}. */
+  StatusOverview take(Instant last) {
+    Set<String> existing = AdminFutures.get(claims.admin().listTopics().names(), "list the topics");
+    Instant now = Instant.now();
+    Map<String, Map<Integer, Double>> rates = new HashMap<>();
+    double seconds = Math.max(1, Duration.between(last, now).toMillis()) / 1000.0;
+    takeColdBytes
+        .get()
+        .forEach(
+            (partition, bytes) ->
+                rates
+                    .computeIfAbsent(partition.topic(), name -> new HashMap<>())
+                    .put(partition.partition(), bytes / seconds));
+
+    List<ServedTopic> served = topics.apply(existing);
+    ReplayService history = claims.history();
+    Set<ServedTopic> unused =
+        served.stream().filter(topic -> history.tracked(topic.source()).isEmpty()).collect(toSet());
+    Duration patience = patience(served.size());
+    // A failure leaves the claims that are known.
+    CompletableFuture<?> read =
+        claims
+            .claims()
+            .refresh()
+            .exceptionally(failure -> false)
+            .completeOnTimeout(false, patience.toMillis(), MILLISECONDS);
+    Map<ServedTopic, CompletableFuture<Optional<String>>> loads = new LinkedHashMap<>();
+    served.forEach(topic -> loads.put(topic, load(topic, patience)));
+    read.join();
+
+    List<StatusOverview.Topic> found = new ArrayList<>();
+    loads.forEach(
+        (topic, load) ->
+            status(topic, load.join())
+                .ifPresentOrElse(
+                    status ->
+                        found.add(
+                            new StatusOverview.Topic(
+                                status,
+                                topic.isTableTopic()
+                                    || topic.policy().watermark()
+                                        == ServedTopic.Watermark.ARCHIVE_END,
+                                rates.getOrDefault(topic.name(), Map.of()))),
+                    () -> {
+                      // Otherwise the catalog would be asked for it every few seconds from now on.
+                      if (unused.contains(topic)) {
+                        history.untrack(topic.source());
+                      }
+                    }));
+    claims.unlisted(isServed).forEach(status -> found.add(StatusOverview.Topic.ofFault(status)));
+    return new StatusOverview(now, found, Optional.empty());
+  }
+
+  /** Completes with why the topic's tables could not be loaded, if they could not. */
+  private CompletableFuture<Optional<String>> load(ServedTopic topic, Duration patience) {
+    return CompletableFuture.allOf(
+            topic.tables().stream()
+                .map(table -> claims.history().track(table).refresh())
+                .toArray(CompletableFuture<?>[]::new))
+        .handle((loaded, failure) -> Optional.ofNullable(failure).map(ErrorCauses::describe))
+        .completeOnTimeout(
+            Optional.of("its table has not loaded in %d s".formatted(patience.toSeconds())),
+            patience.toMillis(),
+            MILLISECONDS);
+  }
+
+  /** A pattern also matches topics that have no history, which is no fault, and not shown. */
+  private Optional<TopicStatus> status(ServedTopic topic, Optional<String> loadFailure) {
+    if (loadFailure.isPresent()) {
+      return loadFailure.map(cause -> TopicStatus.ofFault(topic.name(), topic.table(), cause));
+    }
+    TableLoader loader = claims.history().track(topic.source());
+    Optional<String> missing = claims.fault(topic.name(), topic.tables());
+    return topic.named() || loader.current().isPresent() || missing.isPresent()
+        ? Optional.of(
+            new ReplayCheck(claims.admin(), topic.source(), loader).status().with(missing))
+        : Optional.empty();
+  }
+}

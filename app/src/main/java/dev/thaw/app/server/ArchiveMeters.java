@@ -1,0 +1,27 @@
+package dev.thaw.app.server;
+
+import dev.thaw.app.http.status.ArchiverFaults;
+import dev.thaw.storage.archive.copy.ArchiverContext;
+import dev.thaw.storage.archive.settings.ArchiverActivity;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Optional;
+
+/** Counts what the archiver commits, notes what has stopped, and passes on how far it is. */
+record ArchiveMeters(MeterRegistry meters, ArchiverFaults faults, ArchiverContext.Listener display)
+    implements ArchiverContext.Listener {
+  @Override
+  public void progress(String topic, long done, long total) {
+    display.progress(topic, done, total);
+  }
+
+  @Override
+  public void committed(String topic, long records, long undecoded) {
+    meters.counter("thaw.archived.records", "topic", topic).increment((double) records);
+    meters.counter("thaw.decode.errors", "topic", topic).increment((double) undecoded);
+  }
+
+  @Override
+  public void stopped(String topic, ArchiverActivity work, Optional<String> cause) {
+    faults.set(topic, work, cause);
+  }
+}

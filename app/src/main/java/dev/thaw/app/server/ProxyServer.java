@@ -1,0 +1,278 @@
+package dev.thaw.app.server;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.thaw.app.config.ConfigException;
+import dev.thaw.app.config.LiveConfig;
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.app.config.TopicRules;
+import dev.thaw.app.http.HttpServer;
+import dev.thaw.app.http.status.ArchiverFaults;
+import dev.thaw.app.http.status.StatusCollector;
+import dev.thaw.app.http.status.StatusRefresher;
+import dev.thaw.proxy.cluster.LeaderOffsets;
+import dev.thaw.proxy.cluster.StandInTopics;
+import dev.thaw.proxy.cluster.TopicDirectory;
+import dev.thaw.proxy.relay.ProxySettings;
+import dev.thaw.proxy.relay.RelayServer;
+import dev.thaw.proxy.route.served.ColdReadQuota;
+import dev.thaw.proxy.route.served.DeletedKeyGuard;
+import dev.thaw.proxy.route.served.FetchMetrics;
+import dev.thaw.proxy.route.served.IncidentLog;
+import dev.thaw.proxy.route.served.LostHistoryGuard;
+import dev.thaw.proxy.route.served.RouteContext;
+import dev.thaw.proxy.route.served.ServedTopic;
+import dev.thaw.proxy.route.served.TableClaimer;
+import dev.thaw.storage.archive.copy.ArchiverContext;
+import dev.thaw.storage.inspect.ClaimCheck;
+import dev.thaw.storage.replay.ContentsReaderFactory;
+import dev.thaw.storage.replay.ReplayService;
+import dev.thaw.storage.replay.settings.TableBinding;
+import dev.thaw.storage.safety.claims.ClaimLog;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.Node;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The running proxy. */
+public final class ProxyServer implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ProxyServer.class);
+  private static final Duration FIRST_TRY = Duration.ofSeconds(5);
+
+  private final LiveConfig live;
+  private final Admin admin;
+  private final ScheduledThreadPoolExecutor background =
+      new ScheduledThreadPoolExecutor(1, new DefaultThreadFactory("thaw-cluster", true));
+
+  private final ClaimLog claims;
+  private final TableClaimer bindings;
+  private final DeletedKeyGuard revivals;
+  private final ReplayService history;
+  private final StandInKeeper tableTopics;
+  private final RelayServer relay;
+  private final BrokerWatch brokers;
+  private final SqlService sql;
+  private final TempFileSweeper sweeper;
+  private final StatusRefresher status;
+  private final HttpServer http;
+  private final ConfigReloader reloader;
+  private final Optional<ArchiverHost> archiver;
+  private volatile boolean draining;
+
+  private ProxyServer(ThawConfig config, boolean archive) {
+    this.live = new LiveConfig(config);
+    this.admin = config.kafka().newAdmin();
+    this.history =
+        new ReplayService(
+            config.catalog(), config.replay(), ContentsReaderFactory.serving(config.registry()));
+    StandInTopics stubs = new StandInTopics(admin, () -> live.get().topics().hasTableTopics());
+    this.tableTopics = new StandInKeeper(live, stubs, history, background);
+    PrometheusMeterRegistry meters = ScrapedMeters.of(history);
+    FetchMetrics traffic = new FetchMetrics(meters);
+    this.claims = new ClaimLog(config.kafka().clientProperties(), admin, config.deployment());
+    ClaimCheck check = new ClaimCheck(admin, claims, history);
+    TopicDirectory directory = new TopicDirectory(admin);
+    LeaderOffsets offsets = new LeaderOffsets(admin, background);
+    this.bindings = new TableClaimer(name -> live.get().topics().served(name), check, directory);
+    this.revivals =
+        new DeletedKeyGuard(admin, history, directory, config.kafka().clientProperties());
+    claims.onForgotten(bindings::bind);
+    history.onNewTable(table -> bindings.bind(table.topic()));
+    RouteContext archives =
+        new RouteContext(
+            name ->
+                live.get()
+                    .topics()
+                    .served(name)
+                    .filter(topic -> !(topic.isTableTopic() && stubs.holdsData(name))),
+            () -> live.get().revision() + stubs.revision(),
+            history,
+            directory,
+            offsets,
+            stubs,
+            bindings,
+            new LostHistoryGuard(check, directory, offsets),
+            revivals,
+            new ColdReadQuota(config.coldLimits(), System::nanoTime, meters),
+            new IncidentLog(meters),
+            traffic);
+    this.relay = new RelayServer(config.proxy(), config.kafka(), archives, meters);
+    this.brokers = new BrokerWatch(config.kafka(), admin, relay, background);
+    this.sql = new SqlService(live, meters);
+    this.sweeper = new TempFileSweeper(live, history);
+    ArchiverFaults faults = new ArchiverFaults();
+    this.status =
+        new StatusRefresher(
+            new StatusCollector(
+                check,
+                existing -> live.get().topics().served(existing),
+                name -> live.get().topics().served(name).isPresent(),
+                traffic::takeColdBytes),
+            () -> stopped(faults),
+            meters);
+    HttpRoutes routes = new HttpRoutes(meters, status, this::unready);
+    this.http =
+        new HttpServer(
+            call -> call.isBelow(HttpServer.CATALOG_PATH) ? sql.answer(call) : routes.answer(call));
+    this.reloader = new ConfigReloader(live, meters);
+    this.archiver =
+        archive
+            ? Optional.of(
+                new ArchiverHost(
+                    live, new ArchiveMeters(meters, faults, new ArchiverContext.Listener() {})))
+            : Optional.empty();
+  }
+
+  /**
+   * Returns once the ports are open, whether or not brokers and tables could be reached.
+   *
+   * @param archive whether to run the archiver too. It has connections and threads of its own, so
+   *     its troubles are not the proxy's.
+   */
+  public static ProxyServer start(ThawConfig config, boolean archive) {
+    config.requireServable();
+    config.warnings().forEach(LOG::warn);
+    ProxyServer server = new ProxyServer(config, archive);
+    try {
+      server.open(config);
+      return server;
+    } catch (RuntimeException e) {
+      server.close();
+      throw e;
+    }
+  }
+
+  /** The bytes that cold reads hold now. */
+  public long coldMemory() {
+    return history.memoryUsed();
+  }
+
+  /** Answers the requests that are under way, and sends each client off to another replica. */
+  public void drain() {
+    draining = true;
+    relay.drain();
+  }
+
+  @Override
+  public void close() {
+    reloader.close();
+    archiver.ifPresent(ArchiverHost::close);
+    relay.close();
+    http.close();
+    status.close();
+    sql.close();
+    sweeper.close();
+    bindings.close();
+    revivals.close();
+    claims.close();
+    admin.close(Duration.ZERO);
+    // Questions that are queued must still run and fail, or their reads never end.
+    background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+    background.shutdown();
+    history.close();
+  }
+
+  private Map<String, String> stopped(ArchiverFaults archiverFaults) {
+    Map<String, String> all = new HashMap<>(revivals.held());
+    all.putAll(archiverFaults.byTopic());
+    return all;
+  }
+
+  private Optional<String> unready() {
+    if (draining) {
+      return Optional.of("shutting down");
+    }
+    return brokers.isReached() ? Optional.empty() : Optional.of("no broker answers");
+  }
+
+  private void open(ThawConfig config) {
+    CompletableFuture<Collection<Node>> asked = brokers.ask();
+    claims
+        .keepFresh()
+        .refresh()
+        .exceptionally(failure -> false)
+        .completeOnTimeout(false, FIRST_TRY.toMillis(), MILLISECONDS)
+        .join();
+    // Where there are claims, a missing catalog may be a lost one, and the archiver must decide.
+    if (claims.isLoaded() && claims.ownTopics().isEmpty()) {
+      archiver.ifPresent(ArchiverHost::createCatalog);
+    }
+    CompletableFuture<?> tables =
+        loadTables().completeOnTimeout(null, FIRST_TRY.toMillis(), MILLISECONDS);
+    Collection<Node> nodes = asked.join();
+    if (!nodes.isEmpty()) {
+      tables.join();
+    }
+    for (Node broker : nodes) {
+      if (!config.proxy().reaches(broker.id())) {
+        throw new ConfigException(config.file() + ": " + ProxySettings.outsideNodeIds(broker.id()));
+      }
+      brokers.serve(broker).join();
+    }
+    relay.openBootstrapPort().join();
+    http.open(config.http()).join();
+    brokers.keepWatching();
+    archiver.ifPresent(ArchiverHost::followConfig);
+    reloader.start(this::followConfig);
+  }
+
+  private void followConfig() {
+    TopicRules topics = live.get().topics();
+    history.keepOnly(
+        table ->
+            topics
+                .served(table.topic())
+                .filter(topic -> topic.tables().contains(table))
+                .isPresent());
+    archiver.ifPresent(ArchiverHost::followConfig);
+    loadTables();
+  }
+
+  private CompletableFuture<Void> loadTables() {
+    TopicRules topics = live.get().topics();
+    List<CompletableFuture<?>> loads = new ArrayList<>(List.of(tableTopics.start()));
+    for (ServedTopic topic : topics.named()) {
+      if (!topic.isTableTopic()) {
+        CompletableFuture<?> source =
+            firstLoad(
+                topic.source(), archiver.isPresent() && topics.archived(topic.name()).isPresent());
+        CompletableFuture<?> earlier =
+            topic.earlier().isPresent() ? firstLoad(topic.earlier().get(), false) : source;
+        // A refusal shows in the status, and in the log when a consumer meets it.
+        loads.add(
+            CompletableFuture.allOf(source, earlier)
+                .thenCompose(loaded -> bindings.bind(topic.name()))
+                .handle((bound, refusal) -> topic));
+      }
+    }
+    return CompletableFuture.allOf(loads.toArray(CompletableFuture<?>[]::new));
+  }
+
+  private CompletableFuture<?> firstLoad(TableBinding table, boolean isAboutToBeCreated) {
+    return history
+        .track(table)
+        .refresh()
+        .handle(
+            (view, failure) -> {
+              if (failure == null && view.isEmpty() && !isAboutToBeCreated) {
+                LOG.warn(
+                    "Table {} does not exist, so reads of {} below Kafka's log start will wait for"
+                        + " it",
+                    table.id(),
+                    table.topic());
+              }
+              return table;
+            });
+  }
+}

@@ -1,0 +1,35 @@
+package dev.thaw.codec.columns.mapping;
+
+import dev.thaw.codec.columns.table.RequiredColumn;
+import dev.thaw.codec.value.ValueShape;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Collects what some records have for each source that has no schema. */
+public final class JsonSample implements SourceValues {
+  private final Predicate<String> wanted;
+  private final Map<String, List<Object>> bySource = new LinkedHashMap<>();
+
+  public JsonSample(Predicate<String> wanted) {
+    this.wanted = wanted;
+  }
+
+  @Override
+  public void put(String source, @Nullable Object value, boolean isInferred) {
+    if (value != null && isInferred && wanted.test(source)) {
+      bySource.computeIfAbsent(source, unused -> new ArrayList<>()).add(value);
+    }
+  }
+
+  public Stream<RequiredColumn> needs() {
+    return bySource.entrySet().stream()
+        .map(
+            field ->
+                new RequiredColumn(field.getKey(), new ValueShape.Sample(field.getValue(), 1)));
+  }
+}

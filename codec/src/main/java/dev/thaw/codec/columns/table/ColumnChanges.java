@@ -1,0 +1,67 @@
+package dev.thaw.codec.columns.table;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.JsonUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The table property that says which typed fields have replaced others. docs/format.md describes
+ * it.
+ *
+ * @param firstDroppableId the lowest id of a field that may be dropped or turned into a map. Lower
+ *     ones were made under rules by which they stay
+ * @param formerSources by id, the source of each field that has been replaced and is still there
+ */
+public record ColumnChanges(
+    int firstDroppableId,
+    Map<Integer, String> formerSources,
+    List<ColumnReplacement> replacements) {
+  public static final String PROPERTY = "thaw.column-changes";
+
+  private static final Logger LOG = LoggerFactory.getLogger(ColumnChanges.class);
+
+  /** Without the fields that are gone. */
+  public static ColumnChanges of(TableMetadata table) {
+    String json = table.properties().get(PROPERTY);
+    try {
+      if (json != null && json.startsWith("{")) {
+        ColumnChanges stored =
+            JsonUtil.mapper()
+                .readerFor(ColumnChanges.class)
+                .with(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+                .readValue(json);
+        Map<Integer, String> formerSources = new TreeMap<>(stored.formerSources);
+        formerSources.keySet().removeIf(id -> !ColumnSources.isWritable(table.schema(), id));
+        return new ColumnChanges(
+            stored.firstDroppableId,
+            formerSources,
+            stored.replacements.stream()
+                .filter(
+                    replacement -> ColumnSources.isWritable(table.schema(), replacement.column()))
+                .toList());
+      }
+    } catch (JsonProcessingException e) {
+      LOG.warn("The table property {} is damaged, and is ignored", PROPERTY);
+    }
+    return new ColumnChanges(table.lastColumnId() + 1, Map.of(), List.of());
+  }
+
+  public List<ColumnReplacement> pending() {
+    return replacements.stream().filter(ColumnReplacement::pending).toList();
+  }
+
+  /** The id of the newest replacement, or 0. Rows that are typed now have all up to this one. */
+  public int newestColumn() {
+    return replacements.stream().mapToInt(ColumnReplacement::column).max().orElse(0);
+  }
+
+  String toJson() {
+    return ColumnSources.write(this);
+  }
+}

@@ -1,0 +1,79 @@
+package dev.thaw.codec.columns.table;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.core.type.TypeReference;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.JsonUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The table property that lists the fields that typing owns, at any depth, each with the name of
+ * what fills it. It is by id, so a field stays filled when it is renamed.
+ */
+public final class ColumnSources {
+  public static final String PROPERTY = "thaw.column-sources";
+
+  private static final Logger LOG = LoggerFactory.getLogger(ColumnSources.class);
+
+  private ColumnSources() {}
+
+  /** Without the fields that are gone, and the columns that were made unfit to write. */
+  static Map<Integer, String> read(TableMetadata table) {
+    Map<Integer, String> sources = parse(table.property(PROPERTY, "{}"));
+    Schema schema = table.schema();
+    sources.keySet().removeIf(id -> !isWritable(schema, id));
+    return sources;
+  }
+
+  static String write(Object json) {
+    try {
+      // Half a surrogate pair in a name would not survive UTF-8.
+      return JsonUtil.mapper()
+          .writer()
+          .with(JsonWriteFeature.ESCAPE_NON_ASCII)
+          .writeValueAsString(json);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  static boolean isWritable(Schema schema, int id) {
+    return schema.findField(id) != null && isWritable(schema.findField(id));
+  }
+
+  /** Whether Parquet takes a null for it and for anything inside it. */
+  static boolean isWritable(Types.NestedField field) {
+    Type type = field.type();
+    if (field.isRequired() || type.isPrimitiveType()) {
+      return field.isOptional();
+    } else if (type.isMapType()) {
+      return type.asMapType().keyType().isPrimitiveType()
+          && isWritable(type.asMapType().fields().get(1));
+    }
+    List<Types.NestedField> inner = type.asNestedType().fields();
+    return !inner.isEmpty() && inner.stream().allMatch(ColumnSources::isWritable);
+  }
+
+  private static Map<Integer, String> parse(String json) {
+    Map<Integer, String> sources = new TreeMap<>();
+    try {
+      Map<Integer, String> parsed = JsonUtil.mapper().readValue(json, new TypeReference<>() {});
+      Optional.ofNullable(parsed).ifPresent(sources::putAll);
+      sources.values().removeIf(Objects::isNull);
+    } catch (JsonProcessingException e) {
+      LOG.warn("The table property {} is damaged. Columns are matched by name again", PROPERTY);
+    }
+    return sources;
+  }
+}

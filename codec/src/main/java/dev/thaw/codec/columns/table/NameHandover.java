@@ -1,0 +1,180 @@
+package dev.thaw.codec.columns.table;
+
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SortField;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
+/**
+ * Gives a {@link ColumnReplacement} its name once every row has it, and takes it back after a
+ * rollback.
+ */
+public final class NameHandover {
+  private NameHandover() {}
+
+  /** The metadata to commit with the next snapshot, in which these have their names. */
+  public static TableMetadata give(TableMetadata table, List<ColumnReplacement> filled) {
+    Set<Integer> dropped =
+        filled.stream()
+            .flatMap(replacement -> replacement.drops().stream())
+            .filter(id -> !isPinned(table, id))
+            .collect(toSet());
+    Map<Integer, String> names =
+        filled.stream().collect(toMap(ColumnReplacement::column, ColumnReplacement::name));
+    return edited(
+        table,
+        names,
+        dropped,
+        old -> names.containsKey(old.column()) ? old.named(table.nextSequenceNumber()) : old);
+  }
+
+  /**
+   * The metadata in which an exact decimal drops no column that it replaces, since that may have
+   * numbers which it cannot hold. The same instance if none would.
+   */
+  static TableMetadata keepReplaced(TableMetadata table) {
+    List<ColumnReplacement> lossy =
+        ColumnChanges.of(table).pending().stream()
+            .filter(
+                replacement ->
+                    !replacement.drops().isEmpty()
+                        && TypeWidening.leaf(table.schema().findType(replacement.column()))
+                            .equals(TypeWidening.EXACT_FRACTION.type()))
+            .toList();
+    return lossy.isEmpty()
+        ? table
+        : edited(table, Map.of(), Set.of(), old -> lossy.contains(old) ? old.keepingAll() : old);
+  }
+
+  /** Whether a rollback has brought back files from before a column was filled. */
+  public static boolean isUndone(TableMetadata table) {
+    return !undone(table).isEmpty();
+  }
+
+  /**
+   * The metadata in which such columns wait to be filled again: the same instance if there are
+   * none.
+   */
+  public static TableMetadata takeBack(TableMetadata table) {
+    Map<Integer, String> names =
+        undone(table).stream()
+            .collect(
+                toMap(
+                    ColumnReplacement::column,
+                    replacement -> replacement.name() + ColumnNames.PENDING));
+    return names.isEmpty()
+        ? table
+        : edited(
+            table,
+            names,
+            Set.of(),
+            old ->
+                names.containsKey(old.column())
+                    ? old.pendingAgain(
+                        table.schema().findField(old.column()).name(), table.lastSequenceNumber())
+                    : old);
+  }
+
+  /** Whether the table is partitioned, sorted or identified by the field or by one inside it. */
+  static boolean isPinned(TableMetadata table, int id) {
+    NestedField field = table.schema().findField(id);
+    return field != null
+        && Stream.of(
+                table.specs().stream()
+                    .flatMap(spec -> spec.fields().stream())
+                    .map(PartitionField::sourceId),
+                table.sortOrders().stream()
+                    .flatMap(order -> order.fields().stream())
+                    .map(SortField::sourceId),
+                table.schema().identifierFieldIds().stream())
+            .flatMap(ids -> ids)
+            .anyMatch(OwnedColumn.idsIn(Types.StructType.of(field))::contains);
+  }
+
+  private static List<ColumnReplacement> undone(TableMetadata table) {
+    Snapshot current = table.currentSnapshot();
+    return ColumnChanges.of(table).replacements().stream()
+        .filter(
+            replacement ->
+                current != null && replacement.namedInSequence() > current.sequenceNumber())
+        .toList();
+  }
+
+  private static TableMetadata edited(
+      TableMetadata table,
+      Map<Integer, String> names,
+      Set<Integer> dropped,
+      UnaryOperator<ColumnReplacement> edit) {
+    ColumnChanges changes = ColumnChanges.of(table);
+    TableMetadata renamed =
+        table.updateSchema(
+            new Schema(
+                edited(table.schema().asStruct(), names, dropped).asStructType().fields(),
+                table.schema().identifierFieldIds()));
+    return TableMetadata.buildFrom(renamed)
+        .setProperties(
+            Map.of(
+                ColumnSources.PROPERTY,
+                ColumnSources.write(ColumnSources.read(renamed)),
+                ColumnChanges.PROPERTY,
+                new ColumnChanges(
+                        changes.firstDroppableId(),
+                        ColumnChanges.of(renamed).formerSources(),
+                        changes.replacements().stream().map(edit).toList())
+                    .toJson()))
+        .build();
+  }
+
+  private static Type edited(Type type, Map<Integer, String> names, Set<Integer> dropped) {
+    // A dropped field lies beside the one that replaces it.
+    if (Collections.disjoint(OwnedColumn.idsIn(type), names.keySet())) {
+      return type;
+    } else if (!type.isStructType()) {
+      return SchemaEvolution.withElement(type, element -> edited(element, names, dropped));
+    }
+    List<NestedField> kept =
+        type.asStructType().fields().stream()
+            .filter(field -> !dropped.contains(field.fieldId()))
+            .toList();
+    Set<String> taken =
+        kept.stream()
+            .map(field -> ColumnNames.folded(field.name()))
+            .collect(toCollection(HashSet::new));
+    List<NestedField> fields = new ArrayList<>();
+    for (NestedField field : kept) {
+      String wanted = names.get(field.fieldId());
+      // Someone may have added a column of that name with SQL.
+      String name =
+          wanted == null
+              ? field.name()
+              : ColumnNames.numbered(wanted)
+                  .filter(
+                      choice ->
+                          choice.equals(field.name()) || taken.add(ColumnNames.folded(choice)))
+                  .findFirst()
+                  .orElseThrow();
+      fields.add(
+          NestedField.from(field)
+              .withName(name)
+              .ofType(edited(field.type(), names, dropped))
+              .build());
+    }
+    return Types.StructType.of(fields);
+  }
+}

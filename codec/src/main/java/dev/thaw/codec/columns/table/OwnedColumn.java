@@ -1,0 +1,186 @@
+package dev.thaw.codec.columns.table;
+
+import dev.thaw.codec.value.ValueShape;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/** A field of the table that typing owns, with what filling it takes worked out once. */
+final class OwnedColumn {
+  /**
+   * A struct's fields for one source, oldest first.
+   *
+   * @param current one for each kind of value that it has had
+   * @param former those that were replaced, and get the values that still fit
+   */
+  record Targets(List<OwnedColumn> current, List<OwnedColumn> former) {
+    static final Targets NONE = new Targets(List.of(), List.of());
+  }
+
+  /** With those of the fields around it, as it is once the field has been filled. */
+  final String name;
+
+  final Type type;
+  final int position;
+
+  /** How many values Parquet writes for one of it, even for a null. */
+  final int leaves;
+
+  /** Whether inference may add a field to it. */
+  final boolean hasRoom;
+
+  /** What it replaces another field by, if it does. */
+  final @Nullable ColumnReplacement replacement;
+
+  private final Map<String, Targets> bySource = new LinkedHashMap<>();
+  private final @Nullable OwnedColumn element;
+  private final @Nullable GenericRecord empty;
+
+  /**
+   * By field id, what fills the table's current and former fields, and what has replaced others.
+   */
+  record Owners(
+      Map<Integer, String> sources,
+      Map<Integer, String> formers,
+      Map<Integer, ColumnReplacement> replacements) {}
+
+  /** The table as a whole. */
+  OwnedColumn(Types.StructType type, Owners owners) {
+    this("", type, 0, null, owners, FieldLimits.hasRoom(owners.sources.size()));
+  }
+
+  private OwnedColumn(
+      String name,
+      Type type,
+      int position,
+      @Nullable ColumnReplacement replacement,
+      Owners owners,
+      boolean hasRoomAround) {
+    this.replacement = replacement;
+    this.name = name;
+    this.type = type;
+    this.position = position;
+
+    leaves = leaves(type);
+    List<NestedField> fields = type.isNestedType() ? type.asNestedType().fields() : List.of();
+    if (type.isStructType()) {
+      element = null;
+      empty = GenericRecord.create(type.asStructType());
+      index(fields, owners, hasRoomAround);
+    } else {
+      element =
+          fields.isEmpty()
+              ? null
+              : new OwnedColumn(
+                  name, fields.get(fields.size() - 1).type(), 0, null, owners, hasRoomAround);
+      empty = null;
+    }
+    hasRoom = hasRoomAround && bySource.size() < FieldLimits.MAX_KEYS;
+  }
+
+  /** The ids of all the fields inside a type, at any depth. */
+  static Set<Integer> idsIn(Type type) {
+    return type.isNestedType()
+        ? TypeUtil.indexById(Types.StructType.of(type.asNestedType().fields())).keySet()
+        : Set.of();
+  }
+
+  Targets targetsOf(String source) {
+    return bySource.getOrDefault(source, Targets.NONE);
+  }
+
+  /** The source of the field that has this name in any case, unless a source has the very name. */
+  String sourceOfField(String wanted) {
+    return bySource.containsKey(wanted)
+        ? wanted
+        : bySource.entrySet().stream()
+            .filter(
+                entry ->
+                    ColumnNames.isSpelledAlike(entry.getKey(), wanted)
+                        && entry.getValue().current.stream()
+                            .anyMatch(column -> column.name.equalsIgnoreCase(wanted)))
+            .map(Map.Entry::getKey)
+            .findFirst()
+            .orElse(wanted);
+  }
+
+  /** What a list holds, or a map's values. */
+  OwnedColumn element() {
+    return Objects.requireNonNull(element);
+  }
+
+  Record newRecord() {
+    return Objects.requireNonNull(empty).copy();
+  }
+
+  /**
+   * Its shape under the names of its sources, with one field of each: the oldest that has others
+   * inside, if any has.
+   */
+  ValueShape shape() {
+    if (type.isListType()) {
+      return ValueShape.listOf(element().shape());
+    } else if (!type.isStructType()) {
+      return TypeWidening.shapeOf(type);
+    }
+    Map<String, ValueShape> fields = new LinkedHashMap<>();
+    bySource.forEach(
+        (source, targets) ->
+            targets.current.stream()
+                .min(
+                    Comparator.comparing(
+                        column -> TypeWidening.leaf(column.type).isPrimitiveType()))
+                .ifPresent(column -> fields.put(source, column.shape())));
+    return ValueShape.structOf(fields);
+  }
+
+  private void index(List<NestedField> fields, Owners owners, boolean hasRoomAround) {
+    Map<Integer, String> sources = owners.sources;
+    for (int i :
+        IntStream.range(0, fields.size())
+            .boxed()
+            .sorted(Comparator.comparing(n -> fields.get(n).fieldId()))
+            .toList()) {
+      NestedField field = fields.get(i);
+      String source = sources.getOrDefault(field.fieldId(), owners.formers.get(field.fieldId()));
+      if (source != null) {
+        boolean hasRoomInside =
+            name.isEmpty()
+                ? FieldLimits.hasRoomToInferInside(sources.size(), idsIn(field.type()).size() + 1)
+                : hasRoomAround;
+        ColumnReplacement replacing = owners.replacements.get(field.fieldId());
+        String own = replacing != null && replacing.pending() ? replacing.name() : field.name();
+        Targets targets =
+            bySource.computeIfAbsent(
+                source, unused -> new Targets(new ArrayList<>(), new ArrayList<>()));
+        (sources.containsKey(field.fieldId()) ? targets.current : targets.former)
+            .add(
+                new OwnedColumn(
+                    name.isEmpty() ? own : name + "." + own,
+                    field.type(),
+                    i,
+                    replacing,
+                    owners,
+                    hasRoomInside));
+      }
+    }
+  }
+
+  private static int leaves(Type type) {
+    return type.isNestedType()
+        ? type.asNestedType().fields().stream().mapToInt(field -> leaves(field.type())).sum()
+        : 1;
+  }
+}

@@ -1,0 +1,87 @@
+package dev.thaw.codec.columns.table;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.thaw.codec.value.ValueShape;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/** The columns that typing owns in one version of a table. */
+public final class OwnedColumns {
+  private final Schema schema;
+  private final OwnedColumn top;
+  private final int newestReplacement;
+  private final PendingColumns pending;
+
+  OwnedColumns(TableMetadata table, @Nullable OwnedColumns previous) {
+    Map<Integer, String> sources = ColumnSources.read(table);
+    ColumnChanges changes = ColumnChanges.of(table);
+    Map<Integer, String> formers = new HashMap<>(changes.formerSources());
+    changes.pending().forEach(replacement -> replacement.drops().forEach(formers::remove));
+    List<NestedField> owned =
+        table.schema().columns().stream()
+            .filter(
+                column ->
+                    sources.containsKey(column.fieldId()) || formers.containsKey(column.fieldId()))
+            .toList();
+    schema =
+        previous != null && previous.schema.columns().equals(owned)
+            ? previous.schema
+            : new Schema(owned);
+    top =
+        new OwnedColumn(
+            schema.asStruct(),
+            new OwnedColumn.Owners(
+                sources,
+                formers,
+                changes.replacements().stream()
+                    .collect(toMap(ColumnReplacement::column, replacement -> replacement))));
+    newestReplacement = changes.newestColumn();
+    pending = new PendingColumns(schema, sources, changes);
+  }
+
+  /** The same instance as the previous version's, unless these columns have changed. */
+  public Schema schema() {
+    return schema;
+  }
+
+  public RowFiller newRow() {
+    return new RowFiller(top);
+  }
+
+  public boolean has(String source) {
+    return !top.targetsOf(source).current().isEmpty();
+  }
+
+  public boolean has(String source, String inside) {
+    return top.targetsOf(source).current().stream()
+        .anyMatch(column -> !column.targetsOf(inside).current().isEmpty());
+  }
+
+  /**
+   * What fills the column that a declaration names, such as the field {@code user.id} for {@code
+   * user_id}.
+   */
+  public String sourceOfColumn(String name) {
+    return top.sourceOfField(name);
+  }
+
+  /** The columns as a writer's schema would give them. */
+  public ValueShape shape() {
+    return top.shape();
+  }
+
+  /** See {@link ColumnChanges#newestColumn}. */
+  public int newestReplacement() {
+    return newestReplacement;
+  }
+
+  public PendingColumns pending() {
+    return pending;
+  }
+}

@@ -1,0 +1,167 @@
+package dev.thaw.codec.columns.table;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.codec.value.ValueShape;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
+/**
+ * Works out the schema that meets some needs. It depends only on the table's metadata, so archivers
+ * that share a table agree. It does no I/O.
+ *
+ * <p>This class holds what concerns the whole table, and walks down its types. {@link
+ * FieldPlacement} chooses the fields of each struct.
+ */
+final class SchemaEvolution {
+  final TableMetadata base;
+  final Map<Integer, String> sources;
+  final Map<Integer, String> formers;
+  final Map<Integer, ColumnReplacement> replacements = new TreeMap<>();
+  final Set<String> partitionNames;
+
+  /**
+   * Whether a declared type may replace a column. Archivers whose configs differ would otherwise
+   * take turns at that.
+   */
+  final boolean mayRedeclare;
+
+  /** The fields in the top-level column that is being changed. */
+  int fieldsInColumn;
+
+  private final ColumnChanges changes;
+  private int lastId;
+
+  SchemaEvolution(TableMetadata table, boolean mayRedeclare) {
+    this.mayRedeclare = mayRedeclare;
+    base = NameHandover.takeBack(table);
+    sources = ColumnSources.read(base);
+    changes = ColumnChanges.of(base);
+    formers = new TreeMap<>(changes.formerSources());
+    changes
+        .replacements()
+        .forEach(replacement -> replacements.put(replacement.column(), replacement));
+    lastId = base.lastColumnId();
+    partitionNames =
+        base.specs().stream()
+            .flatMap(spec -> spec.fields().stream())
+            .map(field -> ColumnNames.folded(field.name()))
+            .collect(toSet());
+  }
+
+  /**
+   * The metadata that meets them as far as the limits allow: the same instance if it already does.
+   *
+   * @param joinsNumbers whether a field whose numbers are spread over columns gets one for them all
+   */
+  TableMetadata meet(List<RequiredColumn> needs, boolean joinsNumbers) {
+    Map<Integer, String> before = Map.copyOf(sources);
+    FieldPlacement top = new FieldPlacement(this, base.schema().columns(), true);
+    needs.forEach(need -> top.place(need.source(), need.shape()));
+    Type struct = joinsNumbers ? joinNumbers(top.struct(), true) : top.struct();
+    TableMetadata result = base;
+    if (!struct.equals(base.schema().asStruct())) {
+      result =
+          result.updateSchema(
+              new Schema(struct.asStructType().fields(), base.schema().identifierFieldIds()));
+    }
+    return sources.equals(before)
+        ? result
+        : TableMetadata.buildFrom(result)
+            .setProperties(
+                Map.of(
+                    ColumnSources.PROPERTY,
+                    ColumnSources.write(sources),
+                    ColumnChanges.PROPERTY,
+                    new ColumnChanges(
+                            changes.firstDroppableId(), formers, List.copyOf(replacements.values()))
+                        .toJson()))
+            .build();
+  }
+
+  /** A type that suits the shape, with what that adds to it. */
+  Type grow(Type type, ValueShape shape) {
+    if (shape instanceof ValueShape.Scalar scalar) {
+      return requireNonNullElse(TypeWidening.widen(type, scalar), type);
+    } else if (shape instanceof ValueShape.Declared declared) {
+      return requireNonNullElse(TypeWidening.promoted(type, declared.scalar().type()), type);
+    } else if (shape instanceof ValueShape.StructOf struct
+        && type instanceof Types.StructType old) {
+      FieldPlacement placement = new FieldPlacement(this, old.fields(), false);
+      struct.fields().forEach(placement::place);
+      return placement.struct();
+    } else if (shape instanceof ValueShape.ListOf list && type.isListType()) {
+      return withElement(type, element -> grow(element, list.element()));
+    } else if (shape instanceof ValueShape.MapOf map && type.isMapType()) {
+      return withElement(type, element -> grow(element, map.value()));
+    }
+    return type;
+  }
+
+  /** The type of a new column, whose structs are still empty. */
+  Type seed(ValueShape shape) {
+    if (shape instanceof ValueShape.Scalar scalar) {
+      return TypeWidening.typeFor(scalar);
+    } else if (shape instanceof ValueShape.Declared declared) {
+      return declared.scalar().type();
+    } else if (shape instanceof ValueShape.ListOf list) {
+      return Types.ListType.ofOptional(nextId(), seed(list.element()));
+    } else if (shape instanceof ValueShape.MapOf map) {
+      return Types.MapType.ofOptional(nextId(), nextId(), map.key().type(), seed(map.value()));
+    }
+    return Types.StructType.of();
+  }
+
+  int nextId() {
+    return ++lastId;
+  }
+
+  /**
+   * Whether release 0.1.0 made the field. Such a one is never dropped, and changes its type only
+   * for numbers in JSON or by a declaration.
+   */
+  boolean isPermanent(NestedField field) {
+    return field.fieldId() < changes.firstDroppableId();
+  }
+
+  /** A list or a map with another type inside. */
+  static Type withElement(Type type, UnaryOperator<Type> change) {
+    return type instanceof Types.MapType map
+        ? Types.MapType.ofOptional(
+            map.keyId(), map.valueId(), map.keyType(), change.apply(map.valueType()))
+        : Types.ListType.ofOptional(
+            type.asListType().elementId(), change.apply(type.asListType().elementType()));
+  }
+
+  private Type joinNumbers(Type type, boolean isTop) {
+    if (!type.isStructType()) {
+      return type.isPrimitiveType()
+          ? type
+          : withElement(type, element -> joinNumbers(element, false));
+    }
+    FieldPlacement placement =
+        new FieldPlacement(
+            this,
+            type.asStructType().fields().stream()
+                .map(
+                    field ->
+                        sources.containsKey(field.fieldId())
+                            ? NestedField.from(field)
+                                .ofType(joinNumbers(field.type(), false))
+                                .build()
+                            : field)
+                .toList(),
+            isTop);
+    placement.joinNumbers();
+    return placement.struct();
+  }
+}

@@ -1,0 +1,211 @@
+package dev.thaw.codec.columns.table;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.thaw.codec.value.ValueShape;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
+/**
+ * The fields of the table, or of one struct in it, while an {@link SchemaEvolution} adds and
+ * replaces them.
+ */
+final class StructFields {
+  /** The raw columns have the first ids, whatever they have since been renamed to. */
+  private static final int LAST_RAW_ID = 10;
+
+  private final SchemaEvolution table;
+  private final boolean isTop;
+  private final Map<Integer, NestedField> byId = new LinkedHashMap<>();
+  private final Map<String, Integer> idByName = new HashMap<>();
+  private final Map<String, SortedSet<Integer>> idsBySource = new LinkedHashMap<>();
+
+  /** The names that replacements are waiting for. */
+  private final Set<String> reserved = new HashSet<>();
+
+  StructFields(SchemaEvolution table, List<NestedField> fields, boolean isTop) {
+    this.table = table;
+    this.isTop = isTop;
+    for (NestedField field : fields) {
+      put(field);
+      Optional.ofNullable(table.sources.get(field.fieldId()))
+          .ifPresent(source -> own(field, source));
+      pending(field).ifPresent(replacement -> reserved.add(ColumnNames.folded(replacement.name())));
+    }
+  }
+
+  Types.StructType struct() {
+    return Types.StructType.of(List.copyOf(byId.values()));
+  }
+
+  List<String> sources() {
+    return List.copyOf(idsBySource.keySet());
+  }
+
+  /** The oldest comes first. There are several if the source has values of several kinds. */
+  List<NestedField> filledBy(String source) {
+    return idsBySource.getOrDefault(source, Collections.emptySortedSet()).stream()
+        .map(id -> requireNonNull(byId.get(id)))
+        .toList();
+  }
+
+  /** The name that it has, or will have once it is filled. */
+  String nameOf(NestedField field) {
+    return pending(field).map(ColumnReplacement::name).orElse(field.name());
+  }
+
+  boolean isPartitionName(String name) {
+    return isTop && table.partitionNames.contains(ColumnNames.folded(name));
+  }
+
+  void grow(NestedField field, ValueShape shape) {
+    put(NestedField.from(field).ofType(table.grow(field.type(), shape)).build());
+  }
+
+  /**
+   * A column that someone added with SQL is taken instead, if it has the name and {@code mayAdopt}
+   * its type.
+   */
+  void add(String source, ValueShape shape, Predicate<Type> mayAdopt) {
+    Type seed = table.seed(shape);
+    String name =
+        ColumnNames.choices(
+                source, isTop, idsBySource.containsKey(source) ? ColumnNames.word(seed) : null)
+            .filter(
+                choice ->
+                    named(choice)
+                        .map(found -> isUnowned(found) && mayAdopt.test(found.type()))
+                        .orElseGet(() -> isFree(choice)))
+            .findFirst()
+            .orElseThrow();
+    fill(
+        named(name).orElseGet(() -> NestedField.optional(table.nextId(), name, seed)),
+        source,
+        shape);
+  }
+
+  /**
+   * Adds a field for the values of all the old ones. It is to take the name of the first, which no
+   * field has meanwhile: a query that fails is better than one that lacks values.
+   *
+   * @param dropsOld whether the old ones then go, where they may
+   */
+  void replace(List<NestedField> old, String source, ValueShape shape, boolean dropsOld) {
+    NestedField holder = old.get(0);
+    String name = nameOf(holder);
+    Type seed = table.seed(shape);
+    NestedField next =
+        NestedField.optional(table.nextId(), freeName(name + ColumnNames.PENDING), seed);
+    if (!fill(next, source, shape)) {
+      return;
+    }
+    List<Integer> replaces = new ArrayList<>();
+    List<Integer> drops = new ArrayList<>();
+    for (NestedField field : old) {
+      replaces.add(field.fieldId());
+      Optional<ColumnReplacement> unfinished = pending(field);
+      unfinished.ifPresent(earlier -> drops.addAll(earlier.drops()));
+      // A rollback can bring back files that have only a field from long ago.
+      Optional.ofNullable(table.replacements.remove(field.fieldId()))
+          .ifPresent(earlier -> replaces.addAll(earlier.replaces()));
+      retire(field, source);
+      boolean mayGo =
+          !table.isPermanent(field) && !NameHandover.isPinned(table.base, field.fieldId());
+      if (mayGo && (dropsOld || unfinished.isPresent())) {
+        drops.add(field.fieldId());
+      }
+    }
+    if (holder.name().equals(name)) {
+      rename(holder, freeName(name + "_" + ColumnNames.word(holder.type())));
+    }
+    // Engines take a column with a partition field's name for the source of that field.
+    String wanted = isPartitionName(name) ? freeName(name + "_" + ColumnNames.word(seed)) : name;
+    reserved.add(ColumnNames.folded(wanted));
+    table.replacements.put(
+        next.fieldId(),
+        new ColumnReplacement(
+            next.fieldId(),
+            wanted,
+            DeclaredShapes.isDeclared(shape),
+            replaces,
+            drops,
+            table.base.lastSequenceNumber(),
+            0));
+  }
+
+  /** From now on it only gets the values that happen to fit it. */
+  void retire(NestedField field, String source) {
+    table.sources.remove(field.fieldId());
+    table.formers.put(field.fieldId(), source);
+    requireNonNull(idsBySource.get(source)).remove(field.fieldId());
+  }
+
+  /** Returns false if there is no room for any field inside it. */
+  private boolean fill(NestedField field, String source, ValueShape shape) {
+    // It counts before the fields inside it do.
+    table.sources.put(field.fieldId(), source);
+    table.fieldsInColumn++;
+    NestedField grown = NestedField.from(field).ofType(table.grow(field.type(), shape)).build();
+    if (!ColumnSources.isWritable(grown)) {
+      table.sources.remove(field.fieldId());
+      return false;
+    }
+    own(grown, source);
+    put(grown);
+    return true;
+  }
+
+  private Optional<ColumnReplacement> pending(NestedField field) {
+    return Optional.ofNullable(table.replacements.get(field.fieldId()))
+        .filter(ColumnReplacement::pending);
+  }
+
+  private boolean isUnowned(NestedField field) {
+    return field.fieldId() > LAST_RAW_ID
+        && !table.sources.containsKey(field.fieldId())
+        && !table.formers.containsKey(field.fieldId())
+        && ColumnSources.isWritable(field);
+  }
+
+  private String freeName(String stem) {
+    return ColumnNames.numbered(stem).filter(this::isFree).findFirst().orElseThrow();
+  }
+
+  private boolean isFree(String name) {
+    return named(name).isEmpty()
+        && !reserved.contains(ColumnNames.folded(name))
+        && !isPartitionName(name);
+  }
+
+  private void rename(NestedField field, String name) {
+    idByName.remove(ColumnNames.folded(field.name()));
+    put(NestedField.from(field).withName(name).build());
+  }
+
+  private void put(NestedField field) {
+    byId.put(field.fieldId(), field);
+    idByName.put(ColumnNames.folded(field.name()), field.fieldId());
+  }
+
+  private void own(NestedField field, String source) {
+    table.sources.put(field.fieldId(), source);
+    idsBySource.computeIfAbsent(source, unused -> new TreeSet<>()).add(field.fieldId());
+  }
+
+  private Optional<NestedField> named(String name) {
+    return Optional.ofNullable(idByName.get(ColumnNames.folded(name))).map(byId::get);
+  }
+}

@@ -1,0 +1,180 @@
+package dev.thaw.codec.columns.table;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A table's typed columns and kept schemas, which others may be changing too. For one thread. */
+public final class TypedTable {
+  private static final Logger LOG = LoggerFactory.getLogger(TypedTable.class);
+  private static final String OTHER_FIELDS = "thaw.other-fields";
+  private static final int MAX_ATTEMPTS = 30;
+  private static final int MAX_LOGGED_NAMES = 20;
+
+  /** Short, since of slow commits that race, the one that starts first wins. */
+  private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  private final String name;
+  private final TableOperations operations;
+  private final boolean joinsNumbers;
+  private OwnedColumns columns;
+  private KeptSchemas keptSchemas = KeptSchemas.NONE;
+  private TableMetadata seen;
+
+  /** {@code joinsNumbers} is as for {@link SchemaEvolution#meet}. */
+  public TypedTable(Table table, boolean joinsNumbers) {
+    name = table.name();
+    operations = ((HasTableOperations) table).operations();
+    this.joinsNumbers = joinsNumbers;
+    seen = operations.current();
+    columns = new OwnedColumns(seen, null);
+  }
+
+  /** The same instance until the table's schema, or what fills it, changes. */
+  public OwnedColumns columns() {
+    return columns;
+  }
+
+  /** Whether the value's fields have had columns of their own, and no config has ended that. */
+  public boolean hasOtherFields() {
+    return seen.propertyAsBoolean(OTHER_FIELDS, false);
+  }
+
+  public KeptSchemas keptSchemas() {
+    return keptSchemas;
+  }
+
+  /** Takes in the table's last refresh. */
+  public void follow() {
+    takeIn(operations.current());
+  }
+
+  /** Takes in the table's current state, and commits whatever of these it lacks, in one step. */
+  public void require(List<RequiredColumn> needs, List<KeptSchema> schemas) {
+    commit(
+        base ->
+            KeptSchemas.add(new SchemaEvolution(base, false).meet(needs, joinsNumbers), schemas));
+    warnOfUnkept(seen, schemas);
+  }
+
+  /**
+   * Like {@link #require}, for a config that has just come into force. Its declared types replace
+   * the columns that differ.
+   *
+   * @param otherFields absent to leave {@link #hasOtherFields} as it is
+   */
+  public void configure(List<RequiredColumn> needs, Optional<Boolean> otherFields) {
+    commit(
+        base -> {
+          TableMetadata met = new SchemaEvolution(base, true).meet(needs, joinsNumbers);
+          return otherFields
+              .filter(wanted -> wanted != met.propertyAsBoolean(OTHER_FIELDS, false))
+              .map(
+                  wanted ->
+                      TableMetadata.buildFrom(met)
+                          .setProperties(Map.of(OTHER_FIELDS, wanted.toString()))
+                          .build())
+              .orElse(met);
+        });
+  }
+
+  /** See {@link NameHandover#keepReplaced}. */
+  public void keepReplaced() {
+    if (NameHandover.keepReplaced(seen) != seen) {
+      // A REST catalog would let old properties overwrite new ones.
+      operations.refresh();
+      commit(NameHandover::keepReplaced);
+    }
+  }
+
+  private void commit(UnaryOperator<TableMetadata> change) {
+    TableMetadata base = operations.current();
+    for (int attempt = 1; ; attempt++) {
+      TableMetadata wanted = change.apply(base);
+      try {
+        if (wanted != base) {
+          operations.commit(base, wanted);
+          logChange(base, wanted);
+        }
+        takeIn(wanted);
+
+        return;
+      } catch (CommitFailedException | CommitStateUnknownException e) {
+        if (attempt == MAX_ATTEMPTS || Thread.currentThread().isInterrupted()) {
+          throw e;
+        }
+        // If it landed after all, the next attempt finds nothing missing.
+        LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(MAX_PAUSE_NANOS));
+        base = operations.refresh();
+      }
+    }
+  }
+
+  private void takeIn(TableMetadata table) {
+    if (!table.schema().sameSchema(seen.schema())
+        || Stream.of(ColumnSources.PROPERTY, ColumnChanges.PROPERTY)
+            .anyMatch(key -> !table.property(key, "").equals(seen.property(key, "")))) {
+      columns = new OwnedColumns(table, columns);
+    }
+    keptSchemas = keptSchemas.update(table);
+    seen = table;
+  }
+
+  private void logChange(TableMetadata before, TableMetadata after) {
+    Schema old = before.schema();
+    List<String> added =
+        ColumnSources.read(after).keySet().stream()
+            .filter(id -> old.findField(id) == null)
+            .map(after.schema()::findColumnName)
+            .toList();
+    // A table that exists only in memory is no news to its user.
+    if (!added.isEmpty() && before.metadataFileLocation() != null) {
+      LOG.info(
+          "Added {} typed fields to table {}: {}",
+          added.size(),
+          name,
+          added.stream().limit(MAX_LOGGED_NAMES).collect(joining(", ")));
+    }
+    ColumnChanges.of(after).pending().stream()
+        .filter(
+            replacement ->
+                before.metadataFileLocation() != null
+                    && old.findField(replacement.column()) == null)
+        .forEach(
+            replacement ->
+                LOG.info(
+                    "Column {} of table {} becomes {}. Queries that name it fail until the old rows"
+                        + " have it",
+                    replacement.path(after.schema()),
+                    name,
+                    after.schema().findType(replacement.column())));
+  }
+
+  private void warnOfUnkept(TableMetadata table, List<KeptSchema> schemas) {
+    for (KeptSchema schema : schemas) {
+      if (!table.properties().containsKey(schema.property())) {
+        LOG.warn(
+            "Table {} has no room to keep writer schema {}, so retyping its rows will need the"
+                + " registry",
+            name,
+            schema.id());
+      }
+    }
+  }
+}

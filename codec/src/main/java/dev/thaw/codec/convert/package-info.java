@@ -1,8 +1,0 @@
-/**
- * Casts decoded values to the types that a mapping or a JSON Schema declares, times above all. It
- * does no I/O.
- */
-@NullMarked
-package dev.thaw.codec.convert;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,67 @@
+package dev.thaw.codec.decode.avro;
+
+import dev.thaw.codec.value.BadRecordException;
+import dev.thaw.codec.value.DecodeBudget;
+import dev.thaw.codec.value.StrictUtf8;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.apache.avro.io.BinaryDecoder;
+import org.apache.avro.io.DecoderFactory;
+
+/** One record's bytes. It believes no declared length that they cannot hold. */
+final class AvroInput {
+  final BinaryDecoder decoder;
+  final DecodeBudget budget = new DecodeBudget();
+
+  AvroInput(ByteBuffer bytes) {
+    decoder =
+        DecoderFactory.get()
+            .binaryDecoder(
+                bytes.array(), bytes.arrayOffset() + bytes.position(), bytes.remaining(), null);
+  }
+
+  byte[] fixed(long length) throws IOException {
+    if (length < 0 || length > remaining()) {
+      throw new EOFException();
+    }
+    byte[] bytes = new byte[(int) length];
+    decoder.readFixed(bytes);
+    return bytes;
+  }
+
+  byte[] bytes() throws IOException {
+    return fixed(decoder.readLong());
+  }
+
+  String string() throws IOException {
+    byte[] bytes = bytes();
+    return StrictUtf8.require(bytes, 0, bytes.length);
+  }
+
+  /** The number of items in the next block of an array or a map, or 0 after the last. */
+  long block() throws IOException {
+    long count = decoder.readLong();
+    if (count < 0) {
+      // The block's size in bytes follows a negated count.
+      decoder.readLong();
+      count = -count;
+    }
+    budget.spend(count);
+    return count;
+  }
+
+  /** An enum's symbol, or a union's branch. */
+  <T> T oneOf(List<T> choices) throws IOException {
+    int index = decoder.readInt();
+    if (index < 0 || index >= choices.size()) {
+      throw new BadRecordException("an enum or a union has an index that its schema lacks");
+    }
+    return choices.get(index);
+  }
+
+  int remaining() throws IOException {
+    return decoder.inputStream().available();
+  }
+}

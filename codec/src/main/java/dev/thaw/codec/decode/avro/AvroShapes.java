@@ -1,0 +1,57 @@
+package dev.thaw.codec.decode.avro;
+
+import dev.thaw.codec.connect.ConnectType;
+import dev.thaw.codec.format.ShapeUnroller;
+import dev.thaw.codec.value.ValueShape;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.avro.Schema;
+
+/** Finds the shape of an Avro schema. */
+final class AvroShapes {
+  private final ShapeUnroller unrolling = new ShapeUnroller();
+
+  ValueShape of(Schema schema) {
+    return switch (schema.getType()) {
+      case RECORD -> {
+        ValueShape own = unrolling.enter(schema, () -> record(schema));
+        ConnectType connect = ConnectProperties.typeOf(schema);
+        yield connect == null ? own : connect.shapeWithWritten(own);
+      }
+      case ARRAY -> unrolling.enter(schema, () -> ValueShape.listOf(of(schema.getElementType())));
+      case MAP ->
+          unrolling.enter(
+              schema, () -> ValueShape.mapOf(ValueShape.STRING, of(schema.getValueType())));
+      case UNION -> union(branches(schema));
+      default -> AvroScalar.of(schema).shape();
+    };
+  }
+
+  /** A union's branches but null, by the names of their fields. */
+  static Map<String, Schema> branches(Schema union) {
+    Map<String, Schema> branches = new LinkedHashMap<>();
+    for (Schema branch : union.getTypes()) {
+      if (branch.getType() != Schema.Type.NULL) {
+        boolean isAmbiguous =
+            union.getTypes().stream()
+                    .filter(other -> other.getName().equals(branch.getName()))
+                    .count()
+                > 1;
+        branches.put(isAmbiguous ? branch.getFullName() : branch.getName(), branch);
+      }
+    }
+    return branches;
+  }
+
+  private ValueShape record(Schema record) {
+    Map<String, ValueShape> fields = new LinkedHashMap<>();
+    record.getFields().forEach(field -> fields.put(field.name(), of(field.schema())));
+    return ValueShape.structOf(fields);
+  }
+
+  private ValueShape union(Map<String, Schema> branches) {
+    Map<String, ValueShape> fields = new LinkedHashMap<>();
+    branches.forEach((name, branch) -> fields.put(name, of(branch)));
+    return fields.size() == 1 ? fields.values().iterator().next() : ValueShape.structOf(fields);
+  }
+}

@@ -1,0 +1,59 @@
+package dev.thaw.codec.decode.protobuf;
+
+import static java.util.stream.Collectors.toSet;
+
+import com.squareup.wire.schema.internal.parser.FieldElement;
+import com.squareup.wire.schema.internal.parser.MessageElement;
+import dev.thaw.codec.connect.ConnectType;
+import dev.thaw.codec.connect.ConnectTypes;
+import dev.thaw.codec.connect.UnavailableValues;
+import dev.thaw.codec.decode.protobuf.ProtoFiles.Declared;
+import dev.thaw.codec.format.ShapeUnroller;
+import dev.thaw.codec.value.DecodeBudget;
+import dev.thaw.codec.value.LogicalValue;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A message that Confluent's converter made of one of Debezium's structs. */
+public final class ConnectMessage implements MessageMeaning {
+  /** Null for a table's row, which may have placeholders. */
+  private final @Nullable ConnectType type;
+
+  private ConnectMessage(@Nullable ConnectType type) {
+    this.type = type;
+  }
+
+  /** The name of its logical type, or empty. */
+  public static String nameOf(Declared message) {
+    return ConnectTypes.nameOfMessage(
+        simpleName(message),
+        ((MessageElement) message.element())
+            .getFields().stream().map(FieldElement::getName).collect(toSet()));
+  }
+
+  /** Null for any other message. */
+  static @Nullable ConnectMessage of(Declared message) {
+    ConnectType type = ConnectTypes.named(nameOf(message), Map.of(), ConnectType.Carrier.STRUCT);
+    return type != null || simpleName(message).equals("Value") ? new ConnectMessage(type) : null;
+  }
+
+  /** The converter adds a word where a field has its type's name. */
+  private static String simpleName(Declared message) {
+    return message.element().getName().replaceFirst("Message$", "");
+  }
+
+  @Override
+  public ValueShape shape(Supplier<ValueShape> fields, ShapeUnroller unrolling) {
+    return type == null ? fields.get() : type.shapeWithWritten(fields.get());
+  }
+
+  @Override
+  public Object of(StructValue message, DecodeBudget budget) {
+    return type == null
+        ? UnavailableValues.marked(message)
+        : new LogicalValue(type.meaningOf(message, budget), message);
+  }
+}

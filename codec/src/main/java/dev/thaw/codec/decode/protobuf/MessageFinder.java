@@ -1,0 +1,178 @@
+package dev.thaw.codec.decode.protobuf;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.CodedInputStream;
+import dev.thaw.codec.format.FramedBody;
+import dev.thaw.codec.format.WriterSchema;
+import dev.thaw.codec.value.BadRecordException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds which of a file's messages a record is. Each registry's serializers say it in their own
+ * way. Where nothing says it, a file of several messages that no other uses is an error: the bytes
+ * of one often parse as another.
+ */
+final class MessageFinder {
+  /** Field 1, as a string. */
+  private static final byte NAME_TAG = 0x0A;
+
+  /** A lower byte would be the tag of field 0, so no message starts with one. */
+  private static final int LOWEST_TAG = 8;
+
+  private final List<RootMessage> top;
+  private final Optional<String> configured;
+  private final MessageNames<RootMessage> names;
+
+  /** Those at the top that no other uses. */
+  private final List<RootMessage> outermost;
+
+  /** Glue counts all messages in the order of their full names, those of maps too. */
+  private final List<String> sortedNames;
+
+  MessageFinder(WriterSchema schema) {
+    ProtoFiles files = new ProtoFiles(schema);
+    top = RootMessage.of(files.topMessages(), files, new ProtoCompiler(files));
+    configured = schema.message();
+    List<RootMessage> all = top.stream().flatMap(RootMessage::withNested).toList();
+    sortedNames =
+        all.stream()
+            .flatMap(message -> Stream.concat(Stream.of(message.name), message.mapEntryNames()))
+            .distinct()
+            .sorted()
+            .toList();
+    names = new MessageNames<>(files.packageName(), all, message -> message.name);
+    outermost = RootMessage.unusedAmong(top);
+  }
+
+  /** Moves the frame's body to the start of the message. */
+  RootMessage find(FramedBody frame) throws IOException {
+    ByteBuffer body = frame.body();
+    ByteBuffer hint = frame.messageHint();
+    return switch (frame.style()) {
+      case CONFLUENT_PREFIX -> afterId(body);
+      case CONFLUENT_HEADER -> hint.hasRemaining() ? require(takeIndexes(hint)) : unnamed();
+      case APICURIO -> ofApicurio(body, hint);
+      case GLUE -> takeGlueIndex(body);
+      case BARE -> unnamed();
+    };
+  }
+
+  /** Apicurio 3's prefix looks like Confluent's, but a name follows it. */
+  RootMessage afterId(ByteBuffer body) {
+    RootMessage named = takeName(body, null);
+    return named != null ? skipIndexes(body, named) : require(takeIndexes(body));
+  }
+
+  /** The one that the config names, or else the only one that no other uses. */
+  RootMessage unnamed() {
+    RootMessage message = configured.isPresent() ? withName(configured.get()) : only(outermost);
+    if (message == null) {
+      throw new BadRecordException(
+          configured
+              .map("the schema has no single message %s"::formatted)
+              .orElse("the schema has %d messages, so set `message`".formatted(top.size())));
+    }
+    return message;
+  }
+
+  /** By its version and settings, it writes a header, a name, indexes, several or none. */
+  private RootMessage ofApicurio(ByteBuffer body, ByteBuffer header) {
+    RootMessage inHeader = null;
+    if (header.hasRemaining()) {
+      inHeader = withName(UTF_8.decode(header).toString());
+      if (inHeader == null) {
+        throw new BadRecordException("its header names no message of the schema");
+      }
+    }
+    RootMessage inBody = takeName(body, inHeader);
+    RootMessage named = inBody != null ? inBody : inHeader;
+    if (named != null) {
+      return skipIndexes(body, named);
+    }
+    RootMessage indexed = takeIndexes(body);
+    if (indexed == null && nameIn(body) != null) {
+      throw new BadRecordException("it names no message of the schema");
+    }
+    return indexed != null ? indexed : unnamed();
+  }
+
+  /** Takes nothing unless the name is a message's, and the {@code expected} one if there is one. */
+  private @Nullable RootMessage takeName(ByteBuffer body, @Nullable RootMessage expected) {
+    String name = nameIn(body);
+    RootMessage message = name == null ? null : withName(name);
+    if (message == null || (expected != null && !expected.equals(message))) {
+      return null;
+    }
+    body.position(body.position() + 1 + body.get(body.position()));
+    return message;
+  }
+
+  /** A length, and then a message of that length whose one field is the name. */
+  private static @Nullable String nameIn(ByteBuffer body) {
+    int at = body.position();
+    int length = body.remaining() > 3 && body.get(at + 1) == NAME_TAG ? body.get(at + 2) : 0;
+    return length > 0 && body.get(at) == length + 2 && body.remaining() >= 3 + length
+        ? new String(body.array(), body.arrayOffset() + at + 3, length, UTF_8)
+        : null;
+  }
+
+  private RootMessage skipIndexes(ByteBuffer body, RootMessage named) {
+    if (body.hasRemaining() && Byte.toUnsignedInt(body.get(body.position())) < LOWEST_TAG) {
+      require(takeIndexes(body));
+    }
+    return named;
+  }
+
+  /**
+   * A count and then a path of positions, all in zigzag. A count of 0 means the first message.
+   * Takes nothing unless they name a message.
+   */
+  private @Nullable RootMessage takeIndexes(ByteBuffer bytes) {
+    try {
+      CodedInputStream in = CodedInputStream.newInstance(bytes);
+      int count = in.readSInt32();
+      RootMessage message = at(top, count > 0 ? in.readSInt32() : count);
+      for (int i = 1; i < count && message != null; i++) {
+        message = at(message.nested, in.readSInt32());
+      }
+      if (message != null) {
+        bytes.position(bytes.position() + in.getTotalBytesRead());
+      }
+      return message;
+    } catch (IOException e) {
+      return null;
+    }
+  }
+
+  private RootMessage takeGlueIndex(ByteBuffer body) throws IOException {
+    CodedInputStream in = CodedInputStream.newInstance(body);
+    String name = at(sortedNames, in.readUInt32());
+    body.position(body.position() + in.getTotalBytesRead());
+    return require(name == null ? null : withName(name));
+  }
+
+  private static RootMessage require(@Nullable RootMessage message) {
+    if (message == null) {
+      throw new BadRecordException("the message indexes name no message of the schema");
+    }
+    return message;
+  }
+
+  private static <T> @Nullable T at(List<T> list, int index) {
+    return index >= 0 && index < list.size() ? list.get(index) : null;
+  }
+
+  private @Nullable RootMessage withName(String name) {
+    return only(names.matching(name));
+  }
+
+  private static @Nullable RootMessage only(List<RootMessage> messages) {
+    return messages.size() == 1 ? messages.get(0) : null;
+  }
+}

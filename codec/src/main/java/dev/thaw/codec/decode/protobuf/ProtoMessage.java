@@ -1,0 +1,110 @@
+package dev.thaw.codec.decode.protobuf;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.WireFormat;
+import dev.thaw.codec.format.ShapeUnroller;
+import dev.thaw.codec.value.BadRecordException;
+import dev.thaw.codec.value.DecodeBudget;
+import dev.thaw.codec.value.StructValue;
+import dev.thaw.codec.value.ValueShape;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one type of message. */
+final class ProtoMessage implements ProtoType {
+  private final @Nullable MessageMeaning meaning;
+  private final Map<Integer, Integer> indexByNumber = new HashMap<>();
+  private List<ProtoField> fields = List.of();
+  private String[] names = {};
+  private int nameChars;
+
+  ProtoMessage(@Nullable MessageMeaning meaning) {
+    this.meaning = meaning;
+  }
+
+  /** Apart from the constructor, since a field may be of this very type. */
+  void define(List<ProtoField> declared) {
+    fields = List.copyOf(declared);
+    names = fields.stream().map(ProtoField::name).toArray(String[]::new);
+    nameChars = String.join("", names).length();
+    for (int i = 0; i < names.length; i++) {
+      indexByNumber.put(fields.get(i).number(), i);
+    }
+  }
+
+  List<ProtoField> fields() {
+    return fields;
+  }
+
+  @Override
+  public int wireType() {
+    return WireFormat.WIRETYPE_LENGTH_DELIMITED;
+  }
+
+  @Override
+  public ValueShape shape(ShapeUnroller unrolling) {
+    return meaning == null
+        ? shapeOfFields(unrolling)
+        : meaning.shape(() -> shapeOfFields(unrolling), unrolling);
+  }
+
+  private ValueShape shapeOfFields(ShapeUnroller unrolling) {
+    return unrolling.enter(
+        this,
+        () -> {
+          Map<String, ValueShape> shapes = new LinkedHashMap<>();
+          fields.forEach(field -> shapes.put(field.name(), field.shape(unrolling)));
+          return ValueShape.structOf(shapes);
+        });
+  }
+
+  @Nullable Object read(ByteString bytes, DecodeBudget budget) throws IOException {
+    budget.descend();
+    try {
+      StructValue struct = readFields(bytes, budget);
+      return meaning == null ? struct : meaning.of(struct, budget);
+    } finally {
+      // A record is still read on after the bytes in an Any have failed.
+      budget.ascend();
+    }
+  }
+
+  private StructValue readFields(ByteString bytes, DecodeBudget budget) throws IOException {
+    budget.spend(names.length);
+    budget.spendText(nameChars);
+    FieldCollector found = new FieldCollector(fields, budget);
+    CodedInputStream in = bytes.newCodedInput();
+    in.enableAliasing(true);
+    for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
+      Integer index = indexByNumber.get(WireFormat.getTagFieldNumber(tag));
+      if (index != null && WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_START_GROUP) {
+        found.addDelimited(index, delimited(tag, in, bytes));
+      } else if (index != null) {
+        found.read(index, WireFormat.getTagWireType(tag), in);
+      } else if (!in.skipField(tag)) {
+        throw new BadRecordException("a Protobuf group ends that never began");
+      }
+    }
+    return new StructValue(names, found.values());
+  }
+
+  /** The bytes from a group's start tag, which has been read, to its end tag. */
+  private static ByteString delimited(int startTag, CodedInputStream in, ByteString bytes)
+      throws IOException {
+    int start = in.getTotalBytesRead();
+    int endTag = startTag - WireFormat.WIRETYPE_START_GROUP + WireFormat.WIRETYPE_END_GROUP;
+    int end = start;
+    for (int tag = in.readTag(); tag != endTag; tag = in.readTag()) {
+      if (tag == 0 || !in.skipField(tag)) {
+        throw new BadRecordException("a Protobuf group does not end");
+      }
+      end = in.getTotalBytesRead();
+    }
+    return bytes.substring(start, end);
+  }
+}

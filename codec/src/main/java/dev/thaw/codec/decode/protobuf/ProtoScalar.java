@@ -1,0 +1,128 @@
+package dev.thaw.codec.decode.protobuf;
+
+import static com.google.protobuf.WireFormat.WIRETYPE_FIXED32;
+import static com.google.protobuf.WireFormat.WIRETYPE_FIXED64;
+import static com.google.protobuf.WireFormat.WIRETYPE_LENGTH_DELIMITED;
+import static com.google.protobuf.WireFormat.WIRETYPE_VARINT;
+
+import com.google.protobuf.CodedInputStream;
+import com.squareup.wire.schema.internal.parser.EnumConstantElement;
+import com.squareup.wire.schema.internal.parser.EnumElement;
+import dev.thaw.codec.format.ShapeUnroller;
+import dev.thaw.codec.value.StrictUtf8;
+import dev.thaw.codec.value.ValueShape;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A scalar or an enum.
+ *
+ * @param zero the value that proto3 does not write
+ */
+record ProtoScalar(ValueShape.Scalar scalar, int wireType, Object zero, Read read)
+    implements ProtoType {
+  private static final ValueShape.Scalar UINT64 = ValueShape.decimal(20, 0);
+
+  /** A string that need not be UTF-8, so one that is not leaves the rest of its record valid. */
+  static final ProtoScalar UNVERIFIED_STRING =
+      new ProtoScalar(
+          ValueShape.STRING,
+          WIRETYPE_LENGTH_DELIMITED,
+          "",
+          in -> {
+            byte[] bytes = in.readByteArray();
+            return StrictUtf8.decode(bytes, 0, bytes.length);
+          });
+
+  interface Read {
+    Object from(CodedInputStream in) throws IOException;
+  }
+
+  static Optional<ProtoScalar> named(String name) {
+    return Optional.ofNullable(
+        switch (name) {
+          case "bool" ->
+              new ProtoScalar(
+                  ValueShape.BOOLEAN, WIRETYPE_VARINT, false, CodedInputStream::readBool);
+          case "int32" ->
+              new ProtoScalar(ValueShape.INT, WIRETYPE_VARINT, 0, CodedInputStream::readInt32);
+          case "sint32" ->
+              new ProtoScalar(ValueShape.INT, WIRETYPE_VARINT, 0, CodedInputStream::readSInt32);
+          case "sfixed32" ->
+              new ProtoScalar(ValueShape.INT, WIRETYPE_FIXED32, 0, CodedInputStream::readSFixed32);
+          case "uint32" ->
+              new ProtoScalar(
+                  ValueShape.LONG,
+                  WIRETYPE_VARINT,
+                  0L,
+                  in -> Integer.toUnsignedLong(in.readUInt32()));
+          case "fixed32" ->
+              new ProtoScalar(
+                  ValueShape.LONG,
+                  WIRETYPE_FIXED32,
+                  0L,
+                  in -> Integer.toUnsignedLong(in.readFixed32()));
+          case "int64" ->
+              new ProtoScalar(ValueShape.LONG, WIRETYPE_VARINT, 0L, CodedInputStream::readInt64);
+          case "sint64" ->
+              new ProtoScalar(ValueShape.LONG, WIRETYPE_VARINT, 0L, CodedInputStream::readSInt64);
+          case "sfixed64" ->
+              new ProtoScalar(
+                  ValueShape.LONG, WIRETYPE_FIXED64, 0L, CodedInputStream::readSFixed64);
+          case "uint64" ->
+              new ProtoScalar(
+                  UINT64, WIRETYPE_VARINT, BigDecimal.ZERO, in -> unsigned(in.readUInt64()));
+          case "fixed64" ->
+              new ProtoScalar(
+                  UINT64, WIRETYPE_FIXED64, BigDecimal.ZERO, in -> unsigned(in.readFixed64()));
+          case "float" ->
+              new ProtoScalar(ValueShape.FLOAT, WIRETYPE_FIXED32, 0f, CodedInputStream::readFloat);
+          case "double" ->
+              new ProtoScalar(
+                  ValueShape.DOUBLE, WIRETYPE_FIXED64, 0d, CodedInputStream::readDouble);
+          case "string" ->
+              new ProtoScalar(
+                  ValueShape.STRING,
+                  WIRETYPE_LENGTH_DELIMITED,
+                  "",
+                  CodedInputStream::readStringRequireUtf8);
+          case "bytes" ->
+              new ProtoScalar(
+                  ValueShape.BINARY,
+                  WIRETYPE_LENGTH_DELIMITED,
+                  ByteBuffer.allocate(0),
+                  in -> ByteBuffer.wrap(in.readByteArray()));
+          default -> null;
+        });
+  }
+
+  /** A number that the enum does not name is kept as its digits. */
+  static ProtoScalar of(EnumElement element) {
+    Map<Integer, String> names = new HashMap<>();
+    for (EnumConstantElement constant : element.getConstants()) {
+      names.putIfAbsent(constant.getTag(), constant.getName());
+    }
+    return new ProtoScalar(
+        ValueShape.STRING,
+        WIRETYPE_VARINT,
+        names.getOrDefault(0, "0"),
+        in -> {
+          int number = in.readEnum();
+          String name = names.get(number);
+          return name != null ? name : Integer.toString(number);
+        });
+  }
+
+  @Override
+  public ValueShape shape(ShapeUnroller unrolling) {
+    return scalar;
+  }
+
+  private static BigDecimal unsigned(long value) {
+    return value >= 0 ? BigDecimal.valueOf(value) : new BigDecimal(Long.toUnsignedString(value));
+  }
+}

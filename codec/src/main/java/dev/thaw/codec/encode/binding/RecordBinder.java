@@ -1,0 +1,119 @@
+package dev.thaw.codec.encode.binding;
+
+import dev.thaw.codec.value.StructValue;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.iceberg.types.Type.TypeID;
+
+/** The fields of one record, message or object in a schema, each with the columns that fill it. */
+public final class RecordBinder {
+  private final SourceColumn source;
+  private final Function<String, List<StructMember>> columns;
+  private final PlanningNotes notes;
+
+  private RecordBinder(
+      SourceColumn source, Function<String, List<StructMember>> columns, PlanningNotes notes) {
+    this.source = source;
+    this.columns = columns;
+    this.notes = notes;
+  }
+
+  /** A source that is no struct fills one field. Throws if none has a column. */
+  public static RecordBinder of(SourceColumn source, List<String> names, PlanningNotes notes) {
+    if (source.isUntyped()) {
+      ColumnCast object = new ColumnCast(source, "record");
+      Function<String, List<StructMember>> byName =
+          name ->
+              List.of(
+                  new StructMember(name, source, it -> object.as(StructValue.class, it).get(name)));
+      return new RecordBinder(source, byName, notes);
+    } else if (source.is(TypeID.STRUCT)) {
+      return of(source, source.members(), names, notes);
+    }
+    return names.size() == 1
+        ? wrapping(source, notes)
+        : of(source, List.of(source.itself()), names, notes);
+  }
+
+  /** For a struct whose members have been rearranged. */
+  public static RecordBinder of(
+      SourceColumn source, List<StructMember> members, List<String> names, PlanningNotes notes) {
+    ColumnMatcher matching = new ColumnMatcher(members, names, source.path().isEmpty());
+    if (matching.isEmpty() && !names.isEmpty() && !members.isEmpty()) {
+      throw new MismatchException(
+          "nothing in %s has the name of a field that %s has there, such as %s"
+              .formatted(source, notes.schema(), names.get(0)),
+          "columns",
+          "schema-id",
+          "subject");
+    }
+    for (StructMember member : matching.leftOver()) {
+      notes.add("%s is not in %s, so records lack it".formatted(member.source(), notes.schema()));
+    }
+    return new RecordBinder(source, matching::columnsOf, notes);
+  }
+
+  /** For a record whose only field is the whole source. */
+  public static RecordBinder wrapping(SourceColumn source, PlanningNotes notes) {
+    return new RecordBinder(source, name -> List.of(source.itself()), notes);
+  }
+
+  public boolean has(String field) {
+    return !columns.apply(field).isEmpty();
+  }
+
+  /** Plans a writer for each of the field's columns. Throws if it has some and none fits. */
+  public <W> FieldBinding<W> plan(String field, Function<SourceColumn, W> planner) {
+    List<FieldBinding.Option<W>> options = new ArrayList<>();
+    List<MismatchException> failures = new ArrayList<>();
+    for (StructMember member : columns.apply(field)) {
+      try {
+        options.add(
+            new FieldBinding.Option<>(member, notes.attempt(() -> planner.apply(member.source()))));
+      } catch (MismatchException e) {
+        failures.add(e);
+      }
+    }
+    if (options.isEmpty() && !failures.isEmpty()) {
+      throw failures.get(0);
+    }
+    failures.forEach(failure -> notes.add(failure.getMessage() + ", so records lack its values"));
+    // Only its name says that a second column belongs here, and a name may mislead.
+    for (int i = 1; i < options.size(); i++) {
+      notes.add(
+          "%s fills field %s where %s is null"
+              .formatted(
+                  options.get(i).column().source(),
+                  pathOf(field),
+                  options.get(0).column().source()));
+    }
+    return new FieldBinding<>(options);
+  }
+
+  /** Notes a field without a column, which the schema lets be absent. */
+  public void noteUnfilled(String field) {
+    notes.add(
+        "field %s of %s has no column, so records have its default or nothing"
+            .formatted(pathOf(field), notes.schema()));
+  }
+
+  /** For a field that must have a value, and has no column or a null in it. */
+  public MismatchException missing(String field) {
+    List<StructMember> found = columns.apply(field);
+    if (found.isEmpty()) {
+      return new MismatchException(
+          "%s requires field %s, which has no column".formatted(notes.schema(), pathOf(field)),
+          "columns",
+          "schema-id",
+          "subject");
+    }
+    return MismatchException.ofSchema(
+        "%s has a null, but %s requires field %s"
+            .formatted(found.get(0).source(), notes.schema(), pathOf(field)));
+  }
+
+  private String pathOf(String field) {
+    return source.path().isEmpty() ? field : source.path() + "." + field;
+  }
+}

@@ -1,0 +1,135 @@
+package dev.thaw.codec.encode.binding;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Type.TypeID;
+import org.apache.iceberg.types.Types;
+
+/**
+ * A column, or a part of one, that values come from.
+ *
+ * @param path empty for the struct of top-level columns
+ * @param type variant for whatever is {@link UntypedValues}
+ */
+public record SourceColumn(String path, Type type) {
+  /** Refuses the types that no format has a place for. */
+  public static SourceColumn of(String path, Type type) {
+    SourceColumn source = new SourceColumn(path, type);
+    source.check();
+    return source;
+  }
+
+  public boolean is(TypeID... ids) {
+    return List.of(ids).contains(type.typeId());
+  }
+
+  /** Whether only each value tells its type. A column of the type unknown has only nulls. */
+  public boolean isUntyped() {
+    return is(TypeID.VARIANT, TypeID.UNKNOWN);
+  }
+
+  public SourceColumn untyped() {
+    return new SourceColumn(path, Types.VariantType.get());
+  }
+
+  /** Of a struct. */
+  public List<StructMember> members() {
+    List<Types.NestedField> fields = type.asStructType().fields();
+    return IntStream.range(0, fields.size())
+        .mapToObj(
+            i ->
+                new StructMember(
+                    fields.get(i).name(),
+                    inner(fields.get(i).name(), fields.get(i).type()),
+                    struct -> UntypedValues.open(((StructLike) struct).get(i, Object.class))))
+        .toList();
+  }
+
+  /** Of a list. */
+  public SourceColumn element() {
+    return isUntyped() ? this : inner("element", type.asListType().elementType());
+  }
+
+  /** Of a map. */
+  public SourceColumn key() {
+    return isUntyped() ? this : inner("key", type.asMapType().keyType());
+  }
+
+  /** Of a map. */
+  public SourceColumn value() {
+    return isUntyped() ? this : inner("value", type.asMapType().valueType());
+  }
+
+  /** For a schema that has something nested here. A string column holds that as JSON. */
+  public StructMember nested() {
+    return is(TypeID.STRING)
+        ? new StructMember(path, untyped(), text -> UntypedValues.parse(text.toString(), this))
+        : itself();
+  }
+
+  /** A map as the list of its keys and values, which is how schemas hold keys that are not text. */
+  public StructMember entries() {
+    Types.StructType entry =
+        Types.StructType.of(
+            Types.NestedField.required(1, "key", key().type()),
+            Types.NestedField.optional(2, "value", value().type()));
+    GenericRecord template = GenericRecord.create(entry);
+    return new StructMember(
+        path,
+        new SourceColumn(path, Types.ListType.ofRequired(3, entry)),
+        map -> {
+          List<StructLike> entries = new ArrayList<>();
+          for (Map.Entry<?, ?> pair : ((Map<?, ?>) map).entrySet()) {
+            StructLike copy = template.copy();
+            copy.set(0, pair.getKey());
+            copy.set(1, pair.getValue());
+            entries.add(copy);
+          }
+          return entries;
+        });
+  }
+
+  /** This source as a member of an imagined struct that has no other. */
+  public StructMember itself() {
+    return new StructMember(path.substring(path.lastIndexOf('.') + 1), this, UntypedValues::open);
+  }
+
+  /** The top-level column if there is just one, and otherwise this whole source. */
+  public StructMember unwrapped() {
+    return path.isEmpty() && type.isStructType() && members().size() == 1
+        ? members().get(0)
+        : itself();
+  }
+
+  public String typeName() {
+    return type.isNestedType() ? type.typeId().name().toLowerCase(Locale.ROOT) : type.toString();
+  }
+
+  /** As messages name it. */
+  @Override
+  public String toString() {
+    return path.isEmpty() ? "the row" : "column " + path;
+  }
+
+  private SourceColumn inner(String name, Type inner) {
+    return new SourceColumn(path.isEmpty() ? name : path + "." + name, inner);
+  }
+
+  private void check() {
+    switch (type.typeId()) {
+      case STRUCT -> members().forEach(member -> member.source().check());
+      case LIST -> element().check();
+      case MAP -> List.of(key(), value()).forEach(SourceColumn::check);
+      case GEOMETRY, GEOGRAPHY ->
+          throw new MismatchException(
+              "%s is of type %s, which cannot be rebuilt".formatted(this, typeName()), "columns");
+      default -> {}
+    }
+  }
+}

@@ -1,0 +1,159 @@
+package dev.thaw.codec.encode.json;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.thaw.codec.decode.json.SchemaDocuments;
+import dev.thaw.codec.encode.binding.BodyWriter;
+import dev.thaw.codec.encode.binding.ColumnCast;
+import dev.thaw.codec.encode.binding.FieldBinding;
+import dev.thaw.codec.encode.binding.PlanningNotes;
+import dev.thaw.codec.encode.binding.RecordBinder;
+import dev.thaw.codec.encode.binding.SourceColumn;
+import dev.thaw.codec.encode.binding.StructMember;
+import dev.thaw.codec.format.WriterSchema;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.apache.iceberg.types.Type.TypeID;
+
+/** Compiles a JSON Schema and the columns into the writer of their records. */
+public final class JsonSchemaPlan {
+  /** How Kafka Connect names the alternatives of a {@code oneOf}. */
+  private static final Pattern ALTERNATIVE =
+      Pattern.compile("connect_union_field_\\d+|io.confluent.connect.json.OneOf.field.\\d+");
+
+  private final PlanningNotes notes;
+
+  private JsonSchemaPlan(PlanningNotes notes) {
+    this.notes = notes;
+  }
+
+  public static BodyWriter of(WriterSchema schema, SourceColumn source, PlanningNotes notes) {
+    SchemaRules rules = SchemaRules.of(new SchemaDocuments(schema));
+    JsonSchemaPlan plan = new JsonSchemaPlan(notes);
+    if (source.type().isPrimitiveType()
+        && rules.typesButNull().equals(List.of("object"))
+        && !rules.properties().isEmpty()) {
+      return plan.object(rules, source).body();
+    }
+    StructMember root = rules.allows("object") ? source.itself() : source.unwrapped();
+    PlainJson.Element element = plan.element(rules, root.source());
+    JsonWriter writer = (value, json) -> element.write(root.get(value), json);
+    return writer.body();
+  }
+
+  private JsonWriter writer(SchemaRules rules, SourceColumn source) {
+    if (source.isUntyped() || (rules.isOpen() && source.type().isNestedType())) {
+      return PlainJson.of(source);
+    } else if (source.type().isPrimitiveType()) {
+      return JsonScalars.of(rules, source);
+    } else if (source.is(TypeID.STRUCT) && isAlternatives(source)) {
+      return alternatives(rules, source);
+    } else if (source.is(TypeID.STRUCT) && rules.names("object")) {
+      return rules.properties().isEmpty() ? PlainJson.of(source) : object(rules, source);
+    } else if (source.is(TypeID.LIST) && rules.names("array")) {
+      return PlainJson.array(element(rules.items(), source.element()));
+    } else if (source.is(TypeID.MAP) && rules.names("object")) {
+      return PlainJson.map(source.key(), element(rules.otherProperties(), source.value()));
+    } else if (source.is(TypeID.MAP) && rules.names("array")) {
+      StructMember entries = source.entries();
+      JsonWriter list = writer(rules, entries.source());
+      return (value, json) -> list.write(entries.require(value), json);
+    }
+    throw conversion(rules, source).wrongType();
+  }
+
+  private JsonWriter object(SchemaRules rules, SourceColumn source) {
+    RecordBinder fields = RecordBinder.of(source, rules.properties(), notes);
+    List<JsonWriter> properties =
+        rules.properties().stream().map(name -> property(rules, name, fields)).toList();
+    return (value, json) -> {
+      json.writeStartObject();
+      for (JsonWriter property : properties) {
+        property.write(value, json);
+      }
+      json.writeEndObject();
+    };
+  }
+
+  /** Its writer takes the struct, and writes the name too, or nothing. */
+  private JsonWriter property(SchemaRules object, String name, RecordBinder fields) {
+    SchemaRules rules = object.property(name);
+    boolean isRequired = object.requires(name);
+    Optional<String> absent = absent(object, name, rules, fields.has(name));
+    if (!fields.has(name) && isRequired && absent.isEmpty()) {
+      throw fields.missing(name);
+    } else if (!fields.has(name)) {
+      fields.noteUnfilled(name);
+    }
+    FieldBinding<JsonWriter> filling = fields.plan(name, column -> writer(rules, column));
+    return (struct, json) -> {
+      FieldBinding.Found<JsonWriter> found = filling.in(struct);
+      if (found != null) {
+        json.writeFieldName(name);
+        found.writer().write(found.value(), json);
+      } else if (absent.isPresent()) {
+        json.writeFieldName(name);
+        json.writeRawValue(absent.get());
+      } else if (isRequired) {
+        throw fields.missing(name);
+      }
+    };
+  }
+
+  /** The JSON for a property without a value. A null could make another alternative match. */
+  private static Optional<String> absent(
+      SchemaRules object, String name, SchemaRules rules, boolean hasColumn) {
+    if (hasColumn && rules.names("null") && object.alwaysHas(name)) {
+      return Optional.of("null");
+    } else if (!object.requires(name)) {
+      return Optional.empty();
+    }
+    return rules
+        .keyword("default")
+        .map(JsonNode::toString)
+        .or(() -> Optional.of("null").filter(rules::allows));
+  }
+
+  private static boolean isAlternatives(SourceColumn struct) {
+    return !struct.members().isEmpty()
+        && struct.members().stream().allMatch(it -> ALTERNATIVE.matcher(it.name()).matches());
+  }
+
+  private JsonWriter alternatives(SchemaRules rules, SourceColumn source) {
+    FieldBinding<JsonWriter> filling =
+        new FieldBinding<>(
+            source.members().stream()
+                .map(
+                    member ->
+                        new FieldBinding.Option<>(member, alternative(rules, member.source())))
+                .toList());
+    PlainJson.Element nothing = element(rules, source.untyped());
+    return (value, json) -> {
+      FieldBinding.Found<JsonWriter> found = filling.in(value);
+      if (found == null) {
+        nothing.write(null, json);
+      } else {
+        found.writer().write(found.value(), json);
+      }
+    };
+  }
+
+  /** Here a string is a string, since every other type has a column of its own. */
+  private JsonWriter alternative(SchemaRules rules, SourceColumn source) {
+    return source.is(TypeID.STRING) ? PlainJson.of(source) : writer(rules, source);
+  }
+
+  private PlainJson.Element element(SchemaRules rules, SourceColumn source) {
+    JsonWriter writer = writer(rules, source);
+    return (value, json) -> {
+      if (value == null && !rules.allows("null")) {
+        throw conversion(rules, source).nullValue();
+      }
+      writer.writeOrNull(value, json);
+    };
+  }
+
+  private static ColumnCast conversion(SchemaRules rules, SourceColumn source) {
+    return new ColumnCast(source, String.join(" or ", rules.typesButNull()));
+  }
+}

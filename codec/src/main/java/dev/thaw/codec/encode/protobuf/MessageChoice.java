@@ -1,0 +1,69 @@
+package dev.thaw.codec.encode.protobuf;
+
+import dev.thaw.codec.decode.protobuf.MessageNames;
+import dev.thaw.codec.decode.protobuf.ProtoFiles;
+import dev.thaw.codec.decode.protobuf.ProtoFiles.Declared;
+import dev.thaw.codec.encode.binding.MismatchException;
+import dev.thaw.codec.encode.binding.SourceColumn;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The message of a schema that records are written as.
+ *
+ * @param indexes its position in the file, and then in each message that it is nested in
+ */
+record MessageChoice(Declared message, List<Integer> indexes) {
+  private static final int MAX_LISTED = 10;
+
+  /** Without a name, it is the first. */
+  static MessageChoice of(ProtoFiles files, Optional<String> name, SourceColumn source) {
+    List<MessageChoice> all = new ArrayList<>();
+    collect(files, files.topMessages(), List.of(), all);
+    if (all.isEmpty()) {
+      throw MismatchException.ofSchema("the schema has no message for " + source);
+    } else if (name.isEmpty()) {
+      return all.get(0);
+    }
+    List<MessageChoice> found =
+        new MessageNames<>(files.packageName(), all, choice -> choice.message().name())
+            .matching(name.get());
+    if (found.size() == 1) {
+      return found.get(0);
+    }
+    List<String> names =
+        (found.isEmpty() ? all : found)
+            .stream().limit(MAX_LISTED).map(choice -> choice.message().name()).toList();
+    throw new MismatchException(
+        "the schema has %s message %s for %s. It has %s"
+            .formatted(
+                found.isEmpty() ? "no" : "more than one",
+                name.get(),
+                source,
+                String.join(", ", names)),
+        "message");
+  }
+
+  /** A count and the indexes, in zigzag. The first message is a single zero instead. */
+  byte[] prefix() {
+    List<Integer> written = indexes.equals(List.of(0)) ? List.of() : indexes;
+    return WireValue.bytesOf(
+        out -> {
+          out.writeSInt32NoTag(written.size());
+          for (int index : written) {
+            out.writeSInt32NoTag(index);
+          }
+        });
+  }
+
+  private static void collect(
+      ProtoFiles files, List<Declared> messages, List<Integer> outer, List<MessageChoice> all) {
+    for (int i = 0; i < messages.size(); i++) {
+      List<Integer> indexes = new ArrayList<>(outer);
+      indexes.add(i);
+      all.add(new MessageChoice(messages.get(i), indexes));
+      collect(files, files.nestedMessages(messages.get(i)), indexes, all);
+    }
+  }
+}

@@ -1,8 +1,0 @@
-/**
- * Writes columns as an Avro schema asks, and derives such a schema. It knows neither the registry
- * nor the table.
- */
-@NullMarked
-package dev.thaw.codec.rebuild.avro;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * Writes columns as JSON, plainly or as a JSON Schema asks, and derives such a schema. It knows
- * neither the registry nor the table.
- */
-@NullMarked
-package dev.thaw.codec.rebuild.json;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * Rebuilds a key or a value from columns, for tables that kept no bytes. It may ask the registry
- * and register a schema there, and touches no table.
- */
-@NullMarked
-package dev.thaw.codec.rebuild;
-
-import org.jspecify.annotations.NullMarked;

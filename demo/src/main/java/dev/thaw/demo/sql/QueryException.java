@@ -1,8 +1,0 @@
-package dev.thaw.demo.sql;
-
-/** A query that cannot be answered. The message is for its author. */
-final class QueryException extends RuntimeException {
-  QueryException(String message) {
-    super(message);
-  }
-}

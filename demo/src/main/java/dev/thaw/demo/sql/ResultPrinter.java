@@ -1,9 +1,0 @@
-package dev.thaw.demo.sql;
-
-import java.io.IOException;
-import java.sql.SQLException;
-
-/** Prints rows as they come. */
-interface ResultPrinter {
-  void print(ResultRows results) throws SQLException, IOException;
-}

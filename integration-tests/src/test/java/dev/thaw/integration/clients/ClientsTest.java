@@ -1,0 +1,94 @@
+package dev.thaw.integration.clients;
+
+import static dev.thaw.testkit.KafkaCluster.get;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.thaw.integration.clients.Client.Start;
+import dev.thaw.integration.replay.GappyTopic;
+import dev.thaw.integration.support.TestThaw;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.TestTopic;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Every client, in front of the current broker. */
+class ClientsTest extends ClientMatrix {
+  private final KafkaCluster kafka = KafkaCluster.shared();
+  private TestTopic endsInAGap;
+  private TestTopic onlyAGap;
+
+  @BeforeAll
+  void start(@TempDir Path folder) {
+    endsInAGap = new GappyTopic(kafka, 1).plain(3).aborted(3).topic;
+    onlyAGap = new GappyTopic(kafka, 1).aborted(3).topic;
+    serve(
+        kafka,
+        new TestThaw(folder, kafka.bootstrap())
+            .topic(endsInAGap, TestThaw.TRIM)
+            .topic(onlyAGap, TestThaw.TRIM));
+  }
+
+  @Override
+  List<Client> clients() {
+    return List.of(Client.values());
+  }
+
+  @Test
+  void groupsThatResumeInAGapWhileKafkaIsEmptyGetTheNextRecord() throws Exception {
+    assertGetTheNextRecord(endsInAGap, 4, oneOfEachLibrary());
+  }
+
+  @Test
+  void soDoThoseWhoseWholeHistoryIsAGap() throws Exception {
+    Set<Client> clients = oneOfEachLibrary();
+    // It takes the last record of every reply, and here there is none to stretch over the gap.
+    clients.remove(Client.KAFKA_PYTHON);
+    assertGetTheNextRecord(onlyAGap, 0, clients);
+  }
+
+  private static Set<Client> oneOfEachLibrary() {
+    return EnumSet.complementOf(
+        EnumSet.of(Client.JAVA_4_NEW_GROUP_PROTOCOL, Client.LIBRDKAFKA_NEW_GROUP_PROTOCOL));
+  }
+
+  private void assertGetTheNextRecord(TestTopic idle, long offset, Set<Client> clients)
+      throws Exception {
+    Map<Client, ChildProcess> waiting = new EnumMap<>(Client.class);
+    try {
+      for (Client client : clients) {
+        String group = idle.name() + "-" + client;
+        get(
+            kafka
+                .admin()
+                .alterConsumerGroupOffsets(
+                    group, Map.of(idle.partition(0), new OffsetAndMetadata(offset)))
+                .all());
+        double before = thaw.metric("thaw_cold_bytes_total", idle);
+        waiting.put(client, client.start(thaw.bootstrap(), idle, 1, Start.group(group)));
+        await(client + " is told of the gap")
+            .atMost(Duration.ofSeconds(60))
+            .until(() -> thaw.metric("thaw_cold_bytes_total", idle) > before);
+      }
+
+      List<String> next = Client.lines(idle.append(1).read());
+      for (Client client : clients) {
+        assertThat(Client.output(waiting.get(client))).as("%s", client).isEqualTo(next);
+      }
+    } finally {
+      for (ChildProcess child : waiting.values()) {
+        child.close();
+      }
+    }
+  }
+}

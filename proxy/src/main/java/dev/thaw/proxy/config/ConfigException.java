@@ -1,8 +1,0 @@
-package dev.thaw.proxy.config;
-
-/** A config that cannot be used. The message is all that the user sees. */
-public final class ConfigException extends RuntimeException {
-  public ConfigException(String message) {
-    super(message);
-  }
-}

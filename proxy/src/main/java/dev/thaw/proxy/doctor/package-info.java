@@ -1,8 +1,0 @@
-/**
- * Tries all that a config needs, and says what to fix. It creates no table, topic, ledger or
- * schema.
- */
-@NullMarked
-package dev.thaw.proxy.doctor;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The HTTP port: health, metrics, and the way to the REST catalog. */
-@NullMarked
-package dev.thaw.proxy.http;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,0 @@
-/**
- * Iceberg's REST catalog protocol, read-only, in front of the SQL views. It knows nothing of Kafka.
- */
-@NullMarked
-package dev.thaw.proxy.rest;
-
-import org.jspecify.annotations.NullMarked;

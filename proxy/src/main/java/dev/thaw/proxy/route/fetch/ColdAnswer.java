@@ -1,0 +1,36 @@
+package dev.thaw.proxy.route.fetch;
+
+import dev.thaw.proxy.cluster.LogBounds;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.replay.ColdBatches;
+import java.util.concurrent.CompletableFuture;
+
+/** What became of a partition that the broker found out of range. A failure is an exception. */
+sealed interface ColdAnswer {
+  /** Batches to send. {@code start} is the first offset that Thaw can serve. */
+  record Records(ColdBatches slice, LogBounds bounds, long start) implements ColdAnswer {
+    @Override
+    public void release() {
+      slice.batches().release();
+    }
+  }
+
+  /** The offset really is not Iceberg's to answer. */
+  record PassOn() implements ColdAnswer {}
+
+  /**
+   * The leader has the offset, so the broker that refused it was a follower, or no longer leads.
+   */
+  record AskTheLeader() implements ColdAnswer {}
+
+  /** Another writer's table lacks some of these offsets, and the broker may have them. */
+  record LeaveToBroker(Range offsets) implements ColdAnswer {}
+
+  /** A table topic has nothing more. It may have once {@code reloaded} completes. */
+  record AtEnd(LogBounds bounds, long start, CompletableFuture<?> reloaded) implements ColdAnswer {}
+
+  /** A table topic has no such offset. */
+  record OutOfRange() implements ColdAnswer {}
+
+  default void release() {}
+}

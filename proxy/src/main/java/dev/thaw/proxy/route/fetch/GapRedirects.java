@@ -1,0 +1,69 @@
+package dev.thaw.proxy.route.fetch;
+
+import dev.thaw.proxy.route.served.WirePartition;
+import dev.thaw.storage.record.BatchBuffers;
+import dev.thaw.storage.record.Range;
+import io.netty.buffer.ByteBuf;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.OptionalLong;
+
+/**
+ * Takes a consumer that stands in a gap at the end of the archive straight to the broker's next
+ * records. A reply that only moved it on would make its poll return empty, and some tools stop
+ * there.
+ */
+final class GapRedirects {
+  private record Detour(Range gap, boolean taken) {}
+
+  private final Map<WirePartition, Detour> detours = new HashMap<>();
+  private final Map<WirePartition, Range> leftToBroker = new HashMap<>();
+
+  /**
+   * Fetches of these offsets go to the broker as they are, although they lie below the watermark.
+   */
+  void leaveToBroker(WirePartition partition, Range offsets) {
+    leftToBroker.put(partition, offsets);
+  }
+
+  boolean isLeftToBroker(WirePartition partition, long offset) {
+    Range offsets = leftToBroker.get(partition);
+    return offsets != null && offsets.contains(offset);
+  }
+
+  /** Plans a detour for the next fetch. Returns false if one was just tried, and did not help. */
+  boolean plan(WirePartition partition, Range gap) {
+    Detour last = detours.remove(partition);
+    if (last != null && last.gap.equals(gap)) {
+      return false;
+    }
+    detours.put(partition, new Detour(gap, false));
+    return true;
+  }
+
+  /** The offset to ask the broker for in place of {@code offset}, at most once for each plan. */
+  OptionalLong take(WirePartition partition, long offset) {
+    Detour detour = detours.get(partition);
+    if (detour == null || detour.taken || detour.gap.from() != offset) {
+      return OptionalLong.empty();
+    }
+    detours.put(partition, new Detour(detour.gap, true));
+    return OptionalLong.of(detour.gap.to());
+  }
+
+  /**
+   * Whether the broker's records can be used: a batch that reaches into the gap could undo a
+   * delete.
+   */
+  boolean arrived(WirePartition partition, ByteBuf records) {
+    Detour detour = detours.get(partition);
+    boolean usable =
+        detour != null
+            && BatchBuffers.fitting(records, 0, true) > 0
+            && BatchBuffers.baseOffset(records, 0) >= detour.gap.to();
+    if (usable) {
+      detours.remove(partition);
+    }
+    return usable;
+  }
+}

@@ -1,0 +1,67 @@
+package dev.thaw.proxy.route.served;
+
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.replay.ReplaySnapshot;
+import dev.thaw.storage.replay.settings.TableBinding;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/**
+ * A topic whose history Thaw serves.
+ *
+ * @param earlier the table that has the offsets from before {@code source} begins
+ * @param named listed by name, so that a missing table is a fault rather than "no history"
+ */
+public record ServedTopic(
+    TableBinding source, Optional<TableBinding> earlier, boolean named, Policy policy) {
+  public enum Watermark {
+    BROKER_START,
+    ARCHIVE_END
+  }
+
+  public enum OnHole {
+    SKIP,
+    FAIL
+  }
+
+  public enum DeleteRecords {
+    REFUSE,
+    HOT_ONLY
+  }
+
+  /** Whose first offset is reported as the earliest. */
+  public enum Earliest {
+    ARCHIVE,
+    KAFKA
+  }
+
+  public record Policy(
+      Watermark watermark, OnHole onHole, DeleteRecords deleteRecords, Earliest earliest) {}
+
+  public String name() {
+    return source.topic();
+  }
+
+  public TableIdentifier table() {
+    return source.id();
+  }
+
+  public boolean isTableTopic() {
+    return source.tableTopic().isPresent();
+  }
+
+  /** The newest first. */
+  public List<TableBinding> tables() {
+    return Stream.concat(Stream.of(source), earlier.stream()).toList();
+  }
+
+  /** Whether Iceberg also answers for archived offsets that the broker still has. */
+  public boolean prefersArchive(ReplaySnapshot view, OffsetCoverage coverage) {
+    return (policy.watermark() == Watermark.ARCHIVE_END || view.isPreferred())
+        && view.contents().profile().exact()
+        // The broker may have the only copy of those.
+        && coverage.unverified().isEmpty();
+  }
+}

@@ -1,5 +1,0 @@
-/** Puts the parts together from a config: the running proxy, and one run of the archiver. */
-@NullMarked
-package dev.thaw.proxy.server;
-
-import org.jspecify.annotations.NullMarked;

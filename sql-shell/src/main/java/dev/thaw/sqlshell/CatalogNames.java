@@ -1,0 +1,96 @@
+package dev.thaw.sqlshell;
+
+import static java.util.Comparator.comparing;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.thaw.storage.sql.settings.ViewKind;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** The catalog's names, matched in any case. It loads no table. */
+final class CatalogNames {
+  static final String DEFAULT_NAMESPACE = ViewKind.MERGED.toString();
+  static final List<String> NAMESPACES =
+      Stream.of(ViewKind.values()).map(ViewKind::toString).toList();
+
+  private static final int MAX_SUGGESTIONS = 10;
+
+  private final Catalog catalog;
+  private final Map<String, List<String>> listed = new HashMap<>();
+
+  CatalogNames(Catalog catalog) {
+    this.catalog = catalog;
+  }
+
+  /** The namespace that a node of the parse tree names or implies. */
+  static String namespace(JsonNode reference) {
+    String written = reference.path("schema_name").asText();
+    String catalog = reference.path("catalog_name").asText();
+    if (!catalog.isEmpty()) {
+      written = catalog + "." + written;
+    }
+    String namespace = written.isEmpty() ? DEFAULT_NAMESPACE : written.toLowerCase(Locale.ROOT);
+    if (!NAMESPACES.contains(namespace)) {
+      throw new QueryException(
+          "there is no namespace %s. There are: %s"
+              .formatted(written, String.join(", ", NAMESPACES)));
+    }
+    return namespace;
+  }
+
+  List<String> tables(String namespace) {
+    return listed.computeIfAbsent(
+        namespace,
+        key ->
+            catalog.listTables(Namespace.of(key)).stream()
+                .map(TableIdentifier::name)
+                .sorted()
+                .toList());
+  }
+
+  TableIdentifier table(JsonNode reference) {
+    String namespace = namespace(reference);
+    String name = reference.path("table_name").asText();
+    // A listing may need brokers that this table does not.
+    TableIdentifier usual = TableIdentifier.of(namespace, name.toLowerCase(Locale.ROOT));
+    if (catalog.tableExists(usual)) {
+      return usual;
+    }
+    return tables(namespace).stream()
+        .filter(name::equalsIgnoreCase)
+        .findFirst()
+        .map(found -> TableIdentifier.of(namespace, found))
+        .orElseThrow(
+            () ->
+                new QueryException(
+                    "there is no table %s.%s. %s"
+                        .formatted(namespace, name, alternatives(namespace, name))));
+  }
+
+  private String alternatives(String namespace, String name) {
+    List<String> tables = tables(namespace);
+    if (tables.isEmpty()) {
+      return namespace + " has no tables";
+    }
+    String lower = name.toLowerCase(Locale.ROOT);
+    return tables.stream()
+        .sorted(comparing(table -> -sharedPairs(lower, table.toLowerCase(Locale.ROOT))))
+        .limit(MAX_SUGGESTIONS)
+        .collect(
+            joining(", ", namespace + " has: ", tables.size() > MAX_SUGGESTIONS ? ", ..." : ""));
+  }
+
+  private static long sharedPairs(String one, String other) {
+    return IntStream.range(1, one.length())
+        .filter(end -> other.contains(one.substring(end - 1, end + 1)))
+        .count();
+  }
+}

@@ -1,0 +1,35 @@
+package dev.thaw.sqlshell;
+
+import java.util.HexFormat;
+import java.util.regex.Pattern;
+
+/** Spells out what cannot be shown. */
+final class DisplayEscapes {
+  private static final HexFormat HEX = HexFormat.of().withUpperCase();
+
+  /** Control characters, and the marks that reorder a line. */
+  private static final Pattern CONTROL =
+      Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\x{202a}-\\x{202e}\\x{2066}-\\x{2069}]");
+
+  private DisplayEscapes() {}
+
+  /** Not SafeText, which would also change a value that looks like a credential. */
+  static String text(String text) {
+    return CONTROL
+        .matcher(text)
+        .replaceAll(found -> "\\\\u%04x".formatted((int) found.group().charAt(0)));
+  }
+
+  /** As in a BLOB literal: printable ASCII stands for itself. */
+  static String bytes(byte[] bytes) {
+    StringBuilder text = new StringBuilder(bytes.length);
+    for (byte one : bytes) {
+      if (one >= ' ' && one <= '~' && one != '\\') {
+        text.append((char) one);
+      } else {
+        HEX.toHexDigits(text.append("\\x"), one);
+      }
+    }
+    return text.toString();
+  }
+}

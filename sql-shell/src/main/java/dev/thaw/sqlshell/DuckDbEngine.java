@@ -1,0 +1,108 @@
+package dev.thaw.sqlshell;
+
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Properties;
+import org.duckdb.DuckDBDriver;
+import org.duckdb.DuckDBFunctions;
+import org.duckdb.DuckDBTableFunction;
+import org.duckdb.DuckDBTableFunctionBuilder;
+
+/** An empty DuckDB that is cut off from files and the network, but for its spill folder. */
+final class DuckDbEngine implements AutoCloseable {
+  private final Connection connection;
+  private final Statement statement;
+
+  DuckDbEngine(Path spillFolder, int memoryMib) throws SQLException {
+    Properties properties = new Properties();
+    properties.setProperty(DuckDBDriver.JDBC_STREAM_RESULTS, "true");
+    properties.setProperty("autoinstall_known_extensions", "false");
+    properties.setProperty("autoload_known_extensions", "false");
+    connection = new DuckDBDriver().connect("jdbc:duckdb:", properties);
+    statement = connection.createStatement();
+    // In this order: the folder cannot be set once external access is off.
+    for (String setting :
+        List.of(
+            "temp_directory = " + literal(spillFolder.toString()),
+            "memory_limit = '" + memoryMib + "MiB'",
+            "TimeZone = 'UTC'",
+            "Calendar = 'gregorian'",
+            "enable_external_access = false",
+            "lock_configuration = true")) {
+      execute("SET " + setting);
+    }
+  }
+
+  static String literal(String text) {
+    return "'" + text.replace("'", "''") + "'";
+  }
+
+  static String identifier(String name) {
+    return '"' + name.replace("\"", "\"\"") + '"';
+  }
+
+  /** DuckDB's parse tree, or its complaint, as JSON. It runs nothing. */
+  String parse(String sql) throws SQLException {
+    try (PreparedStatement parse =
+        connection.prepareStatement("SELECT json_serialize_sql(?::VARCHAR)::VARCHAR")) {
+      parse.setString(1, sql);
+      try (ResultSet tree = parse.executeQuery()) {
+        tree.next();
+        return tree.getString(1);
+      }
+    }
+  }
+
+  void register(String name, DuckDBTableFunction<?, ?, ?> function) throws SQLException {
+    try (DuckDBTableFunctionBuilder builder = DuckDBFunctions.tableFunction()) {
+      builder.withName(name).withProjectionPushdown().withFunction(function).register(connection);
+    }
+  }
+
+  void execute(String sql) throws SQLException {
+    statement.execute(sql);
+  }
+
+  /**
+   * Runs the query to its end, into a table that spills. Read as it ran, a failure would pass for
+   * the last row: the driver reports none once rows have come.
+   */
+  ResultRows query(String sql) throws SQLException {
+    // A table cannot repeat a name, and a result can.
+    List<String> names = new ArrayList<>();
+    try (PreparedStatement prepared = connection.prepareStatement(sql)) {
+      ResultSetMetaData columns = prepared.getMetaData();
+      for (int i = 1; i <= columns.getColumnCount(); i++) {
+        names.add(columns.getColumnLabel(i));
+      }
+    }
+    execute("CREATE TABLE main.result AS FROM query(" + literal(sql) + ")");
+    long count;
+    try (ResultSet counted = statement.executeQuery("SELECT count(*) FROM main.result")) {
+      counted.next();
+      count = counted.getLong(1);
+    }
+    return new ResultRows(names, statement.executeQuery("FROM main.result"), count);
+  }
+
+  /** For another thread to call. */
+  void cancel() {
+    try {
+      statement.cancel();
+    } catch (SQLException e) {
+      // It is closed, so nothing runs.
+    }
+  }
+
+  @Override
+  public void close() throws SQLException {
+    connection.close();
+  }
+}

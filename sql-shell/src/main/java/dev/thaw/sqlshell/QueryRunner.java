@@ -1,0 +1,82 @@
+package dev.thaw.sqlshell;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** One query: parses it, loads the tables that it names once each, runs it and prints the rows. */
+final class QueryRunner {
+  private final DuckDbEngine engine;
+  private final String sql;
+  private final ParseTree tree;
+  private final List<DuckDbTable> feeds = new ArrayList<>();
+
+  /** Needs no catalog, so that a slip of syntax shows at once. */
+  QueryRunner(DuckDbEngine engine, String text) throws SQLException, IOException {
+    this.engine = engine;
+    this.sql = ShowStatements.respell(text);
+    this.tree = ParseTree.of(engine.parse(sql));
+  }
+
+  void run(Catalog catalog, ResultPrinter output) throws IOException {
+    CatalogNames names = new CatalogNames(catalog);
+    String plain = ShowStatements.rewrite(sql, tree, names);
+    try {
+      createViews(catalog, references(names));
+      output.print(engine.query(plain));
+    } catch (SQLException e) {
+      throw new QueryException(
+          feeds.stream()
+              .flatMap(feed -> feed.failure().stream())
+              .findFirst()
+              .orElseGet(() -> oneLine(e)));
+    }
+  }
+
+  /** Checks every name before any table is loaded, which can be costly. */
+  private Map<TableIdentifier, List<JsonNode>> references(CatalogNames names) {
+    Map<TableIdentifier, List<JsonNode>> references = new LinkedHashMap<>();
+    for (JsonNode reference : tree.tables()) {
+      if (reference.hasNonNull("at_clause")) {
+        throw new QueryException("time travel needs an engine on the REST catalog, such as Spark");
+      }
+      references.computeIfAbsent(names.table(reference), id -> new ArrayList<>()).add(reference);
+    }
+    return references;
+  }
+
+  private void createViews(Catalog catalog, Map<TableIdentifier, List<JsonNode>> references)
+      throws SQLException {
+    for (String namespace : CatalogNames.NAMESPACES) {
+      engine.execute("CREATE SCHEMA " + namespace);
+    }
+    for (Map.Entry<TableIdentifier, List<JsonNode>> named : references.entrySet()) {
+      Table table = catalog.loadTable(named.getKey());
+      DuckDbTable feed =
+          new DuckDbTable(
+              named.getKey(), table, FilterPushdown.of(tree, named.getValue(), table.schema()));
+      feeds.add(feed);
+      feed.createView(engine, "iceberg_rows_" + feeds.size());
+    }
+    engine.execute("USE " + CatalogNames.DEFAULT_NAMESPACE);
+  }
+
+  /** Without the driver's preamble, the picture of the place, or advice that cannot be followed. */
+  private static String oneLine(SQLException failure) {
+    return String.valueOf(failure.getMessage())
+        .replace("INTERRUPT Error: Interrupted!", "interrupted")
+        .replace(
+            "A table cannot be created from an unnamed struct",
+            "name a struct's fields, as in {a: 1}")
+        .replaceFirst("(?s)^.*?closed pending query result\\s*Error: ", "")
+        .replaceFirst("(?s)\\s+(LINE \\d+:|Possible solutions:|Please try installing).*", "")
+        .replaceAll("\\s*\\n\\s*", " ");
+  }
+}

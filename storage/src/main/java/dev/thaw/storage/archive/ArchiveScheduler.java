@@ -1,0 +1,108 @@
+package dev.thaw.storage.archive;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.storage.archive.copy.ArchiverContext;
+import dev.thaw.storage.archive.settings.ArchivedTopic;
+import dev.thaw.storage.kafka.ReaderPool;
+import dev.thaw.storage.threads.DaemonThreads;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+
+/** The threads and jobs of one member of one group. */
+final class ArchiveScheduler implements AutoCloseable {
+  private static final int COPY_THREADS = 4;
+  private static final int MAINTENANCE_THREADS = 2;
+  private static final int RETRY_THREADS = 2;
+  private static final Duration MAX_DRAIN = Duration.ofSeconds(15);
+
+  private final ArchiverContext archiver;
+  private final ArchiverContext.Listener listener;
+  private final GroupMembership membership;
+  private final ReaderPool readers;
+  private final ScheduledThreadPoolExecutor copiers = threads("thaw-archive", COPY_THREADS);
+  private final ScheduledThreadPoolExecutor maintainers =
+      threads("thaw-maintain", MAINTENANCE_THREADS);
+
+  /**
+   * A job that keeps failing may take a timeout's length each time, so it takes no other's turn.
+   */
+  private final ScheduledThreadPoolExecutor retriers = threads("thaw-retry", RETRY_THREADS);
+
+  private final Map<String, List<TopicJob>> jobs = new ConcurrentHashMap<>();
+
+  ArchiveScheduler(ArchiverContext archiver, ArchiverContext.Listener listener) {
+    this.archiver = archiver;
+    this.listener = listener;
+    this.membership = GroupMembership.join(archiver);
+    this.readers = new ReaderPool(archiver::newReader);
+  }
+
+  static ScheduledThreadPoolExecutor threads(String name, int count) {
+    ScheduledThreadPoolExecutor threads =
+        new ScheduledThreadPoolExecutor(count, new DaemonThreads(name));
+    threads.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+    return threads;
+  }
+
+  ArchiverContext archiver() {
+    return archiver;
+  }
+
+  /** The topics that are being archived. */
+  Set<String> topics() {
+    return membership.topics();
+  }
+
+  /**
+   * Starts on the topics that are new, updates the others, and stops on those that are left out.
+   * Those that are not {@code inKafka} only have their tables maintained.
+   */
+  void workOn(List<ArchivedTopic> topics, Set<String> inKafka) {
+    Set<String> names = topics.stream().map(ArchivedTopic::name).collect(toSet());
+    for (String name : Set.copyOf(jobs.keySet())) {
+      if (!names.contains(name)) {
+        requireNonNull(jobs.remove(name)).forEach(TopicJob::stop);
+      }
+    }
+    for (ArchivedTopic topic : topics) {
+      jobs.computeIfAbsent(topic.name(), name -> start(topic)).forEach(job -> job.update(topic));
+    }
+    membership.subscribe(inKafka.stream().filter(names::contains).collect(toSet()));
+  }
+
+  /** A step under way commits what it has read. A rewrite is given up, which loses nothing. */
+  @Override
+  public void close() {
+    jobs.values().forEach(ofTopic -> ofTopic.forEach(TopicJob::stop));
+    copiers.shutdown();
+    maintainers.shutdown();
+    retriers.shutdown();
+    try {
+      copiers.awaitTermination(MAX_DRAIN.toMillis(), MILLISECONDS);
+      maintainers.awaitTermination(2, SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    copiers.shutdownNow();
+    maintainers.shutdownNow();
+    retriers.shutdownNow();
+    membership.close();
+    readers.close();
+  }
+
+  private List<TopicJob> start(ArchivedTopic topic) {
+    TopicJob copy = new CopyJob(archiver, topic, membership, readers, listener);
+    TopicJob maintain = new MaintenanceJob(archiver, topic, membership, listener);
+    copy.start(copiers, retriers);
+    maintain.start(maintainers, retriers);
+    return List.of(copy, maintain);
+  }
+}

@@ -1,0 +1,186 @@
+package dev.thaw.storage.archive;
+
+import dev.thaw.storage.archive.copy.ArchiverContext;
+import dev.thaw.storage.archive.copy.PendingTrim;
+import dev.thaw.storage.archive.copy.TopicArchiver;
+import dev.thaw.storage.archive.settings.ArchivedTopic;
+import dev.thaw.storage.archive.settings.ArchiverActivity;
+import dev.thaw.storage.archive.settings.TrimRule;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.kafka.PartitionNotice;
+import dev.thaw.storage.kafka.ReaderPool;
+import dev.thaw.storage.kafka.RetentionRiskCheck;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.table.layout.TopicIdentity;
+import dev.thaw.storage.table.progress.ArchiveProgress;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Decides when a topic is archived, trimmed and checked for risks. */
+final class CopyJob extends TopicJob {
+  private static final Duration LOOK_EVERY = Duration.ofSeconds(10);
+  private static final Duration MIN_TRIM_PAUSE = Duration.ofSeconds(1);
+
+  private static final Duration GROUPS_TICK = Duration.ofMillis(50);
+
+  private final ReaderPool readers;
+
+  private @Nullable TopicArchiver steps;
+  private @Nullable TopicIdentity archived;
+  private @Nullable UUID archivedInto;
+  private @Nullable PendingTrim pendingTrim;
+  private @Nullable ArchiveProgress lastProgress;
+  private Set<Integer> ownedAtLastRun = Set.of();
+  private boolean running;
+  private boolean trimDue;
+  private Instant nextRun = Instant.MIN;
+  private Instant nextTrim = Instant.MIN;
+  private Instant nextLook = Instant.MIN;
+
+  CopyJob(
+      ArchiverContext archiver,
+      ArchivedTopic topic,
+      GroupMembership membership,
+      ReaderPool readers,
+      ArchiverContext.Listener listener) {
+    super(ArchiverActivity.ARCHIVING, archiver, topic, membership, listener);
+    this.readers = readers;
+  }
+
+  @Override
+  Duration turn(Set<Integer> owned, Instant now) {
+    if (!now.isBefore(nextLook)) {
+      try {
+        look(owned, now);
+      } catch (RuntimeException e) {
+        problems.failed("Checking the lag", e);
+      }
+      nextLook = archiver.clock().instant().plus(LOOK_EVERY);
+    }
+    if (topic.settings().pauses(ArchiverActivity.ARCHIVING)) {
+      return TICK;
+    }
+    finishTrim();
+
+    if (!running && (!now.isBefore(nextRun) || !ownedAtLastRun.containsAll(owned))) {
+      running = true;
+      ownedAtLastRun = owned;
+      nextRun = now.plus(topic.settings().every());
+    }
+    if (!running) {
+      if (trimDue && steps != null) {
+        planTrim(steps);
+      }
+      return Collections.min(
+          List.of(pendingTrim == null ? TICK : GROUPS_TICK, Duration.between(now, nextRun)));
+    }
+    TopicArchiver open = steps != null ? steps : open();
+    steps = open;
+    running = readers.with(reader -> open.step(reader, owned::contains, this::isCalledOff));
+    lastProgress = open.table().progress();
+    membership.report(topic.name(), lastProgress);
+    problems.report(open.faults());
+    succeeded(open.faults().stream().findFirst().map(PartitionNotice::toString));
+    trimDue = true;
+    planTrim(open);
+    return othersTurns(open.table(), owned);
+  }
+
+  @Override
+  void reconfigured(ArchivedTopic before) {
+    failed();
+    nextTrim = Instant.MIN;
+    if (!before.table().equals(topic.table())) {
+      archived = null;
+      lastProgress = null;
+    }
+  }
+
+  @Override
+  void failed() {
+    steps = null;
+    pendingTrim = null;
+    running = false;
+    nextRun = Instant.MIN;
+  }
+
+  /**
+   * A new table in place of one that was renamed or dropped by mistake would hide all its history.
+   */
+  private TopicArchiver open() {
+    if (archived != null
+        && archivedInto != null
+        && !archiver.claims().of(topic.name()).isForgotten(archivedInto)
+        && !archiver.catalog().tableExists(topic.table())
+        && archived.fits(SourceTopic.describe(archiver.admin(), topic.name()).identity())) {
+      throw new UnusableTableException(
+          "table %s has gone. Bring it back, or run `thaw forget %s` to start a new one"
+              .formatted(topic.table(), topic.name()));
+    }
+    TopicArchiver opened = new TopicArchiver(archiver, topic, listener, problems);
+    archived = opened.table().topic().identity();
+    archivedInto = opened.table().iceberg().uuid();
+    return opened;
+  }
+
+  /** Between runs, and while they fail: that is when Kafka's retention gets its chance. */
+  private void look(Set<Integer> owned, Instant now) {
+    if (lastProgress != null) {
+      problems.report(
+          RetentionRiskCheck.of(
+                  SourceTopic.describe(archiver.admin(), topic.name()), lastProgress, now)
+              .stream()
+              .filter(
+                  risk ->
+                      owned.contains(risk.partition()) && ownedAtLastRun.contains(risk.partition()))
+              .toList());
+    }
+    if (!running && steps != null && steps.hasFullFile(owned::contains)) {
+      nextRun = now;
+    }
+  }
+
+  private void planTrim(TopicArchiver open) {
+    Instant now = archiver.clock().instant();
+    if (pendingTrim != null || now.isBefore(nextTrim) || isCalledOff()) {
+      return;
+    }
+    trimDue = false;
+    // Finding the boundary of keep-time reads a file.
+    Duration keepTime = topic.settings().trim().map(TrimRule::keepTime).orElse(Duration.ZERO);
+    nextTrim = now.plus(Collections.max(List.of(MIN_TRIM_PAUSE, keepTime.dividedBy(100))));
+    trying(() -> pendingTrim = open.planTrim().orElse(null));
+    finishTrim();
+  }
+
+  private void finishTrim() {
+    PendingTrim trim = pendingTrim;
+    if (trim != null && trim.isDue()) {
+      pendingTrim = null;
+      trying(
+          () -> {
+            readers.with(reader -> trim.finish(reader, this::isCalledOff));
+            report(ArchiverActivity.TRIMMING, Optional.empty());
+          });
+    }
+  }
+
+  /** A failure to trim is no reason to slow down archiving. */
+  private void trying(Runnable trimming) {
+    try {
+      trimming.run();
+    } catch (RuntimeException e) {
+      problems.failed(ArchiverActivity.TRIMMING, e);
+      report(ArchiverActivity.TRIMMING, Optional.of(ErrorCauses.describe(e)));
+      trimDue = true;
+      nextTrim = archiver.clock().instant().plus(MAX_BACKOFF);
+    }
+  }
+}

@@ -1,0 +1,217 @@
+package dev.thaw.storage.archive.commit;
+
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.table.layout.ThawLayout;
+import dev.thaw.storage.table.layout.TopicIdentity;
+import dev.thaw.storage.table.progress.ProgressFormat;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.exceptions.RESTException;
+import org.apache.iceberg.util.LocationUtil;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Creates a topic's table and its namespace, whoever else is doing the same.
+ *
+ * <p>A new table must not hide an archive that lies in its folder, and only the catalog knows that
+ * folder and has keys for it. So creation is staged, and committed after a look there. A catalog
+ * that cannot stage gets the table at once, with a mark for which nobody reads or writes it. Any
+ * archiver that finds the mark takes that look, so a crash or a refusal never lets a table pass.
+ */
+public final class ArchiveCreator {
+  private static final Logger LOG = LoggerFactory.getLogger(ArchiveCreator.class);
+
+  /**
+   * What Kafka remembers of the topic's tables.
+   *
+   * @param missingHistory why no new table may be made, if none may
+   * @param isForgotten whether the operator has given up the table with this UUID
+   */
+  public record Past(Optional<String> missingHistory, Predicate<UUID> isForgotten) {}
+
+  private ArchiveCreator() {}
+
+  /**
+   * With {@code from}, each partition's archive starts at its first record of that time or later.
+   */
+  public static Table loadOrCreate(
+      Catalog catalog,
+      TableIdentifier id,
+      SourceTopic topic,
+      Optional<Instant> from,
+      Supplier<Past> past) {
+    createIfMissing(catalog, id, () -> create(catalog, id, topic, from, past.get()));
+    Table table = catalog.loadTable(id);
+    if (isUnchecked(table)) {
+      // The claims were heeded before it was made, and by now they may include its own.
+      check(catalog, id, table, topic, new Past(Optional.empty(), past.get().isForgotten));
+    }
+    return table;
+  }
+
+  /** For a table that needs no look at its folder. */
+  public static void createIfMissing(
+      Catalog catalog, TableIdentifier id, Catalog.TableBuilder table) {
+    createIfMissing(catalog, id, () -> createAtOnce(catalog, id, table));
+  }
+
+  private static void createIfMissing(Catalog catalog, TableIdentifier id, Runnable create) {
+    if (!catalog.tableExists(id)) {
+      if (catalog instanceof SupportsNamespaces namespaces) {
+        createNamespaceIfMissing(namespaces, id.namespace());
+      }
+      unlessRaced(create, () -> catalog.tableExists(id));
+    }
+  }
+
+  public static void createNamespaceIfMissing(SupportsNamespaces catalog, Namespace namespace) {
+    if (!catalog.namespaceExists(namespace)) {
+      unlessRaced(
+          () -> catalog.createNamespace(namespace), () -> catalog.namespaceExists(namespace));
+    }
+  }
+
+  private static void create(
+      Catalog catalog, TableIdentifier id, SourceTopic topic, Optional<Instant> from, Past past) {
+    // Noting where each partition starts makes anything that Kafka drops from now on a hole.
+    long[] offsets = from.map(topic::offsetsAt).orElseGet(topic::logStarts);
+    Map<Integer, OffsetCoverage> starts = new HashMap<>();
+    for (int partition = 0; partition < offsets.length; partition++) {
+      starts.put(partition, OffsetCoverage.startingAt(offsets[partition]));
+    }
+    Catalog.TableBuilder table =
+        ThawLayout.newTable(catalog, id)
+            .withProperties(topic.identity().toProperties())
+            .withProperties(ProgressFormat.write(starts))
+            .withProperties(ProgressFormat.writeFirstStarts(starts));
+    Transaction creation;
+    try {
+      creation = table.createTransaction();
+    } catch (RESTException | UnsupportedOperationException refusal) {
+      // Catalogs word this refusal as they like. Another fault shows again in the second try.
+      LOG.debug("Creating table {} without staging", id, refusal);
+      past.missingHistory.ifPresent(
+          cause -> {
+            throw new UnusableTableException(cause);
+          });
+      createAtOnce(catalog, id, table.withProperty(TopicIdentity.UNCHECKED, "true"));
+      return;
+    }
+    refuseIfLost(creation.table(), id, topic, past);
+    creation.commitTransaction();
+  }
+
+  /** Glue's REST endpoint chooses no location, and S3 Tables takes none. */
+  private static void createAtOnce(
+      Catalog catalog, TableIdentifier id, Catalog.TableBuilder table) {
+    try {
+      table.create();
+    } catch (BadRequestException refusal) {
+      if (!(catalog instanceof SupportsNamespaces namespaces)
+          || !String.valueOf(refusal.getMessage()).toLowerCase(Locale.ROOT).contains("location")) {
+        throw refusal;
+      }
+      String folder = namespaces.loadNamespaceMetadata(id.namespace()).get("location");
+      if (folder == null || folder.isEmpty()) {
+        throw new UnusableTableException(
+            "the catalog chooses no location for table %s (%s). Give namespace %s a location"
+                .formatted(id, refusal.getMessage(), id.namespace()));
+      }
+      table.withLocation(LocationUtil.stripTrailingSlash(folder) + "/" + id.name()).create();
+    }
+  }
+
+  private static void check(
+      Catalog catalog, TableIdentifier id, Table table, SourceTopic topic, Past past) {
+    // Only the topic that it was made for knows which archive to look for.
+    TopicIdentity.recordedIn(table).require(topic.identity(), table.name());
+    try {
+      refuseIfLost(table, id, topic, past);
+    } catch (UnusableTableException lost) {
+      withdraw(catalog, id, table);
+      throw lost;
+    }
+    unlessRaced(
+        () -> table.updateProperties().remove(TopicIdentity.UNCHECKED).commit(),
+        () -> !isUnchecked(catalog.loadTable(id)));
+  }
+
+  /** Frees the name for the lost table. A purge could take that one's files, in the same folder. */
+  private static void withdraw(Catalog catalog, TableIdentifier id, Table table) {
+    try {
+      // The name may have been given back to the lost table since this one was loaded.
+      if (isUnchecked(catalog.loadTable(id)) && catalog.dropTable(id, false)) {
+        table.io().deleteFile(TableUtil.metadataFileLocation(table));
+      }
+    } catch (RuntimeException e) {
+      LOG.warn(
+          "Cannot remove the empty table {}. If you drop it, do not purge it: {}",
+          id,
+          ErrorCauses.describe(e));
+    }
+  }
+
+  /** A new table in place of one that the catalog has lost would hide all of its history. */
+  private static void refuseIfLost(Table table, TableIdentifier id, SourceTopic topic, Past past) {
+    Optional<String> newest =
+        MetadataFiles.list(table).stream()
+            .filter(
+                file ->
+                    MetadataFiles.read(table, file)
+                        .filter(
+                            old ->
+                                old.currentSnapshot() != null
+                                    // Another archiver may be filling this very table by now.
+                                    && !String.valueOf(table.uuid()).equals(old.uuid())
+                                    && !past.isForgotten.test(UUID.fromString(old.uuid()))
+                                    && topic.identity().isRecordedIn(old.properties()))
+                        .isPresent())
+            .findFirst();
+    if (newest.isPresent()) {
+      throw new UnusableTableException(
+          "the catalog has no table %s, but %s has an archive of this very topic. Register %s as that table, or set `table:` to the name that it has now. %s"
+              .formatted(
+                  id,
+                  table.location(),
+                  newest.get(),
+                  past.missingHistory.orElse("To start anew, remove the folder")));
+    }
+    past.missingHistory.ifPresent(
+        cause -> {
+          throw new UnusableTableException(cause);
+        });
+  }
+
+  private static boolean isUnchecked(Table table) {
+    return table.properties().containsKey(TopicIdentity.UNCHECKED);
+  }
+
+  private static void unlessRaced(Runnable step, BooleanSupplier isDone) {
+    try {
+      step.run();
+    } catch (RuntimeException e) {
+      if (!isDone.getAsBoolean()) {
+        throw e;
+      }
+    }
+  }
+}

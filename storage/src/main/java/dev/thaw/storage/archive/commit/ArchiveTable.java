@@ -1,0 +1,258 @@
+package dev.thaw.storage.archive.commit;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.thaw.codec.columns.table.NameHandover;
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.table.index.FileIndex;
+import dev.thaw.storage.table.layout.ThawLayout;
+import dev.thaw.storage.table.layout.TopicIdentity;
+import dev.thaw.storage.table.progress.ArchiveProgress;
+import dev.thaw.storage.table.progress.ProgressFormat;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.util.PropertyUtil;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One topic's table, as Thaw reads and commits to it. For one thread. */
+public final class ArchiveTable {
+  private static final Logger LOG = LoggerFactory.getLogger(ArchiveTable.class);
+  private static final String FENCE = "thaw.fence";
+  private static final int MAX_CONFLICTS = 200;
+  private static final int MAX_FAILURES = 4;
+
+  private final Table table;
+  private final TableOperations operations;
+  private final InstantSource clock;
+  private SourceTopic topic;
+  private FileIndex index = FileIndex.EMPTY;
+  private @Nullable Snapshot indexed;
+  private @Nullable ArchiveProgress progress;
+  private @Nullable TableMetadata progressOf;
+  private Duration timeCommitting = Duration.ZERO;
+
+  public ArchiveTable(Table table, SourceTopic topic, InstantSource clock) {
+    this.table = table;
+    this.operations = ((HasTableOperations) table).operations();
+    this.topic = topic;
+    this.clock = clock;
+  }
+
+  public Table iceberg() {
+    return table;
+  }
+
+  public TableMetadata metadata() {
+    return operations.current();
+  }
+
+  public SourceTopic topic() {
+    return topic;
+  }
+
+  /** Takes in new partitions and a changed config. */
+  public SourceTopic describeTopicAgain() {
+    topic = topic.describeAgain();
+    return topic;
+  }
+
+  /** The same, but a topic that has been deleted or re-created is no failure. */
+  public SourceTopic followTopic() {
+    topic =
+        SourceTopic.ofTable(
+            topic.admin(), topic.identity(), ProgressFormat.partitionCount(table.properties()));
+    return topic;
+  }
+
+  /** Loads the latest state, and checks that it is still safe to build on. */
+  public ArchiveProgress refresh() {
+    table.refresh();
+    TopicIdentity.of(table).require(topic.identity(), table.name());
+    CommitGuards.requireStorage(table);
+    ArchiveProgress progress = progress();
+    CommitGuards.refuseRollbackBelowLogStart(table, topic, progress);
+    return progress;
+  }
+
+  /** As of the last refresh or commit. */
+  public ArchiveProgress progress() {
+    if (progress == null || !metadata().equals(progressOf)) {
+      progress = ArchiveProgress.read(table, this::index);
+      progressOf = metadata();
+    }
+    return progress;
+  }
+
+  /** As of the last refresh or commit. */
+  public FileIndex index() {
+    Snapshot current = table.currentSnapshot();
+    if (!Objects.equals(current, indexed)) {
+      index = index.updated(table, ThawLayout.bind(table));
+      indexed = current;
+    }
+    return index;
+  }
+
+  /** No commit takes a file whose name has this number or a lower one. */
+  public long fence() {
+    return PropertyUtil.propertyAsLong(table.properties(), FENCE, -1);
+  }
+
+  /**
+   * Commits the advances that no other archiver has overtaken, in one snapshot, and returns them.
+   */
+  public List<CoverageAdvance> append(List<CoverageAdvance> advances) {
+    return commit(
+            progress ->
+                CommitPlan.of(
+                    progress.partitions(),
+                    CommitGuards.withoutOutdatedColumns(table, metadata(), advances)),
+            CommitPlan::change)
+        .accepted();
+  }
+
+  /** Commits what {@code plan} makes of the latest state, if anything, and says whether it did. */
+  public boolean commit(Function<ArchiveProgress, Optional<SnapshotChange>> plan) {
+    return commit(plan, change -> change).isPresent();
+  }
+
+  public void raiseFence(long number) {
+    commit(
+        progress ->
+            Optional.of(SnapshotChange.ofFence(progress, number, UnaryOperator.identity()))
+                .filter(change -> fence() < number));
+  }
+
+  /** Commits an edit that makes no snapshot. It may be made twice, so it must be idempotent. */
+  public void edit(Consumer<TableMetadata.Builder> edit) {
+    retrying(
+        () -> {
+          refresh();
+          TableMetadata base = metadata();
+          TableMetadata.Builder edited = TableMetadata.buildFrom(base);
+          edit.accept(edited);
+          swap(base, edited.build());
+          return base;
+        });
+  }
+
+  /** How long the commits that landed since the last call took. */
+  public Duration takeTimeCommitting() {
+    Duration time = timeCommitting;
+    timeCommitting = Duration.ZERO;
+    return time;
+  }
+
+  /** Returns the plan that landed, or the one that had nothing to commit. */
+  private <P> P commit(
+      Function<ArchiveProgress, P> planner, Function<P, Optional<SnapshotChange>> change) {
+    // Any exception leaves the outcome unknown, so each attempt first looks for the earlier ones.
+    Map<String, P> attempts = new HashMap<>();
+    StagedTable staging = new StagedTable(table);
+    return retrying(
+        () -> {
+          ArchiveProgress progress = refresh();
+          return commitIds()
+              .map(attempts::get)
+              .filter(Objects::nonNull)
+              .findFirst()
+              .orElseGet(
+                  () -> {
+                    P plan = planner.apply(progress);
+                    String id = UUID.randomUUID().toString();
+                    attempts.put(id, plan);
+                    change.apply(plan).ifPresent(found -> attempt(staging, found, id));
+                    return plan;
+                  });
+        });
+  }
+
+  /**
+   * Swaps in the snapshot and the checkpoint together. Iceberg's own commit is not used: it cannot
+   * do both, and it deletes manifests when it believes that it failed.
+   */
+  private void attempt(StagedTable staging, SnapshotChange change, String id) {
+    TableMetadata base = metadata();
+
+    // A snapshot on top of a rollback would hide that columns must be filled again.
+    TableMetadata edited = change.edit().apply(NameHandover.takeBack(base));
+    Map<String, String> summary = new HashMap<>(ProgressFormat.write(change.partitions()));
+    summary.put(ProgressFormat.COMMIT_ID, id);
+    Snapshot snapshot = staging.snapshot(edited, change, summary, fence());
+
+    Map<String, String> checkpoint = new HashMap<>(summary);
+    checkpoint.put(ProgressFormat.SNAPSHOT_ID, String.valueOf(snapshot.snapshotId()));
+    checkpoint.put(ProgressFormat.SEQUENCE_NUMBER, String.valueOf(snapshot.sequenceNumber()));
+    if (change.fence() > fence()) {
+      checkpoint.put(FENCE, String.valueOf(change.fence()));
+    }
+    if (CommitGuards.valuesCanOutliveTombstones(topic, change.partitions())) {
+      checkpoint.put(ThawLayout.PREFER_ARCHIVE, "true");
+    }
+    topic.requireUnchanged(table.name());
+    CommitGuards.refuseSweptFiles(table, change, fence(), clock.instant());
+    swap(
+        base,
+        TableMetadata.buildFrom(edited)
+            .setBranchSnapshot(snapshot, SnapshotRef.MAIN_BRANCH)
+            .setProperties(checkpoint)
+            .build());
+  }
+
+  private void swap(TableMetadata base, TableMetadata updated) {
+    long start = System.nanoTime();
+    operations.commit(base, updated);
+    timeCommitting = timeCommitting.plusNanos(System.nanoTime() - start);
+  }
+
+  private <T> T retrying(Supplier<T> attempt) {
+    int failures = 0;
+    for (int round = 1; ; round++) {
+      try {
+        return attempt.get();
+      } catch (UnusableTableException | StaleFilesException | ValidationException e) {
+        throw e;
+      } catch (RuntimeException e) {
+        if (round == MAX_CONFLICTS
+            || Thread.currentThread().isInterrupted()
+            || (!(e instanceof CommitFailedException) && ++failures == MAX_FAILURES)) {
+          throw new IllegalStateException("cannot commit to table " + table.name(), e);
+        }
+        LOG.debug("Trying the commit to {} again", table.name(), e);
+        LockSupport.parkNanos(
+            MILLISECONDS.toNanos(ThreadLocalRandom.current().nextLong(20L << Math.min(round, 5))));
+      }
+    }
+  }
+
+  private Stream<String> commitIds() {
+    return Stream.concat(
+            Stream.of(table.properties()), metadata().snapshots().stream().map(Snapshot::summary))
+        .filter(Objects::nonNull)
+        .map(properties -> properties.getOrDefault(ProgressFormat.COMMIT_ID, ""));
+  }
+}

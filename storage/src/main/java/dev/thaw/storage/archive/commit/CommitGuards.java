@@ -1,0 +1,115 @@
+package dev.thaw.storage.archive.commit;
+
+import dev.thaw.codec.columns.table.ColumnChanges;
+import dev.thaw.codec.columns.table.ColumnReplacement;
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.table.layout.FileNames;
+import dev.thaw.storage.table.progress.ArchiveProgress;
+import dev.thaw.storage.table.progress.ProgressFormat;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.exceptions.NotFoundException;
+
+/** What must hold for a table before anything is built on it or swapped into it. */
+final class CommitGuards {
+  /** Other engines' clean-ups go by age, so no commit takes a file that is older than this. */
+  static final Duration MAX_FILE_AGE = Duration.ofHours(1);
+
+  private CommitGuards() {}
+
+  /** A commit would overwrite the checkpoint, which is all that still points to the lost rows. */
+  static void refuseRollbackBelowLogStart(
+      Table table, SourceTopic topic, ArchiveProgress progress) {
+    SortedMap<Integer, Range> undone = progress.rolledBack();
+    if (undone.isEmpty() || MissingRowsPolicy.of(table) == MissingRowsPolicy.ACCEPT) {
+      return;
+    }
+    long[] logStarts = topic.logStarts();
+    undone
+        .headMap(logStarts.length)
+        .forEach(
+            (partition, range) -> {
+              if (range.from() < logStarts[partition]) {
+                throw new UnusableTableException(
+                    "table %s was rolled back, and Kafka no longer has offsets %s of partition %d. Do not expire snapshots. Make snapshot %s current again, or set the table property %s to `accept` to record a hole"
+                        .formatted(
+                            table.name(),
+                            new Range(range.from(), Math.min(range.to(), logStarts[partition])),
+                            partition,
+                            table.properties().get(ProgressFormat.SNAPSHOT_ID),
+                            MissingRowsPolicy.PROPERTY));
+              }
+            });
+  }
+
+  /** Writing would make the folders of an unmounted warehouse anew, on another disk. */
+  static void requireStorage(Table table) {
+    Snapshot current = table.currentSnapshot();
+    if (current != null && !table.io().newInputFile(current.manifestListLocation()).exists()) {
+      throw new NotFoundException(
+          "cannot find %s. Is the warehouse mounted?", current.manifestListLocation());
+    }
+  }
+
+  static void refuseSweptFiles(Table table, SnapshotChange change, long fence, Instant now) {
+    FileNames names = FileNames.of(table);
+    if (change.begun().isBefore(now.minus(MAX_FILE_AGE))
+        || change.added().stream()
+            .anyMatch(file -> names.numberOf(file.location()).orElse(-1) <= fence)) {
+      throw new StaleFilesException(table.name());
+    }
+  }
+
+  /**
+   * Leaves out the advances that may lack a column which has since taken over a name. The next plan
+   * reads their offsets again.
+   */
+  static List<CoverageAdvance> withoutOutdatedColumns(
+      Table table, TableMetadata metadata, List<CoverageAdvance> advances) {
+    FileNames names = FileNames.of(table);
+    List<ColumnReplacement> named =
+        ColumnChanges.of(metadata).replacements().stream()
+            .filter(replacement -> !replacement.pending())
+            .toList();
+    return advances.stream()
+        .filter(
+            advance ->
+                advance.files().stream()
+                    .noneMatch(
+                        file ->
+                            named.stream()
+                                .anyMatch(
+                                    replacement ->
+                                        names.numberOf(file.location()).orElse(-1)
+                                                <= replacement.addedInSequence()
+                                            || (advance.isTyped()
+                                                && FileNames.filledThrough(file.location())
+                                                    < replacement.column()))))
+        .toList();
+  }
+
+  /** Whether a replay could meet an archived value, and then a log that has lost its tombstone. */
+  static boolean valuesCanOutliveTombstones(
+      SourceTopic topic, Map<Integer, OffsetCoverage> partitions) {
+    if (!topic.cleanupPolicy().compacts()) {
+      return false;
+    }
+    long[] logStarts = topic.logStarts();
+    return topic.cleanupPolicy().compactsAndDeletes()
+        || IntStream.range(0, logStarts.length)
+            .anyMatch(
+                partition ->
+                    partitions.getOrDefault(partition, OffsetCoverage.startingAt(0)).start()
+                        < logStarts[partition]);
+  }
+}

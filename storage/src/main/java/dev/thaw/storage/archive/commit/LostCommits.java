@@ -1,0 +1,92 @@
+package dev.thaw.storage.archive.commit;
+
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.table.progress.ArchiveProgress;
+import dev.thaw.storage.table.progress.ProgressFormat;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+
+/**
+ * Before a hole is accepted, looks for a commit that has its records: one that a rollback undid
+ * while Kafka was being trimmed, or one that a catalog restored from a backup has forgotten.
+ */
+public final class LostCommits {
+  private LostCommits() {}
+
+  /** {@code logStarts} must have been read before the table's last refresh. */
+  public static void refuse(ArchiveTable table, ArchiveProgress progress, long[] logStarts) {
+    List<Integer> behind = behind(progress, logStarts);
+    if (behind.isEmpty() || MissingRowsPolicy.of(table.iceberg()) == MissingRowsPolicy.ACCEPT) {
+      return;
+    }
+    Predicate<Map<String, String>> closesAHole =
+        stored -> {
+          Map<Integer, OffsetCoverage> then = ProgressFormat.read(stored);
+          return behind.stream()
+              .anyMatch(
+                  partition ->
+                      hasAll(
+                          then.getOrDefault(partition, OffsetCoverage.startingAt(0)),
+                          new Range(
+                              progress.end(partition),
+                              table.topic().isDeleted()
+                                  ? progress.end(partition) + 1
+                                  : logStarts[partition])));
+        };
+    TableMetadata metadata = table.metadata();
+    Optional<String> wayOut =
+        metadata.snapshots().stream()
+            .filter(
+                snapshot ->
+                    ProgressFormat.isIn(snapshot.summary()) && closesAHole.test(snapshot.summary()))
+            .max(Comparator.comparingLong(Snapshot::sequenceNumber))
+            .map(snapshot -> "Make snapshot %d current again".formatted(snapshot.snapshotId()))
+            .or(
+                () ->
+                    MetadataFiles.list(table.iceberg()).stream()
+                        .filter(
+                            file ->
+                                MetadataFiles.version(file)
+                                    > MetadataFiles.version(
+                                        String.valueOf(metadata.metadataFileLocation())))
+                        .filter(
+                            file ->
+                                MetadataFiles.read(table.iceberg(), file)
+                                    .filter(
+                                        other ->
+                                            other.uuid().equals(metadata.uuid())
+                                                && closesAHole.test(other.properties()))
+                                    .isPresent())
+                        .findFirst()
+                        .map(
+                            "Was the catalog restored from a backup? Register %s as the table"
+                                ::formatted));
+    if (wayOut.isPresent()) {
+      throw new UnusableTableException(
+          "table %s has lost a commit whose records Kafka no longer has. %s, or set the table property %s to `accept` to record a hole"
+              .formatted(table.iceberg().name(), wayOut.get(), MissingRowsPolicy.PROPERTY));
+    }
+  }
+
+  /** The partitions whose log starts beyond their archive end. */
+  public static List<Integer> behind(ArchiveProgress progress, long[] logStarts) {
+    return IntStream.range(0, logStarts.length)
+        .filter(partition -> progress.end(partition) < logStarts[partition])
+        .boxed()
+        .toList();
+  }
+
+  /** An attempt to record this very hole also reaches beyond it, but without its records. */
+  private static boolean hasAll(OffsetCoverage coverage, Range missing) {
+    return coverage.end() >= missing.to()
+        && coverage.holeFrom(missing.from()).filter(hole -> hole.from() < missing.to()).isEmpty();
+  }
+}

@@ -1,0 +1,28 @@
+package dev.thaw.storage.archive.commit;
+
+import dev.thaw.storage.failure.UnusableTableException;
+import java.util.Locale;
+import org.apache.iceberg.Table;
+
+/** The operator's answer, given as a table property, when a table lacks rows that it once had. */
+public enum MissingRowsPolicy {
+  UNDECIDED,
+  /** They were deleted on purpose, or are given up. */
+  ACCEPT,
+  /** Archive them again from Kafka. */
+  RESTORE;
+
+  public static final String PROPERTY = "thaw.missing-rows";
+
+  public static MissingRowsPolicy of(Table table) {
+    return switch (table.properties().getOrDefault(PROPERTY, "").strip().toLowerCase(Locale.ROOT)) {
+      case "" -> UNDECIDED;
+      case "accept" -> ACCEPT;
+      case "restore" -> RESTORE;
+      default ->
+          throw new UnusableTableException(
+              "the property %s of table %s must be `accept` or `restore`"
+                  .formatted(PROPERTY, table.name()));
+    };
+  }
+}

@@ -1,0 +1,112 @@
+package dev.thaw.storage.archive.copy;
+
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.codec.SchemaRegistry;
+import dev.thaw.codec.TypedColumns;
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.maintain.ColumnRefill;
+import dev.thaw.storage.archive.maintain.TableMaintenance;
+import dev.thaw.storage.archive.maintain.TableRetyper;
+import dev.thaw.storage.archive.settings.ArchivedTopic;
+import dev.thaw.storage.archive.settings.ArchiverActivity;
+import dev.thaw.storage.archive.settings.MaintenanceSettings;
+import dev.thaw.storage.archive.trim.GroupLookup;
+import dev.thaw.storage.kafka.AdminFutures;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.safety.claims.ClaimLog;
+import dev.thaw.storage.table.layout.TopicIdentity;
+import dev.thaw.storage.table.progress.ProgressFormat;
+import dev.thaw.storage.table.write.PartitionSpecUpdater;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.kafka.clients.admin.Admin;
+
+/**
+ * What the archiving of all topics shares. It closes none of them.
+ *
+ * @param group the consumer group of this deployment's archivers
+ */
+public record ArchiverContext(
+    Map<String, Object> clientProperties,
+    Admin admin,
+    Catalog catalog,
+    SchemaRegistry registry,
+    ClaimLog claims,
+    GroupLookup groups,
+    String group,
+    InstantSource clock) {
+  /** Hears how archiving goes, from any thread. */
+  public interface Listener {
+    /** {@code done} of the offsets that a run set out to read. */
+    default void progress(String topic, long done, long total) {}
+
+    default void committed(String topic, long records, long undecoded) {}
+
+    /** Some work on the topic has stopped for this cause. Given none, it goes on again. */
+    default void stopped(String topic, ArchiverActivity work, Optional<String> cause) {}
+  }
+
+  public TopicReader newReader() {
+    return new TopicReader(clientProperties);
+  }
+
+  public ArchiveTable open(String topic, TableIdentifier table) {
+    SourceTopic source = SourceTopic.describe(admin, topic);
+    return new ArchiveTable(catalog.loadTable(table), source, clock);
+  }
+
+  /** Also opens the table of a topic that was deleted, since its rows must still expire. */
+  public ArchiveTable openToMaintain(ArchivedTopic topic) {
+    Table table = catalog.loadTable(topic.table());
+    TopicIdentity archived = TopicIdentity.of(table);
+    archived.require(
+        new TopicIdentity(
+            AdminFutures.get(admin.describeCluster().clusterId(), "describe the cluster"),
+            topic.name(),
+            archived.topicId()),
+        table.name());
+    return new ArchiveTable(
+        table,
+        SourceTopic.ofTable(admin, archived, ProgressFormat.partitionCount(table.properties())),
+        clock);
+  }
+
+  public TableMaintenance maintenance(
+      ArchivedTopic topic, ArchiveTable table, MaintenanceSettings settings) {
+    return new TableMaintenance(
+        table, settings, topic.settings().fileSize(), refill(topic, table), clock);
+  }
+
+  /** Nothing for a topic without typed columns. */
+  Optional<ColumnRefill> refill(ArchivedTopic topic, ArchiveTable table) {
+    return Optional.of(topic.columns())
+        .filter(ColumnSettings::isTyped)
+        .map(
+            columns ->
+                new ColumnRefill(
+                    table,
+                    () -> new TypedColumns(table.iceberg(), columns, registry),
+                    topic.settings().fileSize(),
+                    topic.settings().maxStepTime(),
+                    clock));
+  }
+
+  public TableRetyper retype(ArchivedTopic topic, Optional<Instant> from) {
+    ArchiveTable table = open(topic.name(), topic.table());
+    return new TableRetyper(
+        table,
+        topic.columns(),
+        registry,
+        new PartitionSpecUpdater(topic.settings().partitionBy()),
+        topic.settings().fileSize(),
+        topic.settings().maxStepTime(),
+        from,
+        clock);
+  }
+}

@@ -1,0 +1,138 @@
+package dev.thaw.storage.archive.copy;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.commit.LostCommits;
+import dev.thaw.storage.archive.commit.MissingRowsPolicy;
+import dev.thaw.storage.kafka.PartitionNotice;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.table.progress.ArchiveProgress;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+
+/**
+ * What is to be read next, by a fresh look at topic and table.
+ *
+ * @param logStarts by partition, from before the table was read
+ * @param sound the partitions that were checked and have no fault. Only these may be trimmed.
+ */
+public record CopyPlan(
+    ArchiveProgress progress,
+    Map<Integer, Long> logStarts,
+    List<PartitionCopyTask> tasks,
+    List<PartitionNotice> faults,
+    Set<Integer> sound) {
+  /** {@code targets} has, by partition, the offset to read up to. */
+  public static CopyPlan of(ArchiveTable table, TopicReader reader, Map<Integer, Long> targets) {
+    SourceTopic topic = table.topic();
+    // In this order, another archiver's commit and trim look like neither a hole nor a truncation.
+    long[] logStarts = topic.logStarts();
+    ArchiveProgress progress = table.refresh();
+    LostCommits.refuse(table, progress, logStarts);
+    long[] highWatermarks = topic.highWatermarks();
+    MissingRowsPolicy missing = MissingRowsPolicy.of(table.iceberg());
+
+    SortedMap<Integer, PartitionCopyTask> tasks = new TreeMap<>();
+    Set<Integer> truncated = new TreeSet<>();
+    targets.forEach(
+        (partition, target) -> {
+          PartitionCopyTask task =
+              PartitionCopyTask.resume(
+                  partition, progress.of(partition), logStarts[partition], target, missing);
+          if (!task.hasWork() && missing == MissingRowsPolicy.RESTORE) {
+            task = restore(table, partition, task.base(), logStarts[partition]).orElse(task);
+          }
+          if (task.before()
+              .filter(coverage -> coverage.end() > highWatermarks[partition])
+              .isPresent()) {
+            truncated.add(partition);
+          } else {
+            tasks.put(partition, task);
+          }
+        });
+    // Also those with nothing to read: trimming must not follow an unnoticed truncation.
+    truncated.addAll(
+        reader.truncated(
+            topic.name(),
+            tasks.values().stream()
+                .collect(toMap(PartitionCopyTask::partition, PartitionCopyTask::start))));
+    tasks.keySet().removeAll(truncated);
+
+    String name = table.iceberg().name();
+    List<PartitionNotice> faults = new ArrayList<>();
+    truncated.forEach(
+        partition ->
+            faults.add(truncated(partition, progress.of(partition).orElseThrow().end(), name)));
+    tasks.values().stream()
+        .filter(task -> !task.base().unverified().isEmpty())
+        .forEach(task -> faults.add(unverified(task, name)));
+    Set<Integer> sound = new HashSet<>(targets.keySet());
+    faults.forEach(fault -> sound.remove(fault.partition()));
+    return new CopyPlan(
+        progress,
+        SourceTopic.byPartition(logStarts),
+        tasks.values().stream().filter(PartitionCopyTask::hasWork).toList(),
+        faults,
+        sound);
+  }
+
+  /** Only checks the partitions. */
+  public static CopyPlan check(ArchiveTable table, TopicReader reader, Set<Integer> partitions) {
+    return of(
+        table, reader, partitions.stream().collect(toMap(partition -> partition, partition -> 0L)));
+  }
+
+  /** Whether the operator's answer has nothing left to act on, in any partition. */
+  static boolean isSpent(MissingRowsPolicy answer, ArchiveTable table, ArchiveProgress progress) {
+    long[] logStarts = table.topic().logStarts();
+    if (answer == MissingRowsPolicy.ACCEPT) {
+      return progress.rolledBack().isEmpty()
+          && LostCommits.behind(progress, logStarts).isEmpty()
+          && progress.partitions().values().stream()
+              .allMatch(coverage -> coverage.unverified().isEmpty());
+    }
+    return IntStream.range(0, logStarts.length)
+        .allMatch(
+            partition ->
+                progress
+                    .of(partition)
+                    .flatMap(coverage -> restore(table, partition, coverage, logStarts[partition]))
+                    .isEmpty());
+  }
+
+  private static Optional<PartitionCopyTask> restore(
+      ArchiveTable table, int partition, OffsetCoverage coverage, long logStart) {
+    return PartitionCopyTask.restore(partition, coverage, logStart)
+        .filter(
+            task ->
+                table.index().files(partition).stream()
+                    .noneMatch(file -> file.mayHold(task.offsets().from(), task.offsets().to())));
+  }
+
+  private static PartitionNotice truncated(int partition, long end, String table) {
+    return new PartitionNotice(
+        partition,
+        PartitionNotice.Kind.TRUNCATED,
+        "is neither archived nor trimmed: its log was truncated below the archive end %d, so Kafka and table %s disagree. Roll the table back to a snapshot from before the lost offsets, or set `table:` to a new table"
+            .formatted(end, table));
+  }
+
+  private static PartitionNotice unverified(PartitionCopyTask task, String table) {
+    return new PartitionNotice(
+        task.partition(),
+        PartitionNotice.Kind.UNVERIFIED,
+        "is not trimmed: offsets %s were archived, but table %s has no rows there, and its history has expired. Set the table property %s to `accept` if they were deleted on purpose, or to `restore` to archive again what Kafka still has"
+            .formatted(task.base().unverified(), table, MissingRowsPolicy.PROPERTY));
+  }
+}

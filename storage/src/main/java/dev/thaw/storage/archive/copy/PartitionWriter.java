@@ -1,0 +1,144 @@
+package dev.thaw.storage.archive.copy;
+
+import dev.thaw.codec.RegistryUnavailableException;
+import dev.thaw.storage.archive.commit.CoverageAdvance;
+import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.safety.tombstones.LostTombstones;
+import dev.thaw.storage.table.write.DataFileFanout;
+import dev.thaw.storage.table.write.RecordRows;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.DataFile;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out one task: writes its records to data files, and follows the consumer's position. */
+final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
+  private final PartitionCopyTask task;
+  private final RecordRows rows;
+  private final DataFileFanout files;
+  private final LostTombstones lost;
+  private final InstantSource clock;
+  private final Instant begun;
+  private long position;
+  private int epoch;
+  private long lastRow = -1;
+  private long undecoded;
+
+  private @Nullable RegistryUnavailableException interruption;
+
+  PartitionWriter(
+      PartitionCopyTask task,
+      RecordRows rows,
+      DataFileFanout files,
+      LostTombstones lost,
+      InstantSource clock) {
+    this.lost = lost;
+    this.task = task;
+    this.rows = rows;
+    this.files = files;
+    this.clock = clock;
+    this.begun = clock.instant();
+    this.position = task.offsets().from();
+    this.epoch = task.epoch();
+  }
+
+  @Override
+  public int partition() {
+    return task.partition();
+  }
+
+  @Override
+  public OffsetAndMetadata start() {
+    return task.start();
+  }
+
+  @Override
+  public void take(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, OffsetAndMetadata next) {
+    OffsetDateTime now = clock.instant().atOffset(ZoneOffset.UTC);
+    rows.lookAhead(records);
+    try {
+      for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
+        if (record.offset() >= task.offsets().to()) {
+          break;
+        }
+        if (record.offset() > position && !crossGap(record.offset(), now)) {
+          return;
+        }
+        write(record, now);
+      }
+      long end = Math.min(next.offset(), task.offsets().to());
+      if (end > position && crossGap(end, now)) {
+        // The last row's epoch may have ended inside the gap, which would look like a truncation.
+        epoch = next.leaderEpoch().orElse(OffsetCoverage.NO_EPOCH);
+      }
+    } catch (RegistryUnavailableException e) {
+      // The records before this one can still be committed.
+      interruption = e;
+    } finally {
+      rows.lookAhead(List.of());
+    }
+  }
+
+  @Override
+  public boolean isDone() {
+    return interruption != null || lost.isOutdated() || position >= task.offsets().to();
+  }
+
+  long position() {
+    return position;
+  }
+
+  Optional<RegistryUnavailableException> interruption() {
+    return Optional.ofNullable(interruption);
+  }
+
+  long offsetsRead() {
+    return position - task.offsets().from();
+  }
+
+  DataFileFanout files() {
+    return files;
+  }
+
+  /** Closes the files. Returns nothing if nothing changed. */
+  Optional<CoverageAdvance> finish() {
+    List<DataFile> written = files.finish();
+    OffsetCoverage after = task.after(position, epoch, lastRow);
+    return task.before().equals(Optional.of(after))
+        ? Optional.empty()
+        : Optional.of(
+            new CoverageAdvance(
+                task.partition(), task.before(), after, written, rows.isTyped(), undecoded, begun));
+  }
+
+  @Override
+  public void close() {
+    files.close();
+  }
+
+  /** Returns whether it got to {@code end}. */
+  private boolean crossGap(long end, OffsetDateTime now) {
+    long reached = lost.cross(new Range(position, end), tombstone -> write(tombstone, now));
+    if (reached > position) {
+      position = reached;
+      epoch = OffsetCoverage.NO_EPOCH;
+    }
+    return reached == end;
+  }
+
+  private void write(ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now) {
+    undecoded += rows.write(record, now, files) ? 0 : 1;
+    lastRow = record.offset();
+    position = lastRow + 1;
+    epoch = record.leaderEpoch().orElse(OffsetCoverage.NO_EPOCH);
+  }
+}

@@ -1,0 +1,138 @@
+package dev.thaw.storage.archive.copy;
+
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.safety.tombstones.ArchivedLog;
+import dev.thaw.storage.safety.tombstones.LostTombstones;
+import dev.thaw.storage.table.progress.ProgressFormat;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Keeps deleted keys deleted. Kafka keeps a tombstone for {@code delete.retention.ms}, so this
+ * knows for each partition when none was last missing, and looks for lost ones when that is long
+ * ago.
+ */
+final class TombstoneWatch {
+  /** What holds for a partition as long as its archive ends at {@code position}. */
+  private record Known(Instant since, long position, LostTombstones lost) {}
+
+  private static final long BEING_READ = -1;
+
+  private final ArchiveTable table;
+  private final InstantSource clock;
+  private final ProblemLog problems;
+  private final Map<Integer, Known> known = new HashMap<>();
+
+  TombstoneWatch(ArchiveTable table, InstantSource clock, ProblemLog problems) {
+    this.table = table;
+    this.clock = clock;
+    this.problems = problems;
+  }
+
+  /** Whether {@link #before} will read Kafka, which can take long. */
+  boolean isOverdue(PartitionCopyTask task) {
+    return applies(task) && isOverdue(known(task));
+  }
+
+  /** What the task must write into the gaps that it meets. */
+  LostTombstones before(PartitionCopyTask task, TopicReader reader) {
+    if (!applies(task)) {
+      return LostTombstones.none();
+    }
+    Known state = known(task);
+    if (isOverdue(state)) {
+      Instant now = clock.instant();
+      LostTombstones lost = LostTombstones.find(log(task), reader);
+      report(task, lost, state.since.plus(tombstoneLife()).isBefore(now));
+      state = new Known(now, BEING_READ, lost);
+    }
+    known.put(task.partition(), new Known(state.since, BEING_READ, state.lost));
+    return state.lost;
+  }
+
+  /** The task has been carried out up to {@code position}. */
+  void after(int partition, long position) {
+    known.computeIfPresent(
+        partition, (same, state) -> new Known(state.since, position, state.lost));
+  }
+
+  /** The table has all that the plan's sound partitions had when the run {@code began}. */
+  void caughtUp(CopyPlan plan, Instant began) {
+    if (table.topic().cleanupPolicy().compacts()) {
+      for (int partition : plan.sound()) {
+        long end = plan.progress().end(partition);
+        known.compute(
+            partition,
+            (same, state) ->
+                state == null || state.position != end || state.lost.isSettled()
+                    ? new Known(began, end, LostTombstones.none())
+                    : state);
+      }
+    }
+  }
+
+  private boolean applies(PartitionCopyTask task) {
+    return table.topic().cleanupPolicy().compacts()
+        && task.offsets().from() == task.base().end()
+        && !task.offsets().isEmpty();
+  }
+
+  /** Half of the time is left for the step itself. */
+  private boolean isOverdue(Known state) {
+    return state.lost.isOutdated()
+        || state.since.plus(tombstoneLife().dividedBy(2)).isBefore(clock.instant());
+  }
+
+  private Known known(PartitionCopyTask task) {
+    Known state = known.get(task.partition());
+    if (state != null && state.position == task.offsets().from()) {
+      return state;
+    }
+    ArchivedLog log = log(task);
+    return new Known(
+        log.files().isEmpty() ? clock.instant() : ArchivedLog.lastRowTime(log.files()),
+        task.offsets().from(),
+        LostTombstones.none());
+  }
+
+  /**
+   * Of a key whose last row lies before the log's start, Kafka cannot say whether it was deleted.
+   */
+  private void report(PartitionCopyTask task, LostTombstones lost, boolean wasOutrun) {
+    int partition = task.partition();
+    if (wasOutrun) {
+      problems.warn(
+          "archiving of partition %d lags by more than delete.retention.ms. Keys that were deleted meanwhile, and have lost their tombstone: %d"
+              .formatted(partition, lost.unwritten()));
+    }
+    lost.withGaps()
+        .filter(
+            offsets ->
+                lost.unwritten() > 0
+                    || (wasOutrun && task.base().start() < table.topic().logStarts()[partition]))
+        .ifPresent(
+            offsets ->
+                table.edit(
+                    metadata ->
+                        metadata.setProperties(
+                            ProgressFormat.withCompactedAway(
+                                table.iceberg().properties(), partition, offsets))));
+  }
+
+  private ArchivedLog log(PartitionCopyTask task) {
+    return new ArchivedLog(
+        table.topic(),
+        task.partition(),
+        table.iceberg(),
+        table.index().files(task.partition()),
+        task.offsets().from());
+  }
+
+  private Duration tombstoneLife() {
+    return table.topic().cleanupPolicy().tombstoneLife();
+  }
+}

@@ -1,0 +1,132 @@
+package dev.thaw.storage.archive.maintain;
+
+import dev.thaw.codec.TypedColumns;
+import dev.thaw.codec.columns.table.ColumnReplacement;
+import dev.thaw.codec.columns.table.NameHandover;
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.commit.SnapshotChange;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.retype.RefilledRows;
+import dev.thaw.storage.table.retype.UnfilledFiles;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Fills the columns that are to replace others in a table's old rows, and then gives them their
+ * names. For one thread.
+ *
+ * <p>It keeps no state of its own: a file's name says which replacements its rows have. So any
+ * archiver can go on where another stopped, and overlap is safe. The name is given in a commit that
+ * finds no unfilled file, and that raises the fence against those still being written.
+ */
+public final class ColumnRefill {
+  private static final Logger LOG = LoggerFactory.getLogger(ColumnRefill.class);
+
+  private final ArchiveTable table;
+  private final Supplier<TypedColumns> newColumns;
+  private final long fileSize;
+  private final Duration maxStepTime;
+  private final InstantSource clock;
+  private final UnfilledFiles unfilled = new UnfilledFiles();
+
+  public ColumnRefill(
+      ArchiveTable table,
+      Supplier<TypedColumns> newColumns,
+      long fileSize,
+      Duration maxStepTime,
+      InstantSource clock) {
+    this.table = table;
+    this.newColumns = newColumns;
+    this.fileSize = fileSize;
+    this.maxStepTime = maxStepTime;
+    this.clock = clock;
+  }
+
+  /**
+   * Takes a step for all partitions, if there is little to do. Returns whether it changed the
+   * table.
+   */
+  public boolean turnIfCheap() {
+    return isDue()
+        && unfilled.ifCheap(table.iceberg(), table.index().all()).map(this::fill).orElse(false);
+  }
+
+  /** Takes a bounded step for these partitions. Returns whether there may be more to do at once. */
+  public boolean turn(IntPredicate partitions) {
+    if (!isDue()) {
+      return false;
+    }
+    Instant deadline = clock.instant().plus(maxStepTime);
+    List<IndexedFile> files = new ArrayList<>();
+    long bytes = 0;
+    for (IndexedFile file : table.index().all()) {
+      if (bytes >= FileRewrite.MAX_BYTES
+          || files.size() >= FileRewrite.MAX_FILES
+          || (!files.isEmpty() && clock.instant().isAfter(deadline))) {
+        break;
+      } else if (partitions.test((int) Math.max(0, file.partitions().min()))
+          && unfilled.isUnfilled(table.iceberg(), file)) {
+        files.add(file);
+        bytes += file.file().fileSizeInBytes();
+      }
+    }
+    return fill(files);
+  }
+
+  private boolean isDue() {
+    if (NameHandover.isUndone(table.metadata())) {
+      newColumns.get().follow();
+    }
+    return unfilled.follow(table.iceberg());
+  }
+
+  private boolean fill(List<IndexedFile> files) {
+    if (files.isEmpty()) {
+      return giveNames();
+    }
+    TypedColumns columns = newColumns.get();
+    columns.follow();
+    FileRewrite rewrite = new FileRewrite(table, fileSize, maxStepTime, clock);
+    RefilledRows rows =
+        new RefilledRows(table.topic().name(), table.iceberg(), columns, rewrite.format());
+    for (int i = 0; i < files.size() && !rewrite.isFull(); i++) {
+      rewrite.replace(List.of(files.get(i)), (format, row, out) -> rows.write(row, out));
+    }
+    return rewrite.commit();
+  }
+
+  private boolean giveNames() {
+    List<ColumnReplacement> named = new ArrayList<>();
+    boolean committed =
+        table.commit(
+            progress -> {
+              unfilled.follow(table.iceberg());
+              List<ColumnReplacement> filled =
+                  unfilled.filled(table.iceberg(), table.index().all());
+              named.clear();
+              named.addAll(filled);
+              return filled.stream()
+                  .map(ColumnReplacement::addedInSequence)
+                  .max(Comparator.naturalOrder())
+                  .map(
+                      fence ->
+                          SnapshotChange.ofFence(
+                              progress, fence, metadata -> NameHandover.give(metadata, filled)));
+            });
+    named.forEach(
+        replacement ->
+            LOG.info(
+                "Column {} of table {} has its name again, and all its values",
+                replacement.path(table.iceberg().schema()),
+                table.iceberg().name()));
+    return committed;
+  }
+}

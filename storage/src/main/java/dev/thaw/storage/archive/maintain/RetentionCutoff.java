@@ -1,0 +1,62 @@
+package dev.thaw.storage.archive.maintain;
+
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.table.generic.TimestampScan;
+import dev.thaw.storage.table.index.IndexedFile;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+
+/** Finds the prefix of a partition that has outlived the archive's retention. */
+final class RetentionCutoff {
+  private RetentionCutoff() {}
+
+  /**
+   * Rows may stay this much longer, so that the file at the boundary is not rewritten all the time.
+   */
+  static Duration slack(Duration retention) {
+    return Collections.min(List.of(retention.dividedBy(10), Duration.ofDays(1)));
+  }
+
+  /** The first offset to keep. It stays where it is until the first row is overdue by the slack. */
+  static long newStart(
+      ArchiveTable table, int partition, OffsetCoverage coverage, Duration retention, Instant now) {
+    List<IndexedFile> files = table.index().files(partition);
+    long cutoff = now.minus(retention).toEpochMilli();
+    long overdue = cutoff - slack(retention).toMillis();
+    if (!coverage.unverified().isEmpty()
+        || files.stream()
+            .allMatch(
+                file -> Math.min(file.timestamps().min(), file.archivedAt().min()) >= overdue)) {
+      return coverage.start();
+    }
+    long firstNotOverdue = firstSince(table, files, partition, coverage, overdue);
+    return files.stream().anyMatch(file -> file.offsets().min() < firstNotOverdue)
+        ? firstSince(table, files, partition, coverage, cutoff)
+        : coverage.start();
+  }
+
+  /** A row is as old as its timestamp, but for one that is missing or later than its archiving. */
+  private static long firstSince(
+      ArchiveTable table,
+      List<IndexedFile> files,
+      int partition,
+      OffsetCoverage coverage,
+      long time) {
+    List<IndexedFile> mayBeYoung =
+        files.stream()
+            .filter(
+                file ->
+                    file.archivedAt().max() >= time
+                        && (file.timestamps().max() >= time || file.timestamps().min() < 0))
+            .toList();
+    return new TimestampScan(table.iceberg())
+        .first(
+            mayBeYoung,
+            partition,
+            coverage.end(),
+            row -> row.archivedAt() >= time && (row.timestamp() >= time || row.timestamp() < 0));
+  }
+}

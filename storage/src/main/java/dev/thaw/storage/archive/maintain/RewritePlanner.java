@@ -1,0 +1,154 @@
+package dev.thaw.storage.archive.maintain;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.settings.MaintenanceSettings;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.progress.ArchiveProgress;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Chooses the data files to rewrite: for retention, for deleted rows, and for compaction, in that
+ * order.
+ */
+final class RewritePlanner {
+  private final ArchiveTable table;
+  private final MaintenanceSettings settings;
+  private final long fileSize;
+  private final InstantSource clock;
+
+  /** Left out for a while, so that they hold up no other file. */
+  private final Set<String> damaged = new HashSet<>();
+
+  private final List<RuntimeException> failures = new ArrayList<>();
+  private Instant nextRetention = Instant.MIN;
+
+  RewritePlanner(
+      ArchiveTable table, MaintenanceSettings settings, long fileSize, InstantSource clock) {
+    this.table = table;
+    this.settings = settings;
+    this.fileSize = fileSize;
+    this.clock = clock;
+  }
+
+  /**
+   * Makes one bounded commit, and says whether it did. A failure is thrown after the rest is
+   * committed.
+   */
+  boolean next(ArchiveProgress progress, Set<Integer> owned) {
+    FileRewrite rewrite = new FileRewrite(table, fileSize, settings.maxStepTime(), clock);
+    failures.clear();
+    // When there is more work than time, no partition is always last.
+    List<Integer> partitions = new ArrayList<>(owned);
+    Collections.rotate(
+        partitions, (int) (table.metadata().lastSequenceNumber() * 7919 % partitions.size()));
+    settings
+        .retention()
+        .ifPresent(retention -> dropOldRows(rewrite, progress, partitions, retention));
+    Stream<List<IndexedFile>> withDeletes =
+        partitions.stream()
+            .flatMap(
+                partition ->
+                    files(partition).stream()
+                        .filter(
+                            file ->
+                                !file.deletes().isEmpty()
+                                    && Math.max(0, file.partitions().min()) == partition))
+            .map(List::of);
+    Stream<List<IndexedFile>> small =
+        partitions.stream()
+            .flatMap(partition -> CompactionPlanner.runs(files(partition), fileSize).stream());
+    for (List<IndexedFile> run : Stream.concat(withDeletes, small).toList()) {
+      if (!rewrite.isFull() && run.stream().noneMatch(rewrite::has)) {
+        attempt(() -> rewrite.merge(run));
+      }
+    }
+    boolean committed = rewrite.commit();
+    if (!failures.isEmpty()) {
+      throw failures.get(0);
+    }
+    return committed;
+  }
+
+  void tryDamagedFilesAgain() {
+    damaged.clear();
+  }
+
+  private List<IndexedFile> files(int partition) {
+    return table.index().files(partition).stream()
+        .filter(file -> !damaged.contains(file.file().location()))
+        .toList();
+  }
+
+  private void attempt(Runnable work) {
+    try {
+      work.run();
+    } catch (DamagedFileException e) {
+      damaged.add(e.location());
+      failures.add(e);
+    } catch (RuntimeException e) {
+      failures.add(e);
+    }
+  }
+
+  private void dropOldRows(
+      FileRewrite rewrite, ArchiveProgress progress, List<Integer> partitions, Duration retention) {
+    Instant now = clock.instant();
+    if (now.isBefore(nextRetention)) {
+      return;
+    }
+    boolean all = true;
+    for (int partition : partitions) {
+      List<IndexedFile> files = table.index().files(partition);
+      // A file with several partitions is rewritten for one of them at a time.
+      if (rewrite.isFull() || files.stream().anyMatch(rewrite::has)) {
+        all = false;
+      } else {
+        progress
+            .of(partition)
+            .ifPresent(
+                coverage ->
+                    attempt(
+                        () -> {
+                          long start =
+                              RetentionCutoff.newStart(table, partition, coverage, retention, now);
+                          if (start > coverage.start()) {
+                            dropBelow(rewrite, files, partition, start);
+                          }
+                        }));
+      }
+    }
+    nextRetention = all ? now.plus(RetentionCutoff.slack(retention).dividedBy(4)) : now;
+  }
+
+  private static void dropBelow(
+      FileRewrite rewrite, List<IndexedFile> files, int partition, long start) {
+    Map<Boolean, List<IndexedFile>> wholly =
+        files.stream()
+            .filter(file -> file.offsets().min() < start)
+            .collect(
+                Collectors.partitioningBy(
+                    file -> file.partitions().isSingle() && file.offsets().max() < start));
+    // First what can fail, so that no row goes unless the start moves.
+    rewrite.replace(
+        requireNonNull(wholly.get(false)),
+        (format, row, out) -> {
+          if (format.partitionOf(row) != partition || format.offsetOf(row) >= start) {
+            out.write(format, row);
+          }
+        });
+    requireNonNull(wholly.get(true)).forEach(rewrite::drop);
+    rewrite.moveStart(partition, start);
+  }
+}

@@ -1,0 +1,90 @@
+package dev.thaw.storage.archive.maintain;
+
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.settings.MaintenanceSettings;
+import dev.thaw.storage.table.progress.ProgressFormat;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.util.SnapshotUtil;
+
+/**
+ * Takes old snapshots out of a table's metadata. {@link UnusedFileCleanup} removes their files
+ * later.
+ */
+final class SnapshotExpiry {
+  private SnapshotExpiry() {}
+
+  static void run(ArchiveTable table, MaintenanceSettings settings, Instant now) {
+    table.refresh();
+    List<Snapshot> expired = due(table.metadata(), settings, now);
+    if (expired.isEmpty()) {
+      return;
+    }
+    // First, so that a crash leaves no file that nothing points to.
+    ExpiryNote.write(table.iceberg(), expired, now);
+    table.edit(
+        metadata -> {
+          Set<Long> ids =
+              due(table.metadata(), settings, now).stream()
+                  .map(Snapshot::snapshotId)
+                  .collect(toCollection(HashSet::new));
+          ids.retainAll(expired.stream().map(Snapshot::snapshotId).collect(toSet()));
+          metadata.removeSnapshots(ids);
+        });
+  }
+
+  /** Plain logic. */
+  static List<Snapshot> due(TableMetadata metadata, MaintenanceSettings settings, Instant now) {
+    List<Snapshot> newestFirst =
+        metadata.snapshots().stream()
+            .sorted(Comparator.comparingLong(Snapshot::sequenceNumber).reversed())
+            .toList();
+    Set<Long> pinned =
+        metadata.refs().values().stream()
+            .map(SnapshotRef::snapshotId)
+            .collect(toCollection(HashSet::new));
+    Set<Long> surplus = new HashSet<>();
+    boolean progressSeen = false;
+    boolean childIsOwn = true;
+    int age = 0;
+    for (Snapshot snapshot :
+        SnapshotUtil.ancestorsOf(metadata.currentSnapshot().snapshotId(), metadata::snapshot)) {
+      // The table's progress is read from the newest of Thaw's own.
+      if (!progressSeen) {
+        pinned.add(snapshot.snapshotId());
+      }
+      boolean own = ProgressFormat.isIn(snapshot.summary());
+      // Another engine's change, and the state before it, stay for their full time: it may be a
+      // mistake.
+      if (++age > settings.keepSnapshots() && own && childIsOwn) {
+        surplus.add(snapshot.snapshotId());
+      }
+      progressSeen |= own;
+      childIsOwn = own;
+    }
+    // Several at a time, since each expiry is a commit.
+    if (surplus.size() <= settings.keepSnapshots() / 5) {
+      surplus.clear();
+    }
+    long cutoff = now.minus(settings.history()).toEpochMilli();
+    List<Snapshot> due = new ArrayList<>();
+    for (int i = 1; i < newestFirst.size(); i++) {
+      long id = newestFirst.get(i).snapshotId();
+      if (!pinned.contains(id)
+          && (surplus.contains(id) || newestFirst.get(i - 1).timestampMillis() < cutoff)) {
+        due.add(newestFirst.get(i));
+      }
+    }
+    return due;
+  }
+}

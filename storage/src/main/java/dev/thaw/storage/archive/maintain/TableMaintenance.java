@@ -1,0 +1,94 @@
+package dev.thaw.storage.archive.maintain;
+
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.commit.LostCommits;
+import dev.thaw.storage.archive.settings.MaintenanceSettings;
+import dev.thaw.storage.table.progress.ArchiveProgress;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.iceberg.TableProperties;
+
+/**
+ * One archiver's share of a table's maintenance: the files of its own partitions and, with
+ * partition 0, the table as a whole. That only avoids double work. Overlap is safe.
+ */
+public final class TableMaintenance {
+  private final ArchiveTable table;
+  private final MaintenanceSettings settings;
+  private final InstantSource clock;
+  private final RewritePlanner rewrites;
+  private final Optional<ColumnRefill> refill;
+  private Instant nextSweep = Instant.MIN;
+
+  public TableMaintenance(
+      ArchiveTable table,
+      MaintenanceSettings settings,
+      long fileSize,
+      Optional<ColumnRefill> refill,
+      InstantSource clock) {
+    this.refill = refill;
+    this.table = table;
+    this.settings = settings;
+    this.clock = clock;
+    this.rewrites = new RewritePlanner(table, settings, fileSize, clock);
+  }
+
+  public ArchiveTable table() {
+    return table;
+  }
+
+  /** Does all that is due. */
+  public void finish(Set<Integer> partitions) {
+    boolean more = true;
+    while (more) {
+      more = turn(partitions);
+    }
+  }
+
+  /** Does a bounded piece of what is due. Returns whether there may be more to do at once. */
+  public boolean turn(Set<Integer> partitions) {
+    long[] logStarts = table.followTopic().logStarts();
+    ArchiveProgress progress = table.refresh();
+    LostCommits.refuse(table, progress, logStarts);
+    // No group shares out the partitions of a deleted topic.
+    Set<Integer> share =
+        table.topic().isDeleted() && partitions.contains(0)
+            ? table.topic().allPartitions()
+            : partitions;
+    boolean hasSnapshot = table.iceberg().currentSnapshot() != null;
+    boolean keepsMetadata =
+        partitions.contains(0)
+            && table.metadata().propertyAsBoolean(TableProperties.GC_ENABLED, true);
+    Instant now = clock.instant();
+    boolean sweepDue = !now.isBefore(nextSweep);
+    if (sweepDue) {
+      nextSweep = now.plus(settings.interval());
+      rewrites.tryDamagedFilesAgain();
+    }
+
+    AtomicBoolean more = new AtomicBoolean();
+    List<Runnable> parts = new ArrayList<>();
+
+    refill.ifPresent(work -> parts.add(() -> more.set(work.turn(share::contains))));
+    if (hasSnapshot) {
+      parts.add(() -> more.set(rewrites.next(table.progress(), share) || more.get()));
+    }
+    if (keepsMetadata && hasSnapshot && sweepDue) {
+      parts.add(() -> DeleteFileCleanup.clear(table));
+    }
+    if (keepsMetadata && hasSnapshot) {
+      parts.add(() -> SnapshotExpiry.run(table, settings, clock.instant()));
+    }
+    if (keepsMetadata && sweepDue) {
+      parts.add(
+          () -> new UnusedFileCleanup(table, clock.instant().minus(settings.interval())).run());
+    }
+    IndependentSteps.runAll(parts);
+    return more.get();
+  }
+}

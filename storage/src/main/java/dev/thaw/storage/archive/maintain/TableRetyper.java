@@ -1,0 +1,176 @@
+package dev.thaw.storage.archive.maintain;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.codec.SchemaRegistry;
+import dev.thaw.codec.TypedColumns;
+import dev.thaw.codec.TypedRow;
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.retype.RetypePreview;
+import dev.thaw.storage.table.retype.StoredRecords;
+import dev.thaw.storage.table.write.DataFileFanout;
+import dev.thaw.storage.table.write.PartitionSpecUpdater;
+import dev.thaw.storage.table.write.RowFormat;
+import dev.thaw.storage.table.write.TypedRows;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
+
+/**
+ * Computes the typed columns of archived rows again from their stored bytes, while others commit.
+ */
+public final class TableRetyper {
+  private static final int MAX_CONFLICTS = 20;
+
+  /** {@code failed} of the {@code rows} could not be decoded. */
+  public record Result(long rows, long failed) {
+    Result plus(Result other) {
+      return new Result(rows + other.rows, failed + other.failed);
+    }
+  }
+
+  private final ArchiveTable table;
+  private final ColumnSettings settings;
+  private final SchemaRegistry registry;
+  private final TypedColumns columns;
+  private final PartitionSpecUpdater partitioning;
+  private final long fileSize;
+  private final Duration maxStepTime;
+  private final long from;
+  private final InstantSource clock;
+
+  /** With {@code from}, only rows whose timestamp is at or after it change. */
+  public TableRetyper(
+      ArchiveTable table,
+      ColumnSettings settings,
+      SchemaRegistry registry,
+      PartitionSpecUpdater partitioning,
+      long fileSize,
+      Duration maxStepTime,
+      Optional<Instant> from,
+      InstantSource clock) {
+    this.table = table;
+    this.settings = settings;
+    this.registry = registry;
+    this.columns = new TypedColumns(table.iceberg(), settings, registry);
+    this.partitioning = partitioning;
+    this.fileSize = fileSize;
+    this.maxStepTime = maxStepTime;
+    this.from = from.map(Instant::toEpochMilli).orElse(Long.MIN_VALUE);
+    this.clock = clock;
+  }
+
+  /** See {@link RetypePreview#of}. */
+  public RetypePreview preview(long maxRows) {
+    table.refresh();
+    return RetypePreview.of(
+        table.topic().name(),
+        table.iceberg(),
+        filesWithRowsOf(table.index().all(), Set.of()),
+        settings,
+        registry,
+        from,
+        maxRows);
+  }
+
+  /**
+   * Covers the rows that the table has now, in bounded commits. {@code progress} hears rows done
+   * and in all.
+   */
+  public Result run(BiConsumer<Long, Long> progress) {
+    table.refresh();
+    columns.prepare();
+    partitioning.applyTo(table.iceberg());
+    List<IndexedFile> left = filesWithRowsOf(table.index().all(), Set.of());
+    long total = rows(left);
+    Set<String> written = new HashSet<>();
+    Result result = new Result(0, 0);
+    for (int conflicts = 0; !left.isEmpty(); ) {
+      progress.accept(Math.max(0, total - rows(left)), total);
+      FileRewrite rewrite = new FileRewrite(table, fileSize, maxStepTime, clock);
+      Step step = new Step(rewrite.format());
+      // A conflict costs the whole step, so after one the steps are single files.
+      for (IndexedFile file : conflicts == 0 ? left : left.subList(0, 1)) {
+        if (!rewrite.isFull()) {
+          rewrite.replace(List.of(file), step);
+        }
+      }
+      if (rewrite.commit()) {
+        result = result.plus(new Result(step.rows, step.failed));
+        rewrite.added().forEach(file -> written.add(file.location()));
+        left = left.stream().filter(file -> !rewrite.has(file)).toList();
+        conflicts = 0;
+      } else if (++conflicts == MAX_CONFLICTS) {
+        throw new IllegalStateException(
+            "other writers keep replacing the files of table %s. Run it again"
+                .formatted(table.iceberg().name()));
+      }
+      table.refresh();
+      columns.prepare();
+      left = filesWithRowsOf(left, written);
+    }
+    ColumnRefill refill = new ColumnRefill(table, () -> columns, fileSize, maxStepTime, clock);
+    boolean more = true;
+    while (more) {
+      more = refill.turnIfCheap();
+    }
+    return result;
+  }
+
+  /** Where those rows are now: compaction may have moved them. */
+  private List<IndexedFile> filesWithRowsOf(List<IndexedFile> wanted, Set<String> written) {
+    List<IndexedFile> current = table.index().all();
+    Set<String> present = current.stream().map(file -> file.file().location()).collect(toSet());
+    Set<String> locations = wanted.stream().map(file -> file.file().location()).collect(toSet());
+    List<IndexedFile> moved =
+        wanted.stream().filter(file -> !present.contains(file.file().location())).toList();
+    return current.stream()
+        .filter(
+            file -> file.timestamps().max() >= from && !written.contains(file.file().location()))
+        .filter(
+            file ->
+                locations.contains(file.file().location())
+                    || moved.stream().anyMatch(file::overlaps))
+        .sorted(IndexedFile.BY_OFFSET)
+        .toList();
+  }
+
+  private static long rows(List<IndexedFile> files) {
+    return files.stream().mapToLong(file -> file.file().recordCount()).sum();
+  }
+
+  private final class Step implements FileRewrite.RowStep {
+    private final StoredRecords records;
+    private final TypedRows typedRows;
+
+    private long rows;
+    private long failed;
+
+    Step(RowFormat format) {
+      Table iceberg = table.iceberg();
+      this.records = new StoredRecords(table.topic().name(), iceberg, format.schema());
+      this.typedRows = new TypedRows(iceberg, partitioning, format);
+    }
+
+    @Override
+    public void pass(RowFormat format, Record row, DataFileFanout out) {
+      if (records.timestampOf(row) < from) {
+        out.write(format, row);
+        return;
+      }
+      TypedRow typed = columns.decode(records.of(row));
+      typedRows.write(row, typed, out);
+      rows++;
+      failed += typed.failed() ? 1 : 0;
+    }
+  }
+}

@@ -1,0 +1,143 @@
+package dev.thaw.storage.archive.maintain;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.commit.MetadataFiles;
+import dev.thaw.storage.table.layout.FileNames;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.io.SupportsBulkOperations;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.apache.iceberg.util.LocationUtil;
+
+/** Removes the files of expired snapshots, and those that Thaw wrote and never committed. */
+final class UnusedFileCleanup {
+
+  private final ArchiveTable table;
+  private final FileIO io;
+  private final FileNames names;
+  private final Instant cutoff;
+  private final SnapshotFiles kept;
+
+  /**
+   * Files from after {@code cutoff} stay, for readers of old snapshots and for commits under way.
+   */
+  UnusedFileCleanup(ArchiveTable table, Instant cutoff) {
+    this.table = table;
+    this.io = table.iceberg().io();
+    this.names = FileNames.of(table.iceberg());
+    this.cutoff = cutoff;
+    this.kept = new SnapshotFiles(table.iceberg(), location -> false);
+  }
+
+  void run() {
+    // Before the listing, which then has the note of every snapshot that is missing here.
+    table.refresh();
+    kept.addLive();
+    List<FileInfo> others = listOthers();
+
+    Map<Boolean, List<ExpiryNote>> notes =
+        others.stream()
+            .flatMap(file -> ExpiryNote.at(file.location(), names).stream())
+            .collect(Collectors.partitioningBy(note -> note.written().isBefore(cutoff)));
+    List<ExpiryNote> due = requireNonNull(notes.get(true));
+    requireNonNull(notes.get(false)).forEach(note -> note.snapshots(io).forEach(kept::addExpired));
+    SnapshotFiles expired = new SnapshotFiles(table.iceberg(), kept::has);
+    due.forEach(note -> note.snapshots(io).forEach(expired::addExpired));
+
+    List<String> old =
+        others.stream()
+            .filter(file -> file.createdAtMillis() < cutoff.toEpochMilli())
+            .map(FileInfo::location)
+            .toList();
+    List<String> abandoned =
+        old.stream()
+            .filter(
+                location ->
+                    names.numberOf(location).orElse(Long.MAX_VALUE) <= names.sequenceNumber()
+                        && ExpiryNote.at(location, names).isEmpty())
+            .filter(location -> !kept.has(location) && !expired.has(location))
+            .toList();
+    // Their writer may only have stalled. From here on, it has either committed them or never will.
+    abandoned.stream()
+        .mapToLong(location -> names.numberOf(location).orElseThrow())
+        .max()
+        .ifPresent(table::raiseFence);
+    table.refresh();
+    kept.addLive();
+
+    IndependentSteps.runAll(
+        List.of(
+            () -> delete(abandoned),
+            () -> delete(old.stream().filter(this::isSupersededMetadata).toList()),
+            () -> {
+              // After a failure the note stays, and so does the way from it to that file.
+              expired.layers().forEach(this::delete);
+              delete(due.stream().map(ExpiryNote::location).toList());
+            }));
+  }
+
+  /** Tries them all before it throws. */
+  private void delete(Collection<String> locations) {
+    List<String> doomed = locations.stream().filter(location -> !kept.has(location)).toList();
+    if (io instanceof SupportsBulkOperations bulk && !doomed.isEmpty()) {
+      bulk.deleteFiles(doomed);
+    } else {
+      IndependentSteps.runAll(
+          doomed.stream().<Runnable>map(location -> () -> io.deleteFile(location)).toList());
+    }
+  }
+
+  /** What is in the table's folders and in none of its snapshots. */
+  private List<FileInfo> listOthers() {
+    if (!(io instanceof SupportsPrefixOperations folders)) {
+      throw new IllegalStateException(
+          "%s cannot list files. Set another io-impl, or `maintenance: false`"
+              .formatted(io.getClass().getName()));
+    }
+    TableMetadata metadata = table.metadata();
+    List<FileInfo> others = new ArrayList<>();
+    Stream.of(
+            LocationUtil.stripTrailingSlash(
+                    metadata.property(
+                        TableProperties.WRITE_DATA_LOCATION, metadata.location() + "/data"))
+                + "/",
+            MetadataFiles.folder(table.iceberg()))
+        .distinct()
+        .forEach(
+            folder ->
+                folders
+                    .listPrefix(folder)
+                    .forEach(
+                        file -> {
+                          if (!kept.has(file.location())) {
+                            others.add(file);
+                          }
+                        }));
+    return others;
+  }
+
+  /** A commit that loses its race leaves one. No commit of an earlier version can still succeed. */
+  private boolean isSupersededMetadata(String location) {
+    TableMetadata metadata = table.metadata();
+    long version = MetadataFiles.version(location);
+    return metadata.propertyAsBoolean(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, false)
+        && version >= 0
+        && version < MetadataFiles.version(String.valueOf(metadata.metadataFileLocation()))
+        && metadata.previousFiles().stream()
+            .noneMatch(entry -> FileNames.name(entry.file()).equals(FileNames.name(location)))
+        && MetadataFiles.read(table.iceberg(), location)
+            .filter(other -> other.uuid().equals(metadata.uuid()))
+            .isPresent();
+  }
+}

@@ -1,0 +1,48 @@
+package dev.thaw.storage.archive.settings;
+
+import dev.thaw.storage.table.write.PartitionBy;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A topic's {@code archive:} block. Without {@code trim}, Thaw deletes nothing from Kafka.
+ *
+ * @param from where a new table starts, if not at the earliest offsets
+ * @param partitionBy absent to leave the table's partitioning as it is
+ */
+public record ArchiveSettings(
+    Duration every,
+    Optional<Instant> from,
+    long fileSize,
+    Optional<List<PartitionBy>> partitionBy,
+    Optional<TrimRule> trim,
+    Optional<MaintenanceSettings> maintenance,
+    Set<ArchiverActivity> paused) {
+  public static final ArchiveSettings DEFAULTS =
+      new ArchiveSettings(
+          Duration.ofMinutes(5),
+          Optional.empty(),
+          128 << 20,
+          Optional.empty(),
+          Optional.empty(),
+          Optional.of(MaintenanceSettings.DEFAULTS),
+          Set.of());
+
+  /** Trimming follows each round of archiving, so it pauses with that too. */
+  public boolean pauses(ArchiverActivity work) {
+    return paused.contains(work)
+        || (work == ArchiverActivity.TRIMMING && paused.contains(ArchiverActivity.ARCHIVING));
+  }
+
+  /** How to maintain the table now, if at all. */
+  public Optional<MaintenanceSettings> activeMaintenance() {
+    return maintenance.filter(settings -> !pauses(ArchiverActivity.MAINTENANCE));
+  }
+
+  public Duration maxStepTime() {
+    return maintenance.orElse(MaintenanceSettings.DEFAULTS).maxStepTime();
+  }
+}

@@ -1,0 +1,30 @@
+package dev.thaw.storage.archive.settings;
+
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.storage.kafka.SourceTopic;
+import java.util.Optional;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.kafka.clients.admin.Admin;
+
+/**
+ * A topic that the config wants archived.
+ *
+ * @param earlierTable the table that has the offsets from before {@code table} begins
+ * @param evenIfCompacted false where only a pattern matched it, without {@code include-compacted}
+ */
+public record ArchivedTopic(
+    String name,
+    TableIdentifier table,
+    Optional<TableIdentifier> earlierTable,
+    ArchiveSettings settings,
+    ColumnSettings columns,
+    boolean evenIfCompacted) {
+  public static final String SKIPPED =
+      "is skipped, because the topic is compacted and only a pattern matches it. List it by name,"
+          + " or set `include-compacted: true`";
+
+  /** Whether it is archived. If not, {@link #SKIPPED} says why. */
+  public boolean isTaken(Admin admin) {
+    return evenIfCompacted || !SourceTopic.describe(admin, name).cleanupPolicy().compacts();
+  }
+}

@@ -1,0 +1,7 @@
+/**
+ * What the config says about archiving. With {@code storage.archive}, this is the archiver's API.
+ */
+@NullMarked
+package dev.thaw.storage.archive.settings;
+
+import org.jspecify.annotations.NullMarked;

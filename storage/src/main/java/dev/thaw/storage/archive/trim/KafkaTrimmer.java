@@ -1,0 +1,53 @@
+package dev.thaw.storage.archive.trim;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.failure.UnreadableFileException;
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.table.index.IndexedFile;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.io.InputFile;
+
+/** Carries out a plan. */
+public final class KafkaTrimmer {
+  private KafkaTrimmer() {}
+
+  /** Throws unless every file that is to be the only copy exists and has its size. */
+  public static void requireFiles(ArchiveTable table, TrimPlan plan) {
+    plan.doomed()
+        .forEach((partition, range) -> requireFiles(table, table.index().files(partition), range));
+  }
+
+  /** Returns how many offsets it deleted. */
+  public static long trim(ArchiveTable table, TrimPlan plan) {
+    if (plan.doomed().isEmpty()) {
+      return 0;
+    }
+
+    table.topic().requireUnchanged(table.iceberg().name());
+    table
+        .topic()
+        .deleteBefore(
+            plan.doomed().entrySet().stream()
+                .collect(toMap(Map.Entry::getKey, entry -> entry.getValue().to())));
+    return plan.doomed().values().stream().mapToLong(Range::size).sum();
+  }
+
+  private static void requireFiles(ArchiveTable table, List<IndexedFile> files, Range doomed) {
+    for (IndexedFile file : files) {
+      if (file.mayHold(doomed.from(), doomed.to())) {
+        InputFile stored = table.iceberg().io().newInputFile(file.file().location());
+        if (!stored.exists() || stored.getLength() != file.file().fileSizeInBytes()) {
+          throw new UnusableTableException(
+              "nothing was trimmed, because %s is missing or has the wrong size. %s"
+                  .formatted(
+                      stored.location(),
+                      UnreadableFileException.wayOut(table.topic().name(), stored.location())));
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,218 @@
+package dev.thaw.storage.archive.trim;
+
+import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.settings.TrimRule;
+import dev.thaw.storage.kafka.PartitionNotice;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.table.generic.TimestampScan;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.layout.TopicIdentity;
+import dev.thaw.storage.table.progress.ArchiveProgress;
+import dev.thaw.storage.table.progress.ProgressFormat;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.BiPredicate;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.ToLongBiFunction;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * What may be deleted from one topic in Kafka. Plain logic, but for {@link #of(ArchiveTable,
+ * TrimRule, Set, Instant)}, which gathers the facts.
+ *
+ * @param holds what keeps offsets in Kafka that the rule would let go
+ */
+public record TrimPlan(
+    String topic, TrimRule rule, SortedMap<Integer, Range> doomed, List<PartitionNotice> holds) {
+  /**
+   * What is known of one partition.
+   *
+   * @param log the offsets that Kafka has
+   * @param firstStart the offset below which nothing was ever archived
+   */
+  public record Partition(
+      int index, Range log, Optional<OffsetCoverage> coverage, long firstStart) {}
+
+  /**
+   * By a fresh look at topic and table. Nothing may go before {@link #given} has seen the groups.
+   */
+  public static TrimPlan of(
+      ArchiveTable table, TrimRule rule, Set<Integer> partitions, Instant now) {
+    SourceTopic topic = table.describeTopicAgain();
+    long[] logStarts = topic.logStarts();
+    long[] highWatermarks = topic.highWatermarks();
+    ArchiveProgress progress = table.refresh();
+    Map<Integer, Long> firstStarts = ProgressFormat.readFirstStarts(table.iceberg().properties());
+    return of(
+        TopicIdentity.of(table.iceberg()),
+        topic.cleanupPolicy().compacts(),
+        rule,
+        new TreeSet<>(partitions)
+            .headSet(logStarts.length).stream()
+                .map(
+                    index ->
+                        new Partition(
+                            index,
+                            new Range(logStarts[index], highWatermarks[index]),
+                            progress.of(index),
+                            firstStarts.getOrDefault(index, 0L)))
+                .toList(),
+        (partition, allowed) -> firstToKeepByTime(table, rule, partition, allowed, now));
+  }
+
+  /** {@code archived} is the topic as its table records it. */
+  public static TrimPlan of(
+      TopicIdentity archived,
+      boolean isCompacted,
+      TrimRule rule,
+      List<Partition> partitions,
+      ToLongBiFunction<Integer, Range> firstToKeepByTime) {
+    TrimPlan plan = new TrimPlan(archived.topic(), rule, new TreeMap<>(), new ArrayList<>());
+    for (Partition partition : partitions) {
+      long end =
+          partition
+              .coverage
+              .filter(found -> found.unverified().isEmpty())
+              .map(OffsetCoverage::end)
+              .orElse(0L);
+      Range allowed =
+          new Range(partition.log.from(), Math.min(end, partition.log.to() - rule.keepRecords()));
+      if (allowed.isEmpty()) {
+        continue;
+      }
+      if (isCompacted) {
+        plan.hold(
+            partition.index,
+            PartitionNotice.Kind.COMPACTED,
+            "is not trimmed, because the topic is compacted");
+      } else if (!archived.hasId()) {
+        plan.hold(
+            partition.index,
+            PartitionNotice.Kind.NO_TOPIC_ID,
+            "is not trimmed, because without topic ids a re-created topic could pass for the"
+                + " archived one. Upgrade the brokers to Kafka 2.8 or later");
+      } else if (allowed.from() < partition.firstStart) {
+        plan.hold(
+            partition.index,
+            PartitionNotice.Kind.NEVER_ARCHIVED,
+            "is not trimmed while Kafka has offsets %s, which are from before `archive.from` and in no archive"
+                .formatted(new Range(allowed.from(), partition.firstStart)));
+      } else {
+        plan.doomed.put(
+            partition.index,
+            new Range(allowed.from(), firstToKeepByTime.applyAsLong(partition.index, allowed)));
+      }
+    }
+    plan.doomed.values().removeIf(Range::isEmpty);
+    return plan;
+  }
+
+  /** Whether {@link #given} will ask for the groups. */
+  public boolean needsGroups() {
+    return !doomed.isEmpty() && !rule.groupsUsingThaw().contains("*");
+  }
+
+  /** What is left to delete. {@code archiverGroup} is this deployment's own, and holds nothing. */
+  public TrimPlan given(Supplier<ClusterGroups> groups, String archiverGroup) {
+    TrimPlan plan = new TrimPlan(topic, rule, new TreeMap<>(doomed), new ArrayList<>(holds));
+    if (needsGroups()) {
+      plan.waitFor(groups.get(), id -> !id.equals(archiverGroup) && !rule.usesThaw(id));
+    }
+    if (rule.dryRun()) {
+      plan.holdAll(
+          PartitionNotice.Kind.DRY_RUN,
+          range -> "would have offsets %s trimmed, but for `dry-run`".formatted(range));
+    }
+    return plan;
+  }
+
+  public TrimPlan only(BiPredicate<Integer, Range> still) {
+    SortedMap<Integer, Range> left = new TreeMap<>(doomed);
+    left.entrySet().removeIf(entry -> !still.test(entry.getKey(), entry.getValue()));
+    return new TrimPlan(topic, rule, left, holds);
+  }
+
+  /** By row, since compaction puts old and new records in one file. */
+  private static long firstToKeepByTime(
+      ArchiveTable table, TrimRule rule, int partition, Range allowed, Instant now) {
+    if (rule.keepTime().isZero()) {
+      return allowed.to();
+    }
+    long cutoff = now.minus(rule.keepTime()).toEpochMilli();
+    long limit = allowed.to();
+    List<IndexedFile> partlyYoung = new ArrayList<>();
+    for (IndexedFile file : table.index().files(partition)) {
+      if (file.archivedAt().min() > cutoff) {
+        limit = Math.min(limit, file.offsets().min());
+      } else if (file.archivedAt().max() > cutoff) {
+        partlyYoung.add(file);
+      }
+    }
+    return new TimestampScan(table.iceberg())
+        .first(partlyYoung, partition, limit, row -> row.archivedAt() > cutoff);
+  }
+
+  private void waitFor(ClusterGroups cluster, Predicate<String> mayReadBrokers) {
+    if (!cluster.areAllVisible()) {
+      holdAll(
+          PartitionNotice.Kind.HIDDEN_GROUPS,
+          range ->
+              "is not trimmed, because Thaw cannot see which groups still need it. Allow its user"
+                  + " to Describe the cluster, or set `groups-using-thaw: '*'`");
+    }
+    cluster
+        .unknown()
+        .forEach(
+            (id, failure) -> {
+              if (mayReadBrokers.test(id)) {
+                throw new IllegalStateException(
+                    "cannot tell what group " + id + " still needs", failure);
+              }
+            });
+    cluster
+        .groups()
+        .forEach(
+            (id, group) -> {
+              if (group.topics().contains(topic) && mayReadBrokers.test(id)) {
+                waitFor(id, group);
+              }
+            });
+    doomed.values().removeIf(Range::isEmpty);
+  }
+
+  private void waitFor(String id, ReadingGroup group) {
+    doomed.replaceAll(
+        (partition, range) -> {
+          long needed = group.needs(new TopicPartition(topic, partition));
+          if (needed >= range.to()) {
+            return range;
+          }
+          hold(
+              partition,
+              PartitionNotice.Kind.GROUP,
+              "is not trimmed beyond offset %d, which group %s still needs. If that group reads through Thaw, list it in `groups-using-thaw`"
+                  .formatted(needed, id));
+          return new Range(range.from(), needed);
+        });
+  }
+
+  private void holdAll(PartitionNotice.Kind kind, Function<Range, String> message) {
+    doomed.forEach((partition, range) -> hold(partition, kind, message.apply(range)));
+    doomed.clear();
+  }
+
+  private void hold(int partition, PartitionNotice.Kind kind, String message) {
+    holds.add(new PartitionNotice(partition, kind, message));
+  }
+}

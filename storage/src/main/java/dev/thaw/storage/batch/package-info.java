@@ -1,5 +1,0 @@
-/** Kafka's v2 record batches: framing records into them, and cutting them. No I/O. */
-@NullMarked
-package dev.thaw.storage.batch;
-
-import org.jspecify.annotations.NullMarked;

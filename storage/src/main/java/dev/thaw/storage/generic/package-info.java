@@ -1,8 +1,0 @@
-/**
- * The generic reader, for queries and for all that the tuned one cannot read. It knows delete files
- * and every file format, and blocks on storage.
- */
-@NullMarked
-package dev.thaw.storage.generic;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,70 @@
+package dev.thaw.storage.kafka;
+
+import dev.thaw.storage.table.progress.ArchiveProgress;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.kafka.common.config.TopicConfig;
+
+/** Looks for what stands between an archive end and the end of the log, before it makes a hole. */
+public final class RetentionRiskCheck {
+  /** Half of a producer's default transaction.timeout.ms. */
+  private static final Duration LONG_TRANSACTION = Duration.ofSeconds(30);
+
+  private RetentionRiskCheck() {}
+
+  /** Ages are by the records' own timestamps, as Kafka's retention is. */
+  public static List<PartitionNotice> of(SourceTopic topic, ArchiveProgress progress, Instant now) {
+    long[] logStarts = topic.logStarts();
+    long[] highWatermarks = topic.highWatermarks();
+    long[] ends = new long[topic.partitions()];
+    Arrays.setAll(ends, partition -> Math.max(logStarts[partition], progress.end(partition)));
+    if (IntStream.range(0, ends.length)
+        .allMatch(partition -> ends[partition] >= highWatermarks[partition])) {
+      return List.of();
+    }
+    List<PartitionNotice> risks = new ArrayList<>();
+    long[] recent = topic.offsetsAt(now.minus(LONG_TRANSACTION));
+    long[] lastStable = topic.lastStableOffsets();
+    for (int partition = 0; partition < ends.length; partition++) {
+      if (lastStable[partition] < recent[partition]) {
+        risks.add(
+            new PartitionNotice(
+                partition,
+                PartitionNotice.Kind.OPEN_TRANSACTION,
+                "cannot be archived beyond offset %d, where a transaction has been open for over %d s. kafka-transactions.sh finds and aborts one that hangs"
+                    .formatted(lastStable[partition], LONG_TRANSACTION.toSeconds())));
+      }
+    }
+    CleanupPolicy policy = topic.cleanupPolicy();
+    if (policy.deletes() && policy.retentionMs() >= 0) {
+      long[] young = topic.offsetsAt(now.minusMillis(policy.retentionMs() / 2));
+      IntStream.range(0, ends.length)
+          .filter(partition -> ends[partition] < young[partition])
+          .forEach(partition -> risks.add(overtaken(partition, TopicConfig.RETENTION_MS_CONFIG)));
+    }
+    if (policy.deletes() && policy.retentionBytes() >= 0) {
+      long[] sizes = topic.sizes();
+      for (int partition = 0; partition < ends.length; partition++) {
+        double share =
+            (double) (highWatermarks[partition] - ends[partition])
+                / Math.max(1, highWatermarks[partition] - logStarts[partition]);
+        if (2 * share * (double) sizes[partition] > (double) policy.retentionBytes()) {
+          risks.add(overtaken(partition, TopicConfig.RETENTION_BYTES_CONFIG));
+        }
+      }
+    }
+    return risks;
+  }
+
+  private static PartitionNotice overtaken(int partition, String setting) {
+    return new PartitionNotice(
+        partition,
+        PartitionNotice.Kind.KAFKA_RETENTION,
+        "may get a hole: records that are not archived have used over half of the topic's %s. Raise that, or archive sooner"
+            .formatted(setting));
+  }
+}

@@ -1,0 +1,243 @@
+package dev.thaw.storage.kafka;
+
+import static dev.thaw.storage.kafka.AdminFutures.get;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.storage.table.layout.TopicIdentity;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.TopicPartitionInfo;
+import org.apache.kafka.common.config.ConfigResource;
+
+/**
+ * A topic, as the brokers described it. Its arrays are indexed by partition.
+ *
+ * @param isDeleted whether it is only known from its table. Kafka then has none of its records.
+ * @param leadersSeen when every partition was seen to have a leader, by {@link System#nanoTime}
+ */
+public record SourceTopic(
+    Admin admin,
+    TopicIdentity identity,
+    int partitions,
+    CleanupPolicy cleanupPolicy,
+    boolean isDeleted,
+    OptionalLong leadersSeen) {
+  private static final Duration TRUST_LEADERS = Duration.ofSeconds(1);
+
+  /** The topic that a table holds, even if it was deleted, or another has taken its name since. */
+  public static SourceTopic ofTable(Admin admin, TopicIdentity archived, int archivedPartitions) {
+    return find(admin, archived.topic())
+        .filter(live -> archived.fits(live.identity))
+        .orElseGet(
+            () ->
+                new SourceTopic(
+                    admin,
+                    archived,
+                    archivedPartitions,
+                    CleanupPolicy.NONE,
+                    true,
+                    OptionalLong.empty()));
+  }
+
+  public static SourceTopic describe(Admin admin, String name) {
+    return of(admin, description(admin, name));
+  }
+
+  /** Nothing if there is no such topic. One that Thaw may not see is a failure. */
+  public static Optional<SourceTopic> find(Admin admin, String name) {
+    KafkaFuture<Map<String, TopicDescription>> answer =
+        admin.describeTopics(List.of(name)).allTopicNames();
+    return AdminFutures.isUnknownTopic(answer)
+        ? Optional.empty()
+        : Optional.of(of(admin, requireNonNull(get(answer, "describe topic " + name).get(name))));
+  }
+
+  private static SourceTopic of(Admin admin, TopicDescription description) {
+    String name = description.name();
+    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
+    return new SourceTopic(
+        admin,
+        new TopicIdentity(
+            get(admin.describeCluster().clusterId(), "describe the cluster"),
+            name,
+            description.topicId()),
+        description.partitions().size(),
+        CleanupPolicy.of(
+            requireNonNull(
+                get(
+                        admin.describeConfigs(List.of(resource)).all(),
+                        "read the config of topic " + name)
+                    .get(resource))),
+        false,
+        leaderless(description).isEmpty()
+            ? OptionalLong.of(System.nanoTime())
+            : OptionalLong.empty());
+  }
+
+  public String name() {
+    return identity.topic();
+  }
+
+  public Set<Integer> allPartitions() {
+    return IntStream.range(0, partitions).boxed().collect(toSet());
+  }
+
+  /** Consumers and DeleteRecords know a topic only by its name, which another may have taken. */
+  public void requireUnchanged(String table) {
+    if (isDeleted) {
+      return;
+    }
+    identity.require(
+        new TopicIdentity(identity.clusterId(), name(), description(admin, name()).topicId()),
+        table);
+  }
+
+  public boolean isUnchanged() {
+    return description(admin, name()).topicId().equals(identity.topicId());
+  }
+
+  public SourceTopic describeAgain() {
+    return describe(admin, name());
+  }
+
+  /** For a deleted topic, each is beyond any offset. */
+  public long[] logStarts() {
+    if (isDeleted) {
+      return LongStream.generate(() -> Long.MAX_VALUE).limit(partitions).toArray();
+    }
+    return offsets(OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
+  }
+
+  public long[] lastStableOffsets() {
+    return offsets(OffsetSpec.latest(), IsolationLevel.READ_COMMITTED);
+  }
+
+  public long[] highWatermarks() {
+    return offsets(OffsetSpec.latest(), IsolationLevel.READ_UNCOMMITTED);
+  }
+
+  /** The first offsets with a timestamp at or after {@code time}, or else the high watermarks. */
+  public long[] offsetsAt(Instant time) {
+    // The ends come first, so that a record that arrives in between is not passed over.
+    long[] ends = highWatermarks();
+    long[] found =
+        offsets(
+            OffsetSpec.forTimestamp(Math.max(0, time.toEpochMilli())),
+            IsolationLevel.READ_UNCOMMITTED);
+    Arrays.setAll(found, partition -> found[partition] < 0 ? ends[partition] : found[partition]);
+    return found;
+  }
+
+  /** The bytes of each partition's largest replica: 0 where Thaw may not see them. */
+  long[] sizes() {
+    List<Integer> leaders =
+        description(admin, name()).partitions().stream()
+            .flatMap(partition -> Stream.ofNullable(partition.leader()))
+            .map(Node::id)
+            .distinct()
+            .toList();
+    long[] sizes = new long[partitions];
+    admin
+        .describeLogDirs(leaders)
+        .allDescriptions()
+        .toCompletionStage()
+        .toCompletableFuture()
+        .exceptionally(refused -> Map.of())
+        .join()
+        .values()
+        .stream()
+        .flatMap(folders -> folders.values().stream())
+        .flatMap(folder -> folder.replicaInfos().entrySet().stream())
+        .filter(
+            replica ->
+                replica.getKey().topic().equals(name())
+                    && replica.getKey().partition() < partitions)
+        .forEach(
+            replica -> {
+              int partition = replica.getKey().partition();
+              sizes[partition] = Math.max(sizes[partition], replica.getValue().size());
+            });
+    return sizes;
+  }
+
+  public void deleteBefore(Map<Integer, Long> offsets) {
+    Map<TopicPartition, RecordsToDelete> request = new HashMap<>();
+    offsets.forEach(
+        (partition, offset) ->
+            request.put(
+                new TopicPartition(name(), partition), RecordsToDelete.beforeOffset(offset)));
+    get(admin.deleteRecords(request).all(), "trim topic " + name());
+  }
+
+  private long[] offsets(OffsetSpec spec, IsolationLevel isolation) {
+    requireLeaders();
+    Map<TopicPartition, OffsetSpec> request = new HashMap<>();
+    for (int partition = 0; partition < partitions; partition++) {
+      request.put(new TopicPartition(name(), partition), spec);
+    }
+    long[] offsets = new long[partitions];
+    get(
+            admin.listOffsets(request, new ListOffsetsOptions(isolation)).all(),
+            "list the offsets of topic " + name())
+        .forEach((partition, result) -> offsets[partition.partition()] = result.offset());
+    return offsets;
+  }
+
+  /** Without a leader, the admin client would ask thousands of times a second until its timeout. */
+  private void requireLeaders() {
+    if (leadersSeen.isPresent()
+        && System.nanoTime() - leadersSeen.getAsLong() < TRUST_LEADERS.toNanos()) {
+      return;
+    }
+    leaderless(description(admin, name()))
+        .ifPresent(
+            partition -> {
+              throw new IllegalStateException(
+                  "partition %d of topic %s has no leader. Bring one of its brokers back"
+                      .formatted(partition, name()));
+            });
+  }
+
+  /** The first partition that has no leader. */
+  public static OptionalInt leaderless(TopicDescription topic) {
+    return topic.partitions().stream()
+        .filter(partition -> partition.leader() == null || partition.leader().isEmpty())
+        .mapToInt(TopicPartitionInfo::partition)
+        .findFirst();
+  }
+
+  private static TopicDescription description(Admin admin, String name) {
+    return requireNonNull(
+        get(admin.describeTopics(List.of(name)).allTopicNames(), "describe topic " + name)
+            .get(name));
+  }
+
+  /** One of these arrays as a map. */
+  public static Map<Integer, Long> byPartition(long[] offsets) {
+    return IntStream.range(0, offsets.length)
+        .boxed()
+        .collect(toMap(partition -> partition, partition -> offsets[partition]));
+  }
+}

@@ -1,5 +1,0 @@
-/** Where a table keeps Kafka's fields, and whose records they are. Reads table metadata only. */
-@NullMarked
-package dev.thaw.storage.layout;
-
-import org.jspecify.annotations.NullMarked;

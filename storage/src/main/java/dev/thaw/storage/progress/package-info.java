@@ -1,5 +1,0 @@
-/** How far each partition is archived, and how that is kept in a table's metadata. */
-@NullMarked
-package dev.thaw.storage.progress;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,173 @@
+package dev.thaw.storage.record;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.apache.kafka.common.header.Header;
+
+/**
+ * Frames records, given in offset order, into uncompressed v2 batches. Hand-written because this is
+ * the cold path's inner loop: it makes no object per record.
+ */
+public final class BatchWriter {
+  /** Small enough that a reply can be cut close to any byte limit. */
+  private static final int BATCH_BYTES = 64 * 1024;
+
+  private byte[] out;
+  private int position;
+
+  private byte[] headers = new byte[256];
+  private int headersSize;
+  private int headerCount;
+
+  private int batchStart;
+  private int count;
+  private long baseOffset;
+  private long lastOffset;
+  private long baseTimestamp;
+  private long maxTimestamp;
+  private boolean batchLogAppendTime;
+  private int batchEpoch;
+
+  public BatchWriter(int expectedBytes) {
+    out = new byte[expectedBytes];
+  }
+
+  /** Adds a header to the record that is appended next. Kafka has none without a key. */
+  public void header(BytesView key, BytesView value) {
+    if (key.isNull()) {
+      return;
+    }
+    headers = grown(headers, (long) headersSize + key.framedSize() + value.framedSize());
+    headersSize = VarintWriter.writeField(headers, headersSize, key);
+    headersSize = VarintWriter.writeField(headers, headersSize, value);
+    headerCount++;
+  }
+
+  public void append(
+      long offset,
+      long timestamp,
+      boolean logAppendTime,
+      int leaderEpoch,
+      BytesView key,
+      BytesView value) {
+    int payload =
+        key.framedSize() + value.framedSize() + VarintWriter.size(headerCount) + headersSize;
+    if (count == 0 || !fitsBatch(offset, timestamp, logAppendTime, leaderEpoch, payload)) {
+      startBatch(offset, timestamp, logAppendTime, leaderEpoch);
+    }
+    // The delta may overflow for absurd timestamps. Readers add it back the same way.
+    long timestampDelta = timestamp - baseTimestamp;
+    long offsetDelta = offset - baseOffset;
+    int size = 1 + VarintWriter.size(timestampDelta) + VarintWriter.size(offsetDelta) + payload;
+    if (out.length - position < size + VarintWriter.MAX_BYTES) {
+      out = grown(out, (long) position + size + VarintWriter.MAX_BYTES);
+    }
+
+    byte[] to = out;
+    int at = VarintWriter.write(to, position, size);
+    to[at++] = 0; // attributes
+    at = VarintWriter.write(to, at, timestampDelta);
+    at = VarintWriter.write(to, at, offsetDelta);
+    at = VarintWriter.writeField(to, at, key);
+    at = VarintWriter.writeField(to, at, value);
+    at = VarintWriter.write(to, at, headerCount);
+    if (headerCount > 0) {
+      System.arraycopy(headers, 0, to, at, headersSize);
+      at += headersSize;
+      headersSize = 0;
+      headerCount = 0;
+    }
+    position = at;
+    count++;
+    lastOffset = offset;
+    maxTimestamp = Math.max(maxTimestamp, timestamp);
+  }
+
+  public void append(KafkaRecord row) {
+    BytesView key = new BytesView();
+    BytesView value = new BytesView();
+    for (Header header : row.headers()) {
+      byte[] bytes = header.value();
+      header(
+          key.set(BinaryKeyHeader.keyBytes(header)),
+          value.set(bytes == null ? null : ByteBuffer.wrap(bytes)));
+    }
+    append(
+        row.offset(),
+        row.timestamp(),
+        row.logAppendTime(),
+        row.leaderEpoch(),
+        key.set(row.key()),
+        value.set(row.value()));
+  }
+
+  public int size() {
+    return position;
+  }
+
+  public long capacity() {
+    return (long) out.length + headers.length;
+  }
+
+  public void reserve(int bytes) {
+    out = grown(out, bytes);
+  }
+
+  /** Forgets what was appended, also half a record. */
+  public void clear() {
+    position = 0;
+    count = 0;
+    headersSize = 0;
+    headerCount = 0;
+  }
+
+  /** Returns what was appended and starts afresh. The bytes are valid until the next append. */
+  public ByteBuffer finish() {
+    endBatch();
+    ByteBuffer batches = ByteBuffer.wrap(out, 0, position);
+    position = 0;
+    return batches;
+  }
+
+  private boolean fitsBatch(
+      long offset, long timestamp, boolean logAppendTime, int leaderEpoch, int payload) {
+    return position - batchStart + (long) payload <= BATCH_BYTES
+        && offset - baseOffset <= Integer.MAX_VALUE
+        && leaderEpoch == batchEpoch
+        && logAppendTime == batchLogAppendTime
+        // Readers give every record of such a batch the batch's timestamp.
+        && (!logAppendTime || timestamp == baseTimestamp);
+  }
+
+  private void startBatch(long offset, long timestamp, boolean logAppendTime, int leaderEpoch) {
+    endBatch();
+    batchStart = position;
+    position += BatchFormat.HEADER_SIZE;
+    baseOffset = offset;
+    baseTimestamp = timestamp;
+    maxTimestamp = timestamp;
+    batchLogAppendTime = logAppendTime;
+    batchEpoch = leaderEpoch;
+  }
+
+  private void endBatch() {
+    if (count > 0) {
+      BatchFormat.writeHeader(
+          ByteBuffer.wrap(out, batchStart, position - batchStart),
+          baseOffset,
+          (int) (lastOffset - baseOffset),
+          batchEpoch,
+          batchLogAppendTime ? BatchFormat.LOG_APPEND_TIME_FLAG : 0,
+          baseTimestamp,
+          maxTimestamp,
+          count);
+      count = 0;
+    }
+  }
+
+  private static byte[] grown(byte[] array, long size) {
+    return size <= array.length
+        ? array
+        : Arrays.copyOf(array, Math.toIntExact(Math.max(size, array.length * 3L / 2)));
+  }
+}

@@ -1,0 +1,101 @@
+package dev.thaw.storage.record;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A header whose key is not UTF-8. Brokers accept any bytes there, but Kafka's own class gives a
+ * key only as text, and forgets the bytes on first use. So headers pass {@link #keepKeys} as soon
+ * as Kafka's code has parsed them, and from then on the text of any other header is exact.
+ */
+public final class BinaryKeyHeader implements Header {
+  /** No public method has the bytes. If a new client moves them, this fails before any is lost. */
+  private static final VarHandle UNREAD_KEY = unreadKey();
+
+  private final byte[] key;
+  private final byte @Nullable [] value;
+
+  private BinaryKeyHeader(byte[] key, byte @Nullable [] value) {
+    this.key = key;
+    this.value = value;
+  }
+
+  /** An ordinary header, if the key is UTF-8. */
+  public static Header of(ByteBuffer key, byte @Nullable [] value) {
+    String text = Utils.utf8(key);
+    return isExact(text, key)
+        ? new RecordHeader(text, value)
+        : new BinaryKeyHeader(Utils.toArray(key), value);
+  }
+
+  /**
+   * Replaces those of Kafka's headers whose text would not be exact, and says whether there were
+   * any. Nothing may have read their keys before.
+   */
+  public static boolean keepKeys(Header[] parsed) {
+    boolean replaced = false;
+    for (int i = 0; i < parsed.length; i++) {
+      RecordHeader header = (RecordHeader) parsed[i];
+      ByteBuffer key =
+          requireNonNull((ByteBuffer) UNREAD_KEY.get(header), "a key was read too soon");
+      if (!isExact(header.key(), key)) {
+        parsed[i] = new BinaryKeyHeader(Utils.toArray(key), header.value());
+        replaced = true;
+      }
+    }
+    return replaced;
+  }
+
+  /** The key of any header, as Kafka stores it. */
+  public static ByteBuffer keyBytes(Header header) {
+    return ByteBuffer.wrap(
+        header instanceof BinaryKeyHeader binary ? binary.key : header.key().getBytes(UTF_8));
+  }
+
+  /** Has U+FFFD in place of what is not UTF-8. */
+  @Override
+  public String key() {
+    return new String(key, UTF_8);
+  }
+
+  @Override
+  public byte @Nullable [] value() {
+    return value;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof BinaryKeyHeader header
+        && Arrays.equals(key, header.key)
+        && Arrays.equals(value, header.value);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * Arrays.hashCode(key) + Arrays.hashCode(value);
+  }
+
+  /** A key may really contain U+FFFD, so that character alone proves nothing. */
+  private static boolean isExact(String text, ByteBuffer bytes) {
+    return text.indexOf('\uFFFD') < 0 || ByteBuffer.wrap(text.getBytes(UTF_8)).equals(bytes);
+  }
+
+  private static VarHandle unreadKey() {
+    try {
+      return MethodHandles.privateLookupIn(RecordHeader.class, MethodHandles.lookup())
+          .findVarHandle(RecordHeader.class, "keyBuffer", ByteBuffer.class);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(
+          "this Kafka client does not show the bytes of header keys", e);
+    }
+  }
+}

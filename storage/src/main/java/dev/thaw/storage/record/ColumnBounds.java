@@ -1,0 +1,56 @@
+package dev.thaw.storage.record;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
+/** The least and greatest value of a column, both inclusive. Without statistics, anything. */
+public record ColumnBounds(long min, long max) {
+  public static final ColumnBounds UNKNOWN = new ColumnBounds(Long.MIN_VALUE, Long.MAX_VALUE);
+
+  /**
+   * Reads the little-endian ints or longs that both Iceberg and Parquet use for statistics. Those
+   * of unsigned numbers can come out the wrong way round, and then say nothing.
+   */
+  public static ColumnBounds of(@Nullable ByteBuffer min, @Nullable ByteBuffer max) {
+    return min == null || max == null || number(min) > number(max)
+        ? UNKNOWN
+        : new ColumnBounds(number(min), number(max));
+  }
+
+  public static long number(ByteBuffer bytes) {
+    ByteBuffer value = bytes.duplicate().order(ByteOrder.LITTLE_ENDIAN);
+    return value.remaining() == Integer.BYTES ? value.getInt() : value.getLong();
+  }
+
+  public boolean contains(long value) {
+    return min <= value && value <= max;
+  }
+
+  public boolean overlaps(ColumnBounds other) {
+    return min <= other.max && other.min <= max;
+  }
+
+  public boolean isEmpty() {
+    return min > max;
+  }
+
+  public boolean isSingle() {
+    return min == max;
+  }
+
+  /** Times in another unit as milliseconds. The unit 0 is one that is not known. */
+  public ColumnBounds inMillis(long ticksPerMilli) {
+    return ticksPerMilli == 0
+        ? UNKNOWN
+        : new ColumnBounds(
+            /* min= */ Math.floorDiv(min, ticksPerMilli),
+            /* max= */ Math.floorDiv(max, ticksPerMilli));
+  }
+
+  /** The tighter of two bounds on the same values. */
+  public ColumnBounds within(ColumnBounds other) {
+    return new ColumnBounds(
+        /* min= */ Math.max(min, other.min), /* max= */ Math.min(max, other.max));
+  }
+}

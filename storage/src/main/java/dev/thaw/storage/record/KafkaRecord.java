@@ -1,0 +1,95 @@
+package dev.thaw.storage.record;
+
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.Record;
+import org.apache.kafka.common.record.internal.RecordBatch;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/** One record as an object, for the paths that sort, merge or search. The tuned path has none. */
+@SuppressWarnings("ArrayRecordComponent") // Kafka's own classes take headers as an array.
+public record KafkaRecord(
+    long offset,
+    long timestamp,
+    boolean logAppendTime,
+    int leaderEpoch,
+    @Nullable ByteBuffer key,
+    @Nullable ByteBuffer value,
+    Header[] headers) {
+
+  /** The records of {@code batches} with offsets in [from, end). They may share its memory. */
+  public static List<KafkaRecord> parse(ByteBuf batches, long from, long end) {
+    List<KafkaRecord> rows = new ArrayList<>();
+    int start = BatchBuffers.find(batches, from);
+    int stop = start;
+    while (stop < batches.writerIndex() && BatchBuffers.baseOffset(batches, stop) < end) {
+      stop += BatchBuffers.size(batches, stop);
+    }
+    // No more than is needed, since this copies a buffer that is in pieces.
+    ByteBuffer needed = batches.nioBuffer(start, stop - start);
+    for (RecordBatch batch : MemoryRecords.readableRecords(needed).batches()) {
+      for (Record record : batch) {
+        if (record.offset() >= from && record.offset() < end) {
+          Header[] headers = record.headers();
+          BinaryKeyHeader.keepKeys(headers);
+          rows.add(
+              new KafkaRecord(
+                  record.offset(),
+                  record.timestamp(),
+                  batch.timestampType() == TimestampType.LOG_APPEND_TIME,
+                  batch.partitionLeaderEpoch(),
+                  record.key(),
+                  record.value(),
+                  headers));
+        }
+      }
+    }
+    return rows;
+  }
+
+  /**
+   * In offset order, each offset once: the first of several rows stands for all. Sorts {@code
+   * rows}.
+   */
+  public static List<KafkaRecord> inOrder(List<KafkaRecord> rows) {
+    rows.sort(Comparator.comparingLong(KafkaRecord::offset));
+    List<KafkaRecord> distinct = new ArrayList<>(rows.size());
+    for (KafkaRecord row : rows) {
+      if (distinct.isEmpty() || distinct.get(distinct.size() - 1).offset != row.offset) {
+        distinct.add(row);
+      }
+    }
+    return distinct;
+  }
+
+  /** The same record in memory of its own. */
+  public KafkaRecord copy() {
+    return new KafkaRecord(
+        offset,
+        timestamp,
+        logAppendTime,
+        leaderEpoch,
+        copy(key),
+        copy(value),
+        Arrays.stream(headers)
+            .map(
+                header ->
+                    header instanceof BinaryKeyHeader
+                        ? header
+                        : new RecordHeader(header.key(), header.value()))
+            .toArray(Header[]::new));
+  }
+
+  private static @Nullable ByteBuffer copy(@Nullable ByteBuffer bytes) {
+    return bytes == null ? null : ByteBuffer.wrap(Utils.toArray(bytes));
+  }
+}

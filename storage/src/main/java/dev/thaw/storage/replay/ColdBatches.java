@@ -1,0 +1,29 @@
+package dev.thaw.storage.replay;
+
+import dev.thaw.storage.record.BatchBuffers;
+import io.netty.buffer.ByteBuf;
+import java.util.Optional;
+
+/**
+ * The answer to a read: a lease on batches, which count against the memory budget until released.
+ *
+ * @param next where a consumer stands after these batches
+ * @param gap there are no records in the range, and the one batch only moves a consumer past it
+ */
+public record ColdBatches(ByteBuf batches, long next, boolean gap) {
+  /**
+   * Its first batches, as far as they have every offset from {@code offset} on. Released if there
+   * are none.
+   */
+  public Optional<ColdBatches> withoutGaps(long offset) {
+    int size = gap ? 0 : BatchBuffers.consecutive(batches, offset);
+    if (size == 0) {
+      batches.release();
+      return Optional.empty();
+    }
+    ByteBuf whole = batches.slice(0, size);
+    return Optional.of(
+        new ColdBatches(
+            whole, BatchBuffers.lastOffset(whole, BatchBuffers.last(whole)) + 1, false));
+  }
+}

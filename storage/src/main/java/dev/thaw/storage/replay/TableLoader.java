@@ -1,0 +1,248 @@
+package dev.thaw.storage.replay;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.replay.load.ContentsReader;
+import dev.thaw.storage.replay.load.TopicContents;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps one table's view fresh, with one load at a time however many ask for one. */
+public final class TableLoader {
+  private static final Logger LOG = LoggerFactory.getLogger(TableLoader.class);
+
+  /** How long hot traffic may be held up once, to learn whether a table takes it over. */
+  private static final Duration FIRST_TRY = Duration.ofSeconds(1);
+
+  /** How often a table is looked at while somebody waits for it to change. */
+  private static final Duration SOON = Duration.ofMillis(500);
+
+  /** A load that takes longer than this may be stuck. */
+  private static final Duration SLOW_LOAD = Duration.ofSeconds(5);
+
+  private final TableIdentifier id;
+  private final Supplier<Catalog> catalog;
+  private final ContentsReader contents;
+  private final ReplayResources readers;
+  private final Executor refreshers;
+  private final Runnable onNewTable;
+  private final CompletableFuture<Boolean> firstTry =
+      new CompletableFuture<Boolean>().completeOnTimeout(false, FIRST_TRY.toMillis(), MILLISECONDS);
+
+  private volatile @Nullable ReplaySnapshot view;
+  private final Map<Integer, Long> logStarts = new ConcurrentHashMap<>();
+  private CompletableFuture<Boolean> soon = completedFuture(true);
+  private volatile OptionalLong loadBegan = OptionalLong.empty();
+  private volatile boolean lastLoadWorked;
+  private @Nullable CompletableFuture<Optional<ReplaySnapshot>> next;
+
+  // Only the running load uses these.
+  private @Nullable Table table;
+  private @Nullable TableMetadata viewed;
+  private long unplaced;
+  private String lastProblem = "";
+
+  private TableLoader(
+      TableIdentifier id,
+      Supplier<Catalog> catalog,
+      ContentsReader contents,
+      ReplayResources readers,
+      Executor refreshers,
+      Runnable onNewTable) {
+    this.onNewTable = onNewTable;
+    this.id = id;
+    this.catalog = catalog;
+    this.contents = contents;
+    this.readers = readers;
+    this.refreshers = refreshers;
+  }
+
+  static TableLoader start(
+      TableIdentifier id,
+      Supplier<Catalog> catalog,
+      ContentsReader contents,
+      ReplayResources readers,
+      Executor refreshers,
+      Runnable onNewTable) {
+    TableLoader loader = new TableLoader(id, catalog, contents, readers, refreshers, onNewTable);
+    loader.refresh().whenComplete((view, failure) -> loader.firstTry.complete(true));
+    return loader;
+  }
+
+  /** The last view that was loaded. It may lack the latest commits. */
+  public Optional<ReplaySnapshot> current() {
+    return Optional.ofNullable(view);
+  }
+
+  /**
+   * Whether {@link #current} may lack commits of any age, because the table cannot be loaded now.
+   */
+  public boolean isOutOfTouch() {
+    OptionalLong began = loadBegan;
+    return !lastLoadWorked
+        || (began.isPresent() && System.nanoTime() - began.getAsLong() > SLOW_LOAD.toNanos());
+  }
+
+  /** Completes when the first load has ended, well or badly, or has taken too long. */
+  public CompletableFuture<Boolean> firstTry() {
+    return firstTry;
+  }
+
+  /** The result of a load that begins after this call: nothing if the table does not exist. */
+  public CompletableFuture<Optional<ReplaySnapshot>> refresh() {
+    CompletableFuture<Optional<ReplaySnapshot>> result;
+    synchronized (this) {
+      if (next == null) {
+        next = new CompletableFuture<>();
+      }
+      result = next;
+    }
+    startNext();
+    return result;
+  }
+
+  /** Like {@link #refresh}, and notes that the load began after Kafka's log started there. */
+  public CompletableFuture<Optional<ReplaySnapshot>> refreshAfter(int partition, long logStart) {
+    return refresh()
+        .thenApply(
+            loaded -> {
+              logStarts.merge(partition, logStart, Math::max);
+              return loaded;
+            });
+  }
+
+  /**
+   * Whether the current view was loaded after Kafka had dropped everything below {@code logStart}.
+   */
+  public boolean isNewerThan(int partition, long logStart) {
+    return logStarts.getOrDefault(partition, 0L) >= logStart;
+  }
+
+  /**
+   * Completes after a load that begins in a moment, whatever became of it. All who wait share one.
+   */
+  public synchronized CompletableFuture<Boolean> refreshSoon() {
+    if (soon.isDone()) {
+      soon =
+          completedFuture(this)
+              .thenComposeAsync(
+                  TableLoader::refresh,
+                  CompletableFuture.delayedExecutor(SOON.toMillis(), MILLISECONDS, Runnable::run))
+              .handle((loaded, failure) -> failure == null);
+    }
+    return soon;
+  }
+
+  /** Looks at the table again if the read fails: its files may have been expired. */
+  public <T> CompletableFuture<T> watch(CompletableFuture<T> read) {
+    return read.exceptionallyCompose(
+        failure -> {
+          refreshSoon();
+          return failedFuture(failure);
+        });
+  }
+
+  private void startNext() {
+    CompletableFuture<Optional<ReplaySnapshot>> result;
+    synchronized (this) {
+      if (loadBegan.isPresent() || next == null) {
+        return;
+      }
+      loadBegan = OptionalLong.of(System.nanoTime());
+      result = next;
+      next = null;
+    }
+    completedFuture(this)
+        .thenApplyAsync(TableLoader::load, refreshers)
+        .whenComplete(
+            (loaded, failure) -> {
+              synchronized (this) {
+                lastLoadWorked = failure == null;
+                loadBegan = OptionalLong.empty();
+              }
+              if (failure == null) {
+                result.complete(loaded);
+              } else {
+                result.completeExceptionally(failure);
+              }
+              startNext();
+            });
+  }
+
+  private Optional<ReplaySnapshot> load() {
+    // After a failure the table is loaded anew: it may have been dropped and created again.
+    Table loaded = table;
+    table = null;
+    try {
+      if (loaded == null) {
+        loaded = catalog.get().loadTable(id);
+      } else {
+        loaded.refresh();
+      }
+      TableMetadata metadata = ((HasTableOperations) loaded).operations().current();
+      if (metadata != viewed) {
+        update(loaded);
+        viewed = metadata;
+      }
+      table = loaded;
+      report("");
+    } catch (NoSuchTableException e) {
+      view = null;
+      viewed = null;
+    } catch (RuntimeException e) {
+      if (e instanceof UnusableTableException) {
+        view = null;
+        viewed = null;
+      }
+      report(ErrorCauses.describe(e));
+      throw new IllegalStateException("cannot load table " + id, e);
+    }
+    return current();
+  }
+
+  private void update(Table loaded) {
+    TopicContents found = contents.read(catalog.get(), loaded);
+    boolean isNew = current().filter(before -> before.uuid().equals(loaded.uuid())).isEmpty();
+    view = new ReplaySnapshot(loaded.name(), found, readers);
+    if (isNew) {
+      onNewTable.run();
+    }
+    if (found.profile().unplaced() > unplaced) {
+      LOG.warn(
+          "Table {} has {} rows without a partition or an offset, which are not served",
+          id,
+          found.profile().unplaced());
+    }
+    unplaced = found.profile().unplaced();
+  }
+
+  private void report(String problem) {
+    if (!problem.equals(lastProblem)) {
+      if (problem.isEmpty()) {
+        LOG.info("Table {} can be read again", id);
+      } else {
+        LOG.error("Cannot load table {}: {}", id, problem);
+      }
+      lastProblem = problem;
+    }
+  }
+}

@@ -1,0 +1,292 @@
+package dev.thaw.storage.replay.cache;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.util.ReferenceCountUtil;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The cache of chunks. A chunk stays in a waiting room until a reader has been through it, so that
+ * a fast reader cannot push out what was read ahead for a slow one.
+ */
+public final class ChunkCache implements AutoCloseable {
+  /** After this long, the reader that a chunk waits for is taken to be gone. */
+  private static final Duration MAX_UNREAD = Duration.ofSeconds(15);
+
+  private record Key(Object run, int chunk) {}
+
+  /** A chunk that is loading, or loaded and not read through. */
+  private static final class Unread {
+    final long since = System.nanoTime();
+    final long estimate;
+    final List<CompletableFuture<ByteBuf>> waiters = new ArrayList<>();
+    @Nullable ByteBuf batches;
+
+    Unread(long estimate) {
+      this.estimate = estimate;
+    }
+  }
+
+  private final MemoryBudget budget;
+  private final Executor loaders;
+  private final Executor aheadDecoders;
+  private final PrefetchedPages pagesAhead;
+  private final ReadAheadYield pace;
+
+  // Both are used under this object's lock, so no buffer is freed between look-up and retain.
+  private final Map<Key, Unread> unread = new LinkedHashMap<>();
+  private final LruBuffers<Key> cached;
+  private long unreadBytes;
+  private long hits;
+  private long misses;
+  private boolean closed;
+
+  /**
+   * @param loaders wait for memory and storage, and decode what a reader is waiting for
+   * @param aheadDecoders decode what is read ahead
+   */
+  public ChunkCache(MemoryBudget budget, Executor loaders, Executor aheadDecoders) {
+    this(budget, loaders, aheadDecoders, new ReadAheadYield());
+  }
+
+  ChunkCache(MemoryBudget budget, Executor loaders, Executor aheadDecoders, ReadAheadYield pace) {
+    this.pace = pace;
+    this.aheadDecoders = aheadDecoders;
+    this.budget = budget;
+    this.loaders = loaders;
+    this.pagesAhead = new PrefetchedPages(budget.limit() / 3, this::reserve, loaders);
+    this.cached = new LruBuffers<>(budget.limit() / 2);
+  }
+
+  /** How much may be read ahead, for all readers together. */
+  public long readAheadLimit() {
+    return budget.limit() / 4;
+  }
+
+  /** The same for pages that are not decoded yet. */
+  public long pagesAheadLimit() {
+    return pagesAhead.limit();
+  }
+
+  /** The chunk's batches. The caller releases them. */
+  public CompletableFuture<ByteBuf> acquire(SortedRun run, int chunk) {
+    Key key = new Key(run.key(), chunk);
+    CompletableFuture<ByteBuf> result = new CompletableFuture<>();
+    Optional<PrefetchedPages.Lease> lease;
+    synchronized (this) {
+      Unread entry = unread.get(key);
+      ByteBuf batches = entry != null ? entry.batches : cached.get(key);
+      if (batches != null) {
+        hits++;
+        return completedFuture(batches.retain());
+      }
+      misses++;
+      if (entry != null) {
+        entry.waiters.add(result);
+        pace.readerWaits();
+        return result;
+      }
+      // Few seeks land in a run's first chunk. Whoever is there has most likely come to replay it.
+      lease = pages(run, chunk, chunk + 1, chunk == 0 ? pagesAhead.limit() / 8 : 0);
+      // Last, since only a load that has started takes the entry out again.
+      admit(run, chunk).waiters.add(result);
+    }
+    startLoad(run, chunk, chunk + 1, lease);
+    return result;
+  }
+
+  /**
+   * If the chunk is missing, loads it with up to {@code bytes} of those after it, in one go, and
+   * keeps up to {@code pageBytes} of pages for later loads. Returns false if it stays missing for
+   * lack of room.
+   */
+  public boolean prefetch(SortedRun run, int chunk, long bytes, long pageBytes) {
+    int to = chunk;
+    Optional<PrefetchedPages.Lease> lease;
+    synchronized (this) {
+      if (!isMissing(new Key(run.key(), chunk))) {
+        return true;
+      }
+      demoteAbandoned();
+      long room = Math.min(bytes, readAheadLimit() - unreadBytes);
+      if (room <= 0) {
+        return false;
+      }
+      int end = pagesAhead.end(run, chunk);
+      while (room > 0 && to < end && isMissing(new Key(run.key(), to))) {
+        room -= run.bytes(to++);
+      }
+      lease = pages(run, chunk, to, pageBytes);
+      IntStream.range(chunk, to).forEach(index -> admit(run, index));
+    }
+    startLoad(run, chunk, to, lease);
+    return true;
+  }
+
+  public synchronized long hits() {
+    return hits;
+  }
+
+  public synchronized long misses() {
+    return misses;
+  }
+
+  /** Says that a reader has reached the end of a chunk. */
+  public synchronized void readThrough(SortedRun run, int chunk) {
+    demote(new Key(run.key(), chunk));
+  }
+
+  /** Blocks until the budget has room, making it at the cache's expense. */
+  public MemoryBudget.Reservation reserve(long bytes) {
+    return budget.reserve(bytes, this::dropOne);
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    List.copyOf(unread.keySet()).forEach(this::demote);
+    cached.clear();
+    pagesAhead.close();
+  }
+
+  private boolean isMissing(Key key) {
+    return !unread.containsKey(key) && !cached.has(key);
+  }
+
+  private Optional<PrefetchedPages.Lease> pages(SortedRun run, int from, int to, long maxBytes) {
+    pagesAhead.dropOlderThan(MAX_UNREAD);
+    boolean moreToCome = !closed && to < run.chunks() && isMissing(new Key(run.key(), to));
+    return pagesAhead.lease(run, from, to, moreToCome ? maxBytes : 0);
+  }
+
+  private Unread admit(SortedRun run, int chunk) {
+    Unread entry = new Unread(run.bytes(chunk));
+    unread.put(new Key(run.key(), chunk), entry);
+    unreadBytes += entry.estimate;
+    return entry;
+  }
+
+  private Unread remove(Key key) {
+    Unread entry = requireNonNull(unread.remove(key));
+    unreadBytes -= entry.estimate;
+    return entry;
+  }
+
+  private void startLoad(SortedRun run, int from, int to, Optional<PrefetchedPages.Lease> lease) {
+    AtomicInteger next = new AtomicInteger(from);
+    // Composing turns a full queue, too, into a failure that reaches the waiters.
+    lease
+        .map(found -> found.pages.thenApply(Optional::of))
+        .orElse(completedFuture(Optional.empty()))
+        .thenComposeAsync(pages -> load(run, pages, next, to), loaders)
+        .whenComplete(
+            (done, failure) -> {
+              lease.ifPresent(found -> found.release(failure != null || found.to == to));
+              for (int chunk = next.get(); failure != null && chunk < to; chunk++) {
+                fail(new Key(run.key(), chunk), failure);
+              }
+            });
+  }
+
+  /** Moves {@code next} past each chunk that it publishes. */
+  private CompletableFuture<Void> load(
+      SortedRun run, Optional<SortedRun.Pages> fetched, AtomicInteger next, int to) {
+    int from = next.get();
+    long results = IntStream.range(from, to).mapToLong(run::bytes).sum();
+    long pages = fetched.isPresent() ? 0 : run.pageBytes(from, to);
+    long working = run.workingBytes(from, to);
+    boolean ahead = to - from > 1;
+    // Many loads wait in the decoders' queue, and only the few being decoded need working memory.
+    MemoryBudget.Reservation memory = reserve(pages + results + (ahead ? 0 : working));
+    Runnable giveWay = ahead ? pace::giveWay : () -> {};
+    Consumer<ByteBuffer> sink =
+        bytes -> {
+          ByteBuf batches = memory.copyOf(bytes);
+          publish(new Key(run.key(), next.getAndIncrement()), batches);
+          giveWay.run();
+        };
+    return completedFuture(fetched)
+        .thenApply(found -> found.orElseGet(() -> run.fetch(from, to)))
+        .thenAcceptAsync(
+            source -> {
+              giveWay.run();
+              try (MemoryBudget.Reservation scratch = budget.overdraw(ahead ? working : 0)) {
+                source.decode(from, to, sink);
+              }
+              if (fetched.isEmpty()) {
+                source.recycle();
+              }
+            },
+            ahead ? aheadDecoders : Runnable::run)
+        .whenComplete((done, failure) -> memory.close());
+  }
+
+  private void publish(Key key, ByteBuf batches) {
+    List<CompletableFuture<ByteBuf>> waiters;
+    synchronized (this) {
+      Unread entry = requireNonNull(unread.get(key));
+      entry.batches = batches;
+      waiters = List.copyOf(entry.waiters);
+      entry.waiters.clear();
+      waiters.forEach(waiter -> batches.retain());
+      if (closed) {
+        remove(key);
+        batches.release();
+      }
+    }
+    waiters.forEach(waiter -> waiter.complete(batches));
+  }
+
+  /** A failure is not cached: the next reader tries again. */
+  private void fail(Key key, Throwable failure) {
+    Unread entry;
+    synchronized (this) {
+      entry = remove(key);
+    }
+    entry.waiters.forEach(waiter -> waiter.completeExceptionally(failure));
+  }
+
+  private void demote(Key key) {
+    Unread entry = unread.get(key);
+    if (entry != null && entry.batches != null) {
+      cached.put(key, entry.batches);
+      remove(key);
+    }
+  }
+
+  private void demoteAbandoned() {
+    long now = System.nanoTime();
+    unread.entrySet().stream()
+        .takeWhile(entry -> now - entry.getValue().since > MAX_UNREAD.toNanos())
+        .map(Map.Entry::getKey)
+        .toList()
+        .forEach(this::demote);
+  }
+
+  private synchronized boolean dropOne() {
+    if (pagesAhead.dropOlderThan(MAX_UNREAD) || cached.dropOldest()) {
+      return true;
+    }
+    Optional<Key> oldest =
+        unread.entrySet().stream()
+            .filter(entry -> entry.getValue().batches != null)
+            .map(Map.Entry::getKey)
+            .findFirst();
+    oldest.ifPresent(key -> ReferenceCountUtil.release(remove(key).batches));
+    return oldest.isPresent() || pagesAhead.dropOlderThan(Duration.ZERO);
+  }
+}

@@ -1,0 +1,137 @@
+package dev.thaw.storage.replay.cache;
+
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Counts buffers from when they are made until their last holder lets go, be that the cache or a
+ * stalled client's socket. Work waits to start until its estimate fits. Once started it never waits
+ * for memory, so loads cannot deadlock on each other's memory.
+ */
+public final class MemoryBudget {
+  private static final Duration MAX_WAIT = Duration.ofSeconds(20);
+
+  private final long limit;
+  private final DirectBufferPool tiles;
+  private long used;
+  private int waiters;
+
+  /** Memory that is counted until it is closed. */
+  public final class Reservation implements AutoCloseable {
+    private long left;
+
+    private Reservation(long bytes) {
+      left = bytes;
+    }
+
+    /** Like the budget's own, but out of this reservation as far as that goes. */
+    public ByteBuf copyOf(ByteBuffer bytes) {
+      long reserved = Math.min(left, bytes.remaining());
+      ByteBuf copy = counted(bytes, reserved);
+      left -= reserved;
+      return copy;
+    }
+
+    @Override
+    public void close() {
+      release(left);
+      left = 0;
+    }
+  }
+
+  public MemoryBudget(long limit) {
+    this(limit, DirectBufferPool.SHARED);
+  }
+
+  MemoryBudget(long limit, DirectBufferPool tiles) {
+    this.limit = limit;
+    this.tiles = tiles;
+  }
+
+  public long limit() {
+    return limit;
+  }
+
+  public synchronized boolean hasWaiters() {
+    return waiters > 0;
+  }
+
+  public synchronized long used() {
+    return used;
+  }
+
+  /**
+   * Blocks until {@code bytes} fit. Work too large for the budget runs when half of it is free.
+   *
+   * @param reclaim drops something from a cache, and says whether there was anything
+   */
+  public Reservation reserve(long bytes, BooleanSupplier reclaim) {
+    long deadline = System.nanoTime() + MAX_WAIT.toNanos();
+    while (!tryCharge(bytes)) {
+      if (!reclaim.getAsBoolean()) {
+        awaitRelease(deadline);
+      }
+    }
+    makeRoom();
+    return new Reservation(bytes);
+  }
+
+  /** At once, also beyond the limit: for work that holds memory already, and so must not wait. */
+  public Reservation overdraw(long bytes) {
+    charge(bytes);
+    return new Reservation(bytes);
+  }
+
+  /** A direct copy of {@code bytes} that counts until its reference count drops to zero. */
+  public ByteBuf copyOf(ByteBuffer bytes) {
+    return counted(bytes, 0);
+  }
+
+  private ByteBuf counted(ByteBuffer bytes, long alreadyCharged) {
+    int size = bytes.remaining();
+    ByteBuf copy = tiles.copyOf(bytes, () -> release(size));
+    charge(size - alreadyCharged);
+    makeRoom();
+    return copy;
+  }
+
+  private void makeRoom() {
+    tiles.shrinkTo(limit - used());
+  }
+
+  public synchronized void charge(long bytes) {
+    used += bytes;
+  }
+
+  public synchronized void release(long bytes) {
+    used -= bytes;
+    notifyAll();
+  }
+
+  private synchronized boolean tryCharge(long bytes) {
+    boolean fits = used + Math.min(bytes, limit / 2) <= limit;
+    if (fits) {
+      used += bytes;
+    }
+    return fits;
+  }
+
+  @SuppressWarnings("WaitNotInLoop") // The loop is in reserve, which must reclaim without the lock.
+  private synchronized void awaitRelease(long deadline) {
+    if (System.nanoTime() - deadline > 0) {
+      throw new IllegalStateException(
+          "all %d MiB for cold reads are in use. Raise replay.memory".formatted(limit >> 20));
+    }
+    waiters++;
+    try {
+      wait(50);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IllegalStateException("stopped while waiting for memory", e);
+    } finally {
+      waiters--;
+    }
+  }
+}

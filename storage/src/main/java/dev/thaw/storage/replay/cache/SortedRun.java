@@ -1,0 +1,33 @@
+package dev.thaw.storage.replay.cache;
+
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+
+/** Records in strictly rising offset order, cut into chunks that can be loaded on their own. */
+public interface SortedRun {
+  /** What storage has for some chunks, in memory and still compressed. */
+  interface Pages {
+    /** Passes on the batches of each chunk in [from, to), valid only during the call. */
+    void decode(int from, int to, Consumer<ByteBuffer> sink);
+
+    /** Says that no decoding is under way or to come, so that their memory can be used again. */
+    default void recycle() {}
+  }
+
+  /** Equal for runs that have the same chunks, whichever snapshot they were found in. */
+  Object key();
+
+  int chunks();
+
+  /** About how large a chunk is as batches. */
+  long bytes(int chunk);
+
+  /** How large the pages of the chunks in [from, to) are. */
+  long pageBytes(int from, int to);
+
+  /** About how much memory decoding the chunks in [from, to) takes, beside pages and result. */
+  long workingBytes(int from, int to);
+
+  /** Blocks until it has the pages of the chunks in [from, to). */
+  Pages fetch(int from, int to);
+}

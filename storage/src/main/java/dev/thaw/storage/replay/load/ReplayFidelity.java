@@ -1,0 +1,35 @@
+package dev.thaw.storage.replay.load;
+
+import dev.thaw.storage.table.layout.BoundLayout;
+import dev.thaw.storage.table.offsets.TableOffsets;
+import java.util.List;
+
+/**
+ * What a user should know about a replay.
+ *
+ * @param exact whether a record is replayed with every byte that it had in Kafka
+ * @param losses what the table lacks
+ * @param unplaced the rows that are not served, for lack of a partition or an offset
+ * @param filesSurveyed how many files' statistics did not say which offsets they hold
+ */
+public record ReplayFidelity(
+    String layout,
+    boolean exact,
+    List<String> losses,
+    List<String> notes,
+    long unplaced,
+    int filesSurveyed) {
+  public static ReplayFidelity of(BoundLayout found, RecordShape shape, TableOffsets surveyed) {
+    List<String> losses =
+        found.losses().stream()
+            .filter(lost -> !lost.equals("keys") || shape.key().isEmpty())
+            .toList();
+    return new ReplayFidelity(
+        found.writer(),
+        found.isExact(),
+        losses,
+        shape.notes(),
+        surveyed.unplaced(),
+        surveyed.filesRead());
+  }
+}

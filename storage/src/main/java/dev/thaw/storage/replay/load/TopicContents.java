@@ -1,0 +1,34 @@
+package dev.thaw.storage.replay.load;
+
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.replay.plan.TableFiles;
+import dev.thaw.storage.table.index.PartitionFile;
+import dev.thaw.storage.table.layout.TopicIdentity;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.IntFunction;
+
+/**
+ * One topic's records in one table.
+ *
+ * @param identity the topic that Thaw archived into the table. Absent where the config alone ties
+ *     the two.
+ * @param preferred whether the table asks to be read in place of the broker, where both have an
+ *     offset
+ * @param parts a partition's files
+ */
+public record TopicContents(
+    Optional<TopicIdentity> identity,
+    boolean preferred,
+    Map<Integer, OffsetCoverage> coverage,
+    IntFunction<List<PartitionFile>> parts,
+    TableFiles files,
+    ReplayFidelity profile) {
+  /** Coverage that knows of no holes: between two rows, what is missing counts as a gap. */
+  public static OffsetCoverage covering(Range offsets) {
+    return new OffsetCoverage(
+        offsets.from(), offsets.to(), OffsetCoverage.NO_EPOCH, offsets.to(), List.of(), List.of());
+  }
+}

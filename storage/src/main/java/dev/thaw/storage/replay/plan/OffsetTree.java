@@ -1,0 +1,99 @@
+package dev.thaw.storage.replay.plan;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Spans that may overlap, searchable by offset. Where several have a row for one offset, that of
+ * the span that was given last is served.
+ */
+public final class OffsetTree {
+  /**
+   * The chunks whose range holds an offset.
+   *
+   * @param nextStart no other record lies between that offset and this one
+   */
+  public record Cover(List<OffsetNode.Chunk> chunks, long nextStart) {
+    /** The offset up to which these chunks, and all of them, hold every record. */
+    public long end() {
+      return chunks.stream().mapToLong(chunk -> chunk.last() + 1).reduce(nextStart, Math::min);
+    }
+
+    private Cover plus(Cover other) {
+      return new Cover(
+          Stream.concat(chunks.stream(), other.chunks.stream()).toList(),
+          Math.min(nextStart, other.nextStart));
+    }
+  }
+
+  private final List<OffsetNode> spans;
+
+  /** Where each span stood in the given list. */
+  private final int[] given;
+
+  /** The greatest last offset of the spans up to each index. */
+  private final long[] reach;
+
+  OffsetTree(List<? extends OffsetNode> unsorted) {
+    given =
+        IntStream.range(0, unsorted.size())
+            .boxed()
+            .sorted(Comparator.comparingLong(i -> unsorted.get(i).first()))
+            .mapToInt(Integer::intValue)
+            .toArray();
+    spans = Arrays.stream(given).<OffsetNode>mapToObj(unsorted::get).toList();
+    reach = spans.stream().mapToLong(OffsetNode::last).toArray();
+    for (int i = 1; i < reach.length; i++) {
+      reach[i] = Math.max(reach[i], reach[i - 1]);
+    }
+  }
+
+  public List<OffsetNode> list() {
+    return spans;
+  }
+
+  /** Opens only the files and row groups whose bounds hold {@code offset}. */
+  public CompletableFuture<Cover> cover(long offset) {
+    int later = firstStartingAfter(offset);
+    long nextStart = later < spans.size() ? spans.get(later).first() : Long.MAX_VALUE;
+    CompletableFuture<Cover> cover = completedFuture(new Cover(List.of(), nextStart));
+    List<Integer> holding = new ArrayList<>(1);
+    for (int i = later - 1; i >= 0 && reach[i] >= offset; i--) {
+      if (spans.get(i).last() >= offset) {
+        holding.add(i);
+      }
+    }
+    holding.sort(Comparator.comparingInt(i -> -given[i]));
+    for (int i : holding) {
+      cover = cover.thenCombine(coverOf(spans.get(i), offset), Cover::plus);
+    }
+    return cover;
+  }
+
+  private static CompletableFuture<Cover> coverOf(OffsetNode span, long offset) {
+    return span instanceof OffsetNode.Branch branch
+        ? branch.children().get().thenCompose(children -> children.cover(offset))
+        : completedFuture(new Cover(List.of((OffsetNode.Chunk) span), Long.MAX_VALUE));
+  }
+
+  private int firstStartingAfter(long offset) {
+    int low = 0;
+    int high = spans.size();
+    while (low < high) {
+      int middle = (low + high) >>> 1;
+      if (spans.get(middle).first() > offset) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return low;
+  }
+}

@@ -1,0 +1,78 @@
+package dev.thaw.storage.replay.plan;
+
+import dev.thaw.storage.record.ColumnBounds;
+import dev.thaw.storage.table.index.PartitionFile;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.stream.Stream;
+
+/**
+ * Sorts a partition's files into those that can be read side by side, and those that overlap so
+ * deeply that their offsets are cut into tiles, each merged from all the files that reach into it.
+ */
+public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
+  /** A reader holds a chunk of each file that overlaps its position. */
+  static final int MAX_DEPTH = 16;
+
+  public record Tile(ColumnBounds offsets, List<PartitionFile> files) {}
+
+  public static OverlapPartitioner of(List<PartitionFile> files) {
+    // A fixed order, so that every replica picks the same of two rows with one offset.
+    List<PartitionFile> sorted =
+        files.stream()
+            .sorted(
+                Comparator.comparingLong((PartitionFile part) -> part.offsets().min())
+                    .thenComparing(part -> part.file().file().location()))
+            .toList();
+    OverlapPartitioner tiling = new OverlapPartitioner(new ArrayList<>(), new ArrayList<>());
+    int from = 0;
+    long reach = -1;
+    for (int i = 0; i < sorted.size(); i++) {
+      reach = Math.max(reach, sorted.get(i).offsets().max());
+      if (i + 1 == sorted.size() || sorted.get(i + 1).offsets().min() > reach) {
+        tiling.add(sorted.subList(from, i + 1), reach);
+        from = i + 1;
+      }
+    }
+    return tiling;
+  }
+
+  /** The most ranges that hold any one offset. */
+  static int depth(Stream<ColumnBounds> ranges) {
+    PriorityQueue<Long> ends = new PriorityQueue<>();
+    int depth = 0;
+    for (ColumnBounds range : ranges.sorted(Comparator.comparingLong(ColumnBounds::min)).toList()) {
+      while (!ends.isEmpty() && ends.element() < range.min()) {
+        ends.remove();
+      }
+      ends.add(range.max());
+      depth = Math.max(depth, ends.size());
+    }
+    return depth;
+  }
+
+  private void add(List<PartitionFile> chain, long last) {
+    if (chain.size() <= MAX_DEPTH
+        || depth(chain.stream().map(PartitionFile::offsets)) <= MAX_DEPTH) {
+      apart.addAll(chain);
+      return;
+    }
+    List<PartitionFile> members = new ArrayList<>();
+    long first = chain.get(0).offsets().min();
+    int carried = 0;
+    for (PartitionFile part : chain) {
+      long next = part.offsets().min();
+      // Taking as many new files as were carried over keeps the tiles' lists short in all.
+      if (next > first && members.size() - carried >= Math.max(MAX_DEPTH / 2, carried)) {
+        tiles.add(new Tile(new ColumnBounds(first, next - 1), List.copyOf(members)));
+        members.removeIf(member -> member.offsets().max() < next);
+        carried = members.size();
+        first = next;
+      }
+      members.add(part);
+    }
+    tiles.add(new Tile(new ColumnBounds(first, last), members));
+  }
+}

@@ -1,0 +1,14 @@
+package dev.thaw.storage.replay.plan;
+
+import dev.thaw.storage.table.generic.RecordSource;
+import dev.thaw.storage.table.layout.TableLayout;
+import java.util.UUID;
+import org.apache.iceberg.io.FileIO;
+
+/**
+ * What it takes to open a table's data files.
+ *
+ * @param inPlace whether rows keep the partitions and offsets that their columns give them
+ */
+public record TableFiles(
+    UUID table, TableLayout layout, boolean inPlace, FileIO io, RecordSource rows) {}

@@ -1,0 +1,33 @@
+package dev.thaw.storage.replay.settings;
+
+import java.util.Locale;
+
+/** Where a table topic's offsets come from. {@code column} is empty but for that kind. */
+public record OffsetSource(Kind kind, String column) {
+  public enum Kind {
+    KAFKA_COLUMNS,
+    ROW_IDS,
+    APPEND_ORDER,
+    COLUMN
+  }
+
+  private static final String COLUMN_PREFIX = "column ";
+
+  public static OffsetSource of(Kind kind) {
+    return new OffsetSource(kind, "");
+  }
+
+  public static OffsetSource parse(String stored) {
+    return stored.startsWith(COLUMN_PREFIX)
+        ? new OffsetSource(Kind.COLUMN, stored.substring(COLUMN_PREFIX.length()))
+        : of(Kind.valueOf(stored.toUpperCase(Locale.ROOT).replace('-', '_')));
+  }
+
+  /** As the ledger has it. */
+  @Override
+  public String toString() {
+    return kind == Kind.COLUMN
+        ? COLUMN_PREFIX + column
+        : kind.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

@@ -1,0 +1,48 @@
+package dev.thaw.storage.replay.settings;
+
+import dev.thaw.codec.format.PayloadFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** A topic's {@code rebuild:} block. */
+public record RebuildSettings(Optional<Part> key, Optional<Part> value) {
+  /** What a table topic has unless it says otherwise. */
+  public static final RebuildSettings FLAT_JSON =
+      new RebuildSettings(Optional.empty(), Optional.of(Part.of(PayloadFormat.JSON)));
+
+  /**
+   * How to make a key, or a value.
+   *
+   * @param columns none means those that the layout has for it
+   * @param prefix whether the registry's magic byte and schema id come first
+   */
+  public record Part(
+      Optional<PayloadFormat> format,
+      Optional<String> subject,
+      OptionalInt schemaId,
+      Optional<String> message,
+      List<String> columns,
+      boolean prefix) {
+    public static final Part DEFAULT =
+        new Part(
+            Optional.empty(),
+            Optional.empty(),
+            OptionalInt.empty(),
+            Optional.empty(),
+            List.of(),
+            true);
+
+    public static Part of(PayloadFormat format) {
+      return DEFAULT.as(format, OptionalInt.empty());
+    }
+
+    public Part as(PayloadFormat newFormat, OptionalInt newSchemaId) {
+      return new Part(Optional.of(newFormat), subject, newSchemaId, message, columns, prefix);
+    }
+  }
+
+  public RebuildSettings orFlatJson() {
+    return new RebuildSettings(key, value.or(FLAT_JSON::value));
+  }
+}

@@ -1,0 +1,24 @@
+package dev.thaw.storage.replay.settings;
+
+import java.nio.file.Path;
+import java.time.Duration;
+
+/**
+ * The limits of cold reads.
+ *
+ * @param memory the bytes that all cold reads together may hold
+ * @param spillLimit the bytes that sorted copies may take in {@code spillFolder}
+ * @param refreshEvery how often each table is checked for new commits
+ */
+public record ReplaySettings(
+    long memory, Path spillFolder, long spillLimit, Duration refreshEvery) {
+  public static final long MIN_MEMORY = 16 << 20;
+
+  public static ReplaySettings defaults() {
+    return new ReplaySettings(
+        Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4),
+        Path.of(System.getProperty("java.io.tmpdir")),
+        8L << 30,
+        Duration.ofSeconds(5));
+  }
+}

@@ -1,0 +1,20 @@
+package dev.thaw.storage.replay.settings;
+
+import java.util.Optional;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/**
+ * A table, and how one topic is read from it.
+ *
+ * @param tableTopic present if the table is all the data that the topic has
+ */
+public record TableBinding(
+    String topic,
+    TableIdentifier id,
+    ReadSettings settings,
+    Optional<TableTopicSettings> tableTopic) {
+  /** A table that needs no settings, as those that Thaw writes. */
+  public static TableBinding of(String topic, TableIdentifier id) {
+    return new TableBinding(topic, id, ReadSettings.DEFAULTS, Optional.empty());
+  }
+}

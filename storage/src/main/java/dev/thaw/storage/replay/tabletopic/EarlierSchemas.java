@@ -1,0 +1,113 @@
+package dev.thaw.storage.replay.tabletopic;
+
+import java.time.LocalDateTime;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads rows as they were under an earlier schema, from files that may have been rewritten under
+ * today's.
+ */
+final class EarlierSchemas {
+  private EarlierSchemas() {}
+
+  /** A column that has since been dropped, or made optional, can be null in a rewritten file. */
+  static Schema loosened(Schema earlier, Schema current) {
+    return map(
+        earlier,
+        field -> {
+          Types.NestedField now = current.findField(field.fieldId());
+          return now == null || now.isOptional() ? field.asOptional() : field;
+        });
+  }
+
+  /** A promoted column can be read only in its new type. */
+  static Schema widened(Schema earlier, Schema current) {
+    return map(
+        loosened(earlier, current),
+        field -> {
+          Type now = current.findType(field.fieldId());
+          return now == null || now.isNestedType() || now.equals(field.type())
+              ? field
+              : Types.NestedField.from(field).ofType(now).build();
+        });
+  }
+
+  /**
+   * Undoes the promotions in a value that was read with {@link #widened}. It had this type once, so
+   * nothing is lost.
+   */
+  static @Nullable Object narrowed(Type type, @Nullable Object value) {
+    if (value instanceof Record wide) {
+      Record struct = GenericRecord.create(type.asStructType());
+      for (int i = 0; i < struct.size(); i++) {
+        struct.set(i, narrowed(type.asStructType().fields().get(i).type(), wide.get(i)));
+      }
+      return struct;
+    }
+    if (value instanceof List<?> list) {
+      return list.stream()
+          .map(element -> narrowed(type.asListType().elementType(), element))
+          .toList();
+    }
+    if (value instanceof Map<?, ?> wide) {
+      Map<@Nullable Object, @Nullable Object> map = new LinkedHashMap<>();
+      wide.forEach(
+          (key, element) ->
+              map.put(
+                  narrowed(type.asMapType().keyType(), key),
+                  narrowed(type.asMapType().valueType(), element)));
+      return map;
+    }
+    return switch (type.typeId()) {
+      case INTEGER -> value instanceof Long number ? (Object) Math.toIntExact(number) : value;
+      case FLOAT -> value instanceof Double number ? (Object) number.floatValue() : value;
+      case DATE -> value instanceof LocalDateTime time ? time.toLocalDate() : value;
+      case UNKNOWN -> null;
+      default -> value;
+    };
+  }
+
+  private static Schema map(Schema schema, UnaryOperator<Types.NestedField> change) {
+    return new Schema(map(schema.asStruct(), change).asStructType().fields());
+  }
+
+  private static Type map(Type type, UnaryOperator<Types.NestedField> change) {
+    if (!type.isNestedType()) {
+      return type;
+    }
+    List<Types.NestedField> fields =
+        type.asNestedType().fields().stream()
+            .map(
+                field ->
+                    MetadataColumns.metadataFieldIds().contains(field.fieldId())
+                        ? field
+                        : change.apply(
+                            Types.NestedField.from(field)
+                                .ofType(map(field.type(), change))
+                                .build()))
+            .toList();
+    if (type.isStructType()) {
+      return Types.StructType.of(fields);
+    }
+    Types.NestedField first = fields.get(0);
+    Types.NestedField last = fields.get(fields.size() - 1);
+    if (type.isListType()) {
+      return last.isOptional()
+          ? Types.ListType.ofOptional(last.fieldId(), last.type())
+          : Types.ListType.ofRequired(last.fieldId(), last.type());
+    }
+    return last.isOptional()
+        ? Types.MapType.ofOptional(first.fieldId(), last.fieldId(), first.type(), last.type())
+        : Types.MapType.ofRequired(first.fieldId(), last.fieldId(), first.type(), last.type());
+  }
+}

@@ -1,0 +1,81 @@
+package dev.thaw.storage.replay.tabletopic;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.thaw.storage.table.index.IndexedFile;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotChanges;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.util.SnapshotUtil;
+
+/** What was committed to a table between a ledger's snapshot and the one that is to be served. */
+public final class NewCommits {
+  private record Arrival(int order, long time, boolean appended) {}
+
+  private final List<Snapshot> snapshots = new ArrayList<>();
+  private final Map<String, Arrival> arrivals = new HashMap<>();
+
+  /** Stands for a file whose commit has expired, or was before these. */
+  private final Arrival unknown;
+
+  public NewCommits(Table table, LedgerEntry since, Snapshot target) {
+    boolean reached = false;
+    for (Snapshot snapshot : SnapshotUtil.ancestorsOf(target.snapshotId(), table::snapshot)) {
+      reached = snapshot.snapshotId() == since.snapshot();
+      if (reached) {
+        break;
+      }
+      snapshots.add(snapshot);
+    }
+    if (!reached) {
+      // After a rollback or an expiry only the clock tells which are new.
+      snapshots.removeIf(snapshot -> snapshot.timestampMillis() <= since.snapshotTime());
+    }
+    Collections.reverse(snapshots);
+    for (Snapshot snapshot : snapshots) {
+      for (DataFile file :
+          SnapshotChanges.builderFor(table).snapshot(snapshot).build().addedDataFiles()) {
+        arrivals.put(
+            file.location(),
+            new Arrival(
+                arrivals.size(),
+                snapshot.timestampMillis(),
+                DataOperations.APPEND.equals(snapshot.operation())));
+      }
+    }
+    unknown =
+        new Arrival(-1, (snapshots.isEmpty() ? target : snapshots.get(0)).timestampMillis(), false);
+  }
+
+  /** The oldest first. */
+  List<Snapshot> snapshots() {
+    return snapshots;
+  }
+
+  public long timeOf(IndexedFile file) {
+    return arrival(file).time;
+  }
+
+  /** Whether one of these commits added it as new rows, rather than as a rewrite. */
+  public boolean wasAppended(IndexedFile file) {
+    return arrival(file).appended;
+  }
+
+  Comparator<IndexedFile> order() {
+    return Comparator.comparingInt((IndexedFile file) -> arrival(file).order)
+        .thenComparingLong(file -> requireNonNullElse(file.file().dataSequenceNumber(), 0L))
+        .thenComparing(file -> file.file().location());
+  }
+
+  private Arrival arrival(IndexedFile file) {
+    return arrivals.getOrDefault(file.file().location(), unknown);
+  }
+}

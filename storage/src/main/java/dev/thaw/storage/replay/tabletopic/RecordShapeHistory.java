@@ -1,0 +1,176 @@
+package dev.thaw.storage.replay.tabletopic;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.thaw.codec.encode.PayloadEncoders;
+import dev.thaw.codec.format.PayloadFormat;
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.replay.load.PayloadEncoding;
+import dev.thaw.storage.replay.load.RecordShape;
+import dev.thaw.storage.replay.load.RecordShapeFactory;
+import dev.thaw.storage.replay.settings.OffsetSource;
+import dev.thaw.storage.replay.settings.RebuildSettings;
+import dev.thaw.storage.table.layout.BoundLayout;
+import dev.thaw.storage.table.layout.KafkaColumn;
+import dev.thaw.storage.table.layout.LayoutDetector;
+import dev.thaw.storage.table.layout.LayoutSettings;
+import dev.thaw.storage.table.layout.TableColumns;
+import dev.thaw.storage.table.layout.ThawLayout;
+import dev.thaw.storage.table.layout.TopicIdentity;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The shapes of a table topic's records: today's, and those that its ledger has fixed for earlier
+ * offsets.
+ */
+final class RecordShapeHistory {
+  /** A shape, and the layout that it was made from. */
+  record Made(BoundLayout found, RecordShape records, LedgerEntry.Shape stored) {}
+
+  private final TableTopicContract terms;
+  private final PayloadEncoders encoders;
+  private final Map<LedgerEntry.Shape, RecordShape> earlier = new HashMap<>();
+  private @Nullable Made latest;
+
+  RecordShapeHistory(TableTopicContract terms, PayloadEncoders encoders) {
+    this.terms = terms;
+    this.encoders = encoders;
+  }
+
+  /** The shape of rows that get their offsets now. */
+  Made latest(Table table, Schema schema, LedgerEntry entry) {
+    String json = SchemaParser.toJson(schema);
+    // Or replicas that found different versions of a subject would keep undoing each other's
+    // choice.
+    Optional<LedgerEntry.Shape> last =
+        entry.shapes().stream()
+            .reduce((older, newer) -> newer)
+            .filter(shape -> shape.schema().equals(json) && !namesASchema());
+    if (latest == null
+        || !latest.stored.schema().equals(json)
+        || !last.orElse(latest.stored).equals(latest.stored)) {
+      TableColumns columns = new TableColumns(table, schema);
+      BoundLayout found = layout(table, columns, entry.terms());
+      RecordShape records =
+          new RecordShapeFactory(encoders, terms.topic(), columns)
+              .shape(found.layout(), Optional.of(last.map(this::pinned).orElse(terms.rebuild())));
+      latest =
+          new Made(
+              found,
+              records,
+              new LedgerEntry.Shape(
+                  json,
+                  format(records.key()),
+                  schemaId(records.key()),
+                  format(records.value()),
+                  schemaId(records.value())));
+      earlier.clear();
+    }
+    return latest;
+  }
+
+  /** Call {@link #latest} first. */
+  List<RecordShape> of(Table table, LedgerEntry entry) {
+    Made now = requireNonNull(latest);
+    return entry.shapes().stream()
+        .map(
+            shape ->
+                shape.equals(now.stored)
+                    ? now.records
+                    : earlier.computeIfAbsent(shape, same -> restore(table, shape, entry.terms())))
+        .toList();
+  }
+
+  private RecordShape restore(Table table, LedgerEntry.Shape shape, LedgerEntry.Terms fixed) {
+    TableColumns columns =
+        new TableColumns(
+            table, EarlierSchemas.loosened(SchemaParser.fromJson(shape.schema()), table.schema()));
+    return new RecordShapeFactory(encoders, terms.topic(), columns)
+        .shape(layout(table, columns, fixed).layout(), Optional.of(pinned(shape)));
+  }
+
+  private RebuildSettings pinned(LedgerEntry.Shape shape) {
+    return new RebuildSettings(
+        pinned(terms.rebuild().key(), shape.keyFormat(), shape.keySchemaId()),
+        pinned(terms.rebuild().value(), shape.valueFormat(), shape.valueSchemaId()));
+  }
+
+  private boolean namesASchema() {
+    return Stream.concat(terms.rebuild().key().stream(), terms.rebuild().value().stream())
+        .anyMatch(part -> part.schemaId().isPresent());
+  }
+
+  private BoundLayout layout(Table table, TableColumns columns, LedgerEntry.Terms fixed) {
+    OffsetSource offsets = OffsetSource.parse(fixed.offsets());
+    LayoutSettings given = terms.read().layout();
+    LayoutSettings settings =
+        new LayoutSettings(
+            given.writer(),
+            given.columns(),
+            given
+                .topicName()
+                .or(
+                    () ->
+                        Optional.of(fixed.sourceTopic())
+                            .filter(name -> !name.equals(terms.topic()))));
+    if (offsets.kind() == OffsetSource.Kind.KAFKA_COLUMNS) {
+
+      BoundLayout found =
+          TopicIdentity.isRecordedIn(table)
+              ? ThawLayout.found(table)
+              : LayoutDetector.require(columns, settings, terms.topic());
+      return new BoundLayout(found.writer(), found.layout().withoutEpochs(), found.losses());
+    }
+    int number =
+        switch (offsets.kind()) {
+          case COLUMN -> numberColumn(columns, offsets.column());
+          case ROW_IDS -> MetadataColumns.ROW_ID.fieldId();
+          default -> MetadataColumns.ROW_POSITION.fieldId();
+        };
+    return new BoundLayout(
+        "none",
+        LayoutDetector.named(columns, settings, terms.topic()).layout().numberedBy(number),
+        List.of());
+  }
+
+  private static int numberColumn(TableColumns columns, String name) {
+    Types.NestedField column = columns.require(name, "offsets.column");
+    if (!KafkaColumn.OFFSET.accepts(column.type())) {
+      throw new UnusableTableException(
+          "column %s of table %s has the type %s, but offsets must be an int or a long. Correct `offsets.column`"
+              .formatted(name, columns.table(), column.type()));
+    }
+    return column.fieldId();
+  }
+
+  private static Optional<RebuildSettings.Part> pinned(
+      Optional<RebuildSettings.Part> part, String format, int schemaId) {
+    return Arrays.stream(PayloadFormat.values())
+        .filter(known -> known.toString().equals(format))
+        .findFirst()
+        .map(
+            known ->
+                part.orElse(RebuildSettings.Part.DEFAULT)
+                    .as(known, schemaId < 0 ? OptionalInt.empty() : OptionalInt.of(schemaId)));
+  }
+
+  private static String format(Optional<PayloadEncoding> side) {
+    return side.map(encoded -> encoded.format().toString()).orElse("");
+  }
+
+  private static int schemaId(Optional<PayloadEncoding> side) {
+    return side.map(encoded -> encoded.schemaId().orElse(-1)).orElse(-1);
+  }
+}

@@ -1,8 +1,0 @@
-/**
- * Turns a partition's files into sorted runs, lazily: file, then row group, then chunk. Chooses the
- * reader for each.
- */
-@NullMarked
-package dev.thaw.storage.runs;
-
-import org.jspecify.annotations.NullMarked;

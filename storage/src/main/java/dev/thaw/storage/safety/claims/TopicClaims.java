@@ -1,0 +1,266 @@
+package dev.thaw.storage.safety.claims;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.record.Range;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.kafka.common.Uuid;
+
+/**
+ * The claims on one topic's name, as one deployment sees them, and the rules that follow from them.
+ * Plain, immutable logic.
+ *
+ * <p>Every deployment's claims count, since a mistyped catalog looks just like another deployment.
+ * But a deployment that has a table of its own needs another's only for offsets that its own table
+ * has yet to reach, and {@code thaw forget} releases only the deployment that runs it.
+ *
+ * @param entries one for each table and deployment, in the order in which they were last written
+ */
+public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries) {
+
+  /** Takes in a claim that was written after all of these. */
+  public TopicClaims with(HistoryClaim claim) {
+    HistoryClaim merged = completed(claim);
+    return new TopicClaims(
+        viewer, Stream.concat(without(claim).entries.stream(), Stream.of(merged)).toList());
+  }
+
+  /** The claim, with what the entry that it replaces knew. Compaction keeps only the newer. */
+  public HistoryClaim completed(HistoryClaim claim) {
+    return entry(claim.table(), claim.deployment()).map(claim::after).orElse(claim);
+  }
+
+  TopicClaims without(HistoryClaim claim) {
+    return new TopicClaims(
+        viewer,
+        entries.stream()
+            .filter(
+                entry -> !(entry.table().equals(claim.table()) && entry.isBy(claim.deployment())))
+            .toList());
+  }
+
+  /** The claims that bind this deployment, of any topic that had this name. */
+  public List<HistoryClaim> inForce() {
+    return entries.stream()
+        .filter(entry -> !entry.forgotten() && !isForgotten(entry.table()))
+        .toList();
+  }
+
+  public boolean isForgotten(UUID table) {
+    return entry(table, viewer).filter(HistoryClaim::forgotten).isPresent();
+  }
+
+  /** This deployment's claims that are in force. */
+  public List<HistoryClaim> own() {
+    return inForce().stream().filter(claim -> claim.isBy(viewer)).toList();
+  }
+
+  /** What {@code thaw forget} writes: one entry for each table. */
+  public List<HistoryClaim> forgotten() {
+    Map<UUID, HistoryClaim> byTable = new LinkedHashMap<>();
+    inForce().forEach(claim -> byTable.put(claim.table(), claim.forgottenBy(viewer)));
+    return List.copyOf(byTable.values());
+  }
+
+  /** Throws if one of the tables was first served for an earlier topic of this name. */
+  public void requireSameTopic(Uuid topicId, ListedTables listed) {
+    for (ListedTable table : listed.all()) {
+      inForce().stream()
+          .filter(claim -> claim.table().equals(table.uuid()))
+          .max(Comparator.comparing(claim -> claim.isBy(viewer)))
+          .filter(claim -> !table.isThaws() && !claim.isOf(topicId))
+          .ifPresent(
+              claim -> {
+                throw new UnusableTableException(
+                    "table %s was first served for topic id %s, but the topic was re-created and now has id %s. Set `table:` to another table. If this one has only the new topic's records, run `thaw forget %s`"
+                        .formatted(table.id(), claim.topicId(), topicId, claim.topic()));
+              });
+    }
+  }
+
+  /**
+   * This deployment's table that has {@code table} as its earlier one, and needs what Kafka has
+   * now.
+   */
+  public Optional<HistoryClaim> successorOf(UUID table) {
+    return own().stream().filter(claim -> claim.earlier().contains(table)).findFirst();
+  }
+
+  /** What to write so that these tables are the topic's. Nothing may be {@link #missing}. */
+  public List<HistoryClaim> claimsFor(
+      String topic, Uuid topicId, ListedTables listed, boolean isTrimming) {
+    List<HistoryClaim> claims = new ArrayList<>();
+    Set<UUID> earlier = new HashSet<>();
+    for (ListedTable table : listed.all()) {
+      claims.add(
+          new HistoryClaim(
+              topic,
+              topicId,
+              table.uuid(),
+              table.id().toString(),
+              viewer,
+              table.offsets(),
+              Set.copyOf(earlier),
+              isTrimming && listed.source().equals(Optional.of(table)),
+              false));
+      earlier.add(table.uuid());
+    }
+    return claims;
+  }
+
+  /** Whether the claims already say that these tables are the topic's in this deployment. */
+  public boolean records(Uuid topicId, ListedTables listed) {
+    return listed.all().stream()
+            .allMatch(
+                table ->
+                    entry(table.uuid(), viewer)
+                        .filter(claim -> !claim.forgotten() && claim.topicId().equals(topicId))
+                        .isPresent())
+        && (listed.source().isEmpty()
+            || listed.earlier().stream()
+                .allMatch(table -> earlierTables(listed).contains(table.uuid())))
+        && inForce().stream()
+            .noneMatch(
+                claim ->
+                    claim.isOf(topicId)
+                        && !listed.has(claim.table())
+                        && hasReplaced(claim, listed));
+  }
+
+  /**
+   * The first offsets that a consumer of these tables would pass without having been given them.
+   *
+   * @param logStarts by partition. They must have been read before the tables were.
+   */
+  public Optional<MissingHistory> missing(
+      Uuid topicId, ListedTables listed, Map<Integer, Long> logStarts) {
+    for (HistoryClaim claim : inForce()) {
+      if (!claim.isOf(topicId)) {
+        continue;
+      }
+      boolean isListed = listed.has(claim.table());
+      boolean isNeededWhole = !isListed && isNeededWhole(claim, listed);
+      for (int partition : new TreeSet<>(logStarts.keySet())) {
+        long logStart = requireNonNull(logStarts.get(partition));
+        Range claimed = claim.offsets(partition);
+        // A table that cannot be seen may have grown since it was last claimed.
+        Range lost =
+            new Range(claimed.from(), isNeededWhole ? logStart : Math.min(claimed.to(), logStart));
+        if (!isListed && !isNeededWhole && !(claim.hasTrimmed() && claim.isBy(viewer))) {
+          lost = beyond(listed.source().orElseThrow(), partition, lost);
+        }
+        List<Range> missing = lost.without(vouchedFor(listed, partition));
+        if (!missing.isEmpty()) {
+          return Optional.of(
+              new MissingHistory(
+                  claim, partition, missing.get(0), cause(claim, listed, partition)));
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Throws if anything is {@link #missing}. */
+  public void requireWhole(Uuid topicId, ListedTables listed, Map<Integer, Long> logStarts) {
+    missing(topicId, listed, logStarts)
+        .ifPresent(
+            missing -> {
+              throw missing.refusal();
+            });
+  }
+
+  private static MissingHistory.Cause cause(
+      HistoryClaim claim, ListedTables listed, int partition) {
+    if (listed.all().stream()
+        .anyMatch(
+            table ->
+                table.uuid().equals(claim.table())
+                    && table.offsets(partition).to() < claim.offsets(partition).to())) {
+      return MissingHistory.Cause.OLDER_TABLE;
+    }
+    return listed.source().isEmpty()
+        ? MissingHistory.Cause.NO_TABLE
+        : MissingHistory.Cause.OTHER_TABLE;
+  }
+
+  /** A table is not needed whole if it is another deployment's, or was replaced in good time. */
+  private boolean isNeededWhole(HistoryClaim claim, ListedTables listed) {
+    return listed.source().isEmpty()
+        || earlierTables(listed).contains(claim.table())
+        || hasReplaced(claim, listed);
+  }
+
+  /** Whether this deployment made the claim after any that it made for the listed table. */
+  private boolean hasReplaced(HistoryClaim claim, ListedTables listed) {
+    int listedAt =
+        listed
+            .source()
+            .flatMap(source -> entry(source.uuid(), viewer))
+            .filter(entry -> !entry.forgotten())
+            .map(entries::indexOf)
+            .orElse(-1);
+    return claim.isBy(viewer) && entries.indexOf(claim) > listedAt;
+  }
+
+  private Set<UUID> earlierTables(ListedTables listed) {
+    return inForce().stream()
+        .filter(claim -> listed.has(claim.table()))
+        .flatMap(claim -> claim.earlier().stream())
+        .collect(toSet());
+  }
+
+  /** Another writer's table answers for its own gaps. */
+  private static Range beyond(ListedTable source, int partition, Range offsets) {
+    return new Range(
+        source.isThaws() ? Math.max(offsets.from(), source.offsets(partition).to()) : offsets.to(),
+        offsets.to());
+  }
+
+  /**
+   * Each range begins where the table was first claimed, since retention drops rows on purpose. The
+   * earlier table is served only below the newer one's start.
+   */
+  private List<Range> vouchedFor(ListedTables listed, int partition) {
+    long handOver =
+        listed
+            .source()
+            .map(source -> source.offsets().get(partition))
+            .map(Range::from)
+            .orElse(Long.MAX_VALUE);
+    return listed.all().stream()
+        .filter(ListedTable::isThaws)
+        .map(
+            table -> {
+              Range now = table.offsets(partition);
+              long first =
+                  entries.stream()
+                      .filter(claim -> claim.table().equals(table.uuid()))
+                      .mapToLong(claim -> claim.offsets(partition).from())
+                      .reduce(now.from(), Math::min);
+              return new Range(
+                  first,
+                  listed.earlier().equals(Optional.of(table))
+                      ? Math.min(now.to(), handOver)
+                      : now.to());
+            })
+        .toList();
+  }
+
+  private Optional<HistoryClaim> entry(UUID table, DeploymentIdentity deployment) {
+    return entries.stream()
+        .filter(entry -> entry.table().equals(table) && entry.isBy(deployment))
+        .findFirst();
+  }
+}

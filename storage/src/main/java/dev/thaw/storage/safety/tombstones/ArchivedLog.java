@@ -1,0 +1,72 @@
+package dev.thaw.storage.safety.tombstones;
+
+import dev.thaw.storage.kafka.CleanupPolicy;
+import dev.thaw.storage.kafka.PartitionNotice;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.table.index.FileIndex;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.layout.ThawLayout;
+import dev.thaw.storage.table.progress.ArchiveProgress;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Table;
+
+/** One partition of a compacted topic, and what its table has of it. */
+public record ArchivedLog(
+    SourceTopic topic, int partition, Table table, List<IndexedFile> files, long archiveEnd) {
+  /**
+   * A time before which every tombstone is in the table, as far as the table alone can tell. Each
+   * that it lacks came after its last row.
+   */
+  public static Instant lastRowTime(List<IndexedFile> files) {
+    return files.stream()
+        .max(Comparator.comparingLong(file -> file.offsets().max()))
+        .map(file -> Math.min(file.timestamps().max(), file.archivedAt().max()))
+        .filter(millis -> millis != Long.MAX_VALUE)
+        .map(Instant::ofEpochMilli)
+        .orElse(Instant.EPOCH);
+  }
+
+  /** Whether the cleaner has had time to take a tombstone that came after these files. */
+  public static boolean mayBeOutrun(CleanupPolicy policy, List<IndexedFile> files, Instant now) {
+    return policy.compacts() && lastRowTime(files).plus(policy.tombstoneLife()).isBefore(now);
+  }
+
+  /** The partitions of Thaw's own table of which the cleaner has had time to take a tombstone. */
+  public static List<ArchivedLog> atRisk(SourceTopic topic, Table table) {
+    if (!topic.cleanupPolicy().compacts()) {
+      return List.of();
+    }
+    long[] ends = topic.lastStableOffsets();
+    FileIndex index = FileIndex.EMPTY.updated(table, ThawLayout.bind(table));
+    ArchiveProgress progress = ArchiveProgress.read(table, () -> index);
+    return IntStream.range(0, ends.length)
+        .filter(partition -> progress.end(partition) < ends[partition])
+        .mapToObj(
+            partition ->
+                new ArchivedLog(
+                    topic, partition, table, index.files(partition), progress.end(partition)))
+        .filter(
+            log ->
+                !log.files.isEmpty()
+                    && mayBeOutrun(topic.cleanupPolicy(), log.files, Instant.now()))
+        .toList();
+  }
+
+  /** Why the table, followed by the rest of the log, would bring deleted keys back, if it would. */
+  public Optional<PartitionNotice> revivedKeys(TopicReader reader) {
+    return archiveEnd < topic.logStarts()[partition]
+            || LostTombstones.find(this, reader).unwritten() == 0
+        ? Optional.empty()
+        : Optional.of(
+            new PartitionNotice(
+                partition,
+                PartitionNotice.Kind.COMPACTED_AWAY,
+                "had tombstones compacted away before they were archived, so deleted keys would"
+                    + " come back. Run the archiver, which writes them anew"));
+  }
+}

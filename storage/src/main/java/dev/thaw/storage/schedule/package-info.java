@@ -1,8 +1,0 @@
-/**
- * Continuous archiving: the threads, the timing, and the consumer group that shares out partitions.
- * Nothing here is needed for exactly once.
- */
-@NullMarked
-package dev.thaw.storage.schedule;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,56 @@
+package dev.thaw.storage.sql.hot;
+
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.codec.SchemaRegistry;
+import dev.thaw.storage.table.write.DataFileFanout;
+import dev.thaw.storage.table.write.RecordRows;
+import java.nio.ByteBuffer;
+import java.time.OffsetDateTime;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Table;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+/** Makes the very rows that the archiver would. */
+public final class ArchiveRowWriter implements HotRowWriter {
+  private final Table table;
+  private final RecordRows rows;
+
+  public ArchiveRowWriter(Table table, ColumnSettings columns, SchemaRegistry registry) {
+    this.table = table;
+    this.rows = new RecordRows(table, Optional.empty(), columns, registry);
+  }
+
+  @Override
+  public void prepare() {
+    rows.prepare();
+  }
+
+  @Override
+  public Output open() {
+    DataFileFanout files = new DataFileFanout(table, Long.MAX_VALUE, 1);
+    return new Output() {
+      @Override
+      public void lookAhead(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records) {
+        rows.lookAhead(records);
+      }
+
+      @Override
+      public void write(ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now) {
+        rows.write(record, now, files);
+      }
+
+      @Override
+      public List<DataFile> finish() {
+        return files.finish();
+      }
+
+      @Override
+      public void close() {
+        rows.lookAhead(List.of());
+        files.close();
+      }
+    };
+  }
+}

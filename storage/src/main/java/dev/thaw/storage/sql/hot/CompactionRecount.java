@@ -1,0 +1,65 @@
+package dev.thaw.storage.sql.hot;
+
+import dev.thaw.storage.kafka.TopicReader;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+
+/**
+ * Counts what is left in Kafka of one partition's pieces, since compaction leaves no other trace.
+ */
+final class CompactionRecount implements TopicReader.Sink {
+  private final int partition;
+  private final List<HotFileRange> pieces;
+  private final long[] counts;
+  private int current;
+
+  /** There must be at least one, and they must be in order. */
+  CompactionRecount(int partition, List<HotFileRange> pieces) {
+    this.partition = partition;
+    this.pieces = pieces;
+    this.counts = new long[pieces.size()];
+  }
+
+  @Override
+  public int partition() {
+    return partition;
+  }
+
+  @Override
+  public OffsetAndMetadata start() {
+    return new OffsetAndMetadata(pieces.get(0).offsets().from());
+  }
+
+  @Override
+  public void take(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, OffsetAndMetadata next) {
+    for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
+      advanceTo(record.offset());
+      if (!isDone() && pieces.get(current).offsets().contains(record.offset())) {
+        counts[current]++;
+      }
+    }
+    advanceTo(next.offset());
+  }
+
+  @Override
+  public boolean isDone() {
+    return current == pieces.size();
+  }
+
+  /** Those that have lost records, or could not be counted. */
+  List<HotFileRange> outdated() {
+    return IntStream.range(0, counts.length)
+        .filter(i -> counts[i] != pieces.get(i).rows())
+        .mapToObj(pieces::get)
+        .toList();
+  }
+
+  private void advanceTo(long offset) {
+    while (!isDone() && pieces.get(current).offsets().to() <= offset) {
+      current++;
+    }
+  }
+}

@@ -1,0 +1,74 @@
+package dev.thaw.storage.sql.hot;
+
+import dev.thaw.storage.record.Range;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+
+/** The pieces of one partition, which never overlap. Plain logic. */
+final class HotFileRanges {
+  private static final long SMALL_ROWS = 10_000;
+  private static final long SMALL_BYTES = 1 << 20;
+
+  private final NavigableMap<Long, HotFileRange> byStart = new TreeMap<>();
+
+  void put(HotFileRange piece) {
+    byStart.put(piece.offsets().from(), piece);
+  }
+
+  void removeIf(Predicate<HotFileRange> outdated) {
+    byStart.values().removeIf(outdated);
+  }
+
+  /** Those that have any of the offsets, in order. */
+  List<HotFileRange> touching(List<Range> wanted) {
+    return wanted.stream().flatMap(range -> touching(range)).distinct().toList();
+  }
+
+  List<Range> missing(List<Range> wanted) {
+    return wanted.stream()
+        .flatMap(
+            range -> range.without(touching(range).map(HotFileRange::offsets).toList()).stream())
+        .toList();
+  }
+
+  /** Goes on from the piece that ends there, if one does. */
+  OffsetAndMetadata positionAt(long offset) {
+    Map.Entry<Long, HotFileRange> before = byStart.lowerEntry(offset);
+    return before != null && before.getValue().offsets().to() == offset
+        ? before.getValue().end()
+        : new OffsetAndMetadata(offset);
+  }
+
+  /**
+   * Forgets each run of more than {@code max} small pieces, so that it is rendered again as one.
+   * Unwanted ones count too, or they would fill the heap until they expire.
+   */
+  void forgetCrumbs(Range held, List<Range> wanted, int max) {
+    for (Range range : Stream.concat(wanted.stream(), held.without(wanted).stream()).toList()) {
+      List<HotFileRange> run = new ArrayList<>();
+      for (HotFileRange piece : touching(range).toList()) {
+        if (piece.rows() >= SMALL_ROWS || piece.bytes() >= SMALL_BYTES) {
+          run.clear();
+        } else {
+          run.add(piece);
+        }
+        if (run.size() > max) {
+          run.forEach(crumb -> byStart.remove(crumb.offsets().from()));
+        }
+      }
+    }
+  }
+
+  private Stream<HotFileRange> touching(Range range) {
+    long first = Objects.requireNonNullElse(byStart.floorKey(range.from()), range.from());
+    return byStart.subMap(first, range.to()).values().stream()
+        .filter(piece -> piece.offsets().overlaps(range));
+  }
+}

@@ -1,0 +1,30 @@
+package dev.thaw.storage.sql.hot;
+
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.record.Range;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/**
+ * A topic as one load found it.
+ *
+ * @param ranges by partition, from the log start to the last stable offset
+ */
+public record HotLog(SourceTopic topic, List<Range> ranges) {
+  /** The ends come first, so that nothing below them is trimmed unseen. */
+  public static HotLog of(SourceTopic topic) {
+    long[] ends = topic.lastStableOffsets();
+    long[] starts = topic.logStarts();
+    return new HotLog(
+        topic,
+        IntStream.range(0, ends.length)
+            .mapToObj(
+                partition ->
+                    new Range(starts[partition], Math.max(starts[partition], ends[partition])))
+            .toList());
+  }
+
+  public boolean compacts() {
+    return topic.cleanupPolicy().compacts();
+  }
+}

@@ -1,0 +1,55 @@
+package dev.thaw.storage.sql.settings;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * All that SQL may see.
+ *
+ * @param named by their names in SQL
+ * @param byPattern the entry for a topic that only a pattern matches. Absent if there is no
+ *     pattern, and then Kafka need not be asked.
+ */
+public record SqlListing(
+    Map<String, ViewDefinition> named,
+    Optional<Function<String, Optional<ViewDefinition>>> byPattern) {
+  /** There are several where topics' names differ only in case or punctuation. */
+  public List<ViewDefinition> find(ViewKind view, String name, Supplier<Set<String>> topics) {
+    ViewDefinition listed = named.get(name);
+    return listed != null
+        ? List.of(withTopic(view, listed, topics))
+        : matching(topics).filter(found -> found.name().equals(name)).toList();
+  }
+
+  public List<ViewDefinition> all(ViewKind view, Supplier<Set<String>> topics) {
+    return Stream.concat(
+            named.values().stream().map(listed -> withTopic(view, listed, topics)),
+            matching(topics).filter(found -> !named.containsKey(found.name())))
+        .toList();
+  }
+
+  /** A listed table that is also the archive of a pattern's topic must not hide that topic. */
+  private ViewDefinition withTopic(
+      ViewKind view, ViewDefinition listed, Supplier<Set<String>> topics) {
+    if (listed.topic().isPresent() || view == ViewKind.COLDSET) {
+      return listed;
+    }
+    List<ViewDefinition> same =
+        matching(topics)
+            .filter(
+                found -> found.name().equals(listed.name()) && found.table().equals(listed.table()))
+            .filter(found -> found.topic().filter(ViewDefinition.Topic::archived).isPresent())
+            .toList();
+    return same.size() == 1 ? same.get(0) : listed;
+  }
+
+  private Stream<ViewDefinition> matching(Supplier<Set<String>> topics) {
+    return byPattern.stream()
+        .flatMap(rule -> topics.get().stream().flatMap(topic -> rule.apply(topic).stream()));
+  }
+}

@@ -1,0 +1,198 @@
+package dev.thaw.storage.sql.view;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.sql.settings.HotLimits;
+import dev.thaw.storage.table.index.FileIndex;
+import dev.thaw.storage.table.index.FileStatistics;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.layout.TableLayout;
+import dev.thaw.storage.table.offsets.CommittedFile;
+import dev.thaw.storage.table.offsets.FileRepeats;
+import dev.thaw.storage.table.offsets.OffsetScanner;
+import dev.thaw.storage.table.offsets.RepeatFinder;
+import dev.thaw.storage.table.offsets.TableOffsets;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotChanges;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.CloseableIterable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a table's files have of one topic, what they have twice, and what of others. For one thread.
+ */
+final class ArchiveFiles {
+  /** For the sets of offsets with which repeats are found. */
+  private static final long MAX_OFFSET_BYTES = Runtime.getRuntime().maxMemory() / 32;
+
+  private final TableLayout layout;
+  private final OffsetScanner surveyor;
+  private final RepeatFinder finder;
+  private FileIndex ofTopic = FileIndex.EMPTY;
+  private FileIndex all = FileIndex.EMPTY;
+  private @Nullable Snapshot indexed;
+
+  /** What merged hides of the indexed snapshot, once that has been asked for. */
+  private @Nullable List<SurplusRows> surplus;
+
+  /** The snapshots that are known to have no other topic's rows, and one that has. */
+  private final Set<Long> ownOnly = new HashSet<>();
+
+  private @Nullable Long mixed;
+
+  ArchiveFiles(TableLayout layout, Executor surveyors) {
+    this.layout = layout;
+    this.surveyor = new OffsetScanner(surveyors);
+    this.finder = new RepeatFinder(layout, surveyors, MAX_OFFSET_BYTES);
+  }
+
+  TableOffsets survey(Table table) {
+    index(table);
+    return surveyor.survey(table, table.schema(), layout, ofTopic.all());
+  }
+
+  /** The last offset alone proves nothing, since the writer may commit out of order. */
+  static List<Range> spanned(TableOffsets surveyed, int partition) {
+    return surveyed.of(partition).stream()
+        .map(part -> new Range(part.offsets().min(), part.offsets().max() + 1))
+        .toList();
+  }
+
+  /** Whether time travel could show rows of other topics. Each snapshot is looked at once. */
+  boolean historyHasOthers(Table table, PositionDeleteCache cuts) {
+    TableLayout.Topic topic = layout.topic().orElse(null);
+    if (topic == null) {
+      return false;
+    }
+    ownOnly.removeIf(id -> table.snapshot(id) == null);
+    if (mixed != null && table.snapshot(mixed) != null) {
+      return true;
+    }
+    for (Snapshot snapshot : table.snapshots()) {
+      if (!ownOnly.contains(snapshot.snapshotId()) && hasOthers(table, snapshot, topic, cuts)) {
+        mixed = snapshot.snapshotId();
+        return true;
+      }
+      ownOnly.add(snapshot.snapshotId());
+    }
+    return false;
+  }
+
+  /** Takes the rows of other topics out of a recipe that begins with the whole table. */
+  void hideOthers(Table table, PositionDeleteCache cuts, HotLimits limits, ViewFileSet recipe) {
+    index(table);
+    hide(
+        CommittedFile.of(ofTopic.all()).values().stream()
+            .filter(this::mayHaveOthers)
+            .map(SurplusRows::ofOtherTopics)
+            .toList(),
+        cuts,
+        limits,
+        recipe);
+  }
+
+  /** The same, and leaves each of the topic's records once. */
+  void hideOthersAndRepeats(
+      Table table, PositionDeleteCache cuts, HotLimits limits, ViewFileSet recipe) {
+    index(table);
+    if (surplus == null) {
+      surplus = findSurplus(table);
+    }
+    hide(surplus, cuts, limits, recipe);
+  }
+
+  private List<SurplusRows> findSurplus(Table table) {
+    Map<String, CommittedFile> files = CommittedFile.of(ofTopic.all());
+    Predicate<Set<String>> distinct =
+        group ->
+            (group.size() == 1 && group.stream().allMatch(surveyor::sawRising))
+                || RepeatFreeProof.covers(
+                    table, group.stream().map(location -> requireNonNull(files.get(location))));
+    Map<String, FileRepeats> repeats =
+        RepeatFreeProof.covers(table, files.values().stream())
+            ? Map.of()
+            : finder.find(table, survey(table), files, distinct);
+    return files.values().stream()
+        .filter(
+            file ->
+                mayHaveOthers(file) || file.isListedTwice() || repeats.containsKey(file.location()))
+        .map(
+            file ->
+                new SurplusRows(
+                    file,
+                    repeats.getOrDefault(file.location(), FileRepeats.NONE),
+                    file.isListedTwice()))
+        .toList();
+  }
+
+  private boolean mayHaveOthers(CommittedFile file) {
+    return layout.topic().isPresent() && !file.newest().whole();
+  }
+
+  private void hide(
+      List<SurplusRows> files, PositionDeleteCache cuts, HotLimits limits, ViewFileSet recipe) {
+    if (layout.topic().isPresent()) {
+      Set<String> own = ofTopic.all().stream().map(file -> file.file().location()).collect(toSet());
+      all.all().stream()
+          .map(IndexedFile::file)
+          .filter(file -> !own.contains(file.location()))
+          .forEach(recipe.removed::add);
+    }
+    long hidden = 0;
+    for (SurplusRows rows : files) {
+      HiddenRows cut = cuts.hiding(rows, layout);
+      hidden += cut.deletes().isPresent() ? cut.rows() : 0;
+      if (hidden > limits.records()) {
+        throw new UnusableTableException(
+            "more than %d rows of its table are repeats or of other topics, and share their files with rows that must show. Delete the repeats, partition the table by topic, and rewrite its files, or raise `sql.max-hot-records`"
+                .formatted(limits.records()));
+      }
+      rows.hide(cut, recipe);
+    }
+  }
+
+  private boolean hasOthers(
+      Table table, Snapshot snapshot, TableLayout.Topic topic, PositionDeleteCache cuts) {
+    try (CloseableIterable<DataFile> files =
+        ownOnly.contains(snapshot.parentId())
+            ? CloseableIterable.withNoopClose(
+                SnapshotChanges.builderFor(table).snapshot(snapshot).build().addedDataFiles())
+            : CloseableIterable.transform(
+                table.newScan().useSnapshot(snapshot.snapshotId()).includeColumnStats().planFiles(),
+                FileScanTask::file)) {
+      for (DataFile file : files) {
+        if (!FileStatistics.trusted(table, file).holdsOnly(topic)
+            && cuts.hiding(SurplusRows.ofOtherTopics(CommittedFile.asWritten(file)), layout).rows()
+                > 0) {
+          return true;
+        }
+      }
+      return false;
+    } catch (IOException e) {
+      throw new UncheckedIOException("cannot read the manifests of " + table.name(), e);
+    }
+  }
+
+  private void index(Table table) {
+    if (!Objects.equals(table.currentSnapshot(), indexed)) {
+      ofTopic = ofTopic.updated(table, layout);
+      all = layout.topic().isPresent() ? all.updated(table, TableLayout.NONE) : ofTopic;
+      indexed = table.currentSnapshot();
+      surplus = null;
+    }
+  }
+}

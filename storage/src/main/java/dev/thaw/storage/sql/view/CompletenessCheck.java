@@ -1,0 +1,72 @@
+package dev.thaw.storage.sql.view;
+
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.safety.claims.ListedTable;
+import dev.thaw.storage.safety.claims.ListedTables;
+import dev.thaw.storage.safety.claims.TopicClaims;
+import dev.thaw.storage.safety.tombstones.ArchivedLog;
+import dev.thaw.storage.sql.hot.HotLog;
+import dev.thaw.storage.sql.settings.ViewDefinition;
+import dev.thaw.storage.table.layout.TopicIdentity;
+import java.util.Optional;
+import org.apache.iceberg.Table;
+import org.apache.kafka.common.Uuid;
+
+/** Refuses {@code merged} where it would be partial or wrong, and look whole. */
+record CompletenessCheck(
+    ViewDefinition listed, ViewDefinition.Topic topic, ViewResources backends) {
+
+  void require(Optional<HotLog> log, Optional<Table> table) {
+    if (topic.earlierTable().isPresent() && !topic.skipsEarlierTable()) {
+      throw new UnusableTableException(
+          "its past is in table %s, whose columns cannot be merged with these. Set `sql: {skip-earlier-table: true}` on the topic to go without it, and list it under `tables:`"
+              .formatted(topic.earlierTable().get()));
+    }
+    if (log.isEmpty()) {
+      return;
+    }
+    Optional<Table> own = table.filter(TopicIdentity::isRecordedIn);
+    own.ifPresent(
+        found -> TopicIdentity.of(found).require(log.get().topic().identity(), found.name()));
+    boolean hasLostRecords = log.get().ranges().stream().anyMatch(range -> range.from() > 0);
+    if (table.isEmpty() && listed.table().isPresent() && topic.named() && hasLostRecords) {
+      throw new UnusableTableException(
+          "table %s does not exist, and Kafka no longer has the first records. Run `thaw archive`, or correct `table:`"
+              .formatted(listed.table().get()));
+    }
+    if (hasLostRecords || (table.isPresent() && own.isEmpty())) {
+      requireClaimed(log.get(), table);
+    }
+    own.ifPresent(found -> refuseRevivedKeys(log.get(), found));
+  }
+
+  private void requireClaimed(HotLog log, Optional<Table> table) {
+    Uuid topicId = log.topic().identity().topicId();
+    ListedTables tables =
+        new ListedTables(
+            table.map(found -> ListedTable.of(listed.table().orElseThrow(), found)),
+            topic
+                .earlierTable()
+                .flatMap(id -> backends.table(id).map(found -> ListedTable.of(id, found))));
+    TopicClaims claims = backends.claims().latestOf(topic.name());
+    claims.requireSameTopic(topicId, tables);
+    claims.requireWhole(
+        topicId,
+        tables,
+        SourceTopic.byPartition(log.ranges().stream().mapToLong(Range::from).toArray()));
+  }
+
+  private void refuseRevivedKeys(HotLog log, Table table) {
+    for (ArchivedLog partition : ArchivedLog.atRisk(log.topic(), table)) {
+      backends
+          .readers()
+          .with(partition::revivedKeys)
+          .ifPresent(
+              cause -> {
+                throw new UnusableTableException(cause.toString());
+              });
+    }
+  }
+}

@@ -1,0 +1,111 @@
+package dev.thaw.storage.sql.view;
+
+import dev.thaw.storage.record.ColumnBounds;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.sql.hot.HotConsumerPool;
+import dev.thaw.storage.sql.hot.HotLog;
+import dev.thaw.storage.table.index.FileIndex;
+import dev.thaw.storage.table.index.FileStatistics;
+import dev.thaw.storage.table.layout.FileNames;
+import dev.thaw.storage.table.layout.TableLayout;
+import dev.thaw.storage.table.layout.ThawLayout;
+import dev.thaw.storage.table.progress.ArchiveProgress;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the files of Thaw's archive that can stand in for Kafka's log. For one thread. */
+final class ExactFiles {
+  /** A file that has a row for each of these offsets, and no other. */
+  record Exact(DataFile file, int partition, Range offsets) {}
+
+  private final boolean typed;
+  private @Nullable Snapshot scanned;
+  private List<Exact> found = List.of();
+
+  ExactFiles(boolean typed) {
+    this.typed = typed;
+  }
+
+  /** In order of offsets, and without overlaps. */
+  List<Exact> of(Table table, HotLog log, HotConsumerPool readers) {
+    Snapshot snapshot = table.currentSnapshot();
+    // A compacted log loses records that the archive keeps.
+    if (snapshot == null || log.compacts()) {
+      return List.of();
+    }
+    if (!snapshot.equals(scanned)) {
+      found = scan(table, log);
+      scanned = snapshot;
+    }
+    Set<Integer> diverged = new CoverageComparison(progress(table)).diverged(log, readers);
+    Map<Integer, Long> reached = new HashMap<>();
+    List<Exact> serving = new ArrayList<>();
+    for (Exact exact : found) {
+      if (exact.offsets.overlaps(log.ranges().get(exact.partition))
+          && !diverged.contains(exact.partition)
+          && exact.offsets.from() >= reached.getOrDefault(exact.partition, 0L)) {
+        serving.add(exact);
+        reached.put(exact.partition, exact.offsets.to());
+      }
+    }
+    return serving;
+  }
+
+  static ArchiveProgress progress(Table table) {
+    return ArchiveProgress.read(
+        table, () -> FileIndex.EMPTY.updated(table, ThawLayout.bind(table)));
+  }
+
+  private List<Exact> scan(Table table, HotLog log) {
+    TableLayout layout = ThawLayout.bind(table);
+    Types.NestedField error = table.schema().findField(ThawLayout.ERROR);
+    FileNames names = FileNames.of(table);
+    long first = log.ranges().stream().mapToLong(Range::from).min().orElse(0);
+    List<Exact> exact = new ArrayList<>();
+    try (CloseableIterable<FileScanTask> tasks =
+        table
+            .newScan()
+            .includeColumnStats()
+            .filter(
+                Expressions.greaterThanOrEqual(
+                    table.schema().findColumnName(layout.offset()), first))
+            .planFiles()) {
+      for (FileScanTask task : tasks) {
+        DataFile file = task.file();
+        FileStatistics statistics = new FileStatistics(task.spec(), file);
+        ColumnBounds partitions = statistics.bounds(layout.partition());
+        ColumnBounds offsets = statistics.bounds(layout.offset());
+        if (task.deletes().isEmpty()
+            && names.numberOf(file.location()).isPresent()
+            && partitions.isSingle()
+            && partitions.min() < log.ranges().size()
+            && offsets.max() - offsets.min() + 1 == file.recordCount()
+            && offsets.max() >= log.ranges().get((int) partitions.min()).from()
+            && (!typed || (error != null && statistics.hasColumn(error.fieldId())))) {
+          exact.add(
+              new Exact(file, (int) partitions.min(), new Range(offsets.min(), offsets.max() + 1)));
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException("cannot read the manifests of " + table.name(), e);
+    }
+    exact.sort(
+        Comparator.comparingLong((Exact file) -> file.offsets.from())
+            .thenComparingInt(Exact::partition));
+    return exact;
+  }
+}

@@ -1,0 +1,176 @@
+package dev.thaw.storage.sql.view;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.sql.scratch.ScratchFolder;
+import dev.thaw.storage.table.generic.FieldAccessor;
+import dev.thaw.storage.table.generic.GenericReader;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.layout.TableLayout;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.data.GenericFileWriterFactory;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.deletes.BaseDVFileWriter;
+import org.apache.iceberg.deletes.DVFileWriter;
+import org.apache.iceberg.deletes.PositionDelete;
+import org.apache.iceberg.deletes.PositionDeleteWriter;
+import org.apache.iceberg.io.OutputFileFactory;
+import org.apache.iceberg.types.TypeUtil;
+
+/**
+ * Hides rows with position deletes, so that a file still serves when only part of it is wanted. For
+ * one thread.
+ */
+final class PositionDeleteCache {
+  private record Key(String file, Object hidden) {}
+
+  /** The rows of a file that are to be hidden, and those that the table has deleted. */
+  private record Positions(BitSet hidden, BitSet deleted) {}
+
+  private final ScratchFolder scratch;
+  private final Table draft;
+  private final Map<Key, HiddenRows> made = new HashMap<>();
+  private final Set<Key> used = new HashSet<>();
+
+  PositionDeleteCache(ScratchFolder scratch, Table draft) {
+    this.scratch = scratch;
+    this.draft = draft;
+  }
+
+  /** Hides those of the file's {@code offsets} that are not wanted. */
+  HiddenRows keeping(DataFile file, int offsetColumn, Range offsets, List<Range> wanted) {
+    List<Range> hidden = offsets.without(wanted);
+    return hidden.isEmpty()
+        ? HiddenRows.NONE
+        : of(file, hidden, () -> find(file, offsetColumn, hidden));
+  }
+
+  HiddenRows hiding(SurplusRows surplus, TableLayout layout) {
+    return of(
+        surplus.file().newest().file(), surplus.identity(), () -> find(surplus, layout.places()));
+  }
+
+  /** Forgets those that were not asked for since the last call. */
+  void forgetUnused() {
+    made.keySet().retainAll(used);
+    used.clear();
+  }
+
+  private HiddenRows of(DataFile file, Object what, Supplier<BitSet> find) {
+    Key key = new Key(file.location(), what);
+    used.add(key);
+    HiddenRows cut = made.get(key);
+    if (cut == null
+        || cut.deletes()
+            .filter(deletes -> !scratch.isReusable(scratch.expiry(deletes.location())))
+            .isPresent()) {
+      BitSet positions = find.get();
+      int rows = positions.cardinality();
+      cut =
+          new HiddenRows(
+              rows,
+              rows == 0 || rows == file.recordCount()
+                  ? Optional.empty()
+                  : Optional.of(write(file, positions)));
+      made.put(key, cut);
+    }
+    return cut;
+  }
+
+  private BitSet find(DataFile file, int offsetColumn, List<Range> hidden) {
+    Schema columns = TypeUtil.select(draft.schema(), Set.of(offsetColumn));
+    FieldAccessor offsets = FieldAccessor.of(columns, offsetColumn);
+    return read(
+            IndexedFile.of(file),
+            columns,
+            row -> hidden.stream().anyMatch(range -> range.contains(offsets.number(row))))
+        .hidden;
+  }
+
+  private BitSet find(SurplusRows surplus, TableLayout layout) {
+    IndexedFile file = surplus.file().newest();
+    Schema columns = layout.project(draft.schema());
+    Positions rows = read(file, columns, surplus.sieve(columns, layout));
+    boolean leavesNone =
+        rows.hidden.cardinality() + rows.deleted.cardinality() == file.file().recordCount();
+    // The table's deletes do not apply to a new entry, and a deletion vector replaces them.
+    if (surplus.relists()
+        || (!rows.hidden.isEmpty() && (leavesNone || TableUtil.formatVersion(draft) >= 3))) {
+      rows.hidden.or(rows.deleted);
+    }
+    return rows.hidden;
+  }
+
+  private Positions read(IndexedFile file, Schema columns, Predicate<Record> hides) {
+    Schema projection = TypeUtil.join(columns, new Schema(MetadataColumns.ROW_POSITION));
+    FieldAccessor positions = FieldAccessor.of(projection, MetadataColumns.ROW_POSITION.fieldId());
+    Positions rows = new Positions(new BitSet(), new BitSet());
+    rows.deleted.set(0, Math.toIntExact(file.file().recordCount()));
+    new GenericReader(draft)
+        .read(
+            file,
+            projection,
+            row -> {
+              int position = (int) positions.number(row);
+              rows.deleted.clear(position);
+              rows.hidden.set(position, hides.test(row));
+            });
+    return rows;
+  }
+
+  private DeleteFile write(DataFile file, BitSet positions) {
+    PartitionSpec spec = requireNonNull(draft.specs().get(file.specId()));
+    StructLike partition = spec.isUnpartitioned() ? null : file.partition();
+    try {
+      if (TableUtil.formatVersion(draft) >= 3) {
+        DVFileWriter vectors =
+            new BaseDVFileWriter(
+                OutputFileFactory.builderFor(draft, 0, 0).format(FileFormat.PUFFIN).build(),
+                path -> null);
+        try (vectors) {
+          positions.stream()
+              .forEach(position -> vectors.delete(file.location(), position, spec, partition));
+        }
+        return vectors.result().deleteFiles().get(0);
+      }
+      PositionDeleteWriter<Record> writer =
+          new GenericFileWriterFactory.Builder(draft)
+              .deleteFileFormat(FileFormat.PARQUET)
+              .build()
+              .newPositionDeleteWriter(
+                  OutputFileFactory.builderFor(draft, 0, 0)
+                      .format(FileFormat.PARQUET)
+                      .build()
+                      .newOutputFile(),
+                  spec,
+                  partition);
+      PositionDelete<Record> delete = PositionDelete.create();
+      try (writer) {
+        positions.stream().forEach(position -> writer.write(delete.set(file.location(), position)));
+      }
+      return writer.toDeleteFile();
+    } catch (IOException e) {
+      throw new UncheckedIOException("cannot write a scratch file", e);
+    }
+  }
+}

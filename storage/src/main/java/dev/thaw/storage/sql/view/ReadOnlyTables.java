@@ -1,0 +1,58 @@
+package dev.thaw.storage.sql.view;
+
+import dev.thaw.storage.sql.scratch.ScratchFolder;
+import dev.thaw.storage.sql.scratch.ScratchIO;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.StaticTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.io.FileIO;
+
+/** What a table must look like before an engine is given it. */
+final class ReadOnlyTables {
+  /** PyIceberg and others take storage credentials from a table's properties. */
+  private static final Pattern SECRET =
+      Pattern.compile(
+          "(?i)secret|passw|token|credential|authorization|jaas|connection.?string"
+              + "|(access|account|shared|sse|api|private)[-._]?key|cryption[-._]?key$");
+
+  private ReadOnlyTables() {}
+
+  /** The real table, with its history. */
+  static Table coldset(Table table, String name, ScratchFolder scratch) {
+    TableMetadata real = ((HasTableOperations) table).operations().current();
+    return table(
+        name,
+        new MetadataJson(real)
+            .set("properties", properties(real.properties(), scratch))
+            .build(real.metadataFileLocation()),
+        new ScratchIO(scratch, Optional.of(table.io())));
+  }
+
+  static Map<String, String> properties(Map<String, String> real, ScratchFolder scratch) {
+    Map<String, String> served = new TreeMap<>(real);
+    served.keySet().removeIf(key -> SECRET.matcher(key).find());
+    // Removing orphans and purging need no commit, and only this stops them.
+    served.put(TableProperties.GC_ENABLED, "false");
+    // An engine writes its files before it learns that the commit is refused.
+    scratch
+        .refusedWrites()
+        .ifPresent(
+            folder -> {
+              served.remove(TableProperties.WRITE_LOCATION_PROVIDER_IMPL);
+              served.put(TableProperties.WRITE_DATA_LOCATION, folder);
+              served.put(TableProperties.WRITE_METADATA_LOCATION, folder);
+            });
+    return served;
+  }
+
+  static Table table(String name, TableMetadata metadata, FileIO io) {
+    return new BaseTable(new StaticTableOperations(metadata, io, null), name, report -> {});
+  }
+}

@@ -1,0 +1,113 @@
+package dev.thaw.storage.sql.view;
+
+import static java.util.Objects.requireNonNullElseGet;
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.codec.TypedColumns;
+import dev.thaw.storage.sql.settings.ViewDefinition;
+import dev.thaw.storage.table.generic.GenericReader;
+import dev.thaw.storage.table.index.FileIndex;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.layout.ThawLayout;
+import dev.thaw.storage.table.retype.RefilledRows;
+import dev.thaw.storage.table.retype.UnfilledFiles;
+import dev.thaw.storage.table.write.DataFileFanout;
+import dev.thaw.storage.table.write.RowFormat;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a view the columns that are to replace others, before the archive has them. Where that is
+ * cheap, scratch copies stand in for the unfilled files. For one thread.
+ */
+final class RefilledCopies {
+  private final ViewDefinition.Topic topic;
+  private final ShadowTable draft;
+  private final ViewResources backends;
+  private final UnfilledFiles unfilled = new UnfilledFiles();
+  private final Map<List<Object>, List<DataFile>> copies = new HashMap<>();
+  private FileIndex index = FileIndex.EMPTY;
+  private @Nullable TypedColumns columns;
+
+  RefilledCopies(ViewDefinition.Topic topic, ShadowTable draft, ViewResources backends) {
+    this.topic = topic;
+    this.draft = draft;
+    this.backends = backends;
+  }
+
+  Predicate<DataFile> areFilled() {
+    return unfilled.follow(draft.table())
+        ? file -> !unfilled.isUnfilled(draft.table(), IndexedFile.of(file))
+        : file -> true;
+  }
+
+  /**
+   * Swaps the copies into a recipe that begins with the whole archive. Returns whether it then has
+   * no unfilled file.
+   */
+  boolean swapInto(ViewFileSet recipe) {
+    Table table = draft.table();
+    Optional<List<IndexedFile>> files = Optional.of(List.of());
+    if (unfilled.follow(table)) {
+      index = index.updated(table, ThawLayout.bind(table));
+      files = unfilled.ifCheap(table, index.all());
+    }
+    // A copy would bring back the rows that the recipe hides.
+    Set<String> hidden =
+        Stream.concat(
+                recipe.removed.stream().map(DataFile::location),
+                recipe.deletes.stream().map(ContentFileUtil::referencedDataFileLocation))
+            .collect(toSet());
+    if (files.isEmpty()
+        || files.get().stream().anyMatch(file -> hidden.contains(file.file().location()))) {
+      return false;
+    }
+    Map<List<Object>, List<DataFile>> earlier = new HashMap<>(copies);
+    copies.clear();
+    earlier
+        .values()
+        .removeIf(
+            copy ->
+                !copy.stream()
+                    .map(DataFile::location)
+                    .map(backends.scratch()::expiry)
+                    .allMatch(backends.scratch()::isReusable));
+    int newest = draft.newestReplacement();
+    for (IndexedFile file : files.get()) {
+      List<Object> key =
+          List.of(
+              newest,
+              file.file().location(),
+              file.deletes().stream().map(DeleteFile::location).toList());
+      List<DataFile> copy = requireNonNullElseGet(earlier.get(key), () -> copy(file));
+      copies.put(key, copy);
+      recipe.removed.add(file.file());
+      recipe.added.addAll(copy);
+    }
+    return true;
+  }
+
+  private List<DataFile> copy(IndexedFile file) {
+    Table table = draft.table();
+    if (columns == null) {
+      columns = new TypedColumns(table, topic.columns(), backends.registry());
+    }
+    columns.follow();
+    RowFormat format = new RowFormat(table, table.schema().columns());
+    RefilledRows rows = new RefilledRows(topic.name(), table, columns, format);
+    try (DataFileFanout out = new DataFileFanout(table, Long.MAX_VALUE, 1)) {
+      new GenericReader(table).read(file, format.schema(), row -> rows.write(row, out));
+      return out.finish();
+    }
+  }
+}

@@ -1,0 +1,48 @@
+package dev.thaw.storage.sql.view;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+
+/** What one state of a view is made of. A load fills it in. */
+final class ViewFileSet {
+  /** Whether it begins with all that the real table's current snapshot has. */
+  final boolean onArchive;
+
+  final List<DataFile> added = new ArrayList<>();
+  final List<DataFile> removed = new ArrayList<>();
+  final List<DeleteFile> deletes = new ArrayList<>();
+  final List<DeleteFile> removedDeletes = new ArrayList<>();
+  final Map<String, String> properties = new HashMap<>();
+
+  /**
+   * Whether all its files have the columns that are to replace others, which then have their names.
+   */
+  boolean isFilled;
+
+  ViewFileSet(boolean onArchive) {
+    this.onArchive = onArchive;
+  }
+
+  void add(DataFile file, HiddenRows cut) {
+    if (!cut.hidesAll(file)) {
+      added.add(file);
+      cut.deletes().ifPresent(deletes::add);
+    }
+  }
+
+  boolean removesAFileTwice() {
+    return removed.stream().map(DataFile::location).distinct().count() < removed.size();
+  }
+
+  Stream<String> locations() {
+    return Stream.<List<? extends ContentFile<?>>>of(added, removed, deletes)
+        .flatMap(List::stream)
+        .map(ContentFile::location);
+  }
+}

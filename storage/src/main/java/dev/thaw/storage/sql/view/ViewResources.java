@@ -1,0 +1,43 @@
+package dev.thaw.storage.sql.view;
+
+import dev.thaw.codec.SchemaRegistry;
+import dev.thaw.storage.safety.claims.ClaimLog;
+import dev.thaw.storage.sql.hot.HotConsumerPool;
+import dev.thaw.storage.sql.scratch.ScratchFolder;
+import dev.thaw.storage.sql.settings.HotLimits;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.kafka.clients.admin.Admin;
+
+/** What the views of all names share. */
+public record ViewResources(
+    Admin admin,
+    HotConsumerPool readers,
+    ClaimLog claims,
+    Supplier<Catalog> catalog,
+    SchemaRegistry registry,
+    ScratchFolder scratch,
+    HotLimits limits,
+    Executor surveyors) {
+
+  ViewResources erasingWithin(Duration limit) {
+    return new ViewResources(
+        admin, readers, claims, catalog, registry, scratch.erasingWithin(limit), limits, surveyors);
+  }
+
+  Optional<Table> table(TableIdentifier id) {
+    try {
+      // Iceberg would take "orders.files" for a table of metadata.
+      return Optional.of(catalog.get().loadTable(id)).filter(HasTableOperations.class::isInstance);
+    } catch (NoSuchTableException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,218 @@
+package dev.thaw.storage.table.generic;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.thaw.storage.failure.UnreadableFileException;
+import dev.thaw.storage.table.generic.parquet.FieldMatcher;
+import dev.thaw.storage.table.generic.parquet.ParquetRows;
+import dev.thaw.storage.table.generic.parquet.RowRequest;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.parquet.CheckedInputFile;
+import dev.thaw.storage.table.parquet.ForeignIds;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.data.BaseDeleteLoader;
+import org.apache.iceberg.data.DeleteFilter;
+import org.apache.iceberg.data.DeleteLoader;
+import org.apache.iceberg.data.IdentityPartitionConverters;
+import org.apache.iceberg.data.InternalRecordWrapper;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.deletes.DeleteCounter;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.formats.FormatModelRegistry;
+import org.apache.iceberg.formats.ReadBuilder;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.mapping.NameMappingParser;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The generic reader: gives the rows of a table's data files in file order, with delete files
+ * applied. A failure names the file, and for Parquet the column.
+ */
+public final class GenericReader {
+  private final FileIO io;
+  private final Collection<Schema> schemas;
+  private final Map<Integer, PartitionSpec> specs;
+  private final @Nullable NameMapping nameMapping;
+  private final ForeignIds foreignIds;
+
+  public GenericReader(Table table) {
+    this(table, table.io());
+  }
+
+  public GenericReader(Table table, FileIO io) {
+    this.io = io;
+    this.schemas = new TreeMap<>(table.schemas()).descendingMap().values();
+    this.specs = table.specs();
+    String mapping = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
+    this.nameMapping = mapping == null ? null : NameMappingParser.fromJson(mapping);
+    this.foreignIds = new ForeignIds(table.schemas(), nameMapping);
+  }
+
+  public ForeignIds foreignIds() {
+    return foreignIds;
+  }
+
+  public void read(IndexedFile file, Schema projection, Consumer<Record> sink) {
+    read(file, 0, file.file().fileSizeInBytes(), projection, sink);
+  }
+
+  /**
+   * Reads the split that begins at {@code start}. Rows may have more fields after the projection's.
+   */
+  public void read(
+      IndexedFile file, long start, long length, Schema projection, Consumer<Record> sink) {
+    read(file, start, length, projection, Set.of(), sink);
+  }
+
+  /** The same, where the string fields {@code rawText} give a ByteBuffer if they are not UTF-8. */
+  public void read(
+      IndexedFile file,
+      long start,
+      long length,
+      Schema projection,
+      Set<Integer> rawText,
+      Consumer<Record> sink) {
+    try (CloseableIterable<Record> rows =
+        open(file, new RowRequest(start, length, projection, Expressions.alwaysTrue(), rawText))) {
+      rows.forEach(sink);
+    } catch (IOException e) {
+      throw new UnreadableFileException(file.file().location(), e);
+    }
+  }
+
+  /** For one pass. */
+  CloseableIterable<Record> open(IndexedFile file, RowRequest wanted) {
+    DeleteFilter<Record> deletes = new Deletes(file, wanted.projection());
+    RowRequest request = wanted.withProjection(deletes.requiredSchema());
+    DataFile data = file.file();
+    return deletes.filter(pass(data, () -> io.newInputFile(data), request, constants(data)));
+  }
+
+  private CloseableIterable<Record> deleteRows(DeleteFile file, Schema projection) {
+    RowRequest all =
+        new RowRequest(0, file.fileSizeInBytes(), projection, Expressions.alwaysTrue(), Set.of());
+    return pass(file, () -> io.newInputFile(file.location()), all, Map.of());
+  }
+
+  private CheckedFileRows pass(
+      ContentFile<?> file,
+      Supplier<InputFile> stored,
+      RowRequest request,
+      Map<Integer, Object> constants) {
+    boolean whole =
+        request.start() == 0
+            && request.length() == file.fileSizeInBytes()
+            && request.filter().op() == Expression.Operation.TRUE;
+    return new CheckedFileRows(file, whole, () -> rows(file, stored.get(), request, constants));
+  }
+
+  private CloseableIterable<Record> rows(
+      ContentFile<?> file, InputFile stored, RowRequest request, Map<Integer, Object> constants) {
+    if (file.format() == FileFormat.PARQUET) {
+      ParquetRows rows =
+          new ParquetRows(
+              new CheckedInputFile(stored, file.recordCount(), foreignIds),
+              new FieldMatcher(nameMapping, schemas),
+              request,
+              constants);
+      return CloseableIterable.combine(() -> rows, rows);
+    }
+    ReadBuilder<Record, ?> reader =
+        FormatModelRegistry.readBuilder(file.format(), Record.class, stored);
+    reader
+        .project(request.projection())
+        .split(request.start(), request.length())
+        .filter(request.filter())
+        .idToConstant(constants);
+    if (nameMapping != null) {
+      reader.withNameMapping(nameMapping);
+    }
+    return reader.build();
+  }
+
+  /**
+   * Partition columns need not be in the file itself, and row ids are there only after a rewrite.
+   */
+  private Map<Integer, Object> constants(DataFile file) {
+    Map<Integer, Object> constants = new HashMap<>();
+    PartitionSpec spec = requireNonNull(specs.get(file.specId()));
+    for (int i = 0; i < spec.fields().size(); i++) {
+      PartitionField field = spec.fields().get(i);
+      if (field.transform().isIdentity()) {
+        constants.put(
+            field.sourceId(),
+            IdentityPartitionConverters.convertConstant(
+                spec.partitionType().fields().get(i).type(),
+                file.partition().get(i, Object.class)));
+      }
+    }
+    if (file.firstRowId() != null) {
+      constants.put(MetadataColumns.ROW_ID.fieldId(), file.firstRowId());
+    }
+    return constants;
+  }
+
+  /** An equality delete may name a column that has since been dropped. */
+  private Types.@Nullable NestedField field(int id) {
+    return schemas.stream()
+        .map(schema -> schema.findField(id))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
+  }
+
+  private final class Deletes extends DeleteFilter<Record> {
+    private final InternalRecordWrapper wrapper;
+
+    Deletes(IndexedFile file, Schema projection) {
+      super(
+          file.file().location(),
+          file.deletes(),
+          GenericReader.this::field,
+          projection,
+          new DeleteCounter(),
+          true);
+      this.wrapper = new InternalRecordWrapper(requiredSchema().asStruct());
+    }
+
+    @Override
+    protected StructLike asStructLike(Record record) {
+      return wrapper.wrap(record);
+    }
+
+    @Override
+    protected DeleteLoader newDeleteLoader() {
+      return new CachedDeletes(
+          GenericReader.this::deleteRows, new BaseDeleteLoader(this::loadInputFile));
+    }
+
+    @Override
+    protected InputFile getInputFile(String location) {
+      return io.newInputFile(location);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.thaw.storage.table.generic;
+
+import dev.thaw.storage.table.layout.TableLayout;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.data.Record;
+
+/** Says where in a topic a generic row belongs. */
+public final class RecordPositionReader {
+  /** The row is of another topic. */
+  public static final int ELSEWHERE = -2;
+
+  /** The row has no usable partition or offset. */
+  public static final int NOWHERE = -1;
+
+  /** Above what a cluster holds. A column with more is no partition, and must not size anything. */
+  public static final int MAX_PARTITIONS = 100_000;
+
+  private final TableLayout layout;
+  private final FieldAccessor topics;
+  private final FieldAccessor partitions;
+  private final FieldAccessor offsets;
+  private final FieldAccessor timestamps;
+
+  public RecordPositionReader(Schema projection, TableLayout layout) {
+    this.layout = layout;
+    this.topics =
+        FieldAccessor.of(
+            projection, layout.topic().map(TableLayout.Topic::column).orElse(TableLayout.ABSENT));
+    this.partitions = FieldAccessor.of(projection, layout.partition());
+    this.offsets = FieldAccessor.of(projection, layout.offset());
+    this.timestamps = FieldAccessor.of(projection, layout.timestamp());
+  }
+
+  /** Its partition, {@link #ELSEWHERE} or {@link #NOWHERE}. */
+  public int partition(Record row) {
+    if (layout.topic().isPresent() && !layout.topic().get().name().equals(topics.get(row))) {
+      return topics.get(row) == null ? NOWHERE : ELSEWHERE;
+    }
+    long partition = layout.partition() == TableLayout.ABSENT ? 0 : partitions.number(row);
+    long offset = offset(row);
+    return partition < 0 || partition >= MAX_PARTITIONS || offset < 0 || offset == Long.MAX_VALUE
+        ? NOWHERE
+        : (int) partition;
+  }
+
+  public long offset(Record row) {
+    return offsets.number(row);
+  }
+
+  public long timestamp(Record row) {
+    return timestamps.millis(row);
+  }
+}

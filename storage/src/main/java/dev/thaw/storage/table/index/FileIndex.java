@@ -1,0 +1,95 @@
+package dev.thaw.storage.table.index;
+
+import dev.thaw.storage.table.layout.TableLayout;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
+
+/** The data files of one snapshot, by Kafka partition. Immutable. */
+public final class FileIndex {
+  public static final FileIndex EMPTY = new FileIndex(null, Map.of(), Set.of(), Map.of());
+
+  private final @Nullable TableLayout layout;
+  private final Map<String, List<IndexedFile>> byManifest;
+  private final Set<String> deleteManifests;
+  private final Map<String, List<DeleteFile>> deletesByFile;
+
+  private final Map<Long, List<IndexedFile>> byPartition = new HashMap<>();
+  private final List<IndexedFile> mixed = new ArrayList<>();
+
+  private FileIndex(
+      @Nullable TableLayout layout,
+      Map<String, List<IndexedFile>> byManifest,
+      Set<String> deleteManifests,
+      Map<String, List<DeleteFile>> deletesByFile) {
+    this.layout = layout;
+    this.byManifest = byManifest;
+    this.deleteManifests = deleteManifests;
+    this.deletesByFile = deletesByFile;
+    for (List<IndexedFile> files : byManifest.values()) {
+      for (IndexedFile file : files) {
+        List<IndexedFile> group =
+            file.partitions().isSingle()
+                ? byPartition.computeIfAbsent(file.partitions().min(), p -> new ArrayList<>())
+                : mixed;
+        group.add(file.withDeletes(deletesByFile.getOrDefault(file.file().location(), List.of())));
+      }
+    }
+  }
+
+  /** The index of the table's current snapshot. Reads only the manifests that this one lacks. */
+  public FileIndex updated(Table table, TableLayout newLayout) {
+    return updated(table, table.currentSnapshot(), newLayout);
+  }
+
+  public FileIndex updated(Table table, @Nullable Snapshot snapshot, TableLayout newLayout) {
+    if (snapshot == null) {
+      return EMPTY;
+    }
+    Set<String> newDeleteManifests = new HashSet<>();
+    long lastDelete = -1;
+    for (ManifestFile manifest : snapshot.deleteManifests(table.io())) {
+      newDeleteManifests.add(manifest.path());
+      lastDelete = Math.max(lastDelete, manifest.sequenceNumber());
+    }
+
+    boolean deletesChanged = !newDeleteManifests.equals(deleteManifests);
+    Map<String, List<IndexedFile>> manifests = new HashMap<>();
+    for (ManifestFile manifest : snapshot.dataManifests(table.io())) {
+      List<IndexedFile> files = newLayout.equals(layout) ? byManifest.get(manifest.path()) : null;
+      if (files == null) {
+        files = ManifestScanner.dataFiles(table, manifest, newLayout);
+        // Deletes never apply to files that were added after them.
+        deletesChanged |= manifest.minSequenceNumber() <= lastDelete;
+      }
+      manifests.put(manifest.path(), files);
+    }
+    return new FileIndex(
+        newLayout,
+        manifests,
+        newDeleteManifests,
+        deletesChanged ? ManifestScanner.deletesByFile(table, snapshot) : deletesByFile);
+  }
+
+  /** The files that may hold rows of a partition, in no order. */
+  public List<IndexedFile> files(int partition) {
+    List<IndexedFile> files =
+        new ArrayList<>(byPartition.getOrDefault((long) partition, List.of()));
+    mixed.stream().filter(file -> file.partitions().contains(partition)).forEach(files::add);
+    return files;
+  }
+
+  public List<IndexedFile> all() {
+    return Stream.concat(byPartition.values().stream().flatMap(List::stream), mixed.stream())
+        .toList();
+  }
+}

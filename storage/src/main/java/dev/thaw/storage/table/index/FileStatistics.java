@@ -1,0 +1,89 @@
+package dev.thaw.storage.table.index;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.thaw.storage.record.ColumnBounds;
+import dev.thaw.storage.table.layout.TableLayout;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Table;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/** What a manifest's entry says about the columns of its data file. */
+public record FileStatistics(PartitionSpec spec, DataFile file) {
+  /**
+   * Leaves out statistics that may be wrong. Iceberg's Java library imports a Parquet file with its
+   * bounds as they are stored: unsigned numbers as signed, times of any unit as microseconds, and
+   * all under the file's ids, even if those are not the table's. Unlike a writer, and unlike
+   * PyIceberg's import, it lists no row groups.
+   */
+  public static FileStatistics trusted(Table table, DataFile file) {
+    boolean imported = file.format() == FileFormat.PARQUET && file.splitOffsets() == null;
+    return new FileStatistics(
+        requireNonNull(table.specs().get(file.specId())),
+        imported ? file.copyWithoutStats() : file);
+  }
+
+  public ColumnBounds bounds(int fieldId) {
+    return constant(fieldId) instanceof Number value
+        ? new ColumnBounds(value.longValue(), value.longValue())
+        : ColumnBounds.of(of(file.lowerBounds(), fieldId), of(file.upperBounds(), fieldId));
+  }
+
+  boolean hasNoNulls(int fieldId) {
+    return constant(fieldId) != null || Objects.equals(of(file.nullValueCounts(), fieldId), 0L);
+  }
+
+  public boolean hasColumn(int fieldId) {
+    return of(file.valueCounts(), fieldId) != null;
+  }
+
+  long nonNulls(int fieldId) {
+    Long nulls = of(file.nullValueCounts(), fieldId);
+    return nulls == null ? 0 : file.recordCount() - nulls;
+  }
+
+  boolean mayHold(TableLayout.Topic topic) {
+    String lower = text(file.lowerBounds(), topic.column());
+    String upper = text(file.upperBounds(), topic.column());
+    return lower == null
+        || upper == null
+        || (lower.compareTo(topic.name()) <= 0 && topic.name().compareTo(upper) <= 0);
+  }
+
+  /** Bounds are cut to 16 characters by default, and then cannot show this of a longer name. */
+  public boolean holdsOnly(TableLayout.Topic topic) {
+    return hasNoNulls(topic.column())
+        && topic.name().equals(text(file.lowerBounds(), topic.column()))
+        && topic.name().equals(text(file.upperBounds(), topic.column()));
+  }
+
+  private @Nullable String text(@Nullable Map<Integer, ByteBuffer> bounds, int fieldId) {
+    if (constant(fieldId) instanceof CharSequence value) {
+      return value.toString();
+    }
+    ByteBuffer bound = of(bounds, fieldId);
+    return bound == null ? null : Utils.utf8(bound);
+  }
+
+  /** The value that the file's partition gives all its rows. */
+  private @Nullable Object constant(int fieldId) {
+    for (int i = 0; i < spec.fields().size(); i++) {
+      PartitionField field = spec.fields().get(i);
+      if (field.sourceId() == fieldId && field.transform().isIdentity()) {
+        return file.partition().get(i, Object.class);
+      }
+    }
+    return null;
+  }
+
+  private static <T> @Nullable T of(@Nullable Map<Integer, T> byField, int fieldId) {
+    return byField == null ? null : byField.get(fieldId);
+  }
+}

@@ -1,0 +1,58 @@
+package dev.thaw.storage.table.index;
+
+import dev.thaw.storage.record.ColumnBounds;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+
+/**
+ * A data file and what its statistics say about its rows. Times are in milliseconds.
+ *
+ * @param file the file, without its statistics
+ * @param undecoded how many rows have a kafka_error
+ * @param whole whether every row is known to be of the topic, and to have a partition and an offset
+ * @param deletes the delete files that apply to it
+ */
+public record IndexedFile(
+    DataFile file,
+    ColumnBounds partitions,
+    ColumnBounds offsets,
+    ColumnBounds timestamps,
+    ColumnBounds archivedAt,
+    long undecoded,
+    boolean whole,
+    List<DeleteFile> deletes) {
+  public static final Comparator<IndexedFile> BY_OFFSET =
+      Comparator.comparingLong(file -> file.offsets.min());
+
+  /** A file of which nothing is known, to be read whole and without deletes. */
+  public static IndexedFile of(DataFile file) {
+    return new IndexedFile(
+        file,
+        ColumnBounds.UNKNOWN,
+        ColumnBounds.UNKNOWN,
+        ColumnBounds.UNKNOWN,
+        ColumnBounds.UNKNOWN,
+        0,
+        false,
+        List.of());
+  }
+
+  /** Whether the two may hold the same offset of the same partition. */
+  public boolean overlaps(IndexedFile other) {
+    return partitions.overlaps(other.partitions) && offsets.overlaps(other.offsets);
+  }
+
+  /** Whether it may hold an offset in [from, to). */
+  public boolean mayHold(long from, long to) {
+    return offsets.max() >= from && offsets.min() < to;
+  }
+
+  public IndexedFile withDeletes(List<DeleteFile> applying) {
+    return applying.equals(deletes)
+        ? this
+        : new IndexedFile(
+            file, partitions, offsets, timestamps, archivedAt, undecoded, whole, applying);
+  }
+}

@@ -1,0 +1,17 @@
+package dev.thaw.storage.table.layout;
+
+import java.util.List;
+
+/**
+ * A layout as it was found in a table.
+ *
+ * @param losses what the table lacks of the records that it was written from
+ */
+public record BoundLayout(String writer, TableLayout layout, List<String> losses) {
+  /**
+   * Whether the table can stand in for the broker: it has every byte of the records that it has.
+   */
+  public boolean isExact() {
+    return losses.isEmpty() && layout.typedKey().isEmpty() && layout.typedValue().isEmpty();
+  }
+}

@@ -1,0 +1,87 @@
+package dev.thaw.storage.table.layout;
+
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/** What a column can be to a record. These are the keys of a {@code layout:} block. */
+public enum KafkaColumn {
+  TOPIC("a string"),
+  PARTITION("an int or a long"),
+  OFFSET("an int or a long"),
+  TIMESTAMP("a timestamp, a date, or milliseconds as a long"),
+  TIMESTAMP_TYPE("an int or a string"),
+  KEY("any"),
+  VALUE("any"),
+  HEADERS("a list of (key, value) or a map, of strings or binaries");
+
+  private final String types;
+
+  KafkaColumn(String types) {
+    this.types = types;
+  }
+
+  String types() {
+    return types;
+  }
+
+  public boolean accepts(Type type) {
+    return switch (this) {
+      case TOPIC -> type.typeId() == Type.TypeID.STRING;
+      case PARTITION, OFFSET -> isInteger(type);
+      case TIMESTAMP ->
+          EnumSet.of(
+                  Type.TypeID.LONG,
+                  Type.TypeID.TIMESTAMP,
+                  Type.TypeID.TIMESTAMP_NANO,
+                  Type.TypeID.DATE)
+              .contains(type.typeId());
+      case TIMESTAMP_TYPE -> isInteger(type) || type.typeId() == Type.TypeID.STRING;
+      case KEY, VALUE -> true;
+      case HEADERS ->
+          headerFields(type).size() == 2
+              && headerFields(type).stream().allMatch(field -> holdsBytes(field.type()));
+    };
+  }
+
+  /** A header's key and then its value: by these names, or else in this order. */
+  static List<Types.NestedField> headerFields(Type headers) {
+    if (headers.isMapType()) {
+      return headers.asMapType().fields();
+    }
+    if (!headers.isListType() || !headers.asListType().elementType().isStructType()) {
+      return List.of();
+    }
+    Types.StructType header = headers.asListType().elementType().asStructType();
+    Types.NestedField key = header.caseInsensitiveField("key");
+    Types.NestedField value = header.caseInsensitiveField("value");
+    return key != null && value != null ? List.of(key, value) : header.fields();
+  }
+
+  /** The id of the field with the keys that are not UTF-8, which a copy of Thaw's table has too. */
+  static Optional<Integer> headerKeyBytes(Type headers) {
+    return headers instanceof Types.ListType list
+            && list.elementType() instanceof Types.StructType header
+        ? Optional.ofNullable(header.field(ThawLayout.HEADER_KEY_BYTES))
+            .filter(field -> field.type().typeId() == Type.TypeID.BINARY)
+            .map(Types.NestedField::fieldId)
+        : Optional.empty();
+  }
+
+  static boolean holdsBytes(Type type) {
+    return type.typeId() == Type.TypeID.BINARY || type.typeId() == Type.TypeID.STRING;
+  }
+
+  private static boolean isInteger(Type type) {
+    return type.typeId() == Type.TypeID.INTEGER || type.typeId() == Type.TypeID.LONG;
+  }
+
+  /** As the config file has it. */
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

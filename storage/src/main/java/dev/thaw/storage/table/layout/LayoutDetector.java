@@ -1,0 +1,69 @@
+package dev.thaw.storage.table.layout;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.thaw.storage.failure.UnusableTableException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** Tells a table's layout from its columns and the config. */
+public final class LayoutDetector {
+  private LayoutDetector() {}
+
+  /** The layout of a table that says where in Kafka each row was. */
+  public static BoundLayout require(TableColumns table, LayoutSettings settings, String topic) {
+    return find(table, settings, topic)
+        .orElseThrow(
+            () ->
+                new UnusableTableException(
+                    "table %s has no partition and offset columns %s. Name them, as in `layout: {partition: meta.part, offset: meta.pos, value: payload}`, or serve the table as a topic of its own with `source: table`"
+                        .formatted(
+                            table.table(),
+                            settings
+                                .writer()
+                                .map("of the layout %s"::formatted)
+                                .orElse("that Thaw knows"))));
+  }
+
+  public static Optional<BoundLayout> find(
+      TableColumns table, LayoutSettings settings, String topic) {
+    if (settings.columns().containsKey(KafkaColumn.OFFSET)) {
+      return Optional.of(named(table, settings, topic));
+    }
+    List<LayoutNames> matches =
+        KnownLayouts.ALL.stream()
+            .filter(names -> settings.writer().map(names.writer()::equals).orElse(true))
+            .filter(names -> matches(table, names))
+            .toList();
+    if (matches.size() > 1) {
+      throw new UnusableTableException(
+          "table %s has the offset columns of several layouts: %s. Set `layout:` to one of these names, or name the columns there"
+              .formatted(
+                  table.table(),
+                  matches.stream()
+                      .map(
+                          names ->
+                              "%s (%s)"
+                                  .formatted(
+                                      names.names(KafkaColumn.OFFSET).get(0), names.writer()))
+                      .collect(joining(", "))));
+    }
+    return matches.stream()
+        .findFirst()
+        .map(names -> new LayoutBinder(table, names, settings, topic).bind());
+  }
+
+  /** Only the columns that the config names. All others are the value. */
+  public static BoundLayout named(TableColumns table, LayoutSettings settings, String topic) {
+    return new LayoutBinder(table, LayoutNames.of("custom", ""), settings, topic).bind();
+  }
+
+  private static boolean matches(TableColumns table, LayoutNames names) {
+    Predicate<String> exists = name -> table.firstNamed(name).isPresent();
+    return names.names(KafkaColumn.PARTITION).stream().anyMatch(exists)
+        && names.names(KafkaColumn.OFFSET).stream().anyMatch(exists)
+        && names.needs().stream().allMatch(exists)
+        && names.unless().stream().noneMatch(exists);
+  }
+}

@@ -1,0 +1,66 @@
+package dev.thaw.storage.table.offsets;
+
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.thaw.storage.table.index.IndexedFile;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataFile;
+
+/**
+ * One data file, however often a snapshot lists it.
+ *
+ * @param newest its last entry. Fewer deletes apply to that than to an earlier one, so it has every
+ *     row that any of them has.
+ */
+public record CommittedFile(IndexedFile newest, List<DataFile> entries) {
+  /** By location, in the order of {@code entries}. */
+  public static Map<String, CommittedFile> of(List<IndexedFile> entries) {
+    return entries.stream()
+        .collect(
+            groupingBy(
+                entry -> entry.file().location(),
+                LinkedHashMap::new,
+                Collectors.collectingAndThen(Collectors.toList(), CommittedFile::ofOnePath)));
+  }
+
+  public String location() {
+    return newest.file().location();
+  }
+
+  public boolean isListedTwice() {
+    return entries.size() > 1;
+  }
+
+  /** Equal for as long as the file has the same rows. */
+  public List<String> version() {
+    return Stream.concat(
+            Stream.of(location()),
+            newest.deletes().stream()
+                .map(deletes -> deletes.location() + "#" + deletes.contentOffset())
+                .sorted())
+        .toList();
+  }
+
+  /** Every row that was written, whatever has been deleted since. */
+  public static CommittedFile asWritten(DataFile file) {
+    return new CommittedFile(IndexedFile.of(file), List.of(file));
+  }
+
+  private static CommittedFile ofOnePath(List<IndexedFile> entries) {
+    IndexedFile newest =
+        Collections.max(entries, Comparator.comparingLong(entry -> number(entry.file())));
+    return new CommittedFile(newest, entries.stream().map(IndexedFile::file).toList());
+  }
+
+  private static long number(ContentFile<?> file) {
+    return requireNonNullElse(file.dataSequenceNumber(), 0L);
+  }
+}

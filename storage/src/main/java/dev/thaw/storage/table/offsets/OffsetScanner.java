@@ -1,0 +1,74 @@
+package dev.thaw.storage.table.offsets;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.storage.table.generic.GenericReader;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.index.PartitionFile;
+import dev.thaw.storage.table.layout.TableLayout;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
+
+/** Surveys one table's files, each once for as long as it is in the table. For one thread. */
+public final class OffsetScanner {
+  private final Executor readers;
+  private final Map<String, FileOffsets> read = new ConcurrentHashMap<>();
+  private @Nullable TableLayout readWith;
+
+  public OffsetScanner(Executor readers) {
+    this.readers = readers;
+  }
+
+  /** Blocks. What it has read before a failure is kept for the next call. */
+  public TableOffsets survey(
+      Table table, Schema schema, TableLayout layout, List<IndexedFile> files) {
+    TableLayout places = layout.places();
+    if (!places.equals(readWith)) {
+      read.clear();
+      readWith = places;
+    }
+    read.keySet().retainAll(files.stream().map(file -> file.file().location()).collect(toSet()));
+    GenericReader rows = new GenericReader(table);
+    ParallelReads.forEach(
+        files.stream()
+            .filter(
+                file ->
+                    !read.containsKey(file.file().location())
+                        && FileOffsets.ofStatistics(file).isEmpty())
+            .toList(),
+        readers,
+        file ->
+            read.put(
+                file.file().location(),
+                FileOffsets.read(rows, file, places.project(schema), places)));
+
+    Map<Integer, List<PartitionFile>> parts = new HashMap<>();
+    long unplaced = 0;
+    for (IndexedFile file : files) {
+      FileOffsets survey =
+          FileOffsets.ofStatistics(file)
+              .orElseGet(() -> requireNonNull(read.get(file.file().location())));
+      survey
+          .partitions()
+          .forEach(
+              (partition, share) ->
+                  parts.computeIfAbsent(partition, key -> new ArrayList<>()).add(share.of(file)));
+      unplaced += survey.unplaced();
+    }
+    return new TableOffsets(parts, unplaced, read.size());
+  }
+
+  /** Whether the last survey had to read this file, and saw each partition's offsets only rise. */
+  public boolean sawRising(String location) {
+    FileOffsets survey = read.get(location);
+    return survey != null && survey.rising();
+  }
+}

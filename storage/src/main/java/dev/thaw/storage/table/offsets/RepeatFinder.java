@@ -1,0 +1,164 @@
+package dev.thaw.storage.table.offsets;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.table.layout.TableLayout;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
+import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the records that a table has more than once.
+ *
+ * <p>Statistics can show that two files have no offset in common, but not that one file has each
+ * offset once. So each file's offsets are read, unless something else vouches for them, and each
+ * {@link OverlapGroup} is then searched on its own. The first pass ignores deletes, and finds the
+ * offsets that were written more than once. Only if there are any does a second pass ask which of
+ * their rows are left. A group's result is kept until its files or their deletes change.
+ *
+ * <p>For one thread.
+ */
+public final class RepeatFinder {
+  /**
+   * @param contested the offsets that were written more than once
+   * @param basis what {@code repeats} was worked out from
+   */
+  private record Finding(
+      OffsetSet contested, List<Object> basis, Map<String, FileRepeats> repeats, long heapBytes) {}
+
+  private final TableLayout layout;
+  private final Executor readers;
+  private final long maxBytes;
+  private final Map<Set<String>, Finding> findings = new ConcurrentHashMap<>();
+
+  /**
+   * @param maxBytes bounds the sets of offsets that one search holds, and those kept from all
+   */
+  public RepeatFinder(TableLayout layout, Executor readers, long maxBytes) {
+    this.layout = layout.places();
+    this.readers = readers;
+    this.maxBytes = maxBytes;
+  }
+
+  /**
+   * Returns the files that have repeats, by location. Blocks.
+   *
+   * @param distinct whether these files are known to have no offset twice among them
+   */
+  public Map<String, FileRepeats> find(
+      Table table,
+      TableOffsets surveyed,
+      Map<String, CommittedFile> files,
+      Predicate<Set<String>> distinct) {
+    List<OverlapGroup> groups =
+        OverlapGroup.of(surveyed).stream().filter(group -> !distinct.test(group.files())).toList();
+    findings.keySet().retainAll(groups.stream().map(OverlapGroup::files).collect(toSet()));
+    Search search = new Search(table, files);
+    AtomicLong kept = new AtomicLong();
+    ParallelReads.forEach(
+        groups,
+        readers,
+        group -> {
+          Finding finding = search.of(group, findings.remove(group.files()));
+          search.limit(kept.addAndGet(finding.heapBytes));
+          findings.put(group.files(), finding);
+        });
+    Map<String, FileRepeats> repeats = new HashMap<>();
+    findings.values().forEach(finding -> repeats.putAll(finding.repeats));
+    return repeats;
+  }
+
+  private final class Search {
+    private final Table table;
+    private final Map<String, CommittedFile> files;
+
+    Search(Table table, Map<String, CommittedFile> files) {
+      this.table = table;
+      this.files = files;
+    }
+
+    Finding of(OverlapGroup group, @Nullable Finding earlier) {
+      OffsetSet contested = earlier == null ? contested(group) : earlier.contested;
+      Set<String> involved = group.reaching(contested);
+      // Listing a file again can make a group deep enough for replay to prefer other files.
+      List<Object> basis =
+          List.of(
+              involved.stream().map(location -> file(location).version()).collect(toSet()),
+              group.parts().values().stream().mapToInt(List::size).sum());
+      if (earlier != null && earlier.basis.equals(basis)) {
+        return earlier;
+      }
+      Map<String, FileRepeats> repeats = repeats(group, involved, contested);
+      return new Finding(
+          contested,
+          basis,
+          repeats,
+          contested.heapBytes()
+              + repeats.values().stream().mapToLong(FileRepeats::heapBytes).sum());
+    }
+
+    private OffsetSet contested(OverlapGroup group) {
+      OffsetSet seen = new OffsetSet();
+      OffsetSet contested = new OffsetSet();
+      for (String location : group.files()) {
+        FileOffsetSet offsets = offsets(CommittedFile.asWritten(file(location).newest().file()));
+        contested.addAll(offsets.twice());
+        contested.addAll(offsets.all().intersection(seen));
+        seen.addAll(offsets.all());
+        limit(seen.compress() + contested.compress());
+      }
+      return contested;
+    }
+
+    private Map<String, FileRepeats> repeats(
+        OverlapGroup group, Set<String> involved, OffsetSet contested) {
+      Map<String, OffsetSet> left = new HashMap<>();
+      Map<String, FileRepeats> repeats = new HashMap<>();
+      long bytes = 0;
+      for (String location : involved) {
+        FileOffsetSet offsets = offsets(file(location)).within(contested);
+        bytes += offsets.heapBytes();
+        limit(bytes);
+        left.put(location, offsets.all());
+        repeats.put(location, new FileRepeats(new OffsetSet(), offsets.twice()));
+      }
+      for (int partition : group.parts().keySet()) {
+        OffsetSet served = new OffsetSet();
+        for (String location : group.inOrderOfReplay(partition)) {
+          if (involved.contains(location)) {
+            OffsetSet own = requireNonNull(left.get(location)).of(partition);
+            requireNonNull(repeats.get(location)).elsewhere().addAll(own.intersection(served));
+            served.addAll(own);
+          }
+        }
+      }
+      repeats.values().removeIf(FileRepeats.NONE::equals);
+      return repeats;
+    }
+
+    private FileOffsetSet offsets(CommittedFile file) {
+      return FileOffsetSet.of(table, layout, file, this::limit);
+    }
+
+    private CommittedFile file(String location) {
+      return requireNonNull(files.get(location));
+    }
+
+    void limit(long bytes) {
+      if (bytes > maxBytes) {
+        throw new UnusableTableException(
+            "the offsets in table %s are too scattered to be checked for repeats in %d KiB of memory. Rewrite its files sorted by partition and offset, give Thaw a larger heap, or query coldset"
+                .formatted(table.name(), maxBytes >> 10));
+      }
+    }
+  }
+}

@@ -1,0 +1,28 @@
+package dev.thaw.storage.table.offsets;
+
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.table.index.PartitionFile;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A table's files, by the partitions that they have rows of.
+ *
+ * @param unplaced the rows without a partition or an offset
+ * @param filesRead how many files had to be read to know this
+ */
+public record TableOffsets(Map<Integer, List<PartitionFile>> parts, long unplaced, int filesRead) {
+  public List<PartitionFile> of(int partition) {
+    return parts.getOrDefault(partition, List.of());
+  }
+
+  /** From the partition's first offset to one past its last. */
+  public Optional<Range> range(int partition) {
+    return of(partition).stream()
+        .map(part -> new Range(part.offsets().min(), part.offsets().max() + 1))
+        .reduce(
+            (one, other) ->
+                new Range(Math.min(one.from(), other.from()), Math.max(one.to(), other.to())));
+  }
+}

@@ -1,0 +1,140 @@
+package dev.thaw.storage.table.parquet;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.apache.iceberg.io.IOUtil;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.RangeReadable;
+import org.apache.iceberg.io.SeekableInputStream;
+
+/** Parts of a file, read with as few storage requests as is sensible. */
+public final class ByteRanges implements AutoCloseable {
+  /** Reading this much in vain is cheaper than another request. */
+  private static final int MAX_GAP = 256 * 1024;
+
+  private static final int READ_BYTES = 64 * 1024;
+  private static final SpareArrays ARRAYS = new SpareArrays();
+
+  record Extent(long start, long end) {
+    int length() {
+      return Math.toIntExact(end - start);
+    }
+  }
+
+  /** The array may be longer than the extent. */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+  private record Block(Extent extent, byte[] bytes) {}
+
+  private final NavigableMap<Long, Block> blocks = new TreeMap<>();
+
+  private ByteRanges() {}
+
+  static ByteRanges read(InputFile file, List<Extent> extents) {
+    ByteRanges ranges = new ByteRanges();
+    try (SeekableInputStream in = file.newStream()) {
+      for (Extent extent : merge(extents)) {
+        CorruptFileException.check(
+            extent.start >= 0 && extent.end <= file.getLength(), "a part lies outside the file");
+        int length = extent.length();
+        byte[] block = ARRAYS.take(length);
+        StorageReadCounter.countRequest();
+        StorageReadCounter.countBytes(length);
+        if (in instanceof RangeReadable ranged) {
+          ranged.readFully(extent.start, block, 0, length);
+        } else {
+          in.seek(extent.start);
+          // For a large read, the JDK would map and fault in a native buffer of the same size.
+          for (int at = 0; at < length; at += READ_BYTES) {
+            IOUtil.readFully(in, block, at, Math.min(READ_BYTES, length - at));
+          }
+        }
+        ranges.blocks.put(extent.start, new Block(extent, block));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return ranges;
+  }
+
+  /** What reading them would take, which may be more than can be read at once. */
+  static long sizeOf(List<Extent> extents) {
+    return merge(extents).stream().mapToLong(extent -> extent.end - extent.start).sum();
+  }
+
+  static List<Extent> merge(List<Extent> extents) {
+    List<Extent> merged = new ArrayList<>();
+    extents.stream()
+        .filter(extent -> extent.end > extent.start)
+        .sorted(Comparator.comparingLong(Extent::start))
+        .forEachOrdered(
+            extent -> {
+              int last = merged.size() - 1;
+              if (last >= 0 && extent.start - merged.get(last).end <= MAX_GAP) {
+                Extent previous = merged.get(last);
+                merged.set(last, new Extent(previous.start, Math.max(previous.end, extent.end)));
+              } else {
+                merged.add(extent);
+              }
+            });
+    return merged;
+  }
+
+  /** These ranges if they have all the extents, or else new ones. */
+  ByteRanges orRead(InputFile file, List<Extent> extents) {
+    return extents.stream().allMatch(this::has) ? this : read(file, extents);
+  }
+
+  private boolean has(Extent extent) {
+    Map.Entry<Long, Block> block = blocks.floorEntry(extent.start);
+    return block != null && extent.end <= block.getValue().extent.end;
+  }
+
+  Source source(Extent extent) {
+    if (extent.length() == 0) {
+      return new Source(new byte[0], 0, 0);
+    }
+    // A block's array goes on beyond its extent, with bytes that are not the file's.
+    CorruptFileException.check(has(extent), "a part lies outside what was read");
+    Block block = requireNonNull(blocks.floorEntry(extent.start)).getValue();
+    return new Source(block.bytes, (int) (extent.start - block.extent.start), extent.length());
+  }
+
+  /** Lets later reads have its memory, so nothing may be using it. It need not be called. */
+  @Override
+  public void close() {
+    blocks.values().forEach(block -> ARRAYS.giveBack(block.bytes));
+    blocks.clear();
+  }
+
+  /** A stream for Thrift that also gives its bytes away without a copy. */
+  static final class Source extends ByteArrayInputStream {
+    Source(byte[] bytes, int start, int length) {
+      super(bytes, start, length);
+    }
+
+    byte[] array() {
+      return buf;
+    }
+
+    int position() {
+      return pos;
+    }
+
+    /** Steps over {@code length} bytes and returns where they start in the array. */
+    int take(int length) {
+      CorruptFileException.check(
+          length >= 0 && length <= available(), "a page overruns its column");
+      pos += length;
+      return pos - length;
+    }
+  }
+}

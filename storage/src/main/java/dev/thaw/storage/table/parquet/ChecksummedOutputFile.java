@@ -1,0 +1,162 @@
+package dev.thaw.storage.table.parquet;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.thaw.storage.table.parquet.ByteRanges.Source;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.PositionOutputStream;
+import org.apache.parquet.format.ColumnChunk;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.Util;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts a {@link MetadataChecksums} before the footer of the Parquet file that is written to it.
+ * Other readers find every part by its offset or from the end, and never look there.
+ */
+public final class ChecksummedOutputFile implements OutputFile {
+  private static final int MAGIC_BYTES = 4;
+
+  private final OutputFile file;
+  private final Set<Integer> checksums = new TreeSet<>();
+  private Held held = new Held();
+  private @Nullable PositionOutputStream out;
+  private long passed;
+
+  public ChecksummedOutputFile(OutputFile file) {
+    this.file = file;
+  }
+
+  /** Passes on what has been written. Call it between rows, when that is whole row groups. */
+  public void passRowGroups() {
+    if (held.size() > 0) {
+      notePages(held.size());
+      try {
+        pass(held.bytes(), 0, held.size());
+      } catch (IOException e) {
+        throw new UncheckedIOException("cannot write " + location(), e);
+      }
+      held = new Held();
+    }
+  }
+
+  /** Once it is closed, with the seal. */
+  public long length() {
+    return passed + held.size();
+  }
+
+  @Override
+  public PositionOutputStream create() {
+    out = file.create();
+    return new Stream();
+  }
+
+  @Override
+  public PositionOutputStream createOrOverwrite() {
+    out = file.createOrOverwrite();
+    return new Stream();
+  }
+
+  @Override
+  public String location() {
+    return file.location();
+  }
+
+  @Override
+  public InputFile toInputFile() {
+    return file.toInputFile();
+  }
+
+  /** What is held is the last row group, the page indexes and the footer. */
+  private void seal() throws IOException {
+    byte[] bytes = held.bytes();
+    int footerEnd = held.size() - ParquetFooter.TRAILER_BYTES;
+    int footerLength = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getInt(footerEnd);
+    int footerStart = footerEnd - footerLength;
+    note(footerStart, footerLength);
+    List<ColumnChunk> chunks =
+        Util.readFileMetaData(new Source(bytes, footerStart, footerLength)).getRow_groups().stream()
+            .flatMap(group -> group.getColumns().stream())
+            .toList();
+    long pagesEnd = MAGIC_BYTES;
+    for (ColumnChunk chunk : chunks) {
+      pagesEnd = Math.max(pagesEnd, ColumnPages.extent(chunk.getMeta_data()).end());
+      if (chunk.isSetOffset_index_offset()) {
+        note(chunk.getOffset_index_offset() - passed, chunk.getOffset_index_length());
+      }
+      if (chunk.isSetColumn_index_offset()) {
+        note(chunk.getColumn_index_offset() - passed, chunk.getColumn_index_length());
+      }
+    }
+    notePages(Math.toIntExact(pagesEnd - passed));
+    byte[] seal = MetadataChecksums.write(checksums);
+    pass(bytes, 0, footerStart);
+    pass(seal, 0, seal.length);
+    pass(bytes, footerStart, footerLength + ParquetFooter.TRAILER_BYTES);
+    held = new Held();
+  }
+
+  private void notePages(int end) {
+    int first = passed == 0 ? MAGIC_BYTES : 0;
+    Source pages = new Source(held.bytes(), first, end - first);
+    while (pages.available() > 0) {
+      int start = pages.position();
+      PageHeader header = PageChecksums.readHeader(pages);
+      note(start, pages.position() - start);
+      pages.take(header.getCompressed_page_size());
+    }
+  }
+
+  private void note(long start, int length) {
+    checksums.add(MetadataChecksums.checksum(held.bytes(), Math.toIntExact(start), length));
+  }
+
+  private void pass(byte[] bytes, int start, int length) throws IOException {
+    requireNonNull(out).write(bytes, start, length);
+    passed += length;
+  }
+
+  private static final class Held extends ByteArrayOutputStream {
+    byte[] bytes() {
+      return buf;
+    }
+  }
+
+  private final class Stream extends PositionOutputStream {
+    private boolean closed;
+
+    @Override
+    public long getPos() {
+      return length();
+    }
+
+    @Override
+    public void write(int b) {
+      held.write(b);
+    }
+
+    @Override
+    public void write(byte[] bytes, int start, int count) {
+      held.write(bytes, start, count);
+    }
+
+    @Override
+    public void close() throws IOException {
+      if (!closed) {
+        closed = true;
+        try (PositionOutputStream closing = requireNonNull(out)) {
+          seal();
+        }
+      }
+    }
+  }
+}

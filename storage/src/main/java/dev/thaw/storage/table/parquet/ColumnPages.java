@@ -1,0 +1,196 @@
+package dev.thaw.storage.table.parquet;
+
+import dev.thaw.storage.record.ColumnBounds;
+import dev.thaw.storage.table.parquet.ByteRanges.Extent;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.CompressionCodec;
+import org.apache.parquet.format.Encoding;
+import org.apache.parquet.format.OffsetIndex;
+import org.apache.parquet.format.PageLocation;
+import org.apache.parquet.format.Statistics;
+
+/**
+ * One column of one row group: where its pages lie, and which rows they hold. Without a page index
+ * the whole column counts as one page.
+ */
+final class ColumnPages {
+  private static final Set<Encoding> ENCODINGS =
+      EnumSet.of(
+          Encoding.PLAIN,
+          Encoding.PLAIN_DICTIONARY,
+          Encoding.RLE_DICTIONARY,
+          Encoding.RLE,
+          Encoding.BIT_PACKED,
+          Encoding.DELTA_BINARY_PACKED,
+          Encoding.DELTA_LENGTH_BYTE_ARRAY,
+          Encoding.DELTA_BYTE_ARRAY,
+          Encoding.BYTE_STREAM_SPLIT);
+
+  private final LeafColumn leaf;
+  private final String name;
+  private final MetadataChecksums seal;
+  private final CompressionCodec codec;
+  private final Extent extent;
+  private final boolean decodable;
+  private final long decodedBytes;
+  private final boolean allNull;
+  private final boolean noNulls;
+  private final OptionalLong constant;
+
+  /** Each has one more entry than there are pages. */
+  private long[] pageStarts;
+
+  private long[] firstRows;
+  private long[] bytesBefore;
+
+  ColumnPages(LeafColumn leaf, ColumnMetaData metadata, long rows, MetadataChecksums seal) {
+    this.leaf = leaf;
+    this.seal = seal;
+    this.codec = metadata.getCodec();
+    this.extent = extent(metadata);
+    this.name = String.join(".", metadata.getPath_in_schema());
+    ColumnBounds bounds = leaf.isBinary() ? ColumnBounds.UNKNOWN : bounds(leaf, metadata);
+    // The decoders give signed numbers, which are right for unsigned ones up to half their range.
+    this.decodable =
+        ENCODINGS.containsAll(metadata.getEncodings())
+            && (leaf.meaning() != LeafColumn.Meaning.UNSIGNED || bounds.min() >= 0);
+    // A dictionary makes the stored size a poor guess of the decoded one.
+    this.decodedBytes =
+        Math.max(
+            metadata.getTotal_uncompressed_size(),
+            metadata.isSetSize_statistics()
+                ? metadata.getSize_statistics().getUnencoded_byte_array_data_bytes()
+                : 0);
+    Statistics statistics = metadata.getStatistics();
+    long nulls =
+        statistics != null && statistics.isSetNull_count() ? statistics.getNull_count() : -1;
+    this.allNull = nulls == metadata.getNum_values();
+    this.noNulls = nulls == 0;
+    this.constant =
+        nulls == 0 && bounds.isSingle() ? OptionalLong.of(bounds.min()) : OptionalLong.empty();
+    this.pageStarts = new long[] {extent.start(), extent.end()};
+    this.firstRows = new long[] {0, rows};
+    this.bytesBefore = new long[] {0, decodedBytes};
+  }
+
+  static Extent extent(ColumnMetaData metadata) {
+    long dictionary = metadata.getDictionary_page_offset();
+    long data = metadata.getData_page_offset();
+    long start = dictionary > 0 && dictionary < data ? dictionary : data;
+    return new Extent(start, start + metadata.getTotal_compressed_size());
+  }
+
+  static ColumnBounds bounds(ColumnMetaData metadata) {
+    Statistics statistics = metadata.getStatistics();
+    return statistics == null
+        ? ColumnBounds.UNKNOWN
+        : ColumnBounds.of(statistics.min_value, statistics.max_value);
+  }
+
+  /** An unsigned number in the upper half of its range reads as a negative one. */
+  static ColumnBounds bounds(LeafColumn leaf, ColumnMetaData metadata) {
+    ColumnBounds bounds = bounds(metadata);
+    return leaf.meaning() == LeafColumn.Meaning.UNSIGNED && bounds.min() < 0
+        ? ColumnBounds.UNKNOWN
+        : bounds;
+  }
+
+  void usePageIndex(OffsetIndex index) {
+    long rows = firstRows[firstRows.length - 1];
+    int pages = index.getPage_locationsSize();
+    pageStarts = new long[pages + 1];
+    firstRows = new long[pages + 1];
+    bytesBefore = new long[pages + 1];
+    for (int i = 0; i < pages; i++) {
+      PageLocation page = index.getPage_locations().get(i);
+      pageStarts[i] = page.getOffset();
+      firstRows[i] = page.getFirst_row_index();
+      long bytes =
+          index.getUnencoded_byte_array_data_bytesSize() == pages
+              ? index.getUnencoded_byte_array_data_bytes().get(i)
+              : (long)
+                  ((double) decodedBytes
+                      * page.getCompressed_page_size()
+                      / (extent.end() - extent.start()));
+      bytesBefore[i + 1] = bytesBefore[i] + bytes;
+    }
+    pageStarts[pages] = extent.end();
+    firstRows[pages] = rows;
+    CorruptFileException.check(
+        pages > 0 && firstRows[0] == 0, "a page index does not start at the first row");
+  }
+
+  LeafColumn leaf() {
+    return leaf;
+  }
+
+  Extent extent() {
+    return extent;
+  }
+
+  boolean isDecodable() {
+    return decodable;
+  }
+
+  /** For a list's column, an empty list counts as a null. */
+  boolean isAllNull() {
+    return allNull;
+  }
+
+  boolean hasNoNulls() {
+    return noNulls;
+  }
+
+  /** The number that every row has, if the statistics show one. */
+  OptionalLong constant() {
+    return constant;
+  }
+
+  long decodedBytes() {
+    return decodedBytes;
+  }
+
+  int pages() {
+    return firstRows.length - 1;
+  }
+
+  long firstRow(int page) {
+    return firstRows[page];
+  }
+
+  int pageOf(long row) {
+    int found = Arrays.binarySearch(firstRows, 0, pages(), row);
+    return found >= 0 ? found : -found - 2;
+  }
+
+  /** An estimate of the decoded size of the rows before {@code row}. */
+  long bytesBefore(long row) {
+    int page = pageOf(row);
+    double share = (double) (row - firstRows[page]) / (firstRows[page + 1] - firstRows[page]);
+    return bytesBefore[page] + (long) (share * (bytesBefore[page + 1] - bytesBefore[page]));
+  }
+
+  /** The dictionary, which may be empty, and the pages that hold the rows in [from, to). */
+  List<Extent> extents(long from, long to) {
+    return List.of(
+        new Extent(extent.start(), pageStarts[0]),
+        new Extent(pageStarts[pageOf(from)], pageStarts[pageOf(to - 1) + 1]));
+  }
+
+  /** A cursor at row {@code from}, over bytes that were read for {@link #extents}. */
+  ColumnCursor cursor(
+      ByteRanges bytes, long from, long to, PageDecompressor decompressor, DecodedPage into) {
+    List<ByteRanges.Source> sources = extents(from, to).stream().map(bytes::source).toList();
+    int page = pageOf(from);
+    return ColumnCursor.over(
+        leaf,
+        new PageReader(name, leaf, codec, sources, seal, decompressor),
+        into,
+        from - firstRows[page]);
+  }
+}

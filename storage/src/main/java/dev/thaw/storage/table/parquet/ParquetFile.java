@@ -1,0 +1,68 @@
+package dev.thaw.storage.table.parquet;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.thaw.storage.failure.UnreadableFileException;
+import dev.thaw.storage.table.layout.TableLayout;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
+
+/**
+ * A file's footer and page indexes.
+ *
+ * @param heapBytes about how much memory they hold
+ */
+public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
+  /** Enough for the footer and the page indexes of most files, in one request. */
+  private static final int TAIL_BYTES = 128 * 1024;
+
+  /** For a file of Thaw's own table. It has no names to hold the file's ids against. */
+  public static ParquetFile open(FileIO io, DataFile data, TableLayout layout) {
+    return open(io, data, layout, new ForeignIds(Map.of(), null));
+  }
+
+  public static ParquetFile open(
+      FileIO io, DataFile data, TableLayout layout, ForeignIds foreignIds) {
+    InputFile file = io.newInputFile(data);
+    ByteRanges tail = ParquetFooter.tail(file, TAIL_BYTES);
+    ParquetFooter footer = ParquetFooter.read(file, tail).requireRows(data.recordCount());
+    foreignIds.removeFrom(footer.metadata());
+    Map<Integer, LeafColumn> leaves = LeafColumn.byFieldId(footer.metadata().getSchema());
+    // Thaw's writer names a sort order only after it has seen the offsets rise.
+    boolean sorted = footer.seal().isPresent() && requireNonNullElse(data.sortOrderId(), 0) != 0;
+    List<RowGroup> rowGroups = new ArrayList<>();
+    long firstRow = 0;
+    for (org.apache.parquet.format.RowGroup group : footer.metadata().getRow_groups()) {
+      if (group.getNum_rows() > 0) {
+        rowGroups.add(new RowGroup(file, footer.seal(), group, firstRow, sorted, leaves, layout));
+        firstRow += group.getNum_rows();
+      }
+    }
+    ByteRanges indexes =
+        tail.orRead(
+            file, rowGroups.stream().flatMap(group -> group.indexExtents().stream()).toList());
+    rowGroups.forEach(group -> group.keepIndexes(indexes));
+    return new ParquetFile(
+        rowGroups,
+        footer.seal().heapBytes() + rowGroups.stream().mapToLong(RowGroup::heapBytes).sum());
+  }
+
+  /**
+   * Reads the whole of a file's Kafka columns, and throws if a page does not match its checksum.
+   */
+  public static void verify(FileIO io, DataFile file, TableLayout layout) {
+    if (file.format() != FileFormat.PARQUET) {
+      return;
+    }
+    try {
+      open(io, file, layout).rowGroups().forEach(RowGroup::verifyChecksums);
+    } catch (RuntimeException e) {
+      throw new UnreadableFileException(file.location(), e);
+    }
+  }
+}

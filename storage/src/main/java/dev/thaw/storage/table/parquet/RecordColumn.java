@@ -1,0 +1,58 @@
+package dev.thaw.storage.table.parquet;
+
+import dev.thaw.storage.table.layout.TableLayout;
+import java.util.Map;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The columns that a record is framed from. */
+enum RecordColumn {
+  OFFSET(TableLayout::offset),
+  TIMESTAMP(TableLayout::timestamp),
+  TIMESTAMP_TYPE(TableLayout::timestampType),
+  LEADER_EPOCH(TableLayout::leaderEpoch),
+  KEY(TableLayout::key),
+  VALUE(TableLayout::value),
+  HEADER_KEY(TableLayout::headerKey),
+  HEADER_VALUE(TableLayout::headerValue),
+  HEADER_KEY_BYTES(TableLayout::headerKeyBytes);
+
+  @SuppressWarnings("ImmutableEnumChecker") // A method reference has no state.
+  private final ToIntFunction<TableLayout> fieldId;
+
+  RecordColumn(ToIntFunction<TableLayout> fieldId) {
+    this.fieldId = fieldId;
+  }
+
+  int fieldId(TableLayout layout) {
+    return fieldId.applyAsInt(layout);
+  }
+
+  /** Whether a file without this column says all the same what its records are. */
+  boolean mayBeMissing(TableLayout layout) {
+    // A table gets the bytes of keys only when it needs them, so its older files lack them.
+    return this == HEADER_KEY_BYTES || fieldId(layout) == TableLayout.ABSENT;
+  }
+
+  /** Its column, if the values are what they seem. The generic reader judges any other. */
+  @Nullable LeafColumn find(Map<Integer, LeafColumn> leaves, TableLayout layout) {
+    LeafColumn leaf = leaves.get(fieldId(layout));
+    return leaf != null && accepts(leaf, layout) ? leaf : null;
+  }
+
+  private boolean accepts(LeafColumn leaf, TableLayout layout) {
+    return switch (this) {
+      case TIMESTAMP_TYPE -> (leaf.isWholeNumber() || leaf.isBinary()) && leaf.maxRepetition() == 0;
+      case OFFSET, LEADER_EPOCH -> leaf.isWholeNumber() && leaf.maxRepetition() == 0;
+      // A bare number is milliseconds only where the table's column is a number too.
+      case TIMESTAMP ->
+          (leaf.isWholeNumber()
+                  ? layout.ticksPerMilli() == 1
+                  : leaf.width() > 0 && leaf.meaning() == LeafColumn.Meaning.TIMESTAMP)
+              && leaf.maxRepetition() == 0;
+      case KEY, VALUE -> leaf.isBinary() && leaf.maxRepetition() == 0;
+      case HEADER_KEY, HEADER_VALUE, HEADER_KEY_BYTES ->
+          leaf.isBinary() && leaf.maxRepetition() == 1;
+    };
+  }
+}

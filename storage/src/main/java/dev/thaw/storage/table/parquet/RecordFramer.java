@@ -1,0 +1,91 @@
+package dev.thaw.storage.table.parquet;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.thaw.storage.record.BatchWriter;
+import dev.thaw.storage.record.BytesView;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The inner loop: one value from each column makes one record. */
+final class RecordFramer {
+  private static final int LOG_APPEND_TIME = 1;
+
+  private final BatchWriter writer;
+  private final ColumnCursor offsets;
+  private final ColumnCursor timestamps;
+  private final ColumnCursor timestampTypes;
+  private final ColumnCursor leaderEpochs;
+  private final ColumnCursor keys;
+  private final ColumnCursor values;
+  private final @Nullable ColumnCursor headerKeys;
+  private final @Nullable ColumnCursor headerValues;
+  private final @Nullable ColumnCursor headerKeyBytes;
+  private final long ticksPerMilli;
+  private final boolean typesAreNames;
+
+  /**
+   * {@code cursors} lacks the columns that the table does, and those of headers if no row has a
+   * header.
+   */
+  RecordFramer(Map<RecordColumn, ColumnCursor> cursors, BatchWriter writer) {
+    this.writer = writer;
+    offsets = requireNonNull(cursors.get(RecordColumn.OFFSET));
+    timestamps = cursors.getOrDefault(RecordColumn.TIMESTAMP, ColumnCursor.nulls());
+    timestampTypes = cursors.getOrDefault(RecordColumn.TIMESTAMP_TYPE, ColumnCursor.nulls());
+    leaderEpochs = cursors.getOrDefault(RecordColumn.LEADER_EPOCH, ColumnCursor.nulls());
+    keys = cursors.getOrDefault(RecordColumn.KEY, ColumnCursor.nulls());
+    values = cursors.getOrDefault(RecordColumn.VALUE, ColumnCursor.nulls());
+    headerKeys = cursors.get(RecordColumn.HEADER_KEY);
+    headerValues = cursors.get(RecordColumn.HEADER_VALUE);
+    headerKeyBytes = cursors.get(RecordColumn.HEADER_KEY_BYTES);
+    ticksPerMilli = timestamps.leaf().ticksPerMilli();
+    typesAreNames = timestampTypes.leaf().isBinary();
+  }
+
+  /** Frames the section that the cursors stand at. */
+  ByteBuffer frame(ChunkRows section) {
+    for (long row = section.fromRow(); row < section.toRow(); row++) {
+      frameRecord();
+    }
+    return writer.finish();
+  }
+
+  private void frameRecord() {
+    if (headerKeys != null && headerValues != null) {
+      frameHeaders(headerKeys, headerValues);
+    }
+    long ticks = timestamps.nextNumber();
+    writer.append(
+        offsets.nextNumber(),
+        ticksPerMilli == 1 ? ticks : Math.floorDiv(ticks, ticksPerMilli),
+        typesAreNames
+            ? timestampTypes.nextBytes().startsWith('L')
+            : timestampTypes.nextNumber() == LOG_APPEND_TIME,
+        (int) leaderEpochs.nextNumber(),
+        keys.nextBytes(),
+        values.nextBytes());
+  }
+
+  private void frameHeaders(ColumnCursor names, ColumnCursor contents) {
+    if (names.skipEmptyList()) {
+      contents.skipEmptyList();
+      if (headerKeyBytes != null) {
+        headerKeyBytes.skipEmptyList();
+      }
+      return;
+    }
+    do {
+      writer.header(exactKey(names.nextBytes()), contents.nextBytes());
+    } while (names.listContinues());
+  }
+
+  private BytesView exactKey(BytesView text) {
+    if (headerKeyBytes == null) {
+      return text;
+    }
+    BytesView bytes = headerKeyBytes.nextBytes();
+    return bytes.isNull() ? text : bytes;
+  }
+}

@@ -1,0 +1,30 @@
+package dev.thaw.storage.table.retype;
+
+import dev.thaw.codec.TypedColumns;
+import dev.thaw.storage.table.write.DataFileFanout;
+import dev.thaw.storage.table.write.PartitionSpecUpdater;
+import dev.thaw.storage.table.write.RowFormat;
+import dev.thaw.storage.table.write.TypedRows;
+import java.util.Optional;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
+
+/**
+ * Writes stored rows again with the columns that are to replace others. All else stays as it is.
+ */
+public final class RefilledRows {
+  private final TypedColumns columns;
+  private final StoredRecords records;
+  private final TypedRows rows;
+
+  /** {@code format} is that of the stored rows. */
+  public RefilledRows(String topic, Table table, TypedColumns columns, RowFormat format) {
+    this.columns = columns;
+    records = new StoredRecords(topic, table, format.schema());
+    rows = new TypedRows(table, new PartitionSpecUpdater(Optional.empty()), format);
+  }
+
+  public void write(Record row, DataFileFanout out) {
+    rows.write(row, columns.refill(records.of(row), row), out);
+  }
+}

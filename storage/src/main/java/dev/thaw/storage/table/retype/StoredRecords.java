@@ -1,0 +1,47 @@
+package dev.thaw.storage.table.retype;
+
+import dev.thaw.codec.format.EncodedRecord;
+import dev.thaw.storage.record.KafkaRecord;
+import dev.thaw.storage.table.generic.RowConverter;
+import dev.thaw.storage.table.layout.ThawLayout;
+import java.time.OffsetDateTime;
+import java.util.Arrays;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
+
+/** Turns rows of one of Thaw's tables back into the records that they were. */
+public final class StoredRecords {
+  private final String topic;
+  private final RowConverter converter;
+  private final int archivedAt;
+  private final int timestamp;
+
+  /** {@code schema} is that of the rows. */
+  public StoredRecords(String topic, Table table, Schema schema) {
+    this.topic = topic;
+    converter = new RowConverter(schema, ThawLayout.bind(table));
+    archivedAt =
+        schema
+            .columns()
+            .indexOf(schema.findField(ThawLayout.fieldId(table, ThawLayout.ARCHIVED_AT)));
+    timestamp =
+        schema
+            .columns()
+            .indexOf(schema.findField(ThawLayout.fieldId(table, ThawLayout.TIMESTAMP_MS)));
+  }
+
+  public long timestampOf(Record row) {
+    return (Long) row.get(timestamp);
+  }
+
+  public EncodedRecord of(Record row) {
+    KafkaRecord record = converter.convert(row);
+    return new EncodedRecord(
+        topic,
+        record.key(),
+        record.value(),
+        Arrays.asList(record.headers()),
+        ((OffsetDateTime) row.get(archivedAt)).toInstant());
+  }
+}

@@ -1,0 +1,44 @@
+package dev.thaw.storage.table.retype;
+
+import dev.thaw.storage.table.layout.ThawLayout;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.StaticTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.inmemory.InMemoryFileIO;
+
+/** A table's metadata in memory, on which to try what typing would do to the real one. */
+public final class TableCopy extends StaticTableOperations {
+  private TableMetadata metadata;
+
+  private TableCopy(TableMetadata metadata) {
+    super(metadata, new InMemoryFileIO(), null);
+    this.metadata = metadata;
+  }
+
+  public static Table of(Table table) {
+    // Without its location, the log tells nobody of its new columns.
+    return new BaseTable(
+        new TableCopy(
+            TableMetadataParser.fromJson(
+                TableMetadataParser.toJson(((HasTableOperations) table).operations().current()))),
+        table.name());
+  }
+
+  /** A table as the archiver would create it. */
+  public static Table ofNew() {
+    return new BaseTable(new TableCopy(ThawLayout.emptyTable()), "new");
+  }
+
+  @Override
+  public TableMetadata current() {
+    return metadata;
+  }
+
+  @Override
+  public void commit(TableMetadata base, TableMetadata changed) {
+    metadata = changed;
+  }
+}

@@ -1,0 +1,70 @@
+package dev.thaw.storage.table.write;
+
+import dev.thaw.storage.table.layout.LayoutVersion;
+import dev.thaw.storage.table.layout.TableLayout;
+import dev.thaw.storage.table.layout.ThawLayout;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.types.Types;
+
+/** Takes a table to layout version 2, which others may be doing too. */
+final class LayoutUpgrade {
+  private static final int MAX_ATTEMPTS = 30;
+  private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+  private LayoutUpgrade() {}
+
+  /** Gives headers the field for keys that are not UTF-8. It may refresh the table. */
+  static void addHeaderKeyBytes(Table table) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        commitWhatIsMissing(table);
+        return;
+      } catch (CommitFailedException | CommitStateUnknownException e) {
+        if (attempt == MAX_ATTEMPTS || Thread.currentThread().isInterrupted()) {
+          throw e;
+        }
+        // If it landed after all, the next attempt finds nothing missing.
+        LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(MAX_PAUSE_NANOS));
+        table.refresh();
+      }
+    }
+  }
+
+  /** One commit has both, so that no older Thaw ever reads or rewrites rows without the field. */
+  private static void commitWhatIsMissing(Table table) {
+    TableOperations operations = ((HasTableOperations) table).operations();
+    TableMetadata base = operations.current();
+    TableMetadata wanted = base;
+    TableLayout layout = ThawLayout.bind(table);
+    if (layout.headerKeyBytes() == TableLayout.ABSENT) {
+      wanted =
+          wanted.updateSchema(
+              table
+                  .updateSchema()
+                  .addColumn(
+                      base.schema().findColumnName(layout.headers()),
+                      ThawLayout.HEADER_KEY_BYTES,
+                      Types.BinaryType.get())
+                  .apply());
+    }
+    // A SQL view's draft of a topic that has no table yet records no version.
+    if (LayoutVersion.FIRST.equals(base.properties().get(LayoutVersion.PROPERTY))) {
+      wanted =
+          TableMetadata.buildFrom(wanted)
+              .setProperties(Map.of(LayoutVersion.PROPERTY, LayoutVersion.WITH_KEY_BYTES))
+              .build();
+    }
+    if (wanted != base) {
+      operations.commit(base, wanted);
+    }
+  }
+}

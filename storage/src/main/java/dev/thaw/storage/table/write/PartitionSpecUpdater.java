@@ -1,0 +1,105 @@
+package dev.thaw.storage.table.write;
+
+import static java.util.stream.Collectors.toCollection;
+
+import dev.thaw.storage.table.layout.ThawLayout;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.UpdatePartitionSpec;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.transforms.Transforms;
+import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gives a table the configured partitioning, once: archivers whose configs differ during a rollout
+ * must not keep undoing each other. For one thread.
+ */
+public final class PartitionSpecUpdater {
+  private static final Logger LOG = LoggerFactory.getLogger(PartitionSpecUpdater.class);
+  private static final int MAX_CONFLICTS = 100;
+  private static final Set<String> BY_TIME = Set.of("year", "month", "day", "hour", "void");
+
+  private Optional<List<PartitionBy>> pending;
+
+  /** Given nothing, it leaves the table as it is. */
+  public PartitionSpecUpdater(Optional<List<PartitionBy>> wanted) {
+    this.pending = wanted;
+  }
+
+  /**
+   * Does nothing while the table lacks a column, since a typed one may come with a later record.
+   */
+  public void applyTo(Table table) {
+    for (int round = 1; pending.isPresent() && missingColumn(table).isEmpty(); round++) {
+      try {
+        update(table, pending.get());
+        pending = Optional.empty();
+      } catch (CommitFailedException e) {
+        if (round == MAX_CONFLICTS) {
+          throw e;
+        }
+        table.refresh();
+      } catch (ValidationException | IllegalArgumentException e) {
+        LOG.error(
+            "Table {} keeps its partitioning, because partition-by does not suit it: {}",
+            table.name(),
+            e.getMessage());
+        pending = Optional.empty();
+      }
+    }
+  }
+
+  public Optional<String> missingColumn(Table table) {
+    return pending.orElse(List.of()).stream()
+        .map(PartitionBy::column)
+        .filter(column -> table.schema().caseInsensitiveFindField(column) == null)
+        .findFirst();
+  }
+
+  /** Whether the records of one Kafka partition may go to many files in turn. */
+  public static boolean fansOut(Table table) {
+    int partition = ThawLayout.fieldId(table, ThawLayout.PARTITION);
+    return table.spec().fields().stream()
+        .anyMatch(
+            field ->
+                field.sourceId() != partition && !BY_TIME.contains(field.transform().toString()));
+  }
+
+  private static void update(Table table, List<PartitionBy> wanted) {
+    Schema schema = table.schema();
+    Set<PartitionBy> missing =
+        wanted.stream()
+            .map(
+                by ->
+                    new PartitionBy(
+                        schema.findColumnName(
+                            schema.caseInsensitiveFindField(by.column()).fieldId()),
+                        by.transform()))
+            .collect(toCollection(LinkedHashSet::new));
+    List<PartitionField> unwanted = new ArrayList<>();
+    for (PartitionField field : table.spec().fields()) {
+      if (!missing.remove(
+          new PartitionBy(schema.findColumnName(field.sourceId()), field.transform().toString()))) {
+        unwanted.add(field);
+      }
+    }
+    if (!missing.isEmpty() || !unwanted.isEmpty()) {
+      UpdatePartitionSpec update = table.updateSpec();
+      unwanted.forEach(field -> update.removeField(field.name()));
+      missing.forEach(
+          by ->
+              update.addField(
+                  Expressions.transform(by.column(), Transforms.fromString(by.transform()))));
+      update.commit();
+    }
+  }
+}

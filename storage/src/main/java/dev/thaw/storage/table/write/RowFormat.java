@@ -1,0 +1,109 @@
+package dev.thaw.storage.table.write;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.thaw.storage.table.layout.FileNames;
+import dev.thaw.storage.table.layout.ThawLayout;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionKey;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.InternalRecordWrapper;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+
+/** The columns and the partitioning that some rows are written with. Compared by identity. */
+public final class RowFormat {
+  private final Schema schema;
+  private final PartitionSpec spec;
+  private final PartitionKey key;
+  private final InternalRecordWrapper wrapper;
+  private final Record empty;
+  private final int partition;
+  private final int offset;
+  private final int filledThrough;
+
+  /** {@code columns} in their order, and after them any others that the table is partitioned by. */
+  public RowFormat(Table table, List<Types.NestedField> columns) {
+    this(table, columns, 0);
+  }
+
+  RowFormat(Table table, List<Types.NestedField> columns, int filledThrough) {
+    this(table, table.spec(), columns, filledThrough);
+  }
+
+  private RowFormat(
+      Table table, PartitionSpec spec, List<Types.NestedField> columns, int filledThrough) {
+    this.filledThrough = filledThrough;
+    this.spec = spec;
+    Set<Integer> sources = spec.fields().stream().map(PartitionField::sourceId).collect(toSet());
+    Set<Integer> given = columns.stream().map(Types.NestedField::fieldId).collect(toSet());
+    Stream<Types.NestedField> others =
+        TypeUtil.select(table.schema(), sources).columns().stream()
+            .filter(column -> !given.contains(column.fieldId()));
+    this.schema = new Schema(Stream.concat(columns.stream(), others).toList());
+    this.key = new PartitionKey(spec, schema);
+    this.wrapper = new InternalRecordWrapper(schema.asStruct());
+    this.empty = GenericRecord.create(schema);
+    this.partition = position(ThawLayout.fieldId(table, ThawLayout.PARTITION));
+    this.offset = position(ThawLayout.fieldId(table, ThawLayout.OFFSET));
+  }
+
+  /**
+   * For the rows of an existing file: with its partitioning, unless a column of that has been
+   * dropped.
+   */
+  public RowFormat forCopies(Table table, int specId, int filledThrough) {
+    PartitionSpec earlier = requireNonNull(table.specs().get(specId));
+    return new RowFormat(
+        table,
+        earlier.fields().stream().allMatch(field -> schema.findField(field.sourceId()) != null)
+            ? earlier
+            : spec,
+        schema.columns(),
+        filledThrough);
+  }
+
+  public Schema schema() {
+    return schema;
+  }
+
+  /** Where a row has that column, or -1. */
+  public int position(int fieldId) {
+    return schema.columns().indexOf(schema.asStruct().field(fieldId));
+  }
+
+  public int partitionOf(Record row) {
+    return (Integer) row.get(partition);
+  }
+
+  public long offsetOf(Record row) {
+    return (Long) row.get(offset);
+  }
+
+  Record newRow() {
+    return empty.copy();
+  }
+
+  /** See {@link FileNames#nextDataFile}. */
+  int filledThrough() {
+    return filledThrough;
+  }
+
+  PartitionSpec spec() {
+    return spec;
+  }
+
+  /** The row's place in the table's partitioning. The next call reuses the key. */
+  PartitionKey keyOf(Record row) {
+    key.partition(wrapper.wrap(row));
+    return key;
+  }
+}

@@ -1,0 +1,70 @@
+package dev.thaw.storage.table.write;
+
+import dev.thaw.codec.TypedRow;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
+
+/** Puts typed columns beside the other columns of rows that have one format. */
+public final class TypedRows {
+  private final Table table;
+  private final PartitionSpecUpdater partitioning;
+  private final RowFormat base;
+
+  private @Nullable Schema typedSchema;
+  private RowFormat format;
+  private Record row;
+  private int[] kept = new int[0];
+
+  public TypedRows(Table table, PartitionSpecUpdater partitioning, RowFormat base) {
+    this.table = table;
+    this.partitioning = partitioning;
+    this.base = base;
+    this.format = base;
+    this.row = base.newRow();
+  }
+
+  public void write(Record baseRow, TypedRow typed, DataFileFanout files) {
+    if (typed.schema() != typedSchema || typed.filledThrough() != format.filledThrough()) {
+      adopt(typed.schema(), typed.filledThrough());
+    }
+    for (int i = 0; i < kept.length; i++) {
+      row.set(i, baseRow.get(kept[i]));
+    }
+    for (int i = 0; i < typed.values().size(); i++) {
+      row.set(kept.length + i, typed.values().get(i));
+    }
+    files.write(format, row);
+  }
+
+  private void adopt(Schema typed, int filledThrough) {
+    // The column to partition by may have just appeared.
+    partitioning.applyTo(table);
+    Types.StructType now = table.schema().asStruct();
+    List<Types.NestedField> others =
+        base.schema().columns().stream()
+            .filter(
+                column ->
+                    typed.findField(column.fieldId()) == null
+                        && now.field(column.fieldId()) != null)
+            // A typed column may have taken over the name that it had.
+            .map(
+                column ->
+                    Types.NestedField.from(column)
+                        .withName(now.field(column.fieldId()).name())
+                        .build())
+            .toList();
+    kept = others.stream().mapToInt(column -> base.position(column.fieldId())).toArray();
+    format =
+        new RowFormat(
+            table,
+            Stream.concat(others.stream(), typed.columns().stream()).toList(),
+            filledThrough);
+    row = format.newRow();
+    typedSchema = typed;
+  }
+}

@@ -1,8 +1,0 @@
-/**
- * Finds the keys of a compacted topic whose tombstones Kafka cleaned away before they were
- * archived. It reads tables and topics, and changes neither.
- */
-@NullMarked
-package dev.thaw.storage.tombstones;
-
-import org.jspecify.annotations.NullMarked;

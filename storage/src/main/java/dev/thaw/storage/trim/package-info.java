@@ -1,8 +1,0 @@
-/**
- * Deletes archived records from Kafka, and says what holds that back. The only code that deletes
- * there.
- */
-@NullMarked
-package dev.thaw.storage.trim;
-
-import org.jspecify.annotations.NullMarked;

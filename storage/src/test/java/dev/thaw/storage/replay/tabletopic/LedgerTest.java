@@ -1,0 +1,115 @@
+package dev.thaw.storage.replay.tabletopic;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.thaw.storage.InterceptingCatalog;
+import dev.thaw.storage.Lake;
+import dev.thaw.storage.StandInCatalog;
+import dev.thaw.storage.table.catalog.CatalogFactory;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class LedgerTest {
+  private static final LedgerEntry.Terms TERMS =
+      new LedgerEntry.Terms("uuid", "append-order", 1, "topic", Map.of());
+
+  @Test
+  void ofTwoProposalsFromTheSameEntryOnlyTheFirstLands(@TempDir Path folder) throws IOException {
+    try (Lake lake = new Lake(folder)) {
+      LedgerTable one = ledger("topic");
+      LedgerTable other = ledger("topic");
+      for (long round = 0; round < 2; round++) {
+        assertThat(one.read(lake.catalog)).isEqualTo(other.read(lake.catalog));
+
+        one.propose(lake.catalog, endingAt(round));
+        other.propose(lake.catalog, endingAt(99));
+
+        assertThat(other.read(lake.catalog)).contains(endingAt(round));
+      }
+      try (Stream<Path> files = Files.walk(folder)) {
+        assertThat(files.filter(file -> file.toString().endsWith(".parquet")))
+            .as("the loser's are removed")
+            .hasSize(2);
+      }
+    }
+  }
+
+  @Test
+  void aCatalogThatChoosesNoLocationIsToldTheNamespaces(@TempDir Path folder) throws IOException {
+    try (Lake lake = new Lake(folder);
+        StandInCatalog server = new StandInCatalog(lake.catalog)) {
+      server.beforeCreate = StandInCatalog::asGlue;
+      Catalog rest = CatalogFactory.open(server.settings());
+      ledger("topic").propose(rest, endingAt(1));
+      CatalogFactory.close(rest);
+
+      assertThat(ledger("topic").read(lake.catalog)).contains(endingAt(1));
+    }
+  }
+
+  @Test
+  void topicsWithTheSameTableNameHaveLedgersOfTheirOwn() {
+    assertThat(Stream.of("a_b", "a.b", "A_b").map(topic -> ledger(topic).id().name()))
+        .containsExactly("thaw_ledger_a_b", "thaw_ledger_a_b_00017215", "thaw_ledger_a_b_0000ffe4");
+  }
+
+  @Test
+  void aCommitThatLandedButWasReportedAsFailedKeepsItsFiles(@TempDir Path folder) {
+    try (Lake lake = new Lake(folder)) {
+      ledger("topic").propose(lake.catalog, endingAt(1));
+      Catalog misreporting =
+          new InterceptingCatalog(
+              lake.catalog,
+              commit -> {
+                commit.run();
+                throw new CommitFailedException("it did land");
+              });
+      LedgerTable ledger = ledger("topic");
+      ledger.read(misreporting);
+
+      ledger.propose(misreporting, endingAt(2));
+
+      assertThat(ledger("topic").read(lake.catalog)).contains(endingAt(2));
+    }
+  }
+
+  @Test
+  void oldEntriesAreRemoved(@TempDir Path folder) throws IOException {
+    try (Lake lake = new Lake(folder)) {
+      LedgerTable ledger =
+          new LedgerTable(
+              Namespace.of("coldset"),
+              "topic",
+              InstantSource.offset(InstantSource.system(), Duration.ofHours(1)));
+      for (long end = 0; end < 22; end++) {
+        ledger.read(lake.catalog);
+        ledger.propose(lake.catalog, endingAt(end));
+      }
+
+      assertThat(ledger("topic").read(lake.catalog)).contains(endingAt(21));
+      try (Stream<Path> files = Files.walk(folder)) {
+        assertThat(files.filter(file -> file.toString().endsWith(".parquet")))
+            .hasSizeBetween(12, 13);
+      }
+    }
+  }
+
+  private static LedgerTable ledger(String topic) {
+    return new LedgerTable(Namespace.of("coldset"), topic, InstantSource.system());
+  }
+
+  private static LedgerEntry endingAt(long end) {
+    return new LedgerEntry(TERMS, 1, 1, List.of(end), List.of(), List.of(), List.of(), List.of());
+  }
+}
