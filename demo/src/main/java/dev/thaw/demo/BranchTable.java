@@ -2,8 +2,8 @@ package dev.thaw.demo;
 
 import dev.thaw.app.config.ThawConfig;
 import dev.thaw.proxy.route.served.ServedTopic;
-import dev.thaw.storage.archive.commit.ArchiveCreator;
 import dev.thaw.storage.table.catalog.CatalogFactory;
+import dev.thaw.storage.table.catalog.TableCreator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.LocalDate;
@@ -58,7 +58,7 @@ final class BranchTable {
     Catalog catalog = CatalogFactory.openOrCreate(config.catalog());
     try {
       if (catalog instanceof SupportsNamespaces namespaces) {
-        ArchiveCreator.createNamespaceIfMissing(namespaces, id.namespace());
+        TableCreator.createNamespaceIfMissing(namespaces, id.namespace());
       }
       Table table = catalog.createTable(id, SCHEMA);
       DataWriter<Record> writer =

@@ -11,15 +11,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.thaw.storage.table.layout.TopicIdentity;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.ReferenceCounted;
+import java.util.stream.Stream;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The rules of docs/architecture.md. They live here because this module sees all the others. */
+/** The rules of docs/architecture.md. */
 class ModuleRulesTest {
+  private static final String STORAGE = "dev.thaw.storage.";
   private static final JavaClasses THAW =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
@@ -27,17 +31,18 @@ class ModuleRulesTest {
 
   @ParameterizedTest(name = "{0} never uses {1}")
   @CsvSource({
-    "dev.thaw.protocol.., org.apache.iceberg.. dev.thaw.storage.. dev.thaw.proxy..",
-    "dev.thaw.storage.., dev.thaw.protocol.. dev.thaw.proxy..",
-    "dev.thaw.codec.., dev.thaw.protocol.. dev.thaw.storage.. dev.thaw.proxy.. io.netty..",
-    "dev.thaw.storage.history.., dev.thaw.codec.. dev.thaw.storage.commit..",
-    "dev.thaw.proxy.., org.apache.parquet.. org.apache.iceberg.parquet.. dev.thaw.storage.parquet.."
-        + " kafka.. dev.thaw.testkit..",
-    "dev.thaw.proxy.route.., io.netty.channel.. dev.thaw.storage.archive.. dev.thaw.storage.runs.."
-        + " dev.thaw.storage.cache..",
-    "dev.thaw.proxy.relay.., org.apache.iceberg.. dev.thaw.storage.history..",
-    "dev.thaw.testkit.., dev.thaw.protocol.. dev.thaw.storage.. dev.thaw.proxy.. dev.thaw.demo..",
-    "dev.thaw.demo.., dev.thaw.testkit.. org.apache.parquet..",
+    "dev.thaw.protocol.., org.apache.iceberg..",
+    "dev.thaw.codec.., io.netty..",
+    "dev.thaw.storage.., dev.thaw.protocol..",
+    "dev.thaw.storage.replay, dev.thaw.storage.table.write..",
+    "dev.thaw.storage.record.., org.apache.iceberg.. dev.thaw.storage.table..",
+    "dev.thaw.proxy.., org.apache.parquet.. org.apache.iceberg.parquet.. dev.thaw.codec.. kafka..",
+    "dev.thaw.proxy.route.., io.netty.channel..",
+    "dev.thaw.proxy.relay.., org.apache.iceberg.. dev.thaw.storage.replay..",
+    "dev.thaw.app.., org.apache.parquet.. org.apache.iceberg.parquet.."
+        + " dev.thaw.storage.table.parquet.. kafka..",
+    "dev.thaw.sqlshell.., org.apache.parquet.. kafka..",
+    "dev.thaw.demo.., org.apache.parquet..",
     "dev.thaw.., org.apache.hadoop.."
   })
   void modulesKeepToTheirLibraries(String origin, String forbidden) {
@@ -46,6 +51,86 @@ class ModuleRulesTest {
         .resideInAPackage(origin)
         .should()
         .dependOnClassesThat(resideInAnyPackage(forbidden.split(" ", -1)))
+        .check(THAW);
+  }
+
+  @Test
+  void onlyTheBenchmarkUsesTheTestkitWhichUsesNoOtherModule() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("dev.thaw.testkit..", "dev.thaw.perf..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("dev.thaw.testkit..")
+        .check(THAW);
+    noClasses()
+        .that()
+        .resideInAPackage("dev.thaw.testkit..")
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage("dev.thaw..").and(not(resideInAPackage("dev.thaw.testkit.."))))
+        .check(THAW);
+  }
+
+  /** Only {@code inspect}, which reports on all three products, may look inside them. */
+  @ParameterizedTest
+  @ValueSource(strings = {"replay", "archive", "sql"})
+  void theRestOfStorageUsesOnlyAProductsSettings(String product) {
+    String root = STORAGE + product;
+    noClasses()
+        .that()
+        .resideInAPackage(STORAGE + ".")
+        .and()
+        .resideOutsideOfPackages(root + "..", STORAGE + "inspect..")
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage(root + "..").and(not(resideInAPackage(root + ".settings"))))
+        .check(THAW);
+  }
+
+  @Test
+  void theProxyUsesOnlyTheApiOfStorage() {
+    String[] api =
+        Stream.of(
+                "replay",
+                "replay.settings",
+                "safety.claims",
+                "kafka",
+                "record",
+                "failure",
+                "threads")
+            .map(STORAGE::concat)
+            .toArray(String[]::new);
+    noClasses()
+        .that()
+        .resideInAPackage("dev.thaw.proxy..")
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage(STORAGE + ".")
+                .and(not(resideInAnyPackage(api)))
+                .and(not(belongToAnyOf(TopicIdentity.class))))
+        .check(THAW);
+  }
+
+  /** The commands of operators also reach {@code archive.repair} and {@code archive.maintain}. */
+  @Test
+  void theProgramStaysOutOfTheProductsInsides() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("dev.thaw.app..", "dev.thaw.sqlshell..", "dev.thaw.demo..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            Stream.of(
+                    "replay.plan",
+                    "replay.cache",
+                    "replay.tabletopic",
+                    "archive.commit",
+                    "archive.trim",
+                    "sql.view",
+                    "sql.hot")
+                .map(STORAGE::concat)
+                .toArray(String[]::new))
         .check(THAW);
   }
 
@@ -65,6 +150,7 @@ class ModuleRulesTest {
   @Test
   void packagesFormNoCycles() {
     slices().matching("dev.thaw.(**)").should().beFreeOfCycles().check(THAW);
+    slices().matching("dev.thaw.storage.(*)..").should().beFreeOfCycles().check(THAW);
   }
 
   @Test

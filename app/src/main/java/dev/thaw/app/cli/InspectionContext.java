@@ -6,10 +6,11 @@ import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.archive.ArchiveSources;
 import dev.thaw.storage.archive.copy.ArchiverContext;
 import dev.thaw.storage.failure.ErrorCauses;
-import dev.thaw.storage.inspect.ClaimCheck;
 import dev.thaw.storage.inspect.ReplayCheck;
 import dev.thaw.storage.inspect.TopicStatus;
+import dev.thaw.storage.inspect.UnservedClaims;
 import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.replay.ClaimCheck;
 import dev.thaw.storage.replay.ContentsReaderFactory;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.table.layout.TopicIdentity;
@@ -93,7 +94,7 @@ final class InspectionContext implements AutoCloseable {
 
   /** The topics that have history, which the config no longer gives them. */
   List<TopicStatus> unlisted() {
-    return claims.unlisted(name -> config.topics().served(name).isPresent());
+    return UnservedClaims.find(claims, name -> config.topics().served(name).isPresent());
   }
 
   /** Whether the topic has a table, or must have one. */

@@ -10,7 +10,7 @@ import dev.thaw.app.http.status.StatusRefresher;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.archive.copy.ArchiverContext;
 import dev.thaw.storage.failure.ErrorCauses;
-import dev.thaw.storage.inspect.ClaimCheck;
+import dev.thaw.storage.replay.ClaimCheck;
 import dev.thaw.storage.replay.ContentsReaderFactory;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.safety.claims.ClaimLog;

@@ -24,7 +24,7 @@ import dev.thaw.proxy.route.served.RouteContext;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.proxy.route.served.TableClaimer;
 import dev.thaw.storage.archive.copy.ArchiverContext;
-import dev.thaw.storage.inspect.ClaimCheck;
+import dev.thaw.storage.replay.ClaimCheck;
 import dev.thaw.storage.replay.ContentsReaderFactory;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.replay.settings.TableBinding;

@@ -2,8 +2,8 @@ package dev.thaw.storage.inspect;
 
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.load.TopicContents;
-import dev.thaw.storage.replay.plan.OverlapPartitioner;
 import dev.thaw.storage.replay.plan.TableFiles;
+import dev.thaw.storage.table.index.OverlapPartitioner;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.parquet.ParquetFile;
 import dev.thaw.storage.table.parquet.RowGroup;

@@ -26,6 +26,12 @@ public record OffsetCoverage(
     unverified = List.copyOf(unverified);
   }
 
+  /** Coverage that knows of no holes: between two rows, what is missing counts as a gap. */
+  public static OffsetCoverage of(Range offsets) {
+    return new OffsetCoverage(
+        offsets.from(), offsets.to(), NO_EPOCH, offsets.to(), List.of(), List.of());
+  }
+
   public static OffsetCoverage startingAt(long offset) {
     return new OffsetCoverage(offset, offset, NO_EPOCH, offset, List.of(), List.of());
   }

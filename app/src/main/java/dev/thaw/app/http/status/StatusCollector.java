@@ -5,10 +5,11 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.failure.ErrorCauses;
-import dev.thaw.storage.inspect.ClaimCheck;
 import dev.thaw.storage.inspect.ReplayCheck;
 import dev.thaw.storage.inspect.TopicStatus;
+import dev.thaw.storage.inspect.UnservedClaims;
 import dev.thaw.storage.kafka.AdminFutures;
+import dev.thaw.storage.replay.ClaimCheck;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.replay.TableLoader;
 import java.time.Duration;
@@ -108,7 +109,8 @@ public final class StatusCollector {
                         history.untrack(topic.source());
                       }
                     }));
-    claims.unlisted(isServed).forEach(status -> found.add(StatusOverview.Topic.ofFault(status)));
+    UnservedClaims.find(claims, isServed)
+        .forEach(status -> found.add(StatusOverview.Topic.ofFault(status)));
     return new StatusOverview(now, found, Optional.empty());
   }
 

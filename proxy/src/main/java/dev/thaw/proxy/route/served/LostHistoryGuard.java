@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.thaw.proxy.cluster.LeaderOffsets;
 import dev.thaw.proxy.cluster.TopicDirectory;
-import dev.thaw.storage.inspect.ClaimCheck;
+import dev.thaw.storage.replay.ClaimCheck;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.safety.claims.ClaimLog;
 import dev.thaw.storage.table.layout.TopicIdentity;

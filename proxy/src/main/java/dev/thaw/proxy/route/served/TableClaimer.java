@@ -8,7 +8,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.proxy.cluster.TopicDirectory;
 import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.storage.failure.ErrorCauses;
-import dev.thaw.storage.inspect.ClaimCheck;
+import dev.thaw.storage.replay.ClaimCheck;
 import dev.thaw.storage.replay.ReplaySnapshot;
 import dev.thaw.storage.safety.claims.HistoryClaim;
 import dev.thaw.storage.safety.claims.ListedTables;

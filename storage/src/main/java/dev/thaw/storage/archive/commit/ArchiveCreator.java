@@ -4,28 +4,23 @@ import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.table.catalog.TableCreator;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.table.progress.ProgressFormat;
 import java.time.Instant;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.catalog.Catalog;
-import org.apache.iceberg.catalog.Namespace;
-import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.exceptions.BadRequestException;
 import org.apache.iceberg.exceptions.RESTException;
-import org.apache.iceberg.util.LocationUtil;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -59,35 +54,13 @@ public final class ArchiveCreator {
       SourceTopic topic,
       Optional<Instant> from,
       Supplier<Past> past) {
-    createIfMissing(catalog, id, () -> create(catalog, id, topic, from, past.get()));
+    TableCreator.createIfMissing(catalog, id, () -> create(catalog, id, topic, from, past.get()));
     Table table = catalog.loadTable(id);
     if (isUnchecked(table)) {
       // The claims were heeded before it was made, and by now they may include its own.
       check(catalog, id, table, topic, new Past(Optional.empty(), past.get().isForgotten));
     }
     return table;
-  }
-
-  /** For a table that needs no look at its folder. */
-  public static void createIfMissing(
-      Catalog catalog, TableIdentifier id, Catalog.TableBuilder table) {
-    createIfMissing(catalog, id, () -> createAtOnce(catalog, id, table));
-  }
-
-  private static void createIfMissing(Catalog catalog, TableIdentifier id, Runnable create) {
-    if (!catalog.tableExists(id)) {
-      if (catalog instanceof SupportsNamespaces namespaces) {
-        createNamespaceIfMissing(namespaces, id.namespace());
-      }
-      unlessRaced(create, () -> catalog.tableExists(id));
-    }
-  }
-
-  public static void createNamespaceIfMissing(SupportsNamespaces catalog, Namespace namespace) {
-    if (!catalog.namespaceExists(namespace)) {
-      unlessRaced(
-          () -> catalog.createNamespace(namespace), () -> catalog.namespaceExists(namespace));
-    }
   }
 
   private static void create(
@@ -113,31 +86,11 @@ public final class ArchiveCreator {
           cause -> {
             throw new UnusableTableException(cause);
           });
-      createAtOnce(catalog, id, table.withProperty(TopicIdentity.UNCHECKED, "true"));
+      TableCreator.createAtOnce(catalog, id, table.withProperty(TopicIdentity.UNCHECKED, "true"));
       return;
     }
     refuseIfLost(creation.table(), id, topic, past);
     creation.commitTransaction();
-  }
-
-  /** Glue's REST endpoint chooses no location, and S3 Tables takes none. */
-  private static void createAtOnce(
-      Catalog catalog, TableIdentifier id, Catalog.TableBuilder table) {
-    try {
-      table.create();
-    } catch (BadRequestException refusal) {
-      if (!(catalog instanceof SupportsNamespaces namespaces)
-          || !String.valueOf(refusal.getMessage()).toLowerCase(Locale.ROOT).contains("location")) {
-        throw refusal;
-      }
-      String folder = namespaces.loadNamespaceMetadata(id.namespace()).get("location");
-      if (folder == null || folder.isEmpty()) {
-        throw new UnusableTableException(
-            "the catalog chooses no location for table %s (%s). Give namespace %s a location"
-                .formatted(id, refusal.getMessage(), id.namespace()));
-      }
-      table.withLocation(LocationUtil.stripTrailingSlash(folder) + "/" + id.name()).create();
-    }
   }
 
   private static void check(
@@ -150,7 +103,7 @@ public final class ArchiveCreator {
       withdraw(catalog, id, table);
       throw lost;
     }
-    unlessRaced(
+    TableCreator.unlessRaced(
         () -> table.updateProperties().remove(TopicIdentity.UNCHECKED).commit(),
         () -> !isUnchecked(catalog.loadTable(id)));
   }
@@ -203,15 +156,5 @@ public final class ArchiveCreator {
 
   private static boolean isUnchecked(Table table) {
     return table.properties().containsKey(TopicIdentity.UNCHECKED);
-  }
-
-  private static void unlessRaced(Runnable step, BooleanSupplier isDone) {
-    try {
-      step.run();
-    } catch (RuntimeException e) {
-      if (!isDone.getAsBoolean()) {
-        throw e;
-      }
-    }
   }
 }

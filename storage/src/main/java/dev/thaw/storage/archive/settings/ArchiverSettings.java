@@ -1,6 +1,6 @@
 package dev.thaw.storage.archive.settings;
 
-import dev.thaw.storage.archive.commit.ArchiveCreator;
+import dev.thaw.storage.table.catalog.TableCreator;
 import java.util.Collections;
 import java.util.Optional;
 import java.util.UUID;
@@ -38,7 +38,7 @@ public record ArchiverSettings(Optional<String> groupId, Namespace namespace) {
     String made = PREFIX + UUID.randomUUID().toString().substring(0, 8);
     try {
       SupportsNamespaces namespaces = (SupportsNamespaces) catalog;
-      ArchiveCreator.createNamespaceIfMissing(namespaces, namespace);
+      TableCreator.createNamespaceIfMissing(namespaces, namespace);
       // The REST client asks the map whether it has null, which Map.of refuses.
       namespaces.setProperties(namespace, Collections.singletonMap(PROPERTY, made));
       return made;

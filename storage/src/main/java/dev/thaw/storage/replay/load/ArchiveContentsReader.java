@@ -1,10 +1,7 @@
 package dev.thaw.storage.replay.load;
 
-import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.codec.encode.PayloadEncoders;
-import dev.thaw.storage.failure.UnusableTableException;
-import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.replay.settings.ReadSettings;
 import dev.thaw.storage.table.generic.ArchiveRecordSource;
@@ -12,14 +9,12 @@ import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.layout.BoundLayout;
 import dev.thaw.storage.table.layout.LayoutDetector;
 import dev.thaw.storage.table.layout.TableColumns;
-import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.table.offsets.OffsetScanner;
 import dev.thaw.storage.table.offsets.TableOffsets;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import org.apache.iceberg.Table;
@@ -54,7 +49,10 @@ public final class ArchiveContentsReader implements ContentsReader {
         TopicIdentity.isRecordedIn(table) ? Optional.of(TopicIdentity.of(table)) : Optional.empty();
     TableColumns columns = new TableColumns(table, table.schema());
     BoundLayout found =
-        identity.isPresent() ? ThawLayout.found(table) : foreign(columns, settings, topic);
+        identity.isPresent()
+            ? ThawLayout.found(table)
+            : LayoutDetector.foreign(
+                columns, settings.layout(), settings.needsTopicColumn(), topic);
     List<Object> basis = List.of(table.uuid(), table.schema().schemaId());
     if (shape == null || !basis.equals(shapeOf)) {
       shape =
@@ -72,7 +70,7 @@ public final class ArchiveContentsReader implements ContentsReader {
             && PropertyUtil.propertyAsBoolean(table.properties(), ThawLayout.PREFER_ARCHIVE, false),
         identity.isPresent()
             ? ArchiveProgress.read(table, () -> files).partitions()
-            : coverage(surveyed),
+            : surveyed.coverage(),
         surveyed::of,
         files(table, records),
         ReplayFidelity.of(found, records, surveyed));
@@ -86,30 +84,5 @@ public final class ArchiveContentsReader implements ContentsReader {
         true,
         table.io(),
         new ArchiveRecordSource(table, shape.projection(), shape.converter(), shape.identity()));
-  }
-
-  /** The layout of another writer's table, which must say which of its rows are the topic's. */
-  public static BoundLayout foreign(TableColumns columns, ReadSettings settings, String topic) {
-    BoundLayout found = LayoutDetector.require(columns, settings.layout(), topic);
-    if (found.layout().partition() == TableLayout.ABSENT) {
-      throw new UnusableTableException(
-          "table %s needs `layout.partition`: an offset alone does not say where a row was"
-              .formatted(columns.table()));
-    }
-    if (settings.needsTopicColumn() && found.layout().topic().isEmpty()) {
-      throw new UnusableTableException(
-          "table %s has no topic column, so nothing says that its rows are those of %s. Name that column in `layout.topic`, or give the table to this topic alone, in an entry with `name:`"
-              .formatted(columns.table(), topic));
-    }
-    return found;
-  }
-
-  /** What another writer's table covers, by partition. */
-  public static Map<Integer, OffsetCoverage> coverage(TableOffsets surveyed) {
-    return surveyed.parts().keySet().stream()
-        .collect(
-            toMap(
-                partition -> partition,
-                partition -> TopicContents.covering(surveyed.range(partition).orElseThrow())));
   }
 }

@@ -1,7 +1,6 @@
 package dev.thaw.storage.replay.load;
 
 import dev.thaw.storage.record.OffsetCoverage;
-import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.layout.TopicIdentity;
@@ -25,10 +24,4 @@ public record TopicContents(
     Map<Integer, OffsetCoverage> coverage,
     IntFunction<List<PartitionFile>> parts,
     TableFiles files,
-    ReplayFidelity profile) {
-  /** Coverage that knows of no holes: between two rows, what is missing counts as a gap. */
-  public static OffsetCoverage covering(Range offsets) {
-    return new OffsetCoverage(
-        offsets.from(), offsets.to(), OffsetCoverage.NO_EPOCH, offsets.to(), List.of(), List.of());
-  }
-}
+    ReplayFidelity profile) {}

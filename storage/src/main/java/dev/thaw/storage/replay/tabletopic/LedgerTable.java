@@ -3,9 +3,9 @@ package dev.thaw.storage.replay.tabletopic;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
-import dev.thaw.storage.archive.commit.ArchiveCreator;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.table.catalog.TableCreator;
 import dev.thaw.storage.table.layout.ThawLayout;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -138,7 +138,7 @@ public final class LedgerTable {
   }
 
   private Table create(Catalog catalog) {
-    ArchiveCreator.createIfMissing(
+    TableCreator.createIfMissing(
         catalog,
         id,
         catalog

@@ -198,7 +198,7 @@ public final class TableTopicReader implements ContentsReader {
             toMap(
                 partition -> partition,
                 partition ->
-                    TopicContents.covering(
+                    OffsetCoverage.of(
                         new Range(start.applyAsLong(partition), end.applyAsLong(partition)))));
   }
 }

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
-import dev.thaw.storage.replay.load.TopicContents;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
@@ -36,10 +35,6 @@ public record ListedTable(
                         new Range(
                             entry.getValue().start(),
                             isThaws ? entry.getValue().end() : entry.getValue().start()))));
-  }
-
-  public static ListedTable of(TableIdentifier id, TopicContents contents) {
-    return of(contents.files().table(), id, contents.identity().isPresent(), contents.coverage());
   }
 
   /** Another writer's table is not read for this, and so is taken to start at 0. */

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.record.Range;
-import dev.thaw.storage.replay.load.ArchiveContentsReader;
 import dev.thaw.storage.sql.hot.ArchiveRowWriter;
 import dev.thaw.storage.sql.hot.ForeignRowWriter;
 import dev.thaw.storage.sql.hot.HotFileCache;
@@ -126,11 +125,7 @@ final class ViewComposer {
     if (table.isPresent() && foreignLayout.isPresent()) {
       files().hideOthersAndRepeats(table.get(), cuts, backends.limits(), recipe);
       TableOffsets surveyed = files().survey(table.get());
-      join(
-          new CoverageComparison(
-              new ArchiveProgress(ArchiveContentsReader.coverage(surveyed), Map.of())),
-          log,
-          recipe);
+      join(new CoverageComparison(new ArchiveProgress(surveyed.coverage(), Map.of())), log, recipe);
       covered = partition -> ArchiveFiles.spanned(surveyed, partition);
     } else if (table.isPresent() && listed.topic().isPresent()) {
       CoverageComparison archived = new CoverageComparison(ExactFiles.progress(table.get()));

@@ -3,12 +3,12 @@ package dev.thaw.storage.sql.view;
 import dev.thaw.codec.columns.table.ColumnSources;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.kafka.SourceTopic;
-import dev.thaw.storage.replay.load.ArchiveContentsReader;
 import dev.thaw.storage.sql.hot.HotLog;
 import dev.thaw.storage.sql.scratch.ScratchIO;
 import dev.thaw.storage.sql.settings.ViewDefinition;
 import dev.thaw.storage.sql.settings.ViewKind;
 import dev.thaw.storage.table.layout.BoundLayout;
+import dev.thaw.storage.table.layout.LayoutDetector;
 import dev.thaw.storage.table.layout.TableColumns;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
@@ -141,7 +141,10 @@ public final class ViewLoader {
         .filter(topic -> !TopicIdentity.isRecordedIn(table))
         .map(
             topic ->
-                ArchiveContentsReader.foreign(
-                    new TableColumns(table, table.schema()), topic.read(), topic.name()));
+                LayoutDetector.foreign(
+                    new TableColumns(table, table.schema()),
+                    topic.read().layout(),
+                    topic.read().needsTopicColumn(),
+                    topic.name()));
   }
 }

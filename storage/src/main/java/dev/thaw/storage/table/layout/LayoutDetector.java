@@ -11,6 +11,23 @@ import java.util.function.Predicate;
 public final class LayoutDetector {
   private LayoutDetector() {}
 
+  /** The layout of another writer's table, which must say which of its rows are the topic's. */
+  public static BoundLayout foreign(
+      TableColumns columns, LayoutSettings settings, boolean needsTopicColumn, String topic) {
+    BoundLayout found = require(columns, settings, topic);
+    if (found.layout().partition() == TableLayout.ABSENT) {
+      throw new UnusableTableException(
+          "table %s needs `layout.partition`: an offset alone does not say where a row was"
+              .formatted(columns.table()));
+    }
+    if (needsTopicColumn && found.layout().topic().isEmpty()) {
+      throw new UnusableTableException(
+          "table %s has no topic column, so nothing says that its rows are those of %s. Name that column in `layout.topic`, or give the table to this topic alone, in an entry with `name:`"
+              .formatted(columns.table(), topic));
+    }
+    return found;
+  }
+
   /** The layout of a table that says where in Kafka each row was. */
   public static BoundLayout require(TableColumns table, LayoutSettings settings, String topic) {
     return find(table, settings, topic)

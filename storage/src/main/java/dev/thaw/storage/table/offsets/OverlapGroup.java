@@ -2,7 +2,7 @@ package dev.thaw.storage.table.offsets;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.thaw.storage.replay.plan.OverlapPartitioner;
+import dev.thaw.storage.table.index.OverlapPartitioner;
 import dev.thaw.storage.table.index.PartitionFile;
 import java.util.ArrayList;
 import java.util.Collections;

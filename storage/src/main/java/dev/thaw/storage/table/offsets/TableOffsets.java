@@ -1,5 +1,8 @@
 package dev.thaw.storage.table.offsets;
 
+import static java.util.stream.Collectors.toMap;
+
+import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.index.PartitionFile;
 import java.util.List;
@@ -24,5 +27,14 @@ public record TableOffsets(Map<Integer, List<PartitionFile>> parts, long unplace
         .reduce(
             (one, other) ->
                 new Range(Math.min(one.from(), other.from()), Math.max(one.to(), other.to())));
+  }
+
+  /** What another writer's table covers, by partition. */
+  public Map<Integer, OffsetCoverage> coverage() {
+    return parts.keySet().stream()
+        .collect(
+            toMap(
+                partition -> partition,
+                partition -> OffsetCoverage.of(range(partition).orElseThrow())));
   }
 }

@@ -1,20 +1,18 @@
-package dev.thaw.storage.inspect;
+package dev.thaw.storage.replay;
 
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.kafka.SourceTopic;
-import dev.thaw.storage.replay.ReplayService;
-import dev.thaw.storage.replay.ReplaySnapshot;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.safety.claims.ClaimLog;
 import dev.thaw.storage.safety.claims.HistoryClaim;
+import dev.thaw.storage.safety.claims.ListedTable;
 import dev.thaw.storage.safety.claims.ListedTables;
 import dev.thaw.storage.safety.claims.TopicClaims;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Predicate;
-import org.apache.iceberg.catalog.TableIdentifier;
+import java.util.function.IntFunction;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Uuid;
 
@@ -38,17 +36,6 @@ public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService history) {
     }
   }
 
-  /** The topics whose history this deployment has claimed, and no longer serves. */
-  public List<TopicStatus> unlisted(Predicate<String> isServed) {
-    return claims.ownTopics().stream()
-        .filter(isServed.negate())
-        .flatMap(
-            topic ->
-                fault(topic, List.of()).stream()
-                    .map(fault -> TopicStatus.ofFault(topic, lastTable(topic), fault)))
-        .toList();
-  }
-
   /**
    * The claims that are still to be written for those of the tables that are loaded. Throws if the
    * tables would take the place of one that has history.
@@ -68,14 +55,20 @@ public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService history) {
 
   /** The tables as they were last loaded, without those of another topic. It does not block. */
   public ListedTables loaded(TopicIdentity topic, List<TableBinding> tables) {
-    return ListedTables.of(
-        tables,
-        table ->
-            history
-                .track(table)
-                .current()
-                .filter(view -> view.mayBeOf(topic))
-                .map(ReplaySnapshot::contents));
+    IntFunction<Optional<ListedTable>> at =
+        index -> tables.stream().skip(index).findFirst().flatMap(table -> loaded(topic, table));
+    return new ListedTables(at.apply(0), at.apply(1));
+  }
+
+  private Optional<ListedTable> loaded(TopicIdentity topic, TableBinding table) {
+    return history
+        .track(table)
+        .current()
+        .filter(view -> view.mayBeOf(topic))
+        .map(
+            view ->
+                ListedTable.of(
+                    view.uuid(), table.id(), view.isThaws(), view.contents().coverage()));
   }
 
   private void requireWhole(SourceTopic topic, List<TableBinding> tables) {
@@ -91,12 +84,5 @@ public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService history) {
     }
     known.requireSameTopic(topicId, listed);
     known.requireWhole(topicId, listed, logStarts);
-  }
-
-  private TableIdentifier lastTable(String topic) {
-    return TableIdentifier.parse(
-        claims.of(topic).inForce().stream()
-            .map(HistoryClaim::tableName)
-            .reduce("unknown", (older, newer) -> newer));
   }
 }

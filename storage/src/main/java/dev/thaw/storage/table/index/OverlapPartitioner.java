@@ -1,7 +1,6 @@
-package dev.thaw.storage.replay.plan;
+package dev.thaw.storage.table.index;
 
 import dev.thaw.storage.record.ColumnBounds;
-import dev.thaw.storage.table.index.PartitionFile;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -14,7 +13,7 @@ import java.util.stream.Stream;
  */
 public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
   /** A reader holds a chunk of each file that overlaps its position. */
-  static final int MAX_DEPTH = 16;
+  public static final int MAX_DEPTH = 16;
 
   public record Tile(ColumnBounds offsets, List<PartitionFile> files) {}
 
@@ -40,7 +39,7 @@ public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
   }
 
   /** The most ranges that hold any one offset. */
-  static int depth(Stream<ColumnBounds> ranges) {
+  public static int depth(Stream<ColumnBounds> ranges) {
     PriorityQueue<Long> ends = new PriorityQueue<>();
     int depth = 0;
     for (ColumnBounds range : ranges.sorted(Comparator.comparingLong(ColumnBounds::min)).toList()) {
