@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.cluster.KafkaSettings;
-import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.proxy.relay.RelayServer;
 import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.ThrottledLog;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;

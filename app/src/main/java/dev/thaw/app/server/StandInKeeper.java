@@ -5,9 +5,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.thaw.app.config.LiveConfig;
 import dev.thaw.proxy.cluster.StandInTopics;
-import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.ThrottledLog;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.replay.ReplaySnapshot;
 import dev.thaw.storage.replay.TableLoader;

@@ -2,7 +2,7 @@ package dev.thaw.proxy.relay;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.thaw.proxy.log.ThrottledLog;
+import dev.thaw.storage.failure.ThrottledLog;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.channel.Channel;

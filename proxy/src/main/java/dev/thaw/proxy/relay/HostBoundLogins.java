@@ -1,6 +1,6 @@
 package dev.thaw.proxy.relay;
 
-import dev.thaw.proxy.log.ThrottledLog;
+import dev.thaw.storage.failure.ThrottledLog;
 import java.util.Map;
 import java.util.Optional;
 

@@ -1,7 +1,7 @@
 package dev.thaw.proxy.tls;
 
-import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.ThrottledLog;
 import java.security.KeyStore;
 import java.util.HashMap;
 import java.util.Map;

@@ -2,8 +2,8 @@ package dev.thaw.proxy.tls;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.ThrottledLog;
 import io.netty.handler.ssl.ClientAuth;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;

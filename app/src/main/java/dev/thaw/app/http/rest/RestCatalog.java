@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.thaw.app.http.HttpCall;
 import dev.thaw.app.http.HttpReply;
-import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.ThrottledLog;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.sql.ViewCatalog;
 import io.micrometer.core.instrument.MeterRegistry;

@@ -5,23 +5,16 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import com.github.benmanes.caffeine.cache.AsyncLoadingCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.proxy.cluster.TopicDirectory;
-import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.ThrottledLog;
 import dev.thaw.storage.kafka.CleanupPolicy;
-import dev.thaw.storage.kafka.PartitionNotice;
-import dev.thaw.storage.kafka.ReaderPool;
-import dev.thaw.storage.kafka.SourceTopic;
-import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.replay.DeletedKeyCheck;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.replay.TableLoader;
 import dev.thaw.storage.replay.settings.TableBinding;
-import dev.thaw.storage.safety.tombstones.ArchivedLog;
-import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.threads.DaemonThreads;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -40,10 +33,10 @@ public final class DeletedKeyGuard implements AutoCloseable {
   private record Archived(TableBinding table, int partition, long end) {}
 
   private final ThrottledLog log = new ThrottledLog(DeletedKeyGuard.class);
-  private final Admin admin;
+
   private final ReplayService history;
   private final TopicDirectory directory;
-  private final ReaderPool readers;
+  private final DeletedKeyCheck check;
   private final ExecutorService threads =
       Executors.newFixedThreadPool(THREADS, new DaemonThreads("thaw-keys"));
 
@@ -60,10 +53,10 @@ public final class DeletedKeyGuard implements AutoCloseable {
       ReplayService history,
       TopicDirectory directory,
       Map<String, Object> clientProperties) {
-    this.admin = admin;
+
     this.history = history;
     this.directory = directory;
-    this.readers = new ReaderPool(() -> new TopicReader(clientProperties));
+    this.check = new DeletedKeyCheck(admin, history, clientProperties);
   }
 
   /** For a table whose archive of the partition ends at {@code end}, below the end of the log. */
@@ -101,7 +94,7 @@ public final class DeletedKeyGuard implements AutoCloseable {
   @Override
   public void close() {
     threads.shutdown();
-    readers.close();
+    check.close();
   }
 
   private boolean isCurrent(Archived archived) {
@@ -115,29 +108,9 @@ public final class DeletedKeyGuard implements AutoCloseable {
 
   private Optional<String> look(Archived archived) {
     String topic = archived.table.topic();
-    List<IndexedFile> files =
-        history.track(archived.table).current().orElseThrow().files(archived.partition);
-    if (!directory
-        .policy(topic)
-        .join()
-        .map(policy -> ArchivedLog.mayBeOutrun(policy, files, Instant.now()))
-        .orElse(true)) {
-      return Optional.empty();
-    }
     try {
-      SourceTopic source = SourceTopic.describe(admin, topic);
-      return ArchivedLog.mayBeOutrun(source.cleanupPolicy(), files, Instant.now())
-          ? readers
-              .with(
-                  new ArchivedLog(
-                          source,
-                          archived.partition,
-                          history.load(archived.table.id()),
-                          files,
-                          archived.end)
-                      ::revivedKeys)
-              .map(PartitionNotice::toString)
-          : Optional.empty();
+      return check.fault(
+          archived.table, archived.partition, archived.end, directory.policy(topic).join());
     } catch (RuntimeException e) {
       if (!ErrorCauses.isA(AuthorizationException.class, e)) {
         throw e;

@@ -1,7 +1,7 @@
 package dev.thaw.proxy.route.served;
 
-import dev.thaw.proxy.log.ThrottledLog;
 import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.ThrottledLog;
 import dev.thaw.storage.record.Range;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;

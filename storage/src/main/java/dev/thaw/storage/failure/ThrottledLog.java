@@ -1,4 +1,4 @@
-package dev.thaw.proxy.log;
+package dev.thaw.storage.failure;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.time.Duration;

@@ -1,0 +1,53 @@
+package dev.thaw.storage.replay;
+
+import dev.thaw.storage.kafka.CleanupPolicy;
+import dev.thaw.storage.kafka.PartitionNotice;
+import dev.thaw.storage.kafka.ReaderPool;
+import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.replay.settings.TableBinding;
+import dev.thaw.storage.safety.tombstones.ArchivedLog;
+import dev.thaw.storage.table.index.IndexedFile;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.Admin;
+
+/**
+ * Finds out whether a replay of a compacted topic would bring deleted keys back. Its methods block.
+ */
+public final class DeletedKeyCheck implements AutoCloseable {
+  private final Admin admin;
+  private final ReplayService replay;
+  private final ReaderPool readers;
+
+  public DeletedKeyCheck(Admin admin, ReplayService replay, Map<String, Object> clientProperties) {
+    this.admin = admin;
+    this.replay = replay;
+    this.readers = new ReaderPool(() -> new TopicReader(clientProperties));
+  }
+
+  /** Says why the replay must wait, if it must. A known cleanup policy can spare the requests. */
+  public Optional<String> fault(
+      TableBinding table, int partition, long archiveEnd, Optional<CleanupPolicy> knownPolicy) {
+    List<IndexedFile> files = replay.track(table).current().orElseThrow().files(partition);
+    if (!knownPolicy
+        .map(policy -> ArchivedLog.mayBeOutrun(policy, files, Instant.now()))
+        .orElse(true)) {
+      return Optional.empty();
+    }
+    SourceTopic source = SourceTopic.describe(admin, table.topic());
+    if (!ArchivedLog.mayBeOutrun(source.cleanupPolicy(), files, Instant.now())) {
+      return Optional.empty();
+    }
+    ArchivedLog log =
+        new ArchivedLog(source, partition, replay.load(table.id()), files, archiveEnd);
+    return readers.with(log::revivedKeys).map(PartitionNotice::toString);
+  }
+
+  @Override
+  public void close() {
+    readers.close();
+  }
+}
