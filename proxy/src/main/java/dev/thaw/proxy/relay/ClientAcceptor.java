@@ -20,7 +20,7 @@ final class ClientAcceptor implements AutoCloseable {
   private final Function<Channel, RequestRouter> routes;
   private final Supplier<CompletableFuture<?>> portsOpen;
   private final BrokerConnector upstream;
-  private final ConnectionCloser drops;
+  private final ConnectionCloser closer;
   private final HostBoundLogins hostBound = new HostBoundLogins();
   private final ConnectionLimiter admission;
   private final Set<ClientConnection> open = ConcurrentHashMap.newKeySet();
@@ -38,8 +38,8 @@ final class ClientAcceptor implements AutoCloseable {
     this.routes = routes;
     this.portsOpen = portsOpen;
     this.upstream = new BrokerConnector(kafka.relayTls(settings.lendCertificate().orElse(false)));
-    this.drops = new ConnectionCloser(meters);
-    this.admission = new ConnectionLimiter(settings.limits(), drops, meters);
+    this.closer = new ConnectionCloser(meters);
+    this.admission = new ConnectionLimiter(settings.limits(), closer, meters);
   }
 
   /** {@code brokers} gives those to try, from the name that the client asked for in TLS. */
@@ -52,7 +52,7 @@ final class ClientAcceptor implements AutoCloseable {
                 TlsHandshakeHandler.begin(
                     client,
                     settings.tls().get(),
-                    drops,
+                    closer,
                     name -> connect(client, brokers.apply(name), loggedIn));
               } else {
                 client.config().setAutoRead(false);
@@ -75,7 +75,7 @@ final class ClientAcceptor implements AutoCloseable {
 
   private void connect(Channel client, List<HostPort> candidates, Runnable loggedIn) {
     if (candidates.isEmpty()) {
-      drops.close(
+      closer.close(
           client,
           ConnectionCloser.Reason.NO_BROKER,
           "it asks for a broker that the cluster has not named");
@@ -88,7 +88,7 @@ final class ClientAcceptor implements AutoCloseable {
               if (failure == null) {
                 start(client, broker, loggedIn);
               } else {
-                drops.close(
+                closer.close(
                     client,
                     ConnectionCloser.Reason.NO_BROKER,
                     "cannot reach the broker at %s: %s"
@@ -104,7 +104,7 @@ final class ClientAcceptor implements AutoCloseable {
     SaslTracker login = new SaslTracker(loginRequired, loggedIn, hostBound);
     client.closeFuture().addListener(closed -> login.closed());
     ClientConnection connection =
-        new ClientConnection(client, broker, login, routes.apply(client), portsOpen, drops);
+        new ClientConnection(client, broker, login, routes.apply(client), portsOpen, closer);
     open.add(connection);
     connection.ended().thenRun(() -> open.remove(connection));
     connection.start(settings.limits());

@@ -69,7 +69,7 @@ final class ClientConnection implements BrokerChannel {
   private final Channel broker;
   private final RequestRouter routes;
   private final Supplier<CompletableFuture<?>> portsOpen;
-  private final ConnectionCloser drops;
+  private final ConnectionCloser closer;
   private final SaslTracker login;
   private final StallClock stall = new StallClock();
   private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
@@ -95,13 +95,13 @@ final class ClientConnection implements BrokerChannel {
       SaslTracker login,
       RequestRouter routes,
       Supplier<CompletableFuture<?>> portsOpen,
-      ConnectionCloser drops) {
+      ConnectionCloser closer) {
     this.client = client;
     this.broker = broker;
     this.login = login;
     this.routes = routes;
     this.portsOpen = portsOpen;
-    this.drops = drops;
+    this.closer = closer;
   }
 
   void start(ProxySettings.Limits limits) {
@@ -292,13 +292,13 @@ final class ClientConnection implements BrokerChannel {
     Duration quiet = Duration.ofNanos(System.nanoTime() - lastActive);
     Duration stalled = stall.look(StallClock.unsent(client), System.nanoTime());
     if (stalled.compareTo(MAX_STALL) >= 0 && routes.starvesOthers()) {
-      drops.close(
+      closer.close(
           client,
           ConnectionCloser.Reason.STALLED,
           "it has stopped reading a cold reply, and other replays wait for that memory");
     } else if (quiet.compareTo(idleTimeout) >= 0
         && (!client.isWritable() || (slots.isEmpty() && !finishing))) {
-      drops.close(client, ConnectionCloser.Reason.IDLE, "it is idle");
+      closer.close(client, ConnectionCloser.Reason.IDLE, "it is idle");
     }
   }
 
@@ -322,7 +322,7 @@ final class ClientConnection implements BrokerChannel {
   private void fail(Throwable failure) {
     LOG.debug("Closing the connection from {}", client.remoteAddress(), failure);
     if (!closed && !(failure instanceof IOException)) {
-      drops.note(client, ConnectionCloser.Reason.ERROR, ErrorCauses.describe(failure));
+      closer.note(client, ConnectionCloser.Reason.ERROR, ErrorCauses.describe(failure));
     }
     close();
   }

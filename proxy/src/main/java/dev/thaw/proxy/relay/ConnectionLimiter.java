@@ -12,13 +12,13 @@ import java.util.concurrent.Semaphore;
 /** Limits the connections in all, and those that have yet to log in. */
 final class ConnectionLimiter {
   private final ProxySettings.Limits limits;
-  private final ConnectionCloser drops;
+  private final ConnectionCloser closer;
   private final Semaphore connections;
   private final Semaphore strangers;
 
-  ConnectionLimiter(ProxySettings.Limits limits, ConnectionCloser drops, MeterRegistry meters) {
+  ConnectionLimiter(ProxySettings.Limits limits, ConnectionCloser closer, MeterRegistry meters) {
     this.limits = limits;
-    this.drops = drops;
+    this.closer = closer;
     this.connections = new Semaphore(limits.maxConnections());
     this.strangers = new Semaphore(limits.maxUnauthenticated());
     Gauge.builder(
@@ -36,7 +36,7 @@ final class ConnectionLimiter {
   /** Returns what to run once the client has logged in, or closes a connection that has no room. */
   Optional<Runnable> admit(Channel client) {
     if (!connections.tryAcquire()) {
-      drops.close(
+      closer.close(
           client,
           ConnectionCloser.Reason.MAX_CONNECTIONS,
           "there are %d already. Raise proxy.max-connections".formatted(limits.maxConnections()));
@@ -44,7 +44,7 @@ final class ConnectionLimiter {
     }
     client.closeFuture().addListener(closed -> connections.release());
     if (!strangers.tryAcquire()) {
-      drops.close(
+      closer.close(
           client,
           ConnectionCloser.Reason.MAX_UNAUTHENTICATED,
           "%d others have yet to log in. Raise proxy.max-unauthenticated"
@@ -56,7 +56,7 @@ final class ConnectionLimiter {
             .eventLoop()
             .schedule(
                 () ->
-                    drops.close(
+                    closer.close(
                         client,
                         ConnectionCloser.Reason.LOGIN_TIMEOUT,
                         "it did not log in, or send a request, within proxy.login-timeout"),

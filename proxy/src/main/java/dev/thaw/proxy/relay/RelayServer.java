@@ -51,7 +51,7 @@ public final class RelayServer implements AutoCloseable {
   private boolean draining;
 
   public RelayServer(
-      ProxySettings settings, KafkaSettings kafka, RouteContext archives, MeterRegistry meters) {
+      ProxySettings settings, KafkaSettings kafka, RouteContext context, MeterRegistry meters) {
     BrokerAddresses addresses = new BrokerAddresses(this::advertise);
     this.settings = settings;
     this.brokers = new BrokerDirectory(kafka.bootstrap());
@@ -59,7 +59,7 @@ public final class RelayServer implements AutoCloseable {
         new ClientAcceptor(
             settings,
             kafka,
-            client -> new RequestRouter(archives, addresses, client.eventLoop(), host(client)),
+            client -> new RequestRouter(context, addresses, client.eventLoop(), host(client)),
             () -> binding,
             meters);
     this.listen = new InetSocketAddress(settings.listen().host(), settings.listen().port());

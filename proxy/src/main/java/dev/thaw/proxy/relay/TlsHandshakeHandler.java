@@ -21,13 +21,13 @@ import javax.net.ssl.SSLException;
 final class TlsHandshakeHandler extends ChannelInboundHandlerAdapter {
   private static final int MAX_HELLO_BYTES = 64 << 10;
 
-  private final ConnectionCloser drops;
+  private final ConnectionCloser closer;
   private final Consumer<String> onDone;
   private final List<Object> early = new ArrayList<>();
   private String serverName = "";
 
-  private TlsHandshakeHandler(ConnectionCloser drops, Consumer<String> onDone) {
-    this.drops = drops;
+  private TlsHandshakeHandler(ConnectionCloser closer, Consumer<String> onDone) {
+    this.closer = closer;
     this.onDone = onDone;
   }
 
@@ -35,13 +35,13 @@ final class TlsHandshakeHandler extends ChannelInboundHandlerAdapter {
    * {@code onDone} gets the name that the client asked for, or an empty one. Reading then pauses.
    */
   static void begin(
-      Channel client, ServerTls tls, ConnectionCloser drops, Consumer<String> onDone) {
+      Channel client, ServerTls tls, ConnectionCloser closer, Consumer<String> onDone) {
     // The login timeout covers the handshake.
     client
         .pipeline()
         .addLast(
             new SniHandler(name -> tls.context(), MAX_HELLO_BYTES, 0),
-            new TlsHandshakeHandler(drops, onDone));
+            new TlsHandshakeHandler(closer, onDone));
   }
 
   static void end(Channel client) {
@@ -77,12 +77,12 @@ final class TlsHandshakeHandler extends ChannelInboundHandlerAdapter {
   public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
     if (ErrorCauses.isA(NotSslRecordException.class, failure)) {
       // Not its message, which quotes the client's bytes.
-      drops.note(
+      closer.note(
           context.channel(),
           ConnectionCloser.Reason.TLS,
           "it does not use TLS, and this port needs it");
     } else if (ErrorCauses.isA(SSLException.class, failure)) {
-      drops.note(
+      closer.note(
           context.channel(),
           ConnectionCloser.Reason.TLS,
           "its TLS handshake failed: " + ErrorCauses.describe(failure));

@@ -19,15 +19,14 @@ import org.apache.kafka.common.protocol.Errors;
  * Refuses DeleteRecords on a topic with history: it would seem to do nothing, and could make a
  * hole.
  */
-final class DeleteRecordsRoute {
-  private DeleteRecordsRoute() {}
+record DeleteRecordsRoute(RouteContext context) {
 
-  static RequestPlan plan(RouteContext archives, RequestHead head, ByteBuf frame) {
+  RequestPlan plan(RequestHead head, ByteBuf frame) {
     DecodedRequest<DeleteRecordsRequestData> request =
         DecodedRequest.decode(head, frame, new DeleteRecordsRequestData());
     Set<String> refused = new HashSet<>();
     for (DeleteRecordsRequestData.DeleteRecordsTopic topic : request.body().topics()) {
-      if (archives
+      if (context
           .served()
           .apply(topic.name())
           .filter(served -> served.policy().deleteRecords() == ServedTopic.DeleteRecords.REFUSE)
@@ -45,18 +44,14 @@ final class DeleteRecordsRoute {
         reply ->
             completedFuture(
                 ReplyCodec.edit(
-                    head,
-                    reply,
-                    new DeleteRecordsResponseData(),
-                    body -> refuse(archives, refused, body))));
+                    head, reply, new DeleteRecordsResponseData(), body -> refuse(refused, body))));
   }
 
-  private static boolean refuse(
-      RouteContext archives, Set<String> refused, DeleteRecordsResponseData body) {
+  private boolean refuse(Set<String> refused, DeleteRecordsResponseData body) {
     for (DeleteRecordsResponseData.DeleteRecordsTopicResult topic : body.topics()) {
       for (DeleteRecordsResponseData.DeleteRecordsPartitionResult partition : topic.partitions()) {
         if (refused.contains(topic.name()) && partition.errorCode() == Errors.NONE.code()) {
-          archives.incidents().deleteRefused(topic.name());
+          context.incidents().deleteRefused(topic.name());
           partition.setErrorCode(Errors.POLICY_VIOLATION.code()).setLowWatermark(-1);
         }
       }

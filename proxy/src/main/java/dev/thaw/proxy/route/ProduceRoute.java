@@ -7,9 +7,9 @@ import dev.thaw.protocol.DecodedRequest;
 import dev.thaw.protocol.FramePeek;
 import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
+import dev.thaw.proxy.route.history.TopicHistories;
 import dev.thaw.proxy.route.served.RequestPlan;
 import dev.thaw.proxy.route.served.RouteContext;
-import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.proxy.route.served.WirePartition;
 import io.netty.buffer.ByteBuf;
 import java.util.HashSet;
@@ -22,10 +22,10 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
 /** Refuses records for table topics. Every other Produce passes without being decoded. */
-record ProduceRoute(RouteContext archives, BrokerAddresses addresses) {
+record ProduceRoute(RouteContext context, TopicHistories histories, BrokerAddresses addresses) {
   boolean takes(RequestHead head, ByteBuf frame) {
-    return archives.stubs().areWanted()
-        && FramePeek.producesTo(head, frame, (name, id) -> tableTopic(name, id).isPresent());
+    return context.standIns().areWanted()
+        && FramePeek.producesTo(head, frame, (name, id) -> readOnlyTopic(name, id).isPresent());
   }
 
   RequestPlan plan(RequestHead head, ByteBuf frame) {
@@ -33,7 +33,7 @@ record ProduceRoute(RouteContext archives, BrokerAddresses addresses) {
         DecodedRequest.decode(head, frame, new ProduceRequestData());
     Set<String> emptied = new HashSet<>();
     for (ProduceRequestData.TopicProduceData topic : request.body().topicData()) {
-      tableTopic(topic.name(), topic.topicId())
+      readOnlyTopic(topic.name(), topic.topicId())
           .ifPresent(
               name -> {
                 emptied.add(name);
@@ -69,25 +69,22 @@ record ProduceRoute(RouteContext archives, BrokerAddresses addresses) {
     if (partition.errorCode() == Errors.INVALID_RECORD.code()) {
       partition
           .setErrorCode(
-              (archives.stubs().isKnownToBeEmpty(name)
+              (context.standIns().isKnownToBeEmpty(name)
                       ? Errors.POLICY_VIOLATION
                       : Errors.NOT_LEADER_OR_FOLLOWER)
                   .code())
           .setErrorMessage(
               "Topic %s is an Iceberg table that Thaw serves, and is read-only. Write to the table instead"
                   .formatted(name));
-      archives.incidents().produceRefused(name);
+      context.incidents().produceRefused(name);
     }
   }
 
-  private Optional<String> tableTopic(String name, Uuid id) {
-    return name(name, id)
-        .flatMap(archives.served())
-        .filter(ServedTopic::isTableTopic)
-        .map(ServedTopic::name);
+  private Optional<String> readOnlyTopic(String name, Uuid id) {
+    return name(name, id).filter(found -> histories.of(found).hasStandIn());
   }
 
   private Optional<String> name(String name, Uuid id) {
-    return new WirePartition(name, id, 0).name(archives.directory());
+    return new WirePartition(name, id, 0).name(context.directory());
   }
 }

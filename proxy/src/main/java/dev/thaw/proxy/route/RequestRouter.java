@@ -7,6 +7,7 @@ import dev.thaw.protocol.OfferedVersions;
 import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
 import dev.thaw.proxy.route.fetch.FetchRoute;
+import dev.thaw.proxy.route.history.TopicHistories;
 import dev.thaw.proxy.route.served.BrokerChannel;
 import dev.thaw.proxy.route.served.RequestPlan;
 import dev.thaw.proxy.route.served.RouteContext;
@@ -19,34 +20,36 @@ import org.apache.kafka.common.protocol.ApiKeys;
  * One client connection's routing: picks the handler for each request. Confined to its event loop.
  */
 public final class RequestRouter implements AutoCloseable {
-  private final RouteContext archives;
+  private final RouteContext context;
   private final BrokerAddresses addresses;
+  private final TopicHistories histories;
   private final FetchRoute fetch;
   private final ProduceRoute produce;
 
   public RequestRouter(
-      RouteContext archives, BrokerAddresses addresses, EventExecutor loop, String clientAddress) {
-    this.archives = archives;
+      RouteContext context, BrokerAddresses addresses, EventExecutor loop, String clientAddress) {
+    this.context = context;
     this.addresses = addresses;
-    this.produce = new ProduceRoute(archives, addresses);
-    this.fetch = new FetchRoute(archives, addresses, loop, clientAddress);
+    this.histories = new TopicHistories(context);
+    this.produce = new ProduceRoute(context, histories, addresses);
+    this.fetch = new FetchRoute(context, histories, addresses, loop, clientAddress);
   }
 
   /** The frame is only lent. */
   public RequestPlan plan(RequestHead head, ByteBuf frame, BrokerChannel line) {
     return switch (head.api()) {
       case FETCH -> fetch.plan(head, frame, line);
-      case LIST_OFFSETS -> ListOffsetsRoute.plan(archives, head, frame);
+      case LIST_OFFSETS -> new ListOffsetsRoute(context, histories).plan(head, frame);
       case PRODUCE -> produce.takes(head, frame) ? produce.plan(head, frame) : forward(head, frame);
       case OFFSET_FOR_LEADER_EPOCH ->
-          archives.stubs().areWanted()
-              ? EpochRoute.plan(archives, head, frame)
+          context.standIns().areWanted()
+              ? new EpochRoute(context, histories).plan(head, frame)
               : forward(head, frame);
       case ADD_PARTITIONS_TO_TXN ->
-          archives.stubs().areWanted()
-              ? TransactionRoute.plan(archives, head, frame)
+          context.standIns().areWanted()
+              ? new TransactionRoute(context, histories).plan(head, frame)
               : forward(head, frame);
-      case DELETE_RECORDS -> DeleteRecordsRoute.plan(archives, head, frame);
+      case DELETE_RECORDS -> new DeleteRecordsRoute(context).plan(head, frame);
       case API_VERSIONS ->
           head.version() > OfferedVersions.latest(ApiKeys.API_VERSIONS)
               ? new RequestPlan.Answer(OfferedVersions.tooNew(head))
@@ -58,7 +61,7 @@ public final class RequestRouter implements AutoCloseable {
 
   /** Whether this client has been reading cold, while reads wait for memory. */
   public boolean starvesOthers() {
-    return fetch.hasReadCold() && archives.history().isShortOfMemory();
+    return fetch.hasReadCold() && context.replay().isShortOfMemory();
   }
 
   @Override
@@ -81,7 +84,7 @@ public final class RequestRouter implements AutoCloseable {
         head.api().messageType.newResponse(),
         body -> {
           if (body instanceof MetadataResponseData metadata) {
-            archives.directory().learn(metadata);
+            context.directory().learn(metadata);
           }
           return addresses.rewrite(body, head.version());
         });

@@ -5,9 +5,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.thaw.protocol.DecodedRequest;
 import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
+import dev.thaw.proxy.route.history.TopicHistories;
 import dev.thaw.proxy.route.served.RequestPlan;
 import dev.thaw.proxy.route.served.RouteContext;
-import dev.thaw.proxy.route.served.ServedTopic;
 import io.netty.buffer.ByteBuf;
 import java.util.HashSet;
 import java.util.List;
@@ -21,17 +21,16 @@ import org.apache.kafka.common.protocol.Errors;
  * Keeps table topics out of transactions. Once a partition is in one, the broker must write a
  * marker to it, which its stand-in would refuse for ever.
  */
-final class TransactionRoute {
-  private TransactionRoute() {}
+record TransactionRoute(RouteContext context, TopicHistories histories) {
 
-  static RequestPlan plan(RouteContext archives, RequestHead head, ByteBuf frame) {
+  RequestPlan plan(RequestHead head, ByteBuf frame) {
     DecodedRequest<AddPartitionsToTxnRequestData> request =
         DecodedRequest.decode(head, frame, new AddPartitionsToTxnRequestData());
     Set<String> refused = new HashSet<>();
     // Later versions are for brokers alone.
     for (AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic topic :
         request.body().v3AndBelowTopics()) {
-      if (archives.served().apply(topic.name()).filter(ServedTopic::isTableTopic).isPresent()) {
+      if (histories.of(topic.name()).hasStandIn()) {
         refused.add(topic.name());
         // No such partition exists, so the broker adds none, and is still the one to turn away a
         // stranger.
@@ -55,7 +54,7 @@ final class TransactionRoute {
                   topic -> {
                     List<AddPartitionsToTxnPartitionResult> results =
                         topic.resultsByPartition().stream()
-                            .map(result -> refuse(archives, topic.name(), result))
+                            .map(result -> refuse(topic.name(), result))
                             .toList();
                     topic.resultsByPartition().clear();
                     topic.resultsByPartition().addAll(results);
@@ -67,13 +66,13 @@ final class TransactionRoute {
   /**
    * Until the topic is known to be a stand-in it may be a real one, so its producers only retry.
    */
-  private static AddPartitionsToTxnPartitionResult refuse(
-      RouteContext archives, String topic, AddPartitionsToTxnPartitionResult result) {
+  private AddPartitionsToTxnPartitionResult refuse(
+      String topic, AddPartitionsToTxnPartitionResult result) {
     boolean refused =
         result.partitionErrorCode() == Errors.UNKNOWN_TOPIC_OR_PARTITION.code()
-            && archives.stubs().isKnownToBeEmpty(topic);
+            && context.standIns().isKnownToBeEmpty(topic);
     if (refused) {
-      archives.incidents().produceRefused(topic);
+      context.incidents().produceRefused(topic);
     }
     return new AddPartitionsToTxnPartitionResult()
         .setPartitionIndex(~result.partitionIndex())

@@ -1,12 +1,17 @@
 package dev.thaw.proxy.route.fetch;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.thaw.protocol.BufferRecords;
 import dev.thaw.protocol.DecodedRequest;
 import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.proxy.cluster.LogBounds;
-import dev.thaw.proxy.route.fetch.PartitionFetch.Sent;
+import dev.thaw.proxy.route.history.BrokerOffset;
+import dev.thaw.proxy.route.history.ColdAnswer;
+import dev.thaw.proxy.route.history.FetchPlanner;
+import dev.thaw.proxy.route.history.PartitionFetch;
+import dev.thaw.proxy.route.history.TopicHistories;
 import dev.thaw.proxy.route.served.ColdReadQuota;
 import dev.thaw.proxy.route.served.RouteContext;
 import dev.thaw.proxy.route.served.WirePartition;
@@ -39,9 +44,9 @@ final class FetchReply {
   /** Out-of-range ends the broker's long poll, so hot records wait for the next fetch. */
   private static final Duration MAX_WAIT_BESIDE_HOT = Duration.ofMillis(100);
 
-  private record Part(PartitionFetch asked, PartitionData data) {
+  private record PartitionReply(PartitionFetch fetch, PartitionData data) {
     WirePartition key() {
-      return asked.partition();
+      return fetch.partition();
     }
 
     boolean has(Errors error) {
@@ -57,37 +62,40 @@ final class FetchReply {
     }
   }
 
-  private final RouteContext archives;
+  private final RouteContext context;
+  private final TopicHistories histories;
   private final PendingColdReads coldReads;
-  private final GapRedirects detours;
+  private final GapRedirects redirects;
   private final ColdReadQuota.Client client;
   private final DecodedRequest<FetchRequestData> request;
   private final FetchResponseData body;
-  private final List<Part> parts = new ArrayList<>();
+  private final List<PartitionReply> parts = new ArrayList<>();
   private final List<ColdAnswer> leases = new ArrayList<>();
-  private boolean hasLearnt;
+  private boolean changedRedirects;
   private boolean isEmpty;
 
   FetchReply(
-      RouteContext archives,
+      RouteContext context,
+      TopicHistories histories,
       PendingColdReads coldReads,
-      GapRedirects detours,
+      GapRedirects redirects,
       ColdReadQuota.Client client,
       DecodedRequest<FetchRequestData> request,
-      Map<WirePartition, PartitionFetch> asked,
+      Map<WirePartition, PartitionFetch> fetch,
       FetchResponseData body) {
-    this.archives = archives;
+    this.context = context;
+    this.histories = histories;
     this.coldReads = coldReads;
-    this.detours = detours;
+    this.redirects = redirects;
     this.client = client;
     this.request = request;
     this.body = body;
     for (FetchableTopicResponse topic : body.responses()) {
       for (PartitionData data : topic.partitions()) {
         parts.add(
-            new Part(
+            new PartitionReply(
                 requireNonNull(
-                    asked.get(
+                    fetch.get(
                         new WirePartition(topic.topic(), topic.topicId(), data.partitionIndex()))),
                 data));
       }
@@ -97,36 +105,44 @@ final class FetchReply {
   CompletableFuture<ByteBuf> complete() {
     CompletableFuture<?>[] undecided =
         parts.stream()
-            .filter(part -> part.asked.sent() == Sent.UNDECIDED && part.has(Errors.NONE))
-            .map(part -> WatermarkCheck.settle(archives, part.key()))
+            .filter(
+                part ->
+                    part.fetch.brokerOffset() == BrokerOffset.UNDECIDED && part.has(Errors.NONE))
+            .map(part -> prepare(part.key()))
             .toArray(CompletableFuture<?>[]::new);
     return undecided.length == 0
-        ? addColdParts()
+        ? addColdRecords()
         : CompletableFuture.allOf(undecided)
-            .thenComposeAsync(settled -> addColdParts(), coldReads.loop());
+            .thenComposeAsync(prepared -> addColdRecords(), coldReads.loop());
   }
 
   /**
    * Whether the finished reply is empty only because the broker should have been asked otherwise.
    */
   boolean needsAnotherTrip() {
-    return hasLearnt && isEmpty;
+    return changedRedirects && isEmpty;
   }
 
   static Errors retriable(short version) {
     return version <= 5 ? Errors.NOT_LEADER_OR_FOLLOWER : Errors.KAFKA_STORAGE_ERROR;
   }
 
-  private CompletableFuture<ByteBuf> addColdParts() {
-    List<Part> cold = new ArrayList<>();
+  private CompletableFuture<?> prepare(WirePartition key) {
+    return CompletableFuture.allOf(
+            histories.find(key).orTimeout(1, SECONDS).thenCompose(history -> history.prepare(key)))
+        .exceptionally(stillUndecided -> null);
+  }
+
+  private CompletableFuture<ByteBuf> addColdRecords() {
+    List<PartitionReply> cold = new ArrayList<>();
     boolean worthSending = false;
     int held = 0;
-    for (Part part : parts) {
+    for (PartitionReply part : parts) {
       if (part.has(Errors.OFFSET_OUT_OF_RANGE)) {
         cold.add(part);
       } else if (part.has(Errors.NONE) && !isUsable(part)) {
         empty(part);
-        hasLearnt = true;
+        changedRedirects = true;
         worthSending = true;
       } else if (part.has(Errors.NONE) && stopsAtGap(part)) {
         held++;
@@ -137,9 +153,9 @@ final class FetchReply {
     Duration wait =
         Collections.max(List.of(MIN_WAIT, Duration.ofMillis(request.body().maxWaitMs())));
     return coldReads
-        .gather(
+        .startAndWait(
             client,
-            cold.stream().map(Part::asked).toList(),
+            cold.stream().map(PartitionReply::fetch).toList(),
             request.body().maxBytes(),
             cold.size() + held < parts.size()
                 ? Collections.min(List.of(wait, MAX_WAIT_BESIDE_HOT))
@@ -149,12 +165,18 @@ final class FetchReply {
   }
 
   /** Whether the broker's records are the ones that this client should get. */
-  private boolean isUsable(Part part) {
-    return switch (part.asked.sent()) {
-      case AS_ASKED, PROVOKED -> true;
+  private boolean isUsable(PartitionReply part) {
+    return switch (part.fetch.brokerOffset()) {
+      case UNCHANGED, BEYOND_LOG -> true;
       case UNDECIDED ->
-          WatermarkCheck.of(archives, part.key(), part.asked.offset()) != Sent.PROVOKED;
-      case DETOURED -> detours.arrived(part.key(), part.batches());
+          histories
+              .known(part.key())
+              .filter(
+                  history ->
+                      history.brokerOffset(part.key(), part.fetch.offset())
+                          == BrokerOffset.BEYOND_LOG)
+              .isEmpty();
+      case AFTER_GAP -> redirects.arrived(part.key(), part.batches());
     };
   }
 
@@ -162,21 +184,24 @@ final class FetchReply {
    * While the table cannot be loaded, it may have a tombstone where the broker has a gap. So this
    * cuts the records off at the first gap, and returns whether that left none.
    */
-  private boolean stopsAtGap(Part part) {
-    if (part.asked.sent() != Sent.UNDECIDED
-        || !WatermarkCheck.mayHideTombstones(archives, part.key(), part.data.logStartOffset())) {
+  private boolean stopsAtGap(PartitionReply part) {
+    if (part.fetch.brokerOffset() != BrokerOffset.UNDECIDED
+        || histories
+            .known(part.key())
+            .filter(history -> history.mayHideTombstones(part.key(), part.data.logStartOffset()))
+            .isEmpty()) {
       return false;
     }
     ByteBuf whole =
         part.batches().slice(0, BatchBuffers.fitting(part.batches(), Integer.MAX_VALUE, true));
-    int size = BatchBuffers.consecutive(whole, part.asked.offset());
+    int size = BatchBuffers.consecutive(whole, part.fetch.offset());
     if (size < whole.readableBytes()) {
       part.data.setRecords(MemoryRecords.readableRecords(whole.nioBuffer(0, size)));
     }
     if (size > 0 || !whole.isReadable()) {
       return false;
     }
-    archives
+    context
         .incidents()
         .coldError(
             name(part),
@@ -188,7 +213,7 @@ final class FetchReply {
     return true;
   }
 
-  private ByteBuf encode(List<Part> cold) {
+  private ByteBuf encode(List<PartitionReply> cold) {
     try {
       cold.forEach(this::fillIn);
       if (!leases.isEmpty()) {
@@ -202,14 +227,14 @@ final class FetchReply {
     }
   }
 
-  private void fillIn(Part part) {
-    Optional<CompletableFuture<ColdAnswer>> ended = coldReads.takeEnded(part.key());
-    if (ended.isEmpty()) {
-      notYet(part);
+  private void fillIn(PartitionReply part) {
+    Optional<CompletableFuture<ColdAnswer>> finished = coldReads.takeFinished(part.key());
+    if (finished.isEmpty()) {
+      emptyForNow(part);
       return;
     }
     try {
-      ColdAnswer answer = ended.get().join();
+      ColdAnswer answer = finished.get().join();
       if (answer instanceof ColdAnswer.Records records) {
         leases.add(records);
         fillIn(part, records);
@@ -217,48 +242,48 @@ final class FetchReply {
       }
       if (answer instanceof ColdAnswer.AtEnd end) {
         empty(part);
-        report(part, end.bounds()).setLogStartOffset(end.start());
+        setEnds(part, end.bounds()).setLogStartOffset(end.start());
       } else if (answer instanceof ColdAnswer.LeaveToBroker left) {
-        detours.leaveToBroker(part.key(), left.offsets());
-        hasLearnt = true;
+        redirects.leaveToBroker(part.key(), left.offsets());
+        changedRedirects = true;
         empty(part);
-      } else if (answer instanceof ColdAnswer.OutOfRange) {
-        part.data.setErrorCode(Errors.OFFSET_OUT_OF_RANGE.code());
-      } else if (part.asked.provoked() || part.asked.sent() == Sent.DETOURED) {
-        // The client never asked for the offset that the broker refused.
-        empty(part);
-      } else if (answer instanceof ColdAnswer.AskTheLeader) {
-        part.data.setErrorCode(Errors.NOT_LEADER_OR_FOLLOWER.code());
+      } else {
+        Errors error = FetchPlanner.error(answer, part.fetch.brokerOffset());
+        if (error == Errors.NONE) {
+          empty(part);
+        } else {
+          part.data.setErrorCode(error.code());
+        }
       }
     } catch (CompletionException e) {
-      archives.incidents().coldError(name(part), part.key().partition(), e);
+      context.incidents().coldError(name(part), part.key().partition(), e);
       part.data.setErrorCode(retriable(request.head().version()).code());
     }
-    coldReads.hadTurn(part.key());
+    coldReads.markServed(part.key());
   }
 
-  private void fillIn(Part part, ColdAnswer.Records records) {
-    ColdBatches slice = records.slice();
+  private void fillIn(PartitionReply part, ColdAnswer.Records records) {
+    ColdBatches read = records.read();
     LogBounds bounds = records.bounds();
     empty(part);
-    report(part, bounds).setLogStartOffset(records.start());
-    boolean brokerHasMore = slice.next() >= bounds.logStart() && slice.next() < bounds.lastStable();
-    if (slice.gap()
+    setEnds(part, bounds).setLogStartOffset(records.start());
+    boolean brokerHasMore = read.next() >= bounds.logStart() && read.next() < bounds.lastStable();
+    if (read.gap()
         && brokerHasMore
-        && detours.plan(part.key(), new Range(part.asked.offset(), slice.next()))) {
-      hasLearnt = true;
+        && redirects.plan(part.key(), new Range(part.fetch.offset(), read.next()))) {
+      changedRedirects = true;
     } else {
-      part.data.setRecords(new BufferRecords(slice.batches()));
+      part.data.setRecords(new BufferRecords(read.batches()));
     }
   }
 
-  private void notYet(Part part) {
+  private void emptyForNow(PartitionReply part) {
     empty(part);
-    archives
-        .offsets()
+    context
+        .leaderOffsets()
         .known(new TopicPartition(name(part), part.key().partition()))
-        .filter(bounds -> bounds.lastStable() > part.asked.offset())
-        .ifPresent(bounds -> report(part, bounds));
+        .filter(bounds -> bounds.lastStable() > part.fetch.offset())
+        .ifPresent(bounds -> setEnds(part, bounds));
   }
 
   /**
@@ -267,22 +292,22 @@ final class FetchReply {
   private void shareMaxBytes() {
     int room = request.body().maxBytes();
     boolean first = true;
-    for (Part part : coldReads.inTurn(parts, Part::key)) {
+    for (PartitionReply part : coldReads.leastServedFirst(parts, PartitionReply::key)) {
       ByteBuf batches = part.batches();
       boolean cold = part.data.records() instanceof BufferRecords;
-      int limit = Math.min(room, part.asked.maxBytes());
+      int limit = Math.min(room, part.fetch.maxBytes());
       int size =
           cold
               ? BatchBuffers.fittingOfWhole(batches, limit, first)
               : BatchBuffers.fitting(batches, limit, first);
       if (size > 0) {
-        coldReads.hadTurn(part.key());
+        coldReads.markServed(part.key());
         room = Math.max(0, room - size);
         first = false;
       }
       if (cold) {
-        archives.traffic().coldBytes(name(part), part.data.partitionIndex(), size);
-        archives.shares().charge(client, size);
+        context.metrics().coldBytes(name(part), part.data.partitionIndex(), size);
+        context.quota().charge(client, size);
         part.data.setRecords(new BufferRecords(batches.slice(0, size)));
       } else if (batches.isReadable()) {
         part.data.setRecords(MemoryRecords.readableRecords(batches.nioBuffer(0, size)));
@@ -290,18 +315,18 @@ final class FetchReply {
     }
   }
 
-  private String name(Part part) {
-    return part.key().name(archives.directory()).orElse("unknown");
+  private String name(PartitionReply part) {
+    return part.key().name(context.directory()).orElse("unknown");
   }
 
-  private static PartitionData report(Part part, LogBounds bounds) {
+  private static PartitionData setEnds(PartitionReply part, LogBounds bounds) {
     return part.data
         .setHighWatermark(bounds.highWatermark())
         .setLastStableOffset(bounds.lastStable());
   }
 
   /** No error and no records: the client simply asks again. */
-  private static void empty(Part part) {
+  private static void empty(PartitionReply part) {
     part.data
         .setErrorCode(Errors.NONE.code())
         .setRecords(MemoryRecords.EMPTY)

@@ -9,7 +9,9 @@ import dev.thaw.protocol.DecodedRequest;
 import dev.thaw.protocol.FramePeek;
 import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
-import dev.thaw.proxy.route.fetch.PartitionFetch.Sent;
+import dev.thaw.proxy.route.history.BrokerOffset;
+import dev.thaw.proxy.route.history.PartitionFetch;
+import dev.thaw.proxy.route.history.TopicHistories;
 import dev.thaw.proxy.route.served.BrokerChannel;
 import dev.thaw.proxy.route.served.ColdReadQuota;
 import dev.thaw.proxy.route.served.RequestPlan;
@@ -44,43 +46,48 @@ public final class FetchRoute implements AutoCloseable {
   /** One client's fetch, on its way to the broker for the {@code trip}th time. */
   private record Attempt(
       DecodedRequest<FetchRequestData> request,
-      Map<WirePartition, PartitionFetch> asked,
-      BrokerChannel line,
+      Map<WirePartition, PartitionFetch> fetches,
+      BrokerChannel channel,
       long began,
       int trip) {}
 
-  private final RouteContext archives;
+  private final RouteContext context;
+  private final TopicHistories histories;
   private final BrokerAddresses addresses;
   private final PendingColdReads coldReads;
-  private final GapRedirects detours = new GapRedirects();
+  private final GapRedirects redirects = new GapRedirects();
   private final String clientAddress;
   private @Nullable FetchSession session;
   private long hotReplies;
 
   public FetchRoute(
-      RouteContext archives, BrokerAddresses addresses, EventExecutor loop, String clientAddress) {
+      RouteContext context,
+      TopicHistories histories,
+      BrokerAddresses addresses,
+      EventExecutor loop,
+      String clientAddress) {
     this.clientAddress = clientAddress;
-    this.archives = archives;
+    this.context = context;
+    this.histories = histories;
     this.addresses = addresses;
-    this.coldReads =
-        new PendingColdReads(new ColdPartitionReader(archives), archives.shares(), loop);
+    this.coldReads = new PendingColdReads(histories, context.quota(), loop);
   }
 
-  public RequestPlan plan(RequestHead head, ByteBuf frame, BrokerChannel line) {
+  public RequestPlan plan(RequestHead head, ByteBuf frame, BrokerChannel channel) {
     long began = System.nanoTime();
     DecodedRequest<FetchRequestData> request =
         DecodedRequest.decode(head, frame, new FetchRequestData());
     if (FetchRequest.replicaId(request.body()) >= 0) {
       return new RequestPlan.Forward(
-          frame.retain(), reply -> completedFuture(hot(readdress(head, reply), began)));
+          frame.retain(), reply -> completedFuture(countHot(readdress(head, reply), began)));
     }
     return request.body().sessionEpoch() > FetchMetadata.INITIAL_EPOCH
-        ? incremental(request, frame, began)
-        : full(request, frame, line, began);
+        ? planIncremental(request, frame, began)
+        : planFull(request, frame, channel, began);
   }
 
   public boolean hasReadCold() {
-    return coldReads.hasHadTurns();
+    return coldReads.hasServedAny();
   }
 
   @Override
@@ -89,23 +96,23 @@ public final class FetchRoute implements AutoCloseable {
   }
 
   /** Iceberg takes no part in a session: where it is needed, the client must start over. */
-  private RequestPlan incremental(
+  private RequestPlan planIncremental(
       DecodedRequest<FetchRequestData> request, ByteBuf frame, long began) {
     RequestHead head = request.head();
     FetchSession open = session;
-    if (open == null || open.id() != request.body().sessionId() || !open.follow(request.body())) {
-      return new RequestPlan.Answer(startOver(head));
+    if (open == null || open.id() != request.body().sessionId() || !open.update(request.body())) {
+      return new RequestPlan.Answer(refuseSession(head));
     }
     boolean served = open.hasServedTopics();
     return new RequestPlan.Forward(
         frame.retain(),
         reply ->
             served && FramePeek.fetchNeedsEditing(head.version(), reply)
-                ? completedFuture(startOver(head))
-                : passOn(head, reply, began));
+                ? completedFuture(refuseSession(head))
+                : finishHot(head, reply, began));
   }
 
-  private ByteBuf startOver(RequestHead head) {
+  private ByteBuf refuseSession(RequestHead head) {
     hotReplies = 0;
     if (session != null) {
       session.end();
@@ -114,21 +121,21 @@ public final class FetchRoute implements AutoCloseable {
         head, new FetchResponseData().setErrorCode(Errors.FETCH_SESSION_ID_NOT_FOUND.code()));
   }
 
-  private RequestPlan full(
-      DecodedRequest<FetchRequestData> request, ByteBuf frame, BrokerChannel line, long began) {
+  private RequestPlan planFull(
+      DecodedRequest<FetchRequestData> request, ByteBuf frame, BrokerChannel channel, long began) {
     RequestHead head = request.head();
     FetchRequestData body = request.body();
     FetchSession earlier = session;
-    FetchSession next = new FetchSession(archives, this::isBrokers);
+    FetchSession next = new FetchSession(context, this::isHot);
     session = next;
     if (body.topics().stream()
         .noneMatch(
-            topic -> archives.mayServe(new WirePartition(topic.topic(), topic.topicId(), 0)))) {
+            topic -> context.mayServe(new WirePartition(topic.topic(), topic.topicId(), 0)))) {
       return new RequestPlan.Forward(
           frame.retain(),
           reply -> {
             next.opened(FramePeek.fetchSessionId(head.version(), reply));
-            return passOn(head, reply, began);
+            return finishHot(head, reply, began);
           });
     }
 
@@ -140,8 +147,8 @@ public final class FetchRoute implements AutoCloseable {
     boolean opens =
         body.sessionEpoch() == FetchMetadata.INITIAL_EPOCH
             && hotReplies >= HOT_REPLIES_BEFORE_SESSION
-            && next.follow(body);
-    Map<WirePartition, PartitionFetch> asked = redirect(body);
+            && next.update(body);
+    Map<WirePartition, PartitionFetch> fetches = redirect(body);
     if (!opens) {
       next.end();
       body.setSessionEpoch(FetchMetadata.FINAL_EPOCH).setForgottenTopicsData(List.of());
@@ -150,59 +157,63 @@ public final class FetchRoute implements AutoCloseable {
         request.encode(),
         reply -> {
           next.opened(FramePeek.fetchSessionId(head.version(), reply));
-          return finish(new Attempt(request, asked, line, began, 1), reply);
+          return finish(new Attempt(request, fetches, channel, began, 1), reply);
         });
   }
 
   private Map<WirePartition, PartitionFetch> redirect(FetchRequestData body) {
-    Map<WirePartition, PartitionFetch> asked = new HashMap<>();
+    Map<WirePartition, PartitionFetch> fetches = new HashMap<>();
     for (FetchTopic topic : body.topics()) {
       for (FetchPartition partition : topic.partitions()) {
         WirePartition key =
             new WirePartition(topic.topic(), topic.topicId(), partition.partition());
         long offset = partition.fetchOffset();
-        asked.put(
+        fetches.put(
             key,
             new PartitionFetch(
                 key, offset, partition.partitionMaxBytes(), redirect(key, partition)));
       }
     }
-    return asked;
+    return fetches;
   }
 
-  private Sent redirect(WirePartition key, FetchPartition partition) {
-    OptionalLong detour = detours.take(key, partition.fetchOffset());
-    if (detour.isPresent()) {
-      partition.setFetchOffset(detour.getAsLong()).setLastFetchedEpoch(-1);
-      return Sent.DETOURED;
+  private BrokerOffset redirect(WirePartition key, FetchPartition partition) {
+    OptionalLong afterGap = redirects.take(key, partition.fetchOffset());
+    if (afterGap.isPresent()) {
+      partition.setFetchOffset(afterGap.getAsLong()).setLastFetchedEpoch(-1);
+      return BrokerOffset.AFTER_GAP;
     }
-    Sent sent = diversion(key, partition.fetchOffset());
-    if (sent == Sent.PROVOKED) {
+    BrokerOffset sent = brokerOffset(key, partition.fetchOffset());
+    if (sent == BrokerOffset.BEYOND_LOG) {
       partition.setFetchOffset(Long.MAX_VALUE).setLastFetchedEpoch(-1);
     }
     return sent;
   }
 
-  private Sent diversion(WirePartition key, long offset) {
-    return detours.isLeftToBroker(key, offset)
-        ? Sent.AS_ASKED
-        : WatermarkCheck.of(archives, key, offset);
+  private BrokerOffset brokerOffset(WirePartition key, long offset) {
+    return redirects.isLeftToBroker(key, offset)
+        ? BrokerOffset.UNCHANGED
+        : histories
+            .known(key)
+            .map(history -> history.brokerOffset(key, offset))
+            .orElse(BrokerOffset.UNDECIDED);
   }
 
-  private boolean isBrokers(WirePartition key, long offset) {
-    return diversion(key, offset) == Sent.AS_ASKED;
+  private boolean isHot(WirePartition key, long offset) {
+    return brokerOffset(key, offset) == BrokerOffset.UNCHANGED;
   }
 
   private CompletableFuture<ByteBuf> finish(Attempt attempt, ByteBuf reply) {
     DecodedRequest<FetchRequestData> request = attempt.request;
     RequestHead head = request.head();
-    if (attempt.asked.values().stream().allMatch(one -> one.sent() == Sent.AS_ASKED)
+    if (attempt.fetches.values().stream()
+            .allMatch(one -> one.brokerOffset() == BrokerOffset.UNCHANGED)
         && !FramePeek.fetchNeedsEditing(head.version(), reply)) {
       hotReplies++;
-      return completedFuture(hot(reply.retain(), attempt.began));
+      return completedFuture(countHot(reply.retain(), attempt.began));
     }
     hotReplies = 0;
-    FetchResponseData body = copy(head, reply);
+    FetchResponseData body = decodeCopy(head, reply);
     int brokersSession = body.sessionId();
     // The broker's idea of what this client has seen is about to become wrong.
     body.setSessionId(FetchMetadata.INVALID_SESSION_ID);
@@ -210,16 +221,19 @@ public final class FetchRoute implements AutoCloseable {
         new ColdReadQuota.Client(
             clientAddress, requireNonNullElse(request.header().clientId(), ""));
     FetchReply edited =
-        new FetchReply(archives, coldReads, detours, client, request, attempt.asked, body);
+        new FetchReply(
+            context, histories, coldReads, redirects, client, request, attempt.fetches, body);
     return edited
         .complete()
         .thenCompose(
             frame -> {
-              if (edited.needsAnotherTrip() && attempt.trip < MAX_TRIPS && attempt.line.isFree()) {
+              if (edited.needsAnotherTrip()
+                  && attempt.trip < MAX_TRIPS
+                  && attempt.channel.isFree()) {
                 frame.release();
                 return askAgain(attempt, brokersSession);
               }
-              archives.traffic().fetched(true, attempt.began);
+              context.metrics().fetched(true, attempt.began);
               return completedFuture(frame);
             });
   }
@@ -236,33 +250,34 @@ public final class FetchRoute implements AutoCloseable {
       for (FetchPartition partition : topic.partitions()) {
         partition.setFetchOffset(
             requireNonNull(
-                    last.asked.get(
+                    last.fetches.get(
                         new WirePartition(topic.topic(), topic.topicId(), partition.partition())))
                 .offset());
       }
     }
-    Attempt next = new Attempt(last.request, redirect(body), last.line, last.began, last.trip + 1);
-    return last.line.askAgain(
+    Attempt next =
+        new Attempt(last.request, redirect(body), last.channel, last.began, last.trip + 1);
+    return last.channel.askAgain(
         last.request.head(),
         new RequestPlan.Forward(last.request.encode(), reply -> finish(next, reply)));
   }
 
-  private CompletableFuture<ByteBuf> passOn(RequestHead head, ByteBuf reply, long began) {
+  private CompletableFuture<ByteBuf> finishHot(RequestHead head, ByteBuf reply, long began) {
     if (!FramePeek.fetchNeedsEditing(head.version(), reply)) {
-      return completedFuture(hot(reply.retain(), began));
+      return completedFuture(countHot(reply.retain(), began));
     }
-    FetchResponseData body = copy(head, reply);
-    return UnservedTopicFetch.guard(archives, head.version(), body)
+    FetchResponseData body = decodeCopy(head, reply);
+    return UnservedTopicFetch.guard(context, head.version(), body)
         .thenApply(
             guarded -> {
-              archives.traffic().fetched(false, began);
+              context.metrics().fetched(false, began);
               return ReplyCodec.encode(head, body);
             });
   }
 
   /** The reply with Thaw's addresses. It is a copy, since its hot records must outlive the call. */
-  private FetchResponseData copy(RequestHead head, ByteBuf reply) {
-    archives.traffic().hotBytes(reply.readableBytes());
+  private FetchResponseData decodeCopy(RequestHead head, ByteBuf reply) {
+    context.metrics().hotBytes(reply.readableBytes());
     FetchResponseData body =
         ReplyCodec.decode(
             head, Unpooled.wrappedBuffer(ByteBufUtil.getBytes(reply)), new FetchResponseData());
@@ -270,9 +285,9 @@ public final class FetchRoute implements AutoCloseable {
     return body;
   }
 
-  private ByteBuf hot(ByteBuf reply, long began) {
-    archives.traffic().hotBytes(reply.readableBytes());
-    archives.traffic().fetched(false, began);
+  private ByteBuf countHot(ByteBuf reply, long began) {
+    context.metrics().hotBytes(reply.readableBytes());
+    context.metrics().fetched(false, began);
     return reply;
   }
 

@@ -23,26 +23,26 @@ final class FetchSession {
   private static final int MAX_PARTITIONS = 50_000;
 
   /** A served topic's offsets, and the view of its table that they were last checked against. */
-  private static final class Topic {
+  private static final class TopicOffsets {
     final Map<WirePartition, Long> offsets = new HashMap<>();
-    Optional<ReplaySnapshot> view = Optional.empty();
+    Optional<ReplaySnapshot> snapshot = Optional.empty();
   }
 
-  private final RouteContext archives;
-  private final BiPredicate<WirePartition, Long> isBrokers;
+  private final RouteContext context;
+  private final BiPredicate<WirePartition, Long> isHot;
   private final int revision;
 
   /** By their partition 0. */
-  private final Map<WirePartition, Topic> served = new HashMap<>();
+  private final Map<WirePartition, TopicOffsets> served = new HashMap<>();
 
   private int id = FetchMetadata.INVALID_SESSION_ID;
   private boolean ended;
 
   /** {@code isBrokers} says whether a fetch of that offset goes to the broker as it is. */
-  FetchSession(RouteContext archives, BiPredicate<WirePartition, Long> isBrokers) {
-    this.archives = archives;
-    this.isBrokers = isBrokers;
-    this.revision = archives.revision().getAsInt();
+  FetchSession(RouteContext context, BiPredicate<WirePartition, Long> isHot) {
+    this.context = context;
+    this.isHot = isHot;
+    this.revision = context.revision().getAsInt();
   }
 
   int id() {
@@ -63,30 +63,31 @@ final class FetchSession {
   }
 
   /** Takes in a fetch. Returns whether the broker alone may still answer all of the session. */
-  boolean follow(FetchRequestData fetch) {
-    if (ended || revision != archives.revision().getAsInt() || !takeOffsets(fetch)) {
+  boolean update(FetchRequestData fetch) {
+    if (ended || revision != context.revision().getAsInt() || !takeOffsets(fetch)) {
       return false;
     }
     for (ForgottenTopic gone : fetch.forgottenTopicsData()) {
       WirePartition key = new WirePartition(gone.topic(), gone.topicId(), 0);
-      Topic topic = served.get(key);
+      TopicOffsets topic = served.get(key);
       if (topic != null) {
         gone.partitions().forEach(partition -> topic.offsets.remove(key.sibling(partition)));
       }
     }
     served.values().removeIf(topic -> topic.offsets.isEmpty());
     return served.values().stream().mapToInt(topic -> topic.offsets.size()).sum() <= MAX_PARTITIONS
-        && served.entrySet().stream().allMatch(topic -> holds(topic.getKey(), topic.getValue()));
+        && served.entrySet().stream()
+            .allMatch(topic -> isStillHot(topic.getKey(), topic.getValue()));
   }
 
   private boolean takeOffsets(FetchRequestData fetch) {
     for (FetchTopic named : fetch.topics()) {
       WirePartition key = new WirePartition(named.topic(), named.topicId(), 0);
-      if (archives.mayServe(key)) {
-        Topic topic = served.computeIfAbsent(key, same -> new Topic());
+      if (context.mayServe(key)) {
+        TopicOffsets topic = served.computeIfAbsent(key, same -> new TopicOffsets());
         for (FetchPartition partition : named.partitions()) {
           WirePartition moved = key.sibling(partition.partition());
-          if (!isBrokers.test(moved, partition.fetchOffset())) {
+          if (!isHot.test(moved, partition.fetchOffset())) {
             return false;
           }
           topic.offsets.put(moved, partition.fetchOffset());
@@ -97,17 +98,17 @@ final class FetchSession {
   }
 
   /** A commit can move the watermark past an offset that stands still. */
-  private boolean holds(WirePartition key, Topic topic) {
-    Optional<ReplaySnapshot> view =
-        key.name(archives.directory())
-            .flatMap(archives.served())
-            .flatMap(found -> archives.history().tracked(found.source()))
+  private boolean isStillHot(WirePartition key, TopicOffsets topic) {
+    Optional<ReplaySnapshot> snapshot =
+        key.name(context.directory())
+            .flatMap(context.served())
+            .flatMap(found -> context.replay().tracked(found.source()))
             .flatMap(TableLoader::current);
-    if (view.equals(topic.view)) {
+    if (snapshot.equals(topic.snapshot)) {
       return true;
     }
-    topic.view = view;
+    topic.snapshot = snapshot;
     return topic.offsets.entrySet().stream()
-        .allMatch(offset -> isBrokers.test(offset.getKey(), offset.getValue()));
+        .allMatch(offset -> isHot.test(offset.getKey(), offset.getValue()));
   }
 }

@@ -14,9 +14,9 @@ import java.util.OptionalLong;
  * there.
  */
 final class GapRedirects {
-  private record Detour(Range gap, boolean taken) {}
+  private record Redirect(Range gap, boolean taken) {}
 
-  private final Map<WirePartition, Detour> detours = new HashMap<>();
+  private final Map<WirePartition, Redirect> redirects = new HashMap<>();
   private final Map<WirePartition, Range> leftToBroker = new HashMap<>();
 
   /**
@@ -33,22 +33,22 @@ final class GapRedirects {
 
   /** Plans a detour for the next fetch. Returns false if one was just tried, and did not help. */
   boolean plan(WirePartition partition, Range gap) {
-    Detour last = detours.remove(partition);
+    Redirect last = redirects.remove(partition);
     if (last != null && last.gap.equals(gap)) {
       return false;
     }
-    detours.put(partition, new Detour(gap, false));
+    redirects.put(partition, new Redirect(gap, false));
     return true;
   }
 
   /** The offset to ask the broker for in place of {@code offset}, at most once for each plan. */
   OptionalLong take(WirePartition partition, long offset) {
-    Detour detour = detours.get(partition);
-    if (detour == null || detour.taken || detour.gap.from() != offset) {
+    Redirect redirect = redirects.get(partition);
+    if (redirect == null || redirect.taken || redirect.gap.from() != offset) {
       return OptionalLong.empty();
     }
-    detours.put(partition, new Detour(detour.gap, true));
-    return OptionalLong.of(detour.gap.to());
+    redirects.put(partition, new Redirect(redirect.gap, true));
+    return OptionalLong.of(redirect.gap.to());
   }
 
   /**
@@ -56,13 +56,13 @@ final class GapRedirects {
    * delete.
    */
   boolean arrived(WirePartition partition, ByteBuf records) {
-    Detour detour = detours.get(partition);
+    Redirect redirect = redirects.get(partition);
     boolean usable =
-        detour != null
+        redirect != null
             && BatchBuffers.fitting(records, 0, true) > 0
-            && BatchBuffers.baseOffset(records, 0) >= detour.gap.to();
+            && BatchBuffers.baseOffset(records, 0) >= redirect.gap.to();
     if (usable) {
-      detours.remove(partition);
+      redirects.remove(partition);
     }
     return usable;
   }

@@ -3,6 +3,10 @@ package dev.thaw.proxy.route.fetch;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.thaw.proxy.route.history.BrokerOffset;
+import dev.thaw.proxy.route.history.ColdAnswer;
+import dev.thaw.proxy.route.history.PartitionFetch;
+import dev.thaw.proxy.route.history.TopicHistories;
 import dev.thaw.proxy.route.served.ColdReadQuota;
 import dev.thaw.proxy.route.served.WirePartition;
 import io.netty.util.concurrent.EventExecutor;
@@ -27,33 +31,34 @@ import java.util.stream.Collectors;
  */
 final class PendingColdReads implements AutoCloseable {
   private static final int MAX_STARTED_PER_FETCH = 64;
-  private static final int MAX_UNDER_WAY = 1024;
+  private static final int MAX_IN_FLIGHT = 1024;
   private static final int MAX_COLD_REPLY_BYTES = 16 << 20;
   private static final Duration READ_TIMEOUT = Duration.ofSeconds(30);
 
   /** An answer that nobody came for by then is dropped: it holds memory, and grows stale. */
   private static final Duration KEEP_ANSWER = Duration.ofSeconds(2);
 
-  private record Read(PartitionFetch asked, int maxBytes, CompletableFuture<ColdAnswer> answer) {}
+  private record PendingRead(
+      PartitionFetch fetch, int maxBytes, CompletableFuture<ColdAnswer> answer) {}
 
-  private final ColdPartitionReader coldFetch;
-  private final ColdReadQuota shares;
+  private final TopicHistories histories;
+  private final ColdReadQuota quota;
   private final EventExecutor loop;
-  private final Map<WirePartition, Read> reads = new HashMap<>();
-  private final Map<WirePartition, Long> lastTurns = new HashMap<>();
+  private final Map<WirePartition, PendingRead> reads = new HashMap<>();
+  private final Map<WirePartition, Long> lastServed = new HashMap<>();
   private Set<WirePartition> awaited = Set.of();
 
   /** Also those that a seek has dropped, which go on in storage. */
-  private final AtomicInteger underWay = new AtomicInteger();
+  private final AtomicInteger inFlight = new AtomicInteger();
 
-  private long turn;
-  private CompletableFuture<Void> gathering = CompletableFuture.allOf();
+  private long servedCount;
+  private CompletableFuture<Void> waiting = CompletableFuture.allOf();
   private Runnable onAnswer = () -> {};
   private boolean closed;
 
-  PendingColdReads(ColdPartitionReader coldFetch, ColdReadQuota shares, EventExecutor loop) {
-    this.shares = shares;
-    this.coldFetch = coldFetch;
+  PendingColdReads(TopicHistories histories, ColdReadQuota quota, EventExecutor loop) {
+    this.quota = quota;
+    this.histories = histories;
     this.loop = loop;
   }
 
@@ -62,18 +67,19 @@ final class PendingColdReads implements AutoCloseable {
   }
 
   /** Those that have waited longest come first, and otherwise the order stays. */
-  <T> List<T> inTurn(List<T> items, Function<T, WirePartition> partition) {
+  <T> List<T> leastServedFirst(List<T> items, Function<T, WirePartition> partition) {
     return items.stream()
-        .sorted(Comparator.comparingLong(item -> lastTurns.getOrDefault(partition.apply(item), 0L)))
+        .sorted(
+            Comparator.comparingLong(item -> lastServed.getOrDefault(partition.apply(item), 0L)))
         .toList();
   }
 
-  boolean hasHadTurns() {
-    return turn > 0;
+  boolean hasServedAny() {
+    return servedCount > 0;
   }
 
-  void hadTurn(WirePartition partition) {
-    lastTurns.put(partition, ++turn);
+  void markServed(WirePartition partition) {
+    lastServed.put(partition, ++servedCount);
   }
 
   /**
@@ -83,47 +89,49 @@ final class PendingColdReads implements AutoCloseable {
    * @param worthSending whether the reply has something for the client already. Failures do not
    *     count, so that a client does not spin on them.
    */
-  CompletableFuture<Void> gather(
+  CompletableFuture<Void> startAndWait(
       ColdReadQuota.Client client,
       List<PartitionFetch> wanted,
       int maxBytes,
       Duration maxWait,
       boolean worthSending) {
-    for (PartitionFetch asked : wanted) {
-      Read earlier = reads.get(asked.partition());
+    for (PartitionFetch fetch : wanted) {
+      PendingRead earlier = reads.get(fetch.partition());
       if (earlier != null
-          && (earlier.asked.offset() != asked.offset()
-              || earlier.asked.provoked() != asked.provoked())) {
-        drop(asked.partition(), earlier);
+          && (earlier.fetch.offset() != fetch.offset()
+              || isBeyondLog(earlier.fetch) != isBeyondLog(fetch))) {
+        drop(fetch.partition(), earlier);
       }
     }
-    Duration debt = wanted.isEmpty() ? Duration.ZERO : shares.debt(client);
-    if (debt.isZero()) {
-      return gather(wanted, maxBytes, maxWait, worthSending);
+    Duration throttleTime = wanted.isEmpty() ? Duration.ZERO : quota.throttleTime(client);
+    if (throttleTime.isZero()) {
+      return startAndWait(wanted, maxBytes, maxWait, worthSending);
     }
     // Hot records do not wait for a client's cold allowance.
     if (worthSending) {
       return CompletableFuture.allOf();
     }
-    return debt.compareTo(maxWait) >= 0
+    return throttleTime.compareTo(maxWait) >= 0
         ? after(maxWait)
-        : after(debt).thenCompose(paid -> gather(wanted, maxBytes, maxWait.minus(debt), false));
+        : after(throttleTime)
+            .thenCompose(
+                paid -> startAndWait(wanted, maxBytes, maxWait.minus(throttleTime), false));
   }
 
-  private CompletableFuture<Void> gather(
+  private CompletableFuture<Void> startAndWait(
       List<PartitionFetch> wanted, int maxBytes, Duration maxWait, boolean worthSending) {
     List<CompletableFuture<ColdAnswer>> started = new ArrayList<>();
     int share =
-        shares.replyBytes(Math.min(maxBytes, MAX_COLD_REPLY_BYTES))
+        quota.replyBytes(Math.min(maxBytes, MAX_COLD_REPLY_BYTES))
             / Math.max(1, Math.min(wanted.size(), MAX_STARTED_PER_FETCH));
-    boolean busy = underWay.get() > 0;
-    for (PartitionFetch asked : inTurn(wanted, PartitionFetch::partition)) {
+    boolean busy = inFlight.get() > 0;
+    for (PartitionFetch fetch : leastServedFirst(wanted, PartitionFetch::partition)) {
       if (!closed
-          && (shares.hasRoom() || (!busy && started.isEmpty()))
-          && !reads.containsKey(asked.partition())
+          && (quota.hasRoom() || (!busy && started.isEmpty()))
+          && !reads.containsKey(fetch.partition())
           && started.size() < MAX_STARTED_PER_FETCH
-          && reads.size() < MAX_UNDER_WAY) {
-        Read read = start(asked, Math.min(share, asked.maxBytes()));
+          && reads.size() < MAX_IN_FLIGHT) {
+        PendingRead read = start(fetch, Math.min(share, fetch.maxBytes()));
         // A partition that is at its end costs nothing, and must not keep others from their turn.
         if (!isAtEnd(read)) {
           started.add(read.answer);
@@ -132,7 +140,7 @@ final class PendingColdReads implements AutoCloseable {
     }
 
     CompletableFuture<Void> ready = new CompletableFuture<>();
-    gathering = ready;
+    waiting = ready;
     awaited = wanted.stream().map(PartitionFetch::partition).collect(Collectors.toSet());
     ready.thenRun(() -> awaited = Set.of());
     onAnswer =
@@ -152,8 +160,8 @@ final class PendingColdReads implements AutoCloseable {
   }
 
   /** Hands over a read that has ended. The caller releases its answer. */
-  Optional<CompletableFuture<ColdAnswer>> takeEnded(WirePartition partition) {
-    Read read = reads.get(partition);
+  Optional<CompletableFuture<ColdAnswer>> takeFinished(WirePartition partition) {
+    PendingRead read = reads.get(partition);
     if (read == null || !read.answer.isDone()) {
       return Optional.empty();
     }
@@ -166,7 +174,7 @@ final class PendingColdReads implements AutoCloseable {
     closed = true;
     Map.copyOf(reads).forEach(this::drop);
     // Or its timer would keep the fetch for as long as the client had asked to wait.
-    gathering.complete(null);
+    waiting.complete(null);
   }
 
   private CompletableFuture<Void> after(Duration wait) {
@@ -175,16 +183,20 @@ final class PendingColdReads implements AutoCloseable {
     return passed;
   }
 
-  private boolean succeeded(PartitionFetch asked) {
-    Read read = reads.get(asked.partition());
+  private boolean succeeded(PartitionFetch fetch) {
+    PendingRead read = reads.get(fetch.partition());
     return read != null && answerOf(read).isPresent() && !isAtEnd(read);
   }
 
-  private static boolean isAtEnd(Read read) {
+  private static boolean isBeyondLog(PartitionFetch fetch) {
+    return fetch.brokerOffset() == BrokerOffset.BEYOND_LOG;
+  }
+
+  private static boolean isAtEnd(PendingRead read) {
     return answerOf(read).orElse(null) instanceof ColdAnswer.AtEnd;
   }
 
-  private static Optional<ColdAnswer> answerOf(Read read) {
+  private static Optional<ColdAnswer> answerOf(PendingRead read) {
     return read.answer.isDone() && !read.answer.isCompletedExceptionally()
         ? Optional.of(read.answer.join())
         : Optional.empty();
@@ -193,21 +205,21 @@ final class PendingColdReads implements AutoCloseable {
   /**
    * Thaw holds a table topic's long poll itself, and asks again each time the table was looked at.
    */
-  private void askAgain(WirePartition partition, Read read) {
+  private void askAgain(WirePartition partition, PendingRead read) {
     if (read.equals(reads.get(partition))) {
       reads.remove(partition);
       if (awaited.contains(partition)) {
-        start(read.asked, read.maxBytes);
+        start(read.fetch, read.maxBytes);
       }
     }
   }
 
-  private Read start(PartitionFetch asked, int maxBytes) {
+  private PendingRead start(PartitionFetch fetch, int maxBytes) {
     CompletableFuture<ColdAnswer> bounded = new CompletableFuture<>();
-    Read read = new Read(asked, maxBytes, bounded);
-    reads.put(asked.partition(), read);
-    shares.count(bounded);
-    underWay.incrementAndGet();
+    PendingRead read = new PendingRead(fetch, maxBytes, bounded);
+    reads.put(fetch.partition(), read);
+    quota.count(bounded);
+    inFlight.incrementAndGet();
     Future<?> timeout =
         loop.schedule(
             () ->
@@ -217,8 +229,9 @@ final class PendingColdReads implements AutoCloseable {
                             .formatted(READ_TIMEOUT.toSeconds()))),
             READ_TIMEOUT.toMillis(),
             MILLISECONDS);
-    coldFetch
-        .answer(asked, maxBytes)
+    histories
+        .find(fetch.partition())
+        .thenCompose(history -> history.fetch(fetch, maxBytes))
         .whenComplete(
             (answer, failure) -> {
               timeout.cancel(false);
@@ -228,20 +241,20 @@ final class PendingColdReads implements AutoCloseable {
                 answer.release();
               }
             });
-    bounded.whenComplete((answer, failure) -> underWay.decrementAndGet());
+    bounded.whenComplete((answer, failure) -> inFlight.decrementAndGet());
     boolean awaitedByFetch = !isAtEnd(read);
     bounded.whenCompleteAsync(
         (answer, failure) -> {
           if (awaitedByFetch) {
             onAnswer.run();
           }
-          ended(asked.partition(), read);
+          finished(fetch.partition(), read);
         },
         loop);
     return read;
   }
 
-  private void ended(WirePartition partition, Read read) {
+  private void finished(WirePartition partition, PendingRead read) {
     if (answerOf(read).orElse(null) instanceof ColdAnswer.AtEnd end) {
       end.reloaded().thenRunAsync(() -> askAgain(partition, read), loop);
     } else if (read.equals(reads.get(partition))) {
@@ -256,7 +269,7 @@ final class PendingColdReads implements AutoCloseable {
     }
   }
 
-  private void drop(WirePartition partition, Read read) {
+  private void drop(WirePartition partition, PendingRead read) {
     if (reads.remove(partition, read)) {
       read.answer.thenAccept(ColdAnswer::release);
     }

@@ -25,7 +25,7 @@ final class UnservedTopicFetch {
   private UnservedTopicFetch() {}
 
   /** Completes when {@code body} may be sent. */
-  static CompletableFuture<?> guard(RouteContext archives, short version, FetchResponseData body) {
+  static CompletableFuture<?> guard(RouteContext context, short version, FetchResponseData body) {
     List<CompletableFuture<Boolean>> refusals = new ArrayList<>();
     boolean hasRecords = false;
     for (FetchResponseData.FetchableTopicResponse topic : body.responses()) {
@@ -34,7 +34,7 @@ final class UnservedTopicFetch {
         if (data.errorCode() == Errors.OFFSET_OUT_OF_RANGE.code()) {
           refusals.add(
               refuseIfClaimed(
-                  archives,
+                  context,
                   new WirePartition(topic.topic(), topic.topicId(), data.partitionIndex()),
                   version,
                   data));
@@ -52,20 +52,21 @@ final class UnservedTopicFetch {
   }
 
   private static CompletableFuture<Boolean> refuseIfClaimed(
-      RouteContext archives,
+      RouteContext context,
       WirePartition key,
       short version,
       FetchResponseData.PartitionData data) {
-    return key.findName(archives.directory())
+    return key.findName(context.directory())
         .thenCompose(
-            name -> archives.resets().requireNoHistory(new TopicPartition(name, key.partition())))
+            name ->
+                context.lostHistory().requireNoHistory(new TopicPartition(name, key.partition())))
         .handle(
             (none, failure) -> {
               if (failure != null) {
-                archives
+                context
                     .incidents()
                     .coldError(
-                        key.name(archives.directory()).orElse("unknown"), key.partition(), failure);
+                        key.name(context.directory()).orElse("unknown"), key.partition(), failure);
                 data.setErrorCode(FetchReply.retriable(version).code());
               }
               return failure != null;

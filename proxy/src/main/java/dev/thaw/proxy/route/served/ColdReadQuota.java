@@ -64,7 +64,7 @@ public final class ColdReadQuota {
   }
 
   /** How long the client's next reads must wait. */
-  public Duration debt(Client client) {
+  public Duration throttleTime(Client client) {
     Long paid = limits.clientRate.isEmpty() ? null : paidAt.getIfPresent(client);
     long left = paid == null ? 0 : paid - nanos.getAsLong();
     if (left <= 0) {

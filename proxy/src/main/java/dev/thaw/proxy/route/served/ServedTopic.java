@@ -1,7 +1,5 @@
 package dev.thaw.proxy.route.served;
 
-import dev.thaw.storage.record.OffsetCoverage;
-import dev.thaw.storage.replay.ReplaySnapshot;
 import dev.thaw.storage.replay.settings.TableBinding;
 import java.util.List;
 import java.util.Optional;
@@ -55,13 +53,5 @@ public record ServedTopic(
   /** The newest first. */
   public List<TableBinding> tables() {
     return Stream.concat(Stream.of(source), earlier.stream()).toList();
-  }
-
-  /** Whether Iceberg also answers for archived offsets that the broker still has. */
-  public boolean prefersArchive(ReplaySnapshot view, OffsetCoverage coverage) {
-    return (policy.watermark() == Watermark.ARCHIVE_END || view.isPreferred())
-        && view.contents().profile().exact()
-        // The broker may have the only copy of those.
-        && coverage.unverified().isEmpty();
   }
 }

@@ -27,7 +27,7 @@ class ColdReadQuotaTest {
       long began = now.addAndGet(SECONDS.toNanos(3600));
       for (int reply = 0; reply < 44; reply++) {
         shares.charge(GREEDY, RATE / 4);
-        now.addAndGet(shares.debt(GREEDY).toNanos());
+        now.addAndGet(shares.throttleTime(GREEDY).toNanos());
       }
       assertThat(Duration.ofNanos(now.get() - began)).isEqualTo(Duration.ofSeconds(10));
     }
@@ -36,8 +36,8 @@ class ColdReadQuotaTest {
   @Test
   void oneClientsDebtIsNotAnothers() {
     shares.charge(GREEDY, 3 * RATE);
-    assertThat(shares.debt(GREEDY)).isEqualTo(Duration.ofSeconds(2));
-    assertThat(shares.debt(new ColdReadQuota.Client("127.0.0.2", "greedy"))).isZero();
-    assertThat(shares.debt(new ColdReadQuota.Client("127.0.0.1", "other"))).isZero();
+    assertThat(shares.throttleTime(GREEDY)).isEqualTo(Duration.ofSeconds(2));
+    assertThat(shares.throttleTime(new ColdReadQuota.Client("127.0.0.2", "greedy"))).isZero();
+    assertThat(shares.throttleTime(new ColdReadQuota.Client("127.0.0.1", "other"))).isZero();
   }
 }

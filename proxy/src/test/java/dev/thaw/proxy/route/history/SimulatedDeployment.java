@@ -1,4 +1,4 @@
-package dev.thaw.proxy.route.fetch;
+package dev.thaw.proxy.route.history;
 
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.safety.claims.DeploymentIdentity;

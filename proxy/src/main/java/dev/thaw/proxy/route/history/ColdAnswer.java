@@ -1,21 +1,23 @@
-package dev.thaw.proxy.route.fetch;
+package dev.thaw.proxy.route.history;
 
 import dev.thaw.proxy.cluster.LogBounds;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.ColdBatches;
 import java.util.concurrent.CompletableFuture;
 
-/** What became of a partition that the broker found out of range. A failure is an exception. */
-sealed interface ColdAnswer {
+/**
+ * The final answer for a partition that the broker found out of range. A failure is an exception.
+ */
+public sealed interface ColdAnswer extends FetchPlan {
   /** Batches to send. {@code start} is the first offset that Thaw can serve. */
-  record Records(ColdBatches slice, LogBounds bounds, long start) implements ColdAnswer {
+  record Records(ColdBatches read, LogBounds bounds, long start) implements ColdAnswer {
     @Override
     public void release() {
-      slice.batches().release();
+      read.batches().release();
     }
   }
 
-  /** The offset really is not Iceberg's to answer. */
+  /** Iceberg does not have the offset either, so the broker's out-of-range stands. */
   record PassOn() implements ColdAnswer {}
 
   /**
@@ -26,7 +28,7 @@ sealed interface ColdAnswer {
   /** Another writer's table lacks some of these offsets, and the broker may have them. */
   record LeaveToBroker(Range offsets) implements ColdAnswer {}
 
-  /** A table topic has nothing more. It may have once {@code reloaded} completes. */
+  /** A table topic has no more records. It may have more once {@code reloaded} completes. */
   record AtEnd(LogBounds bounds, long start, CompletableFuture<?> reloaded) implements ColdAnswer {}
 
   /** A table topic has no such offset. */

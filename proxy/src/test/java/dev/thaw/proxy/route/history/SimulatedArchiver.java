@@ -1,4 +1,4 @@
-package dev.thaw.proxy.route.fetch;
+package dev.thaw.proxy.route.history;
 
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,8 +1,10 @@
-package dev.thaw.proxy.route.fetch;
+package dev.thaw.proxy.route.history;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.proxy.cluster.LogBounds;
+import dev.thaw.proxy.route.served.ServedTopic;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -46,28 +48,31 @@ final class SimulatedConsumer {
             .flatMap(found -> Stream.concat(Stream.of(found.table()), found.earlier().stream()))
             .map(home::table)
             .toList();
-    long ceiling = logStart;
-    for (Optional<SimulatedDeployment.Table> table : tables) {
+    FetchPlanner planner =
+        new FetchPlanner(FetchPlannerTest.policy(false, ServedTopic.OnHole.SKIP), position);
+    LogBounds bounds = new LogBounds(logStart, kafka.ends[partition], kafka.ends[partition]);
+    List<FetchPlanner.TableFacts> loaded = new ArrayList<>();
+    FetchPlan plan = planner.plan(bounds, true, loaded, !tables.isEmpty());
+    while (plan instanceof FetchPlan.LoadNextTable) {
+      Optional<SimulatedDeployment.Table> table = tables.get(loaded.size());
       if (table
           .map(found -> !found.topic().fits(kafka.identity))
           .orElse(entry.orElseThrow().named())) {
         count.accept("waits");
         return;
       }
-      if (table.isEmpty()) {
-        break;
-      }
-      OffsetCoverage coverage = table.get().of(partition);
-      if (ColdReadDecision.of(position, coverage, ceiling, false)
-          instanceof ColdReadDecision.Read read) {
-        if (position < coverage.end() || !mustWait(tables)) {
-          take(table.get(), read);
-        }
+      table.ifPresent(found -> loaded.add(FetchPlannerTest.archive(found.of(partition))));
+      plan = planner.plan(bounds, true, loaded, table.isPresent() && loaded.size() < tables.size());
+    }
+    if (plan instanceof FetchPlan.CheckClaims check) {
+      if (mustWait(tables)) {
         return;
       }
-      ceiling = Math.min(ceiling, coverage.start());
+      plan = check.then();
     }
-    if (!mustWait(tables)) {
+    if (plan instanceof FetchPlan.Read read) {
+      take(tables.get(loaded.size() - 1).orElseThrow(), read);
+    } else {
       assertThat(home.owes(partition, position))
           .as("the consumer is reset at offset %d", position)
           .isFalse();
@@ -93,7 +98,7 @@ final class SimulatedConsumer {
     return waits;
   }
 
-  private void take(SimulatedDeployment.Table table, ColdReadDecision.Read read) {
+  private void take(SimulatedDeployment.Table table, FetchPlan.Read read) {
     assertThat(read.end()).as("a read moves the consumer on").isGreaterThan(position);
     for (; position < read.end(); position++) {
       if (table.rows().get(partition).get((int) position)) {

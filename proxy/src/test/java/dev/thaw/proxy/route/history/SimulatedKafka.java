@@ -1,4 +1,4 @@
-package dev.thaw.proxy.route.fetch;
+package dev.thaw.proxy.route.history;
 
 import dev.thaw.storage.archive.trim.ClusterGroups;
 import dev.thaw.storage.archive.trim.ReadingGroup;
