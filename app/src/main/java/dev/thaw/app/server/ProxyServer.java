@@ -29,8 +29,8 @@ import dev.thaw.storage.replay.ContentsReaderFactory;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.safety.claims.ClaimLog;
+import dev.thaw.storage.threads.DaemonThreads;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -45,7 +45,12 @@ import org.apache.kafka.common.Node;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The running proxy. */
+/**
+ * What {@code thaw serve} runs. It creates the long-lived parts, wires them together and closes
+ * them: the Kafka ports ({@link RelayServer}), replay ({@link ReplayService}), the HTTP port with
+ * the SQL catalog, and the archiver. Each has its own threads, so a fault in one does not stall the
+ * others. Clients are accepted only after the claims and tables have had a first chance to load.
+ */
 public final class ProxyServer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ProxyServer.class);
   private static final Duration FIRST_TRY = Duration.ofSeconds(5);
@@ -53,13 +58,13 @@ public final class ProxyServer implements AutoCloseable {
   private final LiveConfig live;
   private final Admin admin;
   private final ScheduledThreadPoolExecutor background =
-      new ScheduledThreadPoolExecutor(1, new DefaultThreadFactory("thaw-cluster", true));
+      new ScheduledThreadPoolExecutor(1, new DaemonThreads("thaw-cluster"));
 
   private final ClaimLog claims;
-  private final TableClaimer bindings;
-  private final DeletedKeyGuard revivals;
-  private final ReplayService history;
-  private final StandInKeeper tableTopics;
+  private final TableClaimer claimer;
+  private final DeletedKeyGuard deletedKeys;
+  private final ReplayService replay;
+  private final StandInKeeper standInKeeper;
   private final RelayServer relay;
   private final BrokerWatch brokers;
   private final SqlService sql;
@@ -73,44 +78,44 @@ public final class ProxyServer implements AutoCloseable {
   private ProxyServer(ThawConfig config, boolean archive) {
     this.live = new LiveConfig(config);
     this.admin = config.kafka().newAdmin();
-    this.history =
+    this.replay =
         new ReplayService(
             config.catalog(), config.replay(), ContentsReaderFactory.serving(config.registry()));
-    StandInTopics stubs = new StandInTopics(admin, () -> live.get().topics().hasTableTopics());
-    this.tableTopics = new StandInKeeper(live, stubs, history, background);
-    PrometheusMeterRegistry meters = ScrapedMeters.of(history);
-    FetchMetrics traffic = new FetchMetrics(meters);
+    StandInTopics standIns = new StandInTopics(admin, () -> live.get().topics().hasTableTopics());
+    this.standInKeeper = new StandInKeeper(live, standIns, replay, background);
+    PrometheusMeterRegistry meters = ScrapedMeters.of(replay);
+    FetchMetrics fetchMetrics = new FetchMetrics(meters);
     this.claims = new ClaimLog(config.kafka().clientProperties(), admin, config.deployment());
-    ClaimCheck check = new ClaimCheck(admin, claims, history);
+    ClaimCheck check = new ClaimCheck(admin, claims, replay);
     TopicDirectory directory = new TopicDirectory(admin);
     LeaderOffsets offsets = new LeaderOffsets(admin, background);
-    this.bindings = new TableClaimer(name -> live.get().topics().served(name), check, directory);
-    this.revivals =
-        new DeletedKeyGuard(admin, history, directory, config.kafka().clientProperties());
-    claims.onForgotten(bindings::bind);
-    history.onNewTable(table -> bindings.bind(table.topic()));
-    RouteContext archives =
+    this.claimer = new TableClaimer(name -> live.get().topics().served(name), check, directory);
+    this.deletedKeys =
+        new DeletedKeyGuard(admin, replay, directory, config.kafka().clientProperties());
+    claims.onForgotten(claimer::bind);
+    replay.onNewTable(table -> claimer.bind(table.topic()));
+    RouteContext context =
         new RouteContext(
             name ->
                 live.get()
                     .topics()
                     .served(name)
-                    .filter(topic -> !(topic.isTableTopic() && stubs.holdsData(name))),
-            () -> live.get().revision() + stubs.revision(),
-            history,
+                    .filter(topic -> !(topic.isTableTopic() && standIns.holdsData(name))),
+            () -> live.get().revision() + standIns.revision(),
+            replay,
             directory,
             offsets,
-            stubs,
-            bindings,
+            standIns,
+            claimer,
             new LostHistoryGuard(check, directory, offsets),
-            revivals,
+            deletedKeys,
             new ColdReadQuota(config.coldLimits(), System::nanoTime, meters),
             new IncidentLog(meters),
-            traffic);
-    this.relay = new RelayServer(config.proxy(), config.kafka(), archives, meters);
+            fetchMetrics);
+    this.relay = new RelayServer(config.proxy(), config.kafka(), context, meters);
     this.brokers = new BrokerWatch(config.kafka(), admin, relay, background);
     this.sql = new SqlService(live, meters);
-    this.sweeper = new TempFileSweeper(live, history);
+    this.sweeper = new TempFileSweeper(live, replay);
     ArchiverFaults faults = new ArchiverFaults();
     this.status =
         new StatusRefresher(
@@ -118,7 +123,7 @@ public final class ProxyServer implements AutoCloseable {
                 check,
                 existing -> live.get().topics().served(existing),
                 name -> live.get().topics().served(name).isPresent(),
-                traffic::takeColdBytes),
+                fetchMetrics::takeColdBytes),
             () -> stopped(faults),
             meters);
     HttpRoutes routes = new HttpRoutes(meters, status, this::unready);
@@ -137,8 +142,7 @@ public final class ProxyServer implements AutoCloseable {
   /**
    * Returns once the ports are open, whether or not brokers and tables could be reached.
    *
-   * @param archive whether to run the archiver too. It has connections and threads of its own, so
-   *     its troubles are not the proxy's.
+   * @param archive whether to run the archiver too
    */
   public static ProxyServer start(ThawConfig config, boolean archive) {
     config.requireServable();
@@ -153,9 +157,9 @@ public final class ProxyServer implements AutoCloseable {
     }
   }
 
-  /** The bytes that cold reads hold now. */
+  /** Returns the bytes that cold reads hold now. */
   public long coldMemory() {
-    return history.memoryUsed();
+    return replay.memoryUsed();
   }
 
   /** Answers the requests that are under way, and sends each client off to another replica. */
@@ -173,18 +177,18 @@ public final class ProxyServer implements AutoCloseable {
     status.close();
     sql.close();
     sweeper.close();
-    bindings.close();
-    revivals.close();
+    claimer.close();
+    deletedKeys.close();
     claims.close();
     admin.close(Duration.ZERO);
-    // Questions that are queued must still run and fail, or their reads never end.
+    // Queued lookups must still run and fail, or the reads that wait for them never end.
     background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
     background.shutdown();
-    history.close();
+    replay.close();
   }
 
   private Map<String, String> stopped(ArchiverFaults archiverFaults) {
-    Map<String, String> all = new HashMap<>(revivals.held());
+    Map<String, String> all = new HashMap<>(deletedKeys.held());
     all.putAll(archiverFaults.byTopic());
     return all;
   }
@@ -229,7 +233,7 @@ public final class ProxyServer implements AutoCloseable {
 
   private void followConfig() {
     TopicRules topics = live.get().topics();
-    history.keepOnly(
+    replay.keepOnly(
         table ->
             topics
                 .served(table.topic())
@@ -241,7 +245,7 @@ public final class ProxyServer implements AutoCloseable {
 
   private CompletableFuture<Void> loadTables() {
     TopicRules topics = live.get().topics();
-    List<CompletableFuture<?>> loads = new ArrayList<>(List.of(tableTopics.start()));
+    List<CompletableFuture<?>> loads = new ArrayList<>(List.of(standInKeeper.start()));
     for (ServedTopic topic : topics.named()) {
       if (!topic.isTableTopic()) {
         CompletableFuture<?> source =
@@ -252,7 +256,7 @@ public final class ProxyServer implements AutoCloseable {
         // A refusal shows in the status, and in the log when a consumer meets it.
         loads.add(
             CompletableFuture.allOf(source, earlier)
-                .thenCompose(loaded -> bindings.bind(topic.name()))
+                .thenCompose(loaded -> claimer.bind(topic.name()))
                 .handle((bound, refusal) -> topic));
       }
     }
@@ -260,12 +264,12 @@ public final class ProxyServer implements AutoCloseable {
   }
 
   private CompletableFuture<?> firstLoad(TableBinding table, boolean isAboutToBeCreated) {
-    return history
+    return replay
         .track(table)
         .refresh()
         .handle(
-            (view, failure) -> {
-              if (failure == null && view.isEmpty() && !isAboutToBeCreated) {
+            (snapshot, failure) -> {
+              if (failure == null && snapshot.isEmpty() && !isAboutToBeCreated) {
                 LOG.warn(
                     "Table {} does not exist, so reads of {} below Kafka's log start will wait for"
                         + " it",

@@ -27,7 +27,8 @@ public record KafkaSettings(List<HostPort> bootstrap, Map<String, String> proper
     if (usesTls()) {
       all.putIfAbsent(SslConfigs.SSL_ENGINE_FACTORY_CLASS_CONFIG, ReloadingEngines.class);
     }
-    // Kafka's minute is a long wait to learn of a wrong address. It checks one against the other.
+    // Kafka's default of a minute is a long wait to learn of a wrong address. The two timeouts
+    // must agree, so neither is set if the user set one.
     if (!all.containsKey(REQUEST_TIMEOUT) && !all.containsKey(API_TIMEOUT)) {
       all.put(REQUEST_TIMEOUT, 10_000);
       all.put(API_TIMEOUT, 15_000);
@@ -48,7 +49,7 @@ public record KafkaSettings(List<HostPort> bootstrap, Map<String, String> proper
     return usesTls() && BrokerTls.hasIdentity(properties);
   }
 
-  /** For the connections that carry clients' requests. */
+  /** Returns the TLS of the connections that carry clients' requests. */
   public Optional<BrokerTls> relayTls(boolean lendCertificate) {
     return usesTls()
         ? Optional.of(new BrokerTls(clientProperties(), lendCertificate))

@@ -29,27 +29,25 @@ public final class LeaderOffsets {
           .buildAsync();
   private Map<TopicPartition, CompletableFuture<LogBounds>> unsent = new HashMap<>();
 
-  /**
-   * {@code sender} sends the questions that have gathered meanwhile as one request to each leader
-   */
+  /** The lookups that pile up while {@code sender} is busy go out as one request to each leader. */
   public LeaderOffsets(Admin admin, Executor sender) {
     this.admin = admin;
     this.sender = sender;
   }
 
-  /** Bounds that are about a second old at most. */
+  /** Returns bounds that are about a second old at most. */
   public CompletableFuture<LogBounds> recent(TopicPartition partition) {
     return recent.get(partition, (key, ignored) -> ask(key));
   }
 
-  /** Bounds that are asked for after this call. */
+  /** Returns bounds that the leader is asked for after this call. */
   public CompletableFuture<LogBounds> fresh(TopicPartition partition) {
     CompletableFuture<LogBounds> bounds = ask(partition);
     recent.put(partition, bounds);
     return bounds;
   }
 
-  /** Recent bounds, if they are at hand. */
+  /** Returns recent bounds only if they are cached. */
   public Optional<LogBounds> known(TopicPartition partition) {
     return Optional.ofNullable(recent.synchronous().getIfPresent(partition));
   }

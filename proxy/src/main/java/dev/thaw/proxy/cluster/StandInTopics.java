@@ -31,8 +31,8 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The empty topics that stand in for table topics in Kafka, so that metadata, ACLs, groups and
- * commits stay the broker's job.
+ * Creates and inspects the empty topics that stand in for table topics in Kafka, so that metadata,
+ * ACLs, groups and commits stay the broker's job.
  */
 public final class StandInTopics {
   public static final String TAKEN =
@@ -70,7 +70,7 @@ public final class StandInTopics {
     count(states.remove(name), false);
   }
 
-  /** As of the last look. */
+  /** Answers as of the last {@link #look}. */
   public boolean holdsData(String name) {
     State state = states.get(name);
     return state != null && state.holdsData;

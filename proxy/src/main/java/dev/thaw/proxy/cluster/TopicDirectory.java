@@ -24,7 +24,10 @@ import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.jspecify.annotations.Nullable;
 
-/** Topic names and ids. An id keeps its name for good, but a name can pass to a new topic. */
+/**
+ * Caches topics' names, ids and cleanup policies. An id keeps its name for good, but a name can
+ * pass to a new topic.
+ */
 public final class TopicDirectory {
   private static final int MAX_TOPICS = 200_000;
 
@@ -48,7 +51,7 @@ public final class TopicDirectory {
     this.admin = admin;
   }
 
-  /** Takes note of a Metadata reply on its way to a client. */
+  /** Learns names and ids from a Metadata reply on its way to a client. */
   public void learn(MetadataResponseData metadata) {
     for (MetadataResponseData.MetadataResponseTopic topic : metadata.topics()) {
       if (topic.errorCode() == Errors.NONE.code()
@@ -63,7 +66,7 @@ public final class TopicDirectory {
     return Optional.ofNullable(names.synchronous().getIfPresent(id));
   }
 
-  /** The id that this name had when it was last seen. */
+  /** Returns the id that this name had when it was last seen. */
   public Optional<Uuid> knownId(String name) {
     return Optional.ofNullable(lastIds.getIfPresent(name));
   }
@@ -78,7 +81,10 @@ public final class TopicDirectory {
                 .thenApply(topics -> requireNonNull(topics.get(id)).name()));
   }
 
-  /** The topic that has this id, or, given the zero id, the one that had this name a second ago. */
+  /**
+   * Finds the topic with this id or, given the zero id, the one that had this name within the last
+   * second.
+   */
   public CompletableFuture<TopicIdentity> identity(String name, Uuid id) {
     CompletableFuture<Uuid> topicId =
         Uuid.ZERO_UUID.equals(id)
@@ -88,13 +94,13 @@ public final class TopicDirectory {
         .thenCombine(topicId, (cluster, found) -> new TopicIdentity(cluster, name, found));
   }
 
-  /** The topic that has this name now. */
+  /** Finds the topic that has this name now. */
   public CompletableFuture<TopicIdentity> freshIdentity(String name) {
     recentIds.put(name, askId(name));
     return identity(name, Uuid.ZERO_UUID);
   }
 
-  /** Nothing if the brokers do not tell it within a second. */
+  /** The result is empty if the brokers do not answer within a second. */
   public CompletableFuture<Optional<CleanupPolicy>> policy(String name) {
     ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, name);
     return policies.get(
@@ -107,7 +113,7 @@ public final class TopicDirectory {
                 .exceptionally(unknown -> Optional.empty()));
   }
 
-  /** The answer of a recent {@link #policy}. */
+  /** Returns the answer of a recent {@link #policy}. */
   public Optional<CleanupPolicy> knownPolicy(String name) {
     return requireNonNullElse(policies.synchronous().getIfPresent(name), Optional.empty());
   }

@@ -6,11 +6,9 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/**
- * How clients reach each broker. A pure function of the node id, so every replica gives the same.
- */
+/** Says how clients reach each broker. It depends only on the node id, so all replicas agree. */
 public sealed interface BrokerAddressing {
-  /** Absent for a broker that has no port. */
+  /** Returns nothing for a broker that has no port. */
   Optional<HostPort> advertised(int nodeId);
 
   /** Both ends are inclusive. */
@@ -43,7 +41,7 @@ public sealed interface BrokerAddressing {
       return Optional.of(new HostPort(prefix + nodeId + suffix, port));
     }
 
-    /** Absent for any other name, which is a bootstrap address. */
+    /** Returns nothing for any other name, which is then a bootstrap address. */
     Optional<Integer> nodeId(String serverName) {
       Matcher name =
           Pattern.compile(

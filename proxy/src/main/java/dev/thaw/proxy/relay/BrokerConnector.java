@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.tls.BrokerTls;
+import dev.thaw.storage.threads.DaemonThreads;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -13,7 +14,6 @@ import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoop;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.ssl.SslHandler;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -42,7 +42,7 @@ final class BrokerConnector implements AutoCloseable {
           0,
           SECONDS,
           new LinkedBlockingQueue<>(16_384),
-          new DefaultThreadFactory("thaw-resolve", true));
+          new DaemonThreads("thaw-resolve"));
 
   private final Optional<BrokerTls> tls;
 

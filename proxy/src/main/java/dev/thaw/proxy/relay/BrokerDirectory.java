@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Where the brokers really are, and which of them a new connection is for. */
+/** Knows the brokers' real addresses, and which of them to try for a new connection. */
 final class BrokerDirectory {
   private final List<HostPort> bootstrap;
   private final Map<Integer, HostPort> known = new ConcurrentHashMap<>();
@@ -23,12 +23,12 @@ final class BrokerDirectory {
     known.put(nodeId, real);
   }
 
-  /** Empty for a broker that this replica has not heard of. */
+  /** Returns nothing for a broker that this replica has not heard of. */
   List<HostPort> only(int nodeId) {
     return Optional.ofNullable(known.get(nodeId)).stream().toList();
   }
 
-  /** In the order in which to try them. The configured ones take turns at being first. */
+  /** Returns all brokers in the order to try them. The configured ones rotate in first place. */
   List<HostPort> any() {
     List<HostPort> candidates = new ArrayList<>(bootstrap);
     Collections.rotate(candidates, turn.getAndIncrement() % candidates.size());

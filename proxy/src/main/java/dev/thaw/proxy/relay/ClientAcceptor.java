@@ -13,38 +13,43 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** Takes each accepted client through admission and TLS to a broker, and ends them all in order. */
+/**
+ * Takes each new client through the connection limits and TLS, connects to its broker, and starts a
+ * {@link ClientConnection}.
+ */
 final class ClientAcceptor implements AutoCloseable {
   private final ProxySettings settings;
   private final boolean loginRequired;
-  private final Function<Channel, RequestRouter> routes;
+  private final Function<Channel, RequestRouter> routers;
   private final Supplier<CompletableFuture<?>> portsOpen;
-  private final BrokerConnector upstream;
+  private final BrokerConnector connector;
   private final ConnectionCloser closer;
   private final HostBoundLogins hostBound = new HostBoundLogins();
-  private final ConnectionLimiter admission;
+  private final ConnectionLimiter limiter;
   private final Set<ClientConnection> open = ConcurrentHashMap.newKeySet();
   private volatile boolean draining;
 
-  /** {@code portsOpen} completes once every port that was advertised so far is open */
+  /** {@code portsOpen} completes once every port that was advertised so far is open. */
   ClientAcceptor(
       ProxySettings settings,
       KafkaSettings kafka,
-      Function<Channel, RequestRouter> routes,
+      Function<Channel, RequestRouter> routers,
       Supplier<CompletableFuture<?>> portsOpen,
       MeterRegistry meters) {
     this.settings = settings;
     this.loginRequired = kafka.usesSasl();
-    this.routes = routes;
+    this.routers = routers;
     this.portsOpen = portsOpen;
-    this.upstream = new BrokerConnector(kafka.relayTls(settings.lendCertificate().orElse(false)));
+    this.connector = new BrokerConnector(kafka.relayTls(settings.lendCertificate().orElse(false)));
     this.closer = new ConnectionCloser(meters);
-    this.admission = new ConnectionLimiter(settings.limits(), closer, meters);
+    this.limiter = new ConnectionLimiter(settings.limits(), closer, meters);
   }
 
-  /** {@code brokers} gives those to try, from the name that the client asked for in TLS. */
+  /**
+   * {@code brokers} gives the brokers to try, from the host name that the client asked for in TLS.
+   */
   void accept(Channel client, Function<String, List<HostPort>> brokers) {
-    admission
+    limiter
         .admit(client)
         .ifPresent(
             loggedIn -> {
@@ -70,7 +75,7 @@ final class ClientAcceptor implements AutoCloseable {
 
   @Override
   public void close() {
-    upstream.close();
+    connector.close();
   }
 
   private void connect(Channel client, List<HostPort> candidates, Runnable loggedIn) {
@@ -81,7 +86,7 @@ final class ClientAcceptor implements AutoCloseable {
           "it asks for a broker that the cluster has not named");
       return;
     }
-    upstream
+    connector
         .connect(client.eventLoop(), candidates)
         .whenCompleteAsync(
             (broker, failure) -> {
@@ -101,10 +106,10 @@ final class ClientAcceptor implements AutoCloseable {
   }
 
   private void start(Channel client, Channel broker, Runnable loggedIn) {
-    SaslTracker login = new SaslTracker(loginRequired, loggedIn, hostBound);
-    client.closeFuture().addListener(closed -> login.closed());
+    SaslTracker sasl = new SaslTracker(loginRequired, loggedIn, hostBound);
+    client.closeFuture().addListener(closed -> sasl.closed());
     ClientConnection connection =
-        new ClientConnection(client, broker, login, routes.apply(client), portsOpen, closer);
+        new ClientConnection(client, broker, sasl, routers.apply(client), portsOpen, closer);
     open.add(connection);
     connection.ended().thenRun(() -> open.remove(connection));
     connection.start(settings.limits());

@@ -37,29 +37,34 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A client's connection and its own connection to a broker, both on one event loop. Replies leave
- * in the order of their requests, and each is finished only when the client can take it, so a
- * client that stops reading holds one cold reply at most.
+ * Relays frames between one client and that client's own connection to a broker.
+ *
+ * <p>Both sockets share one event loop, and only {@link #drain} may be called from elsewhere.
+ * {@link RequestRouter} plans each request, and the plan's step turns the broker's reply into the
+ * client's.
+ *
+ * <p>Replies leave in the order of their requests. A step starts only when the client can take its
+ * result, so a client that stops reading holds one cold reply at most.
  */
 final class ClientConnection implements BrokerChannel {
   private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
   private static final int MAX_IN_FLIGHT = 128;
 
-  /** Netty's own limit of 64 KiB makes sixteen system calls and buffers of one ordinary fetch. */
+  /** With Netty's own limit of 64 KiB, an ordinary fetch takes sixteen system calls and buffers. */
   private static final int MAX_READ = 1 << 20;
 
   private static final int LINGER_SECONDS = 30;
 
-  /** Well inside the time for which other reads wait for memory. */
+  /** This is well inside the time for which other reads wait for memory. */
   private static final Duration MAX_STALL = Duration.ofSeconds(5);
 
   /** A reply that the client is owed. A bare SASL token has no head. */
-  private static final class Slot {
+  private static final class OwedReply {
     final @Nullable RequestHead head;
     final ReplyStep step;
     @Nullable ByteBuf reply;
 
-    Slot(@Nullable RequestHead head, ReplyStep step) {
+    OwedReply(@Nullable RequestHead head, ReplyStep step) {
       this.head = head;
       this.step = step;
     }
@@ -67,23 +72,23 @@ final class ClientConnection implements BrokerChannel {
 
   private final Channel client;
   private final Channel broker;
-  private final RequestRouter routes;
+  private final RequestRouter router;
   private final Supplier<CompletableFuture<?>> portsOpen;
   private final ConnectionCloser closer;
-  private final SaslTracker login;
+  private final SaslTracker sasl;
   private final StallClock stall = new StallClock();
   private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
-  private final Deque<Slot> slots = new ArrayDeque<>();
-  private final Deque<Slot> awaitingBroker = new ArrayDeque<>();
+  private final Deque<OwedReply> owed = new ArrayDeque<>();
+  private final Deque<OwedReply> awaitingBroker = new ArrayDeque<>();
 
-  /** Whether a reply that was taken from the slots is still being finished. */
+  /** Whether the step of a reply that has left the queue is still running. */
   private boolean finishing;
 
-  /** Takes the next reply from the broker, which the reply that is being finished waits for. */
+  /** Receives the broker's reply to {@link #askAgain}. */
   private @Nullable CompletableFuture<ByteBuf> secondReply;
 
   private boolean draining;
-  private boolean seenOff;
+  private boolean outputClosed;
   private boolean closed;
 
   /** When a request last came, or a reply was last handed to the socket. */
@@ -92,14 +97,14 @@ final class ClientConnection implements BrokerChannel {
   ClientConnection(
       Channel client,
       Channel broker,
-      SaslTracker login,
-      RequestRouter routes,
+      SaslTracker sasl,
+      RequestRouter router,
       Supplier<CompletableFuture<?>> portsOpen,
       ConnectionCloser closer) {
     this.client = client;
     this.broker = broker;
-    this.login = login;
-    this.routes = routes;
+    this.sasl = sasl;
+    this.router = router;
     this.portsOpen = portsOpen;
     this.closer = closer;
   }
@@ -113,12 +118,13 @@ final class ClientConnection implements BrokerChannel {
     client
         .pipeline()
         .addLast(
-            new FrameDecoder(limits.maxRequestBytes(), login::check), new Side(this::onRequest));
+            new FrameDecoder(limits.maxRequestBytes(), sasl::check),
+            new FrameHandler(this::onRequest));
     broker
         .pipeline()
         .addLast(
             new FrameDecoder(Integer.MAX_VALUE - Integer.BYTES, start -> {}),
-            new Side(this::onReply));
+            new FrameHandler(this::onReply));
     Future<?> watch =
         client.eventLoop().scheduleWithFixedDelay(() -> watch(limits.idleTimeout()), 1, 1, SECONDS);
     client
@@ -137,8 +143,7 @@ final class ClientConnection implements BrokerChannel {
   }
 
   /**
-   * Answers what was asked so far, and then ends. The client sends the rest again elsewhere. From
-   * any thread.
+   * Answers the requests so far, and then closes. The client sends any others to another replica.
    */
   CompletableFuture<?> drain() {
     client
@@ -153,71 +158,71 @@ final class ClientConnection implements BrokerChannel {
 
   @Override
   public boolean isFree() {
-    return !closed && slots.isEmpty() && broker.isActive();
+    return !closed && owed.isEmpty() && broker.isActive();
   }
 
   @Override
-  public CompletableFuture<ByteBuf> askAgain(RequestHead head, RequestPlan.Forward exchange) {
+  public CompletableFuture<ByteBuf> askAgain(RequestHead head, RequestPlan.Forward plan) {
     CompletableFuture<ByteBuf> reply = new CompletableFuture<>();
     secondReply = reply;
-    awaitingBroker.add(new Slot(head, exchange.step()));
-    broker.writeAndFlush(exchange.request(), broker.voidPromise());
+    awaitingBroker.add(new OwedReply(head, plan.step()));
+    broker.writeAndFlush(plan.request(), broker.voidPromise());
     broker.config().setAutoRead(true);
-    return reply.thenCompose(exchange.step()::apply);
+    return reply.thenCompose(plan.step()::apply);
   }
 
   private void onRequest(ByteBuf frame) {
     lastActive = System.nanoTime();
-    if (login.expectsBareToken()) {
-      RequestPlan.Forward token = login.bareToken(frame);
-      expect(new Slot(null, token.step()));
+    if (sasl.expectsBareToken()) {
+      RequestPlan.Forward token = sasl.bareToken(frame);
+      expect(new OwedReply(null, token.step()));
       broker.write(token.request(), broker.voidPromise());
       return;
     }
     RequestHead head = RequestHead.of(frame);
     boolean expectsReply = FramePeek.expectsReply(head, frame);
-    // Nobody would send a Produce with acks=0 again.
+    // A Produce with acks=0 is still forwarded, since no client would send it again.
     if (draining && expectsReply) {
       return;
     }
-    RequestPlan exchange = login.plan(head, frame).orElseGet(() -> routes.plan(head, frame, this));
-    if (exchange instanceof RequestPlan.Forward forward) {
+    RequestPlan plan = sasl.plan(head, frame).orElseGet(() -> router.plan(head, frame, this));
+    if (plan instanceof RequestPlan.Forward forward) {
       if (expectsReply) {
-        expect(new Slot(head, forward.step()));
+        expect(new OwedReply(head, forward.step()));
       }
       broker.write(forward.request(), broker.voidPromise());
-    } else if (exchange instanceof RequestPlan.Answer answer) {
-      Slot slot = new Slot(head, ReplyStep.UNCHANGED);
-      slot.reply = answer.reply();
-      slots.add(slot);
+    } else if (plan instanceof RequestPlan.Answer answer) {
+      OwedReply next = new OwedReply(head, ReplyStep.UNCHANGED);
+      next.reply = answer.reply();
+      owed.add(next);
     }
   }
 
-  private void expect(Slot slot) {
-    slots.add(slot);
-    awaitingBroker.add(slot);
+  private void expect(OwedReply next) {
+    owed.add(next);
+    awaitingBroker.add(next);
   }
 
   private void onReply(ByteBuf frame) {
-    Slot slot = awaitingBroker.poll();
-    if (slot == null
-        || (slot.head != null && slot.head.correlationId() != ReplyCodec.correlationId(frame))) {
+    OwedReply next = awaitingBroker.poll();
+    if (next == null
+        || (next.head != null && next.head.correlationId() != ReplyCodec.correlationId(frame))) {
       throw new MalformedFrameException("the broker sent a reply that was not asked for");
     }
     CompletableFuture<ByteBuf> awaited = secondReply;
     secondReply = null;
     if (awaited == null) {
-      slot.reply = frame.retain();
+      next.reply = frame.retain();
     } else {
       awaited.complete(frame);
     }
   }
 
-  /** Called after every event: sends what is ready, then decides who may be read from. */
+  /** Runs after every event: sends what is ready, then decides which socket may be read. */
   private void advance() {
     try {
       while (!closed && !finishing && client.isWritable() && nextHasArrived()) {
-        finish(slots.remove());
+        finish(owed.remove());
       }
     } catch (RuntimeException e) {
       fail(e);
@@ -225,16 +230,16 @@ final class ClientConnection implements BrokerChannel {
     client.flush();
     broker.flush();
 
-    // A broker's last words, such as a refused login, still reach the client.
+    // A broker's last reply, such as a refused login, still reaches the client.
     if (!client.isActive()
         || (!broker.isActive() && (secondReply != null || (!finishing && !nextHasArrived())))) {
       close();
     }
-    if (draining && !closed && slots.isEmpty() && !finishing) {
-      seeOff();
+    if (draining && !closed && owed.isEmpty() && !finishing) {
+      closeOutput();
     }
     if (!closed) {
-      client.config().setAutoRead(broker.isWritable() && slots.size() < MAX_IN_FLIGHT);
+      client.config().setAutoRead(broker.isWritable() && owed.size() < MAX_IN_FLIGHT);
       broker
           .config()
           .setAutoRead(secondReply != null || (client.isWritable() && !nextHasArrived()));
@@ -242,15 +247,15 @@ final class ClientConnection implements BrokerChannel {
   }
 
   private boolean nextHasArrived() {
-    return !slots.isEmpty() && slots.element().reply != null;
+    return !owed.isEmpty() && owed.element().reply != null;
   }
 
-  private void finish(Slot slot) {
-    ByteBuf reply = requireNonNull(slot.reply);
+  private void finish(OwedReply next) {
+    ByteBuf reply = requireNonNull(next.reply);
     CompletableFuture<ByteBuf> finished;
     try {
       finished =
-          slot.step.apply(reply).thenCompose(frame -> portsOpen.get().thenApply(open -> frame));
+          next.step.apply(reply).thenCompose(frame -> portsOpen.get().thenApply(open -> frame));
     } finally {
       reply.release();
     }
@@ -290,25 +295,25 @@ final class ClientConnection implements BrokerChannel {
 
   private void watch(Duration idleTimeout) {
     Duration quiet = Duration.ofNanos(System.nanoTime() - lastActive);
-    Duration stalled = stall.look(StallClock.unsent(client), System.nanoTime());
-    if (stalled.compareTo(MAX_STALL) >= 0 && routes.starvesOthers()) {
+    Duration stalled = stall.update(StallClock.unsent(client), System.nanoTime());
+    if (stalled.compareTo(MAX_STALL) >= 0 && router.starvesOthers()) {
       closer.close(
           client,
           ConnectionCloser.Reason.STALLED,
           "it has stopped reading a cold reply, and other replays wait for that memory");
     } else if (quiet.compareTo(idleTimeout) >= 0
-        && (!client.isWritable() || (slots.isEmpty() && !finishing))) {
+        && (!client.isWritable() || (owed.isEmpty() && !finishing))) {
       closer.close(client, ConnectionCloser.Reason.IDLE, "it is idle");
     }
   }
 
   /**
-   * Closing over unread requests would reset the socket, and the client could lose its last
-   * replies.
+   * Closes only the output at first. A full close with unread requests would reset the socket, and
+   * the client could lose its last replies.
    */
-  private void seeOff() {
-    if (!seenOff) {
-      seenOff = true;
+  private void closeOutput() {
+    if (!outputClosed) {
+      outputClosed = true;
       client
           .writeAndFlush(Unpooled.EMPTY_BUFFER)
           .addListener(
@@ -333,10 +338,10 @@ final class ClientConnection implements BrokerChannel {
       return;
     }
     closed = true;
-    slots.forEach(slot -> ReferenceCountUtil.release(slot.reply));
-    slots.clear();
+    owed.forEach(next -> ReferenceCountUtil.release(next.reply));
+    owed.clear();
     awaitingBroker.clear();
-    routes.close();
+    router.close();
     for (Channel channel : List.of(client, broker)) {
       Future<?> limit =
           channel.eventLoop().schedule(() -> channel.close(), LINGER_SECONDS, SECONDS);
@@ -345,10 +350,10 @@ final class ClientConnection implements BrokerChannel {
     }
   }
 
-  private final class Side extends SimpleChannelInboundHandler<ByteBuf> {
+  private final class FrameHandler extends SimpleChannelInboundHandler<ByteBuf> {
     private final Consumer<ByteBuf> onFrame;
 
-    Side(Consumer<ByteBuf> onFrame) {
+    FrameHandler(Consumer<ByteBuf> onFrame) {
       this.onFrame = onFrame;
     }
 
@@ -367,7 +372,7 @@ final class ClientConnection implements BrokerChannel {
     @Override
     public void channelWritabilityChanged(ChannelHandlerContext context) {
       if (context.channel().isWritable()) {
-        // Later, since this can fire in the middle of a flush.
+        // This event can fire in the middle of a flush, so the work is deferred.
         context.executor().execute(ClientConnection.this::advance);
       }
     }

@@ -12,7 +12,7 @@ import java.util.Map;
 
 /** Logs and counts the connections that Thaw ends of its own accord. */
 final class ConnectionCloser {
-  /** In lower case with dashes, these are a metric's labels. */
+  /** These names are a metric's labels, in lower case with dashes. */
   enum Reason {
     MAX_CONNECTIONS,
     MAX_UNAUTHENTICATED,
@@ -41,7 +41,7 @@ final class ConnectionCloser {
   void note(Channel client, Reason reason, String cause) {
     requireNonNull(counters.get(reason)).increment();
     if (reason != Reason.IDLE) {
-      // Numbers are left out of the subject, or each made-up size would get a line.
+      // The throttle ignores numbers, or each made-up frame size would get a line.
       log.warn(
           reason == Reason.NO_BROKER ? cause : cause.replaceAll("\\d", ""),
           "Closing the connection from {}: {}",

@@ -9,18 +9,18 @@ import io.netty.util.concurrent.Future;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 
-/** Limits the connections in all, and those that have yet to log in. */
+/** Limits the number of connections, and of those that have not logged in yet. */
 final class ConnectionLimiter {
   private final ProxySettings.Limits limits;
   private final ConnectionCloser closer;
   private final Semaphore connections;
-  private final Semaphore strangers;
+  private final Semaphore unauthenticated;
 
   ConnectionLimiter(ProxySettings.Limits limits, ConnectionCloser closer, MeterRegistry meters) {
     this.limits = limits;
     this.closer = closer;
     this.connections = new Semaphore(limits.maxConnections());
-    this.strangers = new Semaphore(limits.maxUnauthenticated());
+    this.unauthenticated = new Semaphore(limits.maxUnauthenticated());
     Gauge.builder(
             "thaw.connections",
             connections,
@@ -28,7 +28,7 @@ final class ConnectionLimiter {
         .register(meters);
     Gauge.builder(
             "thaw.connections.unauthenticated",
-            strangers,
+            unauthenticated,
             free -> limits.maxUnauthenticated() - free.availablePermits())
         .register(meters);
   }
@@ -43,7 +43,7 @@ final class ConnectionLimiter {
       return Optional.empty();
     }
     client.closeFuture().addListener(closed -> connections.release());
-    if (!strangers.tryAcquire()) {
+    if (!unauthenticated.tryAcquire()) {
       closer.close(
           client,
           ConnectionCloser.Reason.MAX_UNAUTHENTICATED,
@@ -62,8 +62,8 @@ final class ConnectionLimiter {
                         "it did not log in, or send a request, within proxy.login-timeout"),
                 limits.loginTimeout().toMillis(),
                 MILLISECONDS);
-    // It ends once, whether it runs or is cancelled.
-    deadline.addListener(ended -> strangers.release());
+    // The deadline completes exactly once, whether it runs or is cancelled.
+    deadline.addListener(ended -> unauthenticated.release());
     client.closeFuture().addListener(closed -> deadline.cancel(false));
     return Optional.of(() -> deadline.cancel(false));
   }

@@ -5,8 +5,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Explains the failures of SASL mechanisms whose token names the host that the client dialled. They
- * are still relayed, since a broker can be set up to answer to Thaw's name. From any thread.
+ * Explains the failures of SASL mechanisms whose token names the host that the client dialled. Thaw
+ * still relays them, since a broker can be set up to answer to Thaw's name. It is thread-safe.
  */
 final class HostBoundLogins {
   private static final Map<String, String> EXPLANATIONS =

@@ -29,14 +29,18 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Listens on the bootstrap port and, unless names tell them apart, on a port for each broker. */
+/**
+ * The proxy's Kafka ports: the bootstrap port and, unless TLS host names tell the brokers apart,
+ * one for each broker. It owns the event loops, and hands each new socket to {@link
+ * ClientAcceptor}. A broker's port is open before any reply that names it is sent.
+ */
 public final class RelayServer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RelayServer.class);
 
   private final ThrottledLog log = new ThrottledLog(RelayServer.class);
   private final ProxySettings settings;
   private final BrokerDirectory brokers;
-  private final ClientAcceptor sessions;
+  private final ClientAcceptor acceptor;
   private final InetSocketAddress listen;
   private final EventLoopGroup loops =
       new MultiThreadIoEventLoopGroup(
@@ -44,7 +48,6 @@ public final class RelayServer implements AutoCloseable {
           new DefaultThreadFactory("thaw-relay"),
           NioIoHandler.newFactory());
 
-  /** By port. */
   private final Map<Integer, CompletableFuture<Channel>> listeners = new ConcurrentHashMap<>();
 
   private volatile CompletableFuture<?> binding = completedFuture(true);
@@ -55,7 +58,7 @@ public final class RelayServer implements AutoCloseable {
     BrokerAddresses addresses = new BrokerAddresses(this::advertise);
     this.settings = settings;
     this.brokers = new BrokerDirectory(kafka.bootstrap());
-    this.sessions =
+    this.acceptor =
         new ClientAcceptor(
             settings,
             kafka,
@@ -74,7 +77,7 @@ public final class RelayServer implements AutoCloseable {
                 : brokers.any());
   }
 
-  /** Notes where a broker is, and listens on its port if it has one and that is not yet so. */
+  /** Notes where a broker is, and opens its port if it has one that is not open yet. */
   public CompletableFuture<?> serveBroker(int nodeId, HostPort real) {
     if (!settings.reaches(nodeId)) {
       return failedFuture(new IllegalStateException(ProxySettings.outsideNodeIds(nodeId)));
@@ -108,7 +111,7 @@ public final class RelayServer implements AutoCloseable {
       listeners.values().forEach(listener -> listener.thenAccept(Channel::close));
     }
     boolean done =
-        sessions
+        acceptor
             .drain()
             .thenApply(ended -> true)
             .completeOnTimeout(false, settings.limits().drainTimeout().toMillis(), MILLISECONDS)
@@ -121,7 +124,7 @@ public final class RelayServer implements AutoCloseable {
   @Override
   public void close() {
     loops.shutdownGracefully(0, 5, SECONDS).syncUninterruptibly();
-    sessions.close();
+    acceptor.close();
   }
 
   private synchronized CompletableFuture<?> bind(
@@ -133,7 +136,7 @@ public final class RelayServer implements AutoCloseable {
     if (listener == null || listener.isCompletedExceptionally()) {
       InetSocketAddress address =
           port == listen.getPort() ? listen : new InetSocketAddress(listen.getAddress(), port);
-      listener = PortBinder.bind(loops, address, client -> sessions.accept(client, candidates));
+      listener = PortBinder.bind(loops, address, client -> acceptor.accept(client, candidates));
       listeners.put(port, listener);
       binding = CompletableFuture.allOf(binding, listener).exceptionally(failure -> null);
     }

@@ -19,12 +19,12 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
 /**
- * Follows one connection's SASL exchange, to know when the broker has let the client in. It grants
- * nothing: that only lifts the limits on strangers. It also has failures explained that Thaw may be
- * the cause of.
+ * Watches one connection's SASL exchange, to know when the broker has let the client in. That
+ * grants nothing, and only lifts the limits on unauthenticated connections. It also explains
+ * failures that Thaw may have caused.
  */
 final class SaslTracker {
-  /** The same as a broker's sasl.server.max.receive.size. */
+  /** This is the default of a broker's sasl.server.max.receive.size. */
   private static final int MAX_FRAME_BYTES = 512 << 10;
 
   private static final Map<String, Integer> ROUNDS =
@@ -73,7 +73,7 @@ final class SaslTracker {
     return forward(frame, reply -> accepted(reply.readableBytes() - Integer.BYTES));
   }
 
-  /** Empty for a request that is no part of a login. */
+  /** Returns nothing for a request that is not part of a login. */
   Optional<RequestPlan> plan(RequestHead head, ByteBuf frame) {
     if (!required) {
       finish();
@@ -109,7 +109,7 @@ final class SaslTracker {
     }
   }
 
-  /** Says whether it changed the reply. */
+  /** Returns whether it changed the reply. */
   private boolean answered(SaslAuthenticateResponseData reply) {
     awaitsToken = false;
     if (reply.errorCode() == Errors.NONE.code()) {
@@ -132,7 +132,7 @@ final class SaslTracker {
       throw new MalformedFrameException(
           "the SASL mechanism %s needs SaslHandshake version 1".formatted(asked));
     }
-    // Only the mechanism says how many rounds there are. Of another, the first has to do.
+    // Only the mechanism says how many rounds there are. An unknown one counts as one round.
     roundsLeft = ROUNDS.getOrDefault(asked, 1);
     bareTokensLeft = bare ? roundsLeft : 0;
   }
@@ -152,11 +152,11 @@ final class SaslTracker {
     }
   }
 
-  private static RequestPlan.Forward forward(ByteBuf frame, Consumer<ByteBuf> look) {
+  private static RequestPlan.Forward forward(ByteBuf frame, Consumer<ByteBuf> observer) {
     return new RequestPlan.Forward(
         frame.retain(),
         reply -> {
-          look.accept(reply);
+          observer.accept(reply);
           return completedFuture(reply.retain());
         });
   }

@@ -9,8 +9,8 @@ final class StallClock {
   private long unsent;
   private long since;
 
-  /** How long the bytes that wait for the client have stayed the same. None waiting is no stall. */
-  Duration look(long unsentNow, long nanoTime) {
+  /** Returns how long the bytes that wait for the client have stayed the same, if there are any. */
+  Duration update(long unsentNow, long nanoTime) {
     if (unsentNow == 0 || unsentNow != unsent) {
       unsent = unsentNow;
       since = nanoTime;
@@ -18,7 +18,7 @@ final class StallClock {
     return Duration.ofNanos(nanoTime - since);
   }
 
-  /** Also counts down inside one large write, as Netty's own IdleStateHandler has to. */
+  /** Counts the unsent bytes. The count also falls during one large write. */
   static long unsent(Channel channel) {
     ChannelOutboundBuffer queue = channel.unsafe().outboundBuffer();
     return queue == null ? 0 : queue.totalPendingWriteBytes() - queue.currentProgress();

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 import javax.net.ssl.SSLException;
 
 /**
- * A new client's TLS handshake. What the client sends right after it waits here until the handler
+ * Runs a new client's TLS handshake, and holds back the requests that follow it until the handler
  * is removed.
  */
 final class TlsHandshakeHandler extends ChannelInboundHandlerAdapter {
@@ -45,9 +45,9 @@ final class TlsHandshakeHandler extends ChannelInboundHandlerAdapter {
   }
 
   static void end(Channel client) {
-    TlsHandshakeHandler greeting = client.pipeline().get(TlsHandshakeHandler.class);
-    if (greeting != null) {
-      client.pipeline().remove(greeting);
+    TlsHandshakeHandler handler = client.pipeline().get(TlsHandshakeHandler.class);
+    if (handler != null) {
+      client.pipeline().remove(handler);
     }
   }
 
@@ -76,7 +76,7 @@ final class TlsHandshakeHandler extends ChannelInboundHandlerAdapter {
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable failure) {
     if (ErrorCauses.isA(NotSslRecordException.class, failure)) {
-      // Not its message, which quotes the client's bytes.
+      // The exception's message is left out, since it quotes the client's bytes.
       closer.note(
           context.channel(),
           ConnectionCloser.Reason.TLS,

@@ -1,6 +1,6 @@
 /**
- * The sockets: ports, TLS, limits, and one upstream connection for each client connection. Knows no
- * Kafka message but SASL's.
+ * The sockets: ports, TLS, limits, and one broker connection for each client connection. Start at
+ * {@link dev.thaw.proxy.relay.ClientConnection}. It decodes no Kafka message but SASL's.
  */
 @NullMarked
 package dev.thaw.proxy.relay;

@@ -32,7 +32,7 @@ record DeleteRecordsRoute(RouteContext context) {
           .filter(served -> served.policy().deleteRecords() == ServedTopic.DeleteRecords.REFUSE)
           .isPresent()) {
         refused.add(topic.name());
-        // Deletes nothing, but still lets the broker be the one to turn away a stranger.
+        // Offset 0 deletes nothing, and the broker still checks the client's rights.
         topic.partitions().forEach(partition -> partition.setOffset(0));
       }
     }

@@ -37,7 +37,8 @@ record ProduceRoute(RouteContext context, TopicHistories histories, BrokerAddres
           .ifPresent(
               name -> {
                 emptied.add(name);
-                // The broker finds these invalid, and is still the one to turn away a stranger.
+                // The broker refuses empty records, but only after it has checked the client's
+                // rights.
                 topic
                     .partitionData()
                     .forEach(partition -> partition.setRecords(MemoryRecords.EMPTY));
@@ -62,9 +63,7 @@ record ProduceRoute(RouteContext context, TopicHistories histories, BrokerAddres
         });
   }
 
-  /**
-   * Until the topic is known to be a stand-in it may be a real one, so its producers only retry.
-   */
+  /** A topic that is not yet known to be a stand-in may be real, so its error is retriable. */
   private void refuse(String name, ProduceResponseData.PartitionProduceResponse partition) {
     if (partition.errorCode() == Errors.INVALID_RECORD.code()) {
       partition

@@ -17,7 +17,9 @@ import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
 /**
- * One client connection's routing: picks the handler for each request. Confined to its event loop.
+ * Picks the handler for each request of one client connection, and is confined to that connection's
+ * event loop. A Fetch goes to {@link FetchRoute}. Requests that Thaw has no interest in pass
+ * through undecoded.
  */
 public final class RequestRouter implements AutoCloseable {
   private final RouteContext context;
@@ -35,7 +37,7 @@ public final class RequestRouter implements AutoCloseable {
     this.fetch = new FetchRoute(context, histories, addresses, loop, clientAddress);
   }
 
-  /** The frame is only lent. */
+  /** Says what to do with a request. The caller keeps its reference to the frame. */
   public RequestPlan plan(RequestHead head, ByteBuf frame, BrokerChannel line) {
     return switch (head.api()) {
       case FETCH -> fetch.plan(head, frame, line);
@@ -59,7 +61,7 @@ public final class RequestRouter implements AutoCloseable {
     };
   }
 
-  /** Whether this client has been reading cold, while reads wait for memory. */
+  /** Whether this client has read from Iceberg, and some cold read is waiting for memory now. */
   public boolean starvesOthers() {
     return fetch.hasReadCold() && context.replay().isShortOfMemory();
   }

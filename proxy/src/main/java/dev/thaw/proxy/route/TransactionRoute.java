@@ -27,13 +27,12 @@ record TransactionRoute(RouteContext context, TopicHistories histories) {
     DecodedRequest<AddPartitionsToTxnRequestData> request =
         DecodedRequest.decode(head, frame, new AddPartitionsToTxnRequestData());
     Set<String> refused = new HashSet<>();
-    // Later versions are for brokers alone.
+    // Only brokers send later versions.
     for (AddPartitionsToTxnRequestData.AddPartitionsToTxnTopic topic :
         request.body().v3AndBelowTopics()) {
       if (histories.of(topic.name()).hasStandIn()) {
         refused.add(topic.name());
-        // No such partition exists, so the broker adds none, and is still the one to turn away a
-        // stranger.
+        // The broker adds no negative partition, and still checks the client's rights.
         topic.setPartitions(
             topic.partitions().stream()
                 .map(partition -> partition < 0 ? partition : ~partition)
@@ -63,9 +62,7 @@ record TransactionRoute(RouteContext context, TopicHistories histories) {
         });
   }
 
-  /**
-   * Until the topic is known to be a stand-in it may be a real one, so its producers only retry.
-   */
+  /** A topic that is not yet known to be a stand-in may be real, so its error is retriable. */
   private AddPartitionsToTxnPartitionResult refuse(
       String topic, AddPartitionsToTxnPartitionResult result) {
     boolean refused =

@@ -12,17 +12,18 @@ class StallClockTest {
   @Test
   void aClientThatReadsSlowlyNeverStalls() {
     for (int second = 0; second < 60; second++) {
-      assertThat(look(1000 - second, second)).isZero();
+      assertThat(update(1000 - second, second)).isZero();
     }
   }
 
   @Test
   void aStallRunsFromTheLastProgress() {
-    assertThat(List.of(look(0, 0), look(0, 9), look(500, 10), look(400, 11), look(400, 17)))
+    assertThat(
+            List.of(update(0, 0), update(0, 9), update(500, 10), update(400, 11), update(400, 17)))
         .containsExactly(0L, 0L, 0L, 0L, 6L);
   }
 
-  private long look(long unsent, int second) {
-    return clock.look(unsent, Duration.ofSeconds(second).toNanos()).toSeconds();
+  private long update(long unsent, int second) {
+    return clock.update(unsent, Duration.ofSeconds(second).toNanos()).toSeconds();
   }
 }

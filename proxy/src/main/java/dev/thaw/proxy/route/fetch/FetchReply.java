@@ -36,7 +36,13 @@ import org.apache.kafka.common.message.FetchResponseData.PartitionData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** Turns the broker's reply to one fetch into the client's. Confined to the event loop. */
+/**
+ * Turns the broker's reply to one fetch into the client's, on the connection's event loop.
+ *
+ * <p>It has {@link PendingColdReads} read each partition that the broker found out of range, and
+ * puts the answers in place of those errors. A read that is slow gives an empty partition, and one
+ * that fails gives a retriable error. Neither ever gives out-of-range.
+ */
 final class FetchReply {
   /** Even a client that asks for no wait must not spin while storage is slow. */
   private static final Duration MIN_WAIT = Duration.ofMillis(50);
@@ -181,8 +187,8 @@ final class FetchReply {
   }
 
   /**
-   * While the table cannot be loaded, it may have a tombstone where the broker has a gap. So this
-   * cuts the records off at the first gap, and returns whether that left none.
+   * Cuts the broker's records off at their first gap, where a table that cannot be loaded may have
+   * a tombstone. Returns whether that left no record.
    */
   private boolean stopsAtGap(PartitionReply part) {
     if (part.fetch.brokerOffset() != BrokerOffset.UNDECIDED
@@ -287,7 +293,7 @@ final class FetchReply {
   }
 
   /**
-   * The broker filled max_bytes without knowing of the cold partitions, so all of it is dealt anew.
+   * Shares max_bytes out again, since the broker filled it without knowing of the cold partitions.
    */
   private void shareMaxBytes() {
     int room = request.body().maxBytes();
@@ -325,7 +331,7 @@ final class FetchReply {
         .setLastStableOffset(bounds.lastStable());
   }
 
-  /** No error and no records: the client simply asks again. */
+  /** Gives the partition no error and no records, so the client simply asks again. */
   private static void empty(PartitionReply part) {
     part.data
         .setErrorCode(Errors.NONE.code())

@@ -35,12 +35,20 @@ import org.apache.kafka.common.requests.FetchMetadata;
 import org.apache.kafka.common.requests.FetchRequest;
 import org.jspecify.annotations.Nullable;
 
-/** Prepares one connection's fetches for the broker. {@link FetchReply} finishes them. */
+/**
+ * Handles one connection's Fetch requests, on its event loop.
+ *
+ * <p>Every fetch goes to the broker first, so the broker alone decides who may read. Its
+ * out-of-range reply is the permission to read Iceberg. Where Iceberg should answer an offset that
+ * the broker still has, {@link TopicHistory#brokerOffset} has the broker asked for one beyond the
+ * log. A reply that needs no change passes through uncopied, and {@link FetchReply} completes any
+ * other.
+ */
 public final class FetchRoute implements AutoCloseable {
   /** Opening a session costs the broker, and a client that is still replaying would lose it. */
   private static final int HOT_REPLIES_BEFORE_SESSION = 16;
 
-  /** A detour, its failure and the read that replaces it can take a trip each. */
+  /** A redirect, its failure and the read that replaces it can take one trip to the broker each. */
   private static final int MAX_TRIPS = 4;
 
   /** One client's fetch, on its way to the broker for the {@code trip}th time. */
@@ -95,7 +103,9 @@ public final class FetchRoute implements AutoCloseable {
     coldReads.close();
   }
 
-  /** Iceberg takes no part in a session: where it is needed, the client must start over. */
+  /**
+   * Only the broker answers in a session. If Iceberg is needed, the client must send a full fetch.
+   */
   private RequestPlan planIncremental(
       DecodedRequest<FetchRequestData> request, ByteBuf frame, long began) {
     RequestHead head = request.head();
@@ -140,8 +150,7 @@ public final class FetchRoute implements AutoCloseable {
     }
 
     if (earlier != null && body.sessionId() == FetchMetadata.INVALID_SESSION_ID) {
-      // The broker closes the session that a full fetch names, and the client has forgotten this
-      // one.
+      // The client has forgotten its last session. Naming it here makes the broker close it.
       body.setSessionId(head.version() >= 7 ? earlier.id() : FetchMetadata.INVALID_SESSION_ID);
     }
     boolean opens =
@@ -215,7 +224,7 @@ public final class FetchRoute implements AutoCloseable {
     hotReplies = 0;
     FetchResponseData body = decodeCopy(head, reply);
     int brokersSession = body.sessionId();
-    // The broker's idea of what this client has seen is about to become wrong.
+    // Editing the reply makes the broker's session state wrong, so the client gets no session.
     body.setSessionId(FetchMetadata.INVALID_SESSION_ID);
     ColdReadQuota.Client client =
         new ColdReadQuota.Client(
@@ -238,7 +247,10 @@ public final class FetchRoute implements AutoCloseable {
             });
   }
 
-  /** kafka-go hangs up at an empty reply, and what this connection has learnt would be lost. */
+  /**
+   * Repeats the fetch at once, since kafka-go hangs up at an empty reply and would lose the
+   * redirects.
+   */
   private CompletableFuture<ByteBuf> askAgain(Attempt last, int brokersSession) {
     FetchRequestData body =
         last.request
@@ -275,7 +287,10 @@ public final class FetchRoute implements AutoCloseable {
             });
   }
 
-  /** The reply with Thaw's addresses. It is a copy, since its hot records must outlive the call. */
+  /**
+   * Decodes a copy of the reply, since its hot records outlive the call, and puts Thaw's addresses
+   * in.
+   */
   private FetchResponseData decodeCopy(RequestHead head, ByteBuf reply) {
     context.metrics().hotBytes(reply.readableBytes());
     FetchResponseData body =

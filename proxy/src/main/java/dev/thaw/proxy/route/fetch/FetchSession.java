@@ -15,14 +15,14 @@ import org.apache.kafka.common.message.FetchRequestData.ForgottenTopic;
 import org.apache.kafka.common.requests.FetchMetadata;
 
 /**
- * A client's incremental fetch session with the broker. Its requests leave out the offsets that
- * have not moved, so this remembers those of served topics, and can tell when Iceberg must answer
- * one.
+ * Tracks a client's incremental fetch session with the broker. Incremental requests leave out the
+ * offsets that have not moved, so this class remembers them for served topics, to tell when Iceberg
+ * must answer one.
  */
 final class FetchSession {
   private static final int MAX_PARTITIONS = 50_000;
 
-  /** A served topic's offsets, and the view of its table that they were last checked against. */
+  /** A served topic's offsets, and the snapshot that they were last checked against. */
   private static final class TopicOffsets {
     final Map<WirePartition, Long> offsets = new HashMap<>();
     Optional<ReplaySnapshot> snapshot = Optional.empty();
@@ -32,7 +32,7 @@ final class FetchSession {
   private final BiPredicate<WirePartition, Long> isHot;
   private final int revision;
 
-  /** By their partition 0. */
+  /** Each topic's key is its partition 0. */
   private final Map<WirePartition, TopicOffsets> served = new HashMap<>();
 
   private int id = FetchMetadata.INVALID_SESSION_ID;
@@ -62,7 +62,9 @@ final class FetchSession {
     return !served.isEmpty();
   }
 
-  /** Takes in a fetch. Returns whether the broker alone may still answer all of the session. */
+  /**
+   * Records a fetch's offsets. Returns whether the broker alone may still answer the whole session.
+   */
   boolean update(FetchRequestData fetch) {
     if (ended || revision != context.revision().getAsInt() || !takeOffsets(fetch)) {
       return false;

@@ -9,9 +9,9 @@ import java.util.Map;
 import java.util.OptionalLong;
 
 /**
- * Takes a consumer that stands in a gap at the end of the archive straight to the broker's next
- * records. A reply that only moved it on would make its poll return empty, and some tools stop
- * there.
+ * Sends a consumer that is in a gap at the end of the archive straight to the broker's next
+ * records. A reply that only advanced its position would make its poll return empty, and some tools
+ * stop there.
  */
 final class GapRedirects {
   private record Redirect(Range gap, boolean taken) {}
@@ -31,7 +31,7 @@ final class GapRedirects {
     return offsets != null && offsets.contains(offset);
   }
 
-  /** Plans a detour for the next fetch. Returns false if one was just tried, and did not help. */
+  /** Plans a redirect for the next fetch. Returns false if the same one was just tried in vain. */
   boolean plan(WirePartition partition, Range gap) {
     Redirect last = redirects.remove(partition);
     if (last != null && last.gap.equals(gap)) {
@@ -41,7 +41,7 @@ final class GapRedirects {
     return true;
   }
 
-  /** The offset to ask the broker for in place of {@code offset}, at most once for each plan. */
+  /** Returns the offset to ask the broker for in place of {@code offset}, once for each plan. */
   OptionalLong take(WirePartition partition, long offset) {
     Redirect redirect = redirects.get(partition);
     if (redirect == null || redirect.taken || redirect.gap.from() != offset) {

@@ -26,8 +26,11 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * One connection's cold reads. A read that outlasts its fetch goes on, and the next fetch for that
- * offset takes it over. Partitions take turns, so that none starves. Confined to the event loop.
+ * Starts one connection's cold reads through {@link TopicHistory#fetch}, and waits for them no
+ * longer than the fetch allows. It is confined to the event loop.
+ *
+ * <p>A partition has one read at most. A read that outlasts its fetch goes on, and the next fetch
+ * of that offset takes it over. Every answer is either handed over once or released.
  */
 final class PendingColdReads implements AutoCloseable {
   private static final int MAX_STARTED_PER_FETCH = 64;
@@ -35,7 +38,7 @@ final class PendingColdReads implements AutoCloseable {
   private static final int MAX_COLD_REPLY_BYTES = 16 << 20;
   private static final Duration READ_TIMEOUT = Duration.ofSeconds(30);
 
-  /** An answer that nobody came for by then is dropped: it holds memory, and grows stale. */
+  /** An answer that no fetch has taken by then is dropped: it holds memory, and grows stale. */
   private static final Duration KEEP_ANSWER = Duration.ofSeconds(2);
 
   private record PendingRead(
@@ -48,7 +51,7 @@ final class PendingColdReads implements AutoCloseable {
   private final Map<WirePartition, Long> lastServed = new HashMap<>();
   private Set<WirePartition> awaited = Set.of();
 
-  /** Also those that a seek has dropped, which go on in storage. */
+  /** Counts the reads in flight, including those abandoned after a seek. */
   private final AtomicInteger inFlight = new AtomicInteger();
 
   private long servedCount;
@@ -66,7 +69,7 @@ final class PendingColdReads implements AutoCloseable {
     return loop;
   }
 
-  /** Those that have waited longest come first, and otherwise the order stays. */
+  /** Puts the partitions that have waited longest first, so that none starves. */
   <T> List<T> leastServedFirst(List<T> items, Function<T, WirePartition> partition) {
     return items.stream()
         .sorted(
@@ -107,7 +110,7 @@ final class PendingColdReads implements AutoCloseable {
     if (throttleTime.isZero()) {
       return startAndWait(wanted, maxBytes, maxWait, worthSending);
     }
-    // Hot records do not wait for a client's cold allowance.
+    // Hot records do not wait while a client's cold reads are throttled.
     if (worthSending) {
       return CompletableFuture.allOf();
     }
@@ -132,7 +135,7 @@ final class PendingColdReads implements AutoCloseable {
           && started.size() < MAX_STARTED_PER_FETCH
           && reads.size() < MAX_IN_FLIGHT) {
         PendingRead read = start(fetch, Math.min(share, fetch.maxBytes()));
-        // A partition that is at its end costs nothing, and must not keep others from their turn.
+        // A partition at its end costs nothing, so it does not count against the limit.
         if (!isAtEnd(read)) {
           started.add(read.answer);
         }
@@ -173,7 +176,7 @@ final class PendingColdReads implements AutoCloseable {
   public void close() {
     closed = true;
     Map.copyOf(reads).forEach(this::drop);
-    // Or its timer would keep the fetch for as long as the client had asked to wait.
+    // Otherwise the timer would hold the fetch for the rest of its max_wait.
     waiting.complete(null);
   }
 
@@ -202,9 +205,7 @@ final class PendingColdReads implements AutoCloseable {
         : Optional.empty();
   }
 
-  /**
-   * Thaw holds a table topic's long poll itself, and asks again each time the table was looked at.
-   */
+  /** Thaw holds a table topic's long poll itself, and reads again after each load of the table. */
   private void askAgain(WirePartition partition, PendingRead read) {
     if (read.equals(reads.get(partition))) {
       reads.remove(partition);

@@ -15,8 +15,8 @@ import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.requests.FetchResponse;
 
 /**
- * Looks over the broker's reply to a fetch of topics that the config does not serve. An
- * out-of-range for a topic with a claim becomes a retriable error. All else stays as it is.
+ * Checks the broker's reply to a fetch of topics that the config does not serve. An out-of-range
+ * for a topic with a claim becomes a retriable error, and all else stays as it is.
  */
 final class UnservedTopicFetch {
   /** The error ends the broker's long poll, and a client must not spin on it. */

@@ -16,17 +16,16 @@ import java.util.function.LongSupplier;
 /** Shares cold reading out among clients, so that a greedy replay cannot starve the rest. */
 public final class ColdReadQuota {
   /**
-   * What cold reading may take.
+   * The limits of cold reading.
    *
-   * @param maxReads beyond this many under way, each connection gets one at a time
+   * @param maxReads beyond this many in flight, each connection gets one at a time
    * @param clientRate the bytes a second that one client may get
    */
   public record Limits(int maxReads, Optional<Long> clientRate) {}
 
-  /** An address and a client id. */
   public record Client(String address, String id) {}
 
-  /** What an idle client may take at once. */
+  /** An idle client may take this much time's worth of bytes at once. */
   private static final long BURST_NANOS = SECONDS.toNanos(1);
 
   private final Limits limits;
@@ -34,7 +33,7 @@ public final class ColdReadQuota {
   private final AtomicInteger reads = new AtomicInteger();
   private final Counter throttled;
 
-  /** When each client will have paid for what it got. */
+  /** Holds the time until which each client has used up its rate. */
   private final Cache<Client, Long> paidAt =
       Caffeine.newBuilder()
           .maximumWeight(16 << 20)
@@ -58,12 +57,12 @@ public final class ColdReadQuota {
     read.whenComplete((answer, failure) -> reads.decrementAndGet());
   }
 
-  /** A second's worth at most, so that no wait is much longer than that. */
+  /** Limits a reply to a second's worth of bytes, so that no throttle lasts much longer. */
   public int replyBytes(int wanted) {
     return (int) Math.min(wanted, limits.clientRate.orElse(Long.MAX_VALUE));
   }
 
-  /** How long the client's next reads must wait. */
+  /** Returns how long the client's next reads must wait. */
   public Duration throttleTime(Client client) {
     Long paid = limits.clientRate.isEmpty() ? null : paidAt.getIfPresent(client);
     long left = paid == null ? 0 : paid - nanos.getAsLong();

@@ -30,36 +30,37 @@ import org.apache.kafka.common.errors.AuthorizationException;
 public final class DeletedKeyGuard implements AutoCloseable {
   private static final int THREADS = 2;
 
-  private record Archived(TableBinding table, int partition, long end) {}
+  private record ArchiveEnd(TableBinding table, int partition, long end) {}
 
   private final ThrottledLog log = new ThrottledLog(DeletedKeyGuard.class);
 
-  private final ReplayService history;
+  private final ReplayService replay;
   private final TopicDirectory directory;
   private final DeletedKeyCheck check;
   private final ExecutorService threads =
       Executors.newFixedThreadPool(THREADS, new DaemonThreads("thaw-keys"));
 
-  /** A replay waits only for the first look. Later ones run beside it. */
-  private final AsyncLoadingCache<Archived, Optional<String>> faults =
+  /** A replay waits only for the first check. Later checks run in the background. */
+  private final AsyncLoadingCache<ArchiveEnd, Optional<String>> faults =
       Caffeine.newBuilder()
           .maximumSize(100_000)
           .refreshAfterWrite(Duration.ofSeconds(10))
           .expireAfterAccess(Duration.ofMinutes(1))
-          .buildAsync((key, ignored) -> CompletableFuture.supplyAsync(() -> look(key), threads));
+          .buildAsync(
+              (key, ignored) -> CompletableFuture.supplyAsync(() -> findFault(key), threads));
 
   public DeletedKeyGuard(
       Admin admin,
-      ReplayService history,
+      ReplayService replay,
       TopicDirectory directory,
       Map<String, Object> clientProperties) {
 
-    this.history = history;
+    this.replay = replay;
     this.directory = directory;
-    this.check = new DeletedKeyCheck(admin, history, clientProperties);
+    this.check = new DeletedKeyCheck(admin, replay, clientProperties);
   }
 
-  /** For a table whose archive of the partition ends at {@code end}, below the end of the log. */
+  /** Checks a partition whose archive ends at {@code end}, below the end of the log. */
   public CompletableFuture<?> requireNoneRevived(TableBinding table, int partition, long end) {
     return directory
         .policy(table.topic())
@@ -67,7 +68,7 @@ public final class DeletedKeyGuard implements AutoCloseable {
             policy ->
                 !policy.map(CleanupPolicy::compacts).orElse(true)
                     ? completedFuture(Optional.<String>empty())
-                    : faults.get(new Archived(table, partition, end)))
+                    : faults.get(new ArchiveEnd(table, partition, end)))
         .thenAccept(
             fault ->
                 fault.ifPresent(
@@ -76,18 +77,18 @@ public final class DeletedKeyGuard implements AutoCloseable {
                     }));
   }
 
-  /** Why replays are being held back, by topic. */
+  /** Returns why replays are being held back, by topic. */
   public Map<String, String> held() {
     Map<String, String> held = new HashMap<>();
     faults
         .synchronous()
         .asMap()
         .forEach(
-            (archived, fault) ->
+            (archive, fault) ->
                 fault
-                    .filter(cause -> isCurrent(archived))
+                    .filter(cause -> isCurrent(archive))
                     .ifPresent(
-                        cause -> held.put(archived.table.topic(), "Its replays wait: " + cause)));
+                        cause -> held.put(archive.table.topic(), "Its replays wait: " + cause)));
     return held;
   }
 
@@ -97,20 +98,20 @@ public final class DeletedKeyGuard implements AutoCloseable {
     check.close();
   }
 
-  private boolean isCurrent(Archived archived) {
-    return history
-        .tracked(archived.table)
+  private boolean isCurrent(ArchiveEnd archive) {
+    return replay
+        .tracked(archive.table)
         .flatMap(TableLoader::current)
-        .flatMap(view -> view.coverage(archived.partition))
-        .filter(coverage -> coverage.end() == archived.end)
+        .flatMap(view -> view.coverage(archive.partition))
+        .filter(coverage -> coverage.end() == archive.end)
         .isPresent();
   }
 
-  private Optional<String> look(Archived archived) {
-    String topic = archived.table.topic();
+  private Optional<String> findFault(ArchiveEnd archive) {
+    String topic = archive.table.topic();
     try {
       return check.fault(
-          archived.table, archived.partition, archived.end, directory.policy(topic).join());
+          archive.table, archive.partition, archive.end, directory.policy(topic).join());
     } catch (RuntimeException e) {
       if (!ErrorCauses.isA(AuthorizationException.class, e)) {
         throw e;

@@ -13,7 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.LongStream;
 import org.apache.kafka.common.TopicPartition;
 
-/** Measures fetches. */
+/** Counts the bytes and times of fetches, hot and cold. */
 public final class FetchMetrics {
   private static final Duration[] BUCKETS =
       LongStream.of(1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 10_000)
@@ -42,14 +42,14 @@ public final class FetchMetrics {
     replayed.merge(new TopicPartition(topic, partition), (long) bytes, Long::sum);
   }
 
-  /** What each partition has replayed since the last call. */
+  /** Returns the bytes that each partition has replayed since the last call. */
   public Map<TopicPartition, Long> takeColdBytes() {
     Map<TopicPartition, Long> taken = new HashMap<>(replayed);
     taken.replaceAll((partition, seen) -> requireNonNullElse(replayed.remove(partition), 0L));
     return taken;
   }
 
-  /** {@code began} is by {@link System#nanoTime}. */
+  /** Records a fetch that began at this {@link System#nanoTime}. */
   public void fetched(boolean cold, long began) {
     (cold ? coldFetches : hotFetches).record(System.nanoTime() - began, NANOSECONDS);
   }

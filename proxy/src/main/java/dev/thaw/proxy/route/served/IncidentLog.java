@@ -6,7 +6,7 @@ import dev.thaw.storage.record.Range;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 
-/** Logs and counts what clients would retry or skip without a word. */
+/** Logs and counts the errors, holes and refusals that clients would handle silently. */
 public final class IncidentLog {
   private final ThrottledLog log = new ThrottledLog(IncidentLog.class);
   private final MeterRegistry meters;

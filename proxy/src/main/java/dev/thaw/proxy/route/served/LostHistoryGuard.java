@@ -16,12 +16,14 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * Has the last word before a consumer is let past offsets that Kafka has lost: by an out-of-range
- * reply, by a hole that no table records, or by a look-up. Its futures fail if some claimed table
- * may have those records, and the consumer then waits.
+ * Checks the claims before a consumer is let past offsets that Kafka has lost: by an out-of-range
+ * reply, by a hole that no table records, or by a ListOffsets. Its futures fail if a claimed table
+ * may have those records, and the consumer then retries.
  */
 public final class LostHistoryGuard {
-  /** After this long the claims that are known must do, since hot records may share the reply. */
+  /**
+   * After this long the cached claims are used, since hot records may be waiting in the same reply.
+   */
   private static final Duration PATIENCE = Duration.ofSeconds(1);
 
   private final ClaimCheck check;
@@ -35,7 +37,9 @@ public final class LostHistoryGuard {
     this.offsets = offsets;
   }
 
-  /** For a topic that the config does not serve. Kafka is asked about it only if it has a claim. */
+  /**
+   * Checks a topic that the config does not serve. Only one with a claim costs requests to Kafka.
+   */
   public CompletableFuture<?> requireNoHistory(TopicPartition partition) {
     return refresh()
         .thenCompose(

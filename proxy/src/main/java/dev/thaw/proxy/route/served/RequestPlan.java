@@ -5,9 +5,9 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import io.netty.buffer.ByteBuf;
 import java.util.concurrent.CompletableFuture;
 
-/** What to do with one request. Each buffer here comes with a reference for its receiver. */
+/** What to do with one request: forward it, or answer it. The receiver must release its buffer. */
 public sealed interface RequestPlan {
-  /** Makes the client's reply from the broker's, which is only lent for the call. */
+  /** Makes the client's reply from the broker's, which is valid only during the call. */
   interface ReplyStep {
     ReplyStep UNCHANGED = reply -> completedFuture(reply.retain());
 

@@ -29,7 +29,7 @@ public record ServedTopic(
     HOT_ONLY
   }
 
-  /** Whose first offset is reported as the earliest. */
+  /** Says whose first offset is reported as the earliest. */
   public enum Earliest {
     ARCHIVE,
     KAFKA
@@ -50,7 +50,7 @@ public record ServedTopic(
     return source.tableTopic().isPresent();
   }
 
-  /** The newest first. */
+  /** Returns the topic's tables, the newest first. */
   public List<TableBinding> tables() {
     return Stream.concat(Stream.of(source), earlier.stream()).toList();
   }

@@ -14,7 +14,7 @@ import dev.thaw.storage.safety.claims.HistoryClaim;
 import dev.thaw.storage.safety.claims.ListedTables;
 import dev.thaw.storage.safety.claims.TopicClaims;
 import dev.thaw.storage.table.layout.TopicIdentity;
-import io.netty.util.concurrent.DefaultThreadFactory;
+import dev.thaw.storage.threads.DaemonThreads;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -28,8 +28,8 @@ import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
 
 /**
- * Claims each table when the proxy first sees it. Another writer's table does not say which topic
- * it holds, so it is served only for the topic id in its claim.
+ * Writes a claim for each table when the proxy first sees it. Another writer's table does not say
+ * which topic it holds, so it is served only for the topic id in its claim.
  */
 public final class TableClaimer implements AutoCloseable {
   private static final int THREADS = 4;
@@ -39,7 +39,7 @@ public final class TableClaimer implements AutoCloseable {
 
   private final ThrottledLog log = new ThrottledLog(TableClaimer.class);
   private final ScheduledThreadPoolExecutor threads =
-      new ScheduledThreadPoolExecutor(THREADS, new DefaultThreadFactory("thaw-claim", true));
+      new ScheduledThreadPoolExecutor(THREADS, new DaemonThreads("thaw-claim"));
   private final Function<String, Optional<ServedTopic>> served;
   private final ClaimCheck check;
   private final TopicDirectory directory;
@@ -75,7 +75,7 @@ public final class TableClaimer implements AutoCloseable {
 
   @Override
   public void close() {
-    // Those that are queued must still run and fail, or their reads never end.
+    // Queued tasks must still run and fail, or the reads that wait for them never end.
     threads.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
     threads.shutdown();
   }
@@ -97,7 +97,7 @@ public final class TableClaimer implements AutoCloseable {
     TopicClaims known = check.claims().of(topic.name());
     if (check.loaded(identity, topic.tables()).all().stream()
         .anyMatch(table -> known.isForgotten(table.uuid()))) {
-      // It may have been dropped just before it was forgotten.
+      // The table may have been dropped just before `thaw forget`.
       topic.tables().forEach(table -> check.history().track(table).refresh().join());
     }
     ListedTables loaded = check.loaded(identity, topic.tables());

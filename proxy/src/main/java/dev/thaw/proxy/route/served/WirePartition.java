@@ -21,7 +21,7 @@ public record WirePartition(String topic, Uuid topicId, int partition) {
     return byId() ? directory.knownName(topicId) : Optional.of(topic);
   }
 
-  /** The same, but it asks the brokers if need be. */
+  /** Like {@link #name}, but asks the brokers for an id that is not known. */
   public CompletableFuture<String> findName(TopicDirectory directory) {
     return byId() ? directory.name(topicId) : completedFuture(topic);
   }
