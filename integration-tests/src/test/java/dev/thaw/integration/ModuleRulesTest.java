@@ -147,6 +147,18 @@ class ModuleRulesTest {
         .check(THAW);
   }
 
+  /** Wire's parser is an internal API. */
+  @Test
+  void onlyOneClassUsesWire() {
+    noClasses()
+        .that()
+        .doNotHaveFullyQualifiedName("dev.thaw.codec.decode.protobuf.ProtoFileParser")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("com.squareup.wire..")
+        .check(THAW);
+  }
+
   @Test
   void packagesFormNoCycles() {
     slices().matching("dev.thaw.(**)").should().beFreeOfCycles().check(THAW);

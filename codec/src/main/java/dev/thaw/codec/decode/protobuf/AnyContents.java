@@ -25,7 +25,11 @@ final class AnyContents implements MessageMeaning {
   private static final String URL = "type_url";
   private static final String BYTES = "value";
 
-  private record Content(String field, ProtoMessage message) {}
+  record Content(String field, ProtoMessage message) {
+    Content {
+      field = field.equals(URL) || field.equals(BYTES) ? field + "_" : field;
+    }
+  }
 
   private final ProtoCompiler compiler;
 
@@ -56,22 +60,13 @@ final class AnyContents implements MessageMeaning {
     if (!(any.get(URL) instanceof String url && any.get(BYTES) instanceof ByteBuffer bytes)) {
       return any;
     }
-    Content content = seen.computeIfAbsent(url.substring(url.lastIndexOf('/') + 1), this::find);
+    Content content =
+        seen.computeIfAbsent(url.substring(url.lastIndexOf('/') + 1), compiler::packed);
     return content == null
         ? any
         : new StructValue(
             new String[] {URL, BYTES, content.field},
             new @Nullable Object[] {url, bytes, unpack(content, bytes, budget)});
-  }
-
-  private @Nullable Content find(String type) {
-    ProtoMessage message = compiler.packed(type);
-    if (message == null) {
-      return null;
-    }
-    String name = compiler.shortName(type);
-    String field = name.equals(URL) || name.equals(BYTES) ? name + "_" : name;
-    return new Content(field, message);
   }
 
   /** The message around it is valid whatever these bytes are. */

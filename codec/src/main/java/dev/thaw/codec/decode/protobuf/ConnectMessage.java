@@ -2,18 +2,16 @@ package dev.thaw.codec.decode.protobuf;
 
 import static java.util.stream.Collectors.toSet;
 
-import com.squareup.wire.schema.internal.parser.FieldElement;
-import com.squareup.wire.schema.internal.parser.MessageElement;
 import dev.thaw.codec.connect.ConnectType;
 import dev.thaw.codec.connect.ConnectTypes;
 import dev.thaw.codec.connect.UnavailableValues;
-import dev.thaw.codec.decode.protobuf.ProtoFiles.Declared;
 import dev.thaw.codec.format.ShapeUnroller;
 import dev.thaw.codec.value.DecodeBudget;
 import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.StructValue;
 import dev.thaw.codec.value.ValueShape;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -27,22 +25,24 @@ public final class ConnectMessage implements MessageMeaning {
   }
 
   /** The name of its logical type, or empty. */
-  public static String nameOf(Declared message) {
-    return ConnectTypes.nameOfMessage(
-        simpleName(message),
-        ((MessageElement) message.element())
-            .getFields().stream().map(FieldElement::getName).collect(toSet()));
+  public static String nameOf(ProtoFile.Message message) {
+    Set<String> fields =
+        message.fields().stream()
+            .filter(field -> field.oneOf().isEmpty() && !field.isGroup())
+            .map(ProtoFile.Field::name)
+            .collect(toSet());
+    return ConnectTypes.nameOfMessage(simpleName(message), fields);
   }
 
   /** Null for any other message. */
-  static @Nullable ConnectMessage of(Declared message) {
+  static @Nullable ConnectMessage of(ProtoFile.Message message) {
     ConnectType type = ConnectTypes.named(nameOf(message), Map.of(), ConnectType.Carrier.STRUCT);
     return type != null || simpleName(message).equals("Value") ? new ConnectMessage(type) : null;
   }
 
   /** The converter adds a word where a field has its type's name. */
-  private static String simpleName(Declared message) {
-    return message.element().getName().replaceFirst("Message$", "");
+  private static String simpleName(ProtoFile.Message message) {
+    return message.simpleName().replaceFirst("Message$", "");
   }
 
   @Override

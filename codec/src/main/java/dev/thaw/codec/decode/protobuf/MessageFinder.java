@@ -1,10 +1,11 @@
 package dev.thaw.codec.decode.protobuf;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import com.google.protobuf.CodedInputStream;
+import dev.thaw.codec.decode.protobuf.ProtoFile.Message;
 import dev.thaw.codec.format.FramedBody;
-import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -25,33 +26,33 @@ final class MessageFinder {
   /** A lower byte would be the tag of field 0, so no message starts with one. */
   private static final int LOWEST_TAG = 8;
 
-  private final List<RootMessage> top;
+  private final List<Message> top;
   private final Optional<String> configured;
-  private final MessageNames<RootMessage> names;
+  private final MessageNames<Message> names;
 
   /** Those at the top that no other uses. */
-  private final List<RootMessage> outermost;
+  private final List<Message> outermost;
 
   /** Glue counts all messages in the order of their full names, those of maps too. */
   private final List<String> sortedNames;
 
-  MessageFinder(WriterSchema schema) {
-    ProtoFiles files = new ProtoFiles(schema);
-    top = RootMessage.of(files.topMessages(), files, new ProtoCompiler(files));
-    configured = schema.message();
-    List<RootMessage> all = top.stream().flatMap(RootMessage::withNested).toList();
+  MessageFinder(ProtoFile file, List<Message> outermost, Optional<String> configured) {
+    this.outermost = outermost;
+    this.configured = configured;
+    top = file.messages();
+    List<Message> all = top.stream().flatMap(Message::withNested).toList();
     sortedNames =
         all.stream()
-            .flatMap(message -> Stream.concat(Stream.of(message.name), message.mapEntryNames()))
+            .flatMap(
+                message -> Stream.concat(Stream.of(message.fullName()), mapEntryNames(message)))
             .distinct()
             .sorted()
             .toList();
-    names = new MessageNames<>(files.packageName(), all, message -> message.name);
-    outermost = RootMessage.unusedAmong(top);
+    names = new MessageNames<>(file.packageName(), all, Message::fullName);
   }
 
   /** Moves the frame's body to the start of the message. */
-  RootMessage find(FramedBody frame) throws IOException {
+  Message find(FramedBody frame) throws IOException {
     ByteBuffer body = frame.body();
     ByteBuffer hint = frame.messageHint();
     return switch (frame.style()) {
@@ -64,14 +65,14 @@ final class MessageFinder {
   }
 
   /** Apicurio 3's prefix looks like Confluent's, but a name follows it. */
-  RootMessage afterId(ByteBuffer body) {
-    RootMessage named = takeName(body, null);
+  Message afterId(ByteBuffer body) {
+    Message named = takeName(body, null);
     return named != null ? skipIndexes(body, named) : require(takeIndexes(body));
   }
 
   /** The one that the config names, or else the only one that no other uses. */
-  RootMessage unnamed() {
-    RootMessage message = configured.isPresent() ? withName(configured.get()) : only(outermost);
+  Message unnamed() {
+    Message message = configured.isPresent() ? withName(configured.get()) : only(outermost);
     if (message == null) {
       throw new BadRecordException(
           configured
@@ -82,20 +83,20 @@ final class MessageFinder {
   }
 
   /** By its version and settings, it writes a header, a name, indexes, several or none. */
-  private RootMessage ofApicurio(ByteBuffer body, ByteBuffer header) {
-    RootMessage inHeader = null;
+  private Message ofApicurio(ByteBuffer body, ByteBuffer header) {
+    Message inHeader = null;
     if (header.hasRemaining()) {
       inHeader = withName(UTF_8.decode(header).toString());
       if (inHeader == null) {
         throw new BadRecordException("its header names no message of the schema");
       }
     }
-    RootMessage inBody = takeName(body, inHeader);
-    RootMessage named = inBody != null ? inBody : inHeader;
+    Message inBody = takeName(body, inHeader);
+    Message named = inBody != null ? inBody : inHeader;
     if (named != null) {
       return skipIndexes(body, named);
     }
-    RootMessage indexed = takeIndexes(body);
+    Message indexed = takeIndexes(body);
     if (indexed == null && nameIn(body) != null) {
       throw new BadRecordException("it names no message of the schema");
     }
@@ -103,9 +104,9 @@ final class MessageFinder {
   }
 
   /** Takes nothing unless the name is a message's, and the {@code expected} one if there is one. */
-  private @Nullable RootMessage takeName(ByteBuffer body, @Nullable RootMessage expected) {
+  private @Nullable Message takeName(ByteBuffer body, @Nullable Message expected) {
     String name = nameIn(body);
-    RootMessage message = name == null ? null : withName(name);
+    Message message = name == null ? null : withName(name);
     if (message == null || (expected != null && !expected.equals(message))) {
       return null;
     }
@@ -122,7 +123,7 @@ final class MessageFinder {
         : null;
   }
 
-  private RootMessage skipIndexes(ByteBuffer body, RootMessage named) {
+  private Message skipIndexes(ByteBuffer body, Message named) {
     if (body.hasRemaining() && Byte.toUnsignedInt(body.get(body.position())) < LOWEST_TAG) {
       require(takeIndexes(body));
     }
@@ -133,13 +134,13 @@ final class MessageFinder {
    * A count and then a path of positions, all in zigzag. A count of 0 means the first message.
    * Takes nothing unless they name a message.
    */
-  private @Nullable RootMessage takeIndexes(ByteBuffer bytes) {
+  private @Nullable Message takeIndexes(ByteBuffer bytes) {
     try {
       CodedInputStream in = CodedInputStream.newInstance(bytes);
       int count = in.readSInt32();
-      RootMessage message = at(top, count > 0 ? in.readSInt32() : count);
+      Message message = at(top, count > 0 ? in.readSInt32() : count);
       for (int i = 1; i < count && message != null; i++) {
-        message = at(message.nested, in.readSInt32());
+        message = at(message.nested(), in.readSInt32());
       }
       if (message != null) {
         bytes.position(bytes.position() + in.getTotalBytesRead());
@@ -150,14 +151,28 @@ final class MessageFinder {
     }
   }
 
-  private RootMessage takeGlueIndex(ByteBuffer body) throws IOException {
+  private Message takeGlueIndex(ByteBuffer body) throws IOException {
     CodedInputStream in = CodedInputStream.newInstance(body);
     String name = at(sortedNames, in.readUInt32());
     body.position(body.position() + in.getTotalBytesRead());
     return require(name == null ? null : withName(name));
   }
 
-  private static RootMessage require(@Nullable RootMessage message) {
+  /** Returns the full names of the messages that protoc makes for the maps of a message. */
+  private static Stream<String> mapEntryNames(Message message) {
+    return message.fields().stream()
+        .filter(field -> field.type().startsWith("map<"))
+        .map(field -> message.fullName() + "." + upperCamel(field.name()) + "Entry");
+  }
+
+  private static String upperCamel(String name) {
+    return Stream.of(name.split("_", -1))
+        .filter(word -> !word.isEmpty())
+        .map(word -> Character.toUpperCase(word.charAt(0)) + word.substring(1))
+        .collect(joining());
+  }
+
+  private static Message require(@Nullable Message message) {
     if (message == null) {
       throw new BadRecordException("the message indexes name no message of the schema");
     }
@@ -168,11 +183,11 @@ final class MessageFinder {
     return index >= 0 && index < list.size() ? list.get(index) : null;
   }
 
-  private @Nullable RootMessage withName(String name) {
+  private @Nullable Message withName(String name) {
     return only(names.matching(name));
   }
 
-  private static @Nullable RootMessage only(List<RootMessage> messages) {
+  private static @Nullable Message only(List<Message> messages) {
     return messages.size() == 1 ? messages.get(0) : null;
   }
 }

@@ -1,15 +1,12 @@
 package dev.thaw.codec.decode.protobuf;
 
-import com.squareup.wire.schema.Field;
-import com.squareup.wire.schema.internal.parser.EnumElement;
-import com.squareup.wire.schema.internal.parser.FieldElement;
-import com.squareup.wire.schema.internal.parser.MessageElement;
-import com.squareup.wire.schema.internal.parser.OneOfElement;
-import com.squareup.wire.schema.internal.parser.OptionElement;
-import dev.thaw.codec.decode.protobuf.ProtoFiles.Declared;
+import dev.thaw.codec.decode.protobuf.ProtoFile.Field;
+import dev.thaw.codec.decode.protobuf.ProtoFile.Message;
 import dev.thaw.codec.format.ShapeUnroller;
 import dev.thaw.codec.value.ValueShape;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
@@ -17,10 +14,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Compiles declared messages into their readers. */
+/** Compiles the messages of one schema into their readers. For one thread. */
 final class ProtoCompiler {
   private final ProtoFiles files;
   private final Map<String, ProtoMessage> messages = new HashMap<>();
@@ -33,82 +29,93 @@ final class ProtoCompiler {
     this.files = files;
   }
 
-  ProtoMessage message(Declared declared) {
-    ProtoMessage message = messages.get(declared.name());
+  ProtoMessage message(Message declared) {
+    ProtoMessage message = messages.get(declared.fullName());
     if (message == null) {
       message = new ProtoMessage(meaning(declared));
-      messages.put(declared.name(), message);
+      messages.put(declared.fullName(), message);
       message.define(fields(declared));
     }
     return message;
   }
 
-  /** That of a whole key or value: the same instance until an Any holds a new type. */
+  /** The shape of a whole key or value stays the same instance until an Any holds a new type. */
   ValueShape shapeOf(ProtoMessage root) {
     return shapes.computeIfAbsent(root, message -> message.shape(new ShapeUnroller()));
   }
 
-  /** The message that an Any holds for the first time, or null if the schema cannot read it. */
-  @Nullable ProtoMessage packed(String name) {
-    Optional<Declared> declared = files.message(name);
-    if (declared.isEmpty() || unusable.contains(name)) {
+  /** Compiles a type that an Any holds for the first time. Null if the schema cannot read it. */
+  AnyContents.@Nullable Content packed(String name) {
+    Message declared = files.message(name);
+    if (declared == null || unusable.contains(name)) {
       return null;
     }
-    Set<String> whole = Set.copyOf(messages.keySet());
+    Set<String> complete = Set.copyOf(messages.keySet());
     try {
-      ProtoMessage message = message(declared.get());
+      ProtoMessage message = message(declared);
       shapes.clear();
-      return message;
+      return new AnyContents.Content(files.shortName(declared), message);
     } catch (IllegalArgumentException | StackOverflowError e) {
-      messages.keySet().retainAll(whole);
+      messages.keySet().retainAll(complete);
       unusable.add(name);
       return null;
     }
   }
 
-  String shortName(String name) {
-    return files.shortName(name);
+  /** Compiles all of the writer's own file, and returns the top messages that no other one uses. */
+  List<Message> compileOutermost() {
+    List<Message> top = files.main().messages();
+    Set<ProtoType> visited = new HashSet<>();
+    top.stream().flatMap(Message::withNested).forEach(it -> visited.add(message(it)));
+    Set<ProtoType> used = new HashSet<>();
+    for (Message user : top) {
+      Deque<ProtoMessage> open = new ArrayDeque<>(user.withNested().map(this::message).toList());
+      while (!open.isEmpty()) {
+        for (ProtoField field : open.pop().fields()) {
+          if (field.type() instanceof ProtoMessage type && !type.equals(message(user))) {
+            used.add(type);
+            // A map's entries and a group are messages too, which no record can be.
+            if (visited.add(type)) {
+              open.push(type);
+            }
+          }
+        }
+      }
+    }
+    return top.stream().filter(it -> !used.contains(message(it))).toList();
   }
 
-  private @Nullable MessageMeaning meaning(Declared declared) {
-    if (declared.name().equals(AnyContents.NAME)) {
+  private @Nullable MessageMeaning meaning(Message declared) {
+    if (declared.fullName().equals(AnyContents.NAME)) {
       return new AnyContents(this);
     }
-    WellKnownType known = WellKnownType.named(declared.name());
+    WellKnownType known = WellKnownType.named(declared.fullName());
     return known != null ? known : ConnectMessage.of(declared);
   }
 
-  private List<ProtoField> fields(Declared message) {
-    MessageElement element = (MessageElement) message.element();
+  private List<ProtoField> fields(Message message) {
     List<ProtoField> fields = new ArrayList<>();
-    ProtoGroups.withGroups(element.getFields(), element.getGroups())
-        .forEach(field -> fields.add(field(field, "", message)));
-    for (OneOfElement oneOf : element.getOneOfs()) {
-      ProtoGroups.withGroups(oneOf.getFields(), oneOf.getGroups())
-          .forEach(field -> fields.add(field(field, oneOf.getName(), message)));
-    }
+    message.fields().forEach(field -> fields.add(field(field)));
     return fields;
   }
 
-  private ProtoField field(FieldElement field, String oneOf, Declared message) {
-    Optional<ProtoMessage> entry =
-        files
-            .mapOf(field, message)
-            .map(map -> entry(map.key(), type(map.value(), field, map.scope())));
-    ProtoType type = entry.isPresent() ? entry.get() : type(field.getType(), field, message);
+  private ProtoField field(Field field) {
+    Optional<ProtoFiles.MapTypes> map = files.mapOf(field);
+    ProtoType type =
+        map.isPresent() ? entry(map.get().key().type(), type(map.get().value())) : type(field);
     ProtoField.Kind kind;
-    if (entry.isPresent()) {
+    if (map.isPresent()) {
       kind = ProtoField.Kind.MAP;
-    } else if (field.getLabel() == Field.Label.REPEATED) {
+    } else if (field.isRepeated()) {
       kind = ProtoField.Kind.REPEATED;
-    } else if (message.features().of(field).isImplicit()
-        && oneOf.isEmpty()
+    } else if (field.features().isImplicit()
+        && field.oneOf().isEmpty()
         && type instanceof ProtoScalar) {
       kind = ProtoField.Kind.IMPLICIT;
     } else {
       kind = ProtoField.Kind.OPTIONAL;
     }
-    return new ProtoField(field.getName(), field.getTag(), type, kind, oneOf);
+    return new ProtoField(field.name(), field.number(), type, kind, field.oneOf());
   }
 
   private static ProtoMessage entry(String keyType, ProtoType value) {
@@ -123,56 +130,28 @@ final class ProtoCompiler {
     return entry;
   }
 
-  private ProtoType type(String name, FieldElement field, Declared scope) {
-    Optional<ProtoScalar> scalar = ProtoScalar.named(name);
+  private ProtoType type(Field field) {
+    Optional<ProtoScalar> scalar = ProtoScalar.named(field.type());
     if (scalar.isPresent()) {
-      boolean isUnverified = name.equals("string") && !scope.features().of(field).isUtf8();
+      boolean isUnverified = field.type().equals("string") && !field.features().isUtf8();
       return isUnverified ? ProtoScalar.UNVERIFIED_STRING : scalar.get();
     }
-    Declared declared = files.require(name, scope);
-    if (declared.element() instanceof EnumElement element) {
-      return ProtoScalar.of(element);
+    ProtoFile.Type type = files.typeOf(field);
+    if (!(type instanceof Message declared)) {
+      return ProtoScalar.of((ProtoFile.EnumType) type);
+    } else if (declared.fullName().equals(WellKnownType.DECIMAL)) {
+      int precision = field.parameters().getOrDefault("precision", ValueShape.MAX_PRECISION);
+      int scale = field.parameters().getOrDefault("scale", -1);
+      return forOneField(declared, WellKnownType.decimal(ValueShape.decimal(precision, scale)));
     }
-    if (declared.name().equals(WellKnownType.DECIMAL)) {
-      ValueShape shape =
-          ValueShape.decimal(
-              parameter(field, "precision", ValueShape.MAX_PRECISION),
-              parameter(field, "scale", -1));
-      return forOneField(declared, WellKnownType.decimal(shape));
-    }
-    return declared.name().equals(AnyContents.NAME)
+    return declared.fullName().equals(AnyContents.NAME)
         ? forOneField(declared, new AnyContents(this))
         : message(declared);
   }
 
-  private ProtoMessage forOneField(Declared declared, MessageMeaning meaning) {
+  private ProtoMessage forOneField(Message declared, MessageMeaning meaning) {
     ProtoMessage message = new ProtoMessage(meaning);
     message.define(fields(declared));
     return message;
-  }
-
-  /** From {@code [(confluent.field_meta) = {params: [{key: "scale", value: "2"}]}]}. */
-  private static int parameter(FieldElement field, String key, int fallback) {
-    return field.getOptions().stream()
-        .filter(option -> option.getName().endsWith("confluent.field_meta"))
-        .flatMap(ProtoCompiler::blocks)
-        .filter(block -> key.equals(block.get("key")))
-        .map(block -> String.valueOf(block.get("value")))
-        .filter(digits -> digits.matches("\\d{1,4}"))
-        .map(Integer::valueOf)
-        .findFirst()
-        .orElse(fallback);
-  }
-
-  /** Each block in braces within an option, however that is spelled. */
-  private static Stream<Map<?, ?>> blocks(Object value) {
-    if (value instanceof OptionElement option) {
-      return blocks(option.getValue());
-    } else if (value instanceof List<?> list) {
-      return list.stream().flatMap(ProtoCompiler::blocks);
-    } else if (value instanceof Map<?, ?> block) {
-      return Stream.concat(Stream.of(block), blocks(List.copyOf(block.values())));
-    }
-    return Stream.empty();
   }
 }

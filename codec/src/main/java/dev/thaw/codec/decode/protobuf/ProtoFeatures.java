@@ -1,10 +1,5 @@
 package dev.thaw.codec.decode.protobuf;
 
-import com.squareup.wire.schema.Field.Label;
-import com.squareup.wire.schema.internal.parser.FieldElement;
-import com.squareup.wire.schema.internal.parser.OptionElement;
-import java.util.List;
-import java.util.Map;
 
 /**
  * The features that change a field's bytes or value. A file's syntax or edition gives their
@@ -30,51 +25,11 @@ public record ProtoFeatures(
     return presence.equals("LEGACY_REQUIRED");
   }
 
-  /** Those of a field within the message that has these. */
-  public ProtoFeatures of(FieldElement field) {
-    ProtoFeatures labelled =
-        field.getLabel() == null
-            ? this
-            : set(
-                "field_presence",
-                field.getLabel() == Label.REQUIRED ? "LEGACY_REQUIRED" : "EXPLICIT");
-    return labelled.with(field.getOptions());
-  }
-
-  ProtoFeatures with(List<OptionElement> options) {
-    ProtoFeatures result = this;
-    for (OptionElement option : options) {
-      String name = option.getName();
-      if (name.equals("packed")) {
-        result =
-            result.set(
-                "repeated_field_encoding", text(option).equals("true") ? "PACKED" : "EXPANDED");
-      } else if (name.startsWith("features.")) {
-        result = result.set(name.substring("features.".length()), text(option));
-      } else if (name.equals("features") && option.getValue() instanceof OptionElement inner) {
-        result = result.set(inner.getName(), text(inner));
-      } else if (name.equals("features") && option.getValue() instanceof Map<?, ?> block) {
-        for (Map.Entry<?, ?> entry : block.entrySet()) {
-          result = result.set(String.valueOf(entry.getKey()), text(entry.getValue()));
-        }
-      }
-    }
-    return result;
-  }
-
-  private ProtoFeatures set(String feature, String value) {
+  ProtoFeatures with(String feature, String value) {
     return new ProtoFeatures(
         feature.equals("field_presence") ? value : presence,
         feature.equals("repeated_field_encoding") ? value.equals("PACKED") : isPacked,
         feature.equals("message_encoding") ? value.equals("DELIMITED") : isDelimited,
         feature.equals("utf8_validation") ? value.equals("VERIFY") : isUtf8);
-  }
-
-  private static String text(Object value) {
-    if (value instanceof OptionElement option) {
-      return text(option.getValue());
-    }
-    return String.valueOf(
-        value instanceof OptionElement.OptionPrimitive plain ? plain.getValue() : value);
   }
 }

@@ -2,14 +2,8 @@ package dev.thaw.codec.decode.protobuf;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.squareup.wire.Syntax;
-import com.squareup.wire.schema.Location;
-import com.squareup.wire.schema.internal.parser.FieldElement;
-import com.squareup.wire.schema.internal.parser.MessageElement;
-import com.squareup.wire.schema.internal.parser.OptionElement;
-import com.squareup.wire.schema.internal.parser.ProtoFileElement;
-import com.squareup.wire.schema.internal.parser.ProtoParser;
-import com.squareup.wire.schema.internal.parser.TypeElement;
+import dev.thaw.codec.decode.protobuf.ProtoFile.Field;
+import dev.thaw.codec.decode.protobuf.ProtoFile.Message;
 import dev.thaw.codec.format.WriterSchema;
 import java.io.IOException;
 import java.io.InputStream;
@@ -18,12 +12,11 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The types that a writer's files declare, by their full names. Wire's own linker would refuse a
@@ -36,137 +29,78 @@ public final class ProtoFiles {
 
   private static final Pattern MAP = Pattern.compile("map<\\s*(\\w+)\\s*,\\s*([\\w.]+)\\s*>");
 
-  /** A message or an enum. */
-  public record Declared(String name, TypeElement element, ProtoFeatures features) {}
+  /** The key and the value of a map field, each as that field with another type. */
+  public record MapTypes(Field key, Field value) {}
 
-  /** The types of a map's keys and values, as they are named within {@code scope}. */
-  public record MapTypes(String key, String value, Declared scope) {}
-
-  private record File(ProtoFileElement element, ProtoFeatures features) {}
-
-  private final Map<String, Declared> types = new HashMap<>();
+  private final Map<String, ProtoFile.Type> types = new HashMap<>();
   private final Set<String> loaded = new HashSet<>();
-  private final ProtoFileElement main;
+  private final ProtoFile main;
 
   public ProtoFiles(WriterSchema schema) {
-    File own = parse("schema", schema.text());
-    main = own.element();
+    main = ProtoFileParser.parse("schema", schema.text());
     loaded.addAll(schema.references().keySet());
-    schema.references().forEach((name, text) -> declare(parse(name, text)));
-    declare(own);
+    schema.references().forEach((name, text) -> declare(ProtoFileParser.parse(name, text)));
+    declare(main);
   }
 
-  /** That of the writer's own file, or empty. */
-  public String packageName() {
-    return packageOf(main);
+  /** The writer's own file. */
+  public ProtoFile main() {
+    return main;
   }
 
-  /** The messages at the top of the writer's own file, in order. */
-  public List<Declared> topMessages() {
-    return messages(packageOf(main), main.getTypes());
+  /** Returns the message or enum that a field names. Throws if no file declares it. */
+  public ProtoFile.Type typeOf(Field field) {
+    return resolve(field.type(), field.scope())
+        .orElseThrow(
+            () -> new IllegalArgumentException("no file declares the type " + field.type()));
   }
 
-  public List<Declared> nestedMessages(Declared message) {
-    return messages(message.name(), message.element().getNestedTypes());
+  @Nullable Message message(String fullName) {
+    return types.get(fullName) instanceof Message message ? message : null;
   }
 
-  /** The message or enum that a field of {@code scope} names. */
-  public Declared require(String name, Declared scope) {
-    return resolve(name, scope.name())
-        .orElseThrow(() -> new IllegalArgumentException("no file declares the type " + name));
-  }
-
-  /** The message that has that full name. */
-  Optional<Declared> message(String name) {
-    return Optional.ofNullable(types.get(name))
-        .filter(it -> it.element() instanceof MessageElement);
-  }
-
-  /** A message's own name, or its full one if another message has the same. */
-  String shortName(String fullName) {
-    String own = fullName.substring(fullName.lastIndexOf('.') + 1);
-    long namesakes =
-        types.values().stream().filter(it -> it.element().getName().equals(own)).count();
-    return namesakes > 1 ? fullName : own;
+  /** Returns a message's simple name, or its full name if another type has the same simple name. */
+  String shortName(Message message) {
+    String own = message.simpleName();
+    long namesakes = types.values().stream().filter(it -> it.simpleName().equals(own)).count();
+    return namesakes > 1 ? message.fullName() : own;
   }
 
   /** A schema that was printed from a descriptor spells a map as its repeated entry message. */
-  public Optional<MapTypes> mapOf(FieldElement field, Declared message) {
-    Matcher map = MAP.matcher(field.getType());
+  public Optional<MapTypes> mapOf(Field field) {
+    Matcher map = MAP.matcher(field.type());
     if (map.matches()) {
-      return Optional.of(new MapTypes(map.group(1), map.group(2), message));
+      return Optional.of(mapTypes(field, map.group(1), map.group(2), field.scope()));
+    } else if (resolve(field.type(), field.scope()).orElse(null) instanceof Message entry
+        && entry.isMapEntry()) {
+      List<Field> pair = entry.fields();
+      return Optional.of(mapTypes(field, pair.get(0).type(), pair.get(1).type(), entry.fullName()));
     }
-    return resolve(field.getType(), message.name())
-        .filter(found -> found.element().getOptions().stream().anyMatch(ProtoFiles::isMapEntry))
-        .map(
-            found -> {
-              List<FieldElement> pair = ((MessageElement) found.element()).getFields();
-              return new MapTypes(pair.get(0).getType(), pair.get(1).getType(), found);
-            });
+    return Optional.empty();
   }
 
-  private static boolean isMapEntry(OptionElement option) {
-    return option.getName().equals("map_entry") && option.getValue().equals("true");
+  private static MapTypes mapTypes(Field map, String key, String value, String scope) {
+    return new MapTypes(map.withType(key, scope), map.withType(value, scope));
   }
 
-  /** As protoc does, looks in the innermost scope first. */
-  private Optional<Declared> resolve(String name, String scope) {
+  /** Looks in the innermost scope first, as protoc does. */
+  private Optional<ProtoFile.Type> resolve(String name, String scope) {
     if (name.startsWith(".")) {
       return Optional.ofNullable(types.get(name.substring(1)));
     }
-    Declared found = types.get(qualify(scope, name));
+    ProtoFile.Type found = types.get(ProtoFile.qualify(scope, name));
     return found != null || scope.isEmpty()
         ? Optional.ofNullable(found)
         : resolve(name, scope.substring(0, Math.max(0, scope.lastIndexOf('.'))));
   }
 
-  private List<Declared> messages(String scope, List<TypeElement> elements) {
-    return elements.stream()
-        .filter(MessageElement.class::isInstance)
-        .map(element -> Objects.requireNonNull(types.get(qualify(scope, element.getName()))))
-        .toList();
-  }
-
-  private void declare(File parsed) {
-    ProtoFileElement file = parsed.element();
-    for (String name :
-        Stream.of(file.getImports(), file.getPublicImports(), file.getWeakImports())
-            .flatMap(List::stream)
-            .toList()) {
+  private void declare(ProtoFile file) {
+    for (String name : file.imports()) {
       if (BUILT_IN.matcher(name).matches() && loaded.add(name)) {
-        resource(name).ifPresent(text -> declare(parse(name, text)));
+        resource(name).ifPresent(text -> declare(ProtoFileParser.parse(name, text)));
       }
     }
-    declare(packageOf(file), file.getTypes(), parsed.features());
-  }
-
-  private void declare(String scope, List<TypeElement> elements, ProtoFeatures outer) {
-    for (TypeElement element : elements) {
-      String name = qualify(scope, element.getName());
-      ProtoFeatures features = outer.with(element.getOptions());
-      types.put(name, new Declared(name, element, features));
-      declare(name, element.getNestedTypes(), features);
-      if (element instanceof MessageElement message) {
-        declare(name, ProtoGroups.messagesIn(message), features);
-      }
-    }
-  }
-
-  private static String packageOf(ProtoFileElement file) {
-    return Objects.requireNonNullElse(file.getPackageName(), "");
-  }
-
-  private static String qualify(String scope, String name) {
-    return scope.isEmpty() ? name : scope + "." + name;
-  }
-
-  private static File parse(String name, String text) {
-    Optional<String> edition = EditionText.asProto3(text);
-    ProtoFileElement file = ProtoParser.Companion.parse(Location.get(name), edition.orElse(text));
-    ProtoFeatures ofSyntax =
-        file.getSyntax() == Syntax.PROTO_3 ? ProtoFeatures.PROTO_3 : ProtoFeatures.PROTO_2;
-    return new File(
-        file, edition.isPresent() ? ProtoFeatures.EDITIONS.with(file.getOptions()) : ofSyntax);
+    types.putAll(file.types());
   }
 
   private static Optional<String> resource(String name) {

@@ -6,8 +6,6 @@ import static com.google.protobuf.WireFormat.WIRETYPE_LENGTH_DELIMITED;
 import static com.google.protobuf.WireFormat.WIRETYPE_VARINT;
 
 import com.google.protobuf.CodedInputStream;
-import com.squareup.wire.schema.internal.parser.EnumConstantElement;
-import com.squareup.wire.schema.internal.parser.EnumElement;
 import dev.thaw.codec.format.ShapeUnroller;
 import dev.thaw.codec.value.StrictUtf8;
 import dev.thaw.codec.value.ValueShape;
@@ -101,11 +99,9 @@ record ProtoScalar(ValueShape.Scalar scalar, int wireType, Object zero, Read rea
   }
 
   /** A number that the enum does not name is kept as its digits. */
-  static ProtoScalar of(EnumElement element) {
+  static ProtoScalar of(ProtoFile.EnumType type) {
     Map<Integer, String> names = new HashMap<>();
-    for (EnumConstantElement constant : element.getConstants()) {
-      names.putIfAbsent(constant.getTag(), constant.getName());
-    }
+    type.constants().forEach((name, number) -> names.putIfAbsent(number, name));
     return new ProtoScalar(
         ValueShape.STRING,
         WIRETYPE_VARINT,

@@ -1,22 +1,28 @@
 package dev.thaw.codec.decode.protobuf;
 
 import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.UnsafeByteOperations;
+import com.google.protobuf.WireFormat;
 import dev.thaw.codec.format.DecodedValue;
 import dev.thaw.codec.format.FramedBody;
 import dev.thaw.codec.format.PayloadReader;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
+import dev.thaw.codec.value.DecodeBudget;
 import dev.thaw.codec.value.ValueShape;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** Reads the records of one Protobuf schema, each as the message that its framing names. */
 public final class ProtobufReader implements PayloadReader {
+  private final ProtoCompiler compiler;
   private final MessageFinder messages;
 
   /** Throws if the text is no schema, or uses a type that no file declares. */
   public ProtobufReader(WriterSchema schema) {
-    messages = new MessageFinder(schema);
+    ProtoFiles files = new ProtoFiles(schema);
+    compiler = new ProtoCompiler(files);
+    messages = new MessageFinder(files.main(), compiler.compileOutermost(), schema.message());
   }
 
   /** Whether the bytes are one or more whole fields, of any schema. */
@@ -33,14 +39,14 @@ public final class ProtobufReader implements PayloadReader {
 
   /** That of records which name no message. Throws {@link BadRecordException} if they must. */
   public ValueShape shape() {
-    return messages.unnamed().shape();
+    return compiler.shapeOf(compiler.message(messages.unnamed()));
   }
 
   /** Reads Confluent's message indexes, and then the message. */
   @Override
   public DecodedValue read(ByteBuffer bytes) {
     try {
-      return messages.afterId(bytes).read(bytes);
+      return read(messages.afterId(bytes), bytes);
     } catch (IOException e) {
       throw notValid();
     }
@@ -49,18 +55,37 @@ public final class ProtobufReader implements PayloadReader {
   @Override
   public DecodedValue read(FramedBody frame) {
     try {
-      RootMessage message = messages.find(frame);
+      ProtoFile.Message message = messages.find(frame);
       ByteBuffer body = frame.body();
       // Without this, any text that happens to parse would be a row of zeros.
       if (frame.style() == FramedBody.Style.BARE
           && body.hasRemaining()
-          && !message.knowsAFieldOf(body)) {
-        throw new BadRecordException("it has no field of the message " + message.name);
+          && !hasAFieldOf(message, body)) {
+        throw new BadRecordException("it has no field of the message " + message.fullName());
       }
-      return message.read(body);
+      return read(message, body);
     } catch (IOException e) {
       throw notValid();
     }
+  }
+
+  private DecodedValue read(ProtoFile.Message declared, ByteBuffer body) throws IOException {
+    ProtoMessage message = compiler.message(declared);
+    Object value = message.read(UnsafeByteOperations.unsafeWrap(body), new DecodeBudget());
+    return new DecodedValue(compiler.shapeOf(message), value);
+  }
+
+  private static boolean hasAFieldOf(ProtoFile.Message message, ByteBuffer body)
+      throws IOException {
+    CodedInputStream in = CodedInputStream.newInstance(body);
+    for (int tag = in.readTag(); tag != 0; tag = in.skipField(tag) ? in.readTag() : 0) {
+      for (ProtoFile.Field field : message.fields()) {
+        if (field.number() == WireFormat.getTagFieldNumber(tag)) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   private static BadRecordException notValid() {

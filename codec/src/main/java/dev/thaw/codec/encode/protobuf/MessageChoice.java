@@ -1,8 +1,8 @@
 package dev.thaw.codec.encode.protobuf;
 
 import dev.thaw.codec.decode.protobuf.MessageNames;
-import dev.thaw.codec.decode.protobuf.ProtoFiles;
-import dev.thaw.codec.decode.protobuf.ProtoFiles.Declared;
+import dev.thaw.codec.decode.protobuf.ProtoFile;
+import dev.thaw.codec.decode.protobuf.ProtoFile.Message;
 import dev.thaw.codec.encode.binding.MismatchException;
 import dev.thaw.codec.encode.binding.SourceColumn;
 import java.util.ArrayList;
@@ -14,27 +14,27 @@ import java.util.Optional;
  *
  * @param indexes its position in the file, and then in each message that it is nested in
  */
-record MessageChoice(Declared message, List<Integer> indexes) {
+record MessageChoice(Message message, List<Integer> indexes) {
   private static final int MAX_LISTED = 10;
 
   /** Without a name, it is the first. */
-  static MessageChoice of(ProtoFiles files, Optional<String> name, SourceColumn source) {
+  static MessageChoice of(ProtoFile file, Optional<String> name, SourceColumn source) {
     List<MessageChoice> all = new ArrayList<>();
-    collect(files, files.topMessages(), List.of(), all);
+    collect(file.messages(), List.of(), all);
     if (all.isEmpty()) {
       throw MismatchException.ofSchema("the schema has no message for " + source);
     } else if (name.isEmpty()) {
       return all.get(0);
     }
     List<MessageChoice> found =
-        new MessageNames<>(files.packageName(), all, choice -> choice.message().name())
+        new MessageNames<>(file.packageName(), all, choice -> choice.message().fullName())
             .matching(name.get());
     if (found.size() == 1) {
       return found.get(0);
     }
     List<String> names =
         (found.isEmpty() ? all : found)
-            .stream().limit(MAX_LISTED).map(choice -> choice.message().name()).toList();
+            .stream().limit(MAX_LISTED).map(choice -> choice.message().fullName()).toList();
     throw new MismatchException(
         "the schema has %s message %s for %s. It has %s"
             .formatted(
@@ -58,12 +58,12 @@ record MessageChoice(Declared message, List<Integer> indexes) {
   }
 
   private static void collect(
-      ProtoFiles files, List<Declared> messages, List<Integer> outer, List<MessageChoice> all) {
+      List<Message> messages, List<Integer> outer, List<MessageChoice> all) {
     for (int i = 0; i < messages.size(); i++) {
       List<Integer> indexes = new ArrayList<>(outer);
       indexes.add(i);
       all.add(new MessageChoice(messages.get(i), indexes));
-      collect(files, files.nestedMessages(messages.get(i)), indexes, all);
+      collect(messages.get(i).nested(), indexes, all);
     }
   }
 }

@@ -1,8 +1,7 @@
 package dev.thaw.codec.encode.protobuf;
 
-import com.squareup.wire.schema.internal.parser.FieldElement;
-import com.squareup.wire.schema.internal.parser.MessageElement;
-import com.squareup.wire.schema.internal.parser.OneOfElement;
+import dev.thaw.codec.decode.protobuf.ProtoFile;
+import dev.thaw.codec.decode.protobuf.ProtoFile.Field;
 import dev.thaw.codec.encode.binding.PlanningNotes;
 import dev.thaw.codec.encode.binding.RecordBinder;
 import dev.thaw.codec.encode.binding.SourceColumn;
@@ -10,34 +9,27 @@ import dev.thaw.codec.encode.binding.StructMember;
 import java.util.Comparator;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type.TypeID;
 
 /** The fields of a message, with those of its oneofs among them. */
-record MessageFields(MessageElement message) {
-  /** By number, as Protobuf's own serializers write them. */
-  List<FieldElement> inOrder() {
-    return Stream.concat(
-            message.getFields().stream(), oneOfs().stream().flatMap(it -> it.getFields().stream()))
-        .sorted(Comparator.comparingInt(FieldElement::getTag))
-        .toList();
-  }
-
-  List<OneOfElement> oneOfs() {
-    return message.getOneOfs();
-  }
-
-  /** The position of the field's oneof, or -1. */
-  int oneOfOf(FieldElement field) {
-    return IntStream.range(0, oneOfs().size())
-        .filter(i -> oneOfs().get(i).getFields().contains(field))
-        .findFirst()
-        .orElse(-1);
+record MessageFields(List<Field> inOrder, List<String> oneOfs) {
+  /** Sorts by number, as Protobuf's own serializers do. Proto2 groups are never written. */
+  static MessageFields of(ProtoFile.Message message) {
+    return new MessageFields(
+        message.fields().stream()
+            .filter(field -> !field.isGroup())
+            .sorted(Comparator.comparingInt(Field::number))
+            .toList(),
+        message.fields().stream()
+            .map(Field::oneOf)
+            .filter(it -> !it.isEmpty())
+            .distinct()
+            .toList());
   }
 
   RecordBinder match(SourceColumn source, PlanningNotes notes) {
-    List<String> names = inOrder().stream().map(FieldElement::getName).toList();
+    List<String> names = inOrder.stream().map(Field::name).toList();
     if (!source.is(TypeID.STRUCT)) {
       return RecordBinder.of(source, names, notes);
     }
@@ -51,9 +43,8 @@ record MessageFields(MessageElement message) {
   /** Kafka Connect makes a struct of each oneof, with a number after its name. */
   private boolean isOneOf(StructMember member) {
     return member.source().is(TypeID.STRUCT)
-        && oneOfs().stream()
-            .anyMatch(
-                it -> member.name().matches("(?i)" + Pattern.quote(it.getName()) + "(_\\d+)?"));
+        && oneOfs.stream()
+            .anyMatch(it -> member.name().matches("(?i)" + Pattern.quote(it) + "(_\\d+)?"));
   }
 
   private static Stream<StructMember> inside(StructMember outer) {

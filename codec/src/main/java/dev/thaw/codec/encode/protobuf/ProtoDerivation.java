@@ -42,7 +42,7 @@ public final class ProtoDerivation {
   }
 
   static boolean isDerived(ProtoFiles files) {
-    return files.packageName().equals(LegalNames.MARK);
+    return files.main().packageName().equals(LegalNames.MARK);
   }
 
   /** Anything but a struct is wrapped in a message of one field. Returns the message's name. */

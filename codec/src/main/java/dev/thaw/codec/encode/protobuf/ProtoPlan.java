@@ -2,15 +2,12 @@ package dev.thaw.codec.encode.protobuf;
 
 import static com.google.protobuf.WireFormat.WIRETYPE_LENGTH_DELIMITED;
 
-import com.squareup.wire.schema.Field.Label;
-import com.squareup.wire.schema.internal.parser.EnumElement;
-import com.squareup.wire.schema.internal.parser.FieldElement;
-import com.squareup.wire.schema.internal.parser.MessageElement;
-import com.squareup.wire.schema.internal.parser.OneOfElement;
 import dev.thaw.codec.decode.protobuf.ConnectMessage;
 import dev.thaw.codec.decode.protobuf.ProtoFeatures;
+import dev.thaw.codec.decode.protobuf.ProtoFile;
+import dev.thaw.codec.decode.protobuf.ProtoFile.Field;
+import dev.thaw.codec.decode.protobuf.ProtoFile.Message;
 import dev.thaw.codec.decode.protobuf.ProtoFiles;
-import dev.thaw.codec.decode.protobuf.ProtoFiles.Declared;
 import dev.thaw.codec.decode.protobuf.ProtoFiles.MapTypes;
 import dev.thaw.codec.encode.binding.BodyWriter;
 import dev.thaw.codec.encode.binding.ColumnCast;
@@ -57,7 +54,7 @@ public final class ProtoPlan {
       boolean isFramed,
       PlanningNotes notes) {
     ProtoFiles files = new ProtoFiles(schema);
-    MessageChoice choice = MessageChoice.of(files, message, source);
+    MessageChoice choice = MessageChoice.of(files.main(), message, source);
     boolean wraps = !source.is(TypeID.STRUCT) && ProtoDerivation.isDerived(files);
     MessageWriter writer = new ProtoPlan(files, notes).message(choice.message(), source, wraps);
     byte[] indexes = isFramed ? choice.prefix() : new byte[0];
@@ -69,67 +66,65 @@ public final class ProtoPlan {
   }
 
   /** {@code wraps} if its only field takes the whole source. */
-  private MessageWriter message(Declared declared, SourceColumn source, boolean wraps) {
-    MessageFields layout = new MessageFields((MessageElement) declared.element());
-    MessageWriter writer =
-        new MessageWriter(layout.oneOfs().stream().map(OneOfElement::getName).toList());
+  private MessageWriter message(Message declared, SourceColumn source, boolean wraps) {
+    MessageFields declaredFields = MessageFields.of(declared);
+    MessageWriter writer = new MessageWriter(declaredFields.oneOfs());
     MessageWriter known =
         source.isUntyped() && !wraps
-            ? untypedMessages.putIfAbsent(new Use(declared.name(), source), writer)
+            ? untypedMessages.putIfAbsent(new Use(declared.fullName(), source), writer)
             : null;
     if (known != null) {
       return known;
     }
     RecordBinder fields =
-        wraps ? RecordBinder.wrapping(source, notes) : layout.match(source, notes);
-    for (FieldElement field : layout.inOrder()) {
-      String name = field.getName();
-      boolean isRequired = declared.features().of(field).isRequired();
+        wraps ? RecordBinder.wrapping(source, notes) : declaredFields.match(source, notes);
+    for (Field field : declaredFields.inOrder()) {
+      String name = field.name();
+      boolean isRequired = field.features().isRequired();
       if (!fields.has(name) && isRequired) {
         throw fields.missing(name);
       } else if (!fields.has(name)) {
         fields.noteUnfilled(name);
       }
-      int oneOf = layout.oneOfOf(field);
+
       writer.add(
           new MessageWriter.Step(
-              fields.plan(name, column -> field(field, oneOf >= 0, declared, column)),
-              oneOf,
+              fields.plan(name, column -> field(field, column)),
+              declaredFields.oneOfs().indexOf(field.oneOf()),
               isRequired ? () -> fields.missing(name) : null));
     }
     return writer;
   }
 
-  private FieldWriter field(
-      FieldElement field, boolean isInOneOf, Declared scope, SourceColumn column) {
-    Optional<MapTypes> map = files.mapOf(field, scope);
-    if (map.isPresent() || field.getLabel() == Label.REPEATED) {
-      StructMember view =
+  private FieldWriter field(Field field, SourceColumn column) {
+    Optional<MapTypes> map = files.mapOf(field);
+    if (map.isPresent() || field.isRepeated()) {
+      StructMember member =
           map.isEmpty() && column.is(TypeID.MAP) ? column.entries() : column.nested();
       FieldWriter writer =
           map.isPresent()
-              ? map(field.getTag(), map.get(), view.source())
-              : repeated(field, scope, view.source());
-      return (value, out) -> writer.write(view.require(value), out);
+              ? map(field.number(), map.get(), member.source())
+              : repeated(field, member.source());
+      return (value, out) -> writer.write(member.require(value), out);
     }
-    Declared message = messageNamed(field.getType(), scope);
-    ProtoFeatures features = scope.features().of(field);
-    WireValue plain = type(field.getType(), scope, column);
-    WireValue type = message != null && features.isDelimited() ? plain.asGroup() : plain;
-    boolean skipsZero = features.isImplicit() && !isInOneOf && message == null;
+    boolean isMessage = messageOf(field) != null;
+    ProtoFeatures features = field.features();
+    WireValue plain = type(field, column);
+    WireValue type = isMessage && features.isDelimited() ? plain.asGroup() : plain;
+    boolean skipsZero = features.isImplicit() && field.oneOf().isEmpty() && !isMessage;
     return (value, out) -> {
       Object encoded = type.encode().apply(value);
       if (!skipsZero || !WireValue.isZero(encoded)) {
-        type.write(field.getTag(), encoded, out);
+        type.write(field.number(), encoded, out);
       }
     };
   }
 
-  private FieldWriter repeated(FieldElement field, Declared scope, SourceColumn source) {
+  private FieldWriter repeated(Field field, SourceColumn source) {
     Function<Object, List<?>> lists = new ColumnCast(source, "repeated field").toList();
-    Element element = element(field.getType(), scope, source.element());
-    ProtoFeatures features = scope.features().of(field);
-    boolean isGroup = features.isDelimited() && messageNamed(field.getType(), scope) != null;
+    Element element = element(field, source.element());
+    ProtoFeatures features = field.features();
+    boolean isGroup = features.isDelimited() && messageOf(field) != null;
     WireValue type = isGroup ? element.type().asGroup() : element.type();
     boolean isPacked =
         element.type().wireType() != WIRETYPE_LENGTH_DELIMITED && features.isPacked();
@@ -137,7 +132,7 @@ public final class ProtoPlan {
       List<?> list = lists.apply(value);
       if (isPacked && !list.isEmpty()) {
         out.writeByteArray(
-            field.getTag(),
+            field.number(),
             WireValue.bytesOf(
                 packed -> {
                   for (Object item : list) {
@@ -146,7 +141,7 @@ public final class ProtoPlan {
                 }));
       } else {
         for (Object item : list) {
-          type.write(field.getTag(), element.encode().apply(item), out);
+          type.write(field.number(), element.encode().apply(item), out);
         }
       }
     };
@@ -154,8 +149,8 @@ public final class ProtoPlan {
 
   private FieldWriter map(int tag, MapTypes types, SourceColumn source) {
     Function<Object, Map<?, ?>> maps = new ColumnCast(source, "map").toMap();
-    Element key = element(types.key(), types.scope(), source.key());
-    Element element = element(types.value(), types.scope(), source.value());
+    Element key = element(types.key(), source.key());
+    Element element = element(types.value(), source.value());
     return (value, out) -> {
       for (Map.Entry<?, ?> entry : maps.apply(value).entrySet()) {
         out.writeByteArray(
@@ -169,35 +164,36 @@ public final class ProtoPlan {
     };
   }
 
-  private Element element(String name, Declared scope, SourceColumn source) {
-    WireValue type = type(name, scope, source);
-    Declared message = messageNamed(name, scope);
-    boolean takesNull = message != null && message.name().equals(WellKnownParts.JSON_VALUE);
+  private Element element(Field field, SourceColumn source) {
+    WireValue type = type(field, source);
+    Message message = messageOf(field);
+    boolean takesNull = message != null && message.fullName().equals(WellKnownParts.JSON_VALUE);
     return new Element(
         type,
         item -> {
           Object value = UntypedValues.open(item);
           if (value == null && !takesNull) {
-            throw new ColumnCast(source, name).nullValue();
+            throw new ColumnCast(source, field.type()).nullValue();
           }
           return type.encode().apply(value == null ? WellKnownParts.JSON_NULL : value);
         });
   }
 
-  private @Nullable Declared messageNamed(String name, Declared scope) {
-    Declared declared = ProtoScalars.isScalar(name) ? null : files.require(name, scope);
-    return declared != null && declared.element() instanceof MessageElement ? declared : null;
+  private @Nullable Message messageOf(Field field) {
+    return !ProtoScalars.isScalar(field.type()) && files.typeOf(field) instanceof Message message
+        ? message
+        : null;
   }
 
-  private WireValue type(String name, Declared scope, SourceColumn source) {
-    if (ProtoScalars.isScalar(name)) {
-      return ProtoScalars.named(name, source);
+  private WireValue type(Field field, SourceColumn source) {
+    if (ProtoScalars.isScalar(field.type())) {
+      return ProtoScalars.named(field.type(), source);
     }
-    Declared declared = files.require(name, scope);
-    if (declared.element() instanceof EnumElement constants) {
-      return ProtoScalars.of(constants, source);
+    ProtoFile.Type type = files.typeOf(field);
+    if (!(type instanceof Message declared)) {
+      return ProtoScalars.of((ProtoFile.EnumType) type, source);
     }
-    Function<Object, StructValue> parts = WellKnownParts.of(declared.name(), source);
+    Function<Object, StructValue> parts = WellKnownParts.of(declared.fullName(), source);
     if (parts != null) {
       return nested(declared, source.untyped(), false).after(parts::apply);
     }
@@ -206,21 +202,20 @@ public final class ProtoPlan {
     if (written != null) {
       return nested(declared, source.untyped(), false).after(written);
     }
-    boolean hasOneField =
-        new MessageFields((MessageElement) declared.element()).inOrder().size() == 1;
+    boolean hasOneField = MessageFields.of(declared).inOrder().size() == 1;
     boolean wraps =
         !source.is(TypeID.STRUCT)
-            && (WellKnownParts.isWrapper(declared.name())
+            && (WellKnownParts.isWrapper(declared.fullName())
                 || (hasOneField && !source.is(TypeID.STRING, TypeID.VARIANT)));
     if (wraps) {
       return nested(declared, source, true);
     }
-    StructMember view = source.nested();
-    new ColumnCast(view.source(), "message " + declared.name()).expect(TypeID.STRUCT);
-    return nested(declared, view.source(), false).after(view::require);
+    StructMember member = source.nested();
+    new ColumnCast(member.source(), "message " + declared.fullName()).expect(TypeID.STRUCT);
+    return nested(declared, member.source(), false).after(member::require);
   }
 
-  private WireValue nested(Declared declared, SourceColumn source, boolean wraps) {
+  private WireValue nested(Message declared, SourceColumn source, boolean wraps) {
     return WireValue.delimited(message(declared, source, wraps)::bytesOf);
   }
 }

@@ -8,13 +8,11 @@ import static dev.thaw.codec.encode.protobuf.WireValue.number;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.CodedOutputStream;
-import com.squareup.wire.schema.internal.parser.EnumElement;
+import dev.thaw.codec.decode.protobuf.ProtoFile;
 import dev.thaw.codec.encode.binding.ColumnCast;
 import dev.thaw.codec.encode.binding.SourceColumn;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
@@ -66,17 +64,16 @@ final class ProtoScalars {
   }
 
   /** Takes a constant's name or a number. Typed columns keep a number without a name as digits. */
-  static WireValue of(EnumElement element, SourceColumn source) {
-    ColumnCast to = new ColumnCast(source, "enum " + element.getName());
+  static WireValue of(ProtoFile.EnumType type, SourceColumn source) {
+    ColumnCast to = new ColumnCast(source, "enum " + type.simpleName());
     to.expect(TypeID.STRING, TypeID.BINARY, TypeID.INTEGER, TypeID.LONG);
     Function<Object, String> names = to.toText();
-    Map<String, Integer> numbers = new HashMap<>();
-    element.getConstants().forEach(constant -> numbers.put(constant.getName(), constant.getTag()));
+
     return number(
         WIRETYPE_VARINT,
         value -> {
           String name = names.apply(value);
-          Integer number = numbers.get(name);
+          Integer number = type.constants().get(name);
           try {
             return number != null ? number : Integer.parseInt(name);
           } catch (NumberFormatException e) {
