@@ -22,6 +22,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import javax.net.ssl.KeyManager;
@@ -105,6 +106,27 @@ class SchemaRegistryTest {
 
     assertThatThrownBy(() -> registry.client().find(huge, NO_SUBJECT))
         .hasMessageContaining("at most 4 MiB");
+  }
+
+  @Test
+  void theDownloadOfAHugeAnswerIsCutShort() {
+    CompletableFuture<Boolean> sentAll = new CompletableFuture<>();
+    registry.handler =
+        exchange -> {
+          try {
+            exchange.sendResponseHeaders(200, 0);
+            for (int mib = 0; mib < 512; mib++) {
+              exchange.getResponseBody().write(new byte[1 << 20]);
+            }
+            sentAll.complete(true);
+          } finally {
+            sentAll.complete(false);
+          }
+        };
+
+    assertThatThrownBy(() -> client(Duration.ofSeconds(30)).find(id, NO_SUBJECT))
+        .hasMessageContaining("at most 4 MiB");
+    assertThat(sentAll).succeedsWithin(Duration.ofSeconds(30)).isEqualTo(false);
   }
 
   @Test

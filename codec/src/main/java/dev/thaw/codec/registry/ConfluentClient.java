@@ -230,8 +230,9 @@ public final class ConfluentClient implements SchemaSource {
   private void addReferences(JsonNode answer, String context, SchemaReferences references)
       throws IOException {
     for (JsonNode reference : answer.path("references")) {
+      // A reference is in the context of the schema that has it, unless it names another.
       QualifiedSubject subject =
-          QualifiedSubject.ofReference(reference.path("subject").asText(), context);
+          QualifiedSubject.parse(reference.path("subject").asText(), Optional.of(context));
       // A subject that was only soft-deleted still has its schemas.
       String path =
           "%s/versions/%d?deleted=true".formatted(path(subject), reference.path("version").asInt());

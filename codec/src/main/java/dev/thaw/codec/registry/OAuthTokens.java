@@ -7,6 +7,8 @@ import java.io.IOException;
 import java.net.URLEncoder;
 import java.net.http.HttpRequest;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +22,7 @@ public final class OAuthTokens implements RegistryLogin {
   private static final long LONGEST_LIFE_SECONDS = Duration.ofDays(1).toSeconds();
 
   private final BearerSettings.OAuth settings;
-  private final HttpCalls http;
+  private final RegistryHttp http;
   private final Ticker ticker;
   private @Nullable String header;
   private long issuedAt;
@@ -28,7 +30,7 @@ public final class OAuthTokens implements RegistryLogin {
 
   public OAuthTokens(BearerSettings.OAuth settings, Duration timeout, Ticker ticker) {
     this.settings = settings;
-    http = new HttpCalls(settings.tls(), timeout);
+    http = new RegistryHttp(Optional.empty(), Map.of(), settings.tls(), timeout);
     this.ticker = ticker;
   }
 
@@ -62,7 +64,7 @@ public final class OAuthTokens implements RegistryLogin {
         "grant_type=client_credentials"
             + settings.scope().map(scope -> "&scope=" + encode(scope)).orElse("");
     RegistryAnswer answer =
-        http.send(
+        http.ask(
             HttpRequest.newBuilder(settings.tokenUrl())
                 .header("Accept", "application/json")
                 .header("Content-Type", "application/x-www-form-urlencoded")

@@ -21,11 +21,6 @@ public record QualifiedSubject(Optional<String> context, String name) {
         : new QualifiedSubject(context, text);
   }
 
-  /** A reference is in the context of the schema that has it, unless it names another. */
-  static QualifiedSubject ofReference(String text, String parentContext) {
-    return parse(text, Optional.of(parentContext));
-  }
-
   @Override
   public String toString() {
     return context.filter(named -> !named.isEmpty()).map(":.%s:"::formatted).orElse("") + name;

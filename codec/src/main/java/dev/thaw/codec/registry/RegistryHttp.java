@@ -2,28 +2,44 @@ package dev.thaw.codec.registry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.ConnectException;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLContext;
 
 /** Sends requests to a registry with its credentials. Thread-safe. */
 public final class RegistryHttp {
-  private final HttpCalls calls;
-  private final Optional<RegistryLogin> authorization;
+  private final HttpClient http;
+  private final Duration timeout;
+  private final Optional<RegistryLogin> login;
   private final Map<String, String> headers;
 
+  /** The {@code timeout} is for each request, from connecting to its last byte. */
   public RegistryHttp(
-      Optional<RegistryLogin> authorization,
+      Optional<RegistryLogin> login,
       Map<String, String> headers,
       Optional<SSLContext> tls,
       Duration timeout) {
-    calls = new HttpCalls(tls, timeout);
-    this.authorization = authorization;
+    // Some registries fail on the offer to upgrade to HTTP/2.
+    HttpClient.Builder builder =
+        HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(timeout);
+    tls.ifPresent(builder::sslContext);
+    http = builder.build();
+    this.timeout = timeout;
+    this.login = login;
     this.headers = headers;
   }
 
@@ -38,14 +54,54 @@ public final class RegistryHttp {
 
   RegistryAnswer ask(HttpRequest.Builder request) throws IOException {
     headers.forEach(request::setHeader);
-    if (authorization.isEmpty()) {
-      return calls.send(request);
+    if (login.isEmpty()) {
+      return send(request);
     }
-    String sent = authorization.get().header();
-    RegistryAnswer answer = calls.send(request.setHeader("Authorization", sent));
+    String sent = login.get().header();
+    RegistryAnswer answer = send(request.setHeader("Authorization", sent));
     // A token can be revoked before its time.
-    return answer.status() == 401 && authorization.get().discard(sent)
-        ? calls.send(request.setHeader("Authorization", authorization.get().header()))
+    return answer.status() == 401 && login.get().discard(sent)
+        ? send(request.setHeader("Authorization", login.get().header()))
         : answer;
+  }
+
+  private RegistryAnswer send(HttpRequest.Builder request) throws IOException {
+    ByteArrayOutputStream body = new ByteArrayOutputStream();
+    CompletableFuture<Integer> statusIfTooLarge = new CompletableFuture<>();
+    HttpResponse.BodyHandler<Void> collector =
+        info ->
+            HttpResponse.BodySubscribers.ofByteArrayConsumer(
+                part -> {
+                  byte[] bytes = part.orElse(new byte[0]);
+                  if (bytes.length > RegistryAnswer.MAX_BYTES - body.size()) {
+                    statusIfTooLarge.complete(info.statusCode());
+                  } else {
+                    body.writeBytes(bytes);
+                  }
+                });
+    CompletableFuture<HttpResponse<Void>> response = http.sendAsync(request.build(), collector);
+    try {
+      // A request's own timeout would not cover its body.
+      int status =
+          statusIfTooLarge
+              .applyToEither(response.thenApply(HttpResponse::statusCode), first -> first)
+              .get(timeout.toMillis(), TimeUnit.MILLISECONDS);
+      return RegistryAnswer.of(
+          status, statusIfTooLarge.isDone() ? Optional.empty() : Optional.of(body.toByteArray()));
+    } catch (TimeoutException e) {
+      throw new IOException("no answer within %d ms".formatted(timeout.toMillis()), e);
+    } catch (ExecutionException e) {
+      throw new IOException(
+          e.getCause() instanceof ConnectException
+              ? "cannot connect"
+              : String.valueOf(e.getCause()),
+          e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted");
+    } finally {
+      // Stops the download of a body that is too slow or too large.
+      response.cancel(true);
+    }
   }
 }
