@@ -47,7 +47,7 @@ final class PayloadDecoder {
   private final WriterSchemas schemas;
   private final FrameFinder frames;
   private final SchemaReaders readers = new SchemaReaders();
-  private final PayloadReader json = new JsonReader();
+  private final JsonReader json = new JsonReader();
   private @Nullable TopicSubject lastSubject;
 
   PayloadDecoder(Root root, PayloadSettings settings, WriterSchemas schemas) {

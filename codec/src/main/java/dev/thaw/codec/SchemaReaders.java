@@ -59,7 +59,7 @@ public final class SchemaReaders {
           schema.format(),
           id,
           e.toString());
-      return bytes -> {
+      return frame -> {
         throw new BadRecordException("schema %s cannot be used. The log says why".formatted(id));
       };
     }

@@ -11,8 +11,10 @@ import dev.thaw.codec.decode.json.JsonReader;
 import dev.thaw.codec.decode.json.JsonSchemaReader;
 import dev.thaw.codec.decode.protobuf.ProtobufReader;
 import dev.thaw.codec.format.DecodedValue;
+import dev.thaw.codec.format.FramedBody;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.PayloadReader;
+import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.InvalidValue;
@@ -33,7 +35,7 @@ class GeneratedTextTest {
   void inAnEnvelope() {
     String bits = "{'type':'bytes','name':%s,'parameters':%s}".formatted(BITS, LENGTH);
 
-    assertTooMuch(new JsonReader(), envelope(bits, "''", 20_000));
+    assertTooMuch(frame -> new JsonReader().read(frame.body()), envelope(bits, "''", 20_000));
   }
 
   @Test
@@ -102,7 +104,10 @@ class GeneratedTextTest {
   }
 
   private static void assertTooMuch(PayloadReader reader, byte[] bytes) {
-    assertThatThrownBy(() -> reader.read(ByteBuffer.wrap(bytes)))
+    FramedBody frame =
+        new FramedBody(
+            SchemaId.Kind.NUMBER.of(1), FramedBody.Style.CONFLUENT_PREFIX, ByteBuffer.wrap(bytes));
+    assertThatThrownBy(() -> reader.read(frame))
         .isInstanceOf(BadRecordException.class)
         .hasMessageContaining("characters of text");
   }

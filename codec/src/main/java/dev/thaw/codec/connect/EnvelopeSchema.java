@@ -177,11 +177,9 @@ record EnvelopeSchema(
       }
     }
     return nested(
-        unrolling -> {
-          Map<String, ValueShape> shapes = new LinkedHashMap<>();
-          fields.forEach((name, schema) -> shapes.put(name, schema.shape.apply(unrolling)));
-          return ValueShape.structOf(shapes);
-        },
+        unrolling ->
+            ValueShape.structOf(
+                fields.entrySet(), Map.Entry::getKey, it -> it.getValue().shape.apply(unrolling)),
         (json, budget) ->
             json instanceof StructValue object
                 ? UnavailableValues.marked(object)

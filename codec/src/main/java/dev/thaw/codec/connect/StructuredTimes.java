@@ -1,5 +1,7 @@
 package dev.thaw.codec.connect;
 
+import static java.util.stream.Collectors.toUnmodifiableSet;
+
 import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.StructValue;
 import dev.thaw.codec.value.TimeValues;
@@ -15,23 +17,17 @@ import java.time.ZoneOffset;
 import java.time.temporal.ChronoField;
 import java.util.Set;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the structs of Debezium's {@code time.precision.mode=structured}. */
 public final class StructuredTimes {
+  private static final String[] UTC_FIELDS = {
+    "year", "month", "day", "hour", "minute", "second", "nanos", "offsetSeconds"
+  };
   static final Set<String> FIELDS =
-      Set.of(
-          "year",
-          "month",
-          "day",
-          "hour",
-          "minute",
-          "second",
-          "nanos",
-          "offsetSeconds",
-          "zoneId",
-          "specialValue",
-          "precision");
+      Stream.concat(Stream.of(UTC_FIELDS), Stream.of("zoneId", "specialValue", "precision"))
+          .collect(toUnmodifiableSet());
 
   private StructuredTimes() {}
 
@@ -54,7 +50,7 @@ public final class StructuredTimes {
   public static StructValue partsOf(Instant instant) {
     OffsetDateTime time = instant.atOffset(ZoneOffset.UTC);
     return new StructValue(
-        new String[] {"year", "month", "day", "hour", "minute", "second", "nanos", "offsetSeconds"},
+        UTC_FIELDS,
         LongStream.of(
                 time.getYear(),
                 time.getMonthValue(),

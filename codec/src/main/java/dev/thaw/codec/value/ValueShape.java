@@ -1,8 +1,10 @@
 package dev.thaw.codec.value;
 
+
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
@@ -60,6 +62,14 @@ public sealed interface ValueShape {
   /** Keys are worth a column even where the values are not. */
   static ValueShape mapOf(Scalar key, ValueShape value) {
     return new MapOf(key, value.equals(NOTHING) ? STRING : value);
+  }
+
+  /** Makes a struct from a schema's fields, in their order. */
+  static <T> ValueShape structOf(
+      Iterable<T> fields, Function<T, String> name, Function<T, ValueShape> shape) {
+    Map<String, ValueShape> shapes = new LinkedHashMap<>();
+    fields.forEach(field -> shapes.put(name.apply(field), shape.apply(field)));
+    return structOf(shapes);
   }
 
   /** Leaves out the fields that need no column. */

@@ -34,7 +34,7 @@ final class AvroCompiler {
     String[] names = schema.getFields().stream().map(Schema.Field::name).toArray(String[]::new);
     int nameChars = String.join("", names).length();
     AvroValueReader[] fields = new AvroValueReader[names.length];
-    boolean isFromConnect = ConnectProperties.isFromConverter(schema);
+    boolean isFromConnect = !ConnectProperties.nameOf(schema).isEmpty();
     AvroValueReader plain =
         in -> {
           in.budget.descend();

@@ -31,7 +31,9 @@ public final class AvroReader implements PayloadReader {
 
   /** Throws if the text is no schema. */
   public static Schema parse(WriterSchema writer) {
-    Schema.Parser parser = parser();
+    // Names and defaults do not matter to a writer's bytes, so they are not validated.
+    Schema.Parser parser =
+        new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
     writer.references().values().stream().distinct().forEach(parser::parse);
     return parser.parse(writer.text());
   }
@@ -41,20 +43,10 @@ public final class AvroReader implements PayloadReader {
   }
 
   @Override
-  public DecodedValue read(ByteBuffer bytes) {
-    return read(bytes, root);
-  }
-
-  @Override
   public DecodedValue read(FramedBody frame) {
-    return read(
-        frame.body(), isBytes && frame.isConfluent() ? in -> root.read(withLength(in)) : root);
-  }
-
-  private DecodedValue read(ByteBuffer bytes, AvroValueReader step) {
     try {
-      AvroInput in = new AvroInput(bytes);
-      Object value = step.read(in);
+      AvroInput in = new AvroInput(frame.body());
+      Object value = root.read(isBytes && frame.isConfluent() ? withLength(in) : in);
       if (in.remaining() > 0) {
         throw new BadRecordException("bytes are left over after the Avro value");
       }
@@ -71,10 +63,5 @@ public final class AvroReader implements PayloadReader {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     EncoderFactory.get().directBinaryEncoder(bytes, null).writeBytes(bare.fixed(bare.remaining()));
     return new AvroInput(ByteBuffer.wrap(bytes.toByteArray()));
-  }
-
-  /** Lenient, since names and defaults do not matter to a writer's bytes. */
-  private static Schema.Parser parser() {
-    return new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
   }
 }

@@ -10,8 +10,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Objects;
 import org.apache.avro.LogicalType;
 import org.apache.avro.LogicalTypes;
@@ -112,12 +110,9 @@ record AvroScalar(ValueShape shape, AvroValueReader step) {
   }
 
   private static AvroScalar duration() {
-    Map<String, ValueShape> fields = new LinkedHashMap<>();
-    for (String name : DURATION) {
-      fields.put(name, ValueShape.LONG);
-    }
+
     return new AvroScalar(
-        ValueShape.structOf(fields),
+        ValueShape.structOf(Arrays.asList(DURATION), name -> name, name -> ValueShape.LONG),
         in -> {
           ByteBuffer parts = ByteBuffer.wrap(in.fixed(12)).order(ByteOrder.LITTLE_ENDIAN);
           Object[] values = new Object[DURATION.length];

@@ -44,9 +44,7 @@ final class AvroShapes {
   }
 
   private ValueShape record(Schema record) {
-    Map<String, ValueShape> fields = new LinkedHashMap<>();
-    record.getFields().forEach(field -> fields.put(field.name(), of(field.schema())));
-    return ValueShape.structOf(fields);
+    return ValueShape.structOf(record.getFields(), Schema.Field::name, field -> of(field.schema()));
   }
 
   private ValueShape union(Map<String, Schema> branches) {

@@ -15,10 +15,6 @@ import org.jspecify.annotations.Nullable;
 public final class ConnectProperties {
   private ConnectProperties() {}
 
-  static boolean isFromConverter(Schema schema) {
-    return !nameOf(schema).isEmpty();
-  }
-
   /** Empty if it has none. */
   public static String nameOf(Schema schema) {
     return Objects.requireNonNullElse(schema.getProp("connect.name"), "");

@@ -11,7 +11,6 @@ import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.thaw.codec.connect.ChangeEvent;
 import dev.thaw.codec.connect.JsonEnvelopes;
 import dev.thaw.codec.format.DecodedValue;
-import dev.thaw.codec.format.PayloadReader;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.DecodeBudget;
 import dev.thaw.codec.value.JsonNumber;
@@ -24,7 +23,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads JSON in UTF-8 that is plain, or in Kafka Connect's envelope. For one thread. */
-public final class JsonReader implements PayloadReader {
+public final class JsonReader {
   private static final int MAX_NAME_LENGTH = 4096;
   private static final ByteBuffer BYTE_ORDER_MARK = ByteBuffer.wrap("\uFEFF".getBytes(UTF_8));
 
@@ -42,7 +41,6 @@ public final class JsonReader implements PayloadReader {
 
   private final JsonEnvelopes envelopes = new JsonEnvelopes();
 
-  @Override
   public DecodedValue read(ByteBuffer bytes) {
     Object json = parse(bytes);
     DecodedValue payload = envelopes.open(json);

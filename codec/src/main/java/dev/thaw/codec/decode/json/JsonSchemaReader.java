@@ -6,6 +6,7 @@ import dev.thaw.codec.connect.ConnectType;
 import dev.thaw.codec.connect.UnavailableValues;
 import dev.thaw.codec.connect.WrittenValues;
 import dev.thaw.codec.format.DecodedValue;
+import dev.thaw.codec.format.FramedBody;
 import dev.thaw.codec.format.PayloadReader;
 import dev.thaw.codec.format.WriterSchema;
 import dev.thaw.codec.value.BadRecordException;
@@ -14,7 +15,6 @@ import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.StructValue;
 import dev.thaw.codec.value.ValueShape;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -35,8 +35,8 @@ public final class JsonSchemaReader implements PayloadReader {
   }
 
   @Override
-  public DecodedValue read(ByteBuffer bytes) {
-    Object value = conform(JsonReader.parse(bytes), shape, new DecodeBudget());
+  public DecodedValue read(FramedBody frame) {
+    Object value = conform(JsonReader.parse(frame.body()), shape, new DecodeBudget());
     if (value instanceof InvalidValue invalid) {
       throw new BadRecordException(invalid.reason());
     }

@@ -65,7 +65,7 @@ final class MessageFinder {
   }
 
   /** Apicurio 3's prefix looks like Confluent's, but a name follows it. */
-  Message afterId(ByteBuffer body) {
+  private Message afterId(ByteBuffer body) {
     Message named = takeName(body, null);
     return named != null ? skipIndexes(body, named) : require(takeIndexes(body));
   }

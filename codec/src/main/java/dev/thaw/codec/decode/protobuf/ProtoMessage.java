@@ -10,7 +10,6 @@ import dev.thaw.codec.value.StructValue;
 import dev.thaw.codec.value.ValueShape;
 import java.io.IOException;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -55,12 +54,7 @@ final class ProtoMessage implements ProtoType {
 
   private ValueShape shapeOfFields(ShapeUnroller unrolling) {
     return unrolling.enter(
-        this,
-        () -> {
-          Map<String, ValueShape> shapes = new LinkedHashMap<>();
-          fields.forEach(field -> shapes.put(field.name(), field.shape(unrolling)));
-          return ValueShape.structOf(shapes);
-        });
+        this, () -> ValueShape.structOf(fields, ProtoField::name, field -> field.shape(unrolling)));
   }
 
   @Nullable Object read(ByteString bytes, DecodeBudget budget) throws IOException {

@@ -1,11 +1,7 @@
 package dev.thaw.codec.decode.protobuf;
 
-import static com.google.protobuf.WireFormat.WIRETYPE_FIXED32;
-import static com.google.protobuf.WireFormat.WIRETYPE_FIXED64;
-import static com.google.protobuf.WireFormat.WIRETYPE_LENGTH_DELIMITED;
-import static com.google.protobuf.WireFormat.WIRETYPE_VARINT;
-
 import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.WireFormat;
 import dev.thaw.codec.format.ShapeUnroller;
 import dev.thaw.codec.value.StrictUtf8;
 import dev.thaw.codec.value.ValueShape;
@@ -13,6 +9,7 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
@@ -27,9 +24,9 @@ record ProtoScalar(ValueShape.Scalar scalar, int wireType, Object zero, Read rea
 
   /** A string that need not be UTF-8, so one that is not leaves the rest of its record valid. */
   static final ProtoScalar UNVERIFIED_STRING =
-      new ProtoScalar(
+      scalar(
+          "string",
           ValueShape.STRING,
-          WIRETYPE_LENGTH_DELIMITED,
           "",
           in -> {
             byte[] bytes = in.readByteArray();
@@ -43,59 +40,36 @@ record ProtoScalar(ValueShape.Scalar scalar, int wireType, Object zero, Read rea
   static Optional<ProtoScalar> named(String name) {
     return Optional.ofNullable(
         switch (name) {
-          case "bool" ->
-              new ProtoScalar(
-                  ValueShape.BOOLEAN, WIRETYPE_VARINT, false, CodedInputStream::readBool);
-          case "int32" ->
-              new ProtoScalar(ValueShape.INT, WIRETYPE_VARINT, 0, CodedInputStream::readInt32);
-          case "sint32" ->
-              new ProtoScalar(ValueShape.INT, WIRETYPE_VARINT, 0, CodedInputStream::readSInt32);
-          case "sfixed32" ->
-              new ProtoScalar(ValueShape.INT, WIRETYPE_FIXED32, 0, CodedInputStream::readSFixed32);
+          case "bool" -> scalar(name, ValueShape.BOOLEAN, false, CodedInputStream::readBool);
+          case "int32" -> scalar(name, ValueShape.INT, 0, CodedInputStream::readInt32);
+          case "sint32" -> scalar(name, ValueShape.INT, 0, CodedInputStream::readSInt32);
+          case "sfixed32" -> scalar(name, ValueShape.INT, 0, CodedInputStream::readSFixed32);
           case "uint32" ->
-              new ProtoScalar(
-                  ValueShape.LONG,
-                  WIRETYPE_VARINT,
-                  0L,
-                  in -> Integer.toUnsignedLong(in.readUInt32()));
+              scalar(name, ValueShape.LONG, 0L, in -> Integer.toUnsignedLong(in.readUInt32()));
           case "fixed32" ->
-              new ProtoScalar(
-                  ValueShape.LONG,
-                  WIRETYPE_FIXED32,
-                  0L,
-                  in -> Integer.toUnsignedLong(in.readFixed32()));
-          case "int64" ->
-              new ProtoScalar(ValueShape.LONG, WIRETYPE_VARINT, 0L, CodedInputStream::readInt64);
-          case "sint64" ->
-              new ProtoScalar(ValueShape.LONG, WIRETYPE_VARINT, 0L, CodedInputStream::readSInt64);
-          case "sfixed64" ->
-              new ProtoScalar(
-                  ValueShape.LONG, WIRETYPE_FIXED64, 0L, CodedInputStream::readSFixed64);
-          case "uint64" ->
-              new ProtoScalar(
-                  UINT64, WIRETYPE_VARINT, BigDecimal.ZERO, in -> unsigned(in.readUInt64()));
-          case "fixed64" ->
-              new ProtoScalar(
-                  UINT64, WIRETYPE_FIXED64, BigDecimal.ZERO, in -> unsigned(in.readFixed64()));
-          case "float" ->
-              new ProtoScalar(ValueShape.FLOAT, WIRETYPE_FIXED32, 0f, CodedInputStream::readFloat);
-          case "double" ->
-              new ProtoScalar(
-                  ValueShape.DOUBLE, WIRETYPE_FIXED64, 0d, CodedInputStream::readDouble);
+              scalar(name, ValueShape.LONG, 0L, in -> Integer.toUnsignedLong(in.readFixed32()));
+          case "int64" -> scalar(name, ValueShape.LONG, 0L, CodedInputStream::readInt64);
+          case "sint64" -> scalar(name, ValueShape.LONG, 0L, CodedInputStream::readSInt64);
+          case "sfixed64" -> scalar(name, ValueShape.LONG, 0L, CodedInputStream::readSFixed64);
+          case "uint64" -> scalar(name, UINT64, BigDecimal.ZERO, in -> unsigned(in.readUInt64()));
+          case "fixed64" -> scalar(name, UINT64, BigDecimal.ZERO, in -> unsigned(in.readFixed64()));
+          case "float" -> scalar(name, ValueShape.FLOAT, 0f, CodedInputStream::readFloat);
+          case "double" -> scalar(name, ValueShape.DOUBLE, 0d, CodedInputStream::readDouble);
           case "string" ->
-              new ProtoScalar(
-                  ValueShape.STRING,
-                  WIRETYPE_LENGTH_DELIMITED,
-                  "",
-                  CodedInputStream::readStringRequireUtf8);
+              scalar(name, ValueShape.STRING, "", CodedInputStream::readStringRequireUtf8);
           case "bytes" ->
-              new ProtoScalar(
+              scalar(
+                  name,
                   ValueShape.BINARY,
-                  WIRETYPE_LENGTH_DELIMITED,
                   ByteBuffer.allocate(0),
                   in -> ByteBuffer.wrap(in.readByteArray()));
           default -> null;
         });
+  }
+
+  private static ProtoScalar scalar(String name, ValueShape.Scalar shape, Object zero, Read read) {
+    int wireType = WireFormat.FieldType.valueOf(name.toUpperCase(Locale.ROOT)).getWireType();
+    return new ProtoScalar(shape, wireType, zero, read);
   }
 
   /** A number that the enum does not name is kept as its digits. */
@@ -104,7 +78,7 @@ record ProtoScalar(ValueShape.Scalar scalar, int wireType, Object zero, Read rea
     type.constants().forEach((name, number) -> names.putIfAbsent(number, name));
     return new ProtoScalar(
         ValueShape.STRING,
-        WIRETYPE_VARINT,
+        WireFormat.WIRETYPE_VARINT,
         names.getOrDefault(0, "0"),
         in -> {
           int number = in.readEnum();

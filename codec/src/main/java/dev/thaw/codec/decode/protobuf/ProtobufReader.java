@@ -42,37 +42,23 @@ public final class ProtobufReader implements PayloadReader {
     return compiler.shapeOf(compiler.message(messages.unnamed()));
   }
 
-  /** Reads Confluent's message indexes, and then the message. */
-  @Override
-  public DecodedValue read(ByteBuffer bytes) {
-    try {
-      return read(messages.afterId(bytes), bytes);
-    } catch (IOException e) {
-      throw notValid();
-    }
-  }
-
   @Override
   public DecodedValue read(FramedBody frame) {
     try {
-      ProtoFile.Message message = messages.find(frame);
+      ProtoFile.Message declared = messages.find(frame);
       ByteBuffer body = frame.body();
       // Without this, any text that happens to parse would be a row of zeros.
       if (frame.style() == FramedBody.Style.BARE
           && body.hasRemaining()
-          && !hasAFieldOf(message, body)) {
-        throw new BadRecordException("it has no field of the message " + message.fullName());
+          && !hasAFieldOf(declared, body)) {
+        throw new BadRecordException("it has no field of the message " + declared.fullName());
       }
-      return read(message, body);
+      ProtoMessage message = compiler.message(declared);
+      Object value = message.read(UnsafeByteOperations.unsafeWrap(body), new DecodeBudget());
+      return new DecodedValue(compiler.shapeOf(message), value);
     } catch (IOException e) {
-      throw notValid();
+      throw new BadRecordException("not valid Protobuf");
     }
-  }
-
-  private DecodedValue read(ProtoFile.Message declared, ByteBuffer body) throws IOException {
-    ProtoMessage message = compiler.message(declared);
-    Object value = message.read(UnsafeByteOperations.unsafeWrap(body), new DecodeBudget());
-    return new DecodedValue(compiler.shapeOf(message), value);
   }
 
   private static boolean hasAFieldOf(ProtoFile.Message message, ByteBuffer body)
@@ -86,9 +72,5 @@ public final class ProtobufReader implements PayloadReader {
       }
     }
     return false;
-  }
-
-  private static BadRecordException notValid() {
-    return new BadRecordException("not valid Protobuf");
   }
 }
