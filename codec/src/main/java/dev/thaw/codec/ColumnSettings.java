@@ -10,7 +10,7 @@ public record ColumnSettings(
     PayloadSettings key, PayloadSettings value, List<MappedColumn> columns) {
   public static final ColumnSettings NONE = ofValue(PayloadFormat.BYTES);
 
-  /** A column for each field of the value. Formats with a schema use the registry. */
+  /** Gives each field of the value a column. Formats with a schema use the registry. */
   public static ColumnSettings ofValue(PayloadFormat format) {
     return new ColumnSettings(
         PayloadSettings.of(PayloadFormat.BYTES), PayloadSettings.of(format), List.of());

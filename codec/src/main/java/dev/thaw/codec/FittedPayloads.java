@@ -22,8 +22,8 @@ import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes keys, or values, into columns that another writer made. Fields are matched by name and
- * cast, and those that have no column are left out. For one thread.
+ * Decodes keys, or values, into the columns of another writer's table. Fields are matched by name
+ * and cast, and a field without a column is left out. For one thread.
  */
 public final class FittedPayloads {
   private final PayloadDecoder decoder;
@@ -34,10 +34,10 @@ public final class FittedPayloads {
   }
 
   /**
-   * A generic value of the column's type. What does not fit is null, and {@code problems} is told
-   * why, in words that never quote the data.
+   * Returns a generic value of the column's type. A part that does not fit becomes null, and {@code
+   * problems} gets the reason, which never quotes the data.
    *
-   * @throws RegistryUnavailableException if it needs a schema that cannot be had now
+   * @throws RegistryUnavailableException if the record needs a schema that cannot be had now
    */
   public @Nullable Object decode(
       EncodedRecord record, Types.NestedField column, Consumer<String> problems) {
@@ -112,6 +112,7 @@ public final class FittedPayloads {
         : 0;
   }
 
+  /** Only case is ignored. A path in the config is looser, and lets {@code _} match punctuation. */
   private static @Nullable Object field(StructValue fields, String name) {
     Object exact = fields.get(name);
     for (int i = 0; exact == null && i < fields.size(); i++) {

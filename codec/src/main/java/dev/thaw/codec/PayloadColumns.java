@@ -15,23 +15,20 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/**
- * A topic's keys, or its values: how they are read, which columns they make, and what the table has
- * for them.
- */
+/** The decoder of a topic's keys, or of its values, and the columns that they require. */
 final class PayloadColumns {
-  private static final int MAX_SETTLED = 1000;
+  private static final int MAX_REMEMBERED = 1000;
 
   final PayloadDecoder decoder;
-  final ColumnSelector selection;
+  final ColumnSelector selector;
   private final ValueShape knownShape;
 
   /**
-   * The shapes that the table suits, with the ids under which it has their schema. Weak keys are
-   * compared by identity, which costs nothing however large the shape.
+   * The shapes whose columns the table has, each with the ids of the schemas that the table keeps
+   * for it. Weak keys are compared by identity, which costs nothing however large the shape.
    */
-  private final Cache<ValueShape, Set<String>> settled =
-      Caffeine.newBuilder().executor(Runnable::run).weakKeys().maximumSize(MAX_SETTLED).build();
+  private final Cache<ValueShape, Set<String>> inTable =
+      Caffeine.newBuilder().executor(Runnable::run).weakKeys().maximumSize(MAX_REMEMBERED).build();
 
   PayloadColumns(
       Root root,
@@ -40,41 +37,39 @@ final class PayloadColumns {
       WriterSchemas schemas,
       TypedTable table) {
     decoder = new PayloadDecoder(root, settings, schemas);
-    selection = new ColumnSelector(root, settings, columns, table);
+    selector = new ColumnSelector(root, settings, columns, table);
     knownShape = decoder.knownShape();
   }
 
-  boolean isSettled(DecodedPayload payload) {
+  boolean isInTable(DecodedPayload payload) {
     KeptSchema writer = payload.writer();
     if (payload.decoded().shape() == ValueShape.NOTHING && writer == null) {
       return true;
     }
-    Set<String> ids = settled.getIfPresent(payload.decoded().shape());
+    Set<String> ids = inTable.getIfPresent(payload.decoded().shape());
     return ids != null && (writer == null || ids.contains(writer.id()));
   }
 
-  void settle(DecodedPayload payload) {
+  void markInTable(DecodedPayload payload) {
     KeptSchema writer = payload.writer();
-    Set<String> ids = settled.get(payload.decoded().shape(), unused -> new HashSet<>());
+    Set<String> ids = inTable.get(payload.decoded().shape(), unused -> new HashSet<>());
     if (writer != null) {
-      if (ids.size() >= MAX_SETTLED) {
+      if (ids.size() >= MAX_REMEMBERED) {
         ids.clear();
       }
       ids.add(writer.id());
     }
   }
 
-  void unsettle() {
-    settled.invalidateAll();
+  void forgetTable() {
+    inTable.invalidateAll();
   }
 
-  /** The columns that a payload's schema needs. */
-  Stream<RequiredColumn> needs(DecodedPayload payload) {
-    return selection.needs(payload.decoded().shape()).stream();
+  Stream<RequiredColumn> columnsOf(DecodedPayload payload) {
+    return selector.needs(payload.decoded().shape()).stream();
   }
 
-  /** The columns that are known without a record. */
-  Stream<RequiredColumn> knownNeeds() {
-    return selection.needs(knownShape).stream();
+  Stream<RequiredColumn> knownColumns() {
+    return selector.needs(knownShape).stream();
   }
 }

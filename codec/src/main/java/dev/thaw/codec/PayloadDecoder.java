@@ -1,6 +1,6 @@
 package dev.thaw.codec;
 
-import dev.thaw.codec.WriterSchemas.Identified;
+import dev.thaw.codec.WriterSchemas.IdentifiedSchema;
 import dev.thaw.codec.columns.mapping.FieldPath.Root;
 import dev.thaw.codec.columns.table.KeptSchema;
 import dev.thaw.codec.decode.json.JsonReader;
@@ -29,9 +29,12 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes a topic's keys, or its values, in the format that its config names. A schema comes from
- * the config's file if there is one. Otherwise it is the one that the record's headers name, or its
- * prefix, or at last the latest of the subject.
+ * Decodes a topic's keys, or its values, in the format that the config names. It finds the schema
+ * id, gets that schema from {@link WriterSchemas}, and runs the schema's reader. For one thread.
+ *
+ * <p>The config's schema file comes first. Without one, the id is in the record's headers or in its
+ * prefix, and the subject's latest schema is the last resort. Bad bytes throw {@link
+ * BadRecordException}. An outage of the registry never does, so the caller can retry.
  */
 final class PayloadDecoder {
   private record TopicSubject(String topic, QualifiedSubject subject) {}
@@ -63,7 +66,7 @@ final class PayloadDecoder {
     frames = new FrameFinder(side, schemas.registry().apicurioIds());
   }
 
-  /** What is known of its shape without a record. */
+  /** Returns the shape that the config alone implies, before any record is read. */
   ValueShape knownShape() {
     return format == PayloadFormat.STRING
         ? ValueShape.STRING
@@ -71,7 +74,7 @@ final class PayloadDecoder {
   }
 
   /**
-   * Leaves the buffer as it is.
+   * Leaves the record's buffers as they are.
    *
    * @throws BadRecordException with a reason that says whether it is about the key or the value
    */
@@ -80,7 +83,7 @@ final class PayloadDecoder {
     if (bytes == null || format == PayloadFormat.BYTES) {
       return DecodedPayload.ABSENT;
     }
-    ByteBuffer own =
+    ByteBuffer onHeap =
         bytes.hasArray()
             ? bytes.slice()
             : ByteBuffer.allocate(bytes.remaining()).put(bytes.duplicate()).flip();
@@ -89,20 +92,20 @@ final class PayloadDecoder {
         return new DecodedPayload(
             new DecodedValue(
                 ValueShape.STRING,
-                StrictUtf8.require(own.array(), own.arrayOffset(), own.remaining())),
+                StrictUtf8.require(onHeap.array(), onHeap.arrayOffset(), onHeap.remaining())),
             null);
       } else if (format == PayloadFormat.JSON) {
-        return new DecodedPayload(guarded(() -> json.read(own)), null);
+        return new DecodedPayload(orBadRecord(() -> json.read(onHeap)), null);
       }
       return file.isPresent()
-          ? withFile(own, file.get(), record.archivedAt())
-          : withRegistry(own, record);
+          ? withFile(onHeap, file.get(), record.archivedAt())
+          : withRegistry(onHeap, record);
     } catch (BadRecordException e) {
       throw new BadRecordException(root + ": " + e.reason());
     }
   }
 
-  /** A stream processor copies the headers of what it read to what it writes with a prefix. */
+  /** Tries the prefix too, because a stream processor may copy its input's id header. */
   private DecodedPayload withRegistry(ByteBuffer bytes, EncodedRecord record) {
     DecodedPayload byPrefix = null;
     DecodedPayload byHeader = null;
@@ -124,11 +127,12 @@ final class PayloadDecoder {
     if (byHeader == null) {
       return framed(prefix(bytes).orElseGet(() -> bare(bytes)), record);
     }
-    return byPrefix == null ? byHeader : either(byHeader, byPrefix);
+    return byPrefix == null ? byHeader : requireAgreement(byHeader, byPrefix);
   }
 
   /**
-   * Null unless it decodes so. Bodies of Avro often start with a 0, and few are worth a look-up.
+   * Decodes by the prefix, or returns null. An Avro body often starts with a 0, so an unlikely id
+   * is not looked up.
    */
   private @Nullable DecodedPayload byLikelyPrefix(ByteBuffer bytes, EncodedRecord record) {
     try {
@@ -142,10 +146,8 @@ final class PayloadDecoder {
     }
   }
 
-  /**
-   * The header may have been copied, but four nulls of Avro also look like the start of a prefix.
-   */
-  private static DecodedPayload either(DecodedPayload byHeader, DecodedPayload byPrefix) {
+  /** Either may be wrong: headers get copied, and four Avro nulls look like a prefix. */
+  private static DecodedPayload requireAgreement(DecodedPayload byHeader, DecodedPayload byPrefix) {
     KeptSchema header = Objects.requireNonNull(byHeader.writer());
     KeptSchema prefix = Objects.requireNonNull(byPrefix.writer());
     if (!header.schema().fingerprint().equals(prefix.schema().fingerprint())) {
@@ -161,8 +163,8 @@ final class PayloadDecoder {
   }
 
   /**
-   * Protobuf's fields carry their numbers, so the latest version reads what any other wrote. Avro's
-   * bytes would just be other values, and any JSON fits any JSON Schema.
+   * Frames a record that has no id. Protobuf's fields carry their numbers, so the latest schema
+   * reads what any version wrote. Avro would yield wrong values, and any JSON fits any JSON Schema.
    */
   private FramedBody bare(ByteBuffer bytes) {
     boolean isReadable =
@@ -179,7 +181,7 @@ final class PayloadDecoder {
   }
 
   private DecodedPayload framed(FramedBody frame, EncodedRecord record) {
-    Identified writer =
+    IdentifiedSchema writer =
         schemas
             .ofOldRow(frame.id(), side, record.archivedAt())
             .orElseGet(
@@ -204,8 +206,8 @@ final class PayloadDecoder {
   }
 
   private DecodedPayload withFile(ByteBuffer bytes, WriterSchema schema, Instant archivedAt) {
-    Identified configured = new Identified(fileId.value(), schema);
-    Identified writer =
+    IdentifiedSchema configured = new IdentifiedSchema(fileId.value(), schema);
+    IdentifiedSchema writer =
         schemas
             .ofOldRow(fileId, side, archivedAt)
             .filter(old -> old.schema().format() == format)
@@ -217,20 +219,20 @@ final class PayloadDecoder {
       if (writer.schema().fingerprint().equals(schema.fingerprint())) {
         throw e;
       }
-      // Its producer changed before the file did. Other rows of that time still need the kept one.
+      // The producer changed before the file did. Other old rows still need the kept schema.
       return read(new FramedBody(fileId, FramedBody.Style.BARE, bytes), configured, Instant.now());
     }
   }
 
-  private DecodedPayload read(FramedBody frame, Identified writer, Instant archivedAt) {
+  private DecodedPayload read(FramedBody frame, IdentifiedSchema writer, Instant archivedAt) {
     PayloadReader reader = readers.of(writer.id(), writer.schema());
     return new DecodedPayload(
-        guarded(() -> reader.read(frame)),
+        orBadRecord(() -> reader.read(frame)),
         new KeptSchema(writer.id(), writer.schema(), archivedAt, sides));
   }
 
-  /** Readers do no I/O, so the same bytes would fail again, and hold up their topic for ever. */
-  private static DecodedValue guarded(Supplier<DecodedValue> reading) {
+  /** Treats any failure as a bad record. Readers do no I/O, so a retry would fail for ever. */
+  private static DecodedValue orBadRecord(Supplier<DecodedValue> reading) {
     try {
       return reading.get();
     } catch (BadRecordException e) {

@@ -32,7 +32,7 @@ record RegistryClients(SchemaSource schemas, Optional<ConfluentClient> subjects)
     }
     RegistryHttp http =
         new RegistryHttp(
-            authorization(settings, timeout, ticker), settings.headers(), settings.tls(), timeout);
+            login(settings, timeout, ticker), settings.headers(), settings.tls(), timeout);
     if (settings.api() instanceof RegistryApi.Apicurio) {
       ApicurioClient apicurio = new ApicurioClient(settings.url(), http);
       return new RegistryClients(apicurio, Optional.of(apicurio.compatible()));
@@ -41,7 +41,7 @@ record RegistryClients(SchemaSource schemas, Optional<ConfluentClient> subjects)
     return new RegistryClients(confluent, Optional.of(confluent));
   }
 
-  private static Optional<RegistryLogin> authorization(
+  private static Optional<RegistryLogin> login(
       RegistrySettings settings, Duration timeout, Ticker ticker) {
     BearerSettings bearer = settings.bearer().orElse(null);
     if (bearer instanceof BearerSettings.OAuth oauth) {
@@ -51,6 +51,6 @@ record RegistryClients(SchemaSource schemas, Optional<ConfluentClient> subjects)
     }
     return settings
         .login()
-        .map(login -> () -> RegistryLogin.basic(login.username(), login.password()));
+        .map(user -> () -> RegistryLogin.basic(user.username(), user.password()));
   }
 }

@@ -12,7 +12,7 @@ import javax.net.ssl.SSLContext;
  *
  * @param url without credentials
  * @param tls absent for the JVM's defaults
- * @param headers for each request. They hold no secret.
+ * @param headers are sent with each request, and hold no secret
  */
 public record RegistrySettings(
     URI url,
@@ -22,7 +22,7 @@ public record RegistrySettings(
     Map<String, String> headers,
     RegistryApi api) {
 
-  /** For basic authentication. For Glue, the id of an access key and its secret. */
+  /** A login for basic authentication, or the id and the secret of an access key for Glue. */
   public record Login(String username, String password) {
     @Override
     public String toString() {
@@ -30,7 +30,7 @@ public record RegistrySettings(
     }
   }
 
-  /** Confluent's API, without a token. */
+  /** Uses Confluent's API, without a token. */
   public RegistrySettings(URI url, Optional<Login> login, Optional<SSLContext> tls) {
     this(url, login, tls, Optional.empty(), Map.of(), new RegistryApi.Confluent(Optional.empty()));
   }

@@ -29,8 +29,8 @@ public final class SchemaReaders {
   SchemaReaders() {}
 
   /**
-   * What is known of the records of a schema file before the first. Throws if the schema cannot
-   * read records without an id.
+   * Returns the shape that a schema file implies before any record is read. Throws if the schema
+   * cannot read records without an id.
    */
   public static ValueShape shapeOfFile(WriterSchema schema) {
     PayloadReader reader = compile(schema);
@@ -40,7 +40,7 @@ public final class SchemaReaders {
     return reader instanceof ProtobufReader protobuf ? protobuf.shape() : ValueShape.NOTHING;
   }
 
-  /** For a schema that cannot be used, a reader that refuses each record. */
+  /** A schema that cannot be compiled gets a reader that refuses each record. */
   PayloadReader of(String id, WriterSchema schema) {
     return byFingerprint
         .get(

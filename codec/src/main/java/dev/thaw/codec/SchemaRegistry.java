@@ -23,15 +23,19 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks up writer schemas, and remembers the answers for a while. Thread-safe, and shared by all
- * topics.
+ * The one way to the schema registry, whether that is Confluent's, Apicurio's or AWS Glue. It
+ * caches the schemas that it finds and the ids that are missing. Thread-safe, and shared by all
+ * topics. Requests block the calling thread.
+ *
+ * <p>No answer, or an unclear one, is a {@link RegistryUnavailableException} and never makes a
+ * record bad. After such a failure, requests fail at once for two seconds.
  */
 public final class SchemaRegistry {
   private static final Duration TIMEOUT = Duration.ofSeconds(5);
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(2);
   private static final long MAX_CACHED_CHARS = 16 << 20;
 
-  /** So many unknown ids at once are not schemas, but bytes that happen to start with a zero. */
+  /** This many unknown ids at once come from bytes that merely start with a zero. */
   private static final int FLOOD = 100;
 
   /** Registries count their ids up, from 1 or from about 100,000. */
@@ -72,17 +76,17 @@ public final class SchemaRegistry {
   }
 
   /**
-   * The schema that has this id of Confluent's in the subject's context.
+   * Returns the schema that has this Confluent id in the subject's context.
    *
    * @throws BadRecordException if the registry has no such schema
-   * @throws RegistryUnavailableException if it cannot be asked
+   * @throws RegistryUnavailableException if the registry cannot be reached
    */
   public WriterSchema find(int id, String subject) {
     return find(new SchemaQuery(SchemaId.Kind.NUMBER.of(id), qualify(subject), PayloadFormat.AVRO))
         .schema();
   }
 
-  /** The same, for an id of any kind. A subject's latest schema is never from the cache. */
+  /** Finds an id of any kind. A subject's latest schema is never cached. */
   FoundSchema find(SchemaQuery query) {
     FoundSchema schema = found.getIfPresent(query);
     if (schema != null) {
@@ -111,15 +115,15 @@ public final class SchemaRegistry {
   }
 
   /**
-   * Whether there is a registry for records in Confluent's framing. Glue is none, and consumers who
-   * expect Apicurio's global ids would take such an id for another schema's.
+   * Whether Thaw can write records with Confluent's ids. Glue has no such ids, and consumers that
+   * expect Apicurio's global ids would take one for another schema's.
    */
   public boolean isConfigured() {
     return clients.flatMap(RegistryClients::subjects).isPresent()
         && !apicurioIds().equals(Optional.of(ApicurioIds.GLOBAL));
   }
 
-  /** Throws {@link RegistryUnavailableException} unless the registry answers as one. */
+  /** Throws {@link RegistryUnavailableException} unless the server answers as a registry. */
   public void probe() {
     ask(
         "ask",
@@ -129,7 +133,7 @@ public final class SchemaRegistry {
         });
   }
 
-  /** Never from the cache. Empty if there is no such subject, and throws as {@link #find} does. */
+  /** Bypasses the cache. Returns empty for an unknown subject, and throws like {@link #find}. */
   public Optional<RegisteredSchema> latest(String subject) {
     return ask("get subject %s from".formatted(subject), () -> subjects().latest(qualify(subject)));
   }
@@ -143,7 +147,7 @@ public final class SchemaRegistry {
   /**
    * Makes the schema a version of the subject, and returns its id.
    *
-   * @throws RefusedException if the registry will not have it
+   * @throws RefusedException if the registry rejects the schema
    */
   public int register(String subject, WriterSchema schema) {
     return ask(
@@ -169,7 +173,7 @@ public final class SchemaRegistry {
     return ticker;
   }
 
-  /** False for a number far above all that the registry has been seen to have. */
+  /** Returns false for a number far above every id that has been found in the registry. */
   boolean isPlausible(SchemaId id) {
     return numberOf(id) - highestFound.get() <= PLAUSIBLE_ID_GAP;
   }

@@ -30,10 +30,15 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 
 /**
- * Makes the typed columns of one topic's records, and gives its table the columns that they need.
- * For one thread. Its commits refresh the table that it was given.
+ * Turns one topic's records into typed columns, and evolves the table to hold them. {@link
+ * PayloadDecoder} reads each key and value, {@link RowFiller} puts the fields into a row, and
+ * {@link TypedTable} commits what the table lacks. For one thread. Its commits refresh the table
+ * that it was given.
  *
- * <p>A record archived before this object was made counts as an old row: its schema is the one that
+ * <p>A row is returned only after the table has the row's columns and the record's schemas. A
+ * record that cannot be decoded still gets a row, with the reason in {@code kafka_error}.
+ *
+ * <p>A record archived before this object was made is an old row. It is read with the schema that
  * the table kept at that time, whatever the registry says now.
  */
 public final class TypedColumns {
@@ -48,10 +53,10 @@ public final class TypedColumns {
   private final DeclaredColumns declared;
   private final boolean infers;
   private final boolean hasTypedValue;
-  private boolean isConfigured;
+  private boolean isPrepared;
 
-  /** A replacement that another config has declared, and that these rows therefore lack. */
-  private int undeclared = Integer.MAX_VALUE;
+  /** The lowest id of a column that another config declared, which these rows cannot fill. */
+  private int firstUnfilled = Integer.MAX_VALUE;
 
   private Supplier<List<EncodedRecord>> upcoming = List::of;
 
@@ -69,26 +74,25 @@ public final class TypedColumns {
   }
 
   /**
-   * Takes in the table's current schema, and adds the columns that are known without a record. It
-   * commits nothing if none is missing. Only the first call changes the type of a column to a
-   * declared one.
+   * Reads the table's current schema, and adds the columns that are known without a record. It
+   * commits nothing if none is missing. Only the first call changes a column to its declared type.
    */
   public void prepare() {
-    if (isConfigured) {
+    if (isPrepared) {
       follow();
       return;
     }
     table.follow();
     table.configure(
-        Stream.concat(knownNeeds(), values.selection.nestedNeeds()).toList(),
-        values.selection.otherFields().filter(unused -> hasTypedValue));
-    isConfigured = true;
+        Stream.concat(knownColumns(), values.selector.nestedNeeds()).toList(),
+        values.selector.otherFields().filter(unused -> hasTypedValue));
+    isPrepared = true;
   }
 
-  /** Like {@link #prepare}, for work that serves the config in force, whichever that is. */
+  /** Like {@link #prepare}, but changes no declared type, since a newer config may be in force. */
   public void follow() {
     require(Stream.empty(), List.of());
-    isConfigured = true;
+    isPrepared = true;
   }
 
   /** Whether the types of columns depend on the records, so that it pays to look ahead. */
@@ -97,8 +101,8 @@ public final class TypedColumns {
   }
 
   /**
-   * Adds the columns that records without a schema need, with types that suit them all. It looks at
-   * the first {@link #SAMPLE_BYTES}.
+   * Adds the columns that schemaless records need, with types that suit all of those records. Only
+   * the first {@link #SAMPLE_BYTES} are read.
    */
   public void learn(List<EncodedRecord> records) {
     JsonSample sample = new JsonSample(source -> true);
@@ -111,30 +115,27 @@ public final class TypedColumns {
               .mapToInt(ByteBuffer::remaining)
               .sum();
       try {
-        ownValues(read(record), sample);
+        putFields(read(record), sample);
       } catch (BadRecordException | RegistryUnavailableException e) {
-        // The failure shows again when the record has its turn.
+        // The failure is reported when the record itself is decoded.
       }
     }
     require(sample.needs(), List.of());
   }
 
-  /**
-   * Gives the records that come next. They are decoded only when a new column needs a type, which
-   * they then help to choose.
-   */
+  /** Supplies the upcoming records, which are decoded only to choose a new column's type. */
   public void lookAhead(Supplier<List<EncodedRecord>> records) {
     upcoming = infers ? records : List::of;
   }
 
   /**
-   * Before it returns, the table has the row's columns and the record's schemas. A failure of the
-   * catalog is thrown, and the call can be repeated.
+   * Decodes a record, and first commits any column or schema that the table lacks for it. A failure
+   * of the catalog is thrown, and the call can be repeated.
    *
    * @throws RegistryUnavailableException if the record needs a schema that cannot be had now
    */
   public TypedRow decode(EncodedRecord record) {
-    if (!isConfigured) {
+    if (!isPrepared) {
       prepare();
     }
     RowFiller row;
@@ -147,18 +148,18 @@ public final class TypedColumns {
       error = Optional.of(e.reason());
     }
     row.put(ColumnNames.ERROR, error.orElse(null), false);
-    row.undeclared().ifPresent(column -> undeclared = Math.min(undeclared, column));
+    row.undeclared().ifPresent(column -> firstUnfilled = Math.min(firstUnfilled, column));
     return new TypedRow(
         table.columns().schema(),
         row.record(),
         error.isPresent(),
-        Math.min(undeclared - 1, table.columns().newestReplacement()));
+        Math.min(firstUnfilled - 1, table.columns().newestReplacement()));
   }
 
   /**
-   * Like {@link #decode}, but only for the {@link PendingColumns} of a stored row. They get what
-   * the old columns have where its bytes are gone or can no longer be read, and where the config no
-   * longer selects the field.
+   * Like {@link #decode}, but fills only the {@link PendingColumns} of a stored row. They take the
+   * old columns' values if the record's bytes are gone or unreadable, or if the config no longer
+   * selects the field.
    *
    * @throws IllegalStateException if only another config can fill them
    */
@@ -211,7 +212,7 @@ public final class TypedColumns {
   }
 
   private RowFiller row(DecodedRecord record, Predicate<String> wanted) {
-    if (!keys.isSettled(record.key) || !values.isSettled(record.value)) {
+    if (!keys.isInTable(record.key) || !values.isInTable(record.value)) {
       requireSchemas(record, Stream.empty());
     }
     RowFiller row = fill(record, wanted);
@@ -225,7 +226,7 @@ public final class TypedColumns {
     }
     if (row.lacksColumn()) {
       JsonSample sample = new JsonSample(wanted);
-      ownValues(record, sample);
+      putFields(record, sample);
       requireSchemas(record, sample.needs());
       row = fill(record, wanted);
     }
@@ -238,18 +239,18 @@ public final class TypedColumns {
 
   private RowFiller fill(DecodedRecord record, Predicate<String> wanted) {
     RowFiller row = table.columns().newRow();
-    SourceValues some =
+    SourceValues wantedOnly =
         (source, value, isInferred) -> {
           if (wanted.test(source)) {
             row.put(source, value, isInferred);
           }
         };
-    declared.values(record.encoded, record.key.value(), record.value.value(), some);
-    ownValues(record, some);
+    declared.values(record.encoded, record.key.value(), record.value.value(), wantedOnly);
+    putFields(record, wantedOnly);
     return row;
   }
 
-  private void ownValues(DecodedRecord record, SourceValues row) {
+  private void putFields(DecodedRecord record, SourceValues row) {
     SourceValues undeclaredOnly =
         (source, value, isInferred) -> {
           if (!declared.fills(source)) {
@@ -257,48 +258,48 @@ public final class TypedColumns {
           }
         };
     if (record.key.value() != null) {
-      keys.selection.values(record.key.decoded(), undeclaredOnly);
+      keys.selector.values(record.key.decoded(), undeclaredOnly);
     }
     if (record.value.value() != null) {
-      values.selection.values(record.value.decoded(), undeclaredOnly);
+      values.selector.values(record.value.decoded(), undeclaredOnly);
     }
   }
 
-  private Stream<RequiredColumn> knownNeeds() {
+  private Stream<RequiredColumn> knownColumns() {
     return Stream.of(
             Stream.of(
                 new RequiredColumn(ColumnNames.ERROR, new ValueShape.Declared(ValueShape.STRING))),
             declared.needs(),
-            undeclaredOnly(Stream.concat(keys.knownNeeds(), values.knownNeeds())))
-        .flatMap(needs -> needs);
+            undeclaredOnly(Stream.concat(keys.knownColumns(), values.knownColumns())))
+        .flatMap(columns -> columns);
   }
 
-  private Stream<RequiredColumn> undeclaredOnly(Stream<RequiredColumn> needs) {
-    return needs.filter(need -> !declared.fills(need.source()));
+  private Stream<RequiredColumn> undeclaredOnly(Stream<RequiredColumn> required) {
+    return required.filter(column -> !declared.fills(column.source()));
   }
 
   private void requireSchemas(DecodedRecord record, Stream<RequiredColumn> inferred) {
     require(
-        Stream.of(keys.needs(record.key), values.needs(record.value), inferred)
-            .flatMap(needs -> needs),
+        Stream.of(keys.columnsOf(record.key), values.columnsOf(record.value), inferred)
+            .flatMap(columns -> columns),
         Stream.of(record.key, record.value)
             .flatMap(payload -> Stream.ofNullable(payload.writer()))
             .toList());
-    keys.settle(record.key);
-    values.settle(record.value);
+    keys.markInTable(record.key);
+    values.markInTable(record.value);
   }
 
-  private void require(Stream<RequiredColumn> needs, List<KeptSchema> schemas) {
+  private void require(Stream<RequiredColumn> required, List<KeptSchema> schemas) {
     OwnedColumns columns = table.columns();
     KeptSchemas kept = table.keptSchemas();
-    table.require(Stream.concat(knownNeeds(), undeclaredOnly(needs)).toList(), schemas);
-    // Someone may have dropped what an earlier record added.
+    table.require(Stream.concat(knownColumns(), undeclaredOnly(required)).toList(), schemas);
+    // Another process may have dropped a column or schema that an earlier record added.
     if (table.columns() != columns || table.keptSchemas() != kept) {
-      keys.unsettle();
-      values.unsettle();
+      keys.forgetTable();
+      values.forgetTable();
     }
-    if (!table.columns().pending().includes(undeclared)) {
-      undeclared = Integer.MAX_VALUE;
+    if (!table.columns().pending().includes(firstUnfilled)) {
+      firstUnfilled = Integer.MAX_VALUE;
     }
   }
 }

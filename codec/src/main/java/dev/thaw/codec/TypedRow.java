@@ -6,9 +6,9 @@ import org.apache.iceberg.data.Record;
 /**
  * One record's typed columns.
  *
- * @param schema the table's columns that these are; the same instance until they change
+ * @param schema the table's typed columns; the same instance until they change
  * @param values a record of that schema, which the next call may reuse
  * @param failed whether {@code kafka_error} is set
- * @param filledThrough the id of the newest {@link Replacement} that the row has, or 0
+ * @param filledThrough the id of the newest replacement column that the row has, or 0
  */
 public record TypedRow(Schema schema, Record values, boolean failed, int filledThrough) {}

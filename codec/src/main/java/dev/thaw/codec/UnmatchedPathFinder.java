@@ -6,7 +6,7 @@ import dev.thaw.codec.columns.table.KeptSchemas;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.value.BadRecordException;
 
-/** Finds the entries of {@code columns:} whose path none of some records has. For one thread. */
+/** Finds the paths under {@code columns:} that no record of a sample has. For one thread. */
 public final class UnmatchedPathFinder {
   private final PayloadDecoder keys;
   private final PayloadDecoder values;

@@ -16,28 +16,31 @@ import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Decides which schema an id stands for: the registry's, or one that is kept with the table. */
+/**
+ * Decides which schema an id stands for. An old row uses the schema that the table kept. A new
+ * record uses the registry's, or the kept one if the registry is down or has lost the id.
+ */
 final class WriterSchemas {
   private static final long MAX_CACHED_CHARS = 8 << 20;
   private static final Duration LIFETIME = Duration.ofMinutes(1);
 
-  /** Records without an id lack the fields of a subject's new version for this long. */
+  /** For this long, records without an id miss the fields of a subject's new version. */
   private static final Duration LIFETIME_OF_LATEST = Duration.ofSeconds(2);
 
   /** A schema, and the id that the table keeps it under. */
-  record Identified(String id, WriterSchema schema) {}
+  record IdentifiedSchema(String id, WriterSchema schema) {}
 
   private record Key(SchemaQuery query, String side) {}
 
-  private record Current(Identified schema, Duration lifetime) {}
+  private record Current(IdentifiedSchema schema, Duration lifetime) {}
 
   private final SchemaRegistry registry;
   private final Supplier<KeptSchemas> kept;
 
-  /** Rows archived before this are being retyped, and the registry may have been replaced since. */
+  /** Rows archived before this time are being retyped, and the registry may be a new one. */
   private final Instant started = Instant.now().truncatedTo(ChronoUnit.MILLIS);
 
-  /** Spares a registry that is down from being waited for again and again. */
+  /** Also holds the fallbacks, so that records do not each wait for a registry that is down. */
   private final Cache<Key, Current> current;
 
   WriterSchemas(SchemaRegistry registry, Supplier<KeptSchemas> kept) {
@@ -57,15 +60,15 @@ final class WriterSchemas {
     return registry;
   }
 
-  /** The schema that was in use when an old row was archived. Empty for a new record. */
-  Optional<Identified> ofOldRow(SchemaId id, String side, Instant archivedAt) {
+  /** Returns the schema in use when an old row was archived, or empty for a new record. */
+  Optional<IdentifiedSchema> ofOldRow(SchemaId id, String side, Instant archivedAt) {
     return archivedAt.isBefore(started)
         ? keptAt(id, side, Optional.empty(), archivedAt)
         : Optional.empty();
   }
 
-  /** {@code message} is for records without an id, and the same in each call for a side. */
-  Identified current(SchemaQuery query, String side, Optional<String> message) {
+  /** The {@code message} is for records without an id, and must not vary for one side. */
+  IdentifiedSchema current(SchemaQuery query, String side, Optional<String> message) {
     Key key = new Key(query, side);
     Current entry = current.getIfPresent(key);
     if (entry == null) {
@@ -77,25 +80,26 @@ final class WriterSchemas {
 
   private Current lookUp(SchemaQuery query, String side, Optional<String> message) {
     boolean isLatest = query.id().kind() == SchemaId.Kind.LATEST;
-    Identified found;
+    IdentifiedSchema found;
     Duration lifetime = LIFETIME;
     try {
       FoundSchema answer = registry.find(query);
       found =
-          new Identified(KeptSchema.idOf(query.id().toString(), answer.context()), answer.schema());
+          new IdentifiedSchema(
+              KeptSchema.idOf(query.id().toString(), answer.context()), answer.schema());
       lifetime = isLatest ? LIFETIME_OF_LATEST : LIFETIME;
     } catch (BadRecordException | RegistryUnavailableException e) {
       found = keptAt(query.id(), side, query.subject().context(), Instant.MAX).orElseThrow(() -> e);
     }
     return new Current(
-        isLatest ? new Identified(found.id(), found.schema().withMessage(message)) : found,
+        isLatest ? new IdentifiedSchema(found.id(), found.schema().withMessage(message)) : found,
         lifetime);
   }
 
-  private Optional<Identified> keptAt(
+  private Optional<IdentifiedSchema> keptAt(
       SchemaId id, String side, Optional<String> context, Instant time) {
     return kept.get()
         .at(id.toString(), side, context, time)
-        .map(found -> new Identified(found.id(), found.schema()));
+        .map(found -> new IdentifiedSchema(found.id(), found.schema()));
   }
 }

@@ -1,6 +1,6 @@
 /**
- * Typed columns: turns a record's bytes into a row, and gives its table the columns for that row.
- * It changes a table's schema and properties, and never its data.
+ * Turns a record's bytes into typed columns. Start at {@link dev.thaw.codec.TypedColumns}. This
+ * package may ask the registry and change a table's schema and properties, but never its data.
  */
 @NullMarked
 package dev.thaw.codec;

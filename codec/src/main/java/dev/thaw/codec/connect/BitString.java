@@ -7,12 +7,12 @@ import java.math.BigInteger;
  * A value of SQL's BIT types. It is not a string, since its digits would be read as a decimal
  * number.
  *
- * @param length the digits that its text has at least
+ * @param length the minimum number of digits in its text
  */
 public record BitString(BigInteger number, int length) {
   public static final int MAX_LENGTH = 65_536;
 
-  /** From Debezium's little-endian bytes, or {@link InvalidValue}. */
+  /** Reads Debezium's little-endian bytes, or returns an {@link InvalidValue}. */
   public static Object of(Object value, int length) {
     return WrittenValues.withBytes(
         value,

@@ -7,14 +7,14 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A record of Debezium's for a row of a relational database, which says so even without a schema.
+ * Debezium's event for a row of a relational database. It is recognized even without a schema.
  *
  * @param connector such as {@code postgresql}
  */
 public record ChangeEvent(StructValue fields, String connector) {
   private static final List<String> ROWS = List.of("after", "before");
 
-  /** Null for any other value. */
+  /** Returns null if the value is not a change event. */
   public static @Nullable ChangeEvent of(@Nullable Object value) {
     return (value instanceof LogicalValue envelope ? envelope.meaning() : value)
                 instanceof StructValue event
@@ -38,7 +38,7 @@ public record ChangeEvent(StructValue fields, String connector) {
                 && path.stream().skip(2).allMatch(Integer.class::isInstance)));
   }
 
-  /** Its fields, with {@link Invalid} for each value that Debezium did not have. */
+  /** Returns the fields, with an {@link InvalidValue} for each value that Debezium lacked. */
   public StructValue withoutPlaceholders() {
     StructValue marked = fields;
     for (int i = 0; i < fields.size(); i++) {

@@ -10,7 +10,7 @@ import java.math.BigDecimal;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Connect's decimals, whose schema has their scale, and Debezium's, which each have their own. */
+/** Reads decimals. Connect keeps the scale in the schema, and Debezium in each value. */
 public final class ConnectDecimals {
   private ConnectDecimals() {}
 
@@ -37,7 +37,7 @@ public final class ConnectDecimals {
                 : of(value, scale));
   }
 
-  /** From its unscaled bytes, or from a number, as with {@code decimal.format=NUMERIC}. */
+  /** Reads unscaled bytes, or the number that {@code decimal.format=NUMERIC} writes. */
   public static Object of(Object value, int scale) {
     if (!(value instanceof Number || value instanceof JsonNumber)) {
       return WrittenValues.withBytes(value, bytes -> DecimalBytes.of(bytes, scale));

@@ -26,20 +26,20 @@ public final class ConnectTimes {
 
   private ConnectTimes() {}
 
-  /** As nanoseconds, these would pass for times in 1677 and 2262. */
+  /** Read as nanoseconds, the infinities would pass for times in 1677 and 2262. */
   public static boolean isInfinite(long count) {
     return INFINITE.contains(count);
   }
 
   /**
-   * A {@link LocalTime}, or text of the same form for what is none: PostgreSQL has 24:00:00, and
-   * MySQL goes from -838:59:59 to 838:59:59.
+   * Returns a {@link LocalTime}, or text of the same form for a time outside one day. PostgreSQL
+   * has 24:00:00, and MySQL goes from -838:59:59 to 838:59:59.
    */
   public static Object time(long count, long perSecond) {
     if (TimeValues.time(count, perSecond) instanceof LocalTime time) {
       return time;
     }
-    Duration span =
+    Duration duration =
         Duration.ofSeconds(
                 count / perSecond, count % perSecond * (TimeValues.NANOS_PER_SECOND / perSecond))
             .abs();
@@ -47,10 +47,10 @@ public final class ConnectTimes {
         Locale.ROOT,
         "%s%02d:%02d:%02d.%06d",
         count < 0 ? "-" : "",
-        span.toHours(),
-        span.toMinutesPart(),
-        span.toSecondsPart(),
-        span.toNanosPart() / 1000);
+        duration.toHours(),
+        duration.toMinutesPart(),
+        duration.toSecondsPart(),
+        duration.toNanosPart() / 1000);
   }
 
   static Object timestamp(long count, long perSecond, boolean isZoned) {

@@ -8,8 +8,8 @@ import java.util.function.UnaryOperator;
 /**
  * A logical type of Kafka Connect or Debezium whose values stand for others.
  *
- * @param shape that of the meanings
- * @param meaning takes a value as any format has it, and gives its meaning or {@link Invalid}
+ * @param shape the shape of the values' meanings
+ * @param meaning takes a value as any format has it, and gives its meaning or {@link InvalidValue}
  */
 public record ConnectType(Carrier carrier, ValueShape shape, UnaryOperator<Object> meaning) {
   /** The kinds of Connect's own types that logical types are written as. */
@@ -28,7 +28,7 @@ public record ConnectType(Carrier carrier, ValueShape shape, UnaryOperator<Objec
           ValueShape.BINARY,
           value -> WrittenValues.withBytes(value, bytes -> ByteBuffer.wrap(bytes)));
 
-  /** The meaning of one of a record's values, whose text may be far longer than its bytes. */
+  /** Converts a value and charges the budget, as its text may be far longer than its bytes. */
   public Object meaningOf(Object written, DecodeBudget budget) {
     Object value = meaning.apply(written);
     if (value instanceof BitString bits) {
@@ -37,7 +37,7 @@ public record ConnectType(Carrier carrier, ValueShape shape, UnaryOperator<Objec
     return budget.generated(value);
   }
 
-  /** Its shape where a table may have a column for the written form, unless one suits both. */
+  /** Returns a shape with both the meaning and the written form, unless one column suits both. */
   public ValueShape shapeWithWritten(ValueShape written) {
     boolean isSameColumn =
         shape.equals(written)

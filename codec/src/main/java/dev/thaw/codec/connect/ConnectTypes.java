@@ -18,8 +18,8 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The logical types of Kafka Connect and Debezium, by name. The others need nothing, since they are
- * written as what they mean: JSON, XML, enums, sets, trees, years, geometries and vectors.
+ * Finds the logical types of Kafka Connect and Debezium by name. JSON, XML, enums, sets, trees,
+ * years, geometries and vectors are not here, because their written form is their meaning.
  */
 public final class ConnectTypes {
   public static final String CONNECT = "org.apache.kafka.connect.data.";
@@ -29,7 +29,7 @@ public final class ConnectTypes {
 
   private ConnectTypes() {}
 
-  /** Null for any other name, and for one that is on another type than it belongs on. */
+  /** Returns null for an unknown name, and for a name on the wrong carrier type. */
   public static @Nullable ConnectType named(
       String name, Map<String, String> parameters, Carrier carrier) {
     ConnectType type = named(name, parameters);
@@ -37,8 +37,8 @@ public final class ConnectTypes {
   }
 
   /**
-   * For Confluent's Protobuf, where only structs keep their names, and those lose the package.
-   * Empty for a message that is none of them.
+   * Returns the logical type of a Protobuf message, or an empty string. Confluent's converter keeps
+   * only the names of structs, and drops their package.
    */
   public static String nameOfMessage(String simpleName, Set<String> fields) {
     if (simpleName.equals(VARIABLE_SCALE)) {
@@ -51,7 +51,6 @@ public final class ConnectTypes {
         : "";
   }
 
-  /** Of a type that counts time. */
   public static long unitsPerSecond(String name) {
     if (name.startsWith(TIME + "Nano")) {
       return NANOS_PER_SECOND;
@@ -59,7 +58,7 @@ public final class ConnectTypes {
     return name.startsWith(TIME + "Micro") ? MICROS : MILLIS;
   }
 
-  /** A parameter's value, or null if it is no number of a sane size. */
+  /** Returns a parameter's value, or null unless it is a number of at most nine digits. */
   public static @Nullable Integer number(@Nullable String parameter) {
     return parameter != null && parameter.matches("-?\\d{1,9}") ? Integer.valueOf(parameter) : null;
   }

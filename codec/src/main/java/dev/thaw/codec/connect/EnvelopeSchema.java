@@ -21,9 +21,9 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The schema in an envelope of Connect's JsonConverter, or a part of it, compiled.
+ * The compiled form of the schema in a JsonConverter envelope, or of a part of that schema.
  *
- * @param shape gives that of its values, within the limits on nesting
+ * @param shape gives the shape of its values, within the limits on nesting
  * @param convert gives the typed value of some JSON other than null, or {@link InvalidValue}
  */
 record EnvelopeSchema(
@@ -31,7 +31,7 @@ record EnvelopeSchema(
   /** A key that has keys inside it doubles their escapes at each level. */
   private static final int MAX_NESTED_KEY_LENGTH = 1024;
 
-  /** Null unless JsonConverter would take it for a schema. */
+  /** Returns null unless JsonConverter would accept the JSON as a schema. */
   static @Nullable EnvelopeSchema of(@Nullable Object json) {
     if (!(json instanceof StructValue schema && schema.get("type") instanceof String type)) {
       return null;
@@ -43,7 +43,7 @@ record EnvelopeSchema(
             : null;
     return plain == null || logical == null
         ? plain
-        : new EnvelopeSchema(unrolling -> logical.shape(), logical::meaningOf);
+        : new EnvelopeSchema(unroller -> logical.shape(), logical::meaningOf);
   }
 
   /** A null stays null, although JsonConverter would put the schema's default in its place. */
@@ -91,14 +91,14 @@ record EnvelopeSchema(
   }
 
   private static EnvelopeSchema scalar(ValueShape shape, UnaryOperator<Object> convert) {
-    return new EnvelopeSchema(unrolling -> shape, (json, budget) -> convert.apply(json));
+    return new EnvelopeSchema(unroller -> shape, (json, budget) -> convert.apply(json));
   }
 
   private static EnvelopeSchema only(ValueShape shape, Class<?> kind) {
     return scalar(shape, json -> kind.isInstance(json) ? json : WRONG_TYPE);
   }
 
-  /** It parses the digits, since a float that went through a double may round the other way. */
+  /** Parses the digits, because a float that went through a double may round the other way. */
   private static Object floating(Object json, Function<String, Number> parse) {
     Double notFinite = json instanceof Double bare ? bare : WrittenValues.notFinite(json);
     if (notFinite != null) {
@@ -115,7 +115,7 @@ record EnvelopeSchema(
     return items == null
         ? null
         : nested(
-            unrolling -> ValueShape.listOf(items.shape.apply(unrolling)),
+            unroller -> ValueShape.listOf(items.shape.apply(unroller)),
             (json, budget) ->
                 json instanceof List<?> list
                     ? list.stream().map(item -> items.read(item, budget)).toList()
@@ -133,7 +133,7 @@ record EnvelopeSchema(
             ? own
             : ValueShape.STRING;
     return nested(
-        unrolling -> ValueShape.mapOf(key, values.shape.apply(unrolling)),
+        unroller -> ValueShape.mapOf(key, values.shape.apply(unroller)),
         (json, budget) -> {
           Map<Object, @Nullable Object> map = new LinkedHashMap<>();
           for (Object entry : entries(json)) {
@@ -177,9 +177,9 @@ record EnvelopeSchema(
       }
     }
     return nested(
-        unrolling ->
+        unroller ->
             ValueShape.structOf(
-                fields.entrySet(), Map.Entry::getKey, it -> it.getValue().shape.apply(unrolling)),
+                fields.entrySet(), Map.Entry::getKey, it -> it.getValue().shape.apply(unroller)),
         (json, budget) ->
             json instanceof StructValue object
                 ? UnavailableValues.marked(object)
@@ -196,6 +196,6 @@ record EnvelopeSchema(
   private static EnvelopeSchema nested(
       Function<ShapeUnroller, ValueShape> shape, BiFunction<Object, DecodeBudget, Object> convert) {
     return new EnvelopeSchema(
-        unrolling -> unrolling.enter(convert, () -> shape.apply(unrolling)), convert);
+        unroller -> unroller.enter(convert, () -> shape.apply(unroller)), convert);
   }
 }

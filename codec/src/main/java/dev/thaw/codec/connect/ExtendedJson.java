@@ -16,7 +16,7 @@ public final class ExtendedJson {
 
   private ExtendedJson() {}
 
-  /** What it wraps, or the object itself if it is no wrapper of a single value. */
+  /** Returns the wrapped value, or the object itself if it does not wrap a single value. */
   public static Object unwrap(StructValue object, Type.TypeID wanted) {
     if (object.size() == 2 && object.get("$binary") != null && object.get("$type") != null) {
       return binary(object.get("$binary"), object.get("$type"), wanted);

@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 
 /** Gives an interval in seconds, however Debezium wrote it. */
 public final class IntervalSeconds {
-  /** As Protobuf's durations have. */
+  /** Protobuf's durations have the same shape. */
   static final ValueShape SHAPE = ValueShape.decimal(21, 9);
 
   private static final InvalidValue NOT_AN_INTERVAL = new InvalidValue("not an interval");
@@ -27,7 +27,7 @@ public final class IntervalSeconds {
   private static final List<String> PARTS =
       List.of("years", "months", "days", "hours", "minutes", "seconds", "nanos");
 
-  /** As PostgreSQL's EXTRACT counts: a year has 365.25 days, and a month 30. */
+  /** As in PostgreSQL's EXTRACT, a year has 365.25 days and a month has 30. */
   private static final List<BigDecimal> SECONDS =
       Stream.of("31557600", "2592000", "86400", "3600", "60", "1", "1e-9")
           .map(BigDecimal::new)
@@ -35,9 +35,7 @@ public final class IntervalSeconds {
 
   private IntervalSeconds() {}
 
-  /**
-   * From microseconds, ISO 8601 or a struct of its parts. Anything else is {@link InvalidValue}.
-   */
+  /** Reads microseconds, ISO 8601 or a struct of parts, or returns an {@link InvalidValue}. */
   public static Object of(Object value) {
     if (WrittenValues.isInteger(value)) {
       return BigDecimal.valueOf(((Number) value).longValue(), 6);

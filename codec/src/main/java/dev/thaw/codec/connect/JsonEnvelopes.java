@@ -30,7 +30,7 @@ public final class JsonEnvelopes {
           .weigher((StructValue schema, Compiled compiled) -> compiled.weight())
           .build();
 
-  /** The typed payload beside the JSON as it is. Null if the JSON is no envelope. */
+  /** Returns the typed payload together with the raw JSON, or null if that is no envelope. */
   public @Nullable DecodedValue open(@Nullable Object json) {
     if (!(json instanceof StructValue envelope
         && envelope.size() == 2

@@ -31,7 +31,7 @@ public final class StructuredTimes {
 
   private StructuredTimes() {}
 
-  /** A date, a time or a timestamp, by the fields that it has. Null if it has others. */
+  /** Returns a date, a time or a timestamp, depending on the fields. Null for other structs. */
   public static @Nullable Object of(StructValue parts) {
     if (parts.size() == 0 || !FIELDS.containsAll(parts.names())) {
       return null;
@@ -46,7 +46,7 @@ public final class StructuredTimes {
     }
   }
 
-  /** The fields of a date or a timestamp, in UTC. */
+  /** Splits a date or a timestamp into its fields, in UTC. */
   public static StructValue partsOf(Instant instant) {
     OffsetDateTime time = instant.atOffset(ZoneOffset.UTC);
     return new StructValue(

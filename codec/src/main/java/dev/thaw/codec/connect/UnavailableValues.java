@@ -14,8 +14,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds what Debezium sends in place of a large value that an update left alone, which PostgreSQL
- * keeps out of its log. The placeholder has a form for each type of column.
+ * Finds Debezium's placeholder for a large value that an update did not change, which PostgreSQL
+ * leaves out of its log. The placeholder has a form for each type of column.
  */
 public final class UnavailableValues {
   public static final InvalidValue UNAVAILABLE =
@@ -30,7 +30,7 @@ public final class UnavailableValues {
 
   private UnavailableValues() {}
 
-  /** The row, with {@link InvalidValue} for each placeholder. */
+  /** Returns the row with an {@link InvalidValue} for each placeholder. */
   public static StructValue marked(StructValue row) {
     StructValue marked = row;
     for (int i = 0; i < row.size(); i++) {
@@ -47,7 +47,7 @@ public final class UnavailableValues {
     } else if (value instanceof LogicalValue logical) {
       return isPlaceholder(logical.written());
     } else if (value instanceof List<?> list) {
-      return list.size() == 1 ? isElement(list.get(0)) : spellsIt(list);
+      return list.size() == 1 ? isElement(list.get(0)) : spellsPlaceholder(list);
     } else if (value instanceof Map<?, ?> map) {
       return map.size() == 1 && map.containsValue(TEXT) && map.containsKey(TEXT);
     } else if (value instanceof StructValue object) {
@@ -63,7 +63,7 @@ public final class UnavailableValues {
   }
 
   /** An array of integers gets the codes of the placeholder's characters. */
-  private static boolean spellsIt(List<?> list) {
+  private static boolean spellsPlaceholder(List<?> list) {
     return list.size() == TEXT.length()
         && IntStream.range(0, list.size())
             .allMatch(

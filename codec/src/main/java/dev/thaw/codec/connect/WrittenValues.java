@@ -22,12 +22,12 @@ public final class WrittenValues {
     return value instanceof Long || value instanceof Integer;
   }
 
-  /** What the function makes of an integer. Anything else is {@link InvalidValue}. */
+  /** Applies the function to an integer. Anything else gives an {@link InvalidValue}. */
   public static Object withInteger(Object value, LongFunction<Object> function) {
     return isInteger(value) ? function.apply(((Number) value).longValue()) : WRONG_TYPE;
   }
 
-  /** What the function makes of bytes or their base64. Anything else is {@link InvalidValue}. */
+  /** Applies the function to bytes or base64. Anything else gives an {@link InvalidValue}. */
   public static Object withBytes(@Nullable Object value, Function<byte[], Object> function) {
     if (value instanceof ByteBuffer bytes) {
       return function.apply(ByteBuffers.toByteArray(bytes));
@@ -38,7 +38,7 @@ public final class WrittenValues {
     return bytes == null ? NOT_BASE64 : function.apply(bytes);
   }
 
-  /** In either alphabet. Null if it is not base64. */
+  /** Decodes either base64 alphabet, or returns null. */
   public static byte @Nullable [] base64(String text) {
     boolean isUrlSafe = text.indexOf('-') >= 0 || text.indexOf('_') >= 0;
     try {
@@ -48,7 +48,7 @@ public final class WrittenValues {
     }
   }
 
-  /** Bytes from their hexadecimal digits, or {@link InvalidValue}. */
+  /** Decodes hexadecimal digits, or returns an {@link InvalidValue}. */
   public static Object hex(Object value) {
     try {
       return value instanceof String text
@@ -59,7 +59,7 @@ public final class WrittenValues {
     }
   }
 
-  /** JSON has no such numbers, so converters write their names. Null for any other value. */
+  /** Reads the names that converters write for NaN and the infinities, or returns null. */
   public static @Nullable Double notFinite(Object value) {
     return switch (value instanceof String text ? text : "") {
       case "NaN", "NAN" -> Double.NaN;

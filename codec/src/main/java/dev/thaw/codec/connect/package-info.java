@@ -1,6 +1,6 @@
 /**
- * What Kafka Connect and Debezium mean by the values that they write, whichever format carries
- * them. It does no I/O.
+ * Interprets the values of Kafka Connect and Debezium, whichever format carries them. Start at
+ * {@link dev.thaw.codec.connect.ConnectTypes}. This package does no I/O.
  */
 @NullMarked
 package dev.thaw.codec.connect;

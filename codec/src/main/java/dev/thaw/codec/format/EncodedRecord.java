@@ -30,7 +30,7 @@ public record EncodedRecord(
     return records.stream().map(record -> of(record, now)).toList();
   }
 
-  /** The last of that name, as Kafka's clients take it. */
+  /** Returns the last header of that name, as Kafka's clients do. */
   public byte @Nullable [] header(String name) {
     for (int i = headers.size() - 1; i >= 0; i--) {
       if (headers.get(i).key().equals(name)) {

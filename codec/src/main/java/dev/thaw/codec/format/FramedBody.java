@@ -3,7 +3,7 @@ package dev.thaw.codec.format;
 import java.nio.ByteBuffer;
 
 /**
- * A key or a value, apart from the id of its schema.
+ * A key or a value, split into its schema's id and its body.
  *
  * @param body what follows the id, in a buffer that has an array
  * @param messageHint what a header says of its Protobuf message: Confluent's indexes or Apicurio's

@@ -15,7 +15,7 @@ public enum PayloadFormat {
     return this == AVRO || this == PROTOBUF || this == JSON_SCHEMA;
   }
 
-  /** As the config file has it. */
+  /** Returns the name that the config file uses. */
   @Override
   public String toString() {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');

@@ -6,8 +6,8 @@ import java.util.Optional;
  * How to read a topic's keys, or its values.
  *
  * @param schemaFile the text of a schema, for bytes that carry no schema id
- * @param otherFields whether it keeps its own columns although mapped columns read from it; absent
- *     where the config does not say
+ * @param otherFields whether all fields get columns even though mapped columns read some; absent if
+ *     the config does not say
  */
 public record PayloadSettings(
     PayloadFormat format,
@@ -31,7 +31,7 @@ public record PayloadSettings(
     return format.hasSchema() && schemaFile.isEmpty();
   }
 
-  /** The schema file with its imports. */
+  /** Returns the schema file with its imports. */
   public Optional<WriterSchema> fileSchema() {
     return schemaFile.map(text -> new WriterSchema(format, text, hints.imports(), hints.message()));
   }

@@ -4,7 +4,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What the config adds to that which a record says of its schema.
+ * The config's help in finding a record's schema.
  *
  * @param imports the files that the schema file refers to, as {@link WriterSchema#references}
  * @param subject in the registry, if not the topic's own

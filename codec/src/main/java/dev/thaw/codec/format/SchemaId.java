@@ -2,20 +2,20 @@ package dev.thaw.codec.format;
 
 import java.util.UUID;
 
-/** What a record says of its schema. */
+/** Identifies a record's schema. */
 public record SchemaId(Kind kind, String value) {
-  /** Each is looked up in a way of its own. */
+  /** Each kind is looked up in its own way. */
   public enum Kind {
-    /** Confluent's, which is unique only within a context. */
+    /** Confluent's id, which is unique only within a context. */
     NUMBER(""),
     GUID("guid-"),
-    /** Apicurio's, and the number that its copy of Confluent's API gives the same schema. */
+    /** Apicurio's content id, which its Confluent-compatible API uses too. */
     CONTENT_ID(""),
     GLOBAL_ID("global-"),
     GLUE_VERSION("glue-"),
-    /** The record says nothing, and the subject's latest schema stands in. */
+    /** The record has no id, so the subject's latest schema is used. */
     LATEST("latest-"),
-    /** The record says nothing, and the config has the schema. */
+    /** The record has no id, and the config has the schema. */
     FILE("");
 
     private final String prefix;
@@ -37,7 +37,7 @@ public record SchemaId(Kind kind, String value) {
     }
   }
 
-  /** As messages and table properties have it. */
+  /** Returns the form that messages and table properties use, which must not change. */
   @Override
   public String toString() {
     return kind.prefix.concat(value);

@@ -13,7 +13,7 @@ public final class SchemaReferences {
   private static final int MAX_COUNT = 200;
   private static final int MAX_CHARS = 4 << 20;
 
-  /** Gets one reference's text, or nothing, and adds the references of that. */
+  /** Fetches one reference's text, if it exists, and adds that text's own references. */
   public interface Loader {
     Optional<String> load() throws IOException;
   }
@@ -40,12 +40,12 @@ public final class SchemaReferences {
     loader.load().ifPresent(text -> texts.put(name, text));
   }
 
-  /** For a registry's own word that it lacks one. */
+  /** Returns the error for a reference that the registry itself reports as missing. */
   public BadRecordException missing() {
     return new BadRecordException("the registry lacks a reference of schema " + owner);
   }
 
-  /** Each by its name, after those that it refers to. */
+  /** Returns each text by its name, after the texts that it refers to. */
   public Map<String, String> texts() {
     return texts;
   }

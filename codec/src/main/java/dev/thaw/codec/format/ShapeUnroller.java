@@ -19,7 +19,7 @@ public final class ShapeUnroller {
   private final Set<Object> path = Collections.newSetFromMap(new IdentityHashMap<>());
   private int types;
 
-  /** The shape of a type that has others inside it. */
+  /** Returns the shape of a nested type, or text if the type is recursive or over the limits. */
   public ValueShape enter(Object type, Supplier<ValueShape> shape) {
     if (path.size() >= MAX_DEPTH || types >= MAX_TYPES || !path.add(type)) {
       return ValueShape.STRING;

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 
-/** A schema's text, with that of every schema that it refers to. */
+/** A schema's text, and the text of every schema that it refers to. Immutable. */
 public final class WriterSchema {
   private final PayloadFormat format;
   private final String text;
@@ -66,7 +66,7 @@ public final class WriterSchema {
     return fingerprint;
   }
 
-  /** In characters. */
+  /** Returns the number of characters, including the references. */
   public int size() {
     return text.length() + references.values().stream().mapToInt(String::length).sum();
   }

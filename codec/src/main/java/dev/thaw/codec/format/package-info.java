@@ -1,6 +1,6 @@
 /**
- * What all formats have in common: their names, their writer schemas and their readers' interface.
- * It does no I/O.
+ * What all formats share: their names, settings and writer schemas. Start at {@link
+ * dev.thaw.codec.format.PayloadReader}. This package does no I/O.
  */
 @NullMarked
 package dev.thaw.codec.format;

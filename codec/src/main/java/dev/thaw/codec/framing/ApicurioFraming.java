@@ -10,7 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** An id of eight bytes in a header that names its kind, or a 0 and an id of four or eight. */
+/** Reads an eight-byte id from a header, or a prefix of a 0 and an id of four or eight bytes. */
 final class ApicurioFraming {
   private static final byte[] JSON_ENCODING = "JSON".getBytes(UTF_8);
 
@@ -53,7 +53,7 @@ final class ApicurioFraming {
         ByteBuffer.wrap(name == null ? new byte[0] : name));
   }
 
-  /** Ids count up from 1, so four more zeros can only be the start of a long one. */
+  /** Ids count up from 1, so four more zeros can only be the start of an eight-byte id. */
   static @Nullable FramedBody inPrefix(ByteBuffer bytes, ApicurioIds ids) {
     if (bytes.remaining() <= Integer.BYTES || bytes.get() != 0) {
       return null;

@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** A 0 and an id of four bytes, or a 1 and a GUID. A header has the same as a prefix. */
+/** Reads a 0 and a four-byte id, or a 1 and a GUID, from either a header or a prefix. */
 final class ConfluentFraming {
   private final String header;
 

@@ -12,7 +12,7 @@ import java.util.zip.Inflater;
 import java.util.zip.InflaterInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** A 3, a byte that says whether the body is compressed, and the UUID of a schema's version. */
+/** Reads a prefix of a 3, a byte that names the compression, and a schema version's UUID. */
 final class GlueFraming {
   static final byte VERSION = 3;
 
@@ -46,7 +46,7 @@ final class GlueFraming {
         throw new BadRecordException(
             "more than %d MiB when decompressed".formatted(MAX_INFLATED_BYTES >> 20));
       } else if (!inflater.finished()) {
-        // The stream just ends where it needs a dictionary.
+        // The stream ends without an error if it needs a preset dictionary.
         throw notZlib();
       }
       return ByteBuffer.wrap(body);

@@ -1,6 +1,6 @@
 /**
- * Finds a schema's id where each registry's serializers put it: in a record's headers, or before
- * its bytes. It does no I/O and knows no schema.
+ * Finds a schema's id in a record's headers or before its bytes. Start at {@link
+ * dev.thaw.codec.framing.FrameFinder}. This package does no I/O and parses no schema.
  */
 @NullMarked
 package dev.thaw.codec.framing;

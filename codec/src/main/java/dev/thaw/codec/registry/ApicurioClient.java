@@ -11,8 +11,8 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /**
- * Fetches schemas by Apicurio's ids, through its own API. Subjects and Confluent's ids are left to
- * the copy of Confluent's API that the same server has. Thread-safe.
+ * Fetches schemas by Apicurio's ids, through Apicurio's own API. Subjects and Confluent's ids go to
+ * the same server's Confluent-compatible API. Thread-safe.
  */
 public final class ApicurioClient implements SchemaSource {
   private static final Pattern API_PATH = Pattern.compile("/apis/registry/v[23]$");
@@ -58,7 +58,7 @@ public final class ApicurioClient implements SchemaSource {
     }
   }
 
-  /** Content has no type of its own, so it is taken to be of the format that is expected. */
+  /** Apicurio does not state the content's format, so the expected format is assumed. */
   private FoundSchema fetch(SchemaQuery query, String kind) throws IOException {
     String path = kind + query.id().value();
     SchemaReferences references = new SchemaReferences(query.id().toString());

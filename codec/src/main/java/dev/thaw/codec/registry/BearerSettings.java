@@ -6,7 +6,7 @@ import javax.net.ssl.SSLContext;
 
 /** Where the bearer token for the registry comes from. */
 public sealed interface BearerSettings {
-  /** The HTTP client would quote any other text in its complaint about it. */
+  /** The HTTP client rejects any other token, with an error that would reveal the token. */
   static boolean fitsAHeader(String text) {
     return text.matches("\\p{Graph}+");
   }

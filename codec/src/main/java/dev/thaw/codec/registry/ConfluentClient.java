@@ -22,13 +22,13 @@ public final class ConfluentClient implements SchemaSource {
   private static final int FORBIDDEN = 403;
   private static final Duration LIFETIME_OF_NO_GUIDS = Duration.ofSeconds(10);
 
-  /** How a registry that was working said that it has no GUIDs, and when. */
+  /** The reply with which a working registry said that it does not support GUIDs, and its time. */
   private record NoGuids(String reply, long nanos) {}
 
   private final String url;
   private final RegistryHttp http;
 
-  /** The last id that was found, since a registry may forbid those that it does not have. */
+  /** The path of the last id found, because a registry may answer 403 for an unknown id. */
   private volatile String probePath = "/schemas/ids/" + Integer.MAX_VALUE;
 
   private volatile @Nullable NoGuids noGuids;
@@ -44,7 +44,7 @@ public final class ConfluentClient implements SchemaSource {
       case NUMBER -> byNumber(query);
       case GUID -> byGuid(query);
       case LATEST -> ofLatest(query);
-      default -> throw query.foreign();
+      default -> throw query.wrongRegistry();
     };
   }
 
@@ -101,8 +101,8 @@ public final class ConfluentClient implements SchemaSource {
   }
 
   /**
-   * Given a subject, the registry finds the context in which that has the id. Given a context
-   * alone, it takes the id from any subject there, as schemas named for their record need.
+   * Given a subject, the registry finds the context in which that subject has the id. Given only a
+   * context, it accepts the id from any subject there, which the record-name strategy needs.
    */
   private FoundSchema byNumber(SchemaQuery query) throws IOException {
     QualifiedSubject subject = query.subject();
@@ -159,9 +159,9 @@ public final class ConfluentClient implements SchemaSource {
   }
 
   /**
-   * Stray bytes can look like a GUID or like Protobuf, and must not hold their topic up for ever
-   * where only ids are served. But a gateway may answer the same while the registry is away, so a
-   * refusal counts only if it is repeated once an id has been answered.
+   * Stray bytes can look like a GUID or like Protobuf, and must not hold up their topic for ever if
+   * the registry serves only ids. But a gateway may give the same refusal while the registry is
+   * down, so a refusal counts only if it is repeated after a successful probe.
    */
   private RegistryAnswer confirmed(RegistryAnswer first, String path, SchemaQuery query)
       throws IOException {
@@ -177,7 +177,7 @@ public final class ConfluentClient implements SchemaSource {
     return second;
   }
 
-  /** A GUID covers the names of its references, whose texts may differ between contexts. */
+  /** A GUID fixes only the names of its references, whose texts may differ between contexts. */
   private String contextOfGuid(String path, QualifiedSubject subject) throws IOException {
     RegistryAnswer places = get(path + "/ids");
     if (places.isNotFound() || places.isUnsupported()) {

@@ -8,10 +8,10 @@ import java.util.Map;
 /**
  * A registry's answer to a query.
  *
- * @param context the one that the schema is in; empty for the default, and where there are none
+ * @param context empty for the default context, and for a registry without contexts
  */
 public record FoundSchema(WriterSchema schema, String context) {
-  /** {@code type} is as Confluent and Glue both name it. */
+  /** Confluent and Glue use the same names for the {@code type}. */
   static WriterSchema ofType(String type, String text, Map<String, String> references, String id) {
     PayloadFormat format =
         switch (type) {

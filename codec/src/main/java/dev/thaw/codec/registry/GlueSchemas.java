@@ -35,7 +35,7 @@ public final class GlueSchemas implements SchemaSource {
             .region(Region.of(region))
             .httpClientBuilder(
                 UrlConnectionHttpClient.builder().connectionTimeout(timeout).socketTimeout(timeout))
-            // The topic waits and asks again.
+            // The caller pauses the topic and retries, so the SDK must not.
             .overrideConfiguration(
                 settings ->
                     settings.apiCallTimeout(timeout).retryStrategy(AwsRetryStrategy.doNotRetry()));
@@ -50,7 +50,7 @@ public final class GlueSchemas implements SchemaSource {
   @Override
   public FoundSchema fetch(SchemaQuery query) throws IOException {
     if (query.id().kind() != SchemaId.Kind.GLUE_VERSION) {
-      throw query.foreign();
+      throw query.wrongRegistry();
     }
     GetSchemaVersionResponse version = version(query.id().value()).orElseThrow(query::notFound);
     return new FoundSchema(

@@ -12,11 +12,11 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets tokens for a client's credentials, and renews each when four fifths of its life are over. No
- * message quotes the issuer's answer, but for an error's code.
+ * Gets tokens for a client's credentials, and renews each after four fifths of its lifetime. Error
+ * messages quote nothing of the issuer's answer except its error code. Thread-safe.
  */
 public final class OAuthTokens implements RegistryLogin {
-  /** An issuer need not say. A token that ends sooner is refused, and then replaced. */
+  /** Assumed if the issuer gives no lifetime. A token that expires sooner is renewed on a 401. */
   private static final long USUAL_LIFE_SECONDS = 300;
 
   private static final long LONGEST_LIFE_SECONDS = Duration.ofDays(1).toSeconds();

@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 public record QualifiedSubject(Optional<String> context, String name) {
   private static final Pattern QUALIFIED = Pattern.compile(":\\.([^:]*):(.*)");
 
-  /** {@code context} is for a subject that names none. */
+  /** The {@code context} applies if the text names none. */
   public static QualifiedSubject parse(String text, Optional<String> context) {
     Matcher parts = QUALIFIED.matcher(text);
     return parts.matches()

@@ -1,6 +1,6 @@
 package dev.thaw.codec.registry;
 
-/** The registry works, and will not register a schema. The message says why. */
+/** The registry is reachable, but rejects a schema. The message says why. */
 public final class RefusedException extends RuntimeException {
   RefusedException(String reason) {
     super(reason);

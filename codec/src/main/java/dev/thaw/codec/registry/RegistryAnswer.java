@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * What the registry replied. Asking for what it lacks throws, with the likely cause.
+ * A registry's reply. Asking for a part that the reply lacks throws, with the likely cause.
  *
  * @param content absent if it was too large
  * @param body the content, if that is JSON
@@ -20,10 +20,10 @@ record RegistryAnswer(int status, Optional<String> content, JsonNode body) {
 
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  /** No such subject, version or schema. A wrong URL gets a plain 404 instead. */
+  /** The codes for a missing subject, version or schema. A wrong URL gets a plain 404. */
   private static final Set<Integer> NOT_FOUND = Set.of(40401, 40402, 40403);
 
-  /** The same in Apicurio's own API. */
+  /** The equivalent errors of Apicurio's own API. */
   private static final Set<String> NOT_FOUND_NAMES =
       Set.of(
           "ArtifactNotFoundException",
@@ -49,7 +49,7 @@ record RegistryAnswer(int status, Optional<String> content, JsonNode body) {
     return !isNotFound() && (status == 404 || status == 405 || status == 501);
   }
 
-  /** The whole body, once it is known to hold a schema. */
+  /** Returns the whole body, after checking that it holds a schema. */
   JsonNode schema() throws IOException {
     require(body.path("schema").isTextual());
     return body;
@@ -65,7 +65,7 @@ record RegistryAnswer(int status, Optional<String> content, JsonNode body) {
     return body;
   }
 
-  /** A schema that is the whole answer. None starts as a page of HTML does. */
+  /** Returns a schema that is the whole answer. An HTML page is rejected. */
   String text() throws IOException {
     require(content.filter(text -> !text.isBlank() && !text.strip().startsWith("<")).isPresent());
     return content.orElseThrow();

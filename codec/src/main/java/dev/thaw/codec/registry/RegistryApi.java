@@ -3,7 +3,7 @@ package dev.thaw.codec.registry;
 import dev.thaw.codec.framing.ApicurioIds;
 import java.util.Optional;
 
-/** Which kind of registry it is, with the settings that only this kind has. */
+/** The kind of registry, with the settings that only this kind has. */
 public sealed interface RegistryApi {
   /**
    * Confluent's API, or a copy of it.
@@ -15,7 +15,7 @@ public sealed interface RegistryApi {
   /** Apicurio's own API, of version 2 or 3. */
   record Apicurio(ApicurioIds ids) implements RegistryApi {}
 
-  /** Its login is an access key, and without one the SDK finds credentials in its usual places. */
+  /** AWS Glue. Its login is an access key, or else the SDK finds credentials as usual. */
   record Glue(String region) implements RegistryApi {
     /** Only the release's lib/aws has the SDK, and an operator may remove that folder. */
     public static boolean hasJars() {

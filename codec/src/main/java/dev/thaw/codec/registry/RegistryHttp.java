@@ -20,7 +20,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import javax.net.ssl.SSLContext;
 
-/** Sends requests to a registry with its credentials. Thread-safe. */
+/** Sends requests with their credentials, and bounds each answer's time and size. Thread-safe. */
 public final class RegistryHttp {
   private final HttpClient http;
   private final Duration timeout;
@@ -47,7 +47,7 @@ public final class RegistryHttp {
     return HttpRequest.newBuilder(URI.create(url)).header("Accept", accepted);
   }
 
-  /** For one part of a path, or one value of a query. */
+  /** Encodes one segment of a path, or one value of a query. */
   static String encode(String text) {
     return URLEncoder.encode(text, UTF_8).replace("+", "%20");
   }
@@ -59,7 +59,7 @@ public final class RegistryHttp {
     }
     String sent = login.get().header();
     RegistryAnswer answer = send(request.setHeader("Authorization", sent));
-    // A token can be revoked before its time.
+    // A token can be revoked before it expires.
     return answer.status() == 401 && login.get().discard(sent)
         ? send(request.setHeader("Authorization", login.get().header()))
         : answer;
@@ -100,7 +100,7 @@ public final class RegistryHttp {
       Thread.currentThread().interrupt();
       throw new InterruptedIOException("interrupted");
     } finally {
-      // Stops the download of a body that is too slow or too large.
+      // Cancelling stops the download of a body that is too slow or too large.
       response.cancel(true);
     }
   }

@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.util.Base64;
 
-/** The value of the Authorization header. Thread-safe. */
+/** Supplies the value of the Authorization header. Thread-safe. */
 public interface RegistryLogin {
   String header() throws IOException;
 
-  /** Hears that the registry refused this value, and returns whether another can be had. */
+  /** Forgets a value that the registry refused, and returns whether a new one can be obtained. */
   default boolean discard(String refused) {
     return false;
   }

@@ -5,17 +5,17 @@ import dev.thaw.codec.format.SchemaId;
 import dev.thaw.codec.value.BadRecordException;
 
 /**
- * All that the meaning of an id depends on, and so the key under which an answer is remembered.
+ * Everything that an id's meaning depends on, which makes it the key for caching the answer.
  *
- * @param format what the schema is taken to be where the registry does not say
+ * @param format assumed if the registry does not state the schema's format
  */
 public record SchemaQuery(SchemaId id, QualifiedSubject subject, PayloadFormat format) {
   BadRecordException notFound() {
     return new BadRecordException("the registry has no schema " + id);
   }
 
-  /** For an id that is some other registry's. */
-  BadRecordException foreign() {
+  /** Returns the error for an id that belongs to another kind of registry. */
+  BadRecordException wrongRegistry() {
     return new BadRecordException(
         switch (id.kind()) {
           case GLUE_VERSION -> "in AWS Glue's framing, which needs `schema-registry.glue`";

@@ -2,9 +2,7 @@ package dev.thaw.codec.value;
 
 import java.util.Objects;
 
-/**
- * A record cannot be decoded. The message is for {@code kafka_error}, and never quotes the data.
- */
+/** A record cannot be decoded. The message goes to {@code kafka_error}, and quotes no data. */
 public final class BadRecordException extends RuntimeException {
   public BadRecordException(String reason) {
     // A topic may hold millions of these, and nobody reads their stacks.

@@ -7,19 +7,19 @@ import java.math.BigInteger;
 public final class DecimalBytes {
   public static final InvalidValue NOT_A_DECIMAL = new InvalidValue("not a decimal");
 
-  /** Far more than any column holds. Arithmetic on a megabyte of digits would take minutes. */
+  /** This is far more than any column holds. Arithmetic on a megabyte would take minutes. */
   private static final int MAX_BYTES = 256;
 
   private DecimalBytes() {}
 
-  /** A {@link BigDecimal} from big-endian two's complement, or {@link InvalidValue}. */
+  /** Reads big-endian two's complement as a {@link BigDecimal}, or an {@link InvalidValue}. */
   public static Object of(byte[] unscaled, int scale) {
     return unscaled.length == 0 || unscaled.length > MAX_BYTES
         ? NOT_A_DECIMAL
         : new BigDecimal(new BigInteger(unscaled), scale);
   }
 
-  /** For a decimal that no decimal column suits. {@link InvalidValue} stays as it is. */
+  /** Spells out a decimal that fits no decimal column. An {@link InvalidValue} is kept. */
   public static Object asText(Object decimal) {
     return decimal instanceof InvalidValue ? decimal : ValueText.of(decimal);
   }

@@ -2,7 +2,7 @@ package dev.thaw.codec.value;
 
 import java.math.BigDecimal;
 
-/** What one key or value may take of heap and stack, whatever counts its bytes declare. */
+/** Bounds the heap and stack that one key or value takes, whatever counts its bytes declare. */
 public final class DecodeBudget {
   private static final int MAX_VALUES = 1_000_000;
   private static final int MAX_DEPTH = 100;
@@ -19,7 +19,7 @@ public final class DecodeBudget {
     values += count;
   }
 
-  /** For text that the bytes do not spell out, such as a schema's names or a number's zeros. */
+  /** Charges for text that is not in the bytes, such as a schema's names or a number's zeros. */
   public void spendText(long length) {
     chars += length;
     if (chars > MAX_CHARS) {
@@ -27,7 +27,7 @@ public final class DecodeBudget {
     }
   }
 
-  /** Spends the text of a scalar that was computed or is a schema's, and returns the scalar. */
+  /** Charges for the text of a scalar that was computed or came from the schema. */
   public Object generated(Object value) {
     if (value instanceof String text) {
       spendText(text.length());

@@ -9,7 +9,7 @@ import java.nio.charset.CharacterCodingException;
 public final class StrictUtf8 {
   private StrictUtf8() {}
 
-  /** A string, or {@link InvalidValue}. */
+  /** Returns a string, or an {@link InvalidValue}. */
   public static Object decode(byte[] bytes, int offset, int length) {
     String text = new String(bytes, offset, length, UTF_8);
     if (text.indexOf('\uFFFD') < 0) {

@@ -12,7 +12,7 @@ public final class StrictUuids {
 
   private StrictUuids() {}
 
-  /** A {@link UUID} from its text in either case or from its 16 bytes, or {@link InvalidValue}. */
+  /** Reads a {@link UUID} from text or from 16 bytes, or returns an {@link InvalidValue}. */
   public static Object of(Object value) {
     if (value instanceof String text && CANONICAL.matcher(text).matches()) {
       return UUID.fromString(text);

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A decoded record, message or JSON object. It shares its arrays, which nobody changes. */
 public final class StructValue {
-  /** Beyond this, looking up a name for each element of a list would take quadratic time. */
+  /** A larger struct gets an index, or a lookup for each element of a list would be quadratic. */
   private static final int MAX_SCANNED = 1000;
 
   private final String[] names;
@@ -28,7 +28,7 @@ public final class StructValue {
     this.isSchemaless = isSchemaless;
   }
 
-  /** An object as JSON has it, where a string may stand for bytes or a decimal. */
+  /** Makes a plain JSON object, in which a string may stand for bytes or a decimal. */
   public static StructValue schemaless(String[] names, @Nullable Object[] values) {
     return new StructValue(names, values, true);
   }
@@ -41,14 +41,14 @@ public final class StructValue {
     return Collections.unmodifiableList(Arrays.asList(names));
   }
 
-  /** The same, but for one value. */
+  /** Returns a copy with one value replaced. */
   public StructValue with(int index, @Nullable Object value) {
     @Nullable Object[] changed = values.clone();
     changed[index] = value;
     return new StructValue(names, changed, isSchemaless);
   }
 
-  /** With the values that a schema makes of each name and value. */
+  /** Returns a copy that is not schemaless, with each value converted by the function. */
   public StructValue mapped(BiFunction<String, @Nullable Object, @Nullable Object> typed) {
     @Nullable Object[] changed = new Object[values.length];
     for (int i = 0; i < changed.length; i++) {
@@ -69,7 +69,7 @@ public final class StructValue {
     return values[index];
   }
 
-  /** A new map, in the order of the fields. */
+  /** Returns a new map, in the order of the fields. */
   public Map<String, @Nullable Object> asMap() {
     Map<String, @Nullable Object> map = new LinkedHashMap<>();
     for (int i = 0; i < names.length; i++) {

@@ -19,7 +19,7 @@ public final class TimeText {
 
   private TimeText() {}
 
-  /** A {@link LocalDate}, {@link LocalDateTime} or {@link OffsetDateTime}, or else null. */
+  /** Returns a {@link LocalDate}, {@link LocalDateTime}, {@link OffsetDateTime} or null. */
   public static @Nullable Object parse(String text) {
     if (text.length() < DATE_LENGTH || text.charAt(4) != '-' || text.charAt(7) != '-') {
       return null;
@@ -71,7 +71,7 @@ public final class TimeText {
       return TimeValues.local(date.toEpochSecond(time, ZoneOffset.UTC), nano);
     }
     String zone = text.substring(at);
-    // Without seconds, 10:00-11:00 after a space is likelier a span than a time and its offset.
+    // After a space, 10:00-11:00 is more likely a range than a time and its offset.
     if (at == MINUTES_LENGTH && text.charAt(DATE_LENGTH) == ' ') {
       return null;
     }
@@ -80,7 +80,7 @@ public final class TimeText {
         nano);
   }
 
-  /** The number that those characters spell, or -1. */
+  /** Returns the number that the characters spell, or -1. */
   private static int digits(String text, int from, int count) {
     int number = 0;
     for (int i = from; i < from + count; i++) {

@@ -5,7 +5,10 @@ import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 
-/** Makes dates and times that every engine can read: whole microseconds, in the years 1 to 9999. */
+/**
+ * Makes dates and times that every engine can read: whole microseconds, in the years 1 to 9999.
+ * Each method returns an {@link InvalidValue} for anything else.
+ */
 public final class TimeValues {
   public static final InvalidValue OUT_OF_RANGE = new InvalidValue("outside the years 1 to 9999");
   public static final long NANOS_PER_SECOND = 1_000_000_000;
@@ -16,19 +19,17 @@ public final class TimeValues {
 
   private TimeValues() {}
 
-  /** A {@link LocalDate}, or {@link InvalidValue}. */
   public static Object date(long epochDay) {
     return isInRange(epochDay) ? LocalDate.ofEpochDay(epochDay) : OUT_OF_RANGE;
   }
 
-  /** A {@link LocalTime}, or {@link InvalidValue}. */
   public static Object time(long sinceMidnight, long unitsPerSecond) {
     return sinceMidnight >= 0 && sinceMidnight < SECONDS_PER_DAY * unitsPerSecond
         ? LocalTime.ofNanoOfDay(sinceMidnight * (NANOS_PER_SECOND / unitsPerSecond) / 1000 * 1000)
         : new InvalidValue("not a time of day");
   }
 
-  /** A {@link LocalDateTime}, or {@link InvalidValue}. */
+  /** Returns a {@link LocalDateTime}. */
   public static Object local(long epochSecond, long nano) {
     return isInRange(Math.floorDiv(epochSecond, SECONDS_PER_DAY))
             && nano >= 0
@@ -37,14 +38,14 @@ public final class TimeValues {
         : OUT_OF_RANGE;
   }
 
-  /** An {@link OffsetDateTime} in UTC, or {@link InvalidValue}. */
+  /** Returns an {@link OffsetDateTime} in UTC. */
   public static Object zoned(long epochSecond, long nano) {
     return local(epochSecond, nano) instanceof LocalDateTime time
         ? time.atOffset(ZoneOffset.UTC)
         : OUT_OF_RANGE;
   }
 
-  /** As {@link #zoned} or {@link #local}, from a count of some unit. */
+  /** Like {@link #zoned} or {@link #local}, but takes a count of some unit. */
   public static Object sinceEpoch(long count, long unitsPerSecond, boolean isZoned) {
     long second = Math.floorDiv(count, unitsPerSecond);
     long nano = Math.floorMod(count, unitsPerSecond) * (NANOS_PER_SECOND / unitsPerSecond);

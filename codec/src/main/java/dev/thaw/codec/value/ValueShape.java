@@ -10,7 +10,7 @@ import org.apache.iceberg.types.Types;
 
 /** The type of a decoded value: an Iceberg type without ids, under the writer's own field names. */
 public sealed interface ValueShape {
-  /** Needs no column. Parquet cannot store a struct that has no fields. */
+  /** The shape that needs no column. Parquet cannot store a struct that has no fields. */
   StructOf NOTHING = new StructOf(Map.of());
 
   Scalar BOOLEAN = new Scalar(Types.BooleanType.get());
@@ -25,7 +25,7 @@ public sealed interface ValueShape {
   Scalar UUID = new Scalar(Types.UUIDType.get());
   Scalar BINARY = new Scalar(Types.BinaryType.get());
 
-  /** Also the shape of whatever has no better one, which is stored as {@link ValueText}. */
+  /** A value with no better shape is also a string, which {@link ValueText} makes. */
   Scalar STRING = new Scalar(Types.StringType.get());
 
   /** The most digits of an Iceberg decimal. */
@@ -46,7 +46,7 @@ public sealed interface ValueShape {
   /** A type that the config gives a field. */
   record Declared(Scalar scalar) implements ValueShape {}
 
-  /** What a field has in some JSON without a schema. Its type depends on the table's, too. */
+  /** A field's values in schemaless JSON. The column's type also depends on the table. */
   record Sample(List<Object> values, int depth) implements ValueShape {}
 
   static Scalar decimal(int precision, int scale) {

@@ -18,15 +18,15 @@ import org.apache.iceberg.util.ByteBuffers;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Any value as a string: a scalar as people write it, and the rest as JSON. A {@link LogicalValue}
- * is as it was written, so that a string column holds one form in all its rows.
+ * Writes any value as a string: a scalar as people write it, and the rest as JSON. A {@link
+ * LogicalValue} keeps its written form, so that a string column holds one form in all its rows.
  */
 public final class ValueText {
   private static final int MAX_CHARS = 16 << 20;
   private static final int MAX_PLAIN_SCALE = 1000;
   private static final JsonFactory JSON = new JsonFactory();
 
-  /** Of one width, so that these strings sort as their times do. */
+  /** The width is fixed, so that these strings sort as their times do. */
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("HH:mm:ss.SSSSSS", Locale.ROOT);
 
@@ -48,8 +48,8 @@ public final class ValueText {
   }
 
   private static String scalar(Object value) {
-    if (value instanceof JsonNumber numeral) {
-      return numeral.text();
+    if (value instanceof JsonNumber number) {
+      return number.text();
     } else if (value instanceof BigDecimal decimal
         && Math.abs((long) decimal.scale()) <= MAX_PLAIN_SCALE) {
       return decimal.toPlainString();

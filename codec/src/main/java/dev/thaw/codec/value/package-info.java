@@ -1,6 +1,7 @@
 /**
  * Decoded values, whatever their format: Iceberg's generic scalars, lists, maps, and the few kinds
- * defined here. Every other package of the module builds on it, and it does no I/O.
+ * defined here. Start at {@link dev.thaw.codec.value.ValueShape}. This package uses no other of
+ * Thaw's, and does no I/O.
  */
 @NullMarked
 package dev.thaw.codec.value;

@@ -12,7 +12,7 @@ import java.util.Map;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Compiles an Avro schema into the steps that read it. */
+/** Compiles an Avro schema into a tree of value readers. */
 final class AvroCompiler {
   private final IdentityHashMap<Schema, AvroValueReader> records = new IdentityHashMap<>();
 
@@ -22,7 +22,7 @@ final class AvroCompiler {
       case ARRAY -> array(of(schema.getElementType()));
       case MAP -> map(of(schema.getValueType()));
       case UNION -> union(schema);
-      default -> AvroScalar.of(schema).step();
+      default -> AvroScalar.of(schema).reader();
     };
   }
 
@@ -49,11 +49,12 @@ final class AvroCompiler {
           return isFromConnect ? UnavailableValues.marked(struct) : struct;
         };
     ConnectType connect = ConnectProperties.typeOf(schema);
-    AvroValueReader step = connect == null ? plain : ConnectProperties.withMeaning(plain, connect);
-    // Before its fields, which may refer back to it.
-    records.put(schema, step);
+    AvroValueReader reader =
+        connect == null ? plain : ConnectProperties.withMeaning(plain, connect);
+    // The record is registered before its fields are compiled, because they may refer back to it.
+    records.put(schema, reader);
     Arrays.setAll(fields, i -> of(schema.getFields().get(i).schema()));
-    return step;
+    return reader;
   }
 
   private static AvroValueReader array(AvroValueReader element) {
@@ -86,16 +87,16 @@ final class AvroCompiler {
 
   private AvroValueReader union(Schema schema) {
     List<Schema> types = schema.getTypes();
-    List<AvroValueReader> steps = new ArrayList<>(types.stream().map(this::of).toList());
+    List<AvroValueReader> readers = new ArrayList<>(types.stream().map(this::of).toList());
     Map<String, Schema> branches = AvroShapes.branches(schema);
     if (branches.size() > 1) {
       branches.forEach(
           (name, branch) -> {
             int index = schema.getIndexNamed(branch.getFullName());
-            steps.set(index, inStruct(name, steps.get(index)));
+            readers.set(index, inStruct(name, readers.get(index)));
           });
     }
-    return in -> in.oneOf(steps).read(in);
+    return in -> in.oneOf(readers).read(in);
   }
 
   private static AvroValueReader inStruct(String name, AvroValueReader branch) {

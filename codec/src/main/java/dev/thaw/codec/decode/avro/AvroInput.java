@@ -10,7 +10,7 @@ import java.util.List;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
 
-/** One record's bytes. It believes no declared length that they cannot hold. */
+/** One record's bytes. Each declared length is checked before anything is allocated. */
 final class AvroInput {
   final BinaryDecoder decoder;
   final DecodeBudget budget = new DecodeBudget();
@@ -40,7 +40,7 @@ final class AvroInput {
     return StrictUtf8.require(bytes, 0, bytes.length);
   }
 
-  /** The number of items in the next block of an array or a map, or 0 after the last. */
+  /** Returns the number of items in an array's or a map's next block, or 0 after the last. */
   long block() throws IOException {
     long count = decoder.readLong();
     if (count < 0) {
@@ -52,7 +52,7 @@ final class AvroInput {
     return count;
   }
 
-  /** An enum's symbol, or a union's branch. */
+  /** Reads the index of an enum's symbol or of a union's branch. */
   <T> T oneOf(List<T> choices) throws IOException {
     int index = decoder.readInt();
     if (index < 0 || index >= choices.size()) {

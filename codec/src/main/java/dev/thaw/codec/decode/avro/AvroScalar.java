@@ -16,7 +16,7 @@ import org.apache.avro.LogicalTypes;
 import org.apache.avro.Schema;
 
 /** An Avro type with no other inside it: its shape, and how to read it. */
-record AvroScalar(ValueShape shape, AvroValueReader step) {
+record AvroScalar(ValueShape shape, AvroValueReader reader) {
   private static final String[] DURATION = {"months", "days", "millis"};
 
   static AvroScalar of(Schema schema) {
@@ -28,15 +28,15 @@ record AvroScalar(ValueShape shape, AvroValueReader step) {
     ValueShape shape = connect.shapeWithWritten(own.shape);
     LogicalType logical = schema.getLogicalType();
     if (!(shape instanceof ValueShape.LogicalOf)) {
-      AvroValueReader plain = plain(schema).step;
+      AvroValueReader plain = plain(schema).reader;
       return new AvroScalar(
           shape, in -> connect.meaningOf(Objects.requireNonNull(plain.read(in)), in.budget));
     } else if (logical != null
         && !(logical instanceof LogicalTypes.Decimal && own.shape.equals(ValueShape.STRING))) {
-      // Avro's own type counts, but for the 64 digits that converters give a decimal of no size.
+      // Avro's logical type wins, unless it is the 64-digit decimal that stands for no precision.
       return own;
     }
-    return new AvroScalar(shape, ConnectProperties.withMeaning(own.step, connect));
+    return new AvroScalar(shape, ConnectProperties.withMeaning(own.reader, connect));
   }
 
   private static AvroScalar standard(Schema schema) {
@@ -49,7 +49,7 @@ record AvroScalar(ValueShape shape, AvroValueReader step) {
     }
     return switch (logical == null ? "" : logical.getName()) {
       case "big-decimal" -> new AvroScalar(ValueShape.STRING, AvroScalar::bigDecimal);
-      case "uuid" -> uuid(plain(schema).step);
+      case "uuid" -> uuid(plain(schema).reader);
       case "date" -> new AvroScalar(ValueShape.DATE, in -> TimeValues.date(in.decoder.readInt()));
       case "time-millis" -> time(1000);
       case "time-micros" -> time(1_000_000);

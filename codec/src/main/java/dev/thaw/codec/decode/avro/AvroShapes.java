@@ -9,25 +9,25 @@ import org.apache.avro.Schema;
 
 /** Finds the shape of an Avro schema. */
 final class AvroShapes {
-  private final ShapeUnroller unrolling = new ShapeUnroller();
+  private final ShapeUnroller unroller = new ShapeUnroller();
 
   ValueShape of(Schema schema) {
     return switch (schema.getType()) {
       case RECORD -> {
-        ValueShape own = unrolling.enter(schema, () -> record(schema));
+        ValueShape own = unroller.enter(schema, () -> record(schema));
         ConnectType connect = ConnectProperties.typeOf(schema);
         yield connect == null ? own : connect.shapeWithWritten(own);
       }
-      case ARRAY -> unrolling.enter(schema, () -> ValueShape.listOf(of(schema.getElementType())));
+      case ARRAY -> unroller.enter(schema, () -> ValueShape.listOf(of(schema.getElementType())));
       case MAP ->
-          unrolling.enter(
+          unroller.enter(
               schema, () -> ValueShape.mapOf(ValueShape.STRING, of(schema.getValueType())));
       case UNION -> union(branches(schema));
       default -> AvroScalar.of(schema).shape();
     };
   }
 
-  /** A union's branches but null, by the names of their fields. */
+  /** Returns a union's branches other than null, by the names of their fields. */
   static Map<String, Schema> branches(Schema union) {
     Map<String, Schema> branches = new LinkedHashMap<>();
     for (Schema branch : union.getTypes()) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class ConnectProperties {
   private ConnectProperties() {}
 
-  /** Empty if it has none. */
+  /** Returns an empty string if no converter has named the schema. */
   public static String nameOf(Schema schema) {
     return Objects.requireNonNullElse(schema.getProp("connect.name"), "");
   }
@@ -40,9 +40,9 @@ public final class ConnectProperties {
     return ConnectTypes.named(nameOf(schema), parametersOf(schema), carrier);
   }
 
-  static AvroValueReader withMeaning(AvroValueReader step, ConnectType type) {
+  static AvroValueReader withMeaning(AvroValueReader reader, ConnectType type) {
     return in -> {
-      Object written = Objects.requireNonNull(step.read(in));
+      Object written = Objects.requireNonNull(reader.read(in));
       return written instanceof InvalidValue
           ? written
           : new LogicalValue(type.meaningOf(written, in.budget), written);

@@ -1,6 +1,6 @@
 /**
- * Reads Avro's binary encoding, with a plan compiled once for each writer schema. It knows neither
- * the registry nor the table.
+ * Reads Avro's binary encoding with readers compiled from the writer's schema. Start at {@link
+ * dev.thaw.codec.decode.avro.AvroReader}. This package uses no registry and no table.
  */
 @NullMarked
 package dev.thaw.codec.decode.avro;

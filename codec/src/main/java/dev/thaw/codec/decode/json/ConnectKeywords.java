@@ -32,7 +32,7 @@ public final class ConnectKeywords {
     return parameters;
   }
 
-  /** Null if that part of a schema has no logical type. {@code type} is the one that it names. */
+  /** Returns the node's logical type, or null. The {@code type} is the node's JSON type. */
   public static @Nullable ConnectType typeOf(JsonNode node, String type) {
     boolean isBytes = node.path("connect.type").asText().equals("bytes");
     Carrier carrier =
@@ -48,7 +48,7 @@ public final class ConnectKeywords {
     return named == null && isBytes && type.equals("string") ? ConnectType.BYTES : named;
   }
 
-  /** The shape of a part of the schema, where {@code own} is what JSON Schema alone makes of it. */
+  /** Returns a node's shape. {@code own} is the shape that JSON Schema alone gives it. */
   ValueShape shape(JsonNode node, String type, ValueShape own) {
     ConnectType logical = typeOf(node, type);
     if (logical == null) {
@@ -56,7 +56,7 @@ public final class ConnectKeywords {
     }
     ValueShape written = asWritten(own);
     ValueShape beside = logical.shapeWithWritten(written);
-    // Scalars are shared constants, and this one must be told from the others.
+    // Scalar shapes are shared constants, but the identity map needs a distinct instance.
     ValueShape shape =
         beside instanceof ValueShape.Scalar scalar ? new ValueShape.Scalar(scalar.type()) : beside;
     byShape.put(shape, new Found(logical, written));
@@ -68,7 +68,7 @@ public final class ConnectKeywords {
     return found == null ? null : found.type();
   }
 
-  /** The shape without any of the meanings in it. */
+  /** Returns the shape with each logical type replaced by its written form. */
   ValueShape asWritten(ValueShape shape) {
     Found found = byShape.get(shape);
     if (found != null) {

@@ -34,7 +34,7 @@ public final class JsonReader {
           .disable(JsonFactory.Feature.CHARSET_DETECTION)
           .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
           .disable(JsonFactory.Feature.FAIL_ON_SYMBOL_HASH_OVERFLOW)
-          // The factory remembers some thousands of names.
+          // The factory caches thousands of names, so their length must be bounded.
           .streamReadConstraints(
               StreamReadConstraints.builder().maxNameLength(MAX_NAME_LENGTH).build())
           .build();

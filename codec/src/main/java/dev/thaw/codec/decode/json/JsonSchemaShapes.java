@@ -16,7 +16,7 @@ final class JsonSchemaShapes {
 
   private final SchemaDocuments documents;
   private final ConnectKeywords connect;
-  private final ShapeUnroller unrolling = new ShapeUnroller();
+  private final ShapeUnroller unroller = new ShapeUnroller();
 
   JsonSchemaShapes(SchemaDocuments documents, ConnectKeywords connect) {
     this.connect = connect;
@@ -30,7 +30,7 @@ final class JsonSchemaShapes {
         : shape;
   }
 
-  /** Nothing where it only adds rules, as a branch that lists required names does. */
+  /** Returns no shape for a part that only adds rules, such as a list of required names. */
   private ValueShape stated(Part part) {
     JsonNode node = part.node();
     boolean isLeaf =
@@ -38,7 +38,7 @@ final class JsonSchemaShapes {
                 Stream.of("$ref", "properties", "additionalProperties", "items"),
                 COMBINATIONS.stream())
             .noneMatch(node::has);
-    return isLeaf ? combined(part) : unrolling.enter(node, () -> combined(part));
+    return isLeaf ? combined(part) : unroller.enter(node, () -> combined(part));
   }
 
   private ValueShape combined(Part part) {
@@ -54,7 +54,7 @@ final class JsonSchemaShapes {
     for (String keyword : COMBINATIONS) {
       node.path(keyword).forEach(branch -> shapes.add(stated(part.at(branch))));
     }
-    // Beside a reference, a scalar's type only repeats it, and without its format.
+    // Beside a reference, a scalar type only repeats the referenced type, without its format.
     boolean isRefined = shapes.stream().anyMatch(shape -> !shape.equals(ValueShape.NOTHING));
     for (String type : part.types()) {
       ValueShape own = typed(type, part);
@@ -66,7 +66,7 @@ final class JsonSchemaShapes {
     if (shapes.size() == 1) {
       return shapes.get(0);
     }
-    // A value does not say which of several alternatives it follows, so it has no sure meaning.
+    // A value does not say which alternative it follows, so logical types cannot be applied.
     return shapes.stream().map(connect::asWritten).reduce(ValueShape.NOTHING, ShapeUnion::of);
   }
 

@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A JSON Schema and those that it refers to. Follows {@code $ref} among them. */
+/** Resolves {@code $ref} among a JSON Schema and the documents that it refers to. */
 public final class SchemaDocuments {
   private static final ObjectMapper JSON =
       new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
@@ -26,7 +26,7 @@ public final class SchemaDocuments {
       return new Part(inner, document);
     }
 
-    /** The types that it names, or else those that its other keywords imply. */
+    /** Returns the types that the part names, or else the types that its keywords imply. */
     public List<String> types() {
       JsonNode type = node.path("type");
       if (type.isTextual()) {
@@ -77,10 +77,7 @@ public final class SchemaDocuments {
     return document.flatMap(found -> find(found, fragment).map(node -> new Part(node, found)));
   }
 
-  /**
-   * A registry's name for a reference may be absolute where {@code $ref} is relative, or the
-   * reverse.
-   */
+  /** The registry's name may be absolute while {@code $ref} is relative, or the reverse. */
   private Optional<JsonNode> document(String name) {
     String relative = name.replaceFirst("^(\\.{0,2}/)+", "");
     return Optional.ofNullable(byName.get(name))

@@ -10,7 +10,7 @@ final class ShapeUnion {
 
   private ShapeUnion() {}
 
-  /** A shape that holds the values of both. */
+  /** Returns a shape that holds the values of both. */
   static ValueShape of(ValueShape one, ValueShape other) {
     if (one.equals(ValueShape.NOTHING) || one.equals(other)) {
       return other;

@@ -1,6 +1,6 @@
 /**
- * Reads JSON, and finds its shape from its values or from a JSON Schema. It knows neither the
- * registry nor the table, and never fetches what a schema refers to.
+ * Reads JSON with or without a JSON Schema. Start at {@link dev.thaw.codec.decode.json.JsonReader}.
+ * This package uses no registry and no table, and never fetches what a schema refers to.
  */
 @NullMarked
 package dev.thaw.codec.decode.json;

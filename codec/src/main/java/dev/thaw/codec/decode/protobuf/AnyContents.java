@@ -33,7 +33,7 @@ final class AnyContents implements MessageMeaning {
 
   private final ProtoCompiler compiler;
 
-  /** By their full names, of which there are no more than the schema declares. */
+  /** The keys are full names, so the schema's messages bound the size. */
   private final Map<String, Content> seen = new LinkedHashMap<>();
 
   AnyContents(ProtoCompiler compiler) {
@@ -41,16 +41,16 @@ final class AnyContents implements MessageMeaning {
   }
 
   @Override
-  public ValueShape shape(Supplier<ValueShape> fields, ShapeUnroller unrolling) {
+  public ValueShape shape(Supplier<ValueShape> fields, ShapeUnroller unroller) {
     ValueShape own = fields.get();
     if (!(own instanceof ValueShape.StructOf struct)) {
       return own;
     }
-    return unrolling.enter(
+    return unroller.enter(
         this,
         () -> {
           Map<String, ValueShape> all = new LinkedHashMap<>(struct.fields());
-          seen.values().forEach(it -> all.put(it.field, it.message.shape(unrolling)));
+          seen.values().forEach(it -> all.put(it.field, it.message.shape(unroller)));
           return ValueShape.structOf(all);
         });
   }
@@ -69,7 +69,7 @@ final class AnyContents implements MessageMeaning {
             new @Nullable Object[] {url, bytes, unpack(content, bytes, budget)});
   }
 
-  /** The message around it is valid whatever these bytes are. */
+  /** Bad bytes inside an Any do not make the enclosing message invalid. */
   private static @Nullable Object unpack(Content content, ByteBuffer bytes, DecodeBudget budget) {
     try {
       budget.spendText(content.field.length());

@@ -24,7 +24,7 @@ public final class ConnectMessage implements MessageMeaning {
     this.type = type;
   }
 
-  /** The name of its logical type, or empty. */
+  /** Returns the name of the message's logical type, or an empty string. */
   public static String nameOf(ProtoFile.Message message) {
     Set<String> fields =
         message.fields().stream()
@@ -34,7 +34,7 @@ public final class ConnectMessage implements MessageMeaning {
     return ConnectTypes.nameOfMessage(simpleName(message), fields);
   }
 
-  /** Null for any other message. */
+  /** Returns null for an ordinary message. */
   static @Nullable ConnectMessage of(ProtoFile.Message message) {
     ConnectType type = ConnectTypes.named(nameOf(message), Map.of(), ConnectType.Carrier.STRUCT);
     return type != null || simpleName(message).equals("Value") ? new ConnectMessage(type) : null;
@@ -46,7 +46,7 @@ public final class ConnectMessage implements MessageMeaning {
   }
 
   @Override
-  public ValueShape shape(Supplier<ValueShape> fields, ShapeUnroller unrolling) {
+  public ValueShape shape(Supplier<ValueShape> fields, ShapeUnroller unroller) {
     return type == null ? fields.get() : type.shapeWithWritten(fields.get());
   }
 

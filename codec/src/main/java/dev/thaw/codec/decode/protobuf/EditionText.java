@@ -9,8 +9,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Rewrites a file of a Protobuf edition as proto3, since Wire's parser refuses editions. Their
- * grammars differ in a few statements, and features are ordinary options that it keeps.
+ * Rewrites a file of a Protobuf edition as proto3, since Wire's parser refuses editions. The two
+ * grammars differ in a few statements, and features are ordinary options that the parser keeps.
  */
 final class EditionText {
   private static final Set<String> KNOWN = Set.of("2023", "2024");
@@ -48,7 +48,7 @@ final class EditionText {
   private String rewritten() {
     String edition = at(2).replaceAll("[\"']", "");
     if (!KNOWN.contains(edition)) {
-      // A later one may have other defaults.
+      // A later edition may have other defaults.
       throw new IllegalArgumentException(
           "only the editions 2023 and 2024 are known, not " + edition);
     }
@@ -63,7 +63,7 @@ final class EditionText {
     return result.toString();
   }
 
-  /** For the token at {@code i}, in the statement that starts at {@code start}. */
+  /** Rewrites the token at {@code i}, in the statement that starts at {@code start}. */
   private String replacement(int start, int i) {
     String token = at(i);
     if (start == 0) {
@@ -92,7 +92,7 @@ final class EditionText {
     return at(open).equals("(") && at(open - 1).equals(".") && at(open - 2).equals("features");
   }
 
-  /** Names have no quotes in editions. The words of {@code 5 to max} are no names. */
+  /** Editions write reserved names without quotes. In {@code 5 to max}, no word is a name. */
   private boolean isReservedName(int i) {
     return at(i).matches("[A-Za-z_]\\w*") && at(i - 1).matches("reserved|,");
   }

@@ -19,7 +19,7 @@ final class FieldCollector {
   private final List<ProtoField> fields;
   private final DecodeBudget budget;
 
-  /** For each field a scalar, a message's bytes or {@link Repeats} of those. */
+  /** Holds, for each field, a scalar, a message's bytes or {@link Repeats} of either. */
   private final @Nullable Object[] found;
 
   private record Repeats(List<Object> items) {}

@@ -15,12 +15,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds which of a file's messages a record is. Each registry's serializers say it in their own
- * way. Where nothing says it, a file of several messages that no other uses is an error: the bytes
- * of one often parse as another.
+ * Finds which of a file's messages a record is. Each registry's serializers name the message in
+ * their own way. If neither the record nor the config names one and the file has several
+ * candidates, the record is bad, because the bytes of one message often parse as another.
  */
 final class MessageFinder {
-  /** Field 1, as a string. */
+  /** The tag of a string in field 1. */
   private static final byte NAME_TAG = 0x0A;
 
   /** A lower byte would be the tag of field 0, so no message starts with one. */
@@ -30,10 +30,10 @@ final class MessageFinder {
   private final Optional<String> configured;
   private final MessageNames<Message> names;
 
-  /** Those at the top that no other uses. */
+  /** The top-level messages that no other message uses. */
   private final List<Message> outermost;
 
-  /** Glue counts all messages in the order of their full names, those of maps too. */
+  /** Glue numbers all messages, including map entries, in the order of their full names. */
   private final List<String> sortedNames;
 
   MessageFinder(ProtoFile file, List<Message> outermost, Optional<String> configured) {
@@ -70,7 +70,7 @@ final class MessageFinder {
     return named != null ? skipIndexes(body, named) : require(takeIndexes(body));
   }
 
-  /** The one that the config names, or else the only one that no other uses. */
+  /** Returns the message that the config names, or else the only outermost one. */
   Message unnamed() {
     Message message = configured.isPresent() ? withName(configured.get()) : only(outermost);
     if (message == null) {
@@ -82,7 +82,7 @@ final class MessageFinder {
     return message;
   }
 
-  /** By its version and settings, it writes a header, a name, indexes, several or none. */
+  /** Depending on version and settings, Apicurio writes any mix of header, name and indexes. */
   private Message ofApicurio(ByteBuffer body, ByteBuffer header) {
     Message inHeader = null;
     if (header.hasRemaining()) {
@@ -103,7 +103,7 @@ final class MessageFinder {
     return indexed != null ? indexed : unnamed();
   }
 
-  /** Takes nothing unless the name is a message's, and the {@code expected} one if there is one. */
+  /** Consumes a name only if it is a message's, and matches {@code expected} if that is set. */
   private @Nullable Message takeName(ByteBuffer body, @Nullable Message expected) {
     String name = nameIn(body);
     Message message = name == null ? null : withName(name);
@@ -114,7 +114,7 @@ final class MessageFinder {
     return message;
   }
 
-  /** A length, and then a message of that length whose one field is the name. */
+  /** Apicurio writes a length, and then a message of that length whose one field is the name. */
   private static @Nullable String nameIn(ByteBuffer body) {
     int at = body.position();
     int length = body.remaining() > 3 && body.get(at + 1) == NAME_TAG ? body.get(at + 2) : 0;
@@ -130,10 +130,7 @@ final class MessageFinder {
     return named;
   }
 
-  /**
-   * A count and then a path of positions, all in zigzag. A count of 0 means the first message.
-   * Takes nothing unless they name a message.
-   */
+  /** Consumes a zigzag count and path only if they name a message. A count of 0 is the first. */
   private @Nullable Message takeIndexes(ByteBuffer bytes) {
     try {
       CodedInputStream in = CodedInputStream.newInstance(bytes);

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What a message stands for, where that is not simply its fields. */
 interface MessageMeaning {
-  /** {@code fields} gives the shape that it would have as an ordinary message. */
-  ValueShape shape(Supplier<ValueShape> fields, ShapeUnroller unrolling);
+  /** The {@code fields} supply the shape that an ordinary message would have. */
+  ValueShape shape(Supplier<ValueShape> fields, ShapeUnroller unroller);
 
   @Nullable Object of(StructValue message, DecodeBudget budget);
 }

@@ -64,7 +64,7 @@ final class ProtoCompiler {
 
   /** Compiles all of the writer's own file, and returns the top messages that no other one uses. */
   List<Message> compileOutermost() {
-    List<Message> top = files.main().messages();
+    List<Message> top = files.writerFile().messages();
     Set<ProtoType> visited = new HashSet<>();
     top.stream().flatMap(Message::withNested).forEach(it -> visited.add(message(it)));
     Set<ProtoType> used = new HashSet<>();
@@ -74,7 +74,7 @@ final class ProtoCompiler {
         for (ProtoField field : open.pop().fields()) {
           if (field.type() instanceof ProtoMessage type && !type.equals(message(user))) {
             used.add(type);
-            // A map's entries and a group are messages too, which no record can be.
+            // Map entries and groups are messages too, and may use a top-level message.
             if (visited.add(type)) {
               open.push(type);
             }

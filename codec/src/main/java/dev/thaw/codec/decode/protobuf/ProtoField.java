@@ -20,12 +20,12 @@ record ProtoField(String name, int number, ProtoType type, Kind kind, String one
     MAP
   }
 
-  ValueShape shape(ShapeUnroller unrolling) {
+  ValueShape shape(ShapeUnroller unroller) {
     if (kind == Kind.MAP) {
       List<ProtoField> entry = ((ProtoMessage) type).fields();
       return ValueShape.mapOf(
-          ((ProtoScalar) entry.get(0).type).scalar(), entry.get(1).shape(unrolling));
+          ((ProtoScalar) entry.get(0).type).scalar(), entry.get(1).shape(unroller));
     }
-    return kind == Kind.REPEATED ? ValueShape.listOf(type.shape(unrolling)) : type.shape(unrolling);
+    return kind == Kind.REPEATED ? ValueShape.listOf(type.shape(unroller)) : type.shape(unroller);
   }
 }

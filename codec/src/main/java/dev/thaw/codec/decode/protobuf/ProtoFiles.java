@@ -19,11 +19,11 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The types that a writer's files declare, by their full names. Wire's own linker would refuse a
- * schema for a missing import that only its options use.
+ * The types that a writer's .proto file and its imports declare, by their full names. Wire's own
+ * linker would refuse a schema for a missing import that only its options use.
  */
 public final class ProtoFiles {
-  /** A registry lists no reference for these, so their files are on the class path. */
+  /** A registry lists no reference for these imports, so the files are on the class path. */
   private static final Pattern BUILT_IN =
       Pattern.compile("google/[\\w/]+\\.proto|confluent/type/decimal\\.proto");
 
@@ -34,18 +34,17 @@ public final class ProtoFiles {
 
   private final Map<String, ProtoFile.Type> types = new HashMap<>();
   private final Set<String> loaded = new HashSet<>();
-  private final ProtoFile main;
+  private final ProtoFile writerFile;
 
   public ProtoFiles(WriterSchema schema) {
-    main = ProtoFileParser.parse("schema", schema.text());
+    writerFile = ProtoFileParser.parse("schema", schema.text());
     loaded.addAll(schema.references().keySet());
     schema.references().forEach((name, text) -> declare(ProtoFileParser.parse(name, text)));
-    declare(main);
+    declare(writerFile);
   }
 
-  /** The writer's own file. */
-  public ProtoFile main() {
-    return main;
+  public ProtoFile writerFile() {
+    return writerFile;
   }
 
   /** Returns the message or enum that a field names. Throws if no file declares it. */

@@ -26,7 +26,7 @@ final class ProtoMessage implements ProtoType {
     this.meaning = meaning;
   }
 
-  /** Apart from the constructor, since a field may be of this very type. */
+  /** This is separate from the constructor, because a field may be of this very type. */
   void define(List<ProtoField> declared) {
     fields = List.copyOf(declared);
     names = fields.stream().map(ProtoField::name).toArray(String[]::new);
@@ -46,15 +46,15 @@ final class ProtoMessage implements ProtoType {
   }
 
   @Override
-  public ValueShape shape(ShapeUnroller unrolling) {
+  public ValueShape shape(ShapeUnroller unroller) {
     return meaning == null
-        ? shapeOfFields(unrolling)
-        : meaning.shape(() -> shapeOfFields(unrolling), unrolling);
+        ? shapeOfFields(unroller)
+        : meaning.shape(() -> shapeOfFields(unroller), unroller);
   }
 
-  private ValueShape shapeOfFields(ShapeUnroller unrolling) {
-    return unrolling.enter(
-        this, () -> ValueShape.structOf(fields, ProtoField::name, field -> field.shape(unrolling)));
+  private ValueShape shapeOfFields(ShapeUnroller unroller) {
+    return unroller.enter(
+        this, () -> ValueShape.structOf(fields, ProtoField::name, field -> field.shape(unroller)));
   }
 
   @Nullable Object read(ByteString bytes, DecodeBudget budget) throws IOException {
@@ -63,7 +63,7 @@ final class ProtoMessage implements ProtoType {
       StructValue struct = readFields(bytes, budget);
       return meaning == null ? struct : meaning.of(struct, budget);
     } finally {
-      // A record is still read on after the bytes in an Any have failed.
+      // Reading continues after the bytes in an Any have failed, so the depth must be restored.
       budget.ascend();
     }
   }
@@ -71,23 +71,23 @@ final class ProtoMessage implements ProtoType {
   private StructValue readFields(ByteString bytes, DecodeBudget budget) throws IOException {
     budget.spend(names.length);
     budget.spendText(nameChars);
-    FieldCollector found = new FieldCollector(fields, budget);
+    FieldCollector collector = new FieldCollector(fields, budget);
     CodedInputStream in = bytes.newCodedInput();
     in.enableAliasing(true);
     for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
       Integer index = indexByNumber.get(WireFormat.getTagFieldNumber(tag));
       if (index != null && WireFormat.getTagWireType(tag) == WireFormat.WIRETYPE_START_GROUP) {
-        found.addDelimited(index, delimited(tag, in, bytes));
+        collector.addDelimited(index, delimited(tag, in, bytes));
       } else if (index != null) {
-        found.read(index, WireFormat.getTagWireType(tag), in);
+        collector.read(index, WireFormat.getTagWireType(tag), in);
       } else if (!in.skipField(tag)) {
         throw new BadRecordException("a Protobuf group ends that never began");
       }
     }
-    return new StructValue(names, found.values());
+    return new StructValue(names, collector.values());
   }
 
-  /** The bytes from a group's start tag, which has been read, to its end tag. */
+  /** Returns the bytes from a group's start tag, which has been read, to its end tag. */
   private static ByteString delimited(int startTag, CodedInputStream in, ByteString bytes)
       throws IOException {
     int start = in.getTotalBytesRead();

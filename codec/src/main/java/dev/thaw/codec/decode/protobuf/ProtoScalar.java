@@ -22,7 +22,7 @@ record ProtoScalar(ValueShape.Scalar scalar, int wireType, Object zero, Read rea
     implements ProtoType {
   private static final ValueShape.Scalar UINT64 = ValueShape.decimal(20, 0);
 
-  /** A string that need not be UTF-8, so one that is not leaves the rest of its record valid. */
+  /** A string that need not be UTF-8. Other bytes make only this field invalid. */
   static final ProtoScalar UNVERIFIED_STRING =
       scalar(
           "string",
@@ -88,7 +88,7 @@ record ProtoScalar(ValueShape.Scalar scalar, int wireType, Object zero, Read rea
   }
 
   @Override
-  public ValueShape shape(ShapeUnroller unrolling) {
+  public ValueShape shape(ShapeUnroller unroller) {
     return scalar;
   }
 

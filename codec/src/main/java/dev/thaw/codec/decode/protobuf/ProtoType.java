@@ -7,5 +7,5 @@ import dev.thaw.codec.value.ValueShape;
 sealed interface ProtoType permits ProtoScalar, ProtoMessage {
   int wireType();
 
-  ValueShape shape(ShapeUnroller unrolling);
+  ValueShape shape(ShapeUnroller unroller);
 }

@@ -13,7 +13,11 @@ import dev.thaw.codec.value.ValueShape;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
-/** Reads the records of one Protobuf schema, each as the message that its framing names. */
+/**
+ * Reads the records of one Protobuf schema, each as the message that its framing names. {@link
+ * ProtoFiles} parses the text, {@link ProtoCompiler} makes a reader for each message, and {@link
+ * MessageFinder} picks one. For one thread, because an Any can add to the shape.
+ */
 public final class ProtobufReader implements PayloadReader {
   private final ProtoCompiler compiler;
   private final MessageFinder messages;
@@ -22,7 +26,7 @@ public final class ProtobufReader implements PayloadReader {
   public ProtobufReader(WriterSchema schema) {
     ProtoFiles files = new ProtoFiles(schema);
     compiler = new ProtoCompiler(files);
-    messages = new MessageFinder(files.main(), compiler.compileOutermost(), schema.message());
+    messages = new MessageFinder(files.writerFile(), compiler.compileOutermost(), schema.message());
   }
 
   /** Whether the bytes are one or more whole fields, of any schema. */
@@ -37,7 +41,7 @@ public final class ProtobufReader implements PayloadReader {
     }
   }
 
-  /** That of records which name no message. Throws {@link BadRecordException} if they must. */
+  /** Returns the shape of records that name no message. Throws if the schema needs a name. */
   public ValueShape shape() {
     return compiler.shapeOf(compiler.message(messages.unnamed()));
   }
@@ -47,7 +51,7 @@ public final class ProtobufReader implements PayloadReader {
     try {
       ProtoFile.Message declared = messages.find(frame);
       ByteBuffer body = frame.body();
-      // Without this, any text that happens to parse would be a row of zeros.
+      // Without this check, any text that happens to parse would become a row of zeros.
       if (frame.style() == FramedBody.Style.BARE
           && body.hasRemaining()
           && !hasAFieldOf(declared, body)) {

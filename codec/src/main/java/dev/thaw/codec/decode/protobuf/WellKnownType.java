@@ -23,7 +23,7 @@ record WellKnownType(ValueShape shape, Function<StructValue, @Nullable Object> c
     implements MessageMeaning {
   static final String DECIMAL = "confluent.type.Decimal";
 
-  /** Null for an ordinary message. */
+  /** Returns null for an ordinary message. */
   static @Nullable WellKnownType named(String name) {
     return switch (name) {
       case "google.protobuf.Timestamp" ->
@@ -70,14 +70,14 @@ record WellKnownType(ValueShape shape, Function<StructValue, @Nullable Object> c
   }
 
   @Override
-  public ValueShape shape(Supplier<ValueShape> fields, ShapeUnroller unrolling) {
+  public ValueShape shape(Supplier<ValueShape> fields, ShapeUnroller unroller) {
     return shape;
   }
 
   @Override
   public @Nullable Object of(StructValue message, DecodeBudget budget) {
     Object value = convert.apply(message);
-    // Of the messages that give a string, only a decimal does not hold its characters.
+    // A decimal is the only message whose text can be far longer than its bytes.
     return value != null && message.get("scale") != null ? budget.generated(value) : value;
   }
 

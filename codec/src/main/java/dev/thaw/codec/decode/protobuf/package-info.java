@@ -1,6 +1,6 @@
 /**
- * Reads Protobuf messages, with a plan compiled once from each writer's .proto text. It knows
- * neither the registry nor the table.
+ * Reads Protobuf messages with readers compiled from the writer's .proto text. Start at {@link
+ * dev.thaw.codec.decode.protobuf.ProtobufReader}. This package uses no registry and no table.
  */
 @NullMarked
 package dev.thaw.codec.decode.protobuf;

@@ -17,7 +17,7 @@ import java.util.Optional;
 record MessageChoice(Message message, List<Integer> indexes) {
   private static final int MAX_LISTED = 10;
 
-  /** Without a name, it is the first. */
+  /** Chooses the first message if there is no name. */
   static MessageChoice of(ProtoFile file, Optional<String> name, SourceColumn source) {
     List<MessageChoice> all = new ArrayList<>();
     collect(file.messages(), List.of(), all);
@@ -45,7 +45,7 @@ record MessageChoice(Message message, List<Integer> indexes) {
         "message");
   }
 
-  /** A count and the indexes, in zigzag. The first message is a single zero instead. */
+  /** Returns a count and the indexes in zigzag, or a single zero for the first message. */
   byte[] prefix() {
     List<Integer> written = indexes.equals(List.of(0)) ? List.of() : indexes;
     return WireValue.bytesOf(

@@ -40,7 +40,7 @@ record MessageFields(List<Field> inOrder, List<String> oneOfs) {
     return RecordBinder.of(source, members, names, notes);
   }
 
-  /** Kafka Connect makes a struct of each oneof, with a number after its name. */
+  /** Kafka Connect makes a struct of each oneof, named with a numeric suffix. */
   private boolean isOneOf(StructMember member) {
     return member.source().is(TypeID.STRUCT)
         && oneOfs.stream()

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes a struct as one type of message. Thread-safe once all its fields are added. */
 final class MessageWriter {
-  /** Writes a value with its tag: several, for a repeated field. */
+  /** Writes a value with its tag, or each element of a repeated field. */
   interface FieldWriter {
     void write(Object value, CodedOutputStream out) throws IOException;
   }
@@ -20,20 +20,20 @@ final class MessageWriter {
    * One field of the message.
    *
    * @param oneOf the position of its oneof, or -1
-   * @param ifNull null unless it is required
+   * @param ifNull the error for a null in a required field; null for other fields
    */
-  record Step(
-      FieldBinding<FieldWriter> filling, int oneOf, @Nullable Supplier<MismatchException> ifNull) {}
+  record BoundField(
+      FieldBinding<FieldWriter> binding, int oneOf, @Nullable Supplier<MismatchException> ifNull) {}
 
   private final List<String> oneOfs;
-  private final List<Step> steps = new ArrayList<>();
+  private final List<BoundField> fields = new ArrayList<>();
 
   MessageWriter(List<String> oneOfs) {
     this.oneOfs = oneOfs;
   }
 
-  void add(Step step) {
-    steps.add(step);
+  void add(BoundField field) {
+    fields.add(field);
   }
 
   byte[] bytesOf(Object struct) {
@@ -42,23 +42,24 @@ final class MessageWriter {
 
   private void write(Object struct, CodedOutputStream out) throws IOException {
     boolean[] isSet = new boolean[oneOfs.size()];
-    for (Step step : steps) {
-      FieldBinding.Found<FieldWriter> found = step.filling().in(struct);
+    for (BoundField field : fields) {
+      FieldBinding.Found<FieldWriter> found = field.binding().in(struct);
       if (found == null) {
-        if (step.ifNull() != null) {
-          throw step.ifNull().get();
+        if (field.ifNull() != null) {
+          throw field.ifNull().get();
         }
         continue;
       }
-      if (step.oneOf() >= 0) {
-        // A reader would keep only the last.
-        if (isSet[step.oneOf()]) {
+      if (field.oneOf() >= 0) {
+        // A reader would keep only the last field of a oneof.
+        if (isSet[field.oneOf()]) {
           throw MismatchException.ofSchema(
               "%s has a value, and so has another column of the oneof %s"
                   .formatted(
-                      step.filling().options().get(0).column().source(), oneOfs.get(step.oneOf())));
+                      field.binding().options().get(0).column().source(),
+                      oneOfs.get(field.oneOf())));
         }
-        isSet[step.oneOf()] = true;
+        isSet[field.oneOf()] = true;
       }
       found.writer().write(found.value(), out);
     }

@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 import org.apache.iceberg.types.Type.TypeID;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** Derives a proto3 file from columns. Its package marks it, since registries may drop comments. */
+/** Derives a proto3 file from columns. The package marks it, as registries may drop comments. */
 public final class ProtoDerivation {
   private static final int FIRST_RESERVED = 19_000;
   private static final int LAST_RESERVED = 19_999;
@@ -42,14 +42,14 @@ public final class ProtoDerivation {
   }
 
   static boolean isDerived(ProtoFiles files) {
-    return files.main().packageName().equals(LegalNames.MARK);
+    return files.writerFile().packageName().equals(LegalNames.MARK);
   }
 
   /** Anything but a struct is wrapped in a message of one field. Returns the message's name. */
   private String message(SourceColumn source, String wanted) {
     String name = LegalNames.unique(wanted, messageNames);
     StringBuilder text = new StringBuilder("\nmessage " + name + " {\n");
-    // Before the messages that it uses, so that the record's own is the first.
+    // A message precedes the messages that it uses, so the record's own comes first.
     messages.add(text);
     if (source.is(TypeID.STRUCT)) {
       List<StructMember> members = source.members();

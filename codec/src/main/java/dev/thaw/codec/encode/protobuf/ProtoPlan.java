@@ -38,7 +38,7 @@ public final class ProtoPlan {
   private final ProtoFiles files;
   private final PlanningNotes notes;
 
-  /** Columns end, but a message that is filled from JSON may hold itself. */
+  /** Ends the recursion of a message that holds itself and is filled from JSON. */
   private final Map<Use, MessageWriter> untypedMessages = new HashMap<>();
 
   private ProtoPlan(ProtoFiles files, PlanningNotes notes) {
@@ -46,7 +46,7 @@ public final class ProtoPlan {
     this.notes = notes;
   }
 
-  /** {@code isFramed} if the registry's prefix comes first, which ends in the message indexes. */
+  /** If {@code isFramed}, records start with the message indexes that end Confluent's prefix. */
   public static BodyWriter of(
       WriterSchema schema,
       Optional<String> message,
@@ -54,7 +54,7 @@ public final class ProtoPlan {
       boolean isFramed,
       PlanningNotes notes) {
     ProtoFiles files = new ProtoFiles(schema);
-    MessageChoice choice = MessageChoice.of(files.main(), message, source);
+    MessageChoice choice = MessageChoice.of(files.writerFile(), message, source);
     boolean wraps = !source.is(TypeID.STRUCT) && ProtoDerivation.isDerived(files);
     MessageWriter writer = new ProtoPlan(files, notes).message(choice.message(), source, wraps);
     byte[] indexes = isFramed ? choice.prefix() : new byte[0];
@@ -65,10 +65,10 @@ public final class ProtoPlan {
     };
   }
 
-  /** {@code wraps} if its only field takes the whole source. */
+  /** If {@code wraps}, the message's only field takes the whole source. */
   private MessageWriter message(Message declared, SourceColumn source, boolean wraps) {
-    MessageFields declaredFields = MessageFields.of(declared);
-    MessageWriter writer = new MessageWriter(declaredFields.oneOfs());
+    MessageFields fields = MessageFields.of(declared);
+    MessageWriter writer = new MessageWriter(fields.oneOfs());
     MessageWriter known =
         source.isUntyped() && !wraps
             ? untypedMessages.putIfAbsent(new Use(declared.fullName(), source), writer)
@@ -76,22 +76,21 @@ public final class ProtoPlan {
     if (known != null) {
       return known;
     }
-    RecordBinder fields =
-        wraps ? RecordBinder.wrapping(source, notes) : declaredFields.match(source, notes);
-    for (Field field : declaredFields.inOrder()) {
+    RecordBinder binder =
+        wraps ? RecordBinder.wrapping(source, notes) : fields.match(source, notes);
+    for (Field field : fields.inOrder()) {
       String name = field.name();
       boolean isRequired = field.features().isRequired();
-      if (!fields.has(name) && isRequired) {
-        throw fields.missing(name);
-      } else if (!fields.has(name)) {
-        fields.noteUnfilled(name);
+      if (!binder.has(name) && isRequired) {
+        throw binder.missing(name);
+      } else if (!binder.has(name)) {
+        binder.noteUnfilled(name);
       }
-
       writer.add(
-          new MessageWriter.Step(
-              fields.plan(name, column -> field(field, column)),
-              declaredFields.oneOfs().indexOf(field.oneOf()),
-              isRequired ? () -> fields.missing(name) : null));
+          new MessageWriter.BoundField(
+              binder.plan(name, column -> field(field, column)),
+              fields.oneOfs().indexOf(field.oneOf()),
+              isRequired ? () -> binder.missing(name) : null));
     }
     return writer;
   }

@@ -82,13 +82,13 @@ final class ProtoScalars {
         });
   }
 
-  /** Zigzag in 64 bits gives the same bytes as in 32, for a number that fits in those. */
+  /** For a number that fits in 32 bits, 64-bit zigzag gives the same bytes. */
   private static WireValue zigzag(ToLongFunction<Object> whole) {
     return number(
         WIRETYPE_VARINT, value -> CodedOutputStream.encodeZigZag64(whole.applyAsLong(value)));
   }
 
-  /** A column of the field's own width holds its bits, so that large numbers are negative there. */
+  /** A column of the field's width holds the raw bits, so large numbers are negative there. */
   private static ToLongFunction<Object> unsigned32(ColumnCast to) {
     return to.source().is(TypeID.INTEGER)
         ? value -> Integer.toUnsignedLong((Integer) value)

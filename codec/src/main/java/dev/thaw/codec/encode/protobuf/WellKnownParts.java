@@ -1,5 +1,7 @@
 package dev.thaw.codec.encode.protobuf;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.thaw.codec.encode.binding.ColumnCast;
 import dev.thaw.codec.encode.binding.PlainText;
 import dev.thaw.codec.encode.binding.SourceColumn;
@@ -24,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class WellKnownParts {
   static final String JSON_VALUE = "google.protobuf.Value";
 
-  /** Stands for a null where the schema has a {@code Value}, which can say so. */
+  /** Stands for a null where the schema has a {@code Value}, which can express one. */
   static final Object JSON_NULL = new Object();
 
   private static final String[] SECONDS = {"seconds", "nanos"};
@@ -34,7 +36,7 @@ final class WellKnownParts {
 
   private WellKnownParts() {}
 
-  /** Null for an ordinary message, and for a column that has the message's fields itself. */
+  /** Returns null for an ordinary message, or if the column has the message's own fields. */
   static @Nullable Function<Object, StructValue> of(String message, SourceColumn source) {
     ColumnCast to = new ColumnCast(source, message);
     return switch (message) {
@@ -45,7 +47,7 @@ final class WellKnownParts {
     };
   }
 
-  /** Whether its only field is the value that it stands for. */
+  /** Whether the message only wraps one value. */
   static boolean isWrapper(String message) {
     return message.matches("google\\.protobuf\\.(U?Int\\d+|Bool|Float|Double|String|Bytes)Value")
         || message.equals("google.type.Decimal");
@@ -58,7 +60,7 @@ final class WellKnownParts {
       case "google.protobuf.Duration" -> to.toDecimal(21, 9).andThen(WellKnownParts::duration);
       case "google.type.Date" -> date(to.times().toDays());
       case "google.type.TimeOfDay" -> {
-        // A number has no unit here.
+        // A number is refused, because nothing gives its unit.
         to.expect(TypeID.TIME, TypeID.STRING);
         yield time(to.times().sinceMidnight(TimeValues.NANOS_PER_SECOND));
       }
@@ -92,7 +94,7 @@ final class WellKnownParts {
     };
   }
 
-  /** Any column's value as an untyped one. */
+  /** Converts any column's value to an untyped one. */
   private static Function<Object, @Nullable Object> json(SourceColumn source) {
     if (source.is(TypeID.STRING)) {
       return value -> value == JSON_NULL ? value : UntypedValues.parseIfNested(value.toString());

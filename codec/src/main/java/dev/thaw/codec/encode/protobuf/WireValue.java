@@ -32,7 +32,7 @@ record WireValue(int wireType, Function<Object, Object> encode) {
     return new WireValue(WIRETYPE_LENGTH_DELIMITED, bytes::apply);
   }
 
-  /** For what must follow its own length. */
+  /** Buffers content that must be preceded by its length. */
   static byte[] bytesOf(Content content) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try {
@@ -45,12 +45,12 @@ record WireValue(int wireType, Function<Object, Object> encode) {
     return bytes.toByteArray();
   }
 
-  /** Whether proto3 leaves it out of a field without presence. */
+  /** Whether proto3 omits the value from a field without presence. */
   static boolean isZero(Object encoded) {
     return encoded instanceof byte[] bytes ? bytes.length == 0 : (Long) encoded == 0;
   }
 
-  /** For a message that an edition puts between two tags. */
+  /** Writes a message between two tags, as an edition may require. */
   WireValue asGroup() {
     return new WireValue(WireFormat.WIRETYPE_START_GROUP, encode);
   }
