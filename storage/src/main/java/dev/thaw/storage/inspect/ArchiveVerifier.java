@@ -31,7 +31,7 @@ public final class ArchiveVerifier {
   public record Result(long rows, long compared, List<String> faults) {}
 
   private final ArchiveTable table;
-  private final ReplaySnapshot view;
+  private final ReplaySnapshot snapshot;
   private final TopicReader reader;
   private final long[] logStarts;
   private final ArchiveProgress progress;
@@ -45,7 +45,7 @@ public final class ArchiveVerifier {
     this.reader = reader;
     this.logStarts = table.topic().logStarts();
     this.progress = table.refresh();
-    this.view = replay.refresh().join().orElseThrow();
+    this.snapshot = replay.refresh().join().orElseThrow();
     this.times = new TimestampScan(table.iceberg());
   }
 
@@ -118,9 +118,9 @@ public final class ArchiveVerifier {
   private void compare(int partition, long end, PartitionFindings findings) {
     long from =
         Math.max(
-            logStarts[partition], view.coverage(partition).map(OffsetCoverage::start).orElse(end));
+            logStarts[partition],
+            snapshot.coverage(partition).map(OffsetCoverage::start).orElse(end));
     compared +=
-        KafkaComparison.compare(
-            reader, table.topic(), view, partition, new Range(from, end), findings);
+        new KafkaComparison(table.topic(), snapshot, findings).run(reader, new Range(from, end));
   }
 }

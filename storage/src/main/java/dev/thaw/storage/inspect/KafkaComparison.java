@@ -1,5 +1,6 @@
 package dev.thaw.storage.inspect;
 
+import dev.thaw.storage.kafka.RangeSink;
 import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.KafkaRecord;
@@ -16,102 +17,55 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.record.TimestampType;
 
 /** Compares Kafka's records with those that a replay gives, over a range that both should have. */
-final class KafkaComparison implements TopicReader.Sink {
+final class KafkaComparison {
   private static final int READ_BYTES = 1 << 20;
 
-  private final ReplaySnapshot view;
+  private final SourceTopic topic;
+  private final ReplaySnapshot snapshot;
   private final int partition;
-  private final long end;
-  private final boolean compacted;
   private final PartitionFindings findings;
   private final Deque<KafkaRecord> cold = new ArrayDeque<>();
   private long coldPosition;
-  private long position;
+  private long end;
   private long compared;
 
-  private KafkaComparison(
-      ReplaySnapshot view,
-      int partition,
-      Range range,
-      boolean compacted,
-      PartitionFindings findings) {
-    this.view = view;
-    this.partition = partition;
-    this.end = range.to();
-    this.compacted = compacted;
+  KafkaComparison(SourceTopic topic, ReplaySnapshot snapshot, PartitionFindings findings) {
+    this.topic = topic;
+    this.snapshot = snapshot;
+    this.partition = findings.partition;
     this.findings = findings;
-    this.position = range.from();
-    this.coldPosition = range.from();
   }
 
-  /** Returns how many records it compared. */
-  static long compare(
-      TopicReader reader,
-      SourceTopic topic,
-      ReplaySnapshot view,
-      int partition,
-      Range range,
-      PartitionFindings findings) {
-    long compared = 0;
-    long from = range.from();
-    while (from < range.to()) {
-      KafkaComparison overlap =
-          new KafkaComparison(
-              view,
-              partition,
-              new Range(from, range.to()),
-              topic.cleanupPolicy().compacts(),
-              findings);
-      reader.copy(topic.name(), List.of(overlap), () -> true);
-      compared += overlap.compared;
-      // It stops early only when Kafka is trimmed under it.
-      from =
-          overlap.isDone()
-              ? range.to()
-              : Math.max(overlap.position + 1, topic.logStarts()[partition]);
+  /** Adds each difference to the findings, and returns how many records it has compared. */
+  long run(TopicReader reader, Range range) {
+    end = range.to();
+    for (long from = range.from(); from < end; ) {
+      cold.clear();
+      coldPosition = from;
+      RangeSink hot = new RangeSink(partition, new Range(from, end), this::compare);
+      reader.copy(topic.name(), List.of(hot), () -> true);
+      long reached = Math.min(hot.start().offset(), end);
+      passColdBelow(reached);
+      // The read stops early only if Kafka is trimmed meanwhile.
+      from = hot.isDone() ? end : Math.max(reached + 1, topic.logStarts()[partition]);
     }
     return compared;
   }
 
-  @Override
-  public int partition() {
-    return partition;
-  }
-
-  @Override
-  public OffsetAndMetadata start() {
-    return new OffsetAndMetadata(position);
-  }
-
-  @Override
-  public void take(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, OffsetAndMetadata next) {
-    for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
-      if (record.offset() >= end) {
-        break;
-      }
-      passColdBelow(record.offset());
-      if (cold.isEmpty() || cold.element().offset() != record.offset()) {
-        findings.add("in Kafka but not in the table, as after a SQL delete", record.offset());
-      } else {
-        difference(record, cold.remove())
-            .ifPresent(
-                part ->
-                    findings.add(
-                        "another " + part + " in the table than in Kafka", record.offset()));
-      }
-      compared++;
+  private void compare(ConsumerRecord<ByteBuffer, ByteBuffer> hot) {
+    long offset = hot.offset();
+    passColdBelow(offset);
+    if (cold.isEmpty() || cold.element().offset() != offset) {
+      findings.add("in Kafka but not in the table, as after a SQL delete", offset);
+    } else {
+      difference(hot, cold.remove())
+          .ifPresent(
+              part -> findings.add("another " + part + " in the table than in Kafka", offset));
     }
-    position = Math.min(next.offset(), end);
-    passColdBelow(position);
-  }
-
-  @Override
-  public boolean isDone() {
-    return position >= end;
+    compared++;
   }
 
   /** Leaves the first row at or after {@code offset} at the head, if there is one. */
@@ -121,7 +75,7 @@ final class KafkaComparison implements TopicReader.Sink {
         readCold();
       } else {
         long extra = cold.remove().offset();
-        if (!compacted) {
+        if (!topic.cleanupPolicy().compacts()) {
           findings.add("in the table but not in Kafka", extra);
         }
       }
@@ -129,16 +83,16 @@ final class KafkaComparison implements TopicReader.Sink {
   }
 
   private void readCold() {
-    ColdBatches slice = view.read(partition, coldPosition, end, READ_BYTES).join();
+    ColdBatches read = snapshot.read(partition, coldPosition, end, READ_BYTES).join();
     try {
-      if (!slice.gap()) {
+      if (!read.gap()) {
         cold.addAll(
             KafkaRecord.parse(
-                Unpooled.wrappedBuffer(ByteBufUtil.getBytes(slice.batches())), coldPosition, end));
+                Unpooled.wrappedBuffer(ByteBufUtil.getBytes(read.batches())), coldPosition, end));
       }
-      coldPosition = slice.next();
+      coldPosition = read.next();
     } finally {
-      slice.batches().release();
+      read.batches().release();
     }
   }
 

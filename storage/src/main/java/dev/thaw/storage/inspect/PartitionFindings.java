@@ -7,7 +7,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * What is wrong in one partition. Offsets with the same fault are counted, and the first few named.
@@ -18,9 +17,17 @@ final class PartitionFindings {
   private static final class Offsets {
     final List<Long> first = new ArrayList<>();
     long count;
+
+    @Override
+    public String toString() {
+      String named = first.stream().map(String::valueOf).collect(joining(", "));
+      String more =
+          count > MAX_NAMED ? String.format(Locale.ROOT, " and %,d more", count - MAX_NAMED) : "";
+      return (count == 1 ? "offset " : "offsets ") + named + more;
+    }
   }
 
-  private final int partition;
+  final int partition;
   private final List<String> lines = new ArrayList<>();
   private final Map<String, Offsets> byFault = new LinkedHashMap<>();
 
@@ -40,23 +47,8 @@ final class PartitionFindings {
   }
 
   List<String> lines() {
-    Stream<String> counted =
-        byFault.entrySet().stream()
-            .map(
-                entry -> {
-                  Offsets offsets = entry.getValue();
-                  String named = offsets.first.stream().map(String::valueOf).collect(joining(", "));
-                  return String.format(
-                      Locale.ROOT,
-                      "%s: %s%s",
-                      entry.getKey(),
-                      offsets.count == 1 ? "offset " + named : "offsets " + named,
-                      offsets.count > MAX_NAMED
-                          ? String.format(Locale.ROOT, " and %,d more", offsets.count - MAX_NAMED)
-                          : "");
-                });
-    return Stream.concat(lines.stream(), counted)
-        .map(line -> "partition " + partition + ": " + line)
-        .toList();
+    List<String> all = new ArrayList<>(lines);
+    byFault.forEach((fault, offsets) -> all.add(fault + ": " + offsets));
+    return all.stream().map(line -> "partition " + partition + ": " + line).toList();
   }
 }

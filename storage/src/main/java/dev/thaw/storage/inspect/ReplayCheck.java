@@ -31,28 +31,19 @@ public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) 
       Optional<SourceTopic> topic = topic();
       // Before the table is read, or a commit and a trim in between would look like a hole.
       long[] starts = topic.map(SourceTopic::logStarts).orElse(new long[0]);
-      ReplaySnapshot view =
-          loader.current().filter(loaded -> reaches(loaded, starts)).orElseGet(this::view);
-      topic.ifPresent(live -> view.requireTopic(live.identity()));
+      ReplaySnapshot snapshot =
+          loader.current().filter(loaded -> reachesLog(loaded, starts)).orElseGet(this::refresh);
+      topic.ifPresent(live -> snapshot.requireTopic(live.identity()));
       long[] ends = topic.map(SourceTopic::highWatermarks).orElse(starts);
-      List<TopicStatus.Partition> partitions =
-          IntStream.range(0, topic.isPresent() ? starts.length : view.contents().coverage().size())
-              .mapToObj(
-                  partition ->
-                      status(
-                          partition,
-                          view.coverage(partition),
-                          topic.isPresent()
-                              ? new Range(starts[partition], ends[partition])
-                              : new Range(0, 0)))
-              .toList();
+      int count = topic.isPresent() ? starts.length : snapshot.contents().coverage().size();
+      List<TopicStatus.Partition> partitions = new ArrayList<>();
+      for (int i = 0; i < count; i++) {
+        Range hot = topic.isPresent() ? new Range(starts[i], ends[i]) : new Range(0, 0);
+        partitions.add(TopicStatus.Partition.of(i, snapshot.coverage(i), hot, List.of()));
+      }
+      long unplaced = snapshot.contents().profile().unplaced();
       return new TopicStatus(
-          source.topic(),
-          source.id(),
-          partitions,
-          0,
-          view.contents().profile().unplaced(),
-          Optional.empty());
+          source.topic(), source.id(), partitions, 0, unplaced, Optional.empty());
     } catch (RuntimeException e) {
       return TopicStatus.ofFault(source.topic(), source.id(), ErrorCauses.describe(e));
     }
@@ -62,33 +53,33 @@ public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) 
   public ArchiveVerifier.Result verify(TopicReader reader) {
     Optional<SourceTopic> topic = topic();
     long[] starts = topic.map(SourceTopic::logStarts).orElse(new long[0]);
-    ReplaySnapshot view = view();
+    ReplaySnapshot snapshot = refresh();
     long[] ends = topic.map(SourceTopic::lastStableOffsets).orElse(starts);
     List<String> faults = new ArrayList<>();
     long rows = 0;
     long compared = 0;
-    for (int partition : new TreeSet<>(view.contents().coverage().keySet())) {
+    for (int partition : new TreeSet<>(snapshot.contents().coverage().keySet())) {
       PartitionFindings findings = new PartitionFindings(partition);
-      OffsetCoverage coverage = view.coverage(partition).orElseThrow();
-      rows += count(view, partition, coverage);
+      OffsetCoverage coverage = snapshot.coverage(partition).orElseThrow();
+      rows += count(snapshot, partition, coverage);
       if (partition < starts.length) {
         coverage
             .holesGiven(starts[partition])
             .forEach(hole -> findings.add("a hole at offsets " + hole));
-        if (view.contents().profile().exact()) {
+        if (snapshot.contents().profile().exact()) {
           Range both =
               new Range(
                   Math.max(starts[partition], coverage.start()),
                   Math.min(ends[partition], coverage.end()));
           compared +=
-              KafkaComparison.compare(reader, topic.orElseThrow(), view, partition, both, findings);
+              new KafkaComparison(topic.orElseThrow(), snapshot, findings).run(reader, both);
         }
       } else if (topic.isPresent()) {
         findings.add("the table has rows, but the topic has no such partition");
       }
       faults.addAll(findings.lines());
     }
-    long unplaced = view.contents().profile().unplaced();
+    long unplaced = snapshot.contents().profile().unplaced();
     if (unplaced > 0) {
       faults.add(unplaced + " rows have no partition or offset, and are not served");
     }
@@ -101,7 +92,7 @@ public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) 
         : Optional.of(SourceTopic.describe(admin, source.topic()));
   }
 
-  private ReplaySnapshot view() {
+  private ReplaySnapshot refresh() {
     return loader
         .refresh()
         .join()
@@ -109,33 +100,18 @@ public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) 
             () -> new UnusableTableException("table %s does not exist".formatted(source.id())));
   }
 
-  private static TopicStatus.Partition status(
-      int partition, Optional<OffsetCoverage> coverage, Range hot) {
-    return new TopicStatus.Partition(
-        partition,
-        coverage.map(found -> new Range(found.start(), found.end())),
-        hot,
-        new Range(Math.max(hot.from(), coverage.map(OffsetCoverage::end).orElse(0L)), hot.to())
-            .size(),
-        coverage.map(found -> found.holesGiven(hot.from())).orElse(List.of()),
-        List.of());
-  }
-
-  private static boolean reaches(ReplaySnapshot view, long[] logStarts) {
+  private static boolean reachesLog(ReplaySnapshot snapshot, long[] logStarts) {
     return IntStream.range(0, logStarts.length)
-        .allMatch(
-            partition ->
-                view.coverage(partition).map(OffsetCoverage::end).orElse(0L)
-                    >= logStarts[partition]);
+        .allMatch(i -> snapshot.coverage(i).map(OffsetCoverage::end).orElse(0L) >= logStarts[i]);
   }
 
-  private static long count(ReplaySnapshot view, int partition, OffsetCoverage coverage) {
+  private static long count(ReplaySnapshot snapshot, int partition, OffsetCoverage coverage) {
     long rows = 0;
     for (long position = coverage.start(); position < coverage.end(); ) {
-      ColdBatches slice = view.read(partition, position, coverage.end(), READ_BYTES).join();
-      rows += slice.gap() ? 0 : KafkaRecord.parse(slice.batches(), position, coverage.end()).size();
-      position = slice.next();
-      slice.batches().release();
+      ColdBatches read = snapshot.read(partition, position, coverage.end(), READ_BYTES).join();
+      rows += read.gap() ? 0 : KafkaRecord.parse(read.batches(), position, coverage.end()).size();
+      position = read.next();
+      read.batches().release();
     }
     return rows;
   }

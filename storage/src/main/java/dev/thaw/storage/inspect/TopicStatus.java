@@ -1,6 +1,7 @@
 package dev.thaw.storage.inspect;
 
 import dev.thaw.storage.kafka.PartitionNotice;
+import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import java.util.List;
 import java.util.Optional;
@@ -34,6 +35,21 @@ public record TopicStatus(
       long lag,
       List<Range> holes,
       List<PartitionNotice> notices) {
+    static Partition of(
+        int partition,
+        Optional<OffsetCoverage> coverage,
+        Range hot,
+        List<PartitionNotice> notices) {
+      long archiveEnd = coverage.map(OffsetCoverage::end).orElse(0L);
+      return new Partition(
+          partition,
+          coverage.map(found -> new Range(found.start(), found.end())),
+          hot,
+          new Range(Math.max(hot.from(), archiveEnd), hot.to()).size(),
+          coverage.map(found -> found.holesGiven(hot.from())).orElse(List.of()),
+          notices);
+    }
+
     public long holeOffsets() {
       return holes.stream().mapToLong(Range::size).sum();
     }
@@ -45,15 +61,9 @@ public record TopicStatus(
 
   /** The same, with one more fault if there is one. */
   public TopicStatus with(Optional<String> other) {
-    return new TopicStatus(
-        topic,
-        table,
-        partitions,
-        undecoded,
-        unplaced,
-        Stream.concat(fault.stream(), other.stream())
-            .distinct()
-            .reduce((first, second) -> first + ". " + second));
+    Optional<String> both =
+        Stream.concat(fault.stream(), other.stream()).distinct().reduce((a, b) -> a + ". " + b);
+    return new TopicStatus(topic, table, partitions, undecoded, unplaced, both);
   }
 
   public boolean hasFault() {
