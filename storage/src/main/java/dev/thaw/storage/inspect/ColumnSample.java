@@ -1,7 +1,6 @@
 package dev.thaw.storage.inspect;
 
 import static java.util.Objects.requireNonNullElse;
-import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.SchemaRegistry;
@@ -23,12 +22,11 @@ import dev.thaw.storage.table.retype.StoredRecords;
 import dev.thaw.storage.table.retype.TableCopy;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
@@ -60,24 +58,16 @@ public record ColumnSample(
     List<EncodedRecord> hot = newest(topic, reader);
     List<EncodedRecord> records =
         hot.isEmpty() && table.isPresent() ? archived(topic.name(), table.get()) : hot;
-    UnmatchedPathFinder survey = new UnmatchedPathFinder(settings, registry);
-    records.forEach(survey::add);
+    UnmatchedPathFinder paths = new UnmatchedPathFinder(settings, registry);
+    records.forEach(paths::add);
     Map<String, Integer> errors = new LinkedHashMap<>();
-    List<NestedField> columns =
-        typed(
-            table.map(TableCopy::of).orElseGet(TableCopy::ofNew),
-            records,
-            settings,
-            registry,
-            error -> errors.merge(error, 1, Integer::sum));
-    return new ColumnSample(
-        records.size(),
-        columns,
+    Table copy = table.map(TableCopy::of).orElseGet(TableCopy::ofNew);
+    List<NestedField> columns = typed(copy, records, settings, registry, errors);
+    List<NestedField> ifNew =
         table.isEmpty()
             ? columns
-            : typed(TableCopy.ofNew(), records, settings, registry, error -> {}),
-        errors,
-        survey.seen());
+            : typed(TableCopy.ofNew(), records, settings, registry, new HashMap<>());
+    return new ColumnSample(records.size(), columns, ifNew, errors, paths.seen());
   }
 
   private static List<NestedField> typed(
@@ -85,13 +75,13 @@ public record ColumnSample(
       List<EncodedRecord> records,
       ColumnSettings settings,
       SchemaRegistry registry,
-      Consumer<String> errors) {
+      Map<String, Integer> errors) {
     TypedColumns columns = new TypedColumns(copy, settings, registry);
     columns.prepare();
     columns.learn(records);
     for (EncodedRecord record : records) {
       if (columns.decode(record).values().getField(ThawLayout.ERROR) instanceof String error) {
-        errors.accept(error);
+        errors.merge(error, 1, Integer::sum);
       }
     }
     TableMetadata metadata = ((HasTableOperations) copy).operations().current();
@@ -107,21 +97,13 @@ public record ColumnSample(
   private static List<EncodedRecord> newest(SourceTopic topic, TopicReader reader) {
     long[] ends = topic.lastStableOffsets();
     long[] starts = topic.logStarts();
-    long share = Math.max(100, TopicSample.MAX_RECORDS / ends.length);
+    long perPartition = Math.max(100, TopicSample.MAX_RECORDS / ends.length);
+    Map<Integer, Range> ranges = new HashMap<>();
+    for (int i = 0; i < ends.length; i++) {
+      ranges.put(i, new Range(Math.max(starts[i], ends[i] - perPartition), ends[i]));
+    }
     return EncodedRecord.of(
-        TopicSample.read(
-            reader,
-            topic.name(),
-            IntStream.range(0, ends.length)
-                .boxed()
-                .collect(
-                    toMap(
-                        partition -> partition,
-                        partition ->
-                            new Range(
-                                Math.max(starts[partition], ends[partition] - share),
-                                ends[partition]))),
-            TypedColumns.SAMPLE_BYTES));
+        TopicSample.read(reader, topic.name(), ranges, TypedColumns.SAMPLE_BYTES));
   }
 
   /** A topic that is trimmed may have nothing left in Kafka. */

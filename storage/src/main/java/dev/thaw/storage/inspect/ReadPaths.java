@@ -52,28 +52,19 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
 
   /** Each file that is opened stands for its neighbours. */
   public static ReadPaths of(TopicContents contents) {
+    TableFiles table = contents.files();
     Map<String, Reason> reasons = new HashMap<>();
     Map<String, PartitionFile> candidates = new TreeMap<>();
     for (int partition : contents.coverage().keySet()) {
-      OverlapPartitioner tiling = OverlapPartitioner.of(contents.parts().apply(partition));
-      tiling
-          .tiles()
+      OverlapPartitioner overlaps = OverlapPartitioner.of(contents.parts().apply(partition));
+      overlaps.tiles().stream()
+          .flatMap(merged -> merged.files().stream())
           .forEach(
-              tile ->
-                  tile.files()
-                      .forEach(
-                          part ->
-                              reasons.put(
-                                  location(part),
-                                  known(contents.files(), part).orElse(Reason.OVERLAP))));
-      tiling
-          .apart()
-          .forEach(
-              part ->
-                  known(contents.files(), part)
-                      .ifPresentOrElse(
-                          reason -> reasons.put(location(part), reason),
-                          () -> candidates.put(location(part), part)));
+              file -> reasons.put(location(file), byManifest(table, file).orElse(Reason.OVERLAP)));
+      for (PartitionFile file : overlaps.apart()) {
+        candidates.put(location(file), file);
+        byManifest(table, file).ifPresent(reason -> reasons.put(location(file), reason));
+      }
     }
     candidates.keySet().removeAll(reasons.keySet());
     Map<Reason, Integer> sorted = new EnumMap<>(Reason.class);
@@ -83,31 +74,30 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
     for (int sample = 0; sample < SAMPLES; sample++) {
       int from = (int) ((long) unknown.size() * sample / SAMPLES);
       int alike = (int) ((long) unknown.size() * (sample + 1) / SAMPLES) - from;
-      Optional<Reason> reason =
-          alike == 0 ? Optional.empty() : opened(contents.files(), unknown.get(from));
+      Optional<Reason> reason = alike == 0 ? Optional.empty() : byOpening(table, unknown.get(from));
       reason.ifPresent(found -> sorted.merge(found, alike, Integer::sum));
       tuned += reason.isEmpty() ? alike : 0;
     }
     return new ReadPaths(tuned, sorted);
   }
 
-  private static Optional<Reason> known(TableFiles table, PartitionFile part) {
+  private static Optional<Reason> byManifest(TableFiles table, PartitionFile file) {
     if (!table.inPlace() || table.layout().isAlwaysRebuilt()) {
       return Optional.of(Reason.REBUILT);
     }
-    if (part.file().file().format() != FileFormat.PARQUET) {
+    if (file.file().file().format() != FileFormat.PARQUET) {
       return Optional.of(Reason.FORMAT);
     }
-    if (!part.file().deletes().isEmpty()) {
+    if (!file.file().deletes().isEmpty()) {
       return Optional.of(Reason.DELETES);
     }
-    return part.sortedRows().isEmpty() ? Optional.of(Reason.UNSORTED) : Optional.empty();
+    return file.sortedRows().isEmpty() ? Optional.of(Reason.UNSORTED) : Optional.empty();
   }
 
-  private static Optional<Reason> opened(TableFiles table, PartitionFile part) {
-    Range rows = part.sortedRows().orElseThrow();
+  private static Optional<Reason> byOpening(TableFiles table, PartitionFile file) {
+    Range rows = file.sortedRows().orElseThrow();
     RowGroup first =
-        ParquetFile.open(table.io(), part.file().file(), table.layout(), table.rows().foreignIds())
+        ParquetFile.open(table.io(), file.file().file(), table.layout(), table.rows().foreignIds())
             .rowGroups()
             .stream()
             .filter(group -> !group.within(rows).isEmpty())
@@ -121,7 +111,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
         : Optional.of(Reason.UNSORTED);
   }
 
-  private static String location(PartitionFile part) {
-    return part.file().file().location();
+  private static String location(PartitionFile file) {
+    return file.file().file().location();
   }
 }

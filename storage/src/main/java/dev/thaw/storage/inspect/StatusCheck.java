@@ -15,20 +15,21 @@ import dev.thaw.storage.archive.trim.TrimPlan;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.kafka.AdminFutures;
 import dev.thaw.storage.kafka.PartitionNotice;
+import dev.thaw.storage.kafka.PartitionNotice.Kind;
 import dev.thaw.storage.kafka.RetentionRiskCheck;
 import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
-import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.safety.tombstones.ArchivedLog;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import dev.thaw.storage.table.progress.ProgressFormat;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /** Works out a topic's status with the archiver's own plans, so that no archiver need be asked. */
@@ -58,28 +59,20 @@ public final class StatusCheck {
       // Before the table is read, or a commit and a trim in between would look like a hole.
       long[] logStarts = topic.logStarts();
       Optional<ArchiveSettings> settings =
-          archived.filter(wanted -> wanted.isTaken(archiver.admin())).map(ArchivedTopic::settings);
+          archived
+              .filter(wanted -> wanted.evenIfCompacted() || !topic.cleanupPolicy().compacts())
+              .map(ArchivedTopic::settings);
       List<PartitionNotice> notices = new ArrayList<>();
       if (archived.isPresent() && settings.isEmpty()) {
-        topic
-            .allPartitions()
-            .forEach(
-                partition ->
-                    notices.add(
-                        new PartitionNotice(
-                            partition, PartitionNotice.Kind.SKIPPED, ArchivedTopic.SKIPPED)));
+        notices.addAll(noticesFor(topic.allPartitions(), Kind.SKIPPED, ArchivedTopic.SKIPPED));
       }
       partitions = partitions(topic, logStarts, new ArchiveProgress(Map.of(), Map.of()), notices);
       if (!archiver.catalog().tableExists(id)) {
-        return new TopicStatus(
-            name,
-            id,
-            partitions,
-            0,
-            0,
+        Optional<String> fault =
             archived.isPresent()
                 ? Optional.empty()
-                : Optional.of("table %s does not exist".formatted(id)));
+                : Optional.of("table " + id + " does not exist");
+        return new TopicStatus(name, id, partitions, 0, 0, fault);
       }
       ArchiveTable table =
           new ArchiveTable(archiver.catalog().loadTable(id), topic, archiver.clock());
@@ -93,40 +86,23 @@ public final class StatusCheck {
           .forEach(log -> log.revivedKeys(reader).ifPresent(notices::add));
       notices.addAll(RetentionRiskCheck.of(topic, plan.progress(), archiver.clock().instant()));
       if (settings.isPresent() && !archiverRuns) {
-        partitions.stream()
-            .filter(partition -> partition.lag() > 0)
-            .forEach(
-                partition ->
-                    notices.add(
-                        new PartitionNotice(
-                            partition.partition(),
-                            PartitionNotice.Kind.NO_ARCHIVER,
-                            "waits for an archiver: group %s has no members"
-                                .formatted(archiver.group()))));
+        List<Integer> behind =
+            partitions.stream().filter(it -> it.lag() > 0).map(it -> it.partition()).toList();
+        String waits = "waits for an archiver: group %s has no members".formatted(archiver.group());
+        notices.addAll(noticesFor(behind, Kind.NO_ARCHIVER, waits));
       }
-      for (ArchiverActivity work : ArchiverActivity.values()) {
-        if (settings.filter(given -> given.paused().contains(work)).isPresent()) {
-          topic
-              .allPartitions()
-              .forEach(
-                  partition ->
-                      notices.add(
-                          new PartitionNotice(
-                              partition,
-                              PartitionNotice.Kind.PAUSED,
-                              "has its %s paused by the config".formatted(work))));
+      for (ArchiverActivity activity : ArchiverActivity.values()) {
+        if (settings.filter(given -> given.paused().contains(activity)).isPresent()) {
+          String paused = "has its %s paused by the config".formatted(activity);
+          notices.addAll(noticesFor(topic.allPartitions(), Kind.PAUSED, paused));
         }
       }
       settings
           .flatMap(ArchiveSettings::trim)
           .ifPresent(rule -> notices.addAll(trimHolds(table, rule, plan)));
-      return new TopicStatus(
-          name,
-          id,
-          partitions(topic, logStarts, plan.progress(), notices),
-          table.index().all().stream().mapToLong(IndexedFile::undecoded).sum(),
-          0,
-          Optional.empty());
+      List<TopicStatus.Partition> noticed = partitions(topic, logStarts, plan.progress(), notices);
+      long undecoded = table.index().all().stream().mapToLong(IndexedFile::undecoded).sum();
+      return new TopicStatus(name, id, noticed, undecoded, 0, Optional.empty());
     } catch (RuntimeException e) {
       return new TopicStatus(name, id, partitions, 0, 0, Optional.of(ErrorCauses.describe(e)));
     }
@@ -141,17 +117,9 @@ public final class StatusCheck {
       try {
         archiver.claims().requireWritable();
       } catch (RuntimeException e) {
-        trim.doomed()
-            .keySet()
-            .forEach(
-                partition ->
-                    holds.add(
-                        new PartitionNotice(
-                            partition,
-                            PartitionNotice.Kind.UNCLAIMED,
-                            "is not trimmed, because Thaw cannot claim the records for their table:"
-                                + " "
-                                + ErrorCauses.describe(e))));
+        String why = "is not trimmed, because Thaw cannot claim the records for their table: ";
+        holds.addAll(
+            noticesFor(trim.doomed().keySet(), Kind.UNCLAIMED, why + ErrorCauses.describe(e)));
       }
     }
     return holds;
@@ -160,21 +128,19 @@ public final class StatusCheck {
   /** Partition 0 stands for the table. */
   private static List<PartitionNotice> pendingColumns(
       ArchiveTable table, Optional<ArchiveSettings> settings) {
-    String way =
+    String remedy =
         settings.filter(given -> given.pauses(ArchiverActivity.MAINTENANCE)).isPresent()
             ? "Maintenance is paused, so resume it, or run `thaw retype`"
             : "The archiver is filling them";
+    Schema schema = table.iceberg().schema();
     return ColumnChanges.of(table.metadata()).pending().stream()
         .map(
             column ->
                 new PartitionNotice(
                     0,
-                    PartitionNotice.Kind.PENDING_COLUMN,
+                    Kind.PENDING_COLUMN,
                     "is like all partitions without the column %s, until the old rows have it as %s. %s"
-                        .formatted(
-                            column.path(table.iceberg().schema()),
-                            table.iceberg().schema().findType(column.column()),
-                            way)))
+                        .formatted(column.path(schema), schema.findType(column.column()), remedy)))
         .toList();
   }
 
@@ -184,7 +150,7 @@ public final class StatusCheck {
             offsets ->
                 new PartitionNotice(
                     offsets.getKey(),
-                    PartitionNotice.Kind.COMPACTED_AWAY,
+                    Kind.COMPACTED_AWAY,
                     "had versions compacted away before they were archived, within offsets %s. Each key that Kafka showed to be deleted has a tombstone in the table. For keys last written before Kafka's log start, that could not be told. Remove the table property %s to end this notice"
                         .formatted(offsets.getValue(), ProgressFormat.COMPACTED_AWAY)))
         .toList();
@@ -198,20 +164,17 @@ public final class StatusCheck {
     long[] highWatermarks = topic.highWatermarks();
     Map<Integer, List<PartitionNotice>> byPartition =
         notices.stream().collect(groupingBy(PartitionNotice::partition));
-    return IntStream.range(0, topic.partitions())
-        .mapToObj(
-            partition -> {
-              Optional<OffsetCoverage> coverage = progress.of(partition);
-              long start = logStarts[partition];
-              return new TopicStatus.Partition(
-                  partition,
-                  coverage.map(found -> new Range(found.start(), found.end())),
-                  new Range(start, highWatermarks[partition]),
-                  new Range(Math.max(start, progress.end(partition)), highWatermarks[partition])
-                      .size(),
-                  coverage.map(found -> found.holesGiven(start)).orElse(List.of()),
-                  byPartition.getOrDefault(partition, List.of()));
-            })
-        .toList();
+    List<TopicStatus.Partition> partitions = new ArrayList<>();
+    for (int i = 0; i < topic.partitions(); i++) {
+      Range hot = new Range(logStarts[i], highWatermarks[i]);
+      partitions.add(
+          TopicStatus.Partition.of(i, progress.of(i), hot, byPartition.getOrDefault(i, List.of())));
+    }
+    return partitions;
+  }
+
+  private static List<PartitionNotice> noticesFor(
+      Collection<Integer> ids, Kind kind, String message) {
+    return ids.stream().map(partition -> new PartitionNotice(partition, kind, message)).toList();
   }
 }
