@@ -51,7 +51,7 @@ public final class ValueCast {
     return cast != null ? cast : new InvalidValue("cannot be read as " + type);
   }
 
-  static boolean isNumber(Type.PrimitiveType type) {
+  public static boolean isNumber(Type type) {
     return switch (type.typeId()) {
       case INTEGER, LONG, FLOAT, DOUBLE, DECIMAL -> true;
       default -> false;
@@ -115,8 +115,8 @@ public final class ValueCast {
       return ((Number) value).doubleValue();
     }
     double result;
-    if (value instanceof JsonNumber numeral) {
-      result = numeral.toDouble();
+    if (value instanceof JsonNumber json) {
+      result = json.toDouble();
     } else {
       BigDecimal number = NumberParser.of(value);
       result = number == null ? Double.NaN : number.doubleValue();

@@ -14,6 +14,7 @@ import dev.thaw.codec.value.ValueShape;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -83,14 +84,11 @@ public final class ColumnSelector {
     untyped.forEach(
         column -> needs.add(new RequiredColumn(column.name(), column.from().shapeIn(shape))));
     if (spreadsFields && nested.apply(shape) instanceof ValueShape.StructOf struct) {
-      struct
-          .fields()
-          .forEach(
-              (name, inner) -> {
-                if (hasColumn(name, struct.fields()::containsKey)) {
-                  needs.add(new RequiredColumn(ColumnNames.sourceOf(name), inner));
-                }
-              });
+      for (Map.Entry<String, ValueShape> field : struct.fields().entrySet()) {
+        if (hasColumn(field.getKey(), struct.fields()::containsKey)) {
+          needs.add(new RequiredColumn(ColumnNames.sourceOf(field.getKey()), field.getValue()));
+        }
+      }
     } else if (fills(wholeColumn)) {
       needs.add(new RequiredColumn(wholeColumn, shape));
     }

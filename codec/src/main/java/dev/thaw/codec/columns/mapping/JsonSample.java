@@ -28,8 +28,6 @@ public final class JsonSample implements SourceValues {
 
   public Stream<RequiredColumn> needs() {
     return bySource.entrySet().stream()
-        .map(
-            field ->
-                new RequiredColumn(field.getKey(), new ValueShape.Sample(field.getValue(), 1)));
+        .map(it -> new RequiredColumn(it.getKey(), new ValueShape.Sample(it.getValue(), 1)));
   }
 }

@@ -99,8 +99,7 @@ final class NestedTypes {
       fields.forEach(
           (name, inner) ->
               FieldPath.nameIn(name, struct)
-                  .ifPresent(
-                      field -> shapes.computeIfPresent(field, (same, old) -> inner.apply(old))));
+                  .ifPresent(it -> shapes.computeIfPresent(it, (same, old) -> inner.apply(old))));
       return ValueShape.structOf(shapes);
     }
     return shape;

@@ -41,17 +41,14 @@ public final class SeenPaths {
 
   /** A field that has only been null is there all the same. */
   public List<MappedColumn> unmatched() {
-    return unmatched.stream()
-        .filter(
-            column ->
-                column.isInPlace()
-                    || paths.stream()
-                        .noneMatch(
-                            path ->
-                                column.from().root() == FieldPath.Root.HEADERS
-                                    ? path.equals(column.from().toString())
-                                    : ColumnNames.isSpelledAlike(path, column.from().toString())))
-        .toList();
+    return unmatched.stream().filter(column -> column.isInPlace() || !has(column.from())).toList();
+  }
+
+  private boolean has(FieldPath path) {
+    String wanted = path.toString();
+    return path.root() == FieldPath.Root.HEADERS
+        ? paths.contains(wanted)
+        : paths.stream().anyMatch(seen -> ColumnNames.isSpelledAlike(seen, wanted));
   }
 
   public Set<String> paths() {

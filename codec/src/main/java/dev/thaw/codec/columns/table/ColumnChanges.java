@@ -1,7 +1,9 @@
 package dev.thaw.codec.columns.table;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -38,13 +40,11 @@ public record ColumnChanges(
                 .readValue(json);
         Map<Integer, String> formerSources = new TreeMap<>(stored.formerSources);
         formerSources.keySet().removeIf(id -> !ColumnSources.isWritable(table.schema(), id));
-        return new ColumnChanges(
-            stored.firstDroppableId,
-            formerSources,
+        List<ColumnReplacement> replacements =
             stored.replacements.stream()
-                .filter(
-                    replacement -> ColumnSources.isWritable(table.schema(), replacement.column()))
-                .toList());
+                .filter(it -> ColumnSources.isWritable(table.schema(), it.column()))
+                .toList();
+        return new ColumnChanges(stored.firstDroppableId, formerSources, replacements);
       }
     } catch (JsonProcessingException e) {
       LOG.warn("The table property {} is damaged, and is ignored", PROPERTY);
@@ -61,7 +61,29 @@ public record ColumnChanges(
     return replacements.stream().mapToInt(ColumnReplacement::column).max().orElse(0);
   }
 
-  String toJson() {
-    return ColumnSources.write(this);
+  /** Returns a new map of the replacements, by field id. */
+  Map<Integer, ColumnReplacement> byColumn() {
+    Map<Integer, ColumnReplacement> byColumn = new TreeMap<>();
+    replacements.forEach(replacement -> byColumn.put(replacement.column(), replacement));
+    return byColumn;
+  }
+
+  /** Returns the metadata with this property and {@link ColumnSources}, which change together. */
+  TableMetadata storedIn(TableMetadata table, Map<Integer, String> sources) {
+    Map<String, String> properties =
+        Map.of(ColumnSources.PROPERTY, toJson(sources), PROPERTY, toJson(this));
+    return TableMetadata.buildFrom(table).setProperties(properties).build();
+  }
+
+  private static String toJson(Object json) {
+    try {
+      // Half a surrogate pair in a name would not survive UTF-8.
+      return JsonUtil.mapper()
+          .writer()
+          .with(JsonWriteFeature.ESCAPE_NON_ASCII)
+          .writeValueAsString(json);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }

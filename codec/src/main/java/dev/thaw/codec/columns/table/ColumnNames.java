@@ -1,6 +1,7 @@
 package dev.thaw.codec.columns.table;
 
 import java.util.Locale;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.MetadataColumns;
@@ -61,7 +62,12 @@ public final class ColumnNames {
         .filter(choice -> !isTopLevel || !isMetadata(choice));
   }
 
-  static Stream<String> numbered(String name) {
+  /** Returns the first of {@code stem}, {@code stem_2}, {@code stem_3} and so on that is free. */
+  public static String firstFree(String stem, Predicate<String> isFree) {
+    return numbered(stem).filter(isFree).findFirst().orElseThrow();
+  }
+
+  private static Stream<String> numbered(String name) {
     return Stream.iterate(1, n -> n + 1).map(n -> n == 1 ? name : name + "_" + n);
   }
 

@@ -1,9 +1,7 @@
 package dev.thaw.codec.columns.table;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.core.type.TypeReference;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,18 +32,6 @@ public final class ColumnSources {
     Schema schema = table.schema();
     sources.keySet().removeIf(id -> !isWritable(schema, id));
     return sources;
-  }
-
-  static String write(Object json) {
-    try {
-      // Half a surrogate pair in a name would not survive UTF-8.
-      return JsonUtil.mapper()
-          .writer()
-          .with(JsonWriteFeature.ESCAPE_NON_ASCII)
-          .writeValueAsString(json);
-    } catch (JsonProcessingException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   static boolean isWritable(Schema schema, int id) {

@@ -2,20 +2,24 @@ package dev.thaw.codec.columns.table;
 
 import dev.thaw.codec.value.ValueShape;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** Decides which field of one struct holds a source's values, and when that takes a new one. */
 final class FieldPlacement {
-  private final SchemaEvolution table;
+  private static final Type TEXT = Types.StringType.get();
+
+  private final SchemaEvolution evolution;
   private final StructFields fields;
   private final boolean isTop;
 
-  FieldPlacement(SchemaEvolution table, List<NestedField> fields, boolean isTop) {
-    this.table = table;
-    this.fields = new StructFields(table, fields, isTop);
+  FieldPlacement(SchemaEvolution evolution, List<NestedField> fields, boolean isTop) {
+    this.evolution = evolution;
+    this.fields = new StructFields(evolution, fields, isTop);
     this.isTop = isTop;
   }
 
@@ -25,63 +29,59 @@ final class FieldPlacement {
 
   void place(String source, ValueShape shape) {
     if (isTop) {
-      table.fieldsInColumn = OwnedColumn.idsIn(Types.StructType.of(fields.filledBy(source))).size();
+      evolution.fieldsInColumn =
+          OwnedColumn.idsIn(Types.StructType.of(fields.filledBy(source))).size();
     }
     if (shape instanceof ValueShape.Sample sample) {
-      DeclaredShapes.first(sample.values())
-          .ifPresentOrElse(
-              declared -> placeDeclared(source, declared),
-              () ->
-                  ShapeInference.byKind(sample.values())
-                      .forEach(values -> placeInferred(source, values, sample.depth())));
-    } else if (DeclaredShapes.isDeclared(shape)) {
+      Optional<ValueShape> declared = ShapeInference.declaredIn(sample.values());
+      if (declared.isPresent()) {
+        placeDeclared(source, declared.get());
+        return;
+      }
+      ShapeInference.byKind(sample.values())
+          .forEach(values -> placeInferred(source, values, sample.depth()));
+    } else if (ShapeInference.isDeclared(shape)) {
       placeDeclared(source, shape);
     } else {
-      placeWritten(source, shape);
+      placeFromSchema(source, shape);
     }
   }
 
   /** Gives each source whose numbers are spread over fields one for them all. */
   void joinNumbers() {
-    for (String source : fields.sources()) {
-      List<NestedField> all = fields.filledBy(source);
-      for (NestedField first : all) {
-        List<NestedField> numbers =
-            all.stream()
-                .filter(
-                    field ->
-                        hasNumbers(field)
-                            && !TypeWidening.join(field.type(), TypeWidening.shapeOf(first.type()))
-                                .equals(ValueShape.NOTHING))
-                .toList();
-        // A string column used to take the fractions that the first one could not.
-        boolean mayLack =
-            table.isPermanent(first)
-                && !isFractional(first)
-                && all.stream()
-                    .anyMatch(
-                        field ->
-                            field.fieldId() > first.fieldId()
-                                && table.isPermanent(field)
-                                && TypeWidening.leaf(field.type()).equals(Types.StringType.get()));
-        if (!numbers.isEmpty() && numbers.get(0).equals(first) && (numbers.size() > 1 || mayLack)) {
-          ValueShape joined = TypeWidening.shapeOf(first.type());
-          for (NestedField field : numbers) {
-            joined = TypeWidening.join(field.type(), joined);
-          }
-          fields.replace(numbers, source, joined, false);
-          // A list of text beside a list of numbers would take numbers from it.
+    fields.sources().forEach(this::joinNumbers);
+  }
+
+  private void joinNumbers(String source) {
+    List<NestedField> all = fields.filledBy(source);
+    for (NestedField first : all) {
+      ValueShape joined = TypeWidening.shapeOf(first.type());
+      List<NestedField> numbers =
           all.stream()
-              .filter(
-                  field ->
-                      !numbers.contains(field)
-                          && first.type().isListType()
-                          && field.type().isListType())
-              .forEach(field -> fields.retire(field, source));
-          break;
+              .filter(field -> joinsNumbers(field, TypeWidening.shapeOf(first.type())))
+              .toList();
+      if (numbers.indexOf(first) == 0 && (numbers.size() > 1 || mayLackFractions(first, all))) {
+        for (NestedField field : numbers) {
+          joined = TypeWidening.join(field.type(), joined);
         }
+        fields.replace(numbers, source, joined, false);
+        // A list of text beside a list of numbers would take numbers from it.
+        all.stream()
+            .filter(field -> first.type().isListType() && field.type().isListType())
+            .filter(field -> !numbers.contains(field))
+            .forEach(field -> fields.retire(field, source));
+        return;
       }
     }
+  }
+
+  /** In release 0.1.0, a later string column took the fractions that this column could not. */
+  private boolean mayLackFractions(NestedField column, List<NestedField> all) {
+    return evolution.isPermanent(column)
+        && !holds(column, Types.DoubleType.get())
+        && all.stream()
+            .filter(field -> field.fieldId() > column.fieldId() && evolution.isPermanent(field))
+            .anyMatch(field -> holds(field, TEXT));
   }
 
   private void placeDeclared(String source, ValueShape shape) {
@@ -102,17 +102,17 @@ final class FieldPlacement {
     if (TypeWidening.suits(newest.type(), shape) && (newest.equals(holder) || keepsName)) {
       fields.grow(newest, shape);
       all.subList(0, all.size() - 1).forEach(field -> fields.retire(field, source));
-    } else if (table.mayRedeclare && keepsName) {
+    } else if (evolution.mayRedeclare && keepsName) {
       all.forEach(field -> fields.retire(field, source));
       fields.add(source, shape, type -> false);
-    } else if (table.mayRedeclare) {
-      fields.replace(
-          Stream.concat(Stream.of(holder), all.stream()).distinct().toList(), source, shape, false);
+    } else if (evolution.mayRedeclare) {
+      List<NestedField> old = Stream.concat(Stream.of(holder), all.stream()).distinct().toList();
+      fields.replace(old, source, shape, false);
     }
   }
 
   /** A field whose type has a meaning stays as it is written where the table has it so. */
-  private void placeWritten(String source, ValueShape logical) {
+  private void placeFromSchema(String source, ValueShape logical) {
     ValueShape shape = form(logical, ValueShape.LogicalOf::meaning);
     ValueShape written = form(logical, ValueShape.LogicalOf::written);
     if (shape.equals(ValueShape.NOTHING)) {
@@ -128,28 +128,23 @@ final class FieldPlacement {
       }
     }
     for (NestedField field : all) {
-      ValueShape joined = TypeWidening.join(field.type(), shape);
-      if (hasNumbers(field)
-          && !table.isPermanent(field)
-          && !joined.equals(ValueShape.NOTHING)
-          && shape.equals(written)) {
-        widen(field, source, joined, false);
+      if (joinsNumbers(field, shape) && !evolution.isPermanent(field) && shape.equals(written)) {
+        widen(field, source, TypeWidening.join(field.type(), shape), false);
         return;
       }
     }
-    if (FieldLimits.hasRoom(table.sources.size()) && mayAdd(source)) {
+    if (FieldLimits.hasRoom(evolution.sources.size()) && mayAdd(source)) {
       fields.add(source, shape, type -> TypeWidening.suits(type, shape));
     }
   }
 
   /** All the values are of one kind. */
   private void placeInferred(String source, List<Object> values, int depth) {
-    ShapeInference inference = new ShapeInference(table);
+    ShapeInference inference = new ShapeInference(evolution);
     List<NestedField> all = fields.filledBy(source);
+    ValueKind kind = ValueKind.ofValue(values.get(0));
     List<NestedField> alike =
-        all.stream()
-            .filter(field -> ValueKind.ofColumn(field.type()) == ValueKind.ofValue(values.get(0)))
-            .toList();
+        all.stream().filter(field -> ValueKind.ofColumn(field.type()) == kind).toList();
     if (!alike.isEmpty()) {
       NestedField own = alike.get(0);
       if (!own.type().isStructType()
@@ -169,13 +164,10 @@ final class FieldPlacement {
       return;
     }
     // A string column takes the text of any value that has no column of its own kind.
-    boolean hasText = all.stream().anyMatch(field -> field.type().equals(Types.StringType.get()));
+    boolean hasText = all.stream().anyMatch(field -> field.type().equals(TEXT));
     if (!hasText && hasRoomToInfer() && mayAdd(source)) {
       ValueShape shape = inference.of(values, null, depth);
-      fields.add(
-          source,
-          shape,
-          type -> type.equals(Types.StringType.get()) || TypeWidening.suits(type, shape));
+      fields.add(source, shape, type -> type.equals(TEXT) || TypeWidening.suits(type, shape));
     }
   }
 
@@ -184,7 +176,7 @@ final class FieldPlacement {
       fields.grow(field, shape);
     } else {
       // The fields of a struct that turns into a map leave their room to it.
-      table.fieldsInColumn -= OwnedColumn.idsIn(field.type()).size();
+      evolution.fieldsInColumn -= OwnedColumn.idsIn(field.type()).size();
       fields.replace(List.of(field), source, shape, dropsOld);
     }
   }
@@ -193,23 +185,25 @@ final class FieldPlacement {
   private boolean mayAdd(String source) {
     return source.length() <= FieldLimits.MAX_NAME_LENGTH
         && fields.filledBy(source).stream()
-            .map(field -> table.replacements.get(field.fieldId()))
+            .map(field -> evolution.replacements.get(field.fieldId()))
             .noneMatch(replacement -> replacement != null && replacement.isDeclared());
   }
 
   private boolean hasRoomToInfer() {
     return fields.sources().size() < FieldLimits.MAX_KEYS
         && (isTop
-            ? FieldLimits.hasRoom(table.sources.size())
-            : FieldLimits.hasRoomToInferInside(table.sources.size(), table.fieldsInColumn));
+            ? FieldLimits.hasRoom(evolution.sources.size())
+            : FieldLimits.hasRoomToInferInside(evolution.sources.size(), evolution.fieldsInColumn));
   }
 
-  private static boolean hasNumbers(NestedField field) {
-    return ValueKind.ofColumn(TypeWidening.leaf(field.type())) == ValueKind.NUMBER;
+  /** Whether the field holds numbers, and some type holds them together with those of the shape. */
+  private static boolean joinsNumbers(NestedField field, ValueShape shape) {
+    return ValueKind.ofColumn(TypeWidening.leaf(field.type())) == ValueKind.NUMBER
+        && !TypeWidening.join(field.type(), shape).equals(ValueShape.NOTHING);
   }
 
-  private static boolean isFractional(NestedField field) {
-    return TypeWidening.leaf(field.type()).equals(Types.DoubleType.get());
+  private static boolean holds(NestedField field, Type leaf) {
+    return TypeWidening.leaf(field.type()).equals(leaf);
   }
 
   /** It looks through lists and maps, but leaves the fields of a struct to their own placement. */

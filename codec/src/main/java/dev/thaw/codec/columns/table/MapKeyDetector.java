@@ -44,15 +44,15 @@ final class MapKeyDetector {
       return false;
     }
     // Most objects have most of their fields, but few of all the ids that there are.
-    double share = (double) all.size() / objects / keys.size();
+    double density = (double) all.size() / objects / keys.size();
     long numbered = numbered(keys);
     return keys.stream()
             .allMatch(
                 key ->
                     key.length() <= FieldLimits.MAX_NAME_LENGTH && NO_NAME.matcher(key).matches())
-        || (numbered > MANY_NUMBERED_KEYS && numbered > keys.size() / 2 && share <= 0.25)
+        || (numbered > MANY_NUMBERED_KEYS && numbered > keys.size() / 2 && density <= 0.25)
         || (keys.size() > MANY_WORDS
-            && share <= 0.1
+            && density <= 0.1
             && ValueKind.count(all, columns.values()) == 1);
   }
 

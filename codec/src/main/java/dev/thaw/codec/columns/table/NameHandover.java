@@ -10,12 +10,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
-import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SortField;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -49,13 +46,11 @@ public final class NameHandover {
    * numbers which it cannot hold. The same instance if none would.
    */
   static TableMetadata keepReplaced(TableMetadata table) {
+    Type exact = TypeWidening.EXACT_FRACTION.type();
     List<ColumnReplacement> lossy =
         ColumnChanges.of(table).pending().stream()
-            .filter(
-                replacement ->
-                    !replacement.drops().isEmpty()
-                        && TypeWidening.leaf(table.schema().findType(replacement.column()))
-                            .equals(TypeWidening.EXACT_FRACTION.type()))
+            .filter(it -> !it.drops().isEmpty())
+            .filter(it -> TypeWidening.leaf(table.schema().findType(it.column())).equals(exact))
             .toList();
     return lossy.isEmpty()
         ? table
@@ -74,45 +69,33 @@ public final class NameHandover {
   public static TableMetadata takeBack(TableMetadata table) {
     Map<Integer, String> names =
         undone(table).stream()
-            .collect(
-                toMap(
-                    ColumnReplacement::column,
-                    replacement -> replacement.name() + ColumnNames.PENDING));
+            .collect(toMap(ColumnReplacement::column, it -> it.name() + ColumnNames.PENDING));
+    UnaryOperator<ColumnReplacement> pendingAgain =
+        old ->
+            old.pendingAgain(
+                table.schema().findField(old.column()).name(), table.lastSequenceNumber());
     return names.isEmpty()
         ? table
         : edited(
             table,
             names,
             Set.of(),
-            old ->
-                names.containsKey(old.column())
-                    ? old.pendingAgain(
-                        table.schema().findField(old.column()).name(), table.lastSequenceNumber())
-                    : old);
+            old -> names.containsKey(old.column()) ? pendingAgain.apply(old) : old);
   }
 
   /** Whether the table is partitioned, sorted or identified by the field or by one inside it. */
   static boolean isPinned(TableMetadata table, int id) {
     NestedField field = table.schema().findField(id);
-    return field != null
-        && Stream.of(
-                table.specs().stream()
-                    .flatMap(spec -> spec.fields().stream())
-                    .map(PartitionField::sourceId),
-                table.sortOrders().stream()
-                    .flatMap(order -> order.fields().stream())
-                    .map(SortField::sourceId),
-                table.schema().identifierFieldIds().stream())
-            .flatMap(ids -> ids)
-            .anyMatch(OwnedColumn.idsIn(Types.StructType.of(field))::contains);
+    Set<Integer> pinned = new HashSet<>(table.schema().identifierFieldIds());
+    table.specs().forEach(spec -> spec.fields().forEach(it -> pinned.add(it.sourceId())));
+    table.sortOrders().forEach(order -> order.fields().forEach(it -> pinned.add(it.sourceId())));
+    return field != null && !Collections.disjoint(pinned, OwnedColumn.idsOf(field));
   }
 
   private static List<ColumnReplacement> undone(TableMetadata table) {
     Snapshot current = table.currentSnapshot();
     return ColumnChanges.of(table).replacements().stream()
-        .filter(
-            replacement ->
-                current != null && replacement.namedInSequence() > current.sequenceNumber())
+        .filter(it -> current != null && it.namedInSequence() > current.sequenceNumber())
         .toList();
   }
 
@@ -123,22 +106,12 @@ public final class NameHandover {
       UnaryOperator<ColumnReplacement> edit) {
     ColumnChanges changes = ColumnChanges.of(table);
     TableMetadata renamed =
-        table.updateSchema(
-            new Schema(
-                edited(table.schema().asStruct(), names, dropped).asStructType().fields(),
-                table.schema().identifierFieldIds()));
-    return TableMetadata.buildFrom(renamed)
-        .setProperties(
-            Map.of(
-                ColumnSources.PROPERTY,
-                ColumnSources.write(ColumnSources.read(renamed)),
-                ColumnChanges.PROPERTY,
-                new ColumnChanges(
-                        changes.firstDroppableId(),
-                        ColumnChanges.of(renamed).formerSources(),
-                        changes.replacements().stream().map(edit).toList())
-                    .toJson()))
-        .build();
+        SchemaEvolution.withColumns(table, edited(table.schema().asStruct(), names, dropped));
+    return new ColumnChanges(
+            changes.firstDroppableId(),
+            ColumnChanges.of(renamed).formerSources(),
+            changes.replacements().stream().map(edit).toList())
+        .storedIn(renamed, ColumnSources.read(renamed));
   }
 
   private static Type edited(Type type, Map<Integer, String> names, Set<Integer> dropped) {
@@ -160,20 +133,10 @@ public final class NameHandover {
     for (NestedField field : kept) {
       String wanted = names.get(field.fieldId());
       // Someone may have added a column of that name with SQL.
-      String name =
-          wanted == null
-              ? field.name()
-              : ColumnNames.numbered(wanted)
-                  .filter(
-                      choice ->
-                          choice.equals(field.name()) || taken.add(ColumnNames.folded(choice)))
-                  .findFirst()
-                  .orElseThrow();
-      fields.add(
-          NestedField.from(field)
-              .withName(name)
-              .ofType(edited(field.type(), names, dropped))
-              .build());
+      Predicate<String> take = it -> it.equals(field.name()) || taken.add(ColumnNames.folded(it));
+      String name = wanted == null ? field.name() : ColumnNames.firstFree(wanted, take);
+      Type inner = edited(field.type(), names, dropped);
+      fields.add(NestedField.from(field).withName(name).ofType(inner).build());
     }
     return Types.StructType.of(fields);
   }

@@ -1,8 +1,9 @@
 package dev.thaw.codec.columns.table;
 
+import static java.util.Comparator.comparing;
+
 import dev.thaw.codec.value.ValueShape;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -75,17 +76,12 @@ final class OwnedColumn {
 
     leaves = leaves(type);
     List<NestedField> fields = type.isNestedType() ? type.asNestedType().fields() : List.of();
+    Type inner =
+        type.isListType() || type.isMapType() ? fields.get(fields.size() - 1).type() : null;
+    element = inner == null ? null : new OwnedColumn(name, inner, 0, null, owners, hasRoomAround);
+    empty = type.isStructType() ? GenericRecord.create(type.asStructType()) : null;
     if (type.isStructType()) {
-      element = null;
-      empty = GenericRecord.create(type.asStructType());
       index(fields, owners, hasRoomAround);
-    } else {
-      element =
-          fields.isEmpty()
-              ? null
-              : new OwnedColumn(
-                  name, fields.get(fields.size() - 1).type(), 0, null, owners, hasRoomAround);
-      empty = null;
     }
     hasRoom = hasRoomAround && bySource.size() < FieldLimits.MAX_KEYS;
   }
@@ -97,23 +93,27 @@ final class OwnedColumn {
         : Set.of();
   }
 
+  /** The id of a field, and those of all the fields inside it. */
+  static Set<Integer> idsOf(NestedField field) {
+    return idsIn(Types.StructType.of(field));
+  }
+
   Targets targetsOf(String source) {
     return bySource.getOrDefault(source, Targets.NONE);
   }
 
   /** The source of the field that has this name in any case, unless a source has the very name. */
   String sourceOfField(String wanted) {
-    return bySource.containsKey(wanted)
-        ? wanted
-        : bySource.entrySet().stream()
-            .filter(
-                entry ->
-                    ColumnNames.isSpelledAlike(entry.getKey(), wanted)
-                        && entry.getValue().current.stream()
-                            .anyMatch(column -> column.name.equalsIgnoreCase(wanted)))
-            .map(Map.Entry::getKey)
-            .findFirst()
-            .orElse(wanted);
+    if (bySource.containsKey(wanted)) {
+      return wanted;
+    }
+    return bySource.keySet().stream()
+        .filter(source -> ColumnNames.isSpelledAlike(source, wanted))
+        .filter(
+            source ->
+                targetsOf(source).current.stream().anyMatch(it -> it.name.equalsIgnoreCase(wanted)))
+        .findFirst()
+        .orElse(wanted);
   }
 
   /** What a list holds, or a map's values. */
@@ -139,9 +139,7 @@ final class OwnedColumn {
     bySource.forEach(
         (source, targets) ->
             targets.current.stream()
-                .min(
-                    Comparator.comparing(
-                        column -> TypeWidening.leaf(column.type).isPrimitiveType()))
+                .min(comparing(column -> TypeWidening.leaf(column.type).isPrimitiveType()))
                 .ifPresent(column -> fields.put(source, column.shape())));
     return ValueShape.structOf(fields);
   }
@@ -151,29 +149,23 @@ final class OwnedColumn {
     for (int i :
         IntStream.range(0, fields.size())
             .boxed()
-            .sorted(Comparator.comparing(n -> fields.get(n).fieldId()))
+            .sorted(comparing(n -> fields.get(n).fieldId()))
             .toList()) {
       NestedField field = fields.get(i);
       String source = sources.getOrDefault(field.fieldId(), owners.formers.get(field.fieldId()));
       if (source != null) {
         boolean hasRoomInside =
             name.isEmpty()
-                ? FieldLimits.hasRoomToInferInside(sources.size(), idsIn(field.type()).size() + 1)
+                ? FieldLimits.hasRoomToInferInside(sources.size(), idsOf(field).size())
                 : hasRoomAround;
         ColumnReplacement replacing = owners.replacements.get(field.fieldId());
         String own = replacing != null && replacing.pending() ? replacing.name() : field.name();
         Targets targets =
             bySource.computeIfAbsent(
                 source, unused -> new Targets(new ArrayList<>(), new ArrayList<>()));
+        String path = name.isEmpty() ? own : name + "." + own;
         (sources.containsKey(field.fieldId()) ? targets.current : targets.former)
-            .add(
-                new OwnedColumn(
-                    name.isEmpty() ? own : name + "." + own,
-                    field.type(),
-                    i,
-                    replacing,
-                    owners,
-                    hasRoomInside));
+            .add(new OwnedColumn(path, field.type(), i, replacing, owners, hasRoomInside));
       }
     }
   }

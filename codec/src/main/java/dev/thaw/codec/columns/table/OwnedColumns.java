@@ -1,6 +1,5 @@
 package dev.thaw.codec.columns.table;
 
-import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.codec.value.ValueShape;
 import java.util.HashMap;
@@ -25,9 +24,7 @@ public final class OwnedColumns {
     changes.pending().forEach(replacement -> replacement.drops().forEach(formers::remove));
     List<NestedField> owned =
         table.schema().columns().stream()
-            .filter(
-                column ->
-                    sources.containsKey(column.fieldId()) || formers.containsKey(column.fieldId()))
+            .filter(it -> sources.containsKey(it.fieldId()) || formers.containsKey(it.fieldId()))
             .toList();
     schema =
         previous != null && previous.schema.columns().equals(owned)
@@ -35,12 +32,7 @@ public final class OwnedColumns {
             : new Schema(owned);
     top =
         new OwnedColumn(
-            schema.asStruct(),
-            new OwnedColumn.Owners(
-                sources,
-                formers,
-                changes.replacements().stream()
-                    .collect(toMap(ColumnReplacement::column, replacement -> replacement))));
+            schema.asStruct(), new OwnedColumn.Owners(sources, formers, changes.byColumn()));
     newestReplacement = changes.newestColumn();
     pending = new PendingColumns(schema, sources, changes);
   }

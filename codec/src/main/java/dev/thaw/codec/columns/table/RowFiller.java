@@ -85,16 +85,11 @@ public final class RowFiller {
       isFormer = wasFormer;
     }
     List<OwnedColumn> columns = targets.current();
-    if (fits.isInferred()
-        && columns.size() > 1
-        && value instanceof StructValue object
-        && putBoth(columns, target, object)) {
+    boolean hasChoice = fits.isInferred() && columns.size() > 1;
+    if (hasChoice && value instanceof StructValue object && putBoth(columns, target, object)) {
       return;
     }
-    if (!putFirst(
-            fits.isInferred() && columns.size() > 1 ? candidates(columns, value) : columns,
-            target,
-            value)
+    if (!putFirst(hasChoice ? candidates(columns, value) : columns, target, value)
         && !ValueKind.isBlank(value)) {
       leaveOut(struct, source, value);
     }
@@ -130,7 +125,7 @@ public final class RowFiller {
 
   private void leaveOut(OwnedColumn struct, String source, Object value) {
     List<OwnedColumn> columns = struct.targetsOf(source).current();
-    boolean isDeclared = DeclaredShapes.shapeOf(value).isPresent();
+    boolean isDeclared = ShapeInference.declaredOf(value).isPresent();
     boolean canWiden = !isDeclared && !ofKind(columns, value).isEmpty();
     ColumnReplacement replacement = columns.isEmpty() ? null : columns.get(0).replacement;
     if (replacement != null
@@ -146,9 +141,7 @@ public final class RowFiller {
     } else if (!columns.isEmpty()) {
       note(columns.get(0), MISFIT);
     } else if (!isFormer) {
-      note(
-          struct,
-          value instanceof InvalidValue invalid ? invalid.reason() : "a field has no column");
+      note(struct, value instanceof InvalidValue bad ? bad.reason() : "a field has no column");
     }
     boolean canAdd =
         isDeclared
@@ -180,17 +173,17 @@ public final class RowFiller {
   }
 
   private boolean putFirst(
-      List<OwnedColumn> columns, Record target, Object value, ValueFit.Degree fit) {
+      List<OwnedColumn> columns, Record target, Object value, ValueFit.Degree degree) {
     for (int i = 0; i < columns.size(); i++) {
       OwnedColumn column = columns.get(i);
-      Object plain = fits.form(column, value);
+      Object plain = fits.formFor(column, value);
       Object fitted;
       if (plain == null) {
         return true;
       } else if (column.type.isPrimitiveType()) {
-        fitted = fits.scalar(column, plain, fit);
+        fitted = fits.scalar(column, plain, degree);
       } else {
-        fitted = fits.takes(column, plain, fit) ? nested(column, plain) : null;
+        fitted = fits.takes(column, plain, degree) ? nested(column, plain) : null;
       }
       if (fitted != null) {
         target.set(column.position, valid(column, fitted));
@@ -201,14 +194,14 @@ public final class RowFiller {
   }
 
   private @Nullable Object element(OwnedColumn column, @Nullable Object any) {
-    Object value = fits.form(column, any);
+    Object value = fits.formFor(column, any);
     if (value == null) {
       return null;
     }
     Object fitted =
         column.type.isPrimitiveType()
             ? fits.scalar(column, value, ValueFit.Degree.PARTLY)
-            : fits.isInferred() && ValueFit.isStranger(column, value)
+            : fits.isInferred() && ValueFit.isOfOtherKind(column, value)
                 ? null
                 : nested(column, value);
     return valid(

@@ -70,8 +70,7 @@ final class ScalarFit {
           : local;
     } else if (ValueKind.ofColumn(column) != ValueKind.NUMBER) {
       return null;
-    } else if (value instanceof JsonNumber numeral
-        && toDouble(numeral) instanceof InvalidValue invalid) {
+    } else if (value instanceof JsonNumber json && toDouble(json) instanceof InvalidValue invalid) {
       return invalid;
     } else if (column instanceof Types.DecimalType decimal
         && decimal.scale() > 0
@@ -108,8 +107,8 @@ final class ScalarFit {
   }
 
   private static @Nullable Object toDouble(Object value) {
-    if (value instanceof JsonNumber numeral) {
-      return toDouble(numeral);
+    if (value instanceof JsonNumber json) {
+      return toDouble(json);
     } else if (value instanceof Long whole) {
       return whole != Long.MAX_VALUE && (long) whole.doubleValue() == whole
           ? whole.doubleValue()
@@ -121,12 +120,12 @@ final class ScalarFit {
   }
 
   /** A fraction is rounded, as by every reader of JSON. The digits of a large id are not. */
-  private static @Nullable Object toDouble(JsonNumber numeral) {
-    double parsed = numeral.toDouble();
+  private static @Nullable Object toDouble(JsonNumber json) {
+    double parsed = json.toDouble();
     if (parsed != 0 && Math.abs(parsed) < MAX_EXACT_IN_DOUBLE) {
       return parsed;
     }
-    String text = numeral.text();
+    String text = json.text();
     int exponent = Math.max(text.indexOf('e'), text.indexOf('E'));
     if (parsed == 0) {
       return text.chars()

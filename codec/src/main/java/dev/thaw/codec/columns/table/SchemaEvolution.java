@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.codec.value.ValueShape;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,7 +27,7 @@ final class SchemaEvolution {
   final TableMetadata base;
   final Map<Integer, String> sources;
   final Map<Integer, String> formers;
-  final Map<Integer, ColumnReplacement> replacements = new TreeMap<>();
+  final Map<Integer, ColumnReplacement> replacements;
   final Set<String> partitionNames;
 
   /**
@@ -47,9 +48,7 @@ final class SchemaEvolution {
     sources = ColumnSources.read(base);
     changes = ColumnChanges.of(base);
     formers = new TreeMap<>(changes.formerSources());
-    changes
-        .replacements()
-        .forEach(replacement -> replacements.put(replacement.column(), replacement));
+    replacements = changes.byColumn();
     lastId = base.lastColumnId();
     partitionNames =
         base.specs().stream()
@@ -63,29 +62,22 @@ final class SchemaEvolution {
    *
    * @param joinsNumbers whether a field whose numbers are spread over columns gets one for them all
    */
-  TableMetadata meet(List<RequiredColumn> needs, boolean joinsNumbers) {
+  TableMetadata meet(List<RequiredColumn> required, boolean joinsNumbers) {
     Map<Integer, String> before = Map.copyOf(sources);
     FieldPlacement top = new FieldPlacement(this, base.schema().columns(), true);
-    needs.forEach(need -> top.place(need.source(), need.shape()));
+    required.forEach(column -> top.place(column.source(), column.shape()));
     Type struct = joinsNumbers ? joinNumbers(top.struct(), true) : top.struct();
-    TableMetadata result = base;
-    if (!struct.equals(base.schema().asStruct())) {
-      result =
-          result.updateSchema(
-              new Schema(struct.asStructType().fields(), base.schema().identifierFieldIds()));
-    }
+    TableMetadata result =
+        struct.equals(base.schema().asStruct()) ? base : withColumns(base, struct);
     return sources.equals(before)
         ? result
-        : TableMetadata.buildFrom(result)
-            .setProperties(
-                Map.of(
-                    ColumnSources.PROPERTY,
-                    ColumnSources.write(sources),
-                    ColumnChanges.PROPERTY,
-                    new ColumnChanges(
-                            changes.firstDroppableId(), formers, List.copyOf(replacements.values()))
-                        .toJson()))
-            .build();
+        : new ColumnChanges(changes.firstDroppableId(), formers, List.copyOf(replacements.values()))
+            .storedIn(result, sources);
+  }
+
+  static TableMetadata withColumns(TableMetadata table, Type struct) {
+    return table.updateSchema(
+        new Schema(struct.asStructType().fields(), table.schema().identifierFieldIds()));
   }
 
   /** A type that suits the shape, with what that adds to it. */
@@ -108,15 +100,16 @@ final class SchemaEvolution {
   }
 
   /** The type of a new column, whose structs are still empty. */
-  Type seed(ValueShape shape) {
+  Type initialType(ValueShape shape) {
     if (shape instanceof ValueShape.Scalar scalar) {
       return TypeWidening.typeFor(scalar);
     } else if (shape instanceof ValueShape.Declared declared) {
       return declared.scalar().type();
     } else if (shape instanceof ValueShape.ListOf list) {
-      return Types.ListType.ofOptional(nextId(), seed(list.element()));
+      return Types.ListType.ofOptional(nextId(), initialType(list.element()));
     } else if (shape instanceof ValueShape.MapOf map) {
-      return Types.MapType.ofOptional(nextId(), nextId(), map.key().type(), seed(map.value()));
+      return Types.MapType.ofOptional(
+          nextId(), nextId(), map.key().type(), initialType(map.value()));
     }
     return Types.StructType.of();
   }
@@ -148,19 +141,15 @@ final class SchemaEvolution {
           ? type
           : withElement(type, element -> joinNumbers(element, false));
     }
-    FieldPlacement placement =
-        new FieldPlacement(
-            this,
-            type.asStructType().fields().stream()
-                .map(
-                    field ->
-                        sources.containsKey(field.fieldId())
-                            ? NestedField.from(field)
-                                .ofType(joinNumbers(field.type(), false))
-                                .build()
-                            : field)
-                .toList(),
-            isTop);
+    List<NestedField> fields = new ArrayList<>();
+    for (NestedField field : type.asStructType().fields()) {
+      boolean isOwned = sources.containsKey(field.fieldId());
+      fields.add(
+          isOwned
+              ? NestedField.from(field).ofType(joinNumbers(field.type(), false)).build()
+              : field);
+    }
+    FieldPlacement placement = new FieldPlacement(this, fields, isTop);
     placement.joinNumbers();
     return placement.struct();
   }

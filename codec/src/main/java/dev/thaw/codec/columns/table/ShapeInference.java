@@ -31,10 +31,10 @@ final class ShapeInference {
           ValueShape.DOUBLE,
           TypeWidening.EXACT_FRACTION);
 
-  private final SchemaEvolution table;
+  private final SchemaEvolution evolution;
 
-  ShapeInference(SchemaEvolution table) {
-    this.table = table;
+  ShapeInference(SchemaEvolution evolution) {
+    this.evolution = evolution;
   }
 
   /**
@@ -54,6 +54,27 @@ final class ShapeInference {
                 .thenComparing(kind -> kind.getKey() == ValueKind.TIME))
         .map(Map.Entry::getValue)
         .toList();
+  }
+
+  /** Whether the config declares the type, which may be that of a list's elements. */
+  static boolean isDeclared(ValueShape shape) {
+    return shape instanceof ValueShape.ListOf list
+        ? isDeclared(list.element())
+        : shape instanceof ValueShape.Declared;
+  }
+
+  /** Returns the first declared type among the values, or among the elements of their lists. */
+  static Optional<ValueShape> declaredIn(List<?> values) {
+    return values.stream().flatMap(value -> declaredOf(value).stream()).findFirst();
+  }
+
+  static Optional<ValueShape> declaredOf(@Nullable Object value) {
+    if (value instanceof List<?> list) {
+      return declaredIn(list).map(ValueShape::listOf);
+    }
+    return value instanceof DeclaredValue declared
+        ? Optional.of(new ValueShape.Declared(declared.type()))
+        : Optional.empty();
   }
 
   /** Whether it is a number that neither the column nor any wider one can hold. */
@@ -123,50 +144,43 @@ final class ShapeInference {
       List<ValueShape.Scalar> types, List<Object> values, @Nullable Type column) {
     List<Object> plain =
         values.stream()
-            .flatMap(
-                value ->
-                    Stream.ofNullable(
-                        value instanceof DeclaredValue declared
-                            ? declared.cast()
-                            : value instanceof String text ? TimeText.parse(text) : value))
+            .flatMap(value -> Stream.ofNullable(plain(value)))
             .filter(value -> !(value instanceof InvalidValue))
             .toList();
     if (column == null) {
-      return holding(types.stream(), plain).orElse(ValueShape.STRING);
+      return holding(types, plain).orElse(ValueShape.STRING);
     }
-    List<Object> misfits =
-        plain.stream()
-            .filter(
-                value ->
-                    ScalarFit.convert(column, value) == null
-                        && holding(candidates(types, column), List.of(value)).isPresent())
-            .toList();
+    List<ValueShape.Scalar> candidates = candidates(types, column);
     List<Object> holdable =
-        Stream.concat(
-                plain.stream().filter(value -> ScalarFit.convert(column, value) != null),
-                misfits.stream())
-            .toList();
-    return holding(candidates(types, column), holdable)
-        .or(() -> holding(candidates(types, column), misfits.subList(0, 1)))
+        plain.stream().filter(value -> holding(candidates, List.of(value)).isPresent()).toList();
+    List<Object> misfits =
+        holdable.stream().filter(value -> ScalarFit.convert(column, value) == null).toList();
+    return holding(candidates, holdable)
+        .or(() -> holding(candidates, misfits.subList(0, 1)))
         .orElseThrow();
   }
 
-  private static Optional<ValueShape> holding(
-      Stream<ValueShape.Scalar> types, List<Object> values) {
-    return types
-        .filter(
-            type ->
-                values.stream().allMatch(value -> ScalarFit.convert(type.type(), value) != null))
+  private static @Nullable Object plain(Object value) {
+    if (value instanceof DeclaredValue declared) {
+      return declared.cast();
+    }
+    return value instanceof String text ? TimeText.parse(text) : value;
+  }
+
+  private static Optional<ValueShape> holding(List<ValueShape.Scalar> types, List<Object> values) {
+    return types.stream()
+        .filter(type -> values.stream().allMatch(it -> ScalarFit.convert(type.type(), it) != null))
         .<ValueShape>map(type -> type)
         .findFirst();
   }
 
-  private static Stream<ValueShape.Scalar> candidates(List<ValueShape.Scalar> types, Type column) {
+  private static List<ValueShape.Scalar> candidates(List<ValueShape.Scalar> types, Type column) {
     return Stream.concat(
             Stream.of(TypeWidening.shapeOf(column)),
             types.stream().map(type -> TypeWidening.join(column, type)))
         .filter(ValueShape.Scalar.class::isInstance)
-        .map(ValueShape.Scalar.class::cast);
+        .map(ValueShape.Scalar.class::cast)
+        .toList();
   }
 
   private ValueShape ofLists(List<Object> lists, @Nullable Type column, int depth) {
@@ -196,7 +210,7 @@ final class ShapeInference {
   }
 
   private boolean mayTurnIntoMap(Type struct, Set<String> keys) {
-    return struct.asStructType().fields().stream().noneMatch(table::isPermanent)
+    return struct.asStructType().fields().stream().noneMatch(evolution::isPermanent)
         && MapKeyDetector.areAlike(typesBySource(struct), keys);
   }
 
@@ -224,7 +238,7 @@ final class ShapeInference {
     Map<String, Type> types = new HashMap<>();
     for (Types.NestedField field :
         struct == null ? List.<Types.NestedField>of() : struct.asStructType().fields()) {
-      Optional.ofNullable(table.sources.get(field.fieldId()))
+      Optional.ofNullable(evolution.sources.get(field.fieldId()))
           .ifPresent(source -> types.putIfAbsent(source, field.type()));
     }
     return types;

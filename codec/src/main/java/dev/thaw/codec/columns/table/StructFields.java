@@ -27,7 +27,7 @@ final class StructFields {
   /** The raw columns have the first ids, whatever they have since been renamed to. */
   private static final int LAST_RAW_ID = 10;
 
-  private final SchemaEvolution table;
+  private final SchemaEvolution evolution;
   private final boolean isTop;
   private final Map<Integer, NestedField> byId = new LinkedHashMap<>();
   private final Map<String, Integer> idByName = new HashMap<>();
@@ -36,12 +36,12 @@ final class StructFields {
   /** The names that replacements are waiting for. */
   private final Set<String> reserved = new HashSet<>();
 
-  StructFields(SchemaEvolution table, List<NestedField> fields, boolean isTop) {
-    this.table = table;
+  StructFields(SchemaEvolution evolution, List<NestedField> fields, boolean isTop) {
+    this.evolution = evolution;
     this.isTop = isTop;
     for (NestedField field : fields) {
       put(field);
-      Optional.ofNullable(table.sources.get(field.fieldId()))
+      Optional.ofNullable(evolution.sources.get(field.fieldId()))
           .ifPresent(source -> own(field, source));
       pending(field).ifPresent(replacement -> reserved.add(ColumnNames.folded(replacement.name())));
     }
@@ -68,11 +68,11 @@ final class StructFields {
   }
 
   boolean isPartitionName(String name) {
-    return isTop && table.partitionNames.contains(ColumnNames.folded(name));
+    return isTop && evolution.partitionNames.contains(ColumnNames.folded(name));
   }
 
   void grow(NestedField field, ValueShape shape) {
-    put(NestedField.from(field).ofType(table.grow(field.type(), shape)).build());
+    put(NestedField.from(field).ofType(evolution.grow(field.type(), shape)).build());
   }
 
   /**
@@ -80,21 +80,17 @@ final class StructFields {
    * its type.
    */
   void add(String source, ValueShape shape, Predicate<Type> mayAdopt) {
-    Type seed = table.seed(shape);
+    Type type = evolution.initialType(shape);
+    String typeWord = idsBySource.containsKey(source) ? ColumnNames.word(type) : null;
+    Predicate<NestedField> adopts = found -> isUnowned(found) && mayAdopt.test(found.type());
     String name =
-        ColumnNames.choices(
-                source, isTop, idsBySource.containsKey(source) ? ColumnNames.word(seed) : null)
-            .filter(
-                choice ->
-                    named(choice)
-                        .map(found -> isUnowned(found) && mayAdopt.test(found.type()))
-                        .orElseGet(() -> isFree(choice)))
+        ColumnNames.choices(source, isTop, typeWord)
+            .filter(choice -> named(choice).map(adopts::test).orElseGet(() -> isFree(choice)))
             .findFirst()
             .orElseThrow();
-    fill(
-        named(name).orElseGet(() -> NestedField.optional(table.nextId(), name, seed)),
-        source,
-        shape);
+    NestedField field =
+        named(name).orElseGet(() -> NestedField.optional(evolution.nextId(), name, type));
+    fill(field, source, shape);
   }
 
   /**
@@ -106,9 +102,9 @@ final class StructFields {
   void replace(List<NestedField> old, String source, ValueShape shape, boolean dropsOld) {
     NestedField holder = old.get(0);
     String name = nameOf(holder);
-    Type seed = table.seed(shape);
+    Type type = evolution.initialType(shape);
     NestedField next =
-        NestedField.optional(table.nextId(), freeName(name + ColumnNames.PENDING), seed);
+        NestedField.optional(evolution.nextId(), freeName(name + ColumnNames.PENDING), type);
     if (!fill(next, source, shape)) {
       return;
     }
@@ -119,11 +115,11 @@ final class StructFields {
       Optional<ColumnReplacement> unfinished = pending(field);
       unfinished.ifPresent(earlier -> drops.addAll(earlier.drops()));
       // A rollback can bring back files that have only a field from long ago.
-      Optional.ofNullable(table.replacements.remove(field.fieldId()))
+      Optional.ofNullable(evolution.replacements.remove(field.fieldId()))
           .ifPresent(earlier -> replaces.addAll(earlier.replaces()));
       retire(field, source);
       boolean mayGo =
-          !table.isPermanent(field) && !NameHandover.isPinned(table.base, field.fieldId());
+          !evolution.isPermanent(field) && !NameHandover.isPinned(evolution.base, field.fieldId());
       if (mayGo && (dropsOld || unfinished.isPresent())) {
         drops.add(field.fieldId());
       }
@@ -132,35 +128,30 @@ final class StructFields {
       rename(holder, freeName(name + "_" + ColumnNames.word(holder.type())));
     }
     // Engines take a column with a partition field's name for the source of that field.
-    String wanted = isPartitionName(name) ? freeName(name + "_" + ColumnNames.word(seed)) : name;
+    String wanted = isPartitionName(name) ? freeName(name + "_" + ColumnNames.word(type)) : name;
     reserved.add(ColumnNames.folded(wanted));
-    table.replacements.put(
+    boolean isDeclared = ShapeInference.isDeclared(shape);
+    long sequence = evolution.base.lastSequenceNumber();
+    evolution.replacements.put(
         next.fieldId(),
-        new ColumnReplacement(
-            next.fieldId(),
-            wanted,
-            DeclaredShapes.isDeclared(shape),
-            replaces,
-            drops,
-            table.base.lastSequenceNumber(),
-            0));
+        new ColumnReplacement(next.fieldId(), wanted, isDeclared, replaces, drops, sequence, 0));
   }
 
   /** From now on it only gets the values that happen to fit it. */
   void retire(NestedField field, String source) {
-    table.sources.remove(field.fieldId());
-    table.formers.put(field.fieldId(), source);
+    evolution.sources.remove(field.fieldId());
+    evolution.formers.put(field.fieldId(), source);
     requireNonNull(idsBySource.get(source)).remove(field.fieldId());
   }
 
   /** Returns false if there is no room for any field inside it. */
   private boolean fill(NestedField field, String source, ValueShape shape) {
     // It counts before the fields inside it do.
-    table.sources.put(field.fieldId(), source);
-    table.fieldsInColumn++;
-    NestedField grown = NestedField.from(field).ofType(table.grow(field.type(), shape)).build();
+    evolution.sources.put(field.fieldId(), source);
+    evolution.fieldsInColumn++;
+    NestedField grown = NestedField.from(field).ofType(evolution.grow(field.type(), shape)).build();
     if (!ColumnSources.isWritable(grown)) {
-      table.sources.remove(field.fieldId());
+      evolution.sources.remove(field.fieldId());
       return false;
     }
     own(grown, source);
@@ -169,19 +160,19 @@ final class StructFields {
   }
 
   private Optional<ColumnReplacement> pending(NestedField field) {
-    return Optional.ofNullable(table.replacements.get(field.fieldId()))
+    return Optional.ofNullable(evolution.replacements.get(field.fieldId()))
         .filter(ColumnReplacement::pending);
   }
 
   private boolean isUnowned(NestedField field) {
     return field.fieldId() > LAST_RAW_ID
-        && !table.sources.containsKey(field.fieldId())
-        && !table.formers.containsKey(field.fieldId())
+        && !evolution.sources.containsKey(field.fieldId())
+        && !evolution.formers.containsKey(field.fieldId())
         && ColumnSources.isWritable(field);
   }
 
   private String freeName(String stem) {
-    return ColumnNames.numbered(stem).filter(this::isFree).findFirst().orElseThrow();
+    return ColumnNames.firstFree(stem, this::isFree);
   }
 
   private boolean isFree(String name) {
@@ -201,7 +192,7 @@ final class StructFields {
   }
 
   private void own(NestedField field, String source) {
-    table.sources.put(field.fieldId(), source);
+    evolution.sources.put(field.fieldId(), source);
     idsBySource.computeIfAbsent(source, unused -> new TreeSet<>()).add(field.fieldId());
   }
 

@@ -3,6 +3,7 @@ package dev.thaw.codec.columns.table;
 import dev.thaw.codec.value.ValueShape;
 import java.util.List;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
@@ -145,11 +146,6 @@ final class TypeWidening {
   }
 
   private static boolean promotes(Type from, Type to) {
-    return (from instanceof Types.IntegerType && to instanceof Types.LongType)
-        || (from instanceof Types.FloatType && to instanceof Types.DoubleType)
-        || (from instanceof Types.DecimalType narrow
-            && to instanceof Types.DecimalType wide
-            && narrow.scale() == wide.scale()
-            && narrow.precision() <= wide.precision());
+    return to.isPrimitiveType() && TypeUtil.isPromotionAllowed(from, to.asPrimitiveType());
   }
 }

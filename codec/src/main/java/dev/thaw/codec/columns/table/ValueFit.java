@@ -40,7 +40,7 @@ record ValueFit(boolean isInferred) {
   }
 
   /** The form of a value that the column was made for. */
-  @Nullable Object form(OwnedColumn column, @Nullable Object value) {
+  @Nullable Object formFor(OwnedColumn column, @Nullable Object value) {
     if (value instanceof DeclaredValue declared) {
       return declared.cast();
     } else if (value instanceof LogicalValue logical) {
@@ -53,33 +53,34 @@ record ValueFit(boolean isInferred) {
           column.type.isPrimitiveType()
               ? ScalarFit.isOwnType(column.type, logical.written())
               : takes(column, logical.written(), Degree.EXACT);
-      return form(column, takesWritten && !takesMeaning ? logical.written() : meaning);
+      return formFor(column, takesWritten && !takesMeaning ? logical.written() : meaning);
     }
     return value;
   }
 
   /** It does not look into structs, so that no value is converted more than once. */
-  boolean takes(OwnedColumn column, @Nullable Object any, Degree fit) {
-    Object value = form(column, any);
+  boolean takes(OwnedColumn column, @Nullable Object any, Degree degree) {
+    Object value = formFor(column, any);
     if (value == null
         || value instanceof InvalidValue
-        || (fit == Degree.PARTLY && isStranger(column, value))) {
+        || (degree == Degree.PARTLY && isOfOtherKind(column, value))) {
       return true;
     }
     return switch (column.type.typeId()) {
       case STRUCT -> value instanceof StructValue;
-      case LIST -> value instanceof List<?> list && takesAll(column.element(), list, fit);
+      case LIST -> value instanceof List<?> list && takesAll(column.element(), list, degree);
       case MAP ->
           entries(value) instanceof Map<?, ?> map
               && map.keySet().stream().allMatch(key -> key(column, key) != null)
-              && takesAll(column.element(), map.values(), fit);
-      default -> (fit != Degree.EXACT && isString(column)) || scalar(column, value, fit) != null;
+              && takesAll(column.element(), map.values(), degree);
+      default ->
+          (degree != Degree.EXACT && isString(column)) || scalar(column, value, degree) != null;
     };
   }
 
-  private boolean takesAll(OwnedColumn column, Collection<?> values, Degree fit) {
+  private boolean takesAll(OwnedColumn column, Collection<?> values, Degree degree) {
     for (Object value : values) {
-      if (!takes(column, value, fit)) {
+      if (!takes(column, value, degree)) {
         return false;
       }
     }
@@ -87,17 +88,17 @@ record ValueFit(boolean isInferred) {
   }
 
   /** Whether an element is of a kind for which its list or map will never change its type. */
-  static boolean isStranger(OwnedColumn column, Object value) {
+  static boolean isOfOtherKind(OwnedColumn column, Object value) {
     ValueKind own = ValueKind.ofColumn(column.type);
     return own != ValueKind.TIME
         && !(value instanceof InvalidValue)
         && own != ValueKind.ofValue(value);
   }
 
-  @Nullable Object scalar(OwnedColumn column, Object value, Degree fit) {
+  @Nullable Object scalar(OwnedColumn column, Object value, Degree degree) {
     if (value instanceof InvalidValue) {
       return value;
-    } else if (fit != Degree.EXACT && isString(column)) {
+    } else if (degree != Degree.EXACT && isString(column)) {
       return ValueText.of(value);
     }
     Object typed =
@@ -106,18 +107,18 @@ record ValueFit(boolean isInferred) {
                 && ValueKind.ofColumn(column.type) == ValueKind.TIME
             ? TimeText.parse(text)
             : value;
-    if (typed == null || fit == Degree.EXACT) {
+    if (typed == null || degree == Degree.EXACT) {
       return typed == null ? null : ScalarFit.fit(column.type, typed);
     }
     Object converted = ScalarFit.convert(column.type, typed);
-    boolean isHopeless =
+    boolean fitsNoColumn =
         converted == null
-            && fit == Degree.PARTLY
+            && degree == Degree.PARTLY
             && ValueKind.ofValue(value) == ValueKind.NUMBER
             && ValueKind.ofColumn(column.type) == ValueKind.NUMBER
             && ShapeInference.outgrowsAll(column.type, value);
 
-    return isHopeless ? UNFIT_NUMBER : converted;
+    return fitsNoColumn ? UNFIT_NUMBER : converted;
   }
 
   /** A JSON object as a map, and any other value as it is. */
