@@ -25,6 +25,7 @@ public final class PendingColumns {
   private final int[] positions;
   private final Set<Integer> ids;
   private final Map<Integer, String> allSources;
+  private final @Nullable String errorColumn;
 
   PendingColumns(Schema owned, Map<Integer, String> current, ColumnChanges changes) {
     allSources = new HashMap<>(changes.formerSources());
@@ -32,10 +33,7 @@ public final class PendingColumns {
     ids = changes.pending().stream().map(ColumnReplacement::column).collect(toSet());
     List<NestedField> waiting =
         owned.columns().stream()
-            .filter(
-                column ->
-                    ids.contains(column.fieldId())
-                        || !Collections.disjoint(ids, OwnedColumn.idsIn(column.type())))
+            .filter(column -> !Collections.disjoint(ids, OwnedColumn.idsOf(column)))
             .toList();
     sources = waiting.stream().map(column -> allSources.get(column.fieldId())).collect(toSet());
     schema =
@@ -47,6 +45,12 @@ public final class PendingColumns {
                             || ColumnNames.ERROR.equals(current.get(column.fieldId())))
                 .toList());
     positions = schema.columns().stream().mapToInt(owned.columns()::indexOf).toArray();
+    errorColumn =
+        schema.columns().stream()
+            .filter(column -> ColumnNames.ERROR.equals(allSources.get(column.fieldId())))
+            .findFirst()
+            .map(NestedField::name)
+            .orElse(null);
   }
 
   /** Those columns, and {@code kafka_error}. */
@@ -88,11 +92,7 @@ public final class PendingColumns {
 
   /** The {@code kafka_error} of a stored row. */
   public @Nullable Object errorIn(Record stored) {
-    return schema.columns().stream()
-        .filter(column -> ColumnNames.ERROR.equals(allSources.get(column.fieldId())))
-        .findFirst()
-        .map(column -> stored.getField(column.name()))
-        .orElse(null);
+    return errorColumn == null ? null : stored.getField(errorColumn);
   }
 
   private @Nullable Object decoded(@Nullable Object stored) {
