@@ -65,6 +65,6 @@ public final class PayloadEncoders {
   }
 
   private static PayloadEncoder plain(EncoderSettings settings, BodyWriter body) {
-    return new PlannedEncoder(settings, OptionalInt.empty(), body, List.of());
+    return new PayloadEncoder(settings, OptionalInt.empty(), body, List.of());
   }
 }

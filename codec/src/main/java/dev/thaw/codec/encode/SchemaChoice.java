@@ -66,19 +66,19 @@ final class SchemaChoice {
    * An {@code existing} subject has the context that it was found in, where its versions belong.
    */
   private PayloadEncoder derived(Optional<String> existing, boolean mayRegister) {
-    boolean subjectExists = existing.isPresent();
+
     String subject = existing.orElse(settings.subject());
     String text = format.derive().apply(source, LegalNames.ofType(settings.subject()));
     WriterSchema schema = new WriterSchema(settings.format(), text, Map.of());
     // Planned first, so that nothing is registered for settings that cannot work.
     BodyWriter body = plan(schema);
-    OptionalInt known = subjectExists ? registry.idOf(subject, schema) : OptionalInt.empty();
+    OptionalInt known = existing.isPresent() ? registry.idOf(subject, schema) : OptionalInt.empty();
     if (known.isPresent() || mayRegister) {
       return encoder(known.orElseGet(() -> registry.register(subject, schema)), body);
     }
     notes.add(
         "a schema derived from the columns would be registered as %s subject %s"
-            .formatted(subjectExists ? "a new version of" : "the new", subject));
+            .formatted(existing.isPresent() ? "a new version of" : "the new", subject));
     return encoder(0, body);
   }
 
@@ -114,6 +114,6 @@ final class SchemaChoice {
   }
 
   private PayloadEncoder encoder(int id, BodyWriter body) {
-    return new PlannedEncoder(settings, OptionalInt.of(id), body, notes.list());
+    return new PayloadEncoder(settings, OptionalInt.of(id), body, notes.list());
   }
 }

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import org.apache.avro.JsonProperties;
 import org.apache.avro.LogicalType;
 import org.apache.avro.LogicalTypes;
@@ -40,10 +41,12 @@ public final class AvroDerivation {
     return switch (type.typeId()) {
       case STRUCT -> record(source, name);
       case LIST ->
-          Schema.createArray(slot(source.element(), type.asListType().isElementOptional(), name));
+          Schema.createArray(
+              nullableIf(source.element(), type.asListType().isElementOptional(), name));
       case MAP ->
           source.key().is(TypeID.STRING)
-              ? Schema.createMap(slot(source.value(), type.asMapType().isValueOptional(), name))
+              ? Schema.createMap(
+                  nullableIf(source.value(), type.asMapType().isValueOptional(), name))
               : schema(source.entries().source(), name);
       default -> primitive(type);
     };
@@ -57,14 +60,14 @@ public final class AvroDerivation {
     for (int i = 0; i < names.size(); i++) {
       boolean isOptional = source.type().asStructType().fields().get(i).isOptional();
       String inner = name + "_" + LegalNames.unique(LegalNames.ofType(names.get(i)), typeNames);
-      Schema schema = slot(members.get(i).source(), isOptional, inner);
+      Schema schema = nullableIf(members.get(i).source(), isOptional, inner);
       Object fallback = schema.isUnion() ? JsonProperties.NULL_VALUE : null;
       fields.add(new Schema.Field(names.get(i), schema, null, fallback));
     }
     return Schema.createRecord(name, null, null, false, fields);
   }
 
-  private static Schema slot(SourceColumn source, boolean isOptional, String name) {
+  private static Schema nullableIf(SourceColumn source, boolean isOptional, String name) {
     Schema schema = schema(source, name);
     // A variant may hold a null even where its column is required.
     return isOptional || source.isUntyped()

@@ -35,17 +35,17 @@ import org.jspecify.annotations.Nullable;
 public final class AvroPlan {
   private static final List<String> DURATION = List.of("months", "days", "millis");
 
-  private record Use(String record, SourceColumn source) {}
+  private record RecordUse(String record, SourceColumn source) {}
 
   /** Writes a value that may be null. */
-  private interface Slot {
+  private interface NullableWriter {
     void write(@Nullable Object value, Encoder out) throws IOException;
   }
 
   private final PlanningNotes notes;
 
   /** Columns end, but a record that is filled from JSON may hold itself. */
-  private final Map<Use, AvroWriter> untypedRecords = new HashMap<>();
+  private final Map<RecordUse, AvroWriter> untypedRecords = new HashMap<>();
 
   private AvroPlan(PlanningNotes notes) {
     this.notes = notes;
@@ -59,16 +59,14 @@ public final class AvroPlan {
     List<Schema> choices = schema.isUnion() ? schema.getTypes() : List.of(schema);
     boolean hasRecord = choices.stream().anyMatch(it -> it.getType() == Schema.Type.RECORD);
     StructMember root = hasRecord ? source.itself() : source.unwrapped();
-    Slot slot =
-        slot(
-            schema,
-            root.source(),
-            schema.getType() == Schema.Type.RECORD
-                ? plan.record(schema, source)
-                : plan.writer(schema, root.source()));
+    AvroWriter top =
+        schema.getType() == Schema.Type.RECORD
+            ? plan.record(schema, source)
+            : plan.writer(schema, root.source());
+    NullableWriter rootWriter = nullable(schema, root.source(), top);
     BodyWriter body =
         (value, out) ->
-            slot.write(root.get(value), EncoderFactory.get().directBinaryEncoder(out, null));
+            rootWriter.write(root.get(value), EncoderFactory.get().directBinaryEncoder(out, null));
     return isFramed && schema.getType() == Schema.Type.BYTES ? withoutLength(body) : body;
   }
 
@@ -95,17 +93,17 @@ public final class AvroPlan {
 
   private AvroWriter nested(Schema schema, SourceColumn column) {
     Schema.Type type = schema.getType();
-    StructMember view =
+    StructMember member =
         type == Schema.Type.ARRAY && column.is(TypeID.MAP) ? column.entries() : column.nested();
-    ColumnCast to = new ColumnCast(view.source(), AvroScalars.describe(schema));
+    ColumnCast to = new ColumnCast(member.source(), AvroScalars.describe(schema));
     AvroWriter writer;
     if (type == Schema.Type.RECORD) {
       to.expect(TypeID.STRUCT);
-      writer = record(schema, view.source());
+      writer = record(schema, member.source());
     } else {
       writer = type == Schema.Type.ARRAY ? array(schema, to) : map(schema, to);
     }
-    return (value, out) -> writer.write(view.require(value), out);
+    return (value, out) -> writer.write(member.require(value), out);
   }
 
   private AvroWriter record(Schema schema, SourceColumn source) {
@@ -118,7 +116,7 @@ public final class AvroPlan {
         };
     AvroWriter known =
         source.isUntyped()
-            ? untypedRecords.putIfAbsent(new Use(schema.getFullName(), source), writer)
+            ? untypedRecords.putIfAbsent(new RecordUse(schema.getFullName(), source), writer)
             : null;
     if (known != null) {
       return known;
@@ -140,9 +138,9 @@ public final class AvroPlan {
     } else if (!hasColumn && !AvroDefaults.isEmpty(field.schema())) {
       fields.noteUnfilled(name);
     }
-    FieldBinding<AvroWriter> filling = fields.plan(name, column -> writer(field.schema(), column));
+    FieldBinding<AvroWriter> binding = fields.plan(name, column -> writer(field.schema(), column));
     return (struct, out) -> {
-      FieldBinding.Found<AvroWriter> found = filling.in(struct);
+      FieldBinding.Found<AvroWriter> found = binding.in(struct);
       if (found != null) {
         found.writer().write(found.value(), out);
       } else if (absent != null) {
@@ -155,7 +153,7 @@ public final class AvroPlan {
 
   private AvroWriter array(Schema schema, ColumnCast to) {
     Function<Object, List<?>> lists = to.toList();
-    Slot element = slot(schema.getElementType(), to.source().element());
+    NullableWriter element = nullable(schema.getElementType(), to.source().element());
     return (value, out) -> {
       List<?> list = lists.apply(value);
       out.writeArrayStart();
@@ -171,7 +169,7 @@ public final class AvroPlan {
   private AvroWriter map(Schema schema, ColumnCast to) {
     Function<Object, Map<?, ?>> maps = to.toMap();
     Function<Object, String> key = new ColumnCast(to.source().key(), "string").toText();
-    Slot element = slot(schema.getValueType(), to.source().value());
+    NullableWriter element = nullable(schema.getValueType(), to.source().value());
     return (value, out) -> {
       Map<?, ?> map = maps.apply(value);
       out.writeMapStart();
@@ -187,13 +185,10 @@ public final class AvroPlan {
 
   private AvroWriter duration(SourceColumn source) {
     RecordBinder fields = RecordBinder.of(source, DURATION, notes);
+    Function<SourceColumn, ToLongFunction<Object>> unsigned =
+        part -> new ColumnCast(part, "duration").toLong(0, 0xFFFFFFFFL);
     List<FieldBinding<ToLongFunction<Object>>> parts =
-        DURATION.stream()
-            .map(
-                it ->
-                    fields.plan(
-                        it, part -> new ColumnCast(part, "duration").toLong(0, 0xFFFFFFFFL)))
-            .toList();
+        DURATION.stream().map(name -> fields.plan(name, unsigned)).toList();
     return (value, out) -> {
       ByteBuffer bytes = ByteBuffer.allocate(12).order(ByteOrder.LITTLE_ENDIAN);
       for (FieldBinding<ToLongFunction<Object>> part : parts) {
@@ -204,11 +199,11 @@ public final class AvroPlan {
     };
   }
 
-  private Slot slot(Schema schema, SourceColumn source) {
-    return slot(schema, source, writer(schema, source));
+  private NullableWriter nullable(Schema schema, SourceColumn source) {
+    return nullable(schema, source, writer(schema, source));
   }
 
-  private static Slot slot(Schema schema, SourceColumn source, AvroWriter writer) {
+  private static NullableWriter nullable(Schema schema, SourceColumn source, AvroWriter writer) {
     byte[] nothing = AvroDefaults.ofNull(schema);
     return (item, out) -> {
       Object value = UntypedValues.open(item);

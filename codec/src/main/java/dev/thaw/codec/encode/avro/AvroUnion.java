@@ -12,10 +12,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.avro.Schema;
 import org.apache.iceberg.types.Type.TypeID;
@@ -42,14 +40,12 @@ final class AvroUnion {
         source.is(TypeID.STRUCT)
             ? source.members().stream().map(StructMember::name).collect(Collectors.toSet())
             : Set.of();
-    List<Optional<String>> tags =
-        IntStream.range(0, branches.size())
-            .mapToObj(i -> names(i).filter(members::contains).findFirst())
-            .toList();
-    if (source.isUntyped() || tags.stream().anyMatch(Optional::isPresent)) {
-      return tagged(
-          source,
-          IntStream.range(0, tags.size()).mapToObj(i -> tags.get(i).orElse(name(i))).toList());
+    List<String> tags = new ArrayList<>();
+    for (int i = 0; i < branches.size(); i++) {
+      tags.add(names(i).filter(members::contains).findFirst().orElse(name(i)));
+    }
+    if (source.isUntyped() || tags.stream().anyMatch(members::contains)) {
+      return tagged(source, tags);
     }
     List<Schema> ranked =
         branches.stream().sorted(Comparator.comparingInt(it -> distance(it, source))).toList();
@@ -79,10 +75,10 @@ final class AvroUnion {
 
   private AvroWriter tagged(SourceColumn source, List<String> tags) {
     RecordBinder fields = RecordBinder.of(source, tags, notes);
-    List<FieldBinding<AvroWriter>> fillings = new ArrayList<>();
+    List<FieldBinding<AvroWriter>> bindings = new ArrayList<>();
     for (int i = 0; i < tags.size(); i++) {
       Schema branch = branches.get(i);
-      fillings.add(fields.plan(tags.get(i), column -> branch(branch, column)));
+      bindings.add(fields.plan(tags.get(i), column -> branch(branch, column)));
     }
     // A struct with nothing set stands for the branch that needs no column.
     List<Schema> empty = branches.stream().filter(AvroDefaults::isEmpty).toList();
@@ -90,8 +86,8 @@ final class AvroUnion {
     ColumnCast to = new ColumnCast(source, "union");
     return (value, out) -> {
       FieldBinding.Found<AvroWriter> chosen = null;
-      for (FieldBinding<AvroWriter> filling : fillings) {
-        FieldBinding.Found<AvroWriter> found = filling.in(value);
+      for (FieldBinding<AvroWriter> binding : bindings) {
+        FieldBinding.Found<AvroWriter> found = binding.in(value);
         if (found != null) {
           to.check(chosen == null);
           chosen = found;

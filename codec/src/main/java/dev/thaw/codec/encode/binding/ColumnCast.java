@@ -1,5 +1,6 @@
 package dev.thaw.codec.encode.binding;
 
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.iceberg.types.Type.TypeID.BINARY;
 import static org.apache.iceberg.types.Type.TypeID.BOOLEAN;
@@ -23,7 +24,6 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 import java.util.Base64;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -157,16 +157,7 @@ public record ColumnCast(SourceColumn source, String target) {
 
   public Function<Object, Map<?, ?>> toMap() {
     expect(TypeID.MAP);
-    return value -> {
-      if (value instanceof StructValue object) {
-        Map<String, @Nullable Object> map = new LinkedHashMap<>();
-        for (int i = 0; i < object.size(); i++) {
-          map.put(object.name(i), object.value(i));
-        }
-        return map;
-      }
-      return as(Map.class, value);
-    };
+    return value -> value instanceof StructValue object ? object.asMap() : as(Map.class, value);
   }
 
   public TimeCast times() {

@@ -27,36 +27,26 @@ public final class ConnectCast {
   private static final Pattern CLOCK =
       Pattern.compile("(-?)(\\d{2,3}):(\\d\\d):(\\d\\d(?:\\.\\d{1,9})?)");
 
-  private final String name;
-  private final SourceColumn source;
-  private final ColumnCast to;
-
-  private ConnectCast(String name, SourceColumn source) {
-    this.name = name;
-    this.source = source;
-    to = new ColumnCast(source, name);
-  }
+  private ConnectCast() {}
 
   /** Null if the type is no such one, or the column holds the written form already. */
   public static @Nullable Function<Object, Object> of(
       String name, Map<String, String> parameters, SourceColumn source) {
-    return source.isUntyped() || source.type().isNestedType()
-        ? null
-        : new ConnectCast(name, source).function(parameters);
-  }
-
-  private @Nullable Function<Object, Object> function(Map<String, String> parameters) {
+    if (source.isUntyped() || source.type().isNestedType()) {
+      return null;
+    }
+    ColumnCast to = new ColumnCast(source, name);
     long unit = ConnectTypes.unitsPerSecond(name);
     boolean isText = source.is(TypeID.STRING);
     boolean isTimestamp = source.is(TypeID.TIMESTAMP, TypeID.TIMESTAMP_NANO);
     return switch (name) {
       case CONNECT + "Time", TIME + "Time", TIME + "MicroTime", TIME + "NanoTime" ->
-          isText || source.is(TypeID.TIME) ? sinceMidnight(unit) : null;
+          isText || source.is(TypeID.TIME) ? sinceMidnight(to, unit) : null;
       case TIME + "MicroTimestamp", TIME + "NanoTimestamp" ->
           isTimestamp ? to.times().sinceEpoch(unit)::applyAsLong : null;
       case TIME + "MicroDuration", TIME + "NanoDuration" ->
           source.is(TypeID.DECIMAL)
-              ? to.toDecimal().andThen(seconds -> count(seconds, unit))
+              ? to.toDecimal().andThen(seconds -> count(to, seconds, unit))
               : null;
       case TIME + "IsoDate" -> source.is(TypeID.DATE) ? date -> date + "Z" : null;
       case TIME + "IsoTimestamp", TIME + "ZonedTimestamp" ->
@@ -67,14 +57,14 @@ public final class ConnectCast {
           isTimestamp || source.is(TypeID.DATE)
               ? to.times().toInstant().andThen(StructuredTimes::partsOf)
               : null;
-      case CONNECT + "Decimal" -> decimal(ConnectTypes.number(parameters.get("scale")));
+      case CONNECT + "Decimal" -> decimal(to, ConnectTypes.number(parameters.get("scale")));
       case DATA + ConnectTypes.VARIABLE_SCALE -> to.toDecimal().andThen(ConnectCast::scaled);
-      case DATA + "Bits" -> isText ? this::bits : null;
+      case DATA + "Bits" -> isText ? value -> bits(to, value) : null;
       default -> null;
     };
   }
 
-  private Function<Object, Object> sinceMidnight(long unit) {
+  private static Function<Object, Object> sinceMidnight(ColumnCast to, long unit) {
     ToLongFunction<Object> withinDay = to.times().sinceMidnight(unit);
     return value -> {
       Matcher clock = CLOCK.matcher(value instanceof CharSequence text ? text : "");
@@ -83,16 +73,17 @@ public final class ConnectCast {
       }
       long minutes = Long.parseLong(clock.group(2)) * 60 + Long.parseLong(clock.group(3));
       BigDecimal seconds = new BigDecimal(clock.group(4)).add(BigDecimal.valueOf(minutes * 60));
-      return count(clock.group(1).isEmpty() ? seconds : seconds.negate(), unit);
+      return count(to, clock.group(1).isEmpty() ? seconds : seconds.negate(), unit);
     };
   }
 
-  private Object count(BigDecimal seconds, long unit) {
+  private static Object count(ColumnCast to, BigDecimal seconds, long unit) {
     return to.whole(seconds.multiply(BigDecimal.valueOf(unit)).setScale(0, RoundingMode.DOWN));
   }
 
-  private @Nullable Function<Object, Object> decimal(@Nullable Integer scale) {
-    return scale == null || Math.abs(scale) > 1000 || source.is(TypeID.BINARY, TypeID.FIXED)
+  private static @Nullable Function<Object, Object> decimal(
+      ColumnCast to, @Nullable Integer scale) {
+    return scale == null || Math.abs(scale) > 1000 || to.source().is(TypeID.BINARY, TypeID.FIXED)
         ? null
         : to.toDecimal(Integer.MAX_VALUE, scale).andThen(ConnectCast::unscaled);
   }
@@ -106,7 +97,7 @@ public final class ConnectCast {
     return PlainText.of(number.unscaledValue().toByteArray());
   }
 
-  private Object bits(Object value) {
+  private static Object bits(ColumnCast to, Object value) {
     String digits = value.toString();
     to.check(digits.matches("[01]*"));
     BitSet bits = new BitSet();

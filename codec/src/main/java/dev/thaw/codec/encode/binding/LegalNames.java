@@ -1,5 +1,6 @@
 package dev.thaw.codec.encode.binding;
 
+import dev.thaw.codec.columns.table.ColumnNames;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -41,11 +42,7 @@ public final class LegalNames {
 
   /** Adds the name that it returns to those that are taken. */
   public static String unique(String name, Set<String> taken) {
-    String choice = name;
-    for (int n = 2; !taken.add(choice); n++) {
-      choice = name + "_" + n;
-    }
-    return choice;
+    return ColumnNames.firstFree(name, taken::add);
   }
 
   private static String legal(String name) {

@@ -23,11 +23,9 @@ public final class RecordBinder {
   public static RecordBinder of(SourceColumn source, List<String> names, PlanningNotes notes) {
     if (source.isUntyped()) {
       ColumnCast object = new ColumnCast(source, "record");
-      Function<String, List<StructMember>> byName =
-          name ->
-              List.of(
-                  new StructMember(name, source, it -> object.as(StructValue.class, it).get(name)));
-      return new RecordBinder(source, byName, notes);
+      Function<String, StructMember> byName =
+          name -> new StructMember(name, source, it -> object.as(StructValue.class, it).get(name));
+      return new RecordBinder(source, byName.andThen(List::of), notes);
     } else if (source.is(TypeID.STRUCT)) {
       return of(source, source.members(), names, notes);
     }
@@ -39,8 +37,8 @@ public final class RecordBinder {
   /** For a struct whose members have been rearranged. */
   public static RecordBinder of(
       SourceColumn source, List<StructMember> members, List<String> names, PlanningNotes notes) {
-    ColumnMatcher matching = new ColumnMatcher(members, names, source.path().isEmpty());
-    if (matching.isEmpty() && !names.isEmpty() && !members.isEmpty()) {
+    ColumnMatcher matcher = new ColumnMatcher(members, names, source.path().isEmpty());
+    if (matcher.isEmpty() && !names.isEmpty() && !members.isEmpty()) {
       throw new MismatchException(
           "nothing in %s has the name of a field that %s has there, such as %s"
               .formatted(source, notes.schema(), names.get(0)),
@@ -48,10 +46,10 @@ public final class RecordBinder {
           "schema-id",
           "subject");
     }
-    for (StructMember member : matching.leftOver()) {
+    for (StructMember member : matcher.leftOver()) {
       notes.add("%s is not in %s, so records lack it".formatted(member.source(), notes.schema()));
     }
-    return new RecordBinder(source, matching::columnsOf, notes);
+    return new RecordBinder(source, matcher::columnsOf, notes);
   }
 
   /** For a record whose only field is the whole source. */
@@ -69,8 +67,8 @@ public final class RecordBinder {
     List<MismatchException> failures = new ArrayList<>();
     for (StructMember member : columns.apply(field)) {
       try {
-        options.add(
-            new FieldBinding.Option<>(member, notes.attempt(() -> planner.apply(member.source()))));
+        W writer = notes.attempt(() -> planner.apply(member.source()));
+        options.add(new FieldBinding.Option<>(member, writer));
       } catch (MismatchException e) {
         failures.add(e);
       }
@@ -80,13 +78,10 @@ public final class RecordBinder {
     }
     failures.forEach(failure -> notes.add(failure.getMessage() + ", so records lack its values"));
     // Only its name says that a second column belongs here, and a name may mislead.
-    for (int i = 1; i < options.size(); i++) {
+    List<SourceColumn> used = options.stream().map(option -> option.column().source()).toList();
+    for (int i = 1; i < used.size(); i++) {
       notes.add(
-          "%s fills field %s where %s is null"
-              .formatted(
-                  options.get(i).column().source(),
-                  pathOf(field),
-                  options.get(0).column().source()));
+          "%s fills field %s where %s is null".formatted(used.get(i), pathOf(field), used.get(0)));
     }
     return new FieldBinding<>(options);
   }

@@ -25,28 +25,28 @@ import java.util.function.ToLongFunction;
  * The part of a {@link ColumnCast} for dates and times. A number is taken to be in the schema's
  * unit already, text is ISO 8601, and a time without a zone is in UTC.
  */
-public record TimeCast(ColumnCast conversion) {
+public record TimeCast(ColumnCast to) {
   public ToLongFunction<Object> toDays() {
-    conversion.expect(DATE, INTEGER, LONG, STRING);
+    to.expect(DATE, INTEGER, LONG, STRING);
     return value -> {
       long days =
           value instanceof Number
-              ? conversion.whole(value)
-              : conversion.as(LocalDate.class, parsed(value, ValueShape.DATE)).toEpochDay();
-      conversion.check(days == (int) days);
+              ? to.whole(value)
+              : to.as(LocalDate.class, parsed(value, ValueShape.DATE)).toEpochDay();
+      to.check(days == (int) days);
       return days;
     };
   }
 
   public ToLongFunction<Object> sinceMidnight(long perSecond) {
-    conversion.expect(TIME, INTEGER, LONG, STRING);
+    to.expect(TIME, INTEGER, LONG, STRING);
     return value -> {
       long units =
           value instanceof Number
-              ? conversion.whole(value)
-              : conversion.as(LocalTime.class, parsed(value, ValueShape.TIME)).toNanoOfDay()
+              ? to.whole(value)
+              : to.as(LocalTime.class, parsed(value, ValueShape.TIME)).toNanoOfDay()
                   / (NANOS_PER_SECOND / perSecond);
-      conversion.check(units >= 0 && units < 86_400 * perSecond);
+      to.check(units >= 0 && units < 86_400 * perSecond);
       return units;
     };
   }
@@ -56,7 +56,7 @@ public record TimeCast(ColumnCast conversion) {
     Function<Object, Instant> instants = toInstant();
     return value -> {
       if (value instanceof Number) {
-        return conversion.whole(value);
+        return to.whole(value);
       }
       Instant time = instants.apply(value);
       try {
@@ -64,23 +64,23 @@ public record TimeCast(ColumnCast conversion) {
             Math.multiplyExact(time.getEpochSecond(), perSecond),
             time.getNano() / (NANOS_PER_SECOND / perSecond));
       } catch (ArithmeticException e) {
-        throw conversion.wrongValue();
+        throw to.wrongValue();
       }
     };
   }
 
   /** Where the schema has no unit, a number is milliseconds. */
   public Function<Object, Instant> toInstant() {
-    conversion.expect(TIMESTAMP, TIMESTAMP_NANO, DATE, INTEGER, LONG, STRING);
+    to.expect(TIMESTAMP, TIMESTAMP_NANO, DATE, INTEGER, LONG, STRING);
     return value -> {
       if (value instanceof Number) {
-        return Instant.ofEpochMilli(conversion.whole(value));
+        return Instant.ofEpochMilli(to.whole(value));
       } else if (value instanceof LocalDateTime local) {
         return local.toInstant(ZoneOffset.UTC);
       } else if (value instanceof LocalDate date) {
         return date.atStartOfDay().toInstant(ZoneOffset.UTC);
       }
-      return conversion.as(OffsetDateTime.class, parsed(value, ValueShape.TIMESTAMPTZ)).toInstant();
+      return to.as(OffsetDateTime.class, parsed(value, ValueShape.TIMESTAMPTZ)).toInstant();
     };
   }
 
