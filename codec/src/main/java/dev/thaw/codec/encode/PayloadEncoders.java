@@ -55,7 +55,7 @@ public final class PayloadEncoders {
       return switch (settings.format()) {
         case BYTES -> plain(settings, SingleColumn.bytes(source));
         case STRING -> plain(settings, SingleColumn.text(source));
-        case JSON -> plain(settings, PlainJson.of(source).body());
+        case JSON -> plain(settings, PlainJson.body(PlainJson.of(source)));
         case AVRO, PROTOBUF, JSON_SCHEMA ->
             new SchemaChoice(registry, settings, source).encoder(mayRegister);
       };

@@ -1,12 +1,12 @@
 package dev.thaw.codec.encode.json;
 
+import dev.thaw.codec.columns.convert.ValueCast;
 import dev.thaw.codec.encode.binding.ColumnCast;
 import dev.thaw.codec.encode.binding.PlainText;
 import dev.thaw.codec.encode.binding.SourceColumn;
 import dev.thaw.codec.encode.binding.UntypedValues;
 import dev.thaw.codec.value.ValueShape;
 import java.math.BigDecimal;
-import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -20,13 +20,12 @@ final class JsonScalars {
   private JsonScalars() {}
 
   static JsonWriter of(SchemaRules rules, SourceColumn source) {
-    Function<Object, Object> written = rules.connectConversion(source);
+    Function<Object, Object> written = rules.connectCast(source);
     if (written != null) {
       return (value, json) -> PlainJson.untyped(written.apply(value), json);
     }
-    ColumnCast to = new ColumnCast(source, String.join(" or ", rules.typesButNull()));
-    boolean isNumber =
-        source.is(TypeID.INTEGER, TypeID.LONG, TypeID.FLOAT, TypeID.DOUBLE, TypeID.DECIMAL);
+    ColumnCast to = rules.castOf(source);
+    boolean isNumber = ValueCast.isNumber(source.type());
     boolean isTime = source.is(TypeID.DATE, TypeID.TIME, TypeID.TIMESTAMP, TypeID.TIMESTAMP_NANO);
     if (source.is(TypeID.STRING)) {
       return ofString(rules, to);
@@ -50,16 +49,12 @@ final class JsonScalars {
 
   private static Function<Object, String> text(String format, ColumnCast to) {
     if (format.equals("date-time")) {
-      return to.times().toInstant().andThen(JsonScalars::iso);
+      return to.times().toInstant().andThen(time -> PlainText.of(time.atOffset(ZoneOffset.UTC)));
     } else if (format.equals("date")) {
       ToLongFunction<Object> days = to.times().toDays();
       return value -> LocalDate.ofEpochDay(days.applyAsLong(value)).toString();
     }
     return format.equals("uuid") ? to.toUuid().andThen(PlainText::of) : PlainText::of;
-  }
-
-  private static String iso(Instant time) {
-    return PlainText.of(time.atOffset(ZoneOffset.UTC));
   }
 
   /** A string column also holds, as JSON, whatever had no better type. */

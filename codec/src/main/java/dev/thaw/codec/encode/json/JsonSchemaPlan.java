@@ -3,13 +3,13 @@ package dev.thaw.codec.encode.json;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.thaw.codec.decode.json.SchemaDocuments;
 import dev.thaw.codec.encode.binding.BodyWriter;
-import dev.thaw.codec.encode.binding.ColumnCast;
 import dev.thaw.codec.encode.binding.FieldBinding;
 import dev.thaw.codec.encode.binding.PlanningNotes;
 import dev.thaw.codec.encode.binding.RecordBinder;
 import dev.thaw.codec.encode.binding.SourceColumn;
 import dev.thaw.codec.encode.binding.StructMember;
 import dev.thaw.codec.format.WriterSchema;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -33,12 +33,11 @@ public final class JsonSchemaPlan {
     if (source.type().isPrimitiveType()
         && rules.typesButNull().equals(List.of("object"))
         && !rules.properties().isEmpty()) {
-      return plan.object(rules, source).body();
+      return PlainJson.body(plan.object(rules, source));
     }
     StructMember root = rules.allows("object") ? source.itself() : source.unwrapped();
     PlainJson.Element element = plan.element(rules, root.source());
-    JsonWriter writer = (value, json) -> element.write(root.get(value), json);
-    return writer.body();
+    return PlainJson.body((value, json) -> element.write(root.get(value), json));
   }
 
   private JsonWriter writer(SchemaRules rules, SourceColumn source) {
@@ -59,7 +58,7 @@ public final class JsonSchemaPlan {
       JsonWriter list = writer(rules, entries.source());
       return (value, json) -> list.write(entries.require(value), json);
     }
-    throw conversion(rules, source).wrongType();
+    throw rules.castOf(source).wrongType();
   }
 
   private JsonWriter object(SchemaRules rules, SourceColumn source) {
@@ -85,9 +84,9 @@ public final class JsonSchemaPlan {
     } else if (!fields.has(name)) {
       fields.noteUnfilled(name);
     }
-    FieldBinding<JsonWriter> filling = fields.plan(name, column -> writer(rules, column));
+    FieldBinding<JsonWriter> binding = fields.plan(name, column -> writer(rules, column));
     return (struct, json) -> {
-      FieldBinding.Found<JsonWriter> found = filling.in(struct);
+      FieldBinding.Found<JsonWriter> found = binding.in(struct);
       if (found != null) {
         json.writeFieldName(name);
         found.writer().write(found.value(), json);
@@ -120,16 +119,17 @@ public final class JsonSchemaPlan {
   }
 
   private JsonWriter alternatives(SchemaRules rules, SourceColumn source) {
-    FieldBinding<JsonWriter> filling =
-        new FieldBinding<>(
-            source.members().stream()
-                .map(
-                    member ->
-                        new FieldBinding.Option<>(member, alternative(rules, member.source())))
-                .toList());
+    List<FieldBinding.Option<JsonWriter>> options = new ArrayList<>();
+    for (StructMember member : source.members()) {
+      SourceColumn column = member.source();
+      // Here a string column holds no JSON, since every other type has a column of its own.
+      JsonWriter writer = column.is(TypeID.STRING) ? PlainJson.of(column) : writer(rules, column);
+      options.add(new FieldBinding.Option<>(member, writer));
+    }
+    FieldBinding<JsonWriter> binding = new FieldBinding<>(options);
     PlainJson.Element nothing = element(rules, source.untyped());
     return (value, json) -> {
-      FieldBinding.Found<JsonWriter> found = filling.in(value);
+      FieldBinding.Found<JsonWriter> found = binding.in(value);
       if (found == null) {
         nothing.write(null, json);
       } else {
@@ -138,22 +138,13 @@ public final class JsonSchemaPlan {
     };
   }
 
-  /** Here a string is a string, since every other type has a column of its own. */
-  private JsonWriter alternative(SchemaRules rules, SourceColumn source) {
-    return source.is(TypeID.STRING) ? PlainJson.of(source) : writer(rules, source);
-  }
-
   private PlainJson.Element element(SchemaRules rules, SourceColumn source) {
     JsonWriter writer = writer(rules, source);
     return (value, json) -> {
       if (value == null && !rules.allows("null")) {
-        throw conversion(rules, source).nullValue();
+        throw rules.castOf(source).nullValue();
       }
       writer.writeOrNull(value, json);
     };
-  }
-
-  private static ColumnCast conversion(SchemaRules rules, SourceColumn source) {
-    return new ColumnCast(source, String.join(" or ", rules.typesButNull()));
   }
 }

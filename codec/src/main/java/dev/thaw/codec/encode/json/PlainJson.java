@@ -1,7 +1,10 @@
 package dev.thaw.codec.encode.json;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.io.SerializedString;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import dev.thaw.codec.encode.binding.BodyWriter;
 import dev.thaw.codec.encode.binding.PlainText;
 import dev.thaw.codec.encode.binding.SourceColumn;
 import dev.thaw.codec.encode.binding.StructMember;
@@ -17,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes columns as JSON where no schema says how. */
 public final class PlainJson {
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder().enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8).build();
+
   private PlainJson() {}
 
   public static JsonWriter of(SourceColumn source) {
@@ -58,9 +64,17 @@ public final class PlainJson {
     };
   }
 
+  public static BodyWriter body(JsonWriter writer) {
+    return (value, out) -> {
+      try (JsonGenerator json = FACTORY.createGenerator(out)) {
+        writer.write(value, json);
+      }
+    };
+  }
+
   public static String text(JsonWriter writer, Object value) throws IOException {
     StringWriter text = new StringWriter();
-    try (JsonGenerator json = JsonWriter.FACTORY.createGenerator(text)) {
+    try (JsonGenerator json = FACTORY.createGenerator(text)) {
       writer.write(value, json);
     }
     return text.toString();

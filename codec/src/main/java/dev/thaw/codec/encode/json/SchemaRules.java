@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.thaw.codec.decode.json.ConnectKeywords;
 import dev.thaw.codec.decode.json.SchemaDocuments;
 import dev.thaw.codec.decode.json.SchemaDocuments.Part;
+import dev.thaw.codec.encode.binding.ColumnCast;
 import dev.thaw.codec.encode.binding.ConnectCast;
 import dev.thaw.codec.encode.binding.SourceColumn;
 import java.util.ArrayList;
@@ -62,19 +63,23 @@ final class SchemaRules {
   }
 
   /** Null unless it has a logical type of Connect's, whose meaning the column holds. */
-  @Nullable Function<Object, Object> connectConversion(SourceColumn source) {
+  @Nullable Function<Object, Object> connectCast(SourceColumn source) {
     List<String> own = typesButNull();
     // With decimal.format=NUMERIC, a decimal is written as any other number is.
-    return own.size() != 1 || names("number")
-        ? null
-        : nodes()
-            .filter(node -> ConnectKeywords.typeOf(node, own.get(0)) != null)
-            .findFirst()
-            .map(
-                node ->
-                    ConnectCast.of(
-                        node.path("title").asText(), ConnectKeywords.parametersOf(node), source))
-            .orElse(null);
+    if (own.size() != 1 || names("number")) {
+      return null;
+    }
+    return nodes()
+        .filter(node -> ConnectKeywords.typeOf(node, own.get(0)) != null)
+        .findFirst()
+        .map(
+            it ->
+                ConnectCast.of(it.path("title").asText(), ConnectKeywords.parametersOf(it), source))
+        .orElse(null);
+  }
+
+  ColumnCast castOf(SourceColumn source) {
+    return new ColumnCast(source, String.join(" or ", typesButNull()));
   }
 
   Optional<JsonNode> keyword(String name) {
