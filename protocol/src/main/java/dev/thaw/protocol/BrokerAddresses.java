@@ -15,7 +15,7 @@ import org.apache.kafka.common.message.ShareFetchResponseData;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Replaces brokers' addresses in replies. One that is missed sends the client around the proxy. */
+/** Replaces brokers' addresses in replies. A missed address would let a client bypass Thaw. */
 public final class BrokerAddresses {
   /** Gives the address at which clients reach a broker, or none if Thaw has no port for it. */
   public interface Mapping {
@@ -38,7 +38,7 @@ public final class BrokerAddresses {
     };
   }
 
-  /** Returns whether the reply named any broker. One that has no address is left out. */
+  /** Returns whether the reply named any broker. A broker that Thaw has no port for is removed. */
   public boolean rewrite(ApiMessage reply, short version) {
     if (reply instanceof MetadataResponseData body) {
       return each(body.brokers(), b -> map(b.nodeId(), b.host(), b.port(), b::setHost, b::setPort));
@@ -85,7 +85,7 @@ public final class BrokerAddresses {
 
   private boolean map(
       int nodeId, String host, int port, Consumer<String> setHost, IntConsumer setPort) {
-    // Errors come with a placeholder.
+    // A reply with an error has a placeholder instead of an address.
     if (nodeId < 0 || host.isEmpty()) {
       return true;
     }

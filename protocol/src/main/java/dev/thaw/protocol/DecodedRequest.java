@@ -8,7 +8,7 @@ import org.apache.kafka.common.protocol.ByteBufferAccessor;
 /** A decoded request. Its body may be changed, and then encoded. */
 public record DecodedRequest<T extends ApiMessage>(
     RequestHead head, RequestHeaderData header, T body) {
-  /** Decoded, a request takes many times its size. Real ones stay far below this. */
+  /** A decoded request takes many times its size in memory. Real requests stay far below this. */
   public static final int MAX_DECODED_BYTES = 16 << 20;
 
   /** Reads {@code frame} into {@code body}, and does not release it. */
@@ -20,7 +20,7 @@ public record DecodedRequest<T extends ApiMessage>(
               .formatted(head.api().name, head.version(), frame.readableBytes()));
     }
     try {
-      ByteBufferAccessor in = new FieldLimit(FrameBuffers.reader(frame).buffer());
+      ByteBufferAccessor in = new FieldCountingReader(FrameBuffers.reader(frame).buffer());
       RequestHeaderData header =
           new RequestHeaderData(in, head.api().requestHeaderVersion(head.version()));
       body.read(in, head.version());

@@ -34,7 +34,7 @@ final class FrameCursor {
     return frame.getInt(position - Integer.BYTES);
   }
 
-  /** The length of an array or of records. Null counts as empty. */
+  /** Reads the length of an array or of records. Null counts as empty. */
   int readLength() {
     return Math.max(0, flexible ? readVarint() - 1 : readInt());
   }

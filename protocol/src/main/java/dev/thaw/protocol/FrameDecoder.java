@@ -7,8 +7,9 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Cuts a stream into frames without copying it. Memory grows with the bytes that arrive, never with
- * the size that a frame claims.
+ * Cuts one connection's bytes into frames, on its event loop, without copying them. Each frame is a
+ * retained slice that the next handler must release. Memory grows with the bytes that arrive, never
+ * with the size that a frame claims.
  */
 public final class FrameDecoder extends ByteToMessageDecoder {
   static final int SIZE_BYTES = 4;
@@ -17,9 +18,7 @@ public final class FrameDecoder extends ByteToMessageDecoder {
   private final int maxSize;
   private final Consumer<ByteBuf> earlyCheck;
 
-  /**
-   * {@code earlyCheck} sees the unread bytes, which may be only the start of a frame, and may throw
-   */
+  /** {@code earlyCheck} sees the unread bytes, perhaps only a frame's start, and may throw. */
   public FrameDecoder(int maxSize, Consumer<ByteBuf> earlyCheck) {
     this.maxSize = maxSize;
     this.earlyCheck = earlyCheck;

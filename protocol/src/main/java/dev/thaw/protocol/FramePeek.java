@@ -6,13 +6,13 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.Errors;
 
-/** Answers one question about a frame each, without decoding or copying it. */
+/** Reads single facts from a frame, without decoding or copying it. */
 public final class FramePeek {
   private static final int REPLY_BODY = 8;
 
   private FramePeek() {}
 
-  /** Every request has a reply, but for Produce with acks=0. */
+  /** Every request has a reply, except Produce with acks=0. */
   public static boolean expectsReply(RequestHead head, ByteBuf frame) {
     return head.api() != ApiKeys.PRODUCE || atAcks(head, frame).readShort() != 0;
   }
@@ -68,7 +68,7 @@ public final class FramePeek {
     return in.skipTags() > 0;
   }
 
-  /** The session that a Fetch reply belongs to, or 0. */
+  /** Returns the session that a Fetch reply belongs to, or 0. */
   public static int fetchSessionId(short version, ByteBuf frame) {
     if (version < 7) {
       return 0;
@@ -79,7 +79,7 @@ public final class FramePeek {
     return in.readInt();
   }
 
-  /** The error that an ApiVersions or SaslHandshake reply starts with. */
+  /** Returns the error that an ApiVersions or SaslHandshake reply starts with. */
   public static Errors leadingError(ByteBuf frame) {
     return Errors.forCode(frame.getShort(REPLY_BODY));
   }

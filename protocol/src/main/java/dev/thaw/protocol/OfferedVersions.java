@@ -20,9 +20,9 @@ public final class OfferedVersions {
     return api.latestVersion(true);
   }
 
-  /** The client's ApiVersions reply, given the broker's. */
+  /** Makes the client's ApiVersions reply from the broker's. */
   public static ByteBuf intersect(RequestHead request, ByteBuf reply) {
-    // That error comes in version 0, whatever was asked, and offers less than Thaw knows.
+    // This error always comes in version 0, and offers nothing that Thaw does not know.
     if (FramePeek.leadingError(reply) == Errors.UNSUPPORTED_VERSION) {
       return reply.retain();
     }
@@ -38,7 +38,7 @@ public final class OfferedVersions {
         });
   }
 
-  /** The reply to an ApiVersions request that is newer than Thaw: the client then asks again. */
+  /** Answers an ApiVersions request that is newer than Thaw knows. The client then asks again. */
   public static ByteBuf tooNew(RequestHead request) {
     ApiVersionCollection versions = new ApiVersionCollection();
     versions.add(

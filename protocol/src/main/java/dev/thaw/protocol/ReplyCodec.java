@@ -34,7 +34,7 @@ public final class ReplyCodec {
   /**
    * Returns the frame to send in place of {@code frame}, with a reference of its own.
    *
-   * @param edit says whether it changed the body. If not, the frame goes on as it came.
+   * @param edit returns whether it changed the body. If it did not, the same frame is returned.
    */
   public static <T extends ApiMessage> ByteBuf edit(
       RequestHead request, ByteBuf frame, T body, Predicate<T> edit) {

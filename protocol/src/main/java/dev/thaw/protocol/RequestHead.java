@@ -3,7 +3,7 @@ package dev.thaw.protocol;
 import io.netty.buffer.ByteBuf;
 import org.apache.kafka.common.protocol.ApiKeys;
 
-/** The fixed start of a request, which decides whether the rest is looked at. */
+/** The fixed start of a request, which decides whether the rest is decoded. */
 public record RequestHead(ApiKeys api, short version, int correlationId) {
   private static final int KEY = 4;
   private static final int VERSION = 6;

@@ -5,8 +5,8 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * How to rebuild a topic's keys, or its values. All but the format matter only to formats that have
- * a schema.
+ * How to rebuild a topic's keys, or its values. A format without a schema ignores the other
+ * settings.
  *
  * @param subject in the registry, such as {@code orders-value}
  * @param schemaId the schema to use instead of the subject's latest

@@ -14,21 +14,24 @@ import java.util.OptionalInt;
 import org.apache.iceberg.types.Type;
 
 /**
- * Makes encoders. Thread-safe. Its methods may wait for the registry, and throw {@link
- * RegistryUnavailableException} while that is down.
+ * Makes the encoder for a column's type and a format. All matching of columns to a schema happens
+ * here, once, so a schema that no row could fit is refused before any row is read.
+ *
+ * <p>It is thread-safe. Its methods may wait for the registry, and throw {@link
+ * RegistryUnavailableException} while the registry is down.
  */
 public final class PayloadEncoders {
   private final SchemaRegistry registry;
   private final boolean mayRegister;
 
-  /** Unless it {@code mayRegister}, a schema that the registry lacks gets a note and the id 0. */
+  /** Without {@code mayRegister}, a schema that the registry lacks gets a note and the id 0. */
   public PayloadEncoders(SchemaRegistry registry, boolean mayRegister) {
     this.registry = registry;
     this.mayRegister = mayRegister;
   }
 
   /**
-   * That of the subject's latest schema. Empty without such a subject, or without a registry.
+   * Returns the format of the subject's latest schema, or empty without a subject or a registry.
    *
    * @throws RebuildException if that schema is of an unknown type, or lacks a reference
    */
@@ -44,7 +47,7 @@ public final class PayloadEncoders {
   }
 
   /**
-   * Chooses the schema once: the encoder does not follow the subject's later versions.
+   * Chooses the schema once: the encoder ignores the subject's later versions.
    *
    * @param column names the value in messages. Empty for a struct made of top-level columns.
    * @throws RebuildException if the type cannot be written as the settings ask

@@ -62,15 +62,13 @@ final class SchemaChoice {
     }
   }
 
-  /**
-   * An {@code existing} subject has the context that it was found in, where its versions belong.
-   */
+  /** An {@code existing} subject includes its context, where its new versions belong. */
   private PayloadEncoder derived(Optional<String> existing, boolean mayRegister) {
 
     String subject = existing.orElse(settings.subject());
     String text = format.derive().apply(source, LegalNames.ofType(settings.subject()));
     WriterSchema schema = new WriterSchema(settings.format(), text, Map.of());
-    // Planned first, so that nothing is registered for settings that cannot work.
+    // The plan comes first, so that nothing is registered for settings that cannot work.
     BodyWriter body = plan(schema);
     OptionalInt known = existing.isPresent() ? registry.idOf(subject, schema) : OptionalInt.empty();
     if (known.isPresent() || mayRegister) {
@@ -101,7 +99,7 @@ final class SchemaChoice {
     return reading(() -> format.planner().plan(schema, source, notes));
   }
 
-  /** Each format's parser has exceptions of its own for text that is no schema. */
+  /** Catches any exception, since each format's parser has its own for an invalid schema. */
   private <T> T reading(Supplier<T> work) {
     try {
       return work.get();

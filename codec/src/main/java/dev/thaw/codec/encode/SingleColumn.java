@@ -10,7 +10,7 @@ import dev.thaw.codec.encode.binding.StructMember;
 import java.util.function.Function;
 import org.apache.iceberg.types.Type.TypeID;
 
-/** The formats that hold one column and nothing around it. */
+/** Writes the formats {@code bytes} and {@code string}, which hold one column and no schema. */
 final class SingleColumn {
   private SingleColumn() {}
 

@@ -20,13 +20,15 @@ import java.util.function.BiConsumer;
 import org.roaringbitmap.longlong.Roaring64Bitmap;
 
 /**
- * Reads a whole table for duplicates, holes and damage, and compares it with what Kafka still has.
+ * Reads a whole archive for duplicates, holes and damage, and compares it with what Kafka still
+ * has. Records come through replay, so it checks what a consumer would get. An instance makes one
+ * run, on the caller's thread, and writes nothing.
  */
 public final class ArchiveVerifier {
   /**
-   * What was looked at, and what is wrong.
+   * What was read, and what is wrong.
    *
-   * @param compared the records that Kafka has too
+   * @param compared how many records were compared with Kafka's
    */
   public record Result(long rows, long compared, List<String> faults) {}
 
@@ -39,7 +41,7 @@ public final class ArchiveVerifier {
   private long rows;
   private long compared;
 
-  /** Both sides are read as they are now, and records come the way that a replay does. */
+  /** Loads the table as it is now. */
   public ArchiveVerifier(ArchiveTable table, TableLoader replay, TopicReader reader) {
     this.table = table;
     this.reader = reader;
@@ -49,7 +51,7 @@ public final class ArchiveVerifier {
     this.times = new TimestampScan(table.iceberg());
   }
 
-  /** {@code onProgress} hears partitions done and in all. */
+  /** {@code onProgress} gets the number of partitions done, and the number in all. */
   public Result run(BiConsumer<Integer, Integer> onProgress) {
     List<String> faults = new ArrayList<>();
     long[] lastStable = table.topic().lastStableOffsets();
@@ -81,8 +83,8 @@ public final class ArchiveVerifier {
   }
 
   /**
-   * A replay serves a repeated offset once, so duplicates show only in the files. Returns whether
-   * all of them could be read.
+   * Scans the files, where alone duplicates show, because a replay serves a repeated offset once.
+   * Returns whether every file could be read.
    */
   private boolean scan(int partition, OffsetCoverage coverage, PartitionFindings findings) {
     Roaring64Bitmap seen = new Roaring64Bitmap();

@@ -36,8 +36,8 @@ import org.apache.iceberg.types.Types.NestedField;
 /**
  * The typed columns that a topic's newest records would get. Nothing is changed.
  *
- * @param columns those of its table, with what the records add
- * @param ifNew those that a new table would get
+ * @param columns the table's typed columns, with those that the records would add
+ * @param ifNew the columns that a new table would get
  * @param errors each {@code kafka_error}, with how many records have it
  */
 public record ColumnSample(
@@ -106,7 +106,7 @@ public record ColumnSample(
         TopicSample.read(reader, topic.name(), ranges, TypedColumns.SAMPLE_BYTES));
   }
 
-  /** A topic that is trimmed may have nothing left in Kafka. */
+  /** Samples the table instead, since a trimmed topic may have nothing left in Kafka. */
   private static List<EncodedRecord> archived(String topic, Table table) {
     StoredRecords stored = new StoredRecords(topic, table, table.schema());
     List<IndexedFile> files =
@@ -118,7 +118,7 @@ public record ColumnSample(
     List<EncodedRecord> records = new ArrayList<>();
     for (int i = 0; i < files.size() && records.size() < MAX_ARCHIVED; i++) {
       DataFile file = files.get(i).file();
-      // One row group is a few megabytes.
+      // Only the first row group is read, which is a few megabytes.
       List<Long> splits = requireNonNullElse(file.splitOffsets(), List.of());
       new GenericReader(table)
           .read(

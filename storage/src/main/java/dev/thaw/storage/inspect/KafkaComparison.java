@@ -68,7 +68,7 @@ final class KafkaComparison {
     compared++;
   }
 
-  /** Leaves the first row at or after {@code offset} at the head, if there is one. */
+  /** Skips the table's records below {@code offset}, and reports them as missing from Kafka. */
   private void passColdBelow(long offset) {
     while (cold.isEmpty() ? coldPosition < end : cold.element().offset() < offset) {
       if (cold.isEmpty()) {

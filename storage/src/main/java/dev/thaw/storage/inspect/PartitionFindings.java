@@ -8,9 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/**
- * What is wrong in one partition. Offsets with the same fault are counted, and the first few named.
- */
+/** The faults of one partition. Offsets with the same fault are counted, and a few are named. */
 final class PartitionFindings {
   private static final int MAX_NAMED = 5;
 

@@ -50,7 +50,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
     }
   }
 
-  /** Each file that is opened stands for its neighbours. */
+  /** Estimates the counts: each file that is opened stands for its neighbours. */
   public static ReadPaths of(TopicContents contents) {
     TableFiles table = contents.files();
     Map<String, Reason> reasons = new HashMap<>();

@@ -19,17 +19,17 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 
 /**
- * The status and the verification of a table as a replay sees it, which is all there is to see of
- * another writer's table or a table topic.
+ * Gives the status of another writer's table or of a table topic, and verifies it. Such a table has
+ * no archiver, so both go by what replay sees.
  */
 public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) {
   private static final int READ_BYTES = 1 << 20;
 
-  /** It goes by the last load of the table, unless that would show a hole. */
+  /** Uses the last load of the table, unless that would show a hole. */
   public TopicStatus status() {
     try {
       Optional<SourceTopic> topic = topic();
-      // Before the table is read, or a commit and a trim in between would look like a hole.
+      // This comes before the table is read, or a commit and a trim in between would show a hole.
       long[] starts = topic.map(SourceTopic::logStarts).orElse(new long[0]);
       ReplaySnapshot snapshot =
           loader.current().filter(loaded -> reachesLog(loaded, starts)).orElseGet(this::refresh);

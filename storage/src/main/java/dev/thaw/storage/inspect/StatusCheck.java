@@ -32,7 +32,11 @@ import java.util.Optional;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
 
-/** Works out a topic's status with the archiver's own plans, so that no archiver need be asked. */
+/**
+ * Works out an archived topic's status by making the plans that the archiver would, without
+ * carrying them out, so no archiver need be running. It blocks, and is for one thread. A failure
+ * becomes the topic's fault, and does not hide the other topics.
+ */
 public final class StatusCheck {
   private final ArchiverContext archiver;
   private final TopicReader reader;
@@ -56,7 +60,7 @@ public final class StatusCheck {
     List<TopicStatus.Partition> partitions = List.of();
     try {
       SourceTopic topic = SourceTopic.describe(archiver.admin(), name);
-      // Before the table is read, or a commit and a trim in between would look like a hole.
+      // This comes before the table is read, or a commit and a trim in between would show a hole.
       long[] logStarts = topic.logStarts();
       Optional<ArchiveSettings> settings =
           archived
@@ -125,7 +129,7 @@ public final class StatusCheck {
     return holds;
   }
 
-  /** Partition 0 stands for the table. */
+  /** These notices concern the whole table, and are shown on partition 0. */
   private static List<PartitionNotice> pendingColumns(
       ArchiveTable table, Optional<ArchiveSettings> settings) {
     String remedy =

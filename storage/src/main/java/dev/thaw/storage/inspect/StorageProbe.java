@@ -18,8 +18,8 @@ public final class StorageProbe {
   private StorageProbe() {}
 
   /**
-   * In the table's folder, or else in the warehouse. Returns where, or nothing if only the catalog
-   * knows.
+   * Probes the table's folder, or else the warehouse. Returns the folder, or empty if only the
+   * catalog knows where tables go.
    */
   public static Optional<String> write(
       Catalog catalog, CatalogSettings settings, TableIdentifier id) {
@@ -37,7 +37,7 @@ public final class StorageProbe {
             });
   }
 
-  /** Returns the folder. */
+  /** Writes, reads and deletes a file in the folder, and returns the folder. */
   public static String write(FileIO io, String folder) {
     String location = LocationUtil.stripTrailingSlash(folder) + "/thaw-doctor-" + UUID.randomUUID();
     try {

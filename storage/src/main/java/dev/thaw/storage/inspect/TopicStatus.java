@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /**
- * Where a topic's records are, and what is in the way.
+ * Where a topic's records are, and what holds archiving or trimming back.
  *
  * @param undecoded rows with a kafka_error, by the files' statistics
  * @param unplaced rows without a partition or an offset
@@ -59,7 +59,7 @@ public record TopicStatus(
     return new TopicStatus(topic, table, List.of(), 0, 0, Optional.of(fault));
   }
 
-  /** The same, with one more fault if there is one. */
+  /** Returns this status with the other fault added, if there is one. */
   public TopicStatus with(Optional<String> other) {
     Optional<String> both =
         Stream.concat(fault.stream(), other.stream()).distinct().reduce((a, b) -> a + ". " + b);

@@ -1,4 +1,8 @@
-/** Looks at a topic and its table for an operator, and changes neither. */
+/**
+ * The checks behind {@code thaw status} ({@link StatusCheck}), {@code verify} ({@link
+ * ArchiveVerifier}) and {@code doctor}. It may look inside replay, archive and SQL, and changes no
+ * topic or table.
+ */
 @NullMarked
 package dev.thaw.storage.inspect;
 

@@ -22,20 +22,20 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a column of a change event that has a declared type and no {@code format}, as Debezium
- * writes that type by default. What could be read in two ways is left for a format to settle.
+ * writes that type by default. A value that could be read in two ways needs a format.
  */
 final class DebeziumDefaults {
   /**
-   * Text that another mode or a text column would have too: a number, hexadecimal, a word, or a
-   * usual name for no number. Four letters with a capital are no word here, because one real
-   * decimal of three bytes in seven is written so.
+   * Matches base64 that could also be plain text: a number, hexadecimal, a word, or a usual name
+   * for a missing number. Four letters with a capital do not count as a word, because that is how
+   * one in seven decimals of three bytes is encoded.
    */
   private static final Pattern ALSO_PLAIN =
       Pattern.compile(
           "\\+?\\d+([eE]\\+?\\d+)?|[0-9a-f]+|[a-z]+|(?=.{8})(?:[A-Z]+|[A-Z]?[a-z]+(?:[A-Z][a-z]{2,})*+)"
               + "|(?i:null|none|void|free|true|infinity|[+sq](?:inf|nan))");
 
-  /** Their timestamps have at most six fractional digits, so they never count nanoseconds. */
+  /** These databases have at most six fractional digits, and never count nanoseconds. */
   private static final Set<String> WITHOUT_NANOS = Set.of("postgresql", "mysql", "mariadb");
 
   private static final InvalidValue UNKNOWN_UNIT =
@@ -48,7 +48,7 @@ final class DebeziumDefaults {
   /** PostgreSQL's timestamps start in 4713 BC, so no lower count is milliseconds. */
   private static final long FIRST_MILLIS = -211_000_000_000_000L;
 
-  /** From here on, a count is no likelier milliseconds than microseconds in February 1970. */
+  /** A higher count is as likely to be microseconds in February 1970 as milliseconds. */
   private static final long END_OF_LIKELY_MILLIS =
       Instant.parse("2101-01-01T00:00:00Z").toEpochMilli();
 
@@ -61,7 +61,7 @@ final class DebeziumDefaults {
   private DebeziumDefaults() {}
 
   /**
-   * The value that it stands for, {@link InvalidValue}, or the value itself if nothing is known.
+   * Returns what the value stands for, {@link InvalidValue}, or the value if no default applies.
    */
   static Object decode(
       Object value, Type.PrimitiveType type, @Nullable Object whole, List<Object> path) {
@@ -86,7 +86,7 @@ final class DebeziumDefaults {
     return event.fields().isSchemaless() ? encoded((String) value, type) : value;
   }
 
-  /** Whether it is just what an encoder would write for one or more bytes. */
+  /** Whether the value is exactly what a base64 encoder would write for one or more bytes. */
   static boolean isBase64(Object value) {
     byte[] bytes = value instanceof String text ? WrittenValues.base64(text) : null;
     return bytes != null
@@ -128,7 +128,7 @@ final class DebeziumDefaults {
         : null;
   }
 
-  /** The unit depends on the precision of the column, which the event does not have. */
+  /** Guesses the unit, which depends on a precision that the event does not state. */
   private static Object instant(long count, ChangeEvent event) {
     BigDecimal number = BigDecimal.valueOf(count);
     if (count == 0 || EpochUnit.MS.isLastDay(number)) {

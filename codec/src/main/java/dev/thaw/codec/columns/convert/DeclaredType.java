@@ -30,8 +30,8 @@ public record DeclaredType(
   }
 
   /**
-   * A value of the type, null or {@link InvalidValue}. {@code whole} is the key or value that it is
-   * part of, and {@code path} has the names and indexes that lead there.
+   * Returns a value of the type, null or {@link InvalidValue}. {@code whole} is the key or value
+   * that {@code found} is part of, and {@code path} has the names and indexes that lead to it.
    */
   public @Nullable Object cast(Object found, @Nullable Object whole, List<Object> path) {
     if (UnavailableValues.isPlaceholder(found)) {
@@ -53,7 +53,7 @@ public record DeclaredType(
         : cast;
   }
 
-  /** A schema knows better than a format what a value means. */
+  /** The meaning that a schema gives a value overrides the config's format. */
   private static Object decoded(Object found, FieldEncoding encoding) {
     return found instanceof LogicalValue logical
         ? Objects.requireNonNull(logical.meaning())

@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What a number that stands for a time counts, since 1970. */
+/** The unit of a number that counts time since 1970. */
 enum EpochUnit {
   DAYS("86400"),
   S("1"),
@@ -15,7 +15,7 @@ enum EpochUnit {
   US("1e-6"),
   NS("1e-9");
 
-  /** March 1973 to November 2286: narrow enough that no number is in it under two units. */
+  /** The likely times, March 1973 to November 2286, have no number under two units. */
   private static final BigDecimal FIRST_LIKELY = new BigDecimal("1e8");
 
   private static final BigDecimal LAST_LIKELY = new BigDecimal("1e10");
@@ -34,7 +34,7 @@ enum EpochUnit {
         .findFirst();
   }
 
-  /** The unit that makes a likely time of the number. */
+  /** Returns the unit under which the number is a likely time. */
   static Optional<EpochUnit> guess(BigDecimal count) {
     // Databases mark "never" with 9999-12-31, which the next finer unit would put in 1978.
     if (MS.isLastDay(count) || US.isLastDay(count)) {
@@ -43,7 +43,7 @@ enum EpochUnit {
     return Stream.of(MS, S, US, NS).filter(unit -> unit.isLikely(count)).findFirst();
   }
 
-  /** Throws if it is out of range. */
+  /** Throws if the time is out of range. */
   Instant instant(BigDecimal count) {
     BigDecimal exact = count.multiply(seconds);
     BigDecimal whole = exact.setScale(0, RoundingMode.FLOOR);

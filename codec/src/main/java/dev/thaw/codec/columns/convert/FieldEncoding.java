@@ -22,7 +22,7 @@ import org.apache.iceberg.types.Types;
 
 /**
  * A {@code format} that names one of the ways in which Kafka Connect and Debezium write values. A
- * value that its schema has already decoded passes as it is.
+ * value that its schema has already decoded is left unchanged.
  */
 public final class FieldEncoding {
   public static final String WORDS =
@@ -37,9 +37,9 @@ public final class FieldEncoding {
   }
 
   /**
-   * Empty if the word is none of {@link #WORDS}.
+   * Returns empty if the word is none of {@link #WORDS}.
    *
-   * @throws IllegalArgumentException if it cannot give a value of the type
+   * @throws IllegalArgumentException if the encoding cannot give a value of the type
    */
   public static Optional<FieldEncoding> named(String word, Type.PrimitiveType type) {
     Matcher bits = BITS.matcher(word);
@@ -64,7 +64,7 @@ public final class FieldEncoding {
     return value instanceof InvalidValue ? value : decode.apply(value);
   }
 
-  /** A decimal's bytes do not hold its scale, so it has the declared one. */
+  /** A decimal gets the declared scale, since its bytes hold none. */
   static Object base64(Object value, Type.PrimitiveType type) {
     if (ConnectDecimals.isVariableScale(value)) {
       return ConnectDecimals.ofVariableScale(value);

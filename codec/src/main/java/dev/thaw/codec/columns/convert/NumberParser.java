@@ -8,12 +8,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the number in a value. */
 public final class NumberParser {
-  /** Beyond any double. Rescaling 1e999999999 would take the heap. */
+  /** This is more than any double needs. Rescaling 1e999999999 would fill the heap. */
   private static final int MAX_DIGITS = 1000;
 
   private NumberParser() {}
 
-  /** Null unless it is a finite number of a sane size, or the text of one. */
+  /** Returns null unless the value is a finite number of a sane size, or the text of one. */
   public static @Nullable BigDecimal of(Object value) {
     if (value instanceof Long || value instanceof Integer) {
       return BigDecimal.valueOf(((Number) value).longValue());

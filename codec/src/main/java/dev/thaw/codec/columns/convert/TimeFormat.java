@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 
 /** How a column's dates and times are written, and the zone of those that name none. */
 public final class TimeFormat {
-  /** ISO 8601, RFC 1123, or a number whose size shows its unit. */
+  /** Reads ISO 8601, RFC 1123, or a number whose size shows its unit. */
   public static final TimeFormat AUTO = new TimeFormat(null, null, ZoneOffset.UTC);
 
   private static final int MAX_LENGTH = 200;
@@ -46,7 +46,7 @@ public final class TimeFormat {
 
   private static final Pattern NUMBER = Pattern.compile("[-+]?[\\d.]+([eE][-+]?\\d+)?");
 
-  /** Also with a space for the T or before the zone, and with +01, +0100 or UTC for the zone. */
+  /** Also takes a space for the T or before the zone, and +01, +0100 or UTC for the zone. */
   private static final DateTimeFormatter ISO =
       strict(
           new DateTimeFormatterBuilder()
@@ -69,7 +69,7 @@ public final class TimeFormat {
   }
 
   /**
-   * A unit such as {@code epoch-ms}, or a pattern.
+   * Parses a unit such as {@code epoch-ms}, or a pattern.
    *
    * @throws IllegalArgumentException if it is neither, or cannot give a value of the type
    */
@@ -100,12 +100,12 @@ public final class TimeFormat {
     return new TimeFormat(unit, pattern, localZone);
   }
 
-  /** Whether a {@code format} gave it. */
+  /** Whether the config has a {@code format} for the column. */
   boolean isStated() {
     return unit != null || pattern != null;
   }
 
-  /** A value of the type, {@link InvalidValue} if it is out of range, or null if it is no time. */
+  /** Returns a value of the type, {@link InvalidValue} if out of range, or null if not a time. */
   @Nullable Object read(Object value, Type.PrimitiveType type) {
     if (value instanceof StructValue parts) {
       Object whole = StructuredTimes.of(parts);

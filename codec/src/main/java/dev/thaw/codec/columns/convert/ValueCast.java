@@ -21,10 +21,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Casts a value to a declared type, much as SQL does. One that cannot be cast is {@link
- * InvalidValue}.
- */
+/** Casts a value to a declared type, much as SQL does. A failure is an {@link InvalidValue}. */
 public final class ValueCast {
   private ValueCast() {}
 
@@ -58,7 +55,7 @@ public final class ValueCast {
     };
   }
 
-  /** The written form wherever the type holds that in its own sense, and otherwise the meaning. */
+  /** Chooses the written form if the type can hold that as it is, and otherwise the meaning. */
   private static Object formFor(Type.PrimitiveType type, LogicalValue logical, TimeFormat times) {
     Object written = logical.written();
     Object meaning = Objects.requireNonNullElse(logical.meaning(), written);
@@ -71,7 +68,7 @@ public final class ValueCast {
         } else if (times.isStated()) {
           yield written;
         }
-        // Its count is from 1970 in UTC, so a `zone` shows it as it shows any other count.
+        // The written count is from 1970 in UTC, so a `zone` applies as to any other count.
         yield meaning instanceof LocalDateTime time ? time.atOffset(ZoneOffset.UTC) : meaning;
       }
       default -> WrittenValues.isInteger(written) ? written : meaning;

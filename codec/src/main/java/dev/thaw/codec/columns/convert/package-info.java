@@ -1,6 +1,6 @@
 /**
- * Casts decoded values to the types that a mapping or a JSON Schema declares, times above all. It
- * does no I/O.
+ * Casts decoded values, times above all, to the types that the config or a JSON Schema declares.
+ * Start at {@link DeclaredType}. It knows no table, and does no I/O.
  */
 @NullMarked
 package dev.thaw.codec.columns.convert;

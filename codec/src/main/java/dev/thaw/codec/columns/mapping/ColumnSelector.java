@@ -22,8 +22,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says which columns a topic's keys, or its values, make, but for {@link DeclaredColumns}. For one
- * thread.
+ * Chooses the columns that a topic's keys, or its values, fill, other than {@link DeclaredColumns}.
+ * It applies the same choice to a schema's shape, to find the required columns, and to each
+ * record's values. It is for one thread, and only reads the table.
  */
 public final class ColumnSelector {
   private static final List<String> ENVELOPE = List.of("schema", "payload");
@@ -33,16 +34,16 @@ public final class ColumnSelector {
   private final boolean spreadsFields;
   private final boolean isJson;
 
-  /** Whether fields that the config does not name get columns. Absent, the table decides. */
+  /** Whether fields that the config does not name get columns. If absent, the table decides. */
   private final Optional<Boolean> otherFields;
 
-  /** The mapped columns that read from it and have no declared type. */
+  /** The mapped columns that read from this key or value and have no declared type. */
   private final List<MappedColumn> untyped;
 
   private final NestedTypes nested = new NestedTypes();
   private final EmbeddedJson embedded = new EmbeddedJson();
 
-  /** The names of all mapped columns, which the fields of those names cannot have. */
+  /** The names of all mapped columns. A field with such a name gets no column of its own. */
   private final Set<String> taken = new HashSet<>();
 
   /** The top-level fields that a mapped column reads. */
@@ -74,28 +75,28 @@ public final class ColumnSelector {
     return otherFields;
   }
 
-  /** The columns for a schema's shape. */
+  /** Returns the columns that a schema's shape requires. */
   public List<RequiredColumn> needs(ValueShape whole) {
-    List<RequiredColumn> needs = new ArrayList<>();
+    List<RequiredColumn> required = new ArrayList<>();
     ValueShape shape =
         whole instanceof ValueShape.LogicalOf envelope && isJson
             ? keepsWholeEnvelope() ? ValueShape.NOTHING : envelope.meaning()
             : whole;
     untyped.forEach(
-        column -> needs.add(new RequiredColumn(column.name(), column.from().shapeIn(shape))));
+        column -> required.add(new RequiredColumn(column.name(), column.from().shapeIn(shape))));
     if (spreadsFields && nested.apply(shape) instanceof ValueShape.StructOf struct) {
       for (Map.Entry<String, ValueShape> field : struct.fields().entrySet()) {
         if (hasColumn(field.getKey(), struct.fields()::containsKey)) {
-          needs.add(new RequiredColumn(ColumnNames.sourceOf(field.getKey()), field.getValue()));
+          required.add(new RequiredColumn(ColumnNames.sourceOf(field.getKey()), field.getValue()));
         }
       }
     } else if (fills(wholeColumn)) {
-      needs.add(new RequiredColumn(wholeColumn, shape));
+      required.add(new RequiredColumn(wholeColumn, shape));
     }
-    return needs;
+    return required;
   }
 
-  /** The table's columns that hold fields which are typed in place, with those types. */
+  /** Returns the table's columns that hold fields which are typed in place, with those types. */
   public Stream<RequiredColumn> nestedNeeds() {
     return nested.apply(table.columns().shape()) instanceof ValueShape.StructOf struct
         ? struct.fields().entrySet().stream()
@@ -139,7 +140,7 @@ public final class ColumnSelector {
       row.put(column.name(), column.from().valueIn(value, embedded), isInferred);
     }
     if (spreadsFields && nested.apply(value, value) instanceof StructValue struct) {
-      // One dictionary at the top would use up the table's room for columns.
+      // An object with very many keys would use up the table's room for columns.
       boolean mayInfer = isInferred && struct.size() <= FieldLimits.MAX_KEYS;
       Predicate<String> hasField = name -> struct.get(name) != null;
       for (int i = 0; i < struct.size(); i++) {

@@ -24,7 +24,7 @@ public final class DeclaredColumns {
     this.table = table;
   }
 
-  /** Whether a declared column has taken the place of that source's own. */
+  /** Whether a declared column takes the place of the column that the source would get. */
   public boolean fills(String source) {
     return !columns.isEmpty() && bySource().containsKey(source);
   }
@@ -34,7 +34,7 @@ public final class DeclaredColumns {
         .map(entry -> new RequiredColumn(entry.getKey(), entry.getValue().declaredShape()));
   }
 
-  /** It gives nothing for a key or a value that is null. */
+  /** Gives the row each column's value, except where the whole key or value is null. */
   public void values(
       EncodedRecord record, @Nullable Object key, @Nullable Object value, SourceValues row) {
     bySource()

@@ -8,17 +8,14 @@ import dev.thaw.codec.value.InvalidValue;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the JSON that a string holds, as MongoDB's documents come. For one thread. */
+/** Parses the JSON inside a string, which is how MongoDB's documents come. For one thread. */
 final class EmbeddedJson {
-  /** Many columns read from the same string, one after another. */
+  /** The last result is kept, because many columns read from the same string in a row. */
   private String lastText = "";
 
   private @Nullable Object lastValue;
 
-  /**
-   * Null unless the text is a JSON object or array, and {@link InvalidValue} if it only starts as
-   * one.
-   */
+  /** Returns a JSON object or array, {@link InvalidValue} for a broken one, or else null. */
   @Nullable Object parse(String text) {
     if (!text.equals(lastText)) {
       String start = text.stripLeading();

@@ -40,7 +40,7 @@ public record FieldPath(Root root, List<Object> steps) {
     }
   }
 
-  /** Empty unless the text is a path. All that follows {@code headers.} is one header's name. */
+  /** Returns empty unless the text is a path. All that follows {@code headers.} is one name. */
   public static Optional<FieldPath> parse(String text) {
     Matcher start = ROOT.matcher(text);
     if (!start.lookingAt()) {
@@ -67,7 +67,7 @@ public record FieldPath(Root root, List<Object> steps) {
     return Optional.of(new FieldPath(root, List.copyOf(steps)));
   }
 
-  /** As the config has it. */
+  /** Returns the path as the config writes it. */
   @Override
   public String toString() {
     return root == Root.HEADERS
@@ -81,10 +81,7 @@ public record FieldPath(Root root, List<Object> steps) {
         : "[" + step + "]";
   }
 
-  /**
-   * The field that a step names: the one with exactly that name, or else the last that is spelled
-   * alike.
-   */
+  /** Returns the field with exactly the step's name, else the last one spelled alike, else -1. */
   static int indexOf(String step, StructValue struct) {
     int alike = -1;
     for (int i = struct.size() - 1; i >= 0; i--) {
@@ -97,7 +94,7 @@ public record FieldPath(Root root, List<Object> steps) {
     return alike;
   }
 
-  /** Like {@link #indexOf}, in a schema. */
+  /** Like {@link #indexOf}, for a schema's shape. */
   static Optional<String> nameIn(Object step, ValueShape.StructOf struct) {
     return step instanceof String name
         ? struct.fields().containsKey(name)
@@ -109,8 +106,8 @@ public record FieldPath(Root root, List<Object> steps) {
   }
 
   /**
-   * Whether it starts at {@code schema} or {@code payload} of Connect's envelope. A payload may
-   * have a field of that name too, which counts unless the path goes on to another of its fields.
+   * Whether the path starts at {@code schema} or {@code payload} of Connect's envelope. A field of
+   * that name in the payload wins, unless the path goes on to another field of the payload.
    */
   boolean startsAtEnvelope(@Nullable Object whole) {
     return whole instanceof LogicalValue envelope
@@ -126,7 +123,7 @@ public record FieldPath(Root root, List<Object> steps) {
         && indexOf(name, struct) >= 0;
   }
 
-  /** What is there in a key or a value, or null. */
+  /** Returns what a key or a value has at this path, or null. */
   @Nullable Object valueIn(@Nullable Object whole, EmbeddedJson embedded) {
     if (whole instanceof LogicalValue envelope && startsAtEnvelope(whole)) {
       Object written = valueIn(envelope.written(), embedded);
@@ -139,6 +136,7 @@ public record FieldPath(Root root, List<Object> steps) {
     }
     Object value = whole;
     for (Object step : steps) {
+      // A path enters the form that has fields, and prefers the meaning. shapeIn must agree.
       if (value instanceof LogicalValue logical) {
         value =
             logical.meaning() instanceof StructValue || !(logical.written() instanceof StructValue)

@@ -10,7 +10,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Collects what some records have for each source that has no schema. */
+/** Collects the values of some records for each source that has no schema, to infer its type. */
 public final class JsonSample implements SourceValues {
   private final Predicate<String> wanted;
   private final Map<String, List<Object>> bySource = new LinkedHashMap<>();

@@ -15,8 +15,7 @@ import org.jspecify.annotations.Nullable;
  * An entry of {@code columns:}.
  *
  * @param name of a column, or the path of a nested field that is typed in place
- * @param type absent if the column has the type of what it reads. A header has none, so it is then
- *     a string
+ * @param type absent if the column has the type of what it reads. For a header, that is a string
  */
 public record MappedColumn(String name, FieldPath from, Optional<DeclaredType> type) {
 
@@ -26,7 +25,7 @@ public record MappedColumn(String name, FieldPath from, Optional<DeclaredType> t
     }
   }
 
-  /** Whether it types a nested field where that is, and makes no column of its own. */
+  /** Whether the entry types a nested field where it is, and makes no column of its own. */
   public boolean isInPlace() {
     return name.contains(".") || name.contains("[");
   }
@@ -35,7 +34,7 @@ public record MappedColumn(String name, FieldPath from, Optional<DeclaredType> t
     return new ValueShape.Declared(new ValueShape.Scalar(type.orElseThrow().type()));
   }
 
-  /** {@code whole} is the key or value in which it was found. */
+  /** {@code whole} is the key or value that {@code found} is part of. */
   DeclaredValue cast(Object found, @Nullable Object whole) {
     return new DeclaredValue(
         declaredShape().scalar(), type.orElseThrow().cast(found, whole, from.steps()), found);

@@ -11,8 +11,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The fields that the config types in place, as a tree of their names. A name after a list is that
- * field of each element.
+ * The fields that the config types in place, as a tree of their names. A name that follows a list
+ * means that field of each element.
  */
 final class NestedTypes {
   private final Map<String, NestedTypes> fields = new LinkedHashMap<>();
@@ -52,8 +52,8 @@ final class NestedTypes {
   }
 
   /**
-   * The value, with a {@link DeclaredValue} for each declared field. {@code whole} is the record's
-   * value.
+   * Returns the value with a {@link DeclaredValue} for each declared field. {@code whole} is the
+   * record's value.
    */
   @Nullable Object apply(@Nullable Object value, @Nullable Object whole) {
     if (value == null || (declared == null && isEmpty())) {
@@ -88,7 +88,7 @@ final class NestedTypes {
     return value;
   }
 
-  /** The shape, with a {@link ValueShape.Declared} for each declared field. */
+  /** Returns the shape with a {@link ValueShape.Declared} for each declared field. */
   ValueShape apply(ValueShape shape) {
     if (shape instanceof ValueShape.ListOf list) {
       return ValueShape.listOf(apply(list.element()));

@@ -39,7 +39,7 @@ public final class SeenPaths {
             });
   }
 
-  /** A field that has only been null is there all the same. */
+  /** Returns the columns whose paths no record has. A field that was only null counts as there. */
   public List<MappedColumn> unmatched() {
     return unmatched.stream().filter(column -> column.isInPlace() || !has(column.from())).toList();
   }

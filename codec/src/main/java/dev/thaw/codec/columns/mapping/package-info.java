@@ -1,6 +1,6 @@
 /**
  * Chooses a row's columns from a record's key, value and headers: all fields, or those that the
- * config maps. It does no I/O.
+ * config maps. Start at {@link ColumnSelector}. It reads the table's columns, and does no I/O.
  */
 @NullMarked
 package dev.thaw.codec.columns.mapping;

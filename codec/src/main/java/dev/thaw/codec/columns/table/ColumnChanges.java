@@ -16,8 +16,8 @@ import org.slf4j.LoggerFactory;
  * The table property that says which typed fields have replaced others. docs/format.md describes
  * it.
  *
- * @param firstDroppableId the lowest id of a field that may be dropped or turned into a map. Lower
- *     ones were made under rules by which they stay
+ * @param firstDroppableId the lowest id of a field that may be dropped or turned into a map. Fields
+ *     with lower ids are from release 0.1.0, and stay
  * @param formerSources by id, the source of each field that has been replaced and is still there
  */
 public record ColumnChanges(
@@ -28,7 +28,7 @@ public record ColumnChanges(
 
   private static final Logger LOG = LoggerFactory.getLogger(ColumnChanges.class);
 
-  /** Without the fields that are gone. */
+  /** Reads the property, and leaves out the fields that are no longer in the table. */
   public static ColumnChanges of(TableMetadata table) {
     String json = table.properties().get(PROPERTY);
     try {
@@ -56,7 +56,7 @@ public record ColumnChanges(
     return replacements.stream().filter(ColumnReplacement::pending).toList();
   }
 
-  /** The id of the newest replacement, or 0. Rows that are typed now have all up to this one. */
+  /** The id of the newest replacement, or 0. Rows that are typed now fill all up to this id. */
   public int newestColumn() {
     return replacements.stream().mapToInt(ColumnReplacement::column).max().orElse(0);
   }

@@ -15,7 +15,7 @@ public final class ColumnNames {
   public static final String KEY = "kafka_key_decoded";
   public static final String VALUE = "kafka_value_decoded";
 
-  /** It ends the name of a {@link ColumnReplacement} that some rows still lack. */
+  /** The suffix of a {@link ColumnReplacement} that some rows still lack. */
   static final String PENDING = "_pending";
 
   private static final int MAX_LENGTH = 128;
@@ -24,8 +24,8 @@ public final class ColumnNames {
   private ColumnNames() {}
 
   /**
-   * The source for a top-level field of the value. Names that start with {@code kafka_} are Thaw's,
-   * so they get a prefix, and so do those that would then be confused with them.
+   * Returns the source for a top-level field of the value. A name that starts with {@code kafka_}
+   * is Thaw's, and gets a prefix, as does any name that would then be confused with it.
    */
   public static String sourceOf(String field) {
     // This runs for each field of each record, and the pattern is slow.
@@ -33,12 +33,12 @@ public final class ColumnNames {
     return mayBeReserved && RESERVED.matcher(field).lookingAt() ? "value_" + field : field;
   }
 
-  /** Whether a mapped column can have this name as it is. */
+  /** Whether a mapped column can have this name unchanged. */
   public static boolean isFree(String name) {
     return plain(name).equals(name) && sourceOf(name).equals(name) && !isMetadata(name);
   }
 
-  /** The name of a field's column, unless that is taken. */
+  /** Returns the name that a field's column gets if no other column has taken it. */
   public static String firstChoice(String field, boolean isTopLevel) {
     return choices(isTopLevel ? sourceOf(field) : field, isTopLevel, null)
         .findFirst()
@@ -46,7 +46,7 @@ public final class ColumnNames {
   }
 
   /**
-   * The names to try, in order.
+   * Returns the names to try for a new column, in order.
    *
    * @param type a word for the column's type if its source has other columns, or else null
    */
@@ -71,7 +71,7 @@ public final class ColumnNames {
     return Stream.iterate(1, n -> n + 1).map(n -> n == 1 ? name : name + "_" + n);
   }
 
-  /** Whether {@code name} is the field's in another case, or as its column spells it. */
+  /** Whether {@code name} is the field's name, ignoring case and with {@code _} for any symbol. */
   public static boolean isSpelledAlike(String field, String name) {
     if (field.length() != name.length()) {
       return false;
@@ -85,14 +85,14 @@ public final class ColumnNames {
     return true;
   }
 
-  /** What follows the name of a second column for one field. */
-  public static String word(Type type) {
+  /** Returns the suffix that tells a field's second column from its first. */
+  public static String typeSuffix(Type type) {
     return type.isNestedType() || type instanceof Types.DecimalType
         ? type.typeId().name().toLowerCase(Locale.ROOT)
         : type.toString();
   }
 
-  /** Names that differ only in case have the same one. */
+  /** Returns one form for all the names that differ only in case. */
   public static String folded(String name) {
     return name.toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT);
   }

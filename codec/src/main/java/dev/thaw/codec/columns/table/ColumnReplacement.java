@@ -9,9 +9,9 @@ import org.apache.iceberg.Schema;
  * @param column its field id
  * @param isDeclared whether a config gave its type, so that only such a config can fill it
  * @param replaces the ids of the fields whose values it holds
- * @param drops those of them that go when it takes the name
+ * @param drops the replaced fields that are dropped when it takes the name
  * @param addedInSequence the table's sequence number when it was added
- * @param namedInSequence that of the snapshot with which it took the name, or 0
+ * @param namedInSequence the sequence number of the snapshot with which it took the name, or 0
  */
 public record ColumnReplacement(
     int column,
@@ -25,7 +25,7 @@ public record ColumnReplacement(
     return namedInSequence == 0;
   }
 
-  /** Its name with those of the fields around it, for messages. */
+  /** Returns the dotted path that the column will have, for messages. */
   public String path(Schema schema) {
     String present = schema.findColumnName(column);
     return present.substring(0, present.length() - schema.findField(column).name().length()) + name;

@@ -16,8 +16,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The table property that lists the fields that typing owns, at any depth, each with the name of
- * what fills it. It is by id, so a field stays filled when it is renamed.
+ * The table property that lists the typed fields, at any depth, each with its source. The keys are
+ * field ids, so a field stays filled when someone renames it.
  */
 public final class ColumnSources {
   public static final String PROPERTY = "thaw.column-sources";
@@ -26,7 +26,7 @@ public final class ColumnSources {
 
   private ColumnSources() {}
 
-  /** Without the fields that are gone, and the columns that were made unfit to write. */
+  /** Reads the property, without the fields that were dropped or made unfit to write. */
   static Map<Integer, String> read(TableMetadata table) {
     Map<Integer, String> sources = parse(table.property(PROPERTY, "{}"));
     Schema schema = table.schema();
@@ -38,7 +38,7 @@ public final class ColumnSources {
     return schema.findField(id) != null && isWritable(schema.findField(id));
   }
 
-  /** Whether Parquet takes a null for it and for anything inside it. */
+  /** Whether Parquet takes a null for the field and for anything inside it. */
   static boolean isWritable(Types.NestedField field) {
     Type type = field.type();
     if (field.isRequired() || type.isPrimitiveType()) {

@@ -17,7 +17,7 @@ public final class FieldLimits {
     return inTable < MAX_FIELDS;
   }
 
-  /** Nested fields leave room for the columns that the table may yet need. */
+  /** Nested fields must leave room for the top-level columns that the table may yet need. */
   static boolean hasRoomToInferInside(int inTable, int inColumn) {
     return hasRoom(inTable + MAX_KEYS) && inColumn < MAX_INFERRED_IN_COLUMN;
   }

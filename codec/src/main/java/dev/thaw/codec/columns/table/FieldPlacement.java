@@ -9,7 +9,10 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** Decides which field of one struct holds a source's values, and when that takes a new one. */
+/**
+ * Decides which field of one struct holds a source's values, and when to add or replace a field.
+ * There is one rule for each origin of a type: the config, a writer's schema, or a sample of JSON.
+ */
 final class FieldPlacement {
   private static final Type TEXT = Types.StringType.get();
 
@@ -47,7 +50,7 @@ final class FieldPlacement {
     }
   }
 
-  /** Gives each source whose numbers are spread over fields one for them all. */
+  /** Where a source's numbers are spread over several fields, adds one field for them all. */
   void joinNumbers() {
     fields.sources().forEach(this::joinNumbers);
   }
@@ -111,7 +114,7 @@ final class FieldPlacement {
     }
   }
 
-  /** A field whose type has a meaning stays as it is written where the table has it so. */
+  /** A logical type keeps its written form if the table already has a column for that form. */
   private void placeFromSchema(String source, ValueShape logical) {
     ValueShape shape = form(logical, ValueShape.LogicalOf::meaning);
     ValueShape written = form(logical, ValueShape.LogicalOf::written);
@@ -138,7 +141,7 @@ final class FieldPlacement {
     }
   }
 
-  /** All the values are of one kind. */
+  /** The values must all be of one {@link ValueKind}. */
   private void placeInferred(String source, List<Object> values, int depth) {
     ShapeInference inference = new ShapeInference(evolution);
     List<NestedField> all = fields.filledBy(source);
@@ -153,8 +156,7 @@ final class FieldPlacement {
         widen(own, source, inference.of(values, own.type(), depth), true);
         return;
       }
-      // A struct that must stay keeps the fields that it has, and a map beside it gets whole
-      // objects.
+      // A struct that cannot be dropped keeps its fields, and a map beside it gets whole objects.
       fields.grow(own, inference.knownFields(values, own.type(), depth));
       if (alike.size() == 1) {
         fields.add(source, inference.asMap(values, own.type(), depth), type -> false);
@@ -181,7 +183,7 @@ final class FieldPlacement {
     }
   }
 
-  /** Beside a declared column, a new one would hide that this config lacks the declaration. */
+  /** A new column beside a declared one would hide that this config lacks the declaration. */
   private boolean mayAdd(String source) {
     return source.length() <= FieldLimits.MAX_NAME_LENGTH
         && fields.filledBy(source).stream()
@@ -206,7 +208,7 @@ final class FieldPlacement {
     return TypeWidening.leaf(field.type()).equals(leaf);
   }
 
-  /** It looks through lists and maps, but leaves the fields of a struct to their own placement. */
+  /** Chooses the form of logical types in lists and maps too. Struct fields are placed later. */
   private static ValueShape form(
       ValueShape shape, Function<ValueShape.LogicalOf, ValueShape> choice) {
     if (shape instanceof ValueShape.ListOf list) {

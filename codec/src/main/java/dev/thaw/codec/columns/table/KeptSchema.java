@@ -19,7 +19,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A writer schema as a table property.
+ * A writer schema that is kept in a table property, so that old rows need no registry.
  *
  * @param id as a {@code SchemaId} prints, and then {@code @} and its context unless that is the
  *     default
@@ -47,7 +47,7 @@ public record KeptSchema(String id, WriterSchema schema, Instant since, Set<Stri
     return new KeptSchema(id, schema, since, all);
   }
 
-  /** One property each, since a REST catalog lets the last writer of a property win. */
+  /** Each schema has its own property, since in a REST catalog a property's last writer wins. */
   String property() {
     return PREFIX + id + "." + schema.fingerprint();
   }

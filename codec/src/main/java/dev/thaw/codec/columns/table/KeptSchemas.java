@@ -15,7 +15,7 @@ import org.apache.iceberg.TableMetadata;
 public final class KeptSchemas {
   public static final KeptSchemas NONE = new KeptSchemas(Map.of());
 
-  /** Every commit writes all properties again. */
+  /** The total is limited because every commit writes all properties again. */
   private static final int MAX_CHARS = 2 << 20;
 
   private final Map<String, String> properties;
@@ -31,10 +31,9 @@ public final class KeptSchemas {
   }
 
   /**
-   * The one that a key's or a value's id stood for at that time, or else the first that it ever
-   * did.
+   * Returns the schema that an id stood for at that time, or else the first that it ever stood for.
    *
-   * @param context absent for whichever the id was found in
+   * @param context absent to accept any context
    */
   public Optional<KeptSchema> at(String name, String side, Optional<String> context, Instant time) {
     KeptSchema found = null;
@@ -48,13 +47,13 @@ public final class KeptSchemas {
     return Optional.ofNullable(found);
   }
 
-  /** This instance, unless the table's are different. */
+  /** Returns the table's schemas, as this same instance if they have not changed. */
   KeptSchemas update(TableMetadata table) {
     Map<String, String> current = propertiesOf(table);
     return current.equals(properties) ? this : new KeptSchemas(current);
   }
 
-  /** The metadata with each of them that is new and that there is room for. */
+  /** Returns the metadata with those of the schemas that are new and that there is room for. */
   static TableMetadata add(TableMetadata table, List<KeptSchema> schemas) {
     TableMetadata result = table;
     for (KeptSchema schema : schemas) {

@@ -17,7 +17,7 @@ final class MapKeyDetector {
   private static final int MANY_NUMBERED_KEYS = 32;
   private static final int MANY_WORDS = 100;
 
-  /** A number, a date, an IP address, a UUID or a hash, an email address or a URL. */
+  /** Matches a number, a date, an IP address, a UUID or a hash, an email address or a URL. */
   private static final Pattern NO_NAME =
       Pattern.compile(
           "-?\\d[\\d\\-:.+TZ ]*|[\\p{XDigit}-]{24,}|[^@\\s]+@[^@\\s.]+\\.\\S+|\\w+://.*");
@@ -25,7 +25,7 @@ final class MapKeyDetector {
   private MapKeyDetector() {}
 
   /**
-   * Decides by the objects at hand and by what the table has learnt from earlier ones.
+   * Decides from a sample of objects, and from the columns that earlier objects were given.
    *
    * @param values what each key has in {@code objects} objects
    * @param columns the type of each key that has a column
@@ -57,8 +57,8 @@ final class MapKeyDetector {
   }
 
   /**
-   * Whether a struct's own fields are like the keys that have come. If not, it is an ordinary one
-   * that has met some odd objects.
+   * Whether a struct's fields resemble the new keys. If they do not, it is an ordinary struct, and
+   * the new keys are from a few odd objects.
    */
   static boolean areAlike(Map<String, Type> fields, Set<String> keys) {
     Set<String> stems =

@@ -25,7 +25,7 @@ import org.apache.iceberg.types.Types.NestedField;
 public final class NameHandover {
   private NameHandover() {}
 
-  /** The metadata to commit with the next snapshot, in which these have their names. */
+  /** Returns the metadata, for the next snapshot, in which the filled columns have their names. */
   public static TableMetadata give(TableMetadata table, List<ColumnReplacement> filled) {
     Set<Integer> dropped =
         filled.stream()
@@ -42,8 +42,8 @@ public final class NameHandover {
   }
 
   /**
-   * The metadata in which an exact decimal drops no column that it replaces, since that may have
-   * numbers which it cannot hold. The same instance if none would.
+   * Returns metadata in which no exact decimal drops the column that it replaces, since that column
+   * may have numbers that the decimal cannot hold. It is the same instance if nothing changes.
    */
   static TableMetadata keepReplaced(TableMetadata table) {
     Type exact = TypeWidening.EXACT_FRACTION.type();
@@ -62,10 +62,7 @@ public final class NameHandover {
     return !undone(table).isEmpty();
   }
 
-  /**
-   * The metadata in which such columns wait to be filled again: the same instance if there are
-   * none.
-   */
+  /** Makes the columns that a rollback has undone pending again, or returns the same instance. */
   public static TableMetadata takeBack(TableMetadata table) {
     Map<Integer, String> names =
         undone(table).stream()

@@ -18,46 +18,44 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/** A field of the table that typing owns, with what filling it takes worked out once. */
+/** A typed field of the table, with all that {@link RowFiller} needs worked out in advance. */
 final class OwnedColumn {
   /**
    * A struct's fields for one source, oldest first.
    *
-   * @param current one for each kind of value that it has had
-   * @param former those that were replaced, and get the values that still fit
+   * @param current one field for each kind of value that the source has had
+   * @param former the fields that were replaced. They get the values that still fit
    */
   record Targets(List<OwnedColumn> current, List<OwnedColumn> former) {
     static final Targets NONE = new Targets(List.of(), List.of());
   }
 
-  /** With those of the fields around it, as it is once the field has been filled. */
+  /** The dotted path for messages, with the final name of a field that is still pending. */
   final String name;
 
   final Type type;
   final int position;
 
-  /** How many values Parquet writes for one of it, even for a null. */
+  /** How many values Parquet writes for this field in one row, even for a null. */
   final int leaves;
 
-  /** Whether inference may add a field to it. */
+  /** Whether inference may add a field inside this one. */
   final boolean hasRoom;
 
-  /** What it replaces another field by, if it does. */
+  /** Null unless this field replaces another. */
   final @Nullable ColumnReplacement replacement;
 
   private final Map<String, Targets> bySource = new LinkedHashMap<>();
   private final @Nullable OwnedColumn element;
   private final @Nullable GenericRecord empty;
 
-  /**
-   * By field id, what fills the table's current and former fields, and what has replaced others.
-   */
+  /** The sources of the table's current and former fields, and the replacements, by field id. */
   record Owners(
       Map<Integer, String> sources,
       Map<Integer, String> formers,
       Map<Integer, ColumnReplacement> replacements) {}
 
-  /** The table as a whole. */
+  /** Makes the root of the tree, which stands for the whole table. */
   OwnedColumn(Types.StructType type, Owners owners) {
     this("", type, 0, null, owners, FieldLimits.hasRoom(owners.sources.size()));
   }
@@ -102,7 +100,7 @@ final class OwnedColumn {
     return bySource.getOrDefault(source, Targets.NONE);
   }
 
-  /** The source of the field that has this name in any case, unless a source has the very name. */
+  /** Returns {@code wanted} if it is a source, or else the source of the field of that name. */
   String sourceOfField(String wanted) {
     if (bySource.containsKey(wanted)) {
       return wanted;
@@ -116,7 +114,7 @@ final class OwnedColumn {
         .orElse(wanted);
   }
 
-  /** What a list holds, or a map's values. */
+  /** The element of a list, or the value of a map. */
   OwnedColumn element() {
     return Objects.requireNonNull(element);
   }
@@ -126,8 +124,8 @@ final class OwnedColumn {
   }
 
   /**
-   * Its shape under the names of its sources, with one field of each: the oldest that has others
-   * inside, if any has.
+   * Returns this field's shape, named by sources. Of a source's several fields it takes the oldest
+   * that holds a struct, or else the oldest.
    */
   ValueShape shape() {
     if (type.isListType()) {

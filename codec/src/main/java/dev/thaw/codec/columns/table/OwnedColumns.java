@@ -1,6 +1,5 @@
 package dev.thaw.codec.columns.table;
 
-
 import dev.thaw.codec.value.ValueShape;
 import java.util.HashMap;
 import java.util.List;
@@ -10,7 +9,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/** The columns that typing owns in one version of a table. */
+/** The typed columns that Thaw fills, in one version of a table. It is immutable. */
 public final class OwnedColumns {
   private final Schema schema;
   private final OwnedColumn top;
@@ -37,7 +36,7 @@ public final class OwnedColumns {
     pending = new PendingColumns(schema, sources, changes);
   }
 
-  /** The same instance as the previous version's, unless these columns have changed. */
+  /** Returns the same instance as the previous version did, unless these columns have changed. */
   public Schema schema() {
     return schema;
   }
@@ -55,15 +54,12 @@ public final class OwnedColumns {
         .anyMatch(column -> !column.targetsOf(inside).current().isEmpty());
   }
 
-  /**
-   * What fills the column that a declaration names, such as the field {@code user.id} for {@code
-   * user_id}.
-   */
+  /** Returns the source of a declared column, such as {@code user.id} for {@code user_id}. */
   public String sourceOfColumn(String name) {
     return top.sourceOfField(name);
   }
 
-  /** The columns as a writer's schema would give them. */
+  /** Returns the columns' shape, as a writer's schema would give it. */
   public ValueShape shape() {
     return top.shape();
   }

@@ -15,10 +15,7 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The columns that old rows must get anew, because they are a {@link ColumnReplacement} or hold
- * one.
- */
+/** The columns to fill again in old rows: each is a {@link ColumnReplacement}, or holds one. */
 public final class PendingColumns {
   private final Schema schema;
   private final Set<String> sources;
@@ -53,7 +50,7 @@ public final class PendingColumns {
             .orElse(null);
   }
 
-  /** Those columns, and {@code kafka_error}. */
+  /** The pending columns, and {@code kafka_error}. */
   public Schema schema() {
     return schema;
   }
@@ -67,7 +64,7 @@ public final class PendingColumns {
     return ids.contains(replacement);
   }
 
-  /** The part of a row that is in {@link #schema}. */
+  /** Returns the part of a row that is in {@link #schema}. */
   public Record of(RowFiller row) {
     Record part = GenericRecord.create(schema);
     for (int i = 0; i < positions.length; i++) {
@@ -76,7 +73,7 @@ public final class PendingColumns {
     return part;
   }
 
-  /** What a stored row has for each source, in the form in which a decoder would give it. */
+  /** Returns a stored row's value for each source, in the form that a decoder would give. */
   public StructValue valuesIn(Record stored) {
     List<NestedField> fields = stored.struct().fields();
     Map<String, Object> values = new LinkedHashMap<>();
@@ -90,7 +87,7 @@ public final class PendingColumns {
     return new StructValue(values.keySet().toArray(String[]::new), values.values().toArray());
   }
 
-  /** The {@code kafka_error} of a stored row. */
+  /** Returns the {@code kafka_error} of a stored row. */
   public @Nullable Object errorIn(Record stored) {
     return errorColumn == null ? null : stored.getField(errorColumn);
   }

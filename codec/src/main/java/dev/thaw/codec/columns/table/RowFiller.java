@@ -13,7 +13,13 @@ import java.util.OptionalInt;
 import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
 
-/** Puts one record's values into their columns, and notes those that it cannot. */
+/**
+ * Puts one record's values into their columns. Each record gets a new instance, on one thread.
+ *
+ * <p>It never changes the table, and never fails for a value that no column holds. It leaves that
+ * value out and says why in {@link #problems}. If {@link #lacksColumn} is true, the caller evolves
+ * the schema and fills a new row. This code runs for every field of every record.
+ */
 public final class RowFiller {
   private static final int MAX_NOTES = 5;
   private static final String MISFIT = "the value does not fit the column";
@@ -28,7 +34,7 @@ public final class RowFiller {
 
   private ValueFit fits = ValueFit.WITH_SCHEMA;
 
-  /** Whether the field at hand has been replaced, so that it need not hold everything. */
+  /** Whether the field being filled has been replaced. A value that it cannot hold is no error. */
   private boolean isFormer;
 
   RowFiller(OwnedColumn top) {
@@ -52,8 +58,8 @@ public final class RowFiller {
   }
 
   /**
-   * The lowest id of a declared {@link ColumnReplacement} that waits to be filled, and that was
-   * given a value without that declaration.
+   * Returns the lowest id of a pending {@link ColumnReplacement} whose type was declared, and that
+   * was given a value without that declaration.
    */
   public OptionalInt undeclared() {
     return undeclared == 0 ? OptionalInt.empty() : OptionalInt.of(undeclared);
@@ -64,7 +70,7 @@ public final class RowFiller {
     return hasUnfitNumber;
   }
 
-  /** Why values were left out. It names columns, and never quotes the data. */
+  /** Says why values were left out. The text names columns, and never quotes the data. */
   public Optional<String> problems() {
     return notes.isEmpty() ? Optional.empty() : Optional.of(String.join("; ", notes));
   }
@@ -102,7 +108,7 @@ public final class RowFiller {
     return value instanceof DeclaredValue declared ? declared.found() : value;
   }
 
-  /** Returns false unless the field has a struct, and a map beside it for whole objects. */
+  /** Fills a struct and the map beside it. Returns false unless the source has such a pair. */
   private boolean putBoth(List<OwnedColumn> columns, Record target, StructValue object) {
     List<OwnedColumn> alike = ofKind(columns, object);
     if (alike.size() < 2 || !alike.get(0).type.isStructType() || !alike.get(1).type.isMapType()) {

@@ -17,7 +17,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Fits a value to a primitive column, without changing what it says. */
+/** Converts a value for a primitive column, without changing what the value means. */
 final class ScalarFit {
   private static final long MAX_EXACT_IN_DOUBLE = 1L << 53;
 
@@ -28,8 +28,8 @@ final class ScalarFit {
   private ScalarFit() {}
 
   /**
-   * What Iceberg's generic writer takes for it, or null if the column cannot hold it. It is {@link
-   * InvalidValue} if none could.
+   * Returns the value as Iceberg's generic writer takes it, null if this column cannot hold it, or
+   * {@link InvalidValue} if no column could.
    */
   static @Nullable Object fit(Type column, Object value) {
     return switch (column.typeId()) {
@@ -53,8 +53,8 @@ final class ScalarFit {
   }
 
   /**
-   * Like {@link #fit}, but it also takes a number or a time of another type, if it stays the same.
-   * A date is its midnight, and a time without a zone is in UTC.
+   * Like {@link #fit}, but also takes a number or a time of another type, if its value is kept. A
+   * date becomes its midnight, and a time without a zone is in UTC.
    */
   static @Nullable Object convert(Type column, Object value) {
     Object fitted = fit(column, value);
@@ -79,7 +79,7 @@ final class ScalarFit {
       if (number == null) {
         return null;
       }
-      // Doubles are written with up to 17 digits, more than fit behind a few zeros.
+      // A double has up to 17 digits, which overflow the scale if a few zeros come before them.
       BigDecimal rounded = number.setScale(decimal.scale(), RoundingMode.HALF_EVEN);
       boolean mayRound =
           column.equals(TypeWidening.EXACT_FRACTION.type())
@@ -93,7 +93,7 @@ final class ScalarFit {
         : null;
   }
 
-  /** Whether the column is one that was made for such values. */
+  /** Whether the column has the type that such a value would be given. */
   static boolean isOwnType(Type column, Object value) {
     return switch (column.typeId()) {
       case DOUBLE -> value instanceof Double || value instanceof Float;
@@ -119,7 +119,7 @@ final class ScalarFit {
     return only(Double.class, value);
   }
 
-  /** A fraction is rounded, as by every reader of JSON. The digits of a large id are not. */
+  /** Rounds a fraction, as every reader of JSON does, but never the digits of a large id. */
   private static @Nullable Object toDouble(JsonNumber json) {
     double parsed = json.toDouble();
     if (parsed != 0 && Math.abs(parsed) < MAX_EXACT_IN_DOUBLE) {
@@ -148,7 +148,7 @@ final class ScalarFit {
           : null;
     }
     if (value instanceof BigDecimal decimal && decimal.scale() <= column.scale()) {
-      // Compared before rescaling, which a hostile scale would make endless.
+      // The size is checked first, because rescaling a huge exponent would never finish.
       long digits = decimal.signum() == 0 ? 0 : (long) decimal.precision() - decimal.scale();
       if (digits <= column.precision() - column.scale()) {
         return decimal.setScale(column.scale());

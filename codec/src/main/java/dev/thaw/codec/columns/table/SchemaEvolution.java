@@ -17,11 +17,13 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
- * Works out the schema that meets some needs. It depends only on the table's metadata, so archivers
- * that share a table agree. It does no I/O.
+ * Works out the schema that has some required columns. Each instance makes one change, on one
+ * thread, and does no I/O. The result depends only on the table's metadata and the requirements, so
+ * archivers that share a table agree.
  *
- * <p>This class holds what concerns the whole table, and walks down its types. {@link
- * FieldPlacement} chooses the fields of each struct.
+ * <p>A field changes in place only as Iceberg allows. Any other change of type adds a {@link
+ * ColumnReplacement}. This class holds the state of the whole table and walks down its types, while
+ * {@link FieldPlacement} chooses the fields of each struct.
  */
 final class SchemaEvolution {
   final TableMetadata base;
@@ -31,12 +33,12 @@ final class SchemaEvolution {
   final Set<String> partitionNames;
 
   /**
-   * Whether a declared type may replace a column. Archivers whose configs differ would otherwise
-   * take turns at that.
+   * Whether a declared type may replace a column. If it always could, archivers whose configs
+   * differ would replace each other's columns for ever.
    */
   final boolean mayRedeclare;
 
-  /** The fields in the top-level column that is being changed. */
+  /** The number of fields in the top-level column that is being changed. */
   int fieldsInColumn;
 
   private final ColumnChanges changes;
@@ -58,7 +60,8 @@ final class SchemaEvolution {
   }
 
   /**
-   * The metadata that meets them as far as the limits allow: the same instance if it already does.
+   * Returns metadata with the columns, as far as the limits allow, or the same instance if it has
+   * them already.
    *
    * @param joinsNumbers whether a field whose numbers are spread over columns gets one for them all
    */
@@ -80,7 +83,7 @@ final class SchemaEvolution {
         new Schema(struct.asStructType().fields(), table.schema().identifierFieldIds()));
   }
 
-  /** A type that suits the shape, with what that adds to it. */
+  /** Returns the type, promoted or given new fields to hold the shape, which it must suit. */
   Type grow(Type type, ValueShape shape) {
     if (shape instanceof ValueShape.Scalar scalar) {
       return requireNonNullElse(TypeWidening.widen(type, scalar), type);
@@ -99,7 +102,7 @@ final class SchemaEvolution {
     return type;
   }
 
-  /** The type of a new column, whose structs are still empty. */
+  /** Returns the type of a new column, with its structs still empty. */
   Type initialType(ValueShape shape) {
     if (shape instanceof ValueShape.Scalar scalar) {
       return TypeWidening.typeFor(scalar);
@@ -119,14 +122,14 @@ final class SchemaEvolution {
   }
 
   /**
-   * Whether release 0.1.0 made the field. Such a one is never dropped, and changes its type only
+   * Whether release 0.1.0 made the field. Such a field is never dropped, and changes its type only
    * for numbers in JSON or by a declaration.
    */
   boolean isPermanent(NestedField field) {
     return field.fieldId() < changes.firstDroppableId();
   }
 
-  /** A list or a map with another type inside. */
+  /** Returns a list or a map with another type inside. */
   static Type withElement(Type type, UnaryOperator<Type> change) {
     return type instanceof Types.MapType map
         ? Types.MapType.ofOptional(

@@ -22,7 +22,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the narrowest shape that holds some JSON values, and all that a column of theirs holds. */
+/** Finds the narrowest shape that holds some JSON values and all that their column holds. */
 final class ShapeInference {
   private static final List<ValueShape.Scalar> NUMBERS =
       List.of(
@@ -38,8 +38,8 @@ final class ShapeInference {
   }
 
   /**
-   * The values of each kind, the commonest first. A tie or an empty string does not make times of a
-   * text field.
+   * Groups the values by kind, the commonest first. Times lose a tie, and empty strings do not
+   * count, so that neither decides whether a field is text or times.
    */
   static List<List<Object>> byKind(List<Object> values) {
     Map<ValueKind, List<Object>> kinds =
@@ -77,14 +77,14 @@ final class ShapeInference {
         : Optional.empty();
   }
 
-  /** Whether it is a number that neither the column nor any wider one can hold. */
+  /** Whether neither the column nor any wider one can hold the number. */
   static boolean outgrowsAll(Type column, Object number) {
     return holding(candidates(NUMBERS, column), List.of(number)).isEmpty();
   }
 
   /**
-   * The fields of a struct stay samples, since each has columns of its own. Values of mixed kinds
-   * are text, but no column except one of times turns into text for them.
+   * The fields of a struct stay samples, since each has its own columns. Values of mixed kinds are
+   * text, but among existing columns only one of times turns into text for them.
    */
   ValueShape of(List<Object> all, @Nullable Type column, int depth) {
     if (column == null && all.stream().allMatch(ValueKind::isBlank)) {
@@ -111,7 +111,7 @@ final class ShapeInference {
     };
   }
 
-  /** Whether the objects need a map, although their struct must stay. */
+  /** Whether the objects need a map beside their struct, which cannot be replaced. */
   boolean needMapBeside(List<Object> objects, Type struct) {
     Map<String, List<Object>> byKey = byKey(objects);
     return MapKeyDetector.areData(byKey, objects.size(), typesBySource(struct))
@@ -129,7 +129,7 @@ final class ShapeInference {
         ValueShape.STRING, isMixed ? ValueShape.STRING : of(values, null, depth + 1));
   }
 
-  /** The objects as a struct that gains no field. */
+  /** Returns the objects' shape, with only the fields that the struct has already. */
   ValueShape knownFields(List<Object> objects, Type struct, int depth) {
     Map<String, List<Object>> known = byKey(objects);
     known.keySet().retainAll(typesBySource(struct).keySet());
@@ -137,8 +137,8 @@ final class ShapeInference {
   }
 
   /**
-   * Where no type holds them all, a new column is text, and an old one is widened for the first
-   * value that needs it.
+   * If no type holds all the values, a new column is text, and an existing column is widened for
+   * the first value that needs it.
    */
   private static ValueShape narrowest(
       List<ValueShape.Scalar> types, List<Object> values, @Nullable Type column) {
@@ -195,7 +195,7 @@ final class ShapeInference {
   }
 
   private ValueShape ofObjects(List<Object> all, @Nullable Type column, int depth) {
-    // A few huge objects say nothing about the others, and have their turn later.
+    // A few huge objects say nothing about the others. They are placed when their rows are filled.
     List<Object> usual =
         all.stream()
             .filter(object -> ((StructValue) object).size() <= FieldLimits.MAX_KEYS)

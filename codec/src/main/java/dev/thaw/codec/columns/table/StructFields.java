@@ -19,10 +19,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
-/**
- * The fields of the table, or of one struct in it, while an {@link SchemaEvolution} adds and
- * replaces them.
- */
+/** The fields of one struct, or of the table, while a {@link SchemaEvolution} changes them. */
 final class StructFields {
   /** The raw columns have the first ids, whatever they have since been renamed to. */
   private static final int LAST_RAW_ID = 10;
@@ -55,14 +52,14 @@ final class StructFields {
     return List.copyOf(idsBySource.keySet());
   }
 
-  /** The oldest comes first. There are several if the source has values of several kinds. */
+  /** Returns the source's fields, oldest first: one for each kind of value that it has had. */
   List<NestedField> filledBy(String source) {
     return idsBySource.getOrDefault(source, Collections.emptySortedSet()).stream()
         .map(id -> requireNonNull(byId.get(id)))
         .toList();
   }
 
-  /** The name that it has, or will have once it is filled. */
+  /** Returns the name that the field has, or will have once it is filled. */
   String nameOf(NestedField field) {
     return pending(field).map(ColumnReplacement::name).orElse(field.name());
   }
@@ -76,15 +73,15 @@ final class StructFields {
   }
 
   /**
-   * A column that someone added with SQL is taken instead, if it has the name and {@code mayAdopt}
-   * its type.
+   * Adds a field, or adopts one that someone added with SQL if it has the right name and {@code
+   * mayAdopt} accepts its type.
    */
   void add(String source, ValueShape shape, Predicate<Type> mayAdopt) {
     Type type = evolution.initialType(shape);
-    String typeWord = idsBySource.containsKey(source) ? ColumnNames.word(type) : null;
+    String suffix = idsBySource.containsKey(source) ? ColumnNames.typeSuffix(type) : null;
     Predicate<NestedField> adopts = found -> isUnowned(found) && mayAdopt.test(found.type());
     String name =
-        ColumnNames.choices(source, isTop, typeWord)
+        ColumnNames.choices(source, isTop, suffix)
             .filter(choice -> named(choice).map(adopts::test).orElseGet(() -> isFree(choice)))
             .findFirst()
             .orElseThrow();
@@ -94,10 +91,10 @@ final class StructFields {
   }
 
   /**
-   * Adds a field for the values of all the old ones. It is to take the name of the first, which no
-   * field has meanwhile: a query that fails is better than one that lacks values.
+   * Adds a field for the values of all the old ones. It will take the name of the first. Until then
+   * no field has that name, because a query that fails is better than one that lacks values.
    *
-   * @param dropsOld whether the old ones then go, where they may
+   * @param dropsOld whether the old fields are then dropped, where that is allowed
    */
   void replace(List<NestedField> old, String source, ValueShape shape, boolean dropsOld) {
     NestedField holder = old.get(0);
@@ -125,10 +122,11 @@ final class StructFields {
       }
     }
     if (holder.name().equals(name)) {
-      rename(holder, freeName(name + "_" + ColumnNames.word(holder.type())));
+      rename(holder, freeName(name + "_" + ColumnNames.typeSuffix(holder.type())));
     }
     // Engines take a column with a partition field's name for the source of that field.
-    String wanted = isPartitionName(name) ? freeName(name + "_" + ColumnNames.word(type)) : name;
+    String wanted =
+        isPartitionName(name) ? freeName(name + "_" + ColumnNames.typeSuffix(type)) : name;
     reserved.add(ColumnNames.folded(wanted));
     boolean isDeclared = ShapeInference.isDeclared(shape);
     long sequence = evolution.base.lastSequenceNumber();
@@ -137,16 +135,16 @@ final class StructFields {
         new ColumnReplacement(next.fieldId(), wanted, isDeclared, replaces, drops, sequence, 0));
   }
 
-  /** From now on it only gets the values that happen to fit it. */
+  /** Makes the field a former one, which gets only the values that happen to fit it. */
   void retire(NestedField field, String source) {
     evolution.sources.remove(field.fieldId());
     evolution.formers.put(field.fieldId(), source);
     requireNonNull(idsBySource.get(source)).remove(field.fieldId());
   }
 
-  /** Returns false if there is no room for any field inside it. */
+  /** Returns false, and adds nothing, if there is no room for any field inside this one. */
   private boolean fill(NestedField field, String source, ValueShape shape) {
-    // It counts before the fields inside it do.
+    // The field counts against the limits before the fields inside it do.
     evolution.sources.put(field.fieldId(), source);
     evolution.fieldsInColumn++;
     NestedField grown = NestedField.from(field).ofType(evolution.grow(field.type(), shape)).build();

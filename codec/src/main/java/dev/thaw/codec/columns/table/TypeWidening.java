@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Says whether a column can hold a shape, and which type holds the values of both if it cannot. */
 final class TypeWidening {
-  /** It holds every 64-bit integer, and most fractions to the last digit. */
+  /** A decimal that holds every 64-bit integer, and most fractions to the last digit. */
   static final ValueShape.Scalar EXACT_FRACTION = ValueShape.decimal(ValueShape.MAX_PRECISION, 18);
 
-  /** Each holds the values of those before it. */
+  /** Each of these types holds the values of those before it. */
   static final List<ValueShape.Scalar> TIMES =
       List.of(ValueShape.DATE, ValueShape.TIMESTAMP, ValueShape.TIMESTAMPTZ);
 
@@ -21,8 +21,8 @@ final class TypeWidening {
   private TypeWidening() {}
 
   /**
-   * Whether it can as it is, or after a change that Iceberg allows. Any struct suits any other,
-   * since their fields are matched one by one.
+   * Whether the column can hold the shape, as it is or after a change that Iceberg allows. Any
+   * struct suits any other, since their fields are matched one by one.
    */
   static boolean suits(Type column, ValueShape shape) {
     if (shape instanceof ValueShape.Scalar scalar) {
@@ -39,13 +39,13 @@ final class TypeWidening {
     return column.isStructType();
   }
 
-  /** The type of a new column that the config does not declare. */
+  /** Returns the type of a new column that the config does not declare. */
   static Type typeFor(ValueShape.Scalar scalar) {
     // Spark refuses to open a table that has a time column.
     return scalar.equals(ValueShape.TIME) ? Types.StringType.get() : scalar.type();
   }
 
-  /** The type that the column needs to hold the scalar too, or null if it cannot have one. */
+  /** Returns the type that the column needs for the scalar, or null if it cannot change to one. */
   static @Nullable Type widen(Type column, ValueShape.Scalar scalar) {
     Type promoted = column.equals(typeFor(scalar)) ? column : promoted(column, scalar.type());
     if (promoted != null) {
@@ -63,7 +63,7 @@ final class TypeWidening {
     return null;
   }
 
-  /** The wider of the two, if format version 2 promotes one to the other. */
+  /** Returns the wider type if format version 2 promotes one to the other, or else null. */
   static @Nullable Type promoted(Type column, Type other) {
     return column.equals(other) || promotes(other, column)
         ? column
@@ -71,8 +71,8 @@ final class TypeWidening {
   }
 
   /**
-   * A shape for the numbers of both, or the times of both, in the same lists and maps. For anything
-   * else it is {@link ValueShape#NOTHING}.
+   * Returns a shape that holds the numbers of both, or the times of both, in the same lists and
+   * maps. For anything else it returns {@link ValueShape#NOTHING}.
    */
   static ValueShape join(Type column, ValueShape shape) {
     if (column instanceof Types.ListType list && shape instanceof ValueShape.ListOf other) {
@@ -93,14 +93,14 @@ final class TypeWidening {
     return ValueShape.NOTHING;
   }
 
-  /** What is inside all of a column's lists and maps. */
+  /** Returns the type inside all of a column's lists and maps. */
   static Type leaf(Type column) {
     return column instanceof Types.ListType list
         ? leaf(list.elementType())
         : column instanceof Types.MapType map ? leaf(map.valueType()) : column;
   }
 
-  /** It leaves out the fields of structs. */
+  /** Returns a column's shape, without the fields of its structs. */
   static ValueShape shapeOf(Type column) {
     if (column instanceof Types.ListType list) {
       return new ValueShape.ListOf(shapeOf(list.elementType()));

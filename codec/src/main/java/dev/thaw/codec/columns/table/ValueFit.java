@@ -24,22 +24,20 @@ record ValueFit(boolean isInferred) {
   static final InvalidValue UNFIT_NUMBER =
       new InvalidValue("no type holds this number together with the others");
 
-  /**
-   * How far a column may go to take a value. Each is tried on all of a field's columns before the
-   * next.
-   */
+  /** How far a value may be converted. Each degree is tried on all columns before the next. */
   enum Degree {
-    /** It has the value's own type. */
+    /** The column has the value's own type. */
     EXACT,
-    /** It takes a number or a time of another type, and as a string column any value. */
+    /** The column takes a number or a time of another type. A string column takes any value. */
     CONVERTED,
-    /**
-     * It leaves out what no wider column could hold either, such as text among a list's numbers.
-     */
+    /** The column leaves out what no wider one could hold, such as text in a list of numbers. */
     PARTLY
   }
 
-  /** The form of a value that the column was made for. */
+  /**
+   * Chooses between the meaning and the written form of a {@link LogicalValue}: the written form
+   * only if the column was made for that. {@link FieldPlacement} makes the same choice for types.
+   */
   @Nullable Object formFor(OwnedColumn column, @Nullable Object value) {
     if (value instanceof DeclaredValue declared) {
       return declared.cast();
@@ -58,7 +56,7 @@ record ValueFit(boolean isInferred) {
     return value;
   }
 
-  /** It does not look into structs, so that no value is converted more than once. */
+  /** Whether the column takes the value. Structs are not entered, to convert no value twice. */
   boolean takes(OwnedColumn column, @Nullable Object any, Degree degree) {
     Object value = formFor(column, any);
     if (value == null
@@ -121,7 +119,7 @@ record ValueFit(boolean isInferred) {
     return fitsNoColumn ? UNFIT_NUMBER : converted;
   }
 
-  /** A JSON object as a map, and any other value as it is. */
+  /** Returns a JSON object as a map, and any other value unchanged. */
   Object entries(Object value) {
     return isInferred && value instanceof StructValue object ? object.asMap() : value;
   }

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
-/** The kinds of JSON values. A field has one column for each kind that it has shown. */
+/** The kinds of JSON values. A field has one column for each kind of value that it has had. */
 enum ValueKind {
   NUMBER,
   TIME,
@@ -50,7 +50,7 @@ enum ValueKind {
     };
   }
 
-  /** How many kinds the values and the columns have between them. */
+  /** Counts the different kinds among the values and the columns together. */
   static long count(List<Object> values, Collection<Type> columns) {
     return Stream.concat(
             values.stream().map(ValueKind::ofValue), columns.stream().map(ValueKind::ofColumn))
@@ -58,7 +58,7 @@ enum ValueKind {
         .count();
   }
 
-  /** Whether it holds nothing but nulls, and so has no type that a column could have. */
+  /** Whether the value holds nothing but nulls, which say nothing about a column's type. */
   static boolean isBlank(@Nullable Object value) {
     if (value instanceof StructValue struct) {
       return IntStream.range(0, struct.size()).allMatch(i -> isBlank(struct.value(i)));

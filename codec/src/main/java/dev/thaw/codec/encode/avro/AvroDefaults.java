@@ -9,13 +9,13 @@ import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.avro.io.EncoderFactory;
 import org.jspecify.annotations.Nullable;
 
-/** The bytes to write where the columns give no value. Null where the schema insists on one. */
+/** Gives the bytes to write where the columns have no value, or null if the schema needs one. */
 final class AvroDefaults {
   private static final int MAX_DEPTH = 8;
 
   private AvroDefaults() {}
 
-  /** A null in a column stays null if it can. A field without a column has its default first. */
+  /** A null stays null if the field allows it. A field without a column prefers its default. */
   static byte @Nullable [] of(Schema.Field field, boolean hasColumn) {
     byte[] nothing = ofNull(field.schema());
     byte[] fallback = hasColumn && nothing != null ? null : ofDefault(field);
@@ -29,7 +29,7 @@ final class AvroDefaults {
     return schema.isNullable() ? encode(schema, null) : null;
   }
 
-  /** Whether it takes no bytes, and so was given no column. */
+  /** Whether the type takes no bytes. Such a field was given no column. */
   static boolean isEmpty(Schema schema) {
     return isEmpty(schema, MAX_DEPTH);
   }

@@ -37,21 +37,20 @@ public final class AvroPlan {
 
   private record RecordUse(String record, SourceColumn source) {}
 
-  /** Writes a value that may be null. */
   private interface NullableWriter {
     void write(@Nullable Object value, Encoder out) throws IOException;
   }
 
   private final PlanningNotes notes;
 
-  /** Columns end, but a record that is filled from JSON may hold itself. */
+  /** A record that is filled from JSON may hold itself, so its writer is planned only once. */
   private final Map<RecordUse, AvroWriter> untypedRecords = new HashMap<>();
 
   private AvroPlan(PlanningNotes notes) {
     this.notes = notes;
   }
 
-  /** {@code isFramed} if the registry's prefix comes before the value. */
+  /** {@code isFramed} is true if the registry's prefix comes before the value. */
   public static BodyWriter of(
       WriterSchema writer, SourceColumn source, boolean isFramed, PlanningNotes notes) {
     Schema schema = AvroReader.parse(writer);
@@ -128,7 +127,7 @@ public final class AvroPlan {
     return writer;
   }
 
-  /** Its writer takes the struct. */
+  /** Returns a writer that takes the whole struct, and writes this field. */
   private AvroWriter field(Schema.Field field, RecordBinder fields) {
     String name = field.name();
     boolean hasColumn = fields.has(name);

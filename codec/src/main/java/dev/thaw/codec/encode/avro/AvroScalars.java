@@ -19,7 +19,7 @@ import org.apache.iceberg.types.Type.TypeID;
 import org.apache.iceberg.util.ByteBuffers;
 import org.apache.iceberg.util.UUIDUtil;
 
-/** Writers for the Avro types that have no other inside them. */
+/** Makes the writers for the Avro types that have no other type inside. */
 final class AvroScalars {
   private AvroScalars() {}
 

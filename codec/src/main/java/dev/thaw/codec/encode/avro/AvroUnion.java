@@ -53,20 +53,20 @@ final class AvroUnion {
       try {
         return notes.attempt(() -> branch(branch, source));
       } catch (MismatchException e) {
-        // The next may fit.
+        // The next branch may fit.
       }
     }
     throw new ColumnCast(source, "union").wrongType();
   }
 
-  /** As typed columns name a branch. */
+  /** Returns the name that typed columns give a branch. */
   private String name(int index) {
     Schema branch = branches.get(index);
     long namesakes = branches.stream().filter(it -> it.getName().equals(branch.getName())).count();
     return namesakes > 1 ? branch.getFullName() : branch.getName();
   }
 
-  /** Kafka Connect's names too, which depend on its converter's settings. */
+  /** Adds the names that Kafka Connect gives a branch, which depend on its converter's settings. */
   private Stream<String> names(int index) {
     String full = branches.get(index).getFullName();
     return Stream.of(
@@ -112,9 +112,7 @@ final class AvroUnion {
     };
   }
 
-  /**
-   * Least for the type that a derived schema would have, and most for text, which takes anything.
-   */
+  /** Ranks a branch: first the type that a derived schema would have, last the catch-all string. */
   private static int distance(Schema branch, SourceColumn source) {
     if (source.type().isNestedType()) {
       return source.is(TypeID.MAP) && branch.getType() != Schema.Type.MAP ? 1 : 0;

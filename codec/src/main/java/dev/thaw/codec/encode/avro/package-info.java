@@ -1,6 +1,6 @@
 /**
- * Writes columns as an Avro schema asks, and derives such a schema. It knows neither the registry
- * nor the table.
+ * Writes columns as an Avro schema asks, and derives such a schema. Start at {@link AvroPlan}. It
+ * knows neither the registry nor the table.
  */
 @NullMarked
 package dev.thaw.codec.encode.avro;

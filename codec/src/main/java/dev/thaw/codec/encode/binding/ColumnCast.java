@@ -51,7 +51,7 @@ public record ColumnCast(SourceColumn source, String target) {
     return value -> value.equals("true") || (!value.equals("false") && as(Boolean.class, value));
   }
 
-  /** Times count as in Kafka Connect, except that a time of day in 64 bits is microseconds. */
+  /** Counts times as Kafka Connect does, except that a time of day in 64 bits is microseconds. */
   public ToLongFunction<Object> toLong(long min, long max) {
     ToLongFunction<Object> whole;
     if (source.is(DATE)) {
@@ -106,7 +106,7 @@ public record ColumnCast(SourceColumn source, String target) {
     return this::number;
   }
 
-  /** Never rounds. */
+  /** Refuses a number that would need rounding. */
   public Function<Object, BigDecimal> toDecimal(int precision, int scale) {
     return toDecimal()
         .andThen(
@@ -164,7 +164,7 @@ public record ColumnCast(SourceColumn source, String target) {
     return new TimeCast(this);
   }
 
-  /** An untyped column may hold anything. */
+  /** Throws unless the column has one of the types, or is untyped and may hold anything. */
   public void expect(TypeID... types) {
     if (!source.is(types) && !source.isUntyped()) {
       throw wrongType();

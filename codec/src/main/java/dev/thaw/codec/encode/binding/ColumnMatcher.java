@@ -39,7 +39,7 @@ final class ColumnMatcher {
     addOtherTypes();
   }
 
-  /** Its own column, and then those that it got when its type changed. */
+  /** Returns the field's own column, and then the columns that it got when its type changed. */
   List<StructMember> columnsOf(String field) {
     return matched.getOrDefault(field, List.of());
   }
@@ -64,7 +64,7 @@ final class ColumnMatcher {
     }
   }
 
-  /** A typed column is numbered only where another has its name. */
+  /** Strips a suffix such as {@code _2}, which a typed column gets only if its name is taken. */
   private String withoutNumber(StructMember member) {
     String stem = NUMBERED.matcher(member.name()).replaceFirst("");
     boolean isTaken =
@@ -78,7 +78,7 @@ final class ColumnMatcher {
     matched.values().forEach(columns -> byFirstName.put(columns.get(0).name(), columns));
     for (StructMember member : leftOver()) {
       String name = member.name();
-      String suffix = "_" + ColumnNames.word(member.source().type());
+      String suffix = "_" + ColumnNames.typeSuffix(member.source().type());
       List<StructMember> columns =
           name.endsWith(suffix)
               ? byFirstName.get(name.substring(0, name.length() - suffix.length()))

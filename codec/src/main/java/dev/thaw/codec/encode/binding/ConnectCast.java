@@ -20,8 +20,8 @@ import org.apache.iceberg.types.Type.TypeID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a column that holds the meaning of one of Connect's or Debezium's logical types into what
- * is written for it, as JSON would have that.
+ * Turns the meaning of one of Connect's or Debezium's logical types back into its written form, as
+ * JSON would have it.
  */
 public final class ConnectCast {
   private static final Pattern CLOCK =
@@ -29,7 +29,7 @@ public final class ConnectCast {
 
   private ConnectCast() {}
 
-  /** Null if the type is no such one, or the column holds the written form already. */
+  /** Returns null for an unknown logical type, or if the column holds the written form already. */
   public static @Nullable Function<Object, Object> of(
       String name, Map<String, String> parameters, SourceColumn source) {
     if (source.isUntyped() || source.type().isNestedType()) {

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** Names for a derived schema. Avro and Protobuf allow only ASCII letters, digits and {@code _}. */
+/** Makes names for a derived schema. Avro and Protobuf allow only ASCII word characters. */
 public final class LegalNames {
   /** A property of a derived schema, and the namespace of its types. */
   public static final String MARK = "thaw.rebuilt";
@@ -17,7 +17,7 @@ public final class LegalNames {
 
   private LegalNames() {}
 
-  /** A different one for each member. A name that is legal already stays. */
+  /** Returns a different name for each member. A name that is legal already is kept. */
   public static List<String> ofFields(List<StructMember> members) {
     Set<String> taken = new HashSet<>();
     members.forEach(member -> taken.add(member.name()));

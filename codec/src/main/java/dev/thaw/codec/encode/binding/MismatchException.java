@@ -6,14 +6,14 @@ import java.util.List;
 public final class MismatchException extends RuntimeException {
   private final List<String> settings;
 
-  /** {@code settings} are those that could fix it, each by the last part of its name. */
+  /** {@code settings} names the config keys that could fix the problem, each by its last part. */
   public MismatchException(String problem, String... settings) {
     // A table may hold millions of these, and nobody reads their stacks.
     super(problem, null, false, false);
     this.settings = List.of(settings);
   }
 
-  /** For what another schema would fix. */
+  /** Makes the exception for a problem that another schema would fix. */
   public static MismatchException ofSchema(String problem) {
     return new MismatchException(problem, "schema-id", "subject");
   }

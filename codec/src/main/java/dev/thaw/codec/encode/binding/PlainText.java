@@ -7,9 +7,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import org.apache.iceberg.util.ByteBuffers;
 
-/**
- * A primitive as text that depends on neither the JVM nor the file format that it was read from.
- */
+/** Writes a primitive as text that depends on neither the JVM nor the data file's format. */
 public final class PlainText {
   private PlainText() {}
 
@@ -27,7 +25,7 @@ public final class PlainText {
     return ValueText.of(value instanceof byte[] fixed ? ByteBuffer.wrap(fixed) : value);
   }
 
-  /** Of a binary or a fixed value. It may be the value's own array. */
+  /** Returns the bytes of a binary or a fixed value, perhaps as the value's own array. */
   public static byte[] bytesOf(Object value) {
     return value instanceof byte[] fixed ? fixed : ByteBuffers.toByteArray((ByteBuffer) value);
   }

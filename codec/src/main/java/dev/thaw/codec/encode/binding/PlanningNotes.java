@@ -9,7 +9,7 @@ public final class PlanningNotes {
   private final String schema;
   private final List<String> sentences = new ArrayList<>();
 
-  /** {@code schema} is how a sentence names it. */
+  /** {@code schema} is how the notes name the schema. */
   public PlanningNotes(String schema) {
     this.schema = schema;
   }
@@ -18,7 +18,7 @@ public final class PlanningNotes {
     sentences.add(sentence);
   }
 
-  /** Takes back what the plan noted if it throws, since another may be tried in its place. */
+  /** Runs a plan, and drops its notes if it throws, since another may be tried in its place. */
   public <T> T attempt(Supplier<T> plan) {
     int before = sentences.size();
     try {

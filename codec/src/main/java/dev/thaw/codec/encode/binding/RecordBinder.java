@@ -19,7 +19,7 @@ public final class RecordBinder {
     this.notes = notes;
   }
 
-  /** A source that is no struct fills one field. Throws if none has a column. */
+  /** Matches by name, and throws if no field has a column. A non-struct fills a single field. */
   public static RecordBinder of(SourceColumn source, List<String> names, PlanningNotes notes) {
     if (source.isUntyped()) {
       ColumnCast object = new ColumnCast(source, "record");
@@ -34,7 +34,7 @@ public final class RecordBinder {
         : of(source, List.of(source.itself()), names, notes);
   }
 
-  /** For a struct whose members have been rearranged. */
+  /** Binds a struct whose members have been rearranged. */
   public static RecordBinder of(
       SourceColumn source, List<StructMember> members, List<String> names, PlanningNotes notes) {
     ColumnMatcher matcher = new ColumnMatcher(members, names, source.path().isEmpty());
@@ -52,7 +52,7 @@ public final class RecordBinder {
     return new RecordBinder(source, matcher::columnsOf, notes);
   }
 
-  /** For a record whose only field is the whole source. */
+  /** Binds a record whose only field is the whole source. */
   public static RecordBinder wrapping(SourceColumn source, PlanningNotes notes) {
     return new RecordBinder(source, name -> List.of(source.itself()), notes);
   }
@@ -61,7 +61,7 @@ public final class RecordBinder {
     return !columns.apply(field).isEmpty();
   }
 
-  /** Plans a writer for each of the field's columns. Throws if it has some and none fits. */
+  /** Plans a writer for each of the field's columns. Throws if it has columns and none fits. */
   public <W> FieldBinding<W> plan(String field, Function<SourceColumn, W> planner) {
     List<FieldBinding.Option<W>> options = new ArrayList<>();
     List<MismatchException> failures = new ArrayList<>();
@@ -93,7 +93,7 @@ public final class RecordBinder {
             .formatted(pathOf(field), notes.schema()));
   }
 
-  /** For a field that must have a value, and has no column or a null in it. */
+  /** Makes the exception for a required field that has no column, or a null in its column. */
   public MismatchException missing(String field) {
     List<StructMember> found = columns.apply(field);
     if (found.isEmpty()) {

@@ -12,7 +12,7 @@ import org.apache.iceberg.types.Type.TypeID;
 import org.apache.iceberg.types.Types;
 
 /**
- * A column, or a part of one, that values come from.
+ * A column, or a nested part of one, that an encoder reads values from.
  *
  * @param path empty for the struct of top-level columns
  * @param type variant for whatever is {@link UntypedValues}
@@ -29,7 +29,7 @@ public record SourceColumn(String path, Type type) {
     return List.of(ids).contains(type.typeId());
   }
 
-  /** Whether only each value tells its type. A column of the type unknown has only nulls. */
+  /** Whether each value carries its own type. A column of the type unknown has only nulls. */
   public boolean isUntyped() {
     return is(TypeID.VARIANT, TypeID.UNKNOWN);
   }
@@ -38,7 +38,6 @@ public record SourceColumn(String path, Type type) {
     return new SourceColumn(path, Types.VariantType.get());
   }
 
-  /** Of a struct. */
   public List<StructMember> members() {
     List<Types.NestedField> fields = type.asStructType().fields();
     return IntStream.range(0, fields.size())
@@ -51,29 +50,26 @@ public record SourceColumn(String path, Type type) {
         .toList();
   }
 
-  /** Of a list. */
   public SourceColumn element() {
     return isUntyped() ? this : inner("element", type.asListType().elementType());
   }
 
-  /** Of a map. */
   public SourceColumn key() {
     return isUntyped() ? this : inner("key", type.asMapType().keyType());
   }
 
-  /** Of a map. */
   public SourceColumn value() {
     return isUntyped() ? this : inner("value", type.asMapType().valueType());
   }
 
-  /** For a schema that has something nested here. A string column holds that as JSON. */
+  /** Reads the column where the schema has a nested type, which a string column holds as JSON. */
   public StructMember nested() {
     return is(TypeID.STRING)
         ? new StructMember(path, untyped(), text -> UntypedValues.parse(text.toString(), this))
         : itself();
   }
 
-  /** A map as the list of its keys and values, which is how schemas hold keys that are not text. */
+  /** Reads a map as a list of entries, which is how schemas hold keys that are not text. */
   public StructMember entries() {
     Types.StructType entry =
         Types.StructType.of(
@@ -95,12 +91,12 @@ public record SourceColumn(String path, Type type) {
         });
   }
 
-  /** This source as a member of an imagined struct that has no other. */
+  /** Returns this column as the only member of an imagined struct. */
   public StructMember itself() {
     return new StructMember(path.substring(path.lastIndexOf('.') + 1), this, UntypedValues::open);
   }
 
-  /** The top-level column if there is just one, and otherwise this whole source. */
+  /** Returns the top-level column if there is just one, and otherwise {@link #itself}. */
   public StructMember unwrapped() {
     return path.isEmpty() && type.isStructType() && members().size() == 1
         ? members().get(0)
@@ -111,7 +107,7 @@ public record SourceColumn(String path, Type type) {
     return type.isNestedType() ? type.typeId().name().toLowerCase(Locale.ROOT) : type.toString();
   }
 
-  /** As messages name it. */
+  /** Returns the name that messages use. */
   @Override
   public String toString() {
     return path.isEmpty() ? "the row" : "column " + path;

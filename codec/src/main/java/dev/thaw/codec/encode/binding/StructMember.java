@@ -3,7 +3,7 @@ package dev.thaw.codec.encode.binding;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A part of a struct, and how to get its value from the struct's. */
+/** A field of a struct, and how to get its value from the struct. */
 public record StructMember(
     String name, SourceColumn source, Function<Object, @Nullable Object> getter) {
   public @Nullable Object get(Object struct) {

@@ -51,7 +51,7 @@ public record TimeCast(ColumnCast to) {
     };
   }
 
-  /** Cuts what is finer than the unit. */
+  /** Truncates what is finer than the unit. */
   public ToLongFunction<Object> sinceEpoch(long perSecond) {
     Function<Object, Instant> instants = toInstant();
     return value -> {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class UntypedValues {
   private UntypedValues() {}
 
-  /** Opens a variant, and leaves anything else as it is. */
+  /** Converts a variant to such a value, and returns anything else unchanged. */
   public static @Nullable Object open(@Nullable Object value) {
     return value instanceof Variant variant ? of(variant.value()) : value;
   }
@@ -35,7 +35,7 @@ public final class UntypedValues {
     }
   }
 
-  /** As a string column holds what a schema leaves open: JSON if it is nested, or else itself. */
+  /** Reads a string column whose schema is open: as JSON if it is nested, or else as text. */
   public static Object parseIfNested(String text) {
     if (!text.startsWith("{") && !text.startsWith("[")) {
       return text;

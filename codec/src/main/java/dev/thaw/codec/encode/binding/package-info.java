@@ -1,6 +1,6 @@
 /**
- * The columns as every format sees them: how their names match a schema's fields, and how their
- * values convert. It does no I/O.
+ * What the encoders of all formats share: {@link RecordBinder} matches columns to a schema's
+ * fields, and {@link ColumnCast} converts their values. It does no I/O.
  */
 @NullMarked
 package dev.thaw.codec.encode.binding;

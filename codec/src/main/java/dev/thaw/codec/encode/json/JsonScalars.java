@@ -40,7 +40,7 @@ final class JsonScalars {
       Function<Object, String> text = text(rules.format(), to);
       return (value, json) -> json.writeString(text.apply(value));
     } else if (isTime && (rules.names("integer") || rules.names("number"))) {
-      // As Kafka Connect counts.
+      // The units are those of Kafka Connect.
       ToLongFunction<Object> count = source.is(TypeID.TIME) ? to.toInt() : to.toLong();
       return (value, json) -> json.writeNumber(count.applyAsLong(value));
     }

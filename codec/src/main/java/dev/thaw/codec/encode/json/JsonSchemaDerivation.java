@@ -7,6 +7,7 @@ import dev.thaw.codec.decode.json.SchemaDocuments;
 import dev.thaw.codec.encode.binding.LegalNames;
 import dev.thaw.codec.encode.binding.SourceColumn;
 import dev.thaw.codec.format.WriterSchema;
+import java.util.UUID;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
@@ -47,7 +48,7 @@ public final class JsonSchemaDerivation {
           case VARIANT, UNKNOWN -> NODES.objectNode();
           case BOOLEAN -> typed("boolean");
           case INTEGER, LONG -> typed("integer");
-          // No multipleOf for a decimal: validators that compute in binary would refuse 0.07.
+          // A decimal gets no multipleOf: validators that compute in binary would refuse 0.07.
           case FLOAT, DOUBLE, DECIMAL -> typed("number");
           case BINARY, FIXED -> typed("string").put("contentEncoding", "base64");
           case UUID -> typed("string").put("format", "uuid");
@@ -73,7 +74,7 @@ public final class JsonSchemaDerivation {
     if (!required.isEmpty()) {
       node.set("required", required);
     }
-    // Only then does a registry count a new property as backward compatible.
+    // Only for a closed object does a registry count a new property as backward compatible.
     return node.put("additionalProperties", false);
   }
 

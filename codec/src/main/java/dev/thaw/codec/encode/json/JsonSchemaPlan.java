@@ -17,7 +17,7 @@ import org.apache.iceberg.types.Type.TypeID;
 
 /** Compiles a JSON Schema and the columns into the writer of their records. */
 public final class JsonSchemaPlan {
-  /** How Kafka Connect names the alternatives of a {@code oneOf}. */
+  /** Matches the names that Kafka Connect gives the alternatives of a {@code oneOf}. */
   private static final Pattern ALTERNATIVE =
       Pattern.compile("connect_union_field_\\d+|io.confluent.connect.json.OneOf.field.\\d+");
 
@@ -74,7 +74,7 @@ public final class JsonSchemaPlan {
     };
   }
 
-  /** Its writer takes the struct, and writes the name too, or nothing. */
+  /** Returns a writer that takes the whole struct, and writes a name and a value, or nothing. */
   private JsonWriter property(SchemaRules object, String name, RecordBinder fields) {
     SchemaRules rules = object.property(name);
     boolean isRequired = object.requires(name);
@@ -99,7 +99,7 @@ public final class JsonSchemaPlan {
     };
   }
 
-  /** The JSON for a property without a value. A null could make another alternative match. */
+  /** Returns the JSON for a missing value, if any. A needless null could match another branch. */
   private static Optional<String> absent(
       SchemaRules object, String name, SchemaRules rules, boolean hasColumn) {
     if (hasColumn && rules.names("null") && object.alwaysHas(name)) {

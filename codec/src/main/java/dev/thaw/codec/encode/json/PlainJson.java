@@ -18,7 +18,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Writes columns as JSON where no schema says how. */
+/**
+ * Writes columns as JSON where no schema says how. Unlike {@code ValueText}, it writes primitives
+ * as {@link PlainText}, so that every JVM rebuilds the same bytes.
+ */
 public final class PlainJson {
   private static final JsonFactory FACTORY =
       JsonFactory.builder().enable(JsonWriteFeature.COMBINE_UNICODE_SURROGATES_IN_UTF8).build();

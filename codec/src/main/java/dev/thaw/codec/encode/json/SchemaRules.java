@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * they are in typed columns.
  */
 final class SchemaRules {
-  /** {@code isCertain} unless it is one of several alternatives. */
+  /** A rule is certain unless it is one of several alternatives. */
   private record Rule(Part part, boolean isCertain) {}
 
   private final SchemaDocuments documents;
@@ -41,7 +41,7 @@ final class SchemaRules {
     return root;
   }
 
-  /** Whether it names no type, and so takes any. */
+  /** Whether the schema names no type, and therefore takes any. */
   boolean isOpen() {
     return types.isEmpty();
   }
@@ -62,7 +62,7 @@ final class SchemaRules {
     return keyword("format").map(JsonNode::asText).orElse("");
   }
 
-  /** Null unless it has a logical type of Connect's, whose meaning the column holds. */
+  /** Returns null unless the schema has a Connect logical type whose meaning the column holds. */
   @Nullable Function<Object, Object> connectCast(SourceColumn source) {
     List<String> own = typesButNull();
     // With decimal.format=NUMERIC, a decimal is written as any other number is.
@@ -86,7 +86,7 @@ final class SchemaRules {
     return nodes().map(node -> node.path(name)).filter(it -> !it.isMissingNode()).findFirst();
   }
 
-  /** The only strings that it takes. Empty if it takes any. */
+  /** Returns the only strings that the schema takes, or none if it takes any string. */
   Set<String> symbols() {
     Set<String> symbols = new LinkedHashSet<>();
     for (Rule rule : rules) {

@@ -4,13 +4,13 @@ import java.nio.ByteBuffer;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
 
 /** Ends the decoding of a request with too many fields: each tiny item becomes several objects. */
-final class FieldLimit extends ByteBufferAccessor {
-  /** Enough for a fetch of 100,000 partitions. */
+final class FieldCountingReader extends ByteBufferAccessor {
+  /** This is enough for a fetch of 100,000 partitions. */
   static final int MAX_FIELDS = 750_000;
 
   private int fields;
 
-  FieldLimit(ByteBuffer bytes) {
+  FieldCountingReader(ByteBuffer bytes) {
     super(bytes);
   }
 
