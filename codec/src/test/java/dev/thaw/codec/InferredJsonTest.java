@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -282,5 +283,16 @@ class InferredJsonTest {
 
   private static String word(int number) {
     return "w" + (char) ('a' + number / 26) + (char) ('a' + number % 26);
+  }
+
+  @Test
+  void leavesAVariantColumnOfTheSameNameAlone() {
+    TestTable upgraded = new TestTable();
+    upgraded.load().updateProperties().set("format-version", "3").commit();
+    upgraded.load().updateSchema().addColumn("extra", Types.VariantType.get()).commit();
+
+    upgraded.feed(PayloadFormat.JSON).json("{'extra': 1}");
+
+    assertThat(upgraded.load().schema().findType("extra_2")).isEqualTo(Types.LongType.get());
   }
 }

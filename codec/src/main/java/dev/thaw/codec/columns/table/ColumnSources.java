@@ -41,8 +41,9 @@ public final class ColumnSources {
   /** Whether Parquet takes a null for the field and for anything inside it. */
   static boolean isWritable(Types.NestedField field) {
     Type type = field.type();
-    if (field.isRequired() || type.isPrimitiveType()) {
-      return field.isOptional();
+    if (field.isRequired() || !type.isNestedType()) {
+      // A variant is neither nested nor primitive, and is never filled.
+      return field.isOptional() && type.isPrimitiveType();
     } else if (type.isMapType()) {
       return type.asMapType().keyType().isPrimitiveType()
           && isWritable(type.asMapType().fields().get(1));
