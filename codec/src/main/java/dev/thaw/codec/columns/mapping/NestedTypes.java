@@ -1,6 +1,7 @@
 package dev.thaw.codec.columns.mapping;
 
 import dev.thaw.codec.columns.table.ColumnNames;
+import dev.thaw.codec.value.DeclaredValue;
 import dev.thaw.codec.value.LogicalValue;
 import dev.thaw.codec.value.StructValue;
 import dev.thaw.codec.value.ValueShape;

@@ -7,7 +7,6 @@ import dev.thaw.codec.decode.json.SchemaDocuments;
 import dev.thaw.codec.encode.binding.LegalNames;
 import dev.thaw.codec.encode.binding.SourceColumn;
 import dev.thaw.codec.format.WriterSchema;
-import java.util.UUID;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
