@@ -27,7 +27,7 @@ public final class ChunkCache implements AutoCloseable {
   /** After this long, the reader that a chunk waits for is taken to be gone. */
   private static final Duration MAX_UNREAD = Duration.ofSeconds(15);
 
-  private record Key(Object run, int chunk) {}
+  private record Key(SortedRun.Key run, int chunk) {}
 
   /** A chunk that is loading, or loaded and not read through. */
   private static final class Unread {

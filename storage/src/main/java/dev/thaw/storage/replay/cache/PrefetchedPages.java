@@ -25,7 +25,7 @@ final class PrefetchedPages implements AutoCloseable {
     final int to;
     final CompletableFuture<SortedRun.Pages> pages;
     private final long since = System.nanoTime();
-    private final Object run;
+    private final SortedRun.Key run;
     private final int from;
     private final long bytes;
     private final CompletableFuture<MemoryBudget.Reservation> memory = new CompletableFuture<>();
@@ -72,7 +72,7 @@ final class PrefetchedPages implements AutoCloseable {
   private final Executor loaders;
 
   /** By run, the oldest first. */
-  private final Map<Object, Lease> shelf = new LinkedHashMap<>();
+  private final Map<SortedRun.Key, Lease> shelf = new LinkedHashMap<>();
 
   private final Set<Lease> live = new HashSet<>();
   private long held;

@@ -14,8 +14,13 @@ public interface SortedRun {
     default void recycle() {}
   }
 
-  /** Equal for runs that have the same chunks, whichever snapshot they were found in. */
-  Object key();
+  /**
+   * Equal only for runs that have the same chunks, whichever snapshot they were found in. The
+   * caches go by it, so each kind of run declares its own.
+   */
+  interface Key {}
+
+  Key key();
 
   int chunks();
 

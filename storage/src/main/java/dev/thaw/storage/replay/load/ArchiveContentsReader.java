@@ -1,10 +1,9 @@
 package dev.thaw.storage.replay.load;
 
-
 import dev.thaw.codec.encode.PayloadEncoders;
 import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.replay.settings.ReadSettings;
-import dev.thaw.storage.table.generic.ArchiveRecordSource;
+import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.layout.BoundLayout;
 import dev.thaw.storage.table.layout.LayoutDetector;
@@ -14,8 +13,8 @@ import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.table.offsets.OffsetScanner;
 import dev.thaw.storage.table.offsets.TableOffsets;
 import dev.thaw.storage.table.progress.ArchiveProgress;
-import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.Executor;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
@@ -24,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The history of a real topic, whether Thaw archived it or something else did. */
 public final class ArchiveContentsReader implements ContentsReader {
+  private record SchemaVersion(UUID table, int schemaId) {}
+
   private final String topic;
   private final ReadSettings settings;
   private final PayloadEncoders encoders;
@@ -33,7 +34,7 @@ public final class ArchiveContentsReader implements ContentsReader {
   /** Kept until the schema changes, so that a commit does not need the registry. */
   private @Nullable RecordShape shape;
 
-  private List<Object> shapeOf = List.of();
+  private @Nullable SchemaVersion shapeVersion;
 
   public ArchiveContentsReader(
       String topic, ReadSettings settings, PayloadEncoders encoders, Executor surveyors) {
@@ -53,12 +54,12 @@ public final class ArchiveContentsReader implements ContentsReader {
             ? ThawLayout.found(table)
             : LayoutDetector.foreign(
                 columns, settings.layout(), settings.needsTopicColumn(), topic);
-    List<Object> basis = List.of(table.uuid(), table.schema().schemaId());
-    if (shape == null || !basis.equals(shapeOf)) {
+    SchemaVersion version = new SchemaVersion(table.uuid(), table.schema().schemaId());
+    if (shape == null || !version.equals(shapeVersion)) {
       shape =
           new RecordShapeFactory(encoders, topic, columns)
               .shape(found.layout(), settings.rebuild());
-      shapeOf = basis;
+      shapeVersion = version;
     }
     RecordShape records = shape;
     FileIndex files = index.updated(table, records.layout());
@@ -83,6 +84,6 @@ public final class ArchiveContentsReader implements ContentsReader {
         shape.layout(),
         true,
         table.io(),
-        new ArchiveRecordSource(table, shape.projection(), shape.converter(), shape.identity()));
+        new ArchiveRecordSource(new GenericReader(table), shape));
   }
 }

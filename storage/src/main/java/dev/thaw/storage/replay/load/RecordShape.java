@@ -15,11 +15,8 @@ public record RecordShape(
     RowConverter converter,
     Optional<PayloadEncoding> key,
     Optional<PayloadEncoding> value) {
-  /** Equal for shapes that give the same records. */
-  public Object identity() {
-    return key.isEmpty() && value.isEmpty()
-        ? layout
-        : List.of(layout, projection.asStruct(), key, value);
+  public boolean isRebuilt() {
+    return key.isPresent() || value.isPresent();
   }
 
   /** For people. */

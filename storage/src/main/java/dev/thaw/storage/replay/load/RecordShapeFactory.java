@@ -49,7 +49,7 @@ public final class RecordShapeFactory {
     try {
       Side values = side("value", layout.value(), layout.typedValue(), value, projection, true);
       boolean inRegistry =
-          values.encoded.filter(encoded -> encoded.format().hasSchema()).isPresent();
+          values.encoded.filter(encoded -> encoded.settings().format().hasSchema()).isPresent();
       Side keys = side("key", layout.key(), layout.typedKey(), key, projection, inRegistry);
       return new RecordShape(
           layout,
@@ -132,8 +132,7 @@ public final class RecordShapeFactory {
           return value == null ? null : ByteBuffer.wrap(encoder.encode(value));
         },
         Optional.of(
-            new PayloadEncoding(
-                settings.format(), encoder.schemaId(), source.columns(), encoder.notes())));
+            new PayloadEncoding(settings, encoder.schemaId(), source.columns(), encoder.notes())));
   }
 
   /**

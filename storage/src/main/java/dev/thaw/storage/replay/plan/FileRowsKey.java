@@ -1,6 +1,7 @@
 package dev.thaw.storage.replay.plan;
 
 import dev.thaw.storage.failure.UnreadableFileException;
+import dev.thaw.storage.replay.cache.SortedRun;
 import dev.thaw.storage.table.index.IndexedFile;
 import java.util.List;
 import java.util.UUID;
@@ -12,11 +13,12 @@ import java.util.function.Supplier;
  *
  * @param reading how rows become records
  */
-record FileRowsKey(UUID table, Object reading, String file, List<String> deletes, long start) {
+record FileRowsKey(
+    UUID table, RecordSource.Key reading, String file, List<String> deletes, long start) {
   private static final long WHOLE_FILE = -1;
 
-  /** One partition's share of a part. */
-  record Share(FileRowsKey part, int partition) {}
+  /** The same rows, of one partition only. */
+  record Share(FileRowsKey part, int partition) implements SortedRun.Key, OffsetTreeCache.Key {}
 
   static FileRowsKey of(TableFiles table, IndexedFile file) {
     List<String> deletes =

@@ -21,8 +21,10 @@ final class MergedRun implements SortedRun {
    */
   private record Cut(ColumnBounds offsets, List<SortedBlock> blocks, long bytes) {}
 
-  /** Merging again is cheap, so the cache need not know an equal run when it sees one. */
-  private final Object key = new Object();
+  /** Equal only to itself: merging again is cheap. It must not keep the run's blocks alive. */
+  private static final class UniqueKey implements Key {}
+
+  private final Key key = new UniqueKey();
 
   private final long maxChunkBytes;
   private final List<Cut> cuts = new ArrayList<>();
@@ -41,7 +43,7 @@ final class MergedRun implements SortedRun {
   }
 
   @Override
-  public Object key() {
+  public Key key() {
     return key;
   }
 

@@ -38,15 +38,19 @@ public final class OffsetTreeCache implements AutoCloseable {
     }
   }
 
+  /** Names a branch of a tree. */
+  sealed interface Key permits FileRowsKey.Share, TileKey {}
+
   /** Names a tile by all that is in it, and is still quick to look up. */
-  private record TileKey(int hash, int partition, ColumnBounds offsets, List<FileRowsKey> files) {
+  private record TileKey(int hash, int partition, ColumnBounds offsets, List<FileRowsKey> files)
+      implements Key {
     @Override
     public int hashCode() {
       return hash;
     }
   }
 
-  private final AsyncCache<Object, Outline> outlines;
+  private final AsyncCache<Key, Outline> outlines;
   private final ChunkCache cache;
   private final SortedCopies copies;
   private final Executor loaders;
@@ -59,7 +63,7 @@ public final class OffsetTreeCache implements AutoCloseable {
         Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumWeight(maxBytes)
-            .<Object, Outline>weigher(
+            .<Key, Outline>weigher(
                 (key, outline) -> (int) Math.min(outline.heapBytes + SPAN_BYTES, maxBytes / 2))
             // An outline holds on to a FileIO, whose credentials may run out.
             .expireAfterWrite(Duration.ofMinutes(10))
@@ -216,7 +220,7 @@ public final class OffsetTreeCache implements AutoCloseable {
   }
 
   private OffsetNode branch(
-      Object key,
+      Key key,
       ColumnBounds offsets,
       long maxTimestamp,
       Supplier<CompletableFuture<Outline>> outline) {
@@ -225,7 +229,7 @@ public final class OffsetTreeCache implements AutoCloseable {
   }
 
   private CompletableFuture<OffsetTree> open(
-      Object key, Supplier<CompletableFuture<Outline>> outline) {
+      Key key, Supplier<CompletableFuture<Outline>> outline) {
     CompletableFuture<Outline> opened = outlines.get(key, (same, ignored) -> outline.get());
     return opened
         .whenComplete(

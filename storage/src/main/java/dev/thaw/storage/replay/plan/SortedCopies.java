@@ -34,6 +34,9 @@ public final class SortedCopies implements AutoCloseable {
   /** What it takes to know of a copy, even an empty one. */
   private static final int COPY_BYTES = 512;
 
+  /** Names a request for copies. A mix-up can only fail another request for a moment. */
+  private record Request(FileRowsKey first, int count) {}
+
   private final MemoryBudget budget;
   private final ChunkCache cache;
   private final Executor sorters;
@@ -44,7 +47,7 @@ public final class SortedCopies implements AutoCloseable {
       new LinkedHashMap<>(16, 0.75f, true);
 
   /** Each new try would read them again, and drop every other copy on the way. */
-  private final Cache<List<Object>, Throwable> tooLarge =
+  private final Cache<Request, Throwable> tooLarge =
       Caffeine.newBuilder().maximumSize(1024).expireAfterWrite(Duration.ofSeconds(30)).build();
 
   private final AtomicBoolean dropped = new AtomicBoolean();
@@ -61,7 +64,7 @@ public final class SortedCopies implements AutoCloseable {
 
   /** Asks for a few at a time, so that other readers get their turns in between. */
   CompletableFuture<List<SortedCopy>> of(List<UnsortedRows> parts) {
-    List<Object> name = List.of(parts.get(0).key(), parts.size());
+    Request name = new Request(parts.get(0).key(), parts.size());
     Throwable known = tooLarge.getIfPresent(name);
     if (known != null) {
       return failedFuture(known);

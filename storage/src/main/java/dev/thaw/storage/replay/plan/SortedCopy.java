@@ -2,7 +2,6 @@ package dev.thaw.storage.replay.plan;
 
 import dev.thaw.storage.record.BatchWriter;
 import dev.thaw.storage.record.KafkaRecord;
-import dev.thaw.storage.table.generic.RecordSource;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,6 +1,5 @@
 package dev.thaw.storage.replay.plan;
 
-import dev.thaw.storage.table.generic.RecordSource;
 import dev.thaw.storage.table.layout.TableLayout;
 import java.util.UUID;
 import org.apache.iceberg.io.FileIO;

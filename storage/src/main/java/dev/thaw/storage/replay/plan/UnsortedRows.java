@@ -1,6 +1,5 @@
 package dev.thaw.storage.replay.plan;
 
-import dev.thaw.storage.table.generic.RecordSource;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.parquet.RowGroup;
 import java.util.function.Consumer;

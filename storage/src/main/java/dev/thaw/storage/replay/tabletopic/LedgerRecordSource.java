@@ -7,10 +7,10 @@ import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.KafkaRecord;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.load.RecordShape;
+import dev.thaw.storage.replay.plan.RecordSource;
 import dev.thaw.storage.replay.settings.OffsetSource;
 import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.generic.RecordPositionReader;
-import dev.thaw.storage.table.generic.RecordSource;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.layout.TableLayout;
@@ -27,6 +27,9 @@ import org.apache.iceberg.data.Record;
  * A table topic's records, each in the shape and with the time that the ledger has for its offset.
  */
 final class LedgerRecordSource implements RecordSource {
+  /** The ledger never changes what it says of an offset, so a file's first number is enough. */
+  private record LedgerKey(String topic, long firstNumber) implements Key {}
+
   private final GenericReader files;
   private final Schema current;
   private final String topic;
@@ -66,10 +69,9 @@ final class LedgerRecordSource implements RecordSource {
         .forEach((partition, parts) -> parts.forEach(part -> note(partition, part)));
   }
 
-  /** What the ledger says of an offset never changes. */
   @Override
-  public Object key(IndexedFile file) {
-    return List.of(topic, firstNumber(file));
+  public Key key(IndexedFile file) {
+    return new LedgerKey(topic, firstNumber(file));
   }
 
   @Override

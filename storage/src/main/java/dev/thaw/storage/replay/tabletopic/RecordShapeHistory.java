@@ -167,7 +167,7 @@ final class RecordShapeHistory {
   }
 
   private static String format(Optional<PayloadEncoding> side) {
-    return side.map(encoded -> encoded.format().toString()).orElse("");
+    return side.map(encoded -> encoded.settings().format().toString()).orElse("");
   }
 
   private static int schemaId(Optional<PayloadEncoding> side) {

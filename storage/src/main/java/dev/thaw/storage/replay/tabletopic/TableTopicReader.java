@@ -106,7 +106,7 @@ public final class TableTopicReader implements ContentsReader {
     }
     RecordShape records = shape.records();
     TableFiles files =
-        records.key().isEmpty() && records.value().isEmpty()
+        !records.isRebuilt()
             ? ArchiveContentsReader.files(table, records)
             : new TableFiles(
                 table.uuid(),

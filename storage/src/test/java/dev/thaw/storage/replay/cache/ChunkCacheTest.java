@@ -29,13 +29,13 @@ class ChunkCacheTest {
           new ReadAheadYield(() -> now, () -> yields++));
 
   /** Four chunks of one byte: their number. */
-  private static final class Numbers implements SortedRun {
+  private static final class Numbers implements SortedRun, SortedRun.Key {
     final List<String> fetches = new ArrayList<>();
     final List<String> recycled = new ArrayList<>();
     IntToLongFunction pageBytes = chunks -> chunks;
 
     @Override
-    public Object key() {
+    public SortedRun.Key key() {
       return this;
     }
 

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.Range;
-import dev.thaw.storage.table.generic.ArchiveRecordSource;
+import dev.thaw.storage.replay.load.ArchiveRecordSource;
+import dev.thaw.storage.replay.load.RecordShape;
+import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.generic.RowConverter;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.index.IndexedFile;
@@ -26,6 +28,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
@@ -208,7 +211,14 @@ class TunedReaderTest {
     IndexedFile file = FileIndex.EMPTY.updated(table, layout).files(0).get(0);
     List<SeenRecord> records = new ArrayList<>();
     Schema projection = layout.project(table.schema());
-    new ArchiveRecordSource(table, projection, new RowConverter(projection, layout), layout)
+    new ArchiveRecordSource(
+            new GenericReader(table),
+            new RecordShape(
+                layout,
+                projection,
+                new RowConverter(projection, layout),
+                Optional.empty(),
+                Optional.empty()))
         .read(
             file,
             0,

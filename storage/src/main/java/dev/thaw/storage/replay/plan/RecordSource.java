@@ -1,4 +1,4 @@
-package dev.thaw.storage.table.generic;
+package dev.thaw.storage.replay.plan;
 
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.KafkaRecord;
@@ -15,8 +15,13 @@ public interface RecordSource {
     void accept(int partition, KafkaRecord row);
   }
 
-  /** Equal for two sources that make the same records of this file. */
-  Object key(IndexedFile file);
+  /**
+   * Names everything that decides which records come of a file's rows. Cached bytes are served to
+   * every source with an equal key, so each kind of source declares a private record of its own.
+   */
+  interface Key {}
+
+  Key key(IndexedFile file);
 
   /**
    * The offsets that some of the file's rows can have in a partition, given their offset column's
