@@ -23,6 +23,7 @@ import dev.thaw.storage.table.catalog.CatalogFactory;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.parquet.ParquetFile;
+import dev.thaw.storage.table.parquet.ParquetResources;
 import dev.thaw.storage.table.parquet.RowGroup;
 import dev.thaw.testkit.SeenRecord;
 import io.netty.buffer.ByteBuf;
@@ -39,6 +40,7 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.io.FileIO;
 import org.apache.kafka.common.record.internal.DefaultRecordBatch;
 
 /**
@@ -155,13 +157,15 @@ public final class ReaderCost {
   }
 
   private void tuned(Consumer<ByteBuf> sink) {
-    eachFile(
-        (loaded, file) -> {
-          for (RowGroup group :
-              ParquetFile.open(loaded.io(), file, ThawLayout.bind(loaded)).rowGroups()) {
-            group.decoder(group.sections().orElseThrow()).decode(wrapping(sink));
-          }
-        });
+    try (ParquetResources resources = new ParquetResources(1)) {
+      eachFile(
+          (loaded, file) -> {
+            FileIO io = resources.attach(loaded).io();
+            for (RowGroup group : ParquetFile.open(io, file, ThawLayout.bind(loaded)).rowGroups()) {
+              group.decoder(group.sections().orElseThrow()).decode(wrapping(sink));
+            }
+          });
+    }
   }
 
   /** The same columns into the same batches, with reused rows and without page checksums. */

@@ -17,7 +17,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** One read. It waits for storage only until it has something, then takes what else is at hand. */
 final class BatchReader {
-  private final ReplayResources readers;
+  private final ReplayResources resources;
   private final OffsetTree spans;
   private final long end;
   private final List<ByteBuf> parts = new ArrayList<>();
@@ -25,8 +25,8 @@ final class BatchReader {
   private int room;
 
   private BatchReader(
-      ReplayResources readers, OffsetTree spans, long from, long end, int maxBytes) {
-    this.readers = readers;
+      ReplayResources resources, OffsetTree spans, long from, long end, int maxBytes) {
+    this.resources = resources;
     this.spans = spans;
     this.position = from;
     this.end = end;
@@ -34,13 +34,18 @@ final class BatchReader {
   }
 
   static CompletableFuture<ColdBatches> read(
-      ReplayResources readers, OffsetTree spans, long from, long end, int endEpoch, int maxBytes) {
-    return new BatchReader(readers, spans, from, end, maxBytes)
+      ReplayResources resources,
+      OffsetTree spans,
+      long from,
+      long end,
+      int endEpoch,
+      int maxBytes) {
+    return new BatchReader(resources, spans, from, end, maxBytes)
         .run()
         .thenCompose(
             reader ->
                 reader.parts.isEmpty()
-                    ? acrossGap(readers, spans, from, end, endEpoch)
+                    ? acrossGap(resources, spans, from, end, endEpoch)
                     : completedFuture(reader.slice(endEpoch)));
   }
 
@@ -49,14 +54,14 @@ final class BatchReader {
    * batch is stretched over the gap: clients skip what lies before the offset they asked for.
    */
   private static CompletableFuture<ColdBatches> acrossGap(
-      ReplayResources readers, OffsetTree spans, long from, long end, int endEpoch) {
+      ReplayResources resources, OffsetTree spans, long from, long end, int endEpoch) {
     long earlier =
         spans.list().stream()
             .mapToLong(OffsetNode::last)
             .filter(last -> last < from)
             .max()
             .orElse(-1);
-    return new BatchReader(readers, spans, Math.max(earlier, 0), earlier + 1, 1)
+    return new BatchReader(resources, spans, Math.max(earlier, 0), earlier + 1, 1)
         .run()
         .thenApply(
             reader -> {
@@ -66,7 +71,7 @@ final class BatchReader {
                       ? BatchBuffers.stretched(last, 0, end, endEpoch)
                       : BatchBuffers.marker(end);
               reader.parts.forEach(ByteBuf::release);
-              return new ColdBatches(readers.budget().copyOf(batch), end, true);
+              return new ColdBatches(resources.budget.copyOf(batch), end, true);
             });
   }
 
@@ -86,7 +91,7 @@ final class BatchReader {
             self -> {
               while (position < end && room > 0) {
                 CompletableFuture<PinnedChunks> window =
-                    PinnedChunks.open(readers.cache(), spans, position, end);
+                    PinnedChunks.open(resources.cache, spans, position, end);
                 boolean atHand = window.isDone() && !window.isCompletedExceptionally();
                 // Slicing costs less than a change of threads. Framing is no work for an event
                 // loop.
@@ -96,7 +101,7 @@ final class BatchReader {
                   }
                 } else if (atHand || parts.isEmpty()) {
                   return window
-                      .thenAcceptAsync(this::take, readers.cutters())
+                      .thenAcceptAsync(this::take, resources.workers)
                       // Also if the cutters' queue was full.
                       .whenComplete((taken, failure) -> window.thenAccept(PinnedChunks::close))
                       .thenCompose(taken -> fill());
@@ -130,7 +135,7 @@ final class BatchReader {
     }
     for (OffsetNode.Chunk chunk : window.chunks()) {
       if (chunk.last() < position) {
-        readers.cache().readThrough(chunk.run(), chunk.index());
+        resources.cache.readThrough(chunk.run(), chunk.index());
       }
     }
   }
@@ -144,7 +149,7 @@ final class BatchReader {
     }
     BatchWriter writer = new BatchWriter(0);
     rows.forEach(writer::append);
-    add(readers.budget().copyOf(writer.finish()), window.end());
+    add(resources.budget.copyOf(writer.finish()), window.end());
   }
 
   /** Keeps as many of the batches as fit. After all of them, the read stands at {@code after}. */
@@ -168,7 +173,7 @@ final class BatchReader {
     long next = BatchBuffers.lastOffset(part, last) + 1;
     if (position >= end && next < end && BatchBuffers.canStretch(part, last, end)) {
       parts.set(parts.size() - 1, part.slice(0, last));
-      parts.add(readers.budget().copyOf(BatchBuffers.stretched(part, last, end, endEpoch)));
+      parts.add(resources.budget.copyOf(BatchBuffers.stretched(part, last, end, endEpoch)));
       next = end;
     }
     CompositeByteBuf batches = ByteBufAllocator.DEFAULT.compositeDirectBuffer(Integer.MAX_VALUE);

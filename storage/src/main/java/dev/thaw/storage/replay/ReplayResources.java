@@ -1,18 +1,74 @@
 package dev.thaw.storage.replay;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.thaw.storage.replay.cache.ChunkCache;
 import dev.thaw.storage.replay.cache.MemoryBudget;
 import dev.thaw.storage.replay.plan.OffsetTreeCache;
-import java.util.concurrent.Executor;
+import dev.thaw.storage.replay.plan.SortedCopies;
+import dev.thaw.storage.replay.settings.ReplaySettings;
+import dev.thaw.storage.table.parquet.ParquetResources;
+import dev.thaw.storage.threads.DaemonThreads;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.stream.Stream;
 
-/**
- * What the reads of all tables share.
- *
- * @param cutters threads that merge and search cached chunks. They never wait for storage.
- */
-record ReplayResources(
-    MemoryBudget budget,
-    ChunkCache cache,
-    OffsetTreeCache outlines,
-    ReadAhead readAhead,
-    Executor cutters) {}
+/** The one owner of a {@link ReplayService}'s threads, caches, buffer pools and counters. */
+final class ReplayResources implements AutoCloseable {
+  private static final int CORES = Runtime.getRuntime().availableProcessors();
+  private static final int MAX_QUEUED = 16_384;
+
+  // Separate pools, so that stalled storage or a stalled catalog does not hold up cached reads.
+  final ExecutorService refreshers = pool("thaw-refresh", 16);
+  final ExecutorService offsetScanners = pool("thaw-scan", 8);
+  private final ExecutorService loaders = pool("thaw-load", 16);
+  private final ExecutorService sorters = pool("thaw-sort", SortedCopies.LANES);
+
+  /** These threads merge and search cached chunks. They never wait for storage. */
+  final ExecutorService workers = pool("thaw-replay", CORES);
+
+  /**
+   * One core is left free, because a reply that waits for the scheduler idles its consumer. Also, a
+   * thread that goes from one load to the next keeps its core, where a woken one may take the
+   * reader's.
+   */
+  private final ExecutorService aheadDecoders = pool("thaw-decode", Math.max(1, CORES - 1));
+
+  final ParquetResources parquet = new ParquetResources(Math.min(8, CORES));
+  final MemoryBudget budget;
+  final ChunkCache cache;
+  final OffsetTreeCache trees;
+  final ReadAhead readAhead;
+
+  ReplayResources(ReplaySettings settings) {
+    long treeBytes = settings.memory() / 16;
+    budget = new MemoryBudget(settings.memory() - treeBytes);
+    cache = new ChunkCache(budget, loaders, aheadDecoders);
+    SortedCopies copies =
+        new SortedCopies(budget, cache, sorters, settings.spillFolder(), settings.spillLimit());
+    trees = new OffsetTreeCache(treeBytes, cache, copies, loaders);
+    readAhead = new ReadAhead(cache, workers);
+  }
+
+  @Override
+  public void close() {
+    Stream.of(refreshers, offsetScanners, sorters, loaders).forEach(ExecutorService::shutdownNow);
+    aheadDecoders.shutdown();
+    workers.shutdown();
+    trees.close();
+    cache.close();
+    budget.close();
+    parquet.close();
+  }
+
+  private static ExecutorService pool(String name, int threads) {
+    return new ThreadPoolExecutor(
+        threads,
+        threads,
+        0,
+        SECONDS,
+        new LinkedBlockingQueue<>(MAX_QUEUED),
+        new DaemonThreads(name));
+  }
+}

@@ -1,30 +1,20 @@
 package dev.thaw.storage.replay;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.thaw.storage.replay.cache.ChunkCache;
-import dev.thaw.storage.replay.cache.MemoryBudget;
-import dev.thaw.storage.replay.plan.OffsetTreeCache;
-import dev.thaw.storage.replay.plan.SortedCopies;
 import dev.thaw.storage.replay.settings.ReplaySettings;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.table.catalog.CatalogFactory;
 import dev.thaw.storage.table.catalog.CatalogSettings;
-import dev.thaw.storage.table.parquet.StorageReadCounter;
 import dev.thaw.storage.threads.DaemonThreads;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -32,10 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The tables of one catalog, and the threads and memory that read them. */
 public final class ReplayService implements AutoCloseable {
-  private static final int LOADERS = 16;
-  private static final int REFRESHERS = 16;
-  private static final int SURVEYORS = 8;
-  private static final int MAX_QUEUED = 16_384;
 
   private final CatalogSettings catalogSettings;
   private final ContentsReaderFactory access;
@@ -44,25 +30,10 @@ public final class ReplayService implements AutoCloseable {
   private volatile @Nullable Catalog catalog;
   private volatile Consumer<TableBinding> onNewTable = table -> {};
 
-  // Separate pools, so that stalled storage or a stalled catalog does not hold up cached reads.
-  private final ExecutorService loaders = pool("thaw-load", LOADERS);
-  private final ExecutorService refreshers = pool("thaw-refresh", REFRESHERS);
-  private final ExecutorService surveyors = pool("thaw-survey", SURVEYORS);
-  private final ExecutorService sorters = pool("thaw-sort", SortedCopies.LANES);
-  private final ExecutorService cutters =
-      pool("thaw-cut", Runtime.getRuntime().availableProcessors());
-
-  /**
-   * One core is left free: a reply that waits for the scheduler idles its consumer. And a thread
-   * that goes from one load to the next keeps its core, where a woken one may take the reader's.
-   */
-  private final ExecutorService aheadDecoders =
-      pool("thaw-decode", Math.max(1, Runtime.getRuntime().availableProcessors() - 1));
-
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(new DaemonThreads("thaw-refresh-timer"));
 
-  private final ReplayResources readers;
+  private final ReplayResources resources;
   private final Cache<TableBinding, TableLoader> tables =
       Caffeine.newBuilder().expireAfterAccess(Duration.ofHours(1)).build();
 
@@ -76,18 +47,7 @@ public final class ReplayService implements AutoCloseable {
     this.access = access;
 
     this.catalogSettings = catalogSettings;
-    long outlineBytes = settings.memory() / 16;
-    MemoryBudget budget = new MemoryBudget(settings.memory() - outlineBytes);
-    ChunkCache cache = new ChunkCache(budget, loaders, aheadDecoders);
-    SortedCopies copies =
-        new SortedCopies(budget, cache, sorters, settings.spillFolder(), settings.spillLimit());
-    this.readers =
-        new ReplayResources(
-            budget,
-            cache,
-            new OffsetTreeCache(outlineBytes, cache, copies, loaders),
-            new ReadAhead(cache, cutters),
-            cutters);
+    this.resources = new ReplayResources(settings);
     long period = settings.refreshEvery().toMillis();
     timer.scheduleWithFixedDelay(
         () -> tables.asMap().values().forEach(TableLoader::refresh), period, period, MILLISECONDS);
@@ -101,9 +61,8 @@ public final class ReplayService implements AutoCloseable {
             TableLoader.start(
                 table.id(),
                 this::catalog,
-                access.reader(table, surveyors),
-                readers,
-                refreshers,
+                access.reader(table, resources.offsetScanners),
+                resources,
                 () -> onNewTable.accept(table)));
   }
 
@@ -136,34 +95,31 @@ public final class ReplayService implements AutoCloseable {
 
   /** Closes the spill files that are older than {@code age}. Their rows may have been erased. */
   public void dropSpilled(Duration age) {
-    readers.outlines().dropSpilled(age);
+    resources.trees.dropSpilled(age);
   }
 
   /** Whether a read is waiting for memory that no cache can give up. */
   public boolean isShortOfMemory() {
-    return readers.budget().hasWaiters();
+    return resources.budget.hasWaiters();
   }
 
   /** The bytes that count against the memory budget now. */
   public long memoryUsed() {
-    return readers.budget().used();
+    return resources.budget.used();
   }
 
   public ReadCounts counts() {
     return new ReadCounts(
-        readers.cache().hits(),
-        readers.cache().misses(),
-        StorageReadCounter.requests(),
-        StorageReadCounter.bytes());
+        resources.cache.hits(),
+        resources.cache.misses(),
+        resources.parquet.requests(),
+        resources.parquet.bytes());
   }
 
   @Override
   public void close() {
-    Stream.of(timer, refreshers, surveyors, sorters, loaders).forEach(ExecutorService::shutdownNow);
-    aheadDecoders.shutdown();
-    cutters.shutdown();
-    readers.outlines().close();
-    readers.cache().close();
+    timer.shutdownNow();
+    resources.close();
     Catalog open = catalog;
     if (open != null) {
       CatalogFactory.close(open);
@@ -179,15 +135,5 @@ public final class ReplayService implements AutoCloseable {
       }
       return open;
     }
-  }
-
-  private static ExecutorService pool(String name, int threads) {
-    return new ThreadPoolExecutor(
-        threads,
-        threads,
-        0,
-        SECONDS,
-        new LinkedBlockingQueue<>(MAX_QUEUED),
-        new DaemonThreads(name));
   }
 }

@@ -22,13 +22,13 @@ import org.apache.kafka.common.Uuid;
 public final class ReplaySnapshot {
   private final String name;
   private final TopicContents contents;
-  private final ReplayResources readers;
+  private final ReplayResources resources;
   private final Map<Integer, OffsetTree> partitions = new ConcurrentHashMap<>();
 
-  ReplaySnapshot(String name, TopicContents contents, ReplayResources readers) {
+  ReplaySnapshot(String name, TopicContents contents, ReplayResources resources) {
     this.name = name;
     this.contents = contents;
-    this.readers = readers;
+    this.resources = resources;
   }
 
   public TopicContents contents() {
@@ -88,15 +88,13 @@ public final class ReplaySnapshot {
         .thenCompose(
             spans -> {
               ReadAhead.Place place = new ReadAhead.Place(uuid(), partition, from);
-              ReadAhead.Reader reader = readers.readAhead().before(place, spans, end);
-              return BatchReader.read(readers, spans, from, end, endEpoch, maxBytes)
+              ReadAhead.Reader reader = resources.readAhead.before(place, spans, end);
+              return BatchReader.read(resources, spans, from, end, endEpoch, maxBytes)
                   .whenComplete(
                       (slice, failure) -> {
                         if (failure == null && slice.next() < end) {
-                          readers
-                              .readAhead()
-                              .after(
-                                  reader, place.at(slice.next()), slice.batches().readableBytes());
+                          resources.readAhead.after(
+                              reader, place.at(slice.next()), slice.batches().readableBytes());
                         }
                       });
             })
@@ -106,7 +104,7 @@ public final class ReplaySnapshot {
   /** Starts to load what a read from that offset needs first. A failure is left for the read. */
   public void prepare(int partition, long offset) {
     spans(partition)
-        .thenCompose(spans -> PinnedChunks.open(readers.cache(), spans, offset, offset + 1))
+        .thenCompose(spans -> PinnedChunks.open(resources.cache, spans, offset, offset + 1))
         .thenAccept(PinnedChunks::close);
   }
 
@@ -115,8 +113,8 @@ public final class ReplaySnapshot {
       int partition, long timestamp, long from, long end) {
     return spans(partition)
         .thenComposeAsync(
-            spans -> TimeSearch.firstAtOrAfter(readers, spans, new Range(from, end), timestamp),
-            readers.cutters())
+            spans -> TimeSearch.firstAtOrAfter(resources, spans, new Range(from, end), timestamp),
+            resources.workers)
         .exceptionallyCompose(this::withWayOut);
   }
 
@@ -125,7 +123,7 @@ public final class ReplaySnapshot {
       int partition, long from, long end) {
     return spans(partition)
         .thenComposeAsync(
-            spans -> TimeSearch.greatest(readers, spans, new Range(from, end)), readers.cutters())
+            spans -> TimeSearch.greatest(resources, spans, new Range(from, end)), resources.workers)
         .exceptionallyCompose(this::withWayOut);
   }
 
@@ -148,8 +146,7 @@ public final class ReplaySnapshot {
         .thenApplyAsync(
             key ->
                 partitions.computeIfAbsent(
-                    key,
-                    p -> readers.outlines().of(contents.files(), contents.parts().apply(p), p)),
-            readers.cutters());
+                    key, p -> resources.trees.of(contents.files(), contents.parts().apply(p), p)),
+            resources.workers);
   }
 }

@@ -14,7 +14,6 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
@@ -42,8 +41,8 @@ public final class TableLoader {
   private final TableIdentifier id;
   private final Supplier<Catalog> catalog;
   private final ContentsReader contents;
-  private final ReplayResources readers;
-  private final Executor refreshers;
+  private final ReplayResources resources;
+
   private final Runnable onNewTable;
   private final CompletableFuture<Boolean> firstTry =
       new CompletableFuture<Boolean>().completeOnTimeout(false, FIRST_TRY.toMillis(), MILLISECONDS);
@@ -65,25 +64,22 @@ public final class TableLoader {
       TableIdentifier id,
       Supplier<Catalog> catalog,
       ContentsReader contents,
-      ReplayResources readers,
-      Executor refreshers,
+      ReplayResources resources,
       Runnable onNewTable) {
     this.onNewTable = onNewTable;
     this.id = id;
     this.catalog = catalog;
     this.contents = contents;
-    this.readers = readers;
-    this.refreshers = refreshers;
+    this.resources = resources;
   }
 
   static TableLoader start(
       TableIdentifier id,
       Supplier<Catalog> catalog,
       ContentsReader contents,
-      ReplayResources readers,
-      Executor refreshers,
+      ReplayResources resources,
       Runnable onNewTable) {
-    TableLoader loader = new TableLoader(id, catalog, contents, readers, refreshers, onNewTable);
+    TableLoader loader = new TableLoader(id, catalog, contents, resources, onNewTable);
     loader.refresh().whenComplete((view, failure) -> loader.firstTry.complete(true));
     return loader;
   }
@@ -172,7 +168,7 @@ public final class TableLoader {
       next = null;
     }
     completedFuture(this)
-        .thenApplyAsync(TableLoader::load, refreshers)
+        .thenApplyAsync(TableLoader::load, resources.refreshers)
         .whenComplete(
             (loaded, failure) -> {
               synchronized (this) {
@@ -194,7 +190,7 @@ public final class TableLoader {
     table = null;
     try {
       if (loaded == null) {
-        loaded = catalog.get().loadTable(id);
+        loaded = resources.parquet.attach(catalog.get().loadTable(id));
       } else {
         loaded.refresh();
       }
@@ -222,7 +218,7 @@ public final class TableLoader {
   private void update(Table loaded) {
     TopicContents found = contents.read(catalog.get(), loaded);
     boolean isNew = current().filter(before -> before.uuid().equals(loaded.uuid())).isEmpty();
-    view = new ReplaySnapshot(loaded.name(), found, readers);
+    view = new ReplaySnapshot(loaded.name(), found, resources);
     if (isNew) {
       onNewTable.run();
     }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * promise most, until none could beat what it has.
  */
 final class TimeSearch {
-  private final ReplayResources readers;
+  private final ReplayResources resources;
   private final Range range;
   private final long minTimestamp;
   private final Comparator<OffsetAndTimestamp> order;
@@ -26,11 +26,11 @@ final class TimeSearch {
   private @Nullable OffsetAndTimestamp best;
 
   private TimeSearch(
-      ReplayResources readers,
+      ReplayResources resources,
       Range range,
       long minTimestamp,
       Comparator<OffsetAndTimestamp> order) {
-    this.readers = readers;
+    this.resources = resources;
     this.range = range;
     this.minTimestamp = minTimestamp;
     this.order = order;
@@ -38,14 +38,14 @@ final class TimeSearch {
   }
 
   static CompletableFuture<Optional<OffsetAndTimestamp>> firstAtOrAfter(
-      ReplayResources readers, OffsetTree spans, Range range, long timestamp) {
-    return new TimeSearch(readers, range, timestamp, OffsetAndTimestamp.LOWEST_OFFSET_FIRST)
+      ReplayResources resources, OffsetTree spans, Range range, long timestamp) {
+    return new TimeSearch(resources, range, timestamp, OffsetAndTimestamp.LOWEST_OFFSET_FIRST)
         .start(spans);
   }
 
   static CompletableFuture<Optional<OffsetAndTimestamp>> greatest(
-      ReplayResources readers, OffsetTree spans, Range range) {
-    return new TimeSearch(readers, range, 0, OffsetAndTimestamp.NEWEST_FIRST).start(spans);
+      ReplayResources resources, OffsetTree spans, Range range) {
+    return new TimeSearch(resources, range, 0, OffsetAndTimestamp.NEWEST_FIRST).start(spans);
   }
 
   private CompletableFuture<Optional<OffsetAndTimestamp>> start(OffsetTree spans) {
@@ -61,7 +61,7 @@ final class TimeSearch {
       return;
     }
     visit(span)
-        .thenRunAsync(this::step, readers.cutters())
+        .thenRunAsync(this::step, resources.workers)
         .exceptionally(
             failure -> {
               result.completeExceptionally(failure);
@@ -74,7 +74,7 @@ final class TimeSearch {
       return branch.children().get().thenAccept(this::enqueue);
     }
     OffsetNode.Chunk chunk = (OffsetNode.Chunk) span;
-    return readers.cache().acquire(chunk.run(), chunk.index()).thenAccept(this::scan);
+    return resources.cache.acquire(chunk.run(), chunk.index()).thenAccept(this::scan);
   }
 
   private void enqueue(OffsetTree spans) {

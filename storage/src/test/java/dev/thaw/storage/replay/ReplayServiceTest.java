@@ -29,6 +29,7 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
+import org.assertj.core.data.Percentage;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -68,6 +69,24 @@ class ReplayServiceTest {
     table.faults.resetCounts();
     firstOffsetRead(view, 50_000);
     assertThat(table.faults.dataRequests()).isZero();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void eachServiceCountsItsOwnReadsThroughEitherReader(boolean tuned) throws IOException {
+    DataFile file = table.append(dense(0, 1000));
+    if (!tuned) {
+      TestTable.deletePositions(table.table, file, List.of(5L));
+    }
+    try (ReplayService other = table.history()) {
+      table.faults.resetCounts();
+      TestTable.replay(TestTable.view(history), 0, 1000, 1 << 20);
+
+      assertThat(history.counts().storageRequests()).isPositive();
+      assertThat(history.counts().storageBytes())
+          .isCloseTo(table.faults.dataBytes(), Percentage.withPercentage(5));
+      assertThat(other.counts()).isEqualTo(new ReadCounts(0, 0, 0, 0));
+    }
   }
 
   @Test

@@ -17,12 +17,10 @@ import java.util.List;
 final class DirectBufferPool {
   static final int BYTES = 64 * 1024;
 
-  /** Like the pool that they come from, they belong to the process. */
-  static final DirectBufferPool SHARED = new DirectBufferPool();
-
   private static final ByteBufAllocator POOL = PooledByteBufAllocator.DEFAULT;
 
   private final Deque<ByteBuf> spare = new ArrayDeque<>();
+  private boolean closed;
 
   /** A copy of {@code bytes}. {@code onFree} runs when its reference count drops to zero. */
   ByteBuf copyOf(ByteBuffer bytes, Runnable onFree) {
@@ -57,6 +55,12 @@ final class DirectBufferPool {
     }
   }
 
+  /** Frees the spare buffers now, and every other when its holder releases it. */
+  synchronized void close() {
+    closed = true;
+    shrinkTo(0);
+  }
+
   synchronized long spareBytes() {
     return (long) spare.size() * BYTES;
   }
@@ -72,7 +76,7 @@ final class DirectBufferPool {
   private synchronized void takeBack(List<ByteBuf> pieces) {
     for (ByteBuf piece : pieces) {
       // Whoever took a copy apart may still be reading its pieces.
-      if (piece.capacity() == BYTES && piece.refCnt() == 1) {
+      if (!closed && piece.capacity() == BYTES && piece.refCnt() == 1) {
         spare.addFirst(piece);
       } else {
         piece.release();

@@ -10,7 +10,7 @@ import java.util.function.BooleanSupplier;
  * stalled client's socket. Work waits to start until its estimate fits. Once started it never waits
  * for memory, so loads cannot deadlock on each other's memory.
  */
-public final class MemoryBudget {
+public final class MemoryBudget implements AutoCloseable {
   private static final Duration MAX_WAIT = Duration.ofSeconds(20);
 
   private final long limit;
@@ -42,7 +42,7 @@ public final class MemoryBudget {
   }
 
   public MemoryBudget(long limit) {
-    this(limit, DirectBufferPool.SHARED);
+    this(limit, new DirectBufferPool());
   }
 
   MemoryBudget(long limit, DirectBufferPool tiles) {
@@ -87,6 +87,11 @@ public final class MemoryBudget {
   /** A direct copy of {@code bytes} that counts until its reference count drops to zero. */
   public ByteBuf copyOf(ByteBuffer bytes) {
     return counted(bytes, 0);
+  }
+
+  @Override
+  public void close() {
+    tiles.close();
   }
 
   private ByteBuf counted(ByteBuffer bytes, long alreadyCharged) {

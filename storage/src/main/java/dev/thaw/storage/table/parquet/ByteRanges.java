@@ -22,7 +22,6 @@ public final class ByteRanges implements AutoCloseable {
   private static final int MAX_GAP = 256 * 1024;
 
   private static final int READ_BYTES = 64 * 1024;
-  private static final SpareArrays ARRAYS = new SpareArrays();
 
   record Extent(long start, long end) {
     int length() {
@@ -35,19 +34,23 @@ public final class ByteRanges implements AutoCloseable {
   private record Block(Extent extent, byte[] bytes) {}
 
   private final NavigableMap<Long, Block> blocks = new TreeMap<>();
+  private final SpareArrays arrays;
 
-  private ByteRanges() {}
+  private ByteRanges(SpareArrays arrays) {
+    this.arrays = arrays;
+  }
 
   static ByteRanges read(InputFile file, List<Extent> extents) {
-    ByteRanges ranges = new ByteRanges();
+    ParquetResources resources = ParquetResources.of(file);
+    ByteRanges ranges = new ByteRanges(resources.arrays);
     try (SeekableInputStream in = file.newStream()) {
       for (Extent extent : merge(extents)) {
         CorruptFileException.check(
             extent.start >= 0 && extent.end <= file.getLength(), "a part lies outside the file");
         int length = extent.length();
-        byte[] block = ARRAYS.take(length);
-        StorageReadCounter.countRequest();
-        StorageReadCounter.countBytes(length);
+        byte[] block = resources.arrays.take(length);
+        resources.requests.increment();
+        resources.bytes.add(length);
         if (in instanceof RangeReadable ranged) {
           ranged.readFully(extent.start, block, 0, length);
         } else {
@@ -111,7 +114,7 @@ public final class ByteRanges implements AutoCloseable {
   /** Lets later reads have its memory, so nothing may be using it. It need not be called. */
   @Override
   public void close() {
-    blocks.values().forEach(block -> ARRAYS.giveBack(block.bytes));
+    blocks.values().forEach(block -> arrays.giveBack(block.bytes));
     blocks.clear();
   }
 

@@ -38,6 +38,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
   private record StoredChunk(String name, long end) {}
 
   private final InputFile file;
+  private final ParquetResources resources;
   private final MetadataChecksums seal;
   private final ParquetMetadata metadata;
 
@@ -51,6 +52,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
         ParquetFooter.read(file, ParquetFooter.tail(file, 0)).requireRows(recordedRows);
     foreignIds.removeFrom(footer.metadata());
     this.file = file;
+    this.resources = ParquetResources.of(file);
     this.seal = footer.seal();
     for (org.apache.parquet.format.RowGroup group : footer.metadata().getRow_groups()) {
       for (ColumnChunk chunk : group.getColumns()) {
@@ -109,7 +111,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
 
   @Override
   public org.apache.parquet.io.SeekableInputStream newStream() {
-    StorageReadCounter.countRequest();
+    resources.requests.increment();
     PageStream pages = new PageStream(file.newStream());
     return new DelegatingSeekableInputStream(pages) {
       @Override
@@ -160,7 +162,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
     public int read(byte[] to, int start, int length) throws IOException {
       if (position < pageStart || position >= pageStart + page.length) {
         if (inPosition != position) {
-          StorageReadCounter.countRequest();
+          resources.requests.increment();
           stored.seek(position);
           in = new BufferedInputStream(stored, HEADER_BYTES);
         }
@@ -171,13 +173,13 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
           int read = in.read(to, start, (int) Math.min(length, next - position));
           position += Math.max(read, 0);
           inPosition = position;
-          StorageReadCounter.countBytes(Math.max(read, 0));
+          resources.bytes.add(Math.max(read, 0));
           return read;
         }
         page = readPage(column.getValue());
         pageStart = position;
         inPosition = position + page.length;
-        StorageReadCounter.countBytes(page.length);
+        resources.bytes.add(page.length);
       }
       int count = (int) Math.min(length, pageStart + page.length - position);
       System.arraycopy(page, (int) (position - pageStart), to, start, count);

@@ -69,7 +69,7 @@ public final class ChunkDecoder {
 
   /** The same from pages that were fetched already. */
   public void decode(ByteRanges bytes, Consumer<ByteBuffer> sink) {
-    try (DecodeBuffers space = DecodeBuffers.take()) {
+    try (DecodeBuffers space = ParquetResources.of(file).takeBuffers()) {
       stored.forEach(
           (role, column) ->
               cursors.put(

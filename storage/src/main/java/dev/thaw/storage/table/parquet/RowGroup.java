@@ -163,7 +163,7 @@ public final class RowGroup {
     }
     ColumnPages column = column(RecordColumn.OFFSET);
     ByteRanges pages = ByteRanges.read(file, column.extents(wanted.from(), wanted.to()));
-    try (DecodeBuffers space = DecodeBuffers.take()) {
+    try (DecodeBuffers space = ParquetResources.of(file).takeBuffers()) {
       ColumnCursor cursor =
           column.cursor(
               pages,

@@ -33,6 +33,17 @@ class DirectBufferPoolTest {
   }
 
   @Test
+  void closingFreesSpareBuffersAndThoseReleasedLater() {
+    Held late = copy(DirectBufferPool.BYTES);
+    copy(DirectBufferPool.BYTES).checkAndRelease();
+
+    tiles.close();
+    late.checkAndRelease();
+
+    assertThat(tiles.spareBytes()).isZero();
+  }
+
+  @Test
   void aCopyKeepsItsBytesWhileOthersComeAndGo() {
     List<Held> held = new ArrayList<>();
     for (int step = 0; step < 300; step++) {

@@ -15,8 +15,6 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.concurrent.BlockingDeque;
-import java.util.concurrent.LinkedBlockingDeque;
 import java.util.stream.Stream;
 import org.apache.iceberg.io.InputFile;
 import org.apache.parquet.format.CompressionCodec;
@@ -36,7 +34,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ReusedMemoryTest {
   private static final int LARGE = 2 * SpareArrays.MIN_BYTES;
 
-  private final BlockingDeque<DecodeBuffers> idle = new LinkedBlockingDeque<>(2);
+  private final ParquetResources resources = new ParquetResources(2);
 
   @Test
   void anArrayIsWipedAndServesOneReadAtATimeOfAboutItsSize() {
@@ -70,13 +68,13 @@ class ReusedMemoryTest {
   @Test
   void aDecodingThatFailedInTheMiddleOfARecordLeavesNothingToTheNext() {
     BytesView secret = new BytesView().set("secret".getBytes(UTF_8), 0, 6);
-    DecodeBuffers failed = DecodeBuffers.takeFrom(idle);
+    DecodeBuffers failed = resources.takeBuffers();
     failed.writer.append(0, 0, false, 0, secret, secret);
     failed.writer.header(secret, secret);
     failed.page(RecordColumn.VALUE).reset(5);
     failed.close();
 
-    try (DecodeBuffers next = DecodeBuffers.takeFrom(idle)) {
+    try (DecodeBuffers next = resources.takeBuffers()) {
       assertThat(next).isSameAs(failed);
       assertThat(next.page(RecordColumn.VALUE).count).isZero();
       next.writer.append(7, 0, false, 0, new BytesView(), new BytesView());
@@ -88,7 +86,7 @@ class ReusedMemoryTest {
 
   @Test
   void aPageIsHandedOnWithNoValueInIt() {
-    try (DecodeBuffers first = DecodeBuffers.takeFrom(idle)) {
+    try (DecodeBuffers first = resources.takeBuffers()) {
       DecodedPage page = first.page(RecordColumn.VALUE);
       page.reset(2);
       page.bytes = page.body(10);
@@ -98,7 +96,7 @@ class ReusedMemoryTest {
           .forEach(slots -> Arrays.fill(slots, 1));
     }
 
-    try (DecodeBuffers next = DecodeBuffers.takeFrom(idle)) {
+    try (DecodeBuffers next = resources.takeBuffers()) {
       DecodedPage page = next.page(RecordColumn.VALUE);
       assertThat(List.of(page.bytes, page.body(10)))
           .allSatisfy(bytes -> assertThat(bytes).containsOnly(0));
@@ -110,12 +108,25 @@ class ReusedMemoryTest {
 
   @Test
   void theBuffersOfAHugeRecordAreNotKept() {
-    DecodeBuffers huge = DecodeBuffers.takeFrom(idle);
+    DecodeBuffers huge = resources.takeBuffers();
     huge.page(RecordColumn.VALUE).body(8 << 20);
     huge.close();
 
-    try (DecodeBuffers next = DecodeBuffers.takeFrom(idle)) {
+    try (DecodeBuffers next = resources.takeBuffers()) {
       assertThat(next).isNotSameAs(huge);
+    }
+  }
+
+  @Test
+  void closedResourcesKeepNoBuffers() {
+    DecodeBuffers idle = resources.takeBuffers();
+    DecodeBuffers busy = resources.takeBuffers();
+    idle.close();
+    resources.close();
+    busy.close();
+
+    try (DecodeBuffers next = resources.takeBuffers()) {
+      assertThat(next).isNotIn(idle, busy);
     }
   }
 
