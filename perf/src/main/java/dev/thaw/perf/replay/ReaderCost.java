@@ -22,6 +22,8 @@ import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.table.catalog.CatalogFactory;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.layout.ThawLayout;
+import dev.thaw.storage.table.parquet.ByteRanges;
+import dev.thaw.storage.table.parquet.ChunkDecoder;
 import dev.thaw.storage.table.parquet.ParquetFile;
 import dev.thaw.storage.table.parquet.ParquetResources;
 import dev.thaw.storage.table.parquet.RowGroup;
@@ -162,7 +164,10 @@ public final class ReaderCost {
           (loaded, file) -> {
             FileIO io = resources.attach(loaded).io();
             for (RowGroup group : ParquetFile.open(io, file, ThawLayout.bind(loaded)).rowGroups()) {
-              group.decoder(group.sections().orElseThrow()).decode(wrapping(sink));
+              ChunkDecoder decoder = group.decoder(group.sections().orElseThrow());
+              try (ByteRanges pages = decoder.fetch()) {
+                decoder.decode(pages, wrapping(sink));
+              }
             }
           });
     }

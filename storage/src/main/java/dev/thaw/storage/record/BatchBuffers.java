@@ -22,7 +22,7 @@ public final class BatchBuffers {
     return BatchFormat.LEADER_EPOCH + batches.getInt(position + BatchFormat.LENGTH);
   }
 
-  /** The position of the first batch that reaches {@code offset}, or the end of the buffer. */
+  /** Returns the position of the first batch that reaches {@code offset}, or the buffer's end. */
   public static int find(ByteBuf batches, long offset) {
     int position = batches.readerIndex();
     while (position < batches.writerIndex() && lastOffset(batches, position) < offset) {
@@ -32,7 +32,7 @@ public final class BatchBuffers {
   }
 
   /**
-   * The size of the leading whole batches that fit in {@code limit} bytes.
+   * Returns the size of the leading whole batches that fit in {@code limit} bytes.
    *
    * @param atLeastOne whether to count the first batch however large it is
    */
@@ -51,13 +51,13 @@ public final class BatchBuffers {
     return total;
   }
 
-  /** The same where no batch is cut off, which saves visiting each if all of them fit. */
+  /** Like {@link #fitting}, but faster, for a buffer whose last batch is not cut off. */
   public static int fittingOfWhole(ByteBuf batches, int limit, boolean atLeastOne) {
     int size = batches.readableBytes();
     return size <= limit ? size : fitting(batches, limit, atLeastOne);
   }
 
-  /** The size of the leading batches that have a record for every offset from {@code offset} on. */
+  /** Returns the size of the leading batches that skip no offset from {@code offset} on. */
   public static int consecutive(ByteBuf batches, long offset) {
     int position = batches.readerIndex();
     long next = offset;
@@ -72,7 +72,7 @@ public final class BatchBuffers {
     return position - batches.readerIndex();
   }
 
-  /** The position of the last batch of a buffer that is not empty. */
+  /** Returns the position of the last batch of a buffer that is not empty. */
   public static int last(ByteBuf batches) {
     int position = batches.readerIndex();
     while (position + size(batches, position) < batches.writerIndex()) {
@@ -87,8 +87,8 @@ public final class BatchBuffers {
   }
 
   /**
-   * A copy of one batch that also claims the offsets up to {@code end}, so that a consumer steps
-   * over them.
+   * Returns a copy of one batch that also covers the offsets up to {@code end}, so that a consumer
+   * steps over them.
    *
    * @param endEpoch the leader epoch at {@code end}, or -1 if unknown
    */
@@ -104,7 +104,7 @@ public final class BatchBuffers {
     return batch;
   }
 
-  /** An empty control batch that moves a consumer to {@code end}. */
+  /** Returns an empty control batch that moves a consumer to {@code end}. */
   public static ByteBuffer marker(long end) {
     ByteBuffer batch = ByteBuffer.allocate(BatchFormat.HEADER_SIZE);
     BatchFormat.writeHeader(

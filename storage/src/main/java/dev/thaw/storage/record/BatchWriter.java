@@ -5,8 +5,8 @@ import java.util.Arrays;
 import org.apache.kafka.common.header.Header;
 
 /**
- * Frames records, given in offset order, into uncompressed v2 batches. Hand-written because this is
- * the cold path's inner loop: it makes no object per record.
+ * Frames records, given in offset order, into uncompressed v2 batches. Kafka's builder is not used,
+ * because this is the cold path's inner loop: this class makes no object per record.
  */
 public final class BatchWriter {
   /** Small enough that a reply can be cut close to any byte limit. */
@@ -33,7 +33,7 @@ public final class BatchWriter {
   }
 
   /** Adds a header to the record that is appended next. Kafka has none without a key. */
-  public void header(BytesView key, BytesView value) {
+  public void header(BytesRef key, BytesRef value) {
     if (key.isNull()) {
       return;
     }
@@ -48,8 +48,8 @@ public final class BatchWriter {
       long timestamp,
       boolean logAppendTime,
       int leaderEpoch,
-      BytesView key,
-      BytesView value) {
+      BytesRef key,
+      BytesRef value) {
     int payload =
         key.framedSize() + value.framedSize() + VarintWriter.size(headerCount) + headersSize;
     if (count == 0 || !fitsBatch(offset, timestamp, logAppendTime, leaderEpoch, payload)) {
@@ -83,22 +83,22 @@ public final class BatchWriter {
     maxTimestamp = Math.max(maxTimestamp, timestamp);
   }
 
-  public void append(KafkaRecord row) {
-    BytesView key = new BytesView();
-    BytesView value = new BytesView();
-    for (Header header : row.headers()) {
+  public void append(KafkaRecord record) {
+    BytesRef key = new BytesRef();
+    BytesRef value = new BytesRef();
+    for (Header header : record.headers()) {
       byte[] bytes = header.value();
       header(
           key.set(BinaryKeyHeader.keyBytes(header)),
           value.set(bytes == null ? null : ByteBuffer.wrap(bytes)));
     }
     append(
-        row.offset(),
-        row.timestamp(),
-        row.logAppendTime(),
-        row.leaderEpoch(),
-        key.set(row.key()),
-        value.set(row.value()));
+        record.offset(),
+        record.timestamp(),
+        record.logAppendTime(),
+        record.leaderEpoch(),
+        key.set(record.key()),
+        value.set(record.value()));
   }
 
   public int size() {

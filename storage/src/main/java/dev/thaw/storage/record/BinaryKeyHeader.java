@@ -29,7 +29,7 @@ public final class BinaryKeyHeader implements Header {
     this.value = value;
   }
 
-  /** An ordinary header, if the key is UTF-8. */
+  /** Returns an ordinary header if the key is UTF-8. */
   public static Header of(ByteBuffer key, byte @Nullable [] value) {
     String text = Utils.utf8(key);
     return isExact(text, key)
@@ -55,13 +55,13 @@ public final class BinaryKeyHeader implements Header {
     return replaced;
   }
 
-  /** The key of any header, as Kafka stores it. */
+  /** Returns the key of any header, as Kafka stores it. */
   public static ByteBuffer keyBytes(Header header) {
     return ByteBuffer.wrap(
         header instanceof BinaryKeyHeader binary ? binary.key : header.key().getBytes(UTF_8));
   }
 
-  /** Has U+FFFD in place of what is not UTF-8. */
+  /** The text has U+FFFD in place of what is not UTF-8. */
   @Override
   public String key() {
     return new String(key, UTF_8);

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
-/** The least and greatest value of a column, both inclusive. Without statistics, anything. */
+/** The least and the greatest value of a column, both inclusive. */
 public record ColumnBounds(long min, long max) {
   public static final ColumnBounds UNKNOWN = new ColumnBounds(Long.MIN_VALUE, Long.MAX_VALUE);
 
@@ -39,7 +39,7 @@ public record ColumnBounds(long min, long max) {
     return min == max;
   }
 
-  /** Times in another unit as milliseconds. The unit 0 is one that is not known. */
+  /** Converts times to milliseconds. A unit of 0 means that the unit is not known. */
   public ColumnBounds inMillis(long ticksPerMilli) {
     return ticksPerMilli == 0
         ? UNKNOWN
@@ -48,7 +48,7 @@ public record ColumnBounds(long min, long max) {
             /* max= */ Math.floorDiv(max, ticksPerMilli));
   }
 
-  /** The tighter of two bounds on the same values. */
+  /** Returns the tighter of two bounds on the same values. */
   public ColumnBounds within(ColumnBounds other) {
     return new ColumnBounds(
         /* min= */ Math.max(min, other.min), /* max= */ Math.min(max, other.max));

@@ -15,7 +15,7 @@ import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** One record as an object, for the paths that sort, merge or search. The tuned path has none. */
+/** One record as an object, for sorting, merging and searching. The tuned reader makes none. */
 @SuppressWarnings("ArrayRecordComponent") // Kafka's own classes take headers as an array.
 public record KafkaRecord(
     long offset,
@@ -26,22 +26,22 @@ public record KafkaRecord(
     @Nullable ByteBuffer value,
     Header[] headers) {
 
-  /** The records of {@code batches} with offsets in [from, end). They may share its memory. */
+  /** Parses the records with offsets in [from, end). They may share the memory of the batches. */
   public static List<KafkaRecord> parse(ByteBuf batches, long from, long end) {
-    List<KafkaRecord> rows = new ArrayList<>();
+    List<KafkaRecord> records = new ArrayList<>();
     int start = BatchBuffers.find(batches, from);
     int stop = start;
     while (stop < batches.writerIndex() && BatchBuffers.baseOffset(batches, stop) < end) {
       stop += BatchBuffers.size(batches, stop);
     }
-    // No more than is needed, since this copies a buffer that is in pieces.
+    // It takes no more than is needed, because this copies a composite buffer.
     ByteBuffer needed = batches.nioBuffer(start, stop - start);
     for (RecordBatch batch : MemoryRecords.readableRecords(needed).batches()) {
       for (Record record : batch) {
         if (record.offset() >= from && record.offset() < end) {
           Header[] headers = record.headers();
           BinaryKeyHeader.keepKeys(headers);
-          rows.add(
+          records.add(
               new KafkaRecord(
                   record.offset(),
                   record.timestamp(),
@@ -53,25 +53,22 @@ public record KafkaRecord(
         }
       }
     }
-    return rows;
+    return records;
   }
 
-  /**
-   * In offset order, each offset once: the first of several rows stands for all. Sorts {@code
-   * rows}.
-   */
-  public static List<KafkaRecord> inOrder(List<KafkaRecord> rows) {
-    rows.sort(Comparator.comparingLong(KafkaRecord::offset));
-    List<KafkaRecord> distinct = new ArrayList<>(rows.size());
-    for (KafkaRecord row : rows) {
-      if (distinct.isEmpty() || distinct.get(distinct.size() - 1).offset != row.offset) {
-        distinct.add(row);
+  /** Sorts {@code records} by offset, and returns the first record of each offset. */
+  public static List<KafkaRecord> inOrder(List<KafkaRecord> records) {
+    records.sort(Comparator.comparingLong(KafkaRecord::offset));
+    List<KafkaRecord> distinct = new ArrayList<>(records.size());
+    for (KafkaRecord record : records) {
+      if (distinct.isEmpty() || distinct.get(distinct.size() - 1).offset != record.offset) {
+        distinct.add(record);
       }
     }
     return distinct;
   }
 
-  /** The same record in memory of its own. */
+  /** Returns the same record in memory of its own. */
   public KafkaRecord copy() {
     return new KafkaRecord(
         offset,

@@ -26,7 +26,7 @@ public record OffsetCoverage(
     unverified = List.copyOf(unverified);
   }
 
-  /** Coverage that knows of no holes: between two rows, what is missing counts as a gap. */
+  /** Returns coverage without holes: what is missing between two rows counts as a gap. */
   public static OffsetCoverage of(Range offsets) {
     return new OffsetCoverage(
         offsets.from(), offsets.to(), NO_EPOCH, offsets.to(), List.of(), List.of());
@@ -67,7 +67,7 @@ public record OffsetCoverage(
         from(unverified, newStart));
   }
 
-  /** The holes, with the one that the next commit will record if the log starts beyond the end. */
+  /** Lists the holes, with the one that is yet to be recorded if the log starts beyond the end. */
   public List<Range> holesGiven(long logStart) {
     return end < logStart ? withHoleUpTo(logStart).holes : holes;
   }
@@ -76,9 +76,7 @@ public record OffsetCoverage(
     return new OffsetCoverage(start, end, epoch, rowsEnd, holes, ranges);
   }
 
-  /**
-   * The hole that holds {@code offset}, or else the next. To a reader, unverified offsets are one.
-   */
+  /** Finds the hole that holds {@code offset}, or the next. Unverified offsets count as a hole. */
   public Optional<Range> holeFrom(long offset) {
     return Stream.concat(holes.stream(), unverified.stream())
         .filter(hole -> hole.to() > offset)

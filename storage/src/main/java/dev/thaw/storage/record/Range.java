@@ -19,7 +19,7 @@ public record Range(long from, long to) {
     return Math.max(from, other.from) < Math.min(to, other.to);
   }
 
-  /** What none of {@code others} covers, in order. They may overlap, and be in any order. */
+  /** Returns what none of {@code others} covers, in order. They may overlap, and be unsorted. */
   public List<Range> without(Collection<Range> others) {
     List<Range> left = new ArrayList<>();
     long next = from;
@@ -39,12 +39,12 @@ public record Range(long from, long to) {
     return left;
   }
 
-  /** What any of {@code others} covers, in order and with neighbours joined. */
+  /** Returns what any of {@code others} covers, in order and with neighbours joined. */
   public List<Range> within(Collection<Range> others) {
     return without(without(others));
   }
 
-  /** The smallest range that holds both. */
+  /** Returns the smallest range that holds both. */
   public Range span(Range other) {
     return new Range(Math.min(from, other.from), Math.max(to, other.to));
   }
@@ -53,7 +53,7 @@ public record Range(long from, long to) {
     return Math.max(0, to - from);
   }
 
-  /** First and last offset, as people read a range. */
+  /** Gives the first and the last offset, as people read a range. */
   @Override
   public String toString() {
     return from + "-" + (to - 1);

@@ -14,7 +14,7 @@ final class VarintWriter {
   /** Returns the position after the value. */
   static int write(byte[] to, int position, long value) {
     long zigzag = (value << 1) ^ (value >> 63);
-    // Nearly all are this short, and a loop has a safepoint check in each turn.
+    // Nearly all are this short, and a loop has a safepoint check in each iteration.
     if ((zigzag & ~0x7FL) == 0) {
       to[position] = (byte) zigzag;
       return position + 1;
@@ -34,7 +34,7 @@ final class VarintWriter {
   }
 
   /** Writes a field's length and bytes. Returns the position after them. */
-  static int writeField(byte[] to, int position, BytesView field) {
+  static int writeField(byte[] to, int position, BytesRef field) {
     int at = write(to, position, field.length);
     if (field.length <= 0) {
       return at;

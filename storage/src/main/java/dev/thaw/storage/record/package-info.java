@@ -1,4 +1,4 @@
-/** Kafka's v2 record batches: framing records into them, and cutting them. No I/O. */
+/** Offset ranges, coverage, and Kafka's v2 record batches. It does no I/O and knows no table. */
 @NullMarked
 package dev.thaw.storage.record;
 

@@ -16,13 +16,10 @@ import java.util.function.IntFunction;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Uuid;
 
-/**
- * Compares the claims with the tables that a config gives a topic, as a replay sees them. It
- * blocks.
- */
+/** Compares a topic's claims with the tables that the config gives it. Its methods block. */
 public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService history) {
 
-  /** Why consumers of the topic may have to wait for good. {@code tables} has the newest first. */
+  /** Says why consumers may have to wait for good. {@code tables} has the newest first. */
   public Optional<String> fault(String topic, List<TableBinding> tables) {
     if (claims.of(topic).inForce().isEmpty()
         || tables.stream().anyMatch(table -> table.tableTopic().isPresent())) {
@@ -37,8 +34,8 @@ public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService history) {
   }
 
   /**
-   * The claims that are still to be written for those of the tables that are loaded. Throws if the
-   * tables would take the place of one that has history.
+   * Returns the claims that the loaded tables still lack. Throws if these tables would take the
+   * place of one that has history.
    */
   public List<HistoryClaim> unwritten(
       TopicIdentity topic, List<TableBinding> tables, ListedTables loaded) {
@@ -53,7 +50,7 @@ public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService history) {
     return known.claimsFor(topic.topic(), topic.topicId(), loaded, false);
   }
 
-  /** The tables as they were last loaded, without those of another topic. It does not block. */
+  /** Returns the tables as last loaded, without those of another topic. It does not block. */
   public ListedTables loaded(TopicIdentity topic, List<TableBinding> tables) {
     IntFunction<Optional<ListedTable>> at =
         index -> tables.stream().skip(index).findFirst().flatMap(table -> loaded(topic, table));
@@ -64,11 +61,11 @@ public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService history) {
     return history
         .track(table)
         .current()
-        .filter(view -> view.mayBeOf(topic))
+        .filter(snapshot -> snapshot.mayBeOf(topic))
         .map(
-            view ->
+            last ->
                 ListedTable.of(
-                    view.uuid(), table.id(), view.isThaws(), view.contents().coverage()));
+                    last.uuid(), table.id(), last.isThaws(), last.contents().coverage()));
   }
 
   private void requireWhole(SourceTopic topic, List<TableBinding> tables) {
@@ -76,7 +73,7 @@ public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService history) {
     Map<Integer, Long> logStarts = SourceTopic.byPartition(topic.logStarts());
     TopicClaims known = claims.of(topic.name());
     ListedTables listed = loaded(topic.identity(), tables);
-    // What was loaded earlier can prove that nothing is missing, but not that something is.
+    // An earlier load can prove that nothing is missing, but not that something is.
     if (listed.all().size() < tables.size()
         || known.missing(topicId, listed, logStarts).isPresent()) {
       tables.forEach(table -> history.track(table).refresh().join());

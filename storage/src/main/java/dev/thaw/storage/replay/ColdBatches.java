@@ -5,16 +5,13 @@ import io.netty.buffer.ByteBuf;
 import java.util.Optional;
 
 /**
- * The answer to a read: a lease on batches, which count against the memory budget until released.
+ * The answer to a read. The batches count against the memory budget until they are released.
  *
  * @param next where a consumer stands after these batches
- * @param gap there are no records in the range, and the one batch only moves a consumer past it
+ * @param gap whether the range has no records, and the one batch only moves a consumer past it
  */
 public record ColdBatches(ByteBuf batches, long next, boolean gap) {
-  /**
-   * Its first batches, as far as they have every offset from {@code offset} on. Released if there
-   * are none.
-   */
+  /** Keeps the leading batches that skip no offset. Releases them all if there are none. */
   public Optional<ColdBatches> withoutGaps(long offset) {
     int size = gap ? 0 : BatchBuffers.consecutive(batches, offset);
     if (size == 0) {

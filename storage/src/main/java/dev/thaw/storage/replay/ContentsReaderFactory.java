@@ -10,27 +10,21 @@ import dev.thaw.storage.replay.tabletopic.TableTopicReader;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 
-/**
- * The registry that rebuilt records need, and whether reading may write: ledgers, and new schemas.
- */
+/** Chooses how a table is read. {@code mayWrite} lets a load write a ledger. */
 public record ContentsReaderFactory(PayloadEncoders encoders, boolean mayWrite) {
   public static ContentsReaderFactory serving(Optional<RegistrySettings> registry) {
     return new ContentsReaderFactory(new PayloadEncoders(new SchemaRegistry(registry), true), true);
   }
 
+  /** Writes no ledger and registers no schema. */
   public static ContentsReaderFactory looking(Optional<RegistrySettings> registry) {
     return new ContentsReaderFactory(
         new PayloadEncoders(new SchemaRegistry(registry), false), false);
   }
 
-  public ContentsReader reader(TableBinding table, Executor surveyors) {
-    return table
-        .tableTopic()
-        .<ContentsReader>map(
-            settings ->
-                new TableTopicReader(
-                    table.topic(), table.settings(), settings, encoders, surveyors, mayWrite))
-        .orElseGet(
-            () -> new ArchiveContentsReader(table.topic(), table.settings(), encoders, surveyors));
+  ContentsReader reader(TableBinding table, Executor scanners) {
+    return table.tableTopic().isPresent()
+        ? new TableTopicReader(table, encoders, scanners, mayWrite)
+        : new ArchiveContentsReader(table, encoders, scanners);
   }
 }

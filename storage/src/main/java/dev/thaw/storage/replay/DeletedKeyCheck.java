@@ -14,9 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.clients.admin.Admin;
 
-/**
- * Finds out whether a replay of a compacted topic would bring deleted keys back. Its methods block.
- */
+/** Finds out whether replaying a compacted topic would bring deleted keys back. It blocks. */
 public final class DeletedKeyCheck implements AutoCloseable {
   private final Admin admin;
   private final ReplayService replay;

@@ -2,9 +2,9 @@ package dev.thaw.storage.replay;
 
 import java.util.Comparator;
 
-/** The record that a look-up by time found. */
+/** The record that a lookup by time found. */
 public record OffsetAndTimestamp(long offset, long timestamp, int leaderEpoch) {
-  /** The greatest timestamp first, and among equals the lowest offset. */
+  /** Puts the greatest timestamp first, and among equals the lowest offset. */
   public static final Comparator<OffsetAndTimestamp> NEWEST_FIRST =
       Comparator.comparingLong(OffsetAndTimestamp::timestamp)
           .reversed()

@@ -9,29 +9,22 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * The chunks that hold every record in [from, end), with their batches retained until it closes.
- */
+/** The chunks that hold every record in [from, end). Their batches are retained until it closes. */
 record PinnedChunks(long from, long end, List<OffsetNode.Chunk> chunks, List<ByteBuf> batches)
     implements AutoCloseable {
 
+  /** Finds the chunks with {@link OffsetTree#cover}, then calls {@link ChunkCache#acquire}. */
   static CompletableFuture<PinnedChunks> open(
-      ChunkCache cache, OffsetTree spans, long from, long end) {
-    return spans
-        .cover(from)
+      ChunkCache cache, OffsetTree tree, long from, long end) {
+    return tree.cover(from)
         .thenCompose(cover -> acquire(cache, from, Math.min(end, cover.end()), cover.chunks()));
   }
 
-  /** Whether it is all that is left of one chunk, whose batches can then be sent as they are. */
-  boolean isRestOfOneChunk() {
-    return chunks.size() == 1 && chunks.get(0).last() < end;
-  }
-
-  /** The records in offset order, each offset once. */
+  /** Returns the records in offset order, each offset once. */
   List<KafkaRecord> merged() {
-    List<KafkaRecord> rows = new ArrayList<>();
-    batches.forEach(chunk -> rows.addAll(KafkaRecord.parse(chunk, from, end)));
-    return KafkaRecord.inOrder(rows);
+    List<KafkaRecord> records = new ArrayList<>();
+    batches.forEach(chunk -> records.addAll(KafkaRecord.parse(chunk, from, end)));
+    return KafkaRecord.inOrder(records);
   }
 
   @Override

@@ -11,8 +11,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /**
- * Loads ahead of readers that go on where they stopped, further the longer they do. Only reads
- * drive it, so it rests when a client stalls, and a lone seek costs nothing extra.
+ * Calls {@link ChunkCache#prefetch} for readers that go on where they stopped, further ahead the
+ * longer they do. Only reads drive it: it rests when a client stalls, and a lone seek costs nothing
+ * extra.
  */
 final class ReadAhead {
   private static final long FIRST_LEAD = 2 << 20;
@@ -23,37 +24,35 @@ final class ReadAhead {
 
   private static final int MAX_STEPS = 64;
 
-  record Place(UUID table, int partition, long offset) {
-    Place at(long next) {
-      return new Place(table, partition, next);
-    }
-  }
+  record Position(UUID table, int partition, long offset) {}
 
   private final ChunkCache cache;
-  private final Executor cutters;
+  private final Executor workers;
 
-  /** Readers, by where they stopped: after one read, and after several. */
-  private final Map<Place, Reader> seeks = places();
+  /** The readers by where they stopped: those that have read once, and those that went on. */
+  private final Map<Position, Reader> seeks = positions();
 
-  private final Map<Place, Reader> streams = places();
+  private final Map<Position, Reader> streams = positions();
 
-  ReadAhead(ChunkCache cache, Executor cutters) {
+  ReadAhead(ChunkCache cache, Executor workers) {
     this.cache = cache;
-    this.cutters = cutters;
+    this.workers = workers;
   }
 
-  /** Called before a read, so that one load covers it and what follows. */
-  Reader before(Place place, OffsetTree spans, long end) {
-    Reader reader = streams.containsKey(place) ? streams.remove(place) : seeks.remove(place);
+  /** Call this before a read, so that one load covers the read and what follows it. */
+  Reader before(Position position, OffsetTree tree, long end) {
+    Reader reader =
+        streams.containsKey(position) ? streams.remove(position) : seeks.remove(position);
     if (reader == null) {
       return new Reader();
     }
-    reader.goOn(spans, place.offset(), end);
+    reader.goOn(tree, position.offset(), end);
     return reader;
   }
 
-  void after(Reader reader, Place next, int bytesRead) {
-    (reader.consumed(bytesRead) ? streams : seeks).put(next, reader);
+  void after(Reader reader, Position start, ColdBatches read) {
+    Position next = new Position(start.table, start.partition, read.next());
+    (reader.consumed(read.batches().readableBytes()) ? streams : seeks).put(next, reader);
   }
 
   final class Reader {
@@ -66,36 +65,36 @@ final class ReadAhead {
     private long bytesAhead;
     private boolean walking;
 
-    private synchronized void goOn(OffsetTree spans, long offset, long end) {
-      long share = cache.readAheadLimit() / 2 / (streams.size() + 1);
-      lead = Math.max(1, Math.min(share, Math.max(FIRST_LEAD, Math.min(2 * lead, MAX_LEAD))));
+    private synchronized void goOn(OffsetTree tree, long offset, long end) {
+      long allowed = cache.readAheadLimit() / 2 / (streams.size() + 1);
+      lead = Math.max(1, Math.min(allowed, Math.max(FIRST_LEAD, Math.min(2 * lead, MAX_LEAD))));
       pageBytes = cache.pagesAheadLimit() / (streams.size() + 1);
       if (frontier <= offset) {
         frontier = offset;
         bytesAhead = 0;
       }
       if (!walking) {
-        walk(spans, end, MAX_STEPS);
+        walk(tree, end, MAX_STEPS);
       }
     }
 
-    /** Returns whether it has read more than once. */
+    /** Returns whether this reader has read more than once. */
     private synchronized boolean consumed(int bytes) {
       bytesAhead -= bytes;
       return lead > 0;
     }
 
-    /** Keeps its lead. Each missing chunk starts a whole load. */
-    private synchronized void walk(OffsetTree spans, long end, int steps) {
+    /** Prefetches until it is {@code lead} bytes ahead. Each missing chunk starts a whole load. */
+    private synchronized void walk(OffsetTree tree, long end, int steps) {
       walking = frontier < end && bytesAhead < lead && steps > 0;
       if (!walking) {
         return;
       }
-      CompletableFuture<OffsetTree.Cover> cover = spans.cover(frontier);
+      CompletableFuture<OffsetTree.Cover> cover = tree.cover(frontier);
       cover.whenCompleteAsync(
           // A failure is left for the reader to meet.
-          (found, failure) -> walk(spans, end, failure == null && prefetch(found) ? steps - 1 : 0),
-          cover.isDone() ? Runnable::run : cutters);
+          (found, failure) -> walk(tree, end, failure == null && prefetch(found) ? steps - 1 : 0),
+          cover.isDone() ? Runnable::run : workers);
     }
 
     private synchronized boolean prefetch(OffsetTree.Cover cover) {
@@ -117,12 +116,12 @@ final class ReadAhead {
     }
   }
 
-  private static Map<Place, Reader> places() {
+  private static Map<Position, Reader> positions() {
     return Caffeine.newBuilder()
         .executor(Runnable::run)
         .maximumSize(16_384)
         .expireAfterWrite(Duration.ofSeconds(10))
-        .<Place, Reader>build()
+        .<Position, Reader>build()
         .asMap();
   }
 }

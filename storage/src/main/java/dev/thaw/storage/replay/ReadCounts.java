@@ -1,10 +1,10 @@
 package dev.thaw.storage.replay;
 
 /**
- * What cold reads have cost so far.
+ * What one service's cold reads have cost so far.
  *
- * @param cacheHits the times that a reader found its chunk loaded, also by read-ahead
- * @param cacheMisses the times that it had to wait for one
+ * @param cacheHits how often a reader found its chunk loaded, also by read-ahead
+ * @param cacheMisses how often a reader had to wait for its chunk
  */
 public record ReadCounts(
     long cacheHits, long cacheMisses, long storageRequests, long storageBytes) {}

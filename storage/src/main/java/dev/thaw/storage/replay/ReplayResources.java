@@ -23,7 +23,7 @@ final class ReplayResources implements AutoCloseable {
   final ExecutorService refreshers = pool("thaw-refresh", 16);
   final ExecutorService offsetScanners = pool("thaw-scan", 8);
   private final ExecutorService loaders = pool("thaw-load", 16);
-  private final ExecutorService sorters = pool("thaw-sort", SortedCopies.LANES);
+  private final ExecutorService sorters = pool("thaw-sort", SortedCopies.THREADS);
 
   /** These threads merge and search cached chunks. They never wait for storage. */
   final ExecutorService workers = pool("thaw-replay", CORES);

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.thaw.storage.replay.load.ContentsReader;
 import dev.thaw.storage.replay.settings.ReplaySettings;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.table.catalog.CatalogFactory;
@@ -20,11 +21,15 @@ import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
 
-/** The tables of one catalog, and the threads and memory that read them. */
+/**
+ * The entry to replay, for the tables of one catalog. {@link #track} gives a table's {@link
+ * TableLoader}, and the loader gives the {@link ReplaySnapshot} to read from. It is thread-safe. A
+ * timer refreshes each table until it has been unused for an hour.
+ */
 public final class ReplayService implements AutoCloseable {
 
   private final CatalogSettings catalogSettings;
-  private final ContentsReaderFactory access;
+  private final ContentsReaderFactory readers;
 
   private final Object opening = new Object();
   private volatile @Nullable Catalog catalog;
@@ -37,14 +42,14 @@ public final class ReplayService implements AutoCloseable {
   private final Cache<TableBinding, TableLoader> tables =
       Caffeine.newBuilder().expireAfterAccess(Duration.ofHours(1)).build();
 
-  /** For tables that have their records' bytes. */
+  /** Creates a service without a schema registry, which writes nothing. */
   public ReplayService(CatalogSettings catalogSettings, ReplaySettings settings) {
     this(catalogSettings, settings, ContentsReaderFactory.looking(Optional.empty()));
   }
 
   public ReplayService(
-      CatalogSettings catalogSettings, ReplaySettings settings, ContentsReaderFactory access) {
-    this.access = access;
+      CatalogSettings catalogSettings, ReplaySettings settings, ContentsReaderFactory readers) {
+    this.readers = readers;
 
     this.catalogSettings = catalogSettings;
     this.resources = new ReplayResources(settings);
@@ -55,31 +60,20 @@ public final class ReplayService implements AutoCloseable {
 
   /** Starts keeping a table fresh, if that has not begun yet. */
   public TableLoader track(TableBinding table) {
-    return tables.get(
-        table,
-        key ->
-            TableLoader.start(
-                table.id(),
-                this::catalog,
-                access.reader(table, resources.offsetScanners),
-                resources,
-                () -> onNewTable.accept(table)));
+    return tables.get(table, this::startLoader);
   }
 
-  /**
-   * {@code listener} hears when a table is first loaded, or another has taken its name. It must not
-   * block.
-   */
+  /** The listener hears of a first load, or of a table that was replaced. It must not block. */
   public void onNewTable(Consumer<TableBinding> listener) {
     onNewTable = listener;
   }
 
-  /** The table's loader, if it is being kept fresh. */
+  /** Returns the table's loader, if it is being kept fresh. */
   public Optional<TableLoader> tracked(TableBinding table) {
     return Optional.ofNullable(tables.getIfPresent(table));
   }
 
-  /** The table itself, for a look that a view cannot give. It blocks. */
+  /** Loads the Iceberg table, for what a replay snapshot cannot tell. It blocks. */
   public Table load(TableIdentifier id) {
     return catalog().loadTable(id);
   }
@@ -124,6 +118,12 @@ public final class ReplayService implements AutoCloseable {
     if (open != null) {
       CatalogFactory.close(open);
     }
+  }
+
+  private TableLoader startLoader(TableBinding table) {
+    ContentsReader contents = readers.reader(table, resources.offsetScanners);
+    Runnable listener = () -> onNewTable.accept(table);
+    return new TableLoader(table.id(), this::catalog, contents, resources, listener).start();
   }
 
   private Catalog catalog() {

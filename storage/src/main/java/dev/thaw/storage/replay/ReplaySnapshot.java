@@ -1,5 +1,7 @@
 package dev.thaw.storage.replay;
 
+import static dev.thaw.storage.replay.OffsetAndTimestamp.LOWEST_OFFSET_FIRST;
+import static dev.thaw.storage.replay.OffsetAndTimestamp.NEWEST_FIRST;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.storage.failure.UnreadableFileException;
@@ -10,6 +12,7 @@ import dev.thaw.storage.replay.plan.OffsetTree;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.layout.TopicIdentity;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,12 +21,18 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.Uuid;
 
-/** A table as of one load. Its reads are of the offsets in [from, end) of one partition. */
+/**
+ * One topic's history as one load of its table found it. A cold fetch starts at {@link #read},
+ * which takes the partition's {@link OffsetTree} and hands it to a {@link BatchReader}.
+ *
+ * <p>It is thread-safe, and its reads never block, so an event loop may call them. It shows no
+ * later commit. Each read is of the offsets in [from, end) of one partition.
+ */
 public final class ReplaySnapshot {
   private final String name;
   private final TopicContents contents;
   private final ReplayResources resources;
-  private final Map<Integer, OffsetTree> partitions = new ConcurrentHashMap<>();
+  private final Map<Integer, OffsetTree> trees = new ConcurrentHashMap<>();
 
   ReplaySnapshot(String name, TopicContents contents, ReplayResources resources) {
     this.name = name;
@@ -39,12 +48,12 @@ public final class ReplaySnapshot {
     return contents.files().table();
   }
 
-  /** Whether Thaw archived it, so that its coverage vouches for every offset in it. */
+  /** Whether this is an archive, whose coverage accounts for every offset in its range. */
   public boolean isThaws() {
     return contents.identity().isPresent();
   }
 
-  /** Whether the table can be that of the topic with this id. Another writer's does not say. */
+  /** Whether the table can hold the topic with this id. Another writer's table always can. */
   public boolean mayBeOf(Uuid topicId) {
     return contents.identity().map(own -> own.fits(topicId)).orElse(true);
   }
@@ -68,33 +77,31 @@ public final class ReplaySnapshot {
     return Optional.ofNullable(contents.coverage().get(partition));
   }
 
-  /** The files that may hold rows of the partition. This is too much work for an event loop. */
+  /** Lists the files that may hold the partition. This is too much work for an event loop. */
   public List<IndexedFile> files(int partition) {
     return contents.parts().apply(partition).stream().map(PartitionFile::file).distinct().toList();
   }
 
-  /**
-   * Batches of at most {@code maxBytes}, but always a whole first one. The caller releases them.
-   */
+  /** Reads at most {@code maxBytes}, but always one whole batch. The caller releases the result. */
   public CompletableFuture<ColdBatches> read(int partition, long from, long end, int maxBytes) {
-    // Epochs only rise, so the archive end's epoch is also that of any earlier offset that follows
-    // it.
+    // Epochs only rise, so a batch that has the archive end's epoch shares it with every offset
+    // from there to that end.
     int endEpoch =
         coverage(partition)
             .filter(coverage -> end <= coverage.end())
             .map(OffsetCoverage::epoch)
             .orElse(OffsetCoverage.NO_EPOCH);
-    return spans(partition)
+    ReadAhead.Position start = new ReadAhead.Position(uuid(), partition, from);
+    return tree(partition)
         .thenCompose(
-            spans -> {
-              ReadAhead.Place place = new ReadAhead.Place(uuid(), partition, from);
-              ReadAhead.Reader reader = resources.readAhead.before(place, spans, end);
-              return BatchReader.read(resources, spans, from, end, endEpoch, maxBytes)
+            tree -> {
+              ReadAhead.Reader reader = resources.readAhead.before(start, tree, end);
+              return new BatchReader(resources, tree, from, end, maxBytes)
+                  .read(endEpoch)
                   .whenComplete(
-                      (slice, failure) -> {
-                        if (failure == null && slice.next() < end) {
-                          resources.readAhead.after(
-                              reader, place.at(slice.next()), slice.batches().readableBytes());
+                      (read, failure) -> {
+                        if (failure == null && read.next() < end) {
+                          resources.readAhead.after(reader, start, read);
                         }
                       });
             })
@@ -103,31 +110,32 @@ public final class ReplaySnapshot {
 
   /** Starts to load what a read from that offset needs first. A failure is left for the read. */
   public void prepare(int partition, long offset) {
-    spans(partition)
-        .thenCompose(spans -> PinnedChunks.open(resources.cache, spans, offset, offset + 1))
+    tree(partition)
+        .thenCompose(tree -> PinnedChunks.open(resources.cache, tree, offset, offset + 1))
         .thenAccept(PinnedChunks::close);
   }
 
-  /** The lowest offset whose timestamp is at or after {@code timestamp}. */
+  /** Finds the lowest offset whose timestamp is at or after {@code timestamp}. */
   public CompletableFuture<Optional<OffsetAndTimestamp>> offsetForTime(
       int partition, long timestamp, long from, long end) {
-    return spans(partition)
-        .thenComposeAsync(
-            spans -> TimeSearch.firstAtOrAfter(resources, spans, new Range(from, end), timestamp),
-            resources.workers)
-        .exceptionallyCompose(this::withWayOut);
+    return search(partition, new Range(from, end), timestamp, LOWEST_OFFSET_FIRST);
   }
 
-  /** The lowest offset that has the greatest timestamp. */
+  /** Finds the lowest offset that has the greatest timestamp. */
   public CompletableFuture<Optional<OffsetAndTimestamp>> maxTimestamp(
       int partition, long from, long end) {
-    return spans(partition)
+    return search(partition, new Range(from, end), 0, NEWEST_FIRST);
+  }
+
+  private CompletableFuture<Optional<OffsetAndTimestamp>> search(
+      int partition, Range range, long minTimestamp, Comparator<OffsetAndTimestamp> order) {
+    return tree(partition)
         .thenComposeAsync(
-            spans -> TimeSearch.greatest(resources, spans, new Range(from, end)), resources.workers)
+            new TimeSearch(resources, range, minTimestamp, order)::find, resources.workers)
         .exceptionallyCompose(this::withWayOut);
   }
 
-  /** Another writer's table has nowhere to record a hole. */
+  /** Adds advice to an archive's failure. Another writer's table has nowhere to record a hole. */
   private <T> CompletableFuture<T> withWayOut(Throwable failure) {
     return CompletableFuture.failedFuture(
         contents
@@ -137,16 +145,15 @@ public final class ReplaySnapshot {
   }
 
   /** Sorting a partition's files is too much work for the caller's thread, an event loop. */
-  private CompletableFuture<OffsetTree> spans(int partition) {
-    OffsetTree known = partitions.get(partition);
-    if (known != null) {
-      return completedFuture(known);
-    }
-    return completedFuture(partition)
-        .thenApplyAsync(
-            key ->
-                partitions.computeIfAbsent(
-                    key, p -> resources.trees.of(contents.files(), contents.parts().apply(p), p)),
-            resources.workers);
+  private CompletableFuture<OffsetTree> tree(int partition) {
+    OffsetTree known = trees.get(partition);
+    return known != null
+        ? completedFuture(known)
+        : completedFuture(partition)
+            .thenApplyAsync(key -> trees.computeIfAbsent(key, this::plan), resources.workers);
+  }
+
+  private OffsetTree plan(int partition) {
+    return resources.trees.plan(contents.files(), contents.parts().apply(partition), partition);
   }
 }

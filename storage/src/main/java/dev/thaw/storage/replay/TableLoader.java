@@ -25,14 +25,21 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps one table's view fresh, with one load at a time however many ask for one. */
+/**
+ * Keeps one table's {@link ReplaySnapshot} fresh. A load refreshes the Iceberg table and, if that
+ * has changed, has a {@link ContentsReader} work out the topic's contents.
+ *
+ * <p>It is thread-safe and never blocks. One load runs at a time, on a refresh thread. All who call
+ * {@link #refresh} meanwhile share the next load, so none of them gets one that began before the
+ * call.
+ */
 public final class TableLoader {
   private static final Logger LOG = LoggerFactory.getLogger(TableLoader.class);
 
   /** How long hot traffic may be held up once, to learn whether a table takes it over. */
   private static final Duration FIRST_TRY = Duration.ofSeconds(1);
 
-  /** How often a table is looked at while somebody waits for it to change. */
+  /** How often a table is loaded while somebody waits for it to change. */
   private static final Duration SOON = Duration.ofMillis(500);
 
   /** A load that takes longer than this may be stuck. */
@@ -47,7 +54,7 @@ public final class TableLoader {
   private final CompletableFuture<Boolean> firstTry =
       new CompletableFuture<Boolean>().completeOnTimeout(false, FIRST_TRY.toMillis(), MILLISECONDS);
 
-  private volatile @Nullable ReplaySnapshot view;
+  private volatile @Nullable ReplaySnapshot snapshot;
   private final Map<Integer, Long> logStarts = new ConcurrentHashMap<>();
   private CompletableFuture<Boolean> soon = completedFuture(true);
   private volatile OptionalLong loadBegan = OptionalLong.empty();
@@ -56,11 +63,11 @@ public final class TableLoader {
 
   // Only the running load uses these.
   private @Nullable Table table;
-  private @Nullable TableMetadata viewed;
+  private @Nullable TableMetadata snapshotMetadata;
   private long unplaced;
   private String lastProblem = "";
 
-  private TableLoader(
+  TableLoader(
       TableIdentifier id,
       Supplier<Catalog> catalog,
       ContentsReader contents,
@@ -73,25 +80,17 @@ public final class TableLoader {
     this.resources = resources;
   }
 
-  static TableLoader start(
-      TableIdentifier id,
-      Supplier<Catalog> catalog,
-      ContentsReader contents,
-      ReplayResources resources,
-      Runnable onNewTable) {
-    TableLoader loader = new TableLoader(id, catalog, contents, resources, onNewTable);
-    loader.refresh().whenComplete((view, failure) -> loader.firstTry.complete(true));
-    return loader;
+  TableLoader start() {
+    refresh().whenComplete((loaded, failure) -> firstTry.complete(true));
+    return this;
   }
 
-  /** The last view that was loaded. It may lack the latest commits. */
+  /** Returns the last snapshot that was loaded. It may lack the latest commits. */
   public Optional<ReplaySnapshot> current() {
-    return Optional.ofNullable(view);
+    return Optional.ofNullable(snapshot);
   }
 
-  /**
-   * Whether {@link #current} may lack commits of any age, because the table cannot be loaded now.
-   */
+  /** Whether the table cannot be loaded now, so that {@link #current} may be of any age. */
   public boolean isOutOfTouch() {
     OptionalLong began = loadBegan;
     return !lastLoadWorked
@@ -103,7 +102,7 @@ public final class TableLoader {
     return firstTry;
   }
 
-  /** The result of a load that begins after this call: nothing if the table does not exist. */
+  /** Completes with a load that begins after this call. It is empty if the table is missing. */
   public CompletableFuture<Optional<ReplaySnapshot>> refresh() {
     CompletableFuture<Optional<ReplaySnapshot>> result;
     synchronized (this) {
@@ -116,7 +115,7 @@ public final class TableLoader {
     return result;
   }
 
-  /** Like {@link #refresh}, and notes that the load began after Kafka's log started there. */
+  /** Refreshes, and notes that Kafka's log started at {@code logStart} before the load began. */
   public CompletableFuture<Optional<ReplaySnapshot>> refreshAfter(int partition, long logStart) {
     return refresh()
         .thenApply(
@@ -126,16 +125,12 @@ public final class TableLoader {
             });
   }
 
-  /**
-   * Whether the current view was loaded after Kafka had dropped everything below {@code logStart}.
-   */
+  /** Whether the snapshot was loaded after Kafka had dropped all below {@code logStart}. */
   public boolean isNewerThan(int partition, long logStart) {
     return logStarts.getOrDefault(partition, 0L) >= logStart;
   }
 
-  /**
-   * Completes after a load that begins in a moment, whatever became of it. All who wait share one.
-   */
+  /** Completes with whether a load, begun in a moment, worked. All who wait share that load. */
   public synchronized CompletableFuture<Boolean> refreshSoon() {
     if (soon.isDone()) {
       soon =
@@ -148,7 +143,7 @@ public final class TableLoader {
     return soon;
   }
 
-  /** Looks at the table again if the read fails: its files may have been expired. */
+  /** Loads the table again if the read fails, because its files may have been expired. */
   public <T> CompletableFuture<T> watch(CompletableFuture<T> read) {
     return read.exceptionallyCompose(
         failure -> {
@@ -195,19 +190,19 @@ public final class TableLoader {
         loaded.refresh();
       }
       TableMetadata metadata = ((HasTableOperations) loaded).operations().current();
-      if (metadata != viewed) {
+      if (metadata != snapshotMetadata) {
         update(loaded);
-        viewed = metadata;
+        snapshotMetadata = metadata;
       }
       table = loaded;
       report("");
     } catch (NoSuchTableException e) {
-      view = null;
-      viewed = null;
+      snapshot = null;
+      snapshotMetadata = null;
     } catch (RuntimeException e) {
       if (e instanceof UnusableTableException) {
-        view = null;
-        viewed = null;
+        snapshot = null;
+        snapshotMetadata = null;
       }
       report(ErrorCauses.describe(e));
       throw new IllegalStateException("cannot load table " + id, e);
@@ -218,7 +213,7 @@ public final class TableLoader {
   private void update(Table loaded) {
     TopicContents found = contents.read(catalog.get(), loaded);
     boolean isNew = current().filter(before -> before.uuid().equals(loaded.uuid())).isEmpty();
-    view = new ReplaySnapshot(loaded.name(), found, resources);
+    snapshot = new ReplaySnapshot(loaded.name(), found, resources);
     if (isNew) {
       onNewTable.run();
     }

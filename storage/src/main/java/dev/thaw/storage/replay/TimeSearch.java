@@ -13,8 +13,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the best record by time. Timestamps are in no order, so it opens the span whose statistics
- * promise most, until none could beat what it has.
+ * Finds the best record by time. Timestamps are in no order, so it opens the node whose statistics
+ * promise most, until no node could beat the record that it has.
  */
 final class TimeSearch {
   private final ReplayResources resources;
@@ -25,7 +25,7 @@ final class TimeSearch {
   private final CompletableFuture<Optional<OffsetAndTimestamp>> result = new CompletableFuture<>();
   private @Nullable OffsetAndTimestamp best;
 
-  private TimeSearch(
+  TimeSearch(
       ReplayResources resources,
       Range range,
       long minTimestamp,
@@ -37,30 +37,19 @@ final class TimeSearch {
     this.queue = new PriorityQueue<>(Comparator.comparing(TimeSearch::promise, order));
   }
 
-  static CompletableFuture<Optional<OffsetAndTimestamp>> firstAtOrAfter(
-      ReplayResources resources, OffsetTree spans, Range range, long timestamp) {
-    return new TimeSearch(resources, range, timestamp, OffsetAndTimestamp.LOWEST_OFFSET_FIRST)
-        .start(spans);
-  }
-
-  static CompletableFuture<Optional<OffsetAndTimestamp>> greatest(
-      ReplayResources resources, OffsetTree spans, Range range) {
-    return new TimeSearch(resources, range, 0, OffsetAndTimestamp.NEWEST_FIRST).start(spans);
-  }
-
-  private CompletableFuture<Optional<OffsetAndTimestamp>> start(OffsetTree spans) {
-    enqueue(spans);
+  CompletableFuture<Optional<OffsetAndTimestamp>> find(OffsetTree tree) {
+    enqueue(tree);
     step();
     return result;
   }
 
   private void step() {
-    OffsetNode span = queue.poll();
-    if (span == null || !beatsBest(promise(span))) {
+    OffsetNode node = queue.poll();
+    if (node == null || !beatsBest(promise(node))) {
       result.complete(Optional.ofNullable(best));
       return;
     }
-    visit(span)
+    visit(node)
         .thenRunAsync(this::step, resources.workers)
         .exceptionally(
             failure -> {
@@ -69,30 +58,30 @@ final class TimeSearch {
             });
   }
 
-  private CompletableFuture<Void> visit(OffsetNode span) {
-    if (span instanceof OffsetNode.Branch branch) {
+  private CompletableFuture<Void> visit(OffsetNode node) {
+    if (node instanceof OffsetNode.Branch branch) {
       return branch.children().get().thenAccept(this::enqueue);
     }
-    OffsetNode.Chunk chunk = (OffsetNode.Chunk) span;
+    OffsetNode.Chunk chunk = (OffsetNode.Chunk) node;
     return resources.cache.acquire(chunk.run(), chunk.index()).thenAccept(this::scan);
   }
 
-  private void enqueue(OffsetTree spans) {
-    for (OffsetNode span : spans.list()) {
-      if (span.maxTimestamp() >= minTimestamp
-          && span.last() >= range.from()
-          && span.first() < range.to()) {
-        queue.add(span);
+  private void enqueue(OffsetTree tree) {
+    for (OffsetNode node : tree.list()) {
+      if (node.maxTimestamp() >= minTimestamp
+          && node.last() >= range.from()
+          && node.first() < range.to()) {
+        queue.add(node);
       }
     }
   }
 
   private void scan(ByteBuf batches) {
     try {
-      for (KafkaRecord row : KafkaRecord.parse(batches, range.from(), range.to())) {
+      for (KafkaRecord record : KafkaRecord.parse(batches, range.from(), range.to())) {
         OffsetAndTimestamp found =
-            new OffsetAndTimestamp(row.offset(), row.timestamp(), row.leaderEpoch());
-        if (row.timestamp() >= minTimestamp && beatsBest(found)) {
+            new OffsetAndTimestamp(record.offset(), record.timestamp(), record.leaderEpoch());
+        if (record.timestamp() >= minTimestamp && beatsBest(found)) {
           best = found;
         }
       }
@@ -105,8 +94,8 @@ final class TimeSearch {
     return best == null || order.compare(found, best) < 0;
   }
 
-  /** The best record that a span could hold. */
-  private static OffsetAndTimestamp promise(OffsetNode span) {
-    return new OffsetAndTimestamp(span.first(), span.maxTimestamp(), OffsetCoverage.NO_EPOCH);
+  /** Returns the best record that a node could hold. */
+  private static OffsetAndTimestamp promise(OffsetNode node) {
+    return new OffsetAndTimestamp(node.first(), node.maxTimestamp(), OffsetCoverage.NO_EPOCH);
   }
 }

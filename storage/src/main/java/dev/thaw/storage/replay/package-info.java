@@ -1,9 +1,6 @@
 /**
- * What the proxy sees of storage: tables kept fresh, and asynchronous reads by offset and by time.
- * Nothing here blocks its caller.
- *
- * <p>Which table a topic is read from, and the choice between reading it as an archive and as a
- * table topic.
+ * Replay's API: keeps tables fresh, and reads their records as Kafka batches, by offset and by
+ * time. Start at {@code ReplaySnapshot.read}. It uses {@code table}, and never the archiver or SQL.
  */
 @NullMarked
 package dev.thaw.storage.replay;

@@ -20,11 +20,15 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The cache of chunks. A chunk stays in a waiting room until a reader has been through it, so that
- * a fast reader cannot push out what was read ahead for a slow one.
+ * Caches chunks as finished batches. On a miss, {@link #acquire} has a loader thread call {@link
+ * SortedRun#fetch} and then {@link SortedRun.Pages#decode}. All readers of a chunk share one load.
+ *
+ * <p>It is thread-safe, and only {@link #reserve} blocks. A chunk counts as unread until a reader
+ * has reached its end, and only then joins the LRU cache. A fast reader therefore cannot push out
+ * what was read ahead for a slow one.
  */
 public final class ChunkCache implements AutoCloseable {
-  /** After this long, the reader that a chunk waits for is taken to be gone. */
+  /** After this long, the reader of an unread chunk is taken to be gone. */
   private static final Duration MAX_UNREAD = Duration.ofSeconds(15);
 
   private record Key(SortedRun.Key run, int chunk) {}
@@ -44,10 +48,10 @@ public final class ChunkCache implements AutoCloseable {
   private final MemoryBudget budget;
   private final Executor loaders;
   private final Executor aheadDecoders;
-  private final PrefetchedPages pagesAhead;
-  private final ReadAheadYield pace;
+  private final PrefetchedPages prefetched;
+  private final ReadAheadYield yielding;
 
-  // Both are used under this object's lock, so no buffer is freed between look-up and retain.
+  // Both are used under this object's lock, so no buffer is freed between lookup and retain.
   private final Map<Key, Unread> unread = new LinkedHashMap<>();
   private final LruBuffers<Key> cached;
   private long unreadBytes;
@@ -55,20 +59,18 @@ public final class ChunkCache implements AutoCloseable {
   private long misses;
   private boolean closed;
 
-  /**
-   * @param loaders wait for memory and storage, and decode what a reader is waiting for
-   * @param aheadDecoders decode what is read ahead
-   */
+  /** {@code loaders} fetch, and decode for a waiting reader. The others decode read-ahead. */
   public ChunkCache(MemoryBudget budget, Executor loaders, Executor aheadDecoders) {
     this(budget, loaders, aheadDecoders, new ReadAheadYield());
   }
 
-  ChunkCache(MemoryBudget budget, Executor loaders, Executor aheadDecoders, ReadAheadYield pace) {
-    this.pace = pace;
+  ChunkCache(
+      MemoryBudget budget, Executor loaders, Executor aheadDecoders, ReadAheadYield yielding) {
+    this.yielding = yielding;
     this.aheadDecoders = aheadDecoders;
     this.budget = budget;
     this.loaders = loaders;
-    this.pagesAhead = new PrefetchedPages(budget.limit() / 3, this::reserve, loaders);
+    this.prefetched = new PrefetchedPages(budget.limit() / 3, this::reserve, loaders);
     this.cached = new LruBuffers<>(budget.limit() / 2);
   }
 
@@ -77,12 +79,12 @@ public final class ChunkCache implements AutoCloseable {
     return budget.limit() / 4;
   }
 
-  /** The same for pages that are not decoded yet. */
+  /** How many bytes of pages may be fetched ahead of their decoding. */
   public long pagesAheadLimit() {
-    return pagesAhead.limit();
+    return prefetched.limit();
   }
 
-  /** The chunk's batches. The caller releases them. */
+  /** Completes with the chunk's batches. The caller releases them. */
   public CompletableFuture<ByteBuf> acquire(SortedRun run, int chunk) {
     Key key = new Key(run.key(), chunk);
     CompletableFuture<ByteBuf> result = new CompletableFuture<>();
@@ -97,12 +99,12 @@ public final class ChunkCache implements AutoCloseable {
       misses++;
       if (entry != null) {
         entry.waiters.add(result);
-        pace.readerWaits();
+        yielding.readerWaits();
         return result;
       }
       // Few seeks land in a run's first chunk. Whoever is there has most likely come to replay it.
-      lease = pages(run, chunk, chunk + 1, chunk == 0 ? pagesAhead.limit() / 8 : 0);
-      // Last, since only a load that has started takes the entry out again.
+      lease = pages(run, chunk, chunk + 1, chunk == 0 ? prefetched.limit() / 8 : 0);
+      // This comes last, because only a load that has started removes the entry again.
       admit(run, chunk).waiters.add(result);
     }
     startLoad(run, chunk, chunk + 1, lease);
@@ -126,7 +128,7 @@ public final class ChunkCache implements AutoCloseable {
       if (room <= 0) {
         return false;
       }
-      int end = pagesAhead.end(run, chunk);
+      int end = prefetched.end(run, chunk);
       while (room > 0 && to < end && isMissing(new Key(run.key(), to))) {
         room -= run.bytes(to++);
       }
@@ -160,7 +162,7 @@ public final class ChunkCache implements AutoCloseable {
     closed = true;
     List.copyOf(unread.keySet()).forEach(this::demote);
     cached.clear();
-    pagesAhead.close();
+    prefetched.close();
   }
 
   private boolean isMissing(Key key) {
@@ -168,9 +170,9 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   private Optional<PrefetchedPages.Lease> pages(SortedRun run, int from, int to, long maxBytes) {
-    pagesAhead.dropOlderThan(MAX_UNREAD);
+    prefetched.dropOlderThan(MAX_UNREAD);
     boolean moreToCome = !closed && to < run.chunks() && isMissing(new Key(run.key(), to));
-    return pagesAhead.lease(run, from, to, moreToCome ? maxBytes : 0);
+    return prefetched.lease(run, from, to, moreToCome ? maxBytes : 0);
   }
 
   private Unread admit(SortedRun run, int chunk) {
@@ -188,7 +190,7 @@ public final class ChunkCache implements AutoCloseable {
 
   private void startLoad(SortedRun run, int from, int to, Optional<PrefetchedPages.Lease> lease) {
     AtomicInteger next = new AtomicInteger(from);
-    // Composing turns a full queue, too, into a failure that reaches the waiters.
+    // Composing also turns a full queue into a failure that reaches the waiters.
     lease
         .map(found -> found.pages.thenApply(Optional::of))
         .orElse(completedFuture(Optional.empty()))
@@ -212,7 +214,7 @@ public final class ChunkCache implements AutoCloseable {
     boolean ahead = to - from > 1;
     // Many loads wait in the decoders' queue, and only the few being decoded need working memory.
     MemoryBudget.Reservation memory = reserve(pages + results + (ahead ? 0 : working));
-    Runnable giveWay = ahead ? pace::giveWay : () -> {};
+    Runnable giveWay = ahead ? yielding::giveWay : () -> {};
     Consumer<ByteBuffer> sink =
         bytes -> {
           ByteBuf batches = memory.copyOf(bytes);
@@ -278,7 +280,7 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   private synchronized boolean dropOne() {
-    if (pagesAhead.dropOlderThan(MAX_UNREAD) || cached.dropOldest()) {
+    if (prefetched.dropOlderThan(MAX_UNREAD) || cached.dropOldest()) {
       return true;
     }
     Optional<Key> oldest =
@@ -287,6 +289,6 @@ public final class ChunkCache implements AutoCloseable {
             .map(Map.Entry::getKey)
             .findFirst();
     oldest.ifPresent(key -> ReferenceCountUtil.release(remove(key).batches));
-    return oldest.isPresent() || pagesAhead.dropOlderThan(Duration.ZERO);
+    return oldest.isPresent() || prefetched.dropOlderThan(Duration.ZERO);
   }
 }

@@ -11,8 +11,9 @@ import java.util.Deque;
 import java.util.List;
 
 /**
- * Direct memory in pieces of one size, which are used again. Netty's pool gives memory back to the
- * system as a replay moves through it, and to get fresh memory costs more than to fill it.
+ * Reuses direct buffers of one size. Netty's pool gives memory back to the system as a replay moves
+ * through it, and getting fresh memory costs more than filling it. A buffer is reused only for a
+ * copy that overwrites all of it, so no topic's bytes show in another's.
  */
 final class DirectBufferPool {
   static final int BYTES = 64 * 1024;
@@ -22,33 +23,33 @@ final class DirectBufferPool {
   private final Deque<ByteBuf> spare = new ArrayDeque<>();
   private boolean closed;
 
-  /** A copy of {@code bytes}. {@code onFree} runs when its reference count drops to zero. */
+  /** Copies {@code bytes}. {@code onFree} runs when the last holder releases the copy. */
   ByteBuf copyOf(ByteBuffer bytes, Runnable onFree) {
-    List<ByteBuf> pieces = new ArrayList<>();
+    List<ByteBuf> buffers = new ArrayList<>();
     try {
       while (bytes.hasRemaining()) {
         int size = Math.min(BYTES, bytes.remaining());
-        ByteBuf piece = size == BYTES ? take() : POOL.directBuffer(size, size);
-        pieces.add(piece);
-        piece.writeBytes(bytes.slice(bytes.position(), size));
+        ByteBuf buffer = size == BYTES ? take() : POOL.directBuffer(size, size);
+        buffers.add(buffer);
+        buffer.writeBytes(bytes.slice(bytes.position(), size));
         bytes.position(bytes.position() + size);
       }
     } catch (OutOfMemoryError e) {
-      pieces.forEach(ByteBuf::release);
+      buffers.forEach(ByteBuf::release);
       throw e;
     }
-    pieces.forEach(ByteBuf::retain);
-    return new CompositeByteBuf(POOL, true, Integer.MAX_VALUE, pieces) {
+    buffers.forEach(ByteBuf::retain);
+    return new CompositeByteBuf(POOL, true, Integer.MAX_VALUE, buffers) {
       @Override
       protected void deallocate() {
         super.deallocate();
-        takeBack(pieces);
+        takeBack(buffers);
         onFree.run();
       }
     };
   }
 
-  /** Gives spare tiles back to the pool, until they take no more than that. */
+  /** Gives spare buffers back to Netty, until they take no more than {@code bytes}. */
   synchronized void shrinkTo(long bytes) {
     while (spareBytes() > Math.max(0, bytes)) {
       spare.removeLast().release();
@@ -66,20 +67,20 @@ final class DirectBufferPool {
   }
 
   private ByteBuf take() {
-    ByteBuf tile;
+    ByteBuf buffer;
     synchronized (this) {
-      tile = spare.pollFirst();
+      buffer = spare.pollFirst();
     }
-    return tile != null ? tile.clear() : POOL.directBuffer(BYTES, BYTES);
+    return buffer != null ? buffer.clear() : POOL.directBuffer(BYTES, BYTES);
   }
 
-  private synchronized void takeBack(List<ByteBuf> pieces) {
-    for (ByteBuf piece : pieces) {
-      // Whoever took a copy apart may still be reading its pieces.
-      if (!closed && piece.capacity() == BYTES && piece.refCnt() == 1) {
-        spare.addFirst(piece);
+  private synchronized void takeBack(List<ByteBuf> buffers) {
+    for (ByteBuf buffer : buffers) {
+      // Whoever took a copy apart may still be reading its buffers.
+      if (!closed && buffer.capacity() == BYTES && buffer.refCnt() == 1) {
+        spare.addFirst(buffer);
       } else {
-        piece.release();
+        buffer.release();
       }
     }
   }

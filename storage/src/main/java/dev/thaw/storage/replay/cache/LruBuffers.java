@@ -7,9 +7,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Owns the most recently used buffers, up to a number of bytes. Not Caffeine: that keeps what was
- * used often, and so turns away the very chunk that the readers behind the first need next. For one
- * thread at a time.
+ * Owns the most recently used buffers, up to a number of bytes. It is not thread-safe. Caffeine
+ * would keep what was used often, and turn away the very chunk that trailing readers need next.
  */
 final class LruBuffers<K> {
   private static final int ENTRY_BYTES = 256;
@@ -22,7 +21,7 @@ final class LruBuffers<K> {
     this.limit = limit;
   }
 
-  /** Counts as a use. */
+  /** Marks the buffer as used. */
   @Nullable ByteBuf get(K key) {
     return oldestFirst.get(key);
   }
@@ -38,7 +37,7 @@ final class LruBuffers<K> {
     shrinkTo(limit);
   }
 
-  /** Returns whether there was any. */
+  /** Returns whether there was a buffer to drop. */
   boolean dropOldest() {
     boolean any = !oldestFirst.isEmpty();
     shrinkTo(bytes - 1);

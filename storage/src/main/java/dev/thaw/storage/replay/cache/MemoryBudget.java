@@ -6,15 +6,15 @@ import java.time.Duration;
 import java.util.function.BooleanSupplier;
 
 /**
- * Counts buffers from when they are made until their last holder lets go, be that the cache or a
- * stalled client's socket. Work waits to start until its estimate fits. Once started it never waits
- * for memory, so loads cannot deadlock on each other's memory.
+ * Bounds the memory of cold reads. A buffer counts until its last holder releases it, whether that
+ * is the cache or a stalled client's socket. Work blocks before it starts until its estimate fits,
+ * and never afterwards, so loads cannot deadlock on each other's memory. It is thread-safe.
  */
 public final class MemoryBudget implements AutoCloseable {
   private static final Duration MAX_WAIT = Duration.ofSeconds(20);
 
   private final long limit;
-  private final DirectBufferPool tiles;
+  private final DirectBufferPool pool;
   private long used;
   private int waiters;
 
@@ -26,7 +26,7 @@ public final class MemoryBudget implements AutoCloseable {
       left = bytes;
     }
 
-    /** Like the budget's own, but out of this reservation as far as that goes. */
+    /** Copies as the budget does, but draws on this reservation first. */
     public ByteBuf copyOf(ByteBuffer bytes) {
       long reserved = Math.min(left, bytes.remaining());
       ByteBuf copy = counted(bytes, reserved);
@@ -45,9 +45,9 @@ public final class MemoryBudget implements AutoCloseable {
     this(limit, new DirectBufferPool());
   }
 
-  MemoryBudget(long limit, DirectBufferPool tiles) {
+  MemoryBudget(long limit, DirectBufferPool pool) {
     this.limit = limit;
-    this.tiles = tiles;
+    this.pool = pool;
   }
 
   public long limit() {
@@ -78,32 +78,32 @@ public final class MemoryBudget implements AutoCloseable {
     return new Reservation(bytes);
   }
 
-  /** At once, also beyond the limit: for work that holds memory already, and so must not wait. */
+  /** Reserves at once, even beyond the limit, for work that holds memory and must not wait. */
   public Reservation overdraw(long bytes) {
     charge(bytes);
     return new Reservation(bytes);
   }
 
-  /** A direct copy of {@code bytes} that counts until its reference count drops to zero. */
+  /** Makes a direct copy of {@code bytes} that counts until its last holder releases it. */
   public ByteBuf copyOf(ByteBuffer bytes) {
     return counted(bytes, 0);
   }
 
   @Override
   public void close() {
-    tiles.close();
+    pool.close();
   }
 
   private ByteBuf counted(ByteBuffer bytes, long alreadyCharged) {
     int size = bytes.remaining();
-    ByteBuf copy = tiles.copyOf(bytes, () -> release(size));
+    ByteBuf copy = pool.copyOf(bytes, () -> release(size));
     charge(size - alreadyCharged);
     makeRoom();
     return copy;
   }
 
   private void makeRoom() {
-    tiles.shrinkTo(limit - used());
+    pool.shrinkTo(limit - used());
   }
 
   public synchronized void charge(long bytes) {

@@ -20,7 +20,7 @@ import java.util.function.LongFunction;
 final class PrefetchedPages implements AutoCloseable {
   private static final long MAX_REQUEST = 8 << 20;
 
-  /** The pages of a run's chunks in [from, to). They count until the last user lets go. */
+  /** The pages of a run's chunks in [from, to). They count until the last user releases them. */
   final class Lease {
     final int to;
     final CompletableFuture<SortedRun.Pages> pages;
@@ -30,7 +30,7 @@ final class PrefetchedPages implements AutoCloseable {
     private final long bytes;
     private final CompletableFuture<MemoryBudget.Reservation> memory = new CompletableFuture<>();
 
-    /** The shelf is the first. */
+    /** The entry in {@code byRun} counts as a user. */
     private int users = 1;
 
     private Lease(SortedRun run, int from, int to, long bytes) {
@@ -46,10 +46,10 @@ final class PrefetchedPages implements AutoCloseable {
       return source.fetch(from, to);
     }
 
-    /** {@code usedUp} if no later load has a use for it. */
+    /** {@code usedUp} says that no later load needs these pages. */
     void release(boolean usedUp) {
       synchronized (PrefetchedPages.this) {
-        if (usedUp && shelf.remove(run, this)) {
+        if (usedUp && byRun.remove(run, this)) {
           users--;
         }
         if (--users == 0) {
@@ -71,8 +71,8 @@ final class PrefetchedPages implements AutoCloseable {
   private final LongFunction<MemoryBudget.Reservation> reserve;
   private final Executor loaders;
 
-  /** By run, the oldest first. */
-  private final Map<SortedRun.Key, Lease> shelf = new LinkedHashMap<>();
+  /** Each run's latest lease, the oldest first. */
+  private final Map<SortedRun.Key, Lease> byRun = new LinkedHashMap<>();
 
   private final Set<Lease> live = new HashSet<>();
   private long held;
@@ -87,19 +87,19 @@ final class PrefetchedPages implements AutoCloseable {
     return limit;
   }
 
-  /** Where a load from that chunk should end at the latest. */
+  /** Returns where a load from that chunk should end at the latest. */
   synchronized int end(SortedRun run, int chunk) {
-    Lease lease = shelf.get(run.key());
+    Lease lease = byRun.get(run.key());
     return lease != null && lease.from <= chunk && chunk < lease.to ? lease.to : run.chunks();
   }
 
   /**
-   * The pages of the chunks in [from, to), if they are here or on their way. If not, it starts to
-   * fetch them with as many later ones as fit in {@code bytes}, and returns nothing if none does.
-   * The caller releases them.
+   * Leases the pages of the chunks in [from, to), if they are here or on their way. If not, it
+   * fetches them with as many later chunks as fit in {@code bytes}, or returns nothing if no later
+   * chunk fits. The caller releases the lease.
    */
   synchronized Optional<Lease> lease(SortedRun run, int from, int to, long bytes) {
-    Lease known = shelf.get(run.key());
+    Lease known = byRun.get(run.key());
     if (known != null && known.from <= from && to <= known.to) {
       known.users++;
       return Optional.of(known);
@@ -117,27 +117,27 @@ final class PrefetchedPages implements AutoCloseable {
     live.add(lease);
     held += lease.bytes;
     lease.users++;
-    Optional.ofNullable(shelf.remove(run.key())).ifPresent(earlier -> earlier.release(false));
-    shelf.put(run.key(), lease);
+    Optional.ofNullable(byRun.remove(run.key())).ifPresent(earlier -> earlier.release(false));
+    byRun.put(run.key(), lease);
     return Optional.of(lease);
   }
 
-  /** Takes off the shelf what has lain there that long. Returns whether there was any. */
+  /** Drops the pages that have been kept that long. Returns whether there were any. */
   synchronized boolean dropOlderThan(Duration age) {
     long now = System.nanoTime();
     List<Lease> old =
-        shelf.values().stream().takeWhile(lease -> now - lease.since >= age.toNanos()).toList();
+        byRun.values().stream().takeWhile(lease -> now - lease.since >= age.toNanos()).toList();
     for (Lease lease : old) {
-      shelf.remove(lease.run);
+      byRun.remove(lease.run);
       lease.release(false);
     }
     return !old.isEmpty();
   }
 
-  /** A load that was still queued will never let go of its pages. */
+  /** Frees every lease, because a load that is still queued will never release its own. */
   @Override
   public synchronized void close() {
-    shelf.clear();
+    byRun.clear();
     List.copyOf(live).forEach(Lease::free);
   }
 }

@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.util.function.LongSupplier;
 
 /**
- * Has read-ahead give up its core between chunks. On a busy machine Linux queues a thread that
- * wakes behind the decoder, and the fetch that it serves then waits for a whole load.
+ * Makes read-ahead give up its core between chunks. On a busy machine, Linux queues a waking thread
+ * behind the decoder, and the fetch that this thread serves then waits for a whole load.
  */
 final class ReadAheadYield {
   /** For this long after it kept a reader waiting, read-ahead keeps its core to catch up. */

@@ -3,14 +3,17 @@ package dev.thaw.storage.replay.cache;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 
-/** Records in strictly rising offset order, cut into chunks that can be loaded on their own. */
+/**
+ * Records in strictly rising offset order, cut into chunks that can be loaded on their own. {@code
+ * TunedParquetRun} decodes them from Parquet pages, and {@code MergedRun} from sorted copies.
+ */
 public interface SortedRun {
   /** What storage has for some chunks, in memory and still compressed. */
   interface Pages {
-    /** Passes on the batches of each chunk in [from, to), valid only during the call. */
+    /** Passes on the batches of each chunk in [from, to). They are valid only during the call. */
     void decode(int from, int to, Consumer<ByteBuffer> sink);
 
-    /** Says that no decoding is under way or to come, so that their memory can be used again. */
+    /** Lets the memory be reused. No decoding may be under way or follow. */
     default void recycle() {}
   }
 

@@ -1,6 +1,6 @@
 /**
- * Finished batches in memory: each loaded once, however many readers ask. Knows no file format. The
- * one budget that all of the cold path's buffers count against.
+ * Keeps finished batches in memory, each loaded once however many readers ask, within one memory
+ * budget. Start at {@code ChunkCache}. It knows no table and no file format.
  */
 @NullMarked
 package dev.thaw.storage.replay.cache;

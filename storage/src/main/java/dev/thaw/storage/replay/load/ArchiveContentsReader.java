@@ -1,8 +1,10 @@
 package dev.thaw.storage.replay.load;
 
 import dev.thaw.codec.encode.PayloadEncoders;
+import dev.thaw.storage.replay.plan.RecordSource;
 import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.replay.settings.ReadSettings;
+import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.layout.BoundLayout;
@@ -13,6 +15,7 @@ import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.table.offsets.OffsetScanner;
 import dev.thaw.storage.table.offsets.TableOffsets;
 import dev.thaw.storage.table.progress.ArchiveProgress;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Executor;
@@ -21,27 +24,26 @@ import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
-/** The history of a real topic, whether Thaw archived it or something else did. */
+/** Reads the history of a real topic, from an archive or from another writer's table. */
 public final class ArchiveContentsReader implements ContentsReader {
   private record SchemaVersion(UUID table, int schemaId) {}
 
   private final String topic;
   private final ReadSettings settings;
   private final PayloadEncoders encoders;
-  private final OffsetScanner surveyor;
+  private final OffsetScanner scanner;
   private FileIndex index = FileIndex.EMPTY;
 
-  /** Kept until the schema changes, so that a commit does not need the registry. */
+  /** The shape is kept until the schema changes, so that a commit does not need the registry. */
   private @Nullable RecordShape shape;
 
   private @Nullable SchemaVersion shapeVersion;
 
-  public ArchiveContentsReader(
-      String topic, ReadSettings settings, PayloadEncoders encoders, Executor surveyors) {
-    this.topic = topic;
-    this.settings = settings;
+  public ArchiveContentsReader(TableBinding table, PayloadEncoders encoders, Executor scanners) {
+    this.topic = table.topic();
+    this.settings = table.settings();
     this.encoders = encoders;
-    this.surveyor = new OffsetScanner(surveyors);
+    this.scanner = new OffsetScanner(scanners);
   }
 
   @Override
@@ -61,29 +63,19 @@ public final class ArchiveContentsReader implements ContentsReader {
               .shape(found.layout(), settings.rebuild());
       shapeVersion = version;
     }
-    RecordShape records = shape;
-    FileIndex files = index.updated(table, records.layout());
+    FileIndex files = index.updated(table, shape.layout());
     index = files;
-    TableOffsets surveyed = surveyor.survey(table, table.schema(), records.layout(), files.all());
+    TableOffsets offsets = scanner.survey(table, table.schema(), shape.layout(), files.all());
+    RecordSource source = new ArchiveRecordSource(new GenericReader(table), shape);
     return new TopicContents(
         identity,
         identity.isPresent()
             && PropertyUtil.propertyAsBoolean(table.properties(), ThawLayout.PREFER_ARCHIVE, false),
         identity.isPresent()
             ? ArchiveProgress.read(table, () -> files).partitions()
-            : surveyed.coverage(),
-        surveyed::of,
-        files(table, records),
-        ReplayFidelity.of(found, records, surveyed));
-  }
-
-  /** For a table whose columns say each row's partition and offset. */
-  public static TableFiles files(Table table, RecordShape shape) {
-    return new TableFiles(
-        table.uuid(),
-        shape.layout(),
-        true,
-        table.io(),
-        new ArchiveRecordSource(new GenericReader(table), shape));
+            : offsets.coverage(),
+        offsets::of,
+        new TableFiles(table.uuid(), shape.layout(), true, table.io(), source),
+        ReplayFidelity.of(found, shape, offsets, List.of()));
   }
 }

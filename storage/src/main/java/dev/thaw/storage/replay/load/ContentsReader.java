@@ -3,9 +3,7 @@ package dev.thaw.storage.replay.load;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 
-/**
- * Works out one topic's contents after each change of its table. It blocks, and is for one thread.
- */
+/** Works out a topic's contents after each change of its table. It blocks, on one thread. */
 public interface ContentsReader {
   TopicContents read(Catalog catalog, Table table);
 }

@@ -15,44 +15,46 @@ import org.jspecify.annotations.Nullable;
 /** Takes a key or a value out of a row, as one value of one type. */
 final class PayloadAccessor {
   private final Schema projection;
-  private final TypedPayload part;
+  private final TypedPayload payload;
   private final FieldAccessor column;
   private final List<FieldAccessor> fields;
   private final Type type;
 
-  PayloadAccessor(Schema projection, TypedPayload part) {
+  PayloadAccessor(Schema projection, TypedPayload payload) {
     this.projection = projection;
-    this.part = part;
-    this.column = FieldAccessor.of(projection, part.column());
-    this.fields = part.fields().stream().map(id -> FieldAccessor.of(projection, id)).toList();
+    this.payload = payload;
+    this.column = FieldAccessor.of(projection, payload.column());
+    this.fields = payload.fields().stream().map(id -> FieldAccessor.of(projection, id)).toList();
     this.type =
         isOneColumn()
-            ? projection.findType(part.column())
-            : Types.StructType.of(part.fields().stream().map(this::field).toList());
+            ? projection.findType(payload.column())
+            : Types.StructType.of(payload.fields().stream().map(this::field).toList());
   }
 
   Type type() {
     return type;
   }
 
-  /** Empty for a struct of top-level columns. */
+  /** Returns the column's name, or nothing for a struct of top-level columns. */
   String name() {
-    return part.column() == TableLayout.ABSENT ? "" : projection.findColumnName(part.column());
+    return payload.column() == TableLayout.ABSENT
+        ? ""
+        : projection.findColumnName(payload.column());
   }
 
   List<String> columns() {
-    return part.fieldIds().stream().map(projection::findColumnName).toList();
+    return payload.fieldIds().stream().map(projection::findColumnName).toList();
   }
 
-  /** The one column of a list of one, without a struct around it. */
+  /** Returns the only column of a list of one, without a struct around it. */
   Optional<PayloadAccessor> onlyField() {
-    return part.column() == TableLayout.ABSENT && fields.size() == 1
-        ? Optional.of(new PayloadAccessor(projection, TypedPayload.of(part.fields().get(0))))
+    return payload.column() == TableLayout.ABSENT && fields.size() == 1
+        ? Optional.of(new PayloadAccessor(projection, TypedPayload.of(payload.fields().get(0))))
         : Optional.empty();
   }
 
   @Nullable Object of(Record row) {
-    if (isOneColumn() || (part.column() != TableLayout.ABSENT && column.get(row) == null)) {
+    if (isOneColumn() || (payload.column() != TableLayout.ABSENT && column.get(row) == null)) {
       return column.get(row);
     }
     Record struct = GenericRecord.create(type.asStructType());
@@ -63,13 +65,13 @@ final class PayloadAccessor {
   }
 
   private boolean isOneColumn() {
-    return part.column() != TableLayout.ABSENT && fields.isEmpty();
+    return payload.column() != TableLayout.ABSENT && fields.isEmpty();
   }
 
-  /** A column that is picked out of a struct is null where that is. */
+  /** A column that is picked out of a struct is null wherever the struct is. */
   private Types.NestedField field(int id) {
     Types.NestedField field = projection.findField(id);
-    return part.column() == TableLayout.ABSENT && projection.asStruct().field(id) == null
+    return payload.column() == TableLayout.ABSENT && projection.asStruct().field(id) == null
         ? field.asOptional()
         : field;
   }

@@ -19,7 +19,7 @@ public record RecordShape(
     return key.isPresent() || value.isPresent();
   }
 
-  /** For people. */
+  /** Tells a user how keys and values are rebuilt. */
   public List<String> notes() {
     List<String> notes = new ArrayList<>();
     describe("keys", layout.key(), layout.typedKey(), key, notes);

@@ -15,29 +15,15 @@ import dev.thaw.storage.table.layout.TableColumns;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.TypedPayload;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 
 /** Works out the shape of one topic's records. It may wait for the registry. */
-public final class RecordShapeFactory {
-  private record Side(RowConverter.Fallback fallback, Optional<PayloadEncoding> encoded) {}
+public record RecordShapeFactory(PayloadEncoders encoders, String topic, TableColumns table) {
+  private record PayloadPlan(RowConverter.Fallback fallback, Optional<PayloadEncoding> encoded) {}
 
-  private final PayloadEncoders encoders;
-  private final String topic;
-  private final TableColumns table;
-
-  public RecordShapeFactory(PayloadEncoders encoders, String topic, TableColumns table) {
-    this.encoders = encoders;
-    this.topic = topic;
-    this.table = table;
-  }
-
-  /**
-   * Without {@code settings}, nothing is rebuilt, and a record that would have to be is an error.
-   */
+  /** Without {@code settings}, a record that would have to be rebuilt is an error. */
   public RecordShape shape(TableLayout found, Optional<RebuildSettings> settings) {
     Optional<Part> value = settings.flatMap(RebuildSettings::value);
     Optional<Part> key = settings.map(given -> given.key().orElse(Part.DEFAULT));
@@ -47,10 +33,11 @@ public final class RecordShapeFactory {
             columns(value, found.value(), "value").or(found::typedValue));
     Schema projection = layout.project(table.schema());
     try {
-      Side values = side("value", layout.value(), layout.typedValue(), value, projection, true);
+      PayloadPlan values =
+          side("value", layout.value(), layout.typedValue(), value, projection, true);
       boolean inRegistry =
           values.encoded.filter(encoded -> encoded.settings().format().hasSchema()).isPresent();
-      Side keys = side("key", layout.key(), layout.typedKey(), key, projection, inRegistry);
+      PayloadPlan keys = side("key", layout.key(), layout.typedKey(), key, projection, inRegistry);
       return new RecordShape(
           layout,
           projection,
@@ -63,8 +50,8 @@ public final class RecordShapeFactory {
   }
 
   /** The stored bytes always win over columns. */
-  private Optional<TypedPayload> columns(Optional<Part> part, int raw, String side) {
-    return part.map(Part::columns)
+  private Optional<TypedPayload> columns(Optional<Part> rule, int raw, String side) {
+    return rule.map(Part::columns)
         .filter(names -> !names.isEmpty() && raw == TableLayout.ABSENT)
         .map(
             names ->
@@ -75,7 +62,7 @@ public final class RecordShapeFactory {
                         .toList()));
   }
 
-  private Side side(
+  private PayloadPlan side(
       String side,
       int raw,
       Optional<TypedPayload> typed,
@@ -83,40 +70,34 @@ public final class RecordShapeFactory {
       Schema projection,
       boolean askRegistry) {
     if (typed.isEmpty()) {
-      return new Side(RowConverter.Fallback.NONE, Optional.empty());
+      return new PayloadPlan(RowConverter.Fallback.NONE, Optional.empty());
     }
     PayloadAccessor whole = new PayloadAccessor(projection, typed.get());
     if (settings.isEmpty() && whole.type().typeId() != Type.TypeID.BINARY) {
       return refusing(side, raw, whole);
     }
-    Part part = settings.orElse(Part.of(PayloadFormat.BYTES));
-    String subject = part.subject().orElse(topic + "-" + side);
+    Part rule = settings.orElse(Part.of(PayloadFormat.BYTES));
+    String subject = rule.subject().orElse(topic + "-" + side);
     // A key of one column is that column, unless its format needs a struct. A value is the reverse.
-    List<PayloadAccessor> forms = new ArrayList<>(List.of(whole));
-    whole
-        .onlyField()
-        .ifPresent(
-            field ->
-                forms.add(
-                    side.equals("key") && !part.format().equals(Optional.of(PayloadFormat.JSON))
-                        ? 0
-                        : 1,
-                    field));
+    PayloadAccessor column = whole.onlyField().orElse(whole);
+    boolean columnFirst =
+        side.equals("key") && !rule.format().equals(Optional.of(PayloadFormat.JSON));
+    PayloadAccessor preferred = columnFirst ? column : whole;
     PayloadFormat format =
-        part.format()
+        rule.format()
             .or(
                 () ->
-                    askRegistry || part.subject().isPresent()
+                    askRegistry || rule.subject().isPresent()
                         ? encoders.formatOf(subject)
                         : Optional.empty())
-            .orElse(plainest(forms.get(0).type()));
+            .orElse(plainest(preferred.type()));
     EncoderSettings wanted =
-        new EncoderSettings(format, subject, part.schemaId(), part.message(), part.prefix());
+        new EncoderSettings(format, subject, rule.schemaId(), rule.message(), rule.prefix());
     try {
-      return encoding(forms.get(0), wanted);
+      return encoding(preferred, wanted);
     } catch (RebuildException first) {
       try {
-        return encoding(forms.get(forms.size() - 1), wanted);
+        return encoding(columnFirst ? whole : column, wanted);
       } catch (RebuildException second) {
         first.addSuppressed(second);
         throw first;
@@ -124,9 +105,9 @@ public final class RecordShapeFactory {
     }
   }
 
-  private Side encoding(PayloadAccessor source, EncoderSettings settings) {
+  private PayloadPlan encoding(PayloadAccessor source, EncoderSettings settings) {
     PayloadEncoder encoder = encoders.create(settings, source.name(), source.type());
-    return new Side(
+    return new PayloadPlan(
         row -> {
           Object value = source.of(row);
           return value == null ? null : ByteBuffer.wrap(encoder.encode(value));
@@ -135,10 +116,8 @@ public final class RecordShapeFactory {
             new PayloadEncoding(settings, encoder.schemaId(), source.columns(), encoder.notes())));
   }
 
-  /**
-   * Where some rows have their bytes, those are served, and the first that has not stops the read.
-   */
-  private Side refusing(String side, int raw, PayloadAccessor typed) {
+  /** Serves the rows that have their bytes. The first row that lacks them stops the read. */
+  private PayloadPlan refusing(String side, int raw, PayloadAccessor typed) {
     String problem =
         "table %s has the %ss of %s only as typed columns (%s), so replay would not be exact. Say how to make them, as in `rebuild: {%s: json}`, or name the column with their bytes in `layout.%s`"
             .formatted(
@@ -151,7 +130,7 @@ public final class RecordShapeFactory {
     if (raw == TableLayout.ABSENT) {
       throw new UnusableTableException(problem);
     }
-    return new Side(
+    return new PayloadPlan(
         row -> {
           if (typed.of(row) != null) {
             throw new UnusableTableException(problem);

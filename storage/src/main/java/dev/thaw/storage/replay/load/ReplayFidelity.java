@@ -3,6 +3,7 @@ package dev.thaw.storage.replay.load;
 import dev.thaw.storage.table.layout.BoundLayout;
 import dev.thaw.storage.table.offsets.TableOffsets;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What a user should know about a replay.
@@ -19,17 +20,16 @@ public record ReplayFidelity(
     List<String> notes,
     long unplaced,
     int filesSurveyed) {
-  public static ReplayFidelity of(BoundLayout found, RecordShape shape, TableOffsets surveyed) {
-    List<String> losses =
-        found.losses().stream()
-            .filter(lost -> !lost.equals("keys") || shape.key().isEmpty())
-            .toList();
+  public static ReplayFidelity of(
+      BoundLayout found, RecordShape shape, TableOffsets offsets, List<String> firstNotes) {
     return new ReplayFidelity(
         found.writer(),
         found.isExact(),
-        losses,
-        shape.notes(),
-        surveyed.unplaced(),
-        surveyed.filesRead());
+        found.losses().stream()
+            .filter(lost -> !lost.equals("keys") || shape.key().isEmpty())
+            .toList(),
+        Stream.concat(firstNotes.stream(), shape.notes().stream()).toList(),
+        offsets.unplaced(),
+        offsets.filesRead());
   }
 }

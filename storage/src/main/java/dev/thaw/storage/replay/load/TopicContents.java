@@ -16,7 +16,7 @@ import java.util.function.IntFunction;
  *     the two.
  * @param preferred whether the table asks to be read in place of the broker, where both have an
  *     offset
- * @param parts a partition's files
+ * @param parts lists a partition's files
  */
 public record TopicContents(
     Optional<TopicIdentity> identity,

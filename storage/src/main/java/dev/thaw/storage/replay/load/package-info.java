@@ -1,9 +1,6 @@
 /**
- * What a table holds of a topic as of one load: which offsets, in which files, and how their rows
- * become records.
- *
- * <p>Decides how a record's key and value are made from typed columns, where a table kept no bytes.
- * The codec module does the encoding.
+ * Works out what a table holds of a topic: which offsets, in which files, and how rows become
+ * records. Start at {@code ArchiveContentsReader}. The codec module encodes what must be rebuilt.
  */
 @NullMarked
 package dev.thaw.storage.replay.load;

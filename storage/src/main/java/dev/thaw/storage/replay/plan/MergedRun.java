@@ -15,11 +15,8 @@ import java.util.stream.IntStream;
 final class MergedRun implements SortedRun {
   private static final long MIN_CHUNK_BYTES = 512 * 1024;
 
-  /**
-   * The offsets of a chunk, the blocks that may have some of them, and about how many bytes they
-   * are.
-   */
-  private record Cut(ColumnBounds offsets, List<SortedBlock> blocks, long bytes) {}
+  /** A chunk's offsets, the blocks that may hold some of them, and about its size. */
+  private record ChunkBlocks(ColumnBounds offsets, List<SortedBlock> blocks, long bytes) {}
 
   /** Equal only to itself: merging again is cheap. It must not keep the run's blocks alive. */
   private static final class UniqueKey implements Key {}
@@ -27,19 +24,25 @@ final class MergedRun implements SortedRun {
   private final Key key = new UniqueKey();
 
   private final long maxChunkBytes;
-  private final List<Cut> cuts = new ArrayList<>();
+  private final List<ChunkBlocks> chunks = new ArrayList<>();
 
   MergedRun(List<SortedCopy> copies, int partition, ColumnBounds range, long maxChunkBytes) {
     this.maxChunkBytes = maxChunkBytes;
-    cut(copies.stream().flatMap(copy -> copy.blocks(partition).stream()).toList(), range);
+    split(copies.stream().flatMap(copy -> copy.blocks(partition).stream()).toList(), range);
   }
 
-  OffsetTree spans() {
-    return new OffsetTree(IntStream.range(0, cuts.size()).mapToObj(this::chunk).toList());
+  OffsetTree tree() {
+    List<OffsetNode> nodes = new ArrayList<>();
+    for (ChunkBlocks chunk : chunks) {
+      long time = chunk.blocks.stream().mapToLong(SortedBlock::maxTimestamp).max().orElseThrow();
+      nodes.add(
+          new OffsetNode.Chunk(chunk.offsets.min(), chunk.offsets.max(), time, this, nodes.size()));
+    }
+    return new OffsetTree(nodes);
   }
 
   long heapBytes() {
-    return cuts.stream().mapToLong(cut -> 200 + 4L * cut.blocks.size()).sum();
+    return chunks.stream().mapToLong(chunk -> 200 + 4L * chunk.blocks.size()).sum();
   }
 
   @Override
@@ -49,21 +52,21 @@ final class MergedRun implements SortedRun {
 
   @Override
   public int chunks() {
-    return cuts.size();
+    return chunks.size();
   }
 
   @Override
   public long bytes(int chunk) {
-    return cuts.get(chunk).bytes;
+    return chunks.get(chunk).bytes;
   }
 
-  /** One chunk at a time: as bytes, as rows, and framed. */
+  /** One chunk is in memory at a time, three times over: as bytes, as records, and framed. */
   @Override
   public long workingBytes(int from, int to) {
     return 3 * IntStream.range(from, to).mapToLong(this::bytes).max().orElseThrow();
   }
 
-  /** Its blocks are local, so each is read only when it is merged. */
+  /** The blocks are local, so each is read only when it is merged. */
   @Override
   public long pageBytes(int from, int to) {
     return 0;
@@ -76,28 +79,28 @@ final class MergedRun implements SortedRun {
 
   private void merge(int from, int to, Consumer<ByteBuffer> sink) {
     BatchWriter writer = new BatchWriter((int) MIN_CHUNK_BYTES);
-    for (Cut cut : cuts.subList(from, to)) {
-      List<KafkaRecord> rows = new ArrayList<>();
-      for (SortedBlock block : cut.blocks) {
+    for (ChunkBlocks chunk : chunks.subList(from, to)) {
+      List<KafkaRecord> records = new ArrayList<>();
+      for (SortedBlock block : chunk.blocks) {
         List<KafkaRecord> within =
             KafkaRecord.parse(
-                Unpooled.wrappedBuffer(block.read()), cut.offsets.min(), cut.offsets.max() + 1);
-        // Rows keep their whole block alive, which is too much where it has only a few of them.
-        rows.addAll(
-            block.bytesWithin(cut.offsets) < block.size() / 2.0
+                Unpooled.wrappedBuffer(block.read()), chunk.offsets.min(), chunk.offsets.max() + 1);
+        // Records keep their whole block alive, which is too much if they are few of its records.
+        records.addAll(
+            block.bytesWithin(chunk.offsets) < block.size() / 2.0
                 ? within.stream().map(KafkaRecord::copy).toList()
                 : within);
       }
-      KafkaRecord.inOrder(rows).forEach(writer::append);
+      KafkaRecord.inOrder(records).forEach(writer::append);
       sink.accept(writer.finish());
     }
   }
 
   /**
-   * Halves the range until it is small. Blocks that reach beyond a chunk are read again for the
-   * next, so where many do, chunks stay larger.
+   * Halves the range until it is small. A block that reaches beyond a chunk is read again for the
+   * next one, so chunks stay larger where many blocks do.
    */
-  private void cut(List<SortedBlock> candidates, ColumnBounds limits) {
+  private void split(List<SortedBlock> candidates, ColumnBounds limits) {
     List<SortedBlock> blocks = candidates.stream().filter(block -> block.overlaps(limits)).toList();
     if (blocks.isEmpty()) {
       return;
@@ -112,21 +115,11 @@ final class MergedRun implements SortedRun {
     if (range.isSingle()
         || blocks.size() == 1
         || bytes <= Math.max(MIN_CHUNK_BYTES, Math.min(maxChunkBytes, 4 * overlap))) {
-      cuts.add(new Cut(range, blocks, bytes));
+      chunks.add(new ChunkBlocks(range, blocks, bytes));
       return;
     }
     long middle = range.min() + (range.max() - range.min()) / 2;
-    cut(blocks, new ColumnBounds(range.min(), middle));
-    cut(blocks, new ColumnBounds(middle + 1, range.max()));
-  }
-
-  private OffsetNode.Chunk chunk(int index) {
-    Cut cut = cuts.get(index);
-    return new OffsetNode.Chunk(
-        cut.offsets.min(),
-        cut.offsets.max(),
-        cut.blocks.stream().mapToLong(SortedBlock::maxTimestamp).max().orElseThrow(),
-        this,
-        index);
+    split(blocks, new ColumnBounds(range.min(), middle));
+    split(blocks, new ColumnBounds(middle + 1, range.max()));
   }
 }

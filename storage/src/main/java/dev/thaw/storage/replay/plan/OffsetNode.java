@@ -12,7 +12,7 @@ public sealed interface OffsetNode {
 
   long maxTimestamp();
 
-  /** A file or a row group, which must be opened to see what is inside. */
+  /** A file, a row group or some overlapping files. It must be opened to see what is inside. */
   record Branch(
       long first, long last, long maxTimestamp, Supplier<CompletableFuture<OffsetTree>> children)
       implements OffsetNode {}

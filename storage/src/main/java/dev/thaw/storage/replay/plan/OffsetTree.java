@@ -11,8 +11,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Spans that may overlap, searchable by offset. Where several have a row for one offset, that of
- * the span that was given last is served.
+ * One level of the tree that leads from an offset to its chunks. {@link OffsetTreeCache} opens the
+ * branches. Nodes may overlap: if several have a row for one offset, the node given last wins.
  */
 public final class OffsetTree {
   /**
@@ -21,7 +21,7 @@ public final class OffsetTree {
    * @param nextStart no other record lies between that offset and this one
    */
   public record Cover(List<OffsetNode.Chunk> chunks, long nextStart) {
-    /** The offset up to which these chunks, and all of them, hold every record. */
+    /** Returns the offset at which one of these chunks ends, or another may start. */
     public long end() {
       return chunks.stream().mapToLong(chunk -> chunk.last() + 1).reduce(nextStart, Math::min);
     }
@@ -33,12 +33,12 @@ public final class OffsetTree {
     }
   }
 
-  private final List<OffsetNode> spans;
+  private final List<OffsetNode> nodes;
 
-  /** Where each span stood in the given list. */
+  /** Where each node stood in the given list. */
   private final int[] given;
 
-  /** The greatest last offset of the spans up to each index. */
+  /** The greatest last offset of the nodes up to each index. */
   private final long[] reach;
 
   OffsetTree(List<? extends OffsetNode> unsorted) {
@@ -48,47 +48,47 @@ public final class OffsetTree {
             .sorted(Comparator.comparingLong(i -> unsorted.get(i).first()))
             .mapToInt(Integer::intValue)
             .toArray();
-    spans = Arrays.stream(given).<OffsetNode>mapToObj(unsorted::get).toList();
-    reach = spans.stream().mapToLong(OffsetNode::last).toArray();
+    nodes = Arrays.stream(given).<OffsetNode>mapToObj(unsorted::get).toList();
+    reach = nodes.stream().mapToLong(OffsetNode::last).toArray();
     for (int i = 1; i < reach.length; i++) {
       reach[i] = Math.max(reach[i], reach[i - 1]);
     }
   }
 
   public List<OffsetNode> list() {
-    return spans;
+    return nodes;
   }
 
   /** Opens only the files and row groups whose bounds hold {@code offset}. */
   public CompletableFuture<Cover> cover(long offset) {
     int later = firstStartingAfter(offset);
-    long nextStart = later < spans.size() ? spans.get(later).first() : Long.MAX_VALUE;
+    long nextStart = later < nodes.size() ? nodes.get(later).first() : Long.MAX_VALUE;
     CompletableFuture<Cover> cover = completedFuture(new Cover(List.of(), nextStart));
     List<Integer> holding = new ArrayList<>(1);
     for (int i = later - 1; i >= 0 && reach[i] >= offset; i--) {
-      if (spans.get(i).last() >= offset) {
+      if (nodes.get(i).last() >= offset) {
         holding.add(i);
       }
     }
     holding.sort(Comparator.comparingInt(i -> -given[i]));
     for (int i : holding) {
-      cover = cover.thenCombine(coverOf(spans.get(i), offset), Cover::plus);
+      cover = cover.thenCombine(coverOf(nodes.get(i), offset), Cover::plus);
     }
     return cover;
   }
 
-  private static CompletableFuture<Cover> coverOf(OffsetNode span, long offset) {
-    return span instanceof OffsetNode.Branch branch
+  private static CompletableFuture<Cover> coverOf(OffsetNode node, long offset) {
+    return node instanceof OffsetNode.Branch branch
         ? branch.children().get().thenCompose(children -> children.cover(offset))
-        : completedFuture(new Cover(List.of((OffsetNode.Chunk) span), Long.MAX_VALUE));
+        : completedFuture(new Cover(List.of((OffsetNode.Chunk) node), Long.MAX_VALUE));
   }
 
   private int firstStartingAfter(long offset) {
     int low = 0;
-    int high = spans.size();
+    int high = nodes.size();
     while (low < high) {
       int middle = (low + high) >>> 1;
-      if (spans.get(middle).first() > offset) {
+      if (nodes.get(middle).first() > offset) {
         high = middle;
       } else {
         low = middle + 1;

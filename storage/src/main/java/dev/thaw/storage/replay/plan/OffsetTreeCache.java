@@ -13,6 +13,9 @@ import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.parquet.ParquetFile;
 import dev.thaw.storage.table.parquet.RowGroup;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -20,29 +23,28 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.iceberg.FileFormat;
 
-/** Builds a partition's tree of spans, and remembers what it learnt by opening files. */
+/**
+ * Plans a partition's {@link OffsetTree}, and caches each branch that a reader has opened. A file
+ * opens into row groups, by {@link ParquetFile#open}. A row group opens into the chunks of a {@link
+ * TunedParquetRun} if it is sorted and the tuned reader can decode it. Everything else is sorted by
+ * {@link SortedCopies}, and opens into the chunks of a {@link MergedRun}.
+ *
+ * <p>It is thread-safe, and opens branches on loader threads. It never caches a failure, and opens
+ * a branch again if one of its sorted copies was dropped.
+ */
 public final class OffsetTreeCache implements AutoCloseable {
-  private static final int SPAN_BYTES = 160;
+  private static final int NODE_BYTES = 160;
 
   /** Row groups that overlap more than this are sorted together. */
   private static final int MAX_GROUP_DEPTH = 2;
 
-  /** What is inside a file, a row group or a tile. It holds as long as its copies do. */
-  private record Outline(OffsetTree spans, long heapBytes, List<SortedCopy> copies) {
-    boolean isStale() {
-      return copies.stream().anyMatch(SortedCopy::isDropped);
-    }
-  }
+  /** Names a branch. */
+  sealed interface Key permits FileSplit.PartitionKey, OverlapKey {}
 
-  /** Names a branch of a tree. */
-  sealed interface Key permits FileRowsKey.Share, TileKey {}
-
-  /** Names a tile by all that is in it, and is still quick to look up. */
-  private record TileKey(int hash, int partition, ColumnBounds offsets, List<FileRowsKey> files)
+  /** Names a range of overlapping files by all that is in it, and is still quick to look up. */
+  private record OverlapKey(int hash, int partition, ColumnBounds range, List<FileSplit.Key> files)
       implements Key {
     @Override
     public int hashCode() {
@@ -50,7 +52,14 @@ public final class OffsetTreeCache implements AutoCloseable {
     }
   }
 
-  private final AsyncCache<Key, Outline> outlines;
+  /** What is inside a branch. It is valid as long as its copies are. */
+  private record Subtree(OffsetTree tree, long heapBytes, List<SortedCopy> copies) {
+    boolean isStale() {
+      return copies.stream().anyMatch(SortedCopy::isDropped);
+    }
+  }
+
+  private final AsyncCache<Key, Subtree> subtrees;
   private final ChunkCache cache;
   private final SortedCopies copies;
   private final Executor loaders;
@@ -59,25 +68,24 @@ public final class OffsetTreeCache implements AutoCloseable {
     this.cache = cache;
     this.copies = copies;
     this.loaders = loaders;
-    this.outlines =
+    this.subtrees =
         Caffeine.newBuilder()
             .executor(Runnable::run)
             .maximumWeight(maxBytes)
-            .<Key, Outline>weigher(
-                (key, outline) -> (int) Math.min(outline.heapBytes + SPAN_BYTES, maxBytes / 2))
-            // An outline holds on to a FileIO, whose credentials may run out.
+            .<Key, Subtree>weigher(
+                (key, subtree) -> (int) Math.min(subtree.heapBytes + NODE_BYTES, maxBytes / 2))
+            // A subtree holds on to a FileIO, whose credentials may run out.
             .expireAfterWrite(Duration.ofMinutes(10))
             .buildAsync();
   }
 
   /** Reads nothing: a file is opened when a reader first reaches its offsets. */
-  public OffsetTree of(TableFiles table, List<PartitionFile> files, int partition) {
-    OverlapPartitioner tiling = OverlapPartitioner.of(files);
-    return new OffsetTree(
-        Stream.concat(
-                tiling.apart().stream().map(part -> fileSpan(table, part, partition)),
-                tiling.tiles().stream().map(tile -> tileSpan(table, tile, partition)))
-            .toList());
+  public OffsetTree plan(TableFiles table, List<PartitionFile> files, int partition) {
+    OverlapPartitioner sorted = OverlapPartitioner.of(files);
+    List<OffsetNode> nodes = new ArrayList<>();
+    sorted.apart().forEach(file -> nodes.add(fileNode(table, file, partition)));
+    sorted.tiles().forEach(range -> nodes.add(overlapNode(table, range, partition)));
+    return new OffsetTree(nodes);
   }
 
   public void dropSpilled(Duration age) {
@@ -90,162 +98,142 @@ public final class OffsetTreeCache implements AutoCloseable {
     copies.close();
   }
 
-  private OffsetNode tileSpan(TableFiles table, OverlapPartitioner.Tile tile, int partition) {
-    List<UnsortedRows> parts =
-        tile.files().stream().map(part -> UnsortedRows.of(table, part.file())).toList();
-    List<FileRowsKey> keys = parts.stream().map(UnsortedRows::key).toList();
-    return branch(
-        new TileKey(Objects.hash(partition, tile.offsets(), keys), partition, tile.offsets(), keys),
-        tile.offsets(),
-        tile.files().stream().mapToLong(PartitionFile::maxTimestamp).max().orElseThrow(),
-        () -> merged(parts, partition, tile.offsets()));
+  private OffsetNode overlapNode(TableFiles table, OverlapPartitioner.Tile range, int partition) {
+    List<PartitionFile> files = range.files();
+    ColumnBounds offsets = range.offsets();
+    List<FileSplit> splits = files.stream().map(file -> FileSplit.of(table, file.file())).toList();
+    List<FileSplit.Key> keys = splits.stream().map(FileSplit::key).toList();
+    Key key = new OverlapKey(Objects.hash(partition, offsets, keys), partition, offsets, keys);
+    long maxTimestamp = files.stream().mapToLong(PartitionFile::maxTimestamp).max().orElseThrow();
+    return new OffsetNode.Branch(
+        offsets.min(),
+        offsets.max(),
+        maxTimestamp,
+        () -> open(key, () -> merged(splits, partition, offsets)));
   }
 
-  private OffsetNode fileSpan(TableFiles table, PartitionFile part, int partition) {
-    UnsortedRows whole = UnsortedRows.of(table, part.file());
+  private OffsetNode fileNode(TableFiles table, PartitionFile file, int partition) {
     boolean seekable =
-        part.sortedRows().isPresent() && part.file().file().format() == FileFormat.PARQUET;
-    Supplier<Optional<Outline>> rowGroups = () -> rowGroups(table, part, partition);
-    return branch(
-        new FileRowsKey.Share(whole.key(), partition),
-        part.offsets(),
-        part.maxTimestamp(),
-        () ->
-            asItStandsOrSorted(
-                seekable ? rowGroups : Optional::empty, whole, partition, part.offsets()));
+        file.sortedRows().isPresent() && file.file().file().format() == FileFormat.PARQUET;
+    return splitNode(
+        FileSplit.of(table, file.file()),
+        partition,
+        file.offsets(),
+        file.maxTimestamp(),
+        key -> seekable ? rowGroups(table, file, partition) : Optional.empty());
   }
 
-  private Optional<Outline> rowGroups(TableFiles table, PartitionFile part, int partition) {
+  private Optional<Subtree> rowGroups(TableFiles table, PartitionFile file, int partition) {
+    RecordSource source = table.rows();
     ParquetFile parquet =
-        ParquetFile.open(table.io(), part.file().file(), table.layout(), table.rows().foreignIds());
-    Range rows = part.sortedRows().orElseThrow();
-    Function<RowGroup, ColumnBounds> offsets =
-        group ->
-            table
-                .rows()
-                .offsets(part.file(), partition, group.rows(), group.offsets())
-                .within(part.offsets());
-    List<RowGroup> groups =
-        parquet.rowGroups().stream()
-            .filter(group -> !group.within(rows).isEmpty() && !offsets.apply(group).isEmpty())
-            .toList();
-    // The first and the last may also hold other partitions, whose offsets widen their statistics.
-    if (OverlapPartitioner.depth(
-            groups.stream().filter(group -> group.isAllWithin(rows)).map(offsets))
-        > MAX_GROUP_DEPTH) {
-      return Optional.empty();
+        ParquetFile.open(table.io(), file.file().file(), table.layout(), source.foreignIds());
+    Range rows = file.sortedRows().orElseThrow();
+    List<OffsetNode> nodes = new ArrayList<>();
+    List<ColumnBounds> unmixed = new ArrayList<>();
+    for (RowGroup group : parquet.rowGroups()) {
+      ColumnBounds offsets =
+          source
+              .offsets(file.file(), partition, group.rows(), group.offsets())
+              .within(file.offsets());
+      if (!group.within(rows).isEmpty() && !offsets.isEmpty()) {
+        nodes.add(rowGroupNode(table, file, group, offsets, partition));
+        // The first and the last group may hold other partitions, which widen their statistics.
+        if (group.within(rows).size() == group.rows().size()) {
+          unmixed.add(offsets);
+        }
+      }
     }
-    // In reverse, so that a file's first row for an offset is served, as from a sorted copy.
-    List<OffsetNode> spans =
-        IntStream.range(0, groups.size())
-            .mapToObj(i -> groups.get(groups.size() - 1 - i))
-            .map(group -> rowGroupSpan(table, part, group, offsets.apply(group), partition))
-            .toList();
-    return Optional.of(
-        new Outline(
-            new OffsetTree(spans),
-            parquet.heapBytes() + (long) SPAN_BYTES * spans.size(),
-            List.of()));
+    // The node given last wins. As in a sorted copy, that must be the first row with an offset.
+    Collections.reverse(nodes);
+    long heapBytes = parquet.heapBytes() + (long) NODE_BYTES * nodes.size();
+    return OverlapPartitioner.depth(unmixed.stream()) > MAX_GROUP_DEPTH
+        ? Optional.empty()
+        : Optional.of(new Subtree(new OffsetTree(nodes), heapBytes, List.of()));
   }
 
-  private OffsetNode rowGroupSpan(
-      TableFiles table, PartitionFile part, RowGroup group, ColumnBounds offsets, int partition) {
-    UnsortedRows unsorted = UnsortedRows.of(table, part.file(), group);
-    FileRowsKey.Share key = new FileRowsKey.Share(unsorted.key(), partition);
-    boolean tuned = table.inPlace() && part.file().deletes().isEmpty() && group.isDecodable();
-
-    Supplier<Optional<Outline>> sections =
-        () -> sections(group, group.within(part.sortedRows().orElseThrow()), key);
-    return branch(
-        key,
+  private OffsetNode rowGroupNode(
+      TableFiles table, PartitionFile file, RowGroup group, ColumnBounds offsets, int partition) {
+    boolean tuned = table.inPlace() && file.file().deletes().isEmpty() && group.isDecodable();
+    Range rows = group.within(file.sortedRows().orElseThrow());
+    return splitNode(
+        FileSplit.of(table, file.file(), group),
+        partition,
         offsets,
-        Math.min(group.maxTimestamp(), part.maxTimestamp()),
-        () -> asItStandsOrSorted(tuned ? sections : Optional::empty, unsorted, partition, offsets));
+        Math.min(group.maxTimestamp(), file.maxTimestamp()),
+        key -> tuned ? tunedChunks(key, group, rows) : Optional.empty());
   }
 
-  private Optional<Outline> sections(RowGroup group, Range rows, FileRowsKey.Share key) {
+  private Optional<Subtree> tunedChunks(FileSplit.PartitionKey key, RowGroup group, Range rows) {
     try (MemoryBudget.Reservation memory = cache.reserve(group.offsetColumnBytes())) {
       return group
           .sections(rows)
           .map(
-              sections ->
-                  new Outline(
-                      new TunedParquetRun(key, group, sections).spans(),
-                      (long) SPAN_BYTES * sections.size() + group.heapBytes(),
+              chunks ->
+                  new Subtree(
+                      new TunedParquetRun(key, group, chunks).tree(),
+                      (long) NODE_BYTES * chunks.size() + group.heapBytes(),
                       List.of()));
     }
   }
 
-  private CompletableFuture<Outline> asItStandsOrSorted(
-      Supplier<Optional<Outline>> asItStands,
-      UnsortedRows part,
+  /** If {@code inPlace} gives nothing, the split is served from a sorted copy. */
+  private OffsetNode splitNode(
+      FileSplit split,
       int partition,
-      ColumnBounds offsets) {
-    return completedFuture(asItStands)
-        .thenApplyAsync(part.key()::reading, loaders)
-        .thenCompose(
-            found ->
-                found
-                    .map(CompletableFuture::completedFuture)
-                    .orElseGet(() -> merged(List.of(part), partition, offsets)));
+      ColumnBounds offsets,
+      long maxTimestamp,
+      Function<FileSplit.PartitionKey, Optional<Subtree>> inPlace) {
+    FileSplit.PartitionKey key = new FileSplit.PartitionKey(split.key(), partition);
+    Supplier<CompletableFuture<Subtree>> load =
+        () ->
+            completedFuture(split.key())
+                .thenApplyAsync(named -> named.reading(() -> inPlace.apply(key)), loaders)
+                .thenCompose(
+                    found ->
+                        found.isPresent()
+                            ? completedFuture(found.get())
+                            : merged(List.of(split), partition, offsets));
+    return new OffsetNode.Branch(offsets.min(), offsets.max(), maxTimestamp, () -> open(key, load));
   }
 
-  private CompletableFuture<Outline> merged(
-      List<UnsortedRows> parts, int partition, ColumnBounds offsets) {
-    return completedFuture(parts)
+  private CompletableFuture<Subtree> merged(
+      List<FileSplit> splits, int partition, ColumnBounds offsets) {
+    return completedFuture(splits)
         .thenComposeAsync(copies::of, loaders)
         .whenCompleteAsync((sorted, failure) -> forgetStale(), loaders)
         .thenApplyAsync(
             sorted -> {
               MergedRun run = new MergedRun(sorted, partition, offsets, cache.readAheadLimit() / 8);
-              return new Outline(run.spans(), run.heapBytes(), sorted);
+              return new Subtree(run.tree(), run.heapBytes(), sorted);
             },
             loaders);
   }
 
-  /**
-   * An outline would keep a dropped copy's memory alive, after the budget has stopped counting it.
-   */
+  /** A stale subtree keeps a dropped copy's memory alive, which the budget no longer counts. */
   private void forgetStale() {
     if (copies.hasDroppedSinceAsked()) {
-      outlines
-          .asMap()
-          .values()
-          .removeIf(
-              outline ->
-                  outline.isDone()
-                      && !outline.isCompletedExceptionally()
-                      && outline.join().isStale());
+      Collection<CompletableFuture<Subtree>> all = subtrees.asMap().values();
+      all.removeIf(one -> one.isDone() && !one.isCompletedExceptionally() && one.join().isStale());
     }
   }
 
-  private OffsetNode branch(
-      Key key,
-      ColumnBounds offsets,
-      long maxTimestamp,
-      Supplier<CompletableFuture<Outline>> outline) {
-    return new OffsetNode.Branch(
-        offsets.min(), offsets.max(), maxTimestamp, () -> open(key, outline));
-  }
-
-  private CompletableFuture<OffsetTree> open(
-      Key key, Supplier<CompletableFuture<Outline>> outline) {
-    CompletableFuture<Outline> opened = outlines.get(key, (same, ignored) -> outline.get());
+  private CompletableFuture<OffsetTree> open(Key key, Supplier<CompletableFuture<Subtree>> load) {
+    CompletableFuture<Subtree> opened = subtrees.get(key, (same, ignored) -> load.get());
     return opened
         .whenComplete(
             (found, failure) -> {
               // Caffeine drops a failure too, but perhaps only after its reader has tried again.
               if (failure != null) {
-                outlines.asMap().remove(key, opened);
+                subtrees.asMap().remove(key, opened);
               }
             })
         .thenCompose(
             found -> {
               if (!found.isStale()) {
-                return completedFuture(found.spans);
+                return completedFuture(found.tree);
               }
-              outlines.asMap().remove(key, opened);
-              return open(key, outline);
+              subtrees.asMap().remove(key, opened);
+              return open(key, load);
             });
   }
 }

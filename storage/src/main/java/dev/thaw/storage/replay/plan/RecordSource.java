@@ -6,13 +6,11 @@ import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.parquet.ForeignIds;
 
-/**
- * Reads a table's data files as the records of a topic, in file order, with delete files applied.
- */
+/** Reads a table's data files as a topic's records, in file order, with deletes applied. */
 public interface RecordSource {
-  /** Takes a record and its partition. */
+
   interface Sink {
-    void accept(int partition, KafkaRecord row);
+    void accept(int partition, KafkaRecord record);
   }
 
   /**
@@ -23,16 +21,13 @@ public interface RecordSource {
 
   Key key(IndexedFile file);
 
-  /**
-   * The offsets that some of the file's rows can have in a partition, given their offset column's
-   * statistics.
-   */
+  /** Bounds a partition's offsets in these rows, given the statistics of their offset column. */
   default ColumnBounds offsets(
       IndexedFile file, int partition, Range rows, ColumnBounds statistics) {
     return statistics;
   }
 
-  /** For the tuned reader, which must find the same columns in a file. */
+  /** The tuned reader needs these to find the same columns in a file. */
   ForeignIds foreignIds();
 
   /** Reads the split of the file that starts at {@code start}. */

@@ -1,5 +1,6 @@
 package dev.thaw.storage.replay.plan;
 
+
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.record.ColumnBounds;
@@ -13,16 +14,16 @@ record SortedBlock(
     long maxTimestamp,
     int size,
     @Nullable ByteBuffer inMemory,
-    SpillFolder.@Nullable Segment segment,
+    SpillFolder.@Nullable SpillFile file,
     long position) {
-  /** Small, since a merge reads a whole block of every file that overlaps it. */
+  /** A block is small, because a merge reads a whole block of every file that overlaps it. */
   static final int BYTES = 16 * 1024;
 
-  /** What it takes to know of a block. */
+  /** The heap that describes one block. */
   static final int HEAP_BYTES = 80;
 
   ByteBuffer read() {
-    return inMemory != null ? inMemory.duplicate() : requireNonNull(segment).read(position, size);
+    return inMemory != null ? inMemory.duplicate() : requireNonNull(file).read(position, size);
   }
 
   /** About how many of its bytes lie within the bounds. */

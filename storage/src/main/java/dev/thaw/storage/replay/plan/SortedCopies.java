@@ -8,6 +8,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.replay.cache.ChunkCache;
 import dev.thaw.storage.replay.cache.MemoryBudget;
+import dev.thaw.storage.replay.plan.SpillFolder.SpillFile;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,33 +21,36 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 
 /**
- * Sorted copies of the parts that the tuned reader cannot take as they stand. Each is read once,
- * and kept in memory while there is room, or else in the spill folder.
+ * Makes and keeps a {@link SortedCopy} of each split that the tuned reader cannot read in place. A
+ * split is read once, on a sorter thread, through its {@link RecordSource}. Its blocks stay in
+ * memory while there is room, or else go to the {@link SpillFolder}. When both are full, the least
+ * recently used copy is dropped. This object's lock guards all the accounting.
  */
 public final class SortedCopies implements AutoCloseable {
-  /** How many parts are sorted at a time. Each takes a quarter of the budget at most. */
-  public static final int LANES = 2;
+  /** How many splits are sorted at a time. Each takes a quarter of the budget at most. */
+  public static final int THREADS = 2;
 
   private static final long MAX_SORT_BYTES = 32 << 20;
 
-  /** What it takes to know of a copy, even an empty one. */
+  /** The heap that describes one copy, even an empty one. */
   private static final int COPY_BYTES = 512;
 
   /** Names a request for copies. A mix-up can only fail another request for a moment. */
-  private record Request(FileRowsKey first, int count) {}
+  private record Request(FileSplit.Key first, int count) {}
 
   private final MemoryBudget budget;
   private final ChunkCache cache;
   private final Executor sorters;
   private final SpillFolder spill;
 
-  /** Least recently used first. */
-  private final Map<FileRowsKey, CompletableFuture<SortedCopy>> copies =
+  /** The least recently used comes first. */
+  private final Map<FileSplit.Key, CompletableFuture<SortedCopy>> copies =
       new LinkedHashMap<>(16, 0.75f, true);
 
-  /** Each new try would read them again, and drop every other copy on the way. */
+  /** Requests that did not fit. A retry would read them again, and drop every other copy. */
   private final Cache<Request, Throwable> tooLarge =
       Caffeine.newBuilder().maximumSize(1024).expireAfterWrite(Duration.ofSeconds(30)).build();
 
@@ -62,27 +66,27 @@ public final class SortedCopies implements AutoCloseable {
     this.spill = new SpillFolder(spillFolder, spillLimit);
   }
 
-  /** Asks for a few at a time, so that other readers get their turns in between. */
-  CompletableFuture<List<SortedCopy>> of(List<UnsortedRows> parts) {
-    Request name = new Request(parts.get(0).key(), parts.size());
+  /** Sorts a few splits at a time, so that other readers get sorters in between. */
+  CompletableFuture<List<SortedCopy>> of(List<FileSplit> splits) {
+    Request name = new Request(splits.get(0).key(), splits.size());
     Throwable known = tooLarge.getIfPresent(name);
     if (known != null) {
       return failedFuture(known);
     }
-    // Marks those that exist as used, or making the others could drop them.
+    // Existing copies are marked as used, or making the others could drop them.
     synchronized (this) {
-      parts.forEach(part -> copies.computeIfPresent(part.key(), (key, copy) -> copy));
+      splits.forEach(split -> copies.computeIfPresent(split.key(), (key, copy) -> copy));
     }
     List<CompletableFuture<SortedCopy>> made = new ArrayList<>();
-    for (UnsortedRows part : parts) {
+    for (FileSplit split : splits) {
       made.add(
-          made.size() < LANES
-              ? of(part)
-              : made.get(made.size() - LANES)
+          made.size() < THREADS
+              ? of(split)
+              : made.get(made.size() - THREADS)
                   .thenCompose(
                       earlier -> {
                         requireKept(made.get(0).getNow(earlier));
-                        return of(part);
+                        return of(split);
                       }));
     }
     return CompletableFuture.allOf(made.toArray(CompletableFuture<?>[]::new))
@@ -96,21 +100,12 @@ public final class SortedCopies implements AutoCloseable {
             });
   }
 
-  /**
-   * A spill file keeps the bytes of dropped copies too, so it goes only with all that are in it.
-   */
+  /** Drops every copy in an old spill file. The file keeps dropped bytes until it is deleted. */
   synchronized void dropSpilled(Duration age) {
-    Set<SpillFolder.Segment> old = spill.retire(age);
-    if (old.isEmpty()) {
-      return;
-    }
-    for (Iterator<CompletableFuture<SortedCopy>> all = copies.values().iterator();
-        all.hasNext(); ) {
-      CompletableFuture<SortedCopy> copy = all.next();
-      if (copy.isDone() && !copy.isCompletedExceptionally() && copy.join().liesIn(old)) {
-        all.remove();
-        drop(copy.join());
-      }
+    Set<SpillFile> old = spill.retire(age);
+    if (!old.isEmpty()) {
+      dropOldest(
+          Integer.MAX_VALUE, copy -> !copy.isCompletedExceptionally() && copy.join().liesIn(old));
     }
   }
 
@@ -124,13 +119,11 @@ public final class SortedCopies implements AutoCloseable {
     copies.clear();
   }
 
-  /**
-   * Counts a block against memory, or else finds its place on disk, dropping older copies for room.
-   */
+  /** Charges a block to memory, or else gives it a place on disk. It drops old copies for room. */
   synchronized Optional<SpillFolder.Place> place(int bytes) {
     Optional<SpillFolder.Place> place = Optional.empty();
-    while (!(isIndexWithinShare() && (fitsMemory(bytes) || spill.hasRoom(bytes)))) {
-      if (!dropOldest()) {
+    while (!(hasIndexRoom() && (fitsMemory(bytes) || spill.hasRoom(bytes)))) {
+      if (!dropOldest(1, any -> true)) {
         throw new OutOfRoom(spill.limit());
       }
     }
@@ -145,33 +138,30 @@ public final class SortedCopies implements AutoCloseable {
     return place;
   }
 
-  private synchronized CompletableFuture<SortedCopy> of(UnsortedRows part) {
-    CompletableFuture<SortedCopy> copy = copies.get(part.key());
+  private synchronized CompletableFuture<SortedCopy> of(FileSplit split) {
+    CompletableFuture<SortedCopy> copy = copies.get(split.key());
     if (copy == null || copy.isCompletedExceptionally()) {
-      if (!isIndexWithinShare()) {
-        dropOldest();
+      if (!hasIndexRoom()) {
+        dropOldest(1, any -> true);
       }
       copy =
-          completedFuture(part)
-              .thenApplyAsync(same -> part.key().reading(() -> make(part)), sorters);
-      copies.put(part.key(), copy);
+          completedFuture(split)
+              .thenApplyAsync(same -> split.key().reading(() -> make(split)), sorters);
+      copies.put(split.key(), copy);
     }
     return copy;
   }
 
-  private SortedCopy make(UnsortedRows part) {
+  private SortedCopy make(FileSplit split) {
     long sortBytes = Math.min(MAX_SORT_BYTES, budget.limit() / 8);
     SortedCopy copy = new SortedCopy(this);
-    boolean filled = false;
-    // As much again for what Iceberg's reader holds.
+    // The generic reader holds about as much again as the sort buffer.
     try (MemoryBudget.Reservation memory = cache.reserve(2 * sortBytes)) {
-      copy.fill(part.rows(), sortBytes);
-      filled = true;
+      copy.fill(split.reader(), sortBytes);
       return copy;
-    } finally {
-      if (!filled) {
-        drop(copy);
-      }
+    } catch (Throwable e) {
+      drop(copy);
+      throw e;
     }
   }
 
@@ -179,7 +169,7 @@ public final class SortedCopies implements AutoCloseable {
     return recordBytes + bytes <= budget.limit() / 16;
   }
 
-  private boolean isIndexWithinShare() {
+  private boolean hasIndexRoom() {
     return blocks * SortedBlock.HEAP_BYTES + (long) copies.size() * COPY_BYTES < budget.limit() / 6;
   }
 
@@ -198,27 +188,29 @@ public final class SortedCopies implements AutoCloseable {
     }
   }
 
-  private boolean dropOldest() {
-    for (Iterator<CompletableFuture<SortedCopy>> oldest = copies.values().iterator();
-        oldest.hasNext(); ) {
+  /** Drops up to {@code count} finished copies, the oldest first. Returns whether there was any. */
+  private boolean dropOldest(int count, Predicate<CompletableFuture<SortedCopy>> wanted) {
+    int left = count;
+    Iterator<CompletableFuture<SortedCopy>> oldest = copies.values().iterator();
+    while (left > 0 && oldest.hasNext()) {
       CompletableFuture<SortedCopy> copy = oldest.next();
-      if (copy.isDone()) {
+      if (copy.isDone() && wanted.test(copy)) {
         oldest.remove();
         copy.thenAccept(this::drop);
-        return true;
+        left--;
       }
     }
-    return false;
+    return left < count;
   }
 
   private synchronized void drop(SortedCopy copy) {
     List<SortedBlock> freed = copy.drop();
     dropped.set(true);
     for (SortedBlock block : freed) {
-      SpillFolder.Segment segment = block.segment();
-      int held = segment == null ? block.size() : 0;
-      if (segment != null) {
-        spill.free(segment);
+      SpillFile file = block.file();
+      int held = file == null ? block.size() : 0;
+      if (file != null) {
+        spill.free(file);
       }
       blocks--;
       recordBytes -= held;

@@ -16,28 +16,28 @@ import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A part's records as blocks, for all partitions at once. Each bufferful is sorted on its own, so
- * blocks may overlap, like those of different files, and are merged like them.
+ * A split's records as blocks, for all partitions at once. Each bufferful is sorted on its own, so
+ * its blocks may overlap, and {@link MergedRun} merges them like those of different files.
  */
 final class SortedCopy {
-  /** What a row takes on the heap beside its bytes. */
-  private static final int ROW_OVERHEAD = 200;
+  /** What a record takes on the heap beside its bytes. */
+  private static final int RECORD_OVERHEAD = 200;
 
-  private final SortedCopies space;
+  private final SortedCopies owner;
   private final Map<Integer, List<SortedBlock>> blocks = new HashMap<>();
   private final AtomicBoolean dropped = new AtomicBoolean();
 
-  SortedCopy(SortedCopies space) {
-    this.space = space;
+  SortedCopy(SortedCopies owner) {
+    this.owner = owner;
   }
 
-  void fill(Consumer<RecordSource.Sink> rows, long sortBytes) {
+  void fill(Consumer<RecordSource.Sink> reader, long sortBytes) {
     Map<Integer, List<KafkaRecord>> buffer = new HashMap<>();
     AtomicLong buffered = new AtomicLong();
-    rows.accept(
-        (partition, row) -> {
-          buffer.computeIfAbsent(partition, key -> new ArrayList<>()).add(row);
-          if (buffered.addAndGet(heapBytes(row)) >= sortBytes) {
+    reader.accept(
+        (partition, record) -> {
+          buffer.computeIfAbsent(partition, key -> new ArrayList<>()).add(record);
+          if (buffered.addAndGet(heapBytes(record)) >= sortBytes) {
             flush(buffer);
             buffered.set(0);
           }
@@ -49,14 +49,14 @@ final class SortedCopy {
     return blocks.getOrDefault(partition, List.of());
   }
 
-  boolean liesIn(Set<SpillFolder.Segment> segments) {
+  boolean liesIn(Set<SpillFolder.SpillFile> files) {
     return blocks.values().stream()
         .flatMap(List::stream)
-        .map(SortedBlock::segment)
-        .anyMatch(segments::contains);
+        .map(SortedBlock::file)
+        .anyMatch(files::contains);
   }
 
-  /** Marks it as unreadable. Returns its blocks the first time. */
+  /** Marks this copy as unreadable. Only the first call returns its blocks. */
   List<SortedBlock> drop() {
     return dropped.getAndSet(true)
         ? List.of()
@@ -71,12 +71,12 @@ final class SortedCopy {
     BatchWriter writer = new BatchWriter(2 * SortedBlock.BYTES);
     buffer.forEach(
         (partition, unsorted) -> {
-          List<KafkaRecord> rows = KafkaRecord.inOrder(unsorted);
+          List<KafkaRecord> records = KafkaRecord.inOrder(unsorted);
           int from = 0;
-          for (int to = 1; to <= rows.size(); to++) {
-            writer.append(rows.get(to - 1));
-            if (to == rows.size() || writer.size() >= SortedBlock.BYTES) {
-              store(partition, rows.subList(from, to), writer.finish());
+          for (int to = 1; to <= records.size(); to++) {
+            writer.append(records.get(to - 1));
+            if (to == records.size() || writer.size() >= SortedBlock.BYTES) {
+              store(partition, records.subList(from, to), writer.finish());
               from = to;
             }
           }
@@ -84,29 +84,29 @@ final class SortedCopy {
     buffer.clear();
   }
 
-  private void store(int partition, List<KafkaRecord> rows, ByteBuffer batches) {
+  private void store(int partition, List<KafkaRecord> records, ByteBuffer batches) {
     int size = batches.remaining();
-    Optional<SpillFolder.Place> spilled = space.place(size);
-    // Listed before it is written, so that a failure gives its room back.
+    Optional<SpillFolder.Place> spilled = owner.place(size);
+    // The block is listed before it is written, so that a failure gives its room back.
     blocks
         .computeIfAbsent(partition, key -> new ArrayList<>())
         .add(
             new SortedBlock(
-                rows.get(0).offset(),
-                rows.get(rows.size() - 1).offset(),
-                rows.stream().mapToLong(KafkaRecord::timestamp).max().orElseThrow(),
+                records.get(0).offset(),
+                records.get(records.size() - 1).offset(),
+                records.stream().mapToLong(KafkaRecord::timestamp).max().orElseThrow(),
                 size,
                 spilled.isPresent() ? null : ByteBuffer.allocate(size).put(batches).flip(),
-                spilled.map(SpillFolder.Place::segment).orElse(null),
+                spilled.map(SpillFolder.Place::file).orElse(null),
                 spilled.map(SpillFolder.Place::position).orElse(0L)));
-    spilled.ifPresent(place -> place.segment().write(place.position(), batches));
+    spilled.ifPresent(place -> place.file().write(place.position(), batches));
   }
 
-  private static long heapBytes(KafkaRecord row) {
-    long bytes = ROW_OVERHEAD + size(row.key()) + size(row.value());
-    for (Header header : row.headers()) {
+  private static long heapBytes(KafkaRecord record) {
+    long bytes = RECORD_OVERHEAD + size(record.key()) + size(record.value());
+    for (Header header : record.headers()) {
       bytes +=
-          ROW_OVERHEAD / 2
+          RECORD_OVERHEAD / 2
               + header.key().length()
               + (header.value() == null ? 0L : header.value().length);
     }

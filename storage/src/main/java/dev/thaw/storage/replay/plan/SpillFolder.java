@@ -10,32 +10,31 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The spill folder. All copies share a few files, each of which goes once nothing in it is needed.
- * They are unlinked at once where the system allows it, so a crash leaves nothing behind. Its owner
- * locks it.
+ * Holds the blocks that do not fit in memory. All copies share a few files, and a file is deleted
+ * once none of its blocks is needed. Files are unlinked at once where the system allows it, so a
+ * crash leaves nothing behind. Call it under the lock of {@link SortedCopies}.
  */
 final class SpillFolder {
-  private static final int SEGMENTS = 64;
+  private static final int FILES = 64;
 
-  static final class Segment {
-    private final FileChannel file;
+  static final class SpillFile {
+    private final FileChannel channel;
     private final long created = System.nanoTime();
     private long size;
     private int blocks;
 
-    private Segment(FileChannel file) {
-      this.file = file;
+    private SpillFile(FileChannel channel) {
+      this.channel = channel;
     }
 
     ByteBuffer read(long position, int length) {
       ByteBuffer bytes = ByteBuffer.allocate(length);
       try {
-        Utils.readFullyOrFail(file, bytes, position, "a spilled block");
+        Utils.readFullyOrFail(channel, bytes, position, "a spilled block");
       } catch (IOException e) {
         throw new UncheckedIOException(
             "cannot read a sorted copy. If it was dropped for room, raise replay.spill-limit", e);
@@ -46,7 +45,7 @@ final class SpillFolder {
     void write(long position, ByteBuffer bytes) {
       try {
         for (long at = position; bytes.hasRemaining(); ) {
-          at += file.write(bytes, at);
+          at += channel.write(bytes, at);
         }
       } catch (IOException e) {
         throw new UncheckedIOException("cannot write to replay.spill-folder", e);
@@ -54,12 +53,12 @@ final class SpillFolder {
     }
   }
 
-  record Place(Segment segment, long position) {}
+  record Place(SpillFile file, long position) {}
 
   private final Path folder;
   private final long limit;
-  private final Set<Segment> open = new HashSet<>();
-  private @Nullable Segment current;
+  private final Set<SpillFile> open = new HashSet<>();
+  private @Nullable SpillFile current;
   private long used;
 
   SpillFolder(Path folder, long limit) {
@@ -76,8 +75,8 @@ final class SpillFolder {
   }
 
   Place allot(int bytes) {
-    if (current == null || current.size >= limit / SEGMENTS) {
-      current = new Segment(newFile());
+    if (current == null || current.size >= limit / FILES) {
+      current = new SpillFile(newFile());
       open.add(current);
     }
     Place place = new Place(current, current.size);
@@ -87,27 +86,23 @@ final class SpillFolder {
     return place;
   }
 
-  /** The segments that are older than {@code age}. They take no more blocks. */
-  Set<Segment> retire(Duration age) {
-    Set<Segment> old =
-        open.stream()
-            .filter(
-                segment ->
-                    Duration.ofNanos(System.nanoTime() - segment.created).compareTo(age) >= 0)
-            .collect(Collectors.toCollection(HashSet::new));
+  /** Returns the files that are older than {@code age}. They take no more blocks. */
+  Set<SpillFile> retire(Duration age) {
+    Set<SpillFile> old = new HashSet<>(open);
+    old.removeIf(file -> Duration.ofNanos(System.nanoTime() - file.created).compareTo(age) < 0);
     if (old.contains(current)) {
       current = null;
     }
     return old;
   }
 
-  /** Says that one block of the segment is no longer needed. */
-  void free(Segment segment) {
-    if (--segment.blocks == 0) {
-      open.remove(segment);
-      used -= segment.size;
-      Utils.closeQuietly(segment.file, "a spill file");
-      if (segment.equals(current)) {
+  /** Says that one block of the file is no longer needed. */
+  void free(SpillFile file) {
+    if (--file.blocks == 0) {
+      open.remove(file);
+      used -= file.size;
+      Utils.closeQuietly(file.channel, "a spill file");
+      if (file.equals(current)) {
         current = null;
       }
     }

@@ -6,34 +6,33 @@ import dev.thaw.storage.table.parquet.ChunkDecoder;
 import dev.thaw.storage.table.parquet.ChunkRows;
 import dev.thaw.storage.table.parquet.RowGroup;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 
-/** A row group that is sorted as it stands, read by the tuned reader. */
-record TunedParquetRun(FileRowsKey.Share key, RowGroup group, List<ChunkRows> sections)
+/** A sorted row group as a run. A {@link ChunkDecoder} fetches and decodes its chunks. */
+record TunedParquetRun(FileSplit.PartitionKey key, RowGroup group, List<ChunkRows> rows)
     implements SortedRun {
 
-  OffsetTree spans() {
-    return new OffsetTree(
-        IntStream.range(0, sections.size())
-            .mapToObj(
-                i -> {
-                  ChunkRows section = sections.get(i);
-                  return new OffsetNode.Chunk(
-                      section.firstOffset(), section.lastOffset(), section.maxTimestamp(), this, i);
-                })
-            .toList());
+  OffsetTree tree() {
+    List<OffsetNode> nodes = new ArrayList<>();
+    for (int i = 0; i < rows.size(); i++) {
+      ChunkRows chunk = rows.get(i);
+      nodes.add(
+          new OffsetNode.Chunk(
+              chunk.firstOffset(), chunk.lastOffset(), chunk.maxTimestamp(), this, i));
+    }
+    return new OffsetTree(nodes);
   }
 
   @Override
   public int chunks() {
-    return sections.size();
+    return rows.size();
   }
 
   @Override
   public long bytes(int chunk) {
-    return sections.get(chunk).bytes();
+    return rows.get(chunk).bytes();
   }
 
   @Override
@@ -48,11 +47,11 @@ record TunedParquetRun(FileRowsKey.Share key, RowGroup group, List<ChunkRows> se
 
   @Override
   public Pages fetch(int from, int to) {
-    ByteRanges pages = key.part().reading(decoder(from, to)::fetch);
+    ByteRanges pages = key.split().reading(decoder(from, to)::fetch);
     return new Pages() {
       @Override
       public void decode(int first, int end, Consumer<ByteBuffer> sink) {
-        key.part()
+        key.split()
             .reading(
                 () -> {
                   decoder(first, end).decode(pages, sink);
@@ -68,6 +67,6 @@ record TunedParquetRun(FileRowsKey.Share key, RowGroup group, List<ChunkRows> se
   }
 
   private ChunkDecoder decoder(int from, int to) {
-    return group.decoder(sections.subList(from, to));
+    return group.decoder(rows.subList(from, to));
   }
 }

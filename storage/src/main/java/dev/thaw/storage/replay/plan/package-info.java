@@ -1,6 +1,7 @@
 /**
- * Turns a partition's files into sorted runs, lazily: file, then row group, then chunk. Chooses the
- * reader for each.
+ * Finds the chunks that hold an offset, opening a file and then a row group only when needed, and
+ * chooses the reader for each. Start at {@code OffsetTreeCache}. It uses the cache and both
+ * readers.
  */
 @NullMarked
 package dev.thaw.storage.replay.plan;

@@ -39,7 +39,7 @@ public sealed interface AsOf {
     return snapshot;
   }
 
-  /** As in SQL engines: a branch has the table's schema, and a fixed state the one that it had. */
+  /** As in SQL engines, a branch has today's schema, and a fixed state has the one that it had. */
   default Schema schema(Table table) {
     return this instanceof Ref ref && !ref.isTag
         ? table.schema()

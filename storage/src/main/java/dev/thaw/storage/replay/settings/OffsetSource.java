@@ -2,7 +2,7 @@ package dev.thaw.storage.replay.settings;
 
 import java.util.Locale;
 
-/** Where a table topic's offsets come from. {@code column} is empty but for that kind. */
+/** Where a table topic's offsets come from. Only the kind {@code COLUMN} has a column. */
 public record OffsetSource(Kind kind, String column) {
   public enum Kind {
     KAFKA_COLUMNS,
@@ -23,7 +23,7 @@ public record OffsetSource(Kind kind, String column) {
         : of(Kind.valueOf(stored.toUpperCase(Locale.ROOT).replace('-', '_')));
   }
 
-  /** As the ledger has it. */
+  /** Returns the form that the ledger stores. */
   @Override
   public String toString() {
     return kind == Kind.COLUMN

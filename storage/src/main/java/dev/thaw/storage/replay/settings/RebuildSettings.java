@@ -14,7 +14,7 @@ public record RebuildSettings(Optional<Part> key, Optional<Part> value) {
   /**
    * How to make a key, or a value.
    *
-   * @param columns none means those that the layout has for it
+   * @param columns the columns to make it from, or none for those that the layout names
    * @param prefix whether the registry's magic byte and schema id come first
    */
   public record Part(

@@ -13,7 +13,7 @@ public record TableBinding(
     TableIdentifier id,
     ReadSettings settings,
     Optional<TableTopicSettings> tableTopic) {
-  /** A table that needs no settings, as those that Thaw writes. */
+  /** Binds a table that needs no settings, such as an archive. */
   public static TableBinding of(String topic, TableIdentifier id) {
     return new TableBinding(topic, id, ReadSettings.DEFAULTS, Optional.empty());
   }

@@ -15,7 +15,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.apache.iceberg.DataOperations;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.Snapshot;
@@ -23,70 +22,55 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.util.SnapshotUtil;
 
 /**
- * Numbers rows in the order that their files were added. Every file of the table either has
- * numbers, or is the result of a compaction whose originals have, and can still be read. Numbers
- * only rise.
+ * Numbers rows in the order that their files were added. Numbers only rise. Every file of the table
+ * either has numbers, or is the result of a compaction whose originals have numbers and can still
+ * be read.
  */
-public final class AppendOrder {
+final class AppendOrder {
   private final Table table;
   private final Function<Snapshot, List<IndexedFile>> filesOf;
   private final NewCommits commits;
-  private final LedgerSegments segments;
+  private final LedgerEntryBuilder builder;
   private final Map<String, Numbered> files = new LinkedHashMap<>();
-  private final List<Compaction> compactions;
+  private final List<Compaction> compactions = new ArrayList<>();
   private long next;
 
-  private AppendOrder(
+  AppendOrder(
       Table table,
       Function<Snapshot, List<IndexedFile>> filesOf,
-      LedgerEntry entry,
       NewCommits commits,
-      LedgerSegments segments) {
+      LedgerEntryBuilder builder) {
     this.table = table;
     this.filesOf = filesOf;
     this.commits = commits;
-    this.segments = segments;
-    this.compactions = new ArrayList<>(entry.compactions());
-    this.next = entry.end(0);
-    entry.files().forEach(file -> files.put(file.location(), file));
+    this.builder = builder;
   }
 
-  public static LedgerEntry advance(
-      Table table,
-      Function<Snapshot, List<IndexedFile>> filesOf,
-      LedgerEntry entry,
-      Snapshot target,
-      LedgerSegments segments) {
-    AppendOrder order =
-        new AppendOrder(table, filesOf, entry, new NewCommits(table, entry, target), segments);
-    // Before the first use no row has a number that a compaction could keep.
-    for (Snapshot snapshot :
-        entry.snapshot() == LedgerEntry.NONE ? List.<Snapshot>of() : order.commits.snapshots()) {
-      Snapshot parent = snapshot.parentId() == null ? null : table.snapshot(snapshot.parentId());
-      if (DataOperations.REPLACE.equals(snapshot.operation()) && parent != null) {
-        order.compact(parent, snapshot);
+  /** Returns the entry that follows {@code entry} and serves {@code target}. Call it once. */
+  LedgerEntry advance(LedgerEntry entry, Snapshot target) {
+    next = entry.end(0);
+    compactions.addAll(entry.compactions());
+    entry.files().forEach(file -> files.put(file.location(), file));
+    // Before the first use, no row has a number that a compaction could keep.
+    if (entry.snapshot() != LedgerEntry.NONE) {
+      for (Snapshot snapshot : commits.snapshots()) {
+        Snapshot parent = snapshot.parentId() == null ? null : table.snapshot(snapshot.parentId());
+        if (DataOperations.REPLACE.equals(snapshot.operation()) && parent != null) {
+          compact(parent, snapshot);
+        }
       }
     }
-    order.reconcile(target, order.live(target));
-    return new LedgerEntry(
-        entry.terms(),
-        target.snapshotId(),
-        target.timestampMillis(),
-        List.of(order.next),
-        segments.shapes(),
-        segments.segments(),
-        List.copyOf(order.files.values()),
-        List.copyOf(order.compactions));
+    reconcile(target, live(target));
+    return builder.build(
+        target, List.of(next), List.copyOf(files.values()), List.copyOf(compactions));
   }
 
   private void compact(Snapshot parent, Snapshot snapshot) {
     Map<String, IndexedFile> before = live(parent);
     Set<String> after = live(snapshot).keySet();
     reconcile(parent, before);
-    List<String> results =
-        after.stream()
-            .filter(location -> !before.containsKey(location))
-            .collect(Collectors.toCollection(ArrayList::new));
+    List<String> results = new ArrayList<>(after);
+    results.removeIf(before::containsKey);
     if (results.isEmpty() || after.containsAll(before.keySet())) {
       return;
     }
@@ -112,11 +96,10 @@ public final class AppendOrder {
     for (Compaction compaction : List.copyOf(compactions)) {
       if (!holds(compaction, live)) {
         compactions.remove(compaction);
-        // After a rollback they are the table's files again.
-        compaction
-            .originals()
-            .forEach(
-                file -> files.put(file.location(), file.with(file.deletedIn(), LedgerEntry.NONE)));
+        // After a rollback, the originals are the table's files again.
+        for (Numbered file : compaction.originals()) {
+          files.put(file.location(), file.with(file.deletedIn(), LedgerEntry.NONE));
+        }
       }
     }
     files.keySet().retainAll(live.keySet());
@@ -131,25 +114,16 @@ public final class AppendOrder {
             file.with(lastDelete(requireNonNull(live.get(location))), LedgerEntry.NONE));
     Set<String> results =
         compactions.stream().flatMap(compaction -> compaction.results().stream()).collect(toSet());
-    List<IndexedFile> fresh =
-        live.values().stream()
-            .filter(
-                file ->
-                    !files.containsKey(file.file().location())
-                        && !results.contains(file.file().location()))
-            .sorted(commits.order())
-            .toList();
+    List<IndexedFile> fresh = new ArrayList<>(live.values());
+    fresh.removeIf(file -> files.containsKey(location(file)) || results.contains(location(file)));
+    fresh.sort(commits.order());
     for (IndexedFile file : fresh) {
-      segments.begin(List.of(next), commits.timeOf(file));
+      long rows = file.file().recordCount();
+      builder.begin(List.of(next), commits.timeOf(file));
       files.put(
-          file.file().location(),
-          new Numbered(
-              file.file().location(),
-              next,
-              file.file().recordCount(),
-              lastDelete(file),
-              LedgerEntry.NONE));
-      next += file.file().recordCount();
+          location(file),
+          new Numbered(location(file), next, rows, lastDelete(file), LedgerEntry.NONE));
+      next += rows;
     }
   }
 
@@ -162,10 +136,7 @@ public final class AppendOrder {
                 result -> result != null && lastDelete(result) <= compaction.sequenceNumber());
   }
 
-  /**
-   * A rollback brings deleted rows back at offsets that consumers have stepped over, so they need
-   * new ones.
-   */
+  /** A rollback restores rows at offsets that consumers have passed, so they need new offsets. */
   private static boolean wasUndeleted(
       Numbered known, IndexedFile file, NavigableSet<Long> lineage) {
     Long commit = lineage.floor(known.deletedIn());
@@ -179,7 +150,11 @@ public final class AppendOrder {
 
   private Map<String, IndexedFile> live(Snapshot snapshot) {
     Map<String, IndexedFile> live = new TreeMap<>();
-    filesOf.apply(snapshot).forEach(file -> live.put(file.file().location(), file));
+    filesOf.apply(snapshot).forEach(file -> live.put(location(file), file));
     return live;
+  }
+
+  private static String location(IndexedFile file) {
+    return file.file().location();
   }
 }

@@ -13,10 +13,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads rows as they were under an earlier schema, from files that may have been rewritten under
- * today's.
- */
+/** Reads rows as they were under an earlier schema, also from files that were rewritten since. */
 final class EarlierSchemas {
   private EarlierSchemas() {}
 
@@ -42,10 +39,7 @@ final class EarlierSchemas {
         });
   }
 
-  /**
-   * Undoes the promotions in a value that was read with {@link #widened}. It had this type once, so
-   * nothing is lost.
-   */
+  /** Undoes the promotions in a value that was read with {@link #widened}, which loses nothing. */
   static @Nullable Object narrowed(Type type, @Nullable Object value) {
     if (value instanceof Record wide) {
       Record struct = GenericRecord.create(type.asStructType());

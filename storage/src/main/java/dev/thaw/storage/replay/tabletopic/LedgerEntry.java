@@ -14,7 +14,7 @@ import java.util.stream.Stream;
  * @param files for append order: the table's files that have offsets
  */
 public record LedgerEntry(
-    Terms terms,
+    FixedSettings terms,
     long snapshot,
     long snapshotTime,
     List<Long> ends,
@@ -25,23 +25,20 @@ public record LedgerEntry(
   public static final long NONE = -1;
 
   /**
-   * What is fixed at first use.
+   * The settings that are fixed at first use.
    *
-   * @param partitions 0 where the table's own are served
+   * @param partitions 0 if the table's own partitions are served
    * @param sourceTopic what the table's topic column says for the rows that are served
    * @param records the settings that decide a record's bytes
    */
-  public record Terms(
+  public record FixedSettings(
       String tableUuid,
       String offsets,
       int partitions,
       String sourceTopic,
       Map<String, String> records) {}
 
-  /**
-   * The table's schema, as JSON, and how its rows were encoded. An empty format is none, and so is
-   * id -1.
-   */
+  /** The table's schema as JSON, and its rows' encodings. A format of "" or an id of -1 is none. */
   public record Shape(
       String schema, String keyFormat, int keySchemaId, String valueFormat, int valueSchemaId) {}
 
@@ -52,7 +49,7 @@ public record LedgerEntry(
    * The row at position p has the number {@code first + p}.
    *
    * @param deletedIn the sequence number of the last delete that was seen to apply to it, or 0
-   * @param heldBy a snapshot that has the file, if the served one has not
+   * @param heldBy a snapshot that has the file, if the served one lacks it
    */
   public record Numbered(String location, long first, long rows, long deletedIn, long heldBy) {
     Numbered with(long newDeletedIn, long newHeldBy) {
@@ -60,12 +57,10 @@ public record LedgerEntry(
     }
   }
 
-  /**
-   * Files that stand for others that have offsets already, and are not served while those can be.
-   */
+  /** A compaction's results are not served while its originals, which have offsets, can be. */
   public record Compaction(long sequenceNumber, List<String> results, List<Numbered> originals) {}
 
-  public static LedgerEntry first(Terms terms) {
+  public static LedgerEntry first(FixedSettings terms) {
     return new LedgerEntry(
         terms, NONE, NONE, List.of(), List.of(), List.of(), List.of(), List.of());
   }
@@ -74,13 +69,13 @@ public record LedgerEntry(
     return partition < ends.size() ? ends.get(partition) : 0;
   }
 
-  /** Every file that is served in append order. */
+  /** Lists every file that is served in append order. */
   public Stream<Numbered> numbered() {
     return Stream.concat(
         files.stream(), compactions.stream().flatMap(compaction -> compaction.originals.stream()));
   }
 
-  /** The index of the segment that has this offset. */
+  /** Returns the index of the segment that has this offset. */
   public int segmentOf(int partition, long offset) {
     int low = 0;
     int high = segments.size() - 1;

@@ -12,9 +12,9 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One table topic's ledger: a table of one row, which each commit replaces. For one thread. */
+/** A table topic's ledger: a table of one row, which each commit replaces. Not thread-safe. */
 public final class LedgerTable {
   private static final Logger LOG = LoggerFactory.getLogger(LedgerTable.class);
   private static final String VERSION = "thaw.ledger-version";
@@ -74,7 +74,7 @@ public final class LedgerTable {
     return id;
   }
 
-  /** The latest entry. Nothing before the first use. */
+  /** Returns the latest entry, or nothing before the first use. */
   public Optional<LedgerEntry> read(Catalog catalog) {
     Table ledger;
     try {
@@ -119,16 +119,13 @@ public final class LedgerTable {
           .deleteWith(location -> {})
           .validateWith(
               ancestors ->
-                  StreamSupport.stream(ancestors.spliterator(), false)
-                          .findFirst()
-                          .map(Snapshot::snapshotId)
-                          .orElse(LedgerEntry.NONE)
+                  stream(ancestors).findFirst().map(Snapshot::snapshotId).orElse(LedgerEntry.NONE)
                       == base)
           .set("thaw.ledger-file", file.location())
           .commit();
     } catch (ValidationException overtaken) {
       ledger.refresh();
-      if (StreamSupport.stream(ledger.snapshots().spliterator(), false)
+      if (stream(ledger.snapshots())
           .noneMatch(snapshot -> snapshot.summary().containsValue(file.location()))) {
         ledger.io().deleteFile(file.location());
       }
@@ -143,26 +140,17 @@ public final class LedgerTable {
         id,
         catalog
             .buildTable(id, SCHEMA)
-            .withProperties(
-                Map.of(
-                    VERSION,
-                    "1",
-                    TableProperties.FORMAT_VERSION,
-                    "2",
-                    TableProperties.DEFAULT_WRITE_METRICS_MODE,
-                    "none",
-                    TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED,
-                    "true",
-                    TableProperties.METADATA_PREVIOUS_VERSIONS_MAX,
-                    "20")));
+            .withProperty(VERSION, "1")
+            .withProperty(TableProperties.FORMAT_VERSION, "2")
+            .withProperty(TableProperties.DEFAULT_WRITE_METRICS_MODE, "none")
+            .withProperty(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true")
+            .withProperty(TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "20"));
     return catalog.loadTable(id);
   }
 
   private void expire(Table ledger) {
     long before = clock.millis() - KEEP_SNAPSHOTS.toMillis();
-    if (StreamSupport.stream(ledger.snapshots().spliterator(), false)
-            .filter(snapshot -> snapshot.timestampMillis() < before)
-            .count()
+    if (stream(ledger.snapshots()).filter(snapshot -> snapshot.timestampMillis() < before).count()
         >= EXPIRE_AT_ONCE) {
       try {
         ledger.expireSnapshots().expireOlderThan(before).retainLast(10).commit();
@@ -177,7 +165,7 @@ public final class LedgerTable {
 
   private LedgerEntry parse(Table ledger) {
     try (CloseableIterable<Record> rows = IcebergGenerics.read(ledger).build()) {
-      List<Record> all = StreamSupport.stream(rows.spliterator(), false).toList();
+      List<Record> all = stream(rows).toList();
       if (all.size() != 1) {
         throw new UnusableTableException(
             "the ledger %s has %d rows, not one. Roll back what changed it"
@@ -190,11 +178,8 @@ public final class LedgerTable {
   }
 
   private static DataFile write(Table ledger, LedgerEntry entry) {
-    OutputFile file =
-        ledger
-            .io()
-            .newOutputFile(
-                ledger.locationProvider().newDataLocation(UUID.randomUUID() + ".parquet"));
+    String location = ledger.locationProvider().newDataLocation(UUID.randomUUID() + ".parquet");
+    OutputFile file = ledger.io().newOutputFile(location);
     DataWriter<Record> writer =
         new GenericFileWriterFactory.Builder(ledger)
             .build()
@@ -206,5 +191,9 @@ public final class LedgerTable {
       throw new UncheckedIOException("cannot write to the ledger " + ledger.name(), e);
     }
     return writer.toDataFile();
+  }
+
+  private static <T> Stream<T> stream(Iterable<T> items) {
+    return StreamSupport.stream(items.spliterator(), false);
   }
 }

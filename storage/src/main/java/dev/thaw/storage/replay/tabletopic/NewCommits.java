@@ -17,16 +17,16 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.util.SnapshotUtil;
 
 /** What was committed to a table between a ledger's snapshot and the one that is to be served. */
-public final class NewCommits {
+final class NewCommits {
   private record Arrival(int order, long time, boolean appended) {}
 
   private final List<Snapshot> snapshots = new ArrayList<>();
   private final Map<String, Arrival> arrivals = new HashMap<>();
 
-  /** Stands for a file whose commit has expired, or was before these. */
+  /** The arrival of a file whose commit has expired, or came before these. */
   private final Arrival unknown;
 
-  public NewCommits(Table table, LedgerEntry since, Snapshot target) {
+  NewCommits(Table table, LedgerEntry since, Snapshot target) {
     boolean reached = false;
     for (Snapshot snapshot : SnapshotUtil.ancestorsOf(target.snapshotId(), table::snapshot)) {
       reached = snapshot.snapshotId() == since.snapshot();
@@ -55,17 +55,17 @@ public final class NewCommits {
         new Arrival(-1, (snapshots.isEmpty() ? target : snapshots.get(0)).timestampMillis(), false);
   }
 
-  /** The oldest first. */
+  /** Lists the commits, the oldest first. */
   List<Snapshot> snapshots() {
     return snapshots;
   }
 
-  public long timeOf(IndexedFile file) {
+  long timeOf(IndexedFile file) {
     return arrival(file).time;
   }
 
-  /** Whether one of these commits added it as new rows, rather than as a rewrite. */
-  public boolean wasAppended(IndexedFile file) {
+  /** Whether one of these commits added the file as new rows, rather than as a rewrite. */
+  boolean wasAppended(IndexedFile file) {
     return arrival(file).appended;
   }
 

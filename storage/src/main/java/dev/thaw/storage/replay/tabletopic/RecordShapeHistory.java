@@ -31,29 +31,26 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The shapes of a table topic's records: today's, and those that its ledger has fixed for earlier
- * offsets.
- */
+/** The shapes of a table topic's records: today's, and those fixed for earlier offsets. */
 final class RecordShapeHistory {
-  /** A shape, and the layout that it was made from. */
-  record Made(BoundLayout found, RecordShape records, LedgerEntry.Shape stored) {}
+  /** Today's shape, the layout that it was made from, and its form in the ledger. */
+  record Latest(BoundLayout found, RecordShape records, LedgerEntry.Shape stored) {}
 
-  private final TableTopicContract terms;
+  private final TableTopicContract contract;
   private final PayloadEncoders encoders;
   private final Map<LedgerEntry.Shape, RecordShape> earlier = new HashMap<>();
-  private @Nullable Made latest;
+  private @Nullable Latest latest;
 
-  RecordShapeHistory(TableTopicContract terms, PayloadEncoders encoders) {
-    this.terms = terms;
+  RecordShapeHistory(TableTopicContract contract, PayloadEncoders encoders) {
+    this.contract = contract;
     this.encoders = encoders;
   }
 
-  /** The shape of rows that get their offsets now. */
-  Made latest(Table table, Schema schema, LedgerEntry entry) {
+  /** Returns the shape of rows that get their offsets now. */
+  Latest latest(Table table, Schema schema, LedgerEntry entry) {
     String json = SchemaParser.toJson(schema);
-    // Or replicas that found different versions of a subject would keep undoing each other's
-    // choice.
+    // The ledger's choice stands, or replicas that found different versions of a subject would keep
+    // undoing each other's.
     Optional<LedgerEntry.Shape> last =
         entry.shapes().stream()
             .reduce((older, newer) -> newer)
@@ -64,10 +61,11 @@ final class RecordShapeHistory {
       TableColumns columns = new TableColumns(table, schema);
       BoundLayout found = layout(table, columns, entry.terms());
       RecordShape records =
-          new RecordShapeFactory(encoders, terms.topic(), columns)
-              .shape(found.layout(), Optional.of(last.map(this::pinned).orElse(terms.rebuild())));
+          new RecordShapeFactory(encoders, contract.topic(), columns)
+              .shape(
+                  found.layout(), Optional.of(last.map(this::pinned).orElse(contract.rebuild())));
       latest =
-          new Made(
+          new Latest(
               found,
               records,
               new LedgerEntry.Shape(
@@ -83,7 +81,7 @@ final class RecordShapeHistory {
 
   /** Call {@link #latest} first. */
   List<RecordShape> of(Table table, LedgerEntry entry) {
-    Made now = requireNonNull(latest);
+    Latest now = requireNonNull(latest);
     return entry.shapes().stream()
         .map(
             shape ->
@@ -93,44 +91,39 @@ final class RecordShapeHistory {
         .toList();
   }
 
-  private RecordShape restore(Table table, LedgerEntry.Shape shape, LedgerEntry.Terms fixed) {
+  private RecordShape restore(
+      Table table, LedgerEntry.Shape shape, LedgerEntry.FixedSettings fixed) {
     TableColumns columns =
         new TableColumns(
             table, EarlierSchemas.loosened(SchemaParser.fromJson(shape.schema()), table.schema()));
-    return new RecordShapeFactory(encoders, terms.topic(), columns)
+    return new RecordShapeFactory(encoders, contract.topic(), columns)
         .shape(layout(table, columns, fixed).layout(), Optional.of(pinned(shape)));
   }
 
   private RebuildSettings pinned(LedgerEntry.Shape shape) {
     return new RebuildSettings(
-        pinned(terms.rebuild().key(), shape.keyFormat(), shape.keySchemaId()),
-        pinned(terms.rebuild().value(), shape.valueFormat(), shape.valueSchemaId()));
+        pinned(contract.rebuild().key(), shape.keyFormat(), shape.keySchemaId()),
+        pinned(contract.rebuild().value(), shape.valueFormat(), shape.valueSchemaId()));
   }
 
   private boolean namesASchema() {
-    return Stream.concat(terms.rebuild().key().stream(), terms.rebuild().value().stream())
-        .anyMatch(part -> part.schemaId().isPresent());
+    return Stream.concat(contract.rebuild().key().stream(), contract.rebuild().value().stream())
+        .anyMatch(rule -> rule.schemaId().isPresent());
   }
 
-  private BoundLayout layout(Table table, TableColumns columns, LedgerEntry.Terms fixed) {
+  private BoundLayout layout(Table table, TableColumns columns, LedgerEntry.FixedSettings fixed) {
     OffsetSource offsets = OffsetSource.parse(fixed.offsets());
-    LayoutSettings given = terms.read().layout();
+    LayoutSettings given = contract.read().layout();
+    Optional<String> other =
+        Optional.of(fixed.sourceTopic()).filter(name -> !name.equals(contract.topic()));
     LayoutSettings settings =
-        new LayoutSettings(
-            given.writer(),
-            given.columns(),
-            given
-                .topicName()
-                .or(
-                    () ->
-                        Optional.of(fixed.sourceTopic())
-                            .filter(name -> !name.equals(terms.topic()))));
+        new LayoutSettings(given.writer(), given.columns(), given.topicName().or(() -> other));
     if (offsets.kind() == OffsetSource.Kind.KAFKA_COLUMNS) {
 
       BoundLayout found =
           TopicIdentity.isRecordedIn(table)
               ? ThawLayout.found(table)
-              : LayoutDetector.require(columns, settings, terms.topic());
+              : LayoutDetector.require(columns, settings, contract.topic());
       return new BoundLayout(found.writer(), found.layout().withoutEpochs(), found.losses());
     }
     int number =
@@ -141,7 +134,7 @@ final class RecordShapeHistory {
         };
     return new BoundLayout(
         "none",
-        LayoutDetector.named(columns, settings, terms.topic()).layout().numberedBy(number),
+        LayoutDetector.named(columns, settings, contract.topic()).layout().numberedBy(number),
         List.of());
   }
 
@@ -156,13 +149,13 @@ final class RecordShapeHistory {
   }
 
   private static Optional<RebuildSettings.Part> pinned(
-      Optional<RebuildSettings.Part> part, String format, int schemaId) {
+      Optional<RebuildSettings.Part> rule, String format, int schemaId) {
     return Arrays.stream(PayloadFormat.values())
         .filter(known -> known.toString().equals(format))
         .findFirst()
         .map(
             known ->
-                part.orElse(RebuildSettings.Part.DEFAULT)
+                rule.orElse(RebuildSettings.Part.DEFAULT)
                     .as(known, schemaId < 0 ? OptionalInt.empty() : OptionalInt.of(schemaId)));
   }
 

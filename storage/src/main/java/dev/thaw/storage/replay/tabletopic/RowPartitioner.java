@@ -3,13 +3,13 @@ package dev.thaw.storage.replay.tabletopic;
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.table.index.PartitionFile;
 import java.nio.ByteBuffer;
-import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Deals numbered rows to partitions. Rows with a key go where Kafka's producer would send them, and
- * keep their number as their offset, which leaves gaps. Others take turns.
+ * Assigns numbered rows to partitions. A row with a key goes where Kafka's producer would send it,
+ * and keeps its number as its offset, which leaves gaps. Other rows go round-robin.
  */
 record RowPartitioner(int partitions, boolean byKey) {
   int partition(long number, @Nullable ByteBuffer key) {
@@ -33,13 +33,10 @@ record RowPartitioner(int partitions, boolean byKey) {
         offsetFrom(numbers.min(), partition), offsetFrom(numbers.max() + 1, partition) - 1);
   }
 
-  /** A partition's share of a file, whose offsets are still numbers. */
-  Optional<PartitionFile> share(PartitionFile numbered, int partition) {
-    return Optional.of(offsets(numbered.offsets(), partition))
+  /** Turns a file's row numbers into one partition's offsets, if that partition can have any. */
+  Stream<PartitionFile> inPartition(PartitionFile file, int partition) {
+    return Stream.of(offsets(file.offsets(), partition))
         .filter(offsets -> !offsets.isEmpty())
-        .map(
-            offsets ->
-                new PartitionFile(
-                    numbered.file(), offsets, numbered.maxTimestamp(), numbered.sortedRows()));
+        .map(own -> new PartitionFile(file.file(), own, file.maxTimestamp(), file.sortedRows()));
   }
 }

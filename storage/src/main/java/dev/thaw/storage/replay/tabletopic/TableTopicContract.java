@@ -2,6 +2,7 @@ package dev.thaw.storage.replay.tabletopic;
 
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.replay.settings.OffsetSource;
+import dev.thaw.storage.replay.settings.OffsetSource.Kind;
 import dev.thaw.storage.replay.settings.ReadSettings;
 import dev.thaw.storage.replay.settings.RebuildSettings;
 import dev.thaw.storage.replay.settings.TableTopicSettings;
@@ -14,6 +15,7 @@ import dev.thaw.storage.table.layout.TableColumns;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -25,42 +27,26 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.TypeUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Settles a table topic's terms at first use, and afterwards holds the config to them. */
+/** Fixes a table topic's offsets and records at first use, and then holds the config to them. */
 record TableTopicContract(String topic, ReadSettings read, TableTopicSettings settings) {
   private static final int MAX_TOPICS_NAMED = 10;
 
-  LedgerEntry.Terms settle(Table table, Schema schema, @Nullable Snapshot snapshot) {
+  LedgerEntry.FixedSettings fix(Table table, Schema schema, @Nullable Snapshot snapshot) {
     TableColumns columns = new TableColumns(table, schema);
     boolean hasRowIds =
         TableUtil.formatVersion(table) >= 3 && (snapshot == null || snapshot.firstRowId() != null);
     OffsetSource offsets =
-        settings
-            .offsets()
-            .orElseGet(
-                () -> {
-                  if (TopicIdentity.isRecordedIn(table)
-                      || read.layout().writer().isPresent()
-                      || LayoutDetector.find(columns, read.layout(), topic).isPresent()) {
-                    return OffsetSource.of(OffsetSource.Kind.KAFKA_COLUMNS);
-                  }
-                  return OffsetSource.of(
-                      hasRowIds ? OffsetSource.Kind.ROW_IDS : OffsetSource.Kind.APPEND_ORDER);
-                });
-    if (offsets.kind() == OffsetSource.Kind.ROW_IDS && !hasRowIds) {
+        settings.offsets().orElseGet(() -> OffsetSource.of(best(table, columns, hasRowIds)));
+    if (offsets.kind() == Kind.ROW_IDS && !hasRowIds) {
       throw new UnusableTableException(
           "table %s has no row ids, which come with format version 3. Set `offsets: append-order`"
               .formatted(table.name()));
     }
-    boolean original = offsets.kind() == OffsetSource.Kind.KAFKA_COLUMNS;
-    String source =
-        read.layout()
-            .topicName()
-            .orElseGet(
-                () ->
-                    original && !TopicIdentity.isRecordedIn(table)
-                        ? sourceTopic(table, columns, snapshot)
-                        : topic);
-    return new LedgerEntry.Terms(
+    boolean original = offsets.kind() == Kind.KAFKA_COLUMNS;
+    boolean foreign = original && !TopicIdentity.isRecordedIn(table);
+    Optional<String> named = read.layout().topicName();
+    String source = named.orElseGet(() -> foreign ? sourceTopic(table, columns, snapshot) : topic);
+    return new LedgerEntry.FixedSettings(
         table.uuid().toString(),
         offsets.toString(),
         original ? 0 : settings.partitions().orElse(1),
@@ -68,7 +54,16 @@ record TableTopicContract(String topic, ReadSettings read, TableTopicSettings se
         records());
   }
 
-  void check(LedgerEntry.Terms fixed, Table table, TableIdentifier ledger) {
+  private Kind best(Table table, TableColumns columns, boolean hasRowIds) {
+    if (TopicIdentity.isRecordedIn(table)
+        || read.layout().writer().isPresent()
+        || LayoutDetector.find(columns, read.layout(), topic).isPresent()) {
+      return Kind.KAFKA_COLUMNS;
+    }
+    return hasRowIds ? Kind.ROW_IDS : Kind.APPEND_ORDER;
+  }
+
+  void check(LedgerEntry.FixedSettings fixed, Table table, TableIdentifier ledger) {
     String change = null;
     if (!fixed.tableUuid().equals(table.uuid().toString())) {
       change = "another table than today's " + table.name();
@@ -96,37 +91,35 @@ record TableTopicContract(String topic, ReadSettings read, TableTopicSettings se
     return read.rebuild().orElse(RebuildSettings.FLAT_JSON).orFlatJson();
   }
 
-  /**
-   * Only what is set is listed, so that a later version can add settings. A schema id may change.
-   */
+  /** Lists only what is set, so that a later version can add settings. A schema id may change. */
   private Map<String, String> records() {
     Map<String, String> records = new TreeMap<>();
     read.layout().writer().ifPresent(writer -> records.put("layout.writer", writer));
     read.layout().columns().forEach((column, name) -> records.put("layout." + column, name));
-    rebuild().key().ifPresent(part -> list("rebuild.key.", part, records));
-    rebuild().value().ifPresent(part -> list("rebuild.value.", part, records));
+    rebuild().key().ifPresent(rule -> list("rebuild.key.", rule, records));
+    rebuild().value().ifPresent(rule -> list("rebuild.value.", rule, records));
     return records;
   }
 
-  private static void list(String prefix, RebuildSettings.Part part, Map<String, String> records) {
-    part.format().ifPresent(format -> records.put(prefix + "format", format.toString()));
-    part.message().ifPresent(message -> records.put(prefix + "message", message));
-    if (!part.columns().isEmpty()) {
-      records.put(prefix + "columns", String.join(",", part.columns()));
+  private static void list(String prefix, RebuildSettings.Part rule, Map<String, String> records) {
+    rule.format().ifPresent(format -> records.put(prefix + "format", format.toString()));
+    rule.message().ifPresent(message -> records.put(prefix + "message", message));
+    if (!rule.columns().isEmpty()) {
+      records.put(prefix + "columns", String.join(",", rule.columns()));
     }
-    if (!part.prefix()) {
+    if (!rule.prefix()) {
       records.put(prefix + "prefix", "false");
     }
   }
 
-  /** The topic of this name if the table has it, or else the only one that it has. */
+  /** Returns the topic of this name if the table has it, or else the only topic that it has. */
   private String sourceTopic(Table table, TableColumns columns, @Nullable Snapshot snapshot) {
     TableLayout layout = LayoutDetector.require(columns, read.layout(), topic).layout();
     if (layout.topic().isEmpty()) {
       return topic;
     }
     Schema projection = TypeUtil.select(columns.schema(), Set.of(layout.topic().get().column()));
-    FieldAccessor cell = FieldAccessor.of(projection, layout.topic().get().column());
+    FieldAccessor column = FieldAccessor.of(projection, layout.topic().get().column());
     Set<String> names = new TreeSet<>();
     GenericReader rows = new GenericReader(table);
     for (IndexedFile file : FileIndex.EMPTY.updated(table, snapshot, TableLayout.NONE).all()) {
@@ -134,7 +127,7 @@ record TableTopicContract(String topic, ReadSettings read, TableTopicSettings se
           file,
           projection,
           row -> {
-            if (cell.get(row) instanceof String name
+            if (column.get(row) instanceof String name
                 && (names.size() < MAX_TOPICS_NAMED || name.equals(topic))) {
               names.add(name);
             }

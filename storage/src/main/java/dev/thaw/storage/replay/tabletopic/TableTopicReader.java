@@ -6,73 +6,75 @@ import dev.thaw.codec.encode.PayloadEncoders;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
-import dev.thaw.storage.replay.load.ArchiveContentsReader;
+import dev.thaw.storage.replay.load.ArchiveRecordSource;
 import dev.thaw.storage.replay.load.ContentsReader;
-import dev.thaw.storage.replay.load.RecordShape;
 import dev.thaw.storage.replay.load.ReplayFidelity;
 import dev.thaw.storage.replay.load.TopicContents;
+import dev.thaw.storage.replay.plan.RecordSource;
 import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.replay.settings.AsOf;
-import dev.thaw.storage.replay.settings.ReadSettings;
+import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.replay.settings.TableTopicSettings;
+import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.offsets.TableOffsets;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
-import java.util.function.IntToLongFunction;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 
-/** A table topic's records. It serves only what the ledger says, so all replicas agree. */
+/**
+ * Works out a table topic's contents. It reads the {@link LedgerTable}, has the {@link
+ * LedgerUpdater} give offsets to new rows, and commits the new entry. If another replica commits
+ * first, it starts again from that entry. It serves only what the ledger says, so all replicas
+ * agree on every offset. It blocks, and only the table's running load calls it.
+ */
 public final class TableTopicReader implements ContentsReader {
   private static final int MAX_ROUNDS = 20;
 
-  private final TableTopicContract terms;
+  private final TableTopicContract contract;
   private final boolean mayWrite;
   private final LedgerTable ledger;
   private final RecordShapeHistory shapes;
-  private final LedgerUpdater advancing;
+  private final LedgerUpdater updater;
 
   /** Unless {@code mayWrite}, it says what would be served, and leaves the ledger as it is. */
   public TableTopicReader(
-      String topic,
-      ReadSettings read,
-      TableTopicSettings settings,
-      PayloadEncoders encoders,
-      Executor surveyors,
-      boolean mayWrite) {
-    this.terms = new TableTopicContract(topic, read, settings);
+      TableBinding table, PayloadEncoders encoders, Executor scanners, boolean mayWrite) {
+    TableTopicSettings settings = table.tableTopic().orElseThrow();
+    this.contract = new TableTopicContract(table.topic(), table.settings(), settings);
     this.mayWrite = mayWrite;
-    this.ledger = new LedgerTable(settings.ledgers(), topic, InstantSource.system());
-    this.shapes = new RecordShapeHistory(terms, encoders);
-    this.advancing = new LedgerUpdater(surveyors);
+    this.ledger = new LedgerTable(settings.ledgers(), table.topic(), InstantSource.system());
+    this.shapes = new RecordShapeHistory(contract, encoders);
+    this.updater = new LedgerUpdater(scanners);
   }
 
   @Override
   public TopicContents read(Catalog catalog, Table table) {
     Optional<LedgerEntry> stored = ledger.read(catalog);
     for (int round = 0; round < MAX_ROUNDS; round++) {
-      // After the ledger, so that the table is at least as new as what another replica wrote there.
+      // The table is read after the ledger, so it is at least as new as any replica's entry.
       table.refresh();
-      Optional<AsOf> asOf = terms.settings().asOf();
+      Optional<AsOf> asOf = contract.settings().asOf();
       Snapshot target = asOf.map(pin -> pin.snapshot(table)).orElse(table.currentSnapshot());
       Schema schema = asOf.map(pin -> pin.schema(table)).orElse(table.schema());
       LedgerEntry entry =
-          stored.orElseGet(() -> LedgerEntry.first(terms.settle(table, schema, target)));
-      terms.check(entry.terms(), table, ledger.id());
-      RecordShapeHistory.Made shape = shapes.latest(table, schema, entry);
+          stored.orElseGet(() -> LedgerEntry.first(contract.fix(table, schema, target)));
+      contract.check(entry.terms(), table, ledger.id());
+      RecordShapeHistory.Latest shape = shapes.latest(table, schema, entry);
       LedgerUpdater.Result next =
           target == null
               ? new LedgerUpdater.Result(entry, new TableOffsets(Map.of(), 0, 0))
-              : advancing.to(table, schema, target, entry, shape);
+              : updater.advance(table, schema, target, entry, shape);
       TopicContents contents = contents(table, next, shape);
       if (!mayWrite || stored.equals(Optional.of(next.entry()))) {
         return contents;
@@ -89,116 +91,78 @@ public final class TableTopicReader implements ContentsReader {
   }
 
   private TopicContents contents(
-      Table table, LedgerUpdater.Result state, RecordShapeHistory.Made shape) {
-    return state.entry().terms().partitions() == 0
-        ? original(table, state, shape)
-        : dealt(table, state, shape);
-  }
-
-  private TopicContents original(
-      Table table, LedgerUpdater.Result state, RecordShapeHistory.Made shape) {
-    LedgerEntry entry = state.entry();
-    int partitions = terms.settings().partitions().orElse(Math.max(1, entry.ends().size()));
-    if (partitions < entry.ends().size()) {
-      throw new UnusableTableException(
-          "table %s has %d partitions, and its records keep theirs. Raise or remove `partitions`"
-              .formatted(table.name(), entry.ends().size()));
-    }
-    RecordShape records = shape.records();
-    TableFiles files =
-        !records.isRebuilt()
-            ? ArchiveContentsReader.files(table, records)
-            : new TableFiles(
-                table.uuid(),
-                records.layout(),
-                true,
-                table.io(),
-                rows(table, state, Optional.empty()));
-    return new TopicContents(
-        Optional.empty(),
-        false,
-        coverage(
-            partitions,
-            partition ->
-                state.surveyed().range(partition).map(Range::from).orElse(entry.end(partition)),
-            entry::end),
-        state.surveyed()::of,
-        files,
-        profile(state, shape));
-  }
-
-  private TopicContents dealt(
-      Table table, LedgerUpdater.Result state, RecordShapeHistory.Made shape) {
+      Table table, LedgerUpdater.Result state, RecordShapeHistory.Latest shape) {
     LedgerEntry entry = state.entry();
     TableLayout layout = shape.records().layout();
-    RowPartitioner dealing =
-        new RowPartitioner(
-            entry.terms().partitions(),
-            layout.key() != TableLayout.ABSENT || layout.typedKey().isPresent());
-    long first = state.surveyed().range(0).map(Range::from).orElse(entry.end(0));
-    List<PartitionFile> parts =
-        state.surveyed().of(0).stream()
-            .map(
-                part ->
-                    layout.timestamp() == TableLayout.ABSENT ? withCommitTime(entry, part) : part)
-            .toList();
+    boolean byKey = layout.key() != TableLayout.ABSENT || layout.typedKey().isPresent();
+    Optional<RowPartitioner> partitioner =
+        Optional.of(new RowPartitioner(entry.terms().partitions(), byKey))
+            .filter(any -> any.partitions() > 0);
+    Map<Integer, OffsetCoverage> coverage =
+        partitioner.isPresent() ? coverage(state, partitioner.get()) : coverage(state, table);
+    RecordSource source =
+        partitioner.isEmpty() && !shape.records().isRebuilt()
+            ? new ArchiveRecordSource(new GenericReader(table), shape.records())
+            : new LedgerRecordSource(
+                table, contract.topic(), state, shapes.of(table, entry), partitioner);
+    String note =
+        "offsets come from %s, as its ledger %s has them"
+            .formatted(entry.terms().offsets(), ledger.id());
     return new TopicContents(
         Optional.empty(),
         false,
-        coverage(
-            dealing.partitions(),
-            partition -> dealing.offsetFrom(first, partition),
-            partition -> dealing.offsetFrom(entry.end(0), partition)),
-        partition ->
-            parts.stream().flatMap(part -> dealing.share(part, partition).stream()).toList(),
-        new TableFiles(
-            table.uuid(), layout, false, table.io(), rows(table, state, Optional.of(dealing))),
-        profile(state, shape));
+        coverage,
+        partitioner.isPresent() ? files(state, layout, partitioner.get()) : state.offsets()::of,
+        new TableFiles(table.uuid(), layout, partitioner.isEmpty(), table.io(), source),
+        ReplayFidelity.of(shape.found(), shape.records(), state.offsets(), List.of(note)));
   }
 
-  private LedgerRecordSource rows(
-      Table table, LedgerUpdater.Result state, Optional<RowPartitioner> dealing) {
-    return new LedgerRecordSource(
-        table, terms.topic(), state, shapes.of(table, state.entry()), dealing);
-  }
-
-  private ReplayFidelity profile(LedgerUpdater.Result state, RecordShapeHistory.Made shape) {
-    ReplayFidelity plain = ReplayFidelity.of(shape.found(), shape.records(), state.surveyed());
-    String offsets =
-        "offsets come from %s, as its ledger %s has them"
-            .formatted(state.entry().terms().offsets(), ledger.id());
-    return new ReplayFidelity(
-        plain.layout(),
-        plain.exact(),
-        plain.losses(),
-        Stream.concat(Stream.of(offsets), plain.notes().stream()).toList(),
-        plain.unplaced(),
-        plain.filesSurveyed());
-  }
-
-  private static PartitionFile withCommitTime(LedgerEntry entry, PartitionFile part) {
-    long latest =
-        entry
-            .segments()
-            .subList(
-                entry.segmentOf(0, part.offsets().min()),
-                entry.segmentOf(0, part.offsets().max()) + 1)
-            .stream()
-            .mapToLong(LedgerEntry.Segment::time)
-            .max()
-            .orElseThrow();
-    return new PartitionFile(part.file(), part.offsets(), latest, part.sortedRows());
-  }
-
-  private static Map<Integer, OffsetCoverage> coverage(
-      int partitions, IntToLongFunction start, IntToLongFunction end) {
+  /** Returns the coverage of a table whose rows keep their partitions and offsets. */
+  private Map<Integer, OffsetCoverage> coverage(LedgerUpdater.Result state, Table table) {
+    int stored = state.entry().ends().size();
+    int partitions = contract.settings().partitions().orElse(Math.max(1, stored));
+    if (partitions < stored) {
+      throw new UnusableTableException(
+          "table %s has %d partitions, and its records keep theirs. Raise or remove `partitions`"
+              .formatted(table.name(), stored));
+    }
     return IntStream.range(0, partitions)
         .boxed()
         .collect(
-            toMap(
-                partition -> partition,
-                partition ->
-                    OffsetCoverage.of(
-                        new Range(start.applyAsLong(partition), end.applyAsLong(partition)))));
+            toMap(partition -> partition, partition -> OffsetCoverage.of(state.range(partition))));
+  }
+
+  private static Map<Integer, OffsetCoverage> coverage(
+      LedgerUpdater.Result state, RowPartitioner partitioner) {
+    Range numbers = state.range(0);
+    Map<Integer, OffsetCoverage> coverage = new HashMap<>();
+    for (int partition = 0; partition < partitioner.partitions(); partition++) {
+      long start = partitioner.offsetFrom(numbers.from(), partition);
+      long end = partitioner.offsetFrom(numbers.to(), partition);
+      coverage.put(partition, OffsetCoverage.of(new Range(start, end)));
+    }
+    return coverage;
+  }
+
+  private static IntFunction<List<PartitionFile>> files(
+      LedgerUpdater.Result state, TableLayout layout, RowPartitioner partitioner) {
+    boolean hasTimes = layout.timestamp() != TableLayout.ABSENT;
+    List<PartitionFile> all =
+        state.offsets().of(0).stream()
+            .map(file -> hasTimes ? file : withCommitTime(state.entry(), file))
+            .toList();
+    return partition ->
+        all.stream().flatMap(file -> partitioner.inPartition(file, partition)).toList();
+  }
+
+  private static PartitionFile withCommitTime(LedgerEntry entry, PartitionFile file) {
+    int first = entry.segmentOf(0, file.offsets().min());
+    int last = entry.segmentOf(0, file.offsets().max());
+    long latest =
+        IntStream.rangeClosed(first, last)
+            .mapToLong(i -> entry.segments().get(i).time())
+            .max()
+            .orElseThrow();
+    return new PartitionFile(file.file(), file.offsets(), latest, file.sortedRows());
   }
 }

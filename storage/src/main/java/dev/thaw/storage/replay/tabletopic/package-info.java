@@ -1,9 +1,6 @@
 /**
- * What makes a table topic's offsets the same on every replica: a small Iceberg table of Thaw's
- * own, and the rules by which it grows. docs/format.md describes it.
- *
- * <p>Topics whose only data is a table: where their offsets come from, and how rows are dealt to
- * partitions.
+ * Serves any table as a topic, with offsets that a ledger fixes for every replica (see
+ * docs/format.md). Start at {@code TableTopicReader}. It writes to no table but the ledger.
  */
 @NullMarked
 package dev.thaw.storage.replay.tabletopic;

@@ -16,12 +16,13 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.RangeReadable;
 import org.apache.iceberg.io.SeekableInputStream;
 
-/** Parts of a file, read with as few storage requests as is sensible. */
+/** Byte ranges of a file, read with few storage requests: near ranges are read as one. */
 public final class ByteRanges implements AutoCloseable {
   /** Reading this much in vain is cheaper than another request. */
   private static final int MAX_GAP = 256 * 1024;
 
   private static final int READ_BYTES = 64 * 1024;
+  private static final Comparator<Extent> BY_START = Comparator.comparingLong(Extent::start);
 
   record Extent(long start, long end) {
     int length() {
@@ -31,9 +32,9 @@ public final class ByteRanges implements AutoCloseable {
 
   /** The array may be longer than the extent. */
   @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-  private record Block(Extent extent, byte[] bytes) {}
+  private record Fetched(Extent extent, byte[] bytes) {}
 
-  private final NavigableMap<Long, Block> blocks = new TreeMap<>();
+  private final NavigableMap<Long, Fetched> byStart = new TreeMap<>();
   private final SpareArrays arrays;
 
   private ByteRanges(SpareArrays arrays) {
@@ -48,19 +49,19 @@ public final class ByteRanges implements AutoCloseable {
         CorruptFileException.check(
             extent.start >= 0 && extent.end <= file.getLength(), "a part lies outside the file");
         int length = extent.length();
-        byte[] block = resources.arrays.take(length);
+        byte[] fetched = resources.arrays.take(length);
         resources.requests.increment();
         resources.bytes.add(length);
         if (in instanceof RangeReadable ranged) {
-          ranged.readFully(extent.start, block, 0, length);
+          ranged.readFully(extent.start, fetched, 0, length);
         } else {
           in.seek(extent.start);
           // For a large read, the JDK would map and fault in a native buffer of the same size.
           for (int at = 0; at < length; at += READ_BYTES) {
-            IOUtil.readFully(in, block, at, Math.min(READ_BYTES, length - at));
+            IOUtil.readFully(in, fetched, at, Math.min(READ_BYTES, length - at));
           }
         }
-        ranges.blocks.put(extent.start, new Block(extent, block));
+        ranges.byStart.put(extent.start, new Fetched(extent, fetched));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -68,54 +69,50 @@ public final class ByteRanges implements AutoCloseable {
     return ranges;
   }
 
-  /** What reading them would take, which may be more than can be read at once. */
+  /** Returns the bytes that a read would take, which may be more than can be read at once. */
   static long sizeOf(List<Extent> extents) {
     return merge(extents).stream().mapToLong(extent -> extent.end - extent.start).sum();
   }
 
   static List<Extent> merge(List<Extent> extents) {
     List<Extent> merged = new ArrayList<>();
-    extents.stream()
-        .filter(extent -> extent.end > extent.start)
-        .sorted(Comparator.comparingLong(Extent::start))
-        .forEachOrdered(
-            extent -> {
-              int last = merged.size() - 1;
-              if (last >= 0 && extent.start - merged.get(last).end <= MAX_GAP) {
-                Extent previous = merged.get(last);
-                merged.set(last, new Extent(previous.start, Math.max(previous.end, extent.end)));
-              } else {
-                merged.add(extent);
-              }
-            });
+    for (Extent extent :
+        extents.stream().filter(any -> any.end > any.start).sorted(BY_START).toList()) {
+      Extent last = merged.isEmpty() ? null : merged.get(merged.size() - 1);
+      if (last != null && extent.start - last.end <= MAX_GAP) {
+        merged.set(merged.size() - 1, new Extent(last.start, Math.max(last.end, extent.end)));
+      } else {
+        merged.add(extent);
+      }
+    }
     return merged;
   }
 
-  /** These ranges if they have all the extents, or else new ones. */
+  /** Returns these ranges if they have all the extents, or else reads new ones. */
   ByteRanges orRead(InputFile file, List<Extent> extents) {
     return extents.stream().allMatch(this::has) ? this : read(file, extents);
   }
 
   private boolean has(Extent extent) {
-    Map.Entry<Long, Block> block = blocks.floorEntry(extent.start);
-    return block != null && extent.end <= block.getValue().extent.end;
+    Map.Entry<Long, Fetched> fetched = byStart.floorEntry(extent.start);
+    return fetched != null && extent.end <= fetched.getValue().extent.end;
   }
 
   Source source(Extent extent) {
     if (extent.length() == 0) {
       return new Source(new byte[0], 0, 0);
     }
-    // A block's array goes on beyond its extent, with bytes that are not the file's.
+    // The array goes on beyond its extent, with bytes that are not the file's.
     CorruptFileException.check(has(extent), "a part lies outside what was read");
-    Block block = requireNonNull(blocks.floorEntry(extent.start)).getValue();
-    return new Source(block.bytes, (int) (extent.start - block.extent.start), extent.length());
+    Fetched fetched = requireNonNull(byStart.floorEntry(extent.start)).getValue();
+    return new Source(fetched.bytes, (int) (extent.start - fetched.extent.start), extent.length());
   }
 
-  /** Lets later reads have its memory, so nothing may be using it. It need not be called. */
+  /** Lets later reads reuse the memory, so nothing may still use it. Closing is optional. */
   @Override
   public void close() {
-    blocks.values().forEach(block -> arrays.giveBack(block.bytes));
-    blocks.clear();
+    byStart.values().forEach(fetched -> arrays.giveBack(fetched.bytes));
+    byStart.clear();
   }
 
   /** A stream for Thrift that also gives its bytes away without a copy. */

@@ -28,9 +28,8 @@ import org.apache.parquet.io.DelegatingSeekableInputStream;
 import org.apache.parquet.schema.MessageType;
 
 /**
- * A file as Parquet's library reads it for the generic reader, with every codec, and with checksums
- * checked as the pages pass. The library goes through each column that it needs from its start, so
- * nothing is read twice.
+ * Gives a file to Parquet's library for the generic reader, with every codec, and checks checksums
+ * as the pages pass. The library reads each column from its start, so nothing is read twice.
  */
 public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
   private static final int HEADER_BYTES = 256;
@@ -39,7 +38,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
 
   private final InputFile file;
   private final ParquetResources resources;
-  private final MetadataChecksums seal;
+  private final MetadataChecksums checksums;
   private final ParquetMetadata metadata;
 
   /** Each column of each row group, by where it starts. */
@@ -53,7 +52,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
     foreignIds.removeFrom(footer.metadata());
     this.file = file;
     this.resources = ParquetResources.of(file);
-    this.seal = footer.seal();
+    this.checksums = footer.checksums();
     for (org.apache.parquet.format.RowGroup group : footer.metadata().getRow_groups()) {
       for (ColumnChunk chunk : group.getColumns()) {
         List<String> path = chunk.getMeta_data().getPath_in_schema();
@@ -82,7 +81,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
     return metadata.getFileMetaData().getSchema();
   }
 
-  /** A reader of these columns' pages, which the caller closes. */
+  /** Opens a reader of these columns' pages. The caller closes it. */
   public ParquetFileReader open(List<ColumnDescriptor> wanted) {
     for (ColumnDescriptor column : wanted) {
       if (encrypted.contains(List.of(column.getPath()))) {
@@ -189,7 +188,7 @@ public final class CheckedInputFile implements org.apache.parquet.io.InputFile {
 
     private byte[] readPage(StoredChunk column) throws IOException {
       try {
-        return PageChecksums.readPage(in, column.end - position, seal);
+        return PageChecksums.readPage(in, column.end - position, checksums);
       } catch (RuntimeException e) {
         throw UnreadableColumnException.of(column.name, e);
       }

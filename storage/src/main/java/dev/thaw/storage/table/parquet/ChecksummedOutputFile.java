@@ -20,8 +20,8 @@ import org.apache.parquet.format.Util;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts a {@link MetadataChecksums} before the footer of the Parquet file that is written to it.
- * Other readers find every part by its offset or from the end, and never look there.
+ * Puts {@link MetadataChecksums} before the footer of the Parquet file that is written to it. Other
+ * readers find everything by its offset or from the end, and never look there.
  */
 public final class ChecksummedOutputFile implements OutputFile {
   private static final int MAGIC_BYTES = 4;
@@ -36,7 +36,7 @@ public final class ChecksummedOutputFile implements OutputFile {
     this.file = file;
   }
 
-  /** Passes on what has been written. Call it between rows, when that is whole row groups. */
+  /** Passes on what has been written. Call it between rows, when only whole row groups are held. */
   public void passRowGroups() {
     if (held.size() > 0) {
       notePages(held.size());
@@ -49,7 +49,7 @@ public final class ChecksummedOutputFile implements OutputFile {
     }
   }
 
-  /** Once it is closed, with the seal. */
+  /** Returns the length so far. After the close, it includes the checksums. */
   public long length() {
     return passed + held.size();
   }
@@ -76,8 +76,8 @@ public final class ChecksummedOutputFile implements OutputFile {
     return file.toInputFile();
   }
 
-  /** What is held is the last row group, the page indexes and the footer. */
-  private void seal() throws IOException {
+  /** Ends the file. The last row group, the page indexes and the footer are still held. */
+  private void finish() throws IOException {
     byte[] bytes = held.bytes();
     int footerEnd = held.size() - ParquetFooter.TRAILER_BYTES;
     int footerLength = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getInt(footerEnd);
@@ -98,9 +98,9 @@ public final class ChecksummedOutputFile implements OutputFile {
       }
     }
     notePages(Math.toIntExact(pagesEnd - passed));
-    byte[] seal = MetadataChecksums.write(checksums);
+    byte[] list = MetadataChecksums.write(checksums);
     pass(bytes, 0, footerStart);
-    pass(seal, 0, seal.length);
+    pass(list, 0, list.length);
     pass(bytes, footerStart, footerLength + ParquetFooter.TRAILER_BYTES);
     held = new Held();
   }
@@ -154,7 +154,7 @@ public final class ChecksummedOutputFile implements OutputFile {
       if (!closed) {
         closed = true;
         try (PositionOutputStream closing = requireNonNull(out)) {
-          seal();
+          finish();
         }
       }
     }

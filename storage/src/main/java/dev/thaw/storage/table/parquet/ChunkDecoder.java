@@ -8,38 +8,42 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.iceberg.io.InputFile;
 
-/** One pass over consecutive sections. It reads no column whose values are known already. */
+/**
+ * Turns consecutive chunks of a row group into batches. {@link #fetch} reads their pages as {@link
+ * ByteRanges}. {@link #decode} puts a {@link ColumnCursor} on each column, and a {@link
+ * RecordFramer} makes records of their values. A column whose values the statistics give is not
+ * read. It blocks, and is for one thread and one decoding.
+ */
 public final class ChunkDecoder {
   private final InputFile file;
-  private final List<ChunkRows> sections;
+  private final List<ChunkRows> chunks;
   private final long from;
   private final long to;
   private final Map<RecordColumn, ColumnPages> stored = new EnumMap<>(RecordColumn.class);
   private final Map<RecordColumn, ColumnCursor> cursors = new EnumMap<>(RecordColumn.class);
 
-  ChunkDecoder(InputFile file, Map<RecordColumn, ColumnPages> columns, List<ChunkRows> sections) {
-    ChunkRows first = sections.get(0);
-    ChunkRows last = sections.get(sections.size() - 1);
+  ChunkDecoder(InputFile file, Map<RecordColumn, ColumnPages> columns, List<ChunkRows> chunks) {
+    ChunkRows first = chunks.get(0);
+    ChunkRows last = chunks.get(chunks.size() - 1);
     this.file = file;
-    this.sections = sections;
+    this.chunks = chunks;
     this.from = first.fromRow();
     this.to = last.toRow();
     boolean hasHeaders =
         columns.containsKey(RecordColumn.HEADER_KEY)
-            && !columns.get(RecordColumn.HEADER_KEY).isAllNull();
+            && !columns.get(RecordColumn.HEADER_KEY).allNull;
     columns.forEach(
-        (role, column) -> {
-          // The offsets were seen to rise when the sections were cut.
-          if (role == RecordColumn.OFFSET
+        (kind, column) -> {
+          // The offsets were seen to rise when the chunks were cut.
+          if (kind == RecordColumn.OFFSET
               && last.lastOffset() - first.firstOffset() == to - from - 1) {
-            cursors.put(role, ColumnCursor.counting(column.leaf(), first.firstOffset(), 1));
-          } else if (column.constant().isPresent()) {
-            cursors.put(
-                role, ColumnCursor.counting(column.leaf(), column.constant().getAsLong(), 0));
-          } else if (role == RecordColumn.HEADER_KEY_BYTES
-              ? !column.isAllNull()
-              : hasHeaders || column.leaf().maxRepetition() == 0) {
-            stored.put(role, column);
+            cursors.put(kind, ColumnCursor.counting(column.leaf, first.firstOffset(), 1));
+          } else if (column.constant.isPresent()) {
+            cursors.put(kind, ColumnCursor.counting(column.leaf, column.constant.getAsLong(), 0));
+          } else if (kind == RecordColumn.HEADER_KEY_BYTES
+              ? !column.allNull
+              : hasHeaders || column.leaf.maxRepetition() == 0) {
+            stored.put(kind, column);
           }
         });
   }
@@ -48,42 +52,33 @@ public final class ChunkDecoder {
     return ByteRanges.sizeOf(extents());
   }
 
-  /** One section twice: decompressed, and framed. */
+  /** One chunk is in memory twice: decompressed, and framed. */
   public long workingBytes() {
-    return 2 * largestSection();
+    return 2 * largestChunk();
   }
 
-  /** Blocks. The pages also do for the decoder of any of these sections. */
+  /** Reads the pages. They also serve a decoder of any of these chunks. */
   public ByteRanges fetch() {
     return ByteRanges.read(file, extents());
   }
 
-  /**
-   * Blocks, and passes on the batches of each section, valid only during the call. Call it once.
-   */
-  public void decode(Consumer<ByteBuffer> sink) {
-    try (ByteRanges pages = fetch()) {
-      decode(pages, sink);
-    }
-  }
-
-  /** The same from pages that were fetched already. */
+  /** Passes on the batches of each chunk. They are valid only during the call. */
   public void decode(ByteRanges bytes, Consumer<ByteBuffer> sink) {
-    try (DecodeBuffers space = ParquetResources.of(file).takeBuffers()) {
+    try (DecodeBuffers buffers = ParquetResources.of(file).takeBuffers()) {
       stored.forEach(
-          (role, column) ->
+          (kind, column) ->
               cursors.put(
-                  role, column.cursor(bytes, from, to, space.decompressor, space.page(role))));
-      space.writer.reserve(Math.toIntExact(largestSection() * 17 / 16));
-      RecordFramer framer = new RecordFramer(cursors, space.writer);
-      for (ChunkRows section : sections) {
-        sink.accept(framer.frame(section));
+                  kind, column.cursor(bytes, from, to, buffers.decompressor, buffers.page(kind))));
+      buffers.writer.reserve(Math.toIntExact(largestChunk() * 17 / 16));
+      RecordFramer framer = new RecordFramer(cursors, buffers.writer);
+      for (ChunkRows chunk : chunks) {
+        sink.accept(framer.frame(chunk));
       }
     }
   }
 
-  private long largestSection() {
-    return sections.stream().mapToLong(ChunkRows::bytes).max().orElseThrow();
+  private long largestChunk() {
+    return chunks.stream().mapToLong(ChunkRows::bytes).max().orElseThrow();
   }
 
   private List<Extent> extents() {

@@ -1,9 +1,5 @@
 package dev.thaw.storage.table.parquet;
 
-/**
- * Consecutive rows of a sorted row group: the unit that is decoded and cached.
- *
- * @param bytes an estimate of their size as batches
- */
+/** The rows of one chunk of a sorted row group. {@code bytes} estimates their size as batches. */
 public record ChunkRows(
     long fromRow, long toRow, long firstOffset, long lastOffset, long maxTimestamp, long bytes) {}

@@ -7,10 +7,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 
-/**
- * Decides where to cut a row group: where pages of its largest column end, so none is decoded
- * twice.
- */
+/** Cuts a row group where pages of its largest column end, so that none is decoded twice. */
 final class ChunkSplitter {
   private static final long MIN_BYTES = 256 * 1024;
   private static final long MAX_BYTES = 2 << 20;
@@ -20,19 +17,19 @@ final class ChunkSplitter {
 
   private ChunkSplitter() {}
 
-  /** The row at which each section ends. */
+  /** Returns the row at which each chunk ends. */
   static List<Long> ends(Collection<ColumnPages> columns, Range rows) {
     ColumnPages largest =
-        Collections.max(columns, Comparator.comparingLong(ColumnPages::decodedBytes));
+        Collections.max(columns, Comparator.comparingLong(column -> column.decodedBytes));
     List<Long> ends = new ArrayList<>();
     long from = rows.from();
     for (int page = largest.pageOf(from) + 1; from < rows.to(); page++) {
       long to = Math.min(rows.to(), largest.firstRow(page));
       long bytes = bytes(columns, from, to);
       if (bytes >= MIN_BYTES || to == rows.to()) {
-        long pieces = Math.min(to - from, 1 + bytes / MAX_BYTES);
-        for (long piece = 1; piece <= pieces; piece++) {
-          ends.add(from + (to - from) * piece / pieces);
+        long chunks = Math.min(to - from, 1 + bytes / MAX_BYTES);
+        for (long chunk = 1; chunk <= chunks; chunk++) {
+          ends.add(from + (to - from) * chunk / chunks);
         }
         from = to;
       }
@@ -43,7 +40,7 @@ final class ChunkSplitter {
   static long bytes(Collection<ColumnPages> columns, long from, long to) {
     return (to - from) * FRAMING_BYTES
         + columns.stream()
-            .filter(column -> column.leaf().isBinary())
+            .filter(column -> column.leaf.isBinary())
             .mapToLong(column -> column.bytesBefore(to) - column.bytesBefore(from))
             .sum();
   }

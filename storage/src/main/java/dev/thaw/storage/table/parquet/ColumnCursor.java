@@ -2,18 +2,18 @@ package dev.thaw.storage.table.parquet;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.thaw.storage.record.BytesView;
+import dev.thaw.storage.record.BytesRef;
 import org.apache.parquet.format.Type;
 import org.jspecify.annotations.Nullable;
 
-/** Steps through a column's values, a page at a time. A null number is -1, as in Kafka. */
+/** Steps through a column's values, taking each page from a {@link PageReader}. */
 final class ColumnCursor {
   private final LeafColumn leaf;
   private final DecodedPage page;
-  private final BytesView field = new BytesView();
+  private final BytesRef value = new BytesRef();
   private int slot;
 
-  /** None where the values are known without reading them: next, next + step, and so on. */
+  /** This is null if the values are known without reading: next, next + step, and so on. */
   private final @Nullable PageReader pages;
 
   private final long step;
@@ -28,7 +28,7 @@ final class ColumnCursor {
     this.step = step;
   }
 
-  /** A cursor that stands {@code skipRows} into the pages. */
+  /** Returns a cursor that stands {@code skipRows} into the pages. */
   static ColumnCursor over(LeafColumn leaf, PageReader pages, DecodedPage page, long skipRows) {
     ColumnCursor cursor = new ColumnCursor(leaf, pages, page, 0, 0);
     if (leaf.maxRepetition() > 0) {
@@ -58,6 +58,7 @@ final class ColumnCursor {
     return leaf;
   }
 
+  /** A null is -1, as in Kafka. */
   long nextNumber() {
     if (pages == null) {
       next += step;
@@ -69,16 +70,16 @@ final class ColumnCursor {
     return page.numbers[slot++];
   }
 
-  /** The field is valid until the next call on this cursor. */
-  BytesView nextBytes() {
+  /** The result is valid until the next call on this cursor. */
+  BytesRef nextBytes() {
     if (slot == page.count) {
       if (pages == null) {
-        return field;
+        return value;
       }
       requirePage();
     }
     int at = slot++;
-    return field.set(page.bytes, page.starts[at], page.lengths[at]);
+    return value.set(page.bytes, page.starts[at], page.lengths[at]);
   }
 
   /** Steps over the next row if its list is empty or null. */

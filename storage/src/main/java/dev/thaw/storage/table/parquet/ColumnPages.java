@@ -2,16 +2,21 @@ package dev.thaw.storage.table.parquet;
 
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.table.parquet.ByteRanges.Extent;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
+import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.CompressionCodec;
 import org.apache.parquet.format.Encoding;
 import org.apache.parquet.format.OffsetIndex;
+import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageLocation;
+import org.apache.parquet.format.PageType;
 import org.apache.parquet.format.Statistics;
 
 /**
@@ -31,16 +36,22 @@ final class ColumnPages {
           Encoding.DELTA_BYTE_ARRAY,
           Encoding.BYTE_STREAM_SPLIT);
 
-  private final LeafColumn leaf;
+  final LeafColumn leaf;
+  final Extent extent;
+  final boolean decodable;
+  final long decodedBytes;
+
+  /** In a list's column, an empty list counts as a null. */
+  final boolean allNull;
+
+  final boolean noNulls;
+
+  /** The number that every row has, if the statistics show one. */
+  final OptionalLong constant;
+
   private final String name;
-  private final MetadataChecksums seal;
+  private final MetadataChecksums checksums;
   private final CompressionCodec codec;
-  private final Extent extent;
-  private final boolean decodable;
-  private final long decodedBytes;
-  private final boolean allNull;
-  private final boolean noNulls;
-  private final OptionalLong constant;
 
   /** Each has one more entry than there are pages. */
   private long[] pageStarts;
@@ -48,9 +59,9 @@ final class ColumnPages {
   private long[] firstRows;
   private long[] bytesBefore;
 
-  ColumnPages(LeafColumn leaf, ColumnMetaData metadata, long rows, MetadataChecksums seal) {
+  ColumnPages(LeafColumn leaf, ColumnMetaData metadata, long rows, MetadataChecksums checksums) {
     this.leaf = leaf;
-    this.seal = seal;
+    this.checksums = checksums;
     this.codec = metadata.getCodec();
     this.extent = extent(metadata);
     this.name = String.join(".", metadata.getPath_in_schema());
@@ -125,34 +136,25 @@ final class ColumnPages {
         pages > 0 && firstRows[0] == 0, "a page index does not start at the first row");
   }
 
-  LeafColumn leaf() {
-    return leaf;
-  }
-
-  Extent extent() {
-    return extent;
-  }
-
-  boolean isDecodable() {
-    return decodable;
-  }
-
-  /** For a list's column, an empty list counts as a null. */
-  boolean isAllNull() {
-    return allNull;
-  }
-
-  boolean hasNoNulls() {
-    return noNulls;
-  }
-
-  /** The number that every row has, if the statistics show one. */
-  OptionalLong constant() {
-    return constant;
-  }
-
-  long decodedBytes() {
-    return decodedBytes;
+  /** Builds the page index that a file lacks, from the page headers of a column without lists. */
+  void scanPageHeaders(SeekableInputStream in) throws IOException {
+    List<PageLocation> pages = new ArrayList<>();
+    long row = 0;
+    for (long start = extent.start(); start < extent.end(); ) {
+      in.seek(start);
+      PageHeader header = PageChecksums.readHeader(in);
+      CorruptFileException.check(
+          header.getCompressed_page_size() >= 0, "a page has a negative size");
+      long end = in.getPos() + header.getCompressed_page_size();
+      boolean data =
+          header.getType() == PageType.DATA_PAGE || header.getType() == PageType.DATA_PAGE_V2;
+      if (data && PageReader.slots(header) > 0) {
+        pages.add(new PageLocation(start, Math.toIntExact(end - start), row));
+        row += PageReader.slots(header);
+      }
+      start = end;
+    }
+    usePageIndex(new OffsetIndex(pages));
   }
 
   int pages() {
@@ -168,28 +170,28 @@ final class ColumnPages {
     return found >= 0 ? found : -found - 2;
   }
 
-  /** An estimate of the decoded size of the rows before {@code row}. */
+  /** Estimates the decoded size of the rows before {@code row}. */
   long bytesBefore(long row) {
     int page = pageOf(row);
-    double share = (double) (row - firstRows[page]) / (firstRows[page + 1] - firstRows[page]);
-    return bytesBefore[page] + (long) (share * (bytesBefore[page + 1] - bytesBefore[page]));
+    double fraction = (double) (row - firstRows[page]) / (firstRows[page + 1] - firstRows[page]);
+    return bytesBefore[page] + (long) (fraction * (bytesBefore[page + 1] - bytesBefore[page]));
   }
 
-  /** The dictionary, which may be empty, and the pages that hold the rows in [from, to). */
+  /** Locates the dictionary, which may be empty, and the pages of the rows in [from, to). */
   List<Extent> extents(long from, long to) {
     return List.of(
         new Extent(extent.start(), pageStarts[0]),
         new Extent(pageStarts[pageOf(from)], pageStarts[pageOf(to - 1) + 1]));
   }
 
-  /** A cursor at row {@code from}, over bytes that were read for {@link #extents}. */
+  /** Returns a cursor at row {@code from}, over bytes that were read for {@link #extents}. */
   ColumnCursor cursor(
       ByteRanges bytes, long from, long to, PageDecompressor decompressor, DecodedPage into) {
     List<ByteRanges.Source> sources = extents(from, to).stream().map(bytes::source).toList();
     int page = pageOf(from);
     return ColumnCursor.over(
         leaf,
-        new PageReader(name, leaf, codec, sources, seal, decompressor),
+        new PageReader(name, leaf, codec, sources, checksums, decompressor),
         into,
         from - firstRows[page]);
   }

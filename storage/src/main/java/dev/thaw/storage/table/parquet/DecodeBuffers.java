@@ -4,7 +4,7 @@ import dev.thaw.storage.record.BatchWriter;
 import java.util.EnumMap;
 import java.util.Map;
 
-/** The buffers of one decoding. Closing it leaves them to the next, which may be of any topic. */
+/** The buffers of one decoding. Closing wipes them for the next, which may be of any topic. */
 final class DecodeBuffers implements AutoCloseable {
   private static final int MAX_KEPT_BYTES = 2 << 20;
 
@@ -17,9 +17,9 @@ final class DecodeBuffers implements AutoCloseable {
     this.owner = owner;
   }
 
-  /** An empty one, for that column. */
-  DecodedPage page(RecordColumn role) {
-    return pages.computeIfAbsent(role, key -> new DecodedPage());
+  /** Returns an empty page for that column. */
+  DecodedPage page(RecordColumn kind) {
+    return pages.computeIfAbsent(kind, key -> new DecodedPage());
   }
 
   @Override

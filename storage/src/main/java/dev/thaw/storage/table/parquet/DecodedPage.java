@@ -3,9 +3,7 @@ package dev.thaw.storage.table.parquet;
 import java.util.Arrays;
 import java.util.List;
 
-/**
- * A decoded page, with one slot for each value or null. Its arrays are reused for the next page.
- */
+/** A decoded page, with one slot for each value or null. The next page reuses its arrays. */
 final class DecodedPage {
   int count;
   int[] definitions = new int[0];
@@ -22,7 +20,7 @@ final class DecodedPage {
 
   private byte[] body = new byte[0];
 
-  /** Room for the page's decompressed body. */
+  /** Returns room for the page's decompressed body. */
   byte[] body(int size) {
     if (body.length < size + PageInput.SLACK) {
       body = new byte[size + size / 16 + PageInput.SLACK];

@@ -10,7 +10,7 @@ import org.apache.parquet.format.SchemaElement;
 
 /** Says which fields a Parquet file has, by its footer alone. */
 public final class FileColumns {
-  /** Enough for the footer of most files. */
+  /** This is enough for the footer of most files. */
   private static final int TAIL_BYTES = 32 * 1024;
 
   private FileColumns() {}

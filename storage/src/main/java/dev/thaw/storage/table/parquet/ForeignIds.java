@@ -20,24 +20,16 @@ import org.apache.parquet.format.SchemaElement;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Knows a file whose field ids are not the table's. Writers of Protobuf and Thrift store their own
- * field numbers as ids, which would put values in the wrong columns. Such a file loses all its ids,
- * so both readers treat it as one that never had any.
+ * Detects a file whose field ids are not the table's. Writers of Protobuf and Thrift store their
+ * own field numbers as ids, which would put values in the wrong columns. Such a file loses all its
+ * ids, so both readers treat it as one that never had any.
  */
-public final class ForeignIds {
+public record ForeignIds(Map<Integer, Schema> schemas, @Nullable NameMapping mapping) {
   private static final String ICEBERG_MARK = "iceberg.schema";
   private static final Set<String> FOREIGN_MARKS = Set.of("parquet.proto.class", "thrift.class");
 
   /** Higher ids are those of Iceberg's metadata columns and position deletes. */
   private static final int MAX_COLUMN_ID = Integer.MAX_VALUE - 200;
-
-  private final Map<Integer, Schema> schemas;
-  private final @Nullable NameMapping mapping;
-
-  public ForeignIds(Map<Integer, Schema> schemas, @Nullable NameMapping mapping) {
-    this.schemas = schemas;
-    this.mapping = mapping;
-  }
 
   void removeFrom(FileMetaData footer) {
     if (areIn(footer)) {
@@ -65,20 +57,20 @@ public final class ForeignIds {
   }
 
   private boolean hasNameOfAnother(List<SchemaElement> fields) {
-    Set<String> strange =
+    Set<String> unknown =
         fields.stream()
             .filter(field -> names(field.getField_id()).noneMatch(folded(field.getName())::equals))
             .map(field -> folded(field.getName()))
             .collect(toSet());
-    return !strange.isEmpty()
+    return !unknown.isEmpty()
         && schemas.values().stream()
             .flatMap(schema -> schema.idToName().keySet().stream())
             .distinct()
             .flatMap(this::names)
-            .anyMatch(strange::contains);
+            .anyMatch(unknown::contains);
   }
 
-  /** Every name under which a writer of this table may have stored the field. */
+  /** Lists every name under which a writer of this table may have stored the field. */
   private Stream<String> names(int id) {
     return Stream.concat(
             schemas.values().stream()

@@ -36,7 +36,7 @@ record LeafColumn(
     OTHER
   }
 
-  /** The leaves that have a field id. The footer lists the schema depth first. */
+  /** Returns the leaves that have a field id. The footer lists the schema depth first. */
   static Map<Integer, LeafColumn> byFieldId(List<SchemaElement> schema) {
     record Group(int childrenLeft, int definition, int repetition, int elementLevel) {}
     Map<Integer, LeafColumn> leaves = new HashMap<>();

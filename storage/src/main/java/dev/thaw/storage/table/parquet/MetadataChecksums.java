@@ -17,7 +17,7 @@ import org.apache.iceberg.io.InputFile;
  * that flips there can hide rows or shift a column. See docs/format.md.
  */
 final class MetadataChecksums {
-  /** That of another writer's file, which lets everything pass. */
+  /** Stands for the checksums that another writer's file lacks. It lets everything pass. */
   static final MetadataChecksums NONE = new MetadataChecksums(new int[0]);
 
   private static final byte[] MAGIC = "THAWSEAL".getBytes(US_ASCII);
@@ -38,14 +38,14 @@ final class MetadataChecksums {
   }
 
   static byte[] write(Collection<Integer> checksums) {
-    ByteBuffer seal =
+    ByteBuffer list =
         ByteBuffer.allocate(checksums.size() * Integer.BYTES + TRAILER_BYTES)
             .order(ByteOrder.LITTLE_ENDIAN);
-    checksums.forEach(seal::putInt);
-    return seal.putInt(checksums.size()).put(MAGIC).array();
+    checksums.forEach(list::putInt);
+    return list.putInt(checksums.size()).put(MAGIC).array();
   }
 
-  /** The seal that ends at {@code end}, if there is one. {@code known} may save a request. */
+  /** Reads the list that ends at {@code end}, if there is one. {@code known} may save a request. */
   static MetadataChecksums read(InputFile file, ByteRanges known, long end) {
     if (end < TRAILER_BYTES) {
       return NONE;

@@ -6,7 +6,7 @@ import java.util.Arrays;
 final class PackedInts {
   private PackedInts() {}
 
-  /** The hybrid of repeated and bit-packed runs, used for levels and dictionary ids. */
+  /** Decodes the hybrid of repeated and bit-packed runs, used for levels and dictionary ids. */
   static void decodeRuns(PageInput in, int width, int[] out, int count) {
     int done = 0;
     while (done < count) {
@@ -26,7 +26,7 @@ final class PackedInts {
     }
   }
 
-  /** DELTA_BINARY_PACKED. For 32-bit values, only the low half of each result is meant. */
+  /** Decodes DELTA_BINARY_PACKED. For 32-bit values, only the low half of each result counts. */
   static void decodeDeltas(PageInput in, long[] out, int count) {
     int blockSize = (int) in.readVarint();
     int miniBlocks = (int) in.readVarint();

@@ -10,7 +10,7 @@ import org.apache.iceberg.io.IOUtil;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.Util;
 
-/** Without this check, corrupt bytes would reach consumers under a fresh, valid batch CRC. */
+/** Checks pages. Otherwise corrupt bytes would reach consumers under a fresh, valid batch CRC. */
 final class PageChecksums {
   private PageChecksums() {}
 
@@ -30,12 +30,13 @@ final class PageChecksums {
   }
 
   /** Reads and checks one page of at most {@code limit} bytes. Returns it with its header. */
-  static byte[] readPage(InputStream in, long limit, MetadataChecksums seal) throws IOException {
+  static byte[] readPage(InputStream in, long limit, MetadataChecksums checksums)
+      throws IOException {
     Recorder recorder = new Recorder(in);
     PageHeader header = readHeader(recorder);
     int start = recorder.seen.size();
     byte[] headerBytes = recorder.seen.toByteArray();
-    seal.check(headerBytes, 0, start, "a page header");
+    checksums.check(headerBytes, 0, start, "a page header");
     int size = header.getCompressed_page_size();
     CorruptFileException.check(size >= 0 && size <= limit - start, "a page overruns its column");
     byte[] page = Arrays.copyOf(headerBytes, start + size);
@@ -45,9 +46,10 @@ final class PageChecksums {
   }
 
   /** Checks the pages in the next {@code length} bytes, holding one at a time. */
-  static void verifyAll(InputStream in, long length, MetadataChecksums seal) throws IOException {
+  static void verifyAll(InputStream in, long length, MetadataChecksums checksums)
+      throws IOException {
     for (long left = length; left > 0; ) {
-      left -= readPage(in, left, seal).length;
+      left -= readPage(in, left, checksums).length;
     }
   }
 

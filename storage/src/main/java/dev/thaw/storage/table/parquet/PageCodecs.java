@@ -8,7 +8,7 @@ import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
 /**
  * Gives Parquet's library the tuned reader's {@link PageDecompressor}. The library's own codecs
- * lack Brotli, LZO and bare LZ4. For one file and one thread.
+ * lack Brotli, LZO and bare LZ4. An instance serves one file and one thread.
  */
 final class PageCodecs implements CompressionCodecFactory {
   private final PageDecompressor decompressor = new PageDecompressor();

@@ -1,6 +1,7 @@
 package dev.thaw.storage.table.parquet;
 
 import com.github.luben.zstd.ZstdDecompressCtx;
+import io.airlift.compress.Decompressor;
 import io.airlift.compress.MalformedInputException;
 import io.airlift.compress.lz4.Lz4Decompressor;
 import io.airlift.compress.lzo.LzoDecompressor;
@@ -14,7 +15,7 @@ import java.util.zip.GZIPInputStream;
 import org.apache.parquet.format.CompressionCodec;
 import org.brotli.dec.BrotliInputStream;
 
-/** Decompresses pages of every Parquet codec, from array to array. For one thread. */
+/** Decompresses pages of every Parquet codec, from array to array. Not thread-safe. */
 final class PageDecompressor implements AutoCloseable {
   private final ZstdDecompressCtx zstd = new ZstdDecompressCtx();
 
@@ -66,16 +67,14 @@ final class PageDecompressor implements AutoCloseable {
    * Java's writers put LZ4 and LZO in Hadoop's frames, and others wrote one bare block under the
    * same name. Nothing in a file says which, so a page is bare unless all its frames add up.
    */
-  private static int framedOrBare(
-      io.airlift.compress.Decompressor codec, ByteBuffer stored, ByteBuffer page) {
+  private static int framedOrBare(Decompressor codec, ByteBuffer stored, ByteBuffer page) {
     return unframes(codec, stored.duplicate(), page.duplicate())
         ? page.remaining()
         : block(codec, stored, stored.remaining(), page);
   }
 
   /** A frame is its plain size, and then blocks that each begin with their stored size. */
-  private static boolean unframes(
-      io.airlift.compress.Decompressor codec, ByteBuffer stored, ByteBuffer page) {
+  private static boolean unframes(Decompressor codec, ByteBuffer stored, ByteBuffer page) {
     try {
       while (stored.hasRemaining()) {
         int left = stored.getInt();
@@ -97,8 +96,7 @@ final class PageDecompressor implements AutoCloseable {
   }
 
   /** Moves both buffers on, and returns how much it wrote. */
-  private static int block(
-      io.airlift.compress.Decompressor codec, ByteBuffer stored, int length, ByteBuffer page) {
+  private static int block(Decompressor codec, ByteBuffer stored, int length, ByteBuffer page) {
     int written =
         codec.decompress(
             stored.array(),

@@ -37,7 +37,7 @@ final class PageInput {
     return limit - position;
   }
 
-  PageInput slice(int length) {
+  PageInput takeInput(int length) {
     return new PageInput(bytes, take(length), position);
   }
 
@@ -74,7 +74,7 @@ final class PageInput {
     return (long) LONG.get(bytes, index);
   }
 
-  /** Value {@code index} of those packed at {@code start}, {@code width} bits each. */
+  /** Returns value {@code index} of those packed at {@code start}, {@code width} bits each. */
   long packedAt(int start, int index, int width) {
     long bit = (long) index * width;
     int at = start + (int) (bit >>> 3);

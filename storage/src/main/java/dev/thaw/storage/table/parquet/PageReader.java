@@ -13,13 +13,13 @@ import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageType;
 import org.jspecify.annotations.Nullable;
 
-/** Checks, decompresses and decodes one column's pages, of either page version. */
+/** Checks and decompresses a column's v1 or v2 pages. {@link ValueDecoders} decodes them. */
 final class PageReader {
   private final String column;
   private final LeafColumn leaf;
   private final CompressionCodec codec;
   private final Deque<Source> sources;
-  private final MetadataChecksums seal;
+  private final MetadataChecksums checksums;
   private final PageDecompressor decompressor;
   private final DecodedPage dictionary = new DecodedPage();
 
@@ -31,13 +31,13 @@ final class PageReader {
       LeafColumn leaf,
       CompressionCodec codec,
       List<Source> sources,
-      MetadataChecksums seal,
+      MetadataChecksums checksums,
       PageDecompressor decompressor) {
     this.column = column;
     this.leaf = leaf;
     this.codec = codec;
     this.sources = new ArrayDeque<>(sources);
-    this.seal = seal;
+    this.checksums = checksums;
     this.decompressor = decompressor;
   }
 
@@ -61,10 +61,7 @@ final class PageReader {
     }
   }
 
-  /**
-   * Steps over pages, still compressed, that lie within the next {@code slots}. Returns their
-   * slots.
-   */
+  /** Skips the pages within the next {@code slots}, still compressed. Returns their slots. */
   long skipWholePages(long slots) {
     long skipped = 0;
     try {
@@ -90,7 +87,7 @@ final class PageReader {
       }
       int start = source.position();
       PageHeader header = PageChecksums.readHeader(source);
-      seal.check(source.array(), start, source.position() - start, "a page header");
+      checksums.check(source.array(), start, source.position() - start, "a page header");
       if (header.getType() == PageType.DICTIONARY_PAGE) {
         dictionary.reset(header.getDictionary_page_header().getNum_values());
         ValueDecoders.decode(
@@ -114,11 +111,11 @@ final class PageReader {
     PageInput in = inflate(header, 0, codec, page);
     if (leaf.maxRepetition() > 0) {
       requireRle(data.getRepetition_level_encoding());
-      decodeLevels(in.slice(in.readInt()), leaf.maxRepetition(), page.repetitions, page.count);
+      decodeLevels(in.takeInput(in.readInt()), leaf.maxRepetition(), page.repetitions, page.count);
     }
     if (leaf.maxDefinition() > 0) {
       requireRle(data.getDefinition_level_encoding());
-      decodeLevels(in.slice(in.readInt()), leaf.maxDefinition(), page.definitions, page.count);
+      decodeLevels(in.takeInput(in.readInt()), leaf.maxDefinition(), page.definitions, page.count);
     }
     decodeValues(data.getEncoding(), in, page);
   }
@@ -134,8 +131,8 @@ final class PageReader {
             repetitions + definitions,
             compressed ? codec : CompressionCodec.UNCOMPRESSED,
             page);
-    decodeLevels(in.slice(repetitions), leaf.maxRepetition(), page.repetitions, page.count);
-    decodeLevels(in.slice(definitions), leaf.maxDefinition(), page.definitions, page.count);
+    decodeLevels(in.takeInput(repetitions), leaf.maxRepetition(), page.repetitions, page.count);
+    decodeLevels(in.takeInput(definitions), leaf.maxDefinition(), page.definitions, page.count);
     decodeValues(data.getEncoding(), in, page);
   }
 
@@ -154,7 +151,7 @@ final class PageReader {
     page.spread(present, maxDefinition);
   }
 
-  /** The page's body, whose first {@code plainBytes} are stored uncompressed. */
+  /** Returns the page's body, whose first {@code plainBytes} are stored uncompressed. */
   private PageInput inflate(
       PageHeader header, int plainBytes, CompressionCodec bodyCodec, DecodedPage page) {
     Source source = sources.element();

@@ -12,16 +12,12 @@ import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 
-/**
- * A file's footer and page indexes.
- *
- * @param heapBytes about how much memory they hold
- */
+/** A file's footer and page indexes, as {@link RowGroup}s that hold about {@code heapBytes}. */
 public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
-  /** Enough for the footer and the page indexes of most files, in one request. */
+  /** This is enough to get the footer and the page indexes of most files in one request. */
   private static final int TAIL_BYTES = 128 * 1024;
 
-  /** For a file of Thaw's own table. It has no names to hold the file's ids against. */
+  /** Opens a file of an archive, whose field ids need no check against the table's names. */
   public static ParquetFile open(FileIO io, DataFile data, TableLayout layout) {
     return open(io, data, layout, new ForeignIds(Map.of(), null));
   }
@@ -34,12 +30,14 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
     foreignIds.removeFrom(footer.metadata());
     Map<Integer, LeafColumn> leaves = LeafColumn.byFieldId(footer.metadata().getSchema());
     // Thaw's writer names a sort order only after it has seen the offsets rise.
-    boolean sorted = footer.seal().isPresent() && requireNonNullElse(data.sortOrderId(), 0) != 0;
+    boolean sorted =
+        footer.checksums().isPresent() && requireNonNullElse(data.sortOrderId(), 0) != 0;
     List<RowGroup> rowGroups = new ArrayList<>();
     long firstRow = 0;
     for (org.apache.parquet.format.RowGroup group : footer.metadata().getRow_groups()) {
       if (group.getNum_rows() > 0) {
-        rowGroups.add(new RowGroup(file, footer.seal(), group, firstRow, sorted, leaves, layout));
+        rowGroups.add(
+            new RowGroup(file, footer.checksums(), group, firstRow, sorted, leaves, layout));
         firstRow += group.getNum_rows();
       }
     }
@@ -49,12 +47,10 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
     rowGroups.forEach(group -> group.keepIndexes(indexes));
     return new ParquetFile(
         rowGroups,
-        footer.seal().heapBytes() + rowGroups.stream().mapToLong(RowGroup::heapBytes).sum());
+        footer.checksums().heapBytes() + rowGroups.stream().mapToLong(RowGroup::heapBytes).sum());
   }
 
-  /**
-   * Reads the whole of a file's Kafka columns, and throws if a page does not match its checksum.
-   */
+  /** Reads all of a file's Kafka columns, and throws if a page does not match its checksum. */
   public static void verify(FileIO io, DataFile file, TableLayout layout) {
     if (file.format() != FileFormat.PARQUET) {
       return;

@@ -11,16 +11,14 @@ import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Util;
 
-/** A file's footer, checked against its seal. */
-record ParquetFooter(FileMetaData metadata, MetadataChecksums seal) {
+/** A file's footer, checked against its metadata checksums. */
+record ParquetFooter(FileMetaData metadata, MetadataChecksums checksums) {
   static final int TRAILER_BYTES = 8;
   static final String ENCRYPTED = "it is encrypted, which Thaw cannot read";
   private static final int MAGIC = 0x31524150; // PAR1
   private static final int ENCRYPTED_MAGIC = 0x45524150; // PARE
 
-  /**
-   * The end of the file: the trailer, and {@code extra} bytes before it that may save a request.
-   */
+  /** Reads the trailer, and {@code extra} bytes before it that may save a request. */
   static ByteRanges tail(InputFile file, int extra) {
     long length = file.getLength();
     CorruptFileException.check(length > TRAILER_BYTES, "it is too short to be Parquet");
@@ -39,24 +37,24 @@ record ParquetFooter(FileMetaData metadata, MetadataChecksums seal) {
     CorruptFileException.check(
         magic == MAGIC && length > 0 && length < end, "it does not end in a Parquet footer");
     Extent extent = new Extent(end - length, end);
-    // Most seals are far smaller than their footer, and so need no request of their own.
+    // Most lists of checksums are far smaller than their footer, and need no request of their own.
     long start = Math.max(0, extent.start() - MetadataChecksums.TRAILER_BYTES - length / 2);
     ByteRanges bytes = tail.orRead(file, List.of(new Extent(start, end)));
-    MetadataChecksums seal = MetadataChecksums.read(file, bytes, extent.start());
+    MetadataChecksums checksums = MetadataChecksums.read(file, bytes, extent.start());
     try {
       FileMetaData metadata =
-          Util.readFileMetaData(seal.checked(bytes.source(extent), "its footer"));
+          Util.readFileMetaData(checksums.checked(bytes.source(extent), "its footer"));
       // A logical type that is newer than the library comes out empty, and the library trips on it.
       metadata.getSchema().stream()
           .filter(field -> field.isSetLogicalType() && !field.getLogicalType().isSet())
           .forEach(SchemaElement::unsetLogicalType);
-      return new ParquetFooter(metadata, seal);
+      return new ParquetFooter(metadata, checksums);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  /** Without a seal, only this shows that a row group has not shrunk or vanished. */
+  /** Without checksums, only this shows that a row group has not shrunk or vanished. */
   ParquetFooter requireRows(long recorded) {
     long rows = metadata.getRow_groups().stream().mapToLong(group -> group.getNum_rows()).sum();
     if (rows != recorded) {

@@ -28,13 +28,13 @@ enum RecordColumn {
     return fieldId.applyAsInt(layout);
   }
 
-  /** Whether a file without this column says all the same what its records are. */
+  /** Whether the tuned reader can still make the right records of a file without this column. */
   boolean mayBeMissing(TableLayout layout) {
     // A table gets the bytes of keys only when it needs them, so its older files lack them.
     return this == HEADER_KEY_BYTES || fieldId(layout) == TableLayout.ABSENT;
   }
 
-  /** Its column, if the values are what they seem. The generic reader judges any other. */
+  /** Finds the column, if it has a type that the tuned reader can take as it is. */
   @Nullable LeafColumn find(Map<Integer, LeafColumn> leaves, TableLayout layout) {
     LeafColumn leaf = leaves.get(fieldId(layout));
     return leaf != null && accepts(leaf, layout) ? leaf : null;

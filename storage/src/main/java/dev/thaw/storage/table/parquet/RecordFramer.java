@@ -3,12 +3,12 @@ package dev.thaw.storage.table.parquet;
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.record.BatchWriter;
-import dev.thaw.storage.record.BytesView;
+import dev.thaw.storage.record.BytesRef;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The inner loop: one value from each column makes one record. */
+/** The inner loop: it gives one value of each column to the {@link BatchWriter} as one record. */
 final class RecordFramer {
   private static final int LOG_APPEND_TIME = 1;
 
@@ -25,10 +25,7 @@ final class RecordFramer {
   private final long ticksPerMilli;
   private final boolean typesAreNames;
 
-  /**
-   * {@code cursors} lacks the columns that the table does, and those of headers if no row has a
-   * header.
-   */
+  /** {@code cursors} lacks the columns that the table lacks, and headers if no row has any. */
   RecordFramer(Map<RecordColumn, ColumnCursor> cursors, BatchWriter writer) {
     this.writer = writer;
     offsets = requireNonNull(cursors.get(RecordColumn.OFFSET));
@@ -44,9 +41,9 @@ final class RecordFramer {
     typesAreNames = timestampTypes.leaf().isBinary();
   }
 
-  /** Frames the section that the cursors stand at. */
-  ByteBuffer frame(ChunkRows section) {
-    for (long row = section.fromRow(); row < section.toRow(); row++) {
+  /** Frames the chunk that the cursors stand at. */
+  ByteBuffer frame(ChunkRows chunk) {
+    for (long row = chunk.fromRow(); row < chunk.toRow(); row++) {
       frameRecord();
     }
     return writer.finish();
@@ -81,11 +78,11 @@ final class RecordFramer {
     } while (names.listContinues());
   }
 
-  private BytesView exactKey(BytesView text) {
+  private BytesRef exactKey(BytesRef text) {
     if (headerKeyBytes == null) {
       return text;
     }
-    BytesView bytes = headerKeyBytes.nextBytes();
+    BytesRef bytes = headerKeyBytes.nextBytes();
     return bytes.isNull() ? text : bytes;
   }
 }

@@ -7,6 +7,7 @@ import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.parquet.ByteRanges.Extent;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -23,13 +24,16 @@ import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.Util;
 import org.jspecify.annotations.Nullable;
 
-/** One row group's Kafka columns. Every method that reads storage blocks. */
+/**
+ * One row group's Kafka columns. It cuts its rows into chunks, and gives a {@link ChunkDecoder} for
+ * them. Methods that read storage block.
+ */
 public final class RowGroup {
   /** Without a page index every read is of whole columns, which is fine only for small ones. */
   private static final long MAX_UNINDEXED_BYTES = 16 << 20;
 
   private final InputFile file;
-  private final MetadataChecksums seal;
+  private final MetadataChecksums checksums;
   private final long firstRow;
   private final long rows;
   private final long start;
@@ -46,21 +50,21 @@ public final class RowGroup {
   private final Map<RecordColumn, Extent> pageIndexes = new EnumMap<>(RecordColumn.class);
   private final @Nullable Extent timestampIndex;
 
-  /** For each page of the timestamp column, if the file says. */
+  /** The greatest timestamp of each page, if the file says. */
   private long[] maxTimestamps = new long[0];
 
   private boolean scanned;
 
   RowGroup(
       InputFile file,
-      MetadataChecksums seal,
+      MetadataChecksums checksums,
       org.apache.parquet.format.RowGroup group,
       long firstRow,
       boolean sorted,
       Map<Integer, LeafColumn> leaves,
       TableLayout layout) {
     this.file = file;
-    this.seal = seal;
+    this.checksums = checksums;
     this.firstRow = firstRow;
     this.rows = group.getNum_rows();
     List<ColumnChunk> chunks = group.getColumns();
@@ -76,17 +80,17 @@ public final class RowGroup {
         bounds(chunks, timestamp).inMillis(timestamp == null ? 0 : timestamp.ticksPerMilli());
 
     Extent timestampStatistics = null;
-    for (RecordColumn role : RecordColumn.values()) {
-      LeafColumn leaf = role.find(leaves, layout);
+    for (RecordColumn kind : RecordColumn.values()) {
+      LeafColumn leaf = kind.find(leaves, layout);
       if (leaf == null) {
         continue;
       }
       ColumnChunk chunk = chunks.get(leaf.index());
-      columns.put(role, new ColumnPages(leaf, chunk.getMeta_data(), rows, seal));
+      columns.put(kind, new ColumnPages(leaf, chunk.getMeta_data(), rows, checksums));
       if (chunk.isSetOffset_index_offset()) {
         pageIndexes.put(
-            role, extent(chunk.getOffset_index_offset(), chunk.getOffset_index_length()));
-        if (role == RecordColumn.TIMESTAMP && chunk.isSetColumn_index_offset()) {
+            kind, extent(chunk.getOffset_index_offset(), chunk.getOffset_index_length()));
+        if (kind == RecordColumn.TIMESTAMP && chunk.isSetColumn_index_offset()) {
           timestampStatistics =
               extent(chunk.getColumn_index_offset(), chunk.getColumn_index_length());
         }
@@ -97,15 +101,15 @@ public final class RowGroup {
         layout.ticksPerMilli() > 0
             && Arrays.stream(RecordColumn.values())
                 .allMatch(
-                    role ->
-                        leaves.containsKey(role.fieldId(layout))
-                            ? columns.containsKey(role)
-                            : role.mayBeMissing(layout))
+                    kind ->
+                        leaves.containsKey(kind.fieldId(layout))
+                            ? columns.containsKey(kind)
+                            : kind.mayBeMissing(layout))
             && (layout.typedKey().isEmpty() || hasNoNulls(RecordColumn.KEY))
             && (layout.typedValue().isEmpty() || hasNoNulls(RecordColumn.VALUE));
   }
 
-  /** With {@link #length}, the split that selects this group for the generic reader. */
+  /** With {@link #length}, this gives the split that selects this group for the generic reader. */
   public long start() {
     return start;
   }
@@ -114,19 +118,15 @@ public final class RowGroup {
     return length;
   }
 
-  /** Its rows' positions in the file. */
+  /** Returns the positions of its rows in the file. */
   public Range rows() {
     return new Range(firstRow, firstRow + rows);
   }
 
-  /** Those of the file's rows that are in this group, counted from its start. */
+  /** Returns those of the file's rows that are in this group, counted from its start. */
   public Range within(Range fileRows) {
     return new Range(
         Math.max(0, fileRows.from() - firstRow), Math.min(rows, fileRows.to() - firstRow));
-  }
-
-  public boolean isAllWithin(Range fileRows) {
-    return within(fileRows).size() == rows;
   }
 
   public ColumnBounds offsets() {
@@ -140,9 +140,9 @@ public final class RowGroup {
   /** Whether the tuned reader understands these columns and can read them in bounded memory. */
   public boolean isDecodable() {
     return hasAllBytes
-        && columns.values().stream().allMatch(ColumnPages::isDecodable)
+        && columns.values().stream().allMatch(column -> column.decodable)
         // The page headers of a list do not say which rows they hold.
-        && bytes(unindexed().filter(column -> column.leaf().maxRepetition() > 0))
+        && bytes(unindexed().filter(column -> column.leaf.maxRepetition() > 0))
             <= MAX_UNINDEXED_BYTES;
   }
 
@@ -151,33 +151,28 @@ public final class RowGroup {
   }
 
   /**
-   * Cuts some rows into sections. Returns nothing unless the offsets rise strictly: what another
+   * Cuts some rows into chunks. Returns nothing unless the offsets rise strictly: what another
    * writer's file says about its order is not trusted.
    */
   public Optional<List<ChunkRows>> sections(Range wanted) {
     scanPages();
     if (consecutive) {
-      return cut(
-          wanted,
-          part -> new ColumnBounds(offsets.min() + part.from(), offsets.min() + part.to() - 1));
+      long base = offsets.min();
+      return cut(wanted, chunk -> new ColumnBounds(base + chunk.from(), base + chunk.to() - 1));
     }
     ColumnPages column = column(RecordColumn.OFFSET);
     ByteRanges pages = ByteRanges.read(file, column.extents(wanted.from(), wanted.to()));
-    try (DecodeBuffers space = ParquetResources.of(file).takeBuffers()) {
+    try (DecodeBuffers buffers = ParquetResources.of(file).takeBuffers()) {
+      DecodedPage page = buffers.page(RecordColumn.OFFSET);
       ColumnCursor cursor =
-          column.cursor(
-              pages,
-              wanted.from(),
-              wanted.to(),
-              space.decompressor,
-              space.page(RecordColumn.OFFSET));
-      return cut(wanted, part -> rising(cursor, part.size()));
+          column.cursor(pages, wanted.from(), wanted.to(), buffers.decompressor, page);
+      return cut(wanted, chunk -> rising(cursor, chunk.size()));
     }
   }
 
-  /** Asks for the offsets of each section's rows, in order. */
+  /** Calls {@code offsetsOf} with each chunk's rows, in order. */
   private Optional<List<ChunkRows>> cut(Range wanted, Function<Range, ColumnBounds> offsetsOf) {
-    List<ChunkRows> sections = new ArrayList<>();
+    List<ChunkRows> chunks = new ArrayList<>();
     long last = -1;
     long from = wanted.from();
     for (long to : ChunkSplitter.ends(columns.values(), wanted)) {
@@ -185,21 +180,15 @@ public final class RowGroup {
       if (held.min() <= last) {
         return Optional.empty();
       }
-      sections.add(
-          new ChunkRows(
-              from,
-              to,
-              held.min(),
-              held.max(),
-              maxTimestampOf(from, to),
-              ChunkSplitter.bytes(columns.values(), from, to)));
+      long bytes = ChunkSplitter.bytes(columns.values(), from, to);
+      chunks.add(new ChunkRows(from, to, held.min(), held.max(), maxTimestampOf(from, to), bytes));
       last = held.max();
       from = to;
     }
-    return Optional.of(sections);
+    return Optional.of(chunks);
   }
 
-  /** The first and the last of the next offsets, or unknown bounds unless they rise strictly. */
+  /** Returns the bounds of the next offsets. They are unknown unless the offsets rise strictly. */
   private static ColumnBounds rising(ColumnCursor cursor, long rows) {
     long first = cursor.nextNumber();
     long last = first;
@@ -213,17 +202,17 @@ public final class RowGroup {
     return new ColumnBounds(first, last);
   }
 
-  /** For consecutive sections of this group. */
-  public ChunkDecoder decoder(List<ChunkRows> sections) {
-    return new ChunkDecoder(file, columns, sections);
+  /** The chunks must be consecutive, and of this group. */
+  public ChunkDecoder decoder(List<ChunkRows> chunks) {
+    return new ChunkDecoder(file, columns, chunks);
   }
 
   /** Checks the Kafka columns' page checksums. */
   void verifyChecksums() {
     try (SeekableInputStream in = file.newStream()) {
       for (ColumnPages column : columns.values()) {
-        in.seek(column.extent().start());
-        PageChecksums.verifyAll(in, column.extent().end() - column.extent().start(), seal);
+        in.seek(column.extent.start());
+        PageChecksums.verifyAll(in, column.extent.end() - column.extent.start(), checksums);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -237,22 +226,18 @@ public final class RowGroup {
   void keepIndexes(ByteRanges indexes) {
     try {
       for (Map.Entry<RecordColumn, Extent> index : pageIndexes.entrySet()) {
-        column(index.getKey())
-            .usePageIndex(
-                Util.readOffsetIndex(
-                    seal.checked(indexes.source(index.getValue()), "a page index")));
+        InputStream stored = checksums.checked(indexes.source(index.getValue()), "a page index");
+        column(index.getKey()).usePageIndex(Util.readOffsetIndex(stored));
       }
       if (timestampIndex != null) {
+        InputStream stored = checksums.checked(indexes.source(timestampIndex), "a page index");
+        long unit = column(RecordColumn.TIMESTAMP).leaf.ticksPerMilli();
         maxTimestamps =
-            Util.readColumnIndex(seal.checked(indexes.source(timestampIndex), "a page index"))
-                .getMax_values()
-                .stream()
+            Util.readColumnIndex(stored).getMax_values().stream()
                 .mapToLong(
                     max ->
                         max.hasRemaining()
-                            ? Math.floorDiv(
-                                ColumnBounds.number(max),
-                                column(RecordColumn.TIMESTAMP).leaf().ticksPerMilli())
+                            ? Math.floorDiv(ColumnBounds.number(max), unit)
                             : RecordBatch.NO_TIMESTAMP)
                 .toArray();
       }
@@ -261,9 +246,9 @@ public final class RowGroup {
     }
   }
 
-  /** About how much memory {@link #sections} needs. */
+  /** About how much memory it takes to cut chunks. */
   public long offsetColumnBytes() {
-    return consecutive ? 0 : column(RecordColumn.OFFSET).decodedBytes();
+    return consecutive ? 0 : column(RecordColumn.OFFSET).decodedBytes;
   }
 
   public long heapBytes() {
@@ -272,15 +257,15 @@ public final class RowGroup {
         .sum();
   }
 
-  /** Once is enough, and the readers of an earlier call's sections rely on it. */
+  /** It scans only once, because readers of an earlier call's chunks rely on the result. */
   private synchronized void scanPages() {
     if (scanned || bytes(unindexed()) <= MAX_UNINDEXED_BYTES) {
       return;
     }
     try (SeekableInputStream in = file.newStream()) {
       for (ColumnPages column :
-          unindexed().filter(flat -> flat.leaf().maxRepetition() == 0).toList()) {
-        column.usePageIndex(PageIndexBuilder.of(in, column.extent()));
+          unindexed().filter(flat -> flat.leaf.maxRepetition() == 0).toList()) {
+        column.scanPageHeaders(in);
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -290,16 +275,16 @@ public final class RowGroup {
 
   private Stream<ColumnPages> unindexed() {
     return columns.keySet().stream()
-        .filter(role -> !pageIndexes.containsKey(role))
+        .filter(kind -> !pageIndexes.containsKey(kind))
         .map(this::column);
   }
 
   private static long bytes(Stream<ColumnPages> columns) {
-    return columns.mapToLong(ColumnPages::decodedBytes).sum();
+    return columns.mapToLong(column -> column.decodedBytes).sum();
   }
 
-  private boolean hasNoNulls(RecordColumn role) {
-    return columns.containsKey(role) && column(role).hasNoNulls();
+  private boolean hasNoNulls(RecordColumn kind) {
+    return columns.containsKey(kind) && column(kind).noNulls;
   }
 
   private long maxTimestampOf(long from, long to) {
@@ -311,8 +296,8 @@ public final class RowGroup {
         : timestamps.max();
   }
 
-  private ColumnPages column(RecordColumn role) {
-    return requireNonNull(columns.get(role));
+  private ColumnPages column(RecordColumn kind) {
+    return requireNonNull(columns.get(kind));
   }
 
   private static Extent extent(long start, int length) {

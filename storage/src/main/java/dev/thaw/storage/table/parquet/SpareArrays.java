@@ -8,8 +8,8 @@ import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Large arrays to use again, since G1 starts a collection for every few new ones. They are held
- * weakly, so that they take no memory from anything else.
+ * Reuses large arrays, because G1 starts a collection for every few new ones. They are held weakly,
+ * so that they take no memory from anything else.
  */
 final class SpareArrays {
   static final int MIN_BYTES = 256 * 1024;
@@ -17,14 +17,14 @@ final class SpareArrays {
 
   private final Deque<WeakReference<byte[]>> newestFirst = new ArrayDeque<>();
 
-  /** Zeros, at least that many and at most a quarter more. */
+  /** Returns zeros: at least {@code length} of them, and at most a quarter more. */
   byte[] take(int length) {
     if (length < MIN_BYTES) {
       return new byte[length];
     }
     byte[] used = remove(length);
     if (used == null) {
-      // The next request for a like range is seldom of exactly the same length.
+      // The next request for a similar range is seldom of exactly the same length.
       return new byte[Math.max(length, length + length / 16)];
     }
     // A read that ends early must not leave another file's pages here, with their valid checksums.

@@ -96,9 +96,7 @@ final class ValueDecoders {
     }
   }
 
-  /**
-   * Each value is a prefix of the one before it plus a suffix, so they need an array of their own.
-   */
+  /** A value is a prefix of the one before it plus a suffix, so the values need a new array. */
   private static void deltaPrefixes(PageInput in, int count, DecodedPage page) {
     long[] prefixes = new long[count];
     PackedInts.decodeDeltas(in, prefixes, count);

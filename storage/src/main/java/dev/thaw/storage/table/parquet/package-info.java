@@ -1,6 +1,6 @@
 /**
- * The tuned reader: from Parquet pages straight into record batches. It blocks on storage and
- * caches no data. Also the checksums of data files, for both readers and the writer.
+ * The tuned reader, from Parquet pages straight to record batches, and the checksums of data files
+ * for both readers and the writer. Start at {@code ParquetFile}. It blocks, and caches no data.
  */
 @NullMarked
 package dev.thaw.storage.table.parquet;

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class DirectBufferPoolTest {
-  private final DirectBufferPool tiles = new DirectBufferPool();
+  private final DirectBufferPool pool = new DirectBufferPool();
   private final Random random = new Random(3);
   private final AtomicInteger freed = new AtomicInteger();
 
@@ -28,8 +28,8 @@ class DirectBufferPoolTest {
   }
 
   @AfterEach
-  void giveTheTilesBack() {
-    tiles.shrinkTo(0);
+  void giveTheBuffersBack() {
+    pool.shrinkTo(0);
   }
 
   @Test
@@ -37,10 +37,10 @@ class DirectBufferPoolTest {
     Held late = copy(DirectBufferPool.BYTES);
     copy(DirectBufferPool.BYTES).checkAndRelease();
 
-    tiles.close();
+    pool.close();
     late.checkAndRelease();
 
-    assertThat(tiles.spareBytes()).isZero();
+    assertThat(pool.spareBytes()).isZero();
   }
 
   @Test
@@ -56,7 +56,7 @@ class DirectBufferPoolTest {
     held.forEach(Held::checkAndRelease);
 
     assertThat(freed).hasValue(300);
-    assertThat(tiles.spareBytes()).isBetween(1L, 9L * 3 * DirectBufferPool.BYTES);
+    assertThat(pool.spareBytes()).isBetween(1L, 9L * 3 * DirectBufferPool.BYTES);
   }
 
   @Test
@@ -64,12 +64,12 @@ class DirectBufferPoolTest {
     Held whole = copy(3 * DirectBufferPool.BYTES + 5);
     Held slice = new Held(Arrays.copyOf(whole.bytes, 10), whole.copy.retainedSlice(0, 10));
     whole.checkAndRelease();
-    assertThat(tiles.spareBytes()).isZero();
+    assertThat(pool.spareBytes()).isZero();
 
     slice.checkAndRelease();
-    assertThat(tiles.spareBytes()).isEqualTo(3 * DirectBufferPool.BYTES);
+    assertThat(pool.spareBytes()).isEqualTo(3 * DirectBufferPool.BYTES);
     Held next = copy(2 * DirectBufferPool.BYTES);
-    assertThat(tiles.spareBytes()).isEqualTo(DirectBufferPool.BYTES);
+    assertThat(pool.spareBytes()).isEqualTo(DirectBufferPool.BYTES);
     next.checkAndRelease();
   }
 
@@ -88,16 +88,16 @@ class DirectBufferPoolTest {
 
   @Test
   void spareTilesGiveWayToWhatTheBudgetCounts() {
-    MemoryBudget budget = new MemoryBudget(10L * DirectBufferPool.BYTES, tiles);
+    MemoryBudget budget = new MemoryBudget(10L * DirectBufferPool.BYTES, pool);
     budget.copyOf(ByteBuffer.allocate(10 * DirectBufferPool.BYTES)).release();
     List<ByteBuf> small = new ArrayList<>();
     while (budget.used() < 8L * DirectBufferPool.BYTES) {
       small.add(budget.copyOf(ByteBuffer.allocate(DirectBufferPool.BYTES / 2)));
     }
 
-    assertThat(tiles.spareBytes()).isEqualTo(2L * DirectBufferPool.BYTES);
+    assertThat(pool.spareBytes()).isEqualTo(2L * DirectBufferPool.BYTES);
     try (MemoryBudget.Reservation sort = budget.reserve(DirectBufferPool.BYTES, () -> false)) {
-      assertThat(tiles.spareBytes()).isEqualTo(DirectBufferPool.BYTES);
+      assertThat(pool.spareBytes()).isEqualTo(DirectBufferPool.BYTES);
     }
     small.forEach(ByteBuf::release);
   }
@@ -105,6 +105,6 @@ class DirectBufferPoolTest {
   private Held copy(int size) {
     byte[] bytes = new byte[size];
     random.nextBytes(bytes);
-    return new Held(bytes, tiles.copyOf(ByteBuffer.wrap(bytes), freed::incrementAndGet));
+    return new Held(bytes, pool.copyOf(ByteBuffer.wrap(bytes), freed::incrementAndGet));
   }
 }

@@ -21,8 +21,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class LedgerTest {
-  private static final LedgerEntry.Terms TERMS =
-      new LedgerEntry.Terms("uuid", "append-order", 1, "topic", Map.of());
+  private static final LedgerEntry.FixedSettings TERMS =
+      new LedgerEntry.FixedSettings("uuid", "append-order", 1, "topic", Map.of());
 
   @Test
   void ofTwoProposalsFromTheSameEntryOnlyTheFirstLands(@TempDir Path folder) throws IOException {

@@ -115,7 +115,8 @@ class MetadataChecksumsTest {
     for (RowGroup group : ParquetFile.open(table.table.io(), file, layout).rowGroups()) {
       List<ChunkRows> sections = group.sections().orElseThrow();
       found.addAll(List.of(group.offsets(), group.maxTimestamp(), sections));
-      group.decoder(sections).decode(batches -> found.addAll(SeenRecord.parse(0, batches)));
+      ChunkDecoder decoder = group.decoder(sections);
+      decoder.decode(decoder.fetch(), batches -> found.addAll(SeenRecord.parse(0, batches)));
     }
     return found;
   }

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.thaw.storage.record.BytesView;
+import dev.thaw.storage.record.BytesRef;
 import dev.thaw.storage.table.parquet.ByteRanges.Extent;
 import dev.thaw.testkit.SeenRecord;
 import io.airlift.compress.MalformedInputException;
@@ -67,7 +67,7 @@ class ReusedMemoryTest {
 
   @Test
   void aDecodingThatFailedInTheMiddleOfARecordLeavesNothingToTheNext() {
-    BytesView secret = new BytesView().set("secret".getBytes(UTF_8), 0, 6);
+    BytesRef secret = new BytesRef().set("secret".getBytes(UTF_8), 0, 6);
     DecodeBuffers failed = resources.takeBuffers();
     failed.writer.append(0, 0, false, 0, secret, secret);
     failed.writer.header(secret, secret);
@@ -77,7 +77,7 @@ class ReusedMemoryTest {
     try (DecodeBuffers next = resources.takeBuffers()) {
       assertThat(next).isSameAs(failed);
       assertThat(next.page(RecordColumn.VALUE).count).isZero();
-      next.writer.append(7, 0, false, 0, new BytesView(), new BytesView());
+      next.writer.append(7, 0, false, 0, new BytesRef(), new BytesRef());
       assertThat(SeenRecord.parse(0, next.writer.finish()))
           .singleElement()
           .matches(record -> record.offset() == 7 && record.headers().isEmpty());

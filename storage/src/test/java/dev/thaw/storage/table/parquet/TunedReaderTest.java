@@ -130,9 +130,9 @@ class TunedReaderTest {
 
     assertThat(tuned(table.table, file, seeded.random())).isEqualTo(records);
     for (RowGroup group : open(table.table, file).rowGroups()) {
-      group
-          .decoder(group.sections().orElseThrow())
-          .decode(batches -> assertThat(batches.remaining()).isLessThan(32 << 20));
+      ChunkDecoder decoder = group.decoder(group.sections().orElseThrow());
+      decoder.decode(
+          decoder.fetch(), batches -> assertThat(batches.remaining()).isLessThan(32 << 20));
     }
   }
 
@@ -193,9 +193,8 @@ class TunedReaderTest {
       int from = 0;
       while (from < sections.size()) {
         int to = Math.min(sections.size(), from + 1 + random.nextInt(2));
-        group
-            .decoder(sections.subList(from, to))
-            .decode(batches -> records.addAll(SeenRecord.parse(0, batches)));
+        ChunkDecoder decoder = group.decoder(sections.subList(from, to));
+        decoder.decode(decoder.fetch(), batches -> records.addAll(SeenRecord.parse(0, batches)));
         from = to;
       }
     }

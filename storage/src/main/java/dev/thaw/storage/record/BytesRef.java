@@ -3,13 +3,13 @@ package dev.thaw.storage.record;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A reusable view of a key or value inside a larger array. Length -1 is null. */
-public final class BytesView {
+/** A reusable reference to a key or value inside a larger array. Length -1 is null. */
+public final class BytesRef {
   byte[] bytes = new byte[0];
   int start;
   int length = -1;
 
-  public BytesView set(byte[] bytes, int start, int length) {
+  public BytesRef set(byte[] bytes, int start, int length) {
     // Storing a reference costs a GC barrier, and the array changes only once a page.
     if (this.bytes != bytes) {
       this.bytes = bytes;
@@ -19,7 +19,7 @@ public final class BytesView {
     return this;
   }
 
-  BytesView set(@Nullable ByteBuffer buffer) {
+  BytesRef set(@Nullable ByteBuffer buffer) {
     if (buffer == null) {
       return set(bytes, 0, -1);
     }

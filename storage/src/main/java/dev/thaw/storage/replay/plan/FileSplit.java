@@ -1,0 +1,52 @@
+package dev.thaw.storage.replay.plan;
+
+import dev.thaw.storage.failure.UnreadableFileException;
+import dev.thaw.storage.replay.cache.SortedRun;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.parquet.RowGroup;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** A data file or one of its row groups, and how the generic reader reads its records. */
+record FileSplit(Key key, Consumer<RecordSource.Sink> reader) {
+  private static final long WHOLE_FILE = -1;
+
+  /** It names no snapshot, so a commit leaves the caches warm, but a new delete file does not. */
+  record Key(UUID table, RecordSource.Key source, String file, List<String> deletes, long start) {
+    /** Runs a read, and names the file if it fails. */
+    <T> T reading(Supplier<T> read) {
+      try {
+        return read.get();
+      } catch (RuntimeException e) {
+        // A failure that names a file already may name a delete file.
+        throw e instanceof UnreadableFileException ? e : new UnreadableFileException(file, e);
+      }
+    }
+  }
+
+  /** Names one partition's records in a split. */
+  record PartitionKey(Key split, int partition) implements SortedRun.Key, OffsetTreeCache.Key {}
+
+  static FileSplit of(TableFiles table, IndexedFile file) {
+    return new FileSplit(
+        key(table, file, WHOLE_FILE),
+        sink -> table.rows().read(file, 0, file.file().fileSizeInBytes(), sink));
+  }
+
+  static FileSplit of(TableFiles table, IndexedFile file, RowGroup group) {
+    return new FileSplit(
+        key(table, file, group.start()),
+        sink -> table.rows().read(file, group.start(), group.length(), sink));
+  }
+
+  private static Key key(TableFiles table, IndexedFile file, long start) {
+    List<String> deletes =
+        file.deletes().stream()
+            .map(delete -> delete.location() + "#" + delete.contentOffset())
+            .sorted()
+            .toList();
+    return new Key(table.table(), table.rows().key(file), file.file().location(), deletes, start);
+  }
+}
