@@ -73,6 +73,11 @@ public final class ReplaySnapshot {
     return contents.preferred();
   }
 
+  /** Whether a record is replayed with every byte that it had in Kafka. */
+  public boolean isExact() {
+    return contents.profile().exact();
+  }
+
   public Optional<OffsetCoverage> coverage(int partition) {
     return Optional.ofNullable(contents.coverage().get(partition));
   }
