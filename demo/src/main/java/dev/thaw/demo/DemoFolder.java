@@ -17,8 +17,6 @@ record DemoFolder(Path path) {
   private static final String STATE = "demo-state";
   private static final String LOADING = "2 loading";
   private static final String LOADED = "2 loaded";
-  private static final String UNTYPED_LOADING = "1 loading";
-  private static final String UNTYPED_LOADED = "1 loaded";
 
   /** Takes a new or empty folder, or one of its own. A load that was cut short starts over. */
   static DemoFolder open(Path dir) throws IOException {
@@ -35,7 +33,7 @@ record DemoFolder(Path path) {
               folder.path + " holds other files. Give --dir a new or empty folder");
         }
       }
-    } else if (!Set.of(LOADING, LOADED, UNTYPED_LOADING, UNTYPED_LOADED).contains(state)) {
+    } else if (!Set.of(LOADING, LOADED).contains(state)) {
       throw new ConfigException(
           folder.path + " was made by a newer Thaw. Upgrade, or give --dir another folder");
     }
@@ -55,12 +53,7 @@ record DemoFolder(Path path) {
   }
 
   boolean isLoaded() throws IOException {
-    return state().equals(LOADED) || isUntyped();
-  }
-
-  /** Whether it was loaded before the bank had typed columns. */
-  boolean isUntyped() throws IOException {
-    return state().equals(UNTYPED_LOADED);
+    return state().equals(LOADED);
   }
 
   void markLoaded() throws IOException {

@@ -1,6 +1,5 @@
 package dev.thaw.demo;
 
-import java.io.IOException;
 import java.util.Locale;
 
 /** What the demo prints once it is ready. DemoTest runs the queries in it. */
@@ -11,7 +10,7 @@ final class WelcomeText {
 
   private WelcomeText() {}
 
-  static String of(DemoFolder folder) throws IOException {
+  static String of(DemoFolder folder) {
     return String.format(
         Locale.ROOT,
         """
@@ -25,20 +24,20 @@ final class WelcomeText {
 
           customers     %4$,9d records in Iceberg, none left in Kafka
           accounts      %5$,9d records in Kafka only
-          transactions  %6$,9d records, and new ones arriving. %7$s
-          branches      %8$,9d rows of an Iceberg table that never was a topic
+          transactions  %6$,9d records, and new ones arriving. Kafka keeps the last %6$,d.
+          branches      %7$,9d rows of an Iceberg table that never was a topic
 
         Try these in another terminal. All but kcat need nothing but the JDK.
 
         As topics:
 
-          %12$s demo read customers
-          %12$s demo read customers --direct
-          kcat -b %1$s -C -t transactions -o s@%9$d -c 3
+          %11$s demo read customers
+          %11$s demo read customers --direct
+          kcat -b %1$s -C -t transactions -o s@%8$d -c 3
           kcat -b %1$s -C -t branches -e -q
-          %12$s status --config %10$s
+          %11$s status --config %9$s
 
-        %11$s
+        %10$s
         Press Ctrl-C to stop.
         """,
         DemoPorts.PROXY,
@@ -47,9 +46,6 @@ final class WelcomeText {
         BankData.CUSTOMERS,
         BankData.ACCOUNTS,
         BankData.TRANSACTIONS,
-        folder.isUntyped()
-            ? "They move to Iceberg."
-            : String.format(Locale.ROOT, "Kafka keeps the last %,d.", BankData.TRANSACTIONS),
         BankData.BRANCHES,
         BankData.transactionTime(BankData.TRANSACTIONS / 2),
         quoted(folder.config().toString()),
@@ -57,13 +53,7 @@ final class WelcomeText {
         COMMAND);
   }
 
-  private static String queries(DemoFolder folder) throws IOException {
-    if (folder.isUntyped()) {
-      return """
-      An earlier Thaw made this folder, so its tables have no typed columns. To try SQL, stop the
-      demo and give --dir a new folder.
-      """;
-    }
+  private static String queries(DemoFolder folder) {
     boolean isDefault = folder.path().equals(DemoFolder.DEFAULT.toAbsolutePath());
     return """
     As tables. hotset is what Kafka holds, coldset is Iceberg, and merged has each record once:

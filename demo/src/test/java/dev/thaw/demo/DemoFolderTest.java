@@ -9,6 +9,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DemoFolderTest {
   @TempDir Path dir;
@@ -36,22 +38,10 @@ class DemoFolderTest {
     assertThat(data).exists();
   }
 
-  @Test
-  void keepsTheDataAndConfigOfAFolderFromBeforeTypedColumns() throws IOException {
-    Files.writeString(dir.resolve("demo-state"), "1 loaded\n");
-    Path config = Files.writeString(dir.resolve("thaw.yaml"), "theirs");
-    Path data = Files.createDirectory(dir.resolve(DemoFolder.KAFKA));
-
-    DemoFolder folder = DemoFolder.open(dir);
-
-    assertThat(data).exists();
-    assertThat(config).hasContent("theirs");
-    assertThat(WelcomeText.of(folder)).contains("no typed columns").doesNotContain("demo sql");
-  }
-
-  @Test
-  void leavesAFolderOfANewerThawAlone() throws IOException {
-    Files.writeString(dir.resolve("demo-state"), "3 loaded\n");
+  @ParameterizedTest
+  @ValueSource(strings = {"1 loaded", "3 loaded"})
+  void leavesAFolderOfAnUnknownVersionAlone(String state) throws IOException {
+    Files.writeString(dir.resolve("demo-state"), state + "\n");
     assertThatThrownBy(() -> DemoFolder.open(dir)).hasMessageContaining("newer Thaw");
   }
 }
