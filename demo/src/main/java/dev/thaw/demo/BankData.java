@@ -1,5 +1,7 @@
 package dev.thaw.demo;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -13,6 +15,7 @@ final class BankData {
   static final int TRANSACTIONS = 500_000;
 
   static final int BRANCHES = 50;
+  private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
   private static final long OPENED = Instant.parse("2023-01-01T00:00:00Z").toEpochMilli();
   private static final List<String> SEGMENTS =
       List.of("retail", "retail", "retail", "student", "business", "private");
@@ -31,62 +34,39 @@ final class BankData {
 
   ProducerRecord<String, String> customer(long id) {
     long time = OPENED + id * 30_000;
-    return record(
-        "customers",
-        id,
-        time,
-        "{\"customer_id\":"
-            + id
-            + ",\"email\":\"customer"
-            + id
-            + "@example.com\""
-            + ",\"segment\":\""
-            + pick(SEGMENTS)
-            + "\",\"country\":\""
-            + pick(COUNTRIES)
-            + "\",\"credit_score\":"
-            + random.nextInt(300, 851)
-            + ",\"joined_at\":\""
-            + Instant.ofEpochMilli(time)
-            + "\"}");
+    ObjectNode customer =
+        JSON.objectNode()
+            .put("customer_id", id)
+            .put("email", "customer" + id + "@example.com")
+            .put("segment", pick(SEGMENTS))
+            .put("country", pick(COUNTRIES))
+            .put("credit_score", random.nextInt(300, 851))
+            .put("joined_at", Instant.ofEpochMilli(time).toString());
+    return record("customers", id, time, customer);
   }
 
   ProducerRecord<String, String> account(long id) {
     long time = OPENED + id * 3_000_000;
-    return record(
-        "accounts",
-        id,
-        time,
-        "{\"account_id\":"
-            + id
-            + ",\"customer_id\":"
-            + random.nextLong(id * (CUSTOMERS / ACCOUNTS) + 1)
-            + ",\"branch_id\":"
-            + random.nextInt(BRANCHES)
-            + ",\"type\":\""
-            + pick(ACCOUNT_TYPES)
-            + "\",\"opened_at\":\""
-            + Instant.ofEpochMilli(time)
-            + "\"}");
+    ObjectNode account =
+        JSON.objectNode()
+            .put("account_id", id)
+            .put("customer_id", random.nextLong(id * (CUSTOMERS / ACCOUNTS) + 1))
+            .put("branch_id", random.nextInt(BRANCHES))
+            .put("type", pick(ACCOUNT_TYPES))
+            .put("opened_at", Instant.ofEpochMilli(time).toString());
+    return record("accounts", id, time, account);
   }
 
   ProducerRecord<String, String> transaction(long id, long time) {
     int account = random.nextInt(ACCOUNTS);
-    return record(
-        "transactions",
-        account,
-        time,
-        "{\"transaction_id\":"
-            + id
-            + ",\"account_id\":"
-            + account
-            + ",\"amount_cents\":"
-            + random.nextInt(100, 50_000)
-            + ",\"category\":\""
-            + pick(CATEGORIES)
-            + "\",\"made_at\":\""
-            + Instant.ofEpochMilli(time)
-            + "\"}");
+    ObjectNode transaction =
+        JSON.objectNode()
+            .put("transaction_id", id)
+            .put("account_id", account)
+            .put("amount_cents", random.nextInt(100, 50_000))
+            .put("category", pick(CATEGORIES))
+            .put("made_at", Instant.ofEpochMilli(time).toString());
+    return record("transactions", account, time, transaction);
   }
 
   /** Past transactions are a minute apart, from when all accounts are open. */
@@ -99,7 +79,7 @@ final class BankData {
   }
 
   private static ProducerRecord<String, String> record(
-      String topic, long key, long time, String json) {
-    return new ProducerRecord<>(topic, null, time, String.valueOf(key), json);
+      String topic, long key, long time, ObjectNode value) {
+    return new ProducerRecord<>(topic, null, time, String.valueOf(key), value.toString());
   }
 }

@@ -1,5 +1,6 @@
 package dev.thaw.sqlshell;
 
+import dev.thaw.proxy.log.SafeText;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 
@@ -15,9 +16,7 @@ final class DisplayEscapes {
 
   /** Not SafeText, which would also change a value that looks like a credential. */
   static String text(String text) {
-    return CONTROL
-        .matcher(text)
-        .replaceAll(found -> "\\\\u%04x".formatted((int) found.group().charAt(0)));
+    return SafeText.escaped(text, CONTROL);
   }
 
   /** As in a BLOB literal: printable ASCII stands for itself. */

@@ -31,8 +31,13 @@ public final class SafeText {
     for (String secret : SECRETS) {
       safe = safe.replace(secret, HIDDEN);
     }
-    return CONTROL
-        .matcher(safe)
+    return escaped(safe, CONTROL);
+  }
+
+  /** Writes each character that {@code unprintable} matches as a Unicode escape. */
+  public static String escaped(String text, Pattern unprintable) {
+    return unprintable
+        .matcher(text)
         .replaceAll(found -> "\\\\u%04x".formatted((int) found.group().charAt(0)));
   }
 }
