@@ -1,15 +1,14 @@
 package dev.thaw.sqlshell;
 
-import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.thaw.app.config.NearestWord;
 import dev.thaw.storage.sql.settings.ViewKind;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
@@ -80,17 +79,11 @@ final class CatalogNames {
     if (tables.isEmpty()) {
       return namespace + " has no tables";
     }
-    String lower = name.toLowerCase(Locale.ROOT);
+
     return tables.stream()
-        .sorted(comparing(table -> -sharedPairs(lower, table.toLowerCase(Locale.ROOT))))
+        .sorted(NearestWord.nearestFirst(name))
         .limit(MAX_SUGGESTIONS)
         .collect(
             joining(", ", namespace + " has: ", tables.size() > MAX_SUGGESTIONS ? ", ..." : ""));
-  }
-
-  private static long sharedPairs(String one, String other) {
-    return IntStream.range(1, one.length())
-        .filter(end -> other.contains(one.substring(end - 1, end + 1)))
-        .count();
   }
 }

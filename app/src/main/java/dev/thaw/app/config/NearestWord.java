@@ -11,11 +11,14 @@ public final class NearestWord {
   private NearestWord() {}
 
   public static String of(String word, Collection<String> known) {
+    return Collections.min(known, nearestFirst(word));
+  }
+
+  /** Orders words by their edit distance from {@code word}, ignoring case. */
+  public static Comparator<String> nearestFirst(String word) {
     String lowerCase = word.toLowerCase(Locale.ROOT);
-    return Collections.min(
-        known,
-        Comparator.comparingInt(
-            candidate -> editDistance(lowerCase, candidate.toLowerCase(Locale.ROOT))));
+    return Comparator.comparingInt(
+        known -> editDistance(lowerCase, known.toLowerCase(Locale.ROOT)));
   }
 
   private static int editDistance(String from, String to) {
