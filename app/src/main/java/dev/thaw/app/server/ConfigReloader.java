@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.thaw.app.config.LiveConfig;
 import dev.thaw.proxy.tls.ServerTls;
+import dev.thaw.storage.threads.DaemonThreads;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +20,7 @@ final class ConfigReloader implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ConfigReloader.class);
 
   private final ScheduledExecutorService timer =
-      Executors.newSingleThreadScheduledExecutor(new DefaultThreadFactory("thaw-reload", true));
+      Executors.newSingleThreadScheduledExecutor(new DaemonThreads("thaw-reload"));
   private final LiveConfig config;
   private final List<ServerTls> certificates = new ArrayList<>();
 

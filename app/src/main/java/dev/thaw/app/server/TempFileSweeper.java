@@ -6,7 +6,7 @@ import dev.thaw.app.config.LiveConfig;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.sql.scratch.ScratchFolder;
-import io.netty.util.concurrent.DefaultThreadFactory;
+import dev.thaw.storage.threads.DaemonThreads;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -31,7 +31,7 @@ final class TempFileSweeper implements AutoCloseable {
 
   /** Two threads, so that stalled storage does not keep the spill files. */
   private final ScheduledExecutorService timer =
-      Executors.newScheduledThreadPool(2, new DefaultThreadFactory("thaw-sweep", true));
+      Executors.newScheduledThreadPool(2, new DaemonThreads("thaw-sweep"));
 
   // Only the sweeping of scratch files uses these.
   private Instant swept = Instant.MIN;

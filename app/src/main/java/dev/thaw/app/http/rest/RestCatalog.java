@@ -9,9 +9,9 @@ import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.ThrottledLog;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.sql.ViewCatalog;
+import dev.thaw.storage.threads.DaemonThreads;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.netty.handler.codec.http.HttpResponseStatus;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -40,7 +40,7 @@ public final class RestCatalog implements AutoCloseable {
           60,
           SECONDS,
           new LinkedBlockingQueue<>(MAX_WAITING),
-          new DefaultThreadFactory("thaw-sql", true));
+          new DaemonThreads("thaw-sql"));
   private final CatalogAuthenticator gate;
   private final CatalogEndpoints endpoints;
   private final MeterRegistry meters;

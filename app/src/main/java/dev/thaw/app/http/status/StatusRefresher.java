@@ -4,8 +4,8 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.threads.DaemonThreads;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -27,7 +27,7 @@ public final class StatusRefresher implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(1);
 
   private final ExecutorService thread =
-      Executors.newSingleThreadExecutor(new DefaultThreadFactory("thaw-status", true));
+      Executors.newSingleThreadExecutor(new DaemonThreads("thaw-status"));
   private final StatusCollector survey;
   private final Supplier<Map<String, String>> stopped;
   private final StatusGauges gauges;
