@@ -8,17 +8,14 @@ import com.sun.net.httpserver.HttpsParameters;
 import com.sun.net.httpserver.HttpsServer;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.format.WriterSchema;
-import dev.thaw.codec.registry.TlsFiles;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.InstalledTools;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
@@ -26,9 +23,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import javax.net.ssl.KeyManager;
+import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -198,22 +197,17 @@ class SchemaRegistryTest {
 
   @Test
   void tlsNeedsATrustedServerAndCanShowAClientCertificate(@TempDir Path folder) throws Exception {
-    Path store = keyStore(folder);
-    Path pem = folder.resolve("ca.pem");
-    byte[] certificate =
-        KeyStore.getInstance(store.toFile(), "secret".toCharArray())
-            .getCertificate("mykey")
-            .getEncoded();
-    Files.writeString(
-        pem,
-        "-----BEGIN CERTIFICATE-----\n"
-            + Base64.getMimeEncoder().encodeToString(certificate)
-            + "\n-----END CERTIFICATE-----\n");
-    KeyManager[] identity = TlsFiles.identity(store, "secret");
-    TrustManager[] trust = TlsFiles.trust(pem, Optional.empty());
+    char[] password = "secret".toCharArray();
+    KeyStore store = KeyStore.getInstance(keyStore(folder).toFile(), password);
+    KeyManagerFactory keys = KeyManagerFactory.getInstance("PKIX");
+    keys.init(store, password);
+    TrustManagerFactory trusted = TrustManagerFactory.getInstance("PKIX");
+    trusted.init(store);
+    KeyManager[] identity = keys.getKeyManagers();
+    TrustManager[] trust = trusted.getTrustManagers();
     HttpsServer server = HttpsServer.create(FakeRegistry.LOOPBACK, 0);
     server.setHttpsConfigurator(
-        new HttpsConfigurator(context(identity, TlsFiles.trust(store, Optional.of("secret")))) {
+        new HttpsConfigurator(context(identity, trust)) {
           @Override
           public void configure(HttpsParameters connection) {
             SSLParameters parameters = getSSLContext().getDefaultSSLParameters();

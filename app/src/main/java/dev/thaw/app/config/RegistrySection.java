@@ -5,7 +5,7 @@ import dev.thaw.codec.framing.ApicurioIds;
 import dev.thaw.codec.registry.ApicurioClient;
 import dev.thaw.codec.registry.BearerSettings;
 import dev.thaw.codec.registry.RegistryApi;
-import dev.thaw.codec.registry.TlsFiles;
+import dev.thaw.proxy.tls.TlsFiles;
 import dev.thaw.storage.failure.ErrorCauses;
 import java.io.IOException;
 import java.net.URI;

@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.thaw.app.config.ConfigException;
-import dev.thaw.codec.registry.TlsFiles;
 import dev.thaw.integration.support.EndToEnd;
 import dev.thaw.integration.support.Requests;
 import dev.thaw.integration.support.TestThaw;
 import dev.thaw.proxy.tls.BrokerTls;
+import dev.thaw.proxy.tls.TlsFiles;
 import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.Clients;

@@ -85,7 +85,7 @@ public final class ServerTls {
     SslContextBuilder builder =
         SslContextBuilder.forServer(identity.key(), identity.chain()).sslProvider(SslProvider.JDK);
     if (clientCa.isPresent()) {
-      builder.trustManager(TlsIdentity.certificates(clientCa.get())).clientAuth(ClientAuth.REQUIRE);
+      builder.trustManager(TlsFiles.certificates(clientCa.get())).clientAuth(ClientAuth.REQUIRE);
     }
     return new Loaded(builder.build(), identity.chain().get(0).getNotAfter().toInstant());
   }

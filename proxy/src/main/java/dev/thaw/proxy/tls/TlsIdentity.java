@@ -2,7 +2,6 @@ package dev.thaw.proxy.tls;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,8 +12,6 @@ import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.cert.Certificate;
-import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.security.spec.InvalidKeySpecException;
 import java.security.spec.PKCS8EncodedKeySpec;
@@ -33,7 +30,7 @@ record TlsIdentity(PrivateKey key, List<X509Certificate> chain) {
 
   static TlsIdentity ofPem(Path certificate, Path key)
       throws IOException, GeneralSecurityException {
-    List<X509Certificate> chain = certificates(certificate);
+    List<X509Certificate> chain = TlsFiles.certificates(certificate);
     Matcher found = PEM_KEY.matcher(Files.readString(key, ISO_8859_1));
     if (!found.find()) {
       throw new KeyException(
@@ -65,23 +62,6 @@ record TlsIdentity(PrivateKey key, List<X509Certificate> chain) {
           "%s must hold one private key, and has %d".formatted(file, found.size()));
     }
     return found.get(0).checked();
-  }
-
-  /** Those of a PEM file, which may hold a key too. */
-  static List<X509Certificate> certificates(Path file)
-      throws IOException, GeneralSecurityException {
-    String text =
-        Files.readString(file, ISO_8859_1)
-            .replaceAll("(?s)-----BEGIN [A-Z ]*KEY-----.*?KEY-----\\s*", "");
-    int start = text.indexOf("-----BEGIN CERTIFICATE");
-    if (start < 0) {
-      throw new CertificateException(file + " has no PEM certificate");
-    }
-    return CertificateFactory.getInstance("X.509")
-        .generateCertificates(new ByteArrayInputStream(text.substring(start).getBytes(ISO_8859_1)))
-        .stream()
-        .map(X509Certificate.class::cast)
-        .toList();
   }
 
   /** Two files are seldom replaced at once, and a wrong pair would fail every handshake. */

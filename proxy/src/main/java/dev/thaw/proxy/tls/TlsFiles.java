@@ -1,25 +1,32 @@
-package dev.thaw.codec.registry;
+package dev.thaw.proxy.tls;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.KeyStoreException;
-import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
+import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
 
-/** Reads the files that TLS needs. */
+/** Reads certificates and key stores, for Thaw's ports and for the schema registry's client. */
 public final class TlsFiles {
+  private static final Pattern PEM_CERTIFICATE =
+      Pattern.compile("-----BEGIN (CERTIFICATE|X509|PKCS7)");
+
   private TlsFiles() {}
 
   /** Trusts the certificates of a PEM file, or of a PKCS12 or JKS store. */
@@ -38,7 +45,7 @@ public final class TlsFiles {
     return factory.getTrustManagers();
   }
 
-  /** A key and its certificate, from a PKCS12 or JKS store. */
+  /** Reads a client's key and certificate from a PKCS12 or JKS store. */
   public static KeyManager[] identity(Path file, String password)
       throws IOException, GeneralSecurityException {
     if (!Files.isRegularFile(file)) {
@@ -51,14 +58,29 @@ public final class TlsFiles {
     return factory.getKeyManagers();
   }
 
+  /** Returns the certificates of a PEM file, which may hold a key too. */
+  static List<X509Certificate> certificates(Path file)
+      throws IOException, GeneralSecurityException {
+    String text =
+        Files.readString(file, ISO_8859_1)
+            .replaceAll("(?s)-----BEGIN [A-Z ]*KEY-----.*?KEY-----\\s*", "");
+    Matcher first = PEM_CERTIFICATE.matcher(text);
+    if (!first.find()) {
+      throw new CertificateException(file + " has no PEM certificate");
+    }
+    byte[] pem = text.substring(first.start()).getBytes(ISO_8859_1);
+    return CertificateFactory.getInstance("X.509")
+        .generateCertificates(new ByteArrayInputStream(pem))
+        .stream()
+        .map(X509Certificate.class::cast)
+        .toList();
+  }
+
   private static KeyStore pem(Path file) throws IOException, GeneralSecurityException {
     KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
     store.load(null, null);
-    try (InputStream in = Files.newInputStream(file)) {
-      for (Certificate certificate :
-          CertificateFactory.getInstance("X.509").generateCertificates(in)) {
-        store.setCertificateEntry("trusted-" + store.size(), certificate);
-      }
+    for (X509Certificate certificate : certificates(file)) {
+      store.setCertificateEntry("trusted-" + store.size(), certificate);
     }
     return store;
   }
