@@ -1,18 +1,18 @@
 package dev.thaw.app.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.thaw.storage.failure.ErrorCauses;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.Reader;
 import java.io.StringReader;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.input.XmlStreamReader;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -90,7 +90,7 @@ record ConfigFile(Path file, Map<String, String> environment) {
     return value;
   }
 
-  /** UTF-8 or, by its byte order mark, UTF-16, as Windows saves it. */
+  /** Reads UTF-8, or the encoding that a byte order mark names: Windows often saves UTF-16. */
   private static String read(Path path) throws IOException {
     byte[] bytes;
     try (InputStream in = Files.newInputStream(path)) {
@@ -99,9 +99,12 @@ record ConfigFile(Path file, Map<String, String> environment) {
     if (bytes.length > MAX_BYTES) {
       throw new IOException("the file is larger than %d MiB".formatted(MAX_BYTES >> 20));
     }
-    boolean utf16 = bytes.length >= 2 && (bytes[0] == (byte) 0xFF || bytes[0] == (byte) 0xFE);
-    return new String(bytes, utf16 ? StandardCharsets.UTF_16 : UTF_8)
-        .replaceFirst("\\A\\x{FEFF}", "");
+    // Despite its name this reads any text. Unlike SnakeYAML's UnicodeReader it replaces a byte
+    // that
+    // is not UTF-8, so one in a comment does no harm. YamlValue refuses one in a value.
+    try (Reader reader = XmlStreamReader.builder().setByteArray(bytes).get()) {
+      return IOUtils.toString(reader);
+    }
   }
 
   private static String problem(IOException e) {
