@@ -9,43 +9,35 @@ import dev.thaw.storage.archive.ArchiveReport;
 import dev.thaw.storage.archive.copy.ArchiverContext;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
 import java.util.Locale;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
     name = "archive",
     description =
         "Copy topics into Iceberg, trim Kafka where the config says so, and maintain the tables.")
-final class ArchiveCommand implements Callable<Integer>, ArchiverContext.Listener {
+final class ArchiveCommand extends ConfigCommand implements ArchiverContext.Listener {
   private final ProgressLine progress = new ProgressLine();
-
-  @Mixin ConfigOption configOption = new ConfigOption();
 
   @Option(names = "--once", description = "Archive what is there now, and exit.")
   boolean once;
 
   @Override
-  public Integer call() throws InterruptedException {
-    ThawConfig config = configOption.load();
+  boolean run(ThawConfig config) throws InterruptedException {
     if (!config.topics().archivesAny()) {
       throw new ConfigException(
           config.file() + ": no entry of topics has `archive:`, so there is nothing to archive");
     }
     if (once) {
-      return ArchiverSetup.once(config, this, this::finished)
-          ? CommandLine.ExitCode.OK
-          : CommandLine.ExitCode.SOFTWARE;
+      return ArchiverSetup.once(config, this, this::finished);
     }
     CountDownLatch stop = StopSignal.install();
     try (ArchiveServer server = ArchiveServer.start(config, this)) {
       System.out.println("Thaw is archiving. Press Ctrl-C to stop.");
       stop.await();
     }
-    return CommandLine.ExitCode.OK;
+    return true;
   }
 
   @Override

@@ -1,22 +1,16 @@
 package dev.thaw.app.cli;
 
+import dev.thaw.app.config.ThawConfig;
 import dev.thaw.app.doctor.Doctor;
-import java.util.concurrent.Callable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 
 @Command(
     name = "doctor",
     description =
         "Try the config, brokers, permissions, catalog, storage and registry, and say what to fix.")
-final class DoctorCommand implements Callable<Integer> {
-  @Mixin ConfigOption configOption = new ConfigOption();
-
+final class DoctorCommand extends ConfigCommand {
   @Override
-  public Integer call() {
-    return Doctor.examine(configOption.load(), System.out::println)
-        ? CommandLine.ExitCode.OK
-        : CommandLine.ExitCode.SOFTWARE;
+  boolean run(ThawConfig config) {
+    return Doctor.examine(config, System.out::println);
   }
 }

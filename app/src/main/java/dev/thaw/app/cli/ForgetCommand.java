@@ -2,23 +2,19 @@ package dev.thaw.app.cli;
 
 import dev.thaw.app.config.ThawConfig;
 import dev.thaw.app.server.ArchiverSetup;
-import dev.thaw.proxy.log.SafeText;
+import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.archive.ArchiveSources;
 import dev.thaw.storage.safety.claims.ClaimLog;
 import dev.thaw.storage.safety.claims.TopicClaims;
-import java.util.concurrent.Callable;
-import picocli.CommandLine;
+import java.util.Optional;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "forget",
     description = "End Thaw's duty to a topic's history. It deletes no table.")
-final class ForgetCommand implements Callable<Integer> {
-  @Mixin ConfigOption configOption = new ConfigOption();
-
+final class ForgetCommand extends ConfigCommand {
   @Parameters(
       paramLabel = "TOPIC",
       description = "A topic whose history Thaw has served or archived.")
@@ -28,8 +24,7 @@ final class ForgetCommand implements Callable<Integer> {
   boolean yes;
 
   @Override
-  public Integer call() {
-    ThawConfig config = configOption.load();
+  boolean run(ThawConfig config) {
     // The catalog is never opened, since it may be what was lost.
     try (ArchiveSources sources = ArchiverSetup.sources(config)) {
       boolean exists = sources.topicNames().contains(name);
@@ -41,17 +36,17 @@ final class ForgetCommand implements Callable<Integer> {
           throw new IllegalArgumentException(
               "Kafka has no topic %s, and Thaw remembers no history of one".formatted(name));
         }
-        print("Thaw remembers no history of " + name + ". Nothing was changed.");
-        return CommandLine.ExitCode.OK;
+        print("Thaw remembers no history of %s. Nothing was changed.", name);
+        return true;
       }
-      print("Thaw remembers that " + name + " has history in:");
+      print("Thaw remembers that %s has history in:", name);
       claims.inForce().stream()
           .map(
               claim ->
                   "  table %s (UUID %s) of %s"
                       .formatted(claim.tableName(), claim.table(), claim.deployment().catalog()))
           .distinct()
-          .forEach(ForgetCommand::print);
+          .forEach(line -> print("%s", line));
       if (yes) {
         log.write(claims.forgotten());
       }
@@ -62,18 +57,13 @@ final class ForgetCommand implements Callable<Integer> {
                 + " broker. No table was changed."
             : "Nothing was changed. With --yes, consumers at offsets that Kafka no longer has would"
                 + " reset, as on the broker. No table would be changed.");
-    config
-        .topics()
-        .served(name)
-        .ifPresent(
-            topic ->
-                print(
-                    "%s still gives the topic table %s. Thaw serves that table and remembers it anew, unless you remove the entry."
-                        .formatted(config.file(), topic.table())));
-    return CommandLine.ExitCode.OK;
-  }
-
-  private static void print(String line) {
-    System.out.println(SafeText.of(line));
+    Optional<ServedTopic> listed = config.topics().served(name);
+    if (listed.isPresent()) {
+      print(
+          "%s still gives the topic table %s. Thaw serves that table and remembers it anew, unless"
+              + " you remove the entry.",
+          config.file(), listed.get().table());
+    }
+    return true;
   }
 }

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.thaw.app.config.ConfigException;
 import dev.thaw.app.config.ThawConfig;
 import dev.thaw.app.server.ArchiverSetup;
-import dev.thaw.proxy.log.SafeText;
 import dev.thaw.storage.archive.ArchiveSources;
 import dev.thaw.storage.archive.copy.ArchiverContext;
 import dev.thaw.storage.archive.repair.DamagedFileRemoval;
@@ -16,20 +15,14 @@ import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.Range;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.concurrent.Callable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "hole",
     description = "Give up a damaged data file, and record what Kafka no longer has as a hole.")
-final class HoleCommand implements Callable<Integer> {
-  @Mixin ConfigOption configOption = new ConfigOption();
-
+final class HoleCommand extends ConfigCommand {
   @Parameters(paramLabel = "TOPIC", description = "A topic that has `archive:`.")
   String name = "";
 
@@ -44,24 +37,19 @@ final class HoleCommand implements Callable<Integer> {
   boolean yes;
 
   @Override
-  public Integer call() {
-    ThawConfig config = configOption.load();
-    ArchivedTopic topic =
-        config
-            .topics()
-            .archived(name)
-            .orElseThrow(
-                () ->
-                    new ConfigException(
-                        "%s: no entry of topics gives %s `archive:`"
-                            .formatted(config.file(), name)));
+  boolean run(ThawConfig config) {
+    ArchivedTopic topic = config.topics().archived(name).orElse(null);
+    if (topic == null) {
+      throw new ConfigException(
+          "%s: no entry of topics gives %s `archive:`".formatted(config.file(), name));
+    }
     try (ArchiveSources sources = ArchiverSetup.sources(config)) {
       ArchiverContext archiver = sources.archiver(ArchiveSources.Use.EXISTING_TABLES);
       try (TopicReader reader = archiver.newReader()) {
-        DamagedFileRemoval writeOff = new DamagedFileRemoval(archiver, topic, reader, files);
+        DamagedFileRemoval removal = new DamagedFileRemoval(archiver, topic, reader, files);
         print("%s, table %s", name, topic.table());
-        writeOff.damage().forEach(HoleCommand::print);
-        print(yes ? writeOff.commit() : writeOff.preview(), writeOff.isCompacted());
+        removal.damage().forEach(HoleCommand::printDamage);
+        printLosses(yes ? removal.commit() : removal.preview(), removal.isCompacted());
       }
     }
     System.out.println(
@@ -70,10 +58,10 @@ final class HoleCommand implements Callable<Integer> {
                 + " keep it."
             : "Nothing was changed. If you have a backup, restore the file instead. To give it up,"
                 + " add --yes.");
-    return CommandLine.ExitCode.OK;
+    return true;
   }
 
-  private static void print(FileDamage damage) {
+  private static void printDamage(FileDamage damage) {
     print("  %s", damage.file().location());
     print(
         "    had %,d rows, and cannot be read: %s", damage.file().recordCount(), damage.problem());
@@ -82,7 +70,7 @@ final class HoleCommand implements Callable<Integer> {
     }
   }
 
-  private void print(List<PartitionLoss> losses, boolean compacted) {
+  private void printLosses(List<PartitionLoss> losses, boolean compacted) {
     for (PartitionLoss loss : losses) {
       if (!loss.fromKafka().isEmpty()) {
         print(
@@ -115,10 +103,5 @@ final class HoleCommand implements Callable<Integer> {
 
   private static String list(List<Range> ranges) {
     return ranges.stream().map(Range::toString).collect(joining(", "));
-  }
-
-  @SuppressWarnings("AnnotateFormatMethod") // Error Prone's annotations are not a dependency.
-  private static void print(String format, Object... arguments) {
-    System.out.println(SafeText.of(String.format(Locale.ROOT, format, arguments)));
   }
 }

@@ -20,16 +20,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The connections and topics of a command that only looks. */
+/** The connections and topics of {@code status} and {@code verify}, which change nothing. */
 final class InspectionContext implements AutoCloseable {
   private final ThawConfig config;
   private final ArchiveSources sources;
   private final Set<String> existing;
   private final ArchiverContext archiver;
   private final TopicReader reader;
-  private final ReplayService history;
+  private final ReplayService replay;
   private final ClaimCheck claims;
-  private final Optional<String> unreadClaims;
+  private final Optional<String> claimsFailure;
   private final Map<String, Optional<String>> missing = new HashMap<>();
 
   InspectionContext(ThawConfig config) {
@@ -38,11 +38,11 @@ final class InspectionContext implements AutoCloseable {
     this.existing = sources.topicNames();
     this.archiver = sources.archiver(ArchiveSources.Use.EXISTING_TABLES);
     this.reader = archiver.newReader();
-    this.history =
+    this.replay =
         new ReplayService(
             config.catalog(), config.replay(), ContentsReaderFactory.looking(config.registry()));
-    this.claims = new ClaimCheck(archiver.admin(), archiver.claims(), history);
-    this.unreadClaims =
+    this.claims = new ClaimCheck(archiver.admin(), archiver.claims(), replay);
+    this.claimsFailure =
         archiver
             .claims()
             .refresh()
@@ -58,18 +58,18 @@ final class InspectionContext implements AutoCloseable {
     return reader;
   }
 
-  ReplayService history() {
-    return history;
+  ReplayService replay() {
+    return replay;
   }
 
-  /** Present for a table that Thaw only reads. */
-  Optional<ReplayCheck> readOnly(ServedTopic topic) {
+  /** Returns the check for a table topic or another writer's table, and empty for an archive. */
+  Optional<ReplayCheck> foreignCheck(ServedTopic topic) {
     boolean foreign =
         topic.isTableTopic()
             || (config.topics().archived(topic.name()).isEmpty() && isForeign(topic));
     return foreign
         ? Optional.of(
-            new ReplayCheck(archiver.admin(), topic.source(), history.track(topic.source())))
+            new ReplayCheck(archiver.admin(), topic.source(), replay.track(topic.source())))
         : Optional.empty();
   }
 
@@ -82,27 +82,25 @@ final class InspectionContext implements AutoCloseable {
     }
   }
 
-  private boolean hasTable(ServedTopic topic) {
-    return archiver.catalog().tableExists(topic.table());
-  }
-
-  /** What the topic's tables lack of the history that Thaw remembers. */
+  /** Says what the topic's tables lack of the history that its claims record. */
   Optional<String> missingHistory(ServedTopic topic) {
-    return unreadClaims.or(
+    return claimsFailure.or(
         () -> missing.computeIfAbsent(topic.name(), name -> claims.fault(name, topic.tables())));
   }
 
-  /** The topics that have history, which the config no longer gives them. */
+  /** Returns the topics that have claimed history, but no longer a table in the config. */
   List<TopicStatus> unlisted() {
     return UnservedClaims.find(claims, name -> config.topics().served(name).isPresent());
   }
 
   /** Whether the topic has a table, or must have one. */
   boolean hasHistory(ServedTopic topic) {
-    return topic.named() || hasTable(topic) || missingHistory(topic).isPresent();
+    return topic.named()
+        || archiver.catalog().tableExists(topic.table())
+        || missingHistory(topic).isPresent();
   }
 
-  /** The topics that have history, and those that the config wants archived. */
+  /** Returns the topics that have history, and those that the config wants archived. */
   List<ServedTopic> topics() {
 
     return config.topics().served(existing).stream()
@@ -112,7 +110,7 @@ final class InspectionContext implements AutoCloseable {
 
   @Override
   public void close() {
-    history.close();
+    replay.close();
     reader.close();
     sources.close();
   }

@@ -8,9 +8,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
-/**
- * The {@code thaw} command. The launcher sends {@code sql} and {@code demo} to another class path.
- */
+/** The {@code thaw} command. The launcher runs {@code sql} and {@code demo} from other modules. */
 @Command(
     name = "thaw",
     description = "Serves Iceberg history as Kafka topics.",

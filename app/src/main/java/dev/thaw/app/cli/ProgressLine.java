@@ -5,10 +5,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 
-/**
- * Shows progress on stderr: one line that is redrawn on a terminal, and a line now and then in a
- * log.
- */
+/** Shows progress on stderr: one redrawn line on a terminal, or an occasional line in a log. */
 public final class ProgressLine {
   // From Java 22 on there is always a console, and a redrawn line merely looks untidy in a log.
   @SuppressWarnings("SystemConsoleNull")
@@ -16,7 +13,7 @@ public final class ProgressLine {
 
   private final long intervalNanos = Duration.ofMillis(terminal ? 100 : 3000).toNanos();
 
-  /** When each piece of work that is under way began, or was last shown. */
+  /** When each running task began, or was last shown. */
   private final Map<String, Long> since = new HashMap<>();
 
   private boolean drawn;

@@ -2,27 +2,19 @@ package dev.thaw.app.cli;
 
 import dev.thaw.app.config.ThawConfig;
 import dev.thaw.app.server.ProxyServer;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
     name = "serve",
     description = "Run the proxy, and the archiver for topics that have `archive:`.")
-final class ServeCommand implements Callable<Integer> {
-
-  @Mixin ConfigOption configOption = new ConfigOption();
-
+final class ServeCommand extends ConfigCommand {
   @Option(names = "--no-archive", description = "Leave archiving to another process.")
   boolean noArchive;
 
   @Override
-  public Integer call() throws InterruptedException {
-    ThawConfig config = configOption.load();
-
+  boolean run(ThawConfig config) throws InterruptedException {
     CountDownLatch stop = StopSignal.install();
     try (ProxyServer server = ProxyServer.start(config, !noArchive)) {
       System.out.printf(
@@ -31,6 +23,6 @@ final class ServeCommand implements Callable<Integer> {
       stop.await();
       server.drain();
     }
-    return CommandLine.ExitCode.OK;
+    return true;
   }
 }

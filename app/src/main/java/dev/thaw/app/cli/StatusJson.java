@@ -9,7 +9,7 @@ import dev.thaw.storage.record.Range;
 import java.util.List;
 import java.util.Locale;
 
-/** The status for programs. docs/commands.md describes it, and no key may change. */
+/** Writes {@code thaw status --json}. docs/commands.md describes it, and no key may change. */
 final class StatusJson {
   private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
 

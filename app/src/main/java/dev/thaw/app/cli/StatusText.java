@@ -8,9 +8,8 @@ import dev.thaw.storage.record.Range;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
-/** The status for people: a table for each topic, and under it what is in the way. */
+/** Writes {@code thaw status} as text: a table for each topic, followed by its notices. */
 final class StatusText {
   private StatusText() {}
 
@@ -26,22 +25,14 @@ final class StatusText {
         "%s, table %s%s"
             .formatted(topic.topic(), topic.table(), ArchiveCommand.undecoded(topic.undecoded())));
     if (!topic.partitions().isEmpty()) {
-      lines.addAll(
-          aligned(
-              Stream.concat(
-                      Stream.of(List.of("partition", "cold", "hot", "lag", "holes")),
-                      topic.partitions().stream().map(StatusText::cells))
-                  .toList()));
+      List<List<String>> rows = new ArrayList<>();
+      rows.add(List.of("partition", "cold", "hot", "lag", "holes"));
+      topic.partitions().forEach(partition -> rows.add(cells(partition)));
+      lines.addAll(aligned(rows));
     }
-    topic
-        .partitions()
-        .forEach(
-            partition ->
-                partition
-                    .notices()
-                    .forEach(
-                        notice ->
-                            lines.add((notice.kind().isFault() ? "  fault: " : "  ") + notice)));
+    topic.partitions().stream()
+        .flatMap(partition -> partition.notices().stream())
+        .forEach(notice -> lines.add((notice.kind().isFault() ? "  fault: " : "  ") + notice));
     if (topic.unplaced() > 0) {
       lines.add(
           "  rows without a partition or an offset, which are not served: " + topic.unplaced());
@@ -68,14 +59,8 @@ final class StatusText {
   private static List<String> aligned(List<List<String>> rows) {
     String format =
         IntStream.range(0, rows.get(0).size())
-            .mapToObj(
-                column ->
-                    "  %-"
-                        + rows.stream()
-                            .mapToInt(row -> row.get(column).length())
-                            .max()
-                            .orElseThrow()
-                        + "s")
+            .map(column -> rows.stream().mapToInt(row -> row.get(column).length()).max().orElse(0))
+            .mapToObj(width -> "  %-" + width + "s")
             .collect(joining());
     return rows.stream().map(row -> format.formatted(row.toArray()).stripTrailing()).toList();
   }

@@ -14,7 +14,7 @@ public final class StopSignal {
   public static CountDownLatch install() {
     CountDownLatch stop = new CountDownLatch(1);
     try {
-      // By reflection, since javac's warning about sun.misc cannot be suppressed.
+      // This uses reflection, since javac's warning about sun.misc cannot be suppressed.
       Class<?> signal = Class.forName("sun.misc.Signal");
       Class<?> handlerType = Class.forName("sun.misc.SignalHandler");
       Object handler =

@@ -2,39 +2,33 @@ package dev.thaw.app.cli;
 
 import dev.thaw.app.config.ConfigException;
 import dev.thaw.app.config.ThawConfig;
-import dev.thaw.proxy.log.SafeText;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.inspect.ArchiveVerifier;
+import dev.thaw.storage.inspect.ArchiveVerifier.Result;
 import dev.thaw.storage.inspect.TopicStatus;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "verify",
     description = "Compare Kafka and Iceberg record by record, and look for duplicates and holes.")
-final class VerifyCommand implements Callable<Integer> {
+final class VerifyCommand extends ConfigCommand {
   private final ProgressLine progress = new ProgressLine();
-
-  @Mixin ConfigOption configOption = new ConfigOption();
 
   @Parameters(arity = "0..1", paramLabel = "TOPIC", description = "Only this topic.")
   @Nullable String only;
 
   @Override
-  public Integer call() {
-    ThawConfig config = configOption.load();
+  boolean run(ThawConfig config) {
     Optional<ServedTopic> chosen = Optional.ofNullable(only).flatMap(config.topics()::served);
-    boolean sound = true;
+    boolean passed = true;
     try (InspectionContext inspection = new InspectionContext(config)) {
       List<ServedTopic> topics =
           only == null
@@ -52,44 +46,38 @@ final class VerifyCommand implements Callable<Integer> {
         System.out.println("No topic of the config has a table.");
       }
       for (ServedTopic topic : topics) {
-        sound &= verify(inspection, topic);
+        passed &= verify(inspection, topic);
       }
       for (TopicStatus topic : unlisted) {
-        sound &=
-            print(
-                topic.topic(),
-                topic.table(),
-                new ArchiveVerifier.Result(0, 0, topic.fault().stream().toList()));
+        List<String> faults = topic.fault().stream().toList();
+        passed &= report(topic.topic(), topic.table(), new Result(0, 0, faults));
       }
     }
-    return sound ? CommandLine.ExitCode.OK : CommandLine.ExitCode.SOFTWARE;
+    return passed;
   }
 
   private boolean verify(InspectionContext inspection, ServedTopic topic) {
-    ArchiveVerifier.Result result;
+    Result result;
     try {
       result =
           inspection
-              .readOnly(topic)
+              .foreignCheck(topic)
               .map(check -> check.verify(inspection.reader()))
               .orElseGet(() -> verifyArchive(inspection, topic));
     } catch (RuntimeException e) {
-      result = new ArchiveVerifier.Result(0, 0, List.of(ErrorCauses.describe(e)));
+      result = new Result(0, 0, List.of(ErrorCauses.describe(e)));
     }
     progress.clear();
-    return print(
-        topic.name(),
-        topic.table(),
-        new ArchiveVerifier.Result(
-            result.rows(),
-            result.compared(),
-            Stream.concat(inspection.missingHistory(topic).stream(), result.faults().stream())
-                .distinct()
-                .toList()));
+    List<String> faults =
+        Stream.concat(inspection.missingHistory(topic).stream(), result.faults().stream())
+            .distinct()
+            .toList();
+    return report(
+        topic.name(), topic.table(), new Result(result.rows(), result.compared(), faults));
   }
 
-  /** Returns whether it found no fault. */
-  private static boolean print(String topic, TableIdentifier table, ArchiveVerifier.Result result) {
+  /** Prints the result, and returns whether it is free of faults. */
+  private static boolean report(String topic, TableIdentifier table, Result result) {
     System.out.printf(
         Locale.ROOT,
         "%s: %s. Read %,d rows of %s, and compared %,d records with Kafka%n",
@@ -98,14 +86,14 @@ final class VerifyCommand implements Callable<Integer> {
         result.rows(),
         table,
         result.compared());
-    result.faults().forEach(fault -> System.out.println("  " + SafeText.of(fault)));
+    result.faults().forEach(fault -> print("  %s", fault));
     return result.faults().isEmpty();
   }
 
-  private ArchiveVerifier.Result verifyArchive(InspectionContext inspection, ServedTopic topic) {
+  private Result verifyArchive(InspectionContext inspection, ServedTopic topic) {
     return new ArchiveVerifier(
             inspection.archiver().open(topic.name(), topic.table()),
-            inspection.history().track(topic.source()),
+            inspection.replay().track(topic.source()),
             inspection.reader())
         .run(
             (done, total) ->
