@@ -86,8 +86,8 @@ final class BankLoader implements ArchiverContext.Listener {
               .map(name -> new NewTopic(name, Optional.of(1), Optional.empty()))
               .toList();
       admin.createTopics(topics).all().toCompletionStage().toCompletableFuture().join();
-      // A broker that does not lead a partition yet refuses the first batch but may take the
-      // second.
+      // Wait for the leaders. A broker that does not lead a partition yet refuses the first batch,
+      // but may take the second.
       Map<TopicPartition, OffsetSpec> ends = new HashMap<>();
       topics.forEach(topic -> ends.put(new TopicPartition(topic.name(), 0), OffsetSpec.latest()));
       admin.listOffsets(ends).all().toCompletionStage().toCompletableFuture().join();

@@ -24,7 +24,7 @@ import org.apache.iceberg.types.Types;
 
 /** The bank's branches: a plain Iceberg table, which never was a topic. */
 final class BranchTable {
-  /** Set by the last commit of a load. */
+  /** The last commit of a load sets this property. */
   private static final String MARK = "thaw.demo";
 
   private static final List<String> CITIES =

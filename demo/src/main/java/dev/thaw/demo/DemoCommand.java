@@ -41,7 +41,7 @@ public final class DemoCommand implements Callable<Integer> {
       names = "--config",
       paramLabel = "FILE",
       description = "Start no server, and load the bank into this config's Kafka and catalog.")
-  @Nullable Path otherStack;
+  @Nullable Path externalConfig;
 
   @Option(names = "--keep-trading", description = "With --config: go on adding transactions.")
   boolean keepTrading;
@@ -54,8 +54,8 @@ public final class DemoCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, InterruptedException {
-    if (otherStack != null) {
-      return loadInto(ThawConfig.load(otherStack));
+    if (externalConfig != null) {
+      return loadInto(ThawConfig.load(externalConfig));
     }
     DemoPorts.requireFree();
     CountDownLatch stop = StopSignal.install();

@@ -18,7 +18,7 @@ record DemoFolder(Path path) {
   private static final String LOADING = "2 loading";
   private static final String LOADED = "2 loaded";
 
-  /** Takes a new or empty folder, or one of its own. A load that was cut short starts over. */
+  /** Opens a new or empty folder, or an earlier demo's. A load that was cut short starts over. */
   static DemoFolder open(Path dir) throws IOException {
     DemoFolder folder = new DemoFolder(dir.toAbsolutePath().normalize());
     if (Files.isRegularFile(folder.path)) {

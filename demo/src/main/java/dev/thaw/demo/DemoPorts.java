@@ -32,7 +32,7 @@ final class DemoPorts {
 
   static void requireListening(HostPort address) {
     try (Socket probe = new Socket(address.host(), address.port())) {
-      // Only to fail at once, where a Kafka client would keep trying.
+      // The probe makes the command fail at once, where a Kafka client would keep trying.
     } catch (IOException e) {
       throw new IllegalStateException(
           "nothing listens on " + address + ". Start `./thaw demo` first");

@@ -33,7 +33,7 @@ final class EmbeddedBroker implements AutoCloseable {
     properties.setProperty("log.retention.ms", "-1");
     properties.setProperty("group.initial.rebalance.delay.ms", "0");
     properties.setProperty("log.cleaner.dedupe.buffer.size", String.valueOf(8 << 20));
-    for (String one :
+    for (String key :
         List.of(
             "offsets.topic.replication.factor",
             "offsets.topic.num.partitions",
@@ -43,7 +43,7 @@ final class EmbeddedBroker implements AutoCloseable {
             "share.coordinator.state.topic.replication.factor",
             "share.coordinator.state.topic.min.isr",
             "share.coordinator.state.topic.num.partitions")) {
-      properties.setProperty(one, "1");
+      properties.setProperty(key, "1");
     }
 
     if (!Files.exists(data.resolve("meta.properties"))) {

@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
     name = "read",
     description = "Read a topic of the running demo from its beginning to its present end.")
 final class ReadCommand implements Callable<Integer> {
-  private static final Duration PATIENCE = Duration.ofSeconds(15);
+  private static final Duration TIMEOUT = Duration.ofSeconds(15);
   private static final int SHOWN = 3;
 
   @Parameters(paramLabel = "TOPIC", description = "customers, accounts or transactions.")
@@ -41,7 +41,7 @@ final class ReadCommand implements Callable<Integer> {
     try (Consumer<String, String> consumer =
         new KafkaConsumer<>(properties, new StringDeserializer(), new StringDeserializer())) {
       List<TopicPartition> partitions =
-          consumer.partitionsFor(topic, PATIENCE).stream()
+          consumer.partitionsFor(topic, TIMEOUT).stream()
               .map(info -> new TopicPartition(topic, info.partition()))
               .toList();
       if (partitions.isEmpty()) {
@@ -51,7 +51,7 @@ final class ReadCommand implements Callable<Integer> {
       consumer.assign(partitions);
       consumer.seekToBeginning(partitions);
       long start = System.nanoTime();
-      long count = readToEnd(consumer, consumer.endOffsets(partitions, PATIENCE));
+      long count = readToEnd(consumer, consumer.endOffsets(partitions, TIMEOUT));
       System.out.printf(
           Locale.ROOT,
           "Read %,d records from %s on %s in %.1f s%n",
@@ -66,11 +66,11 @@ final class ReadCommand implements Callable<Integer> {
   private static long readToEnd(Consumer<String, String> consumer, Map<TopicPartition, Long> ends) {
     long count = 0;
     while (ends.entrySet().stream()
-        .anyMatch(end -> consumer.position(end.getKey(), PATIENCE) < end.getValue())) {
-      ConsumerRecords<String, String> records = consumer.poll(PATIENCE);
+        .anyMatch(end -> consumer.position(end.getKey(), TIMEOUT) < end.getValue())) {
+      ConsumerRecords<String, String> records = consumer.poll(TIMEOUT);
       if (records.nextOffsets().isEmpty()) {
         throw new IllegalStateException(
-            "no records came for %d s. See the demo's log".formatted(PATIENCE.toSeconds()));
+            "no records came for %d s. See the demo's log".formatted(TIMEOUT.toSeconds()));
       }
       for (ConsumerRecord<String, String> record : records) {
         if (count++ < SHOWN) {

@@ -1,6 +1,6 @@
 /**
- * `thaw demo`: an embedded broker and a small bank. A module of its own keeps the broker and DuckDB
- * off the server's class path.
+ * `thaw demo`: an embedded broker and a small bank. Start at {@link dev.thaw.demo.DemoCommand}.
+ * Being a module of its own keeps the broker and DuckDB off the server's class path.
  */
 @NullMarked
 package dev.thaw.demo;

@@ -29,7 +29,7 @@ final class CatalogNames {
     this.catalog = catalog;
   }
 
-  /** The namespace that a node of the parse tree names or implies. */
+  /** Returns the namespace that a node of the parse tree names or implies. */
   static String namespace(JsonNode reference) {
     String written = reference.path("schema_name").asText();
     String catalog = reference.path("catalog_name").asText();
@@ -58,7 +58,7 @@ final class CatalogNames {
   TableIdentifier table(JsonNode reference) {
     String namespace = namespace(reference);
     String name = reference.path("table_name").asText();
-    // A listing may need brokers that this table does not.
+    // Try the usual name first, since a listing may need brokers that this table does not.
     TableIdentifier usual = TableIdentifier.of(namespace, name.toLowerCase(Locale.ROOT));
     if (catalog.tableExists(usual)) {
       return usual;

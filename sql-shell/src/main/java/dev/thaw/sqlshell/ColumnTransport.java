@@ -14,8 +14,8 @@ import org.duckdb.DuckDBLogicalType;
 import org.duckdb.DuckDBWritableVector;
 
 /**
- * How a column's values get into DuckDB. Its driver takes only numbers, times and text from a table
- * function, so the rest goes as text, which the table's view turns back.
+ * Passes a column's values to DuckDB. Its driver takes only numbers, times and text from a table
+ * function, so other types go as text, and the table's view casts them back.
  */
 record ColumnTransport(Type type, DuckDBColumnType vectorType) {
   static ColumnTransport of(Type type) {
@@ -40,7 +40,7 @@ record ColumnTransport(Type type, DuckDBColumnType vectorType) {
         : DuckDBLogicalType.of(vectorType);
   }
 
-  /** Returns the length of what went as text. */
+  /** Returns the length of the value if it was written as text, or else 0. */
   int write(DuckDBWritableVector vector, int row, Object value) {
     switch (vectorType) {
       case BOOLEAN -> vector.setBoolean(row, (Boolean) value);

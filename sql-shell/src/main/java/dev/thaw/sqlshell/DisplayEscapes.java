@@ -4,7 +4,7 @@ import dev.thaw.proxy.log.SafeText;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 
-/** Spells out what cannot be shown. */
+/** Escapes the characters and bytes that a terminal cannot show. */
 final class DisplayEscapes {
   private static final HexFormat HEX = HexFormat.of().withUpperCase();
 
@@ -14,12 +14,12 @@ final class DisplayEscapes {
 
   private DisplayEscapes() {}
 
-  /** Not SafeText, which would also change a value that looks like a credential. */
+  /** Unlike {@link SafeText#of}, this leaves alone a value that looks like a credential. */
   static String text(String text) {
     return SafeText.escaped(text, CONTROL);
   }
 
-  /** As in a BLOB literal: printable ASCII stands for itself. */
+  /** Writes bytes as in a BLOB literal, where printable ASCII stands for itself. */
   static String bytes(byte[] bytes) {
     StringBuilder text = new StringBuilder(bytes.length);
     for (byte one : bytes) {

@@ -27,7 +27,7 @@ final class DuckDbEngine implements AutoCloseable {
     properties.setProperty("autoload_known_extensions", "false");
     connection = new DuckDBDriver().connect("jdbc:duckdb:", properties);
     statement = connection.createStatement();
-    // In this order: the folder cannot be set once external access is off.
+    // The order matters: the folder cannot be set once external access is off.
     for (String setting :
         List.of(
             "temp_directory = " + literal(spillFolder.toString()),
@@ -48,7 +48,7 @@ final class DuckDbEngine implements AutoCloseable {
     return '"' + name.replace("\"", "\"\"") + '"';
   }
 
-  /** DuckDB's parse tree, or its complaint, as JSON. It runs nothing. */
+  /** Returns DuckDB's parse tree, or its syntax error, as JSON. It runs nothing. */
   String parse(String sql) throws SQLException {
     try (PreparedStatement parse =
         connection.prepareStatement("SELECT json_serialize_sql(?::VARCHAR)::VARCHAR")) {
@@ -71,8 +71,8 @@ final class DuckDbEngine implements AutoCloseable {
   }
 
   /**
-   * Runs the query to its end, into a table that spills. Read as it ran, a failure would pass for
-   * the last row: the driver reports none once rows have come.
+   * Runs the query to its end, into a table that can spill. If rows were streamed, a failure would
+   * look like the end of the result, since the driver reports no error after the first row.
    */
   ResultRows query(String sql) throws SQLException {
     // A table cannot repeat a name, and a result can.
@@ -92,12 +92,12 @@ final class DuckDbEngine implements AutoCloseable {
     return new ResultRows(names, statement.executeQuery("FROM main.result"), count);
   }
 
-  /** For another thread to call. */
+  /** Stops the running query. Any thread may call it. */
   void cancel() {
     try {
       statement.cancel();
     } catch (SQLException e) {
-      // It is closed, so nothing runs.
+      // The connection is closed, so nothing is running.
     }
   }
 

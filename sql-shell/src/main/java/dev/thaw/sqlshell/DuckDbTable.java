@@ -61,21 +61,21 @@ final class DuckDbTable implements DuckDBTableFunction<Table, RowScan, Void> {
                 function));
   }
 
-  /** Why reading failed. What comes back through DuckDB is a stack trace as text. */
+  /** Returns why reading failed. DuckDB itself passes on only a stack trace as text. */
   Optional<String> failure() {
     return Optional.ofNullable(failure);
   }
 
   @Override
   public Table bind(DuckDBTableFunctionBindInfo info) throws SQLException {
-    // DuckDB takes the first column when it only counts rows, so that one costs nothing.
+    // DuckDB reads the first column even to count rows, so that column is an empty dummy.
     info.addResultColumn("unread", DuckDBColumnType.BOOLEAN);
     for (int i = 0; i < columns.size(); i++) {
       try (DuckDBLogicalType type = ColumnTransport.of(columns.get(i).type()).logicalType()) {
         info.addResultColumn("c" + i, type);
       }
     }
-    // For the order of joins.
+    // DuckDB orders joins by the number of rows.
     Optional.ofNullable(table.currentSnapshot())
         .map(Snapshot::summary)
         .map(summary -> summary.get(SnapshotSummary.TOTAL_RECORDS_PROP))
@@ -103,7 +103,7 @@ final class DuckDbTable implements DuckDBTableFunction<Table, RowScan, Void> {
   }
 
   private <T> T reading(Callable<T> step) throws Exception {
-    // DuckDB's threads have none, and Iceberg loads classes by name.
+    // DuckDB's threads have no context class loader, and Iceberg loads classes by name.
     Thread.currentThread().setContextClassLoader(DuckDbTable.class.getClassLoader());
     try {
       return step.call();

@@ -22,7 +22,7 @@ final class FilterLiterals {
 
   private FilterLiterals() {}
 
-  /** The value for a comparison with a column of that type. */
+  /** Returns the node's value, if it can be compared with a column of that type. */
   static Optional<Object> of(JsonNode node, Type column) {
     return switch (column.typeId()) {
       case INTEGER, LONG -> value(node, INTEGERS).map(JsonNode::asLong);
@@ -41,7 +41,7 @@ final class FilterLiterals {
         : Optional.empty();
   }
 
-  /** Only times without a zone, which the engine takes as UTC. */
+  /** Accepts only times without a zone, which the engine takes as UTC. */
   private static Optional<Object> time(JsonNode node, Type column) {
     boolean isCast = is("OPERATOR_CAST", node);
     String cast = node.path("cast_type").path("id").asText();
@@ -62,7 +62,7 @@ final class FilterLiterals {
             DateTimeUtil.microsFromTimestamp(LocalDateTime.parse(text.replace(' ', 'T'))));
       }
     } catch (DateTimeParseException e) {
-      // DuckDB has the last word on it.
+      // The filter is not pushed down, and DuckDB decides what the text means.
     }
     return Optional.empty();
   }

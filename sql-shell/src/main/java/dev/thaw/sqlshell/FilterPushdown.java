@@ -29,14 +29,14 @@ final class FilterPushdown {
     this.alias = given.isEmpty() ? reference.path("table_name").asText() : given;
   }
 
-  /** For a table, given all the places that name it. They share one view, and so one filter. */
+  /** Returns a table's filter. All references to a table share one view, and with it one filter. */
   static Expression of(ParseTree tree, List<JsonNode> references, Schema schema) {
     JsonNode reference = references.get(0);
     String name = reference.path("table_name").asText();
     if (references.size() > 1
         || !reference.path("column_name_alias").isEmpty()
         || reference.hasNonNull("sample")
-        // One such as query_table() could read the view unseen.
+        // A table function such as query_table() could read the view without a reference.
         || !tree.all("TABLE_FUNCTION").isEmpty()
         || tree.root().findValuesAsText("key").stream().anyMatch(name::equalsIgnoreCase)) {
       return alwaysTrue();
@@ -91,7 +91,7 @@ final class FilterPushdown {
         .orElse(alwaysTrue());
   }
 
-  /** Both or neither: one bound of another type changes how the other is compared. */
+  /** Pushes down both bounds or neither: one of another type changes how the other is compared. */
   private Expression between(JsonNode column, JsonNode lower, JsonNode upper) {
     Expression from = compare(column, Operation.GT_EQ, lower);
     Expression to = compare(column, Operation.LT_EQ, upper);
@@ -101,21 +101,18 @@ final class FilterPushdown {
   }
 
   private Expression in(JsonNode column, List<JsonNode> constants) {
-    return field(column)
-        .<Expression>map(
-            field -> {
-              List<Object> values =
-                  constants.stream()
-                      .flatMap(constant -> FilterLiterals.of(constant, field.type()).stream())
-                      .toList();
-              return values.size() == constants.size()
-                  ? Expressions.in(field.name(), values)
-                  : alwaysTrue();
-            })
-        .orElse(alwaysTrue());
+    NestedField field = field(column).orElse(null);
+    if (field == null) {
+      return alwaysTrue();
+    }
+    List<Object> values =
+        constants.stream()
+            .flatMap(constant -> FilterLiterals.of(constant, field.type()).stream())
+            .toList();
+    return values.size() == constants.size() ? Expressions.in(field.name(), values) : alwaysTrue();
   }
 
-  /** A name that this table has is its column, or else DuckDB refuses it as ambiguous. */
+  /** If this table has the name, it means that column: DuckDB refuses an ambiguous name. */
   private Optional<NestedField> field(JsonNode column) {
     JsonNode parts = column.path("column_names");
     if (!is("COLUMN_REF", column)
@@ -123,7 +120,7 @@ final class FilterPushdown {
       return Optional.empty();
     }
     String name = parts.path(parts.size() - 1).asText();
-    // The first: DuckDB renames later ones that differ only in case.
+    // Take the first match, since DuckDB renames later columns that differ only in case.
     return schema.columns().stream()
         .filter(field -> same(field.name(), name))
         .findFirst()

@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sees to a temporary folder whose process gets no chance to remove it. A shell waits for this
- * process to end, and removes it. If that dies too, a later process finds the folder unlocked.
+ * Removes a temporary folder even if this process is killed. A shell waits for this process to end,
+ * and removes the folder. If the shell dies too, a later process finds the folder unlocked.
  */
 final class FolderWatchdog implements AutoCloseable {
   static final String PREFIX = "thaw-sql-";
@@ -26,7 +26,7 @@ final class FolderWatchdog implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(FolderWatchdog.class);
   private static final String OWNER = "owner";
 
-  /** Its input ends with this process. It outlasts the signals that go to a whole terminal. */
+  /** The shell's input ends with this process. It ignores signals sent to a whole terminal. */
   private static final String WATCH = "trap '' HUP INT TERM; read -r line; rm -rf -- \"$1\"";
 
   private final Path folder;
@@ -35,7 +35,7 @@ final class FolderWatchdog implements AutoCloseable {
 
   FolderWatchdog(Path folder) throws IOException {
     this.folder = folder.toAbsolutePath();
-    // It gets its name only once it is locked, or another process could take it for abandoned.
+    // The file is locked before it gets its name, or another process could think it abandoned.
     Path unnamed = folder.resolve(OWNER + ".new");
     this.owner = FileChannel.open(unnamed, CREATE_NEW, WRITE);
     owner.lock();
@@ -43,7 +43,7 @@ final class FolderWatchdog implements AutoCloseable {
     this.watcher = watch(this.folder);
   }
 
-  void removeThoseOfOthers() {
+  void removeAbandonedFolders() {
     try (DirectoryStream<Path> all = Files.newDirectoryStream(folder.getParent(), PREFIX + "*")) {
       for (Path other : all) {
         if (!other.equals(folder)) {

@@ -8,7 +8,7 @@ import java.io.Writer;
 import java.sql.SQLException;
 import java.util.Base64;
 
-/** The rows for programs. docs/sql-command.md describes it, and nothing in it may change. */
+/** Prints rows as JSON. docs/sql-command.md describes the format, which may not change. */
 record JsonPrinter(Writer out) implements ResultPrinter {
   /** ASCII is safe on a terminal, and the same in every locale. */
   private static final JsonMapper JSON =

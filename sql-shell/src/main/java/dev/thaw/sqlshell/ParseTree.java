@@ -36,14 +36,14 @@ record ParseTree(JsonNode root) {
     return node.path("type").asText().equals(type);
   }
 
-  /** All nodes of a type, at any depth. */
+  /** Returns all nodes of a type, at any depth. */
   List<JsonNode> all(String type) {
     List<JsonNode> found = new ArrayList<>();
     collect(root, type, found);
     return found;
   }
 
-  /** Each place that names a table, rather than a common table expression. */
+  /** Returns each node that names a table, rather than a common table expression. */
   List<JsonNode> tables() {
     List<JsonNode> found = new ArrayList<>();
     collectTables(root, Set.of(), found);
@@ -60,7 +60,7 @@ record ParseTree(JsonNode root) {
   private static void collectTables(JsonNode node, Set<String> outerCtes, List<JsonNode> found) {
     Set<String> ctes = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     ctes.addAll(outerCtes);
-    // Each sees those before it, and itself only if it is recursive.
+    // Each CTE sees those before it, and sees itself only if it is recursive.
     for (JsonNode cte : node.path("cte_map").path("map")) {
       collectTables(cte.path("value"), ctes, found);
       ctes.add(cte.path("key").asText());

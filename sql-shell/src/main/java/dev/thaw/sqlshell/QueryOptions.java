@@ -21,7 +21,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** What {@code thaw sql} and {@code thaw demo sql} share: all but where the config is. */
+/** The options and the setup that {@code thaw sql} and {@code thaw demo sql} share. */
 public final class QueryOptions {
   private static final int MIN_MEMORY_MIB = 64;
   private static final char UNDECODED = 0xfffd;
@@ -45,7 +45,7 @@ public final class QueryOptions {
   public int run(Path configFile) throws IOException, SQLException {
     check();
     ThawConfig config = ThawConfig.load(configFile);
-    // The driver passes a timestamp through this zone, and would move one that its clocks skip.
+    // The driver converts timestamps by the default zone, and would shift one that DST skips.
     TimeZone.setDefault(TimeZone.getTimeZone(ZoneOffset.UTC));
     // Unlike System.out, this fails when its reader is gone, which ends the query.
     Writer out =

@@ -11,30 +11,34 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 
-/** One query: parses it, loads the tables that it names once each, runs it and prints the rows. */
+/**
+ * Runs one query. It parses the query, loads each table that it names once, gives each to DuckDB as
+ * a {@link DuckDbTable}, and prints the result. DuckDB reads the tables on its own threads. No row
+ * is printed until the query has succeeded.
+ */
 final class QueryRunner {
   private final DuckDbEngine engine;
   private final String sql;
   private final ParseTree tree;
-  private final List<DuckDbTable> feeds = new ArrayList<>();
+  private final List<DuckDbTable> tables = new ArrayList<>();
 
-  /** Needs no catalog, so that a slip of syntax shows at once. */
+  /** Only parses, and needs no catalog, so that a syntax error shows at once. */
   QueryRunner(DuckDbEngine engine, String text) throws SQLException, IOException {
     this.engine = engine;
     this.sql = ShowStatements.respell(text);
     this.tree = ParseTree.of(engine.parse(sql));
   }
 
-  void run(Catalog catalog, ResultPrinter output) throws IOException {
+  void run(Catalog catalog, ResultPrinter printer) throws IOException {
     CatalogNames names = new CatalogNames(catalog);
     String plain = ShowStatements.rewrite(sql, tree, names);
     try {
       createViews(catalog, references(names));
-      output.print(engine.query(plain));
+      printer.print(engine.query(plain));
     } catch (SQLException e) {
       throw new QueryException(
-          feeds.stream()
-              .flatMap(feed -> feed.failure().stream())
+          tables.stream()
+              .flatMap(source -> source.failure().stream())
               .findFirst()
               .orElseGet(() -> oneLine(e)));
     }
@@ -59,16 +63,16 @@ final class QueryRunner {
     }
     for (Map.Entry<TableIdentifier, List<JsonNode>> named : references.entrySet()) {
       Table table = catalog.loadTable(named.getKey());
-      DuckDbTable feed =
+      DuckDbTable source =
           new DuckDbTable(
               named.getKey(), table, FilterPushdown.of(tree, named.getValue(), table.schema()));
-      feeds.add(feed);
-      feed.createView(engine, "iceberg_rows_" + feeds.size());
+      tables.add(source);
+      source.createView(engine, "iceberg_rows_" + tables.size());
     }
     engine.execute("USE " + CatalogNames.DEFAULT_NAMESPACE);
   }
 
-  /** Without the driver's preamble, the picture of the place, or advice that cannot be followed. */
+  /** Removes the driver's preamble, the quoted query, and advice that a user cannot act on. */
   private static String oneLine(SQLException failure) {
     return String.valueOf(failure.getMessage())
         .replace("INTERRUPT Error: Interrupted!", "interrupted")

@@ -46,7 +46,7 @@ final class ResultRows {
     }
   }
 
-  /** A string without its quotes, and anything else as JSON. */
+  /** Returns a string without its quotes, and any other value as JSON. */
   static String text(JsonNode value) {
     return value.isTextual() ? value.asText() : value.toString();
   }
@@ -55,7 +55,7 @@ final class ResultRows {
     return columns;
   }
 
-  /** Null after the last row. */
+  /** Returns null after the last row. */
   @Nullable ArrayNode next(Function<byte[], String> binary) throws SQLException {
     if (left == 0) {
       return null;

@@ -24,7 +24,7 @@ final class RowScan implements DuckDBTableFunctionState {
   /** A column, and its place in DuckDB's chunks. */
   record Wanted(int vector, NestedField field) {}
 
-  private record Copy(int position, ColumnTransport carrier, int vector) {}
+  private record Copy(int position, ColumnTransport transport, int vector) {}
 
   private final List<Copy> copies;
   private final CloseableIterable<Record> source;
@@ -61,7 +61,7 @@ final class RowScan implements DuckDBTableFunctionState {
         if (value == null) {
           chunk.vector(copy.vector()).setNull(count);
         } else {
-          text += copy.carrier().write(chunk.vector(copy.vector()), count, value);
+          text += copy.transport().write(chunk.vector(copy.vector()), count, value);
         }
       }
     }

@@ -9,13 +9,13 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** SHOW and DESCRIBE as plain queries. DuckDB would list only the tables that it was given. */
+/** Rewrites SHOW and DESCRIBE as queries, since DuckDB knows only the tables it was given. */
 final class ShowStatements {
   private static final Set<String> LISTINGS = Set.of("SHOW_UNQUALIFIED", "SHOW_FROM");
 
   private ShowStatements() {}
 
-  /** Spark's spellings, which DuckDB's parser lacks. */
+  /** Translates Spark's spellings, which DuckDB's parser lacks. */
   static String respell(String sql) {
     return sql.replaceFirst("(?i)^\\s*show\\s+tables\\s+in\\b", "SHOW TABLES FROM")
         .replaceFirst("(?i)^\\s*show\\s+namespaces\\b", "SHOW SCHEMAS");
@@ -24,7 +24,7 @@ final class ShowStatements {
   /** Any other query comes back as it is. */
   static String rewrite(String sql, ParseTree tree, CatalogNames names) {
     JsonNode from = tree.root().path("from_table");
-    // One in a subquery is wrapped in that subquery's node.
+    // A SHOW in a subquery is wrapped in that subquery's node, and is not found here.
     String kind = from.path("show_type").asText();
     if (LISTINGS.contains(kind)) {
       return listing(from, names);

@@ -10,11 +10,11 @@ import java.util.StringJoiner;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
-/** The SQL that gives a column its real type, where it came as {@link TextForm}. */
+/** Writes the SQL that gives a column its real type again, after it came as {@link TextForm}. */
 final class SqlTypes {
   private SqlTypes() {}
 
-  /** DuckDB's name for a type that is not nested. */
+  /** Returns DuckDB's name for a type that is not nested. */
   static String name(Type type) {
     return switch (type.typeId()) {
       case BOOLEAN, INTEGER, FLOAT, DOUBLE, DECIMAL, DATE, TIME, UUID ->
@@ -34,7 +34,7 @@ final class SqlTypes {
     return typed(type, type.isNestedType() ? column + "::JSON::" + shape(type) : column);
   }
 
-  /** With text for every leaf, since a cast from JSON would spoil bytes and the keys of maps. */
+  /** Every leaf is text, since a cast from JSON would spoil bytes and the keys of maps. */
   private static String shape(Type type) {
     return switch (type.typeId()) {
       case LIST -> shape(type.asListType().elementType()) + "[]";

@@ -22,14 +22,14 @@ final class TemporaryFolder implements AutoCloseable {
 
   TemporaryFolder() throws IOException {
     Runtime.getRuntime().addShutdownHook(new Thread(this::abandon, "thaw-sql-exit"));
-    watchdog.removeThoseOfOthers();
+    watchdog.removeAbandonedFolders();
   }
 
   Path resolve(String name) {
     return path.resolve(name);
   }
 
-  /** For work in the folder that an interrupt does not stop. */
+  /** Sets how a signal stops work in the folder that ignores interrupts. */
   void atSignal(Runnable stopWork) {
     this.stopWork = stopWork;
   }
@@ -45,7 +45,7 @@ final class TemporaryFolder implements AutoCloseable {
     closed.countDown();
   }
 
-  /** The owner goes first, or it could write into the folder again after its removal. */
+  /** Stops the owning thread first, or it could write into the folder after its removal. */
   private void abandon() {
     try {
       for (int i = 0; i < TRIES && !closed.await(i == 0 ? 0 : PAUSE_MS, MILLISECONDS); i++) {

@@ -24,7 +24,7 @@ import org.apache.iceberg.variants.Variant;
 import org.apache.iceberg.variants.VariantValue;
 import org.jspecify.annotations.Nullable;
 
-/** Iceberg's values as text that {@link SqlTypes} turns back without loss. */
+/** Writes Iceberg's values as text that {@link SqlTypes} turns back without loss. */
 final class TextForm {
   private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
 

@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** The rows for people, aligned a page at a time. A later page can only widen a column. */
+/** Prints rows as text, aligned a page at a time. A later page can only widen a column. */
 record TextPrinter(Writer out) implements ResultPrinter {
   private static final int PAGE_ROWS = 1000;
   private static final int PAGE_CHARS = 4 << 20;

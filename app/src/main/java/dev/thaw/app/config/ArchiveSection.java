@@ -20,7 +20,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.transforms.Transforms;
 import org.apache.iceberg.types.Types;
-import org.yaml.snakeyaml.nodes.SequenceNode;
 
 /** Reads a topic's {@code archive:}. */
 final class ArchiveSection {
@@ -46,18 +45,12 @@ final class ArchiveSection {
             "pause");
     ArchiveSettings defaults = ArchiveSettings.DEFAULTS;
     return new ArchiveSettings(
-        archive
-            .get("every")
-            .map(every -> every.duration(Duration.ofMillis(100)))
-            .orElse(defaults.every()),
+        archive.get("every", every -> every.duration(Duration.ofMillis(100)), defaults.every()),
         archive
             .get("from")
             .filter(from -> !from.text().equalsIgnoreCase("earliest"))
             .map(ArchiveSection::from),
-        archive
-            .get("file-size")
-            .map(size -> size.size(64 << 10, 1 << 30))
-            .orElse(defaults.fileSize()),
+        archive.get("file-size", size -> size.size(64 << 10, 1 << 30), defaults.fileSize()),
         archive.get("partition-by").map(by -> partitionBy(by, typed)),
         archive.present("trim-kafka").map(trim -> trim(trim, hasCatalog)),
         maintenance(archive),
@@ -67,7 +60,7 @@ final class ArchiveSection {
   /** Reads the {@code pause} key of a block. */
   static Set<ArchiverActivity> paused(YamlBlock block) {
     return block.get("pause").stream()
-        .flatMap(value -> (value.isList() ? value.list() : value.commaSeparated()).stream())
+        .flatMap(value -> value.items().stream())
         .map(item -> item.choice(ArchiverActivity.class))
         .collect(toSet());
   }
@@ -92,48 +85,39 @@ final class ArchiveSection {
           "needs `catalog` to be set: say where the only copy of your records will be");
     }
     return new TrimRule(
-        trim.get("keep-records").map(YamlValue::count).orElse(0L),
-        trim.get("keep-time").map(time -> time.duration(Duration.ZERO)).orElse(Duration.ZERO),
-        trim.get("groups-using-thaw").map(ArchiveSection::items).orElse(List.of()),
-        // An empty value must not be taken for leave to delete.
+        trim.get("keep-records", YamlValue::count, 0L),
+        trim.get("keep-time", time -> time.duration(Duration.ZERO), Duration.ZERO),
+        trim.get("groups-using-thaw", ArchiveSection::texts, List.of()),
+        // An empty value is an error, since it must not pass for permission to delete.
         trim.present("dry-run").map(YamlValue::flag).orElse(false));
   }
 
   private static Optional<MaintenanceSettings> maintenance(YamlBlock archive) {
-    if (!archive.get("maintenance").map(YamlValue::flag).orElse(true)) {
-      Stream.of("retention", "erase-within", "keep-snapshots")
-          .flatMap(key -> archive.get(key).stream())
-          .findFirst()
-          .ifPresent(
-              value -> {
-                throw value.error("cannot go with `maintenance: false`");
-              });
+    if (!archive.get("maintenance", YamlValue::flag, true)) {
+      for (String key : List.of("retention", "erase-within", "keep-snapshots")) {
+        if (archive.get(key).isPresent()) {
+          archive.refuse(key, "cannot go with `maintenance: false`");
+        }
+      }
       return Optional.empty();
     }
     MaintenanceSettings defaults = MaintenanceSettings.DEFAULTS;
     return Optional.of(
         new MaintenanceSettings(
             archive.get("retention").map(time -> time.duration(Duration.ofSeconds(1))),
-            archive
-                .get("erase-within")
-                .map(time -> time.duration(Duration.ofSeconds(8)))
-                .orElse(defaults.eraseWithin()),
-            archive
-                .get("keep-snapshots")
-                .map(ArchiveSection::snapshots)
-                .orElse(defaults.keepSnapshots())));
-  }
-
-  private static int snapshots(YamlValue value) {
-    if (value.count() < 1 || value.count() > 100_000) {
-      throw value.expected("from 1 to 100000");
-    }
-    return (int) value.count();
+            archive.get(
+                "erase-within",
+                time -> time.duration(Duration.ofSeconds(8)),
+                defaults.eraseWithin()),
+            archive.get(
+                "keep-snapshots",
+                count -> (int) count.count(1, 100_000),
+                defaults.keepSnapshots())));
   }
 
   private static List<PartitionBy> partitionBy(YamlValue value, boolean typed) {
-    // YAML itself cuts [bucket(16, id)] at the comma, so the items are put together and cut again.
-    String all = String.join(",", items(value));
+    // YAML splits [bucket(16, id)] at the comma, so the items are joined and split again.
+    String all = String.join(",", texts(value));
     List<PartitionBy> fields =
         Arrays.stream(all.split(",(?![^()]*\\))", -1))
             .filter(item -> !item.isBlank())
@@ -171,8 +155,7 @@ final class ArchiveSection {
     return new PartitionBy(text, "identity");
   }
 
-  private static List<String> items(YamlValue value) {
-    return (value.node() instanceof SequenceNode ? value.list() : value.commaSeparated())
-        .stream().map(YamlValue::text).toList();
+  private static List<String> texts(YamlValue value) {
+    return value.items().stream().map(YamlValue::text).toList();
   }
 }

@@ -7,9 +7,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/**
- * Reads {@code catalog:}. Its keys are Iceberg's, so only the few that Thaw relies on are checked.
- */
+/** Reads {@code catalog:}. Its keys are Iceberg's, so it checks only those that Thaw relies on. */
 final class CatalogSection {
   private static final List<String> TYPES =
       List.of("jdbc", "rest", "glue", "hive", "hadoop", "nessie", "bigquery");
@@ -24,7 +22,7 @@ final class CatalogSection {
     catalog.entries().forEach((key, entry) -> properties.put(key, entry.rawText()));
     properties.remove("name");
 
-    String uri = catalog.get("uri").map(YamlValue::text).orElse("");
+    String uri = catalog.get("uri", YamlValue::text, "");
     if (!properties.containsKey("catalog-impl")) {
       properties.put(
           "type",
@@ -40,7 +38,7 @@ final class CatalogSection {
     if (type.equals("jdbc") || type.equals("hadoop")) {
       properties.put("warehouse", absoluteFolder(catalog.require("warehouse")));
     }
-    return new CatalogSettings(catalog.get("name").map(YamlValue::text).orElse("thaw"), properties);
+    return new CatalogSettings(catalog.get("name", YamlValue::text, "thaw"), properties);
   }
 
   private static String type(YamlValue value) {

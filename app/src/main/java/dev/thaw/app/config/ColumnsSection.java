@@ -26,8 +26,8 @@ final class ColumnsSection {
     PayloadSettings key = PayloadSection.read(topicEntry, "key", hasRegistry);
     PayloadSettings value = PayloadSection.read(topicEntry, "value", hasRegistry);
     Map<String, MappedColumn> columns = new LinkedHashMap<>();
-    for (Map.Entry<String, YamlValue> entry :
-        topicEntry.get("columns").map(YamlValue::entries).orElse(Map.of()).entrySet()) {
+    Map<String, YamlValue> entries = topicEntry.get("columns", YamlValue::entries, Map.of());
+    for (Map.Entry<String, YamlValue> entry : entries.entrySet()) {
       YamlValue where = entry.getValue();
       MappedColumn column = column(entry.getKey(), where);
       switch (column.from().root()) {
@@ -35,14 +35,11 @@ final class ColumnsSection {
         case VALUE -> checkPath(column.from(), value, where);
         case HEADERS -> {}
       }
-      columns.values().stream()
-          .filter(earlier -> overlaps(earlier, column))
-          .findFirst()
-          .ifPresent(
-              earlier -> {
-                throw where.error(
-                    "and %s both give a type to the same field".formatted(earlier.name()));
-              });
+      for (MappedColumn earlier : columns.values()) {
+        if (overlaps(earlier, column)) {
+          throw where.error("and %s both give a type to the same field".formatted(earlier.name()));
+        }
+      }
       MappedColumn other = columns.put(column.name().toLowerCase(Locale.ROOT), column);
       if (other != null) {
         throw where.error(
@@ -57,7 +54,7 @@ final class ColumnsSection {
 
   private static MappedColumn column(String name, YamlValue value) {
     if (name.contains(".") || name.contains("[")) {
-      return inPlace(name, value);
+      return nestedField(name, value);
     } else if (!ColumnNames.isFree(name)) {
       throw value.error(
           "needs another name: up to 128 letters, digits and underscores, with no digit or kafka_"
@@ -86,13 +83,11 @@ final class ColumnsSection {
         type);
   }
 
-  /**
-   * A name after a list is that field of each element, so brackets for the list may be left out.
-   */
-  private static MappedColumn inPlace(String name, YamlValue value) {
+  /** Reads a nested field's entry. The brackets of a list are optional, as in items.price. */
+  private static MappedColumn nestedField(String name, YamlValue value) {
+    String fullPath = (name.startsWith("[") ? "value" : "value.") + name.replaceAll("\\[\\*?]", "");
     FieldPath path =
-        FieldPath.parse(
-                (name.startsWith("[") ? "value" : "value.") + name.replaceAll("\\[\\*?]", ""))
+        FieldPath.parse(fullPath)
             .filter(
                 found ->
                     (found.steps().size() > 1 || name.matches(".*\\[\\*?]"))
@@ -113,7 +108,7 @@ final class ColumnsSection {
     return new MappedColumn(name, path, type);
   }
 
-  /** A column that has the name of a field also leaves no place for what is nested in that. */
+  /** A column that is named after a field also replaces everything nested in that field. */
   private static boolean overlaps(MappedColumn one, MappedColumn other) {
     List<Object> first = one.isInPlace() ? one.from().steps() : List.of(one.name());
     List<Object> second = other.isInPlace() ? other.from().steps() : List.of(other.name());

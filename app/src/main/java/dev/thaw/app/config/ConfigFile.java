@@ -42,7 +42,7 @@ record ConfigFile(Path file, Map<String, String> environment) {
       }
       return new YamlValue(this, "", node, 1);
     } catch (MarkedYAMLException e) {
-      // Not the whole message: it quotes the line, which may hold a secret.
+      // The exception's own message quotes the line, which may hold a secret.
       String context =
           e.getContextMark() == null
               ? ""
@@ -74,14 +74,18 @@ record ConfigFile(Path file, Map<String, String> environment) {
                         : variable(found.group(1).strip(), where)));
   }
 
+  /** Reads a file that the config names, without the line breaks at its end. */
+  String fileText(Path path, YamlValue where) {
+    try {
+      return read(path).replaceFirst("[\r\n]+\\z", "");
+    } catch (IOException e) {
+      throw where.error("cannot read %s: %s".formatted(path, problem(e)));
+    }
+  }
+
   private String variable(String name, YamlValue where) {
     if (name.startsWith("file:")) {
-      Path path = where.resolve(name.substring("file:".length()).strip());
-      try {
-        return read(path).replaceFirst("[\r\n]+\\z", "");
-      } catch (IOException e) {
-        throw where.error("cannot read %s: %s".formatted(path, problem(e)));
-      }
+      return fileText(where.resolve(name.substring("file:".length()).strip()), where);
     }
     String value = environment.get(name);
     if (value == null) {
@@ -107,7 +111,7 @@ record ConfigFile(Path file, Map<String, String> environment) {
     }
   }
 
-  private static String problem(IOException e) {
+  static String problem(Exception e) {
     return e instanceof NoSuchFileException ? "there is no such file" : ErrorCauses.describe(e);
   }
 }

@@ -12,7 +12,7 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 
 /** A config file as it was at one moment. It holds secrets, so it has no {@code toString}. */
 public final class ConfigText {
-  /** The keys that a running Thaw takes changes to. */
+  /** A running Thaw applies changes to these keys. Any other needs a restart. */
   private static final Set<String> RELOADED = Set.of("topics", "tables", "archiver.pause");
 
   private final ConfigFile source;
@@ -35,10 +35,10 @@ public final class ConfigText {
     return text.equals(other.text);
   }
 
-  /** Throws if a key that needs a restart is written otherwise than in {@code earlier}. */
+  /** Throws if a key that needs a restart differs from {@code earlier}. */
   void requireReloadable(ConfigText earlier) {
-    Map<String, String> now = fixed(root());
-    Map<String, String> before = fixed(earlier.root());
+    Map<String, String> now = restartValues(root());
+    Map<String, String> before = restartValues(earlier.root());
     List<String> changed =
         Stream.concat(now.keySet().stream(), before.keySet().stream())
             .filter(key -> !Objects.equals(now.get(key), before.get(key)))
@@ -52,8 +52,8 @@ public final class ConfigText {
     }
   }
 
-  /** By path, with variables as they are written. */
-  private static Map<String, String> fixed(YamlValue value) {
+  /** Returns the values that need a restart, by path, with variables as they are written. */
+  private static Map<String, String> restartValues(YamlValue value) {
     if (RELOADED.contains(value.path()) || value.isNull()) {
       return Map.of();
     }
@@ -61,7 +61,7 @@ public final class ConfigText {
       return Map.of(value.path(), written(value.node()));
     }
     Map<String, String> all = new HashMap<>();
-    value.entries().values().forEach(entry -> all.putAll(fixed(entry)));
+    value.entries().values().forEach(entry -> all.putAll(restartValues(entry)));
     return all;
   }
 

@@ -37,12 +37,12 @@ final class DeclaredTypeSection {
 
   private DeclaredTypeSection() {}
 
-  /** Empty unless the entry is the name of a type. */
+  /** Returns empty unless the entry is the name of a type. */
   static Optional<DeclaredType> ofWord(YamlValue value) {
     return type(value).map(type -> new DeclaredType(type, TimeFormat.AUTO));
   }
 
-  /** Also checks the block's keys. */
+  /** Returns the block's type, if it has one, and refuses unknown keys. */
   static Optional<DeclaredType> ofBlock(YamlValue value) {
     // The type comes first, since half a decimal would show as an unknown key.
     Optional<Type.PrimitiveType> type =
@@ -53,18 +53,15 @@ final class DeclaredTypeSection {
     Optional<FieldEncoding> encoding =
         column.get("format").flatMap(format -> type.flatMap(found -> encoding(format, found)));
     Optional<YamlValue> timeFormat = column.get("format").filter(format -> encoding.isEmpty());
+    String needsTime = "needs a `type` of date, time, timestamp or timestamptz";
     if (!isTime && timeFormat.isPresent()) {
-      throw timeFormat
-          .get()
-          .error(
-              "needs a `type` of date, time, timestamp or timestamptz. Other types take "
-                  + FieldEncoding.WORDS);
+      throw timeFormat.get().error(needsTime + ". Other types take " + FieldEncoding.WORDS);
     } else if (!isTime && column.get("zone").isPresent()) {
-      throw column.require("zone").error("needs a `type` of date, time, timestamp or timestamptz");
+      throw column.require("zone").error(needsTime);
     }
     TimeFormat times =
         timeFormat.map(format -> times(format, type.orElseThrow())).orElse(TimeFormat.AUTO);
-    TimeFormat zoned = column.get("zone").map(zone -> times.in(zone(zone))).orElse(times);
+    TimeFormat zoned = column.get("zone", zone -> times.in(zone(zone)), times);
     return type.map(found -> new DeclaredType(found, zoned, encoding));
   }
 
@@ -83,10 +80,8 @@ final class DeclaredTypeSection {
     }
     Matcher decimal = DECIMAL.matcher(text);
     if (decimal.matches()) {
-      return Optional.of(
-              ValueShape.decimal(
-                      Integer.parseInt(decimal.group(1)), Integer.parseInt(decimal.group(2)))
-                  .type())
+      int precision = Integer.parseInt(decimal.group(1));
+      return Optional.of(ValueShape.decimal(precision, Integer.parseInt(decimal.group(2))).type())
           .filter(Types.DecimalType.class::isInstance);
     }
     return TYPES.contains(text) ? Optional.of(Types.fromPrimitiveString(text)) : Optional.empty();

@@ -10,7 +10,7 @@ final class HttpSection {
   static HttpSettings read(YamlBlock root) {
     YamlBlock http = root.mapping("http", "listen", "tls");
     return new HttpSettings(
-        http.get("listen").map(YamlValue::address).orElse(new HostPort("127.0.0.1", 9190)),
+        http.get("listen", YamlValue::address, new HostPort("127.0.0.1", 9190)),
         http.present("tls").map(ServerTlsSection::read));
   }
 }

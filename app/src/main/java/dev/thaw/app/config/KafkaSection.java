@@ -22,21 +22,18 @@ final class KafkaSection {
     List<HostPort> servers =
         kafka.require("bootstrap").commaSeparated().stream().map(YamlValue::address).toList();
     Map<String, String> properties = new HashMap<>();
-    kafka
-        .get("properties")
-        .map(YamlValue::properties)
-        .orElse(Map.of())
-        .forEach(
-            (key, value) -> {
-              String text =
-                  PATHS.contains(key) ? ServerTlsSection.path(value).toString() : value.rawText();
-              check(key, text, value);
-              properties.put(key, text);
-            });
+    Map<String, YamlValue> given = kafka.get("properties", YamlValue::properties, Map.of());
+    given.forEach(
+        (key, value) -> {
+          String text =
+              PATHS.contains(key) ? ServerTlsSection.path(value).toString() : value.rawText();
+          check(key, text, value);
+          properties.put(key, text);
+        });
     return new KafkaSettings(servers, properties);
   }
 
-  /** Kafka would refuse these later, without a line. */
+  /** Kafka's client would refuse a bad value later, but could not name its line. */
   private static void check(String key, String text, YamlValue value) {
     ConfigDef.ConfigKey known = ConsumerConfig.configDef().configKeys().get(key);
     try {

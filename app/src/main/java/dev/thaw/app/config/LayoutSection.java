@@ -3,12 +3,13 @@ package dev.thaw.app.config;
 import dev.thaw.storage.table.layout.KafkaColumn;
 import dev.thaw.storage.table.layout.KnownLayouts;
 import dev.thaw.storage.table.layout.LayoutSettings;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Reads a topic's {@code layout:} and {@code timestamp:}. */
 final class LayoutSection {
@@ -24,23 +25,14 @@ final class LayoutSection {
     if (layout.filter(YamlValue::isBlock).isEmpty()) {
       return new LayoutSettings(layout.map(LayoutSection::writer), columns, Optional.empty());
     }
-    YamlBlock block =
-        layout
-            .orElseThrow()
-            .mapping(
-                Stream.concat(
-                        Stream.of(WRITER, TOPIC_NAME),
-                        Arrays.stream(KafkaColumn.values()).map(KafkaColumn::toString))
-                    .toArray(String[]::new));
+    List<String> keys = new ArrayList<>(List.of(WRITER, TOPIC_NAME));
+    Arrays.stream(KafkaColumn.values()).forEach(column -> keys.add(column.toString()));
+    YamlBlock block = layout.orElseThrow().mapping(keys.toArray(String[]::new));
     for (KafkaColumn column : KafkaColumn.values()) {
-      block
-          .get(column.toString())
-          .ifPresent(
-              name -> {
-                if (columns.put(column, name.text()) != null) {
-                  throw name.error("is also set by `timestamp`");
-                }
-              });
+      Optional<YamlValue> name = block.get(column.toString());
+      if (name.isPresent() && columns.put(column, name.get().text()) != null) {
+        throw name.get().error("is also set by `timestamp`");
+      }
     }
     if (columns.containsKey(KafkaColumn.OFFSET)) {
       block.refuse(WRITER, "cannot go with `offset`, which starts a layout of your own");

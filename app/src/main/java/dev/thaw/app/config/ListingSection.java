@@ -17,7 +17,7 @@ import java.util.Optional;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 
-/** Reads {@code tables:}, and gives them and the topics their names in SQL. */
+/** Reads {@code tables:}, and gives each of those tables and each topic its name in SQL. */
 final class ListingSection {
   private final Map<String, ViewDefinition> named = new HashMap<>();
 
@@ -26,31 +26,32 @@ final class ListingSection {
   static SqlListing read(YamlBlock root, TopicRules topics) {
     ListingSection section = new ListingSection();
     boolean hasPattern = false;
-    for (YamlValue item : root.get("topics").map(YamlValue::list).orElse(List.of())) {
+    for (YamlValue item : root.get("topics", YamlValue::list, List.<YamlValue>of())) {
       YamlValue name = item.entries().get("name");
       if (name == null || name.isNull()) {
         hasPattern = true;
       } else {
-        listed(topics, name.text(), true)
-            .ifPresent(listed -> section.add(listed, name, "`sql: {name: ...}` or `sql: false`"));
+        definition(topics, name.text(), true)
+            .ifPresent(view -> section.add(view, name, "`sql: {name: ...}` or `sql: false`"));
       }
     }
-    for (YamlValue item : root.get("tables").map(YamlValue::list).orElse(List.of())) {
+    for (YamlValue item : root.get("tables", YamlValue::list, List.<YamlValue>of())) {
       section.add(table(item, topics.namespace()), item, "`name`");
     }
     return new SqlListing(
         Map.copyOf(section.named),
         hasPattern
             ? Optional.of(
-                topic -> topics.isNamed(topic) ? Optional.empty() : listed(topics, topic, false))
+                topic ->
+                    topics.isNamed(topic) ? Optional.empty() : definition(topics, topic, false))
             : Optional.empty());
   }
 
-  private void add(ViewDefinition listed, YamlValue where, String remedy) {
-    ViewDefinition other = named.put(listed.name(), listed);
-    if (other != null && !other.equals(listed)) {
+  private void add(ViewDefinition view, YamlValue where, String remedy) {
+    ViewDefinition other = named.put(view.name(), view);
+    if (other != null && !other.equals(view)) {
       throw where.error(
-          "would be the second %s in SQL. Give one of them %s".formatted(listed.name(), remedy));
+          "would be the second %s in SQL. Give one of them %s".formatted(view.name(), remedy));
     }
   }
 
@@ -72,30 +73,28 @@ final class ListingSection {
         id);
   }
 
-  private static Optional<ViewDefinition> listed(TopicRules topics, String topic, boolean named) {
-    return topics
-        .rule(topic)
-        .filter(rule -> rule.sql().visible())
-        .map(
-            rule -> {
-              String name = rule.sql().name().orElse(ThawLayout.tableName(topic));
-              Optional<TableBinding> table = topics.served(topic).map(ServedTopic::source);
-              return rule.tableTopic().isPresent()
-                  ? ViewDefinition.ofTable(name, table.orElseThrow().id())
-                  : new ViewDefinition(
-                      name,
-                      Optional.of(
-                          new ViewDefinition.Topic(
-                              topic,
-                              named,
-                              rule.archive().isPresent(),
-                              table.map(TableBinding::settings).orElse(ReadSettings.DEFAULTS),
-                              columns(rule),
-                              rule.earlierTable(),
-                              rule.sql().skipEarlierTable(),
-                              rule.eraseWithin())),
-                      table.map(TableBinding::id));
-            });
+  private static Optional<ViewDefinition> definition(
+      TopicRules topics, String topic, boolean named) {
+    TopicRule rule = topics.rule(topic).orElse(null);
+    if (rule == null || !rule.sql().visible()) {
+      return Optional.empty();
+    }
+    String name = rule.sql().name().orElse(ThawLayout.tableName(topic));
+    Optional<TableBinding> table = topics.served(topic).map(ServedTopic::source);
+    if (rule.tableTopic().isPresent()) {
+      return Optional.of(ViewDefinition.ofTable(name, table.orElseThrow().id()));
+    }
+    ViewDefinition.Topic source =
+        new ViewDefinition.Topic(
+            topic,
+            named,
+            rule.archive().isPresent(),
+            table.map(TableBinding::settings).orElse(ReadSettings.DEFAULTS),
+            columns(rule),
+            rule.earlierTable(),
+            rule.sql().skipEarlierTable(),
+            rule.eraseWithin());
+    return Optional.of(new ViewDefinition(name, Optional.of(source), table.map(TableBinding::id)));
   }
 
   /** A table whose records are rebuilt in some format was written from that format. */
@@ -112,21 +111,11 @@ final class ListingSection {
 
   private static PayloadSettings orRebuilt(
       PayloadSettings given, Optional<RebuildSettings.Part> rebuilt) {
-    return given.isTyped()
-        ? given
-        : rebuilt
-            .filter(RebuildSettings.Part::prefix)
-            .flatMap(
-                part ->
-                    part.format()
-                        .map(
-                            format ->
-                                new PayloadSettings(
-                                    format,
-                                    Optional.empty(),
-                                    Optional.empty(),
-                                    new SchemaHints(
-                                        Map.of(), part.subject(), part.message(), true))))
-            .orElse(given);
+    RebuildSettings.Part part = rebuilt.orElse(null);
+    if (given.isTyped() || part == null || !part.prefix() || part.format().isEmpty()) {
+      return given;
+    }
+    SchemaHints hints = new SchemaHints(Map.of(), part.subject(), part.message(), true);
+    return new PayloadSettings(part.format().get(), Optional.empty(), Optional.empty(), hints);
   }
 }

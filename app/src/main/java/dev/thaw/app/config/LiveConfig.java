@@ -9,7 +9,11 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The config of a running Thaw, which follows its file. */
+/**
+ * The config of a running Thaw. One thread calls {@link #reloadIfChanged}, and any thread may call
+ * {@link #get}. A changed file applies as a whole or not at all. It is refused if it has a mistake,
+ * changes a key that needs a restart, or drops a table that holds a topic's history.
+ */
 public final class LiveConfig implements Supplier<ThawConfig> {
   private static final Logger LOG = LoggerFactory.getLogger(LiveConfig.class);
 
@@ -29,24 +33,24 @@ public final class LiveConfig implements Supplier<ThawConfig> {
     return current;
   }
 
-  /** Whether the file holds something that was not taken. */
+  /** Whether the file holds a change that was refused. */
   public boolean isRefused() {
     return !problem.isEmpty();
   }
 
   /**
-   * Takes a changed file when two calls in a row find it the same, since half a file can be valid
-   * and mean something else. Blocks, and returns whether it took one.
+   * Applies a changed file once two calls in a row read the same text, since a half-written file
+   * can be valid and mean something else. Blocks, and returns whether it applied a change.
    */
   public synchronized boolean reloadIfChanged() {
     try {
       ConfigText text = lastSeen.readAgain();
-      boolean settled = text.isSameAs(lastSeen);
+      boolean isStable = text.isSameAs(lastSeen);
       lastSeen = text;
       if (text.isSameAs(current.text())) {
         problem = "";
-      } else if (settled) {
-        take(current.reloaded(text));
+      } else if (isStable) {
+        apply(current.reloaded(text));
         return true;
       }
     } catch (RuntimeException e) {
@@ -59,7 +63,7 @@ public final class LiveConfig implements Supplier<ThawConfig> {
     return false;
   }
 
-  private void take(ThawConfig next) {
+  private void apply(ThawConfig next) {
     List<ServedTopic> known = current.topics().known();
     known.forEach(topic -> requireSameTables(topic, next));
     known.stream()

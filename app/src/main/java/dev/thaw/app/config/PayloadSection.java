@@ -19,17 +19,7 @@ final class PayloadSection {
       return PayloadSettings.of(PayloadFormat.BYTES);
     }
     PayloadSettings settings =
-        value.isBlock()
-            ? payload(
-                value.mapping(
-                    "format",
-                    "other-fields",
-                    "schema-file",
-                    "import-paths",
-                    "subject",
-                    "prefix",
-                    "message"))
-            : PayloadSettings.of(value.choice(PayloadFormat.class));
+        value.isBlock() ? ofBlock(value) : PayloadSettings.of(value.choice(PayloadFormat.class));
     if (settings.usesRegistry() && !hasRegistry) {
       throw value.error(
           "needs `schema-registry` to be set, or `{format: %s, schema-file: FILE}`"
@@ -38,7 +28,16 @@ final class PayloadSection {
     return settings;
   }
 
-  private static PayloadSettings payload(YamlBlock block) {
+  private static PayloadSettings ofBlock(YamlValue value) {
+    YamlBlock block =
+        value.mapping(
+            "format",
+            "other-fields",
+            "schema-file",
+            "import-paths",
+            "subject",
+            "prefix",
+            "message");
     PayloadFormat format = block.require("format").choice(PayloadFormat.class);
     Optional<YamlValue> file = block.get("schema-file");
     refuseWhatDoesNotApply(block, format, file.isPresent());
@@ -53,7 +52,7 @@ final class PayloadSection {
                     .orElse(Map.of()),
                 block.get("subject").map(YamlValue::text),
                 block.get("message").map(YamlValue::text),
-                block.get("prefix").map(YamlValue::flag).orElse(true)));
+                block.get("prefix", YamlValue::flag, true)));
     file.ifPresent(named -> check(named, settings));
     return settings;
   }
@@ -81,7 +80,7 @@ final class PayloadSection {
     } catch (BadRecordException e) {
       throw file.error("cannot be used: " + e.reason());
     } catch (RuntimeException | StackOverflowError e) {
-      // No parser has one exception for a bad schema.
+      // Each parser throws several kinds of exception for a bad schema.
       String kind =
           switch (settings.format()) {
             case PROTOBUF -> "a Protobuf schema whose imports are all in `import-paths`";

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 
 /** Reads {@code proxy:}. */
 final class ProxySection {
-  /** The same as a broker's socket.request.max.bytes. */
+  /** This is the default of a broker's socket.request.max.bytes. */
   private static final int DEFAULT_MAX_REQUEST_BYTES = 100 << 20;
 
   private static final String NODE = "{node}";
@@ -39,16 +39,13 @@ final class ProxySection {
             "login-timeout",
             "idle-timeout",
             "drain-timeout");
-    HostPort listen =
-        proxy.get("listen").map(YamlValue::address).orElse(new HostPort("127.0.0.1", 9192));
+    HostPort listen = proxy.get("listen", YamlValue::address, new HostPort("127.0.0.1", 9192));
     if (proxy.get("advertise").isEmpty() && listen.host().matches("0\\.0\\.0\\.0|[0:]+")) {
-      throw proxy
-          .require("listen")
-          .error(
-              "is on every interface, so set proxy.advertise to the host that clients should use");
+      proxy.refuse(
+          "listen",
+          "is on every interface, so set proxy.advertise to the host that clients should use");
     }
-    boolean byName =
-        proxy.get("advertise").filter(value -> value.text().contains(NODE)).isPresent();
+    boolean byName = proxy.get("advertise", YamlValue::text, "").contains(NODE);
     return new ProxySettings(
         listen,
         byName ? byName(proxy, listen) : byPort(proxy, listen),
@@ -59,18 +56,15 @@ final class ProxySection {
 
   private static ProxySettings.Limits limits(YamlBlock proxy) {
     return new ProxySettings.Limits(
-        proxy
-            .get("max-request-size")
-            .map(value -> (int) value.size(1 << 10, 1 << 30))
-            .orElse(DEFAULT_MAX_REQUEST_BYTES),
-        proxy.get("max-connections").map(ProxySection::connections).orElse(10_000),
-        proxy.get("max-unauthenticated").map(ProxySection::connections).orElse(2_000),
-        proxy.get("login-timeout").map(ProxySection::timeout).orElse(Duration.ofSeconds(30)),
-        proxy.get("idle-timeout").map(ProxySection::timeout).orElse(Duration.ofMinutes(10)),
-        proxy
-            .get("drain-timeout")
-            .map(value -> value.duration(Duration.ZERO))
-            .orElse(Duration.ofSeconds(10)));
+        proxy.get(
+            "max-request-size",
+            size -> (int) size.size(1 << 10, 1 << 30),
+            DEFAULT_MAX_REQUEST_BYTES),
+        proxy.get("max-connections", ProxySection::connections, 10_000),
+        proxy.get("max-unauthenticated", ProxySection::connections, 2_000),
+        proxy.get("login-timeout", ProxySection::timeout, Duration.ofSeconds(30)),
+        proxy.get("idle-timeout", ProxySection::timeout, Duration.ofMinutes(10)),
+        proxy.get("drain-timeout", time -> time.duration(Duration.ZERO), Duration.ofSeconds(10)));
   }
 
   private static int connections(YamlValue value) {
@@ -104,16 +98,13 @@ final class ProxySection {
 
   private static BrokerAddressing byPort(YamlBlock proxy, HostPort listen) {
     List<IdRange> nodeIds =
-        proxy.get("node-ids").map(ProxySection::ranges).orElse(List.of(new IdRange(0, 99)));
-    HostPort advertised =
-        proxy.get("advertise").map(value -> advertised(value, listen)).orElse(listen);
-    if (Math.max(listen.port(), advertised.port()) + nodeIds.stream().mapToLong(IdRange::size).sum()
-        > 65_535) {
-      throw proxy
-          .get("node-ids")
-          .orElseGet(
-              () -> proxy.require(advertised.port() > listen.port() ? "advertise" : "listen"))
-          .error("leaves no room below port 65536 for a port for each of proxy.node-ids");
+        proxy.get("node-ids", ProxySection::ranges, List.of(new IdRange(0, 99)));
+    HostPort advertised = proxy.get("advertise", value -> advertised(value, listen), listen);
+    long brokerPorts = nodeIds.stream().mapToLong(IdRange::size).sum();
+    if (Math.max(listen.port(), advertised.port()) + brokerPorts > 65_535) {
+      String higher = advertised.port() > listen.port() ? "advertise" : "listen";
+      YamlValue culprit = proxy.get("node-ids").orElseGet(() -> proxy.require(higher));
+      throw culprit.error("leaves no room below port 65536 for a port for each of proxy.node-ids");
     }
     return new BrokerAddressing.ByPort(advertised, nodeIds);
   }

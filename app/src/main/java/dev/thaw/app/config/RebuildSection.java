@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.storage.replay.settings.RebuildSettings;
 import dev.thaw.storage.replay.settings.RebuildSettings.Part;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -22,7 +21,7 @@ final class RebuildSection {
         block.get("value").map(value -> part(value, hasRegistry)));
   }
 
-  /** A format, a list of columns, or a block that can have both. */
+  /** Reads a format, a list of columns, or a block that can have both. */
   private static Part part(YamlValue value, boolean hasRegistry) {
     Part part;
     if (value.isBlock()) {
@@ -51,8 +50,8 @@ final class RebuildSection {
     Optional<PayloadFormat> format =
         block.get("format").map(value -> value.choice(PayloadFormat.class));
     if (format.filter(PayloadFormat::hasSchema).isEmpty()) {
-      Stream.of("schema-id", "prefix")
-          .forEach(key -> block.refuse(key, "needs `format` to be avro, protobuf or json-schema"));
+      block.refuse(
+          List.of("schema-id", "prefix"), "needs `format` to be avro, protobuf or json-schema");
     }
     if (!format.equals(Optional.of(PayloadFormat.PROTOBUF))) {
       block.refuse("message", "goes only with `format: protobuf`");
@@ -60,25 +59,22 @@ final class RebuildSection {
     return new Part(
         format,
         block.get("subject").map(YamlValue::text),
-        block
-            .get("schema-id")
-            .map(id -> OptionalInt.of((int) id.count(1, Integer.MAX_VALUE)))
-            .orElse(OptionalInt.empty()),
+        block.get(
+            "schema-id",
+            id -> OptionalInt.of((int) id.count(1, Integer.MAX_VALUE)),
+            OptionalInt.empty()),
         block.get("message").map(YamlValue::text),
-        block.get("columns").map(RebuildSection::columns).orElse(List.of()),
-        block.get("prefix").map(YamlValue::flag).orElse(true));
+        block.get("columns", RebuildSection::columns, List.of()),
+        block.get("prefix", YamlValue::flag, true));
   }
 
   private static PayloadFormat format(YamlValue value) {
     try {
       return value.choice(PayloadFormat.class);
     } catch (ConfigException noFormat) {
-      throw value.expected(
-          "a format (%s) or a list of columns, such as [id]"
-              .formatted(
-                  Arrays.stream(PayloadFormat.values())
-                      .map(PayloadFormat::toString)
-                      .collect(joining(", "))));
+      String formats =
+          Stream.of(PayloadFormat.values()).map(PayloadFormat::toString).collect(joining(", "));
+      throw value.expected("a format (%s) or a list of columns, such as [id]".formatted(formats));
     }
   }
 

@@ -10,7 +10,6 @@ import dev.thaw.storage.failure.ErrorCauses;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.nio.file.NoSuchFileException;
 import java.security.GeneralSecurityException;
 import java.util.HashMap;
 import java.util.List;
@@ -69,17 +68,13 @@ final class RegistrySection {
       return new RegistryApi.Confluent(registry.get("context").map(RegistrySection::context));
     }
     registry.refuse("context", "goes only with Confluent's API");
-    YamlValue ids =
-        registry
-            .get("use-id")
-            .orElseThrow(
-                () ->
-                    registry
-                        .require("url")
-                        .error(
-                            "is Apicurio's own API, so `use-id` must say which id producers put"
-                                + " before a record: global, content or by-size"));
-    return new RegistryApi.Apicurio(ids.choice(ApicurioIds.class));
+    if (registry.get("use-id").isEmpty()) {
+      registry.refuse(
+          "url",
+          "is Apicurio's own API, so `use-id` must say which id producers put before a record:"
+              + " global, content or by-size");
+    }
+    return new RegistryApi.Apicurio(registry.require("use-id").choice(ApicurioIds.class));
   }
 
   private static String context(YamlValue value) {
@@ -101,23 +96,19 @@ final class RegistrySection {
       throw region.expected("a region, such as eu-west-1");
     }
     String domain = region.text().startsWith("cn-") ? "amazonaws.com.cn" : "amazonaws.com";
+    URI regional = URI.create("https://glue.%s.%s".formatted(region.text(), domain));
     RegistrySettings settings =
         new RegistrySettings(
-            registry
-                .get("url")
-                .map(RegistrySection::url)
-                .orElse(URI.create("https://glue.%s.%s".formatted(region.text(), domain))),
+            registry.get("url", RegistrySection::url, regional),
             login(glue, "access-key-id", "secret-access-key"),
             Optional.empty(),
             Optional.empty(),
             Map.of(),
             new RegistryApi.Glue(region.text()));
     if (!RegistryApi.Glue.hasJars()) {
-      throw registry
-          .require("glue")
-          .error(
-              "needs the jars in lib/aws, which are missing. Restore that folder from Thaw's"
-                  + " release");
+      registry.refuse(
+          "glue",
+          "needs the jars in lib/aws, which are missing. Restore that folder from Thaw's release");
     }
     return settings;
   }
@@ -137,7 +128,7 @@ final class RegistrySection {
   private static BearerSettings oauth(YamlValue value) {
     YamlBlock oauth = value.mapping("token-url", "client-id", "client-secret", "scope", "tls");
     YamlValue given = oauth.require("token-url");
-    // Some issuers need the slash at its end.
+    // Some issuers need the slash at the end of the URL, which url() removes.
     URI url = URI.create(url(given) + (given.text().endsWith("/") ? "/" : ""));
     return new BearerSettings.OAuth(
         url,
@@ -154,7 +145,7 @@ final class RegistrySection {
     return text;
   }
 
-  /** No message quotes it, since it may hold a password. */
+  /** No message quotes the URL, since it may hold a password. */
   private static URI url(YamlValue value) {
     String text = value.text();
     if (text.contains("@")) {
@@ -208,7 +199,7 @@ final class RegistrySection {
   private static TrustManager[] trust(YamlValue file, YamlBlock tls) {
     Optional<String> password = tls.get("trust-store-password").map(YamlValue::secret);
     try {
-      return TlsFiles.trust(file.resolve(file.text()), password);
+      return TlsFiles.trust(file.toPath(), password);
     } catch (IOException | GeneralSecurityException e) {
       throw unreadable(file, "PEM, PKCS12 or JKS", e);
     }
@@ -217,7 +208,7 @@ final class RegistrySection {
   private static KeyManager[] identity(YamlValue file, YamlBlock tls) {
     String password = tls.require("key-store-password").secret();
     try {
-      return TlsFiles.identity(file.resolve(file.text()), password);
+      return TlsFiles.identity(file.toPath(), password);
     } catch (IOException | GeneralSecurityException e) {
       throw unreadable(file, "PKCS12 or JKS", e);
     }
@@ -225,12 +216,6 @@ final class RegistrySection {
 
   private static ConfigException unreadable(YamlValue file, String kinds, Exception cause) {
     return file.error(
-        "cannot read %s as %s: %s"
-            .formatted(
-                file.resolve(file.text()),
-                kinds,
-                cause instanceof NoSuchFileException
-                    ? "there is no such file"
-                    : ErrorCauses.describe(cause)));
+        "cannot read %s as %s: %s".formatted(file.toPath(), kinds, ConfigFile.problem(cause)));
   }
 }

@@ -23,24 +23,18 @@ final class ReplaySection {
   ReplaySettings settings() {
     ReplaySettings defaults = ReplaySettings.defaults();
     return new ReplaySettings(
-        replay.get("memory").map(ReplaySection::memory).orElse(defaults.memory()),
-        replay
-            .get("spill-folder")
-            .map(value -> value.resolve(value.text()))
-            .orElse(defaults.spillFolder()),
-        replay
-            .get("spill-limit")
-            .map(value -> value.size(0, Long.MAX_VALUE))
-            .orElse(defaults.spillLimit()),
-        replay
-            .get("refresh-every")
-            .map(value -> value.duration(Duration.ofMillis(100)))
-            .orElse(defaults.refreshEvery()));
+        replay.get("memory", ReplaySection::memory, defaults.memory()),
+        replay.get("spill-folder", YamlValue::toPath, defaults.spillFolder()),
+        replay.get("spill-limit", size -> size.size(0, Long.MAX_VALUE), defaults.spillLimit()),
+        replay.get(
+            "refresh-every",
+            time -> time.duration(Duration.ofMillis(100)),
+            defaults.refreshEvery()));
   }
 
   ColdReadQuota.Limits limits() {
     return new ColdReadQuota.Limits(
-        replay.get("max-reads").map(value -> (int) value.count(1, 10_000)).orElse(512),
+        replay.get("max-reads", value -> (int) value.count(1, 10_000), 512),
         replay.get("client-bytes-per-second").map(value -> value.size(64 << 10, Long.MAX_VALUE)));
   }
 

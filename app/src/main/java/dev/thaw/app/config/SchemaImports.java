@@ -14,8 +14,8 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /**
- * Reads the files that a {@code schema-file} refers to. One that is not there is left out, since it
- * may be built in, a URL, or of use to options alone.
+ * Reads the files that a {@code schema-file} refers to. A missing one is left out, since it may be
+ * built in, be a URL, or matter only to Protobuf options.
  */
 final class SchemaImports {
   private static final Pattern IMPORT =
@@ -23,25 +23,23 @@ final class SchemaImports {
   private static final Pattern REF = Pattern.compile("\"\\$ref\"\\s*:\\s*\"([^\"#]+)");
 
   private final YamlValue where;
-  private final Pattern mention;
+  private final Pattern reference;
   private final SchemaReferences references;
 
-  /**
-   * Where protoc would look. Empty for JSON Schema, whose names start at the file that has them.
-   */
+  /** The folders that protoc would search. Empty for JSON Schema, whose names are relative. */
   private final List<Path> roots;
 
-  private SchemaImports(YamlValue where, Pattern mention, List<Path> roots) {
+  private SchemaImports(YamlValue where, Pattern reference, List<Path> roots) {
     this.where = where;
-    this.mention = mention;
+    this.reference = reference;
     this.roots = roots;
     references = new SchemaReferences(where.text());
   }
 
-  /** Each by its name, after those that it refers to. */
+  /** Returns each file's text by its name, after the files that it refers to. */
   static Map<String, String> of(
       YamlValue file, PayloadFormat format, Optional<YamlValue> importPaths) {
-    Path path = file.resolve(file.text());
+    Path path = file.toPath();
     if (format == PayloadFormat.AVRO) {
       return Map.of();
     }
@@ -54,15 +52,15 @@ final class SchemaImports {
             ? new SchemaImports(file, IMPORT, roots)
             : new SchemaImports(file, REF, List.of());
     try {
-      imports.addThoseOf(path, file.fileText());
+      imports.addImportsOf(path, file.fileText());
     } catch (IOException | InvalidPathException | BadRecordException e) {
       throw file.error("has an import that cannot be read: " + e.getMessage());
     }
     return imports.references.texts();
   }
 
-  private void addThoseOf(Path file, String text) throws IOException {
-    for (MatchResult found : mention.matcher(text).results().toList()) {
+  private void addImportsOf(Path file, String text) throws IOException {
+    for (MatchResult found : reference.matcher(text).results().toList()) {
       String name = found.group(1);
       if (!name.contains(":")) {
         references.add(name, () -> load(name, roots.isEmpty() ? List.of(folderOf(file)) : roots));
@@ -74,8 +72,8 @@ final class SchemaImports {
     for (Path folder : folders) {
       Path file = folder.resolve(name);
       if (Files.isRegularFile(file)) {
-        String text = where.source().substitute("${file:" + file + "}", where);
-        addThoseOf(file, text);
+        String text = where.source().fileText(file.normalize(), where);
+        addImportsOf(file, text);
         return Optional.of(text);
       }
     }
@@ -83,7 +81,7 @@ final class SchemaImports {
   }
 
   private static Path folder(YamlValue value) {
-    Path folder = value.resolve(value.text()).toAbsolutePath();
+    Path folder = value.toPath().toAbsolutePath();
     if (!Files.isDirectory(folder)) {
       throw value.error("has %s, which is not a folder".formatted(folder));
     }

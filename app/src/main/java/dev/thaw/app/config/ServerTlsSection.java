@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.util.stream.Stream;
+import java.util.List;
 
 /** Reads a listener's {@code tls:} block. */
 final class ServerTlsSection {
@@ -28,20 +28,19 @@ final class ServerTlsSection {
 
   private static KeyFiles keys(YamlBlock tls) {
     if (tls.get("key-store").isEmpty()) {
-      Stream.of("key-store-password", "key-password")
-          .forEach(key -> tls.refuse(key, "goes only with `key-store`"));
+      tls.refuse(List.of("key-store-password", "key-password"), "goes only with `key-store`");
       return new KeyFiles.Pem(path(tls.require("certificate")), path(tls.require("key")));
     }
-    Stream.of("certificate", "key").forEach(key -> tls.refuse(key, "cannot go with `key-store`"));
+    tls.refuse(List.of("certificate", "key"), "cannot go with `key-store`");
     String password = tls.require("key-store-password").secret();
     return new KeyFiles.Store(
         path(tls.require("key-store")),
         password,
-        tls.get("key-password").map(YamlValue::secret).orElse(password));
+        tls.get("key-password", YamlValue::secret, password));
   }
 
   static Path path(YamlValue file) {
-    Path path = file.resolve(file.text());
+    Path path = file.toPath();
     if (!Files.isReadable(path)) {
       throw file.error("names %s, which cannot be read".formatted(path));
     }

@@ -6,7 +6,7 @@ import java.util.Optional;
 /**
  * A topic's {@code sql:} key.
  *
- * @param name its name in SQL, if not the one that comes from the topic's
+ * @param name the name in SQL, if it is not derived from the topic's
  */
 public record SqlRule(boolean visible, Optional<String> name, boolean skipEarlierTable) {
   static SqlRule read(YamlBlock entry) {
@@ -21,7 +21,7 @@ public record SqlRule(boolean visible, Optional<String> name, boolean skipEarlie
     return new SqlRule(
         true,
         sql.get("name").map(SqlRule::name),
-        sql.get("skip-earlier-table").map(YamlValue::flag).orElse(false));
+        sql.get("skip-earlier-table", YamlValue::flag, false));
   }
 
   static String name(YamlValue value) {

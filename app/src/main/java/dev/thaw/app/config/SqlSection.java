@@ -29,23 +29,20 @@ final class SqlSection {
                 "sql", "token", "scratch", "keep-scratch", "max-hot-records", "max-hot-size");
   }
 
-  CatalogAuthenticator gate(HttpSettings http) {
-    // An empty one must not pass for none: it may be a variable that was not set.
+  CatalogAuthenticator authenticator(HttpSettings http) {
+    // An empty token is an error rather than no token: it may come from an empty variable.
     return new CatalogAuthenticator(
         enabled, sql.present("token").map(SqlSection::token), http.isLoopback());
   }
 
   SqlSettings settings(CatalogSettings catalog) {
+    HotLimits defaults = HotLimits.DEFAULTS;
     return new SqlSettings(
         sql.get("scratch").map(CatalogSection::absoluteFolder).or(catalog::warehouseFolder),
-        sql.get("keep-scratch").map(SqlSection::keep).orElse(SqlSettings.DEFAULT_KEEP),
+        sql.get("keep-scratch", SqlSection::keep, SqlSettings.DEFAULT_KEEP),
         new HotLimits(
-            sql.get("max-hot-records")
-                .map(value -> value.count(1, Long.MAX_VALUE))
-                .orElse(HotLimits.DEFAULTS.records()),
-            sql.get("max-hot-size")
-                .map(value -> value.size(1 << 10, Long.MAX_VALUE))
-                .orElse(HotLimits.DEFAULTS.bytes())));
+            sql.get("max-hot-records", max -> max.count(1, Long.MAX_VALUE), defaults.records()),
+            sql.get("max-hot-size", max -> max.size(1 << 10, Long.MAX_VALUE), defaults.bytes())));
   }
 
   private static Duration keep(YamlValue value) {

@@ -19,10 +19,10 @@ final class TableTopicSection {
 
   static TableTopicSettings read(YamlBlock entry, Namespace namespace) {
     return new TableTopicSettings(
-        entry
-            .get("partitions")
-            .map(count -> OptionalInt.of((int) count.count(1, MAX_PARTITIONS)))
-            .orElse(OptionalInt.empty()),
+        entry.get(
+            "partitions",
+            count -> OptionalInt.of((int) count.count(1, MAX_PARTITIONS)),
+            OptionalInt.empty()),
         entry.get("offsets").map(TableTopicSection::offsets),
         entry.present("as-of").map(TableTopicSection::asOf),
         namespace);

@@ -19,9 +19,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A whole config file. docs/configuration.md describes every key.
+ * A whole config file, checked and immutable. docs/configuration.md describes every key. Each block
+ * has a reader, such as {@link ProxySection}, that builds the settings of the package which uses
+ * it. A mistake is a {@link ConfigException} that names the file, the line and the cause.
  *
- * @param revision how often it was reloaded
+ * @param revision how many times the file has been reloaded
  */
 public record ThawConfig(
     Path file,
@@ -37,7 +39,7 @@ public record ThawConfig(
     ArchiverSettings archiver,
     TopicRules topics,
     SqlSettings sql,
-    CatalogAuthenticator gate,
+    CatalogAuthenticator authenticator,
     SqlListing listing) {
 
   public static ThawConfig load(Path file) {
@@ -63,7 +65,7 @@ public record ThawConfig(
     }
   }
 
-  /** What is allowed, but seldom meant. */
+  /** Describes the settings that are allowed, but seldom meant. */
   public List<String> warnings() {
     List<String> found = new ArrayList<>();
     if (kafka.usesTls()
@@ -79,9 +81,7 @@ public record ThawConfig(
     return found;
   }
 
-  /**
-   * This config with the topics and tables of {@code changed}, which may differ in nothing else.
-   */
+  /** Returns this config with the topics and tables of {@code changed}. Refuses other changes. */
   ThawConfig reloaded(ConfigText changed) {
     ThawConfig next = read(file, changed);
     changed.requireReloadable(text);
@@ -99,7 +99,7 @@ public record ThawConfig(
         archiver,
         next.topics,
         sql,
-        gate,
+        authenticator,
         next.listing);
   }
 
@@ -147,7 +147,7 @@ public record ThawConfig(
         new ArchiverSettings(archiver.get("group-id").map(YamlValue::text), topics.namespace()),
         topics,
         sql.settings(catalogSettings),
-        sql.gate(http),
+        sql.authenticator(http),
         ListingSection.read(root, topics));
   }
 }

@@ -20,7 +20,11 @@ import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 
-/** Finds a topic's entry: by name first, and then the first pattern that matches. */
+/**
+ * The entries of {@code topics:}. A topic gets the entry that names it, or else the first whose
+ * pattern matches. No pattern matches an internal topic. The rules never change, and any thread may
+ * ask: a reload builds a new instance.
+ */
 public final class TopicRules {
   static final Pattern LEGAL_NAME = Pattern.compile("[a-zA-Z0-9._-]{1,249}");
 
@@ -36,7 +40,7 @@ public final class TopicRules {
   private final List<PatternRule> patterns;
   private final boolean hasTableTopics;
 
-  /** Every fetch asks, for each of its partitions. */
+  /** This is cached because every fetch looks up each of its partitions. */
   private final LoadingCache<String, Optional<ServedTopic>> served =
       Caffeine.newBuilder().maximumSize(100_000).build(this::find);
 
@@ -70,12 +74,12 @@ public final class TopicRules {
     return byName.keySet().stream().flatMap(name -> served(name).stream()).toList();
   }
 
-  /** The named topics, and those of a pattern that a client or the archiver has come across. */
+  /** Returns the named topics, and those that matched a pattern in an earlier lookup. */
   List<ServedTopic> known() {
     return served(Set.copyOf(served.asMap().keySet()));
   }
 
-  /** Those of the {@code existing} topics that have history, and the named ones in any case. */
+  /** Returns the {@code existing} topics that have history, and the named ones in any case. */
   public List<ServedTopic> served(Set<String> existing) {
     return Stream.concat(existing.stream(), byName.keySet().stream())
         .distinct()
@@ -89,21 +93,22 @@ public final class TopicRules {
   }
 
   public Optional<ArchivedTopic> archived(String name) {
-    return served(name)
-        .flatMap(
-            topic -> {
-              TopicRule rule = rule(name).orElseThrow();
-              return rule.archive()
-                  .map(
-                      settings ->
-                          new ArchivedTopic(
-                              name,
-                              topic.table(),
-                              rule.earlierTable(),
-                              settings,
-                              rule.columns(),
-                              topic.named() || rule.includeCompacted()));
-            });
+    ServedTopic topic = served(name).orElse(null);
+    if (topic == null) {
+      return Optional.empty();
+    }
+    TopicRule rule = rule(name).orElseThrow();
+    boolean evenIfCompacted = topic.named() || rule.includeCompacted();
+    return rule.archive()
+        .map(
+            settings ->
+                new ArchivedTopic(
+                    name,
+                    topic.table(),
+                    rule.earlierTable(),
+                    settings,
+                    rule.columns(),
+                    evenIfCompacted));
   }
 
   boolean isNamed(String topic) {
@@ -144,13 +149,13 @@ public final class TopicRules {
         .map(
             rule ->
                 new ServedTopic(
-                    read(topic, table(namespace, topic, rule), rule),
-                    rule.earlierTable().map(table -> read(topic, table, rule)),
+                    binding(topic, table(namespace, topic, rule), rule),
+                    rule.earlierTable().map(table -> binding(topic, table, rule)),
                     byName.containsKey(topic),
                     rule.policy()));
   }
 
-  private TableBinding read(String topic, TableIdentifier table, TopicRule rule) {
+  private TableBinding binding(String topic, TableIdentifier table, TopicRule rule) {
     // A name that happens to match must not show one topic's records to the readers of another.
     boolean shared =
         !byName.containsKey(topic)

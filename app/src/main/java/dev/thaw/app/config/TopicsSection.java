@@ -14,7 +14,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
-import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 
@@ -44,7 +43,7 @@ final class TopicsSection {
     "sql"
   };
 
-  /** These become folder names. */
+  /** Names are restricted because they become folder names. */
   private static final Pattern IDENTIFIER =
       Pattern.compile("[\\p{L}\\p{N}_$-]+(\\.[\\p{L}\\p{N}_$-]+)*");
 
@@ -58,13 +57,11 @@ final class TopicsSection {
   static TopicRules read(
       YamlBlock root, boolean hasCatalog, boolean hasRegistry, Set<ArchiverActivity> paused) {
     Namespace namespace =
-        root.get("namespace")
-            .map(value -> Namespace.of(identifier(value)))
-            .orElse(Namespace.of("coldset"));
+        root.get("namespace", name -> Namespace.of(identifier(name)), Namespace.of("coldset"));
     Map<String, TopicRule> byName = new LinkedHashMap<>();
     Map<TableIdentifier, String> tables = new HashMap<>();
     List<TopicRules.PatternRule> patterns = new ArrayList<>();
-    for (YamlValue item : root.get("topics").map(YamlValue::list).orElse(List.of())) {
+    for (YamlValue item : root.get("topics", YamlValue::list, List.<YamlValue>of())) {
       YamlBlock entry = item.mapping(KEYS);
       if (entry.get("name").isPresent() == entry.get("pattern").isPresent()) {
         throw item.error("needs either `name` or `pattern` in each item");
@@ -119,30 +116,21 @@ final class TopicsSection {
     Optional<SourceKind> source = entry.get("source").map(value -> value.choice(SourceKind.class));
     boolean isTable = source.equals(Optional.of(SourceKind.TABLE));
     if (isTable) {
-      Stream.of("archive", "earlier-table", "watermark", "on-hole", "earliest")
-          .forEach(
-              key ->
-                  entry.refuse(
-                      key, "cannot go with `source: table`: Kafka has none of its records"));
-      Stream.of("key", "value", "columns")
-          .forEach(
-              key ->
-                  entry.refuse(
-                      key, "is for archiving. A table topic's records are set by `rebuild`"));
+      entry.refuse(
+          List.of("archive", "earlier-table", "watermark", "on-hole", "earliest"),
+          "cannot go with `source: table`: Kafka has none of its records");
+      entry.refuse(
+          List.of("key", "value", "columns"),
+          "is for archiving. A table topic's records are set by `rebuild`");
     } else {
-      TableTopicSection.KEYS.forEach(key -> entry.refuse(key, "goes only with `source: table`"));
+      entry.refuse(TableTopicSection.KEYS, "goes only with `source: table`");
     }
     if (source.equals(Optional.of(SourceKind.KAFKA))) {
-      Stream.of("archive", "table", "earlier-table", "layout", "rebuild")
-          .forEach(
-              key ->
-                  entry.refuse(
-                      key, "cannot go with `source: kafka`, which means that there is no table"));
+      entry.refuse(
+          List.of("archive", "table", "earlier-table", "layout", "rebuild"),
+          "cannot go with `source: kafka`, which means that there is no table");
     }
-    if (entry
-        .get("archive")
-        .filter(archive -> archive.entries().containsKey("retention"))
-        .isPresent()) {
+    if (entry.get("archive", YamlValue::entries, Map.of()).containsKey("retention")) {
       entry.refuse(
           "earlier-table",
           "cannot go with `archive.retention`, which would leave a hole between the two tables");
@@ -163,12 +151,12 @@ final class TopicsSection {
             .present("archive")
             .map(value -> ArchiveSection.read(value, hasCatalog, columns.isTyped(), paused)),
         columns,
-        entry.get("include-compacted").map(YamlValue::flag).orElse(false),
+        entry.get("include-compacted", YamlValue::flag, false),
         SqlRule.read(entry));
   }
 
   private static <E extends Enum<E>> E choice(YamlBlock entry, String key, E fallback) {
-    return entry.get(key).map(value -> value.choice(fallback.getDeclaringClass())).orElse(fallback);
+    return entry.get(key, value -> value.choice(fallback.getDeclaringClass()), fallback);
   }
 
   private static Pattern pattern(YamlValue value) {

@@ -1,17 +1,23 @@
 package dev.thaw.app.config;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
-/** A block of keys, each of them known and given once. */
+/** A YAML mapping. Each of its keys is known, and is given once. */
 record YamlBlock(ConfigFile source, String path, int line, Map<String, YamlValue> entries) {
 
-  /** The value, unless the key is absent or has none. */
+  /** Returns the value, unless the key is absent or has none. */
   Optional<YamlValue> get(String key) {
     return Optional.ofNullable(entries.get(key)).filter(value -> !value.isNull());
   }
 
-  /** The value, even an empty one. */
+  <T> T get(String key, Function<YamlValue, T> reader, T fallback) {
+    return get(key).map(reader).orElse(fallback);
+  }
+
+  /** Returns the value, even an empty one. */
   Optional<YamlValue> present(String key) {
     return Optional.ofNullable(entries.get(key));
   }
@@ -24,7 +30,7 @@ record YamlBlock(ConfigFile source, String path, int line, Map<String, YamlValue
                     present(key).map(YamlValue::line).orElse(line), child(key) + " is required"));
   }
 
-  /** A nested block, which is empty if it is absent. */
+  /** Returns a nested block, which is empty if the key is absent. */
   YamlBlock mapping(String key, String... known) {
     return present(key)
         .map(value -> value.mapping(known))
@@ -36,6 +42,10 @@ record YamlBlock(ConfigFile source, String path, int line, Map<String, YamlValue
     if (value != null) {
       throw value.error(reason);
     }
+  }
+
+  void refuse(List<String> keys, String reason) {
+    keys.forEach(key -> refuse(key, reason));
   }
 
   String child(String key) {

@@ -1,5 +1,7 @@
 package dev.thaw.app.config;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.log.SafeText;
 import java.nio.file.InvalidPathException;
@@ -13,7 +15,7 @@ import java.util.Map;
 import java.util.function.ToLongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.yaml.snakeyaml.DumperOptions;
+import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;
@@ -22,7 +24,7 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
 /**
- * A value in the file, read as one type or another.
+ * A value in the config file, with methods that read it as one type or another.
  *
  * @param path its key, such as {@code proxy.listen}
  */
@@ -51,34 +53,28 @@ record YamlValue(ConfigFile source, String path, Node node, int line) {
   }
 
   YamlBlock mapping(String... known) {
-    YamlBlock mapping = anyMapping();
-    mapping
-        .entries()
-        .forEach(
-            (key, value) -> {
-              if (!List.of(known).contains(key)) {
-                // What follows a colon may be a value that lacks its space, and a secret.
-                throw source.error(
-                    value.line,
-                    "unknown key %s. The nearest known key is %s"
-                        .formatted(
-                            mapping.child(key.replaceFirst("(?s)[:=].*", ":…")),
-                            NearestWord.of(key, List.of(known))));
-              }
-            });
-    return mapping;
+    YamlBlock block = anyMapping();
+    for (String key : block.entries().keySet()) {
+      if (!List.of(known).contains(key)) {
+        // A value that lacks the space after its colon is part of the key, and may be a secret.
+        String shown = block.child(key.replaceFirst("(?s)[:=].*", ":…"));
+        throw source.error(
+            requireNonNull(block.entries().get(key)).line,
+            "unknown key %s. The nearest known key is %s"
+                .formatted(shown, NearestWord.of(key, List.of(known))));
+      }
+    }
+    return block;
   }
 
-  /** A block whose keys the user chooses. */
+  /** Reads a block whose keys the user chooses. */
   Map<String, YamlValue> entries() {
     return anyMapping().entries();
   }
 
-  /**
-   * A block with any keys, for another library. Values that look like secrets are kept out of logs.
-   */
+  /** Reads a block of another library's properties, and keeps likely secrets out of logs. */
   Map<String, YamlValue> properties() {
-    Map<String, YamlValue> entries = anyMapping().entries();
+    Map<String, YamlValue> entries = entries();
     entries.forEach(
         (key, value) -> {
           if (SECRET_KEY.matcher(key).find()) {
@@ -97,10 +93,10 @@ record YamlValue(ConfigFile source, String path, Node node, int line) {
     throw error("must be a list, with a dash before each item");
   }
 
-  /** A list, or its items in one string. */
+  /** Reads a list, or one string with commas between its items. Refuses an empty list. */
   List<YamlValue> commaSeparated() {
     List<YamlValue> items =
-        node instanceof SequenceNode
+        isList()
             ? list()
             : Arrays.stream(text().split(",", -1))
                 .filter(item -> !item.isBlank())
@@ -112,7 +108,12 @@ record YamlValue(ConfigFile source, String path, Node node, int line) {
     return items;
   }
 
-  /** With variables replaced, and otherwise exactly as written. */
+  /** Reads the same as {@link #commaSeparated}, but allows an empty list. */
+  List<YamlValue> items() {
+    return isList() ? list() : commaSeparated();
+  }
+
+  /** Returns the text with variables replaced, and otherwise exactly as written. */
   String rawText() {
     if (!(node instanceof ScalarNode scalar)) {
       throw error("must be a single value, not a block or a list");
@@ -132,14 +133,14 @@ record YamlValue(ConfigFile source, String path, Node node, int line) {
     return text;
   }
 
-  /** Exactly as written, and from now on kept out of logs. */
+  /** Returns {@link #rawText}, and keeps that text out of logs from now on. */
   String secret() {
     String secret = rawText();
     SafeText.hide(secret);
     return secret;
   }
 
-  /** A path that starts at the config file. */
+  /** Resolves a path against the config file's folder. */
   Path resolve(String relative) {
     try {
       return source.resolve(relative);
@@ -148,9 +149,12 @@ record YamlValue(ConfigFile source, String path, Node node, int line) {
     }
   }
 
-  /** The text of the file that it names. */
+  Path toPath() {
+    return resolve(text());
+  }
+
   String fileText() {
-    return source.substitute("${file:" + text() + "}", this);
+    return source.fileText(toPath(), this);
   }
 
   HostPort address() {
@@ -162,7 +166,7 @@ record YamlValue(ConfigFile source, String path, Node node, int line) {
     return new HostPort(address.group(1) != null ? address.group(1) : address.group(2), port);
   }
 
-  /** One of the constants, written in lower case with dashes. */
+  /** Reads an enum constant, which users write in lower case with dashes. */
   <E extends Enum<E>> E choice(Class<E> type) {
     Map<String, E> choices = new LinkedHashMap<>();
     for (E constant : type.getEnumConstants()) {
@@ -233,7 +237,7 @@ record YamlValue(ConfigFile source, String path, Node node, int line) {
                       case "y", "year", "years" -> 36_525 * 864_000L;
                       default -> 0;
                     });
-    // To some people that is a month, and Thaw would trim after a minute.
+    // Some people mean a month by M, and Thaw would trim after a minute.
     if (text().endsWith("M")) {
       throw expected("in minutes as m, or in days as d");
     }
@@ -274,15 +278,12 @@ record YamlValue(ConfigFile source, String path, Node node, int line) {
         throw source.error(keyLine, "a key must be a plain word");
       }
       String key = name.getValue();
-      YamlValue earlier =
-          mapping
-              .entries()
-              .put(key, new YamlValue(source, mapping.child(key), entry.getValueNode(), keyLine));
+      YamlValue value = new YamlValue(source, mapping.child(key), entry.getValueNode(), keyLine);
+      YamlValue earlier = mapping.entries().put(key, value);
       if (earlier != null) {
         throw source.error(
             keyLine,
-            "the key %s is repeated. It is also on line %d"
-                .formatted(mapping.child(key), earlier.line));
+            "the key %s is repeated. It is also on line %d".formatted(value.path, earlier.line));
       }
     }
     return mapping;
@@ -290,16 +291,9 @@ record YamlValue(ConfigFile source, String path, Node node, int line) {
 
   private YamlValue withText(String text) {
     String escaped = text.replace("${", "$${");
-    return new YamlValue(
-        source,
-        path,
-        new ScalarNode(
-            Tag.STR,
-            escaped,
-            node.getStartMark(),
-            node.getEndMark(),
-            DumperOptions.ScalarStyle.PLAIN),
-        line);
+    Node scalar =
+        new ScalarNode(Tag.STR, escaped, node.getStartMark(), node.getEndMark(), ScalarStyle.PLAIN);
+    return new YamlValue(source, path, scalar, line);
   }
 
   private static String word(String text) {

@@ -1,6 +1,6 @@
 /**
- * Reads the YAML file into each package's settings. Every error gives the file, the line and the
- * cause.
+ * Reads the YAML file into each package's settings, starting at {@link
+ * dev.thaw.app.config.ThawConfig}. It reads files, and opens no connection.
  */
 @NullMarked
 package dev.thaw.app.config;

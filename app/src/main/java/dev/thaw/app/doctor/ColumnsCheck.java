@@ -25,11 +25,11 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.kafka.clients.admin.Admin;
 
-/** Shows the typed columns that a topic's records would get, and what the config names in vain. */
+/** Shows the typed columns that a topic's records would get, and paths that match nothing. */
 record ColumnsCheck(ThawConfig config, Admin admin, DoctorReport report) {
   private static final int MAX_ERRORS = 5;
 
-  /** Only a warning comes of it, since no record is lost or held up by its columns. */
+  /** A problem is only a warning, since no record is lost or held up by its columns. */
   void run(ArchivedTopic topic, Optional<Catalog> catalog) {
     try (TopicReader reader = new TopicReader(config.kafka().clientProperties())) {
       Optional<Table> table =
@@ -90,7 +90,7 @@ record ColumnsCheck(ThawConfig config, Admin admin, DoctorReport report) {
     }
   }
 
-  /** A field of that very name at another depth is likelier than a slip of the keys. */
+  /** A field of the same name at another depth is likelier to be meant than a typing error. */
   private static Optional<String> nearest(String path, Set<String> paths) {
     List<String> fields =
         paths.stream().filter(field -> field.contains(".") || field.contains("[")).toList();
@@ -109,6 +109,7 @@ record ColumnsCheck(ThawConfig config, Admin admin, DoctorReport report) {
     return type instanceof Types.DateType || type instanceof Types.TimestampType;
   }
 
+  /** Iceberg's own toString would add ids and "optional" to every field. */
   private static String describe(NestedField field) {
     return field.name() + " " + describe(field.type());
   }

@@ -28,19 +28,18 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Node;
 
 /**
- * Goes through brokers, catalog, registry and topics. One that fails hides nothing of the others.
+ * Checks brokers, catalog, registry, topics and SQL in that order, on the calling thread. A failed
+ * check is reported, and skips only the checks that need its result.
  */
 public final class Doctor {
   private final ThawConfig config;
   private final DoctorReport report;
   private final Admin admin;
-  private final ContentsReaderFactory access;
 
   private Doctor(ThawConfig config, DoctorReport report, Admin admin) {
     this.config = config;
     this.report = report;
     this.admin = admin;
-    this.access = ContentsReaderFactory.looking(config.registry());
   }
 
   /** Returns whether nothing failed. */
@@ -65,31 +64,29 @@ public final class Doctor {
   private void examine() {
     report.heading("Kafka");
     Optional<Set<String>> existing = report.attempt(this::brokers);
-    try (ReplayService history = new ReplayService(config.catalog(), config.replay(), access);
+    ContentsReaderFactory readers = ContentsReaderFactory.looking(config.registry());
+    try (ReplayService replay = new ReplayService(config.catalog(), config.replay(), readers);
         ClaimLog claims =
             new ClaimLog(config.kafka().clientProperties(), admin, config.deployment())) {
-      HistoryCheck remembered =
-          new HistoryCheck(config, new ClaimCheck(admin, claims, history), report);
-      existing.ifPresent(remembered::access);
-      examine(existing, history, remembered);
+      HistoryCheck historyCheck =
+          new HistoryCheck(config, new ClaimCheck(admin, claims, replay), report);
+      existing.ifPresent(historyCheck::access);
+      examine(existing, replay, historyCheck);
     }
   }
 
   private void examine(
-      Optional<Set<String>> existing, ReplayService history, HistoryCheck remembered) {
+      Optional<Set<String>> existing, ReplayService replay, HistoryCheck historyCheck) {
     report.heading("Catalog");
     Optional<Catalog> catalog = report.attempt(this::catalog);
-    config
-        .registry()
-        .ifPresent(
-            registry -> {
-              report.heading("Schema registry");
-              report.run(
-                  () -> {
-                    new SchemaRegistry(Optional.of(registry)).probe();
-                    report.ok("%s answers", registry.url());
-                  });
-            });
+    if (config.registry().isPresent()) {
+      report.heading("Schema registry");
+      report.run(
+          () -> {
+            new SchemaRegistry(config.registry()).probe();
+            report.ok("%s answers", config.registry().get().url());
+          });
+    }
     try {
       for (ServedTopic topic : config.topics().served(existing.orElse(Set.of()))) {
         report.heading("Topic " + topic.name());
@@ -102,19 +99,17 @@ public final class Doctor {
             existing.flatMap(names -> new TopicCheck(admin, report, topic).run(archive));
         catalog.ifPresent(
             open ->
-                new TableCheck(config.catalog(), open, history, report, topic)
+                new TableCheck(config.catalog(), open, replay, report, topic)
                     .run(live, archive.isPresent()));
-        wanted
-            .filter(found -> live.isPresent() && archive.isPresent() && found.columns().isTyped())
-            .ifPresent(found -> new ColumnsCheck(config, admin, report).run(found, catalog));
-        remembered.listed(topic);
-        live.ifPresent(
-            identity ->
-                catalog
-                    .filter(Doctor::exists)
-                    .ifPresent(open -> remembered.deletedKeys(topic, identity, open)));
+        if (live.isPresent() && archive.isPresent() && wanted.orElseThrow().columns().isTyped()) {
+          new ColumnsCheck(config, admin, report).run(wanted.orElseThrow(), catalog);
+        }
+        historyCheck.listed(topic);
+        if (live.isPresent() && catalog.isPresent() && exists(catalog.get())) {
+          historyCheck.deletedKeys(topic, live.get(), catalog.get());
+        }
       }
-      remembered.unlisted();
+      historyCheck.unlisted();
       report.heading("SQL");
       new SqlCheck(config, report).run(catalog);
     } finally {
@@ -130,7 +125,7 @@ public final class Doctor {
     return isSkipped;
   }
 
-  /** Returns the topics that there are. */
+  /** Checks the brokers, and returns the names of their topics. */
   private Set<String> brokers() {
     Collection<Node> brokers;
     try {
@@ -173,7 +168,7 @@ public final class Doctor {
     }
   }
 
-  /** An empty one in memory stands in for a catalog that archiving has yet to create. */
+  /** An empty catalog in memory takes the place of one that archiving has yet to create. */
   private static boolean exists(Catalog catalog) {
     return !(catalog instanceof InMemoryCatalog);
   }

@@ -39,12 +39,12 @@ final class DoctorReport {
     line("FAIL", format, arguments);
   }
 
-  /** A line that belongs to the finding before it. */
+  /** Prints a line that belongs to the finding before it. */
   void detail(String format, Object... arguments) {
     line("", "  " + format, arguments);
   }
 
-  /** Runs a check, whose exception is a failure that stops no other. */
+  /** Runs a check. Reports its exception as a failure, so that later checks still run. */
   <T> Optional<T> attempt(Supplier<T> check) {
     try {
       return Optional.of(check.get());

@@ -15,14 +15,10 @@ import java.util.List;
 import java.util.Set;
 import org.apache.iceberg.catalog.Catalog;
 
-/**
- * Whether Thaw can remember which topics have history, and whether the config still has all of it.
- */
+/** Checks that Thaw can write claims, and that the config still serves all claimed history. */
 record HistoryCheck(ThawConfig config, ClaimCheck check, DoctorReport report) {
 
-  /**
-   * Without access Thaw serves and archives all the same, so only trimming makes that a failure.
-   */
+  /** Thaw serves and archives without claims, so lack of access fails only if the config trims. */
   void access(Set<String> existing) {
     try {
       check.claims().requireWritable();
@@ -43,9 +39,9 @@ record HistoryCheck(ThawConfig config, ClaimCheck check, DoctorReport report) {
     check.fault(topic.name(), topic.tables()).ifPresent(fault -> report.fail("%s", fault));
   }
 
-  /** Whether the topic's table, followed by Kafka's log, would bring deleted keys back. */
+  /** Checks whether the topic's table, followed by Kafka's log, would bring deleted keys back. */
   void deletedKeys(ServedTopic topic, TopicIdentity live, Catalog catalog) {
-    // The other checks have reported a topic or a table that cannot be looked at.
+    // The other checks have already reported a topic or a table that cannot be loaded.
     if (check.loaded(live, topic.tables()).source().filter(ListedTable::isThaws).isEmpty()) {
       return;
     }
@@ -62,27 +58,22 @@ record HistoryCheck(ThawConfig config, ClaimCheck check, DoctorReport report) {
     }
   }
 
-  /**
-   * Another deployment's topics are no fault of this one's, but its consumers wait for them too.
-   */
+  /** Another deployment's topic is not a fault here, but consumers here wait for it too. */
   void unlisted() {
     for (String topic : check.claims().topics()) {
       if (config.topics().served(topic).isEmpty()) {
-        check
-            .fault(topic, List.of())
-            .ifPresent(
-                fault -> {
-                  report.heading("Topic " + topic);
-                  if (!check.claims().of(topic).own().isEmpty()) {
-                    report.fail("%s", fault);
-                  } else {
-                    report.note(
-                        "another deployment has its history, so consumers that need it wait here:"
-                            + " %s",
-                        fault);
-                  }
-                });
+        check.fault(topic, List.of()).ifPresent(fault -> unlisted(topic, fault));
       }
+    }
+  }
+
+  private void unlisted(String topic, String fault) {
+    report.heading("Topic " + topic);
+    if (!check.claims().of(topic).own().isEmpty()) {
+      report.fail("%s", fault);
+    } else {
+      report.note(
+          "another deployment has its history, so consumers that need it wait here: %s", fault);
     }
   }
 }

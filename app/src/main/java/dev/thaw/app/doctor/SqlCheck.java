@@ -15,25 +15,22 @@ import java.util.TreeMap;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 
-/**
- * Whether engines can reach the SQL catalog, and whether its views have a place for their files. It
- * reads no record.
- */
+/** Checks that engines can reach the SQL catalog, and that scratch files can be written. */
 record SqlCheck(ThawConfig config, DoctorReport report) {
   void run(Optional<Catalog> catalog) {
-    Optional<String> closed = config.gate().closedBecause();
+    Optional<String> closed = config.authenticator().closedBecause();
     if (closed.isPresent()) {
       report.note("the catalog is off: %s", closed.get());
     } else {
       report.ok(
           "the catalog is at %s%s, %s",
-          config.http().url(), HttpServer.CATALOG_PATH, config.gate());
+          config.http().url(), HttpServer.CATALOG_PATH, config.authenticator());
       scratch();
     }
     catalog.ifPresent(this::tables);
   }
 
-  /** Only a warning, since consumers do not need it. */
+  /** A problem is only a warning, since Kafka consumers need no scratch files. */
   private void scratch() {
     try (ScratchFolder scratch = SqlViews.sharedScratch(config)) {
       report.ok(
@@ -46,23 +43,22 @@ record SqlCheck(ThawConfig config, DoctorReport report) {
     }
   }
 
-  /** Table topics have a section of their own. */
+  /** Skips the tables of topics, which have their own sections in the report. */
   private void tables(Catalog catalog) {
     Set<TableIdentifier> ofTopics =
         config.topics().named().stream().map(ServedTopic::table).collect(toSet());
     new TreeMap<>(config.listing().named())
         .values().stream()
-            .flatMap(listed -> listed.table().stream())
+            .flatMap(view -> view.table().stream())
             .filter(table -> !ofTopics.contains(table))
-            .forEach(
-                table ->
-                    report.run(
-                        () -> {
-                          if (catalog.tableExists(table)) {
-                            report.ok("table %s exists", table);
-                          } else {
-                            report.fail("table %s does not exist. Correct `tables:`", table);
-                          }
-                        }));
+            .forEach(table -> report.run(() -> table(catalog, table)));
+  }
+
+  private void table(Catalog catalog, TableIdentifier table) {
+    if (catalog.tableExists(table)) {
+      report.ok("table %s exists", table);
+    } else {
+      report.fail("table %s does not exist. Correct `tables:`", table);
+    }
   }
 }

@@ -3,12 +3,14 @@ package dev.thaw.app.doctor;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.inspect.ReadPaths;
 import dev.thaw.storage.inspect.StorageProbe;
+import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.replay.ReplaySnapshot;
 import dev.thaw.storage.replay.load.ReplayFidelity;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.table.catalog.CatalogSettings;
 import dev.thaw.storage.table.layout.TopicIdentity;
+import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.iceberg.catalog.Catalog;
@@ -17,7 +19,7 @@ import org.apache.iceberg.catalog.Catalog;
 record TableCheck(
     CatalogSettings settings,
     Catalog catalog,
-    ReplayService history,
+    ReplayService replay,
     DoctorReport report,
     ServedTopic topic) {
 
@@ -54,59 +56,56 @@ record TableCheck(
     if (archived) {
       TopicIdentity.of(catalog.loadTable(table.id()));
     }
-    ReplaySnapshot view = history.track(table).refresh().join().orElseThrow();
-    live.ifPresent(view::requireTopic);
-    ReplayFidelity profile = view.contents().profile();
-    report.ok("table %s, layout: %s", table.id(), profile.layout());
-    fidelity(profile);
-    if (view.contents().coverage().isEmpty()) {
+    ReplaySnapshot snapshot = replay.track(table).refresh().join().orElseThrow();
+    live.ifPresent(snapshot::requireTopic);
+    ReplayFidelity fidelity = snapshot.contents().profile();
+    report.ok("table %s, layout: %s", table.id(), fidelity.layout());
+    reportFidelity(fidelity);
+    if (snapshot.contents().coverage().isEmpty()) {
       report.warn(
           "it has no rows of this topic. If its topic column has another name, set"
               + " `layout.topic-name`");
     }
-    readFirstRecord(view);
-    speed(profile, ReadPaths.of(view.contents()));
+    readFirstRecord(snapshot);
+    reportSpeed(fidelity, ReadPaths.of(snapshot.contents()));
   }
 
-  private void fidelity(ReplayFidelity profile) {
-    if (profile.exact()) {
+  private void reportFidelity(ReplayFidelity fidelity) {
+    if (fidelity.exact()) {
       report.ok("replay is exact");
-    } else if (profile.losses().isEmpty()) {
+    } else if (fidelity.losses().isEmpty()) {
       report.note("replay is not exact: records are made from columns");
     } else {
-      report.warn("replay is not exact: it lacks %s", String.join(", ", profile.losses()));
+      report.warn("replay is not exact: it lacks %s", String.join(", ", fidelity.losses()));
     }
-    profile.notes().forEach(note -> report.note("%s", note));
-    if (!profile.exact() && topic.policy().watermark() == ServedTopic.Watermark.ARCHIVE_END) {
+    fidelity.notes().forEach(note -> report.note("%s", note));
+    if (!fidelity.exact() && topic.policy().watermark() == ServedTopic.Watermark.ARCHIVE_END) {
       report.note(
           "`watermark: archive-end` does not apply to it: the broker's exact records come first");
     }
-    if (profile.unplaced() > 0) {
+    if (fidelity.unplaced() > 0) {
       report.warn(
-          "rows without a partition or an offset, which are not served: %,d", profile.unplaced());
+          "rows without a partition or an offset, which are not served: %,d", fidelity.unplaced());
     }
   }
 
-  private void readFirstRecord(ReplaySnapshot view) {
-    new TreeMap<>(view.contents().coverage())
-        .entrySet().stream()
-            .filter(partition -> partition.getValue().start() < partition.getValue().end())
-            .findFirst()
-            .ifPresent(
-                partition -> {
-                  view.read(
-                          partition.getKey(),
-                          partition.getValue().start(),
-                          partition.getValue().end(),
-                          1)
-                      .join()
-                      .batches()
-                      .release();
-                  report.ok("its first records can be read");
-                });
+  private void readFirstRecord(ReplaySnapshot snapshot) {
+    for (Map.Entry<Integer, OffsetCoverage> partition :
+        new TreeMap<>(snapshot.contents().coverage()).entrySet()) {
+      OffsetCoverage offsets = partition.getValue();
+      if (offsets.start() < offsets.end()) {
+        snapshot
+            .read(partition.getKey(), offsets.start(), offsets.end(), 1)
+            .join()
+            .batches()
+            .release();
+        report.ok("its first records can be read");
+        return;
+      }
+    }
   }
 
-  private void speed(ReplayFidelity profile, ReadPaths paths) {
+  private void reportSpeed(ReplayFidelity fidelity, ReadPaths paths) {
     if (paths.tuned() > 0) {
       report.ok("read path: tuned. Files: %,d", paths.tuned());
     }
@@ -117,12 +116,12 @@ record TableCheck(
                 report.note(
                     "read path: generic, because %s. Files: %,d. To be faster: %s",
                     reason.cause, files, reason.remedy));
-    if (profile.filesSurveyed() > 0) {
+    if (fidelity.filesSurveyed() > 0) {
       report.note(
           "each start reads the offset columns of files whose statistics do not tell their offsets."
               + " Files: %,d.%s",
-          profile.filesSurveyed(),
-          profile.layout().equals("none")
+          fidelity.filesSurveyed(),
+          fidelity.layout().equals("none")
               ? ""
               : " To be faster: partition the table by Kafka partition, and by topic if it has that"
                   + " column");

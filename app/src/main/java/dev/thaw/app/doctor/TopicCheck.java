@@ -12,9 +12,11 @@ import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.DescribeConsumerGroupsOptions;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
@@ -24,59 +26,47 @@ import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
 
-/** Whether Kafka has a topic as Thaw needs it, and lets Thaw's own connection do its work there. */
+/** Checks that Kafka has a topic, and gives Thaw's own user the rights that it needs there. */
 record TopicCheck(Admin admin, DoctorReport report, ServedTopic topic) {
 
-  /** Returns the real topic, if there is one. */
+  /** Returns the topic's identity, or empty for a table topic or after a failure. */
   Optional<TopicIdentity> run(Optional<ArchiveSettings> archive) {
     if (topic.isTableTopic()) {
-      report.run(this::standIn);
+      report.run(this::checkStandIn);
       return Optional.empty();
     }
-    return report.attempt(() -> real(archive));
+    return report.attempt(() -> checkTopic(archive));
   }
 
   static void group(Admin admin, DoctorReport report, String group) {
-    Set<AclOperation> allowed =
-        admin
-            .describeConsumerGroups(
-                List.of(group),
-                new DescribeConsumerGroupsOptions()
-                    .includeAuthorizedOperations(true)
-                    .timeoutMs(5000))
-            .all()
-            .toCompletionStage()
-            .toCompletableFuture()
-            .<Set<AclOperation>>handle(
-                (groups, failure) ->
-                    failure == null
-                        ? requireNonNullElse(
-                            requireNonNull(groups.get(group)).authorizedOperations(),
-                            Set.of(AclOperation.READ))
-                        // A group that has no members yet is not found, which is no refusal.
-                        : ErrorCauses.isA(GroupAuthorizationException.class, failure)
-                            ? Set.of()
-                            : Set.of(AclOperation.READ))
-            .join();
-    if (!allowed.contains(AclOperation.READ)) {
+    DescribeConsumerGroupsOptions options =
+        new DescribeConsumerGroupsOptions().includeAuthorizedOperations(true).timeoutMs(5000);
+    boolean refused;
+    try {
+      Map<String, ConsumerGroupDescription> groups =
+          AdminFutures.get(
+              admin.describeConsumerGroups(List.of(group), options).all(), "describe the group");
+      Set<AclOperation> allowed = requireNonNull(groups.get(group)).authorizedOperations();
+      refused = allowed != null && !allowed.contains(AclOperation.READ);
+    } catch (IllegalStateException e) {
+      // A group that has no members yet is not found, which is not a refusal.
+      refused = ErrorCauses.isA(GroupAuthorizationException.class, e);
+    }
+    if (refused) {
       report.fail(
           "Thaw's own user may not READ group %s, which its archivers share. Allow that", group);
     }
   }
 
-  private TopicIdentity real(Optional<ArchiveSettings> archive) {
+  private TopicIdentity checkTopic(Optional<ArchiveSettings> archive) {
     String name = topic.name();
-    TopicDescription description =
-        requireNonNull(
-            AdminFutures.get(
-                    admin
-                        .describeTopics(
-                            List.of(name),
-                            new DescribeTopicsOptions().includeAuthorizedOperations(true))
-                        .allTopicNames(),
-                    "describe topic %s. Create it, or allow Thaw's own user to DESCRIBE it. To bring a deleted topic back, use `source: table`"
-                        .formatted(name))
-                .get(name));
+    DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+    String action =
+        "describe topic %s. Create it, or allow Thaw's own user to DESCRIBE it. To bring a deleted topic back, use `source: table`"
+            .formatted(name);
+    Map<String, TopicDescription> found =
+        AdminFutures.get(admin.describeTopics(List.of(name), options).allTopicNames(), action);
+    TopicDescription description = requireNonNull(found.get(name));
     Set<AclOperation> missing = EnumSet.noneOf(AclOperation.class);
     archive.ifPresent(
         settings -> {
@@ -107,25 +97,22 @@ record TopicCheck(Admin admin, DoctorReport report, ServedTopic topic) {
         description.topicId());
   }
 
-  private void standIn() {
-    StandInTopics stubs = new StandInTopics(admin, () -> true);
-    StandInTopics.State state = stubs.look(topic.name()).join();
+  private void checkStandIn() {
+    StandInTopics standIns = new StandInTopics(admin, () -> true);
+    StandInTopics.State state = standIns.look(topic.name()).join();
     if (state.holdsData()) {
       report.fail("%s", StandInTopics.TAKEN);
     } else if (state.partitions() > 0) {
       report.ok("Kafka has its empty stand-in. Partitions: %d", state.partitions());
-      if (!stubs.refusesRecords(topic.name()).exceptionally(hidden -> true).join()) {
+      if (!standIns.refusesRecords(topic.name()).exceptionally(hidden -> true).join()) {
         report.warn(
             "a producer that goes around Thaw can write to the stand-in, and then it is passed"
                 + " through. Set max.message.bytes=1 on it");
       }
     } else {
+      NewTopic standIn = new NewTopic(topic.name(), Optional.of(1), Optional.empty());
       AdminFutures.get(
-          admin
-              .createTopics(
-                  List.of(new NewTopic(topic.name(), Optional.of(1), Optional.empty())),
-                  new CreateTopicsOptions().validateOnly(true))
-              .all(),
+          admin.createTopics(List.of(standIn), new CreateTopicsOptions().validateOnly(true)).all(),
           "create an empty topic of this name. Allow Thaw's own user to CREATE it, or create it"
               + " yourself");
       report.ok("`thaw serve` may create its empty stand-in in Kafka");

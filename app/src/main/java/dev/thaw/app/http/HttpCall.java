@@ -4,7 +4,7 @@ import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.QueryStringDecoder;
 
-/** All that routes use of an HTTP request. */
+/** The parts of an HTTP request that routes use. */
 public record HttpCall(HttpMethod method, QueryStringDecoder uri, HttpHeaders headers) {
   public boolean isBelow(String path) {
     return (uri.rawPath() + "/").startsWith(path + "/");

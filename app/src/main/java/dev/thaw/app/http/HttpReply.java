@@ -13,7 +13,7 @@ public record HttpReply(HttpResponseStatus status, Map<String, String> headers, 
         status, Map.of("Content-Type", "text/plain; version=0.0.4; charset=utf-8"), text);
   }
 
-  /** A page that may run no script and load nothing. */
+  /** Returns a page that may run no script and load nothing. */
   public static HttpReply page(String html) {
     return new HttpReply(
         HttpResponseStatus.OK,

@@ -35,8 +35,9 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The HTTP port, on a thread of its own so that a scrape delays no fetch. One request to a
- * connection.
+ * The HTTP port. It has one event loop of its own, so that a scrape delays no fetch. A connection
+ * carries one request. The number of connections is limited, and so is the time to send a request
+ * and to read a reply.
  */
 public final class HttpServer implements AutoCloseable {
   public static final String CATALOG_PATH = "/iceberg";
@@ -74,7 +75,7 @@ public final class HttpServer implements AutoCloseable {
               .addLast(
                   new HttpServerCodec(),
                   new HttpServerExpectContinueHandler(),
-                  new Exchange(channel));
+                  new RequestHandler(channel));
         });
   }
 
@@ -83,21 +84,21 @@ public final class HttpServer implements AutoCloseable {
     loop.shutdownGracefully(0, 5, SECONDS).syncUninterruptibly();
   }
 
-  /** No route has a use for a body, so it is read and dropped. */
-  private final class Exchange extends SimpleChannelInboundHandler<HttpObject> {
+  /** Handles one request. No route uses a body, so it is read and dropped. */
+  private final class RequestHandler extends SimpleChannelInboundHandler<HttpObject> {
     private final Channel channel;
     private final Future<?> deadline;
     private @Nullable HttpCall call;
-    private boolean taken;
+    private boolean answering;
 
-    Exchange(Channel channel) {
+    RequestHandler(Channel channel) {
       this.channel = channel;
       this.deadline = closeInTime();
     }
 
     @Override
     protected void channelRead0(ChannelHandlerContext context, HttpObject part) {
-      if (taken) {
+      if (answering) {
         return;
       }
       if (part.decoderResult().isFailure()) {
@@ -128,7 +129,7 @@ public final class HttpServer implements AutoCloseable {
     }
 
     private void reply(CompletableFuture<HttpReply> answer) {
-      taken = true;
+      answering = true;
       deadline.cancel(false);
       channel.closeFuture().addListener(closed -> answer.cancel(false));
       answer.whenComplete(

@@ -16,7 +16,7 @@ public record HttpSettings(HostPort listen, Optional<ServerTls> tls) {
     return isLoopback(listen.host());
   }
 
-  /** Looks no name up: an attacker's may point to loopback too. */
+  /** Does not resolve the name, since an attacker's name may point to loopback too. */
   public static boolean isLoopback(String host) {
     InetAddress address = NetUtil.createInetAddressFromIpAddressString(host);
     return address != null ? address.isLoopbackAddress() : host.equalsIgnoreCase("localhost");

@@ -1,4 +1,4 @@
-/** The HTTP port: health, metrics, and the way to the REST catalog. */
+/** The HTTP port: see {@link dev.thaw.app.http.HttpServer}. Its caller supplies the routes. */
 @NullMarked
 package dev.thaw.app.http;
 

@@ -6,7 +6,7 @@ import dev.thaw.storage.archive.settings.ArchiverActivity;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Optional;
 
-/** Counts what the archiver commits, notes what has stopped, and passes on how far it is. */
+/** Turns the archiver's events into metrics and faults, and passes its progress on. */
 record ArchiveMeters(MeterRegistry meters, ArchiverFaults faults, ArchiverContext.Listener display)
     implements ArchiverContext.Listener {
   @Override
@@ -21,7 +21,7 @@ record ArchiveMeters(MeterRegistry meters, ArchiverFaults faults, ArchiverContex
   }
 
   @Override
-  public void stopped(String topic, ArchiverActivity work, Optional<String> cause) {
-    faults.set(topic, work, cause);
+  public void stopped(String topic, ArchiverActivity activity, Optional<String> cause) {
+    faults.set(topic, activity, cause);
   }
 }

@@ -25,13 +25,13 @@ import org.apache.kafka.clients.admin.Admin;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The archiver on its own, with its HTTP port, following its config until it is closed. */
+/** Runs the archiver without a proxy, but with the HTTP port and config reloads. */
 public final class ArchiveServer implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ArchiveServer.class);
 
   private final Admin admin;
   private final ClaimLog claims;
-  private final ReplayService history;
+  private final ReplayService replay;
   private final TempFileSweeper sweeper;
   private final StatusRefresher status;
   private final HttpServer http;
@@ -41,23 +41,23 @@ public final class ArchiveServer implements AutoCloseable {
   private ArchiveServer(ThawConfig config, ArchiverContext.Listener progress) {
     LiveConfig live = new LiveConfig(config);
     this.admin = config.kafka().newAdmin();
-    this.history =
+    this.replay =
         new ReplayService(
             config.catalog(), config.replay(), ContentsReaderFactory.looking(config.registry()));
-    this.sweeper = new TempFileSweeper(live, history);
-    PrometheusMeterRegistry meters = ScrapedMeters.of(history);
+    this.sweeper = new TempFileSweeper(live, replay);
+    PrometheusMeterRegistry meters = ScrapedMeters.of(replay);
     this.claims = new ClaimLog(config.kafka().clientProperties(), admin, config.deployment());
     ArchiverFaults faults = new ArchiverFaults();
     this.status =
         new StatusRefresher(
             new StatusCollector(
-                new ClaimCheck(admin, claims, history),
+                new ClaimCheck(admin, claims, replay),
                 existing -> archived(live.get().topics(), existing),
                 name -> live.get().topics().served(name).isPresent(),
                 Map::of),
             faults::byTopic,
             meters);
-    // No client comes here, so there is nothing to be unready for.
+    // No Kafka client connects to this process, so it is always ready.
     this.http = new HttpServer(new HttpRoutes(meters, status, Optional::empty)::answer);
     this.reloader = new ConfigReloader(live, meters);
     this.archiver = new ArchiverHost(live, new ArchiveMeters(meters, faults, progress));
@@ -87,7 +87,7 @@ public final class ArchiveServer implements AutoCloseable {
     claims.close();
     admin.close(Duration.ZERO);
     sweeper.close();
-    history.close();
+    replay.close();
   }
 
   private static List<ServedTopic> archived(TopicRules topics, Set<String> existing) {

@@ -21,7 +21,7 @@ final class ArchiverHost implements AutoCloseable {
     this.listener = listener;
   }
 
-  /** So that a first start does not begin with an error about the missing file. */
+  /** Creates a missing catalog, so that a first start does not begin with an error about it. */
   void createCatalog() {
     try {
       if (config.get().topics().archivesAny()) {
@@ -32,6 +32,7 @@ final class ArchiverHost implements AutoCloseable {
     }
   }
 
+  /** Starts the archiver, or tells it that the config has changed. */
   synchronized void followConfig() {
     if (service != null) {
       service.reconfigure();

@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/** Gives the archiver its parts from a config, and does one run of it. */
+/** Builds the archiver's clients from a config, and runs {@code thaw archive --once}. */
 public final class ArchiverSetup {
 
   private static final Duration MAX_REGISTRY_WAIT = Duration.ofMinutes(5);
@@ -44,10 +44,7 @@ public final class ArchiverSetup {
         () -> live.get().topics().archivesByPattern());
   }
 
-  /**
-   * One topic's failure is a fault in its report, and stops no other. Returns whether there was
-   * none.
-   */
+  /** Archives every topic once, and returns whether none had a fault. A fault stops no other. */
   public static boolean once(
       ThawConfig config,
       ArchiverContext.Listener listener,
@@ -55,7 +52,7 @@ public final class ArchiverSetup {
     return once(config, name -> true, listener, finished);
   }
 
-  /** The same, for some of the config's topics. */
+  /** Archives only the {@code wanted} topics once. */
   public static boolean once(
       ThawConfig config,
       Predicate<String> wanted,
@@ -73,7 +70,7 @@ public final class ArchiverSetup {
         if (wanted.test(deleted.name())) {
           ArchiveOnceRun run = new ArchiveOnceRun(archiver, deleted, listener);
           runs.add(run);
-          tryPart(run, ArchiveOnceRun::maintain);
+          tryStep(run, ArchiveOnceRun::maintain);
           finished.accept(deleted, run.report());
         }
       }
@@ -86,7 +83,7 @@ public final class ArchiverSetup {
     }
   }
 
-  /** Returns the runs that wait for the registry. */
+  /** Archives, trims and maintains. Returns the runs that must wait for the schema registry. */
   private static List<ArchiveOnceRun> attempt(
       ArchiverContext archiver,
       List<ArchiveOnceRun> runs,
@@ -110,17 +107,17 @@ public final class ArchiverSetup {
       }
       archived.add(run);
     }
-    archived.forEach(run -> tryPart(run, ArchiveOnceRun::trim));
+    archived.forEach(run -> tryStep(run, ArchiveOnceRun::trim));
     for (ArchiveOnceRun run : archived) {
-      tryPart(run, ArchiveOnceRun::maintain);
+      tryStep(run, ArchiveOnceRun::maintain);
       finished.accept(run.topic(), run.report());
     }
     return waiting;
   }
 
-  private static void tryPart(ArchiveOnceRun run, Consumer<ArchiveOnceRun> part) {
+  private static void tryStep(ArchiveOnceRun run, Consumer<ArchiveOnceRun> step) {
     try {
-      part.accept(run);
+      step.accept(run);
     } catch (RuntimeException | OutOfMemoryError e) {
       run.fail(e);
     }

@@ -18,14 +18,14 @@ import org.apache.kafka.clients.admin.DescribeClusterOptions;
 import org.apache.kafka.common.Node;
 
 /**
- * Keeps asking for the brokers: a replica must serve a new one although no client asked it for
- * Metadata.
+ * Polls for the cluster's brokers, and opens a port for each new one. A client may connect to that
+ * port after getting its Metadata from another replica of Thaw.
  */
 final class BrokerWatch {
   private static final Duration TIMEOUT = Duration.ofSeconds(5);
   private static final Duration PAUSE = Duration.ofSeconds(2);
 
-  /** One question may have gone to a frozen broker, while the others answer. */
+  /** One request may have gone to a frozen broker, while the other brokers answer. */
   private static final int MAX_MISSES = 2;
 
   private final ThrottledLog log = new ThrottledLog(BrokerWatch.class);
@@ -46,7 +46,7 @@ final class BrokerWatch {
     return misses.get() < MAX_MISSES;
   }
 
-  /** None if the cluster cannot be reached. */
+  /** Completes with the brokers, or with none if the cluster cannot be reached. */
   CompletableFuture<Collection<Node>> ask() {
     return admin
         .describeCluster(new DescribeClusterOptions().timeoutMs((int) TIMEOUT.toMillis()))

@@ -9,13 +9,12 @@ import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Looks every second for a changed config or certificate. */
+/** Checks every second for a changed config or certificate. */
 final class ConfigReloader implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ConfigReloader.class);
 
@@ -27,34 +26,30 @@ final class ConfigReloader implements AutoCloseable {
   ConfigReloader(LiveConfig config, MeterRegistry meters) {
     this.config = config;
     Gauge.builder("thaw.config.refused", config, live -> live.isRefused() ? 1 : 0).register(meters);
-    Map.of("proxy", config.get().proxy().tls(), "http", config.get().http().tls())
-        .forEach(
-            (port, tls) ->
-                tls.ifPresent(
-                    found -> {
-                      certificates.add(found);
-                      Gauge.builder(
-                              "thaw.certificate.expiry.timestamp",
-                              found,
-                              it -> it.expiry().getEpochSecond())
-                          .baseUnit("seconds")
-                          .tag("listener", port)
-                          .register(meters);
-                    }));
+    config.get().proxy().tls().ifPresent(tls -> watch("proxy", tls, meters));
+    config.get().http().tls().ifPresent(tls -> watch("http", tls, meters));
   }
 
-  /** {@code onChange} runs after each config that is taken. */
+  /** {@code onChange} runs after each change of the config that is applied. */
   void start(Runnable onChange) {
-    timer.scheduleWithFixedDelay(() -> look(onChange), 1, 1, SECONDS);
+    timer.scheduleWithFixedDelay(() -> reload(onChange), 1, 1, SECONDS);
   }
 
-  /** Waits for a reload under way, so that it starts nothing after this. */
+  /** Waits for a running reload, so that no reload starts anything after this returns. */
   @Override
   public synchronized void close() {
     timer.shutdown();
   }
 
-  private synchronized void look(Runnable onChange) {
+  private void watch(String listener, ServerTls tls, MeterRegistry meters) {
+    certificates.add(tls);
+    Gauge.builder("thaw.certificate.expiry.timestamp", tls, it -> it.expiry().getEpochSecond())
+        .baseUnit("seconds")
+        .tag("listener", listener)
+        .register(meters);
+  }
+
+  private synchronized void reload(Runnable onChange) {
     if (timer.isShutdown()) {
       return;
     }

@@ -16,12 +16,12 @@ import java.util.function.ToLongFunction;
 final class ScrapedMeters {
   private ScrapedMeters() {}
 
-  static PrometheusMeterRegistry of(ReplayService history) {
+  static PrometheusMeterRegistry of(ReplayService replay) {
     PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     new JvmMemoryMetrics().bindTo(meters);
     new FileDescriptorMetrics().bindTo(meters);
     new UptimeMetrics().bindTo(meters);
-    Gauge.builder("thaw.cold.memory", history, ReplayService::memoryUsed)
+    Gauge.builder("thaw.cold.memory", replay, ReplayService::memoryUsed)
         .baseUnit("bytes")
         .register(meters);
     Map.<String, ToLongFunction<ReadCounts>>of(
@@ -31,7 +31,7 @@ final class ScrapedMeters {
             "thaw.storage.read.bytes", ReadCounts::storageBytes)
         .forEach(
             (name, count) ->
-                FunctionCounter.builder(name, history, it -> count.applyAsLong(it.counts()))
+                FunctionCounter.builder(name, replay, it -> count.applyAsLong(it.counts()))
                     .register(meters));
     return meters;
   }

@@ -12,10 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * The REST catalog. It has clients and threads of its own, so a slow query is not the proxy's
- * trouble.
- */
+/** The REST catalog, with its own clients and threads so that a slow query delays no fetch. */
 final class SqlService implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SqlService.class);
 
@@ -24,12 +21,14 @@ final class SqlService implements AutoCloseable {
 
   SqlService(LiveConfig live, MeterRegistry meters) {
     ThawConfig config = live.get();
-    views = SqlViews.following(live, SqlViews.sharedScratch(config));
-    CatalogAuthenticator gate = config.gate();
-    rest = new RestCatalog(views, gate, meters);
-    if (gate.enabled() && gate.closedBecause().isPresent()) {
-      LOG.info("The SQL catalog is {}", gate);
-    } else if (gate.enabled() && !gate.loopback() && config.http().tls().isEmpty()) {
+    views = SqlViews.openLive(live, SqlViews.sharedScratch(config));
+    CatalogAuthenticator authenticator = config.authenticator();
+    rest = new RestCatalog(views, authenticator, meters);
+    if (authenticator.enabled() && authenticator.closedBecause().isPresent()) {
+      LOG.info("The SQL catalog is {}", authenticator);
+    } else if (authenticator.enabled()
+        && !authenticator.loopback()
+        && config.http().tls().isEmpty()) {
       LOG.warn(
           "sql.token crosses the network in the clear, unless something in front has TLS. Set"
               + " http.tls");

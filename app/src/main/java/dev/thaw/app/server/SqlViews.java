@@ -16,9 +16,7 @@ import java.util.function.Supplier;
 public final class SqlViews {
   private SqlViews() {}
 
-  /**
-   * For a query in this process. Its scratch files go to a local folder, which the caller removes.
-   */
+  /** Opens views for this process. The caller removes their local scratch folder. */
   public static ViewCatalog openPrivate(ThawConfig config, Path scratchFolder) {
     return open(
         config,
@@ -29,7 +27,7 @@ public final class SqlViews {
             InstantSource.system()));
   }
 
-  /** For engines elsewhere, which read scratch files from the warehouse. */
+  /** Returns the scratch folder that other engines can read, by default in the warehouse. */
   public static ScratchFolder sharedScratch(ThawConfig config) {
     return new ScratchFolder(
         config.sql().scratch(),
@@ -39,10 +37,10 @@ public final class SqlViews {
   }
 
   public static ViewCatalog open(ThawConfig config, ScratchFolder scratch) {
-    return following(() -> config, scratch);
+    return openLive(() -> config, scratch);
   }
 
-  static ViewCatalog following(Supplier<ThawConfig> live, ScratchFolder scratch) {
+  static ViewCatalog openLive(Supplier<ThawConfig> live, ScratchFolder scratch) {
     ThawConfig config = live.get();
     return new ViewCatalog(
         () -> live.get().listing(),

@@ -21,29 +21,27 @@ import java.util.concurrent.ScheduledExecutorService;
 
 /** Keeps a stand-in in Kafka for each table topic, and leaves alone a topic that holds data. */
 final class StandInKeeper {
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(5);
+  private static final Duration CHECK_EVERY = Duration.ofSeconds(5);
 
   private final ThrottledLog log = new ThrottledLog(StandInKeeper.class);
   private final LiveConfig config;
-  private final StandInTopics stubs;
-  private final ReplayService history;
+  private final StandInTopics standIns;
+  private final ReplayService replay;
   private final ScheduledExecutorService timer;
   private final Set<String> kept = new HashSet<>();
 
   StandInKeeper(
       LiveConfig config,
-      StandInTopics stubs,
-      ReplayService history,
+      StandInTopics standIns,
+      ReplayService replay,
       ScheduledExecutorService timer) {
     this.config = config;
-    this.stubs = stubs;
-    this.history = history;
+    this.standIns = standIns;
+    this.replay = replay;
     this.timer = timer;
   }
 
-  /**
-   * Starts on those that are new. Completes after the first look at each, whatever became of it.
-   */
+  /** Starts on new table topics. Completes once each has been checked, even without success. */
   synchronized CompletableFuture<?> start() {
     return CompletableFuture.allOf(
         config.get().topics().named().stream()
@@ -52,22 +50,18 @@ final class StandInKeeper {
             .toArray(CompletableFuture<?>[]::new));
   }
 
-  private synchronized void lookAgain(String name) {
-    config
-        .get()
-        .topics()
-        .served(name)
-        .filter(ServedTopic::isTableTopic)
-        .ifPresentOrElse(
-            this::keep,
-            () -> {
-              kept.remove(name);
-              stubs.forget(name);
-            });
+  private synchronized void checkAgain(String name) {
+    Optional<ServedTopic> topic = config.get().topics().served(name);
+    if (topic.isPresent() && topic.get().isTableTopic()) {
+      keep(topic.get());
+    } else {
+      kept.remove(name);
+      standIns.forget(name);
+    }
   }
 
   private CompletableFuture<?> keep(ServedTopic topic) {
-    return stubs
+    return standIns
         .look(topic.name())
         .thenCompose(state -> provide(topic, state))
         .handle(
@@ -82,7 +76,7 @@ final class StandInKeeper {
                     cause);
               }
               return timer.schedule(
-                  () -> lookAgain(topic.name()), LOOK_EVERY.toMillis(), MILLISECONDS);
+                  () -> checkAgain(topic.name()), CHECK_EVERY.toMillis(), MILLISECONDS);
             });
   }
 
@@ -90,11 +84,14 @@ final class StandInKeeper {
     if (state.holdsData()) {
       throw new IllegalStateException(StandInTopics.TAKEN);
     }
-    TableLoader loader = history.track(topic.source());
+    TableLoader loader = replay.track(topic.source());
     Optional<ReplaySnapshot> current = loader.current();
     return (current.isPresent() ? completedFuture(current) : loader.refresh())
         .thenApply(
-            view -> view.orElseThrow(() -> new IllegalStateException("the table does not exist")))
-        .thenCompose(view -> stubs.provide(topic.name(), state, view.contents().coverage().size()));
+            snapshot ->
+                snapshot.orElseThrow(() -> new IllegalStateException("the table does not exist")))
+        .thenCompose(
+            snapshot ->
+                standIns.provide(topic.name(), state, snapshot.contents().coverage().size()));
   }
 }

@@ -17,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Removes Thaw's passing copies of rows in time for {@code erase-within}: scratch files and spill
- * files. It runs with SQL off too, since the process that wrote a scratch file may never return.
+ * Removes scratch files and spill files, which hold copies of rows, in time for {@code
+ * erase-within}. It runs with SQL off too, since the process that wrote a file may never return.
  */
 final class TempFileSweeper implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(TempFileSweeper.class);
@@ -29,7 +29,7 @@ final class TempFileSweeper implements AutoCloseable {
   private final LiveConfig live;
   private final ScratchFolder scratch;
 
-  /** Two threads, so that stalled storage does not keep the spill files. */
+  /** There are two threads, so that stalled storage does not delay the removal of spill files. */
   private final ScheduledExecutorService timer =
       Executors.newScheduledThreadPool(2, new DaemonThreads("thaw-sweep"));
 
@@ -38,13 +38,13 @@ final class TempFileSweeper implements AutoCloseable {
   private Duration shortestSeen;
   private boolean failing;
 
-  TempFileSweeper(LiveConfig live, ReplayService history) {
+  TempFileSweeper(LiveConfig live, ReplayService replay) {
     this.live = live;
     this.scratch = SqlViews.sharedScratch(live.get());
     this.shortestSeen = scratch.lifetime();
     timer.scheduleWithFixedDelay(this::sweepIfDue, 0, TICK.toMillis(), MILLISECONDS);
     timer.scheduleWithFixedDelay(
-        () -> history.dropSpilled(eraseWithin().dividedBy(2)), 0, TICK.toMillis(), MILLISECONDS);
+        () -> replay.dropSpilled(eraseWithin().dividedBy(2)), 0, TICK.toMillis(), MILLISECONDS);
   }
 
   @Override

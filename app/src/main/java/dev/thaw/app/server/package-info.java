@@ -1,4 +1,8 @@
-/** Puts the parts together from a config: the running proxy, and one run of the archiver. */
+/**
+ * Puts the parts together from a config, and starts and stops them. {@link
+ * dev.thaw.app.server.ProxyServer} is {@code thaw serve}, and ArchiveServer is {@code thaw
+ * archive}.
+ */
 @NullMarked
 package dev.thaw.app.server;
 

@@ -35,7 +35,7 @@ class ExampleTest {
     assertThat(List.of(config.kafka().usesSasl(), config.kafka().usesTls())).containsOnly(true);
     assertThat(config.proxy().addressing().advertised(3).orElseThrow())
         .hasToString("b3.thaw.example.com:9192");
-    assertThat(config.gate().token()).contains("secret-sql-token");
+    assertThat(config.authenticator().token()).contains("secret-sql-token");
     assertThat(config.catalog().properties()).containsEntry("jdbc.password", "secret-db-password");
     assertThat(Files.readString(EXAMPLES.resolve("kubernetes.yaml")))
         .contains("mountPath: /etc/thaw/tls", "mountPath: /etc/thaw/secrets");

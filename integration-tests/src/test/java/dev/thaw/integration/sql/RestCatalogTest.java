@@ -204,7 +204,7 @@ class RestCatalogTest extends SqlFixture {
             Map.of("request.timeout.ms", 100, "default.api.timeout.ms", 100));
     try (ViewCatalog views = SqlViews.openPrivate(thaw.config(), thaw.folder.resolve("private"));
         RestCatalog rest =
-            new RestCatalog(views, thaw.config().gate(), new SimpleMeterRegistry())) {
+            new RestCatalog(views, thaw.config().authenticator(), new SimpleMeterRegistry())) {
       Function<String, Integer> status =
           view ->
               rest.answer(
@@ -315,7 +315,8 @@ class RestCatalogTest extends SqlFixture {
                 thaw.folder.resolve("other.yaml"),
                 "kafka: {bootstrap: '%s'}\n%s".formatted(kafka.bootstrap(), yaml)));
     try (ViewCatalog views = SqlViews.openPrivate(config, thaw.folder);
-        RestCatalog rest = new RestCatalog(views, config.gate(), new SimpleMeterRegistry())) {
+        RestCatalog rest =
+            new RestCatalog(views, config.authenticator(), new SimpleMeterRegistry())) {
       HttpReply reply =
           rest.answer(
                   new HttpCall(

@@ -1,7 +1,4 @@
-/**
- * What reaches a log or a terminal: one line for each event, with no secret and no control
- * character.
- */
+/** Keeps secrets and control characters out of every line that reaches a log or a terminal. */
 @NullMarked
 package dev.thaw.proxy.log;
 

@@ -23,8 +23,8 @@ public final class BrokerTls {
   private final String identification;
 
   /**
-   * Unless {@code lend}, these connections show no certificate, since brokers would take it for the
-   * client's.
+   * Unless {@code lend} is set, connections show no certificate: brokers would take Thaw's
+   * certificate for the client's.
    */
   public BrokerTls(Map<String, Object> clientProperties, boolean lend) {
     Map<String, Object> properties = new HashMap<>(clientProperties);

@@ -20,7 +20,10 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A port's TLS. New connections get the certificate that was read last. */
+/**
+ * A port's TLS. Event loops call {@link #context} for each new connection, and a timer calls {@link
+ * #reloadIfChanged}. A new certificate replaces the old one only once it matches its key.
+ */
 public final class ServerTls {
   private static final Logger LOG = LoggerFactory.getLogger(ServerTls.class);
 
@@ -32,9 +35,7 @@ public final class ServerTls {
   private List<String> contents;
   private volatile Loaded loaded;
 
-  /**
-   * With {@code clientCa}, a client needs a certificate that one of its certificates vouches for.
-   */
+  /** With {@code clientCa}, a client needs a certificate that was signed by one in that file. */
   public ServerTls(KeyFiles keys, Optional<Path> clientCa)
       throws IOException, GeneralSecurityException {
     this.keys = keys;
@@ -70,7 +71,7 @@ public final class ServerTls {
     }
   }
 
-  /** Not their times, which a copy or a mount may keep. */
+  /** Returns the files' contents, since a copy or a mount may keep their times unchanged. */
   private static List<String> read(KeyFiles keys, Optional<Path> clientCa) throws IOException {
     List<String> contents = new ArrayList<>();
     for (Path file : Stream.concat(keys.paths().stream(), clientCa.stream()).toList()) {

@@ -64,7 +64,10 @@ record TlsIdentity(PrivateKey key, List<X509Certificate> chain) {
     return found.get(0).checked();
   }
 
-  /** Two files are seldom replaced at once, and a wrong pair would fail every handshake. */
+  /**
+   * Checks that the key is the certificate's. Two files are seldom replaced at once, and a wrong
+   * pair would fail every handshake.
+   */
   private TlsIdentity checked() throws GeneralSecurityException {
     Signature signature =
         Signature.getInstance(

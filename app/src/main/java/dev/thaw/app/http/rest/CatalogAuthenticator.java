@@ -13,14 +13,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Decides who may use the catalog. It bypasses Kafka's ACLs.
+ * Decides who may use the catalog, whose views bypass Kafka's ACLs.
  *
  * @param loopback whether only this machine can reach the port
  */
 public record CatalogAuthenticator(boolean enabled, Optional<String> token, boolean loopback) {
   private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+) *");
 
-  /** Why nobody may. */
+  /** Returns the reason if nobody may use the catalog. */
   public Optional<String> closedBecause() {
     if (!enabled) {
       return Optional.of("the config has `sql: false`");
@@ -45,7 +45,7 @@ public record CatalogAuthenticator(boolean enabled, Optional<String> token, bool
                   "NotAuthorizedException",
                   "Set the catalog property `token` to the value of Thaw's `sql.token`"));
     }
-    // Otherwise a web page could reach it, by pointing its own name at loopback.
+    // Without this check, a web page could reach the catalog by pointing its name at loopback.
     String host = call.headers().get(HttpHeaderNames.HOST, "localhost").replaceFirst(":\\d+$", "");
     return HttpSettings.isLoopback(host)
         ? Optional.empty()

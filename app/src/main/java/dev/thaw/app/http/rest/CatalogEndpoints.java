@@ -27,7 +27,7 @@ import org.apache.iceberg.rest.responses.GetNamespaceResponse;
 import org.apache.iceberg.rest.responses.ListNamespacesResponse;
 import org.apache.iceberg.rest.responses.ListTablesResponse;
 
-/** Answers one request of the REST specification. It blocks, and throws what went wrong. */
+/** Answers one request of the REST specification. It blocks, and throws on any failure. */
 record CatalogEndpoints(ViewCatalog catalog) {
   private static final List<Endpoint> SERVED =
       List.of(

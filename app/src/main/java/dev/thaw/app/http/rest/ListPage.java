@@ -8,8 +8,8 @@ import org.apache.iceberg.exceptions.BadRequestException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Part of a sorted list. Its token is the last name, so it holds on any replica, whatever is added
- * meanwhile.
+ * One page of a sorted list. Its token is the page's last name, which stays valid on any replica,
+ * whatever is added to the list.
  */
 record ListPage<T>(List<T> items, @Nullable String nextToken) {
   private static final int DEFAULT_SIZE = 1000;
@@ -21,7 +21,7 @@ record ListPage<T>(List<T> items, @Nullable String nextToken) {
       throw new BadRequestException("pageSize must be a whole number from 1 up");
     }
     if (token.isEmpty()) {
-      // Iceberg asks it for a null, which List.of forbids.
+      // Iceberg calls contains(null) on the list, which an immutable list refuses.
       return new ListPage<>(new ArrayList<>(all), null);
     }
     long limit = size.map(Long::parseLong).orElse((long) DEFAULT_SIZE);

@@ -25,8 +25,9 @@ import org.apache.iceberg.exceptions.NotFoundException;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes the catalog's requests off the HTTP thread, and turns failures into the specification's
- * errors.
+ * Serves the REST catalog. It authenticates each request on the HTTP thread, and answers it on a
+ * worker, since a view may have to read Kafka. A full queue gives 503. Failures become the
+ * specification's errors.
  */
 public final class RestCatalog implements AutoCloseable {
   private static final int THREADS = 32;
@@ -41,12 +42,13 @@ public final class RestCatalog implements AutoCloseable {
           SECONDS,
           new LinkedBlockingQueue<>(MAX_WAITING),
           new DaemonThreads("thaw-sql"));
-  private final CatalogAuthenticator gate;
+  private final CatalogAuthenticator authenticator;
   private final CatalogEndpoints endpoints;
   private final MeterRegistry meters;
 
-  public RestCatalog(ViewCatalog catalog, CatalogAuthenticator gate, MeterRegistry meters) {
-    this.gate = gate;
+  public RestCatalog(
+      ViewCatalog catalog, CatalogAuthenticator authenticator, MeterRegistry meters) {
+    this.authenticator = authenticator;
     this.endpoints = new CatalogEndpoints(catalog);
     this.meters = meters;
     workers.allowCoreThreadTimeOut(true);
@@ -54,7 +56,7 @@ public final class RestCatalog implements AutoCloseable {
 
   /** If the future is cancelled while the request waits, its work is not done. */
   public CompletableFuture<HttpReply> answer(HttpCall call) {
-    Optional<HttpReply> refusal = gate.refusal(call);
+    Optional<HttpReply> refusal = authenticator.refusal(call);
     try {
       return refusal.isPresent()
           ? completedFuture(counted(refusal.get()))

@@ -1,5 +1,6 @@
 /**
- * Iceberg's REST catalog protocol, read-only, in front of the SQL views. It knows nothing of Kafka.
+ * Iceberg's REST catalog protocol, read-only, in front of the SQL views. Start at {@link
+ * dev.thaw.app.http.rest.RestCatalog}. It knows nothing of Kafka.
  */
 @NullMarked
 package dev.thaw.app.http.rest;

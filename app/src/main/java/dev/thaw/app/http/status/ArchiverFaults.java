@@ -8,27 +8,28 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** What has stopped in this process's archiver, by topic. From any thread. */
+/** What has stopped in this process's archiver, by topic. Any thread may use it. */
 public final class ArchiverFaults {
-  private record Task(String topic, ArchiverActivity work) {}
+  private record Task(String topic, ArchiverActivity activity) {}
 
   private final Map<Task, String> causes = new ConcurrentHashMap<>();
 
-  /** Without a cause, the work goes on again. */
-  public void set(String topic, ArchiverActivity work, Optional<String> cause) {
+  /** An empty cause means that the activity has resumed. */
+  public void set(String topic, ArchiverActivity activity, Optional<String> cause) {
     cause.ifPresentOrElse(
-        text -> causes.put(new Task(topic, work), text),
-        () -> causes.remove(new Task(topic, work)));
+        text -> causes.put(new Task(topic, activity), text),
+        () -> causes.remove(new Task(topic, activity)));
   }
 
-  /** Each topic's first cause, in the order of {@link ArchiverActivity}. */
+  /** Returns each topic's first cause, in the order of {@link ArchiverActivity}. */
   public Map<String, String> byTopic() {
     return causes.entrySet().stream()
-        .sorted(Comparator.comparing(entry -> entry.getKey().work))
+        .sorted(Comparator.comparing(entry -> entry.getKey().activity))
         .collect(
             toMap(
                 entry -> entry.getKey().topic,
-                entry -> "Its %s has stopped: %s".formatted(entry.getKey().work, entry.getValue()),
+                entry ->
+                    "Its %s has stopped: %s".formatted(entry.getKey().activity, entry.getValue()),
                 (first, later) -> first));
   }
 }

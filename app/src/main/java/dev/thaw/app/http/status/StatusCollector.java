@@ -1,5 +1,6 @@
 package dev.thaw.app.http.status;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.toSet;
 
@@ -16,7 +17,6 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,10 +27,10 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.kafka.common.TopicPartition;
 
-/** Takes one overview of the topics. No table or topic that does not answer holds up the others. */
+/** Collects an overview of the topics. A table that does not answer holds up no other. */
 public final class StatusCollector {
-  private static final Duration PATIENCE = Duration.ofSeconds(5);
-  private static final Duration PATIENCE_PER_TOPIC = Duration.ofMillis(20);
+  private static final Duration TIMEOUT = Duration.ofSeconds(5);
+  private static final Duration TIMEOUT_PER_TOPIC = Duration.ofMillis(20);
 
   private final ClaimCheck claims;
   private final Function<Set<String>, List<ServedTopic>> topics;
@@ -55,13 +55,13 @@ public final class StatusCollector {
     this.takeColdBytes = takeColdBytes;
   }
 
-  /** How long a survey of that many topics may wait for their tables. */
-  static Duration patience(int topics) {
-    return PATIENCE.plus(PATIENCE_PER_TOPIC.multipliedBy(topics));
+  /** Returns how long one overview of that many topics may wait for their tables. */
+  static Duration timeout(int topics) {
+    return TIMEOUT.plus(TIMEOUT_PER_TOPIC.multipliedBy(topics));
   }
 
-  /** Blocks. Rates are those since {@code last}. */
-  StatusOverview take(Instant last) {
+  /** Blocks. The rates cover the time since {@code last}. */
+  StatusOverview collect(Instant last) {
     Set<String> existing = AdminFutures.get(claims.admin().listTopics().names(), "list the topics");
     Instant now = Instant.now();
     Map<String, Map<Integer, Double>> rates = new HashMap<>();
@@ -75,59 +75,54 @@ public final class StatusCollector {
                     .put(partition.partition(), bytes / seconds));
 
     List<ServedTopic> served = topics.apply(existing);
-    ReplayService history = claims.history();
+    ReplayService replay = claims.history();
     Set<ServedTopic> unused =
-        served.stream().filter(topic -> history.tracked(topic.source()).isEmpty()).collect(toSet());
-    Duration patience = patience(served.size());
-    // A failure leaves the claims that are known.
+        served.stream().filter(topic -> replay.tracked(topic.source()).isEmpty()).collect(toSet());
+    Duration timeout = timeout(served.size());
+    // After a failure, the claims that are already known are used.
     CompletableFuture<?> read =
         claims
             .claims()
             .refresh()
             .exceptionally(failure -> false)
-            .completeOnTimeout(false, patience.toMillis(), MILLISECONDS);
-    Map<ServedTopic, CompletableFuture<Optional<String>>> loads = new LinkedHashMap<>();
-    served.forEach(topic -> loads.put(topic, load(topic, patience)));
+            .completeOnTimeout(false, timeout.toMillis(), MILLISECONDS);
+    Map<ServedTopic, CompletableFuture<Optional<String>>> loads = new HashMap<>();
+    served.forEach(topic -> loads.put(topic, load(topic, timeout)));
     read.join();
 
     List<StatusOverview.Topic> found = new ArrayList<>();
-    loads.forEach(
-        (topic, load) ->
-            status(topic, load.join())
-                .ifPresentOrElse(
-                    status ->
-                        found.add(
-                            new StatusOverview.Topic(
-                                status,
-                                topic.isTableTopic()
-                                    || topic.policy().watermark()
-                                        == ServedTopic.Watermark.ARCHIVE_END,
-                                rates.getOrDefault(topic.name(), Map.of()))),
-                    () -> {
-                      // Otherwise the catalog would be asked for it every few seconds from now on.
-                      if (unused.contains(topic)) {
-                        history.untrack(topic.source());
-                      }
-                    }));
+    for (ServedTopic topic : served) {
+      Optional<TopicStatus> status = status(topic, requireNonNull(loads.get(topic)).join());
+      if (status.isPresent()) {
+        boolean prefersArchive =
+            topic.isTableTopic() || topic.policy().watermark() == ServedTopic.Watermark.ARCHIVE_END;
+        found.add(
+            new StatusOverview.Topic(
+                status.get(), prefersArchive, rates.getOrDefault(topic.name(), Map.of())));
+      } else if (unused.contains(topic)) {
+        // Otherwise the catalog would be asked for the table every few seconds from now on.
+        replay.untrack(topic.source());
+      }
+    }
     UnservedClaims.find(claims, isServed)
         .forEach(status -> found.add(StatusOverview.Topic.ofFault(status)));
     return new StatusOverview(now, found, Optional.empty());
   }
 
   /** Completes with why the topic's tables could not be loaded, if they could not. */
-  private CompletableFuture<Optional<String>> load(ServedTopic topic, Duration patience) {
+  private CompletableFuture<Optional<String>> load(ServedTopic topic, Duration timeout) {
     return CompletableFuture.allOf(
             topic.tables().stream()
                 .map(table -> claims.history().track(table).refresh())
                 .toArray(CompletableFuture<?>[]::new))
         .handle((loaded, failure) -> Optional.ofNullable(failure).map(ErrorCauses::describe))
         .completeOnTimeout(
-            Optional.of("its table has not loaded in %d s".formatted(patience.toSeconds())),
-            patience.toMillis(),
+            Optional.of("its table has not loaded in %d s".formatted(timeout.toSeconds())),
+            timeout.toMillis(),
             MILLISECONDS);
   }
 
-  /** A pattern also matches topics that have no history, which is no fault, and not shown. */
+  /** Returns empty for a topic that only matches a pattern and has no history. */
   private Optional<TopicStatus> status(ServedTopic topic, Optional<String> loadFailure) {
     if (loadFailure.isPresent()) {
       return loadFailure.map(cause -> TopicStatus.ofFault(topic.name(), topic.table(), cause));

@@ -7,6 +7,7 @@ import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +15,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
-/** The overview as metrics: by topic, since a series for each partition is too many. */
+/** Shows the overview as metrics by topic, since a series for each partition is too many. */
 final class StatusGauges {
   private final MultiGauge lag;
   private final MultiGauge holes;
@@ -41,38 +42,31 @@ final class StatusGauges {
         overview.topics().stream().map(StatusOverview.Topic::status).toList();
     List<TopicStatus> known =
         topics.stream()
-            .filter(topic -> isCurrent && overview.trouble().isEmpty() && topic.fault().isEmpty())
+            .filter(topic -> isCurrent && overview.failure().isEmpty() && topic.fault().isEmpty())
             .toList();
     Map<String, Integer> hasFault = new HashMap<>();
     known.forEach(topic -> hasFault.put(topic.topic(), 0));
     topics.stream()
-        .filter(topic -> overview.trouble().isPresent() || topic.fault().isPresent())
+        .filter(topic -> overview.failure().isPresent() || topic.fault().isPresent())
         .forEach(topic -> hasFault.put(topic.topic(), 1));
     stopped.forEach(topic -> hasFault.put(topic, 1));
-    faults.register(
-        hasFault.entrySet().stream()
-            .<MultiGauge.Row<?>>map(
-                topic -> MultiGauge.Row.of(Tags.of("topic", topic.getKey()), topic.getValue()))
-            .toList(),
-        true);
-    show(
-        lag,
-        known,
-        topic -> topic.partitions().stream().mapToLong(TopicStatus.Partition::lag).sum());
-    show(
-        holes,
-        known,
-        topic -> topic.partitions().stream().mapToLong(TopicStatus.Partition::holeOffsets).sum());
+    show(faults, hasFault);
+    show(lag, sums(known, TopicStatus.Partition::lag));
+    show(holes, sums(known, TopicStatus.Partition::holeOffsets));
   }
 
-  private static void show(
-      MultiGauge gauge, List<TopicStatus> topics, ToLongFunction<TopicStatus> value) {
-    gauge.register(
-        topics.stream()
-            .<MultiGauge.Row<?>>map(
-                topic ->
-                    MultiGauge.Row.of(Tags.of("topic", topic.topic()), value.applyAsLong(topic)))
-            .toList(),
-        true);
+  private static Map<String, Long> sums(
+      List<TopicStatus> topics, ToLongFunction<TopicStatus.Partition> value) {
+    Map<String, Long> sums = new HashMap<>();
+    for (TopicStatus topic : topics) {
+      sums.put(topic.topic(), topic.partitions().stream().mapToLong(value).sum());
+    }
+    return sums;
+  }
+
+  private static void show(MultiGauge gauge, Map<String, ? extends Number> byTopic) {
+    List<MultiGauge.Row<?>> rows = new ArrayList<>();
+    byTopic.forEach((topic, value) -> rows.add(MultiGauge.Row.of(Tags.of("topic", topic), value)));
+    gauge.register(rows, true);
   }
 }

@@ -10,9 +10,9 @@ import java.util.Optional;
 /**
  * The topics with history at one moment.
  *
- * @param trouble why the topics could not be listed
+ * @param failure why the topics could not be listed
  */
-record StatusOverview(Instant taken, List<Topic> topics, Optional<String> trouble) {
+record StatusOverview(Instant taken, List<Topic> topics, Optional<String> failure) {
   /**
    * One topic.
    *
@@ -24,7 +24,7 @@ record StatusOverview(Instant taken, List<Topic> topics, Optional<String> troubl
       return new Topic(status, false, Map.of());
     }
 
-    /** The offset below which Iceberg answers. */
+    /** Returns the offset below which Iceberg answers. */
     long watermark(TopicStatus.Partition partition) {
       long archiveEnd = partition.cold().map(Range::to).orElse(0L);
       return prefersArchive ? Math.max(archiveEnd, partition.hot().from()) : partition.hot().from();

@@ -16,7 +16,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** The overview as a page that has no script and loads nothing. All text passes {@link #text}. */
+/** Writes the overview as a page with no script. All outside text goes through {@link #text}. */
 final class StatusPage {
   /** More rows than this would be slow to draw and of no use to read. */
   private static final int MAX_ROWS = 2000;
@@ -31,9 +31,9 @@ final class StatusPage {
   /** {@code stopped} says, by topic, what has stopped in this process. */
   static String of(StatusOverview overview, Map<String, String> stopped, Instant now) {
     StatusPage page = new StatusPage();
-    overview.trouble().ifPresent(page::fault);
+    overview.failure().ifPresent(page::fault);
     new TreeMap<>(stopped).forEach((topic, cause) -> page.fault(topic + ": " + cause));
-    if (overview.topics().isEmpty() && overview.trouble().isEmpty()) {
+    if (overview.topics().isEmpty() && overview.failure().isEmpty()) {
       page.html.append("<p>No topic has history here. List some under <code>topics:</code>.</p>");
     }
     overview.topics().forEach(page::topic);
@@ -74,14 +74,14 @@ final class StatusPage {
     add(
         "<tr><td>%d<td class=wide><span>%,d</span><div class=bar>",
         partition.partition(), all.from());
-    segment("kafka", "in Kafka", hot, all);
-    segment("iceberg", "in Iceberg", cold, all);
-    segment(
+    bar("kafka", "in Kafka", hot, all);
+    bar("iceberg", "in Iceberg", cold, all);
+    bar(
         "both",
         "in both",
         new Range(Math.max(hot.from(), cold.from()), Math.min(hot.to(), cold.to())),
         all);
-    partition.holes().forEach(hole -> segment("hole", "a hole", hole, all));
+    partition.holes().forEach(hole -> bar("hole", "a hole", hole, all));
     add(
         "<b style=\"left:%.3f%%\"></b></div><span>%,d</span>",
         percent(watermark - all.from(), all), all.to());
@@ -90,7 +90,7 @@ final class StatusPage {
         watermark, partition.lag(), partition.holeOffsets(), rate(topic.rate(partition)));
   }
 
-  private void segment(String kind, String meaning, Range range, Range all) {
+  private void bar(String kind, String meaning, Range range, Range all) {
     if (!range.isEmpty()) {
       add(
           "<i class=%s title=\"%s: %s\" style=\"left:%.3f%%;width:%.3f%%\"></i>",
@@ -124,7 +124,7 @@ final class StatusPage {
         : String.format(Locale.ROOT, "%.1f MB/s", bytesPerSecond / 1e6);
   }
 
-  /** For the content of an element. No text from outside goes into an attribute. */
+  /** Escapes the content of an element. No text from outside goes into an attribute. */
   private static String text(String raw) {
     return SafeText.of(raw).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;");
   }

@@ -16,19 +16,23 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 
-/** Keeps the overview fresh for those who ask, at a cost that does not grow with their number. */
+/**
+ * Keeps the overview that the page and the gauges show. It collects a new one on its own thread,
+ * only when somebody asks and never two at once, so the cost does not grow with the number of
+ * scrapers.
+ */
 public final class StatusRefresher implements AutoCloseable {
   private static final Duration MIN_PAUSE = Duration.ofSeconds(1);
 
-  /** With thousands of topics a look takes long, so the pause is this many times as long. */
-  private static final int PAUSE_PER_LOOK = 10;
+  /** Collecting is slow with thousands of topics, so the pause is this many times as long. */
+  private static final int PAUSE_FACTOR = 10;
 
-  /** A scrape must not wait for a stalled catalog. It gets the overview before. */
-  private static final Duration PATIENCE = Duration.ofSeconds(1);
+  /** A scrape must not wait for a stalled catalog. It gets the previous overview instead. */
+  private static final Duration MAX_WAIT = Duration.ofSeconds(1);
 
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(new DaemonThreads("thaw-status"));
-  private final StatusCollector survey;
+  private final StatusCollector collector;
   private final Supplier<Map<String, String>> stopped;
   private final StatusGauges gauges;
 
@@ -37,26 +41,27 @@ public final class StatusRefresher implements AutoCloseable {
           Instant.now(),
           List.of(),
           Optional.of("Thaw has yet to hear from Kafka and the catalog."));
-  private volatile long nextLook = System.nanoTime();
-  private CompletableFuture<?> look = completedFuture(true);
-  private volatile long lookBegan;
+  private volatile long nextStart = System.nanoTime();
+  private CompletableFuture<?> collecting = completedFuture(true);
+  private volatile long lastStart;
 
   /** Starts nothing yet. {@code stopped} says, by topic, what has stopped in this process. */
   public StatusRefresher(
-      StatusCollector survey, Supplier<Map<String, String>> stopped, MeterRegistry meters) {
-    this.survey = survey;
+      StatusCollector collector, Supplier<Map<String, String>> stopped, MeterRegistry meters) {
+    this.collector = collector;
     this.stopped = stopped;
     this.gauges = new StatusGauges(meters, () -> overview.taken());
   }
 
   /** Completes when the gauges are fresh, or when that takes too long. */
   public synchronized CompletableFuture<?> refresh() {
-    if (look.isDone() && System.nanoTime() - nextLook >= 0 && !thread.isShutdown()) {
-      lookBegan = System.nanoTime();
-      look = CompletableFuture.runAsync(this::look, thread);
+    if (collecting.isDone() && System.nanoTime() - nextStart >= 0 && !thread.isShutdown()) {
+      lastStart = System.nanoTime();
+      collecting = CompletableFuture.runAsync(this::collect, thread);
     }
-    return look.handle((done, failure) -> true)
-        .completeOnTimeout(false, PATIENCE.toMillis(), MILLISECONDS)
+    return collecting
+        .handle((done, failure) -> true)
+        .completeOnTimeout(false, MAX_WAIT.toMillis(), MILLISECONDS)
         .thenAccept(
             isDone -> {
               StatusOverview last = overview;
@@ -64,8 +69,8 @@ public final class StatusRefresher implements AutoCloseable {
                   last,
                   stopped.get().keySet(),
                   isDone
-                      || System.nanoTime() - lookBegan
-                          < StatusCollector.patience(last.topics().size()).toNanos());
+                      || System.nanoTime() - lastStart
+                          < StatusCollector.timeout(last.topics().size()).toNanos());
             });
   }
 
@@ -78,10 +83,10 @@ public final class StatusRefresher implements AutoCloseable {
     thread.shutdownNow();
   }
 
-  private void look() {
+  private void collect() {
     long began = System.nanoTime();
     try {
-      overview = survey.take(overview.taken());
+      overview = collector.collect(overview.taken());
     } catch (RuntimeException e) {
       overview =
           new StatusOverview(
@@ -89,7 +94,7 @@ public final class StatusRefresher implements AutoCloseable {
     } finally {
       long now = System.nanoTime();
       long busy = Math.min(now - began, Duration.ofSeconds(6).toNanos());
-      nextLook = now + Math.max(MIN_PAUSE.toNanos(), PAUSE_PER_LOOK * busy);
+      nextStart = now + Math.max(MIN_PAUSE.toNanos(), PAUSE_FACTOR * busy);
     }
   }
 }

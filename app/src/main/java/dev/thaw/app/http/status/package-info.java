@@ -1,6 +1,6 @@
 /**
- * Shows operators where each partition's records are: as gauges, and as the page at {@code /}. It
- * asks the brokers and the tables on a thread of its own, and only while somebody looks.
+ * Shows where each partition's records are, as gauges and as the page at {@code /}. Start at {@link
+ * dev.thaw.app.http.status.StatusRefresher}. It only reads from Kafka and the tables.
  */
 @NullMarked
 package dev.thaw.app.http.status;
