@@ -15,37 +15,37 @@ import org.jspecify.annotations.Nullable;
 
 /** Which topics and tables exist. It asks for each list once, and only if that is needed. */
 final class NameLookup {
-  private final ViewResources backends;
+  private final ViewResources resources;
   private final Map<Namespace, Set<TableIdentifier>> tables = new HashMap<>();
   private @Nullable Set<String> topics;
 
-  NameLookup(ViewResources backends) {
-    this.backends = backends;
+  NameLookup(ViewResources resources) {
+    this.resources = resources;
   }
 
   Set<String> topics() {
     if (topics == null) {
       topics =
           AdminFutures.get(
-              backends.admin().listTopics(new ListTopicsOptions().listInternal(true)).names(),
+              resources.admin().listTopics(new ListTopicsOptions().listInternal(true)).names(),
               "list Kafka's topics");
     }
     return topics;
   }
 
-  boolean has(ViewKind view, ViewDefinition listed) {
+  boolean has(ViewKind view, ViewDefinition definition) {
     return (view != ViewKind.HOTSET
-            && listed
+            && definition
                 .table()
                 .filter(id -> tables.computeIfAbsent(id.namespace(), this::list).contains(id))
                 .isPresent())
         || (view != ViewKind.COLDSET
-            && listed.topic().filter(topic -> topics().contains(topic.name())).isPresent());
+            && definition.topic().filter(topic -> topics().contains(topic.name())).isPresent());
   }
 
   private Set<TableIdentifier> list(Namespace namespace) {
     try {
-      return Set.copyOf(backends.catalog().get().listTables(namespace));
+      return Set.copyOf(resources.catalog().get().listTables(namespace));
     } catch (NoSuchNamespaceException e) {
       return Set.of();
     }

@@ -45,15 +45,15 @@ import org.jspecify.annotations.Nullable;
  * one.
  */
 public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
-  private static final int MAX_REMEMBERED = 1000;
-  private static final int SURVEYORS = 4;
+  private static final int MAX_LOADERS = 1000;
+  private static final int SCAN_THREADS = 4;
 
   private final Supplier<SqlListing> listing;
   private final CatalogSettings settings;
-  private final ExecutorService surveyors =
-      Executors.newFixedThreadPool(SURVEYORS, new DaemonThreads("thaw-sql-survey"));
-  private final ViewResources backends;
-  private final LoadingCache<ViewDefinition, ViewLoader> views;
+  private final ExecutorService scanThreads =
+      Executors.newFixedThreadPool(SCAN_THREADS, new DaemonThreads("thaw-sql-offsets"));
+  private final ViewResources resources;
+  private final LoadingCache<ViewDefinition, ViewLoader> loaders;
   private @Nullable Catalog real;
 
   /** Closes {@code admin} and {@code scratch}. */
@@ -68,7 +68,7 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
       HotLimits limits) {
     this.listing = listing;
     this.settings = settings;
-    this.backends =
+    this.resources =
         new ViewResources(
             admin,
             new HotConsumerPool(clientProperties),
@@ -77,14 +77,14 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
             registry,
             scratch,
             limits,
-            surveyors);
-    this.views =
+            scanThreads);
+    this.loaders =
         Caffeine.newBuilder()
             .executor(Runnable::run)
             .scheduler(Scheduler.systemScheduler())
-            .maximumSize(MAX_REMEMBERED)
+            .maximumSize(MAX_LOADERS)
             .expireAfterAccess(scratch.lifetime())
-            .build(listed -> new ViewLoader(listed, backends));
+            .build(definition -> new ViewLoader(definition, resources));
   }
 
   @Override
@@ -105,9 +105,9 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
   @Override
   public List<TableIdentifier> listTables(Namespace namespace) {
     ViewKind view = require(namespace);
-    NameLookup census = new NameLookup(backends);
-    return listing.get().all(view, census::topics).stream()
-        .filter(listed -> census.has(view, listed))
+    NameLookup lookup = new NameLookup(resources);
+    return listing.get().all(view, lookup::topics).stream()
+        .filter(definition -> lookup.has(view, definition))
         .map(ViewDefinition::name)
         .distinct()
         .sorted()
@@ -118,10 +118,12 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
   /** Reads no record. */
   @Override
   public boolean tableExists(TableIdentifier id) {
-    NameLookup census = new NameLookup(backends);
+    NameLookup lookup = new NameLookup(resources);
     return ViewKind.of(id.namespace())
         .filter(
-            view -> find(view, id, census).stream().anyMatch(listed -> census.has(view, listed)))
+            view ->
+                find(view, id, lookup).stream()
+                    .anyMatch(definition -> lookup.has(view, definition)))
         .isPresent();
   }
 
@@ -132,7 +134,7 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
   public Table loadTable(TableIdentifier id) {
     Optional<ViewKind> view = ViewKind.of(id.namespace());
     List<ViewDefinition> found =
-        view.isPresent() ? find(view.get(), id, new NameLookup(backends)) : List.of();
+        view.isPresent() ? find(view.get(), id, new NameLookup(resources)) : List.of();
     Optional<Table> table;
     try {
       if (found.size() > 1) {
@@ -140,14 +142,15 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
             "it could be any of the topics %s. List them by name, and set `sql: {name: ...}`"
                 .formatted(
                     found.stream()
-                        .map(listed -> listed.topic().orElseThrow().name())
+                        .map(definition -> definition.topic().orElseThrow().name())
                         .sorted()
                         .toList()));
       }
       table =
           found.stream()
               .findFirst()
-              .flatMap(listed -> requireNonNull(views.get(listed)).load(view.orElseThrow()));
+              .flatMap(
+                  definition -> requireNonNull(loaders.get(definition)).load(view.orElseThrow()));
     } catch (UnusableTableException e) {
       throw new UnusableTableException("cannot serve %s: %s".formatted(id, e.getMessage()));
     } catch (RuntimeException e) {
@@ -158,11 +161,11 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
 
   @Override
   public void close() {
-    surveyors.shutdownNow();
-    backends.readers().close();
-    backends.claims().close();
-    backends.admin().close(Duration.ZERO);
-    backends.scratch().close();
+    scanThreads.shutdownNow();
+    resources.consumers().close();
+    resources.claims().close();
+    resources.admin().close(Duration.ZERO);
+    resources.scratch().close();
     synchronized (this) {
       if (real != null) {
         CatalogFactory.close(real);
@@ -170,8 +173,8 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
     }
   }
 
-  private List<ViewDefinition> find(ViewKind view, TableIdentifier id, NameLookup census) {
-    return listing.get().find(view, id.name().toLowerCase(Locale.ROOT), census::topics);
+  private List<ViewDefinition> find(ViewKind view, TableIdentifier id, NameLookup lookup) {
+    return listing.get().find(view, id.name().toLowerCase(Locale.ROOT), lookup::topics);
   }
 
   private synchronized Catalog real() {

@@ -12,15 +12,15 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
  */
 final class CompactionRecount implements TopicReader.Sink {
   private final int partition;
-  private final List<HotFileRange> pieces;
+  private final List<HotFileRange> hotRanges;
   private final long[] counts;
   private int current;
 
   /** There must be at least one, and they must be in order. */
-  CompactionRecount(int partition, List<HotFileRange> pieces) {
+  CompactionRecount(int partition, List<HotFileRange> hotRanges) {
     this.partition = partition;
-    this.pieces = pieces;
-    this.counts = new long[pieces.size()];
+    this.hotRanges = hotRanges;
+    this.counts = new long[hotRanges.size()];
   }
 
   @Override
@@ -30,14 +30,14 @@ final class CompactionRecount implements TopicReader.Sink {
 
   @Override
   public OffsetAndMetadata start() {
-    return new OffsetAndMetadata(pieces.get(0).offsets().from());
+    return new OffsetAndMetadata(hotRanges.get(0).offsets().from());
   }
 
   @Override
   public void take(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, OffsetAndMetadata next) {
     for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
       advanceTo(record.offset());
-      if (!isDone() && pieces.get(current).offsets().contains(record.offset())) {
+      if (!isDone() && hotRanges.get(current).offsets().contains(record.offset())) {
         counts[current]++;
       }
     }
@@ -46,19 +46,19 @@ final class CompactionRecount implements TopicReader.Sink {
 
   @Override
   public boolean isDone() {
-    return current == pieces.size();
+    return current == hotRanges.size();
   }
 
   /** Those that have lost records, or could not be counted. */
   List<HotFileRange> outdated() {
     return IntStream.range(0, counts.length)
-        .filter(i -> counts[i] != pieces.get(i).rows())
-        .mapToObj(pieces::get)
+        .filter(i -> counts[i] != hotRanges.get(i).rows())
+        .mapToObj(hotRanges::get)
         .toList();
   }
 
   private void advanceTo(long offset) {
-    while (!isDone() && pieces.get(current).offsets().to() <= offset) {
+    while (!isDone() && hotRanges.get(current).offsets().to() <= offset) {
       current++;
     }
   }

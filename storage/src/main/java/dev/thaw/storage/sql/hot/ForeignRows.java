@@ -88,9 +88,9 @@ final class ForeignRows {
 
   private void column(int id, Source source) {
     if (id != TableLayout.ABSENT) {
-      FieldAccessor cell = FieldAccessor.of(schema, id);
+      FieldAccessor accessor = FieldAccessor.of(schema, id);
       Type type = schema.findType(id);
-      fillers.add((record, row) -> cell.set(row, source.get(record, type)));
+      fillers.add((record, row) -> accessor.set(row, source.get(record, type)));
     }
   }
 
@@ -113,25 +113,25 @@ final class ForeignRows {
               .formatted(root));
     }
     boolean isWhole = typed.orElseThrow().fields().isEmpty();
-    List<FieldAccessor> cells = ids.stream().map(id -> FieldAccessor.of(schema, id)).toList();
+    List<FieldAccessor> accessors = ids.stream().map(id -> FieldAccessor.of(schema, id)).toList();
     List<Types.NestedField> fields = ids.stream().map(schema::findField).toList();
     Types.NestedField target =
         isWhole
             ? fields.get(0)
             : Types.NestedField.optional(0, root.toString(), Types.StructType.of(fields));
     FittedPayloads decoder = new FittedPayloads(root, settings, registry);
-    FieldAccessor rawCell = FieldAccessor.of(schema, raw);
+    FieldAccessor rawAccessor = FieldAccessor.of(schema, raw);
     fillers.add(
         (record, row) -> {
           int before = problemCount;
           Object value =
               decoder.decode(EncodedRecord.of(record, Instant.now()), target, this::note);
-          for (int i = 0; value != null && i < cells.size(); i++) {
-            cells.get(i).set(row, isWhole ? value : ((Record) value).get(i));
+          for (int i = 0; value != null && i < accessors.size(); i++) {
+            accessors.get(i).set(row, isWhole ? value : ((Record) value).get(i));
           }
           // Writers that have both keep the bytes only where the columns fall short.
           if (problemCount != before && raw != TableLayout.ABSENT) {
-            rawCell.set(row, bytes(payload.apply(record), schema.findType(raw)));
+            rawAccessor.set(row, bytes(payload.apply(record), schema.findType(raw)));
           }
         });
   }

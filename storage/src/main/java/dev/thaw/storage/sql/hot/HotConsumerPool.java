@@ -12,9 +12,9 @@ import org.apache.kafka.common.errors.InterruptException;
 
 /** Takes turns at a few consumers, which bounds the memory of all loads together. */
 public final class HotConsumerPool implements AutoCloseable {
-  private static final int AT_ONCE = 4;
+  private static final int MAX_CONSUMERS = 4;
 
-  private final Semaphore turns = new Semaphore(AT_ONCE, true);
+  private final Semaphore permits = new Semaphore(MAX_CONSUMERS, true);
   private final ReaderPool pool;
 
   public HotConsumerPool(Map<String, Object> clientProperties) {
@@ -44,14 +44,14 @@ public final class HotConsumerPool implements AutoCloseable {
 
   public <T> T with(Function<TopicReader, T> work) {
     try {
-      turns.acquire();
+      permits.acquire();
     } catch (InterruptedException e) {
       throw new InterruptException(e);
     }
     try {
       return pool.with(work);
     } finally {
-      turns.release();
+      permits.release();
     }
   }
 }

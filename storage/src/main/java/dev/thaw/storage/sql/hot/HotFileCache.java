@@ -23,24 +23,24 @@ public final class HotFileCache {
   /** Each partition being read holds a row group and a fetch in memory. */
   private static final int PARTITIONS_AT_ONCE = 8;
 
-  private static final int MAX_CRUMBS_IN_PARTITION = 32;
-  private static final int MAX_CRUMBS = 2048;
+  private static final int MAX_SMALL_IN_PARTITION = 32;
+  private static final int MAX_SMALL_RANGES = 2048;
 
-  private final HotRowWriter renderer;
-  private final HotConsumerPool readers;
+  private final HotRowWriter rowWriter;
+  private final HotConsumerPool consumers;
   private final ScratchFolder scratch;
   private final String folder;
   private final HotLimits limits;
   private final Map<Integer, HotFileRanges> partitions = new HashMap<>();
 
   public HotFileCache(
-      HotRowWriter renderer,
-      HotConsumerPool readers,
+      HotRowWriter rowWriter,
+      HotConsumerPool consumers,
       ScratchFolder scratch,
       String folder,
       HotLimits limits) {
-    this.renderer = renderer;
-    this.readers = readers;
+    this.rowWriter = rowWriter;
+    this.consumers = consumers;
     this.scratch = scratch;
     this.folder = folder;
     this.limits = limits;
@@ -52,17 +52,18 @@ public final class HotFileCache {
    */
   public Optional<Map<Integer, List<HotFileRange>>> cover(
       HotLog log, Map<Integer, List<Range>> wanted) {
-    renderer.prepare();
+    rowWriter.prepare();
     forgetOutdated(log, wanted);
     renew(log, wanted);
     Map<Integer, List<Range>> missing = new TreeMap<>();
     wanted.forEach(
-        (partition, ranges) -> missing.put(partition, pieces(partition).missing(ranges)));
+        (partition, ranges) -> missing.put(partition, rangesOf(partition).missing(ranges)));
     long rows = 0;
     long bytes = 0;
-    for (HotFileRange piece : touching(wanted).values().stream().flatMap(List::stream).toList()) {
-      rows += piece.rows();
-      bytes += piece.bytes();
+    for (HotFileRange hotRange :
+        overlapping(wanted).values().stream().flatMap(List::stream).toList()) {
+      rows += hotRange.rows();
+      bytes += hotRange.bytes();
     }
     // A compacted topic has far fewer records than offsets.
     limits.require(
@@ -79,17 +80,17 @@ public final class HotFileCache {
               .map(partition -> writer(partition, requireNonNull(missing.get(partition)).get(0)))
               .toList();
       try {
-        boolean done = readers.copy(log.topic().name(), writers);
+        boolean done = consumers.copy(log.topic().name(), writers);
         for (HotFileWriter writer : writers) {
-          HotFileRange piece = writer.finish().orElse(null);
-          if (piece != null) {
-            pieces(writer.partition()).put(piece);
+          HotFileRange hotRange = writer.finish().orElse(null);
+          if (hotRange != null) {
+            rangesOf(writer.partition()).put(hotRange);
             missing.put(
                 writer.partition(),
-                pieces(writer.partition())
+                rangesOf(writer.partition())
                     .missing(requireNonNull(missing.get(writer.partition()))));
-            rows += piece.rows();
-            bytes += piece.bytes();
+            rows += hotRange.rows();
+            bytes += hotRange.bytes();
           }
         }
         if (!done) {
@@ -101,36 +102,36 @@ public final class HotFileCache {
       limits.require(log.compacts() ? rows : 0, bytes);
       missing.values().removeIf(List::isEmpty);
     }
-    return Optional.of(touching(wanted));
+    return Optional.of(overlapping(wanted));
   }
 
   private HotFileWriter writer(int partition, Range range) {
     return new HotFileWriter(
-        partition, pieces(partition).positionAt(range.from()), range.to(), renderer.open());
+        partition, rangesOf(partition).positionAt(range.from()), range.to(), rowWriter.open());
   }
 
   private void forgetOutdated(HotLog log, Map<Integer, List<Range>> wanted) {
-    int maxCrumbs =
-        Math.max(2, Math.min(MAX_CRUMBS_IN_PARTITION, MAX_CRUMBS / log.ranges().size()));
+    int maxSmall =
+        Math.max(2, Math.min(MAX_SMALL_IN_PARTITION, MAX_SMALL_RANGES / log.ranges().size()));
     Map<Integer, OffsetAndMetadata> ends = new HashMap<>();
     for (int partition = 0; partition < log.ranges().size(); partition++) {
       Range held = log.ranges().get(partition);
       List<Range> ranges = wanted.getOrDefault(partition, List.of());
-      HotFileRanges pieces = pieces(partition);
-      pieces.removeIf(
-          piece ->
-              !piece.offsets().overlaps(held)
-                  || piece.offsets().to() > held.to()
-                  || !scratch.isCopyable(expiry(piece))
-                  || (piece.files().isEmpty()
-                      && ranges.stream().noneMatch(piece.offsets()::overlaps))
-                  || (log.compacts() && piece.offsets().from() < held.from()));
-      pieces.forgetCrumbs(held, ranges, maxCrumbs);
-      for (HotFileRange piece : pieces.touching(List.of(held))) {
-        ends.put(partition, piece.end());
+      HotFileRanges cached = rangesOf(partition);
+      cached.removeIf(
+          hotRange ->
+              !hotRange.offsets().overlaps(held)
+                  || hotRange.offsets().to() > held.to()
+                  || !scratch.isCopyable(expiry(hotRange))
+                  || (hotRange.files().isEmpty()
+                      && ranges.stream().noneMatch(hotRange.offsets()::overlaps))
+                  || (log.compacts() && hotRange.offsets().from() < held.from()));
+      cached.forgetSmall(held, ranges, maxSmall);
+      for (HotFileRange hotRange : cached.overlapping(List.of(held))) {
+        ends.put(partition, hotRange.end());
       }
     }
-    readers.truncated(log.topic().name(), ends).forEach(partitions::remove);
+    consumers.truncated(log.topic().name(), ends).forEach(partitions::remove);
     if (log.compacts()) {
       forgetCompacted(log, wanted);
     }
@@ -138,15 +139,15 @@ public final class HotFileCache {
 
   private void forgetCompacted(HotLog log, Map<Integer, List<Range>> wanted) {
     List<CompactionRecount> recounts =
-        touching(wanted).entrySet().stream()
+        overlapping(wanted).entrySet().stream()
             .filter(entry -> !entry.getValue().isEmpty())
             .map(entry -> new CompactionRecount(entry.getKey(), entry.getValue()))
             .toList();
     if (!recounts.isEmpty()) {
-      readers.copy(log.topic().name(), recounts);
+      consumers.copy(log.topic().name(), recounts);
       recounts.forEach(
           recount ->
-              pieces(recount.partition()).removeIf(Set.copyOf(recount.outdated())::contains));
+              rangesOf(recount.partition()).removeIf(Set.copyOf(recount.outdated())::contains));
     }
   }
 
@@ -155,27 +156,27 @@ public final class HotFileCache {
    * that Kafka has dropped is rendered again, since copies would keep those records for ever.
    */
   private void renew(HotLog log, Map<Integer, List<Range>> wanted) {
-    touching(wanted)
+    overlapping(wanted)
         .forEach(
             (partition, used) -> {
-              for (HotFileRange piece : used) {
-                if (scratch.isReusable(expiry(piece))) {
+              for (HotFileRange hotRange : used) {
+                if (scratch.isReusable(expiry(hotRange))) {
                   continue;
                 }
-                if (piece.offsets().from() < log.ranges().get(partition).from()) {
-                  pieces(partition).removeIf(piece::equals);
+                if (hotRange.offsets().from() < log.ranges().get(partition).from()) {
+                  rangesOf(partition).removeIf(hotRange::equals);
                 } else {
-                  pieces(partition).put(renewed(piece));
+                  rangesOf(partition).put(renewed(hotRange));
                 }
               }
             });
   }
 
-  private HotFileRange renewed(HotFileRange piece) {
+  private HotFileRange renewed(HotFileRange hotRange) {
     return new HotFileRange(
-        piece.offsets(),
-        piece.epoch(),
-        piece.files().stream()
+        hotRange.offsets(),
+        hotRange.epoch(),
+        hotRange.files().stream()
             .map(
                 file ->
                     DataFiles.builder(
@@ -188,20 +189,21 @@ public final class HotFileCache {
             .toList());
   }
 
-  private Instant expiry(HotFileRange piece) {
-    return piece.files().stream()
+  private Instant expiry(HotFileRange hotRange) {
+    return hotRange.files().stream()
         .map(file -> scratch.expiry(file.location()))
         .min(Comparator.naturalOrder())
         .orElse(Instant.MAX);
   }
 
-  private Map<Integer, List<HotFileRange>> touching(Map<Integer, List<Range>> wanted) {
+  private Map<Integer, List<HotFileRange>> overlapping(Map<Integer, List<Range>> wanted) {
     Map<Integer, List<HotFileRange>> found = new TreeMap<>();
-    wanted.forEach((partition, ranges) -> found.put(partition, pieces(partition).touching(ranges)));
+    wanted.forEach(
+        (partition, ranges) -> found.put(partition, rangesOf(partition).overlapping(ranges)));
     return found;
   }
 
-  private HotFileRanges pieces(int partition) {
+  private HotFileRanges rangesOf(int partition) {
     return partitions.computeIfAbsent(partition, key -> new HotFileRanges());
   }
 }

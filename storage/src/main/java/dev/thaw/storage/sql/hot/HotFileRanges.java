@@ -18,8 +18,8 @@ final class HotFileRanges {
 
   private final NavigableMap<Long, HotFileRange> byStart = new TreeMap<>();
 
-  void put(HotFileRange piece) {
-    byStart.put(piece.offsets().from(), piece);
+  void put(HotFileRange hotRange) {
+    byStart.put(hotRange.offsets().from(), hotRange);
   }
 
   void removeIf(Predicate<HotFileRange> outdated) {
@@ -27,14 +27,14 @@ final class HotFileRanges {
   }
 
   /** Those that have any of the offsets, in order. */
-  List<HotFileRange> touching(List<Range> wanted) {
-    return wanted.stream().flatMap(range -> touching(range)).distinct().toList();
+  List<HotFileRange> overlapping(List<Range> wanted) {
+    return wanted.stream().flatMap(range -> overlapping(range)).distinct().toList();
   }
 
   List<Range> missing(List<Range> wanted) {
     return wanted.stream()
         .flatMap(
-            range -> range.without(touching(range).map(HotFileRange::offsets).toList()).stream())
+            range -> range.without(overlapping(range).map(HotFileRange::offsets).toList()).stream())
         .toList();
   }
 
@@ -50,25 +50,25 @@ final class HotFileRanges {
    * Forgets each run of more than {@code max} small pieces, so that it is rendered again as one.
    * Unwanted ones count too, or they would fill the heap until they expire.
    */
-  void forgetCrumbs(Range held, List<Range> wanted, int max) {
+  void forgetSmall(Range held, List<Range> wanted, int max) {
     for (Range range : Stream.concat(wanted.stream(), held.without(wanted).stream()).toList()) {
       List<HotFileRange> run = new ArrayList<>();
-      for (HotFileRange piece : touching(range).toList()) {
-        if (piece.rows() >= SMALL_ROWS || piece.bytes() >= SMALL_BYTES) {
+      for (HotFileRange hotRange : overlapping(range).toList()) {
+        if (hotRange.rows() >= SMALL_ROWS || hotRange.bytes() >= SMALL_BYTES) {
           run.clear();
         } else {
-          run.add(piece);
+          run.add(hotRange);
         }
         if (run.size() > max) {
-          run.forEach(crumb -> byStart.remove(crumb.offsets().from()));
+          run.forEach(small -> byStart.remove(small.offsets().from()));
         }
       }
     }
   }
 
-  private Stream<HotFileRange> touching(Range range) {
+  private Stream<HotFileRange> overlapping(Range range) {
     long first = Objects.requireNonNullElse(byStart.floorKey(range.from()), range.from());
     return byStart.subMap(first, range.to()).values().stream()
-        .filter(piece -> piece.offsets().overlaps(range));
+        .filter(hotRange -> hotRange.offsets().overlaps(range));
   }
 }

@@ -20,32 +20,34 @@ public record SqlListing(
     Optional<Function<String, Optional<ViewDefinition>>> byPattern) {
   /** There are several where topics' names differ only in case or punctuation. */
   public List<ViewDefinition> find(ViewKind view, String name, Supplier<Set<String>> topics) {
-    ViewDefinition listed = named.get(name);
-    return listed != null
-        ? List.of(withTopic(view, listed, topics))
+    ViewDefinition definition = named.get(name);
+    return definition != null
+        ? List.of(withTopic(view, definition, topics))
         : matching(topics).filter(found -> found.name().equals(name)).toList();
   }
 
   public List<ViewDefinition> all(ViewKind view, Supplier<Set<String>> topics) {
     return Stream.concat(
-            named.values().stream().map(listed -> withTopic(view, listed, topics)),
+            named.values().stream().map(definition -> withTopic(view, definition, topics)),
             matching(topics).filter(found -> !named.containsKey(found.name())))
         .toList();
   }
 
   /** A listed table that is also the archive of a pattern's topic must not hide that topic. */
   private ViewDefinition withTopic(
-      ViewKind view, ViewDefinition listed, Supplier<Set<String>> topics) {
-    if (listed.topic().isPresent() || view == ViewKind.COLDSET) {
-      return listed;
+      ViewKind view, ViewDefinition definition, Supplier<Set<String>> topics) {
+    if (definition.topic().isPresent() || view == ViewKind.COLDSET) {
+      return definition;
     }
     List<ViewDefinition> same =
         matching(topics)
             .filter(
-                found -> found.name().equals(listed.name()) && found.table().equals(listed.table()))
+                found ->
+                    found.name().equals(definition.name())
+                        && found.table().equals(definition.table()))
             .filter(found -> found.topic().filter(ViewDefinition.Topic::archived).isPresent())
             .toList();
-    return same.size() == 1 ? same.get(0) : listed;
+    return same.size() == 1 ? same.get(0) : definition;
   }
 
   private Stream<ViewDefinition> matching(Supplier<Set<String>> topics) {

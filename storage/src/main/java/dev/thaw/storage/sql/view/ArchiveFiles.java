@@ -40,7 +40,7 @@ final class ArchiveFiles {
   private static final long MAX_OFFSET_BYTES = Runtime.getRuntime().maxMemory() / 32;
 
   private final TableLayout layout;
-  private final OffsetScanner surveyor;
+  private final OffsetScanner scanner;
   private final RepeatFinder finder;
   private FileIndex ofTopic = FileIndex.EMPTY;
   private FileIndex all = FileIndex.EMPTY;
@@ -50,92 +50,96 @@ final class ArchiveFiles {
   private @Nullable List<SurplusRows> surplus;
 
   /** The snapshots that are known to have no other topic's rows, and one that has. */
-  private final Set<Long> ownOnly = new HashSet<>();
+  private final Set<Long> snapshotsWithoutOthers = new HashSet<>();
 
-  private @Nullable Long mixed;
+  private @Nullable Long snapshotWithOthers;
 
-  ArchiveFiles(TableLayout layout, Executor surveyors) {
+  ArchiveFiles(TableLayout layout, Executor scanThreads) {
     this.layout = layout;
-    this.surveyor = new OffsetScanner(surveyors);
-    this.finder = new RepeatFinder(layout, surveyors, MAX_OFFSET_BYTES);
+    this.scanner = new OffsetScanner(scanThreads);
+    this.finder = new RepeatFinder(layout, scanThreads, MAX_OFFSET_BYTES);
   }
 
-  TableOffsets survey(Table table) {
+  TableOffsets scanOffsets(Table table) {
     index(table);
-    return surveyor.survey(table, table.schema(), layout, ofTopic.all());
+    return scanner.survey(table, table.schema(), layout, ofTopic.all());
   }
 
   /** The last offset alone proves nothing, since the writer may commit out of order. */
-  static List<Range> spanned(TableOffsets surveyed, int partition) {
-    return surveyed.of(partition).stream()
-        .map(part -> new Range(part.offsets().min(), part.offsets().max() + 1))
+  static List<Range> spanned(TableOffsets offsets, int partition) {
+    return offsets.of(partition).stream()
+        .map(file -> new Range(file.offsets().min(), file.offsets().max() + 1))
         .toList();
   }
 
   /** Whether time travel could show rows of other topics. Each snapshot is looked at once. */
-  boolean historyHasOthers(Table table, PositionDeleteCache cuts) {
+  boolean historyHasOthers(Table table, PositionDeleteCache deleteCache) {
     TableLayout.Topic topic = layout.topic().orElse(null);
     if (topic == null) {
       return false;
     }
-    ownOnly.removeIf(id -> table.snapshot(id) == null);
-    if (mixed != null && table.snapshot(mixed) != null) {
+    snapshotsWithoutOthers.removeIf(id -> table.snapshot(id) == null);
+    if (snapshotWithOthers != null && table.snapshot(snapshotWithOthers) != null) {
       return true;
     }
     for (Snapshot snapshot : table.snapshots()) {
-      if (!ownOnly.contains(snapshot.snapshotId()) && hasOthers(table, snapshot, topic, cuts)) {
-        mixed = snapshot.snapshotId();
+      if (!snapshotsWithoutOthers.contains(snapshot.snapshotId())
+          && hasOthers(table, snapshot, topic, deleteCache)) {
+        snapshotWithOthers = snapshot.snapshotId();
         return true;
       }
-      ownOnly.add(snapshot.snapshotId());
+      snapshotsWithoutOthers.add(snapshot.snapshotId());
     }
     return false;
   }
 
   /** Takes the rows of other topics out of a recipe that begins with the whole table. */
-  void hideOthers(Table table, PositionDeleteCache cuts, HotLimits limits, ViewFileSet recipe) {
+  void hideOthers(
+      Table table, PositionDeleteCache deleteCache, HotLimits limits, ViewFileSet fileSet) {
     index(table);
     hide(
         CommittedFile.of(ofTopic.all()).values().stream()
             .filter(this::mayHaveOthers)
             .map(SurplusRows::ofOtherTopics)
             .toList(),
-        cuts,
+        deleteCache,
         limits,
-        recipe);
+        fileSet);
   }
 
   /** The same, and leaves each of the topic's records once. */
   void hideOthersAndRepeats(
-      Table table, PositionDeleteCache cuts, HotLimits limits, ViewFileSet recipe) {
+      Table table, PositionDeleteCache deleteCache, HotLimits limits, ViewFileSet fileSet) {
     index(table);
     if (surplus == null) {
       surplus = findSurplus(table);
     }
-    hide(surplus, cuts, limits, recipe);
+    hide(surplus, deleteCache, limits, fileSet);
   }
 
   private List<SurplusRows> findSurplus(Table table) {
     Map<String, CommittedFile> files = CommittedFile.of(ofTopic.all());
     Predicate<Set<String>> distinct =
         group ->
-            (group.size() == 1 && group.stream().allMatch(surveyor::sawRising))
+            (group.size() == 1 && group.stream().allMatch(scanner::sawRising))
                 || RepeatFreeProof.covers(
                     table, group.stream().map(location -> requireNonNull(files.get(location))));
     Map<String, FileRepeats> repeats =
         RepeatFreeProof.covers(table, files.values().stream())
             ? Map.of()
-            : finder.find(table, survey(table), files, distinct);
+            : finder.find(table, scanOffsets(table), files, distinct);
     return files.values().stream()
         .filter(
             file ->
-                mayHaveOthers(file) || file.isListedTwice() || repeats.containsKey(file.location()))
+                mayHaveOthers(file)
+                    || file.isCommittedTwice()
+                    || repeats.containsKey(file.location()))
         .map(
             file ->
                 new SurplusRows(
                     file,
                     repeats.getOrDefault(file.location(), FileRepeats.NONE),
-                    file.isListedTwice()))
+                    file.isCommittedTwice()))
         .toList();
   }
 
@@ -144,31 +148,34 @@ final class ArchiveFiles {
   }
 
   private void hide(
-      List<SurplusRows> files, PositionDeleteCache cuts, HotLimits limits, ViewFileSet recipe) {
+      List<SurplusRows> files,
+      PositionDeleteCache deleteCache,
+      HotLimits limits,
+      ViewFileSet fileSet) {
     if (layout.topic().isPresent()) {
       Set<String> own = ofTopic.all().stream().map(file -> file.file().location()).collect(toSet());
       all.all().stream()
           .map(IndexedFile::file)
           .filter(file -> !own.contains(file.location()))
-          .forEach(recipe.removed::add);
+          .forEach(fileSet.removed::add);
     }
-    long hidden = 0;
+    long hiddenCount = 0;
     for (SurplusRows rows : files) {
-      HiddenRows cut = cuts.hiding(rows, layout);
-      hidden += cut.deletes().isPresent() ? cut.rows() : 0;
-      if (hidden > limits.records()) {
+      HiddenRows hidden = deleteCache.hiding(rows, layout);
+      hiddenCount += hidden.deletes().isPresent() ? hidden.rows() : 0;
+      if (hiddenCount > limits.records()) {
         throw new UnusableTableException(
             "more than %d rows of its table are repeats or of other topics, and share their files with rows that must show. Delete the repeats, partition the table by topic, and rewrite its files, or raise `sql.max-hot-records`"
                 .formatted(limits.records()));
       }
-      rows.hide(cut, recipe);
+      rows.hide(hidden, fileSet);
     }
   }
 
   private boolean hasOthers(
-      Table table, Snapshot snapshot, TableLayout.Topic topic, PositionDeleteCache cuts) {
+      Table table, Snapshot snapshot, TableLayout.Topic topic, PositionDeleteCache deleteCache) {
     try (CloseableIterable<DataFile> files =
-        ownOnly.contains(snapshot.parentId())
+        snapshotsWithoutOthers.contains(snapshot.parentId())
             ? CloseableIterable.withNoopClose(
                 SnapshotChanges.builderFor(table).snapshot(snapshot).build().addedDataFiles())
             : CloseableIterable.transform(
@@ -176,7 +183,9 @@ final class ArchiveFiles {
                 FileScanTask::file)) {
       for (DataFile file : files) {
         if (!FileStatistics.trusted(table, file).holdsOnly(topic)
-            && cuts.hiding(SurplusRows.ofOtherTopics(CommittedFile.asWritten(file)), layout).rows()
+            && deleteCache
+                    .hiding(SurplusRows.ofOtherTopics(CommittedFile.asWritten(file)), layout)
+                    .rows()
                 > 0) {
           return true;
         }

@@ -16,7 +16,7 @@ import org.apache.kafka.common.Uuid;
 
 /** Refuses {@code merged} where it would be partial or wrong, and look whole. */
 record CompletenessCheck(
-    ViewDefinition listed, ViewDefinition.Topic topic, ViewResources backends) {
+    ViewDefinition definition, ViewDefinition.Topic topic, ViewResources resources) {
 
   void require(Optional<HotLog> log, Optional<Table> table) {
     if (topic.earlierTable().isPresent() && !topic.skipsEarlierTable()) {
@@ -31,10 +31,10 @@ record CompletenessCheck(
     own.ifPresent(
         found -> TopicIdentity.of(found).require(log.get().topic().identity(), found.name()));
     boolean hasLostRecords = log.get().ranges().stream().anyMatch(range -> range.from() > 0);
-    if (table.isEmpty() && listed.table().isPresent() && topic.named() && hasLostRecords) {
+    if (table.isEmpty() && definition.table().isPresent() && topic.named() && hasLostRecords) {
       throw new UnusableTableException(
           "table %s does not exist, and Kafka no longer has the first records. Run `thaw archive`, or correct `table:`"
-              .formatted(listed.table().get()));
+              .formatted(definition.table().get()));
     }
     if (hasLostRecords || (table.isPresent() && own.isEmpty())) {
       requireClaimed(log.get(), table);
@@ -46,11 +46,11 @@ record CompletenessCheck(
     Uuid topicId = log.topic().identity().topicId();
     ListedTables tables =
         new ListedTables(
-            table.map(found -> ListedTable.of(listed.table().orElseThrow(), found)),
+            table.map(found -> ListedTable.of(definition.table().orElseThrow(), found)),
             topic
                 .earlierTable()
-                .flatMap(id -> backends.table(id).map(found -> ListedTable.of(id, found))));
-    TopicClaims claims = backends.claims().latestOf(topic.name());
+                .flatMap(id -> resources.table(id).map(found -> ListedTable.of(id, found))));
+    TopicClaims claims = resources.claims().latestOf(topic.name());
     claims.requireSameTopic(topicId, tables);
     claims.requireWhole(
         topicId,
@@ -60,8 +60,8 @@ record CompletenessCheck(
 
   private void refuseRevivedKeys(HotLog log, Table table) {
     for (ArchivedLog partition : ArchivedLog.atRisk(log.topic(), table)) {
-      backends
-          .readers()
+      resources
+          .consumers()
           .with(partition::revivedKeys)
           .ifPresent(
               cause -> {

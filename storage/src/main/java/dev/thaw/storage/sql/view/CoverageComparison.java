@@ -33,7 +33,7 @@ record CoverageComparison(ArchiveProgress progress) {
   }
 
   /** The partitions whose log is no longer the one that was archived. Blocks. */
-  Set<Integer> diverged(HotLog log, HotConsumerPool readers) {
+  Set<Integer> diverged(HotLog log, HotConsumerPool consumers) {
     Map<Integer, OffsetAndMetadata> ends = new HashMap<>();
     Set<Integer> ahead = new TreeSet<>();
     progress
@@ -53,7 +53,7 @@ record CoverageComparison(ArchiveProgress progress) {
       long[] watermarks = log.topic().highWatermarks();
       ahead.removeIf(partition -> progress.end(partition) <= watermarks[partition]);
     }
-    ahead.addAll(readers.truncated(log.topic().name(), ends));
+    ahead.addAll(consumers.truncated(log.topic().name(), ends));
     return ahead;
   }
 

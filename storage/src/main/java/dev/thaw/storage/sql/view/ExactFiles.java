@@ -30,18 +30,18 @@ import org.jspecify.annotations.Nullable;
 /** Finds the files of Thaw's archive that can stand in for Kafka's log. For one thread. */
 final class ExactFiles {
   /** A file that has a row for each of these offsets, and no other. */
-  record Exact(DataFile file, int partition, Range offsets) {}
+  record ExactFile(DataFile file, int partition, Range offsets) {}
 
   private final boolean typed;
   private @Nullable Snapshot scanned;
-  private List<Exact> found = List.of();
+  private List<ExactFile> found = List.of();
 
   ExactFiles(boolean typed) {
     this.typed = typed;
   }
 
   /** In order of offsets, and without overlaps. */
-  List<Exact> of(Table table, HotLog log, HotConsumerPool readers) {
+  List<ExactFile> of(Table table, HotLog log, HotConsumerPool consumers) {
     Snapshot snapshot = table.currentSnapshot();
     // A compacted log loses records that the archive keeps.
     if (snapshot == null || log.compacts()) {
@@ -51,10 +51,10 @@ final class ExactFiles {
       found = scan(table, log);
       scanned = snapshot;
     }
-    Set<Integer> diverged = new CoverageComparison(progress(table)).diverged(log, readers);
+    Set<Integer> diverged = new CoverageComparison(progress(table)).diverged(log, consumers);
     Map<Integer, Long> reached = new HashMap<>();
-    List<Exact> serving = new ArrayList<>();
-    for (Exact exact : found) {
+    List<ExactFile> serving = new ArrayList<>();
+    for (ExactFile exact : found) {
       if (exact.offsets.overlaps(log.ranges().get(exact.partition))
           && !diverged.contains(exact.partition)
           && exact.offsets.from() >= reached.getOrDefault(exact.partition, 0L)) {
@@ -70,12 +70,12 @@ final class ExactFiles {
         table, () -> FileIndex.EMPTY.updated(table, ThawLayout.bind(table)));
   }
 
-  private List<Exact> scan(Table table, HotLog log) {
+  private List<ExactFile> scan(Table table, HotLog log) {
     TableLayout layout = ThawLayout.bind(table);
     Types.NestedField error = table.schema().findField(ThawLayout.ERROR);
     FileNames names = FileNames.of(table);
     long first = log.ranges().stream().mapToLong(Range::from).min().orElse(0);
-    List<Exact> exact = new ArrayList<>();
+    List<ExactFile> exact = new ArrayList<>();
     try (CloseableIterable<FileScanTask> tasks =
         table
             .newScan()
@@ -97,15 +97,16 @@ final class ExactFiles {
             && offsets.max() >= log.ranges().get((int) partitions.min()).from()
             && (!typed || (error != null && statistics.hasColumn(error.fieldId())))) {
           exact.add(
-              new Exact(file, (int) partitions.min(), new Range(offsets.min(), offsets.max() + 1)));
+              new ExactFile(
+                  file, (int) partitions.min(), new Range(offsets.min(), offsets.max() + 1)));
         }
       }
     } catch (IOException e) {
       throw new UncheckedIOException("cannot read the manifests of " + table.name(), e);
     }
     exact.sort(
-        Comparator.comparingLong((Exact file) -> file.offsets.from())
-            .thenComparingInt(Exact::partition));
+        Comparator.comparingLong((ExactFile file) -> file.offsets.from())
+            .thenComparingInt(ExactFile::partition));
     return exact;
   }
 }

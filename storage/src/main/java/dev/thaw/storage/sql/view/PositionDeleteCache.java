@@ -48,13 +48,13 @@ final class PositionDeleteCache {
   private record Positions(BitSet hidden, BitSet deleted) {}
 
   private final ScratchFolder scratch;
-  private final Table draft;
-  private final Map<Key, HiddenRows> made = new HashMap<>();
+  private final Table shadow;
+  private final Map<Key, HiddenRows> cached = new HashMap<>();
   private final Set<Key> used = new HashSet<>();
 
-  PositionDeleteCache(ScratchFolder scratch, Table draft) {
+  PositionDeleteCache(ScratchFolder scratch, Table shadow) {
     this.scratch = scratch;
-    this.draft = draft;
+    this.shadow = shadow;
   }
 
   /** Hides those of the file's {@code offsets} that are not wanted. */
@@ -72,33 +72,34 @@ final class PositionDeleteCache {
 
   /** Forgets those that were not asked for since the last call. */
   void forgetUnused() {
-    made.keySet().retainAll(used);
+    cached.keySet().retainAll(used);
     used.clear();
   }
 
   private HiddenRows of(DataFile file, Object what, Supplier<BitSet> find) {
     Key key = new Key(file.location(), what);
     used.add(key);
-    HiddenRows cut = made.get(key);
-    if (cut == null
-        || cut.deletes()
+    HiddenRows result = cached.get(key);
+    if (result == null
+        || result
+            .deletes()
             .filter(deletes -> !scratch.isReusable(scratch.expiry(deletes.location())))
             .isPresent()) {
       BitSet positions = find.get();
       int rows = positions.cardinality();
-      cut =
+      result =
           new HiddenRows(
               rows,
               rows == 0 || rows == file.recordCount()
                   ? Optional.empty()
                   : Optional.of(write(file, positions)));
-      made.put(key, cut);
+      cached.put(key, result);
     }
-    return cut;
+    return result;
   }
 
   private BitSet find(DataFile file, int offsetColumn, List<Range> hidden) {
-    Schema columns = TypeUtil.select(draft.schema(), Set.of(offsetColumn));
+    Schema columns = TypeUtil.select(shadow.schema(), Set.of(offsetColumn));
     FieldAccessor offsets = FieldAccessor.of(columns, offsetColumn);
     return read(
             IndexedFile.of(file),
@@ -109,13 +110,13 @@ final class PositionDeleteCache {
 
   private BitSet find(SurplusRows surplus, TableLayout layout) {
     IndexedFile file = surplus.file().newest();
-    Schema columns = layout.project(draft.schema());
-    Positions rows = read(file, columns, surplus.sieve(columns, layout));
+    Schema columns = layout.project(shadow.schema());
+    Positions rows = read(file, columns, surplus.matcher(columns, layout));
     boolean leavesNone =
         rows.hidden.cardinality() + rows.deleted.cardinality() == file.file().recordCount();
     // The table's deletes do not apply to a new entry, and a deletion vector replaces them.
-    if (surplus.relists()
-        || (!rows.hidden.isEmpty() && (leavesNone || TableUtil.formatVersion(draft) >= 3))) {
+    if (surplus.replacesEntries()
+        || (!rows.hidden.isEmpty() && (leavesNone || TableUtil.formatVersion(shadow) >= 3))) {
       rows.hidden.or(rows.deleted);
     }
     return rows.hidden;
@@ -126,7 +127,7 @@ final class PositionDeleteCache {
     FieldAccessor positions = FieldAccessor.of(projection, MetadataColumns.ROW_POSITION.fieldId());
     Positions rows = new Positions(new BitSet(), new BitSet());
     rows.deleted.set(0, Math.toIntExact(file.file().recordCount()));
-    new GenericReader(draft)
+    new GenericReader(shadow)
         .read(
             file,
             projection,
@@ -139,13 +140,13 @@ final class PositionDeleteCache {
   }
 
   private DeleteFile write(DataFile file, BitSet positions) {
-    PartitionSpec spec = requireNonNull(draft.specs().get(file.specId()));
+    PartitionSpec spec = requireNonNull(shadow.specs().get(file.specId()));
     StructLike partition = spec.isUnpartitioned() ? null : file.partition();
     try {
-      if (TableUtil.formatVersion(draft) >= 3) {
+      if (TableUtil.formatVersion(shadow) >= 3) {
         DVFileWriter vectors =
             new BaseDVFileWriter(
-                OutputFileFactory.builderFor(draft, 0, 0).format(FileFormat.PUFFIN).build(),
+                OutputFileFactory.builderFor(shadow, 0, 0).format(FileFormat.PUFFIN).build(),
                 path -> null);
         try (vectors) {
           positions.stream()
@@ -154,11 +155,11 @@ final class PositionDeleteCache {
         return vectors.result().deleteFiles().get(0);
       }
       PositionDeleteWriter<Record> writer =
-          new GenericFileWriterFactory.Builder(draft)
+          new GenericFileWriterFactory.Builder(shadow)
               .deleteFileFormat(FileFormat.PARQUET)
               .build()
               .newPositionDeleteWriter(
-                  OutputFileFactory.builderFor(draft, 0, 0)
+                  OutputFileFactory.builderFor(shadow, 0, 0)
                       .format(FileFormat.PARQUET)
                       .build()
                       .newOutputFile(),

@@ -32,22 +32,22 @@ import org.jspecify.annotations.Nullable;
  */
 final class RefilledCopies {
   private final ViewDefinition.Topic topic;
-  private final ShadowTable draft;
-  private final ViewResources backends;
+  private final ShadowTable shadow;
+  private final ViewResources resources;
   private final UnfilledFiles unfilled = new UnfilledFiles();
   private final Map<List<Object>, List<DataFile>> copies = new HashMap<>();
   private FileIndex index = FileIndex.EMPTY;
   private @Nullable TypedColumns columns;
 
-  RefilledCopies(ViewDefinition.Topic topic, ShadowTable draft, ViewResources backends) {
+  RefilledCopies(ViewDefinition.Topic topic, ShadowTable shadow, ViewResources resources) {
     this.topic = topic;
-    this.draft = draft;
-    this.backends = backends;
+    this.shadow = shadow;
+    this.resources = resources;
   }
 
   Predicate<DataFile> areFilled() {
-    return unfilled.follow(draft.table())
-        ? file -> !unfilled.isUnfilled(draft.table(), IndexedFile.of(file))
+    return unfilled.follow(shadow.table())
+        ? file -> !unfilled.isUnfilled(shadow.table(), IndexedFile.of(file))
         : file -> true;
   }
 
@@ -55,8 +55,8 @@ final class RefilledCopies {
    * Swaps the copies into a recipe that begins with the whole archive. Returns whether it then has
    * no unfilled file.
    */
-  boolean swapInto(ViewFileSet recipe) {
-    Table table = draft.table();
+  boolean swapInto(ViewFileSet fileSet) {
+    Table table = shadow.table();
     Optional<List<IndexedFile>> files = Optional.of(List.of());
     if (unfilled.follow(table)) {
       index = index.updated(table, ThawLayout.bind(table));
@@ -65,8 +65,8 @@ final class RefilledCopies {
     // A copy would bring back the rows that the recipe hides.
     Set<String> hidden =
         Stream.concat(
-                recipe.removed.stream().map(DataFile::location),
-                recipe.deletes.stream().map(ContentFileUtil::referencedDataFileLocation))
+                fileSet.removed.stream().map(DataFile::location),
+                fileSet.deletes.stream().map(ContentFileUtil::referencedDataFileLocation))
             .collect(toSet());
     if (files.isEmpty()
         || files.get().stream().anyMatch(file -> hidden.contains(file.file().location()))) {
@@ -80,9 +80,9 @@ final class RefilledCopies {
             copy ->
                 !copy.stream()
                     .map(DataFile::location)
-                    .map(backends.scratch()::expiry)
-                    .allMatch(backends.scratch()::isReusable));
-    int newest = draft.newestReplacement();
+                    .map(resources.scratch()::expiry)
+                    .allMatch(resources.scratch()::isReusable));
+    int newest = shadow.newestReplacement();
     for (IndexedFile file : files.get()) {
       List<Object> key =
           List.of(
@@ -91,16 +91,16 @@ final class RefilledCopies {
               file.deletes().stream().map(DeleteFile::location).toList());
       List<DataFile> copy = requireNonNullElseGet(earlier.get(key), () -> copy(file));
       copies.put(key, copy);
-      recipe.removed.add(file.file());
-      recipe.added.addAll(copy);
+      fileSet.removed.add(file.file());
+      fileSet.added.addAll(copy);
     }
     return true;
   }
 
   private List<DataFile> copy(IndexedFile file) {
-    Table table = draft.table();
+    Table table = shadow.table();
     if (columns == null) {
-      columns = new TypedColumns(table, topic.columns(), backends.registry());
+      columns = new TypedColumns(table, topic.columns(), resources.registry());
     }
     columns.follow();
     RowFormat format = new RowFormat(table, table.schema().columns());

@@ -48,7 +48,7 @@ final class ShadowTable {
   }
 
   private final ScratchTable operations;
-  private TableMetadata followed;
+  private TableMetadata real;
 
   /**
    * @param foreign the layout of another writer's table
@@ -72,17 +72,17 @@ final class ShadowTable {
       metadata = metadata.updateSchema(TypeUtil.join(metadata.schema(), new Schema(error)));
     }
     this.operations = new ScratchTable(scratch, folder, metadata, io);
-    this.followed = source;
+    this.real = source;
   }
 
   /** Takes in the real table's state. Returns false if its field ids no longer agree with these. */
-  boolean follow(TableMetadata source, FileIO io) {
+  boolean refresh(TableMetadata source, FileIO io) {
     TableMetadata own = metadata();
     Columns theirs = Columns.of(source);
-    if (!theirs.equals(Columns.of(followed)) && !theirs.equals(Columns.of(own))) {
+    if (!theirs.equals(Columns.of(real)) && !theirs.equals(Columns.of(own))) {
       return false;
     }
-    if (!Objects.equals(source.metadataFileLocation(), followed.metadataFileLocation())) {
+    if (!Objects.equals(source.metadataFileLocation(), real.metadataFileLocation())) {
       // Typing keeps its notes in properties.
       Map<String, String> properties = new HashMap<>(source.properties());
       own.properties()
@@ -93,7 +93,7 @@ final class ShadowTable {
                 }
               });
       own = stripped(source, properties).columnsOf(own).build();
-      followed = source;
+      real = source;
     }
     operations.replace(own, io);
     return true;
@@ -129,7 +129,7 @@ final class ShadowTable {
 
   /** The real table's. */
   Map<String, String> properties() {
-    return followed.properties();
+    return real.properties();
   }
 
   private static MetadataJson stripped(TableMetadata source, Map<String, String> properties) {

@@ -16,21 +16,21 @@ import org.apache.iceberg.util.ContentFileUtil;
  * The rows of one of the real table's files that a view must not show: those of other topics, and
  * repeats.
  *
- * @param relists whether its entries give way to one, since no delete can tell them apart
+ * @param replacesEntries whether its entries give way to one, since no delete can tell them apart
  */
-record SurplusRows(CommittedFile file, FileRepeats repeats, boolean relists) {
+record SurplusRows(CommittedFile file, FileRepeats repeats, boolean replacesEntries) {
   static SurplusRows ofOtherTopics(CommittedFile file) {
     return new SurplusRows(file, FileRepeats.NONE, false);
   }
 
   /** All that decides which rows they are. */
   List<Object> identity() {
-    return List.of(file.version(), repeats, relists);
+    return List.of(file.version(), repeats, replacesEntries);
   }
 
   /** Picks them out, when it is shown the file's rows in order. */
-  Predicate<Record> sieve(Schema columns, TableLayout layout) {
-    Predicate<Record> isRepeat = repeats.sieve(new RecordPositionReader(columns, layout));
+  Predicate<Record> matcher(Schema columns, TableLayout layout) {
+    Predicate<Record> isRepeat = repeats.matcher(new RecordPositionReader(columns, layout));
     TableLayout.Topic topic = layout.topic().orElse(null);
     if (topic == null) {
       return isRepeat;
@@ -40,20 +40,20 @@ record SurplusRows(CommittedFile file, FileRepeats repeats, boolean relists) {
   }
 
   /** Changes a recipe that begins with the whole table. */
-  void hide(HiddenRows cut, ViewFileSet recipe) {
+  void hide(HiddenRows hidden, ViewFileSet fileSet) {
     DataFile data = file.newest().file();
-    boolean leaves = relists || cut.hidesAll(data);
+    boolean leaves = replacesEntries || hidden.hidesAll(data);
     if (leaves) {
-      recipe.removed.addAll(file.entries());
-      recipe.add(data, cut);
+      fileSet.removed.addAll(file.entries());
+      fileSet.add(data, hidden);
     } else {
-      cut.deletes().ifPresent(recipe.deletes::add);
+      hidden.deletes().ifPresent(fileSet.deletes::add);
     }
     // A file can have only one deletion vector, so the cut has taken over its positions.
-    if (leaves || cut.deletes().filter(ContentFileUtil::isDV).isPresent()) {
+    if (leaves || hidden.deletes().filter(ContentFileUtil::isDV).isPresent()) {
       file.newest().deletes().stream()
           .filter(ContentFileUtil::isFileScoped)
-          .forEach(recipe.removedDeletes::add);
+          .forEach(fileSet.removedDeletes::add);
     }
   }
 }

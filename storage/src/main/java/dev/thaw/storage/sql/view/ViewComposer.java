@@ -37,48 +37,48 @@ import org.jspecify.annotations.Nullable;
  * Puts a name's views together, for as long as its table's field ids stay the same. For one thread.
  */
 final class ViewComposer {
-  private record Served(ViewSnapshotWriter states, PositionDeleteCache cuts) {}
+  private record Served(ViewSnapshotWriter snapshots, PositionDeleteCache deleteCache) {}
 
-  private final ViewDefinition listed;
-  private final ViewResources backends;
+  private final ViewDefinition definition;
+  private final ViewResources resources;
   private final Optional<BoundLayout> foreignLayout;
   private final ExactFiles exactFiles;
-  private final ShadowTable draft;
+  private final ShadowTable shadow;
   private final Optional<RefilledCopies> refilled;
   private final Map<ViewKind, Served> served = new EnumMap<>(ViewKind.class);
   private @Nullable ArchiveFiles files;
-  private @Nullable HotFileCache rendered;
-  private @Nullable TopicIdentity renderedFrom;
-  private int renderedThrough;
+  private @Nullable HotFileCache hotFiles;
+  private @Nullable TopicIdentity hotFilesTopic;
+  private int hotFilesReplacement;
 
   /**
    * @param foreignLayout present if the topic's table is another writer's
    */
   ViewComposer(
-      ViewDefinition listed,
-      ViewResources backends,
+      ViewDefinition definition,
+      ViewResources resources,
       TableMetadata source,
       FileIO io,
       Optional<BoundLayout> foreignLayout) {
-    this.listed = listed;
-    this.backends = backends;
+    this.definition = definition;
+    this.resources = resources;
     this.foreignLayout = foreignLayout;
     this.exactFiles =
-        new ExactFiles(listed.topic().filter(topic -> topic.columns().isTyped()).isPresent());
-    this.draft =
+        new ExactFiles(definition.topic().filter(topic -> topic.columns().isTyped()).isPresent());
+    this.shadow =
         new ShadowTable(
-            source, foreignLayout.map(BoundLayout::layout), backends.scratch(), folder(), io);
+            source, foreignLayout.map(BoundLayout::layout), resources.scratch(), folder(), io);
     this.refilled =
-        listed
+        definition
             .topic()
             .filter(topic -> foreignLayout.isEmpty() && topic.columns().isTyped())
-            .map(topic -> new RefilledCopies(topic, draft, backends));
+            .map(topic -> new RefilledCopies(topic, shadow, resources));
   }
 
   /** Returns false if what it has made is of no more use. */
-  boolean follow(TableMetadata source, FileIO io) {
-    return draft.follow(source, io)
-        && served.values().stream().noneMatch(view -> view.states.isLost());
+  boolean refresh(TableMetadata source, FileIO io) {
+    return shadow.refresh(source, io)
+        && served.values().stream().noneMatch(view -> view.snapshots.isLost());
   }
 
   /**
@@ -86,23 +86,23 @@ final class ViewComposer {
    * {@link #merged}.
    */
   Optional<Table> hotset(HotLog log, Optional<Table> table) {
-    ViewFileSet recipe = new ViewFileSet(false);
-    recipe.isFilled = refilled.isPresent();
+    ViewFileSet fileSet = new ViewFileSet(false);
+    fileSet.isFilled = refilled.isPresent();
     // A renderer that starts can replace columns, and so decides which files serve.
-    rendered(log);
-    int newest = draft.newestReplacement();
-    PositionDeleteCache cuts = served(ViewKind.HOTSET).cuts;
+    hotFiles(log);
+    int newest = shadow.newestReplacement();
+    PositionDeleteCache deleteCache = served(ViewKind.HOTSET).deleteCache;
     Map<Integer, List<Range>> covered = new HashMap<>();
     if (table.isPresent() && foreignLayout.isEmpty()) {
       int offsetColumn = offsetColumn();
       Predicate<DataFile> isFilled = refilled.map(RefilledCopies::areFilled).orElse(file -> true);
-      for (ExactFiles.Exact exact :
-          exactFiles.of(table.get(), log, backends.readers()).stream()
+      for (ExactFiles.ExactFile exact :
+          exactFiles.of(table.get(), log, resources.consumers()).stream()
               .filter(exact -> isFilled.test(exact.file()))
               .toList()) {
-        recipe.add(
+        fileSet.add(
             exact.file(),
-            cuts.keeping(
+            deleteCache.keeping(
                 exact.file(),
                 offsetColumn,
                 exact.offsets(),
@@ -112,87 +112,94 @@ final class ViewComposer {
             .add(exact.offsets());
       }
     }
-    return addRest(log, partition -> covered.getOrDefault(partition, List.of()), cuts, recipe)
-            && newest == draft.newestReplacement()
-        ? serve(ViewKind.HOTSET, recipe)
+    return addHotFiles(
+                log, partition -> covered.getOrDefault(partition, List.of()), deleteCache, fileSet)
+            && newest == shadow.newestReplacement()
+        ? serve(ViewKind.HOTSET, fileSet)
         : Optional.empty();
   }
 
   Optional<Table> merged(Optional<HotLog> log, Optional<Table> table) {
-    ViewFileSet recipe = new ViewFileSet(true);
-    PositionDeleteCache cuts = served(ViewKind.MERGED).cuts;
+    ViewFileSet fileSet = new ViewFileSet(true);
+    PositionDeleteCache deleteCache = served(ViewKind.MERGED).deleteCache;
     IntFunction<List<Range>> covered = partition -> List.of();
     if (table.isPresent() && foreignLayout.isPresent()) {
-      files().hideOthersAndRepeats(table.get(), cuts, backends.limits(), recipe);
-      TableOffsets surveyed = files().survey(table.get());
-      join(new CoverageComparison(new ArchiveProgress(surveyed.coverage(), Map.of())), log, recipe);
-      covered = partition -> ArchiveFiles.spanned(surveyed, partition);
-    } else if (table.isPresent() && listed.topic().isPresent()) {
+      files().hideOthersAndRepeats(table.get(), deleteCache, resources.limits(), fileSet);
+      TableOffsets offsets = files().scanOffsets(table.get());
+      join(new CoverageComparison(new ArchiveProgress(offsets.coverage(), Map.of())), log, fileSet);
+      covered = partition -> ArchiveFiles.spanned(offsets, partition);
+    } else if (table.isPresent() && definition.topic().isPresent()) {
       CoverageComparison archived = new CoverageComparison(ExactFiles.progress(table.get()));
-      join(archived, log, recipe);
-      files().hideOthersAndRepeats(table.get(), cuts, backends.limits(), recipe);
+      join(archived, log, fileSet);
+      files().hideOthersAndRepeats(table.get(), deleteCache, resources.limits(), fileSet);
       covered = archived::offsets;
     }
-    if (log.isPresent() && !addRest(log.get(), covered, cuts, recipe)) {
+    if (log.isPresent() && !addHotFiles(log.get(), covered, deleteCache, fileSet)) {
       return Optional.empty();
     }
-    int newest = draft.newestReplacement();
-    recipe.isFilled = refilled.filter(copies -> copies.swapInto(recipe)).isPresent();
-    return newest == draft.newestReplacement() ? serve(ViewKind.MERGED, recipe) : Optional.empty();
+    int newest = shadow.newestReplacement();
+    fileSet.isFilled = refilled.filter(copies -> copies.swapInto(fileSet)).isPresent();
+    return newest == shadow.newestReplacement()
+        ? serve(ViewKind.MERGED, fileSet)
+        : Optional.empty();
   }
 
   /** Another writer's table as it is, unless any snapshot has rows of other topics. */
   Optional<Table> coldset(Table table) {
-    ViewFileSet recipe = new ViewFileSet(true);
-    PositionDeleteCache cuts = served(ViewKind.COLDSET).cuts;
-    files().hideOthers(table, cuts, backends.limits(), recipe);
-    if (recipe.locations().findAny().isPresent() || files().historyHasOthers(table, cuts)) {
-      return serve(ViewKind.COLDSET, recipe);
+    ViewFileSet fileSet = new ViewFileSet(true);
+    PositionDeleteCache deleteCache = served(ViewKind.COLDSET).deleteCache;
+    files().hideOthers(table, deleteCache, resources.limits(), fileSet);
+    if (fileSet.locations().findAny().isPresent() || files().historyHasOthers(table, deleteCache)) {
+      return serve(ViewKind.COLDSET, fileSet);
     }
-    cuts.forgetUnused();
+    deleteCache.forgetUnused();
     return Optional.of(
-        ReadOnlyTables.coldset(table, ViewKind.COLDSET + "." + listed.name(), backends.scratch()));
+        ReadOnlyTables.coldset(
+            table, ViewKind.COLDSET + "." + definition.name(), resources.scratch()));
   }
 
   /** Checks that the log goes on from the table, and notes what neither has. */
-  private void join(CoverageComparison archived, Optional<HotLog> log, ViewFileSet recipe) {
+  private void join(CoverageComparison archived, Optional<HotLog> log, ViewFileSet fileSet) {
     Set<Integer> diverged =
-        log.map(held -> archived.diverged(held, backends.readers())).orElse(Set.of());
+        log.map(held -> archived.diverged(held, resources.consumers())).orElse(Set.of());
     if (!diverged.isEmpty()) {
       throw new UnusableTableException(
           "its table has offsets that Kafka gives to other records, in partitions %s: the log was truncated, or the topic re-created. Roll the table back, or set `table:` to another"
               .formatted(diverged));
     }
-    archived.holes(log).ifPresent(holes -> recipe.properties.put(CoverageComparison.HOLES, holes));
+    archived.holes(log).ifPresent(holes -> fileSet.properties.put(CoverageComparison.HOLES, holes));
   }
 
   /** Adds scratch files for what Kafka has beyond {@code covered}. */
-  private boolean addRest(
-      HotLog log, IntFunction<List<Range>> covered, PositionDeleteCache cuts, ViewFileSet recipe) {
+  private boolean addHotFiles(
+      HotLog log,
+      IntFunction<List<Range>> covered,
+      PositionDeleteCache deleteCache,
+      ViewFileSet fileSet) {
     Map<Integer, List<Range>> wanted = new HashMap<>();
     for (int partition = 0; partition < log.ranges().size(); partition++) {
       wanted.put(partition, log.ranges().get(partition).without(covered.apply(partition)));
     }
-    Optional<Map<Integer, List<HotFileRange>>> pieces = rendered(log).cover(log, wanted);
+    Optional<Map<Integer, List<HotFileRange>>> hotRanges = hotFiles(log).cover(log, wanted);
     // A consumer knows a topic only by its name, which another may have taken meanwhile.
-    if (pieces.isEmpty()
+    if (hotRanges.isEmpty()
         || !log.topic().isUnchanged()
-        || renderedThrough != draft.newestReplacement()) {
+        || hotFilesReplacement != shadow.newestReplacement()) {
       return false;
     }
     int offsetColumn = offsetColumn();
-    pieces
+    hotRanges
         .get()
         .forEach(
             (partition, ofPartition) -> {
-              for (HotFileRange piece : ofPartition) {
-                for (DataFile file : piece.files()) {
-                  recipe.add(
+              for (HotFileRange hotRange : ofPartition) {
+                for (DataFile file : hotRange.files()) {
+                  fileSet.add(
                       file,
-                      cuts.keeping(
+                      deleteCache.keeping(
                           file,
                           offsetColumn,
-                          piece.offsets(),
+                          hotRange.offsets(),
                           requireNonNull(wanted.get(partition))));
                 }
               }
@@ -200,27 +207,27 @@ final class ViewComposer {
     return true;
   }
 
-  private HotFileCache rendered(HotLog log) {
-    if (rendered == null
-        || !log.topic().identity().equals(renderedFrom)
-        || renderedThrough != draft.newestReplacement()) {
-      ColumnSettings columns = listed.topic().orElseThrow().columns();
-      HotRowWriter renderer =
+  private HotFileCache hotFiles(HotLog log) {
+    if (hotFiles == null
+        || !log.topic().identity().equals(hotFilesTopic)
+        || hotFilesReplacement != shadow.newestReplacement()) {
+      ColumnSettings columns = definition.topic().orElseThrow().columns();
+      HotRowWriter rowWriter =
           foreignLayout
               .filter(found -> !found.writer().equals(ThawLayout.NAME))
               .<HotRowWriter>map(
                   found ->
                       new ForeignRowWriter(
-                          draft.table(), found.layout(), columns, backends.registry()))
-              .orElseGet(() -> new ArchiveRowWriter(draft.table(), columns, backends.registry()));
-      rendered =
+                          shadow.table(), found.layout(), columns, resources.registry()))
+              .orElseGet(() -> new ArchiveRowWriter(shadow.table(), columns, resources.registry()));
+      hotFiles =
           new HotFileCache(
-              renderer, backends.readers(), backends.scratch(), folder(), backends.limits());
-      renderedFrom = log.topic().identity();
-      renderer.prepare();
-      renderedThrough = draft.newestReplacement();
+              rowWriter, resources.consumers(), resources.scratch(), folder(), resources.limits());
+      hotFilesTopic = log.topic().identity();
+      rowWriter.prepare();
+      hotFilesReplacement = shadow.newestReplacement();
     }
-    return rendered;
+    return hotFiles;
   }
 
   private ArchiveFiles files() {
@@ -229,8 +236,8 @@ final class ViewComposer {
           new ArchiveFiles(
               foreignLayout
                   .map(BoundLayout::layout)
-                  .orElseGet(() -> ThawLayout.bind(draft.table())),
-              backends.surveyors());
+                  .orElseGet(() -> ThawLayout.bind(shadow.table())),
+              resources.scanThreads());
     }
     return files;
   }
@@ -238,12 +245,12 @@ final class ViewComposer {
   private int offsetColumn() {
     return foreignLayout
         .map(found -> found.layout().offset())
-        .orElseGet(() -> ThawLayout.fieldId(draft.table(), ThawLayout.OFFSET));
+        .orElseGet(() -> ThawLayout.fieldId(shadow.table(), ThawLayout.OFFSET));
   }
 
-  private Optional<Table> serve(ViewKind view, ViewFileSet recipe) {
-    served(view).cuts.forgetUnused();
-    return served(view).states.serve(recipe);
+  private Optional<Table> serve(ViewKind view, ViewFileSet fileSet) {
+    served(view).deleteCache.forgetUnused();
+    return served(view).snapshots.serve(fileSet);
   }
 
   private Served served(ViewKind view) {
@@ -251,12 +258,12 @@ final class ViewComposer {
         view,
         key ->
             new Served(
-                new ViewSnapshotWriter(view, listed.name(), draft, backends.scratch()),
-                new PositionDeleteCache(backends.scratch(), draft.table())));
+                new ViewSnapshotWriter(view, definition.name(), shadow, resources.scratch()),
+                new PositionDeleteCache(resources.scratch(), shadow.table())));
   }
 
   /** The views share their rows. */
   private String folder() {
-    return "rows/" + listed.name();
+    return "rows/" + definition.name();
   }
 }

@@ -12,7 +12,7 @@ import org.apache.iceberg.DeleteFile;
 /** What one state of a view is made of. A load fills it in. */
 final class ViewFileSet {
   /** Whether it begins with all that the real table's current snapshot has. */
-  final boolean onArchive;
+  final boolean includesTable;
 
   final List<DataFile> added = new ArrayList<>();
   final List<DataFile> removed = new ArrayList<>();
@@ -25,14 +25,14 @@ final class ViewFileSet {
    */
   boolean isFilled;
 
-  ViewFileSet(boolean onArchive) {
-    this.onArchive = onArchive;
+  ViewFileSet(boolean includesTable) {
+    this.includesTable = includesTable;
   }
 
-  void add(DataFile file, HiddenRows cut) {
-    if (!cut.hidesAll(file)) {
+  void add(DataFile file, HiddenRows hidden) {
+    if (!hidden.hidesAll(file)) {
       added.add(file);
-      cut.deletes().ifPresent(deletes::add);
+      hidden.deletes().ifPresent(deletes::add);
     }
   }
 

@@ -26,22 +26,22 @@ import org.jspecify.annotations.Nullable;
 public final class ViewLoader {
   private static final int MAX_ATTEMPTS = 20;
 
-  private final ViewDefinition listed;
-  private final ViewResources backends;
+  private final ViewDefinition definition;
+  private final ViewResources resources;
 
   /** Stands in while the topic has no table. */
   private final TableMetadata noTable = ThawLayout.emptyTable();
 
   private @Nullable ViewComposer composer;
 
-  public ViewLoader(ViewDefinition listed, ViewResources backends) {
-    this.listed = listed;
-    this.backends =
-        listed
+  public ViewLoader(ViewDefinition definition, ViewResources resources) {
+    this.definition = definition;
+    this.resources =
+        definition
             .topic()
             .flatMap(ViewDefinition.Topic::eraseWithin)
-            .map(backends::erasingWithin)
-            .orElse(backends);
+            .map(resources::erasingWithin)
+            .orElse(resources);
   }
 
   /** Nothing if the view has no such table. Blocks. */
@@ -52,7 +52,8 @@ public final class ViewLoader {
       if (table.isEmpty()
           || foreignLayout(table.get()).flatMap(found -> found.layout().topic()).isEmpty()) {
         return table.map(
-            real -> ReadOnlyTables.coldset(real, view + "." + listed.name(), backends.scratch()));
+            real ->
+                ReadOnlyTables.coldset(real, view + "." + definition.name(), resources.scratch()));
       }
     }
     return compose(view);
@@ -62,19 +63,20 @@ public final class ViewLoader {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       // The archiver commits before it trims, so the table has all that is below this log's start.
       Optional<HotLog> log =
-          listed
+          definition
               .topic()
               .filter(topic -> view != ViewKind.COLDSET)
-              .flatMap(topic -> SourceTopic.find(backends.admin(), topic.name()))
+              .flatMap(topic -> SourceTopic.find(resources.admin(), topic.name()))
               .map(HotLog::of);
       Optional<Table> table = view == ViewKind.HOTSET ? log.flatMap(this::tableOf) : table();
       if (log.isEmpty() && table.isEmpty()) {
         return Optional.empty();
       }
       if (view == ViewKind.MERGED) {
-        listed
+        definition
             .topic()
-            .ifPresent(topic -> new CompletenessCheck(listed, topic, backends).require(log, table));
+            .ifPresent(
+                topic -> new CompletenessCheck(definition, topic, resources).require(log, table));
       }
       ViewComposer current = composer(table, log.isPresent());
       Optional<Table> loaded =
@@ -91,11 +93,11 @@ public final class ViewLoader {
         "Kafka dropped its records, or scratch files expired, faster than they could be read");
   }
 
-  private ViewComposer composer(Optional<Table> table, boolean renders) {
+  private ViewComposer composer(Optional<Table> table, boolean readsKafka) {
     TableMetadata source =
         table.map(real -> ((HasTableOperations) real).operations().current()).orElse(noTable);
-    ViewDefinition.Topic topic = listed.topic().orElse(null);
-    if (renders
+    ViewDefinition.Topic topic = definition.topic().orElse(null);
+    if (readsKafka
         && topic != null
         && !topic.archived()
         && !topic.columns().isTyped()
@@ -104,18 +106,19 @@ public final class ViewLoader {
           "its table has typed columns, so give the topic the `key`, `value` and `columns` that it"
               + " is archived with");
     }
-    FileIO io = new ScratchIO(backends.scratch(), table.map(Table::io));
-    if (composer == null || !composer.follow(source, io)) {
-      composer = new ViewComposer(listed, backends, source, io, table.flatMap(this::foreignLayout));
+    FileIO io = new ScratchIO(resources.scratch(), table.map(Table::io));
+    if (composer == null || !composer.refresh(source, io)) {
+      composer =
+          new ViewComposer(definition, resources, source, io, table.flatMap(this::foreignLayout));
     }
     return composer;
   }
 
   /** The table, unless it is that of another topic, or of an earlier one of this name. */
   private Optional<Table> tableOf(HotLog log) {
-    return listed
+    return definition
         .table()
-        .flatMap(backends::table)
+        .flatMap(resources::table)
         .filter(
             table ->
                 !TopicIdentity.isRecordedIn(table)
@@ -123,20 +126,20 @@ public final class ViewLoader {
   }
 
   private Optional<Table> table() {
-    Optional<Table> table = listed.table().flatMap(backends::table);
+    Optional<Table> table = definition.table().flatMap(resources::table);
     // Two topics' names can give the same table's name, and the other topic may not be listed.
-    if (listed.topic().isPresent()
+    if (definition.topic().isPresent()
         && table.filter(TopicIdentity::isRecordedIn).isPresent()
-        && !TopicIdentity.of(table.get()).topic().equals(listed.topic().get().name())) {
+        && !TopicIdentity.of(table.get()).topic().equals(definition.topic().get().name())) {
       throw new UnusableTableException(
           "table %s holds another topic. Set `table:` for topic %s"
-              .formatted(table.get().name(), listed.topic().get().name()));
+              .formatted(table.get().name(), definition.topic().get().name()));
     }
     return table;
   }
 
   private Optional<BoundLayout> foreignLayout(Table table) {
-    return listed
+    return definition
         .topic()
         .filter(topic -> !TopicIdentity.isRecordedIn(table))
         .map(

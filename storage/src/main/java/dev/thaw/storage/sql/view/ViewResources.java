@@ -19,17 +19,24 @@ import org.apache.kafka.clients.admin.Admin;
 /** What the views of all names share. */
 public record ViewResources(
     Admin admin,
-    HotConsumerPool readers,
+    HotConsumerPool consumers,
     ClaimLog claims,
     Supplier<Catalog> catalog,
     SchemaRegistry registry,
     ScratchFolder scratch,
     HotLimits limits,
-    Executor surveyors) {
+    Executor scanThreads) {
 
   ViewResources erasingWithin(Duration limit) {
     return new ViewResources(
-        admin, readers, claims, catalog, registry, scratch.erasingWithin(limit), limits, surveyors);
+        admin,
+        consumers,
+        claims,
+        catalog,
+        registry,
+        scratch.erasingWithin(limit),
+        limits,
+        scanThreads);
   }
 
   Optional<Table> table(TableIdentifier id) {

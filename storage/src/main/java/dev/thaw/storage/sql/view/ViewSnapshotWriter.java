@@ -36,26 +36,26 @@ final class ViewSnapshotWriter {
    */
   private static final Duration BACKDATING = Duration.ofMinutes(10);
 
-  private record State(Snapshot snapshot, Instant expiry) {}
+  private record WrittenSnapshot(Snapshot snapshot, Instant expiry) {}
 
   private final String name;
   private final String folder;
   private final String uuid;
-  private final ShadowTable draft;
+  private final ShadowTable shadow;
   private final ScratchFolder scratch;
-  private final Deque<State> recent = new ArrayDeque<>();
+  private final Deque<WrittenSnapshot> recent = new ArrayDeque<>();
   private List<Object> key = List.of();
   private @Nullable TableMetadata served;
 
-  ViewSnapshotWriter(ViewKind view, String table, ShadowTable draft, ScratchFolder scratch) {
+  ViewSnapshotWriter(ViewKind view, String table, ShadowTable shadow, ScratchFolder scratch) {
     this.name = view + "." + table;
     this.folder = view + "/" + table;
     // coldset is the real table at other times, and clients refuse a UUID that changes.
     this.uuid =
-        view == ViewKind.COLDSET && draft.metadata().uuid() != null
-            ? draft.metadata().uuid()
+        view == ViewKind.COLDSET && shadow.metadata().uuid() != null
+            ? shadow.metadata().uuid()
             : UUID.nameUUIDFromBytes(("thaw:" + name).getBytes(UTF_8)).toString();
-    this.draft = draft;
+    this.shadow = shadow;
     this.scratch = scratch;
   }
 
@@ -67,41 +67,41 @@ final class ViewSnapshotWriter {
   }
 
   /** Nothing if the load took so long that its files would go too soon. */
-  Optional<Table> serve(ViewFileSet recipe) {
+  Optional<Table> serve(ViewFileSet fileSet) {
     // Manifests have values as statistics, and written now they would outlive those files too far.
-    if (!recipe.locations().map(scratch::expiry).allMatch(scratch::isServable)) {
+    if (!fileSet.locations().map(scratch::expiry).allMatch(scratch::isServable)) {
       return Optional.empty();
     }
-    TableMetadata base = recipe.isFilled ? draft.withNamesGiven() : draft.metadata();
+    TableMetadata base = fileSet.isFilled ? shadow.withNamesGiven() : shadow.metadata();
     List<Snapshot> archive =
-        Stream.ofNullable(recipe.onArchive ? base.currentSnapshot() : null).toList();
-    Map<String, String> properties = ReadOnlyTables.properties(draft.properties(), scratch);
+        Stream.ofNullable(fileSet.includesTable ? base.currentSnapshot() : null).toList();
+    Map<String, String> properties = ReadOnlyTables.properties(shadow.properties(), scratch);
     properties.keySet().removeIf(property -> property.startsWith("thaw."));
-    properties.putAll(recipe.properties);
+    properties.putAll(fileSet.properties);
     List<Object> wanted =
         List.of(
             base.currentSchemaId(),
             archive.stream().map(Snapshot::snapshotId).toList(),
-            recipe.locations().toList(),
+            fileSet.locations().toList(),
             properties);
-    TableMetadata state = served;
-    if (state == null || !wanted.equals(key) || !scratch.isReusable(recent.getLast().expiry)) {
-      state = write(base, recipe, archive, properties);
-      served = state;
+    TableMetadata metadata = served;
+    if (metadata == null || !wanted.equals(key) || !scratch.isReusable(recent.getLast().expiry)) {
+      metadata = write(base, fileSet, archive, properties);
+      served = metadata;
       key = wanted;
     }
     return scratch.isServable(recent.getLast().expiry)
-        ? Optional.of(ReadOnlyTables.table(name, state, draft.table().io()))
+        ? Optional.of(ReadOnlyTables.table(name, metadata, shadow.table().io()))
         : Optional.empty();
   }
 
   private TableMetadata write(
       TableMetadata base,
-      ViewFileSet recipe,
+      ViewFileSet fileSet,
       List<Snapshot> archive,
       Map<String, String> properties) {
     Instant expiry =
-        Stream.concat(Stream.of(scratch.expiryOfNew()), recipe.locations().map(scratch::expiry))
+        Stream.concat(Stream.of(scratch.expiryOfNew()), fileSet.locations().map(scratch::expiry))
             .min(Comparator.naturalOrder())
             .orElseThrow();
     // Above the archive's, or its equality deletes would apply to scratch files.
@@ -109,21 +109,22 @@ final class ViewSnapshotWriter {
         Math.max(base.lastSequenceNumber(), served == null ? 0 : served.lastSequenceNumber());
     MetadataJson json =
         new MetadataJson(base).snapshots(archive).set("last-sequence-number", lastNumber);
-    if (recipe.removesAFileTwice()) {
+    if (fileSet.removesAFileTwice()) {
       json.withoutTotals();
     }
     RowDelta delta =
-        new ScratchTable(scratch, folder, json.build(), draft.table().io()).table().newRowDelta();
+        new ScratchTable(scratch, folder, json.build(), shadow.table().io()).table().newRowDelta();
     archive.forEach(snapshot -> delta.validateFromSnapshot(snapshot.snapshotId()));
-    recipe.added.forEach(delta::addRows);
-    recipe.removed.forEach(delta::removeRows);
-    recipe.deletes.forEach(delta::addDeletes);
-    recipe.removedDeletes.forEach(delta::removeDeletes);
+    fileSet.added.forEach(delta::addRows);
+    fileSet.removed.forEach(delta::removeRows);
+    fileSet.deletes.forEach(delta::addDeletes);
+    fileSet.removedDeletes.forEach(delta::removeDeletes);
     Snapshot snapshot = backdated(delta.apply());
 
-    recent.removeIf(state -> scratch.isGone(state.expiry));
+    recent.removeIf(written -> scratch.isGone(written.expiry));
     json.snapshots(
-            Stream.concat(recent.stream().map(State::snapshot), Stream.of(snapshot)).toList())
+            Stream.concat(recent.stream().map(WrittenSnapshot::snapshot), Stream.of(snapshot))
+                .toList())
         .set("last-sequence-number", snapshot.sequenceNumber())
         .set("table-uuid", uuid)
         .set("location", scratch.location(folder))
@@ -134,7 +135,7 @@ final class ViewSnapshotWriter {
     String location = scratch.nextMetadata(folder, snapshot.sequenceNumber());
     TableMetadata metadata = json.build(location);
     TableMetadataParser.write(metadata, scratch.io().newOutputFile(location));
-    recent.addLast(new State(snapshot, expiry));
+    recent.addLast(new WrittenSnapshot(snapshot, expiry));
     if (recent.size() == MAX_SNAPSHOTS) {
       recent.removeFirst();
     }

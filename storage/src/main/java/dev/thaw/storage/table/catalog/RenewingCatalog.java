@@ -29,11 +29,11 @@ final class RenewingCatalog extends RESTCatalog {
     if (!(loaded instanceof BaseTable table && table.io() instanceof SupportsPrefixOperations)) {
       return loaded;
     }
-    StorageCredentials keys =
+    StorageCredentials credentials =
         new StorageCredentials(
             table, () -> CompletableFuture.supplyAsync(() -> loadAnew(id), loaders));
     return new BaseTable(
-        new RenewingOperations(table.operations(), new RenewingFileIO(keys)),
+        new RenewingOperations(table.operations(), new RenewingFileIO(credentials)),
         table.name(),
         table.reporter(),
         table.labels());

@@ -15,15 +15,15 @@ import org.apache.iceberg.io.SupportsBulkOperations;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 
 /** A table's storage. Its files take the keys of the moment at each use, since caches keep them. */
-record RenewingFileIO(StorageCredentials keys) implements DelegateFileIO {
+record RenewingFileIO(StorageCredentials credentials) implements DelegateFileIO {
   @Override
   public InputFile newInputFile(String location) {
-    return new Input(keys, location, io -> io.newInputFile(location));
+    return new Input(credentials, location, io -> io.newInputFile(location));
   }
 
   @Override
   public InputFile newInputFile(String location, long length) {
-    return new Input(keys, location, io -> io.newInputFile(location, length));
+    return new Input(credentials, location, io -> io.newInputFile(location, length));
   }
 
   @Override
@@ -33,13 +33,13 @@ record RenewingFileIO(StorageCredentials keys) implements DelegateFileIO {
 
   @Override
   public void deleteFile(String location) {
-    Lease lease = keys.lease();
+    Lease lease = credentials.lease();
     lease.run(() -> lease.io().deleteFile(location));
   }
 
   @Override
   public void deleteFiles(Iterable<String> locations) {
-    Lease lease = keys.lease();
+    Lease lease = credentials.lease();
     if (lease.io() instanceof SupportsBulkOperations bulk) {
       lease.run(() -> bulk.deleteFiles(locations));
     } else {
@@ -50,20 +50,20 @@ record RenewingFileIO(StorageCredentials keys) implements DelegateFileIO {
   @Override
   public Iterable<FileInfo> listPrefix(String prefix) {
     return () -> {
-      Lease lease = keys.lease();
+      Lease lease = credentials.lease();
       return new Listing(lease, lease.call(() -> folders(lease).listPrefix(prefix).iterator()));
     };
   }
 
   @Override
   public void deletePrefix(String prefix) {
-    Lease lease = keys.lease();
+    Lease lease = credentials.lease();
     lease.run(() -> folders(lease).deletePrefix(prefix));
   }
 
   @Override
   public Map<String, String> properties() {
-    return keys.lease().io().properties();
+    return credentials.lease().io().properties();
   }
 
   private static SupportsPrefixOperations folders(Lease lease) {
@@ -71,15 +71,15 @@ record RenewingFileIO(StorageCredentials keys) implements DelegateFileIO {
   }
 
   private static final class Input implements InputFile {
-    private final StorageCredentials keys;
+    private final StorageCredentials credentials;
     private final String location;
     private final Function<FileIO, InputFile> open;
 
     /** Iceberg's files remember their length too, which saves a request. */
     private volatile long length = -1;
 
-    Input(StorageCredentials keys, String location, Function<FileIO, InputFile> open) {
-      this.keys = keys;
+    Input(StorageCredentials credentials, String location, Function<FileIO, InputFile> open) {
+      this.credentials = credentials;
       this.location = location;
       this.open = open;
     }
@@ -87,7 +87,7 @@ record RenewingFileIO(StorageCredentials keys) implements DelegateFileIO {
     @Override
     public long getLength() {
       if (length < 0) {
-        Lease lease = keys.lease();
+        Lease lease = credentials.lease();
         length = lease.call(() -> open.apply(lease.io()).getLength());
       }
       return length;
@@ -95,13 +95,13 @@ record RenewingFileIO(StorageCredentials keys) implements DelegateFileIO {
 
     @Override
     public SeekableInputStream newStream() {
-      Lease lease = keys.lease();
+      Lease lease = credentials.lease();
       return LeasedStreams.of(lease, lease.call(() -> open.apply(lease.io()).newStream()));
     }
 
     @Override
     public boolean exists() {
-      Lease lease = keys.lease();
+      Lease lease = credentials.lease();
       return lease.call(() -> open.apply(lease.io()).exists());
     }
 
@@ -138,7 +138,7 @@ record RenewingFileIO(StorageCredentials keys) implements DelegateFileIO {
     }
 
     private PositionOutputStream open(Function<OutputFile, PositionOutputStream> how) {
-      Lease lease = io.keys.lease();
+      Lease lease = io.credentials.lease();
       return LeasedStreams.of(
           lease, lease.call(() -> how.apply(lease.io().newOutputFile(location))));
     }

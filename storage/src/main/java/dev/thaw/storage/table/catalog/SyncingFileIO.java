@@ -128,16 +128,16 @@ public class SyncingFileIO extends ResolvingFileIO {
   /** Iceberg's FileIO for Azure lists paths without their container, and cannot open those. */
   private Iterable<FileInfo> listRemote(String prefix) {
     String container = prefix.replaceFirst("(://[^/]*).*", "$1/");
-    Iterable<FileInfo> listed = super.listPrefix(prefix);
+    Iterable<FileInfo> files = super.listPrefix(prefix);
     return CloudProvider.ofLocation(prefix).equals(Optional.of(CloudProvider.AZURE))
         ? CloseableIterable.transform(
-            CloseableIterable.withNoopClose(listed),
+            CloseableIterable.withNoopClose(files),
             file ->
                 file.location().startsWith(container)
                     ? file
                     : new FileInfo(
                         container + file.location(), file.size(), file.createdAtMillis()))
-        : listed;
+        : files;
   }
 
   /** Without a cloud's jars, Iceberg would fall back to Hadoop and fail with no word of them. */

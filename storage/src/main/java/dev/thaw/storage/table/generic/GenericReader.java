@@ -1,5 +1,6 @@
 package dev.thaw.storage.table.generic;
 
+
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.failure.UnreadableFileException;
@@ -109,16 +110,16 @@ public final class GenericReader {
     DeleteFilter<Record> deletes = new Deletes(file, wanted.projection());
     RowRequest request = wanted.withProjection(deletes.requiredSchema());
     DataFile data = file.file();
-    return deletes.filter(pass(data, () -> io.newInputFile(data), request, constants(data)));
+    return deletes.filter(checkedRows(data, () -> io.newInputFile(data), request, constants(data)));
   }
 
   private CloseableIterable<Record> deleteRows(DeleteFile file, Schema projection) {
     RowRequest all =
         new RowRequest(0, file.fileSizeInBytes(), projection, Expressions.alwaysTrue(), Set.of());
-    return pass(file, () -> io.newInputFile(file.location()), all, Map.of());
+    return checkedRows(file, () -> io.newInputFile(file.location()), all, Map.of());
   }
 
-  private CheckedFileRows pass(
+  private CheckedFileRows checkedRows(
       ContentFile<?> file,
       Supplier<InputFile> stored,
       RowRequest request,

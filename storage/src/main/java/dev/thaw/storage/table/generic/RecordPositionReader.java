@@ -7,7 +7,7 @@ import org.apache.iceberg.data.Record;
 /** Says where in a topic a generic row belongs. */
 public final class RecordPositionReader {
   /** The row is of another topic. */
-  public static final int ELSEWHERE = -2;
+  public static final int OTHER_TOPIC = -2;
 
   /** The row has no usable partition or offset. */
   public static final int NOWHERE = -1;
@@ -31,10 +31,10 @@ public final class RecordPositionReader {
     this.timestamps = FieldAccessor.of(projection, layout.timestamp());
   }
 
-  /** Its partition, {@link #ELSEWHERE} or {@link #NOWHERE}. */
+  /** Its partition, {@link #OTHER_TOPIC} or {@link #NOWHERE}. */
   public int partition(Record row) {
     if (layout.topic().isPresent() && !layout.topic().get().name().equals(topics.get(row))) {
-      return topics.get(row) == null ? NOWHERE : ELSEWHERE;
+      return topics.get(row) == null ? NOWHERE : OTHER_TOPIC;
     }
     long partition = layout.partition() == TableLayout.ABSENT ? 0 : partitions.number(row);
     long offset = offset(row);

@@ -95,7 +95,7 @@ public final class RowConverter {
   private static Set<Integer> onlyStored(Schema projection, TableLayout layout) {
     Set<Integer> typed =
         Stream.concat(layout.typedKey().stream(), layout.typedValue().stream())
-            .flatMap(part -> part.fieldIds().stream())
+            .flatMap(payload -> payload.fieldIds().stream())
             .collect(toSet());
     Schema rebuilt = TypeUtil.select(projection, typed);
     return Stream.of(layout.key(), layout.value(), layout.headerKey(), layout.headerValue())

@@ -22,20 +22,20 @@ public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
     List<PartitionFile> sorted =
         files.stream()
             .sorted(
-                Comparator.comparingLong((PartitionFile part) -> part.offsets().min())
-                    .thenComparing(part -> part.file().file().location()))
+                Comparator.comparingLong((PartitionFile file) -> file.offsets().min())
+                    .thenComparing(file -> file.file().file().location()))
             .toList();
-    OverlapPartitioner tiling = new OverlapPartitioner(new ArrayList<>(), new ArrayList<>());
+    OverlapPartitioner result = new OverlapPartitioner(new ArrayList<>(), new ArrayList<>());
     int from = 0;
     long reach = -1;
     for (int i = 0; i < sorted.size(); i++) {
       reach = Math.max(reach, sorted.get(i).offsets().max());
       if (i + 1 == sorted.size() || sorted.get(i + 1).offsets().min() > reach) {
-        tiling.add(sorted.subList(from, i + 1), reach);
+        result.add(sorted.subList(from, i + 1), reach);
         from = i + 1;
       }
     }
-    return tiling;
+    return result;
   }
 
   /** The most ranges that hold any one offset. */
@@ -61,8 +61,8 @@ public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
     List<PartitionFile> members = new ArrayList<>();
     long first = chain.get(0).offsets().min();
     int carried = 0;
-    for (PartitionFile part : chain) {
-      long next = part.offsets().min();
+    for (PartitionFile file : chain) {
+      long next = file.offsets().min();
       // Taking as many new files as were carried over keeps the tiles' lists short in all.
       if (next > first && members.size() - carried >= Math.max(MAX_DEPTH / 2, carried)) {
         tiles.add(new Tile(new ColumnBounds(first, next - 1), List.copyOf(members)));
@@ -70,7 +70,7 @@ public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
         carried = members.size();
         first = next;
       }
-      members.add(part);
+      members.add(file);
     }
     tiles.add(new Tile(new ColumnBounds(first, last), members));
   }

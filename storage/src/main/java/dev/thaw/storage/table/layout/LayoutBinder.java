@@ -180,7 +180,7 @@ final class LayoutBinder {
     if (headers == null || headers.type().isMapType()) {
       losses.add(headers == null ? "headers" : "the order and repeats of headers");
     }
-    if (layout.typedValue().filter(part -> part.column() == ABSENT).isPresent()) {
+    if (layout.typedValue().filter(payload -> payload.column() == ABSENT).isPresent()) {
       losses.add("tombstones");
     }
     if (layout.timestamp() == ABSENT) {

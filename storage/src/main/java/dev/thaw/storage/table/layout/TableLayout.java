@@ -149,7 +149,7 @@ public record TableLayout(
             List.of(partition, offset, timestamp, timestampType, leaderEpoch, key, value, headers));
     topic.ifPresent(found -> ids.add(found.column));
     Stream.concat(typedKey.stream(), typedValue.stream())
-        .forEach(part -> ids.addAll(part.fieldIds()));
+        .forEach(payload -> ids.addAll(payload.fieldIds()));
     Schema columns = TypeUtil.select(schema, ids);
     return MetadataColumns.metadataFieldIds().contains(offset)
         ? TypeUtil.join(

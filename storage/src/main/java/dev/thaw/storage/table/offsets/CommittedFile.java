@@ -35,7 +35,7 @@ public record CommittedFile(IndexedFile newest, List<DataFile> entries) {
     return newest.file().location();
   }
 
-  public boolean isListedTwice() {
+  public boolean isCommittedTwice() {
     return entries.size() > 1;
   }
 

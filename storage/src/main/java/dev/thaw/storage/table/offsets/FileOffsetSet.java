@@ -55,7 +55,7 @@ record FileOffsetSet(OffsetSet all, OffsetSet twice) {
       Table table, TableLayout layout, CommittedFile file, LongConsumer limit) {
     FileOffsetSet offsets = new FileOffsetSet(new OffsetSet(), new OffsetSet());
     Schema projection = layout.project(table.schema());
-    RecordPositionReader places = new RecordPositionReader(projection, layout);
+    RecordPositionReader positions = new RecordPositionReader(projection, layout);
     AtomicLong rows = new AtomicLong();
     try {
       new GenericReader(table)
@@ -63,9 +63,9 @@ record FileOffsetSet(OffsetSet all, OffsetSet twice) {
               file.newest(),
               projection,
               row -> {
-                int partition = places.partition(row);
-                if (partition >= 0 && !offsets.all.add(partition, places.offset(row))) {
-                  offsets.twice.add(partition, places.offset(row));
+                int partition = positions.partition(row);
+                if (partition >= 0 && !offsets.all.add(partition, positions.offset(row))) {
+                  offsets.twice.add(partition, positions.offset(row));
                 }
                 if (rows.incrementAndGet() % ROWS_PER_CHECK == 0) {
                   limit.accept(offsets.compress());

@@ -21,9 +21,9 @@ import org.apache.iceberg.data.Record;
  * @param unplaced the rows that have no partition or no offset, and are not served
  * @param rising whether each partition's offsets are known to rise from row to row
  */
-public record FileOffsets(Map<Integer, Share> partitions, long unplaced, boolean rising) {
+public record FileOffsets(Map<Integer, PartitionRows> partitions, long unplaced, boolean rising) {
   /** See {@link PartitionFile}. */
-  public record Share(ColumnBounds offsets, long maxTimestamp, Optional<Range> sortedRows) {
+  public record PartitionRows(ColumnBounds offsets, long maxTimestamp, Optional<Range> sortedRows) {
     public PartitionFile of(IndexedFile file) {
       return new PartitionFile(file, offsets, maxTimestamp, sortedRows);
     }
@@ -31,20 +31,21 @@ public record FileOffsets(Map<Integer, Share> partitions, long unplaced, boolean
 
   /** Nothing unless the statistics show that all rows are of one partition, and where they lie. */
   static Optional<FileOffsets> ofStatistics(IndexedFile file) {
-    boolean telling =
+    boolean isConclusive =
         file.whole()
             && file.partitions().isSingle()
             && new ColumnBounds(0, RecordPositionReader.MAX_PARTITIONS - 1)
                 .contains(file.partitions().min())
             && file.offsets().min() >= 0
             && file.offsets().max() < Long.MAX_VALUE;
-    Share share =
-        new Share(
+    PartitionRows partitionRows =
+        new PartitionRows(
             file.offsets(),
             file.timestamps().max(),
             Optional.of(new Range(0, file.file().recordCount())));
-    return telling
-        ? Optional.of(new FileOffsets(Map.of((int) file.partitions().min(), share), 0, false))
+    return isConclusive
+        ? Optional.of(
+            new FileOffsets(Map.of((int) file.partitions().min(), partitionRows), 0, false))
         : Optional.empty();
   }
 
@@ -56,30 +57,30 @@ public record FileOffsets(Map<Integer, Share> partitions, long unplaced, boolean
     } catch (RuntimeException e) {
       throw new UnreadableFileException(file.file().location(), e);
     }
-    Map<Integer, Share> shares = new HashMap<>();
-    tally.partitions.forEach((partition, seen) -> shares.put(partition, seen.share()));
+    Map<Integer, PartitionRows> partitions = new HashMap<>();
+    tally.partitions.forEach((partition, seen) -> partitions.put(partition, seen.partitionRows()));
     return new FileOffsets(
-        Map.copyOf(shares),
+        Map.copyOf(partitions),
         tally.unplaced,
         tally.partitions.values().stream().allMatch(seen -> seen.rising));
   }
 
   private static final class Tally {
-    final RecordPositionReader places;
+    final RecordPositionReader positions;
     final Map<Integer, Seen> partitions = new HashMap<>();
     long position;
     long unplaced;
 
-    Tally(RecordPositionReader places) {
-      this.places = places;
+    Tally(RecordPositionReader positions) {
+      this.positions = positions;
     }
 
     void add(Record row) {
-      int partition = places.partition(row);
+      int partition = positions.partition(row);
       if (partition >= 0) {
         partitions
             .computeIfAbsent(partition, key -> new Seen(position))
-            .add(position, places.offset(row), places.timestamp(row));
+            .add(position, positions.offset(row), positions.timestamp(row));
       } else if (partition == RecordPositionReader.NOWHERE) {
         unplaced++;
       }
@@ -110,8 +111,8 @@ public record FileOffsets(Map<Integer, Share> partitions, long unplaced, boolean
       maxTimestamp = Math.max(maxTimestamp, timestamp);
     }
 
-    Share share() {
-      return new Share(
+    PartitionRows partitionRows() {
+      return new PartitionRows(
           new ColumnBounds(min, max),
           maxTimestamp,
           adjacent && rising ? Optional.of(new Range(firstRow, nextRow)) : Optional.empty());

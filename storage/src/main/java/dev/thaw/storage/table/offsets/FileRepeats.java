@@ -14,11 +14,11 @@ public record FileRepeats(OffsetSet elsewhere, OffsetSet twice) {
   public static final FileRepeats NONE = new FileRepeats(new OffsetSet(), new OffsetSet());
 
   /** Tells the repeats from the records, when it is shown the file's rows in order. */
-  public Predicate<Record> sieve(RecordPositionReader places) {
+  public Predicate<Record> matcher(RecordPositionReader positions) {
     OffsetSet seen = new OffsetSet();
     return row -> {
-      int partition = places.partition(row);
-      long offset = places.offset(row);
+      int partition = positions.partition(row);
+      long offset = positions.offset(row);
       return partition >= 0
           && (elsewhere.contains(partition, offset)
               || (twice.contains(partition, offset) && !seen.add(partition, offset)));

@@ -30,10 +30,10 @@ public final class OffsetScanner {
   /** Blocks. What it has read before a failure is kept for the next call. */
   public TableOffsets survey(
       Table table, Schema schema, TableLayout layout, List<IndexedFile> files) {
-    TableLayout places = layout.places();
-    if (!places.equals(readWith)) {
+    TableLayout positions = layout.places();
+    if (!positions.equals(readWith)) {
       read.clear();
-      readWith = places;
+      readWith = positions;
     }
     read.keySet().retainAll(files.stream().map(file -> file.file().location()).collect(toSet()));
     GenericReader rows = new GenericReader(table);
@@ -48,27 +48,29 @@ public final class OffsetScanner {
         file ->
             read.put(
                 file.file().location(),
-                FileOffsets.read(rows, file, places.project(schema), places)));
+                FileOffsets.read(rows, file, positions.project(schema), positions)));
 
-    Map<Integer, List<PartitionFile>> parts = new HashMap<>();
+    Map<Integer, List<PartitionFile>> byPartition = new HashMap<>();
     long unplaced = 0;
     for (IndexedFile file : files) {
-      FileOffsets survey =
+      FileOffsets offsets =
           FileOffsets.ofStatistics(file)
               .orElseGet(() -> requireNonNull(read.get(file.file().location())));
-      survey
+      offsets
           .partitions()
           .forEach(
-              (partition, share) ->
-                  parts.computeIfAbsent(partition, key -> new ArrayList<>()).add(share.of(file)));
-      unplaced += survey.unplaced();
+              (partition, partitionRows) ->
+                  byPartition
+                      .computeIfAbsent(partition, key -> new ArrayList<>())
+                      .add(partitionRows.of(file)));
+      unplaced += offsets.unplaced();
     }
-    return new TableOffsets(parts, unplaced, read.size());
+    return new TableOffsets(byPartition, unplaced, read.size());
   }
 
   /** Whether the last survey had to read this file, and saw each partition's offsets only rise. */
   public boolean sawRising(String location) {
-    FileOffsets survey = read.get(location);
-    return survey != null && survey.rising();
+    FileOffsets offsets = read.get(location);
+    return offsets != null && offsets.rising();
   }
 }

@@ -45,9 +45,9 @@ public final class OffsetSet {
 
   /** It shares its memory with this set. */
   OffsetSet of(int partition) {
-    OffsetSet part = new OffsetSet();
-    part.bitmaps.putAll(bitmaps.subMap(key(partition, 0), key(partition + 1, 0)));
-    return part;
+    OffsetSet subset = new OffsetSet();
+    subset.bitmaps.putAll(bitmaps.subMap(key(partition, 0), key(partition + 1, 0)));
+    return subset;
   }
 
   boolean hasAny(int partition, ColumnBounds offsets) {

@@ -14,14 +14,14 @@ import java.util.stream.IntStream;
 /** Reads several files at a time. */
 final class ParallelReads {
   /** Enough to hide storage's latency, and to leave the readers' threads to consumers. */
-  private static final int LANES = 4;
+  private static final int MAX_THREADS = 4;
 
   private ParallelReads() {}
 
   /** Blocks until every lane has ended. A failure ends its own lane. */
   static <T> void forEach(List<T> items, Executor readers, Consumer<T> action) {
     Queue<T> left = new ConcurrentLinkedQueue<>(items);
-    Runnable lane =
+    Runnable worker =
         () -> {
           for (T item = left.poll(); item != null; item = left.poll()) {
             action.accept(item);
@@ -29,8 +29,8 @@ final class ParallelReads {
         };
     try {
       CompletableFuture.allOf(
-              IntStream.range(0, Math.min(LANES, items.size()))
-                  .mapToObj(i -> CompletableFuture.runAsync(lane, readers))
+              IntStream.range(0, Math.min(MAX_THREADS, items.size()))
+                  .mapToObj(i -> CompletableFuture.runAsync(worker, readers))
                   .toArray(CompletableFuture<?>[]::new))
           .get();
     } catch (ExecutionException e) {

@@ -29,11 +29,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RepeatFinder {
   /**
-   * @param contested the offsets that were written more than once
+   * @param duplicated the offsets that were written more than once
    * @param basis what {@code repeats} was worked out from
    */
   private record Finding(
-      OffsetSet contested, List<Object> basis, Map<String, FileRepeats> repeats, long heapBytes) {}
+      OffsetSet duplicated, List<Object> basis, Map<String, FileRepeats> repeats, long heapBytes) {}
 
   private final TableLayout layout;
   private final Executor readers;
@@ -56,11 +56,13 @@ public final class RepeatFinder {
    */
   public Map<String, FileRepeats> find(
       Table table,
-      TableOffsets surveyed,
+      TableOffsets tableOffsets,
       Map<String, CommittedFile> files,
       Predicate<Set<String>> distinct) {
     List<OverlapGroup> groups =
-        OverlapGroup.of(surveyed).stream().filter(group -> !distinct.test(group.files())).toList();
+        OverlapGroup.of(tableOffsets).stream()
+            .filter(group -> !distinct.test(group.files()))
+            .toList();
     findings.keySet().retainAll(groups.stream().map(OverlapGroup::files).collect(toSet()));
     Search search = new Search(table, files);
     AtomicLong kept = new AtomicLong();
@@ -87,8 +89,8 @@ public final class RepeatFinder {
     }
 
     Finding of(OverlapGroup group, @Nullable Finding earlier) {
-      OffsetSet contested = earlier == null ? contested(group) : earlier.contested;
-      Set<String> involved = group.reaching(contested);
+      OffsetSet duplicated = earlier == null ? duplicated(group) : earlier.duplicated;
+      Set<String> involved = group.reaching(duplicated);
       // Listing a file again can make a group deep enough for replay to prefer other files.
       List<Object> basis =
           List.of(
@@ -97,35 +99,35 @@ public final class RepeatFinder {
       if (earlier != null && earlier.basis.equals(basis)) {
         return earlier;
       }
-      Map<String, FileRepeats> repeats = repeats(group, involved, contested);
+      Map<String, FileRepeats> repeats = repeats(group, involved, duplicated);
       return new Finding(
-          contested,
+          duplicated,
           basis,
           repeats,
-          contested.heapBytes()
+          duplicated.heapBytes()
               + repeats.values().stream().mapToLong(FileRepeats::heapBytes).sum());
     }
 
-    private OffsetSet contested(OverlapGroup group) {
+    private OffsetSet duplicated(OverlapGroup group) {
       OffsetSet seen = new OffsetSet();
-      OffsetSet contested = new OffsetSet();
+      OffsetSet duplicated = new OffsetSet();
       for (String location : group.files()) {
         FileOffsetSet offsets = offsets(CommittedFile.asWritten(file(location).newest().file()));
-        contested.addAll(offsets.twice());
-        contested.addAll(offsets.all().intersection(seen));
+        duplicated.addAll(offsets.twice());
+        duplicated.addAll(offsets.all().intersection(seen));
         seen.addAll(offsets.all());
-        limit(seen.compress() + contested.compress());
+        limit(seen.compress() + duplicated.compress());
       }
-      return contested;
+      return duplicated;
     }
 
     private Map<String, FileRepeats> repeats(
-        OverlapGroup group, Set<String> involved, OffsetSet contested) {
+        OverlapGroup group, Set<String> involved, OffsetSet duplicated) {
       Map<String, OffsetSet> left = new HashMap<>();
       Map<String, FileRepeats> repeats = new HashMap<>();
       long bytes = 0;
       for (String location : involved) {
-        FileOffsetSet offsets = offsets(file(location)).within(contested);
+        FileOffsetSet offsets = offsets(file(location)).within(duplicated);
         bytes += offsets.heapBytes();
         limit(bytes);
         left.put(location, offsets.all());

@@ -9,16 +9,16 @@ import org.junit.jupiter.api.Test;
 class HotFileRangesTest {
   @Test
   void smallPiecesThatTheArchiveHasOvertakenDoNotPileUp() {
-    HotFileRanges pieces = new HotFileRanges();
+    HotFileRanges ranges = new HotFileRanges();
     for (long end = 1; end <= 1000; end++) {
       Range held = new Range(0, end);
       Range unarchived = new Range(end - 1, end);
-      pieces.put(new HotFileRange(unarchived, 0, List.of()));
+      ranges.put(new HotFileRange(unarchived, 0, List.of()));
 
-      pieces.forgetCrumbs(held, List.of(unarchived), 8);
+      ranges.forgetSmall(held, List.of(unarchived), 8);
 
-      assertThat(pieces.touching(List.of(held))).hasSizeLessThanOrEqualTo(9);
-      assertThat(pieces.missing(List.of(unarchived))).isEmpty();
+      assertThat(ranges.overlapping(List.of(held))).hasSizeLessThanOrEqualTo(9);
+      assertThat(ranges.missing(List.of(unarchived))).isEmpty();
     }
   }
 }

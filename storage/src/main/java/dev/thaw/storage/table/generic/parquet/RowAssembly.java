@@ -186,13 +186,13 @@ final class RowAssembly {
   }
 
   private ParquetValueReader<?> map(NestedField field, Node entry) {
-    List<Node> parts = entry.children();
-    if (parts.isEmpty() || parts.size() > 2) {
+    List<Node> keyAndValue = entry.children();
+    if (keyAndValue.isEmpty() || keyAndValue.size() > 2) {
       throw malformed("map");
     }
     // A map without values is also a set, which PyArrow gives as a list.
-    if (parts.size() == 1 && field.type().isListType()) {
-      return list(entry, field(element(field), parts.get(0)));
+    if (keyAndValue.size() == 1 && field.type().isListType()) {
+      return list(entry, field(element(field), keyAndValue.get(0)));
     }
     if (!field.type().isMapType()) {
       throw ValueConversions.mismatch("a map", field.type());
@@ -201,8 +201,10 @@ final class RowAssembly {
     return new ValueReaders.KeyedMap<>(
         entry.definition - 1,
         entry.repetition - 1,
-        field(wanted.get(0), parts.get(0)),
-        parts.size() == 1 ? ParquetValueReaders.nulls() : field(wanted.get(1), parts.get(1)));
+        field(wanted.get(0), keyAndValue.get(0)),
+        keyAndValue.size() == 1
+            ? ParquetValueReaders.nulls()
+            : field(wanted.get(1), keyAndValue.get(1)));
   }
 
   private static ParquetValueReader<?> list(Node repeated, ParquetValueReader<?> elements) {

@@ -92,8 +92,8 @@ final class RowFilter {
     PrimitiveTypeName physical = found.asPrimitiveType().getPrimitiveTypeName();
     LogicalTypeAnnotation annotation =
         found.getLogicalTypeAnnotation()
-                    instanceof LogicalTypeAnnotation.IntLogicalTypeAnnotation whole
-                && whole.isSigned()
+                    instanceof LogicalTypeAnnotation.IntLogicalTypeAnnotation integer
+                && integer.isSigned()
             ? null
             : found.getLogicalTypeAnnotation();
     return Objects.equals(annotation, own.getLogicalTypeAnnotation())

@@ -65,7 +65,7 @@ final class ValueConversions {
   private @Nullable UnaryOperator<Object> find(boolean rawText) {
     return switch (table.typeId()) {
       case BOOLEAN -> physical == PrimitiveTypeName.BOOLEAN ? value -> value : null;
-      case INTEGER, LONG -> isWhole() ? whole() : null;
+      case INTEGER, LONG -> isInteger() ? integer() : null;
       case FLOAT, DOUBLE -> floating();
       case DECIMAL -> decimal((Types.DecimalType) table);
       case DATE ->
@@ -87,7 +87,7 @@ final class ValueConversions {
     };
   }
 
-  private UnaryOperator<Object> whole() {
+  private UnaryOperator<Object> integer() {
     boolean toLong = table.typeId() == Type.TypeID.LONG;
     if (!isUnsigned() && toLong == (physical == PrimitiveTypeName.INT64)) {
       return value -> value;
@@ -114,16 +114,16 @@ final class ValueConversions {
       stored = value -> half((Binary) value);
     } else if (physical == PrimitiveTypeName.FLOAT || physical == PrimitiveTypeName.DOUBLE) {
       stored = value -> (Number) value;
-    } else if (isWhole()) {
-      stored = this::exactWhole;
+    } else if (isInteger()) {
+      stored = this::exactInteger;
     } else {
       return null;
     }
     return value -> {
       Number exact = stored.apply(value);
       double near = toDouble ? exact.doubleValue() : exact.floatValue();
-      if (exact instanceof BigDecimal whole
-          ? whole.compareTo(new BigDecimal(near)) != 0
+      if (exact instanceof BigDecimal integer
+          ? integer.compareTo(new BigDecimal(near)) != 0
           : Double.compare(near, exact.doubleValue()) != 0) {
         throw misfit(file, table);
       }
@@ -133,7 +133,7 @@ final class ValueConversions {
 
   private @Nullable UnaryOperator<Object> decimal(Types.DecimalType wanted) {
     if (!(annotation instanceof DecimalLogicalTypeAnnotation stored)) {
-      return isWhole() ? value -> fitted(exactWhole(value), wanted) : null;
+      return isInteger() ? value -> fitted(exactInteger(value), wanted) : null;
     }
     int scale = stored.getScale();
     boolean fits = scale == wanted.scale() && stored.getPrecision() <= wanted.precision();
@@ -154,7 +154,7 @@ final class ValueConversions {
     return scaled;
   }
 
-  private BigDecimal exactWhole(Object value) {
+  private BigDecimal exactInteger(Object value) {
     long number = ((Number) value).longValue() & mask();
     return number < 0 && isUnsigned()
         ? new BigDecimal(Long.toUnsignedString(number))
@@ -163,16 +163,16 @@ final class ValueConversions {
 
   /** Parquet stores an unsigned number as the signed one with the same bits. */
   private long mask() {
-    return annotation instanceof IntLogicalTypeAnnotation whole && !whole.isSigned()
-        ? -1L >>> (Long.SIZE - whole.getBitWidth())
+    return annotation instanceof IntLogicalTypeAnnotation integer && !integer.isSigned()
+        ? -1L >>> (Long.SIZE - integer.getBitWidth())
         : -1L;
   }
 
   private boolean isUnsigned() {
-    return annotation instanceof IntLogicalTypeAnnotation whole && !whole.isSigned();
+    return annotation instanceof IntLogicalTypeAnnotation integer && !integer.isSigned();
   }
 
-  private boolean isWhole() {
+  private boolean isInteger() {
     return (physical == PrimitiveTypeName.INT32 || physical == PrimitiveTypeName.INT64)
         && (annotation == null || annotation instanceof IntLogicalTypeAnnotation);
   }
@@ -218,8 +218,8 @@ final class ValueConversions {
 
   private static String describe(PrimitiveType file) {
     LogicalTypeAnnotation annotation = file.getLogicalTypeAnnotation();
-    if (annotation instanceof IntLogicalTypeAnnotation whole) {
-      return (whole.isSigned() ? "INT" : "UINT") + whole.getBitWidth();
+    if (annotation instanceof IntLogicalTypeAnnotation integer) {
+      return (integer.isSigned() ? "INT" : "UINT") + integer.getBitWidth();
     }
     return (annotation == null ? file.getPrimitiveTypeName() : annotation).toString();
   }
