@@ -67,7 +67,9 @@ final class PositionDeleteCache {
 
   HiddenRows hiding(SurplusRows surplus, TableLayout layout) {
     return of(
-        surplus.file().newest().file(), surplus.identity(), () -> find(surplus, layout.places()));
+        surplus.file().newest().file(),
+        surplus.identity(),
+        () -> find(surplus, layout.positionsOnly()));
   }
 
   /** Forgets those that were not asked for since the last call. */

@@ -3,6 +3,7 @@ package dev.thaw.storage.table.generic;
 import dev.thaw.storage.table.layout.TableLayout;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
+import org.jspecify.annotations.Nullable;
 
 /** Says where in a topic a generic row belongs. */
 public final class RecordPositionReader {
@@ -15,17 +16,18 @@ public final class RecordPositionReader {
   /** Above what a cluster holds. A column with more is no partition, and must not size anything. */
   public static final int MAX_PARTITIONS = 100_000;
 
-  private final TableLayout layout;
+  private final @Nullable String topic;
+  private final boolean hasPartitions;
   private final FieldAccessor topics;
   private final FieldAccessor partitions;
   private final FieldAccessor offsets;
   private final FieldAccessor timestamps;
 
   public RecordPositionReader(Schema projection, TableLayout layout) {
-    this.layout = layout;
-    this.topics =
-        FieldAccessor.of(
-            projection, layout.topic().map(TableLayout.Topic::column).orElse(TableLayout.ABSENT));
+    this.topic = layout.topic().map(TableLayout.Topic::name).orElse(null);
+    this.hasPartitions = layout.partition() != TableLayout.ABSENT;
+    int topicColumn = layout.topic().map(TableLayout.Topic::column).orElse(TableLayout.ABSENT);
+    this.topics = FieldAccessor.of(projection, topicColumn);
     this.partitions = FieldAccessor.of(projection, layout.partition());
     this.offsets = FieldAccessor.of(projection, layout.offset());
     this.timestamps = FieldAccessor.of(projection, layout.timestamp());
@@ -33,10 +35,10 @@ public final class RecordPositionReader {
 
   /** Its partition, {@link #OTHER_TOPIC} or {@link #NOWHERE}. */
   public int partition(Record row) {
-    if (layout.topic().isPresent() && !layout.topic().get().name().equals(topics.get(row))) {
+    if (topic != null && !topic.equals(topics.get(row))) {
       return topics.get(row) == null ? NOWHERE : OTHER_TOPIC;
     }
-    long partition = layout.partition() == TableLayout.ABSENT ? 0 : partitions.number(row);
+    long partition = hasPartitions ? partitions.number(row) : 0;
     long offset = offset(row);
     return partition < 0 || partition >= MAX_PARTITIONS || offset < 0 || offset == Long.MAX_VALUE
         ? NOWHERE

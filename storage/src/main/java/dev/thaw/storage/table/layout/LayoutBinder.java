@@ -3,6 +3,7 @@ package dev.thaw.storage.table.layout;
 import static dev.thaw.storage.table.layout.TableLayout.ABSENT;
 
 import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.table.layout.TableLayout.Role;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -49,28 +50,34 @@ final class LayoutBinder {
       found.remove(KafkaColumn.VALUE);
       decoded.remove(KafkaColumn.VALUE);
     }
-    NestedField headers = found.get(KafkaColumn.HEADERS);
-    List<NestedField> header =
-        headers == null ? List.of() : KafkaColumn.headerFields(headers.type());
     TableLayout layout =
         new TableLayout(
-            id(KafkaColumn.PARTITION),
-            id(KafkaColumn.OFFSET),
-            id(KafkaColumn.TIMESTAMP),
-            id(KafkaColumn.TIMESTAMP_TYPE),
-            ABSENT,
-            id(KafkaColumn.KEY),
-            id(KafkaColumn.VALUE),
-            id(KafkaColumn.HEADERS),
-            header.isEmpty() ? ABSENT : header.get(0).fieldId(),
-            header.isEmpty() ? ABSENT : header.get(1).fieldId(),
-            headers == null ? ABSENT : KafkaColumn.headerKeyBytes(headers.type()).orElse(ABSENT),
+            fieldIds(),
             ticksPerMilli(),
             Optional.ofNullable(found.get(KafkaColumn.TOPIC))
                 .map(field -> new TableLayout.Topic(field.fieldId(), topic)),
             typed(KafkaColumn.KEY),
             typed(KafkaColumn.VALUE).or(this::otherColumns));
     return new BoundLayout(names.writer(), layout, losses(layout));
+  }
+
+  private Map<Role, Integer> fieldIds() {
+    Map<Role, Integer> ids = new EnumMap<>(Role.class);
+    ids.put(Role.PARTITION, id(KafkaColumn.PARTITION));
+    ids.put(Role.OFFSET, id(KafkaColumn.OFFSET));
+    ids.put(Role.TIMESTAMP, id(KafkaColumn.TIMESTAMP));
+    ids.put(Role.TIMESTAMP_TYPE, id(KafkaColumn.TIMESTAMP_TYPE));
+    ids.put(Role.KEY, id(KafkaColumn.KEY));
+    ids.put(Role.VALUE, id(KafkaColumn.VALUE));
+    NestedField headers = found.get(KafkaColumn.HEADERS);
+    if (headers != null) {
+      List<NestedField> header = KafkaColumn.headerFields(headers.type());
+      ids.put(Role.HEADERS, headers.fieldId());
+      ids.put(Role.HEADER_KEY, header.get(0).fieldId());
+      ids.put(Role.HEADER_VALUE, header.get(1).fieldId());
+      ids.put(Role.HEADER_KEY_BYTES, KafkaColumn.headerKeyBytes(headers.type()).orElse(ABSENT));
+    }
+    return ids;
   }
 
   private void locate(KafkaColumn column) {

@@ -5,6 +5,8 @@ import static org.apache.iceberg.types.Types.NestedField.required;
 
 import dev.thaw.codec.columns.table.ColumnNames;
 import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.table.layout.TableLayout.Role;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -80,22 +82,19 @@ public final class ThawLayout {
   }
 
   public static TableLayout bind(Table table) {
-    return new TableLayout(
-        fieldId(table, PARTITION),
-        fieldId(table, OFFSET),
-        fieldId(table, TIMESTAMP_MS),
-        fieldId(table, TIMESTAMP_TYPE),
-        fieldId(table, LEADER_EPOCH),
-        fieldId(table, KEY),
-        fieldId(table, VALUE),
-        fieldId(table, HEADERS),
-        fieldId(table, HEADER_KEY),
-        fieldId(table, HEADER_VALUE),
-        headerKeyBytes(table),
-        1,
-        Optional.empty(),
-        Optional.empty(),
-        Optional.empty());
+    Map<Role, Integer> ids = new EnumMap<>(Role.class);
+    ids.put(Role.PARTITION, fieldId(table, PARTITION));
+    ids.put(Role.OFFSET, fieldId(table, OFFSET));
+    ids.put(Role.TIMESTAMP, fieldId(table, TIMESTAMP_MS));
+    ids.put(Role.TIMESTAMP_TYPE, fieldId(table, TIMESTAMP_TYPE));
+    ids.put(Role.LEADER_EPOCH, fieldId(table, LEADER_EPOCH));
+    ids.put(Role.KEY, fieldId(table, KEY));
+    ids.put(Role.VALUE, fieldId(table, VALUE));
+    ids.put(Role.HEADERS, fieldId(table, HEADERS));
+    ids.put(Role.HEADER_KEY, fieldId(table, HEADER_KEY));
+    ids.put(Role.HEADER_VALUE, fieldId(table, HEADER_VALUE));
+    ids.put(Role.HEADER_KEY_BYTES, headerKeyBytes(table));
+    return TableLayout.of(ids);
   }
 
   /** The id of the column that first had this name, so that a later rename changes nothing. */

@@ -30,7 +30,7 @@ public final class OffsetScanner {
   /** Blocks. What it has read before a failure is kept for the next call. */
   public TableOffsets survey(
       Table table, Schema schema, TableLayout layout, List<IndexedFile> files) {
-    TableLayout positions = layout.places();
+    TableLayout positions = layout.positionsOnly();
     if (!positions.equals(readWith)) {
       read.clear();
       readWith = positions;

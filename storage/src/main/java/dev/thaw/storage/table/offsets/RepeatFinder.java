@@ -44,7 +44,7 @@ public final class RepeatFinder {
    * @param maxBytes bounds the sets of offsets that one search holds, and those kept from all
    */
   public RepeatFinder(TableLayout layout, Executor readers, long maxBytes) {
-    this.layout = layout.places();
+    this.layout = layout.positionsOnly();
     this.readers = readers;
     this.maxBytes = maxBytes;
   }

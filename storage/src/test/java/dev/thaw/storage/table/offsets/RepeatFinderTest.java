@@ -11,7 +11,6 @@ import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.TestSchemas;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.LongStream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Namespace;
@@ -21,22 +20,7 @@ import org.junit.jupiter.api.Test;
 class RepeatFinderTest {
   private final LakeTable lake = create();
   private final TableLayout layout =
-      new TableLayout(
-          1,
-          2,
-          -1,
-          -1,
-          -1,
-          -1,
-          -1,
-          -1,
-          -1,
-          -1,
-          -1,
-          1,
-          Optional.empty(),
-          Optional.empty(),
-          Optional.empty());
+      TableLayout.of(Map.of(TableLayout.Role.PARTITION, 1, TableLayout.Role.OFFSET, 2));
 
   @Test
   void offsetsOfAnySizeAreToldApart() {
