@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.failure.UnusableTableException;
-import dev.thaw.storage.record.Range;
 import dev.thaw.storage.sql.settings.HotLimits;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.index.FileStatistics;
@@ -22,8 +21,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.Executor;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Snapshot;
@@ -40,6 +39,7 @@ final class ArchiveFiles {
   private static final long MAX_OFFSET_BYTES = Runtime.getRuntime().maxMemory() / 32;
 
   private final TableLayout layout;
+  private final HotLimits limits;
   private final OffsetScanner scanner;
   private final RepeatFinder finder;
   private FileIndex ofTopic = FileIndex.EMPTY;
@@ -54,22 +54,16 @@ final class ArchiveFiles {
 
   private @Nullable Long snapshotWithOthers;
 
-  ArchiveFiles(TableLayout layout, Executor scanThreads) {
+  ArchiveFiles(TableLayout layout, ViewResources resources) {
     this.layout = layout;
-    this.scanner = new OffsetScanner(scanThreads);
-    this.finder = new RepeatFinder(layout, scanThreads, MAX_OFFSET_BYTES);
+    this.limits = resources.limits();
+    this.scanner = new OffsetScanner(resources.scanThreads());
+    this.finder = new RepeatFinder(layout, resources.scanThreads(), MAX_OFFSET_BYTES);
   }
 
   TableOffsets scanOffsets(Table table) {
     index(table);
     return scanner.survey(table, table.schema(), layout, ofTopic.all());
-  }
-
-  /** The last offset alone proves nothing, since the writer may commit out of order. */
-  static List<Range> spanned(TableOffsets offsets, int partition) {
-    return offsets.of(partition).stream()
-        .map(file -> new Range(file.offsets().min(), file.offsets().max() + 1))
-        .toList();
   }
 
   /** Whether time travel could show rows of other topics. Each snapshot is looked at once. */
@@ -94,27 +88,19 @@ final class ArchiveFiles {
   }
 
   /** Takes the rows of other topics out of a recipe that begins with the whole table. */
-  void hideOthers(
-      Table table, PositionDeleteCache deleteCache, HotLimits limits, ViewFileSet fileSet) {
+  void hideOthers(Table table, ViewFileSet fileSet) {
     index(table);
-    hide(
-        CommittedFile.of(ofTopic.all()).values().stream()
-            .filter(this::mayHaveOthers)
-            .map(SurplusRows::ofOtherTopics)
-            .toList(),
-        deleteCache,
-        limits,
-        fileSet);
+    Stream<CommittedFile> files = CommittedFile.of(ofTopic.all()).values().stream();
+    hide(files.filter(this::mayHaveOthers).map(SurplusRows::ofOtherTopics).toList(), fileSet);
   }
 
   /** The same, and leaves each of the topic's records once. */
-  void hideOthersAndRepeats(
-      Table table, PositionDeleteCache deleteCache, HotLimits limits, ViewFileSet fileSet) {
+  void hideOthersAndRepeats(Table table, ViewFileSet fileSet) {
     index(table);
     if (surplus == null) {
       surplus = findSurplus(table);
     }
-    hide(surplus, deleteCache, limits, fileSet);
+    hide(surplus, fileSet);
   }
 
   private List<SurplusRows> findSurplus(Table table) {
@@ -147,11 +133,7 @@ final class ArchiveFiles {
     return layout.topic().isPresent() && !file.newest().whole();
   }
 
-  private void hide(
-      List<SurplusRows> files,
-      PositionDeleteCache deleteCache,
-      HotLimits limits,
-      ViewFileSet fileSet) {
+  private void hide(List<SurplusRows> files, ViewFileSet fileSet) {
     if (layout.topic().isPresent()) {
       Set<String> own = ofTopic.all().stream().map(file -> file.file().location()).collect(toSet());
       all.all().stream()
@@ -161,7 +143,7 @@ final class ArchiveFiles {
     }
     long hiddenCount = 0;
     for (SurplusRows rows : files) {
-      HiddenRows hidden = deleteCache.hiding(rows, layout);
+      HiddenRows hidden = fileSet.deleteCache.hiding(rows, layout);
       hiddenCount += hidden.deletes().isPresent() ? hidden.rows() : 0;
       if (hiddenCount > limits.records()) {
         throw new UnusableTableException(

@@ -27,19 +27,19 @@ record CompletenessCheck(
     if (log.isEmpty()) {
       return;
     }
-    Optional<Table> own = table.filter(TopicIdentity::isRecordedIn);
-    own.ifPresent(
-        found -> TopicIdentity.of(found).require(log.get().topic().identity(), found.name()));
+    // An archive records its topic. Another writer's table does not, and only a claim can tell.
+    Optional<TopicIdentity> recorded = table.flatMap(TopicIdentity::find);
+    recorded.ifPresent(found -> found.require(log.get().topic().identity(), table.get().name()));
     boolean hasLostRecords = log.get().ranges().stream().anyMatch(range -> range.from() > 0);
     if (table.isEmpty() && definition.table().isPresent() && topic.named() && hasLostRecords) {
       throw new UnusableTableException(
           "table %s does not exist, and Kafka no longer has the first records. Run `thaw archive`, or correct `table:`"
               .formatted(definition.table().get()));
     }
-    if (hasLostRecords || (table.isPresent() && own.isEmpty())) {
+    if (hasLostRecords || (table.isPresent() && recorded.isEmpty())) {
       requireClaimed(log.get(), table);
     }
-    own.ifPresent(found -> refuseRevivedKeys(log.get(), found));
+    recorded.ifPresent(found -> refuseRevivedKeys(log.get(), table.get()));
   }
 
   private void requireClaimed(HotLog log, Optional<Table> table) {
@@ -60,13 +60,10 @@ record CompletenessCheck(
 
   private void refuseRevivedKeys(HotLog log, Table table) {
     for (ArchivedLog partition : ArchivedLog.atRisk(log.topic(), table)) {
-      resources
-          .consumers()
-          .with(partition::revivedKeys)
-          .ifPresent(
-              cause -> {
-                throw new UnusableTableException(cause.toString());
-              });
+      Optional<?> cause = resources.consumers().with(partition::revivedKeys);
+      if (cause.isPresent()) {
+        throw new UnusableTableException(cause.get().toString());
+      }
     }
   }
 }

@@ -4,12 +4,10 @@ import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.sql.hot.HotConsumerPool;
 import dev.thaw.storage.sql.hot.HotLog;
-import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.index.FileStatistics;
 import dev.thaw.storage.table.layout.FileNames;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.ThawLayout;
-import dev.thaw.storage.table.progress.ArchiveProgress;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -51,7 +49,7 @@ final class ExactFiles {
       found = scan(table, log);
       scanned = snapshot;
     }
-    Set<Integer> diverged = new CoverageComparison(progress(table)).diverged(log, consumers);
+    Set<Integer> diverged = CoverageComparison.ofArchive(table).diverged(log, consumers);
     Map<Integer, Long> reached = new HashMap<>();
     List<ExactFile> serving = new ArrayList<>();
     for (ExactFile exact : found) {
@@ -63,11 +61,6 @@ final class ExactFiles {
       }
     }
     return serving;
-  }
-
-  static ArchiveProgress progress(Table table) {
-    return ArchiveProgress.read(
-        table, () -> FileIndex.EMPTY.updated(table, ThawLayout.bind(table)));
   }
 
   private List<ExactFile> scan(Table table, HotLog log) {

@@ -57,12 +57,8 @@ final class PositionDeleteCache {
     this.shadow = shadow;
   }
 
-  /** Hides those of the file's {@code offsets} that are not wanted. */
-  HiddenRows keeping(DataFile file, int offsetColumn, Range offsets, List<Range> wanted) {
-    List<Range> hidden = offsets.without(wanted);
-    return hidden.isEmpty()
-        ? HiddenRows.NONE
-        : of(file, hidden, () -> find(file, offsetColumn, hidden));
+  HiddenRows hidingOffsets(DataFile file, int column, List<Range> hidden) {
+    return hidden.isEmpty() ? HiddenRows.NONE : of(file, hidden, () -> find(file, column, hidden));
   }
 
   HiddenRows hiding(SurplusRows surplus, TableLayout layout) {

@@ -2,6 +2,7 @@ package dev.thaw.storage.sql.view;
 
 import dev.thaw.storage.sql.scratch.ScratchFolder;
 import dev.thaw.storage.sql.scratch.ScratchIO;
+import dev.thaw.storage.sql.settings.ViewKind;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -28,7 +29,7 @@ final class ReadOnlyTables {
   static Table coldset(Table table, String name, ScratchFolder scratch) {
     TableMetadata real = ((HasTableOperations) table).operations().current();
     return table(
-        name,
+        ViewKind.COLDSET + "." + name,
         new MetadataJson(real)
             .set("properties", properties(real.properties(), scratch))
             .build(real.metadataFileLocation()),

@@ -6,20 +6,15 @@ import dev.thaw.codec.columns.table.ColumnSources;
 import dev.thaw.codec.columns.table.NameHandover;
 import dev.thaw.storage.sql.scratch.ScratchFolder;
 import dev.thaw.storage.sql.scratch.ScratchTable;
-import dev.thaw.storage.table.layout.TableLayout;
-import dev.thaw.storage.table.layout.ThawLayout;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 
 /**
@@ -50,27 +45,10 @@ final class ShadowTable {
   private final ScratchTable operations;
   private TableMetadata real;
 
-  /**
-   * @param foreign the layout of another writer's table
-   */
   ShadowTable(
-      TableMetadata source,
-      Optional<TableLayout> foreign,
-      ScratchFolder scratch,
-      String folder,
-      FileIO io) {
-    Schema columns =
-        foreign.isPresent() ? MetadataJson.allOptional(source.schema()) : source.schema();
-    TableMetadata metadata = stripped(source, source.properties()).viewSchema(columns).build();
-    if (foreign
-            .filter(layout -> layout.typedKey().isPresent() || layout.typedValue().isPresent())
-            .isPresent()
-        && metadata.schema().caseInsensitiveFindField(ThawLayout.ERROR) == null) {
-      Types.NestedField error =
-          Types.NestedField.optional(
-              metadata.lastColumnId() + 1, ThawLayout.ERROR, Types.StringType.get());
-      metadata = metadata.updateSchema(TypeUtil.join(metadata.schema(), new Schema(error)));
-    }
+      TableMetadata source, TableKind kind, ScratchFolder scratch, String folder, FileIO io) {
+    TableMetadata metadata =
+        kind.withHotSchema(stripped(source, source.properties()), source.schema());
     this.operations = new ScratchTable(scratch, folder, metadata, io);
     this.real = source;
   }

@@ -1,5 +1,6 @@
 package dev.thaw.storage.sql.view;
 
+import dev.thaw.storage.record.Range;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -14,6 +15,7 @@ final class ViewFileSet {
   /** Whether it begins with all that the real table's current snapshot has. */
   final boolean includesTable;
 
+  final PositionDeleteCache deleteCache;
   final List<DataFile> added = new ArrayList<>();
   final List<DataFile> removed = new ArrayList<>();
   final List<DeleteFile> deletes = new ArrayList<>();
@@ -25,8 +27,14 @@ final class ViewFileSet {
    */
   boolean isFilled;
 
-  ViewFileSet(boolean includesTable) {
+  ViewFileSet(boolean includesTable, PositionDeleteCache deleteCache) {
     this.includesTable = includesTable;
+    this.deleteCache = deleteCache;
+  }
+
+  /** Adds a file that holds {@code offsets}, and hides those of them that are not wanted. */
+  void addOnly(List<Range> wanted, DataFile file, Range offsets, int offsetColumn) {
+    add(file, deleteCache.hidingOffsets(file, offsetColumn, offsets.without(wanted)));
   }
 
   void add(DataFile file, HiddenRows hidden) {

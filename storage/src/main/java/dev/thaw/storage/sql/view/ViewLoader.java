@@ -7,9 +7,6 @@ import dev.thaw.storage.sql.hot.HotLog;
 import dev.thaw.storage.sql.scratch.ScratchIO;
 import dev.thaw.storage.sql.settings.ViewDefinition;
 import dev.thaw.storage.sql.settings.ViewKind;
-import dev.thaw.storage.table.layout.BoundLayout;
-import dev.thaw.storage.table.layout.LayoutDetector;
-import dev.thaw.storage.table.layout.TableColumns;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.Optional;
@@ -20,13 +17,18 @@ import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loads the views of one name: looks at Kafka and then at the table, and checks that they belong
- * together.
+ * Loads the views of one name. Each load reads Kafka's log bounds, loads the table, checks that the
+ * two belong together, and has a {@link ViewComposer} choose the files.
+ *
+ * <p>The order matters. The archiver commits before it trims, so a table that is loaded after the
+ * bounds has every record that was trimmed below them. Any thread may call. Loads that use the
+ * composer run one at a time.
  */
 public final class ViewLoader {
   private static final int MAX_ATTEMPTS = 20;
 
   private final ViewDefinition definition;
+  private final ViewDefinition.@Nullable Topic topic;
   private final ViewResources resources;
 
   /** Stands in while the topic has no table. */
@@ -36,24 +38,21 @@ public final class ViewLoader {
 
   public ViewLoader(ViewDefinition definition, ViewResources resources) {
     this.definition = definition;
+    this.topic = definition.topic().orElse(null);
     this.resources =
-        definition
-            .topic()
-            .flatMap(ViewDefinition.Topic::eraseWithin)
-            .map(resources::erasingWithin)
-            .orElse(resources);
+        topic == null
+            ? resources
+            : topic.eraseWithin().map(resources::erasingWithin).orElse(resources);
   }
 
-  /** Nothing if the view has no such table. Blocks. */
+  /** Returns nothing if the view has no such table. Blocks. */
   public Optional<Table> load(ViewKind view) {
     if (view == ViewKind.COLDSET) {
-      // Most need no turn, and so do not wait for a load from Kafka.
+      // Most coldset loads skip the lock, so they never wait for a Kafka read.
       Optional<Table> table = table();
-      if (table.isEmpty()
-          || foreignLayout(table.get()).flatMap(found -> found.layout().topic()).isEmpty()) {
+      if (!TableKind.of(definition, table).mayHoldOtherTopics()) {
         return table.map(
-            real ->
-                ReadOnlyTables.coldset(real, view + "." + definition.name(), resources.scratch()));
+            real -> ReadOnlyTables.coldset(real, definition.name(), resources.scratch()));
       }
     }
     return compose(view);
@@ -61,22 +60,16 @@ public final class ViewLoader {
 
   private synchronized Optional<Table> compose(ViewKind view) {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      // The archiver commits before it trims, so the table has all that is below this log's start.
       Optional<HotLog> log =
-          definition
-              .topic()
-              .filter(topic -> view != ViewKind.COLDSET)
-              .flatMap(topic -> SourceTopic.find(resources.admin(), topic.name()))
-              .map(HotLog::of);
+          topic == null || view == ViewKind.COLDSET
+              ? Optional.empty()
+              : SourceTopic.find(resources.admin(), topic.name()).map(HotLog::of);
       Optional<Table> table = view == ViewKind.HOTSET ? log.flatMap(this::tableOf) : table();
       if (log.isEmpty() && table.isEmpty()) {
         return Optional.empty();
       }
-      if (view == ViewKind.MERGED) {
-        definition
-            .topic()
-            .ifPresent(
-                topic -> new CompletenessCheck(definition, topic, resources).require(log, table));
+      if (view == ViewKind.MERGED && topic != null) {
+        new CompletenessCheck(definition, topic, resources).require(log, table);
       }
       ViewComposer current = composer(table, log.isPresent());
       Optional<Table> loaded =
@@ -96,7 +89,6 @@ public final class ViewLoader {
   private ViewComposer composer(Optional<Table> table, boolean readsKafka) {
     TableMetadata source =
         table.map(real -> ((HasTableOperations) real).operations().current()).orElse(noTable);
-    ViewDefinition.Topic topic = definition.topic().orElse(null);
     if (readsKafka
         && topic != null
         && !topic.archived()
@@ -109,45 +101,31 @@ public final class ViewLoader {
     FileIO io = new ScratchIO(resources.scratch(), table.map(Table::io));
     if (composer == null || !composer.refresh(source, io)) {
       composer =
-          new ViewComposer(definition, resources, source, io, table.flatMap(this::foreignLayout));
+          new ViewComposer(definition, resources, source, io, TableKind.of(definition, table));
     }
     return composer;
   }
 
-  /** The table, unless it is that of another topic, or of an earlier one of this name. */
+  /** Loads the table, unless it is the archive of another topic, even one with the same name. */
   private Optional<Table> tableOf(HotLog log) {
+    TopicIdentity live = log.topic().identity();
     return definition
         .table()
         .flatMap(resources::table)
-        .filter(
-            table ->
-                !TopicIdentity.isRecordedIn(table)
-                    || TopicIdentity.of(table).fits(log.topic().identity()));
+        .filter(table -> TopicIdentity.find(table).stream().allMatch(found -> found.fits(live)));
   }
 
   private Optional<Table> table() {
     Optional<Table> table = definition.table().flatMap(resources::table);
-    // Two topics' names can give the same table's name, and the other topic may not be listed.
-    if (definition.topic().isPresent()
-        && table.filter(TopicIdentity::isRecordedIn).isPresent()
-        && !TopicIdentity.of(table.get()).topic().equals(definition.topic().get().name())) {
-      throw new UnusableTableException(
-          "table %s holds another topic. Set `table:` for topic %s"
-              .formatted(table.get().name(), definition.topic().get().name()));
+    // Two topic names can map to one table name, and the other topic may not be in the config.
+    if (topic != null && table.isPresent()) {
+      String held = TopicIdentity.find(table.get()).map(TopicIdentity::topic).orElse(topic.name());
+      if (!held.equals(topic.name())) {
+        throw new UnusableTableException(
+            "table %s holds another topic. Set `table:` for topic %s"
+                .formatted(table.get().name(), topic.name()));
+      }
     }
     return table;
-  }
-
-  private Optional<BoundLayout> foreignLayout(Table table) {
-    return definition
-        .topic()
-        .filter(topic -> !TopicIdentity.isRecordedIn(table))
-        .map(
-            topic ->
-                LayoutDetector.foreign(
-                    new TableColumns(table, table.schema()),
-                    topic.read().layout(),
-                    topic.read().needsTopicColumn(),
-                    topic.name()));
   }
 }

@@ -2,6 +2,7 @@ package dev.thaw.storage.table.layout;
 
 import dev.thaw.storage.failure.UnusableTableException;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.kafka.common.Uuid;
@@ -30,6 +31,11 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
     }
     requireKnownVersion(table);
     return recordedIn(table);
+  }
+
+  /** Like {@link #of}, but empty for another writer's table. */
+  public static Optional<TopicIdentity> find(Table table) {
+    return isRecordedIn(table) ? Optional.of(of(table)) : Optional.empty();
   }
 
   /** The same, also for a table that is not ready for use. */

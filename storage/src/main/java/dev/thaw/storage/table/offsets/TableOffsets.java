@@ -20,13 +20,16 @@ public record TableOffsets(Map<Integer, List<PartitionFile>> parts, long unplace
     return parts.getOrDefault(partition, List.of());
   }
 
-  /** From the partition's first offset to one past its last. */
-  public Optional<Range> range(int partition) {
+  /** Returns the range of offsets that each file spans in a partition. */
+  public List<Range> fileRanges(int partition) {
     return of(partition).stream()
-        .map(part -> new Range(part.offsets().min(), part.offsets().max() + 1))
-        .reduce(
-            (one, other) ->
-                new Range(Math.min(one.from(), other.from()), Math.max(one.to(), other.to())));
+        .map(file -> new Range(file.offsets().min(), file.offsets().max() + 1))
+        .toList();
+  }
+
+  /** Returns the range from a partition's first offset to one past its last. */
+  public Optional<Range> range(int partition) {
+    return fileRanges(partition).stream().reduce(Range::span);
   }
 
   /** What another writer's table covers, by partition. */
