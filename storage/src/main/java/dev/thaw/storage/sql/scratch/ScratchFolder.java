@@ -20,6 +20,7 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.StreamSupport;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.SupportsBulkOperations;
@@ -112,6 +113,10 @@ public final class ScratchFolder implements AutoCloseable {
   /** Whether a load that begins now can build on it, and still has some time to finish. */
   public boolean isReusable(Instant expiry) {
     return clock.instant().plus(keep).plus(keep.dividedBy(4)).isBefore(expiry);
+  }
+
+  public boolean areReusable(List<? extends ContentFile<?>> files) {
+    return files.stream().allMatch(file -> isReusable(expiry(file.location())));
   }
 
   /** Whether it will outlive a query that begins now by the promised time. */

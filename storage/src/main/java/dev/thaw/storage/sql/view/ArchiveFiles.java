@@ -61,9 +61,14 @@ final class ArchiveFiles {
     this.finder = new RepeatFinder(layout, resources.scanThreads(), MAX_OFFSET_BYTES);
   }
 
-  TableOffsets scanOffsets(Table table) {
+  /** Returns the files of the current snapshot that may hold rows of the topic. */
+  List<IndexedFile> ofTopic(Table table) {
     index(table);
-    return scanner.survey(table, table.schema(), layout, ofTopic.all());
+    return ofTopic.all();
+  }
+
+  TableOffsets scanOffsets(Table table) {
+    return scanner.survey(table, table.schema(), layout, ofTopic(table));
   }
 
   /** Whether time travel could show rows of other topics. Each snapshot is looked at once. */
@@ -89,8 +94,7 @@ final class ArchiveFiles {
 
   /** Takes the rows of other topics out of a recipe that begins with the whole table. */
   void hideOthers(Table table, ViewFileSet fileSet) {
-    index(table);
-    Stream<CommittedFile> files = CommittedFile.of(ofTopic.all()).values().stream();
+    Stream<CommittedFile> files = CommittedFile.of(ofTopic(table)).values().stream();
     hide(files.filter(this::mayHaveOthers).map(SurplusRows::ofOtherTopics).toList(), fileSet);
   }
 

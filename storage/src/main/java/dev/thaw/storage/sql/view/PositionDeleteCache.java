@@ -78,11 +78,7 @@ final class PositionDeleteCache {
     Key key = new Key(file.location(), what);
     used.add(key);
     HiddenRows result = cached.get(key);
-    if (result == null
-        || result
-            .deletes()
-            .filter(deletes -> !scratch.isReusable(scratch.expiry(deletes.location())))
-            .isPresent()) {
+    if (result == null || !scratch.areReusable(result.deletes().stream().toList())) {
       BitSet positions = find.get();
       int rows = positions.cardinality();
       result =

@@ -6,9 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.thaw.codec.TypedColumns;
 import dev.thaw.storage.sql.settings.ViewDefinition;
 import dev.thaw.storage.table.generic.GenericReader;
-import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.index.IndexedFile;
-import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.retype.RefilledRows;
 import dev.thaw.storage.table.retype.UnfilledFiles;
 import dev.thaw.storage.table.write.DataFileFanout;
@@ -19,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -36,7 +35,7 @@ final class RefilledCopies {
   private final ViewResources resources;
   private final UnfilledFiles unfilled = new UnfilledFiles();
   private final Map<List<Object>, List<DataFile>> copies = new HashMap<>();
-  private FileIndex index = FileIndex.EMPTY;
+
   private @Nullable TypedColumns columns;
 
   RefilledCopies(ViewDefinition.Topic topic, ShadowTable shadow, ViewResources resources) {
@@ -55,13 +54,10 @@ final class RefilledCopies {
    * Swaps the copies into a recipe that begins with the whole archive. Returns whether it then has
    * no unfilled file.
    */
-  boolean swapInto(ViewFileSet fileSet) {
+  boolean swapInto(ViewFileSet fileSet, Supplier<List<IndexedFile>> archive) {
     Table table = shadow.table();
-    Optional<List<IndexedFile>> files = Optional.of(List.of());
-    if (unfilled.follow(table)) {
-      index = index.updated(table, ThawLayout.bind(table));
-      files = unfilled.ifCheap(table, index.all());
-    }
+    Optional<List<IndexedFile>> files =
+        unfilled.follow(table) ? unfilled.ifCheap(table, archive.get()) : Optional.of(List.of());
     // A copy would bring back the rows that the recipe hides.
     Set<String> hidden =
         Stream.concat(
@@ -74,14 +70,7 @@ final class RefilledCopies {
     }
     Map<List<Object>, List<DataFile>> earlier = new HashMap<>(copies);
     copies.clear();
-    earlier
-        .values()
-        .removeIf(
-            copy ->
-                !copy.stream()
-                    .map(DataFile::location)
-                    .map(resources.scratch()::expiry)
-                    .allMatch(resources.scratch()::isReusable));
+    earlier.values().removeIf(copy -> !resources.scratch().areReusable(copy));
     int newest = shadow.newestReplacement();
     for (IndexedFile file : files.get()) {
       List<Object> key =

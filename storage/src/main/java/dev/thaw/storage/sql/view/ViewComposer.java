@@ -11,6 +11,7 @@ import dev.thaw.storage.sql.hot.HotLog;
 import dev.thaw.storage.sql.hot.HotRowWriter;
 import dev.thaw.storage.sql.settings.ViewDefinition;
 import dev.thaw.storage.sql.settings.ViewKind;
+import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -21,6 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
@@ -115,7 +117,8 @@ final class ViewComposer {
       return Optional.empty();
     }
     int newest = shadow.newestReplacement();
-    fileSet.isFilled = refilled.isPresent() && refilled.get().swapInto(fileSet);
+    Supplier<List<IndexedFile>> archive = () -> table.map(files()::ofTopic).orElse(List.of());
+    fileSet.isFilled = refilled.isPresent() && refilled.get().swapInto(fileSet, archive);
     return newest == shadow.newestReplacement()
         ? serve(ViewKind.MERGED, fileSet)
         : Optional.empty();
