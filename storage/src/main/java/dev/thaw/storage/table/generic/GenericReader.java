@@ -1,6 +1,5 @@
 package dev.thaw.storage.table.generic;
 
-
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.failure.UnreadableFileException;
@@ -13,6 +12,7 @@ import dev.thaw.storage.table.parquet.ForeignIds;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -55,6 +55,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class GenericReader {
   private final FileIO io;
+  private final Schema schema;
   private final Collection<Schema> schemas;
   private final Map<Integer, PartitionSpec> specs;
   private final @Nullable NameMapping nameMapping;
@@ -66,6 +67,7 @@ public final class GenericReader {
 
   public GenericReader(Table table, FileIO io) {
     this.io = io;
+    this.schema = table.schema();
     this.schemas = new TreeMap<>(table.schemas()).descendingMap().values();
     this.specs = table.specs();
     String mapping = table.properties().get(TableProperties.DEFAULT_NAME_MAPPING);
@@ -105,7 +107,14 @@ public final class GenericReader {
     }
   }
 
-  /** For one pass. */
+  /** Reads top-level columns in the given order, in Iceberg's internal form: times are numbers. */
+  void readColumns(IndexedFile file, List<Integer> fieldIds, Consumer<StructLike> sink) {
+    Schema projection = new Schema(fieldIds.stream().map(schema::findField).toList());
+    InternalRecordWrapper internal = new InternalRecordWrapper(projection.asStruct());
+    read(file, projection, row -> sink.accept(internal.wrap(row)));
+  }
+
+  /** Returns rows that can be iterated only once. */
   CloseableIterable<Record> open(IndexedFile file, RowRequest wanted) {
     DeleteFilter<Record> deletes = new Deletes(file, wanted.projection());
     RowRequest request = wanted.withProjection(deletes.requiredSchema());
@@ -180,7 +189,7 @@ public final class GenericReader {
   /** An equality delete may name a column that has since been dropped. */
   private Types.@Nullable NestedField field(int id) {
     return schemas.stream()
-        .map(schema -> schema.findField(id))
+        .map(version -> version.findField(id))
         .filter(Objects::nonNull)
         .findFirst()
         .orElse(null);

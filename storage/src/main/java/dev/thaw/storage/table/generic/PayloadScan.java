@@ -6,63 +6,39 @@ import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.ThawLayout;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Consumer;
-import org.apache.iceberg.Accessor;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.types.TypeUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the keys and values of the rows of Thaw's own tables, to compare them with Kafka's. */
+/** Reads the keys and values of an archive's rows, to compare them with Kafka's. */
 public final class PayloadScan {
-  /** Its buffers are only lent. */
+  /** The buffers are valid only during the call that receives them. */
   public record Payload(
       long offset, long timestamp, @Nullable ByteBuffer key, @Nullable ByteBuffer value) {}
 
   private final GenericReader rows;
-  private final TableLayout layout;
-  private final Schema projection;
+  private final List<Integer> columns;
 
   public PayloadScan(Table table) {
+    TableLayout ids = ThawLayout.bind(table);
     this.rows = new GenericReader(table);
-    this.layout = ThawLayout.bind(table);
-    this.projection =
-        TypeUtil.select(
-            table.schema(),
-            Set.of(
-                layout.partition(),
-                layout.offset(),
-                layout.timestamp(),
-                layout.key(),
-                layout.value()));
+    this.columns = List.of(ids.partition(), ids.offset(), ids.timestamp(), ids.key(), ids.value());
   }
 
-  /** The partition's rows with these offsets, in no order. */
+  /** Reads the partition's rows with these offsets, in no order. */
   public void read(List<IndexedFile> files, int partition, Range offsets, Consumer<Payload> sink) {
-    Accessor<StructLike> partitions = projection.accessorForField(layout.partition());
-    Accessor<StructLike> rowOffsets = projection.accessorForField(layout.offset());
-    Accessor<StructLike> timestamps = projection.accessorForField(layout.timestamp());
-    Accessor<StructLike> keys = projection.accessorForField(layout.key());
-    Accessor<StructLike> values = projection.accessorForField(layout.value());
-    for (IndexedFile file : files) {
-      if (file.mayHold(offsets.from(), offsets.to())) {
-        rows.read(
-            file,
-            projection,
-            row -> {
-              long offset = (Long) rowOffsets.get(row);
-              if (partitions.get(row).equals(partition) && offsets.contains(offset)) {
-                sink.accept(
-                    new Payload(
-                        offset,
-                        (Long) timestamps.get(row),
-                        (ByteBuffer) keys.get(row),
-                        (ByteBuffer) values.get(row)));
-              }
-            });
-      }
-    }
+    Consumer<StructLike> matching =
+        row -> {
+          long offset = row.get(1, Long.class);
+          if (row.get(0, Integer.class) == partition && offsets.contains(offset)) {
+            ByteBuffer key = row.get(3, ByteBuffer.class);
+            ByteBuffer value = row.get(4, ByteBuffer.class);
+            sink.accept(new Payload(offset, row.get(2, Long.class), key, value));
+          }
+        };
+    files.stream()
+        .filter(file -> file.mayHold(offsets.from(), offsets.to()))
+        .forEach(file -> rows.readColumns(file, columns, matching));
   }
 }

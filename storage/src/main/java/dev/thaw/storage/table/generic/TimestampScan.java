@@ -5,16 +5,11 @@ import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.ThawLayout;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.atomic.LongAccumulator;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import org.apache.iceberg.Accessor;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.data.InternalRecordWrapper;
-import org.apache.iceberg.types.TypeUtil;
 
 /** Reads only the offsets and times of rows, which is cheap. */
 public final class TimestampScan {
@@ -22,51 +17,24 @@ public final class TimestampScan {
   public record Times(int partition, long offset, long timestamp, long archivedAt) {}
 
   private final GenericReader rows;
-  private final Schema projection;
-  private final Accessor<StructLike> partitions;
-  private final Accessor<StructLike> offsets;
-  private final Accessor<StructLike> timestamps;
-  private final Accessor<StructLike> archivedAt;
+  private final List<Integer> columns;
 
   public TimestampScan(Table table) {
     TableLayout layout = ThawLayout.bind(table);
-    int archivedAtId = ThawLayout.fieldId(table, ThawLayout.ARCHIVED_AT);
+    int archivedAt = ThawLayout.fieldId(table, ThawLayout.ARCHIVED_AT);
     this.rows = new GenericReader(table);
-    this.projection =
-        TypeUtil.select(
-            table.schema(),
-            Set.of(layout.partition(), layout.offset(), layout.timestamp(), archivedAtId));
-    this.partitions = projection.accessorForField(layout.partition());
-    this.offsets = projection.accessorForField(layout.offset());
-    this.timestamps = projection.accessorForField(layout.timestamp());
-    this.archivedAt = projection.accessorForField(archivedAtId);
+    this.columns = List.of(layout.partition(), layout.offset(), layout.timestamp(), archivedAt);
   }
 
   public void read(IndexedFile file, Consumer<Times> sink) {
     try {
-      readRows(file, sink);
+      rows.readColumns(file, columns, row -> sink.accept(times(row)));
     } catch (UnreadableFileException e) {
       // It may name a delete file.
       throw e;
     } catch (RuntimeException e) {
       throw new UnreadableFileException(file.file().location(), e);
     }
-  }
-
-  private void readRows(IndexedFile file, Consumer<Times> sink) {
-    InternalRecordWrapper numbers = new InternalRecordWrapper(projection.asStruct());
-    rows.read(
-        file,
-        projection,
-        record -> {
-          StructLike row = numbers.wrap(record);
-          sink.accept(
-              new Times(
-                  (Integer) partitions.get(row),
-                  (Long) offsets.get(row),
-                  (Long) timestamps.get(row),
-                  Math.floorDiv((Long) archivedAt.get(row), 1000)));
-        });
   }
 
   public void read(IndexedFile file, int partition, Consumer<Times> sink) {
@@ -94,5 +62,11 @@ public final class TimestampScan {
       }
     }
     return first.get();
+  }
+
+  private static Times times(StructLike row) {
+    long archivedAt = Math.floorDiv(row.get(3, Long.class), 1000);
+    return new Times(
+        row.get(0, Integer.class), row.get(1, Long.class), row.get(2, Long.class), archivedAt);
   }
 }
