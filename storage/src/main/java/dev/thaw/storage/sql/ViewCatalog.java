@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
@@ -34,6 +35,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
@@ -44,7 +46,7 @@ import org.jspecify.annotations.Nullable;
  * The three namespaces as an Iceberg catalog. Each load fixes a snapshot, and blocks until it has
  * one.
  */
-public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
+public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable {
   private static final int MAX_LOADERS = 1000;
   private static final int SCAN_THREADS = 4;
 
@@ -119,12 +121,8 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
   @Override
   public boolean tableExists(TableIdentifier id) {
     NameLookup lookup = new NameLookup(resources);
-    return ViewKind.of(id.namespace())
-        .filter(
-            view ->
-                find(view, id, lookup).stream()
-                    .anyMatch(definition -> lookup.has(view, definition)))
-        .isPresent();
+    ViewKind view = ViewKind.of(id.namespace()).orElse(null);
+    return view != null && find(view, id, lookup).stream().anyMatch(each -> lookup.has(view, each));
   }
 
   /**
@@ -132,31 +130,56 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
    */
   @Override
   public Table loadTable(TableIdentifier id) {
-    Optional<ViewKind> view = ViewKind.of(id.namespace());
-    List<ViewDefinition> found =
-        view.isPresent() ? find(view.get(), id, new NameLookup(resources)) : List.of();
+    ViewKind view = ViewKind.of(id.namespace()).orElseThrow(() -> noSuchTable(id));
+    List<ViewDefinition> found = find(view, id, new NameLookup(resources));
+    if (found.isEmpty()) {
+      throw noSuchTable(id);
+    }
     Optional<Table> table;
     try {
       if (found.size() > 1) {
+        Stream<String> topics = found.stream().map(each -> each.topic().orElseThrow().name());
         throw new UnusableTableException(
             "it could be any of the topics %s. List them by name, and set `sql: {name: ...}`"
-                .formatted(
-                    found.stream()
-                        .map(definition -> definition.topic().orElseThrow().name())
-                        .sorted()
-                        .toList()));
+                .formatted(topics.sorted().toList()));
       }
-      table =
-          found.stream()
-              .findFirst()
-              .flatMap(
-                  definition -> requireNonNull(loaders.get(definition)).load(view.orElseThrow()));
+      table = requireNonNull(loaders.get(found.get(0))).load(view);
     } catch (UnusableTableException e) {
       throw new UnusableTableException("cannot serve %s: %s".formatted(id, e.getMessage()));
     } catch (RuntimeException e) {
       throw new IllegalStateException("cannot load " + id, e);
     }
-    return table.orElseThrow(() -> new NoSuchTableException("Table does not exist: %s", id));
+    return table.orElseThrow(() -> noSuchTable(id));
+  }
+
+  @Override
+  public boolean dropTable(TableIdentifier id, boolean purge) {
+    throw refused();
+  }
+
+  @Override
+  public void renameTable(TableIdentifier from, TableIdentifier to) {
+    throw refused();
+  }
+
+  @Override
+  public void createNamespace(Namespace namespace, Map<String, String> properties) {
+    throw refused();
+  }
+
+  @Override
+  public boolean dropNamespace(Namespace namespace) {
+    throw refused();
+  }
+
+  @Override
+  public boolean setProperties(Namespace namespace, Map<String, String> properties) {
+    throw refused();
+  }
+
+  @Override
+  public boolean removeProperties(Namespace namespace, Set<String> properties) {
+    throw refused();
   }
 
   @Override
@@ -190,5 +213,13 @@ public final class ViewCatalog extends ReadOnlyCatalog implements Closeable {
   private static ViewKind require(Namespace namespace) {
     return ViewKind.of(namespace)
         .orElseThrow(() -> new NoSuchNamespaceException("Namespace does not exist: %s", namespace));
+  }
+
+  private static NoSuchTableException noSuchTable(TableIdentifier id) {
+    return new NoSuchTableException("Table does not exist: %s", id);
+  }
+
+  private static UnsupportedOperationException refused() {
+    return new UnsupportedOperationException("this catalog is read-only");
   }
 }

@@ -15,6 +15,7 @@ import org.apache.iceberg.data.GenericFileWriterFactory;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.encryption.EncryptedFiles;
 import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.io.OutputFile;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -30,10 +31,6 @@ public final class ForeignRowWriter implements HotRowWriter {
     this.rows = new ForeignRows(table.schema(), layout, columns, registry);
   }
 
-  /** Such a table's columns are its writer's business. */
-  @Override
-  public void prepare() {}
-
   @Override
   public Output open() {
     return new Output() {
@@ -43,18 +40,13 @@ public final class ForeignRowWriter implements HotRowWriter {
       public void write(ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now) {
         Record row = rows.of(record);
         if (writer == null) {
+          String location = table.locationProvider().newDataLocation("rows.parquet");
+          OutputFile file = table.io().newOutputFile(location);
           writer =
               new GenericFileWriterFactory.Builder(table)
                   .dataFileFormat(FileFormat.PARQUET)
                   .build()
-                  .newDataWriter(
-                      EncryptedFiles.plainAsEncryptedOutput(
-                          table
-                              .io()
-                              .newOutputFile(
-                                  table.locationProvider().newDataLocation("rows.parquet"))),
-                      table.spec(),
-                      null);
+                  .newDataWriter(EncryptedFiles.plainAsEncryptedOutput(file), table.spec(), null);
         }
         writer.write(row);
       }

@@ -1,5 +1,7 @@
 package dev.thaw.storage.sql.hot;
 
+import static dev.thaw.storage.table.layout.TableLayout.ABSENT;
+
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.FittedPayloads;
 import dev.thaw.codec.SchemaRegistry;
@@ -23,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.GenericRecord;
@@ -38,13 +41,10 @@ import org.jspecify.annotations.Nullable;
 final class ForeignRows {
   private static final int MAX_PROBLEMS = 5;
 
-  private interface Filler {
-    void fill(ConsumerRecord<ByteBuffer, ByteBuffer> record, Record row);
-  }
-
   private final Schema schema;
   private final Record empty;
-  private final List<Filler> fillers = new ArrayList<>();
+  private final List<BiConsumer<ConsumerRecord<ByteBuffer, ByteBuffer>, Record>> fillers =
+      new ArrayList<>();
   private final Set<String> problems = new LinkedHashSet<>();
   private final FieldAccessor error;
   private int problemCount;
@@ -53,12 +53,9 @@ final class ForeignRows {
     this.schema = schema;
     this.empty = GenericRecord.create(schema);
     Types.NestedField errors = schema.findField(ThawLayout.ERROR);
-    this.error =
-        FieldAccessor.of(
-            schema,
-            errors != null && errors.type().equals(Types.StringType.get())
-                ? errors.fieldId()
-                : TableLayout.ABSENT);
+    int errorId =
+        errors != null && errors.type().equals(Types.StringType.get()) ? errors.fieldId() : ABSENT;
+    this.error = FieldAccessor.of(schema, errorId);
     layout.topic().ifPresent(topic -> column(topic.column(), (record, type) -> topic.name()));
     column(layout.partition(), (record, type) -> number(record.partition(), type));
     column(layout.offset(), (record, type) -> number(record.offset(), type));
@@ -77,7 +74,7 @@ final class ForeignRows {
   Record of(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
     Record row = empty.copy();
     problems.clear();
-    fillers.forEach(filler -> filler.fill(record, row));
+    fillers.forEach(filler -> filler.accept(record, row));
     error.set(row, problems.isEmpty() ? null : String.join("; ", problems));
     return row;
   }
@@ -87,7 +84,7 @@ final class ForeignRows {
   }
 
   private void column(int id, Source source) {
-    if (id != TableLayout.ABSENT) {
+    if (id != ABSENT) {
       FieldAccessor accessor = FieldAccessor.of(schema, id);
       Type type = schema.findType(id);
       fillers.add((record, row) -> accessor.set(row, source.get(record, type)));
@@ -130,7 +127,7 @@ final class ForeignRows {
             accessors.get(i).set(row, isWhole ? value : ((Record) value).get(i));
           }
           // Writers that have both keep the bytes only where the columns fall short.
-          if (problemCount != before && raw != TableLayout.ABSENT) {
+          if (problemCount != before && raw != ABSENT) {
             rawAccessor.set(row, bytes(payload.apply(record), schema.findType(raw)));
           }
         });

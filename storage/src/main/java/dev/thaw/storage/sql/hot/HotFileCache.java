@@ -1,18 +1,15 @@
 package dev.thaw.storage.sql.hot;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.sql.scratch.ScratchFolder;
 import dev.thaw.storage.sql.settings.HotLimits;
-import java.time.Instant;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -60,37 +57,31 @@ public final class HotFileCache {
         (partition, ranges) -> missing.put(partition, rangesOf(partition).missing(ranges)));
     long rows = 0;
     long bytes = 0;
-    for (HotFileRange hotRange :
-        overlapping(wanted).values().stream().flatMap(List::stream).toList()) {
-      rows += hotRange.rows();
-      bytes += hotRange.bytes();
+    for (HotFileRange hot : overlapping(wanted).values().stream().flatMap(List::stream).toList()) {
+      rows += hot.rows();
+      bytes += hot.bytes();
     }
     // A compacted topic has far fewer records than offsets.
-    limits.require(
-        log.compacts()
-            ? rows
-            : wanted.values().stream().flatMap(List::stream).mapToLong(Range::size).sum(),
-        bytes);
+    long offsets = wanted.values().stream().flatMap(List::stream).mapToLong(Range::size).sum();
+    limits.require(log.compacts() ? rows : offsets, bytes);
 
     missing.values().removeIf(List::isEmpty);
     while (!missing.isEmpty()) {
-      List<Integer> some = missing.keySet().stream().limit(PARTITIONS_AT_ONCE).toList();
       List<HotFileWriter> writers =
-          some.stream()
-              .map(partition -> writer(partition, requireNonNull(missing.get(partition)).get(0)))
+          missing.entrySet().stream()
+              .limit(PARTITIONS_AT_ONCE)
+              .map(entry -> writer(entry.getKey(), entry.getValue().get(0)))
               .toList();
       try {
         boolean done = consumers.copy(log.topic().name(), writers);
         for (HotFileWriter writer : writers) {
-          HotFileRange hotRange = writer.finish().orElse(null);
-          if (hotRange != null) {
-            rangesOf(writer.partition()).put(hotRange);
-            missing.put(
-                writer.partition(),
-                rangesOf(writer.partition())
-                    .missing(requireNonNull(missing.get(writer.partition()))));
-            rows += hotRange.rows();
-            bytes += hotRange.bytes();
+          HotFileRange hot = writer.finish().orElse(null);
+          if (hot != null) {
+            HotFileRanges cached = rangesOf(writer.partition());
+            cached.put(hot);
+            missing.computeIfPresent(writer.partition(), (key, left) -> cached.missing(left));
+            rows += hot.rows();
+            bytes += hot.bytes();
           }
         }
         if (!done) {
@@ -106,8 +97,8 @@ public final class HotFileCache {
   }
 
   private HotFileWriter writer(int partition, Range range) {
-    return new HotFileWriter(
-        partition, rangesOf(partition).positionAt(range.from()), range.to(), rowWriter.open());
+    OffsetAndMetadata start = rangesOf(partition).positionAt(range.from());
+    return new HotFileWriter(partition, start, range.to(), rowWriter.open());
   }
 
   private void forgetOutdated(HotLog log, Map<Integer, List<Range>> wanted) {
@@ -119,16 +110,15 @@ public final class HotFileCache {
       List<Range> ranges = wanted.getOrDefault(partition, List.of());
       HotFileRanges cached = rangesOf(partition);
       cached.removeIf(
-          hotRange ->
-              !hotRange.offsets().overlaps(held)
-                  || hotRange.offsets().to() > held.to()
-                  || !scratch.isCopyable(expiry(hotRange))
-                  || (hotRange.files().isEmpty()
-                      && ranges.stream().noneMatch(hotRange.offsets()::overlaps))
-                  || (log.compacts() && hotRange.offsets().from() < held.from()));
+          hot ->
+              !hot.offsets().overlaps(held)
+                  || hot.offsets().to() > held.to()
+                  || !scratch.isCopyable(scratch.firstExpiry(hot.files()))
+                  || (hot.files().isEmpty() && ranges.stream().noneMatch(hot.offsets()::overlaps))
+                  || (log.compacts() && hot.offsets().from() < held.from()));
       cached.forgetSmall(held, ranges, maxSmall);
-      for (HotFileRange hotRange : cached.overlapping(List.of(held))) {
-        ends.put(partition, hotRange.end());
+      for (HotFileRange hot : cached.overlapping(List.of(held))) {
+        ends.put(partition, hot.end());
       }
     }
     consumers.truncated(log.topic().name(), ends).forEach(partitions::remove);
@@ -156,44 +146,28 @@ public final class HotFileCache {
    * that Kafka has dropped is rendered again, since copies would keep those records for ever.
    */
   private void renew(HotLog log, Map<Integer, List<Range>> wanted) {
-    overlapping(wanted)
-        .forEach(
-            (partition, used) -> {
-              for (HotFileRange hotRange : used) {
-                if (scratch.isReusable(expiry(hotRange))) {
-                  continue;
-                }
-                if (hotRange.offsets().from() < log.ranges().get(partition).from()) {
-                  rangesOf(partition).removeIf(hotRange::equals);
-                } else {
-                  rangesOf(partition).put(renewed(hotRange));
-                }
-              }
-            });
+    for (Map.Entry<Integer, List<HotFileRange>> used : overlapping(wanted).entrySet()) {
+      HotFileRanges cached = rangesOf(used.getKey());
+      for (HotFileRange hot : used.getValue()) {
+        if (scratch.isReusable(scratch.firstExpiry(hot.files()))) {
+          continue;
+        }
+        if (hot.offsets().from() < log.ranges().get(used.getKey()).from()) {
+          cached.removeIf(hot::equals);
+        } else {
+          List<DataFile> copies = hot.files().stream().map(this::copy).toList();
+          cached.put(new HotFileRange(hot.offsets(), hot.epoch(), copies));
+        }
+      }
+    }
   }
 
-  private HotFileRange renewed(HotFileRange hotRange) {
-    return new HotFileRange(
-        hotRange.offsets(),
-        hotRange.epoch(),
-        hotRange.files().stream()
-            .map(
-                file ->
-                    DataFiles.builder(
-                            PartitionSpec.builderFor(new Schema())
-                                .withSpecId(file.specId())
-                                .build())
-                        .copy(file)
-                        .withPath(scratch.copy(file.location(), folder))
-                        .build())
-            .toList());
-  }
-
-  private Instant expiry(HotFileRange hotRange) {
-    return hotRange.files().stream()
-        .map(file -> scratch.expiry(file.location()))
-        .min(Comparator.naturalOrder())
-        .orElse(Instant.MAX);
+  private DataFile copy(DataFile file) {
+    PartitionSpec spec = PartitionSpec.builderFor(new Schema()).withSpecId(file.specId()).build();
+    return DataFiles.builder(spec)
+        .copy(file)
+        .withPath(scratch.copy(file.location(), folder))
+        .build();
   }
 
   private Map<Integer, List<HotFileRange>> overlapping(Map<Integer, List<Range>> wanted) {

@@ -18,8 +18,8 @@ final class HotFileRanges {
 
   private final NavigableMap<Long, HotFileRange> byStart = new TreeMap<>();
 
-  void put(HotFileRange hotRange) {
-    byStart.put(hotRange.offsets().from(), hotRange);
+  void put(HotFileRange hot) {
+    byStart.put(hot.offsets().from(), hot);
   }
 
   void removeIf(Predicate<HotFileRange> outdated) {
@@ -52,15 +52,15 @@ final class HotFileRanges {
    */
   void forgetSmall(Range held, List<Range> wanted, int max) {
     for (Range range : Stream.concat(wanted.stream(), held.without(wanted).stream()).toList()) {
-      List<HotFileRange> run = new ArrayList<>();
-      for (HotFileRange hotRange : overlapping(range).toList()) {
-        if (hotRange.rows() >= SMALL_ROWS || hotRange.bytes() >= SMALL_BYTES) {
-          run.clear();
+      List<HotFileRange> small = new ArrayList<>();
+      for (HotFileRange hot : overlapping(range).toList()) {
+        if (hot.rows() >= SMALL_ROWS || hot.bytes() >= SMALL_BYTES) {
+          small.clear();
         } else {
-          run.add(hotRange);
+          small.add(hot);
         }
-        if (run.size() > max) {
-          run.forEach(small -> byStart.remove(small.offsets().from()));
+        if (small.size() > max) {
+          small.forEach(each -> byStart.remove(each.offsets().from()));
         }
       }
     }
@@ -69,6 +69,6 @@ final class HotFileRanges {
   private Stream<HotFileRange> overlapping(Range range) {
     long first = Objects.requireNonNullElse(byStart.floorKey(range.from()), range.from());
     return byStart.subMap(first, range.to()).values().stream()
-        .filter(hotRange -> hotRange.offsets().overlaps(range));
+        .filter(hot -> hot.offsets().overlaps(range));
   }
 }

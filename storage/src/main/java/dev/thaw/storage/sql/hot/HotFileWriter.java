@@ -68,10 +68,10 @@ final class HotFileWriter implements TopicReader.Sink, AutoCloseable {
 
   /** Nothing if no offset was read. */
   Optional<HotFileRange> finish() {
+    Range read = new Range(start.offset(), position);
     return position == start.offset()
         ? Optional.empty()
-        : Optional.of(
-            new HotFileRange(new Range(start.offset(), position), epoch, output.finish()));
+        : Optional.of(new HotFileRange(read, epoch, output.finish()));
   }
 
   @Override

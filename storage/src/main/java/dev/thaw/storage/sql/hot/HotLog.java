@@ -3,6 +3,7 @@ package dev.thaw.storage.sql.hot;
 import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.record.Range;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
@@ -15,13 +16,8 @@ public record HotLog(SourceTopic topic, List<Range> ranges) {
   public static HotLog of(SourceTopic topic) {
     long[] ends = topic.lastStableOffsets();
     long[] starts = topic.logStarts();
-    return new HotLog(
-        topic,
-        IntStream.range(0, ends.length)
-            .mapToObj(
-                partition ->
-                    new Range(starts[partition], Math.max(starts[partition], ends[partition])))
-            .toList());
+    IntFunction<Range> range = i -> new Range(starts[i], Math.max(starts[i], ends[i]));
+    return new HotLog(topic, IntStream.range(0, ends.length).mapToObj(range).toList());
   }
 
   public boolean compacts() {

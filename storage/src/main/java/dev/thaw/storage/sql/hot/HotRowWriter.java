@@ -9,7 +9,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 /** Makes rows of a topic's records, in the layout of its table. For one thread. */
 public interface HotRowWriter {
   /** Takes in the table's state, and gives it the columns that are known without a record. */
-  void prepare();
+  default void prepare() {}
 
   Output open();
 

@@ -110,13 +110,16 @@ public final class ScratchFolder implements AutoCloseable {
     return holds(location) ? namedExpiry(location).orElse(Instant.MAX) : Instant.MAX;
   }
 
+  public Instant firstExpiry(List<? extends ContentFile<?>> files) {
+    return files.stream()
+        .map(file -> expiry(file.location()))
+        .min(Instant::compareTo)
+        .orElse(Instant.MAX);
+  }
+
   /** Whether a load that begins now can build on it, and still has some time to finish. */
   public boolean isReusable(Instant expiry) {
     return clock.instant().plus(keep).plus(keep.dividedBy(4)).isBefore(expiry);
-  }
-
-  public boolean areReusable(List<? extends ContentFile<?>> files) {
-    return files.stream().allMatch(file -> isReusable(expiry(file.location())));
   }
 
   /** Whether it will outlive a query that begins now by the promised time. */

@@ -41,10 +41,8 @@ public record SqlListing(
     }
     List<ViewDefinition> same =
         matching(topics)
-            .filter(
-                found ->
-                    found.name().equals(definition.name())
-                        && found.table().equals(definition.table()))
+            .filter(found -> found.name().equals(definition.name()))
+            .filter(found -> found.table().equals(definition.table()))
             .filter(found -> found.topic().filter(ViewDefinition.Topic::archived).isPresent())
             .toList();
     return same.size() == 1 ? same.get(0) : definition;

@@ -16,6 +16,7 @@ import dev.thaw.storage.table.offsets.RepeatFinder;
 import dev.thaw.storage.table.offsets.TableOffsets;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -118,19 +119,14 @@ final class ArchiveFiles {
         RepeatFreeProof.covers(table, files.values().stream())
             ? Map.of()
             : finder.find(table, scanOffsets(table), files, distinct);
-    return files.values().stream()
-        .filter(
-            file ->
-                mayHaveOthers(file)
-                    || file.isCommittedTwice()
-                    || repeats.containsKey(file.location()))
-        .map(
-            file ->
-                new SurplusRows(
-                    file,
-                    repeats.getOrDefault(file.location(), FileRepeats.NONE),
-                    file.isCommittedTwice()))
-        .toList();
+    List<SurplusRows> found = new ArrayList<>();
+    for (CommittedFile file : files.values()) {
+      if (mayHaveOthers(file) || file.isCommittedTwice() || repeats.containsKey(file.location())) {
+        FileRepeats own = repeats.getOrDefault(file.location(), FileRepeats.NONE);
+        found.add(new SurplusRows(file, own, file.isCommittedTwice()));
+      }
+    }
+    return found;
   }
 
   private boolean mayHaveOthers(CommittedFile file) {
@@ -139,7 +135,7 @@ final class ArchiveFiles {
 
   private void hide(List<SurplusRows> files, ViewFileSet fileSet) {
     if (layout.topic().isPresent()) {
-      Set<String> own = ofTopic.all().stream().map(file -> file.file().location()).collect(toSet());
+      Set<String> own = ofTopic.all().stream().map(IndexedFile::location).collect(toSet());
       all.all().stream()
           .map(IndexedFile::file)
           .filter(file -> !own.contains(file.location()))

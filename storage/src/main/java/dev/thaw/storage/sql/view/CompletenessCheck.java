@@ -52,10 +52,8 @@ record CompletenessCheck(
                 .flatMap(id -> resources.table(id).map(found -> ListedTable.of(id, found))));
     TopicClaims claims = resources.claims().latestOf(topic.name());
     claims.requireSameTopic(topicId, tables);
-    claims.requireWhole(
-        topicId,
-        tables,
-        SourceTopic.byPartition(log.ranges().stream().mapToLong(Range::from).toArray()));
+    long[] starts = log.ranges().stream().mapToLong(Range::from).toArray();
+    claims.requireWhole(topicId, tables, SourceTopic.byPartition(starts));
   }
 
   private void refuseRevivedKeys(HotLog log, Table table) {

@@ -1,5 +1,7 @@
 package dev.thaw.storage.sql.view;
 
+import static org.apache.iceberg.expressions.Expressions.greaterThanOrEqual;
+
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.sql.hot.HotConsumerPool;
@@ -20,7 +22,6 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -69,13 +70,12 @@ final class ExactFiles {
     FileNames names = FileNames.of(table);
     long first = log.ranges().stream().mapToLong(Range::from).min().orElse(0);
     List<ExactFile> exact = new ArrayList<>();
+    String offset = table.schema().findColumnName(layout.offset());
     try (CloseableIterable<FileScanTask> tasks =
         table
             .newScan()
             .includeColumnStats()
-            .filter(
-                Expressions.greaterThanOrEqual(
-                    table.schema().findColumnName(layout.offset()), first))
+            .filter(greaterThanOrEqual(offset, first))
             .planFiles()) {
       for (FileScanTask task : tasks) {
         DataFile file = task.file();

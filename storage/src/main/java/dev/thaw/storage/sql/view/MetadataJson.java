@@ -94,10 +94,8 @@ final class MetadataJson {
    */
   MetadataJson withoutTotals() {
     for (JsonNode snapshot : json.path("snapshots")) {
-      snapshot
-          .withObjectProperty("summary")
-          .properties()
-          .removeIf(entry -> entry.getKey().startsWith("total-"));
+      ObjectNode summary = snapshot.withObjectProperty("summary");
+      summary.properties().removeIf(entry -> entry.getKey().startsWith("total-"));
     }
     return this;
   }

@@ -62,10 +62,8 @@ final class PositionDeleteCache {
   }
 
   HiddenRows hiding(SurplusRows surplus, TableLayout layout) {
-    return of(
-        surplus.file().newest().file(),
-        surplus.identity(),
-        () -> find(surplus, layout.positionsOnly()));
+    DataFile file = surplus.file().newest().file();
+    return of(file, surplus.identity(), () -> find(surplus, layout.positionsOnly()));
   }
 
   /** Forgets those that were not asked for since the last call. */
@@ -78,15 +76,12 @@ final class PositionDeleteCache {
     Key key = new Key(file.location(), what);
     used.add(key);
     HiddenRows result = cached.get(key);
-    if (result == null || !scratch.areReusable(result.deletes().stream().toList())) {
+    if (result == null
+        || !scratch.isReusable(scratch.firstExpiry(result.deletes().stream().toList()))) {
       BitSet positions = find.get();
       int rows = positions.cardinality();
-      result =
-          new HiddenRows(
-              rows,
-              rows == 0 || rows == file.recordCount()
-                  ? Optional.empty()
-                  : Optional.of(write(file, positions)));
+      boolean some = rows > 0 && rows != file.recordCount();
+      result = new HiddenRows(rows, some ? Optional.of(write(file, positions)) : Optional.empty());
       cached.put(key, result);
     }
     return result;
@@ -95,11 +90,9 @@ final class PositionDeleteCache {
   private BitSet find(DataFile file, int offsetColumn, List<Range> hidden) {
     Schema columns = TypeUtil.select(shadow.schema(), Set.of(offsetColumn));
     FieldAccessor offsets = FieldAccessor.of(columns, offsetColumn);
-    return read(
-            IndexedFile.of(file),
-            columns,
-            row -> hidden.stream().anyMatch(range -> range.contains(offsets.number(row))))
-        .hidden;
+    Predicate<Record> hides =
+        row -> hidden.stream().anyMatch(range -> range.contains(offsets.number(row)));
+    return read(IndexedFile.of(file), columns, hides).hidden;
   }
 
   private BitSet find(SurplusRows surplus, TableLayout layout) {
@@ -136,12 +129,12 @@ final class PositionDeleteCache {
   private DeleteFile write(DataFile file, BitSet positions) {
     PartitionSpec spec = requireNonNull(shadow.specs().get(file.specId()));
     StructLike partition = spec.isUnpartitioned() ? null : file.partition();
+    FileFormat format =
+        TableUtil.formatVersion(shadow) >= 3 ? FileFormat.PUFFIN : FileFormat.PARQUET;
+    OutputFileFactory output = OutputFileFactory.builderFor(shadow, 0, 0).format(format).build();
     try {
-      if (TableUtil.formatVersion(shadow) >= 3) {
-        DVFileWriter vectors =
-            new BaseDVFileWriter(
-                OutputFileFactory.builderFor(shadow, 0, 0).format(FileFormat.PUFFIN).build(),
-                path -> null);
+      if (format == FileFormat.PUFFIN) {
+        DVFileWriter vectors = new BaseDVFileWriter(output, path -> null);
         try (vectors) {
           positions.stream()
               .forEach(position -> vectors.delete(file.location(), position, spec, partition));
@@ -152,13 +145,7 @@ final class PositionDeleteCache {
           new GenericFileWriterFactory.Builder(shadow)
               .deleteFileFormat(FileFormat.PARQUET)
               .build()
-              .newPositionDeleteWriter(
-                  OutputFileFactory.builderFor(shadow, 0, 0)
-                      .format(FileFormat.PARQUET)
-                      .build()
-                      .newOutputFile(),
-                  spec,
-                  partition);
+              .newPositionDeleteWriter(output.newOutputFile(), spec, partition);
       PositionDelete<Record> delete = PositionDelete.create();
       try (writer) {
         positions.stream().forEach(position -> writer.write(delete.set(file.location(), position)));

@@ -28,12 +28,10 @@ final class ReadOnlyTables {
   /** The real table, with its history. */
   static Table coldset(Table table, String name, ScratchFolder scratch) {
     TableMetadata real = ((HasTableOperations) table).operations().current();
-    return table(
-        ViewKind.COLDSET + "." + name,
-        new MetadataJson(real)
-            .set("properties", properties(real.properties(), scratch))
-            .build(real.metadataFileLocation()),
-        new ScratchIO(scratch, Optional.of(table.io())));
+    MetadataJson json =
+        new MetadataJson(real).set("properties", properties(real.properties(), scratch));
+    FileIO io = new ScratchIO(scratch, Optional.of(table.io()));
+    return table(ViewKind.COLDSET + "." + name, json.build(real.metadataFileLocation()), io);
   }
 
   static Map<String, String> properties(Map<String, String> real, ScratchFolder scratch) {
@@ -42,14 +40,12 @@ final class ReadOnlyTables {
     // Removing orphans and purging need no commit, and only this stops them.
     served.put(TableProperties.GC_ENABLED, "false");
     // An engine writes its files before it learns that the commit is refused.
-    scratch
-        .refusedWrites()
-        .ifPresent(
-            folder -> {
-              served.remove(TableProperties.WRITE_LOCATION_PROVIDER_IMPL);
-              served.put(TableProperties.WRITE_DATA_LOCATION, folder);
-              served.put(TableProperties.WRITE_METADATA_LOCATION, folder);
-            });
+    String folder = scratch.refusedWrites().orElse(null);
+    if (folder != null) {
+      served.remove(TableProperties.WRITE_LOCATION_PROVIDER_IMPL);
+      served.put(TableProperties.WRITE_DATA_LOCATION, folder);
+      served.put(TableProperties.WRITE_METADATA_LOCATION, folder);
+    }
     return served;
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.codec.TypedColumns;
+import dev.thaw.storage.sql.scratch.ScratchFolder;
 import dev.thaw.storage.sql.settings.ViewDefinition;
 import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.IndexedFile;
@@ -65,19 +66,17 @@ final class RefilledCopies {
                 fileSet.deletes.stream().map(ContentFileUtil::referencedDataFileLocation))
             .collect(toSet());
     if (files.isEmpty()
-        || files.get().stream().anyMatch(file -> hidden.contains(file.file().location()))) {
+        || files.get().stream().anyMatch(file -> hidden.contains(file.location()))) {
       return false;
     }
     Map<List<Object>, List<DataFile>> earlier = new HashMap<>(copies);
     copies.clear();
-    earlier.values().removeIf(copy -> !resources.scratch().areReusable(copy));
+    ScratchFolder scratch = resources.scratch();
+    earlier.values().removeIf(copy -> !scratch.isReusable(scratch.firstExpiry(copy)));
     int newest = shadow.newestReplacement();
     for (IndexedFile file : files.get()) {
-      List<Object> key =
-          List.of(
-              newest,
-              file.file().location(),
-              file.deletes().stream().map(DeleteFile::location).toList());
+      List<String> deletes = file.deletes().stream().map(DeleteFile::location).toList();
+      List<Object> key = List.of(newest, file.location(), deletes);
       List<DataFile> copy = requireNonNullElseGet(earlier.get(key), () -> copy(file));
       copies.put(key, copy);
       fileSet.removed.add(file.file());

@@ -1,11 +1,13 @@
 package dev.thaw.storage.sql.view;
 
+import static dev.thaw.storage.table.index.IndexedFile.BY_OFFSET;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.layout.FileNames;
 import dev.thaw.storage.table.offsets.CommittedFile;
 import java.util.Comparator;
+import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
@@ -23,13 +25,10 @@ final class RepeatFreeProof {
   static boolean covers(Table table, Stream<CommittedFile> files) {
     FileNames names = FileNames.of(table);
     PartitionMap<IndexedFile> last = PartitionMap.create(table.specs());
-    for (IndexedFile file :
-        files
-            .map(CommittedFile::newest)
-            .sorted(
-                Comparator.comparingLong((IndexedFile each) -> each.partitions().min())
-                    .thenComparing(IndexedFile.BY_OFFSET))
-            .toList()) {
+    Comparator<IndexedFile> byPartition = Comparator.comparingLong(file -> file.partitions().min());
+    List<IndexedFile> sorted =
+        files.map(CommittedFile::newest).sorted(byPartition.thenComparing(BY_OFFSET)).toList();
+    for (IndexedFile file : sorted) {
       DataFile data = file.file();
       if (names.numberOf(data.location()).isEmpty()
           || !file.partitions().isSingle()

@@ -62,14 +62,9 @@ final class ShadowTable {
     }
     if (!Objects.equals(source.metadataFileLocation(), real.metadataFileLocation())) {
       // Typing keeps its notes in properties.
-      Map<String, String> properties = new HashMap<>(source.properties());
-      own.properties()
-          .forEach(
-              (key, value) -> {
-                if (key.startsWith("thaw.")) {
-                  properties.put(key, value);
-                }
-              });
+      Map<String, String> properties = new HashMap<>(own.properties());
+      properties.keySet().removeIf(key -> !key.startsWith("thaw."));
+      source.properties().forEach(properties::putIfAbsent);
       own = stripped(source, properties).columnsOf(own).build();
       real = source;
     }

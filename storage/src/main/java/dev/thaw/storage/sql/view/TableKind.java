@@ -11,6 +11,7 @@ import dev.thaw.storage.sql.hot.HotConsumerPool;
 import dev.thaw.storage.sql.hot.HotLog;
 import dev.thaw.storage.sql.hot.HotRowWriter;
 import dev.thaw.storage.sql.settings.ViewDefinition;
+import dev.thaw.storage.sql.view.ExactFiles.ExactFile;
 import dev.thaw.storage.table.layout.BoundLayout;
 import dev.thaw.storage.table.layout.LayoutDetector;
 import dev.thaw.storage.table.layout.TableColumns;
@@ -55,8 +56,7 @@ sealed interface TableKind {
   CoverageComparison coverage(Table table, Supplier<TableOffsets> scanOffsets);
 
   /** Returns the table's files that hotset can use in place of records from Kafka. */
-  default List<ExactFiles.ExactFile> exactFiles(
-      Table table, HotLog log, HotConsumerPool consumers) {
+  default List<ExactFile> exactFiles(Table table, HotLog log, HotConsumerPool consumers) {
     return List.of();
   }
 
@@ -87,8 +87,7 @@ sealed interface TableKind {
     }
 
     @Override
-    public List<ExactFiles.ExactFile> exactFiles(
-        Table table, HotLog log, HotConsumerPool consumers) {
+    public List<ExactFile> exactFiles(Table table, HotLog log, HotConsumerPool consumers) {
       return exact.of(table, log, consumers);
     }
 

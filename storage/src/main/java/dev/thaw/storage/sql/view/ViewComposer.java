@@ -128,8 +128,7 @@ final class ViewComposer {
   Optional<Table> coldset(Table table) {
     ViewFileSet fileSet = newFileSet(ViewKind.COLDSET);
     files().hideOthers(table, fileSet);
-    if (fileSet.locations().findAny().isPresent()
-        || files().historyHasOthers(table, fileSet.deleteCache)) {
+    if (!fileSet.files().isEmpty() || files().historyHasOthers(table, fileSet.deleteCache)) {
       return serve(ViewKind.COLDSET, fileSet);
     }
     fileSet.deleteCache.forgetUnused();

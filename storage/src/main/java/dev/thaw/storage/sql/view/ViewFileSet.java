@@ -48,9 +48,7 @@ final class ViewFileSet {
     return removed.stream().map(DataFile::location).distinct().count() < removed.size();
   }
 
-  Stream<String> locations() {
-    return Stream.<List<? extends ContentFile<?>>>of(added, removed, deletes)
-        .flatMap(List::stream)
-        .map(ContentFile::location);
+  List<ContentFile<?>> files() {
+    return Stream.of(added, removed, deletes).<ContentFile<?>>flatMap(List::stream).toList();
   }
 }

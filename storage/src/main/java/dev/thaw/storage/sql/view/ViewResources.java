@@ -28,15 +28,9 @@ public record ViewResources(
     Executor scanThreads) {
 
   ViewResources erasingWithin(Duration limit) {
+    ScratchFolder folder = scratch.erasingWithin(limit);
     return new ViewResources(
-        admin,
-        consumers,
-        claims,
-        catalog,
-        registry,
-        scratch.erasingWithin(limit),
-        limits,
-        scanThreads);
+        admin, consumers, claims, catalog, registry, folder, limits, scanThreads);
   }
 
   Optional<Table> table(TableIdentifier id) {

@@ -8,13 +8,14 @@ import dev.thaw.storage.sql.settings.ViewKind;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -69,7 +70,7 @@ final class ViewSnapshotWriter {
   /** Nothing if the load took so long that its files would go too soon. */
   Optional<Table> serve(ViewFileSet fileSet) {
     // Manifests have values as statistics, and written now they would outlive those files too far.
-    if (!fileSet.locations().map(scratch::expiry).allMatch(scratch::isServable)) {
+    if (!scratch.isServable(scratch.firstExpiry(fileSet.files()))) {
       return Optional.empty();
     }
     TableMetadata base = fileSet.isFilled ? shadow.withNamesGiven() : shadow.metadata();
@@ -82,7 +83,7 @@ final class ViewSnapshotWriter {
         List.of(
             base.currentSchemaId(),
             archive.stream().map(Snapshot::snapshotId).toList(),
-            fileSet.locations().toList(),
+            fileSet.files().stream().map(ContentFile::location).toList(),
             properties);
     TableMetadata metadata = served;
     if (metadata == null || !wanted.equals(key) || !scratch.isReusable(recent.getLast().expiry)) {
@@ -101,9 +102,7 @@ final class ViewSnapshotWriter {
       List<Snapshot> archive,
       Map<String, String> properties) {
     Instant expiry =
-        Stream.concat(Stream.of(scratch.expiryOfNew()), fileSet.locations().map(scratch::expiry))
-            .min(Comparator.naturalOrder())
-            .orElseThrow();
+        Collections.min(List.of(scratch.expiryOfNew(), scratch.firstExpiry(fileSet.files())));
     // Above the archive's, or its equality deletes would apply to scratch files.
     long lastNumber =
         Math.max(base.lastSequenceNumber(), served == null ? 0 : served.lastSequenceNumber());
@@ -122,9 +121,8 @@ final class ViewSnapshotWriter {
     Snapshot snapshot = backdated(delta.apply());
 
     recent.removeIf(written -> scratch.isGone(written.expiry));
-    json.snapshots(
-            Stream.concat(recent.stream().map(WrittenSnapshot::snapshot), Stream.of(snapshot))
-                .toList())
+    Stream<Snapshot> earlier = recent.stream().map(WrittenSnapshot::snapshot);
+    json.snapshots(Stream.concat(earlier, Stream.of(snapshot)).toList())
         .set("last-sequence-number", snapshot.sequenceNumber())
         .set("table-uuid", uuid)
         .set("location", scratch.location(folder))
@@ -144,10 +142,8 @@ final class ViewSnapshotWriter {
 
   /** It stays the latest, for engines that choose a snapshot by its date alone. */
   private Snapshot backdated(Snapshot snapshot) {
-    return MetadataJson.dated(
-        snapshot,
-        Math.max(
-            snapshot.timestampMillis() - BACKDATING.toMillis(),
-            served == null ? 0 : served.lastUpdatedMillis() + 1));
+    long earliest = served == null ? 0 : served.lastUpdatedMillis() + 1;
+    long backdated = snapshot.timestampMillis() - BACKDATING.toMillis();
+    return MetadataJson.dated(snapshot, Math.max(backdated, earliest));
   }
 }

@@ -22,6 +22,8 @@ public final class CatalogFactory {
   /** Namespaces, a table, its metadata folder and a file. */
   private static final int MAX_TABLE_DEPTH = 6;
 
+  private static final String DEFAULT_IO = SyncingFileIO.class.getName();
+
   private CatalogFactory() {}
 
   /** Opens a catalog for writing. A missing SQLite file is created, unless it has been lost. */
@@ -62,12 +64,8 @@ public final class CatalogFactory {
   /** The catalog's storage, for files that belong to no table. */
   public static FileIO openFiles(CatalogSettings settings) {
     RequiredJars.check(settings);
-    return CatalogUtil.loadFileIO(
-        settings
-            .properties()
-            .getOrDefault(CatalogProperties.FILE_IO_IMPL, SyncingFileIO.class.getName()),
-        settings.properties(),
-        null);
+    String impl = settings.properties().getOrDefault(CatalogProperties.FILE_IO_IMPL, DEFAULT_IO);
+    return CatalogUtil.loadFileIO(impl, settings.properties(), null);
   }
 
   public static void close(Catalog catalog) {
@@ -107,7 +105,7 @@ public final class CatalogFactory {
 
   private static Catalog build(CatalogSettings settings) {
     Map<String, String> properties = new HashMap<>(settings.properties());
-    properties.putIfAbsent(CatalogProperties.FILE_IO_IMPL, SyncingFileIO.class.getName());
+    properties.putIfAbsent(CatalogProperties.FILE_IO_IMPL, DEFAULT_IO);
     if (settings.sqliteFile().isPresent()) {
       properties.putIfAbsent("jdbc.busy_timeout", "30000");
       // FULL does not sync the journal's removal, so a power cut could undo the last commit.

@@ -16,12 +16,9 @@ public record CatalogSettings(String name, Map<String, String> properties) {
 
   /** SQLite and a warehouse inside {@code folder}. */
   public static CatalogSettings embedded(Path folder) {
-    return new CatalogSettings(
-        "thaw",
-        Map.of(
-            "type", "jdbc",
-            "uri", SQLITE_PREFIX + folder.resolve("catalog.db"),
-            "warehouse", "file://" + folder.resolve("warehouse")));
+    String uri = SQLITE_PREFIX + folder.resolve("catalog.db");
+    String warehouse = "file://" + folder.resolve("warehouse");
+    return new CatalogSettings("thaw", Map.of("type", "jdbc", "uri", uri, "warehouse", warehouse));
   }
 
   /** Nothing where the warehouse is only a name, as it can be to a REST catalog. */
@@ -44,11 +41,11 @@ public record CatalogSettings(String name, Map<String, String> properties) {
 
   Optional<Path> sqliteFile() {
     String uri = properties.getOrDefault(CatalogProperties.URI, "");
-    return uri.startsWith(SQLITE_PREFIX)
-        ? Optional.of(
-            SyncingFileIO.localPath(
-                uri.substring(SQLITE_PREFIX.length()).replaceFirst("\\?.*", "")))
-        : Optional.empty();
+    if (!uri.startsWith(SQLITE_PREFIX)) {
+      return Optional.empty();
+    }
+    String location = uri.substring(SQLITE_PREFIX.length()).replaceFirst("\\?.*", "");
+    return Optional.of(SyncingFileIO.localPath(location));
   }
 
   /** Names the catalog without its credentials. */

@@ -2,6 +2,7 @@ package dev.thaw.storage.table.catalog;
 
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.CatalogProperties;
@@ -23,8 +24,7 @@ final class RequiredJars {
     String type = properties.getOrDefault(CatalogUtil.ICEBERG_CATALOG_TYPE, "");
     Optional.ofNullable(CATALOG_CLASSES.get(type))
         .ifPresent(name -> requireClass(name, "`type: " + type + "`"));
-    for (String key :
-        new String[] {CatalogProperties.CATALOG_IMPL, CatalogProperties.FILE_IO_IMPL}) {
+    for (String key : List.of(CatalogProperties.CATALOG_IMPL, CatalogProperties.FILE_IO_IMPL)) {
       Optional.ofNullable(properties.get(key))
           .ifPresent(name -> requireClass(name, "`" + key + ": " + name + "`"));
     }

@@ -97,11 +97,8 @@ public class SyncingFileIO extends ResolvingFileIO {
           new SimpleFileVisitor<>() {
             @Override
             public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-              files.add(
-                  new FileInfo(
-                      "file://" + file,
-                      attributes.size(),
-                      attributes.lastModifiedTime().toMillis()));
+              long modified = attributes.lastModifiedTime().toMillis();
+              files.add(new FileInfo("file://" + file, attributes.size(), modified));
               return FileVisitResult.CONTINUE;
             }
 
@@ -129,15 +126,15 @@ public class SyncingFileIO extends ResolvingFileIO {
   private Iterable<FileInfo> listRemote(String prefix) {
     String container = prefix.replaceFirst("(://[^/]*).*", "$1/");
     Iterable<FileInfo> files = super.listPrefix(prefix);
-    return CloudProvider.ofLocation(prefix).equals(Optional.of(CloudProvider.AZURE))
-        ? CloseableIterable.transform(
-            CloseableIterable.withNoopClose(files),
-            file ->
-                file.location().startsWith(container)
-                    ? file
-                    : new FileInfo(
-                        container + file.location(), file.size(), file.createdAtMillis()))
-        : files;
+    if (!CloudProvider.ofLocation(prefix).equals(Optional.of(CloudProvider.AZURE))) {
+      return files;
+    }
+    return CloseableIterable.transform(
+        CloseableIterable.withNoopClose(files),
+        file ->
+            file.location().startsWith(container)
+                ? file
+                : new FileInfo(container + file.location(), file.size(), file.createdAtMillis()));
   }
 
   /** Without a cloud's jars, Iceberg would fall back to Hadoop and fail with no word of them. */

@@ -36,7 +36,9 @@ import org.apache.iceberg.util.ThreadPools;
  * Loads delete files with the reader of data files, since Iceberg's own lacks some codecs. It keeps
  * them for a moment, since one can apply to many data files and row groups.
  */
-final class CachedDeletes implements DeleteLoader {
+record CachedDeletes(
+    BiFunction<DeleteFile, Schema, CloseableIterable<Record>> rows, DeleteLoader vectors)
+    implements DeleteLoader {
   private static final long MAX_BYTES = Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
   private static final long MAX_FILE_BYTES = MAX_BYTES / 4;
 
@@ -52,15 +54,6 @@ final class CachedDeletes implements DeleteLoader {
           .<Key, Loaded>weigher((key, loaded) -> (int) loaded.bytes + 1024)
           .expireAfterAccess(Duration.ofMinutes(1))
           .build();
-
-  private final BiFunction<DeleteFile, Schema, CloseableIterable<Record>> rows;
-  private final DeleteLoader vectors;
-
-  CachedDeletes(
-      BiFunction<DeleteFile, Schema, CloseableIterable<Record>> rows, DeleteLoader vectors) {
-    this.rows = rows;
-    this.vectors = vectors;
-  }
 
   @Override
   public StructLikeSet loadEqualityDeletes(Iterable<DeleteFile> files, Schema columns) {
@@ -102,14 +95,12 @@ final class CachedDeletes implements DeleteLoader {
     Schema columns = DeleteSchemaUtil.pathPosSchema();
     // A bitmap takes about a byte for each position.
     long bytes = file.recordCount();
-    return bytes > MAX_FILE_BYTES
-        ? Deletes.toPositionIndex(dataFile, rows.apply(file, columns), file)
-        : cached(
-                file,
-                columns,
-                bytes,
-                () -> Deletes.toPositionIndexes(rows.apply(file, columns), file))
-            .getOrDefault(dataFile, PositionDeleteIndex.empty());
+    if (bytes > MAX_FILE_BYTES) {
+      return Deletes.toPositionIndex(dataFile, rows.apply(file, columns), file);
+    }
+    return cached(
+            file, columns, bytes, () -> Deletes.toPositionIndexes(rows.apply(file, columns), file))
+        .getOrDefault(dataFile, PositionDeleteIndex.empty());
   }
 
   private static <V> Collection<V> loadEach(

@@ -1,5 +1,6 @@
 package dev.thaw.storage.table.generic;
 
+
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.failure.UnreadableFileException;
@@ -46,6 +47,7 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
@@ -103,7 +105,7 @@ public final class GenericReader {
         open(file, new RowRequest(start, length, projection, Expressions.alwaysTrue(), rawText))) {
       rows.forEach(sink);
     } catch (IOException e) {
-      throw new UnreadableFileException(file.file().location(), e);
+      throw new UnreadableFileException(file.location(), e);
     }
   }
 
@@ -123,8 +125,7 @@ public final class GenericReader {
   }
 
   private CloseableIterable<Record> deleteRows(DeleteFile file, Schema projection) {
-    RowRequest all =
-        new RowRequest(0, file.fileSizeInBytes(), projection, Expressions.alwaysTrue(), Set.of());
+    RowRequest all = RowRequest.ofWhole(file, projection, Expressions.alwaysTrue());
     return checkedRows(file, () -> io.newInputFile(file.location()), all, Map.of());
   }
 
@@ -143,12 +144,9 @@ public final class GenericReader {
   private CloseableIterable<Record> rows(
       ContentFile<?> file, InputFile stored, RowRequest request, Map<Integer, Object> constants) {
     if (file.format() == FileFormat.PARQUET) {
-      ParquetRows rows =
-          new ParquetRows(
-              new CheckedInputFile(stored, file.recordCount(), foreignIds),
-              new FieldMatcher(nameMapping, schemas),
-              request,
-              constants);
+      CheckedInputFile input = new CheckedInputFile(stored, file.recordCount(), foreignIds);
+      FieldMatcher matcher = new FieldMatcher(nameMapping, schemas);
+      ParquetRows rows = new ParquetRows(input, matcher, request, constants);
       return CloseableIterable.combine(() -> rows, rows);
     }
     ReadBuilder<Record, ?> reader =
@@ -173,11 +171,9 @@ public final class GenericReader {
     for (int i = 0; i < spec.fields().size(); i++) {
       PartitionField field = spec.fields().get(i);
       if (field.transform().isIdentity()) {
-        constants.put(
-            field.sourceId(),
-            IdentityPartitionConverters.convertConstant(
-                spec.partitionType().fields().get(i).type(),
-                file.partition().get(i, Object.class)));
+        Type type = spec.partitionType().fields().get(i).type();
+        Object value = file.partition().get(i, Object.class);
+        constants.put(field.sourceId(), IdentityPartitionConverters.convertConstant(type, value));
       }
     }
     if (file.firstRowId() != null) {
@@ -200,7 +196,7 @@ public final class GenericReader {
 
     Deletes(IndexedFile file, Schema projection) {
       super(
-          file.file().location(),
+          file.location(),
           file.deletes(),
           GenericReader.this::field,
           projection,

@@ -3,7 +3,7 @@ package dev.thaw.storage.table.generic;
 import dev.thaw.storage.table.generic.parquet.RowRequest;
 import dev.thaw.storage.table.index.FileStatistics;
 import dev.thaw.storage.table.index.IndexedFile;
-import java.util.Set;
+import java.util.function.Function;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -24,19 +24,13 @@ public final class TableRows {
   public static CloseableIterable<Record> open(Table table, Schema projection, Expression filter) {
     GenericReader files = new GenericReader(table);
     CloseableIterable<FileScanTask> tasks = plan(table, filter);
+    Function<FileScanTask, CloseableIterable<Record>> open =
+        task ->
+            files.open(
+                IndexedFile.of(task.file()).withDeletes(task.deletes()),
+                RowRequest.ofWhole(task.file(), projection, residual(task, filter)));
     CloseableIterable<Record> rows =
-        CloseableIterable.concat(
-            CloseableIterable.transform(
-                tasks,
-                task ->
-                    files.open(
-                        IndexedFile.of(task.file()).withDeletes(task.deletes()),
-                        new RowRequest(
-                            0,
-                            task.file().fileSizeInBytes(),
-                            projection,
-                            residual(task, filter),
-                            Set.of()))));
+        CloseableIterable.concat(CloseableIterable.transform(tasks, open));
     return CloseableIterable.combine(
         rows,
         () -> {

@@ -33,7 +33,7 @@ public final class TimestampScan {
       // It may name a delete file.
       throw e;
     } catch (RuntimeException e) {
-      throw new UnreadableFileException(file.file().location(), e);
+      throw new UnreadableFileException(file.location(), e);
     }
   }
 

@@ -41,7 +41,7 @@ public final class FileIndex {
             file.partitions().isSingle()
                 ? byPartition.computeIfAbsent(file.partitions().min(), p -> new ArrayList<>())
                 : mixed;
-        group.add(file.withDeletes(deletesByFile.getOrDefault(file.file().location(), List.of())));
+        group.add(file.withDeletes(deletesByFile.getOrDefault(file.location(), List.of())));
       }
     }
   }

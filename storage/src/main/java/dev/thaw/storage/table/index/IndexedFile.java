@@ -1,5 +1,7 @@
 package dev.thaw.storage.table.index;
 
+import static dev.thaw.storage.record.ColumnBounds.UNKNOWN;
+
 import dev.thaw.storage.record.ColumnBounds;
 import java.util.Comparator;
 import java.util.List;
@@ -28,15 +30,11 @@ public record IndexedFile(
 
   /** A file of which nothing is known, to be read whole and without deletes. */
   public static IndexedFile of(DataFile file) {
-    return new IndexedFile(
-        file,
-        ColumnBounds.UNKNOWN,
-        ColumnBounds.UNKNOWN,
-        ColumnBounds.UNKNOWN,
-        ColumnBounds.UNKNOWN,
-        0,
-        false,
-        List.of());
+    return new IndexedFile(file, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, 0, false, List.of());
+  }
+
+  public String location() {
+    return file.location();
   }
 
   /** Whether the two may hold the same offset of the same partition. */

@@ -1,5 +1,7 @@
 package dev.thaw.storage.table.index;
 
+import static java.util.Comparator.comparingInt;
+
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.ThawLayout;
@@ -10,6 +12,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BinaryOperator;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
@@ -26,6 +29,7 @@ final class ManifestScanner {
   private ManifestScanner() {}
 
   static List<IndexedFile> dataFiles(Table table, ManifestFile manifest, TableLayout layout) {
+    boolean unpartitioned = layout.partition() == TableLayout.ABSENT;
     int archivedAt =
         TopicIdentity.isRecordedIn(table)
             ? ThawLayout.fieldId(table, ThawLayout.ARCHIVED_AT)
@@ -37,7 +41,6 @@ final class ManifestScanner {
       for (DataFile file : reader) {
         FileStatistics statistics = FileStatistics.trusted(table, file);
         if (file.recordCount() > 0 && layout.topic().map(statistics::mayHold).orElse(true)) {
-          boolean unpartitioned = layout.partition() == TableLayout.ABSENT;
           files.add(
               new IndexedFile(
                   file.copyWithoutStats(),
@@ -68,9 +71,7 @@ final class ManifestScanner {
       for (FileScanTask task : tasks) {
         // A file that was committed twice has the rows of the entry with the fewest deletes.
         deletes.merge(
-            task.file().location(),
-            task.deletes(),
-            (one, other) -> one.size() <= other.size() ? one : other);
+            task.file().location(), task.deletes(), BinaryOperator.minBy(comparingInt(List::size)));
       }
     } catch (IOException e) {
       throw new UncheckedIOException("cannot read the delete files of " + table.name(), e);

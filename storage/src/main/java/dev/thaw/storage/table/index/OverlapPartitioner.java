@@ -23,7 +23,7 @@ public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
         files.stream()
             .sorted(
                 Comparator.comparingLong((PartitionFile file) -> file.offsets().min())
-                    .thenComparing(file -> file.file().file().location()))
+                    .thenComparing(file -> file.file().location()))
             .toList();
     OverlapPartitioner result = new OverlapPartitioner(new ArrayList<>(), new ArrayList<>());
     int from = 0;

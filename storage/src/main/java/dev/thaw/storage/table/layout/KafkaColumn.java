@@ -1,10 +1,11 @@
 package dev.thaw.storage.table.layout;
 
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Type.TypeID;
 import org.apache.iceberg.types.Types;
 
 /** What a column can be to a record. These are the keys of a {@code layout:} block. */
@@ -18,28 +19,21 @@ public enum KafkaColumn {
   VALUE("any"),
   HEADERS("a list of (key, value) or a map, of strings or binaries");
 
-  private final String types;
+  private static final Set<TypeID> TIME_TYPES =
+      Set.of(TypeID.LONG, TypeID.TIMESTAMP, TypeID.TIMESTAMP_NANO, TypeID.DATE);
+
+  final String types;
 
   KafkaColumn(String types) {
     this.types = types;
   }
 
-  String types() {
-    return types;
-  }
-
   public boolean accepts(Type type) {
     return switch (this) {
-      case TOPIC -> type.typeId() == Type.TypeID.STRING;
+      case TOPIC -> type.typeId() == TypeID.STRING;
       case PARTITION, OFFSET -> isInteger(type);
-      case TIMESTAMP ->
-          EnumSet.of(
-                  Type.TypeID.LONG,
-                  Type.TypeID.TIMESTAMP,
-                  Type.TypeID.TIMESTAMP_NANO,
-                  Type.TypeID.DATE)
-              .contains(type.typeId());
-      case TIMESTAMP_TYPE -> isInteger(type) || type.typeId() == Type.TypeID.STRING;
+      case TIMESTAMP -> TIME_TYPES.contains(type.typeId());
+      case TIMESTAMP_TYPE -> isInteger(type) || type.typeId() == TypeID.STRING;
       case KEY, VALUE -> true;
       case HEADERS ->
           headerFields(type).size() == 2
@@ -66,17 +60,17 @@ public enum KafkaColumn {
     return headers instanceof Types.ListType list
             && list.elementType() instanceof Types.StructType header
         ? Optional.ofNullable(header.field(ThawLayout.HEADER_KEY_BYTES))
-            .filter(field -> field.type().typeId() == Type.TypeID.BINARY)
+            .filter(field -> field.type().typeId() == TypeID.BINARY)
             .map(Types.NestedField::fieldId)
         : Optional.empty();
   }
 
   static boolean holdsBytes(Type type) {
-    return type.typeId() == Type.TypeID.BINARY || type.typeId() == Type.TypeID.STRING;
+    return type.typeId() == TypeID.BINARY || type.typeId() == TypeID.STRING;
   }
 
   private static boolean isInteger(Type type) {
-    return type.typeId() == Type.TypeID.INTEGER || type.typeId() == Type.TypeID.LONG;
+    return type.typeId() == TypeID.INTEGER || type.typeId() == TypeID.LONG;
   }
 
   /** As the config file has it. */

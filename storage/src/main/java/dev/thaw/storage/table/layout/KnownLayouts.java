@@ -15,18 +15,18 @@ import java.util.List;
 public final class KnownLayouts {
   static final List<LayoutNames> ALL =
       List.of(
-          LayoutNames.of(ThawLayout.NAME, "kafka_", PARTITION, OFFSET, KEY, VALUE, HEADERS)
+          new LayoutNames(ThawLayout.NAME, "kafka_", PARTITION, OFFSET, KEY, VALUE, HEADERS)
               .with(TIMESTAMP, ThawLayout.TIMESTAMP_MS)
               .with(TIMESTAMP_TYPE, ThawLayout.TIMESTAMP_TYPE)
               .needing(ThawLayout.TIMESTAMP_MS),
           connect("_kafka_metadata_"),
           connect("_kafka_metadata.").needing("_kafka_metadata.topic"),
-          LayoutNames.of("redpanda", "redpanda.", PARTITION, OFFSET, TIMESTAMP, HEADERS)
+          new LayoutNames("redpanda", "redpanda.", PARTITION, OFFSET, TIMESTAMP, HEADERS)
               .with(TIMESTAMP_TYPE, "redpanda.timestamp_type")
               .either(KEY, "redpanda.key")
               .either(VALUE, "value")
-              .valueStandsAlone(true),
-          LayoutNames.of("aiven", "kafka.", PARTITION, OFFSET, TIMESTAMP)
+              .withValueAlone(),
+          new LayoutNames("aiven", "kafka.", PARTITION, OFFSET, TIMESTAMP)
               .with(TIMESTAMP_TYPE, "kafka.batch_timestamp_type")
               .with(KEY, "key_raw")
               .typed(KEY, "key")
@@ -34,20 +34,20 @@ public final class KnownLayouts {
               .typed(VALUE, "value")
               .with(HEADERS, "headers")
               .needing("kafka.timestamp"),
-          LayoutNames.of("automq", "_kafka_metadata.", PARTITION, OFFSET, TIMESTAMP)
+          new LayoutNames("automq", "_kafka_metadata.", PARTITION, OFFSET, TIMESTAMP)
               .either(KEY, "_kafka_key")
               .either(VALUE, "_kafka_value")
               .with(HEADERS, "_kafka_header")
               .unless("_kafka_metadata.topic")
               .losing("null keys", "tombstones"),
-          LayoutNames.of("streambased", "kafka_", PARTITION, OFFSET, TIMESTAMP)
+          new LayoutNames("streambased", "kafka_", PARTITION, OFFSET, TIMESTAMP)
               .unless(ThawLayout.TIMESTAMP_MS),
-          LayoutNames.of("spark", "", TOPIC, PARTITION, OFFSET, TIMESTAMP, HEADERS)
+          new LayoutNames("spark", "", TOPIC, PARTITION, OFFSET, TIMESTAMP, HEADERS)
               .with(TIMESTAMP_TYPE, "timestampType")
               .either(KEY, "key")
               .either(VALUE, "value")
               .needing("timestamp", "value"),
-          LayoutNames.of("bufstream", "kafka.", PARTITION, OFFSET)
+          new LayoutNames("bufstream", "kafka.", PARTITION, OFFSET)
               .with(TIMESTAMP, "kafka.event_timestamp")
               .with(KEY, "key.__raw__")
               .typed(KEY, "key")
@@ -61,15 +61,15 @@ public final class KnownLayouts {
   private KnownLayouts() {}
 
   public static List<String> writers() {
-    return ALL.stream().map(LayoutNames::writer).distinct().toList();
+    return ALL.stream().map(names -> names.writer).distinct().toList();
   }
 
   private static LayoutNames connect(String prefix) {
-    return LayoutNames.of("connect", prefix, TOPIC, PARTITION, OFFSET, TIMESTAMP);
+    return new LayoutNames("connect", prefix, TOPIC, PARTITION, OFFSET, TIMESTAMP);
   }
 
   private static LayoutNames tableflow(String prefix, String separator) {
-    return LayoutNames.of("tableflow", prefix, TOPIC, PARTITION, OFFSET, TIMESTAMP, HEADERS)
+    return new LayoutNames("tableflow", prefix, TOPIC, PARTITION, OFFSET, TIMESTAMP, HEADERS)
         .with(TIMESTAMP_TYPE, prefix + "timestamp" + separator + "type")
         .with(KEY, prefix + "raw" + separator + "key")
         .with(VALUE, prefix + "raw" + separator + "value");

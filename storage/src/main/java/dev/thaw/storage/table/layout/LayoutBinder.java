@@ -46,19 +46,17 @@ final class LayoutBinder {
           "`layout.topic-name` picks rows of table %s by a column. Name it in `layout.topic`"
               .formatted(table.table()));
     }
-    if (names.valueStandsAlone() && !configured.containsKey(KafkaColumn.VALUE) && !valueIsAlone()) {
+    if (names.valueStandsAlone && !configured.containsKey(KafkaColumn.VALUE) && !valueIsAlone()) {
       found.remove(KafkaColumn.VALUE);
       decoded.remove(KafkaColumn.VALUE);
     }
+    Optional<TableLayout.Topic> rows =
+        Optional.ofNullable(found.get(KafkaColumn.TOPIC))
+            .map(field -> new TableLayout.Topic(field.fieldId(), topic));
+    Optional<TypedPayload> value = typed(KafkaColumn.VALUE).or(this::otherColumns);
     TableLayout layout =
-        new TableLayout(
-            fieldIds(),
-            ticksPerMilli(),
-            Optional.ofNullable(found.get(KafkaColumn.TOPIC))
-                .map(field -> new TableLayout.Topic(field.fieldId(), topic)),
-            typed(KafkaColumn.KEY),
-            typed(KafkaColumn.VALUE).or(this::otherColumns));
-    return new BoundLayout(names.writer(), layout, losses(layout));
+        new TableLayout(fieldIds(), ticksPerMilli(), rows, typed(KafkaColumn.KEY), value);
+    return new BoundLayout(names.writer, layout, losses(layout));
   }
 
   private Map<Role, Integer> fieldIds() {
@@ -90,20 +88,16 @@ final class LayoutBinder {
           .filter(raw -> KafkaColumn.holdsBytes(raw.type()))
           .ifPresent(raw -> found.put(column, raw));
       named
-          .or(() -> first(names.typed().getOrDefault(column, List.of())))
+          .or(() -> first(names.typedNames(column)))
           .filter(typed -> typed.fieldId() != id(column))
           .ifPresent(typed -> decoded.put(column, typed));
     } else if (field.isPresent()) {
-      if (!column.accepts(field.get().type())) {
+      Type type = field.get().type();
+      if (!column.accepts(type)) {
+        String name = table.name(field.get().fieldId());
         throw new UnusableTableException(
             "column %s of table %s has the type %s, but as %s it must be %s. Name another column in `layout.%s`"
-                .formatted(
-                    table.name(field.get().fieldId()),
-                    table.table(),
-                    field.get().type(),
-                    column,
-                    column.types(),
-                    column));
+                .formatted(name, table.table(), type, column, column.types, column));
       }
       found.put(column, field.get());
     }
@@ -142,12 +136,8 @@ final class LayoutBinder {
     if (found.containsKey(KafkaColumn.VALUE)) {
       return Optional.empty();
     }
-    return Optional.of(
-        TypedPayload.ofFields(
-            table.schema().columns().stream()
-                .filter(column -> !isTaken(column))
-                .map(NestedField::fieldId)
-                .toList()));
+    Stream<NestedField> others = table.schema().columns().stream().filter(each -> !isTaken(each));
+    return Optional.of(TypedPayload.ofFields(others.map(NestedField::fieldId).toList()));
   }
 
   /**
@@ -158,7 +148,7 @@ final class LayoutBinder {
     Set<Integer> inside = TypeUtil.indexById(Types.StructType.of(column)).keySet();
     // In a table that never was a topic, the column that gives the time is data like any other.
     boolean fromKafka = found.containsKey(KafkaColumn.OFFSET);
-    return column.name().matches(names.metadata())
+    return column.name().matches(names.metadata)
         || Stream.concat(found.entrySet().stream(), decoded.entrySet().stream())
             .filter(entry -> fromKafka || entry.getKey() == KafkaColumn.HEADERS)
             .anyMatch(entry -> inside.contains(entry.getValue().fieldId()));
@@ -199,7 +189,7 @@ final class LayoutBinder {
         losses.add(column + "s that are not UTF-8");
       }
     }
-    losses.addAll(names.losses());
+    losses.addAll(names.losses);
     return List.copyOf(losses);
   }
 }

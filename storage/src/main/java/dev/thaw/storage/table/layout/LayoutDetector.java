@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 import dev.thaw.storage.failure.UnusableTableException;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
 
 /** Tells a table's layout from its columns and the config. */
 public final class LayoutDetector {
@@ -30,17 +29,15 @@ public final class LayoutDetector {
 
   /** The layout of a table that says where in Kafka each row was. */
   public static BoundLayout require(TableColumns table, LayoutSettings settings, String topic) {
-    return find(table, settings, topic)
-        .orElseThrow(
-            () ->
-                new UnusableTableException(
-                    "table %s has no partition and offset columns %s. Name them, as in `layout: {partition: meta.part, offset: meta.pos, value: payload}`, or serve the table as a topic of its own with `source: table`"
-                        .formatted(
-                            table.table(),
-                            settings
-                                .writer()
-                                .map("of the layout %s"::formatted)
-                                .orElse("that Thaw knows"))));
+    Optional<BoundLayout> found = find(table, settings, topic);
+    if (found.isEmpty()) {
+      String sought =
+          settings.writer().map("of the layout %s"::formatted).orElse("that Thaw knows");
+      throw new UnusableTableException(
+          "table %s has no partition and offset columns %s. Name them, as in `layout: {partition: meta.part, offset: meta.pos, value: payload}`, or serve the table as a topic of its own with `source: table`"
+              .formatted(table.table(), sought));
+    }
+    return found.get();
   }
 
   public static Optional<BoundLayout> find(
@@ -50,21 +47,17 @@ public final class LayoutDetector {
     }
     List<LayoutNames> matches =
         KnownLayouts.ALL.stream()
-            .filter(names -> settings.writer().map(names.writer()::equals).orElse(true))
-            .filter(names -> matches(table, names))
+            .filter(names -> settings.writer().map(names.writer::equals).orElse(true))
+            .filter(names -> names.matches(table))
             .toList();
     if (matches.size() > 1) {
+      String columns =
+          matches.stream()
+              .map(names -> names.names(KafkaColumn.OFFSET).get(0) + " (" + names.writer + ")")
+              .collect(joining(", "));
       throw new UnusableTableException(
           "table %s has the offset columns of several layouts: %s. Set `layout:` to one of these names, or name the columns there"
-              .formatted(
-                  table.table(),
-                  matches.stream()
-                      .map(
-                          names ->
-                              "%s (%s)"
-                                  .formatted(
-                                      names.names(KafkaColumn.OFFSET).get(0), names.writer()))
-                      .collect(joining(", "))));
+              .formatted(table.table(), columns));
     }
     return matches.stream()
         .findFirst()
@@ -73,14 +66,6 @@ public final class LayoutDetector {
 
   /** Only the columns that the config names. All others are the value. */
   public static BoundLayout named(TableColumns table, LayoutSettings settings, String topic) {
-    return new LayoutBinder(table, LayoutNames.of("custom", ""), settings, topic).bind();
-  }
-
-  private static boolean matches(TableColumns table, LayoutNames names) {
-    Predicate<String> exists = name -> table.firstNamed(name).isPresent();
-    return names.names(KafkaColumn.PARTITION).stream().anyMatch(exists)
-        && names.names(KafkaColumn.OFFSET).stream().anyMatch(exists)
-        && names.needs().stream().allMatch(exists)
-        && names.unless().stream().noneMatch(exists);
+    return new LayoutBinder(table, new LayoutNames("custom", ""), settings, topic).bind();
   }
 }

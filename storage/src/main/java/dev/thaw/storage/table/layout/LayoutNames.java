@@ -1,108 +1,91 @@
 package dev.thaw.storage.table.layout;
 
 import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
- * One writer's layout, by the names of its columns. Where there are several, the first that exists
- * counts.
- *
- * @param columns a key or a value here holds the original bytes, if its type can
- * @param typed where a key or a value is decoded to. A value that is in neither is all other
- *     columns.
- * @param needs the columns that tell this writer from others, beside partition and offset
- * @param unless the columns that rule it out
- * @param metadata matches the writer's own columns, which are no part of a value
- * @param valueStandsAlone whether the value's column is just a field, once there are others beside
- *     it
- * @param losses what the writer does not keep, although there are columns for it
+ * One writer's layout, by the names of its columns. Of several names for a column, the first that
+ * exists counts. An instance is changed only while {@link KnownLayouts} builds it.
  */
-record LayoutNames(
-    String writer,
-    Map<KafkaColumn, List<String>> columns,
-    Map<KafkaColumn, List<String>> typed,
-    List<String> needs,
-    List<String> unless,
-    String metadata,
-    boolean valueStandsAlone,
-    List<String> losses) {
+final class LayoutNames {
+  final String writer;
 
-  /** The columns {@code partition}, {@code offset} and so on, each after {@code prefix}. */
-  static LayoutNames of(String writer, String prefix, KafkaColumn... prefixed) {
-    Map<KafkaColumn, List<String>> columns = new EnumMap<>(KafkaColumn.class);
-    for (KafkaColumn column : prefixed) {
-      columns.put(column, List.of(prefix + column));
-    }
-    return new LayoutNames(
-        writer,
-        columns,
-        Map.of(),
-        List.of(),
-        List.of(),
-        prefix.isEmpty() ? "" : Pattern.quote(prefix) + ".*",
-        false,
-        List.of());
+  /** The writer's own columns, which are no part of a value, match this pattern. */
+  final String metadata;
+
+  /** Whether the value's column becomes a mere field once there are other columns beside it. */
+  boolean valueStandsAlone;
+
+  /** What the writer does not keep, although the table has columns for it. */
+  List<String> losses = List.of();
+
+  private final Map<KafkaColumn, List<String>> columns = new EnumMap<>(KafkaColumn.class);
+  private final Map<KafkaColumn, List<String>> typed = new EnumMap<>(KafkaColumn.class);
+  private List<String> needed = List.of();
+  private List<String> excluded = List.of();
+
+  /** Starts with the columns {@code partition}, {@code offset} and so on, after {@code prefix}. */
+  LayoutNames(String writer, String prefix, KafkaColumn... prefixed) {
+    this.writer = writer;
+    this.metadata = prefix.isEmpty() ? "" : Pattern.quote(prefix) + ".*";
+    Stream.of(prefixed).forEach(column -> columns.put(column, List.of(prefix + column)));
   }
 
+  /** A key or a value that is named here holds the original bytes, if its type can. */
   LayoutNames with(KafkaColumn column, String... names) {
-    return new LayoutNames(
-        writer,
-        plus(columns, column, names),
-        typed,
-        needs,
-        unless,
-        metadata,
-        valueStandsAlone,
-        losses);
+    columns.put(column, List.of(names));
+    return this;
   }
 
+  /** Names a decoded key or value. A value with no column at all is made of all other columns. */
   LayoutNames typed(KafkaColumn column, String... names) {
-    return new LayoutNames(
-        writer,
-        columns,
-        plus(typed, column, names),
-        needs,
-        unless,
-        metadata,
-        valueStandsAlone,
-        losses);
+    typed.put(column, List.of(names));
+    return this;
   }
 
-  /** A column that holds the bytes or the decoded form, as its type shows. */
+  /** Names a column that holds either the bytes or the decoded form, as its type shows. */
   LayoutNames either(KafkaColumn column, String... names) {
     return with(column, names).typed(column, names);
   }
 
+  /** Names the columns, besides partition and offset, that tell this writer from others. */
   LayoutNames needing(String... names) {
-    return new LayoutNames(
-        writer, columns, typed, List.of(names), unless, metadata, valueStandsAlone, losses);
+    needed = List.of(names);
+    return this;
   }
 
   LayoutNames unless(String... names) {
-    return new LayoutNames(
-        writer, columns, typed, needs, List.of(names), metadata, valueStandsAlone, losses);
+    excluded = List.of(names);
+    return this;
   }
 
-  LayoutNames valueStandsAlone(boolean alone) {
-    return new LayoutNames(writer, columns, typed, needs, unless, metadata, alone, losses);
+  LayoutNames withValueAlone() {
+    valueStandsAlone = true;
+    return this;
   }
 
   LayoutNames losing(String... lost) {
-    return new LayoutNames(
-        writer, columns, typed, needs, unless, metadata, valueStandsAlone, List.of(lost));
+    losses = List.of(lost);
+    return this;
   }
 
   List<String> names(KafkaColumn column) {
     return columns.getOrDefault(column, List.of());
   }
 
-  private static Map<KafkaColumn, List<String>> plus(
-      Map<KafkaColumn, List<String>> map, KafkaColumn column, String... names) {
-    Map<KafkaColumn, List<String>> more = new HashMap<>(map);
-    more.put(column, List.of(names));
-    return more;
+  List<String> typedNames(KafkaColumn column) {
+    return typed.getOrDefault(column, List.of());
+  }
+
+  boolean matches(TableColumns table) {
+    Predicate<String> exists = name -> table.firstNamed(name).isPresent();
+    return names(KafkaColumn.PARTITION).stream().anyMatch(exists)
+        && names(KafkaColumn.OFFSET).stream().anyMatch(exists)
+        && needed.stream().allMatch(exists)
+        && excluded.stream().noneMatch(exists);
   }
 }

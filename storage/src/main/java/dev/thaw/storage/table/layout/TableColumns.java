@@ -1,5 +1,6 @@
 package dev.thaw.storage.table.layout;
 
+
 import static java.util.stream.Collectors.joining;
 
 import dev.thaw.storage.failure.UnusableTableException;
@@ -23,8 +24,11 @@ public final class TableColumns {
   public TableColumns(Table table, Schema schema) {
     this.table = table.name();
     this.schema = schema;
-    this.history =
-        Stream.concat(new TreeMap<>(table.schemas()).values().stream(), Stream.of(schema)).toList();
+    this.history = Stream.concat(oldestFirst(table), Stream.of(schema)).toList();
+  }
+
+  static Stream<Schema> oldestFirst(Table table) {
+    return new TreeMap<>(table.schemas()).values().stream();
   }
 
   public String table() {
@@ -37,20 +41,14 @@ public final class TableColumns {
 
   /** The column that the user means by {@code name} in {@code setting}. */
   public Types.NestedField require(String name, String setting) {
-    return in(schema, name)
-        .or(() -> firstNamed(name))
-        .orElseThrow(
-            () ->
-                new UnusableTableException(
-                    "table %s has no column %s outside lists and maps. Correct `%s`. Its columns are %s"
-                        .formatted(
-                            table,
-                            name,
-                            setting,
-                            schema.columns().stream()
-                                .limit(40)
-                                .map(Types.NestedField::name)
-                                .collect(joining(", ")))));
+    Optional<Types.NestedField> field = in(schema, name).or(() -> firstNamed(name));
+    if (field.isEmpty()) {
+      Stream<String> names = schema.columns().stream().limit(40).map(Types.NestedField::name);
+      throw new UnusableTableException(
+          "table %s has no column %s outside lists and maps. Correct `%s`. Its columns are %s"
+              .formatted(table, name, setting, names.collect(joining(", "))));
+    }
+    return field.get();
   }
 
   public String name(int fieldId) {

@@ -11,9 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
@@ -100,30 +98,28 @@ public final class ThawLayout {
   /** The id of the column that first had this name, so that a later rename changes nothing. */
   public static int fieldId(Table table, String column) {
     Type.TypeID type = SCHEMA.findType(column).typeId();
-    return new TreeMap<>(table.schemas())
-        .values().stream()
-            .map(schema -> schema.findField(column))
-            .filter(Objects::nonNull)
+    Types.NestedField field =
+        TableColumns.oldestFirst(table)
+            .flatMap(schema -> Stream.ofNullable(schema.findField(column)))
             .findFirst()
             .map(first -> table.schema().findField(first.fieldId()))
-            .filter(field -> field.type().typeId() == type)
-            .orElseThrow(
-                () ->
-                    new UnusableTableException(
-                        "table %s has no column %s of type %s. Set `table:` to a table in Thaw's layout"
-                            .formatted(table.name(), column, type.name().toLowerCase(Locale.ROOT))))
-            .fieldId();
+            .orElse(null);
+    if (field == null || field.type().typeId() != type) {
+      throw new UnusableTableException(
+          "table %s has no column %s of type %s. Set `table:` to a table in Thaw's layout"
+              .formatted(table.name(), column, type.name().toLowerCase(Locale.ROOT)));
+    }
+    return field.fieldId();
   }
 
   /** Like {@link #fieldId}, for a field that may have come after its column was renamed. */
   private static int headerKeyBytes(Table table) {
     int headers = fieldId(table, HEADERS);
     Optional<Integer> id =
-        new TreeMap<>(table.schemas())
-            .values().stream()
-                .flatMap(schema -> Stream.ofNullable(schema.findType(headers)))
-                .flatMap(type -> KafkaColumn.headerKeyBytes(type).stream())
-                .findFirst();
+        TableColumns.oldestFirst(table)
+            .flatMap(schema -> Stream.ofNullable(schema.findType(headers)))
+            .flatMap(type -> KafkaColumn.headerKeyBytes(type).stream())
+            .findFirst();
     if (id.isPresent() && table.schema().findField(id.get()) == null) {
       throw new UnusableTableException(
           "table %s has lost its field %s.element.%s, so replay would alter header keys. Make its earlier schema current again"

@@ -1,6 +1,7 @@
 package dev.thaw.storage.table.layout;
 
 import dev.thaw.storage.failure.UnusableTableException;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -56,23 +57,14 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
   }
 
   public Map<String, String> toProperties() {
-    return Map.of(
-        VERSION,
-        LayoutVersion.FIRST,
-        CLUSTER_ID,
-        clusterId,
-        TOPIC,
-        topic,
-        TOPIC_ID,
-        topicId.toString());
+    Map<String, String> properties = new HashMap<>(identifyingProperties());
+    properties.put(VERSION, LayoutVersion.FIRST);
+    return properties;
   }
 
   /** Whether a table with these properties holds this topic, in whichever layout version. */
   public boolean isRecordedIn(Map<String, String> properties) {
-    return properties
-        .entrySet()
-        .containsAll(
-            Map.of(CLUSTER_ID, clusterId, TOPIC, topic, TOPIC_ID, topicId.toString()).entrySet());
+    return properties.entrySet().containsAll(identifyingProperties().entrySet());
   }
 
   /** Brokers before Kafka 2.8, and some look-alikes, give every topic the zero id. */
@@ -113,6 +105,10 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
     }
     throw new UnusableTableException(
         "table %s %s `table:` to another table for topic %s".formatted(table, cause, live.topic));
+  }
+
+  private Map<String, String> identifyingProperties() {
+    return Map.of(CLUSTER_ID, clusterId, TOPIC, topic, TOPIC_ID, topicId.toString());
   }
 
   private static String property(Table table, String key) {

@@ -1,7 +1,9 @@
 package dev.thaw.storage.table.offsets;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.collectingAndThen;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
 
 import dev.thaw.storage.table.index.IndexedFile;
 import java.util.Collections;
@@ -9,9 +11,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 
 /**
@@ -26,13 +26,13 @@ public record CommittedFile(IndexedFile newest, List<DataFile> entries) {
     return entries.stream()
         .collect(
             groupingBy(
-                entry -> entry.file().location(),
+                IndexedFile::location,
                 LinkedHashMap::new,
-                Collectors.collectingAndThen(Collectors.toList(), CommittedFile::ofOnePath)));
+                collectingAndThen(toList(), CommittedFile::ofOnePath)));
   }
 
   public String location() {
-    return newest.file().location();
+    return newest.location();
   }
 
   public boolean isCommittedTwice() {
@@ -56,11 +56,11 @@ public record CommittedFile(IndexedFile newest, List<DataFile> entries) {
 
   private static CommittedFile ofOnePath(List<IndexedFile> entries) {
     IndexedFile newest =
-        Collections.max(entries, Comparator.comparingLong(entry -> number(entry.file())));
+        Collections.max(entries, Comparator.comparingLong(CommittedFile::sequence));
     return new CommittedFile(newest, entries.stream().map(IndexedFile::file).toList());
   }
 
-  private static long number(ContentFile<?> file) {
-    return requireNonNullElse(file.dataSequenceNumber(), 0L);
+  private static long sequence(IndexedFile entry) {
+    return requireNonNullElse(entry.file().dataSequenceNumber(), 0L);
   }
 }

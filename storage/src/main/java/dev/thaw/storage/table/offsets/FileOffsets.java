@@ -8,6 +8,7 @@ import dev.thaw.storage.table.generic.RecordPositionReader;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.layout.TableLayout;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,66 +17,61 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 
 /**
- * What one data file holds of a topic. Rows that delete files remove count too.
+ * The offsets that one data file holds of a topic, including those of deleted rows.
  *
- * @param unplaced the rows that have no partition or no offset, and are not served
+ * @param unplaced how many rows have no partition or no offset, and are not served
  * @param rising whether each partition's offsets are known to rise from row to row
  */
-public record FileOffsets(Map<Integer, PartitionRows> partitions, long unplaced, boolean rising) {
-  /** See {@link PartitionFile}. */
-  public record PartitionRows(ColumnBounds offsets, long maxTimestamp, Optional<Range> sortedRows) {
-    public PartitionFile of(IndexedFile file) {
-      return new PartitionFile(file, offsets, maxTimestamp, sortedRows);
-    }
-  }
+record FileOffsets(Map<Integer, PartitionRows> partitions, long unplaced, boolean rising) {
+  /** A {@link PartitionFile} without its file, whose deletes change from snapshot to snapshot. */
+  record PartitionRows(ColumnBounds offsets, long maxTimestamp, Optional<Range> sortedRows) {}
 
-  /** Nothing unless the statistics show that all rows are of one partition, and where they lie. */
+  /** Returns nothing unless statistics show that all rows are in one partition, and where. */
   static Optional<FileOffsets> ofStatistics(IndexedFile file) {
-    boolean isConclusive =
-        file.whole()
-            && file.partitions().isSingle()
-            && new ColumnBounds(0, RecordPositionReader.MAX_PARTITIONS - 1)
-                .contains(file.partitions().min())
-            && file.offsets().min() >= 0
-            && file.offsets().max() < Long.MAX_VALUE;
-    PartitionRows partitionRows =
-        new PartitionRows(
-            file.offsets(),
-            file.timestamps().max(),
-            Optional.of(new Range(0, file.file().recordCount())));
-    return isConclusive
-        ? Optional.of(
-            new FileOffsets(Map.of((int) file.partitions().min(), partitionRows), 0, false))
-        : Optional.empty();
+    long partition = file.partitions().min();
+    if (!file.whole()
+        || !file.partitions().isSingle()
+        || partition < 0
+        || partition >= RecordPositionReader.MAX_PARTITIONS
+        || file.offsets().min() < 0
+        || file.offsets().max() == Long.MAX_VALUE) {
+      return Optional.empty();
+    }
+    Optional<Range> all = Optional.of(new Range(0, file.file().recordCount()));
+    PartitionRows rows = new PartitionRows(file.offsets(), file.timestamps().max(), all);
+    return Optional.of(new FileOffsets(Map.of((int) partition, rows), 0, false));
   }
 
-  static FileOffsets read(
-      GenericReader rows, IndexedFile file, Schema projection, TableLayout layout) {
-    Tally tally = new Tally(new RecordPositionReader(projection, layout));
+  static FileOffsets read(GenericReader rows, IndexedFile file, Schema schema, TableLayout layout) {
+    Schema projection = layout.project(schema);
+    RecordPositionReader positions = new RecordPositionReader(projection, layout);
+    Tally tally = new Tally();
     try {
-      rows.read(file.withDeletes(List.of()), projection, tally::add);
+      rows.read(file.withDeletes(List.of()), projection, row -> tally.add(row, positions));
     } catch (RuntimeException e) {
-      throw new UnreadableFileException(file.file().location(), e);
+      throw new UnreadableFileException(file.location(), e);
     }
     Map<Integer, PartitionRows> partitions = new HashMap<>();
-    tally.partitions.forEach((partition, seen) -> partitions.put(partition, seen.partitionRows()));
-    return new FileOffsets(
-        Map.copyOf(partitions),
-        tally.unplaced,
-        tally.partitions.values().stream().allMatch(seen -> seen.rising));
+    tally.partitions.forEach((partition, seen) -> partitions.put(partition, seen.rows()));
+    boolean rising = tally.partitions.values().stream().allMatch(seen -> seen.rising);
+    return new FileOffsets(Map.copyOf(partitions), tally.unplaced, rising);
+  }
+
+  void addTo(Map<Integer, List<PartitionFile>> byPartition, IndexedFile file) {
+    partitions.forEach(
+        (partition, rows) ->
+            byPartition
+                .computeIfAbsent(partition, key -> new ArrayList<>())
+                .add(new PartitionFile(file, rows.offsets, rows.maxTimestamp, rows.sortedRows)));
   }
 
   private static final class Tally {
-    final RecordPositionReader positions;
+
     final Map<Integer, Seen> partitions = new HashMap<>();
     long position;
     long unplaced;
 
-    Tally(RecordPositionReader positions) {
-      this.positions = positions;
-    }
-
-    void add(Record row) {
+    void add(Record row, RecordPositionReader positions) {
       int partition = positions.partition(row);
       if (partition >= 0) {
         partitions
@@ -111,11 +107,10 @@ public record FileOffsets(Map<Integer, PartitionRows> partitions, long unplaced,
       maxTimestamp = Math.max(maxTimestamp, timestamp);
     }
 
-    PartitionRows partitionRows() {
-      return new PartitionRows(
-          new ColumnBounds(min, max),
-          maxTimestamp,
-          adjacent && rising ? Optional.of(new Range(firstRow, nextRow)) : Optional.empty());
+    PartitionRows rows() {
+      Optional<Range> sorted =
+          adjacent && rising ? Optional.of(new Range(firstRow, nextRow)) : Optional.empty();
+      return new PartitionRows(new ColumnBounds(min, max), maxTimestamp, sorted);
     }
   }
 }

@@ -7,7 +7,6 @@ import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.layout.TableLayout;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,34 +34,24 @@ public final class OffsetScanner {
       read.clear();
       readWith = positions;
     }
-    read.keySet().retainAll(files.stream().map(file -> file.file().location()).collect(toSet()));
+    read.keySet().retainAll(files.stream().map(IndexedFile::location).collect(toSet()));
     GenericReader rows = new GenericReader(table);
-    ParallelReads.forEach(
+    List<IndexedFile> unread =
         files.stream()
-            .filter(
-                file ->
-                    !read.containsKey(file.file().location())
-                        && FileOffsets.ofStatistics(file).isEmpty())
-            .toList(),
+            .filter(file -> !read.containsKey(file.location()))
+            .filter(file -> FileOffsets.ofStatistics(file).isEmpty())
+            .toList();
+    ParallelReads.forEach(
+        unread,
         readers,
-        file ->
-            read.put(
-                file.file().location(),
-                FileOffsets.read(rows, file, positions.project(schema), positions)));
+        file -> read.put(file.location(), FileOffsets.read(rows, file, schema, positions)));
 
     Map<Integer, List<PartitionFile>> byPartition = new HashMap<>();
     long unplaced = 0;
     for (IndexedFile file : files) {
       FileOffsets offsets =
-          FileOffsets.ofStatistics(file)
-              .orElseGet(() -> requireNonNull(read.get(file.file().location())));
-      offsets
-          .partitions()
-          .forEach(
-              (partition, partitionRows) ->
-                  byPartition
-                      .computeIfAbsent(partition, key -> new ArrayList<>())
-                      .add(partitionRows.of(file)));
+          FileOffsets.ofStatistics(file).orElseGet(() -> requireNonNull(read.get(file.location())));
+      offsets.addTo(byPartition, file);
       unplaced += offsets.unplaced();
     }
     return new TableOffsets(byPartition, unplaced, read.size());

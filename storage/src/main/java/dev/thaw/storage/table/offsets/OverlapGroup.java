@@ -17,45 +17,39 @@ import java.util.TreeSet;
  * Files that are linked by overlapping offsets, in any partition. No file outside the group can
  * have a record that one of them has. Most groups are a single file.
  */
-record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> parts) {
-  static List<OverlapGroup> of(TableOffsets surveyed) {
+record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> byPartition) {
+  static List<OverlapGroup> of(TableOffsets table) {
     Map<String, String> links = new HashMap<>();
-    for (List<PartitionFile> parts : surveyed.parts().values()) {
+    for (List<PartitionFile> files : table.parts().values()) {
       PartitionFile furthest = null;
-      for (PartitionFile part :
-          parts.stream().sorted(Comparator.comparingLong(each -> each.offsets().min())).toList()) {
-        if (furthest != null && part.offsets().overlaps(furthest.offsets())) {
-          links.put(root(links, location(part)), root(links, location(furthest)));
+      for (PartitionFile file :
+          files.stream().sorted(Comparator.comparingLong(each -> each.offsets().min())).toList()) {
+        if (furthest != null && file.offsets().overlaps(furthest.offsets())) {
+          links.put(root(links, location(file)), root(links, location(furthest)));
         }
-        if (furthest == null || part.offsets().max() > furthest.offsets().max()) {
-          furthest = part;
+        if (furthest == null || file.offsets().max() > furthest.offsets().max()) {
+          furthest = file;
         }
       }
     }
     Map<String, OverlapGroup> groups = new HashMap<>();
-    surveyed
-        .parts()
-        .forEach(
-            (partition, parts) -> {
-              for (PartitionFile part : parts) {
-                OverlapGroup group =
-                    groups.computeIfAbsent(
-                        root(links, location(part)),
-                        root -> new OverlapGroup(new TreeSet<>(), new HashMap<>()));
-                group.files.add(location(part));
-                group.parts.computeIfAbsent(partition, key -> new ArrayList<>()).add(part);
-              }
-            });
+    for (int partition : table.parts().keySet()) {
+      for (PartitionFile file : table.of(partition)) {
+        OverlapGroup group =
+            groups.computeIfAbsent(
+                root(links, location(file)),
+                root -> new OverlapGroup(new TreeSet<>(), new HashMap<>()));
+        group.files.add(location(file));
+        group.byPartition.computeIfAbsent(partition, key -> new ArrayList<>()).add(file);
+      }
+    }
     return List.copyOf(groups.values());
   }
 
   /** The files that may have some of these offsets. */
   Set<String> reaching(OffsetSet offsets) {
-    return parts.entrySet().stream()
-        .flatMap(
-            entry ->
-                entry.getValue().stream()
-                    .filter(part -> offsets.hasAny(entry.getKey(), part.offsets())))
+    return byPartition.keySet().stream()
+        .flatMap(key -> of(key).stream().filter(file -> offsets.hasAny(key, file.offsets())))
         .map(OverlapGroup::location)
         .collect(toSet());
   }
@@ -65,11 +59,15 @@ record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> parts) 
    * files that lie side by side from the last to the first, and those of a tile from the first on.
    */
   List<String> inOrderOfReplay(int partition) {
-    OverlapPartitioner tiling = OverlapPartitioner.of(parts.getOrDefault(partition, List.of()));
-    List<PartitionFile> order = new ArrayList<>(tiling.apart());
+    OverlapPartitioner overlaps = OverlapPartitioner.of(of(partition));
+    List<PartitionFile> order = new ArrayList<>(overlaps.apart());
     Collections.reverse(order);
-    tiling.tiles().forEach(tile -> order.addAll(tile.files()));
+    overlaps.tiles().forEach(range -> order.addAll(range.files()));
     return order.stream().map(OverlapGroup::location).distinct().toList();
+  }
+
+  private List<PartitionFile> of(int partition) {
+    return byPartition.getOrDefault(partition, List.of());
   }
 
   /** The file that stands for all that are linked to this one. */
@@ -83,7 +81,7 @@ record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> parts) 
     return root;
   }
 
-  private static String location(PartitionFile part) {
-    return part.file().file().location();
+  private static String location(PartitionFile file) {
+    return file.file().location();
   }
 }

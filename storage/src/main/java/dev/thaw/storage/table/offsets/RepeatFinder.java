@@ -95,17 +95,13 @@ public final class RepeatFinder {
       List<Object> basis =
           List.of(
               involved.stream().map(location -> file(location).version()).collect(toSet()),
-              group.parts().values().stream().mapToInt(List::size).sum());
+              group.byPartition().values().stream().mapToInt(List::size).sum());
       if (earlier != null && earlier.basis.equals(basis)) {
         return earlier;
       }
       Map<String, FileRepeats> repeats = repeats(group, involved, duplicated);
-      return new Finding(
-          duplicated,
-          basis,
-          repeats,
-          duplicated.heapBytes()
-              + repeats.values().stream().mapToLong(FileRepeats::heapBytes).sum());
+      long bytes = repeats.values().stream().mapToLong(FileRepeats::heapBytes).sum();
+      return new Finding(duplicated, basis, repeats, duplicated.heapBytes() + bytes);
     }
 
     private OffsetSet duplicated(OverlapGroup group) {
@@ -133,7 +129,7 @@ public final class RepeatFinder {
         left.put(location, offsets.all());
         repeats.put(location, new FileRepeats(new OffsetSet(), offsets.twice()));
       }
-      for (int partition : group.parts().keySet()) {
+      for (int partition : group.byPartition().keySet()) {
         OffsetSet served = new OffsetSet();
         for (String location : group.inOrderOfReplay(partition)) {
           if (involved.contains(location)) {

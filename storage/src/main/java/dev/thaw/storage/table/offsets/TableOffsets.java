@@ -35,9 +35,6 @@ public record TableOffsets(Map<Integer, List<PartitionFile>> parts, long unplace
   /** What another writer's table covers, by partition. */
   public Map<Integer, OffsetCoverage> coverage() {
     return parts.keySet().stream()
-        .collect(
-            toMap(
-                partition -> partition,
-                partition -> OffsetCoverage.of(range(partition).orElseThrow())));
+        .collect(toMap(key -> key, key -> OffsetCoverage.of(range(key).orElseThrow())));
   }
 }

@@ -73,10 +73,7 @@ public final class FieldMatcher {
     }
     List<Types.StructType> versions =
         schemas.stream()
-            .flatMap(
-                schema ->
-                    Stream.ofNullable(
-                        struct == null ? schema.asStruct() : schema.findType(struct.fieldId())))
+            .map(schema -> struct == null ? schema.asStruct() : schema.findType(struct.fieldId()))
             .filter(Types.StructType.class::isInstance)
             .map(Types.StructType.class::cast)
             .toList();
@@ -107,16 +104,12 @@ public final class FieldMatcher {
       Set<String> taken = new HashSet<>();
       for (Schema schema :
           schemas.stream().sorted(Comparator.comparingInt(Schema::schemaId)).toList()) {
-        schema
-            .idToName()
-            .forEach(
-                (id, path) -> {
-                  if (taken.add(path)) {
-                    names
-                        .computeIfAbsent(id, same -> new HashSet<>())
-                        .add(schema.findField(id).name());
-                  }
-                });
+        for (Map.Entry<Integer, String> path : schema.idToName().entrySet()) {
+          if (taken.add(path.getValue())) {
+            int id = path.getKey();
+            names.computeIfAbsent(id, same -> new HashSet<>()).add(schema.findField(id).name());
+          }
+        }
       }
       pastNames = names;
     }

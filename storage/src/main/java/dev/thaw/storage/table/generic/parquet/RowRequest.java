@@ -1,6 +1,7 @@
 package dev.thaw.storage.table.generic.parquet;
 
 import java.util.Set;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression;
 
@@ -13,6 +14,10 @@ import org.apache.iceberg.expressions.Expression;
  */
 public record RowRequest(
     long start, long length, Schema projection, Expression filter, Set<Integer> rawText) {
+  public static RowRequest ofWhole(ContentFile<?> file, Schema projection, Expression filter) {
+    return new RowRequest(0, file.fileSizeInBytes(), projection, filter, Set.of());
+  }
+
   public RowRequest withProjection(Schema other) {
     return new RowRequest(start, length, other, filter, rawText);
   }

@@ -33,7 +33,7 @@ final class TimeConversions {
     if (!(file.getLogicalTypeAnnotation() instanceof TimeLogicalTypeAnnotation time)) {
       return null;
     }
-    long nanosPerTick = unit(time.getUnit()).getDuration().toNanos();
+    long nanosPerTick = ChronoUnit.valueOf(time.getUnit().name()).getDuration().toNanos();
     long ticksPerDay = MICROS_PER_DAY * 1000 / nanosPerTick;
     return value -> {
       long ticks = ((Number) value).longValue();
@@ -70,7 +70,7 @@ final class TimeConversions {
   private static @Nullable Function<Object, Instant> instants(PrimitiveType file, Type table) {
     LogicalTypeAnnotation annotation = file.getLogicalTypeAnnotation();
     if (annotation instanceof TimestampLogicalTypeAnnotation timestamp) {
-      ChronoUnit unit = unit(timestamp.getUnit());
+      ChronoUnit unit = ChronoUnit.valueOf(timestamp.getUnit().name());
       return value -> Instant.EPOCH.plus((Long) value, unit);
     }
     // Format version 3 lets a date column become a timestamp.
@@ -95,13 +95,5 @@ final class TimeConversions {
     }
     long micros = (day - JULIAN_DAY_OF_EPOCH) * MICROS_PER_DAY + nanos / 1000;
     return Instant.EPOCH.plus(micros, ChronoUnit.MICROS).plusNanos(nanos % 1000);
-  }
-
-  private static ChronoUnit unit(LogicalTypeAnnotation.TimeUnit unit) {
-    return switch (unit) {
-      case MILLIS -> ChronoUnit.MILLIS;
-      case MICROS -> ChronoUnit.MICROS;
-      case NANOS -> ChronoUnit.NANOS;
-    };
   }
 }
