@@ -13,7 +13,7 @@ import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.kafka.clients.admin.ListTopicsOptions;
 import org.jspecify.annotations.Nullable;
 
-/** Which topics and tables exist. It asks for each list once, and only if that is needed. */
+/** Finds which topics and tables exist. It fetches each list at most once, when first needed. */
 final class NameLookup {
   private final ViewResources resources;
   private final Map<Namespace, Set<TableIdentifier>> tables = new HashMap<>();

@@ -43,8 +43,10 @@ import org.apache.kafka.clients.admin.Admin;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The three namespaces as an Iceberg catalog. Each load fixes a snapshot, and blocks until it has
- * one.
+ * A read-only Iceberg catalog with the namespaces hotset, coldset and merged. It looks a name up in
+ * the config, and leaves the load to that name's {@link ViewLoader}. A load blocks its caller, and
+ * returns a table that is fixed at one snapshot. Any thread may call. The catalog owns the Kafka
+ * clients and the threads that all views share.
  */
 public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable {
   private static final int MAX_LOADERS = 1000;
@@ -58,7 +60,7 @@ public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable
   private final LoadingCache<ViewDefinition, ViewLoader> loaders;
   private @Nullable Catalog real;
 
-  /** Closes {@code admin} and {@code scratch}. */
+  /** The catalog takes over {@code admin} and {@code scratch}, and closes them. */
   public ViewCatalog(
       Supplier<SqlListing> listing,
       Map<String, Object> clientProperties,
@@ -100,7 +102,7 @@ public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable
 
   @Override
   public Map<String, String> loadNamespaceMetadata(Namespace namespace) {
-    // Iceberg asks it for a null key, which Map.of forbids.
+    // Iceberg looks up a null key in this map, which Map.of forbids.
     return Collections.singletonMap("comment", require(namespace).comment());
   }
 
@@ -117,7 +119,7 @@ public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable
         .toList();
   }
 
-  /** Reads no record. */
+  /** Answers without reading any record. */
   @Override
   public boolean tableExists(TableIdentifier id) {
     NameLookup lookup = new NameLookup(resources);

@@ -1,6 +1,6 @@
 /**
- * The read-only catalog of hotset, coldset and merged: which names it has, and the threads and
- * clients that its views share.
+ * The API of the SQL views: start at {@code ViewCatalog}. The views read Kafka and real tables, and
+ * write only scratch files.
  */
 @NullMarked
 package dev.thaw.storage.sql;

@@ -12,7 +12,7 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** Makes the very rows that the archiver would. */
+/** Writes the same rows as the archiver would. */
 public final class ArchiveRowWriter implements HotRowWriter {
   private final Table table;
   private final RecordRows rows;

@@ -7,16 +7,14 @@ import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
-/**
- * Counts what is left in Kafka of one partition's pieces, since compaction leaves no other trace.
- */
+/** Counts the records that Kafka still has in hot ranges. Compaction leaves no other trace. */
 final class CompactionRecount implements TopicReader.Sink {
   private final int partition;
   private final List<HotFileRange> hotRanges;
   private final long[] counts;
   private int current;
 
-  /** There must be at least one, and they must be in order. */
+  /** The ranges must be in order, and there must be at least one. */
   CompactionRecount(int partition, List<HotFileRange> hotRanges) {
     this.partition = partition;
     this.hotRanges = hotRanges;
@@ -49,7 +47,7 @@ final class CompactionRecount implements TopicReader.Sink {
     return current == hotRanges.size();
   }
 
-  /** Those that have lost records, or could not be counted. */
+  /** Returns the ranges that have lost records, or could not be counted. */
   List<HotFileRange> outdated() {
     return IntStream.range(0, counts.length)
         .filter(i -> counts[i] != hotRanges.get(i).rows())

@@ -20,7 +20,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** Makes rows as another writer would, as far as its layout tells. */
+/** Writes rows as another writer would, as far as its layout tells. It never adds a column. */
 public final class ForeignRowWriter implements HotRowWriter {
   private final Table table;
   private final ForeignRows rows;

@@ -37,7 +37,7 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a record into the columns of another writer's layout. All others stay null. */
+/** Puts a record into the columns of another writer's layout. All other columns stay null. */
 final class ForeignRows {
   private static final int MAX_PROBLEMS = 5;
 
@@ -126,7 +126,8 @@ final class ForeignRows {
           for (int i = 0; value != null && i < accessors.size(); i++) {
             accessors.get(i).set(row, isWhole ? value : ((Record) value).get(i));
           }
-          // Writers that have both keep the bytes only where the columns fall short.
+          // Writers with both raw and typed columns keep the bytes only if decoding loses
+          // something.
           if (problemCount != before && raw != ABSENT) {
             rawAccessor.set(row, bytes(payload.apply(record), schema.findType(raw)));
           }
@@ -187,7 +188,7 @@ final class ForeignRows {
       return millis;
     }
     OffsetDateTime time = RawRows.timeOf(millis);
-    // Nanoseconds in a long end in 2262.
+    // A long of nanoseconds cannot hold a time after 2262.
     if (time == null
         || (type instanceof Types.TimestampNanoType
             && Math.abs(millis) > Long.MAX_VALUE / 1_000_000)) {

@@ -10,7 +10,7 @@ import java.util.function.Function;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.errors.InterruptException;
 
-/** Takes turns at a few consumers, which bounds the memory of all loads together. */
+/** Lends a few Kafka consumers at a time, which bounds the memory of all loads together. */
 public final class HotConsumerPool implements AutoCloseable {
   private static final int MAX_CONSUMERS = 4;
 
@@ -21,7 +21,7 @@ public final class HotConsumerPool implements AutoCloseable {
     pool = new ReaderPool(() -> new TopicReader(clientProperties));
   }
 
-  /** Returns whether all are done. If not, an offset has left the log meanwhile. */
+  /** Returns whether every sink is done. If not, an offset has left the log meanwhile. */
   boolean copy(String topic, List<? extends TopicReader.Sink> sinks) {
     return with(
         reader -> {
@@ -30,7 +30,7 @@ public final class HotConsumerPool implements AutoCloseable {
         });
   }
 
-  /** The partitions whose log no longer has that position. */
+  /** Returns the partitions whose log no longer has the given position. */
   public Set<Integer> truncated(String topic, Map<Integer, OffsetAndMetadata> positions) {
     return positions.values().stream().allMatch(position -> position.leaderEpoch().isEmpty())
         ? Set.of()

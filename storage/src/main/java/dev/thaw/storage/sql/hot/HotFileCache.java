@@ -15,7 +15,11 @@ import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
-/** What has been rendered of one topic, under one set of field ids. For one thread. */
+/**
+ * Keeps one topic's records from Kafka as hot files, so that a load writes only the offsets that
+ * earlier loads have not. Each call first forgets the files that are about to expire, or that no
+ * longer match the log after a truncation or a compaction. Not thread-safe.
+ */
 public final class HotFileCache {
   /** Each partition being read holds a row group and a fetch in memory. */
   private static final int PARTITIONS_AT_ONCE = 8;
@@ -44,8 +48,8 @@ public final class HotFileCache {
   }
 
   /**
-   * By partition, the pieces that have the wanted offsets. They may have others too. Nothing if the
-   * log moved meanwhile; what was done is kept for the next call.
+   * Returns by partition the hot files with the wanted offsets, and perhaps others. Returns nothing
+   * if the log moved meanwhile, but keeps what it wrote for the next call.
    */
   public Optional<Map<Integer, List<HotFileRange>>> cover(
       HotLog log, Map<Integer, List<Range>> wanted) {
@@ -142,8 +146,8 @@ public final class HotFileCache {
   }
 
   /**
-   * Copies the pieces that would go too soon, while the log's bounds are fresh. One with records
-   * that Kafka has dropped is rendered again, since copies would keep those records for ever.
+   * Copies the files that would expire too soon, while the log's bounds are fresh. A file with
+   * records that Kafka has dropped is written anew, because copies would keep them for ever.
    */
   private void renew(HotLog log, Map<Integer, List<Range>> wanted) {
     for (Map.Entry<Integer, List<HotFileRange>> used : overlapping(wanted).entrySet()) {

@@ -7,10 +7,10 @@ import org.apache.iceberg.DataFile;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /**
- * Every record that Kafka had in some offsets of one partition.
+ * The hot files with every record that Kafka had in one range of a partition.
  *
- * @param epoch the leader epoch at its end, or -1
- * @param files none if the offsets hold no record
+ * @param epoch the leader epoch at the range's end, or -1
+ * @param files empty if the offsets hold no record
  */
 public record HotFileRange(Range offsets, int epoch, List<DataFile> files) {
   long rows() {
@@ -21,7 +21,7 @@ public record HotFileRange(Range offsets, int epoch, List<DataFile> files) {
     return files.stream().mapToLong(DataFile::fileSizeInBytes).sum();
   }
 
-  /** Where to go on, so that the broker checks that this is still part of its log. */
+  /** The position to read on from. Its epoch makes the broker check for truncation. */
   OffsetAndMetadata end() {
     return TopicReader.position(offsets.to(), epoch);
   }

@@ -11,7 +11,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
-/** The pieces of one partition, which never overlap. Plain logic. */
+/** The hot ranges of one partition, which never overlap. This class does no I/O. */
 final class HotFileRanges {
   private static final long SMALL_ROWS = 10_000;
   private static final long SMALL_BYTES = 1 << 20;
@@ -26,7 +26,7 @@ final class HotFileRanges {
     byStart.values().removeIf(outdated);
   }
 
-  /** Those that have any of the offsets, in order. */
+  /** Returns the ranges that have any of the offsets, in order. */
   List<HotFileRange> overlapping(List<Range> wanted) {
     return wanted.stream().flatMap(range -> overlapping(range)).distinct().toList();
   }
@@ -38,7 +38,7 @@ final class HotFileRanges {
         .toList();
   }
 
-  /** Goes on from the piece that ends there, if one does. */
+  /** Returns the position of an offset, with the epoch of the range that ends there, if any. */
   OffsetAndMetadata positionAt(long offset) {
     Map.Entry<Long, HotFileRange> before = byStart.lowerEntry(offset);
     return before != null && before.getValue().offsets().to() == offset
@@ -47,8 +47,8 @@ final class HotFileRanges {
   }
 
   /**
-   * Forgets each run of more than {@code max} small pieces, so that it is rendered again as one.
-   * Unwanted ones count too, or they would fill the heap until they expire.
+   * Forgets more than {@code max} small ranges in a row, so that they are written again as one.
+   * Unwanted ranges count too, or they would fill the heap until they expire.
    */
   void forgetSmall(Range held, List<Range> wanted, int max) {
     for (Range range : Stream.concat(wanted.stream(), held.without(wanted).stream()).toList()) {

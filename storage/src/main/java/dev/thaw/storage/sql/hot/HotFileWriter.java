@@ -11,9 +11,9 @@ import java.util.Optional;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
-/** Renders the first offsets of a range, up to the size of one piece. */
+/** Writes the first records of a range to hot files, until it reaches a size limit. */
 final class HotFileWriter implements TopicReader.Sink, AutoCloseable {
-  /** Small enough that hiding a piece's first rows is quick. */
+  /** Keeps a file small enough that hiding its first rows is quick. */
   private static final int MAX_ROWS = 100_000;
 
   private static final long MAX_RECORD_BYTES = 64 << 20;
@@ -66,7 +66,7 @@ final class HotFileWriter implements TopicReader.Sink, AutoCloseable {
     return position == end || rows >= MAX_ROWS || bytes >= MAX_RECORD_BYTES;
   }
 
-  /** Nothing if no offset was read. */
+  /** Returns nothing if no offset was read. */
   Optional<HotFileRange> finish() {
     Range read = new Range(start.offset(), position);
     return position == start.offset()

@@ -7,12 +7,12 @@ import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
- * A topic as one load found it.
+ * A topic's log bounds, as one load found them.
  *
  * @param ranges by partition, from the log start to the last stable offset
  */
 public record HotLog(SourceTopic topic, List<Range> ranges) {
-  /** The ends come first, so that nothing below them is trimmed unseen. */
+  /** Reads the ends before the starts, so that no trim below those ends goes unseen. */
   public static HotLog of(SourceTopic topic) {
     long[] ends = topic.lastStableOffsets();
     long[] starts = topic.logStarts();

@@ -6,16 +6,16 @@ import java.util.List;
 import org.apache.iceberg.DataFile;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** Makes rows of a topic's records, in the layout of its table. For one thread. */
+/** Writes a topic's records as rows, in the layout of its table. Not thread-safe. */
 public interface HotRowWriter {
-  /** Takes in the table's state, and gives it the columns that are known without a record. */
+  /** Takes in the table's metadata, and adds the columns that are known without a record. */
   default void prepare() {}
 
   Output open();
 
-  /** Files for some records of one partition. */
+  /** The files for one range of one partition. */
   interface Output extends AutoCloseable {
-    /** Gives the records that are about to be written. */
+    /** Announces the records that are about to be written. */
     default void lookAhead(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records) {}
 
     void write(ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now);

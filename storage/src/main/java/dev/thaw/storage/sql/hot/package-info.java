@@ -1,6 +1,6 @@
 /**
- * Turns offsets that Kafka holds into scratch Parquet files, and remembers which are done. It
- * commits to no table.
+ * Writes Kafka's records to scratch Parquet files, and remembers which offsets are written: start
+ * at {@code HotFileCache}. It commits to no real table.
  */
 @NullMarked
 package dev.thaw.storage.sql.hot;

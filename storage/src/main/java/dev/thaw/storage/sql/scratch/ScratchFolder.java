@@ -29,17 +29,18 @@ import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The folder of scratch files. A file is named for the time of its removal, twice {@code keep}
- * after it was begun, and is handed out only while {@code keep} of that is left.
+ * The folder of scratch files. A file's name holds its expiry, which is twice {@code keep} after it
+ * was begun, so any replica can sweep the folder. A file is given to a query only while at least
+ * {@code keep} is left. Any thread may call.
  */
 public final class ScratchFolder implements AutoCloseable {
-  /** With a dot, which no namespace of a config can have. */
+  /** The name has a dot, which no namespace in a config can have. */
   private static final String FOLDER = "thaw.scratch";
 
-  /** Where engines are told to write. Their commits are refused, and some leave the files. */
+  /** Engines are told to write here. Their commits are refused, and some leave the files. */
   private static final String REFUSED = "refused";
 
-  /** Engines choose the names there, so the folder has their lifetime in seconds. */
+  /** Engines choose the file names there, so a subfolder's name has the lifetime in seconds. */
   private static final Pattern REFUSED_FILE =
       Pattern.compile(Pattern.quote("/" + FOLDER + "/" + REFUSED + "/") + "(?:for-(\\d{1,12})/)?");
 
@@ -64,9 +65,9 @@ public final class ScratchFolder implements AutoCloseable {
   }
 
   /**
-   * The same folder and storage, for one topic. Its rows are in no file that is begun later than
-   * {@code keep} after they left Kafka, so three times that is their longest stay, and a fourth is
-   * left for the sweep.
+   * Returns this folder with a lifetime that erases a topic's records in time. No file with a
+   * record is begun later than {@code keep} after the record left Kafka, so the record stays at
+   * most three times {@code keep}. A fourth is left for the sweep.
    */
   public ScratchFolder erasingWithin(Duration limit) {
     return new ScratchFolder(
@@ -86,7 +87,7 @@ public final class ScratchFolder implements AutoCloseable {
     return root.map(folder -> folder + REFUSED + "/for-" + lifetime().toSeconds());
   }
 
-  /** The location of a new file, with the extension that {@code name} has. */
+  /** Returns the location for a new file, with the extension of {@code name}. */
   public String next(String folder, String name) {
     String last = FileNames.name(name);
     return location(folder) + "/" + newName(last.substring(last.indexOf('.')));
@@ -105,7 +106,7 @@ public final class ScratchFolder implements AutoCloseable {
     return clock.instant().plus(lifetime()).truncatedTo(ChronoUnit.SECONDS);
   }
 
-  /** A file that is no scratch file never expires. */
+  /** A file that is not a scratch file never expires. */
   public Instant expiry(String location) {
     return holds(location) ? namedExpiry(location).orElse(Instant.MAX) : Instant.MAX;
   }
@@ -117,17 +118,17 @@ public final class ScratchFolder implements AutoCloseable {
         .orElse(Instant.MAX);
   }
 
-  /** Whether a load that begins now can build on it, and still has some time to finish. */
+  /** Whether a load that begins now can use the file, and still have time to finish. */
   public boolean isReusable(Instant expiry) {
     return clock.instant().plus(keep).plus(keep.dividedBy(4)).isBefore(expiry);
   }
 
-  /** Whether it will outlive a query that begins now by the promised time. */
+  /** Whether the file will stay for the time that is promised to a query that begins now. */
   public boolean isServable(Instant expiry) {
     return clock.instant().plus(keep).isBefore(expiry);
   }
 
-  /** Whether it will stay for as long as a load takes. */
+  /** Whether the file will stay for as long as a load takes. */
   public boolean isCopyable(Instant expiry) {
     return clock.instant().plus(keep.dividedBy(4)).isBefore(expiry);
   }
@@ -136,7 +137,7 @@ public final class ScratchFolder implements AutoCloseable {
     return !clock.instant().isBefore(expiry);
   }
 
-  /** The same bytes with a full life ahead. */
+  /** Copies a file to a name with a full lifetime ahead, and returns the new location. */
   public String copy(String location, String folder) {
     String copy = next(folder, location);
     try (InputStream in = io().newInputFile(location).newStream();
@@ -148,7 +149,7 @@ public final class ScratchFolder implements AutoCloseable {
     return copy;
   }
 
-  /** Removes what is due, whoever wrote it. Returns the shortest lifetime among what stays. */
+  /** Deletes expired files, whoever wrote them. Returns the shortest lifetime among the rest. */
   public Duration sweep() {
     List<String> due = new ArrayList<>();
     Duration shortest = lifetime();

@@ -5,7 +5,7 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 
-/** Reads a table's files with the table's own access, and can change only scratch files. */
+/** Reads a table's files with the table's own FileIO, and can change only scratch files. */
 public record ScratchIO(ScratchFolder scratch, Optional<FileIO> table) implements FileIO {
   @Override
   public InputFile newInputFile(String location) {

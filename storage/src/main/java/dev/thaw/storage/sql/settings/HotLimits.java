@@ -2,7 +2,7 @@ package dev.thaw.storage.sql.settings;
 
 import dev.thaw.storage.failure.UnusableTableException;
 
-/** The most that one load of a view may take from scratch files. */
+/** The most records and bytes that one load of a view may take from hot files. */
 public record HotLimits(long records, long bytes) {
   public static final HotLimits DEFAULTS = new HotLimits(5_000_000, 2L << 30);
 

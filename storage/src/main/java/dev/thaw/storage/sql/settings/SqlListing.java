@@ -9,16 +9,16 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * All that SQL may see.
+ * The names that SQL may see.
  *
- * @param named by their names in SQL
- * @param byPattern the entry for a topic that only a pattern matches. Absent if there is no
- *     pattern, and then Kafka need not be asked.
+ * @param named the definitions that the config spells out, by their names in SQL
+ * @param byPattern defines a topic that only a pattern matches. It is absent if the config has no
+ *     pattern, and Kafka then need not be asked for its topics.
  */
 public record SqlListing(
     Map<String, ViewDefinition> named,
     Optional<Function<String, Optional<ViewDefinition>>> byPattern) {
-  /** There are several where topics' names differ only in case or punctuation. */
+  /** Finds several definitions where topic names differ only in case or punctuation. */
   public List<ViewDefinition> find(ViewKind view, String name, Supplier<Set<String>> topics) {
     ViewDefinition definition = named.get(name);
     return definition != null
@@ -33,7 +33,7 @@ public record SqlListing(
         .toList();
   }
 
-  /** A listed table that is also the archive of a pattern's topic must not hide that topic. */
+  /** A configured table that is also the archive of a matched topic must not hide the topic. */
   private ViewDefinition withTopic(
       ViewKind view, ViewDefinition definition, Supplier<Set<String>> topics) {
     if (definition.topic().isPresent() || view == ViewKind.COLDSET) {

@@ -4,10 +4,10 @@ import java.time.Duration;
 import java.util.Optional;
 
 /**
- * What the views may use.
+ * The config of the SQL views.
  *
- * @param scratch the folder in which the scratch folder lies
- * @param keep how long a loaded table's scratch files stay, at least
+ * @param scratch the parent of the scratch folder
+ * @param keep the least time that a loaded table's scratch files stay
  */
 public record SqlSettings(Optional<String> scratch, Duration keep, HotLimits limits) {
   public static final Duration DEFAULT_KEEP = Duration.ofHours(1);

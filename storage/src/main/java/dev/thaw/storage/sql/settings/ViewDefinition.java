@@ -11,10 +11,10 @@ public record ViewDefinition(String name, Optional<Topic> topic, Optional<TableI
   /**
    * A topic that has records in Kafka.
    *
-   * @param named listed by name, so that a missing table is a fault rather than "no history"
-   * @param archived whether this config archives it, and so is known to have the table's format
+   * @param named whether the config names it. A missing table is then a fault, not "no history".
+   * @param archived whether this config archives it, which proves that it has the table's format
    * @param earlierTable a table with its past, without which merged would be partial
-   * @param skipsEarlierTable whether the config asks for merged all the same
+   * @param skipsEarlierTable whether the config asks for merged without that table
    * @param eraseWithin how long its records may stay in scratch files after they have left Kafka
    */
   public record Topic(

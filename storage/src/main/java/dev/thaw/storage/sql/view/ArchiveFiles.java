@@ -32,11 +32,9 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a table's files have of one topic, what they have twice, and what of others. For one thread.
- */
+/** Finds a topic's files in a table, and hides repeats and other topics. Not thread-safe. */
 final class ArchiveFiles {
-  /** For the sets of offsets with which repeats are found. */
+  /** Bounds the sets of offsets that are used to find repeats. */
   private static final long MAX_OFFSET_BYTES = Runtime.getRuntime().maxMemory() / 32;
 
   private final TableLayout layout;
@@ -47,10 +45,9 @@ final class ArchiveFiles {
   private FileIndex all = FileIndex.EMPTY;
   private @Nullable Snapshot indexed;
 
-  /** What merged hides of the indexed snapshot, once that has been asked for. */
+  /** The rows that merged hides in the indexed snapshot, or null until they are first needed. */
   private @Nullable List<SurplusRows> surplus;
 
-  /** The snapshots that are known to have no other topic's rows, and one that has. */
   private final Set<Long> snapshotsWithoutOthers = new HashSet<>();
 
   private @Nullable Long snapshotWithOthers;
@@ -72,7 +69,7 @@ final class ArchiveFiles {
     return scanner.survey(table, table.schema(), layout, ofTopic(table));
   }
 
-  /** Whether time travel could show rows of other topics. Each snapshot is looked at once. */
+  /** Whether time travel could show rows of other topics. Each snapshot is checked once. */
   boolean historyHasOthers(Table table, PositionDeleteCache deleteCache) {
     TableLayout.Topic topic = layout.topic().orElse(null);
     if (topic == null) {
@@ -93,13 +90,13 @@ final class ArchiveFiles {
     return false;
   }
 
-  /** Takes the rows of other topics out of a recipe that begins with the whole table. */
+  /** Hides the rows of other topics in a file set that includes the whole table. */
   void hideOthers(Table table, ViewFileSet fileSet) {
     Stream<CommittedFile> files = CommittedFile.of(ofTopic(table)).values().stream();
     hide(files.filter(this::mayHaveOthers).map(SurplusRows::ofOtherTopics).toList(), fileSet);
   }
 
-  /** The same, and leaves each of the topic's records once. */
+  /** Like {@link #hideOthers}, and also leaves only one row for each of the topic's records. */
   void hideOthersAndRepeats(Table table, ViewFileSet fileSet) {
     index(table);
     if (surplus == null) {

@@ -14,7 +14,7 @@ import java.util.Optional;
 import org.apache.iceberg.Table;
 import org.apache.kafka.common.Uuid;
 
-/** Refuses {@code merged} where it would be partial or wrong, and look whole. */
+/** Refuses to serve {@code merged} where it would look complete but be partial or wrong. */
 record CompletenessCheck(
     ViewDefinition definition, ViewDefinition.Topic topic, ViewResources resources) {
 

@@ -26,7 +26,7 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the files of Thaw's archive that can stand in for Kafka's log. For one thread. */
+/** Finds the files of Thaw's archive that can stand in for Kafka's log. Not thread-safe. */
 final class ExactFiles {
   /** A file that has a row for each of these offsets, and no other. */
   record ExactFile(DataFile file, int partition, Range offsets) {}
@@ -39,7 +39,7 @@ final class ExactFiles {
     this.typed = typed;
   }
 
-  /** In order of offsets, and without overlaps. */
+  /** Returns files that do not overlap, in the order of their offsets. */
   List<ExactFile> of(Table table, HotLog log, HotConsumerPool consumers) {
     Snapshot snapshot = table.currentSnapshot();
     // A compacted log loses records that the archive keeps.

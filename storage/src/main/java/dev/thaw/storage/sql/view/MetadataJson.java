@@ -48,7 +48,7 @@ final class MetadataJson {
     return this;
   }
 
-  /** Able to take scratch files and their deletes. Manifests of version 1 stay readable. */
+  /** Prepares the table for scratch files and deletes. Manifests of version 1 stay readable. */
   MetadataJson forScratchFiles() {
     int version = json.path("format-version").asInt();
     if (version > MAX_FORMAT_VERSION) {
@@ -67,7 +67,7 @@ final class MetadataJson {
     return this;
   }
 
-  /** Leaves these snapshots alone, without ancestors. The last is the current one. */
+  /** Keeps only these snapshots, without their ancestors. The last becomes the current one. */
   MetadataJson snapshots(List<Snapshot> snapshots) {
     json.remove(List.of("refs", "current-snapshot-id"));
     ArrayNode all = json.putArray("snapshots");
@@ -75,7 +75,7 @@ final class MetadataJson {
     for (Snapshot snapshot : snapshots) {
       ObjectNode entry = parse(SnapshotParser.toJson(snapshot));
       entry.remove("parent-snapshot-id");
-      // An incremental reader must not take its files for new ones.
+      // An incremental reader must not mistake the snapshot's files for new ones.
       entry.withObjectProperty("summary").put("operation", DataOperations.OVERWRITE);
       all.add(entry);
       json.put("current-snapshot-id", snapshot.snapshotId());
@@ -89,8 +89,8 @@ final class MetadataJson {
   }
 
   /**
-   * Drops the totals, for a change that Iceberg would miscount. Engines answer {@code count(*)}
-   * from them, and later snapshots have none either.
+   * Drops the snapshots' totals before a change that Iceberg would miscount, because engines answer
+   * {@code count(*)} from them. Later snapshots then have no totals either.
    */
   MetadataJson withoutTotals() {
     for (JsonNode snapshot : json.path("snapshots")) {
@@ -113,7 +113,7 @@ final class MetadataJson {
     return this;
   }
 
-  /** Makes this the current schema, under an id of the view's own. Later ones get higher ids. */
+  /** Makes this the current schema, under an id that only views use. Later ids are higher. */
   MetadataJson viewSchema(Schema schema) {
     json.withArrayProperty("schemas")
         .add(parse(SchemaParser.toJson(schema)).put("schema-id", FIRST_VIEW_SCHEMA_ID));

@@ -37,10 +37,7 @@ import org.apache.iceberg.deletes.PositionDeleteWriter;
 import org.apache.iceberg.io.OutputFileFactory;
 import org.apache.iceberg.types.TypeUtil;
 
-/**
- * Hides rows with position deletes, so that a file still serves when only part of it is wanted. For
- * one thread.
- */
+/** Writes and caches position deletes, which let a view use part of a file. Not thread-safe. */
 final class PositionDeleteCache {
   private record Key(String file, Object hidden) {}
 
@@ -66,7 +63,7 @@ final class PositionDeleteCache {
     return of(file, surplus.identity(), () -> find(surplus, layout.positionsOnly()));
   }
 
-  /** Forgets those that were not asked for since the last call. */
+  /** Forgets the deletes that were not asked for since the last call. */
   void forgetUnused() {
     cached.keySet().retainAll(used);
     used.clear();
@@ -101,7 +98,8 @@ final class PositionDeleteCache {
     Positions rows = read(file, columns, surplus.matcher(columns, layout));
     boolean leavesNone =
         rows.hidden.cardinality() + rows.deleted.cardinality() == file.file().recordCount();
-    // The table's deletes do not apply to a new entry, and a deletion vector replaces them.
+    // Include the rows that the table has deleted where its own deletes stop applying: they do not
+    // apply to a new manifest entry, and a deletion vector replaces them.
     if (surplus.replacesEntries()
         || (!rows.hidden.isEmpty() && (leavesNone || TableUtil.formatVersion(shadow) >= 3))) {
       rows.hidden.or(rows.deleted);

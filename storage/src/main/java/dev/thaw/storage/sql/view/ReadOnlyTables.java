@@ -15,7 +15,7 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
 
-/** What a table must look like before an engine is given it. */
+/** Makes a table safe to give to an engine: read-only, and without secrets. */
 final class ReadOnlyTables {
   /** PyIceberg and others take storage credentials from a table's properties. */
   private static final Pattern SECRET =
@@ -25,7 +25,7 @@ final class ReadOnlyTables {
 
   private ReadOnlyTables() {}
 
-  /** The real table, with its history. */
+  /** Returns the real table, with its snapshots. */
   static Table coldset(Table table, String name, ScratchFolder scratch) {
     TableMetadata real = ((HasTableOperations) table).operations().current();
     MetadataJson json =
@@ -37,7 +37,7 @@ final class ReadOnlyTables {
   static Map<String, String> properties(Map<String, String> real, ScratchFolder scratch) {
     Map<String, String> served = new TreeMap<>(real);
     served.keySet().removeIf(key -> SECRET.matcher(key).find());
-    // Removing orphans and purging need no commit, and only this stops them.
+    // Engines remove orphans and purge without a commit, and only this property stops them.
     served.put(TableProperties.GC_ENABLED, "false");
     // An engine writes its files before it learns that the commit is refused.
     String folder = scratch.refusedWrites().orElse(null);

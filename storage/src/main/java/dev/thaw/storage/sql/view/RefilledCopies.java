@@ -27,8 +27,8 @@ import org.apache.iceberg.util.ContentFileUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a view the columns that are to replace others, before the archive has them. Where that is
- * cheap, scratch copies stand in for the unfilled files. For one thread.
+ * Gives a view its replacement columns before maintenance has filled them in the archive. If that
+ * is cheap, scratch copies stand in for the unfilled files. Not thread-safe.
  */
 final class RefilledCopies {
   private final ViewDefinition.Topic topic;
@@ -51,15 +51,12 @@ final class RefilledCopies {
         : file -> true;
   }
 
-  /**
-   * Swaps the copies into a recipe that begins with the whole archive. Returns whether it then has
-   * no unfilled file.
-   */
+  /** Replaces the archive's unfilled files with copies. Returns whether none is left unfilled. */
   boolean swapInto(ViewFileSet fileSet, Supplier<List<IndexedFile>> archive) {
     Table table = shadow.table();
     Optional<List<IndexedFile>> files =
         unfilled.follow(table) ? unfilled.ifCheap(table, archive.get()) : Optional.of(List.of());
-    // A copy would bring back the rows that the recipe hides.
+    // A copy would bring back the rows that the file set hides.
     Set<String> hidden =
         Stream.concat(
                 fileSet.removed.stream().map(DataFile::location),

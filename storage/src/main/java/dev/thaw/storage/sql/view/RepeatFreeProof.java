@@ -13,13 +13,13 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.util.PartitionMap;
 
-/** Shows from manifest entries alone that Thaw's own files need not be read for repeats. */
+/** Proves from manifest entries alone that Thaw's own files need not be read for repeats. */
 final class RepeatFreeProof {
   private RepeatFreeProof() {}
 
   /**
-   * A name alone proves too little, since Thaw's maintenance also rewrites what others have added.
-   * But Thaw gives a file a sort order only after it has seen its offsets rise strictly, and the
+   * A file's name proves too little, because maintenance also rewrites files that others added. But
+   * Thaw gives a file a sort order only after it has seen the offsets rise strictly, and the
    * archiver's own files never overlap within one partition of the table.
    */
   static boolean covers(Table table, Stream<CommittedFile> files) {

@@ -18,8 +18,9 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.Types;
 
 /**
- * A table in memory that follows the real one, and has the columns that hot records need beyond it.
- * With it go the scratch files that were written under its field ids. For one thread.
+ * An in-memory copy of the real table's metadata, plus the columns that only Kafka's records need
+ * so far. Hot files are written through it, so the real table never changes. They are valid only
+ * under its field ids, and are given up with it when the real table's ids differ. Not thread-safe.
  */
 final class ShadowTable {
   private static final Map<String, String> WRITING =
@@ -29,7 +30,7 @@ final class ShadowTable {
           TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES,
           String.valueOf(4 << 20));
 
-  /** All that decides what a field id means, and which kind of file may delete rows. */
+  /** Everything that decides what a field id means, and which kind of file may delete rows. */
   private record Columns(
       String table, Types.StructType fields, int lastId, String sources, int version) {
     static Columns of(TableMetadata table) {
@@ -53,7 +54,7 @@ final class ShadowTable {
     this.real = source;
   }
 
-  /** Takes in the real table's state. Returns false if its field ids no longer agree with these. */
+  /** Takes in the real table's metadata. Returns false if the field ids no longer agree. */
   boolean refresh(TableMetadata source, FileIO io) {
     TableMetadata own = metadata();
     Columns theirs = Columns.of(source);
@@ -61,7 +62,7 @@ final class ShadowTable {
       return false;
     }
     if (!Objects.equals(source.metadataFileLocation(), real.metadataFileLocation())) {
-      // Typing keeps its notes in properties.
+      // Thaw's own properties say how the shadow's typed columns were made, so they must stay.
       Map<String, String> properties = new HashMap<>(own.properties());
       properties.keySet().removeIf(key -> !key.startsWith("thaw."));
       source.properties().forEach(properties::putIfAbsent);
@@ -81,8 +82,8 @@ final class ShadowTable {
   }
 
   /**
-   * The metadata in which the columns that are to replace others have their names. The draft keeps
-   * that schema too, so that its id never stands for another.
+   * Returns metadata in which replacement columns have their final names. The shadow table keeps
+   * that schema too, so that its id is never used for another.
    */
   TableMetadata withNamesGiven() {
     TableMetadata own = metadata();
@@ -95,12 +96,12 @@ final class ShadowTable {
     return named;
   }
 
-  /** Rows that were typed while this was lower lack a column that has since replaced another. */
+  /** Rows that were written while this id was lower lack a replacement column. */
   int newestReplacement() {
     return ColumnChanges.of(metadata()).newestColumn();
   }
 
-  /** The real table's. */
+  /** Returns the real table's properties. */
   Map<String, String> properties() {
     return real.properties();
   }

@@ -13,22 +13,22 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.util.ContentFileUtil;
 
 /**
- * The rows of one of the real table's files that a view must not show: those of other topics, and
- * repeats.
+ * The rows of a real data file that a view must not show: other topics' rows, and repeats.
  *
- * @param replacesEntries whether its entries give way to one, since no delete can tell them apart
+ * @param replacesEntries whether one manifest entry replaces the file's several, which no delete
+ *     can tell apart
  */
 record SurplusRows(CommittedFile file, FileRepeats repeats, boolean replacesEntries) {
   static SurplusRows ofOtherTopics(CommittedFile file) {
     return new SurplusRows(file, FileRepeats.NONE, false);
   }
 
-  /** All that decides which rows they are. */
+  /** Returns a cache key with everything that decides which rows these are. */
   List<Object> identity() {
     return List.of(file.version(), repeats, replacesEntries);
   }
 
-  /** Picks them out, when it is shown the file's rows in order. */
+  /** Returns a test for these rows, which must be given all the file's rows in order. */
   Predicate<Record> matcher(Schema columns, TableLayout layout) {
     Predicate<Record> isRepeat = repeats.matcher(new RecordPositionReader(columns, layout));
     TableLayout.Topic topic = layout.topic().orElse(null);
@@ -39,7 +39,7 @@ record SurplusRows(CommittedFile file, FileRepeats repeats, boolean replacesEntr
     return isRepeat.or(row -> !topic.name().equals(names.get(row)));
   }
 
-  /** Changes a recipe that begins with the whole table. */
+  /** Hides these rows in a file set that includes the whole table. */
   void hide(HiddenRows hidden, ViewFileSet fileSet) {
     DataFile data = file.newest().file();
     boolean leaves = replacesEntries || hidden.hidesAll(data);
@@ -49,7 +49,7 @@ record SurplusRows(CommittedFile file, FileRepeats repeats, boolean replacesEntr
     } else {
       hidden.deletes().ifPresent(fileSet.deletes::add);
     }
-    // A file can have only one deletion vector, so the cut has taken over its positions.
+    // A file can have only one deletion vector, so the new one includes the old one's positions.
     if (leaves || hidden.deletes().filter(ContentFileUtil::isDV).isPresent()) {
       file.newest().deletes().stream()
           .filter(ContentFileUtil::isFileScoped)

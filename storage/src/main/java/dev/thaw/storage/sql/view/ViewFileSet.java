@@ -10,9 +10,9 @@ import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 
-/** What one state of a view is made of. A load fills it in. */
+/** The files of one snapshot of a view, which a load collects. */
 final class ViewFileSet {
-  /** Whether it begins with all that the real table's current snapshot has. */
+  /** Whether the set starts with all the files of the real table's current snapshot. */
   final boolean includesTable;
 
   final PositionDeleteCache deleteCache;
@@ -22,9 +22,7 @@ final class ViewFileSet {
   final List<DeleteFile> removedDeletes = new ArrayList<>();
   final Map<String, String> properties = new HashMap<>();
 
-  /**
-   * Whether all its files have the columns that are to replace others, which then have their names.
-   */
+  /** Whether every file has the replacement columns, which can then take their final names. */
   boolean isFilled;
 
   ViewFileSet(boolean includesTable, PositionDeleteCache deleteCache) {

@@ -16,7 +16,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.kafka.clients.admin.Admin;
 
-/** What the views of all names share. */
+/** The clients, threads and limits that the views of all names share. */
 public record ViewResources(
     Admin admin,
     HotConsumerPool consumers,
@@ -35,7 +35,7 @@ public record ViewResources(
 
   Optional<Table> table(TableIdentifier id) {
     try {
-      // Iceberg would take "orders.files" for a table of metadata.
+      // Iceberg would load "orders.files" as a metadata table.
       return Optional.of(catalog.get().loadTable(id)).filter(HasTableOperations.class::isInstance);
     } catch (NoSuchTableException e) {
       return Optional.empty();

@@ -23,17 +23,14 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Writes the metadata of one view's states, and serves the last for as long as it is right. For one
- * thread.
- */
+/** Writes one view's snapshots, and reuses the last while nothing changes. Not thread-safe. */
 final class ViewSnapshotWriter {
   /** Spark may plan with one load's snapshot on the metadata of a later load. */
   private static final int MAX_SNAPSHOTS = 64;
 
   /**
-   * DuckDB reads a table as of its transaction's start, which is before the request. So a snapshot
-   * is dated back, by more than a load takes, and yet not so far that time travel would find it.
+   * DuckDB reads a table as of its transaction's start, which is before the request. A snapshot is
+   * therefore backdated: by more than a load takes, but not so far that time travel would find it.
    */
   private static final Duration BACKDATING = Duration.ofMinutes(10);
 
@@ -51,7 +48,7 @@ final class ViewSnapshotWriter {
   ViewSnapshotWriter(ViewKind view, String table, ShadowTable shadow, ScratchFolder scratch) {
     this.name = view + "." + table;
     this.folder = view + "/" + table;
-    // coldset is the real table at other times, and clients refuse a UUID that changes.
+    // At other times coldset is the real table itself, and clients refuse a UUID that changes.
     this.uuid =
         view == ViewKind.COLDSET && shadow.metadata().uuid() != null
             ? shadow.metadata().uuid()
@@ -67,9 +64,9 @@ final class ViewSnapshotWriter {
         && !scratch.io().newInputFile(served.metadataFileLocation()).exists();
   }
 
-  /** Nothing if the load took so long that its files would go too soon. */
+  /** Returns nothing if the load took so long that its files would expire too soon. */
   Optional<Table> serve(ViewFileSet fileSet) {
-    // Manifests have values as statistics, and written now they would outlive those files too far.
+    // Manifests hold values as statistics, and new ones must not outlive those files by too long.
     if (!scratch.isServable(scratch.firstExpiry(fileSet.files()))) {
       return Optional.empty();
     }
@@ -103,7 +100,7 @@ final class ViewSnapshotWriter {
       Map<String, String> properties) {
     Instant expiry =
         Collections.min(List.of(scratch.expiryOfNew(), scratch.firstExpiry(fileSet.files())));
-    // Above the archive's, or its equality deletes would apply to scratch files.
+    // Scratch files need a sequence number above the table's, or its equality deletes would apply.
     long lastNumber =
         Math.max(base.lastSequenceNumber(), served == null ? 0 : served.lastSequenceNumber());
     MetadataJson json =
@@ -140,7 +137,7 @@ final class ViewSnapshotWriter {
     return metadata;
   }
 
-  /** It stays the latest, for engines that choose a snapshot by its date alone. */
+  /** Keeps the snapshot the latest, because some engines choose a snapshot by its date alone. */
   private Snapshot backdated(Snapshot snapshot) {
     long earliest = served == null ? 0 : served.lastUpdatedMillis() + 1;
     long backdated = snapshot.timestampMillis() - BACKDATING.toMillis();

@@ -1,6 +1,6 @@
 /**
- * One name's hotset, coldset and merged tables. They point to the archive's own files wherever
- * those serve, and to scratch files for the rest. It never writes to a real table.
+ * Builds one name's hotset, coldset and merged tables: start at {@code ViewLoader}. They point to
+ * the real table's files where they can, and else to scratch files. No real table is written to.
  */
 @NullMarked
 package dev.thaw.storage.sql.view;

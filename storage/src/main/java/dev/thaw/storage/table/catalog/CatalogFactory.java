@@ -19,7 +19,7 @@ import org.apache.iceberg.io.FileIO;
 
 /** Opens and closes catalogs. */
 public final class CatalogFactory {
-  /** Namespaces, a table, its metadata folder and a file. */
+  /** The depth of namespaces, a table, its metadata folder and a file. */
   private static final int MAX_TABLE_DEPTH = 6;
 
   private static final String DEFAULT_IO = SyncingFileIO.class.getName();
@@ -35,14 +35,14 @@ public final class CatalogFactory {
     return build(settings);
   }
 
-  /** Does nothing but for an SQLite file that does not exist. */
+  /** Creates the catalog if it is an SQLite file that does not exist. */
   public static void createIfMissing(CatalogSettings settings) {
     if (isMissing(settings)) {
       close(openOrCreate(settings));
     }
   }
 
-  /** Opens a catalog for a look that changes nothing. One that was never created has no tables. */
+  /** Opens a catalog without changing anything. One that was never created has no tables. */
   public static Catalog openOrEmpty(CatalogSettings settings) {
     if (!isMissing(settings)) {
       return build(settings);
@@ -61,7 +61,7 @@ public final class CatalogFactory {
     return build(settings);
   }
 
-  /** The catalog's storage, for files that belong to no table. */
+  /** Opens the catalog's storage, for files that belong to no table. */
   public static FileIO openFiles(CatalogSettings settings) {
     RequiredJars.check(settings);
     String impl = settings.properties().getOrDefault(CatalogProperties.FILE_IO_IMPL, DEFAULT_IO);
@@ -78,12 +78,12 @@ public final class CatalogFactory {
     }
   }
 
-  /** Whether it is an SQLite file that does not exist. */
+  /** Whether the catalog is an SQLite file that does not exist. */
   public static boolean isMissing(CatalogSettings settings) {
     return settings.sqliteFile().filter(file -> !Files.exists(file)).isPresent();
   }
 
-  /** With a new, empty catalog, consumers would be told that the history does not exist. */
+  /** Throws if a missing catalog had archives. A new one would tell consumers they have none. */
   public static void refuseIfLost(CatalogSettings settings) {
     String location = settings.properties().getOrDefault(CatalogProperties.WAREHOUSE_LOCATION, "");
     if (!SyncingFileIO.isLocal(location) || !Files.isDirectory(SyncingFileIO.localPath(location))) {

@@ -14,14 +14,14 @@ public record CatalogSettings(String name, Map<String, String> properties) {
     properties = Map.copyOf(properties);
   }
 
-  /** SQLite and a warehouse inside {@code folder}. */
+  /** Returns settings for an SQLite catalog and a warehouse inside {@code folder}. */
   public static CatalogSettings embedded(Path folder) {
     String uri = SQLITE_PREFIX + folder.resolve("catalog.db");
     String warehouse = "file://" + folder.resolve("warehouse");
     return new CatalogSettings("thaw", Map.of("type", "jdbc", "uri", uri, "warehouse", warehouse));
   }
 
-  /** Nothing where the warehouse is only a name, as it can be to a REST catalog. */
+  /** Returns nothing if the warehouse is only a name, as it can be for a REST catalog. */
   public Optional<String> warehouseFolder() {
     return Optional.ofNullable(properties.get(CatalogProperties.WAREHOUSE_LOCATION))
         .filter(location -> location.matches("([a-zA-Z][\\w+.-]*:)?/.*"));

@@ -2,7 +2,7 @@ package dev.thaw.storage.table.catalog;
 
 import org.apache.iceberg.io.FileIO;
 
-/** Tells a file that is gone from an outage. Each cloud's SDK has its own error for the former. */
+/** Tells a missing file from an outage. Each cloud's SDK reports a missing file differently. */
 public final class MissingFiles {
   private MissingFiles() {}
 

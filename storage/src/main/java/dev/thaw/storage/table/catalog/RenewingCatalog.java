@@ -12,20 +12,19 @@ import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.apache.iceberg.rest.RESTCatalog;
 
 /**
- * A REST catalog whose tables can be kept for any time. Such a catalog may hand out storage keys
- * with a table, and Iceberg's {@code refresh} keeps the first ones even after they have expired.
- * Here a table's FileIO loads the table again for new keys, so nothing that holds a table, its
- * FileIO or one of its files has to know.
+ * A REST catalog whose tables can be kept for any time. Such a catalog may hand out storage
+ * credentials with a table, and Iceberg's {@code refresh} keeps them even after they expire. Here a
+ * table's FileIO reloads the table for new ones, so no holder of a table or a file has to know.
  */
 final class RenewingCatalog extends RESTCatalog {
-  /** Each table has one load under way at most. */
+  /** Bounded by the number of tables, since each has at most one load under way. */
   private final ExecutorService loaders =
       Executors.newCachedThreadPool(new DaemonThreads("thaw-storage-keys"));
 
   @Override
   public Table loadTable(TableIdentifier id) {
     Table loaded = super.loadTable(id);
-    // Clean-up and creation tell by its type that a FileIO cannot list, which a wrapper would hide.
+    // Clean-up and creation check a FileIO's type to see if it can list. A wrapper would hide that.
     if (!(loaded instanceof BaseTable table && table.io() instanceof SupportsPrefixOperations)) {
       return loaded;
     }
@@ -45,7 +44,7 @@ final class RenewingCatalog extends RESTCatalog {
     super.close();
   }
 
-  /** Told that a table is unchanged, Iceberg would answer from its cache, with the old keys. */
+  /** If the server says that a table is unchanged, Iceberg would reuse the old credentials. */
   private Table loadAnew(TableIdentifier id) {
     invalidateTable(id);
     return super.loadTable(id);

@@ -14,7 +14,7 @@ import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.iceberg.io.SupportsBulkOperations;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 
-/** A table's storage. Its files take the keys of the moment at each use, since caches keep them. */
+/** A table's storage. Caches keep its files, so each use takes the current credentials. */
 record RenewingFileIO(StorageCredentials credentials) implements DelegateFileIO {
   @Override
   public InputFile newInputFile(String location) {
@@ -75,7 +75,7 @@ record RenewingFileIO(StorageCredentials credentials) implements DelegateFileIO 
     private final String location;
     private final Function<FileIO, InputFile> open;
 
-    /** Iceberg's files remember their length too, which saves a request. */
+    /** The length is remembered, as in Iceberg's own files, to save a request. */
     private volatile long length = -1;
 
     Input(StorageCredentials credentials, String location, Function<FileIO, InputFile> open) {

@@ -5,7 +5,7 @@ import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.encryption.EncryptionManager;
 import org.apache.iceberg.io.LocationProvider;
 
-/** A table's own operations, with the FileIO that renews its keys. */
+/** A table's own operations, with the FileIO that renews its credentials. */
 record RenewingOperations(TableOperations real, RenewingFileIO io) implements TableOperations {
   @Override
   public TableMetadata current() {

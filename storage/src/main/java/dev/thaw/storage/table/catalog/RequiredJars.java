@@ -8,7 +8,7 @@ import java.util.Optional;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
 
-/** Says which jars a catalog lacks and where they go, where Iceberg would name a constructor. */
+/** Says which jars a catalog lacks and where they go. Iceberg would only name a constructor. */
 final class RequiredJars {
   private static final Map<String, String> CATALOG_CLASSES =
       Map.of(

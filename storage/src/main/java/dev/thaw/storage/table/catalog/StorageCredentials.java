@@ -21,8 +21,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The storage keys of one table, replaced at their first use after half of their life, or after a
- * failure. For any thread that may block.
+ * The storage credentials of one table. They are renewed at their first use after half of their
+ * life, or after a failure. Any thread that may block can call.
  *
  * <p>Nothing here closes a FileIO. Iceberg's catalog does that once the table that it came with is
  * unreachable, so each {@link Lease} holds that table, and each open stream holds its lease.
@@ -30,15 +30,15 @@ import org.slf4j.LoggerFactory;
 final class StorageCredentials {
   private static final Logger LOG = LoggerFactory.getLogger(StorageCredentials.class);
 
-  /** For keys that do not say when they expire. The shortest of AWS last three times as long. */
+  /** Applies to credentials without an expiry. AWS's shortest last three times as long. */
   private static final Duration DEFAULT_USE = Duration.ofMinutes(5);
 
   private static final Duration MIN_PAUSE = Duration.ofSeconds(1);
 
-  /** After this, a stalled catalog no longer holds up reads whose keys may still be good. */
+  /** After this wait for a stalled catalog, reads go on with credentials that may still work. */
   private static final Duration MAX_WAIT = Duration.ofSeconds(5);
 
-  /** Iceberg's properties for S3, Google and Azure, all in milliseconds since 1970. */
+  /** Matches Iceberg's properties for S3, Google and Azure, all in milliseconds since 1970. */
   private static final Pattern EXPIRY =
       Pattern.compile(
           "s3\\.session-token-expires-at-ms|gcs\\.oauth2\\.token-expires-at"
@@ -52,7 +52,7 @@ final class StorageCredentials {
     void run() throws E;
   }
 
-  /** One load's keys. */
+  /** The credentials that came with one load of the table. */
   static final class Lease {
     private final Table table;
     private volatile Instant due;
@@ -66,7 +66,7 @@ final class StorageCredentials {
       return table.io();
     }
 
-    /** Each cloud has its own errors for dead keys, so any failure counts but a missing file. */
+    /** Clouds report expiry differently, so any failure but a missing file causes a renewal. */
     <T, E extends Exception> T call(StorageCall<T, E> call) throws E {
       try {
         return call.run();
@@ -97,7 +97,7 @@ final class StorageCredentials {
     this.load = load;
   }
 
-  /** The old keys, if the catalog gives no new ones in time. */
+  /** Returns the old credentials if the catalog gives no new ones in time. */
   Lease lease() {
     if (!Instant.now().isBefore(lease.due)) {
       renewal().join();
@@ -120,7 +120,7 @@ final class StorageCredentials {
 
   private synchronized boolean take(@Nullable Table loaded, @Nullable Throwable failure) {
     nextLoad = Instant.now().plus(MIN_PAUSE);
-    // Another table can have taken the name, and its keys are not for these files.
+    // Another table may have taken the name, and its credentials are not for these files.
     if (loaded == null || !Objects.equals(loaded.uuid(), lease.table.uuid())) {
       LOG.debug("Table {} keeps its storage keys, for want of new ones", lease.table, failure);
       return false;

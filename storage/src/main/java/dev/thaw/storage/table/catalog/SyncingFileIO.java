@@ -60,7 +60,7 @@ public class SyncingFileIO extends ResolvingFileIO {
     }
   }
 
-  /** Tries them all before it throws. */
+  /** Tries to delete every file before it throws. */
   @Override
   public void deleteFiles(Iterable<String> locations) {
     List<String> remote = new ArrayList<>();
@@ -116,7 +116,7 @@ public class SyncingFileIO extends ResolvingFileIO {
     return files;
   }
 
-  /** Whether it is a local folder in which a file would seem missing even if it were there. */
+  /** Whether this is a local folder in which a file would seem missing even if it were there. */
   public static boolean isLocalAndOutOfReach(String folder) {
     return isLocal(folder)
         && !(Files.isDirectory(localPath(folder)) && Files.isExecutable(localPath(folder)));
@@ -137,13 +137,13 @@ public class SyncingFileIO extends ResolvingFileIO {
                 : new FileInfo(container + file.location(), file.size(), file.createdAtMillis()));
   }
 
-  /** Without a cloud's jars, Iceberg would fall back to Hadoop and fail with no word of them. */
+  /** Without a cloud's jars, Iceberg would fall back to Hadoop and fail without naming them. */
   private static String reachable(String location) {
     CloudProvider.requireJarsFor(location);
     return location;
   }
 
-  /** Iceberg locations are not URL-encoded: the rest is the path as it stands. */
+  /** Iceberg locations are not URL-encoded, so the text after the scheme is the path. */
   static Path localPath(String location) {
     return Path.of(location.replaceFirst("^file:(//(localhost)?(?=/))?", "")).toAbsolutePath();
   }

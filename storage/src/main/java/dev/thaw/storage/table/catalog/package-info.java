@@ -1,7 +1,7 @@
 /**
- * Opens Iceberg catalogs and their storage, with local files and SQLite made safe against a power
- * cut, and storage keys that are renewed. It knows the clouds' classes only by name, since their
- * jars are optional.
+ * Opens Iceberg catalogs and their storage: start at {@code CatalogFactory}. Local files and SQLite
+ * survive a power cut, and storage credentials are renewed. The clouds' jars are optional, so their
+ * classes are known only by name.
  */
 @NullMarked
 package dev.thaw.storage.table.catalog;

@@ -33,8 +33,8 @@ import org.apache.iceberg.util.Tasks;
 import org.apache.iceberg.util.ThreadPools;
 
 /**
- * Loads delete files with the reader of data files, since Iceberg's own lacks some codecs. It keeps
- * them for a moment, since one can apply to many data files and row groups.
+ * Loads delete files with the reader of data files, because Iceberg's own lacks some codecs. It
+ * caches them briefly, because one can apply to many data files and row groups.
  */
 record CachedDeletes(
     BiFunction<DeleteFile, Schema, CloseableIterable<Record>> rows, DeleteLoader vectors)
@@ -46,7 +46,7 @@ record CachedDeletes(
 
   private record Loaded(Object deletes, long bytes) {}
 
-  /** One for all tables, so that it has one bound. A file never changes under its name. */
+  /** All tables share this cache, so it has one bound. A file never changes under its name. */
   private static final Cache<Key, Loaded> LOADED =
       Caffeine.newBuilder()
           .executor(Runnable::run)

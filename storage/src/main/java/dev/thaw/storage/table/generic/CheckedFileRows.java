@@ -10,10 +10,7 @@ import org.apache.iceberg.io.CloseableGroup;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.CloseableIterator;
 
-/**
- * A data or delete file's rows in any format. It names the file in a failure, and sees that none is
- * lost.
- */
+/** The rows of a data or delete file. Checks their count, and names the file in a failure. */
 final class CheckedFileRows extends CloseableGroup implements CloseableIterable<Record> {
   private final ContentFile<?> file;
   private final boolean whole;
@@ -49,7 +46,7 @@ final class CheckedFileRows extends CloseableGroup implements CloseableIterable<
     public boolean hasNext() {
       try {
         boolean more = rows.hasNext();
-        // An Avro file that was cut short just ends.
+        // A truncated Avro file just ends, without an error.
         if (!more && whole && count != file.recordCount()) {
           throw new IllegalStateException(
               "it has %d rows, but the table says %d".formatted(count, file.recordCount()));

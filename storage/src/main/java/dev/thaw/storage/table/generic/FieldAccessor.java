@@ -15,11 +15,11 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Where a column is in a generic row. Iceberg's accessors take only its internal form of rows. */
+/** Gets and sets a field of a generic row. Iceberg's accessors take only its internal rows. */
 public final class FieldAccessor {
   private static final long MILLIS_PER_DAY = 86_400_000;
 
-  /** Positions from the top down. None for a column that the rows lack. */
+  /** The field's position in each struct from the top down, or empty if the rows lack it. */
   private final int[] path;
 
   private FieldAccessor(List<Integer> path) {
@@ -38,7 +38,7 @@ public final class FieldAccessor {
     return value;
   }
 
-  /** Makes the structs on the way to it. Does nothing for a column that the rows lack. */
+  /** Creates the structs around the field. Does nothing for a field that the rows lack. */
   public void set(Record row, @Nullable Object value) {
     if (path.length == 0 || value == null) {
       return;
@@ -55,7 +55,7 @@ public final class FieldAccessor {
     parent.set(path[path.length - 1], value);
   }
 
-  /** A null is -1, as in Kafka. */
+  /** Returns -1 for null, as Kafka does. */
   public long number(Record row) {
     return get(row) instanceof Number number ? number.longValue() : -1;
   }

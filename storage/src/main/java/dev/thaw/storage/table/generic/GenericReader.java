@@ -52,8 +52,9 @@ import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The generic reader: gives the rows of a table's data files in file order, with delete files
- * applied. A failure names the file, and for Parquet the column.
+ * Reads any data file of a table as Iceberg's generic rows, in file order, with delete files
+ * applied. It serves queries, and whatever the tuned reader cannot. Reads block, and threads can
+ * share a reader. A read gives every row or fails, naming the file and, for Parquet, the column.
  */
 public final class GenericReader {
   private final FileIO io;
@@ -85,15 +86,13 @@ public final class GenericReader {
     read(file, 0, file.file().fileSizeInBytes(), projection, sink);
   }
 
-  /**
-   * Reads the split that begins at {@code start}. Rows may have more fields after the projection's.
-   */
+  /** Reads the split at {@code start}. Rows may have more fields after the projection's. */
   public void read(
       IndexedFile file, long start, long length, Schema projection, Consumer<Record> sink) {
     read(file, start, length, projection, Set.of(), sink);
   }
 
-  /** The same, where the string fields {@code rawText} give a ByteBuffer if they are not UTF-8. */
+  /** Reads a split. The string fields {@code rawText} give a ByteBuffer if they are not UTF-8. */
   public void read(
       IndexedFile file,
       long start,
@@ -162,9 +161,7 @@ public final class GenericReader {
     return reader.build();
   }
 
-  /**
-   * Partition columns need not be in the file itself, and row ids are there only after a rewrite.
-   */
+  /** A file need not have its partition columns, and has row ids only after a rewrite. */
   private Map<Integer, Object> constants(DataFile file) {
     Map<Integer, Object> constants = new HashMap<>();
     PartitionSpec spec = requireNonNull(specs.get(file.specId()));

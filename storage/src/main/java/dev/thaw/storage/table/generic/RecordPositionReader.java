@@ -5,7 +5,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
 
-/** Says where in a topic a generic row belongs. */
+/** Reads the partition, offset and timestamp of a generic row. */
 public final class RecordPositionReader {
   /** The row is of another topic. */
   public static final int OTHER_TOPIC = -2;
@@ -13,7 +13,7 @@ public final class RecordPositionReader {
   /** The row has no usable partition or offset. */
   public static final int NOWHERE = -1;
 
-  /** Above what a cluster holds. A column with more is no partition, and must not size anything. */
+  /** More than any cluster holds. A larger value is no partition, and must not size anything. */
   public static final int MAX_PARTITIONS = 100_000;
 
   private final @Nullable String topic;
@@ -33,7 +33,7 @@ public final class RecordPositionReader {
     this.timestamps = FieldAccessor.of(projection, layout.timestamp());
   }
 
-  /** Its partition, {@link #OTHER_TOPIC} or {@link #NOWHERE}. */
+  /** Returns the row's partition, {@link #OTHER_TOPIC} or {@link #NOWHERE}. */
   public int partition(Record row) {
     if (topic != null && !topic.equals(topics.get(row))) {
       return topics.get(row) == null ? NOWHERE : OTHER_TOPIC;

@@ -21,9 +21,9 @@ import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the record out of a generic row that has the columns of a layout. */
+/** Makes a Kafka record from a generic row that has the columns of a layout. */
 public final class RowConverter {
-  /** Makes the bytes of a key or a value from a row's typed columns. */
+  /** Rebuilds the bytes of a key or a value from a row's typed columns. */
   public interface Fallback {
     Fallback NONE = row -> null;
 

@@ -18,8 +18,8 @@ public final class TableRows {
   private TableRows() {}
 
   /**
-   * It may give rows that the filter excludes, and more fields after the projection's, which must
-   * have the filter's columns.
+   * The result may have rows that the filter excludes, and more fields after the projection's. The
+   * projection must have the filter's columns.
    */
   public static CloseableIterable<Record> open(Table table, Schema projection, Expression filter) {
     GenericReader files = new GenericReader(table);
@@ -53,7 +53,7 @@ public final class TableRows {
                 && statistics.eval(FileStatistics.trusted(table, task.file()).file()));
   }
 
-  /** What the file's partition leaves open of the filter. */
+  /** Returns what is left of the filter, given the file's partition. */
   private static Expression residual(FileScanTask task, Expression filter) {
     return ResidualEvaluator.of(task.spec(), filter, true).residualFor(task.partition());
   }

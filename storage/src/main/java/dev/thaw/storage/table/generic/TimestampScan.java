@@ -11,7 +11,7 @@ import java.util.function.Predicate;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 
-/** Reads only the offsets and times of rows, which is cheap. */
+/** Reads only the offsets and times of an archive's rows, which is cheap. */
 public final class TimestampScan {
   /** Both times are in milliseconds. */
   public record Times(int partition, long offset, long timestamp, long archivedAt) {}
@@ -30,7 +30,7 @@ public final class TimestampScan {
     try {
       rows.readColumns(file, columns, row -> sink.accept(times(row)));
     } catch (UnreadableFileException e) {
-      // It may name a delete file.
+      // This one may name a delete file, so it is not wrapped again.
       throw e;
     } catch (RuntimeException e) {
       throw new UnreadableFileException(file.location(), e);
@@ -48,10 +48,8 @@ public final class TimestampScan {
   }
 
   /**
-   * The lowest offset below {@code limit} whose row is {@code wanted}, or else {@code limit}.
-   *
-   * @param candidates the files that may have such a row. Only those that can lower the result are
-   *     read.
+   * Returns the lowest offset below {@code limit} whose row is wanted, or else {@code limit}. Of
+   * the {@code candidates}, only the files that can lower the result are read.
    */
   public long first(
       List<IndexedFile> candidates, int partition, long limit, Predicate<Times> wanted) {

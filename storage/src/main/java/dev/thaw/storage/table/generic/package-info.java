@@ -1,6 +1,6 @@
 /**
- * The generic reader, for queries and for all that the tuned one cannot read. It knows delete files
- * and every file format, and blocks on storage.
+ * Reads data files of any format as generic rows, with deletes applied: start at {@code
+ * GenericReader}. It blocks on storage, and writes nothing.
  */
 @NullMarked
 package dev.thaw.storage.table.generic;

@@ -14,7 +14,10 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
-/** The data files of one snapshot, by Kafka partition. Immutable. */
+/**
+ * The data files of one snapshot by Kafka partition, with their offset bounds and delete files. An
+ * index is immutable, so threads can share it. {@link #updated} makes the next from this one.
+ */
 public final class FileIndex {
   public static final FileIndex EMPTY = new FileIndex(null, Map.of(), Set.of(), Map.of());
 
@@ -46,7 +49,7 @@ public final class FileIndex {
     }
   }
 
-  /** The index of the table's current snapshot. Reads only the manifests that this one lacks. */
+  /** Indexes the table's current snapshot. Reads only the manifests that this index lacks. */
   public FileIndex updated(Table table, TableLayout newLayout) {
     return updated(table, table.currentSnapshot(), newLayout);
   }
@@ -80,7 +83,7 @@ public final class FileIndex {
         deletesChanged ? ManifestScanner.deletesByFile(table, snapshot) : deletesByFile);
   }
 
-  /** The files that may hold rows of a partition, in no order. */
+  /** Returns the files that may hold rows of a partition, in no order. */
   public List<IndexedFile> files(int partition) {
     List<IndexedFile> files =
         new ArrayList<>(byPartition.getOrDefault((long) partition, List.of()));

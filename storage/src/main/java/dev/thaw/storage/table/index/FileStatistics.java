@@ -57,7 +57,7 @@ public record FileStatistics(PartitionSpec spec, DataFile file) {
         || (lower.compareTo(topic.name()) <= 0 && topic.name().compareTo(upper) <= 0);
   }
 
-  /** Bounds are cut to 16 characters by default, and then cannot show this of a longer name. */
+  /** Bounds are truncated to 16 characters by default, so a longer name gives false. */
   public boolean holdsOnly(TableLayout.Topic topic) {
     return hasNoNulls(topic.column())
         && topic.name().equals(text(file.lowerBounds(), topic.column()))
@@ -72,7 +72,7 @@ public record FileStatistics(PartitionSpec spec, DataFile file) {
     return bound == null ? null : Utils.utf8(bound);
   }
 
-  /** The value that the file's partition gives all its rows. */
+  /** Returns the value that the file's partition gives all its rows, if any. */
   private @Nullable Object constant(int fieldId) {
     for (int i = 0; i < spec.fields().size(); i++) {
       PartitionField field = spec.fields().get(i);

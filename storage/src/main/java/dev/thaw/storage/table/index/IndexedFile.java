@@ -28,7 +28,7 @@ public record IndexedFile(
   public static final Comparator<IndexedFile> BY_OFFSET =
       Comparator.comparingLong(file -> file.offsets.min());
 
-  /** A file of which nothing is known, to be read whole and without deletes. */
+  /** Wraps a file whose statistics are unknown. It is read in full, without deletes. */
   public static IndexedFile of(DataFile file) {
     return new IndexedFile(file, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, 0, false, List.of());
   }
@@ -42,7 +42,7 @@ public record IndexedFile(
     return partitions.overlaps(other.partitions) && offsets.overlaps(other.offsets);
   }
 
-  /** Whether it may hold an offset in [from, to). */
+  /** Whether the file may hold an offset in [from, to). */
   public boolean mayHold(long from, long to) {
     return offsets.max() >= from && offsets.min() < to;
   }

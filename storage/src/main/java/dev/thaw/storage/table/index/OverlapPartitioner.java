@@ -8,8 +8,8 @@ import java.util.PriorityQueue;
 import java.util.stream.Stream;
 
 /**
- * Sorts a partition's files into those that can be read side by side, and those that overlap so
- * deeply that their offsets are cut into tiles, each merged from all the files that reach into it.
+ * Splits a partition's files into those that can be read side by side, and those that overlap too
+ * deeply. The offsets of the latter are split into ranges, each merged from the files that it hits.
  */
 public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
   /** A reader holds a chunk of each file that overlaps its position. */
@@ -38,7 +38,7 @@ public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
     return result;
   }
 
-  /** The most ranges that hold any one offset. */
+  /** Returns the most ranges that hold any one offset. */
   public static int depth(Stream<ColumnBounds> ranges) {
     PriorityQueue<Long> ends = new PriorityQueue<>();
     int depth = 0;
@@ -63,7 +63,7 @@ public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
     int carried = 0;
     for (PartitionFile file : chain) {
       long next = file.offsets().min();
-      // Taking as many new files as were carried over keeps the tiles' lists short in all.
+      // Taking as many new files as were carried over keeps the total length of the lists small.
       if (next > first && members.size() - carried >= Math.max(MAX_DEPTH / 2, carried)) {
         tiles.add(new Tile(new ColumnBounds(first, next - 1), List.copyOf(members)));
         members.removeIf(member -> member.offsets().max() < next);

@@ -1,4 +1,4 @@
-/** What statistics say of each data file, built from a snapshot's manifests. Opens no data file. */
+/** Indexes a snapshot's files from its manifests, in {@code FileIndex}. Opens no data file. */
 @NullMarked
 package dev.thaw.storage.table.index;
 

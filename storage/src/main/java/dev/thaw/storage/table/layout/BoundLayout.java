@@ -8,9 +8,7 @@ import java.util.List;
  * @param losses what the table lacks of the records that it was written from
  */
 public record BoundLayout(String writer, TableLayout layout, List<String> losses) {
-  /**
-   * Whether the table can stand in for the broker: it has every byte of the records that it has.
-   */
+  /** Whether the table keeps every byte of its records, and can stand in for the broker. */
   public boolean isExact() {
     return losses.isEmpty() && layout.typedKey().isEmpty() && layout.typedValue().isEmpty();
   }

@@ -30,7 +30,7 @@ public record FileNames(String tableUuid, long sequenceNumber) {
     return prefix() + sequenceNumber + "-" + rest;
   }
 
-  /** {@code filledThrough} is the id of the newest replacement column that its rows have, or 0. */
+  /** {@code filledThrough} is the id of the newest replacement column in the file, or 0. */
   public String nextDataFile(int filledThrough) {
     return next(
         UUID.randomUUID() + (filledThrough == 0 ? "" : "-filled" + filledThrough) + ".parquet");
@@ -41,7 +41,7 @@ public record FileNames(String tableUuid, long sequenceNumber) {
     return filled.find() ? Integer.parseInt(filled.group(1)) : 0;
   }
 
-  /** Nothing for a file that Thaw did not write for this table. */
+  /** Returns nothing for a file that Thaw did not write for this table. */
   public OptionalLong numberOf(String location) {
     String name = name(location);
     Matcher number =
@@ -51,7 +51,7 @@ public record FileNames(String tableUuid, long sequenceNumber) {
         : OptionalLong.empty();
   }
 
-  /** A listing may spell a location's scheme another way than a manifest does, but not its name. */
+  /** Returns the file's name. A listing and a manifest may spell its scheme differently. */
   public static String name(String location) {
     return location.substring(location.lastIndexOf('/') + 1);
   }

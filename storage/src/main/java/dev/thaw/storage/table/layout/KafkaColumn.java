@@ -8,7 +8,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Type.TypeID;
 import org.apache.iceberg.types.Types;
 
-/** What a column can be to a record. These are the keys of a {@code layout:} block. */
+/** The columns that a config can name. These are the keys of a {@code layout:} block. */
 public enum KafkaColumn {
   TOPIC("a string"),
   PARTITION("an int or a long"),
@@ -41,7 +41,7 @@ public enum KafkaColumn {
     };
   }
 
-  /** A header's key and then its value: by these names, or else in this order. */
+  /** Finds a header's key and value fields by those names, or else by their order. */
   static List<Types.NestedField> headerFields(Type headers) {
     if (headers.isMapType()) {
       return headers.asMapType().fields();
@@ -55,7 +55,7 @@ public enum KafkaColumn {
     return key != null && value != null ? List.of(key, value) : header.fields();
   }
 
-  /** The id of the field with the keys that are not UTF-8, which a copy of Thaw's table has too. */
+  /** Finds the field for header keys that are not UTF-8. A copy of an archive has it too. */
   static Optional<Integer> headerKeyBytes(Type headers) {
     return headers instanceof Types.ListType list
             && list.elementType() instanceof Types.StructType header
@@ -73,7 +73,7 @@ public enum KafkaColumn {
     return type.typeId() == TypeID.INTEGER || type.typeId() == TypeID.LONG;
   }
 
-  /** As the config file has it. */
+  /** Returns the key as the config file spells it. */
   @Override
   public String toString() {
     return name().toLowerCase(Locale.ROOT).replace('_', '-');

@@ -140,10 +140,7 @@ final class LayoutBinder {
     return Optional.of(TypedPayload.ofFields(others.map(NestedField::fieldId).toList()));
   }
 
-  /**
-   * Whether a top-level column is, or holds, one that says something of the record rather than
-   * being in it.
-   */
+  /** Whether a top-level column is or contains a record's metadata, not a field of its value. */
   private boolean isTaken(NestedField column) {
     Set<Integer> inside = TypeUtil.indexById(Types.StructType.of(column)).keySet();
     // In a table that never was a topic, the column that gives the time is data like any other.
@@ -154,10 +151,7 @@ final class LayoutBinder {
             .anyMatch(entry -> inside.contains(entry.getValue().fieldId()));
   }
 
-  /**
-   * A date counts in days, which is no whole number of ticks: 0 says that statistics cannot be
-   * used.
-   */
+  /** Returns 0 for a date, whose days are no whole number of ticks. Statistics are then unused. */
   private long ticksPerMilli() {
     NestedField timestamp = found.get(KafkaColumn.TIMESTAMP);
     return switch (timestamp == null ? Type.TypeID.LONG : timestamp.type().typeId()) {

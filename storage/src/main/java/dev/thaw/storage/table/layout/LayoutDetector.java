@@ -6,11 +6,11 @@ import dev.thaw.storage.failure.UnusableTableException;
 import java.util.List;
 import java.util.Optional;
 
-/** Tells a table's layout from its columns and the config. */
+/** Detects a table's layout from its columns and the config. */
 public final class LayoutDetector {
   private LayoutDetector() {}
 
-  /** The layout of another writer's table, which must say which of its rows are the topic's. */
+  /** Finds the layout of another writer's table, which must say which rows are the topic's. */
   public static BoundLayout foreign(
       TableColumns columns, LayoutSettings settings, boolean needsTopicColumn, String topic) {
     BoundLayout found = require(columns, settings, topic);
@@ -27,7 +27,7 @@ public final class LayoutDetector {
     return found;
   }
 
-  /** The layout of a table that says where in Kafka each row was. */
+  /** Finds the layout of a table that has partition and offset columns, or throws. */
   public static BoundLayout require(TableColumns table, LayoutSettings settings, String topic) {
     Optional<BoundLayout> found = find(table, settings, topic);
     if (found.isEmpty()) {
@@ -64,7 +64,7 @@ public final class LayoutDetector {
         .map(names -> new LayoutBinder(table, names, settings, topic).bind());
   }
 
-  /** Only the columns that the config names. All others are the value. */
+  /** Binds only the columns that the config names. All others make up the value. */
   public static BoundLayout named(TableColumns table, LayoutSettings settings, String topic) {
     return new LayoutBinder(table, new LayoutNames("custom", ""), settings, topic).bind();
   }

@@ -7,9 +7,9 @@ import java.util.Optional;
  * What the config says about a table's layout.
  *
  * @param writer the name of one of the {@link KnownLayouts}
- * @param columns dotted paths. With an offset they are the whole layout, and without they amend the
- *     one that is detected.
- * @param topicName what the topic column says, if not the topic's own name
+ * @param columns dotted paths. If they include the offset, they are the whole layout. Otherwise
+ *     they amend the detected one.
+ * @param topicName the value in the topic column, if it is not the topic's own name
  */
 public record LayoutSettings(
     Optional<String> writer, Map<KafkaColumn, String> columns, Optional<String> topicName) {

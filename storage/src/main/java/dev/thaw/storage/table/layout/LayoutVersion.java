@@ -4,8 +4,8 @@ import dev.thaw.storage.failure.UnusableTableException;
 import org.apache.iceberg.Table;
 
 /**
- * Which releases can use one of Thaw's tables. A table has the lowest version that holds its rows,
- * so that it stays open to older releases for as long as it can.
+ * Says which releases can use an archive. A table gets the lowest version that can hold its rows,
+ * so that older releases can use it for as long as possible.
  */
 public final class LayoutVersion {
   public static final String PROPERTY = "thaw.layout-version";

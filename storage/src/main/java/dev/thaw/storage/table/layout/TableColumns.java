@@ -14,7 +14,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a table's columns by name, also by one that they had before a rename. */
+/** Finds a table's columns by name, including the names that they had before a rename. */
 public final class TableColumns {
   private final String table;
   private final Schema schema;
@@ -39,7 +39,7 @@ public final class TableColumns {
     return schema;
   }
 
-  /** The column that the user means by {@code name} in {@code setting}. */
+  /** Finds the column that the user means by {@code name} in {@code setting}, or throws. */
   public Types.NestedField require(String name, String setting) {
     Optional<Types.NestedField> field = in(schema, name).or(() -> firstNamed(name));
     if (field.isEmpty()) {
@@ -55,7 +55,7 @@ public final class TableColumns {
     return schema.findColumnName(fieldId);
   }
 
-  /** The column that first had this name, so that a later rename changes nothing. */
+  /** Finds the column that first had this name, so that a later rename changes nothing. */
   Optional<Types.NestedField> firstNamed(String name) {
     return history.stream()
         .flatMap(earlier -> in(earlier, name).stream())
@@ -63,7 +63,7 @@ public final class TableColumns {
         .findFirst();
   }
 
-  /** The top-level columns that there were when this one came. */
+  /** Returns the top-level columns of the first schema that had this field. */
   List<Types.NestedField> firstBeside(int fieldId) {
     return history.stream()
         .filter(earlier -> earlier.findField(fieldId) != null)

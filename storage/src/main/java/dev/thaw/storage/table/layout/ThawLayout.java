@@ -39,7 +39,7 @@ public final class ThawLayout {
   public static final String VALUE = "kafka_value";
   public static final String HEADERS = "kafka_headers";
 
-  /** Only with typed columns. */
+  /** Only a table with typed columns has this column. */
   public static final String ERROR = ColumnNames.ERROR;
 
   /** A field of each header, which a table gets with its first key that is not UTF-8. */
@@ -73,7 +73,7 @@ public final class ThawLayout {
 
   private ThawLayout() {}
 
-  /** Refuses a layout version that is newer than this Thaw. */
+  /** Like {@link #bind}, but refuses a layout version that is newer than this Thaw. */
   public static BoundLayout found(Table table) {
     TopicIdentity.requireKnownVersion(table);
     return new BoundLayout(NAME, bind(table), List.of());
@@ -95,7 +95,7 @@ public final class ThawLayout {
     return TableLayout.of(ids);
   }
 
-  /** The id of the column that first had this name, so that a later rename changes nothing. */
+  /** Finds the column that first had this name, so that a later rename changes nothing. */
   public static int fieldId(Table table, String column) {
     Type.TypeID type = SCHEMA.findType(column).typeId();
     Types.NestedField field =
@@ -112,7 +112,7 @@ public final class ThawLayout {
     return field.fieldId();
   }
 
-  /** Like {@link #fieldId}, for a field that may have come after its column was renamed. */
+  /** Like {@link #fieldId}, for a field that may have been added after its column was renamed. */
   private static int headerKeyBytes(Table table) {
     int headers = fieldId(table, HEADERS);
     Optional<Integer> id =
@@ -142,7 +142,7 @@ public final class ThawLayout {
         SCHEMA, PartitionSpec.unpartitioned(), "none", tableProperties());
   }
 
-  /** Settings for new tables. As table properties, they also guide other engines' rewrites. */
+  /** Returns the properties of a new table. They also guide other engines' rewrites. */
   public static Map<String, String> tableProperties() {
     Map<String, String> properties = new HashMap<>();
     properties.put(TableProperties.FORMAT_VERSION, "2");
@@ -175,7 +175,7 @@ public final class ThawLayout {
     return properties;
   }
 
-  /** A topic's default table name. Glue allows only these characters. */
+  /** Returns a topic's default table name. Glue allows only these characters. */
   public static String tableName(String topic) {
     return topic.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "_");
   }

@@ -23,7 +23,7 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
     return Stream.of(VERSION, CLUSTER_ID, TOPIC_ID).anyMatch(table.properties()::containsKey);
   }
 
-  /** The identity that a table records. */
+  /** Reads the identity of an archive that is ready for use. Throws for any other table. */
   public static TopicIdentity of(Table table) {
     if (!isRecordedIn(table)) {
       throw new UnusableTableException(
@@ -39,7 +39,7 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
     return isRecordedIn(table) ? Optional.of(of(table)) : Optional.empty();
   }
 
-  /** The same, also for a table that is not ready for use. */
+  /** Reads the identity without checking that the table is ready for use. */
   public static TopicIdentity recordedIn(Table table) {
     return new TopicIdentity(
         property(table, CLUSTER_ID),
@@ -72,7 +72,7 @@ public record TopicIdentity(String clusterId, String topic, Uuid topicId) {
     return !Uuid.ZERO_UUID.equals(topicId);
   }
 
-  /** The table property that gives a table this topic id. */
+  /** Returns the table property that gives a table this topic id. */
   public Map<String, String> idProperty() {
     return Map.of(TOPIC_ID, topicId.toString());
   }

@@ -5,8 +5,8 @@ import java.util.List;
 /**
  * The typed columns that hold a key or a value.
  *
- * @param column the one column that is the whole of it, and null where it is null; or absent
- * @param fields the columns that make up its fields, unless it is just {@code column}
+ * @param column the column with the whole payload, which is null if the payload is. May be absent.
+ * @param fields the columns with the payload's fields, or empty if {@code column} is all
  */
 public record TypedPayload(int column, List<Integer> fields) {
   public static TypedPayload of(int column) {

@@ -1,4 +1,7 @@
-/** Where a table keeps Kafka's fields, and whose records they are. Reads table metadata only. */
+/**
+ * Says which column holds which part of a record ({@code TableLayout}), and which topic an archive
+ * belongs to ({@code TopicIdentity}). It reads only table metadata.
+ */
 @NullMarked
 package dev.thaw.storage.table.layout;
 

@@ -15,13 +15,12 @@ import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 
 /**
- * One data file, however often a snapshot lists it.
+ * One data file, however many manifest entries a snapshot has for it.
  *
- * @param newest its last entry. Fewer deletes apply to that than to an earlier one, so it has every
- *     row that any of them has.
+ * @param newest the last entry. The fewest deletes apply to it, so it has the rows of all entries.
  */
 public record CommittedFile(IndexedFile newest, List<DataFile> entries) {
-  /** By location, in the order of {@code entries}. */
+  /** Groups the entries by location, and keeps their order. */
   public static Map<String, CommittedFile> of(List<IndexedFile> entries) {
     return entries.stream()
         .collect(
@@ -39,7 +38,7 @@ public record CommittedFile(IndexedFile newest, List<DataFile> entries) {
     return entries.size() > 1;
   }
 
-  /** Equal for as long as the file has the same rows. */
+  /** Returns a key that stays equal for as long as the file has the same rows. */
   public List<String> version() {
     return Stream.concat(
             Stream.of(location()),
@@ -49,7 +48,7 @@ public record CommittedFile(IndexedFile newest, List<DataFile> entries) {
         .toList();
   }
 
-  /** Every row that was written, whatever has been deleted since. */
+  /** Returns the file with every row that was written, whatever has been deleted since. */
   public static CommittedFile asWritten(DataFile file) {
     return new CommittedFile(IndexedFile.of(file), List.of(file));
   }

@@ -15,14 +15,14 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 
 /**
- * The offsets of a file's rows, without those that are deleted.
+ * The offsets of a file's rows, without the deleted rows.
  *
- * @param twice those that the file itself has more than once
+ * @param twice the offsets that the file itself has more than once
  */
 record FileOffsetSet(OffsetSet all, OffsetSet twice) {
   private static final int ROWS_PER_CHECK = 1 << 16;
 
-  /** One for all tables, so that it has one bound. A file never changes under its name. */
+  /** All tables share this cache, so it has one bound. A file never changes under its name. */
   private static final Cache<List<Object>, FileOffsetSet> RECENT =
       Caffeine.newBuilder()
           .executor(Runnable::run)
@@ -32,7 +32,7 @@ record FileOffsetSet(OffsetSet all, OffsetSet twice) {
           .expireAfterAccess(Duration.ofHours(1))
           .build();
 
-  /** {@code limit} is told now and then how many bytes they take, and may throw. */
+  /** Now and then {@code limit} is given the bytes that the offsets take, and may throw. */
   static FileOffsetSet of(Table table, TableLayout layout, CommittedFile file, LongConsumer limit) {
     List<Object> key = List.of(layout, file.version());
     FileOffsetSet offsets = RECENT.getIfPresent(key);

@@ -13,7 +13,7 @@ import org.apache.iceberg.data.Record;
 public record FileRepeats(OffsetSet elsewhere, OffsetSet twice) {
   public static final FileRepeats NONE = new FileRepeats(new OffsetSet(), new OffsetSet());
 
-  /** Tells the repeats from the records, when it is shown the file's rows in order. */
+  /** Returns a test for repeats, which must be given all the file's rows in order. */
   public Predicate<Record> matcher(RecordPositionReader positions) {
     OffsetSet seen = new OffsetSet();
     return row -> {

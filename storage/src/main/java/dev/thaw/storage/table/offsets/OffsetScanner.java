@@ -16,7 +16,10 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
-/** Surveys one table's files, each once for as long as it is in the table. For one thread. */
+/**
+ * Finds the offsets in each of a table's files. It reads a file only if the statistics do not tell,
+ * and only once while the file is in the table. Not thread-safe: the reads run on {@code readers}.
+ */
 public final class OffsetScanner {
   private final Executor readers;
   private final Map<String, FileOffsets> read = new ConcurrentHashMap<>();
@@ -26,7 +29,7 @@ public final class OffsetScanner {
     this.readers = readers;
   }
 
-  /** Blocks. What it has read before a failure is kept for the next call. */
+  /** Blocks. The files that were read before a failure are kept for the next call. */
   public TableOffsets survey(
       Table table, Schema schema, TableLayout layout, List<IndexedFile> files) {
     TableLayout positions = layout.positionsOnly();
@@ -57,7 +60,7 @@ public final class OffsetScanner {
     return new TableOffsets(byPartition, unplaced, read.size());
   }
 
-  /** Whether the last survey had to read this file, and saw each partition's offsets only rise. */
+  /** Whether the last scan had to read this file, and saw each partition's offsets only rise. */
   public boolean sawRising(String location) {
     FileOffsets offsets = read.get(location);
     return offsets != null && offsets.rising();

@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Offsets of any partitions, compressed: a stretch without gaps takes a few bytes. Only this
- * package changes a set, and only before it shares it.
+ * A compressed set of offsets of any partitions: a range without gaps takes a few bytes. Only this
+ * package changes a set, and only before sharing it.
  */
 public final class OffsetSet {
-  /** What an entry takes on the heap beside its bitmap's own count. */
+  /** The heap bytes of an entry, besides those that its bitmap reports. */
   private static final int ENTRY_BYTES = 160;
 
   /** An offset's low half is in the bitmap. Its high half and its partition are in the key. */
@@ -22,7 +22,7 @@ public final class OffsetSet {
     return bitmap != null && bitmap.contains((int) offset);
   }
 
-  /** Returns false if it was there already. */
+  /** Returns false if the offset was in the set already. */
   boolean add(int partition, long offset) {
     return bitmap(key(partition, offset)).checkedAdd((int) offset);
   }
@@ -43,7 +43,7 @@ public final class OffsetSet {
     return both;
   }
 
-  /** It shares its memory with this set. */
+  /** Returns one partition's offsets, which share their memory with this set. */
   OffsetSet of(int partition) {
     OffsetSet subset = new OffsetSet();
     subset.bitmaps.putAll(bitmaps.subMap(key(partition, 0), key(partition + 1, 0)));
@@ -67,7 +67,7 @@ public final class OffsetSet {
     return bitmaps.isEmpty();
   }
 
-  /** Returns how many bytes it takes afterwards. */
+  /** Returns how many bytes the set takes afterwards. */
   long compress() {
     bitmaps.values().forEach(RoaringBitmap::runOptimize);
     return heapBytes();

@@ -46,7 +46,7 @@ record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> byParti
     return List.copyOf(groups.values());
   }
 
-  /** The files that may have some of these offsets. */
+  /** Returns the files that may have some of these offsets. */
   Set<String> reaching(OffsetSet offsets) {
     return byPartition.keySet().stream()
         .flatMap(key -> of(key).stream().filter(file -> offsets.hasAny(key, file.offsets())))
@@ -55,8 +55,8 @@ record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> byParti
   }
 
   /**
-   * A partition's files, such that replay serves an offset from the first that has it. Replay reads
-   * files that lie side by side from the last to the first, and those of a tile from the first on.
+   * Orders a partition's files so that replay serves an offset from the first that has it. Replay
+   * prefers the last of files that it reads side by side, and the first of files that it merges.
    */
   List<String> inOrderOfReplay(int partition) {
     OverlapPartitioner overlaps = OverlapPartitioner.of(of(partition));
@@ -70,7 +70,7 @@ record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> byParti
     return byPartition.getOrDefault(partition, List.of());
   }
 
-  /** The file that stands for all that are linked to this one. */
+  /** Returns the file that represents all the files linked to this one. */
   private static String root(Map<String, String> links, String file) {
     String root = file;
     for (String up = links.get(root); up != null && !up.equals(root); up = links.get(root)) {

@@ -13,12 +13,12 @@ import java.util.stream.IntStream;
 
 /** Reads several files at a time. */
 final class ParallelReads {
-  /** Enough to hide storage's latency, and to leave the readers' threads to consumers. */
+  /** Enough threads to hide storage's latency, and few enough to leave some for consumers. */
   private static final int MAX_THREADS = 4;
 
   private ParallelReads() {}
 
-  /** Blocks until every lane has ended. A failure ends its own lane. */
+  /** Blocks until every worker has ended. A failure ends only its own worker. */
   static <T> void forEach(List<T> items, Executor readers, Consumer<T> action) {
     Queue<T> left = new ConcurrentLinkedQueue<>(items);
     Runnable worker =

@@ -17,15 +17,13 @@ import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the records that a table has more than once.
+ * Finds the records that a table has more than once. Not thread-safe.
  *
  * <p>Statistics can show that two files have no offset in common, but not that one file has each
- * offset once. So each file's offsets are read, unless something else vouches for them, and each
- * {@link OverlapGroup} is then searched on its own. The first pass ignores deletes, and finds the
- * offsets that were written more than once. Only if there are any does a second pass ask which of
+ * offset once. Each file's offsets are therefore read, unless the caller knows them to be distinct,
+ * and each {@link OverlapGroup} is searched on its own. The first pass ignores deletes, and finds
+ * the offsets that were written more than once. If there are any, a second pass finds which of
  * their rows are left. A group's result is kept until its files or their deletes change.
- *
- * <p>For one thread.
  */
 public final class RepeatFinder {
   /**
@@ -40,9 +38,7 @@ public final class RepeatFinder {
   private final long maxBytes;
   private final Map<Set<String>, Finding> findings = new ConcurrentHashMap<>();
 
-  /**
-   * @param maxBytes bounds the sets of offsets that one search holds, and those kept from all
-   */
+  /** {@code maxBytes} bounds the offset sets of one search, and those kept from all searches. */
   public RepeatFinder(TableLayout layout, Executor readers, long maxBytes) {
     this.layout = layout.positionsOnly();
     this.readers = readers;
@@ -91,7 +87,7 @@ public final class RepeatFinder {
     Finding of(OverlapGroup group, @Nullable Finding earlier) {
       OffsetSet duplicated = earlier == null ? duplicated(group) : earlier.duplicated;
       Set<String> involved = group.reaching(duplicated);
-      // Listing a file again can make a group deep enough for replay to prefer other files.
+      // Committing a file again can make a group overlap so deeply that replay prefers other files.
       List<Object> basis =
           List.of(
               involved.stream().map(location -> file(location).version()).collect(toSet()),

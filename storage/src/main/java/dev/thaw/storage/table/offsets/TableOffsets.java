@@ -32,7 +32,7 @@ public record TableOffsets(Map<Integer, List<PartitionFile>> parts, long unplace
     return fileRanges(partition).stream().reduce(Range::span);
   }
 
-  /** What another writer's table covers, by partition. */
+  /** Returns the coverage of another writer's table, by partition. */
   public Map<Integer, OffsetCoverage> coverage() {
     return parts.keySet().stream()
         .collect(toMap(key -> key, key -> OffsetCoverage.of(range(key).orElseThrow())));

@@ -1,7 +1,6 @@
 /**
- * Finds which offsets of which partitions each data file holds: from statistics where they tell,
- * and otherwise by reading the few columns that do. It also finds the records that a table has
- * twice.
+ * Finds the offsets that each data file holds ({@code OffsetScanner}), and the records that a table
+ * has twice ({@code RepeatFinder}). It reads manifests and a few columns, and writes nothing.
  */
 @NullMarked
 package dev.thaw.storage.table.offsets;

@@ -23,13 +23,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds a table's fields in one file: by id, or else by the table's name mapping. Without either,
- * Iceberg's library goes by position, which swaps columns silently, so this goes by name.
+ * it goes by name, because Iceberg's library would go by position and swap columns silently.
  */
 public final class FieldMatcher {
   private final @Nullable NameMapping mapping;
   private final Collection<Schema> schemas;
 
-  /** Only a file that lacks ids, in a table without a mapping, needs these. */
+  /** These are needed only for a file without ids, in a table without a mapping. */
   private @Nullable Map<Integer, Set<String>> pastNames;
 
   public FieldMatcher(@Nullable NameMapping mapping, Collection<Schema> schemas) {
@@ -37,7 +37,7 @@ public final class FieldMatcher {
     this.schemas = schemas;
   }
 
-  /** Those of these fields that the group has, by their ids. */
+  /** Returns the fields that the group has among {@code ids}, by id. */
   Map<Integer, Type> find(GroupType group, Collection<Integer> ids) {
     Map<Integer, Type> found = new HashMap<>();
     Map<String, Type> byName = new HashMap<>();
@@ -63,7 +63,7 @@ public final class FieldMatcher {
   }
 
   /**
-   * Without ids and a mapping, a strange name may be a column that would pass for all null.
+   * Refuses an unknown name in a file without ids or a mapping. Its column would seem all null.
    *
    * @param struct the field that the group stands for, or null for the whole row
    */

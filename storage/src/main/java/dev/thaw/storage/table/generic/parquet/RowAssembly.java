@@ -81,7 +81,7 @@ final class RowAssembly {
     return rows;
   }
 
-  /** The columns whose pages {@link #rows} needs. */
+  /** Returns the columns whose pages {@link #rows} needs. */
   List<ColumnDescriptor> columns() {
     return columns;
   }

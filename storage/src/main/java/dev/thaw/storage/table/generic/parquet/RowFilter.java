@@ -27,8 +27,8 @@ import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
 
 /**
- * Leaves out row groups and rows by Iceberg's filters. Those take a file's numbers for the table's,
- * whatever their sign and unit, so they serve only where the file has the table's own types.
+ * Skips row groups and rows with Iceberg's filters. Those ignore the sign and unit of a file's
+ * numbers, so they are used only where the file has the table's own types.
  */
 final class RowFilter {
   private final MessageType withIds;
@@ -45,7 +45,7 @@ final class RowFilter {
     this.internal = new InternalRecordWrapper(projection.asStruct());
   }
 
-  /** Nothing if all of this file must be read. */
+  /** Returns nothing if the whole file must be read. */
   static Optional<RowFilter> of(MessageType file, FieldMatcher matcher, RowRequest request) {
     Schema projection = request.projection();
     Set<Integer> ids =
@@ -82,7 +82,7 @@ final class RowFilter {
     return evaluator.eval(internal.wrap(row));
   }
 
-  /** Whether it is as Iceberg writes that field, or wrote it before an int became a long. */
+  /** Whether the column is as Iceberg writes the field, or wrote it before int became long. */
   private static boolean isStoredAsIs(NestedField field, Type found) {
     if (!found.isPrimitive() || found.isRepetition(Type.Repetition.REPEATED)) {
       return false;

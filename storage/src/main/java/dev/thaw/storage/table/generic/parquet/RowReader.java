@@ -8,7 +8,7 @@ import org.apache.iceberg.parquet.ParquetValueReader;
 import org.apache.iceberg.types.Types;
 import org.apache.parquet.column.page.PageReadStore;
 
-/** The root of a tree of readers. It names the column that fails, unless a deeper one has. */
+/** The root of a tree of readers. It names the column that fails, unless a deeper reader has. */
 final class RowReader {
   private final GenericRecord template;
   private final ParquetValueReader<?>[] columns;

@@ -42,7 +42,7 @@ final class ValueConversions {
     this.table = table;
   }
 
-  /** Types that do not go together fail at the first value, since a column of nulls fits any. */
+  /** Types that do not match fail only at the first value, since a column of nulls fits any. */
   static UnaryOperator<Object> of(PrimitiveType file, Type table, boolean rawText) {
     UnaryOperator<Object> conversion = new ValueConversions(file, table).find(rawText);
     return conversion != null
@@ -190,7 +190,7 @@ final class ValueConversions {
         && file.getTypeLength() == length;
   }
 
-  /** Java decodes bad bytes as U+FFFD, so only text with that needs a second look. */
+  /** Java decodes bad bytes as U+FFFD, so only text with that character needs a check. */
   private static Object text(Binary stored, boolean rawText) {
     String text = stored.toStringUsingUTF8();
     if (text.indexOf(0xFFFD) < 0 || Arrays.equals(text.getBytes(UTF_8), stored.getBytesUnsafe())) {
@@ -202,7 +202,7 @@ final class ValueConversions {
     return ByteBuffer.wrap(stored.getBytes());
   }
 
-  /** IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction. */
+  /** Decodes IEEE 754's binary16: a sign, 5 bits of exponent and 10 of fraction. */
   private static float half(Binary stored) {
     short bits = stored.toByteBuffer().order(ByteOrder.LITTLE_ENDIAN).getShort();
     int exponent = (bits >> 10) & 0x1F;

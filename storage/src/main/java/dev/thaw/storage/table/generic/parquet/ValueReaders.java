@@ -37,7 +37,7 @@ final class ValueReaders {
     }
   }
 
-  /** Steps over what a column has of one struct, without decoding a value. */
+  /** Skips a column's entries for one struct, without decoding a value. */
   static final class LevelsOnly extends ParquetValueReaders.PrimitiveReader<Object> {
     private final int structRepetition;
 
@@ -55,7 +55,7 @@ final class ValueReaders {
     }
   }
 
-  /** May have a {@link LevelsOnly} after the readers of its fields. */
+  /** Reads a struct. The readers of its fields may be followed by a {@link LevelsOnly}. */
   static final class NestedStruct extends ParquetValueReaders.StructReader<Record, Record> {
     private final GenericRecord template;
 

@@ -1,6 +1,6 @@
 /**
- * Generic rows from any writer's Parquet. Iceberg's library decodes the pages, but its own way from
- * a file's schema to a table's misreads unsigned numbers and old lists, so that part is here.
+ * Reads generic rows from any writer's Parquet: start at {@code ParquetRows}. Iceberg's library
+ * decodes the pages. The schemas are matched here, as it misreads unsigned numbers and old lists.
  */
 @NullMarked
 package dev.thaw.storage.table.generic.parquet;
