@@ -203,6 +203,7 @@ public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable
   }
 
   private synchronized Catalog real() {
+    // The empty stand-in is not kept, because the archiver may create the catalog later.
     if (real == null && CatalogFactory.isMissing(settings)) {
       return CatalogFactory.openOrEmpty(settings);
     }

@@ -4,4 +4,7 @@
  * progress} how far it is archived. {@code parquet} is the tuned reader and {@code generic} the
  * other. {@code write} makes data files, and {@code retype} computes typed columns for stored rows.
  */
+@NullMarked
 package dev.thaw.storage.table;
+
+import org.jspecify.annotations.NullMarked;

@@ -139,9 +139,9 @@ public final class HotFileCache {
             .toList();
     if (!recounts.isEmpty()) {
       consumers.copy(log.topic().name(), recounts);
-      recounts.forEach(
-          recount ->
-              rangesOf(recount.partition()).removeIf(Set.copyOf(recount.outdated())::contains));
+      for (CompactionRecount recount : recounts) {
+        rangesOf(recount.partition()).removeIf(Set.copyOf(recount.outdated())::contains);
+      }
     }
   }
 

@@ -47,7 +47,7 @@ final class ViewComposer {
   private final ShadowTable shadow;
   private final Optional<RefilledCopies> refilled;
   private final Map<ViewKind, PerView> views = new EnumMap<>(ViewKind.class);
-  private @Nullable ArchiveFiles files;
+  private @Nullable TopicFiles files;
   private @Nullable HotFileCache hotFiles;
 
   /** The topic and the newest replacement column that {@link #hotFiles} were written for. */
@@ -183,9 +183,9 @@ final class ViewComposer {
     return hotFiles;
   }
 
-  private ArchiveFiles files() {
+  private TopicFiles files() {
     if (files == null) {
-      files = new ArchiveFiles(kind.layout(shadow.table()), resources);
+      files = new TopicFiles(kind.layout(shadow.table()), resources);
     }
     return files;
   }

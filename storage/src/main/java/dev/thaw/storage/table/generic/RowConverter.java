@@ -32,7 +32,7 @@ public final class RowConverter {
 
   private static final Header[] NO_HEADERS = {};
 
-  private final RecordPositionReader places;
+  private final RecordPositionReader positions;
   private final Set<Integer> storedFields;
   private final FieldAccessor timestampTypes;
   private final FieldAccessor leaderEpochs;
@@ -51,7 +51,7 @@ public final class RowConverter {
 
   public RowConverter(
       Schema projection, TableLayout layout, Fallback keyFallback, Fallback valueFallback) {
-    this.places = new RecordPositionReader(projection, layout);
+    this.positions = new RecordPositionReader(projection, layout);
     this.storedFields = onlyStored(projection, layout);
     this.timestampTypes = FieldAccessor.of(projection, layout.timestampType());
     this.leaderEpochs = FieldAccessor.of(projection, layout.leaderEpoch());
@@ -70,7 +70,7 @@ public final class RowConverter {
   }
 
   public RecordPositionReader places() {
-    return places;
+    return positions;
   }
 
   /** The fields whose bytes go into a record as they are, even a string that is not UTF-8. */
@@ -82,8 +82,8 @@ public final class RowConverter {
     ByteBuffer key = FieldAccessor.bytes(keys.get(row));
     ByteBuffer value = FieldAccessor.bytes(values.get(row));
     return new KafkaRecord(
-        places.offset(row),
-        places.timestamp(row),
+        positions.offset(row),
+        positions.timestamp(row),
         isLogAppendTime(timestampTypes.get(row)),
         (int) leaderEpochs.number(row),
         key != null ? key : keyFallback.bytes(row),

@@ -14,7 +14,6 @@ import org.apache.iceberg.DeleteFile;
  * @param file the file, without its statistics
  * @param undecoded how many rows have a kafka_error
  * @param whole whether every row is known to be of the topic, and to have a partition and an offset
- * @param deletes the delete files that apply to it
  */
 public record IndexedFile(
     DataFile file,

@@ -10,9 +10,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A table's files, by the partitions that they have rows of.
+ * A table's files, by the Kafka partitions that they have rows of.
  *
- * @param unplaced the rows without a partition or an offset
+ * @param unplaced how many rows have no partition or no offset
  * @param filesRead how many files had to be read to know this
  */
 public record TableOffsets(Map<Integer, List<PartitionFile>> parts, long unplaced, int filesRead) {

@@ -33,7 +33,7 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a topic's files in a table, and hides repeats and other topics. Not thread-safe. */
-final class ArchiveFiles {
+final class TopicFiles {
   /** Bounds the sets of offsets that are used to find repeats. */
   private static final long MAX_OFFSET_BYTES = Runtime.getRuntime().maxMemory() / 32;
 
@@ -49,10 +49,9 @@ final class ArchiveFiles {
   private @Nullable List<SurplusRows> surplus;
 
   private final Set<Long> snapshotsWithoutOthers = new HashSet<>();
-
   private @Nullable Long snapshotWithOthers;
 
-  ArchiveFiles(TableLayout layout, ViewResources resources) {
+  TopicFiles(TableLayout layout, ViewResources resources) {
     this.layout = layout;
     this.limits = resources.limits();
     this.scanner = new OffsetScanner(resources.scanThreads());
@@ -161,11 +160,9 @@ final class ArchiveFiles {
                 table.newScan().useSnapshot(snapshot.snapshotId()).includeColumnStats().planFiles(),
                 FileScanTask::file)) {
       for (DataFile file : files) {
+        SurplusRows others = SurplusRows.ofOtherTopics(CommittedFile.asWritten(file));
         if (!FileStatistics.trusted(table, file).holdsOnly(topic)
-            && deleteCache
-                    .hiding(SurplusRows.ofOtherTopics(CommittedFile.asWritten(file)), layout)
-                    .rows()
-                > 0) {
+            && deleteCache.hiding(others, layout).rows() > 0) {
           return true;
         }
       }
