@@ -1,5 +1,6 @@
 package dev.thaw.storage.failure;
 
+
 import com.github.benmanes.caffeine.cache.Caffeine;
 import java.time.Duration;
 import java.util.Map;

@@ -5,9 +5,6 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.HasTableOperations;
@@ -15,8 +12,6 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,11 +19,8 @@ import org.slf4j.LoggerFactory;
 public final class TypedTable {
   private static final Logger LOG = LoggerFactory.getLogger(TypedTable.class);
   private static final String OTHER_FIELDS = "thaw.other-fields";
-  private static final int MAX_ATTEMPTS = 30;
-  private static final int MAX_LOGGED_NAMES = 20;
 
-  /** Short, since of slow commits that race, the one that starts first wins. */
-  private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+  private static final int MAX_LOGGED_NAMES = 20;
 
   private final String name;
   private final TableOperations operations;
@@ -103,27 +95,20 @@ public final class TypedTable {
     }
   }
 
+  /** If a commit that failed has landed after all, the next attempt finds nothing to change. */
   private void commit(UnaryOperator<TableMetadata> change) {
-    TableMetadata base = operations.current();
-    for (int attempt = 1; ; attempt++) {
-      TableMetadata wanted = change.apply(base);
-      try {
-        if (wanted != base) {
-          operations.commit(base, wanted);
-          logChange(base, wanted);
-        }
-        takeIn(wanted);
-
-        return;
-      } catch (CommitFailedException | CommitStateUnknownException e) {
-        if (attempt == MAX_ATTEMPTS || Thread.currentThread().isInterrupted()) {
-          throw e;
-        }
-        // If it landed after all, the next attempt finds nothing missing.
-        LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(MAX_PAUSE_NANOS));
-        base = operations.refresh();
-      }
-    }
+    takeIn(
+        CommitRetry.SCHEMA_CHANGE.get(
+            name,
+            attempt -> {
+              TableMetadata base = attempt == 1 ? operations.current() : operations.refresh();
+              TableMetadata wanted = change.apply(base);
+              if (wanted != base) {
+                operations.commit(base, wanted);
+                logChange(base, wanted);
+              }
+              return wanted;
+            }));
   }
 
   private void takeIn(TableMetadata table) {

@@ -1,7 +1,6 @@
 package dev.thaw.storage.archive.commit;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
+import dev.thaw.codec.columns.table.CommitRetry;
 import dev.thaw.codec.columns.table.NameHandover;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.kafka.SourceTopic;
@@ -18,10 +17,10 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -35,14 +34,13 @@ import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One topic's table, as Thaw reads and commits to it. For one thread. */
 public final class ArchiveTable {
-  private static final Logger LOG = LoggerFactory.getLogger(ArchiveTable.class);
+
   private static final String FENCE = "thaw.fence";
-  private static final int MAX_CONFLICTS = 200;
+  private static final int MAX_ATTEMPTS = 200;
+  private static final long MAX_PAUSE_MS = 640;
   private static final int MAX_FAILURES = 4;
 
   private final Table table;
@@ -229,24 +227,27 @@ public final class ArchiveTable {
     timeCommitting = timeCommitting.plusNanos(System.nanoTime() - start);
   }
 
+  /** A lost race is retried many times, any other failure a few times, and a refusal never. */
   private <T> T retrying(Supplier<T> attempt) {
-    int failures = 0;
-    for (int round = 1; ; round++) {
-      try {
-        return attempt.get();
-      } catch (UnusableTableException | StaleFilesException | ValidationException e) {
-        throw e;
-      } catch (RuntimeException e) {
-        if (round == MAX_CONFLICTS
-            || Thread.currentThread().isInterrupted()
-            || (!(e instanceof CommitFailedException) && ++failures == MAX_FAILURES)) {
-          throw new IllegalStateException("cannot commit to table " + table.name(), e);
-        }
-        LOG.debug("Trying the commit to {} again", table.name(), e);
-        LockSupport.parkNanos(
-            MILLISECONDS.toNanos(ThreadLocalRandom.current().nextLong(20L << Math.min(round, 5))));
-      }
+    AtomicInteger failures = new AtomicInteger();
+    Predicate<RuntimeException> retriesOn =
+        e ->
+            e instanceof CommitFailedException
+                || (!isRefusal(e) && failures.incrementAndGet() < MAX_FAILURES);
+    try {
+      return new CommitRetry(MAX_ATTEMPTS, MAX_PAUSE_MS, retriesOn)
+          .get(table.name(), number -> attempt.get());
+    } catch (RuntimeException e) {
+      throw isRefusal(e)
+          ? e
+          : new IllegalStateException("cannot commit to table " + table.name(), e);
     }
+  }
+
+  private static boolean isRefusal(RuntimeException e) {
+    return e instanceof UnusableTableException
+        || e instanceof StaleFilesException
+        || e instanceof ValidationException;
   }
 
   private Stream<String> commitIds() {

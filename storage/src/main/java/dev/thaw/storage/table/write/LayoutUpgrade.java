@@ -1,42 +1,25 @@
 package dev.thaw.storage.table.write;
 
+import dev.thaw.codec.columns.table.CommitRetry;
 import dev.thaw.storage.table.layout.LayoutVersion;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.ThawLayout;
 import java.util.Map;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
-import org.apache.iceberg.exceptions.CommitFailedException;
-import org.apache.iceberg.exceptions.CommitStateUnknownException;
 import org.apache.iceberg.types.Types;
 
 /** Takes a table to layout version 2, which others may be doing too. */
 final class LayoutUpgrade {
-  private static final int MAX_ATTEMPTS = 30;
-  private static final long MAX_PAUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
   private LayoutUpgrade() {}
 
   /** Gives headers the field for keys that are not UTF-8. It may refresh the table. */
   static void addHeaderKeyBytes(Table table) {
-    for (int attempt = 1; ; attempt++) {
-      try {
-        commitWhatIsMissing(table);
-        return;
-      } catch (CommitFailedException | CommitStateUnknownException e) {
-        if (attempt == MAX_ATTEMPTS || Thread.currentThread().isInterrupted()) {
-          throw e;
-        }
-        // If it landed after all, the next attempt finds nothing missing.
-        LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(MAX_PAUSE_NANOS));
-        table.refresh();
-      }
-    }
+    // If a commit that failed has landed after all, the next attempt finds nothing missing.
+    CommitRetry.SCHEMA_CHANGE.run(table, () -> commitWhatIsMissing(table));
   }
 
   /** One commit has both, so that no older Thaw ever reads or rewrites rows without the field. */

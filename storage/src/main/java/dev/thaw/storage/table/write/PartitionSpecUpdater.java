@@ -2,6 +2,7 @@ package dev.thaw.storage.table.write;
 
 import static java.util.stream.Collectors.toCollection;
 
+import dev.thaw.codec.columns.table.CommitRetry;
 import dev.thaw.storage.table.layout.ThawLayout;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -25,7 +26,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class PartitionSpecUpdater {
   private static final Logger LOG = LoggerFactory.getLogger(PartitionSpecUpdater.class);
-  private static final int MAX_CONFLICTS = 100;
+  private static final CommitRetry RETRY =
+      new CommitRetry(100, 50, CommitFailedException.class::isInstance);
   private static final Set<String> BY_TIME = Set.of("year", "month", "day", "hour", "void");
 
   private Optional<List<PartitionBy>> pending;
@@ -39,22 +41,20 @@ public final class PartitionSpecUpdater {
    * Does nothing while the table lacks a column, since a typed one may come with a later record.
    */
   public void applyTo(Table table) {
-    for (int round = 1; pending.isPresent() && missingColumn(table).isEmpty(); round++) {
+    RETRY.run(table, () -> attempt(table));
+  }
+
+  private void attempt(Table table) {
+    if (pending.isPresent() && missingColumn(table).isEmpty()) {
       try {
         update(table, pending.get());
-        pending = Optional.empty();
-      } catch (CommitFailedException e) {
-        if (round == MAX_CONFLICTS) {
-          throw e;
-        }
-        table.refresh();
       } catch (ValidationException | IllegalArgumentException e) {
         LOG.error(
             "Table {} keeps its partitioning, because partition-by does not suit it: {}",
             table.name(),
             e.getMessage());
-        pending = Optional.empty();
       }
+      pending = Optional.empty();
     }
   }
 
