@@ -8,6 +8,7 @@ import dev.thaw.storage.archive.copy.ArchiverContext;
 import dev.thaw.storage.archive.copy.ProblemLog;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.table.progress.ArchiveProgress;
+import dev.thaw.storage.threads.DaemonThreads;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -43,7 +44,7 @@ final class GroupMembership implements AutoCloseable, ConsumerRebalanceListener 
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final ProblemLog problems;
   private final String mark;
-  private final Thread thread = new Thread(this::run, "thaw-archive-group");
+  private final Thread thread = new DaemonThreads("thaw-archive-group").newThread(this::run);
   private final Map<TopicPartition, Long> ends = new ConcurrentHashMap<>();
   private final Map<TopicPartition, Long> committed = new HashMap<>();
   private volatile Set<String> topics = Set.of();
@@ -70,7 +71,7 @@ final class GroupMembership implements AutoCloseable, ConsumerRebalanceListener 
 
   static GroupMembership join(ArchiverContext archiver) {
     GroupMembership membership = new GroupMembership(archiver);
-    membership.thread.setDaemon(true);
+
     membership.thread.start();
     return membership;
   }
