@@ -9,6 +9,7 @@ import dev.thaw.storage.kafka.PartitionNotice;
 import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -19,7 +20,6 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.IntStream;
 
 /**
  * What is to be read next, by a fresh look at topic and table.
@@ -93,22 +93,32 @@ public record CopyPlan(
         table, reader, partitions.stream().collect(toMap(partition -> partition, partition -> 0L)));
   }
 
-  /** Whether the operator's answer has nothing left to act on, in any partition. */
-  static boolean isSpent(MissingRowsPolicy answer, ArchiveTable table, ArchiveProgress progress) {
-    long[] logStarts = table.topic().logStarts();
-    if (answer == MissingRowsPolicy.ACCEPT) {
+  /** The offsets to read, by partition. */
+  Map<Integer, Range> offsets() {
+    return tasks.stream().collect(toMap(PartitionCopyTask::partition, PartitionCopyTask::offsets));
+  }
+
+  /** Removes a policy that has nothing left to act on, since it would excuse a later loss. */
+  void removeSpentPolicy(ArchiveTable table) {
+    MissingRowsPolicy policy = MissingRowsPolicy.of(table.iceberg());
+    if (policy != MissingRowsPolicy.UNDECIDED && isSpent(policy, table)) {
+      table.edit(metadata -> metadata.removeProperties(Set.of(MissingRowsPolicy.PROPERTY)));
+    }
+  }
+
+  private boolean isSpent(MissingRowsPolicy policy, ArchiveTable table) {
+    long[] starts = table.topic().logStarts();
+    if (policy == MissingRowsPolicy.ACCEPT) {
       return progress.rolledBack().isEmpty()
-          && LostCommits.behind(progress, logStarts).isEmpty()
+          && LostCommits.behind(progress, starts).isEmpty()
           && progress.partitions().values().stream()
               .allMatch(coverage -> coverage.unverified().isEmpty());
     }
-    return IntStream.range(0, logStarts.length)
+    return progress.partitions().entrySet().stream()
+        .filter(known -> known.getKey() < starts.length)
         .allMatch(
-            partition ->
-                progress
-                    .of(partition)
-                    .flatMap(coverage -> restore(table, partition, coverage, logStarts[partition]))
-                    .isEmpty());
+            known ->
+                restore(table, known.getKey(), known.getValue(), starts[known.getKey()]).isEmpty());
   }
 
   private static Optional<PartitionCopyTask> restore(

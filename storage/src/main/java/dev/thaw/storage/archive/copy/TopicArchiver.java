@@ -1,33 +1,55 @@
 package dev.thaw.storage.archive.copy;
 
+import dev.thaw.codec.TypedColumns;
 import dev.thaw.storage.archive.commit.ArchiveCreator;
 import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.commit.CoverageAdvance;
 import dev.thaw.storage.archive.maintain.ColumnRefill;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.archive.settings.ArchiverActivity;
+import dev.thaw.storage.archive.settings.TrimRule;
 import dev.thaw.storage.archive.trim.TrimPlan;
 import dev.thaw.storage.kafka.PartitionNotice;
 import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.kafka.TopicSample;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.record.Range;
 import dev.thaw.storage.safety.claims.MissingHistory;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import dev.thaw.storage.table.write.RecordRows;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntPredicate;
+import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Archives and trims some partitions of one topic, a step at a time. For one thread at a time. */
 public final class TopicArchiver {
+  private static final Logger LOG = LoggerFactory.getLogger(TopicArchiver.class);
   private static final Duration REFILL_PAUSE = Duration.ofMinutes(1);
+  private static final int MAX_IDLE_STEPS = 3;
+
+  /** The steps towards the last stable offsets as they were at one moment. */
+  private final class Run {
+    final Instant began = archiver.clock().instant();
+    final long[] targets = table.describeTopicAgain().lastStableOffsets();
+    List<PartitionCopyTask> previousTasks = List.of();
+    int idleSteps;
+    long totalOffsets;
+  }
 
   private final ArchiverContext archiver;
   private final ArchivedTopic topic;
@@ -40,8 +62,8 @@ public final class TopicArchiver {
   private final Optional<ColumnRefill> refill;
   private Instant nextRefill = Instant.MIN;
   private Optional<MissingHistory> missing = Optional.empty();
-  private @Nullable CatchUpRun catchUp;
-  private @Nullable CopyPlan plan;
+  private @Nullable Run currentRun;
+  private @Nullable CopyPlan lastPlan;
 
   /** Creates the table if there is none. */
   public TopicArchiver(
@@ -72,7 +94,7 @@ public final class TopicArchiver {
     table.refresh();
     this.rows =
         new RecordRows(
-            table.iceberg(), topic.settings().partitionBy(), topic.columns(), archiver.registry());
+            iceberg, topic.settings().partitionBy(), topic.columns(), archiver.registry());
   }
 
   public ArchiveTable table() {
@@ -84,11 +106,10 @@ public final class TopicArchiver {
    * they are reached, and then the next call begins a new run.
    */
   public boolean step(TopicReader reader, IntPredicate owned, BooleanSupplier stopping) {
-    if (catchUp == null) {
-      catchUp =
-          new CatchUpRun(table, rows, tombstones, topic.settings(), archiver.clock(), listener);
-    }
-    plan = catchUp.plan(reader, owned);
+    Run run = currentRun == null ? new Run() : currentRun;
+    currentRun = run;
+    CopyPlan plan = plan(run, reader, owned);
+    lastPlan = plan;
     missing = claims.check(table, plan);
     if (missing.isEmpty()) {
       claims.update(table);
@@ -96,27 +117,77 @@ public final class TopicArchiver {
     if (tryToRefill(ColumnRefill::turnIfCheap)) {
       return true;
     }
-    // Where another engine maintains the table, this is all that would fill a large one.
-    if (plan.tasks().isEmpty()
-        && topic.settings().maintenance().isEmpty()
-        && tryToRefill(work -> work.turn(owned))) {
-      catchUp = null;
+    if (!plan.tasks().isEmpty()) {
+      copyAndCommit(run, plan, reader, stopping);
       return true;
     }
-
-    if (plan.tasks().isEmpty()) {
-      catchUp = null;
-      if (table.iceberg().currentSnapshot() != null) {
-        rows.missingPartitionColumn()
-            .ifPresent(
-                column ->
-                    problems.warn(
-                        "partition-by is not applied while the table has no column " + column));
-      }
-      return false;
+    currentRun = null;
+    // If another engine maintains the table, nothing else would refill a large one.
+    if (topic.settings().maintenance().isEmpty() && tryToRefill(work -> work.turn(owned))) {
+      return true;
     }
-    catchUp.advance(plan, reader, stopping);
-    return true;
+    Optional<String> column = rows.missingPartitionColumn();
+    if (column.isPresent() && table.iceberg().currentSnapshot() != null) {
+      problems.warn("partition-by is not applied while the table has no column " + column.get());
+    }
+    return false;
+  }
+
+  /** Each plan starts from what the table has, so a lost race only makes the next one shorter. */
+  private CopyPlan plan(Run run, TopicReader reader, IntPredicate owned) {
+    Map<Integer, Long> targets = new HashMap<>(SourceTopic.byPartition(run.targets));
+    targets.keySet().removeIf(partition -> !owned.test(partition));
+    CopyPlan plan = CopyPlan.of(table, reader, targets);
+    MissingTopicId.check(table, reader, plan);
+    rows.prepare();
+    if (plan.tasks().isEmpty()) {
+      listener.progress(topic.name(), run.totalOffsets, run.totalOffsets);
+      tombstones.caughtUp(plan, run.began);
+      plan.removeSpentPolicy(table);
+    }
+    return plan;
+  }
+
+  private void copyAndCommit(Run run, CopyPlan plan, TopicReader reader, BooleanSupplier stopping) {
+    run.idleSteps = plan.tasks().equals(run.previousTasks) ? run.idleSteps + 1 : 0;
+    run.previousTasks = plan.tasks();
+    if (run.idleSteps >= MAX_IDLE_STEPS) {
+      throw new IllegalStateException("the brokers keep refusing offsets that they say they have");
+    }
+    long left = plan.tasks().stream().mapToLong(task -> task.offsets().size()).sum();
+    run.totalOffsets = Math.max(run.totalOffsets, left);
+    if (plan.progress().partitions().values().stream()
+        .allMatch(coverage -> coverage.end() == coverage.start())) {
+      rows.learn(
+          () -> TopicSample.read(reader, topic.name(), plan.offsets(), TypedColumns.SAMPLE_BYTES));
+    }
+    CopyStep step = new CopyStep(table, rows, tombstones, topic.settings(), archiver.clock());
+    LongPredicate goOn =
+        read -> {
+          listener.progress(topic.name(), run.totalOffsets - left + read, run.totalOffsets);
+          return !stopping.getAsBoolean();
+        };
+    List<CoverageAdvance> advances = step.read(plan.tasks(), reader, goOn);
+    table.append(advances).forEach(this::committed);
+    if (step.interruption().isPresent()) {
+      run.previousTasks = List.of();
+      throw step.interruption().get();
+    }
+  }
+
+  private void committed(CoverageAdvance advance) {
+    listener.committed(topic.name(), advance.records(), advance.undecoded());
+    List<Range> known = advance.before().map(OffsetCoverage::holes).orElse(List.of());
+    for (Range hole : advance.after().holes()) {
+      if (!known.contains(hole)) {
+        LOG.error(
+            "Hole in {} partition {}: Kafka dropped offsets {} before they were archived. Archive"
+                + " more often, or raise the topic's retention",
+            topic.name(),
+            advance.partition(),
+            hole);
+      }
+    }
   }
 
   /**
@@ -145,35 +216,25 @@ public final class TopicArchiver {
   /** As of the last step. */
   public List<PartitionNotice> faults() {
     return Stream.concat(
-            missing
-                .map(
-                    history ->
-                        new PartitionNotice(
-                            history.partition(),
-                            PartitionNotice.Kind.MISSING_HISTORY,
-                            "has lost history, so nothing is trimmed: " + history))
-                .stream(),
-            plan == null ? Stream.empty() : plan.faults().stream())
+            missing.map(TopicArchiver::fault).stream(),
+            lastPlan == null ? Stream.empty() : lastPlan.faults().stream())
         .toList();
+  }
+
+  private static PartitionNotice fault(MissingHistory history) {
+    String message = "has lost history, so nothing is trimmed: " + history;
+    return new PartitionNotice(history.partition(), PartitionNotice.Kind.MISSING_HISTORY, message);
   }
 
   /** Plans the trim of the partitions that the last step found sound, if the topic is trimmed. */
   public Optional<PendingTrim> planTrim() {
-    CopyPlan last = plan;
-    if (last == null || missing.isPresent() || topic.settings().pauses(ArchiverActivity.TRIMMING)) {
+    TrimRule rule = topic.settings().trim().orElse(null);
+    boolean isPaused = topic.settings().pauses(ArchiverActivity.TRIMMING);
+    if (rule == null || isPaused || lastPlan == null || missing.isPresent()) {
       return Optional.empty();
     }
-    return topic
-        .settings()
-        .trim()
-        .map(
-            rule ->
-                new PendingTrim(
-                    archiver,
-                    table,
-                    claims,
-                    problems,
-                    TrimPlan.of(table, rule, last.sound(), archiver.clock().instant())));
+    TrimPlan trim = TrimPlan.of(table, rule, lastPlan.sound(), archiver.clock().instant());
+    return Optional.of(new PendingTrim(archiver, table, claims, problems, trim));
   }
 
   /** Whether some partition has about a file's worth waiting. */
