@@ -7,6 +7,7 @@ import dev.thaw.storage.archive.copy.ProblemLog;
 import dev.thaw.storage.archive.copy.TopicArchiver;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.archive.settings.ArchiverActivity;
+import dev.thaw.storage.archive.settings.MaintenanceSettings;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.kafka.RetentionRiskCheck;
 import dev.thaw.storage.kafka.TopicReader;
@@ -59,12 +60,11 @@ public final class ArchiveOnceRun implements ArchiverContext.Listener {
   }
 
   public void trim() {
-    pendingTrim.ifPresent(
-        trim -> {
-          try (TopicReader reader = archiver.newReader()) {
-            trimmed += trim.finish(reader, () -> false);
-          }
-        });
+    if (pendingTrim.isPresent()) {
+      try (TopicReader reader = archiver.newReader()) {
+        trimmed += pendingTrim.get().finish(reader, () -> false);
+      }
+    }
   }
 
   /**
@@ -84,12 +84,10 @@ public final class ArchiveOnceRun implements ArchiverContext.Listener {
       problems.report(
           RetentionRiskCheck.of(table.topic(), table.refresh(), archiver.clock().instant()));
     }
-    topic
-        .settings()
-        .activeMaintenance()
-        .ifPresent(
-            settings ->
-                archiver.maintenance(topic, table, settings).finish(table.topic().allPartitions()));
+    Optional<MaintenanceSettings> settings = topic.settings().activeMaintenance();
+    if (settings.isPresent()) {
+      archiver.maintenance(topic, table, settings.get()).finish(table.topic().allPartitions());
+    }
   }
 
   public ArchivedTopic topic() {

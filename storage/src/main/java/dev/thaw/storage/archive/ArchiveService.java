@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -98,21 +99,15 @@ public final class ArchiveService implements AutoCloseable {
       List<ArchivedTopic> wanted = sources.archived(existing);
       ArchiverContext archiver = archiver(wanted);
       Set<String> missing =
-          wanted.stream()
-              .map(ArchivedTopic::name)
-              .filter(name -> !existing.contains(name))
-              .collect(toSet());
+          names(wanted.stream().filter(topic -> !existing.contains(topic.name())));
       missing.stream()
           .filter(name -> !absent.contains(name))
           .forEach(name -> LOG.warn("Topic {} does not exist. It is archived once it does", name));
       absent = missing;
       plain.retainAll(existing);
-      Set<String> taken =
-          wanted.stream()
-              .filter(topic -> existing.contains(topic.name()) && isTaken(archiver, topic))
-              .map(ArchivedTopic::name)
-              .collect(toSet());
-      workOn(archiver, taken);
+      Stream<ArchivedTopic> present =
+          wanted.stream().filter(topic -> existing.contains(topic.name()));
+      workOn(archiver, names(present.filter(topic -> isTaken(archiver, topic))));
       // The next round takes them on, so that a long search keeps no topic from being archived.
       findDeleted(archiver, wanted, existing);
     } catch (RuntimeException | Error e) {
@@ -132,10 +127,8 @@ public final class ArchiveService implements AutoCloseable {
     } catch (RuntimeException e) {
       if (crew == null) {
         wanted.forEach(topic -> waiting.add(topic.name()));
-        waiting.forEach(
-            name ->
-                listener.stopped(
-                    name, ArchiverActivity.ARCHIVING, Optional.of(ErrorCauses.describe(e))));
+        Optional<String> cause = Optional.of(ErrorCauses.describe(e));
+        waiting.forEach(name -> listener.stopped(name, ArchiverActivity.ARCHIVING, cause));
       }
       throw e;
     }
@@ -150,10 +143,7 @@ public final class ArchiveService implements AutoCloseable {
     soughtFor = wanted;
     nextSearch = now.plus(SEARCH_EVERY);
     try {
-      deleted =
-          sources.deleted(archiver.catalog(), existing).stream()
-              .map(ArchivedTopic::name)
-              .collect(toSet());
+      deleted = names(sources.deleted(archiver.catalog(), existing).stream());
     } catch (RuntimeException e) {
       nextSearch = now.plus(DISCOVER_EVERY.multipliedBy(5));
       problems.failed("Discovery", e);
@@ -198,5 +188,9 @@ public final class ArchiveService implements AutoCloseable {
     Set<String> all = new HashSet<>(names);
     all.addAll(deleted);
     crew.workOn(sources.archived(all), names);
+  }
+
+  private static Set<String> names(Stream<ArchivedTopic> topics) {
+    return topics.map(ArchivedTopic::name).collect(toSet());
   }
 }

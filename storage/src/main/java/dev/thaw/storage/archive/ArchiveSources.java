@@ -5,6 +5,7 @@ import dev.thaw.storage.archive.copy.ArchiverContext;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.archive.settings.ArchiverSettings;
 import dev.thaw.storage.archive.trim.GroupLookup;
+import dev.thaw.storage.kafka.AdminFutures;
 import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.safety.claims.ClaimLog;
 import dev.thaw.storage.safety.claims.DeploymentIdentity;
@@ -18,7 +19,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletionException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.apache.iceberg.catalog.Catalog;
@@ -72,14 +72,8 @@ public final class ArchiveSources implements AutoCloseable {
   }
 
   public Set<String> topicNames() {
-    try {
-      return admin.listTopics().names().toCompletionStage().toCompletableFuture().join();
-    } catch (CompletionException e) {
-      throw new IllegalStateException(
-          "cannot reach Kafka at "
-              + clientProperties.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG),
-          e);
-    }
+    Object brokers = clientProperties.get(AdminClientConfig.BOOTSTRAP_SERVERS_CONFIG);
+    return AdminFutures.get(admin.listTopics().names(), "reach Kafka at " + brokers);
   }
 
   public List<ArchivedTopic> archived(Set<String> existing) {
@@ -137,20 +131,17 @@ public final class ArchiveSources implements AutoCloseable {
     claims.refresh().join();
     for (String name : claims.ownTopics()) {
       Optional<MissingHistory> missing =
-          SourceTopic.find(admin, name)
-              .flatMap(
-                  topic ->
-                      claims
-                          .of(name)
-                          .missing(
-                              topic.identity().topicId(),
-                              ListedTables.NONE,
-                              SourceTopic.byPartition(topic.logStarts())));
+          SourceTopic.find(admin, name).flatMap(this::missingWithoutTables);
       if (missing.isPresent() && CatalogFactory.isMissing(catalogSettings)) {
         throw new IllegalStateException(
             "%s does not exist, and topic %s needs it".formatted(catalogSettings, name),
             missing.get().refusal());
       }
     }
+  }
+
+  private Optional<MissingHistory> missingWithoutTables(SourceTopic topic) {
+    Map<Integer, Long> starts = SourceTopic.byPartition(topic.logStarts());
+    return claims.of(topic.name()).missing(topic.identity().topicId(), ListedTables.NONE, starts);
   }
 }

@@ -133,13 +133,11 @@ final class CopyJob extends TopicJob {
   /** Between runs, and while they fail: that is when Kafka's retention gets its chance. */
   private void look(Set<Integer> owned, Instant now) {
     if (lastProgress != null) {
+      SourceTopic source = SourceTopic.describe(archiver.admin(), topic.name());
       problems.report(
-          RetentionRiskCheck.of(
-                  SourceTopic.describe(archiver.admin(), topic.name()), lastProgress, now)
-              .stream()
-              .filter(
-                  risk ->
-                      owned.contains(risk.partition()) && ownedAtLastRun.contains(risk.partition()))
+          RetentionRiskCheck.of(source, lastProgress, now).stream()
+              .filter(risk -> owned.contains(risk.partition()))
+              .filter(risk -> ownedAtLastRun.contains(risk.partition()))
               .toList());
     }
     if (!running && steps != null && steps.hasFullFile(owned::contains)) {

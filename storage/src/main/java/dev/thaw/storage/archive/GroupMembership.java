@@ -2,6 +2,7 @@ package dev.thaw.storage.archive;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.archive.copy.ArchiverContext;
@@ -18,8 +19,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
@@ -71,7 +72,6 @@ final class GroupMembership implements AutoCloseable, ConsumerRebalanceListener 
 
   static GroupMembership join(ArchiverContext archiver) {
     GroupMembership membership = new GroupMembership(archiver);
-
     membership.thread.start();
     return membership;
   }
@@ -124,8 +124,7 @@ final class GroupMembership implements AutoCloseable, ConsumerRebalanceListener 
     Map<String, Set<Integer>> now =
         assignment.stream()
             .collect(
-                groupingBy(
-                    TopicPartition::topic, Collectors.mapping(TopicPartition::partition, toSet())));
+                groupingBy(TopicPartition::topic, mapping(TopicPartition::partition, toSet())));
     if (!now.equals(owned) && !closed) {
       LOG.info("Archiving {} partitions of {} topics", assignment.size(), now.size());
     }
@@ -177,8 +176,7 @@ final class GroupMembership implements AutoCloseable, ConsumerRebalanceListener 
         consumer.commitSync(changed, PATIENCE);
         changed.forEach((partition, end) -> committed.put(partition, end.offset()));
       }
-    } catch (RebalanceInProgressException
-        | org.apache.kafka.clients.consumer.CommitFailedException e) {
+    } catch (RebalanceInProgressException | CommitFailedException e) {
       LOG.debug("Offsets are committed after the rebalance", e);
     }
   }

@@ -11,6 +11,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,12 +81,8 @@ final class MaintenanceJob extends TopicJob {
 
   private boolean isSameTable() {
     try {
-      return maintenance != null
-          && archiver
-              .catalog()
-              .loadTable(topic.table())
-              .uuid()
-              .equals(maintenance.table().iceberg().uuid());
+      UUID known = maintenance == null ? null : maintenance.table().iceberg().uuid();
+      return known != null && known.equals(archiver.catalog().loadTable(topic.table()).uuid());
     } catch (RuntimeException unknown) {
       return false;
     }

@@ -122,18 +122,17 @@ abstract class TopicJob {
 
   private void schedule(
       ScheduledExecutorService usual, ScheduledExecutorService retries, Duration wait) {
+    Runnable next =
+        () -> {
+          if (stopped) {
+            forgetFaults();
+          } else {
+            schedule(usual, retries, guardedTurn());
+          }
+        };
+    long nanos = Collections.min(List.of(wait, Duration.ofMinutes(1))).toNanos();
     try {
-      (backoff.isZero() ? usual : retries)
-          .schedule(
-              () -> {
-                if (stopped) {
-                  forgetFaults();
-                } else {
-                  schedule(usual, retries, guardedTurn());
-                }
-              },
-              Collections.min(List.of(wait, Duration.ofMinutes(1))).toNanos(),
-              TimeUnit.NANOSECONDS);
+      (backoff.isZero() ? usual : retries).schedule(next, nanos, TimeUnit.NANOSECONDS);
     } catch (RejectedExecutionException e) {
       stopped = true;
       forgetFaults();
@@ -161,10 +160,8 @@ abstract class TopicJob {
         problems.failed(work, e);
         report(work, Optional.of(ErrorCauses.describe(e)));
       }
-      backoff =
-          Collections.min(
-              List.of(
-                  backoff.isZero() ? Duration.ofSeconds(1) : backoff.multipliedBy(2), MAX_BACKOFF));
+      Duration doubled = backoff.isZero() ? Duration.ofSeconds(1) : backoff.multipliedBy(2);
+      backoff = Collections.min(List.of(doubled, MAX_BACKOFF));
       return backoff;
     }
   }

@@ -1,6 +1,7 @@
 package dev.thaw.storage.kafka;
 
 import dev.thaw.storage.failure.ErrorCauses;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -12,7 +13,7 @@ public final class AdminFutures {
   /** A failure's message says that {@code action} could not be done. */
   public static <T> T get(KafkaFuture<T> future, String action) {
     try {
-      return future.toCompletionStage().toCompletableFuture().join();
+      return completable(future).join();
     } catch (CompletionException e) {
       if (e.getCause() instanceof UnknownTopicOrPartitionException) {
         throw new IllegalStateException("cannot " + action + ": it does not exist");
@@ -21,13 +22,12 @@ public final class AdminFutures {
     }
   }
 
+  public static <T> CompletableFuture<T> completable(KafkaFuture<T> future) {
+    return future.toCompletionStage().toCompletableFuture();
+  }
+
   static boolean isUnknownTopic(KafkaFuture<?> future) {
-    return future
-        .toCompletionStage()
-        .toCompletableFuture()
-        .handle(
-            (answer, failure) ->
-                failure != null && ErrorCauses.isA(UnknownTopicOrPartitionException.class, failure))
-        .join();
+    Throwable failure = completable(future).handle((answer, thrown) -> thrown).join();
+    return failure != null && ErrorCauses.isA(UnknownTopicOrPartitionException.class, failure);
   }
 }

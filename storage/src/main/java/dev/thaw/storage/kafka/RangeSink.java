@@ -13,6 +13,7 @@ public final class RangeSink implements TopicReader.Sink {
   private final long end;
   private final Consumer<ConsumerRecord<ByteBuffer, ByteBuffer>> onRecord;
   private long position;
+  private boolean isStopped;
 
   public RangeSink(
       int partition, Range offsets, Consumer<ConsumerRecord<ByteBuffer, ByteBuffer>> onRecord) {
@@ -34,6 +35,16 @@ public final class RangeSink implements TopicReader.Sink {
     }
   }
 
+  /** The first offset of the range that has not been read. */
+  public long position() {
+    return position;
+  }
+
+  /** Passes on no more records. */
+  void stop() {
+    isStopped = true;
+  }
+
   @Override
   public int partition() {
     return partition;
@@ -46,12 +57,12 @@ public final class RangeSink implements TopicReader.Sink {
 
   @Override
   public void take(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, OffsetAndMetadata next) {
-    records.stream().filter(record -> record.offset() < end).forEach(onRecord);
-    position = next.offset();
+    records.stream().filter(record -> !isStopped && record.offset() < end).forEach(onRecord);
+    position = Math.min(next.offset(), end);
   }
 
   @Override
   public boolean isDone() {
-    return position >= end;
+    return isStopped || position >= end;
   }
 }

@@ -16,13 +16,16 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.clients.admin.ReplicaInfo;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaFuture;
@@ -48,17 +51,12 @@ public record SourceTopic(
 
   /** The topic that a table holds, even if it was deleted, or another has taken its name since. */
   public static SourceTopic ofTable(Admin admin, TopicIdentity archived, int archivedPartitions) {
+    SourceTopic deleted =
+        new SourceTopic(
+            admin, archived, archivedPartitions, CleanupPolicy.NONE, true, OptionalLong.empty());
     return find(admin, archived.topic())
         .filter(live -> archived.fits(live.identity))
-        .orElseGet(
-            () ->
-                new SourceTopic(
-                    admin,
-                    archived,
-                    archivedPartitions,
-                    CleanupPolicy.NONE,
-                    true,
-                    OptionalLong.empty()));
+        .orElse(deleted);
   }
 
   public static SourceTopic describe(Admin admin, String name) {
@@ -77,19 +75,14 @@ public record SourceTopic(
   private static SourceTopic of(Admin admin, TopicDescription description) {
     String name = description.name();
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
+    String cluster = get(admin.describeCluster().clusterId(), "describe the cluster");
+    Map<ConfigResource, Config> configs =
+        get(admin.describeConfigs(List.of(resource)).all(), "read the config of topic " + name);
     return new SourceTopic(
         admin,
-        new TopicIdentity(
-            get(admin.describeCluster().clusterId(), "describe the cluster"),
-            name,
-            description.topicId()),
+        new TopicIdentity(cluster, name, description.topicId()),
         description.partitions().size(),
-        CleanupPolicy.of(
-            requireNonNull(
-                get(
-                        admin.describeConfigs(List.of(resource)).all(),
-                        "read the config of topic " + name)
-                    .get(resource))),
+        CleanupPolicy.of(requireNonNull(configs.get(resource))),
         false,
         leaderless(description).isEmpty()
             ? OptionalLong.of(System.nanoTime())
@@ -142,10 +135,8 @@ public record SourceTopic(
   public long[] offsetsAt(Instant time) {
     // The ends come first, so that a record that arrives in between is not passed over.
     long[] ends = highWatermarks();
-    long[] found =
-        offsets(
-            OffsetSpec.forTimestamp(Math.max(0, time.toEpochMilli())),
-            IsolationLevel.READ_UNCOMMITTED);
+    OffsetSpec spec = OffsetSpec.forTimestamp(Math.max(0, time.toEpochMilli()));
+    long[] found = offsets(spec, IsolationLevel.READ_UNCOMMITTED);
     Arrays.setAll(found, partition -> found[partition] < 0 ? ends[partition] : found[partition]);
     return found;
   }
@@ -159,26 +150,17 @@ public record SourceTopic(
             .distinct()
             .toList();
     long[] sizes = new long[partitions];
-    admin
-        .describeLogDirs(leaders)
-        .allDescriptions()
-        .toCompletionStage()
-        .toCompletableFuture()
+    BiConsumer<TopicPartition, ReplicaInfo> add =
+        (replica, info) -> {
+          if (replica.topic().equals(name()) && replica.partition() < partitions) {
+            sizes[replica.partition()] = Math.max(sizes[replica.partition()], info.size());
+          }
+        };
+    AdminFutures.completable(admin.describeLogDirs(leaders).allDescriptions())
         .exceptionally(refused -> Map.of())
         .join()
         .values()
-        .stream()
-        .flatMap(folders -> folders.values().stream())
-        .flatMap(folder -> folder.replicaInfos().entrySet().stream())
-        .filter(
-            replica ->
-                replica.getKey().topic().equals(name())
-                    && replica.getKey().partition() < partitions)
-        .forEach(
-            replica -> {
-              int partition = replica.getKey().partition();
-              sizes[partition] = Math.max(sizes[partition], replica.getValue().size());
-            });
+        .forEach(folders -> folders.values().forEach(folder -> folder.replicaInfos().forEach(add)));
     return sizes;
   }
 
@@ -211,13 +193,12 @@ public record SourceTopic(
         && System.nanoTime() - leadersSeen.getAsLong() < TRUST_LEADERS.toNanos()) {
       return;
     }
-    leaderless(description(admin, name()))
-        .ifPresent(
-            partition -> {
-              throw new IllegalStateException(
-                  "partition %d of topic %s has no leader. Bring one of its brokers back"
-                      .formatted(partition, name()));
-            });
+    OptionalInt partition = leaderless(description(admin, name()));
+    if (partition.isPresent()) {
+      throw new IllegalStateException(
+          "partition %d of topic %s has no leader. Bring one of its brokers back"
+              .formatted(partition.getAsInt(), name()));
+    }
   }
 
   /** The first partition that has no leader. */

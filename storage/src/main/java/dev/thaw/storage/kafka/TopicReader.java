@@ -1,7 +1,6 @@
 package dev.thaw.storage.kafka;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.storage.record.BinaryKeyHeader;
 import java.nio.ByteBuffer;
@@ -65,11 +64,8 @@ public final class TopicReader implements AutoCloseable {
   /** The user's properties, without those that would make a consumer act on its own. */
   public static Map<String, Object> consumerProperties(Map<String, Object> clientProperties) {
     Map<String, Object> properties = new HashMap<>(clientProperties);
-    properties
-        .keySet()
-        .removeIf(
-            key ->
-                key.startsWith("group.") || key.equals(ConsumerConfig.INTERCEPTOR_CLASSES_CONFIG));
+    properties.keySet().removeIf(key -> key.startsWith("group."));
+    properties.remove(ConsumerConfig.INTERCEPTOR_CLASSES_CONFIG);
     properties.put(ConsumerConfig.ENABLE_AUTO_COMMIT_CONFIG, false);
     properties.put(ConsumerConfig.ALLOW_AUTO_CREATE_TOPICS_CONFIG, false);
     return properties;
@@ -109,9 +105,9 @@ public final class TopicReader implements AutoCloseable {
     sinks.stream()
         .filter(sink -> !sink.isDone())
         .forEach(sink -> open.put(new TopicPartition(topic, sink.partition()), sink));
-    seek(
-        open.entrySet().stream()
-            .collect(toMap(Map.Entry::getKey, entry -> entry.getValue().start())));
+    Map<TopicPartition, OffsetAndMetadata> starts = new HashMap<>();
+    open.forEach((partition, sink) -> starts.put(partition, sink.start()));
+    seek(starts);
     long lastHeard = System.nanoTime();
     while (!open.isEmpty() && goOn.getAsBoolean()) {
       ConsumerRecords<ByteBuffer, ByteBuffer> records;

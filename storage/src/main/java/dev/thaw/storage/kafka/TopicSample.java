@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.record.Range;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
+import java.util.Queue;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /** Reads some records from across a topic's partitions. */
 public final class TopicSample {
@@ -32,67 +32,42 @@ public final class TopicSample {
             .sorted()
             .limit(MAX_PARTITIONS)
             .toList();
-    List<Share> shares =
-        partitions.stream()
-            .map(
-                partition ->
-                    new Share(
-                        partition,
-                        requireNonNull(ranges.get(partition)),
-                        MAX_RECORDS / partitions.size(),
-                        maxBytes / partitions.size()))
-            .toList();
-    if (!shares.isEmpty()) {
-      reader.copy(topic, shares, () -> !Thread.currentThread().isInterrupted());
+    List<PartitionSample> samples = new ArrayList<>();
+    for (int partition : partitions) {
+      Range offsets = requireNonNull(ranges.get(partition));
+      samples.add(new PartitionSample(partition, offsets, partitions.size(), maxBytes));
     }
-    return IntStream.range(
-            0, shares.stream().mapToInt(share -> share.records.size()).max().orElse(0))
-        .boxed()
-        .flatMap(
-            i ->
-                shares.stream()
-                    .filter(share -> i < share.records.size())
-                    .map(share -> share.records.get(i)))
-        .toList();
+    if (!samples.isEmpty()) {
+      List<RangeSink> sinks = samples.stream().map(sample -> sample.sink).toList();
+      reader.copy(topic, sinks, () -> !Thread.currentThread().isInterrupted());
+    }
+    List<ConsumerRecord<ByteBuffer, ByteBuffer>> mixed = new ArrayList<>();
+    while (samples.stream().anyMatch(sample -> !sample.records.isEmpty())) {
+      samples.stream()
+          .filter(sample -> !sample.records.isEmpty())
+          .forEach(sample -> mixed.add(sample.records.remove()));
+    }
+    return mixed;
   }
 
-  private static final class Share implements TopicReader.Sink {
-    final List<ConsumerRecord<ByteBuffer, ByteBuffer>> records = new ArrayList<>();
-    private final RangeSink range;
+  private static final class PartitionSample {
+    final Queue<ConsumerRecord<ByteBuffer, ByteBuffer>> records = new ArrayDeque<>();
+    final RangeSink sink;
     private final int maxRecords;
     private long bytesLeft;
 
-    Share(int partition, Range offsets, int maxRecords, long maxBytes) {
-      this.maxRecords = maxRecords;
-      bytesLeft = maxBytes;
-      range = new RangeSink(partition, offsets, this::add);
-    }
-
-    @Override
-    public int partition() {
-      return range.partition();
-    }
-
-    @Override
-    public OffsetAndMetadata start() {
-      return range.start();
-    }
-
-    @Override
-    public void take(List<ConsumerRecord<ByteBuffer, ByteBuffer>> polled, OffsetAndMetadata next) {
-      range.take(polled, next);
-    }
-
-    @Override
-    public boolean isDone() {
-      return range.isDone() || records.size() >= maxRecords || bytesLeft <= 0;
+    PartitionSample(int partition, Range offsets, int partitions, long maxBytes) {
+      maxRecords = MAX_RECORDS / partitions;
+      bytesLeft = maxBytes / partitions;
+      sink = new RangeSink(partition, offsets, this::add);
     }
 
     private void add(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
-      if (!isDone()) {
-        records.add(record);
-        bytesLeft -=
-            Math.max(0, record.serializedKeySize()) + Math.max(0, record.serializedValueSize());
+      records.add(record);
+      bytesLeft -=
+          Math.max(0, record.serializedKeySize()) + Math.max(0, record.serializedValueSize());
+      if (records.size() >= maxRecords || bytesLeft <= 0) {
+        sink.stop();
       }
     }
   }

@@ -19,7 +19,6 @@ import org.slf4j.LoggerFactory;
 public final class TypedTable {
   private static final Logger LOG = LoggerFactory.getLogger(TypedTable.class);
   private static final String OTHER_FIELDS = "thaw.other-fields";
-
   private static final int MAX_LOGGED_NAMES = 20;
 
   private final String name;
@@ -75,14 +74,12 @@ public final class TypedTable {
     commit(
         base -> {
           TableMetadata met = new SchemaEvolution(base, true).meet(needs, joinsNumbers);
-          return otherFields
-              .filter(wanted -> wanted != met.propertyAsBoolean(OTHER_FIELDS, false))
-              .map(
-                  wanted ->
-                      TableMetadata.buildFrom(met)
-                          .setProperties(Map.of(OTHER_FIELDS, wanted.toString()))
-                          .build())
-              .orElse(met);
+          boolean had = met.propertyAsBoolean(OTHER_FIELDS, false);
+          if (otherFields.orElse(had) == had) {
+            return met;
+          }
+          Map<String, String> changed = Map.of(OTHER_FIELDS, String.valueOf(!had));
+          return TableMetadata.buildFrom(met).setProperties(changed).build();
         });
   }
 
@@ -122,33 +119,33 @@ public final class TypedTable {
   }
 
   private void logChange(TableMetadata before, TableMetadata after) {
+    // Nobody needs to hear of changes to a table that exists only in memory.
+    if (before.metadataFileLocation() == null) {
+      return;
+    }
     Schema old = before.schema();
     List<String> added =
         ColumnSources.read(after).keySet().stream()
             .filter(id -> old.findField(id) == null)
             .map(after.schema()::findColumnName)
             .toList();
-    // A table that exists only in memory is no news to its user.
-    if (!added.isEmpty() && before.metadataFileLocation() != null) {
+    if (!added.isEmpty()) {
       LOG.info(
           "Added {} typed fields to table {}: {}",
           added.size(),
           name,
           added.stream().limit(MAX_LOGGED_NAMES).collect(joining(", ")));
     }
-    ColumnChanges.of(after).pending().stream()
-        .filter(
-            replacement ->
-                before.metadataFileLocation() != null
-                    && old.findField(replacement.column()) == null)
-        .forEach(
-            replacement ->
-                LOG.info(
-                    "Column {} of table {} becomes {}. Queries that name it fail until the old rows"
-                        + " have it",
-                    replacement.path(after.schema()),
-                    name,
-                    after.schema().findType(replacement.column())));
+    for (ColumnReplacement replacement : ColumnChanges.of(after).pending()) {
+      if (old.findField(replacement.column()) == null) {
+        LOG.info(
+            "Column {} of table {} becomes {}. Queries that name it fail until the old rows have"
+                + " it",
+            replacement.path(after.schema()),
+            name,
+            after.schema().findType(replacement.column()));
+      }
+    }
   }
 
   private void warnOfUnkept(TableMetadata table, List<KeptSchema> schemas) {

@@ -16,6 +16,7 @@ import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.catalog.Catalog;
@@ -41,7 +42,13 @@ public final class ArchiveCreator {
    * @param missingHistory why no new table may be made, if none may
    * @param isForgotten whether the operator has given up the table with this UUID
    */
-  public record Past(Optional<String> missingHistory, Predicate<UUID> isForgotten) {}
+  public record Past(Optional<String> missingHistory, Predicate<UUID> isForgotten) {
+    void requireNothingMissing() {
+      if (missingHistory.isPresent()) {
+        throw new UnusableTableException(missingHistory.get());
+      }
+    }
+  }
 
   private ArchiveCreator() {}
 
@@ -82,10 +89,7 @@ public final class ArchiveCreator {
     } catch (RESTException | UnsupportedOperationException refusal) {
       // Catalogs word this refusal as they like. Another fault shows again in the second try.
       LOG.debug("Creating table {} without staging", id, refusal);
-      past.missingHistory.ifPresent(
-          cause -> {
-            throw new UnusableTableException(cause);
-          });
+      past.requireNothingMissing();
       TableCreator.createAtOnce(catalog, id, table.withProperty(TopicIdentity.UNCHECKED, "true"));
       return;
     }
@@ -125,20 +129,14 @@ public final class ArchiveCreator {
 
   /** A new table in place of one that the catalog has lost would hide all of its history. */
   private static void refuseIfLost(Table table, TableIdentifier id, SourceTopic topic, Past past) {
-    Optional<String> newest =
-        MetadataFiles.list(table).stream()
-            .filter(
-                file ->
-                    MetadataFiles.read(table, file)
-                        .filter(
-                            old ->
-                                old.currentSnapshot() != null
-                                    // Another archiver may be filling this very table by now.
-                                    && !String.valueOf(table.uuid()).equals(old.uuid())
-                                    && !past.isForgotten.test(UUID.fromString(old.uuid()))
-                                    && topic.identity().isRecordedIn(old.properties()))
-                        .isPresent())
-            .findFirst();
+    Predicate<TableMetadata> isLostArchive =
+        old ->
+            old.currentSnapshot() != null
+                // Another archiver may be filling this very table by now.
+                && !String.valueOf(table.uuid()).equals(old.uuid())
+                && !past.isForgotten.test(UUID.fromString(old.uuid()))
+                && topic.identity().isRecordedIn(old.properties());
+    Optional<String> newest = MetadataFiles.newest(table, -1, isLostArchive);
     if (newest.isPresent()) {
       throw new UnusableTableException(
           "the catalog has no table %s, but %s has an archive of this very topic. Register %s as that table, or set `table:` to the name that it has now. %s"
@@ -148,10 +146,7 @@ public final class ArchiveCreator {
                   newest.get(),
                   past.missingHistory.orElse("To start anew, remove the folder")));
     }
-    past.missingHistory.ifPresent(
-        cause -> {
-          throw new UnusableTableException(cause);
-        });
+    past.requireNothingMissing();
   }
 
   private static boolean isUnchecked(Table table) {

@@ -37,7 +37,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One topic's table, as Thaw reads and commits to it. For one thread. */
 public final class ArchiveTable {
-
   private static final String FENCE = "thaw.fence";
   private static final int MAX_ATTEMPTS = 200;
   private static final long MAX_PAUSE_MS = 640;

@@ -11,10 +11,12 @@ import dev.thaw.storage.table.progress.ArchiveProgress;
 import dev.thaw.storage.table.progress.ProgressFormat;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.stream.IntStream;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
@@ -35,21 +37,21 @@ final class CommitGuards {
       return;
     }
     long[] logStarts = topic.logStarts();
-    undone
-        .headMap(logStarts.length)
-        .forEach(
-            (partition, range) -> {
-              if (range.from() < logStarts[partition]) {
-                throw new UnusableTableException(
-                    "table %s was rolled back, and Kafka no longer has offsets %s of partition %d. Do not expire snapshots. Make snapshot %s current again, or set the table property %s to `accept` to record a hole"
-                        .formatted(
-                            table.name(),
-                            new Range(range.from(), Math.min(range.to(), logStarts[partition])),
-                            partition,
-                            table.properties().get(ProgressFormat.SNAPSHOT_ID),
-                            MissingRowsPolicy.PROPERTY));
-              }
-            });
+    for (Map.Entry<Integer, Range> entry : undone.headMap(logStarts.length).entrySet()) {
+      int partition = entry.getKey();
+      Range lost =
+          new Range(entry.getValue().from(), Math.min(entry.getValue().to(), logStarts[partition]));
+      if (lost.from() < logStarts[partition]) {
+        throw new UnusableTableException(
+            "table %s was rolled back, and Kafka no longer has offsets %s of partition %d. Do not expire snapshots. Make snapshot %s current again, or set the table property %s to `accept` to record a hole"
+                .formatted(
+                    table.name(),
+                    lost,
+                    partition,
+                    table.properties().get(ProgressFormat.SNAPSHOT_ID),
+                    MissingRowsPolicy.PROPERTY));
+      }
+    }
   }
 
   /** Writing would make the folders of an unmounted warehouse anew, on another disk. */
@@ -77,25 +79,23 @@ final class CommitGuards {
   static List<CoverageAdvance> withoutOutdatedColumns(
       Table table, TableMetadata metadata, List<CoverageAdvance> advances) {
     FileNames names = FileNames.of(table);
-    List<ColumnReplacement> named =
-        ColumnChanges.of(metadata).replacements().stream()
-            .filter(replacement -> !replacement.pending())
-            .toList();
-    return advances.stream()
-        .filter(
-            advance ->
-                advance.files().stream()
-                    .noneMatch(
-                        file ->
-                            named.stream()
-                                .anyMatch(
-                                    replacement ->
-                                        names.numberOf(file.location()).orElse(-1)
-                                                <= replacement.addedInSequence()
-                                            || (advance.isTyped()
-                                                && FileNames.filledThrough(file.location())
-                                                    < replacement.column()))))
-        .toList();
+    List<CoverageAdvance> left = new ArrayList<>(advances);
+    for (ColumnReplacement replacement : ColumnChanges.of(metadata).replacements()) {
+      if (!replacement.pending()) {
+        left.removeIf(advance -> mayLack(advance, replacement, names));
+      }
+    }
+    return left;
+  }
+
+  private static boolean mayLack(
+      CoverageAdvance advance, ColumnReplacement named, FileNames names) {
+    return advance.files().stream()
+        .map(DataFile::location)
+        .anyMatch(
+            file ->
+                names.numberOf(file).orElse(-1) <= named.addedInSequence()
+                    || (advance.isTyped() && FileNames.filledThrough(file) < named.column()));
   }
 
   /** Whether a replay could meet an archived value, and then a log that has lost its tombstone. */

@@ -30,50 +30,38 @@ public final class LostCommits {
     Predicate<Map<String, String>> closesAHole =
         stored -> {
           Map<Integer, OffsetCoverage> then = ProgressFormat.read(stored);
-          return behind.stream()
-              .anyMatch(
-                  partition ->
-                      hasAll(
-                          then.getOrDefault(partition, OffsetCoverage.startingAt(0)),
-                          new Range(
-                              progress.end(partition),
-                              table.topic().isDeleted()
-                                  ? progress.end(partition) + 1
-                                  : logStarts[partition])));
+          for (int partition : behind) {
+            long end = progress.end(partition);
+            Range hole = new Range(end, table.topic().isDeleted() ? end + 1 : logStarts[partition]);
+            if (hasAll(then.getOrDefault(partition, OffsetCoverage.startingAt(0)), hole)) {
+              return true;
+            }
+          }
+          return false;
         };
-    TableMetadata metadata = table.metadata();
-    Optional<String> wayOut =
-        metadata.snapshots().stream()
-            .filter(
-                snapshot ->
-                    ProgressFormat.isIn(snapshot.summary()) && closesAHole.test(snapshot.summary()))
-            .max(Comparator.comparingLong(Snapshot::sequenceNumber))
-            .map(snapshot -> "Make snapshot %d current again".formatted(snapshot.snapshotId()))
-            .or(
-                () ->
-                    MetadataFiles.list(table.iceberg()).stream()
-                        .filter(
-                            file ->
-                                MetadataFiles.version(file)
-                                    > MetadataFiles.version(
-                                        String.valueOf(metadata.metadataFileLocation())))
-                        .filter(
-                            file ->
-                                MetadataFiles.read(table.iceberg(), file)
-                                    .filter(
-                                        other ->
-                                            other.uuid().equals(metadata.uuid())
-                                                && closesAHole.test(other.properties()))
-                                    .isPresent())
-                        .findFirst()
-                        .map(
-                            "Was the catalog restored from a backup? Register %s as the table"
-                                ::formatted));
+    Optional<String> wayOut = inSnapshots(table, closesAHole).or(() -> inFiles(table, closesAHole));
     if (wayOut.isPresent()) {
       throw new UnusableTableException(
           "table %s has lost a commit whose records Kafka no longer has. %s, or set the table property %s to `accept` to record a hole"
               .formatted(table.iceberg().name(), wayOut.get(), MissingRowsPolicy.PROPERTY));
     }
+  }
+
+  private static Optional<String> inSnapshots(
+      ArchiveTable table, Predicate<Map<String, String>> test) {
+    return table.metadata().snapshots().stream()
+        .filter(
+            snapshot -> ProgressFormat.isIn(snapshot.summary()) && test.test(snapshot.summary()))
+        .max(Comparator.comparingLong(Snapshot::sequenceNumber))
+        .map(snapshot -> "Make snapshot %d current again".formatted(snapshot.snapshotId()));
+  }
+
+  private static Optional<String> inFiles(ArchiveTable table, Predicate<Map<String, String>> test) {
+    TableMetadata current = table.metadata();
+    Predicate<TableMetadata> isWanted =
+        other -> other.uuid().equals(current.uuid()) && test.test(other.properties());
+    return MetadataFiles.newest(table.iceberg(), MetadataFiles.version(current), isWanted)
+        .map("Was the catalog restored from a backup? Register %s as the table"::formatted);
   }
 
   /** The partitions whose log starts beyond their archive end. */

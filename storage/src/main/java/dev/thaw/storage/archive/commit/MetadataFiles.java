@@ -7,8 +7,8 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.util.Comparator;
-import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.StreamSupport;
@@ -35,15 +35,20 @@ public final class MetadataFiles {
     return name.matches() ? Long.parseLong(name.group(1)) : -1;
   }
 
-  /** Nothing for one that has just been removed, or that a crash cut short. Throws in an outage. */
-  public static Optional<TableMetadata> read(Table table, String location) {
+  /** The number in the name of the file that the metadata was read from, or -1. */
+  public static long version(TableMetadata metadata) {
+    return version(String.valueOf(metadata.metadataFileLocation()));
+  }
+
+  /** False for a file that was just removed, or that a crash cut short. Throws in an outage. */
+  public static boolean matches(Table table, String location, Predicate<TableMetadata> test) {
     // The parser fails alike on bad bytes and on none, so storage is tried apart from it.
-    return parse(table, location)
-        .or(
-            () ->
-                MissingFiles.readUnlessGone(table.io(), location, () -> drain(table, location))
-                    ? parse(table, location)
-                    : Optional.empty());
+    Optional<TableMetadata> metadata = parse(table, location);
+    if (metadata.isEmpty()
+        && MissingFiles.readUnlessGone(table.io(), location, () -> drain(table, location))) {
+      metadata = parse(table, location);
+    }
+    return metadata.filter(test).isPresent();
   }
 
   private static void drain(Table table, String location) {
@@ -71,14 +76,16 @@ public final class MetadataFiles {
         + "/";
   }
 
-  /** The highest version comes first. None where storage cannot list. */
-  static List<String> list(Table table) {
-    return table.io() instanceof SupportsPrefixOperations io && !folder(table).contains(S3_TABLE)
-        ? StreamSupport.stream(io.listPrefix(folder(table)).spliterator(), false)
-            .map(FileInfo::location)
-            .filter(location -> version(location) >= 0)
-            .sorted(Comparator.comparingLong(MetadataFiles::version).reversed())
-            .toList()
-        : List.of();
+  /** The newest file above this version that matches. Finds none where storage cannot list. */
+  static Optional<String> newest(Table table, long above, Predicate<TableMetadata> test) {
+    if (!(table.io() instanceof SupportsPrefixOperations io) || folder(table).contains(S3_TABLE)) {
+      return Optional.empty();
+    }
+    return StreamSupport.stream(io.listPrefix(folder(table)).spliterator(), false)
+        .map(FileInfo::location)
+        .filter(location -> version(location) > above)
+        .sorted(Comparator.<String>comparingLong(MetadataFiles::version).reversed())
+        .filter(location -> matches(table, location, test))
+        .findFirst();
   }
 }

@@ -45,14 +45,10 @@ final class ArchiveClaims {
   ArchiveCreator.Past past(SourceTopic source) {
     long[] logStarts = source.logStarts();
     tryToLook(Arrays.stream(logStarts).anyMatch(start -> start > 0));
-    return new ArchiveCreator.Past(
-        claims()
-            .missing(
-                source.identity().topicId(),
-                new ListedTables(Optional.empty(), earlier),
-                SourceTopic.byPartition(logStarts))
-            .map(MissingHistory::toString),
-        claims()::isForgotten);
+    ListedTables tables = new ListedTables(Optional.empty(), earlier);
+    Optional<MissingHistory> missing =
+        claims().missing(source.identity().topicId(), tables, SourceTopic.byPartition(logStarts));
+    return new ArchiveCreator.Past(missing.map(MissingHistory::toString), claims()::isForgotten);
   }
 
   /**
@@ -101,15 +97,12 @@ final class ArchiveClaims {
     archiver.claims().write(claimsFor(table, isTrimming));
     written = claimsFor(table, false);
     // Archivers take a new config one after another, and this one may be the last.
-    claims()
-        .successorOf(table.iceberg().uuid())
-        .filter(successor -> isTrimming)
-        .ifPresent(
-            successor -> {
-              throw new UnusableTableException(
-                  "table %s has taken over from %s. Give this archiver the new config, or run `thaw forget %s` to go back"
-                      .formatted(successor.tableName(), topic.table(), topic.name()));
-            });
+    Optional<HistoryClaim> successor = claims().successorOf(table.iceberg().uuid());
+    if (isTrimming && successor.isPresent()) {
+      throw new UnusableTableException(
+          "table %s has taken over from %s. Give this archiver the new config, or run `thaw forget %s` to go back"
+              .formatted(successor.get().tableName(), topic.table(), topic.name()));
+    }
   }
 
   /** Unless the look is {@code needed}, archiving goes on without it. */
@@ -132,31 +125,22 @@ final class ArchiveClaims {
 
   private Optional<MissingHistory> missing(ArchiveTable table, CopyPlan plan) {
     Map<Integer, OffsetCoverage> coverage = new HashMap<>(plan.progress().partitions());
-    if (MissingRowsPolicy.of(table.iceberg()) == MissingRowsPolicy.ACCEPT) {
+    MissingRowsPolicy policy = MissingRowsPolicy.of(table.iceberg());
+    if (policy == MissingRowsPolicy.ACCEPT) {
       plan.logStarts()
           .forEach(
               (partition, start) ->
                   coverage.put(
                       partition,
-                      PartitionCopyTask.resume(
-                              partition,
-                              plan.progress().of(partition),
-                              start,
-                              start,
-                              MissingRowsPolicy.ACCEPT)
-                          .base()));
+                      PartitionCopyTask.base(plan.progress().of(partition), start, policy)));
     }
     return claims()
         .missing(table.topic().identity().topicId(), listed(table, coverage), plan.logStarts());
   }
 
   private List<HistoryClaim> claimsFor(ArchiveTable table, boolean isTrimming) {
-    return claims()
-        .claimsFor(
-            topic.name(),
-            table.topic().identity().topicId(),
-            listed(table, table.progress().partitions()),
-            isTrimming);
+    ListedTables tables = listed(table, table.progress().partitions());
+    return claims().claimsFor(topic.name(), table.topic().identity().topicId(), tables, isTrimming);
   }
 
   private ListedTables listed(ArchiveTable table, Map<Integer, OffsetCoverage> coverage) {

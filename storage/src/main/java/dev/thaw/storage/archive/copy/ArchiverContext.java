@@ -1,6 +1,5 @@
 package dev.thaw.storage.archive.copy;
 
-import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.TypedColumns;
 import dev.thaw.storage.archive.commit.ArchiveTable;
@@ -17,11 +16,11 @@ import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.safety.claims.ClaimLog;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.table.progress.ProgressFormat;
-import dev.thaw.storage.table.write.PartitionSpecUpdater;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -65,16 +64,10 @@ public record ArchiverContext(
   public ArchiveTable openToMaintain(ArchivedTopic topic) {
     Table table = catalog.loadTable(topic.table());
     TopicIdentity archived = TopicIdentity.of(table);
-    archived.require(
-        new TopicIdentity(
-            AdminFutures.get(admin.describeCluster().clusterId(), "describe the cluster"),
-            topic.name(),
-            archived.topicId()),
-        table.name());
-    return new ArchiveTable(
-        table,
-        SourceTopic.ofTable(admin, archived, ProgressFormat.partitionCount(table.properties())),
-        clock);
+    String cluster = AdminFutures.get(admin.describeCluster().clusterId(), "describe the cluster");
+    archived.require(new TopicIdentity(cluster, topic.name(), archived.topicId()), table.name());
+    int partitions = ProgressFormat.partitionCount(table.properties());
+    return new ArchiveTable(table, SourceTopic.ofTable(admin, archived, partitions), clock);
   }
 
   public TableMaintenance maintenance(
@@ -85,28 +78,14 @@ public record ArchiverContext(
 
   /** Nothing for a topic without typed columns. */
   Optional<ColumnRefill> refill(ArchivedTopic topic, ArchiveTable table) {
-    return Optional.of(topic.columns())
-        .filter(ColumnSettings::isTyped)
-        .map(
-            columns ->
-                new ColumnRefill(
-                    table,
-                    () -> new TypedColumns(table.iceberg(), columns, registry),
-                    topic.settings().fileSize(),
-                    topic.settings().maxStepTime(),
-                    clock));
+    Supplier<TypedColumns> columns =
+        () -> new TypedColumns(table.iceberg(), topic.columns(), registry);
+    return topic.columns().isTyped()
+        ? Optional.of(new ColumnRefill(table, columns, topic.settings(), clock))
+        : Optional.empty();
   }
 
   public TableRetyper retype(ArchivedTopic topic, Optional<Instant> from) {
-    ArchiveTable table = open(topic.name(), topic.table());
-    return new TableRetyper(
-        table,
-        topic.columns(),
-        registry,
-        new PartitionSpecUpdater(topic.settings().partitionBy()),
-        topic.settings().fileSize(),
-        topic.settings().maxStepTime(),
-        from,
-        clock);
+    return new TableRetyper(open(topic.name(), topic.table()), topic, registry, from, clock);
   }
 }

@@ -1,5 +1,6 @@
 package dev.thaw.storage.archive.copy;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.storage.archive.commit.ArchiveTable;
@@ -12,6 +13,7 @@ import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +22,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /**
  * What is to be read next, by a fresh look at topic and table.
@@ -45,52 +48,42 @@ public record CopyPlan(
 
     SortedMap<Integer, PartitionCopyTask> tasks = new TreeMap<>();
     Set<Integer> truncated = new TreeSet<>();
-    targets.forEach(
-        (partition, target) -> {
-          PartitionCopyTask task =
-              PartitionCopyTask.resume(
-                  partition, progress.of(partition), logStarts[partition], target, missing);
-          if (!task.hasWork() && missing == MissingRowsPolicy.RESTORE) {
-            task = restore(table, partition, task.base(), logStarts[partition]).orElse(task);
-          }
-          if (task.before()
-              .filter(coverage -> coverage.end() > highWatermarks[partition])
-              .isPresent()) {
-            truncated.add(partition);
-          } else {
-            tasks.put(partition, task);
-          }
-        });
+    for (int partition : targets.keySet()) {
+      long target = requireNonNull(targets.get(partition));
+      PartitionCopyTask task =
+          PartitionCopyTask.resume(
+              partition, progress.of(partition), logStarts[partition], target, missing);
+      if (!task.hasWork() && missing == MissingRowsPolicy.RESTORE) {
+        task = restore(table, partition, task.base(), logStarts[partition]).orElse(task);
+      }
+      if (task.before().isPresent() && task.before().get().end() > highWatermarks[partition]) {
+        truncated.add(partition);
+      } else {
+        tasks.put(partition, task);
+      }
+    }
     // Also those with nothing to read: trimming must not follow an unnoticed truncation.
-    truncated.addAll(
-        reader.truncated(
-            topic.name(),
-            tasks.values().stream()
-                .collect(toMap(PartitionCopyTask::partition, PartitionCopyTask::start))));
+    Map<Integer, OffsetAndMetadata> starts = new HashMap<>();
+    tasks.forEach((partition, task) -> starts.put(partition, task.start()));
+    truncated.addAll(reader.truncated(topic.name(), starts));
     tasks.keySet().removeAll(truncated);
 
     String name = table.iceberg().name();
     List<PartitionNotice> faults = new ArrayList<>();
-    truncated.forEach(
-        partition ->
-            faults.add(truncated(partition, progress.of(partition).orElseThrow().end(), name)));
+    truncated.forEach(partition -> faults.add(truncated(partition, progress.end(partition), name)));
     tasks.values().stream()
         .filter(task -> !task.base().unverified().isEmpty())
         .forEach(task -> faults.add(unverified(task, name)));
     Set<Integer> sound = new HashSet<>(targets.keySet());
     faults.forEach(fault -> sound.remove(fault.partition()));
-    return new CopyPlan(
-        progress,
-        SourceTopic.byPartition(logStarts),
-        tasks.values().stream().filter(PartitionCopyTask::hasWork).toList(),
-        faults,
-        sound);
+    List<PartitionCopyTask> work =
+        tasks.values().stream().filter(PartitionCopyTask::hasWork).toList();
+    return new CopyPlan(progress, SourceTopic.byPartition(logStarts), work, faults, sound);
   }
 
   /** Only checks the partitions. */
   public static CopyPlan check(ArchiveTable table, TopicReader reader, Set<Integer> partitions) {
-    return of(
-        table, reader, partitions.stream().collect(toMap(partition -> partition, partition -> 0L)));
+    return of(table, reader, partitions.stream().collect(toMap(index -> index, index -> 0L)));
   }
 
   /** The offsets to read, by partition. */

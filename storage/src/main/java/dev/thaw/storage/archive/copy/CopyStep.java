@@ -72,18 +72,12 @@ final class CopyStep {
       if (i == 0) {
         deadline = clock.instant().plus(maxTime);
       }
-      List<PartitionWriter> writers =
-          together.stream()
-              .map(
-                  task ->
-                      new PartitionWriter(
-                          task,
-                          rows,
-                          new DataFileFanout(
-                              table.iceberg(), fileSize, DataFileFanout.MAX_OPEN / atOnce),
-                          requireNonNull(lost.get(task)),
-                          clock))
-              .toList();
+      List<PartitionWriter> writers = new ArrayList<>();
+      for (PartitionCopyTask task : together) {
+        DataFileFanout out =
+            new DataFileFanout(table.iceberg(), fileSize, DataFileFanout.MAX_OPEN / atOnce);
+        writers.add(new PartitionWriter(task, rows, out, requireNonNull(lost.get(task)), clock));
+      }
       try {
         reader.copy(
             table.topic().name(),

@@ -8,10 +8,14 @@ import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.generic.PayloadScan;
+import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.layout.TopicIdentity;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.TreeSet;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
  * Looks after a table that was made on brokers without topic ids. Only its records can show that
@@ -27,17 +31,16 @@ final class MissingTopicId {
     }
     // A truncated partition may be a re-created one that is still short.
     CopyPlan all = CopyPlan.check(table, reader, table.topic().allPartitions());
-    all.sound().stream()
-        .sorted()
-        .flatMap(partition -> isSameRecord(table, reader, all, partition).stream())
-        .findFirst()
-        .filter(same -> !same)
-        .ifPresent(
-            differs -> {
-              throw new UnusableTableException(
-                  "table %s has other records than topic %s at the same offsets, so the topic was re-created. Rename the old table, or set `table:` to another table"
-                      .formatted(table.iceberg().name(), live.topic()));
-            });
+    for (int partition : new TreeSet<>(all.sound())) {
+      Optional<Boolean> isSame = isSameRecord(table, reader, all, partition);
+      if (isSame.orElse(false)) {
+        break;
+      } else if (isSame.isPresent()) {
+        throw new UnusableTableException(
+            "table %s has other records than topic %s at the same offsets, so the topic was re-created. Rename the old table, or set `table:` to another table"
+                .formatted(table.iceberg().name(), live.topic()));
+      }
+    }
     if (live.hasId()
         && all.faults().stream()
             .noneMatch(fault -> fault.kind() == PartitionNotice.Kind.TRUNCATED)) {
@@ -54,21 +57,16 @@ final class MissingTopicId {
     }
     Range last = new Range(end - 1, end);
     List<PayloadScan.Payload> inKafka = new ArrayList<>();
-    new RangeSink(
-            partition,
-            last,
-            record ->
-                inKafka.add(
-                    new PayloadScan.Payload(
-                        record.offset(), record.timestamp(), record.key(), record.value())))
+    new RangeSink(partition, last, record -> inKafka.add(payload(record)))
         .readAll(reader, table.topic().name());
     List<Boolean> same = new ArrayList<>();
+    List<IndexedFile> files = table.index().files(partition);
     new PayloadScan(table.iceberg())
-        .read(
-            table.index().files(partition),
-            partition,
-            last,
-            row -> inKafka.forEach(record -> same.add(row.equals(record))));
+        .read(files, partition, last, row -> inKafka.forEach(one -> same.add(row.equals(one))));
     return same.stream().findFirst();
+  }
+
+  private static PayloadScan.Payload payload(ConsumerRecord<ByteBuffer, ByteBuffer> one) {
+    return new PayloadScan.Payload(one.offset(), one.timestamp(), one.key(), one.value());
   }
 }

@@ -25,16 +25,19 @@ public record PartitionCopyTask(
       long logStart,
       long target,
       MissingRowsPolicy missing) {
+    OffsetCoverage base = base(before, logStart, missing);
+    return new PartitionCopyTask(
+        partition, before, base, new Range(base.end(), Math.max(base.end(), target)));
+  }
+
+  static OffsetCoverage base(
+      Optional<OffsetCoverage> before, long logStart, MissingRowsPolicy missing) {
     // The table knows every partition that is older than itself, so any other began at 0.
     OffsetCoverage base = before.orElse(OffsetCoverage.startingAt(0));
     if (missing == MissingRowsPolicy.ACCEPT) {
       base = base.withUnverified(List.of());
     }
-    if (base.end() < logStart) {
-      base = base.withHoleUpTo(logStart);
-    }
-    return new PartitionCopyTask(
-        partition, before, base, new Range(base.end(), Math.max(base.end(), target)));
+    return base.end() < logStart ? base.withHoleUpTo(logStart) : base;
   }
 
   /** Reads again what Kafka still has of the first unverified range. */
@@ -42,13 +45,8 @@ public record PartitionCopyTask(
     return before.unverified().stream()
         .filter(range -> range.to() > logStart)
         .findFirst()
-        .map(
-            range ->
-                new PartitionCopyTask(
-                    partition,
-                    Optional.of(before),
-                    before,
-                    new Range(Math.max(range.from(), logStart), range.to())));
+        .map(range -> new Range(Math.max(range.from(), logStart), range.to()))
+        .map(offsets -> new PartitionCopyTask(partition, Optional.of(before), before, offsets));
   }
 
   public boolean hasWork() {

@@ -113,11 +113,10 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
   Optional<CoverageAdvance> finish() {
     List<DataFile> written = files.finish();
     OffsetCoverage after = task.after(position, epoch, lastRow);
-    return task.before().equals(Optional.of(after))
-        ? Optional.empty()
-        : Optional.of(
-            new CoverageAdvance(
-                task.partition(), task.before(), after, written, rows.isTyped(), undecoded, begun));
+    CoverageAdvance advance =
+        new CoverageAdvance(
+            partition(), task.before(), after, written, rows.isTyped(), undecoded, begun);
+    return task.before().equals(Optional.of(after)) ? Optional.empty() : Optional.of(advance);
   }
 
   @Override

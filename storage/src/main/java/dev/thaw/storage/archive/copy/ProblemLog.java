@@ -15,7 +15,6 @@ import org.slf4j.event.Level;
 /** Logs a topic's troubles when they begin, and again now and then while they last. */
 public final class ProblemLog {
   private static final Logger LOG = LoggerFactory.getLogger(ProblemLog.class);
-
   private final String topic;
   private final ThrottledLog log = new ThrottledLog(ProblemLog.class, Duration.ofMinutes(10));
 

@@ -2,14 +2,18 @@ package dev.thaw.storage.archive.copy;
 
 import dev.thaw.storage.archive.commit.ArchiveTable;
 import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.record.Range;
 import dev.thaw.storage.safety.tombstones.ArchivedLog;
 import dev.thaw.storage.safety.tombstones.LostTombstones;
+import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.progress.ProgressFormat;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Keeps deleted keys deleted. Kafka keeps a tombstone for {@code delete.retention.ms}, so this
@@ -65,12 +69,10 @@ final class TombstoneWatch {
     if (table.topic().cleanupPolicy().compacts()) {
       for (int partition : plan.sound()) {
         long end = plan.progress().end(partition);
-        known.compute(
-            partition,
-            (same, state) ->
-                state == null || state.position != end || state.lost.isSettled()
-                    ? new Known(began, end, LostTombstones.none())
-                    : state);
+        Known state = known.get(partition);
+        if (state == null || state.position != end || state.lost.isSettled()) {
+          known.put(partition, new Known(began, end, LostTombstones.none()));
+        }
       }
     }
   }
@@ -92,11 +94,9 @@ final class TombstoneWatch {
     if (state != null && state.position == task.offsets().from()) {
       return state;
     }
-    ArchivedLog log = log(task);
-    return new Known(
-        log.files().isEmpty() ? clock.instant() : ArchivedLog.lastRowTime(log.files()),
-        task.offsets().from(),
-        LostTombstones.none());
+    List<IndexedFile> files = table.index().files(task.partition());
+    Instant since = files.isEmpty() ? clock.instant() : ArchivedLog.lastRowTime(files);
+    return new Known(since, task.offsets().from(), LostTombstones.none());
   }
 
   /**
@@ -109,27 +109,22 @@ final class TombstoneWatch {
           "archiving of partition %d lags by more than delete.retention.ms. Keys that were deleted meanwhile, and have lost their tombstone: %d"
               .formatted(partition, lost.unwritten()));
     }
-    lost.withGaps()
-        .filter(
-            offsets ->
-                lost.unwritten() > 0
-                    || (wasOutrun && task.base().start() < table.topic().logStarts()[partition]))
-        .ifPresent(
-            offsets ->
-                table.edit(
-                    metadata ->
-                        metadata.setProperties(
-                            ProgressFormat.withCompactedAway(
-                                table.iceberg().properties(), partition, offsets))));
+    Optional<Range> gaps = lost.withGaps();
+    if (gaps.isPresent()
+        && (lost.unwritten() > 0
+            || (wasOutrun && task.base().start() < table.topic().logStarts()[partition]))) {
+      table.edit(
+          metadata ->
+              metadata.setProperties(
+                  ProgressFormat.withCompactedAway(
+                      table.iceberg().properties(), partition, gaps.get())));
+    }
   }
 
   private ArchivedLog log(PartitionCopyTask task) {
+    List<IndexedFile> files = table.index().files(task.partition());
     return new ArchivedLog(
-        table.topic(),
-        task.partition(),
-        table.iceberg(),
-        table.index().files(task.partition()),
-        task.offsets().from());
+        table.topic(), task.partition(), table.iceberg(), files, task.offsets().from());
   }
 
   private Duration tombstoneLife() {

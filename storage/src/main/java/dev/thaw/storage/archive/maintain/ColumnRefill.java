@@ -5,10 +5,10 @@ import dev.thaw.codec.columns.table.ColumnReplacement;
 import dev.thaw.codec.columns.table.NameHandover;
 import dev.thaw.storage.archive.commit.ArchiveTable;
 import dev.thaw.storage.archive.commit.SnapshotChange;
+import dev.thaw.storage.archive.settings.ArchiveSettings;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.retype.RefilledRows;
 import dev.thaw.storage.table.retype.UnfilledFiles;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
@@ -16,6 +16,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.apache.iceberg.TableMetadata;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,21 +34,18 @@ public final class ColumnRefill {
 
   private final ArchiveTable table;
   private final Supplier<TypedColumns> newColumns;
-  private final long fileSize;
-  private final Duration maxStepTime;
+  private final ArchiveSettings settings;
   private final InstantSource clock;
   private final UnfilledFiles unfilled = new UnfilledFiles();
 
   public ColumnRefill(
       ArchiveTable table,
       Supplier<TypedColumns> newColumns,
-      long fileSize,
-      Duration maxStepTime,
+      ArchiveSettings settings,
       InstantSource clock) {
     this.table = table;
     this.newColumns = newColumns;
-    this.fileSize = fileSize;
-    this.maxStepTime = maxStepTime;
+    this.settings = settings;
     this.clock = clock;
   }
 
@@ -64,7 +63,7 @@ public final class ColumnRefill {
     if (!isDue()) {
       return false;
     }
-    Instant deadline = clock.instant().plus(maxStepTime);
+    Instant deadline = clock.instant().plus(settings.maxStepTime());
     List<IndexedFile> files = new ArrayList<>();
     long bytes = 0;
     for (IndexedFile file : table.index().all()) {
@@ -94,7 +93,8 @@ public final class ColumnRefill {
     }
     TypedColumns columns = newColumns.get();
     columns.follow();
-    FileRewrite rewrite = new FileRewrite(table, fileSize, maxStepTime, clock);
+    FileRewrite rewrite =
+        new FileRewrite(table, settings.fileSize(), settings.maxStepTime(), clock);
     RefilledRows rows =
         new RefilledRows(table.topic().name(), table.iceberg(), columns, rewrite.format());
     for (int i = 0; i < files.size() && !rewrite.isFull(); i++) {
@@ -113,13 +113,11 @@ public final class ColumnRefill {
                   unfilled.filled(table.iceberg(), table.index().all());
               named.clear();
               named.addAll(filled);
+              UnaryOperator<TableMetadata> rename = metadata -> NameHandover.give(metadata, filled);
               return filled.stream()
                   .map(ColumnReplacement::addedInSequence)
                   .max(Comparator.naturalOrder())
-                  .map(
-                      fence ->
-                          SnapshotChange.ofFence(
-                              progress, fence, metadata -> NameHandover.give(metadata, filled)));
+                  .map(fence -> SnapshotChange.ofFence(progress, fence, rename));
             });
     named.forEach(
         replacement ->

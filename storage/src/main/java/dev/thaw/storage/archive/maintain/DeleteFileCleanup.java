@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.RewriteFiles;
@@ -32,9 +31,7 @@ final class DeleteFileCleanup {
     table.commit(
         progress ->
             Optional.of(SnapshotChange.ofMetadata(progress, rewriteManifests))
-                .filter(
-                    change ->
-                        dataManifests(table.iceberg()).anyMatch(ManifestFile::hasDeletedFiles)));
+                .filter(change -> listsRemovedFiles(table.iceberg())));
     // An append drops manifests that have no live file. It also restates the progress after another
     // engine's snapshot, so that the last one that had it, and the deleted rows, can expire.
     table.commit(
@@ -56,20 +53,19 @@ final class DeleteFileCleanup {
             .flatMap(manifest -> SnapshotFiles.deleteFiles(iceberg, manifest).stream())
             .filter(file -> !applying.contains(file.location()))
             .toList();
-    return spent.isEmpty()
-        ? Optional.empty()
-        : Optional.of(
-            SnapshotChange.ofMetadata(
-                progress,
-                staged -> {
-                  RewriteFiles rewrite = staged.newRewrite();
-                  spent.forEach(rewrite::deleteFile);
-                  return rewrite;
-                }));
+    Function<Table, SnapshotUpdate<?>> update =
+        staged -> {
+          RewriteFiles rewrite = staged.newRewrite();
+          spent.forEach(rewrite::deleteFile);
+          return rewrite;
+        };
+    return Optional.of(SnapshotChange.ofMetadata(progress, update))
+        .filter(change -> !spent.isEmpty());
   }
 
-  private static Stream<ManifestFile> dataManifests(Table table) {
-    return table.currentSnapshot().dataManifests(table.io()).stream();
+  private static boolean listsRemovedFiles(Table table) {
+    return table.currentSnapshot().dataManifests(table.io()).stream()
+        .anyMatch(ManifestFile::hasDeletedFiles);
   }
 
   private static boolean needsAppend(Table table) {

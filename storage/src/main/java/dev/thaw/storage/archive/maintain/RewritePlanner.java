@@ -1,9 +1,8 @@
 package dev.thaw.storage.archive.maintain;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.thaw.storage.archive.commit.ArchiveTable;
 import dev.thaw.storage.archive.settings.MaintenanceSettings;
+import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import java.time.Duration;
@@ -13,10 +12,8 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 
 /**
  * Chooses the data files to rewrite: for retention, for deleted rows, and for compaction, in that
@@ -56,20 +53,17 @@ final class RewritePlanner {
     settings
         .retention()
         .ifPresent(retention -> dropOldRows(rewrite, progress, partitions, retention));
-    Stream<List<IndexedFile>> withDeletes =
-        partitions.stream()
-            .flatMap(
-                partition ->
-                    files(partition).stream()
-                        .filter(
-                            file ->
-                                !file.deletes().isEmpty()
-                                    && Math.max(0, file.partitions().min()) == partition))
-            .map(List::of);
-    Stream<List<IndexedFile>> small =
-        partitions.stream()
-            .flatMap(partition -> CompactionPlanner.runs(files(partition), fileSize).stream());
-    for (List<IndexedFile> run : Stream.concat(withDeletes, small).toList()) {
+    List<List<IndexedFile>> runs = new ArrayList<>();
+    for (int partition : partitions) {
+      files(partition).stream()
+          .filter(
+              file ->
+                  !file.deletes().isEmpty() && Math.max(0, file.partitions().min()) == partition)
+          .forEach(file -> runs.add(List.of(file)));
+    }
+    partitions.forEach(
+        partition -> runs.addAll(CompactionPlanner.runs(files(partition), fileSize)));
+    for (List<IndexedFile> run : runs) {
       if (!rewrite.isFull() && run.stream().noneMatch(rewrite::has)) {
         attempt(() -> rewrite.merge(run));
       }
@@ -114,19 +108,15 @@ final class RewritePlanner {
       // A file with several partitions is rewritten for one of them at a time.
       if (rewrite.isFull() || files.stream().anyMatch(rewrite::has)) {
         all = false;
-      } else {
-        progress
-            .of(partition)
-            .ifPresent(
-                coverage ->
-                    attempt(
-                        () -> {
-                          long start =
-                              RetentionCutoff.newStart(table, partition, coverage, retention, now);
-                          if (start > coverage.start()) {
-                            dropBelow(rewrite, files, partition, start);
-                          }
-                        }));
+      } else if (progress.of(partition).isPresent()) {
+        OffsetCoverage coverage = progress.of(partition).orElseThrow();
+        attempt(
+            () -> {
+              long start = RetentionCutoff.newStart(table, partition, coverage, retention, now);
+              if (start > coverage.start()) {
+                dropBelow(rewrite, files, partition, start);
+              }
+            });
       }
     }
     nextRetention = all ? now.plus(RetentionCutoff.slack(retention).dividedBy(4)) : now;
@@ -134,21 +124,19 @@ final class RewritePlanner {
 
   private static void dropBelow(
       FileRewrite rewrite, List<IndexedFile> files, int partition, long start) {
-    Map<Boolean, List<IndexedFile>> wholly =
-        files.stream()
-            .filter(file -> file.offsets().min() < start)
-            .collect(
-                Collectors.partitioningBy(
-                    file -> file.partitions().isSingle() && file.offsets().max() < start));
+    List<IndexedFile> affected =
+        files.stream().filter(file -> file.offsets().min() < start).toList();
+    Predicate<IndexedFile> goesWhole =
+        file -> file.partitions().isSingle() && file.offsets().max() < start;
     // First what can fail, so that no row goes unless the start moves.
     rewrite.replace(
-        requireNonNull(wholly.get(false)),
+        affected.stream().filter(goesWhole.negate()).toList(),
         (format, row, out) -> {
           if (format.partitionOf(row) != partition || format.offsetOf(row) >= start) {
             out.write(format, row);
           }
         });
-    requireNonNull(wholly.get(true)).forEach(rewrite::drop);
+    affected.stream().filter(goesWhole).forEach(rewrite::drop);
     rewrite.moveStart(partition, start);
   }
 }

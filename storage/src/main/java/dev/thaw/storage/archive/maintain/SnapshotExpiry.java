@@ -1,6 +1,5 @@
 package dev.thaw.storage.archive.maintain;
 
-import static java.util.stream.Collectors.toCollection;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.archive.commit.ArchiveTable;
@@ -12,8 +11,8 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.SnapshotUtil;
 
@@ -32,14 +31,12 @@ final class SnapshotExpiry {
     }
     // First, so that a crash leaves no file that nothing points to.
     ExpiryNote.write(table.iceberg(), expired, now);
+    Set<Long> noted = expired.stream().map(Snapshot::snapshotId).collect(toSet());
     table.edit(
         metadata -> {
-          Set<Long> ids =
-              due(table.metadata(), settings, now).stream()
-                  .map(Snapshot::snapshotId)
-                  .collect(toCollection(HashSet::new));
-          ids.retainAll(expired.stream().map(Snapshot::snapshotId).collect(toSet()));
-          metadata.removeSnapshots(ids);
+          Stream<Long> stillDue =
+              due(table.metadata(), settings, now).stream().map(Snapshot::snapshotId);
+          metadata.removeSnapshots(stillDue.filter(noted::contains).collect(toSet()));
         });
   }
 
@@ -49,10 +46,8 @@ final class SnapshotExpiry {
         metadata.snapshots().stream()
             .sorted(Comparator.comparingLong(Snapshot::sequenceNumber).reversed())
             .toList();
-    Set<Long> pinned =
-        metadata.refs().values().stream()
-            .map(SnapshotRef::snapshotId)
-            .collect(toCollection(HashSet::new));
+    Set<Long> pinned = new HashSet<>();
+    metadata.refs().values().forEach(ref -> pinned.add(ref.snapshotId()));
     Set<Long> surplus = new HashSet<>();
     boolean progressSeen = false;
     boolean childIsOwn = true;

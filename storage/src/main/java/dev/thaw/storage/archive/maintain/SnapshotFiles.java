@@ -62,20 +62,15 @@ final class SnapshotFiles {
   }
 
   private void add(Snapshot snapshot, BiConsumer<String, Runnable> reading) {
-    add(
-        manifestLists,
-        snapshot.manifestListLocation(),
-        () ->
-            reading.accept(
-                snapshot.manifestListLocation(),
-                () -> {
-                  for (ManifestFile manifest : snapshot.allManifests(table.io())) {
-                    add(
-                        manifests,
-                        manifest.path(),
-                        () -> reading.accept(manifest.path(), () -> addContent(manifest)));
-                  }
-                }));
+    String list = snapshot.manifestListLocation();
+    Runnable addManifests =
+        () -> {
+          for (ManifestFile manifest : snapshot.allManifests(table.io())) {
+            String path = manifest.path();
+            add(manifests, path, () -> reading.accept(path, () -> addContent(manifest)));
+          }
+        };
+    add(manifestLists, list, () -> reading.accept(list, addManifests));
   }
 
   private void addContent(ManifestFile manifest) {

@@ -2,11 +2,12 @@ package dev.thaw.storage.archive.maintain;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.TypedColumns;
 import dev.thaw.codec.TypedRow;
 import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.settings.ArchiveSettings;
+import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.retype.RetypePreview;
 import dev.thaw.storage.table.retype.StoredRecords;
@@ -14,7 +15,6 @@ import dev.thaw.storage.table.write.DataFileFanout;
 import dev.thaw.storage.table.write.PartitionSpecUpdater;
 import dev.thaw.storage.table.write.RowFormat;
 import dev.thaw.storage.table.write.TypedRows;
-import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.HashSet;
@@ -32,39 +32,28 @@ public final class TableRetyper {
   private static final int MAX_CONFLICTS = 20;
 
   /** {@code failed} of the {@code rows} could not be decoded. */
-  public record Result(long rows, long failed) {
-    Result plus(Result other) {
-      return new Result(rows + other.rows, failed + other.failed);
-    }
-  }
+  public record Result(long rows, long failed) {}
 
   private final ArchiveTable table;
-  private final ColumnSettings settings;
+  private final ArchivedTopic topic;
   private final SchemaRegistry registry;
   private final TypedColumns columns;
   private final PartitionSpecUpdater partitioning;
-  private final long fileSize;
-  private final Duration maxStepTime;
   private final long from;
   private final InstantSource clock;
 
   /** With {@code from}, only rows whose timestamp is at or after it change. */
   public TableRetyper(
       ArchiveTable table,
-      ColumnSettings settings,
+      ArchivedTopic topic,
       SchemaRegistry registry,
-      PartitionSpecUpdater partitioning,
-      long fileSize,
-      Duration maxStepTime,
       Optional<Instant> from,
       InstantSource clock) {
     this.table = table;
-    this.settings = settings;
+    this.topic = topic;
     this.registry = registry;
-    this.columns = new TypedColumns(table.iceberg(), settings, registry);
-    this.partitioning = partitioning;
-    this.fileSize = fileSize;
-    this.maxStepTime = maxStepTime;
+    this.columns = new TypedColumns(table.iceberg(), topic.columns(), registry);
+    this.partitioning = new PartitionSpecUpdater(topic.settings().partitionBy());
     this.from = from.map(Instant::toEpochMilli).orElse(Long.MIN_VALUE);
     this.clock = clock;
   }
@@ -72,14 +61,9 @@ public final class TableRetyper {
   /** See {@link RetypePreview#of}. */
   public RetypePreview preview(long maxRows) {
     table.refresh();
+    List<IndexedFile> files = filesWithRowsOf(table.index().all(), Set.of());
     return RetypePreview.of(
-        table.topic().name(),
-        table.iceberg(),
-        filesWithRowsOf(table.index().all(), Set.of()),
-        settings,
-        registry,
-        from,
-        maxRows);
+        topic.name(), table.iceberg(), files, topic.columns(), registry, from, maxRows);
   }
 
   /**
@@ -93,10 +77,12 @@ public final class TableRetyper {
     List<IndexedFile> left = filesWithRowsOf(table.index().all(), Set.of());
     long total = rows(left);
     Set<String> written = new HashSet<>();
+    ArchiveSettings settings = topic.settings();
     Result result = new Result(0, 0);
     for (int conflicts = 0; !left.isEmpty(); ) {
       progress.accept(Math.max(0, total - rows(left)), total);
-      FileRewrite rewrite = new FileRewrite(table, fileSize, maxStepTime, clock);
+      FileRewrite rewrite =
+          new FileRewrite(table, settings.fileSize(), settings.maxStepTime(), clock);
       Step step = new Step(rewrite.format());
       // A conflict costs the whole step, so after one the steps are single files.
       for (IndexedFile file : conflicts == 0 ? left : left.subList(0, 1)) {
@@ -105,7 +91,7 @@ public final class TableRetyper {
         }
       }
       if (rewrite.commit()) {
-        result = result.plus(new Result(step.rows, step.failed));
+        result = new Result(result.rows + step.rows, result.failed + step.failed);
         rewrite.added().forEach(file -> written.add(file.location()));
         left = left.stream().filter(file -> !rewrite.has(file)).toList();
         conflicts = 0;
@@ -118,7 +104,7 @@ public final class TableRetyper {
       columns.prepare();
       left = filesWithRowsOf(left, written);
     }
-    ColumnRefill refill = new ColumnRefill(table, () -> columns, fileSize, maxStepTime, clock);
+    ColumnRefill refill = new ColumnRefill(table, () -> columns, settings, clock);
     boolean more = true;
     while (more) {
       more = refill.turnIfCheap();

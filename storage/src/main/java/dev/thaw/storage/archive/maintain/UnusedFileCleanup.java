@@ -6,12 +6,12 @@ import dev.thaw.storage.archive.commit.ArchiveTable;
 import dev.thaw.storage.archive.commit.MetadataFiles;
 import dev.thaw.storage.table.layout.FileNames;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
@@ -62,11 +62,9 @@ final class UnusedFileCleanup {
             .toList();
     List<String> abandoned =
         old.stream()
-            .filter(
-                location ->
-                    names.numberOf(location).orElse(Long.MAX_VALUE) <= names.sequenceNumber()
-                        && ExpiryNote.at(location, names).isEmpty())
-            .filter(location -> !kept.has(location) && !expired.has(location))
+            .filter(file -> names.numberOf(file).orElse(Long.MAX_VALUE) <= names.sequenceNumber())
+            .filter(file -> ExpiryNote.at(file, names).isEmpty())
+            .filter(file -> !kept.has(file) && !expired.has(file))
             .toList();
     // Their writer may only have stalled. From here on, it has either committed them or never will.
     abandoned.stream()
@@ -106,25 +104,14 @@ final class UnusedFileCleanup {
               .formatted(io.getClass().getName()));
     }
     TableMetadata metadata = table.metadata();
-    List<FileInfo> others = new ArrayList<>();
-    Stream.of(
-            LocationUtil.stripTrailingSlash(
-                    metadata.property(
-                        TableProperties.WRITE_DATA_LOCATION, metadata.location() + "/data"))
-                + "/",
-            MetadataFiles.folder(table.iceberg()))
+    String data =
+        metadata.property(TableProperties.WRITE_DATA_LOCATION, metadata.location() + "/data");
+    return Stream.of(
+            LocationUtil.stripTrailingSlash(data) + "/", MetadataFiles.folder(table.iceberg()))
         .distinct()
-        .forEach(
-            folder ->
-                folders
-                    .listPrefix(folder)
-                    .forEach(
-                        file -> {
-                          if (!kept.has(file.location())) {
-                            others.add(file);
-                          }
-                        }));
-    return others;
+        .flatMap(folder -> StreamSupport.stream(folders.listPrefix(folder).spliterator(), false))
+        .filter(file -> !kept.has(file.location()))
+        .toList();
   }
 
   /** A commit that loses its race leaves one. No commit of an earlier version can still succeed. */
@@ -133,11 +120,10 @@ final class UnusedFileCleanup {
     long version = MetadataFiles.version(location);
     return metadata.propertyAsBoolean(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, false)
         && version >= 0
-        && version < MetadataFiles.version(String.valueOf(metadata.metadataFileLocation()))
+        && version < MetadataFiles.version(metadata)
         && metadata.previousFiles().stream()
             .noneMatch(entry -> FileNames.name(entry.file()).equals(FileNames.name(location)))
-        && MetadataFiles.read(table.iceberg(), location)
-            .filter(other -> other.uuid().equals(metadata.uuid()))
-            .isPresent();
+        && MetadataFiles.matches(
+            table.iceberg(), location, other -> other.uuid().equals(metadata.uuid()));
   }
 }

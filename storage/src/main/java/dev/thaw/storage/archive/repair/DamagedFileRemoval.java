@@ -127,12 +127,8 @@ public final class DamagedFileRemoval {
   }
 
   private static FileDamage requireDamage(FileDamageCheck examination, DataFile file) {
-    return examination
-        .of(file)
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "nothing was changed, because %s reads whole".formatted(file.location())));
+    String whole = "nothing was changed, because %s reads whole".formatted(file.location());
+    return examination.of(file).orElseThrow(() -> new IllegalArgumentException(whole));
   }
 
   private void addVacancy(int partition, OffsetCoverage coverage, List<IndexedFile> files) {
@@ -142,9 +138,8 @@ public final class DamagedFileRemoval {
       return;
     }
     try {
-      vacancies.add(
-          new LostOffsets(
-              partition, coverage, damaged, others(), new TimestampScan(table.iceberg())));
+      TimestampScan times = new TimestampScan(table.iceberg());
+      vacancies.add(new LostOffsets(partition, coverage, damaged, others(), times));
     } catch (UnreadableFileException e) {
       throw new IllegalStateException(
           "nothing was changed, because another file with offsets in that range is unreadable. If"
@@ -155,10 +150,8 @@ public final class DamagedFileRemoval {
 
   /** After a truncation, Kafka has other records at these offsets. */
   private void requireSoundLog() {
-    List<PartitionNotice> faults =
-        CopyPlan.check(
-                table, reader, vacancies.stream().map(LostOffsets::partition).collect(toSet()))
-            .faults();
+    Set<Integer> partitions = vacancies.stream().map(LostOffsets::partition).collect(toSet());
+    List<PartitionNotice> faults = CopyPlan.check(table, reader, partitions).faults();
     if (!faults.isEmpty()) {
       throw new IllegalStateException("nothing was changed, because " + faults.get(0));
     }
@@ -186,13 +179,7 @@ public final class DamagedFileRemoval {
   private boolean isStillValid(ArchiveProgress progress) {
     List<IndexedFile> others = others();
     return table.index().all().size() - others.size() == locations.size()
-        && vacancies.stream()
-            .allMatch(
-                vacancy ->
-                    progress
-                        .of(vacancy.partition())
-                        .filter(coverage -> vacancy.holdsFor(coverage, others))
-                        .isPresent());
+        && vacancies.stream().allMatch(lost -> lost.holdsFor(progress, others));
   }
 
   private Map<Integer, OffsetCoverage> withHoles(
@@ -206,11 +193,8 @@ public final class DamagedFileRemoval {
           one.vacancy.hadLastRow(coverage)
               ? Math.max(one.rowsEnd, provenRowsEnd(partition, coverage))
               : coverage.rowsEnd();
-      partitions.put(
-          partition,
-          coverage
-              .advancedTo(coverage.end(), coverage.epoch(), rowsEnd)
-              .withHoles(one.loss.holes()));
+      coverage = coverage.advancedTo(coverage.end(), coverage.epoch(), rowsEnd);
+      partitions.put(partition, coverage.withHoles(one.loss.holes()));
     }
     return partitions;
   }

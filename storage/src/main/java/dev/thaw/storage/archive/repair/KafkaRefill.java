@@ -1,5 +1,6 @@
 package dev.thaw.storage.archive.repair;
 
+import dev.thaw.storage.kafka.RangeSink;
 import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.Range;
@@ -7,21 +8,17 @@ import dev.thaw.storage.table.write.DataFileFanout;
 import dev.thaw.storage.table.write.RecordRows;
 import java.nio.ByteBuffer;
 import java.time.InstantSource;
-import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /** Writes what Kafka still has of a vacancy to new data files. */
-final class KafkaRefill implements TopicReader.Sink {
+final class KafkaRefill {
   private final LostOffsets vacancy;
   private final RecordRows rows;
   private final DataFileFanout files;
   private final InstantSource clock;
-  private long position;
-  private long end;
   private long rowsEnd;
 
   KafkaRefill(LostOffsets vacancy, RecordRows rows, DataFileFanout files, InstantSource clock) {
@@ -34,16 +31,14 @@ final class KafkaRefill implements TopicReader.Sink {
   /** Returns the offsets that it got. Archivers may be trimming those very ones. */
   List<Range> run(SourceTopic topic, TopicReader reader) {
     List<Range> copied = new ArrayList<>();
-    for (Range range : vacancy.from(topic.logStarts()[partition()])) {
-      position = range.from();
-      end = range.to();
-      while (!isDone()) {
-        long from = position;
-        reader.copy(topic.name(), List.of(this), () -> true);
-        copied.add(new Range(from, position));
-        if (!isDone()) {
-          skipTo(topic.logStarts()[partition()]);
-        }
+    int partition = vacancy.partition();
+    for (Range range : vacancy.from(topic.logStarts()[partition])) {
+      long from = range.from();
+      while (from < range.to()) {
+        RangeSink sink = new RangeSink(partition, new Range(from, range.to()), this::write);
+        reader.copy(topic.name(), List.of(sink), () -> true);
+        copied.add(new Range(from, sink.position()));
+        from = sink.isDone() ? range.to() : logStartBeyond(topic, sink.position());
       }
     }
     return copied.stream().filter(range -> !range.isEmpty()).toList();
@@ -54,39 +49,20 @@ final class KafkaRefill implements TopicReader.Sink {
     return rowsEnd;
   }
 
-  @Override
-  public int partition() {
-    return vacancy.partition();
-  }
-
-  @Override
-  public OffsetAndMetadata start() {
-    return new OffsetAndMetadata(position);
-  }
-
-  @Override
-  public void take(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, OffsetAndMetadata next) {
-    OffsetDateTime now = clock.instant().atOffset(ZoneOffset.UTC);
-    for (ConsumerRecord<ByteBuffer, ByteBuffer> record : records) {
-      if (record.offset() < end && !vacancy.isElsewhere(record.offset())) {
-        rows.write(record, now, files);
-        rowsEnd = record.offset() + 1;
-      }
+  private void write(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
+    if (!vacancy.isElsewhere(record.offset())) {
+      rows.write(record, clock.instant().atOffset(ZoneOffset.UTC), files);
+      rowsEnd = record.offset() + 1;
     }
-    position = Math.min(next.offset(), end);
   }
 
-  @Override
-  public boolean isDone() {
-    return position >= end;
-  }
-
-  private void skipTo(long logStart) {
-    if (logStart <= position) {
+  private long logStartBeyond(SourceTopic topic, long refused) {
+    long logStart = topic.logStarts()[vacancy.partition()];
+    if (logStart <= refused) {
       throw new IllegalStateException(
           "nothing was changed, because the brokers refuse offset %d of partition %d, which they say they have"
-              .formatted(position, partition()));
+              .formatted(refused, vacancy.partition()));
     }
-    position = logStart;
+    return logStart;
   }
 }

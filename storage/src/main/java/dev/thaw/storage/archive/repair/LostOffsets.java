@@ -6,6 +6,7 @@ import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.generic.TimestampScan;
 import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.progress.ArchiveProgress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -30,15 +31,12 @@ final class LostOffsets {
       List<IndexedFile> others,
       TimestampScan times) {
     this.partition = partition;
-    this.ranges =
-        new Range(coverage.start(), coverage.end())
-            .within(
-                damaged.stream()
-                    .map(IndexedFile::offsets)
-                    .map(
-                        bounds ->
-                            new Range(bounds.min(), Math.min(bounds.max(), coverage.end()) + 1))
-                    .toList());
+    List<Range> bounds =
+        damaged.stream()
+            .map(IndexedFile::offsets)
+            .map(file -> new Range(file.min(), Math.min(file.max(), coverage.end()) + 1))
+            .toList();
+    this.ranges = new Range(coverage.start(), coverage.end()).within(bounds);
     this.overlapping = locationsOfOverlapping(others);
     for (IndexedFile other : others) {
       if (overlaps(other)) {
@@ -73,9 +71,10 @@ final class LostOffsets {
   }
 
   /** Whether it would be the same if it were worked out from this later state of the table. */
-  boolean holdsFor(OffsetCoverage coverage, List<IndexedFile> others) {
-    Range covered = new Range(coverage.start(), coverage.end());
-    return covered.within(ranges).equals(ranges)
+  boolean holdsFor(ArchiveProgress progress, List<IndexedFile> others) {
+    OffsetCoverage coverage = progress.partitions().get(partition);
+    return coverage != null
+        && new Range(coverage.start(), coverage.end()).within(ranges).equals(ranges)
         && locationsOfOverlapping(others).equals(overlapping);
   }
 

@@ -1,5 +1,7 @@
 package dev.thaw.storage.archive.trim;
 
+import static dev.thaw.storage.kafka.AdminFutures.completable;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.stream.Collectors.toMap;
 
@@ -64,37 +66,31 @@ public record ClusterGroups(
     Collection<GroupListing> listed = AdminFutures.get(admin.listGroups().all(), "list the groups");
     Map<String, CompletableFuture<Stream<String>>> assigned =
         assignedTopics(admin, listed.stream().filter(ClusterGroups::hasMembers).toList());
-    committedOffsets(
+    Map<String, CompletableFuture<Map<TopicPartition, Long>>> committed =
+        committedOffsets(
             admin,
             listed,
-            (id, commit) -> assigned.containsKey(id) || !ownMark.equals(commit.metadata()))
-        .forEach(
-            (id, offsets) -> {
-              try {
-                found.groups.put(
-                    id,
-                    ReadingGroup.of(
-                        assigned.getOrDefault(id, completedFuture(Stream.empty())).join(),
-                        offsets.join()));
-              } catch (CompletionException e) {
-                // A group that is not found was deleted a moment ago.
-                if (!ErrorCauses.isA(GroupIdNotFoundException.class, e)) {
-                  found.unknown.put(id, e);
-                }
-              }
-            });
+            (id, commit) -> assigned.containsKey(id) || !ownMark.equals(commit.metadata()));
+    for (String id : committed.keySet()) {
+      try {
+        Stream<String> topics = assigned.getOrDefault(id, completedFuture(Stream.empty())).join();
+        found.groups.put(id, ReadingGroup.of(topics, requireNonNull(committed.get(id)).join()));
+      } catch (CompletionException e) {
+        // A group that is not found was deleted a moment ago.
+        if (!ErrorCauses.isA(GroupIdNotFoundException.class, e)) {
+          found.unknown.put(id, e);
+        }
+      }
+    }
     return found;
   }
 
   private static boolean areAllVisible(Admin admin) {
-    Optional<Set<AclOperation>> allowed =
-        Optional.ofNullable(
-            AdminFutures.get(
-                admin
-                    .describeCluster(new DescribeClusterOptions().includeAuthorizedOperations(true))
-                    .authorizedOperations(),
-                "describe the cluster"));
-    return allowed.map(operations -> operations.contains(AclOperation.DESCRIBE)).orElse(true);
+    DescribeClusterOptions options = new DescribeClusterOptions().includeAuthorizedOperations(true);
+    Set<AclOperation> allowed =
+        AdminFutures.get(
+            admin.describeCluster(options).authorizedOperations(), "describe the cluster");
+    return allowed == null || allowed.contains(AclOperation.DESCRIBE);
   }
 
   private static Map<String, CompletableFuture<Stream<String>>> assignedTopics(
@@ -112,17 +108,15 @@ public record ClusterGroups(
         topics,
         admin.describeConsumerGroups(consumers).describedGroups(),
         group -> topicsOf(group.members(), member -> member.assignment().topicPartitions()));
+    List<String> shares = ids(running, group -> isA(GroupType.SHARE, group));
     collect(
         topics,
-        admin
-            .describeShareGroups(ids(running, group -> isA(GroupType.SHARE, group)))
-            .describedGroups(),
+        admin.describeShareGroups(shares).describedGroups(),
         group -> topicsOf(group.members(), member -> member.assignment().topicPartitions()));
+    List<String> streams = ids(running, group -> isA(GroupType.STREAMS, group));
     collect(
         topics,
-        admin
-            .describeStreamsGroups(ids(running, group -> isA(GroupType.STREAMS, group)))
-            .describedGroups(),
+        admin.describeStreamsGroups(streams).describedGroups(),
         group -> group.subtopologies().stream().flatMap(part -> part.sourceTopics().stream()));
     return topics;
   }
@@ -135,29 +129,24 @@ public record ClusterGroups(
     ListConsumerGroupOffsetsResult commits =
         admin.listConsumerGroupOffsets(
             others.stream().collect(toMap(id -> id, id -> new ListConsumerGroupOffsetsSpec())));
-    others.forEach(
-        id ->
-            offsets.put(
-                id,
-                future(commits.partitionsToOffsetAndMetadata(id))
-                    .thenApply(
-                        found ->
-                            numbers(
-                                found,
-                                commit -> counts.test(id, commit),
-                                OffsetAndMetadata::offset))));
+    for (String id : others) {
+      Predicate<OffsetAndMetadata> counted = commit -> counts.test(id, commit);
+      offsets.put(
+          id,
+          numbers(commits.partitionsToOffsetAndMetadata(id), counted, OffsetAndMetadata::offset));
+    }
     List<String> shares = ids(listed, group -> isA(GroupType.SHARE, group));
     ListShareGroupOffsetsResult starts =
         admin.listShareGroupOffsets(
             shares.stream().collect(toMap(id -> id, id -> new ListShareGroupOffsetsSpec())));
-    shares.forEach(
-        id ->
-            offsets.put(
-                id,
-                future(starts.partitionsToOffsetInfo(id))
-                    .thenApply(
-                        found ->
-                            numbers(found, start -> true, SharePartitionOffsetInfo::startOffset))));
+    for (String id : shares) {
+      offsets.put(
+          id,
+          numbers(
+              starts.partitionsToOffsetInfo(id),
+              start -> true,
+              SharePartitionOffsetInfo::startOffset));
+    }
     return offsets;
   }
 
@@ -165,7 +154,7 @@ public record ClusterGroups(
       Map<String, CompletableFuture<Stream<String>>> into,
       Map<String, KafkaFuture<G>> described,
       Function<G, Stream<String>> topics) {
-    described.forEach((id, answer) -> into.put(id, future(answer).thenApply(topics)));
+    described.forEach((id, answer) -> into.put(id, completable(answer).thenApply(topics)));
   }
 
   private static <M> Stream<String> topicsOf(
@@ -181,15 +170,16 @@ public record ClusterGroups(
     return groups.stream().filter(wanted).map(GroupListing::groupId).distinct().toList();
   }
 
-  private static <T> Map<TopicPartition, Long> numbers(
-      Map<TopicPartition, T> found, Predicate<T> counts, ToLongFunction<T> offset) {
-    return found.entrySet().stream()
-        .filter(entry -> entry.getValue() != null && counts.test(entry.getValue()))
-        .collect(
-            toMap(Map.Entry::getKey, entry -> Math.max(0, offset.applyAsLong(entry.getValue()))));
-  }
-
-  private static <T> CompletableFuture<T> future(KafkaFuture<T> answer) {
-    return answer.toCompletionStage().toCompletableFuture();
+  private static <T> CompletableFuture<Map<TopicPartition, Long>> numbers(
+      KafkaFuture<Map<TopicPartition, T>> answer, Predicate<T> counts, ToLongFunction<T> offset) {
+    return completable(answer)
+        .thenApply(
+            found ->
+                found.entrySet().stream()
+                    .filter(one -> one.getValue() != null && counts.test(one.getValue()))
+                    .collect(
+                        toMap(
+                            Map.Entry::getKey,
+                            one -> Math.max(0, offset.applyAsLong(one.getValue())))));
   }
 }

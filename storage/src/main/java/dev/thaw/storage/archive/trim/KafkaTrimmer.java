@@ -1,12 +1,11 @@
 package dev.thaw.storage.archive.trim;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.thaw.storage.archive.commit.ArchiveTable;
 import dev.thaw.storage.failure.UnreadableFileException;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.index.IndexedFile;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.io.InputFile;
@@ -28,11 +27,9 @@ public final class KafkaTrimmer {
     }
 
     table.topic().requireUnchanged(table.iceberg().name());
-    table
-        .topic()
-        .deleteBefore(
-            plan.doomed().entrySet().stream()
-                .collect(toMap(Map.Entry::getKey, entry -> entry.getValue().to())));
+    Map<Integer, Long> newStarts = new HashMap<>();
+    plan.doomed().forEach((partition, range) -> newStarts.put(partition, range.to()));
+    table.topic().deleteBefore(newStarts);
     return plan.doomed().values().stream().mapToLong(Range::size).sum();
   }
 

@@ -54,20 +54,16 @@ public record TrimPlan(
     long[] highWatermarks = topic.highWatermarks();
     ArchiveProgress progress = table.refresh();
     Map<Integer, Long> firstStarts = ProgressFormat.readFirstStarts(table.iceberg().properties());
+    List<Partition> facts = new ArrayList<>();
+    for (int index : new TreeSet<>(partitions).headSet(logStarts.length)) {
+      Range log = new Range(logStarts[index], highWatermarks[index]);
+      facts.add(new Partition(index, log, progress.of(index), firstStarts.getOrDefault(index, 0L)));
+    }
     return of(
         TopicIdentity.of(table.iceberg()),
         topic.cleanupPolicy().compacts(),
         rule,
-        new TreeSet<>(partitions)
-            .headSet(logStarts.length).stream()
-                .map(
-                    index ->
-                        new Partition(
-                            index,
-                            new Range(logStarts[index], highWatermarks[index]),
-                            progress.of(index),
-                            firstStarts.getOrDefault(index, 0L)))
-                .toList(),
+        facts,
         (partition, allowed) -> firstToKeepByTime(table, rule, partition, allowed, now));
   }
 
@@ -171,23 +167,17 @@ public record TrimPlan(
               "is not trimmed, because Thaw cannot see which groups still need it. Allow its user"
                   + " to Describe the cluster, or set `groups-using-thaw: '*'`");
     }
-    cluster
-        .unknown()
-        .forEach(
-            (id, failure) -> {
-              if (mayReadBrokers.test(id)) {
-                throw new IllegalStateException(
-                    "cannot tell what group " + id + " still needs", failure);
-              }
-            });
-    cluster
-        .groups()
-        .forEach(
-            (id, group) -> {
-              if (group.topics().contains(topic) && mayReadBrokers.test(id)) {
-                waitFor(id, group);
-              }
-            });
+    for (Map.Entry<String, Throwable> unknown : cluster.unknown().entrySet()) {
+      if (mayReadBrokers.test(unknown.getKey())) {
+        throw new IllegalStateException(
+            "cannot tell what group " + unknown.getKey() + " still needs", unknown.getValue());
+      }
+    }
+    for (Map.Entry<String, ReadingGroup> group : cluster.groups().entrySet()) {
+      if (group.getValue().topics().contains(topic) && mayReadBrokers.test(group.getKey())) {
+        waitFor(group.getKey(), group.getValue());
+      }
+    }
     doomed.values().removeIf(Range::isEmpty);
   }
 

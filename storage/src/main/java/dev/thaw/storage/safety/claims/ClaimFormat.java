@@ -68,15 +68,11 @@ final class ClaimFormat {
         throw new IllegalArgumentException("the claim has another version");
       }
       Map<Integer, Range> offsets = new HashMap<>();
-      node.required("offsets")
-          .properties()
-          .forEach(
-              entry ->
-                  offsets.put(
-                      Integer.valueOf(entry.getKey()),
-                      new Range(
-                          entry.getValue().required(0).asLong(),
-                          entry.getValue().required(1).asLong())));
+      for (Map.Entry<String, JsonNode> entry : node.required("offsets").properties()) {
+        JsonNode pair = entry.getValue();
+        Range range = new Range(pair.required(0).asLong(), pair.required(1).asLong());
+        offsets.put(Integer.valueOf(entry.getKey()), range);
+      }
       Set<UUID> earlier = new HashSet<>();
       node.required("earlier").forEach(item -> earlier.add(UUID.fromString(item.asText())));
       return Optional.of(
@@ -91,13 +87,15 @@ final class ClaimFormat {
               node.required("trimmed").asBoolean(),
               node.required("forgotten").asBoolean()));
     } catch (JsonProcessingException | IllegalArgumentException unreadable) {
+      DeploymentIdentity deployment =
+          new DeploymentIdentity(parts.group(3), "a claim that this Thaw cannot read");
       return Optional.of(
           new HistoryClaim(
               topic,
               Uuid.ZERO_UUID,
               table,
               "unknown",
-              new DeploymentIdentity(parts.group(3), "a claim that this Thaw cannot read"),
+              deployment,
               Map.of(),
               Set.of(),
               true,

@@ -187,19 +187,15 @@ public final class ClaimLog implements AutoCloseable {
    */
   private void refuseDuringOutage() {
     Instant now = Instant.now();
-    outage
-        .getAndUpdate(
-            last ->
-                last.map(
-                    found ->
-                        now.isBefore(found.until)
-                            ? found
-                            : new Outage(found.failure, now.plus(PAUSE_AFTER_TIMEOUT))))
-        .filter(found -> now.isBefore(found.until))
-        .ifPresent(
-            found -> {
-              throw unwritable(found.failure);
-            });
+    UnaryOperator<Outage> renew =
+        last ->
+            now.isBefore(last.until)
+                ? last
+                : new Outage(last.failure, now.plus(PAUSE_AFTER_TIMEOUT));
+    Optional<Outage> before = outage.getAndUpdate(last -> last.map(renew));
+    if (before.isPresent() && now.isBefore(before.get().until)) {
+      throw unwritable(before.get().failure);
+    }
   }
 
   private static IllegalStateException unwritable(RuntimeException cause) {
@@ -246,16 +242,14 @@ public final class ClaimLog implements AutoCloseable {
   }
 
   private void take(String key, Optional<String> value) {
-    ClaimFormat.read(key, value.orElse(""))
-        .ifPresent(
-            claim -> {
-              update(
-                  claim.topic(),
-                  before -> value.isPresent() ? before.with(claim) : before.without(claim));
-              if (claim.forgotten() && claim.isBy(none.viewer())) {
-                onForgotten.accept(claim.topic());
-              }
-            });
+    HistoryClaim claim = ClaimFormat.read(key, value.orElse("")).orElse(null);
+    if (claim != null) {
+      update(
+          claim.topic(), before -> value.isPresent() ? before.with(claim) : before.without(claim));
+      if (claim.forgotten() && claim.isBy(none.viewer())) {
+        onForgotten.accept(claim.topic());
+      }
+    }
   }
 
   private void update(String name, UnaryOperator<TopicClaims> change) {

@@ -25,6 +25,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -88,11 +89,10 @@ final class ClaimTopic implements AutoCloseable {
         ClaimTopic::requireCompacted, () -> create(new CreateTopicsOptions(), REPLICAS));
     try {
       for (HistoryClaim claim : claims) {
-        producer()
-            .send(
-                new ProducerRecord<>(
-                    ClaimLog.TOPIC, 0, ClaimFormat.key(claim), ClaimFormat.value(claim)))
-            .get(WRITE_TIMEOUT.toMillis(), MILLISECONDS);
+        ProducerRecord<String, String> record =
+            new ProducerRecord<>(
+                ClaimLog.TOPIC, 0, ClaimFormat.key(claim), ClaimFormat.value(claim));
+        producer().send(record).get(WRITE_TIMEOUT.toMillis(), MILLISECONDS);
       }
     } catch (ExecutionException | TimeoutException e) {
       throw new IllegalStateException(e);
@@ -108,17 +108,12 @@ final class ClaimTopic implements AutoCloseable {
       return;
     }
     requireCompacted(topic.get());
+    DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+    Map<String, TopicDescription> described =
+        AdminFutures.get(
+            admin.describeTopics(List.of(ClaimLog.TOPIC), options).allTopicNames(), "describe it");
     Set<AclOperation> allowed =
-        requireNonNull(
-                AdminFutures.get(
-                        admin
-                            .describeTopics(
-                                List.of(ClaimLog.TOPIC),
-                                new DescribeTopicsOptions().includeAuthorizedOperations(true))
-                            .allTopicNames(),
-                        "describe it")
-                    .get(ClaimLog.TOPIC))
-            .authorizedOperations();
+        requireNonNull(described.get(ClaimLog.TOPIC)).authorizedOperations();
     if (allowed != null && !allowed.contains(AclOperation.WRITE)) {
       throw new TopicAuthorizationException(Set.of(ClaimLog.TOPIC));
     }
@@ -142,14 +137,10 @@ final class ClaimTopic implements AutoCloseable {
 
   /** The cluster says how many replicas it can have, since it also counts brokers that are down. */
   private void create(CreateTopicsOptions options, int replicas) {
-    NewTopic topic =
-        new NewTopic(ClaimLog.TOPIC, 1, (short) replicas)
-            .configs(
-                Map.of(
-                    TopicConfig.CLEANUP_POLICY_CONFIG,
-                    TopicConfig.CLEANUP_POLICY_COMPACT,
-                    TopicConfig.SEGMENT_BYTES_CONFIG,
-                    String.valueOf(SEGMENT_BYTES)));
+    Map<String, String> configs = new HashMap<>();
+    configs.put(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT);
+    configs.put(TopicConfig.SEGMENT_BYTES_CONFIG, String.valueOf(SEGMENT_BYTES));
+    NewTopic topic = new NewTopic(ClaimLog.TOPIC, 1, (short) replicas).configs(configs);
     try {
       AdminFutures.get(admin.createTopics(List.of(topic), options).all(), "create it");
     } catch (IllegalStateException e) {

@@ -1,15 +1,15 @@
 package dev.thaw.storage.safety.claims;
 
-import static java.util.stream.Collectors.toMap;
-
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.table.progress.ArchiveProgress;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
+import java.util.function.Supplier;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 
@@ -23,32 +23,20 @@ public record ListedTable(
 
   public static ListedTable of(
       UUID uuid, TableIdentifier id, boolean isThaws, Map<Integer, OffsetCoverage> coverage) {
-    return new ListedTable(
-        uuid,
-        id,
-        isThaws,
-        coverage.entrySet().stream()
-            .collect(
-                toMap(
-                    Map.Entry::getKey,
-                    entry ->
-                        new Range(
-                            entry.getValue().start(),
-                            isThaws ? entry.getValue().end() : entry.getValue().start()))));
+    Map<Integer, Range> offsets = new HashMap<>();
+    coverage.forEach(
+        (partition, one) ->
+            offsets.put(partition, new Range(one.start(), isThaws ? one.end() : one.start())));
+    return new ListedTable(uuid, id, isThaws, offsets);
   }
 
   /** Another writer's table is not read for this, and so is taken to start at 0. */
   public static ListedTable of(TableIdentifier id, Table table) {
-    boolean isThaws = TopicIdentity.isRecordedIn(table);
-    return of(
-        table.uuid(),
-        id,
-        isThaws,
-        isThaws
-            ? ArchiveProgress.read(
-                    table, () -> FileIndex.EMPTY.updated(table, ThawLayout.bind(table)))
-                .partitions()
-            : Map.of());
+    if (!TopicIdentity.isRecordedIn(table)) {
+      return of(table.uuid(), id, false, Map.of());
+    }
+    Supplier<FileIndex> index = () -> FileIndex.EMPTY.updated(table, ThawLayout.bind(table));
+    return of(table.uuid(), id, true, ArchiveProgress.read(table, index).partitions());
   }
 
   Range offsets(int partition) {

@@ -43,12 +43,9 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
   }
 
   TopicClaims without(HistoryClaim claim) {
-    return new TopicClaims(
-        viewer,
-        entries.stream()
-            .filter(
-                entry -> !(entry.table().equals(claim.table()) && entry.isBy(claim.deployment())))
-            .toList());
+    List<HistoryClaim> others = new ArrayList<>(entries);
+    others.removeIf(entry -> entry.table().equals(claim.table()) && entry.isBy(claim.deployment()));
+    return new TopicClaims(viewer, List.copyOf(others));
   }
 
   /** The claims that bind this deployment, of any topic that had this name. */
@@ -77,16 +74,16 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
   /** Throws if one of the tables was first served for an earlier topic of this name. */
   public void requireSameTopic(Uuid topicId, ListedTables listed) {
     for (ListedTable table : listed.all()) {
-      inForce().stream()
-          .filter(claim -> claim.table().equals(table.uuid()))
-          .max(Comparator.comparing(claim -> claim.isBy(viewer)))
-          .filter(claim -> !table.isThaws() && !claim.isOf(topicId))
-          .ifPresent(
-              claim -> {
-                throw new UnusableTableException(
-                    "table %s was first served for topic id %s, but the topic was re-created and now has id %s. Set `table:` to another table. If this one has only the new topic's records, run `thaw forget %s`"
-                        .formatted(table.id(), claim.topicId(), topicId, claim.topic()));
-              });
+      HistoryClaim first =
+          inForce().stream()
+              .filter(claim -> claim.table().equals(table.uuid()))
+              .max(Comparator.comparing(claim -> claim.isBy(viewer)))
+              .orElse(null);
+      if (first != null && !table.isThaws() && !first.isOf(topicId)) {
+        throw new UnusableTableException(
+            "table %s was first served for topic id %s, but the topic was re-created and now has id %s. Set `table:` to another table. If this one has only the new topic's records, run `thaw forget %s`"
+                .formatted(table.id(), first.topicId(), topicId, first.topic()));
+      }
     }
   }
 
@@ -163,9 +160,8 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
         }
         List<Range> missing = lost.without(vouchedFor(listed, partition));
         if (!missing.isEmpty()) {
-          return Optional.of(
-              new MissingHistory(
-                  claim, partition, missing.get(0), cause(claim, listed, partition)));
+          MissingHistory.Cause cause = cause(claim, listed, partition);
+          return Optional.of(new MissingHistory(claim, partition, missing.get(0), cause));
         }
       }
     }
@@ -174,11 +170,10 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
 
   /** Throws if anything is {@link #missing}. */
   public void requireWhole(Uuid topicId, ListedTables listed, Map<Integer, Long> logStarts) {
-    missing(topicId, listed, logStarts)
-        .ifPresent(
-            missing -> {
-              throw missing.refusal();
-            });
+    Optional<MissingHistory> missing = missing(topicId, listed, logStarts);
+    if (missing.isPresent()) {
+      throw missing.get().refusal();
+    }
   }
 
   private static MissingHistory.Cause cause(
@@ -239,23 +234,20 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
             .map(source -> source.offsets().get(partition))
             .map(Range::from)
             .orElse(Long.MAX_VALUE);
-    return listed.all().stream()
-        .filter(ListedTable::isThaws)
-        .map(
-            table -> {
-              Range now = table.offsets(partition);
-              long first =
-                  entries.stream()
-                      .filter(claim -> claim.table().equals(table.uuid()))
-                      .mapToLong(claim -> claim.offsets(partition).from())
-                      .reduce(now.from(), Math::min);
-              return new Range(
-                  first,
-                  listed.earlier().equals(Optional.of(table))
-                      ? Math.min(now.to(), handOver)
-                      : now.to());
-            })
-        .toList();
+    List<Range> held = new ArrayList<>();
+    for (ListedTable table : listed.all()) {
+      if (table.isThaws()) {
+        Range now = table.offsets(partition);
+        long first =
+            entries.stream()
+                .filter(claim -> claim.table().equals(table.uuid()))
+                .mapToLong(claim -> claim.offsets(partition).from())
+                .reduce(now.from(), Math::min);
+        boolean isEarlier = listed.earlier().equals(Optional.of(table));
+        held.add(new Range(first, isEarlier ? Math.min(now.to(), handOver) : now.to()));
+      }
+    }
+    return held;
   }
 
   private Optional<HistoryClaim> entry(UUID table, DeploymentIdentity deployment) {

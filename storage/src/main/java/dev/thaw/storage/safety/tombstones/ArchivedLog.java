@@ -9,10 +9,10 @@ import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.apache.iceberg.Table;
 
 /** One partition of a compacted topic, and what its table has of it. */
@@ -44,17 +44,17 @@ public record ArchivedLog(
     long[] ends = topic.lastStableOffsets();
     FileIndex index = FileIndex.EMPTY.updated(table, ThawLayout.bind(table));
     ArchiveProgress progress = ArchiveProgress.read(table, () -> index);
-    return IntStream.range(0, ends.length)
-        .filter(partition -> progress.end(partition) < ends[partition])
-        .mapToObj(
-            partition ->
-                new ArchivedLog(
-                    topic, partition, table, index.files(partition), progress.end(partition)))
-        .filter(
-            log ->
-                !log.files.isEmpty()
-                    && mayBeOutrun(topic.cleanupPolicy(), log.files, Instant.now()))
-        .toList();
+    List<ArchivedLog> found = new ArrayList<>();
+    for (int partition = 0; partition < ends.length; partition++) {
+      List<IndexedFile> files = index.files(partition);
+      long end = progress.end(partition);
+      if (end < ends[partition]
+          && !files.isEmpty()
+          && mayBeOutrun(topic.cleanupPolicy(), files, Instant.now())) {
+        found.add(new ArchivedLog(topic, partition, table, files, end));
+      }
+    }
+    return found;
   }
 
   /** Why the table, followed by the rest of the log, would bring deleted keys back, if it would. */

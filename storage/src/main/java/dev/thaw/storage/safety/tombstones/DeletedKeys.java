@@ -14,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import org.apache.kafka.common.utils.Utils;
 
@@ -63,10 +62,9 @@ final class DeletedKeys {
       long logStart = log.topic().logStarts()[log.partition()];
       Optional<Map<ByteBuffer, LastRow>> alive = aliveInTable(share, logStart);
       if (alive.isEmpty()) {
-        IntStream.range(0, SPLIT)
-            .forEach(
-                part ->
-                    shares.push(new Share(share.remainder + part * share.of, share.of * SPLIT)));
+        for (int part = 0; part < SPLIT; part++) {
+          shares.push(new Share(share.remainder + part * share.of, share.of * SPLIT));
+        }
         continue;
       }
       removeThoseInKafka(alive.get(), logStart);

@@ -54,12 +54,10 @@ public record ArchiveProgress(
                 < PropertyUtil.propertyAsLong(
                     table.properties(), ProgressFormat.SEQUENCE_NUMBER, 0);
     Map<Integer, Long> rowsEnds = LastRows.of(table, index.get(), checkpoint);
-    Map<Integer, OffsetCoverage> partitions = new HashMap<>();
-    checkpoint.forEach(
-        (partition, coverage) ->
-            partitions.put(
-                partition,
-                reconcile(coverage, requireNonNull(rowsEnds.get(partition)), rolledBack)));
+    Map<Integer, OffsetCoverage> partitions = new HashMap<>(checkpoint);
+    partitions.replaceAll(
+        (partition, stored) ->
+            reconcile(stored, requireNonNull(rowsEnds.get(partition)), rolledBack));
     return new ArchiveProgress(partitions, checkpoint);
   }
 

@@ -150,12 +150,11 @@ public final class ProgressFormat {
   private static <T> String ranges(
       SortedMap<Integer, T> partitions, Function<T, List<Range>> field) {
     StringJoiner list = new StringJoiner(",").setEmptyValue(NONE);
-    partitions.forEach(
-        (partition, coverage) ->
-            field
-                .apply(coverage)
-                .forEach(
-                    range -> list.add(partition + ":" + range.from() + "-" + (range.to() - 1))));
+    for (Map.Entry<Integer, T> partition : partitions.entrySet()) {
+      for (Range range : field.apply(partition.getValue())) {
+        list.add(partition.getKey() + ":" + range.from() + "-" + (range.to() - 1));
+      }
+    }
     return list.toString();
   }
 

@@ -6,9 +6,11 @@ import dev.thaw.storage.table.generic.RowConverter;
 import dev.thaw.storage.table.layout.ThawLayout;
 import java.time.OffsetDateTime;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Types;
 
 /** Turns rows of one of Thaw's tables back into the records that they were. */
 public final class StoredRecords {
@@ -21,14 +23,11 @@ public final class StoredRecords {
   public StoredRecords(String topic, Table table, Schema schema) {
     this.topic = topic;
     converter = new RowConverter(schema, ThawLayout.bind(table));
+    List<Types.NestedField> columns = schema.columns();
     archivedAt =
-        schema
-            .columns()
-            .indexOf(schema.findField(ThawLayout.fieldId(table, ThawLayout.ARCHIVED_AT)));
+        columns.indexOf(schema.findField(ThawLayout.fieldId(table, ThawLayout.ARCHIVED_AT)));
     timestamp =
-        schema
-            .columns()
-            .indexOf(schema.findField(ThawLayout.fieldId(table, ThawLayout.TIMESTAMP_MS)));
+        columns.indexOf(schema.findField(ThawLayout.fieldId(table, ThawLayout.TIMESTAMP_MS)));
   }
 
   public long timestampOf(Record row) {

@@ -20,11 +20,8 @@ public final class TableCopy extends StaticTableOperations {
 
   public static Table of(Table table) {
     // Without its location, the log tells nobody of its new columns.
-    return new BaseTable(
-        new TableCopy(
-            TableMetadataParser.fromJson(
-                TableMetadataParser.toJson(((HasTableOperations) table).operations().current()))),
-        table.name());
+    String json = TableMetadataParser.toJson(((HasTableOperations) table).operations().current());
+    return new BaseTable(new TableCopy(TableMetadataParser.fromJson(json)), table.name());
   }
 
   /** A table as the archiver would create it. */

@@ -49,19 +49,18 @@ public final class UnfilledFiles {
   /** The unfilled ones among the files, unless filling them would take long. */
   public Optional<List<IndexedFile>> ifCheap(Table table, List<IndexedFile> files) {
     List<IndexedFile> unmarked = files.stream().filter(file -> !unmarked(file).isEmpty()).toList();
+    if (unmarked.size() > CHEAP_FILES) {
+      return Optional.empty();
+    }
     List<IndexedFile> unfilled = new ArrayList<>();
     long bytes = 0;
-    for (int i = 0;
-        i < unmarked.size() && unmarked.size() <= CHEAP_FILES && bytes <= CHEAP_BYTES;
-        i++) {
+    for (int i = 0; i < unmarked.size() && bytes <= CHEAP_BYTES; i++) {
       if (isUnfilled(table, unmarked.get(i))) {
         unfilled.add(unmarked.get(i));
         bytes += unmarked.get(i).file().fileSizeInBytes();
       }
     }
-    return unmarked.size() <= CHEAP_FILES && bytes <= CHEAP_BYTES
-        ? Optional.of(unfilled)
-        : Optional.empty();
+    return bytes <= CHEAP_BYTES ? Optional.of(unfilled) : Optional.empty();
   }
 
   /** The replacements that none of the files lacks. */

@@ -9,6 +9,7 @@ import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.UpdateSchema;
 import org.apache.iceberg.types.Types;
 
 /** Takes a table to layout version 2, which others may be doing too. */
@@ -29,15 +30,10 @@ final class LayoutUpgrade {
     TableMetadata wanted = base;
     TableLayout layout = ThawLayout.bind(table);
     if (layout.headerKeyBytes() == TableLayout.ABSENT) {
-      wanted =
-          wanted.updateSchema(
-              table
-                  .updateSchema()
-                  .addColumn(
-                      base.schema().findColumnName(layout.headers()),
-                      ThawLayout.HEADER_KEY_BYTES,
-                      Types.BinaryType.get())
-                  .apply());
+      String headers = base.schema().findColumnName(layout.headers());
+      UpdateSchema update = table.updateSchema();
+      update.addColumn(headers, ThawLayout.HEADER_KEY_BYTES, Types.BinaryType.get());
+      wanted = wanted.updateSchema(update.apply());
     }
     // A SQL view's draft of a topic that has no table yet records no version.
     if (LayoutVersion.FIRST.equals(base.properties().get(LayoutVersion.PROPERTY))) {

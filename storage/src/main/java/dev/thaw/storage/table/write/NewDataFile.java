@@ -34,15 +34,11 @@ final class NewDataFile implements Closeable {
             .findFirst()
             .orElse(SortOrder.unsorted());
     // Other partition values stay out of the path: they are users' data, of any length.
+    String name = FileNames.of(table).nextDataFile(format.filledThrough());
     String location =
         table
             .locationProvider()
-            .newDataLocation(
-                ThawLayout.PARTITION
-                    + "="
-                    + partition
-                    + "/"
-                    + FileNames.of(table).nextDataFile(format.filledThrough()));
+            .newDataLocation(ThawLayout.PARTITION + "=" + partition + "/" + name);
     this.output = new ChecksummedOutputFile(table.io().newOutputFile(location));
     try {
       this.writer =

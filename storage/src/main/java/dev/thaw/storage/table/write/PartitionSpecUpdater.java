@@ -1,7 +1,5 @@
 package dev.thaw.storage.table.write;
 
-import static java.util.stream.Collectors.toCollection;
-
 import dev.thaw.codec.columns.table.CommitRetry;
 import dev.thaw.storage.table.layout.ThawLayout;
 import java.util.ArrayList;
@@ -76,15 +74,11 @@ public final class PartitionSpecUpdater {
 
   private static void update(Table table, List<PartitionBy> wanted) {
     Schema schema = table.schema();
-    Set<PartitionBy> missing =
-        wanted.stream()
-            .map(
-                by ->
-                    new PartitionBy(
-                        schema.findColumnName(
-                            schema.caseInsensitiveFindField(by.column()).fieldId()),
-                        by.transform()))
-            .collect(toCollection(LinkedHashSet::new));
+    Set<PartitionBy> missing = new LinkedHashSet<>();
+    for (PartitionBy by : wanted) {
+      int id = schema.caseInsensitiveFindField(by.column()).fieldId();
+      missing.add(new PartitionBy(schema.findColumnName(id), by.transform()));
+    }
     List<PartitionField> unwanted = new ArrayList<>();
     for (PartitionField field : table.spec().fields()) {
       if (!missing.remove(

@@ -1,6 +1,7 @@
 package dev.thaw.storage.table.write;
 
 import dev.thaw.codec.TypedRow;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
@@ -45,19 +46,14 @@ public final class TypedRows {
     // The column to partition by may have just appeared.
     partitioning.applyTo(table);
     Types.StructType now = table.schema().asStruct();
-    List<Types.NestedField> others =
-        base.schema().columns().stream()
-            .filter(
-                column ->
-                    typed.findField(column.fieldId()) == null
-                        && now.field(column.fieldId()) != null)
-            // A typed column may have taken over the name that it had.
-            .map(
-                column ->
-                    Types.NestedField.from(column)
-                        .withName(now.field(column.fieldId()).name())
-                        .build())
-            .toList();
+    List<Types.NestedField> others = new ArrayList<>();
+    for (Types.NestedField column : base.schema().columns()) {
+      Types.NestedField current = now.field(column.fieldId());
+      if (current != null && typed.findField(column.fieldId()) == null) {
+        // A typed column may have taken over the name that this one had.
+        others.add(Types.NestedField.from(column).withName(current.name()).build());
+      }
+    }
     kept = others.stream().mapToInt(column -> base.position(column.fieldId())).toArray();
     format =
         new RowFormat(
