@@ -18,16 +18,16 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * One topic's part of {@code thaw archive --once}. Archiving, trimming and maintaining are calls of
- * their own, so that all topics can share one look at the groups.
+ * One topic's part of {@code thaw archive --once}. Archiving, trimming and maintaining are separate
+ * calls, so that all topics can share one lookup of the consumer groups.
  */
 public final class ArchiveOnceRun implements ArchiverContext.Listener {
-  private final ArchiverContext archiver;
+  private final ArchiverContext context;
   private final ArchivedTopic topic;
   private final ArchiverContext.Listener listener;
   private final ProblemLog problems;
   private final List<String> faults = new ArrayList<>();
-  private @Nullable TopicArchiver steps;
+  private @Nullable TopicArchiver archiver;
   private Optional<PendingTrim> pendingTrim = Optional.empty();
   private boolean hasFailed;
   private long records;
@@ -35,8 +35,8 @@ public final class ArchiveOnceRun implements ArchiverContext.Listener {
   private long trimmed;
 
   public ArchiveOnceRun(
-      ArchiverContext archiver, ArchivedTopic topic, ArchiverContext.Listener listener) {
-    this.archiver = archiver;
+      ArchiverContext context, ArchivedTopic topic, ArchiverContext.Listener listener) {
+    this.context = context;
     this.topic = topic;
     this.listener = listener;
     this.problems = new ProblemLog(topic.name());
@@ -48,11 +48,11 @@ public final class ArchiveOnceRun implements ArchiverContext.Listener {
     if (topic.settings().pauses(ArchiverActivity.ARCHIVING)) {
       return;
     }
-    if (steps == null) {
-      steps = new TopicArchiver(archiver, topic, this, problems);
+    if (archiver == null) {
+      archiver = new TopicArchiver(context, topic, this, problems);
     }
-    TopicArchiver open = steps;
-    try (TopicReader reader = archiver.newReader()) {
+    TopicArchiver open = archiver;
+    try (TopicReader reader = context.newReader()) {
       open.catchUp(reader);
     }
     open.faults().forEach(fault -> faults.add(fault.toString()));
@@ -61,32 +61,29 @@ public final class ArchiveOnceRun implements ArchiverContext.Listener {
 
   public void trim() {
     if (pendingTrim.isPresent()) {
-      try (TopicReader reader = archiver.newReader()) {
+      try (TopicReader reader = context.newReader()) {
         trimmed += pendingTrim.get().finish(reader, () -> false);
       }
     }
   }
 
-  /**
-   * After a failure, only the table of a deleted topic is maintained: nothing else will ever do
-   * that.
-   */
+  /** After a failure, maintains only a deleted topic's table, which nothing else ever would. */
   public void maintain() {
-    if (!archiver.catalog().tableExists(topic.table())) {
+    if (!context.catalog().tableExists(topic.table())) {
       return;
     }
     ArchiveTable table =
-        steps != null && !hasFailed ? steps.table() : archiver.openToMaintain(topic);
+        archiver != null && !hasFailed ? archiver.table() : context.openToMaintain(topic);
     if (!table.topic().isDeleted()) {
       if (hasFailed) {
         return;
       }
       problems.report(
-          RetentionRiskCheck.of(table.topic(), table.refresh(), archiver.clock().instant()));
+          RetentionRiskCheck.of(table.topic(), table.refresh(), context.clock().instant()));
     }
     Optional<MaintenanceSettings> settings = topic.settings().activeMaintenance();
     if (settings.isPresent()) {
-      archiver.maintenance(topic, table, settings.get()).finish(table.topic().allPartitions());
+      context.maintenance(topic, table, settings.get()).finish(table.topic().allPartitions());
     }
   }
 
@@ -94,12 +91,12 @@ public final class ArchiveOnceRun implements ArchiverContext.Listener {
     return topic;
   }
 
-  /** Logs why it has to be run again. */
+  /** Logs why {@link #archive} has to be called again. */
   public void postpone(Throwable failure) {
     problems.failed("Archiving", failure);
   }
 
-  /** Gives up, with this as a fault in the report. */
+  /** Gives up, and adds the failure to the report's faults. */
   public void fail(Throwable failure) {
     LoggerFactory.getLogger(ArchiveOnceRun.class)
         .debug("Archiving {} failed", topic.name(), failure);

@@ -16,14 +16,17 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 
-/** The threads and jobs of one member of one group. */
+/**
+ * Runs a {@link CopyJob} and a {@link MaintenanceJob} for each topic, on a few shared threads. Its
+ * {@link GroupMembership} tells the jobs which partitions are this process's.
+ */
 final class ArchiveScheduler implements AutoCloseable {
   private static final int COPY_THREADS = 4;
   private static final int MAINTENANCE_THREADS = 2;
   private static final int RETRY_THREADS = 2;
   private static final Duration MAX_DRAIN = Duration.ofSeconds(15);
 
-  private final ArchiverContext archiver;
+  private final ArchiverContext context;
   private final ArchiverContext.Listener listener;
   private final GroupMembership membership;
   private final ReaderPool readers;
@@ -31,18 +34,16 @@ final class ArchiveScheduler implements AutoCloseable {
   private final ScheduledThreadPoolExecutor maintainers =
       threads("thaw-maintain", MAINTENANCE_THREADS);
 
-  /**
-   * A job that keeps failing may take a timeout's length each time, so it takes no other's turn.
-   */
+  /** Failing jobs run here, because each try may last until a timeout and would delay others. */
   private final ScheduledThreadPoolExecutor retriers = threads("thaw-retry", RETRY_THREADS);
 
   private final Map<String, List<TopicJob>> jobs = new ConcurrentHashMap<>();
 
-  ArchiveScheduler(ArchiverContext archiver, ArchiverContext.Listener listener) {
-    this.archiver = archiver;
+  ArchiveScheduler(ArchiverContext context, ArchiverContext.Listener listener) {
+    this.context = context;
     this.listener = listener;
-    this.membership = GroupMembership.join(archiver);
-    this.readers = new ReaderPool(archiver::newReader);
+    this.membership = GroupMembership.join(context);
+    this.readers = new ReaderPool(context::newReader);
   }
 
   static ScheduledThreadPoolExecutor threads(String name, int count) {
@@ -52,8 +53,8 @@ final class ArchiveScheduler implements AutoCloseable {
     return threads;
   }
 
-  ArchiverContext archiver() {
-    return archiver;
+  ArchiverContext context() {
+    return context;
   }
 
   /** The topics that are being archived. */
@@ -62,8 +63,8 @@ final class ArchiveScheduler implements AutoCloseable {
   }
 
   /**
-   * Starts on the topics that are new, updates the others, and stops on those that are left out.
-   * Those that are not {@code inKafka} only have their tables maintained.
+   * Starts jobs for new topics, updates the others, and stops those of topics that are left out. A
+   * topic that is not {@code inKafka} only has its table maintained.
    */
   void workOn(List<ArchivedTopic> topics, Set<String> inKafka) {
     Set<String> names = topics.stream().map(ArchivedTopic::name).collect(toSet());
@@ -99,8 +100,8 @@ final class ArchiveScheduler implements AutoCloseable {
   }
 
   private List<TopicJob> start(ArchivedTopic topic) {
-    TopicJob copy = new CopyJob(archiver, topic, membership, readers, listener);
-    TopicJob maintain = new MaintenanceJob(archiver, topic, membership, listener);
+    TopicJob copy = new CopyJob(context, topic, membership, readers, listener);
+    TopicJob maintain = new MaintenanceJob(context, topic, membership, listener);
     copy.start(copiers, retriers);
     maintain.start(maintainers, retriers);
     return List.of(copy, maintain);

@@ -23,7 +23,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Archives until it is closed. It keeps trying whatever it cannot reach, and looks for new topics.
+ * Archives the configured topics until it is closed, and retries whatever it cannot reach. Its one
+ * thread lists the topics every two seconds and gives them to an {@link ArchiveScheduler}.
+ *
+ * <p>A record's path starts at its topic's {@link CopyJob}, which calls {@code TopicArchiver.step}.
+ * That polls Kafka and writes Parquet files ({@code CopyStep}), and then commits the files together
+ * with their offsets ({@code ArchiveTable.append}). The commit alone makes archiving exactly once,
+ * so nothing in this package has to prevent two processes from copying the same partition.
  */
 public final class ArchiveService implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ArchiveService.class);
@@ -36,28 +42,26 @@ public final class ArchiveService implements AutoCloseable {
   private final ScheduledThreadPoolExecutor discovery =
       ArchiveScheduler.threads("thaw-archive-topics", 1);
   private final ProblemLog problems = new ProblemLog("topics");
-  private final Map<String, Boolean> passedOver =
+  private final Map<String, Boolean> skipped =
       Caffeine.newBuilder()
           .maximumSize(100_000)
           .expireAfterWrite(Duration.ofMinutes(1))
           .<String, Boolean>build()
           .asMap();
 
-  /** The topics that were seen not to be compacted. */
-  private final Set<String> plain = new HashSet<>();
+  /** The topics that were found not to be compacted, and need no further check. */
+  private final Set<String> uncompacted = new HashSet<>();
 
   private Set<String> absent = Set.of();
-  private volatile @Nullable ArchiveScheduler crew;
+  private volatile @Nullable ArchiveScheduler scheduler;
 
-  /**
-   * A pattern's topics that are left only as tables. They are sought again when the others change.
-   */
+  /** Deleted topics that a pattern archived. They are sought again when the topics change. */
   private volatile Set<String> deleted = Set.of();
 
-  private List<ArchivedTopic> soughtFor = List.of();
+  private List<ArchivedTopic> searchedFor = List.of();
   private volatile Instant nextSearch = Instant.MIN;
 
-  /** The topics that were told that the archiver cannot start. */
+  /** The topics for which the listener has been told that the archiver cannot start. */
   private final Set<String> waiting = new HashSet<>();
 
   /** Closes {@code sources} when it is closed. */
@@ -72,13 +76,13 @@ public final class ArchiveService implements AutoCloseable {
     return this;
   }
 
-  /** Passes changed settings on at once: a pause must not wait for the brokers or the catalog. */
+  /** Applies changed settings at once: a pause must not wait for the brokers or the catalog. */
   public synchronized void reconfigure() {
-    passedOver.clear();
+    skipped.clear();
     nextSearch = Instant.MIN;
-    ArchiveScheduler working = crew;
+    ArchiveScheduler working = scheduler;
     if (working != null) {
-      workOn(working.archiver(), Set.copyOf(working.topics()));
+      workOn(working.context(), Set.copyOf(working.topics()));
     }
   }
 
@@ -86,8 +90,8 @@ public final class ArchiveService implements AutoCloseable {
   public void close() {
     discovery.shutdown();
     synchronized (this) {
-      if (crew != null) {
-        crew.close();
+      if (scheduler != null) {
+        scheduler.close();
       }
     }
     sources.close();
@@ -97,19 +101,19 @@ public final class ArchiveService implements AutoCloseable {
     try {
       Set<String> existing = sources.topicNames();
       List<ArchivedTopic> wanted = sources.archived(existing);
-      ArchiverContext archiver = archiver(wanted);
+      ArchiverContext context = context(wanted);
       Set<String> missing =
           names(wanted.stream().filter(topic -> !existing.contains(topic.name())));
       missing.stream()
           .filter(name -> !absent.contains(name))
           .forEach(name -> LOG.warn("Topic {} does not exist. It is archived once it does", name));
       absent = missing;
-      plain.retainAll(existing);
+      uncompacted.retainAll(existing);
       Stream<ArchivedTopic> present =
           wanted.stream().filter(topic -> existing.contains(topic.name()));
-      workOn(archiver, names(present.filter(topic -> isTaken(archiver, topic))));
-      // The next round takes them on, so that a long search keeps no topic from being archived.
-      findDeleted(archiver, wanted, existing);
+      workOn(context, names(present.filter(topic -> isEligible(context, topic))));
+      // Deleted topics get their jobs next time, so that a long search delays no archiving.
+      findDeleted(context, wanted, existing);
     } catch (RuntimeException | Error e) {
       if (!discovery.isShutdown()) {
         problems.failed("Discovery", e);
@@ -117,15 +121,15 @@ public final class ArchiveService implements AutoCloseable {
     }
   }
 
-  /** While the catalog cannot be opened, no topic has a job that could say so. */
-  private ArchiverContext archiver(List<ArchivedTopic> wanted) {
+  /** Reports a catalog that cannot be opened, since no topic has a job yet that could. */
+  private ArchiverContext context(List<ArchivedTopic> wanted) {
     try {
-      ArchiverContext archiver = sources.archiver(ArchiveSources.Use.CONTINUOUS);
+      ArchiverContext context = sources.archiver(ArchiveSources.Use.CONTINUOUS);
       waiting.forEach(name -> listener.stopped(name, ArchiverActivity.ARCHIVING, Optional.empty()));
       waiting.clear();
-      return archiver;
+      return context;
     } catch (RuntimeException e) {
-      if (crew == null) {
+      if (scheduler == null) {
         wanted.forEach(topic -> waiting.add(topic.name()));
         Optional<String> cause = Optional.of(ErrorCauses.describe(e));
         waiting.forEach(name -> listener.stopped(name, ArchiverActivity.ARCHIVING, cause));
@@ -135,59 +139,59 @@ public final class ArchiveService implements AutoCloseable {
   }
 
   private void findDeleted(
-      ArchiverContext archiver, List<ArchivedTopic> wanted, Set<String> existing) {
-    Instant now = archiver.clock().instant();
-    if (wanted.equals(soughtFor) && now.isBefore(nextSearch)) {
+      ArchiverContext context, List<ArchivedTopic> wanted, Set<String> existing) {
+    Instant now = context.clock().instant();
+    if (wanted.equals(searchedFor) && now.isBefore(nextSearch)) {
       return;
     }
-    soughtFor = wanted;
+    searchedFor = wanted;
     nextSearch = now.plus(SEARCH_EVERY);
     try {
-      deleted = names(sources.deleted(archiver.catalog(), existing).stream());
+      deleted = names(sources.deleted(context.catalog(), existing).stream());
     } catch (RuntimeException e) {
       nextSearch = now.plus(DISCOVER_EVERY.multipliedBy(5));
       problems.failed("Discovery", e);
     }
   }
 
-  private boolean isTaken(ArchiverContext archiver, ArchivedTopic topic) {
-    ArchiveScheduler working = crew;
+  private boolean isEligible(ArchiverContext context, ArchivedTopic topic) {
+    ArchiveScheduler working = scheduler;
     if (working != null
         && working.topics().contains(topic.name())
-        && (topic.evenIfCompacted() || plain.contains(topic.name()))) {
+        && (topic.evenIfCompacted() || uncompacted.contains(topic.name()))) {
       return true;
     }
     try {
-      if (!passedOver.containsKey(topic.name()) && topic.isTaken(archiver.admin())) {
+      if (!skipped.containsKey(topic.name()) && topic.isTaken(context.admin())) {
         if (!topic.evenIfCompacted()) {
-          plain.add(topic.name());
+          uncompacted.add(topic.name());
         }
         return true;
       }
-      passedOver.putIfAbsent(topic.name(), true);
+      skipped.putIfAbsent(topic.name(), true);
     } catch (RuntimeException e) {
       problems.failed("Discovery", e);
     }
     return false;
   }
 
-  private synchronized void workOn(ArchiverContext archiver, Set<String> names) {
+  private synchronized void workOn(ArchiverContext context, Set<String> names) {
     if (discovery.isShutdown()) {
       return;
     }
-    // Two archivers that start on a new catalog may each have made a group id. The last one stands.
-    if (crew != null && !crew.archiver().group().equals(archiver.group())) {
-      crew.close();
-      crew = null;
+    // Two archivers that start on a new catalog may each have made a group id. The last one wins.
+    if (scheduler != null && !scheduler.context().group().equals(context.group())) {
+      scheduler.close();
+      scheduler = null;
     }
-    if (crew == null) {
-      LOG.info("Archiving in consumer group {}", archiver.group());
-      crew = new ArchiveScheduler(archiver, listener);
+    if (scheduler == null) {
+      LOG.info("Archiving in consumer group {}", context.group());
+      scheduler = new ArchiveScheduler(context, listener);
     }
-    // Looked up under the lock, so that older settings never replace newer ones.
+    // The settings are read under the lock, so that older ones never replace newer ones.
     Set<String> all = new HashSet<>(names);
     all.addAll(deleted);
-    crew.workOn(sources.archived(all), names);
+    scheduler.workOn(sources.archived(all), names);
   }
 
   private static Set<String> names(Stream<ArchivedTopic> topics) {

@@ -26,7 +26,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.jspecify.annotations.Nullable;
 
-/** The cluster, the catalog and the registry, and which topics the config wants archived. */
+/** The connections to cluster, catalog and registry, and the topics that are to be archived. */
 public final class ArchiveSources implements AutoCloseable {
   /** What a command does to the catalog. */
   public enum Use {
@@ -47,9 +47,7 @@ public final class ArchiveSources implements AutoCloseable {
   private final DeletedTopics deleted;
   private volatile @Nullable Catalog catalog;
 
-  /**
-   * Closes {@code admin}. {@code archived} picks from the existing topics, and adds the named ones.
-   */
+  /** Owns {@code admin}. {@code archived} picks from the existing topics, and adds named ones. */
   public ArchiveSources(
       Map<String, Object> clientProperties,
       Admin admin,
@@ -89,9 +87,7 @@ public final class ArchiveSources implements AutoCloseable {
     return claims;
   }
 
-  /**
-   * Opens the catalog at the first call. Only an archiver that is to join the group makes its id.
-   */
+  /** Opens the catalog at the first call. Only continuous archiving makes a missing group id. */
   public ArchiverContext archiver(Use use) {
     Catalog open = catalog;
     if (open == null) {

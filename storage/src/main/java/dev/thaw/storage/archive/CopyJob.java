@@ -23,16 +23,21 @@ import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** Decides when a topic is archived, trimmed and checked for risks. */
+/**
+ * Decides when a topic is archived, trimmed and checked for risks. A run starts every {@code
+ * archive.every}, or sooner if a file's worth is waiting or a partition is newly assigned. It calls
+ * {@link TopicArchiver#step} until the table has caught up. A failure discards the {@link
+ * TopicArchiver}, and the next one resumes from what the table has.
+ */
 final class CopyJob extends TopicJob {
-  private static final Duration LOOK_EVERY = Duration.ofSeconds(10);
+  private static final Duration CHECK_LAG_EVERY = Duration.ofSeconds(10);
   private static final Duration MIN_TRIM_PAUSE = Duration.ofSeconds(1);
 
   private static final Duration GROUPS_TICK = Duration.ofMillis(50);
 
   private final ReaderPool readers;
 
-  private @Nullable TopicArchiver steps;
+  private @Nullable TopicArchiver archiver;
   private @Nullable TopicIdentity archived;
   private @Nullable UUID archivedInto;
   private @Nullable PendingTrim pendingTrim;
@@ -42,27 +47,27 @@ final class CopyJob extends TopicJob {
   private boolean trimDue;
   private Instant nextRun = Instant.MIN;
   private Instant nextTrim = Instant.MIN;
-  private Instant nextLook = Instant.MIN;
+  private Instant nextLagCheck = Instant.MIN;
 
   CopyJob(
-      ArchiverContext archiver,
+      ArchiverContext context,
       ArchivedTopic topic,
       GroupMembership membership,
       ReaderPool readers,
       ArchiverContext.Listener listener) {
-    super(ArchiverActivity.ARCHIVING, archiver, topic, membership, listener);
+    super(ArchiverActivity.ARCHIVING, context, topic, membership, listener);
     this.readers = readers;
   }
 
   @Override
-  Duration turn(Set<Integer> owned, Instant now) {
-    if (!now.isBefore(nextLook)) {
+  Duration step(Set<Integer> owned, Instant now) {
+    if (!now.isBefore(nextLagCheck)) {
       try {
-        look(owned, now);
+        checkLag(owned, now);
       } catch (RuntimeException e) {
         problems.failed("Checking the lag", e);
       }
-      nextLook = archiver.clock().instant().plus(LOOK_EVERY);
+      nextLagCheck = context.clock().instant().plus(CHECK_LAG_EVERY);
     }
     if (topic.settings().pauses(ArchiverActivity.ARCHIVING)) {
       return TICK;
@@ -75,14 +80,14 @@ final class CopyJob extends TopicJob {
       nextRun = now.plus(topic.settings().every());
     }
     if (!running) {
-      if (trimDue && steps != null) {
-        planTrim(steps);
+      if (trimDue && archiver != null) {
+        planTrim(archiver);
       }
       return Collections.min(
           List.of(pendingTrim == null ? TICK : GROUPS_TICK, Duration.between(now, nextRun)));
     }
-    TopicArchiver open = steps != null ? steps : open();
-    steps = open;
+    TopicArchiver open = archiver != null ? archiver : open();
+    archiver = open;
     running = readers.with(reader -> open.step(reader, owned::contains, this::isCalledOff));
     lastProgress = open.table().progress();
     membership.report(topic.name(), lastProgress);
@@ -90,7 +95,7 @@ final class CopyJob extends TopicJob {
     succeeded(open.faults().stream().findFirst().map(PartitionNotice::toString));
     trimDue = true;
     planTrim(open);
-    return othersTurns(open.table(), owned);
+    return pauseForOthers(open.table(), owned);
   }
 
   @Override
@@ -105,56 +110,54 @@ final class CopyJob extends TopicJob {
 
   @Override
   void failed() {
-    steps = null;
+    archiver = null;
     pendingTrim = null;
     running = false;
     nextRun = Instant.MIN;
   }
 
-  /**
-   * A new table in place of one that was renamed or dropped by mistake would hide all its history.
-   */
+  /** Refuses to replace a table that was renamed or dropped, which would hide all its history. */
   private TopicArchiver open() {
     if (archived != null
         && archivedInto != null
-        && !archiver.claims().of(topic.name()).isForgotten(archivedInto)
-        && !archiver.catalog().tableExists(topic.table())
-        && archived.fits(SourceTopic.describe(archiver.admin(), topic.name()).identity())) {
+        && !context.claims().of(topic.name()).isForgotten(archivedInto)
+        && !context.catalog().tableExists(topic.table())
+        && archived.fits(SourceTopic.describe(context.admin(), topic.name()).identity())) {
       throw new UnusableTableException(
           "table %s has gone. Bring it back, or run `thaw forget %s` to start a new one"
               .formatted(topic.table(), topic.name()));
     }
-    TopicArchiver opened = new TopicArchiver(archiver, topic, listener, problems);
+    TopicArchiver opened = new TopicArchiver(context, topic, listener, problems);
     archived = opened.table().topic().identity();
     archivedInto = opened.table().iceberg().uuid();
     return opened;
   }
 
-  /** Between runs, and while they fail: that is when Kafka's retention gets its chance. */
-  private void look(Set<Integer> owned, Instant now) {
+  /** Runs between runs and while they fail, when Kafka's retention can overtake the archive. */
+  private void checkLag(Set<Integer> owned, Instant now) {
     if (lastProgress != null) {
-      SourceTopic source = SourceTopic.describe(archiver.admin(), topic.name());
+      SourceTopic source = SourceTopic.describe(context.admin(), topic.name());
       problems.report(
           RetentionRiskCheck.of(source, lastProgress, now).stream()
               .filter(risk -> owned.contains(risk.partition()))
               .filter(risk -> ownedAtLastRun.contains(risk.partition()))
               .toList());
     }
-    if (!running && steps != null && steps.hasFullFile(owned::contains)) {
+    if (!running && archiver != null && archiver.hasFullFile(owned::contains)) {
       nextRun = now;
     }
   }
 
   private void planTrim(TopicArchiver open) {
-    Instant now = archiver.clock().instant();
+    Instant now = context.clock().instant();
     if (pendingTrim != null || now.isBefore(nextTrim) || isCalledOff()) {
       return;
     }
     trimDue = false;
-    // Finding the boundary of keep-time reads a file.
+    // Trims are spaced out, because finding the boundary of keep-time reads a file.
     Duration keepTime = topic.settings().trim().map(TrimRule::keepTime).orElse(Duration.ZERO);
     nextTrim = now.plus(Collections.max(List.of(MIN_TRIM_PAUSE, keepTime.dividedBy(100))));
-    trying(() -> pendingTrim = open.planTrim().orElse(null));
+    tryTrimming(() -> pendingTrim = open.planTrim().orElse(null));
     finishTrim();
   }
 
@@ -162,7 +165,7 @@ final class CopyJob extends TopicJob {
     PendingTrim trim = pendingTrim;
     if (trim != null && trim.isDue()) {
       pendingTrim = null;
-      trying(
+      tryTrimming(
           () -> {
             readers.with(reader -> trim.finish(reader, this::isCalledOff));
             report(ArchiverActivity.TRIMMING, Optional.empty());
@@ -171,14 +174,14 @@ final class CopyJob extends TopicJob {
   }
 
   /** A failure to trim is no reason to slow down archiving. */
-  private void trying(Runnable trimming) {
+  private void tryTrimming(Runnable trimming) {
     try {
       trimming.run();
     } catch (RuntimeException e) {
       problems.failed(ArchiverActivity.TRIMMING, e);
       report(ArchiverActivity.TRIMMING, Optional.of(ErrorCauses.describe(e)));
       trimDue = true;
-      nextTrim = archiver.clock().instant().plus(MAX_BACKOFF);
+      nextTrim = context.clock().instant().plus(MAX_BACKOFF);
     }
   }
 }

@@ -60,9 +60,7 @@ final class DeletedTopics {
     }
   }
 
-  /**
-   * A table that cannot be loaded may be anyone's, and must not keep the others from their turn.
-   */
+  /** A table that cannot be loaded may be anyone's, so it is skipped and the search goes on. */
   private void load(Catalog catalog, TableIdentifier id) {
     try {
       topicOf.put(

@@ -34,13 +34,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * This process's seat in the archivers' consumer group. Its consumer reads nothing and has a thread
- * of its own, so that no slow commit holds up a rebalance.
+ * This process's membership of the archivers' consumer group, which only avoids double work. Its
+ * consumer reads nothing and has its own thread, so that no slow commit holds up a rebalance.
  */
 final class GroupMembership implements AutoCloseable, ConsumerRebalanceListener {
   private static final Logger LOG = LoggerFactory.getLogger(GroupMembership.class);
   private static final Duration POLL = Duration.ofMillis(100);
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
+  private static final Duration TIMEOUT = Duration.ofSeconds(3);
 
   private final KafkaConsumer<byte[], byte[]> consumer;
   private final ProblemLog problems;
@@ -52,9 +52,9 @@ final class GroupMembership implements AutoCloseable, ConsumerRebalanceListener 
   private volatile Map<String, Set<Integer>> owned = Map.of();
   private volatile boolean closed;
 
-  private GroupMembership(ArchiverContext archiver) {
-    Map<String, Object> properties = TopicReader.consumerProperties(archiver.clientProperties());
-    properties.put(ConsumerConfig.GROUP_ID_CONFIG, archiver.group());
+  private GroupMembership(ArchiverContext context) {
+    Map<String, Object> properties = TopicReader.consumerProperties(context.clientProperties());
+    properties.put(ConsumerConfig.GROUP_ID_CONFIG, context.group());
     // Only the classic protocol lets the client say how soon a dead member is noticed.
     properties.put(ConsumerConfig.GROUP_PROTOCOL_CONFIG, "classic");
     properties.putIfAbsent(ConsumerConfig.SESSION_TIMEOUT_MS_CONFIG, 10_000);
@@ -66,12 +66,12 @@ final class GroupMembership implements AutoCloseable, ConsumerRebalanceListener 
     properties.put(ConsumerConfig.AUTO_OFFSET_RESET_CONFIG, "latest");
     this.consumer =
         new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
-    this.problems = new ProblemLog(archiver.group());
-    this.mark = archiver.groups().ownMark();
+    this.problems = new ProblemLog(context.group());
+    this.mark = context.groups().ownMark();
   }
 
-  static GroupMembership join(ArchiverContext archiver) {
-    GroupMembership membership = new GroupMembership(archiver);
+  static GroupMembership join(ArchiverContext context) {
+    GroupMembership membership = new GroupMembership(context);
     membership.thread.start();
     return membership;
   }
@@ -114,7 +114,7 @@ final class GroupMembership implements AutoCloseable, ConsumerRebalanceListener 
   public void close() {
     closed = true;
     try {
-      thread.join(PATIENCE.multipliedBy(3).toMillis());
+      thread.join(TIMEOUT.multipliedBy(3).toMillis());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -147,7 +147,7 @@ final class GroupMembership implements AutoCloseable, ConsumerRebalanceListener 
     } catch (KafkaException e) {
       LOG.debug("The last offsets were not committed", e);
     }
-    consumer.close(CloseOptions.timeout(PATIENCE));
+    consumer.close(CloseOptions.timeout(TIMEOUT));
   }
 
   private void poll() {
@@ -173,7 +173,7 @@ final class GroupMembership implements AutoCloseable, ConsumerRebalanceListener 
         });
     try {
       if (!changed.isEmpty()) {
-        consumer.commitSync(changed, PATIENCE);
+        consumer.commitSync(changed, TIMEOUT);
         changed.forEach((partition, end) -> committed.put(partition, end.offset()));
       }
     } catch (RebalanceInProgressException | CommitFailedException e) {

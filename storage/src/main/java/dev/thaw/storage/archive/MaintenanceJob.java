@@ -14,30 +14,28 @@ import java.util.Set;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Decides when a table is maintained. It has other threads than archiving, which it must not delay.
- */
+/** Decides when a table is maintained. It has its own threads, so it never delays archiving. */
 final class MaintenanceJob extends TopicJob {
 
   private @Nullable TableMaintenance maintenance;
   private Instant next = Instant.MIN;
 
   MaintenanceJob(
-      ArchiverContext archiver,
+      ArchiverContext context,
       ArchivedTopic topic,
       GroupMembership membership,
       ArchiverContext.Listener listener) {
-    super(ArchiverActivity.MAINTENANCE, archiver, topic, membership, listener);
+    super(ArchiverActivity.MAINTENANCE, context, topic, membership, listener);
   }
 
-  /** Every archiver looks after a deleted topic's table. Overlap is safe. */
+  /** Every archiver maintains a deleted topic's table. Overlap is safe. */
   @Override
   Set<Integer> owned() {
     return membership.topics().contains(topic.name()) ? super.owned() : Set.of(0);
   }
 
   @Override
-  Duration turn(Set<Integer> owned, Instant now) {
+  Duration step(Set<Integer> owned, Instant now) {
     MaintenanceSettings settings = topic.settings().activeMaintenance().orElse(null);
     if (settings == null) {
       return TICK;
@@ -47,22 +45,22 @@ final class MaintenanceJob extends TopicJob {
     }
     Duration betweenCommits =
         Collections.max(List.of(Duration.ofSeconds(1), topic.settings().every()));
-    // Late turns add up, and erasure must still be on time.
+    // The delays of several steps add up, and erasure must still be on time.
     Duration pause = Collections.min(List.of(betweenCommits, settings.interval().dividedBy(4)));
-    // Also after a failure, which may have come at the end of a long rewrite.
+    // The pause also follows a failure, which may come at the end of a long rewrite.
     next = now.plus(pause);
     if (maintenance == null) {
-      if (!archiver.catalog().tableExists(topic.table())) {
+      if (!context.catalog().tableExists(topic.table())) {
         succeeded(Optional.empty());
         return pause;
       }
-      maintenance = archiver.maintenance(topic, archiver.openToMaintain(topic), settings);
+      maintenance = context.maintenance(topic, context.openToMaintain(topic), settings);
     }
     if (maintenance.turn(owned)) {
       next = now;
     }
     succeeded(Optional.empty());
-    return othersTurns(maintenance.table(), owned);
+    return pauseForOthers(maintenance.table(), owned);
   }
 
   @Override
@@ -73,7 +71,7 @@ final class MaintenanceJob extends TopicJob {
 
   @Override
   void failed() {
-    // Otherwise it keeps its timers, and what it knows of damaged files.
+    // While the table is the same, maintenance keeps its timers and its list of damaged files.
     if (!isSameTable()) {
       maintenance = null;
     }
@@ -82,7 +80,7 @@ final class MaintenanceJob extends TopicJob {
   private boolean isSameTable() {
     try {
       UUID known = maintenance == null ? null : maintenance.table().iceberg().uuid();
-      return known != null && known.equals(archiver.catalog().loadTable(topic.table()).uuid());
+      return known != null && known.equals(context.catalog().loadTable(topic.table()).uuid());
     } catch (RuntimeException unknown) {
       return false;
     }

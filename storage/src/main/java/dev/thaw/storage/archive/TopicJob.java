@@ -19,50 +19,50 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Work on one topic that is done in bounded turns, so that a few threads serve any number of
- * topics.
+ * Work on one topic that is done in bounded steps, so that a few threads serve any number of
+ * topics. Each step schedules the next, so a job moves between threads but never runs on two.
  */
 abstract class TopicJob {
-  /** The longest that a job sleeps before it looks at its partitions again. */
+  /** The longest that a job sleeps before it checks its partitions again. */
   static final Duration TICK = Duration.ofMillis(500);
 
   static final Duration MAX_BACKOFF = Duration.ofSeconds(10);
 
-  final ArchiverContext archiver;
+  final ArchiverContext context;
 
   final GroupMembership membership;
   final ProblemLog problems;
 
   final ArchiverContext.Listener listener;
 
-  private final ArchiverActivity work;
+  private final ArchiverActivity activity;
   private final Map<ArchiverActivity, String> faults = new EnumMap<>(ArchiverActivity.class);
   private volatile boolean stopped;
   private volatile ArchivedTopic wanted;
 
-  /** Changes only between turns. */
+  /** The settings in use. They change only between steps. */
   ArchivedTopic topic;
 
   /** The pause after the last failure. It is zero while the job works. */
   private Duration backoff = Duration.ZERO;
 
   TopicJob(
-      ArchiverActivity work,
-      ArchiverContext archiver,
+      ArchiverActivity activity,
+      ArchiverContext context,
       ArchivedTopic topic,
       GroupMembership membership,
       ArchiverContext.Listener listener) {
     this.listener = listener;
-    this.work = work;
-    this.archiver = archiver;
+    this.activity = activity;
+    this.context = context;
     this.topic = topic;
     this.wanted = topic;
     this.membership = membership;
     this.problems = new ProblemLog(topic.name());
   }
 
-  /** Does what is due for these partitions, and returns how long to wait before the next turn. */
-  abstract Duration turn(Set<Integer> owned, Instant now);
+  /** Does what is due for these partitions, and returns how long to wait before the next step. */
+  abstract Duration step(Set<Integer> owned, Instant now);
 
   /** Forgets the table, which an operator may replace to end a fault. */
   abstract void failed();
@@ -70,7 +70,7 @@ abstract class TopicJob {
   /** Forgets what was worked out from the settings {@code before}. */
   abstract void reconfigured(ArchivedTopic before);
 
-  /** The next turn goes by these settings. */
+  /** Makes the next step use these settings. */
   final void update(ArchivedTopic next) {
     wanted = next;
   }
@@ -80,23 +80,22 @@ abstract class TopicJob {
     return membership.owned(topic.name());
   }
 
-  /** After a failure, its turns are on {@code retries} until it has {@link #succeeded}. */
+  /** After a failure, the job runs on {@code retries} until it has {@link #succeeded}. */
   final void start(ScheduledExecutorService usual, ScheduledExecutorService retries) {
     schedule(usual, retries, Duration.ZERO);
   }
 
-  /** The job's work went through. {@code fault} is what holds a part of it back all the same. */
+  /** Ends the backoff. {@code fault} says why part of the work is still held back, if it is. */
   final void succeeded(Optional<String> fault) {
     backoff = Duration.ZERO;
-    report(work, fault);
+    report(activity, fault);
   }
 
   /** Tells the listener when the cause changes. */
-  final void report(ArchiverActivity stoppedWork, Optional<String> cause) {
-    String before =
-        cause.isPresent() ? faults.put(stoppedWork, cause.get()) : faults.remove(stoppedWork);
+  final void report(ArchiverActivity affected, Optional<String> cause) {
+    String before = cause.isPresent() ? faults.put(affected, cause.get()) : faults.remove(affected);
     if (!cause.equals(Optional.ofNullable(before))) {
-      listener.stopped(topic.name(), stoppedWork, cause);
+      listener.stopped(topic.name(), affected, cause);
     }
   }
 
@@ -104,16 +103,16 @@ abstract class TopicJob {
     stopped = true;
   }
 
-  /** Whether this turn should end as soon as it can. */
+  /** Whether this step should end as soon as it can. */
   final boolean isCalledOff() {
     return stopped || !wanted.equals(topic);
   }
 
   /**
-   * After a commit, the time that the table's other archivers need for one each. A catalog takes
-   * one commit at a time, and without this the quickest could win every race.
+   * How long to wait after a commit, so that the table's other archivers can make one each. A
+   * catalog takes one commit at a time, and the quickest archiver could otherwise win every race.
    */
-  static Duration othersTurns(ArchiveTable table, Set<Integer> owned) {
+  static Duration pauseForOthers(ArchiveTable table, Set<Integer> owned) {
     return table
         .takeTimeCommitting()
         .multipliedBy(Math.max(0, table.topic().partitions() - owned.size()))
@@ -127,7 +126,7 @@ abstract class TopicJob {
           if (stopped) {
             forgetFaults();
           } else {
-            schedule(usual, retries, guardedTurn());
+            schedule(usual, retries, guardedStep());
           }
         };
     long nanos = Collections.min(List.of(wait, Duration.ofMinutes(1))).toNanos();
@@ -139,7 +138,7 @@ abstract class TopicJob {
     }
   }
 
-  private Duration guardedTurn() {
+  private Duration guardedStep() {
     Set<Integer> owned = owned();
     try {
       ArchivedTopic before = topic;
@@ -152,13 +151,13 @@ abstract class TopicJob {
         forgetFaults();
         return TICK.dividedBy(5);
       }
-      return turn(owned, archiver.clock().instant());
+      return step(owned, context.clock().instant());
     } catch (RuntimeException | Error e) {
-      // Even a lack of memory must not end a topic's archiving without a word.
+      // Even running out of memory must not end a topic's archiving silently.
       failed();
       if (!stopped) {
-        problems.failed(work, e);
-        report(work, Optional.of(ErrorCauses.describe(e)));
+        problems.failed(activity, e);
+        report(activity, Optional.of(ErrorCauses.describe(e)));
       }
       Duration doubled = backoff.isZero() ? Duration.ofSeconds(1) : backoff.multipliedBy(2);
       backoff = Collections.min(List.of(doubled, MAX_BACKOFF));
@@ -168,6 +167,6 @@ abstract class TopicJob {
 
   private void forgetFaults() {
     backoff = Duration.ZERO;
-    List.copyOf(faults.keySet()).forEach(stoppedWork -> report(stoppedWork, Optional.empty()));
+    List.copyOf(faults.keySet()).forEach(affected -> report(affected, Optional.empty()));
   }
 }

@@ -1,6 +1,6 @@
 /**
- * Continuous archiving: the threads, the timing, and the consumer group that shares out partitions.
- * Nothing here is needed for exactly once.
+ * Runs the archiver: its threads, its timing, and the consumer group that shares out partitions.
+ * Start at {@link dev.thaw.storage.archive.ArchiveService}. Tables change only in the subpackages.
  */
 @NullMarked
 package dev.thaw.storage.archive;

@@ -20,7 +20,7 @@ public final class ErrorCauses {
       String message = link.getMessage();
       Throwable cause = link.getCause();
       boolean wrapper = cause != null && (message == null || message.equals(cause.toString()));
-      // These give only a path as their message.
+      // A FileSystemException gives only a path as its message, so its class is added.
       String text =
           message == null || link instanceof FileSystemException
               ? link.toString().replaceFirst("^[a-z.]+", "")

@@ -9,7 +9,7 @@ public final class UnreadableFileException extends IllegalStateException {
     this.location = location;
   }
 
-  /** What to do about a file of Thaw's own table that stays unreadable. */
+  /** Says what to do about a file of an archive that stays unreadable. */
   public static String wayOut(String topic, String location) {
     return "If the file is damaged or lost, restore it, or see what giving it up would cost with `thaw hole --config FILE %s --file %s`"
         .formatted(topic, location);

@@ -1,4 +1,7 @@
-/** Turns exceptions into one line that names the cause. */
+/**
+ * The exceptions that storage's parts share, their text for operators, and throttled logging. Start
+ * at {@code ErrorCauses}. It uses nothing else of Thaw.
+ */
 @NullMarked
 package dev.thaw.storage.failure;
 

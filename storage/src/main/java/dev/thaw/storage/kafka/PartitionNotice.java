@@ -22,7 +22,7 @@ public record PartitionNotice(int partition, Kind kind, String message) {
     SKIPPED,
     PENDING_COLUMN;
 
-    /** Whether only an operator can end it. */
+    /** Whether only an operator can resolve the notice. */
     public boolean isFault() {
       return this == TRUNCATED || this == UNVERIFIED || this == MISSING_HISTORY;
     }

@@ -21,7 +21,7 @@ final class PollBudget implements Deserializer<ByteBuffer> {
   private byte @Nullable [] lastArray;
   private long bytes;
 
-  /** Call it before each poll. */
+  /** Must be called before each poll. */
   void renew() {
     lastArray = null;
     bytes = 0;

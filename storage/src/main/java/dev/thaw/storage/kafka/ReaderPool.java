@@ -18,13 +18,13 @@ public final class ReaderPool implements AutoCloseable {
 
   public <T> T with(Function<TopicReader, T> work) {
     TopicReader reader = Objects.requireNonNullElseGet(idle.poll(), newReader);
-    boolean sound = false;
+    boolean succeeded = false;
     try {
       T result = work.apply(reader);
-      sound = true;
+      succeeded = true;
       return result;
     } finally {
-      if (sound) {
+      if (succeeded) {
         idle.push(reader);
       } else {
         reader.close();

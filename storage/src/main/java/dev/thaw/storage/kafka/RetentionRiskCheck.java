@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.config.TopicConfig;
 
-/** Looks for what stands between an archive end and the end of the log, before it makes a hole. */
+/** Warns of what keeps records from being archived, before Kafka's retention makes a hole. */
 public final class RetentionRiskCheck {
   /** Half of a producer's default transaction.timeout.ms. */
   private static final Duration LONG_TRANSACTION = Duration.ofSeconds(30);

@@ -35,7 +35,8 @@ import org.apache.kafka.common.TopicPartitionInfo;
 import org.apache.kafka.common.config.ConfigResource;
 
 /**
- * A topic, as the brokers described it. Its arrays are indexed by partition.
+ * A topic as the brokers described it, with blocking calls for its current offsets. Their arrays
+ * are indexed by partition.
  *
  * @param isDeleted whether it is only known from its table. Kafka then has none of its records.
  * @param leadersSeen when every partition was seen to have a leader, by {@link System#nanoTime}
@@ -63,7 +64,7 @@ public record SourceTopic(
     return of(admin, description(admin, name));
   }
 
-  /** Nothing if there is no such topic. One that Thaw may not see is a failure. */
+  /** Returns nothing if there is no such topic. Throws if Thaw may not see it. */
   public static Optional<SourceTopic> find(Admin admin, String name) {
     KafkaFuture<Map<String, TopicDescription>> answer =
         admin.describeTopics(List.of(name)).allTopicNames();
@@ -97,7 +98,7 @@ public record SourceTopic(
     return IntStream.range(0, partitions).boxed().collect(toSet());
   }
 
-  /** Consumers and DeleteRecords know a topic only by its name, which another may have taken. */
+  /** Throws if the topic was re-created: consumers and DeleteRecords know it only by name. */
   public void requireUnchanged(String table) {
     if (isDeleted) {
       return;
@@ -115,7 +116,7 @@ public record SourceTopic(
     return describe(admin, name());
   }
 
-  /** For a deleted topic, each is beyond any offset. */
+  /** For a deleted topic, each log start is beyond any offset. */
   public long[] logStarts() {
     if (isDeleted) {
       return LongStream.generate(() -> Long.MAX_VALUE).limit(partitions).toArray();
@@ -215,7 +216,7 @@ public record SourceTopic(
             .get(name));
   }
 
-  /** One of these arrays as a map. */
+  /** Turns an array that is indexed by partition into a map. */
   public static Map<Integer, Long> byPartition(long[] offsets) {
     return IntStream.range(0, offsets.length)
         .boxed()

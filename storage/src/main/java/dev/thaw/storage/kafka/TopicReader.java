@@ -26,7 +26,11 @@ import org.apache.kafka.common.errors.OffsetOutOfRangeException;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 
-/** Reads committed records, in no group, from exactly the offsets it is given. For one thread. */
+/**
+ * Polls committed records and gives them to a {@link Sink} for each partition, in offset order. Its
+ * consumer is in no group and never resets its position, so it reads from exactly the offsets that
+ * it is given and skips none. For one thread.
+ */
 public final class TopicReader implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(200);
   private static final Duration MAX_SILENCE = Duration.ofMinutes(1);
@@ -38,9 +42,7 @@ public final class TopicReader implements AutoCloseable {
     /** Where to start. With a leader epoch, the broker checks it against the log. */
     OffsetAndMetadata start();
 
-    /**
-     * Takes one poll's records. {@code next} may lie beyond them, past markers and aborted records.
-     */
+    /** Takes one poll's records. {@code next} may lie further, past markers and aborted records. */
     void take(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records, OffsetAndMetadata next);
 
     boolean isDone();
@@ -51,7 +53,7 @@ public final class TopicReader implements AutoCloseable {
 
   public TopicReader(Map<String, Object> clientProperties) {
     Map<String, Object> properties = consumerProperties(clientProperties);
-    // The budget never sees a record that has only headers, so this is what bounds those.
+    // The budget never sees a record that has only headers, so this limit bounds such records.
     properties.putIfAbsent(ConsumerConfig.MAX_POLL_RECORDS_CONFIG, 128);
     // A fetch that waits at the end of one partition holds up those of the next.
     properties.putIfAbsent(ConsumerConfig.FETCH_MAX_WAIT_MS_CONFIG, 20);
@@ -115,7 +117,7 @@ public final class TopicReader implements AutoCloseable {
       try {
         records = consumer.poll(POLL);
       } catch (OffsetOutOfRangeException e) {
-        // What was read so far is good. The caller's next look finds out what happened to the rest.
+        // What was read is valid. The caller's next plan finds out what happened to the rest.
         return;
       }
       for (Map.Entry<TopicPartition, OffsetAndMetadata> next : records.nextOffsets().entrySet()) {

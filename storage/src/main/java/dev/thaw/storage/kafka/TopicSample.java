@@ -19,11 +19,7 @@ public final class TopicSample {
 
   private TopicSample() {}
 
-  /**
-   * Reads from the start of each range, and gives the records of all partitions in turn.
-   *
-   * @param ranges the offsets to choose from, by partition
-   */
+  /** Reads from the start of each partition's range, and interleaves the partitions' records. */
   public static List<ConsumerRecord<ByteBuffer, ByteBuffer>> read(
       TopicReader reader, String topic, Map<Integer, Range> ranges, long maxBytes) {
     List<Integer> partitions =

@@ -1,4 +1,7 @@
-/** Topics and groups as the brokers show them to Thaw's own connections. It blocks. */
+/**
+ * Thaw's own consumers and admin calls, all of which block. {@code KafkaTopic} describes a topic
+ * and {@code TopicReader} reads it. It changes no table.
+ */
 @NullMarked
 package dev.thaw.storage.kafka;
 

@@ -1,4 +1,4 @@
-/** The threads of storage's background work. It uses nothing else of Thaw. */
+/** The one factory for Thaw's background threads. It uses nothing else of Thaw. */
 @NullMarked
 package dev.thaw.storage.threads;
 

@@ -15,7 +15,11 @@ import org.apache.iceberg.TableOperations;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A table's typed columns and kept schemas, which others may be changing too. For one thread. */
+/**
+ * A table's typed columns and kept schemas, which other archivers may be changing too. Each change
+ * is worked out from the table's latest metadata and holds only what that lacks, so a retry or a
+ * race never adds a column twice. For one thread.
+ */
 public final class TypedTable {
   private static final Logger LOG = LoggerFactory.getLogger(TypedTable.class);
   private static final String OTHER_FIELDS = "thaw.other-fields";
@@ -51,29 +55,30 @@ public final class TypedTable {
     return keptSchemas;
   }
 
-  /** Takes in the table's last refresh. */
+  /** Picks up the table's last refresh. */
   public void follow() {
     takeIn(operations.current());
   }
 
-  /** Takes in the table's current state, and commits whatever of these it lacks, in one step. */
-  public void require(List<RequiredColumn> needs, List<KeptSchema> schemas) {
+  /** Commits in one step whichever of these columns and schemas the table lacks. */
+  public void require(List<RequiredColumn> required, List<KeptSchema> schemas) {
     commit(
         base ->
-            KeptSchemas.add(new SchemaEvolution(base, false).meet(needs, joinsNumbers), schemas));
+            KeptSchemas.add(
+                new SchemaEvolution(base, false).meet(required, joinsNumbers), schemas));
     warnOfUnkept(seen, schemas);
   }
 
   /**
-   * Like {@link #require}, for a config that has just come into force. Its declared types replace
-   * the columns that differ.
+   * Like {@link #require}, for a config that has just been loaded. Its declared types replace the
+   * columns that differ.
    *
    * @param otherFields absent to leave {@link #hasOtherFields} as it is
    */
-  public void configure(List<RequiredColumn> needs, Optional<Boolean> otherFields) {
+  public void configure(List<RequiredColumn> required, Optional<Boolean> otherFields) {
     commit(
         base -> {
-          TableMetadata met = new SchemaEvolution(base, true).meet(needs, joinsNumbers);
+          TableMetadata met = new SchemaEvolution(base, true).meet(required, joinsNumbers);
           boolean had = met.propertyAsBoolean(OTHER_FIELDS, false);
           if (otherFields.orElse(had) == had) {
             return met;

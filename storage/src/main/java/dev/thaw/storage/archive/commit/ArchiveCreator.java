@@ -26,12 +26,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Creates a topic's table and its namespace, whoever else is doing the same.
+ * Creates a topic's table and its namespace, even while other archivers do the same.
  *
  * <p>A new table must not hide an archive that lies in its folder, and only the catalog knows that
- * folder and has keys for it. So creation is staged, and committed after a look there. A catalog
- * that cannot stage gets the table at once, with a mark for which nobody reads or writes it. Any
- * archiver that finds the mark takes that look, so a crash or a refusal never lets a table pass.
+ * folder and has credentials for it. Creation is therefore staged, and committed once the folder is
+ * checked. A catalog that cannot stage gets the table at once, marked so that nobody uses it. Any
+ * archiver that finds the mark checks the folder, so no crash or refusal lets a table pass.
  */
 public final class ArchiveCreator {
   private static final Logger LOG = LoggerFactory.getLogger(ArchiveCreator.class);
@@ -42,7 +42,7 @@ public final class ArchiveCreator {
    * @param missingHistory why no new table may be made, if none may
    * @param isForgotten whether the operator has given up the table with this UUID
    */
-  public record Past(Optional<String> missingHistory, Predicate<UUID> isForgotten) {
+  public record KnownHistory(Optional<String> missingHistory, Predicate<UUID> isForgotten) {
     void requireNothingMissing() {
       if (missingHistory.isPresent()) {
         throw new UnusableTableException(missingHistory.get());
@@ -52,26 +52,28 @@ public final class ArchiveCreator {
 
   private ArchiveCreator() {}
 
-  /**
-   * With {@code from}, each partition's archive starts at its first record of that time or later.
-   */
+  /** With {@code from}, each partition starts at its first record of that time or later. */
   public static Table loadOrCreate(
       Catalog catalog,
       TableIdentifier id,
       SourceTopic topic,
       Optional<Instant> from,
-      Supplier<Past> past) {
-    TableCreator.createIfMissing(catalog, id, () -> create(catalog, id, topic, from, past.get()));
+      Supplier<KnownHistory> known) {
+    TableCreator.createIfMissing(catalog, id, () -> create(catalog, id, topic, from, known.get()));
     Table table = catalog.loadTable(id);
     if (isUnchecked(table)) {
-      // The claims were heeded before it was made, and by now they may include its own.
-      check(catalog, id, table, topic, new Past(Optional.empty(), past.get().isForgotten));
+      // The claims were checked before the table was made, and may by now include its own.
+      check(catalog, id, table, topic, new KnownHistory(Optional.empty(), known.get().isForgotten));
     }
     return table;
   }
 
   private static void create(
-      Catalog catalog, TableIdentifier id, SourceTopic topic, Optional<Instant> from, Past past) {
+      Catalog catalog,
+      TableIdentifier id,
+      SourceTopic topic,
+      Optional<Instant> from,
+      KnownHistory known) {
     // Noting where each partition starts makes anything that Kafka drops from now on a hole.
     long[] offsets = from.map(topic::offsetsAt).orElseGet(topic::logStarts);
     Map<Integer, OffsetCoverage> starts = new HashMap<>();
@@ -87,22 +89,22 @@ public final class ArchiveCreator {
     try {
       creation = table.createTransaction();
     } catch (RESTException | UnsupportedOperationException refusal) {
-      // Catalogs word this refusal as they like. Another fault shows again in the second try.
+      // Each catalog words this refusal differently. Any other fault recurs in the second try.
       LOG.debug("Creating table {} without staging", id, refusal);
-      past.requireNothingMissing();
+      known.requireNothingMissing();
       TableCreator.createAtOnce(catalog, id, table.withProperty(TopicIdentity.UNCHECKED, "true"));
       return;
     }
-    refuseIfLost(creation.table(), id, topic, past);
+    refuseIfLost(creation.table(), id, topic, known);
     creation.commitTransaction();
   }
 
   private static void check(
-      Catalog catalog, TableIdentifier id, Table table, SourceTopic topic, Past past) {
-    // Only the topic that it was made for knows which archive to look for.
+      Catalog catalog, TableIdentifier id, Table table, SourceTopic topic, KnownHistory known) {
+    // Only the topic that the table was made for knows which archive to look for.
     TopicIdentity.recordedIn(table).require(topic.identity(), table.name());
     try {
-      refuseIfLost(table, id, topic, past);
+      refuseIfLost(table, id, topic, known);
     } catch (UnusableTableException lost) {
       withdraw(catalog, id, table);
       throw lost;
@@ -112,7 +114,7 @@ public final class ArchiveCreator {
         () -> !isUnchecked(catalog.loadTable(id)));
   }
 
-  /** Frees the name for the lost table. A purge could take that one's files, in the same folder. */
+  /** Frees the name for the lost table. A purge could delete its files, in the same folder. */
   private static void withdraw(Catalog catalog, TableIdentifier id, Table table) {
     try {
       // The name may have been given back to the lost table since this one was loaded.
@@ -128,13 +130,14 @@ public final class ArchiveCreator {
   }
 
   /** A new table in place of one that the catalog has lost would hide all of its history. */
-  private static void refuseIfLost(Table table, TableIdentifier id, SourceTopic topic, Past past) {
+  private static void refuseIfLost(
+      Table table, TableIdentifier id, SourceTopic topic, KnownHistory known) {
     Predicate<TableMetadata> isLostArchive =
         old ->
             old.currentSnapshot() != null
                 // Another archiver may be filling this very table by now.
                 && !String.valueOf(table.uuid()).equals(old.uuid())
-                && !past.isForgotten.test(UUID.fromString(old.uuid()))
+                && !known.isForgotten.test(UUID.fromString(old.uuid()))
                 && topic.identity().isRecordedIn(old.properties());
     Optional<String> newest = MetadataFiles.newest(table, -1, isLostArchive);
     if (newest.isPresent()) {
@@ -144,9 +147,9 @@ public final class ArchiveCreator {
                   id,
                   table.location(),
                   newest.get(),
-                  past.missingHistory.orElse("To start anew, remove the folder")));
+                  known.missingHistory.orElse("To start anew, remove the folder")));
     }
-    past.requireNothingMissing();
+    known.requireNothingMissing();
   }
 
   private static boolean isUnchecked(Table table) {

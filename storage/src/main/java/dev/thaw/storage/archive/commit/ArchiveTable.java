@@ -35,7 +35,18 @@ import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
-/** One topic's table, as Thaw reads and commits to it. For one thread. */
+/**
+ * One topic's table, and the gate that makes archiving exactly once. For one thread.
+ *
+ * <p>Each attempt at a commit refreshes the table, and asks {@link CommitPlan} which advances still
+ * start from the coverage that the table has. It puts their files and the new coverage into one
+ * snapshot, which the catalog accepts only if no other has landed since the refresh. Of two
+ * archivers that copied the same offsets, one commits. The other's files are never seen, and are
+ * cleaned up later.
+ *
+ * <p>A commit that throws may still have landed. Each attempt therefore writes a random id into its
+ * snapshot, and a retry first looks for the ids of the earlier attempts.
+ */
 public final class ArchiveTable {
   private static final String FENCE = "thaw.fence";
   private static final int MAX_ATTEMPTS = 200;
@@ -71,14 +82,14 @@ public final class ArchiveTable {
     return topic;
   }
 
-  /** Takes in new partitions and a changed config. */
+  /** Picks up the topic's new partitions and changed config. */
   public SourceTopic describeTopicAgain() {
     topic = topic.describeAgain();
     return topic;
   }
 
-  /** The same, but a topic that has been deleted or re-created is no failure. */
-  public SourceTopic followTopic() {
+  /** Like {@link #describeTopicAgain}, but accepts a topic that was deleted or re-created. */
+  public SourceTopic describeTopicOrDeleted() {
     topic =
         SourceTopic.ofTable(
             topic.admin(), topic.identity(), ProgressFormat.partitionCount(table.properties()));
@@ -95,7 +106,7 @@ public final class ArchiveTable {
     return progress;
   }
 
-  /** As of the last refresh or commit. */
+  /** The progress as of the last refresh or commit. */
   public ArchiveProgress progress() {
     if (progress == null || !metadata().equals(progressOf)) {
       progress = ArchiveProgress.read(table, this::index);
@@ -104,7 +115,7 @@ public final class ArchiveTable {
     return progress;
   }
 
-  /** As of the last refresh or commit. */
+  /** The data files as of the last refresh or commit. */
   public FileIndex index() {
     Snapshot current = table.currentSnapshot();
     if (!Objects.equals(current, indexed)) {
@@ -114,14 +125,12 @@ public final class ArchiveTable {
     return index;
   }
 
-  /** No commit takes a file whose name has this number or a lower one. */
+  /** The fence shuts out stalled writers: no commit takes a file numbered this or lower. */
   public long fence() {
     return PropertyUtil.propertyAsLong(table.properties(), FENCE, -1);
   }
 
-  /**
-   * Commits the advances that no other archiver has overtaken, in one snapshot, and returns them.
-   */
+  /** Commits in one snapshot the advances that no other archiver has overtaken. Returns them. */
   public List<CoverageAdvance> append(List<CoverageAdvance> advances) {
     return commit(
             progress ->
@@ -211,7 +220,7 @@ public final class ArchiveTable {
       checkpoint.put(ThawLayout.PREFER_ARCHIVE, "true");
     }
     topic.requireUnchanged(table.name());
-    CommitGuards.refuseSweptFiles(table, change, fence(), clock.instant());
+    CommitGuards.refuseStaleFiles(table, change, fence(), clock.instant());
     swap(
         base,
         TableMetadata.buildFrom(edited)

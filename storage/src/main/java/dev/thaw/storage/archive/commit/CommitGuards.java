@@ -22,7 +22,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.exceptions.NotFoundException;
 
-/** What must hold for a table before anything is built on it or swapped into it. */
+/** The checks that a table must pass before {@link ArchiveTable} builds on it or commits. */
 final class CommitGuards {
   /** Other engines' clean-ups go by age, so no commit takes a file that is older than this. */
   static final Duration MAX_FILE_AGE = Duration.ofHours(1);
@@ -63,7 +63,7 @@ final class CommitGuards {
     }
   }
 
-  static void refuseSweptFiles(Table table, SnapshotChange change, long fence, Instant now) {
+  static void refuseStaleFiles(Table table, SnapshotChange change, long fence, Instant now) {
     FileNames names = FileNames.of(table);
     if (change.begun().isBefore(now.minus(MAX_FILE_AGE))
         || change.added().stream()
@@ -73,8 +73,8 @@ final class CommitGuards {
   }
 
   /**
-   * Leaves out the advances that may lack a column which has since taken over a name. The next plan
-   * reads their offsets again.
+   * Leaves out the advances whose files may lack a column that has since replaced another. The next
+   * plan reads their offsets again.
    */
   static List<CoverageAdvance> withoutOutdatedColumns(
       Table table, TableMetadata metadata, List<CoverageAdvance> advances) {

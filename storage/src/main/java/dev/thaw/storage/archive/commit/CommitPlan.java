@@ -11,8 +11,8 @@ import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
 
 /**
- * What a commit does to the coverage that the table has right now. This check, made anew for each
- * attempt and followed by the catalog's compare-and-swap, is what makes archiving exactly once.
+ * The advances that a commit accepts, and the coverage after them. An advance is accepted only if
+ * it starts from the partition's current coverage, so no offset is skipped or added twice.
  */
 public record CommitPlan(List<CoverageAdvance> accepted, Map<Integer, OffsetCoverage> partitions) {
   public static CommitPlan of(

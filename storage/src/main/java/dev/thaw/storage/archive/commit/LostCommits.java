@@ -72,7 +72,7 @@ public final class LostCommits {
         .toList();
   }
 
-  /** An attempt to record this very hole also reaches beyond it, but without its records. */
+  /** A failed attempt to record this hole also ends beyond it, but lacks its records. */
   private static boolean hasAll(OffsetCoverage coverage, Range missing) {
     return coverage.end() >= missing.to()
         && coverage.holeFrom(missing.from()).filter(hole -> hole.from() < missing.to()).isEmpty();

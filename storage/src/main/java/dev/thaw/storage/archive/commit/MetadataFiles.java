@@ -29,7 +29,7 @@ public final class MetadataFiles {
 
   private MetadataFiles() {}
 
-  /** The number at the start of its name, or -1 for any other file. */
+  /** The number at the start of a metadata file's name, or -1 for any other file. */
   public static long version(String location) {
     Matcher name = NAME.matcher(FileNames.name(location));
     return name.matches() ? Long.parseLong(name.group(1)) : -1;
@@ -42,7 +42,7 @@ public final class MetadataFiles {
 
   /** False for a file that was just removed, or that a crash cut short. Throws in an outage. */
   public static boolean matches(Table table, String location, Predicate<TableMetadata> test) {
-    // The parser fails alike on bad bytes and on none, so storage is tried apart from it.
+    // The parser fails alike on bad bytes and on an outage, so storage is tested separately.
     Optional<TableMetadata> metadata = parse(table, location);
     if (metadata.isEmpty()
         && MissingFiles.readUnlessGone(table.io(), location, () -> drain(table, location))) {

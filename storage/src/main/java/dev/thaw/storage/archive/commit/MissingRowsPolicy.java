@@ -7,9 +7,9 @@ import org.apache.iceberg.Table;
 /** The operator's answer, given as a table property, when a table lacks rows that it once had. */
 public enum MissingRowsPolicy {
   UNDECIDED,
-  /** They were deleted on purpose, or are given up. */
+  /** The rows were deleted on purpose, or are given up. */
   ACCEPT,
-  /** Archive them again from Kafka. */
+  /** The rows are to be archived again from Kafka. */
   RESTORE;
 
   public static final String PROPERTY = "thaw.missing-rows";

@@ -45,8 +45,8 @@ public record SnapshotChange(
   }
 
   /**
-   * An edit that raises the fence. It takes a snapshot, because a REST catalog lets a stalled
-   * commit pass any other change.
+   * An edit that raises the fence. It needs a snapshot, because a REST catalog would let a stalled
+   * commit through after any other kind of change.
    */
   public static SnapshotChange ofFence(
       ArchiveProgress progress, long fence, UnaryOperator<TableMetadata> edit) {

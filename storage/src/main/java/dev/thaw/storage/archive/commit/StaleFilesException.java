@@ -1,8 +1,6 @@
 package dev.thaw.storage.archive.commit;
 
-/**
- * A commit was refused because a clean-up may have removed its files. The work must be done again.
- */
+/** A commit was refused because a clean-up may have removed its files. Redo the work. */
 public final class StaleFilesException extends RuntimeException {
   StaleFilesException(String table) {
     super(

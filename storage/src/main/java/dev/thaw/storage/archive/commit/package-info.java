@@ -1,6 +1,6 @@
 /**
- * Every change to an archive's table goes through here, and is checked against its latest state.
- * That, and not the consumer group, makes archiving exactly once.
+ * Creates an archive's table and commits its snapshots, each checked against the latest state. That
+ * makes archiving exactly once. Start at {@code ArchiveTable}. It only reads from Kafka.
  */
 @NullMarked
 package dev.thaw.storage.archive.commit;

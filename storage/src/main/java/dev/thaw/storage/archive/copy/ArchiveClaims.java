@@ -27,43 +27,44 @@ import org.apache.kafka.common.errors.AuthorizationException;
 final class ArchiveClaims {
   private static final Duration RETRY_AFTER = Duration.ofMinutes(1);
 
-  private final ArchiverContext archiver;
+  private final ArchiverContext context;
   private final ArchivedTopic topic;
   private final ProblemLog problems;
   private Optional<ListedTable> earlier = Optional.empty();
-  private boolean hasLooked;
+  private boolean isLoaded;
   private List<HistoryClaim> written = List.of();
   private Instant nextTry = Instant.MIN;
 
-  ArchiveClaims(ArchiverContext archiver, ArchivedTopic topic, ProblemLog problems) {
-    this.archiver = archiver;
+  ArchiveClaims(ArchiverContext context, ArchivedTopic topic, ProblemLog problems) {
+    this.context = context;
     this.topic = topic;
     this.problems = problems;
   }
 
-  /** Whether a new table would take the place of one that has what Kafka has lost. */
-  ArchiveCreator.Past past(SourceTopic source) {
+  /** Finds out whether a new table would replace one that has records which Kafka has lost. */
+  ArchiveCreator.KnownHistory knownHistory(SourceTopic source) {
     long[] logStarts = source.logStarts();
-    tryToLook(Arrays.stream(logStarts).anyMatch(start -> start > 0));
+    tryToLoad(Arrays.stream(logStarts).anyMatch(start -> start > 0));
     ListedTables tables = new ListedTables(Optional.empty(), earlier);
     Optional<MissingHistory> missing =
         claims().missing(source.identity().topicId(), tables, SourceTopic.byPartition(logStarts));
-    return new ArchiveCreator.Past(missing.map(MissingHistory::toString), claims()::isForgotten);
+    return new ArchiveCreator.KnownHistory(
+        missing.map(MissingHistory::toString), claims()::isForgotten);
   }
 
   /**
-   * What the topic's tables lack. Archiving goes on all the same, since that loses nothing. But
-   * this throws if the plan would record a hole that another table may fill.
+   * Returns what the topic's tables lack. Archiving still goes on, since that loses nothing. Throws
+   * if the plan would record a hole that another table may fill.
    */
   Optional<MissingHistory> check(ArchiveTable table, CopyPlan plan) {
     boolean recordsHole =
         plan.logStarts().entrySet().stream()
             .anyMatch(start -> plan.progress().end(start.getKey()) < start.getValue());
-    if (hasLooked && !recordsHole && missing(table, plan).isEmpty()) {
+    if (isLoaded && !recordsHole && missing(table, plan).isEmpty()) {
       return Optional.empty();
     }
-    tryToLook(recordsHole);
-    Optional<MissingHistory> missing = hasLooked ? missing(table, plan) : Optional.empty();
+    tryToLoad(recordsHole);
+    Optional<MissingHistory> missing = isLoaded ? missing(table, plan) : Optional.empty();
     if (missing.isPresent() && recordsHole) {
       throw missing.get().refusal();
     }
@@ -72,8 +73,8 @@ final class ArchiveClaims {
 
   /** Writes the claims if the table has moved on. A failure holds back nothing but trimming. */
   void update(ArchiveTable table) {
-    Instant now = archiver.clock().instant();
-    if (!hasLooked
+    Instant now = context.clock().instant();
+    if (!isLoaded
         || now.isBefore(nextTry)
         || (claimsFor(table, false).equals(written)
             && !claims().isForgotten(table.iceberg().uuid()))) {
@@ -91,10 +92,10 @@ final class ArchiveClaims {
 
   /** Throws unless Kafka now has claims on all that the table has. */
   void write(ArchiveTable table, boolean isTrimming) {
-    if (!hasLooked) {
+    if (!isLoaded) {
       throw new IllegalStateException("topic %s has not been read".formatted(ClaimLog.TOPIC));
     }
-    archiver.claims().write(claimsFor(table, isTrimming));
+    context.claims().write(claimsFor(table, isTrimming));
     written = claimsFor(table, false);
     // Archivers take a new config one after another, and this one may be the last.
     Optional<HistoryClaim> successor = claims().successorOf(table.iceberg().uuid());
@@ -105,16 +106,16 @@ final class ArchiveClaims {
     }
   }
 
-  /** Unless the look is {@code needed}, archiving goes on without it. */
-  private void tryToLook(boolean needed) {
+  /** Reads the claims and the earlier table. A failure is only logged, unless {@code needed}. */
+  private void tryToLoad(boolean needed) {
     try {
-      archiver.claims().refresh().join();
+      context.claims().refresh().join();
       earlier =
           topic
               .earlierTable()
-              .filter(archiver.catalog()::tableExists)
-              .map(id -> ListedTable.of(id, archiver.catalog().loadTable(id)));
-      hasLooked = true;
+              .filter(context.catalog()::tableExists)
+              .map(id -> ListedTable.of(id, context.catalog().loadTable(id)));
+      isLoaded = true;
     } catch (RuntimeException e) {
       if (needed) {
         throw e;
@@ -135,21 +136,21 @@ final class ArchiveClaims {
                       PartitionCopyTask.base(plan.progress().of(partition), start, policy)));
     }
     return claims()
-        .missing(table.topic().identity().topicId(), listed(table, coverage), plan.logStarts());
+        .missing(table.topic().identity().topicId(), configured(table, coverage), plan.logStarts());
   }
 
   private List<HistoryClaim> claimsFor(ArchiveTable table, boolean isTrimming) {
-    ListedTables tables = listed(table, table.progress().partitions());
+    ListedTables tables = configured(table, table.progress().partitions());
     return claims().claimsFor(topic.name(), table.topic().identity().topicId(), tables, isTrimming);
   }
 
-  private ListedTables listed(ArchiveTable table, Map<Integer, OffsetCoverage> coverage) {
+  private ListedTables configured(ArchiveTable table, Map<Integer, OffsetCoverage> coverage) {
     return new ListedTables(
         Optional.of(ListedTable.of(table.iceberg().uuid(), topic.table(), true, coverage)),
         earlier);
   }
 
   private TopicClaims claims() {
-    return archiver.claims().of(topic.name());
+    return context.claims().of(topic.name());
   }
 }

@@ -27,7 +27,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.kafka.clients.admin.Admin;
 
 /**
- * What the archiving of all topics shares. It closes none of them.
+ * The clients that all topics' archiving shares. It closes none of them.
  *
  * @param group the consumer group of this deployment's archivers
  */
@@ -42,13 +42,13 @@ public record ArchiverContext(
     InstantSource clock) {
   /** Hears how archiving goes, from any thread. */
   public interface Listener {
-    /** {@code done} of the offsets that a run set out to read. */
+    /** A run has read {@code done} of its {@code total} offsets. */
     default void progress(String topic, long done, long total) {}
 
     default void committed(String topic, long records, long undecoded) {}
 
-    /** Some work on the topic has stopped for this cause. Given none, it goes on again. */
-    default void stopped(String topic, ArchiverActivity work, Optional<String> cause) {}
+    /** An activity has stopped for this cause. An empty cause means that it has resumed. */
+    default void stopped(String topic, ArchiverActivity activity, Optional<String> cause) {}
   }
 
   public TopicReader newReader() {
@@ -76,7 +76,7 @@ public record ArchiverContext(
         table, settings, topic.settings().fileSize(), refill(topic, table), clock);
   }
 
-  /** Nothing for a topic without typed columns. */
+  /** Returns nothing for a topic without typed columns. */
   Optional<ColumnRefill> refill(ArchivedTopic topic, ArchiveTable table) {
     Supplier<TypedColumns> columns =
         () -> new TypedColumns(table.iceberg(), topic.columns(), registry);

@@ -25,7 +25,8 @@ import java.util.TreeSet;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /**
- * What is to be read next, by a fresh look at topic and table.
+ * The offsets that a {@link CopyStep} is to read next: for each partition, those from its archive
+ * end on. The plan comes from a fresh read of topic and table, never from a group's offsets.
  *
  * @param logStarts by partition, from before the table was read
  * @param sound the partitions that were checked and have no fault. Only these may be trimmed.
@@ -62,7 +63,7 @@ public record CopyPlan(
         tasks.put(partition, task);
       }
     }
-    // Also those with nothing to read: trimming must not follow an unnoticed truncation.
+    // Idle partitions are checked too, because a trim must never follow an unnoticed truncation.
     Map<Integer, OffsetAndMetadata> starts = new HashMap<>();
     tasks.forEach((partition, task) -> starts.put(partition, task.start()));
     truncated.addAll(reader.truncated(topic.name(), starts));
@@ -74,14 +75,14 @@ public record CopyPlan(
     tasks.values().stream()
         .filter(task -> !task.base().unverified().isEmpty())
         .forEach(task -> faults.add(unverified(task, name)));
-    Set<Integer> sound = new HashSet<>(targets.keySet());
-    faults.forEach(fault -> sound.remove(fault.partition()));
+    Set<Integer> healthy = new HashSet<>(targets.keySet());
+    faults.forEach(fault -> healthy.remove(fault.partition()));
     List<PartitionCopyTask> work =
         tasks.values().stream().filter(PartitionCopyTask::hasWork).toList();
-    return new CopyPlan(progress, SourceTopic.byPartition(logStarts), work, faults, sound);
+    return new CopyPlan(progress, SourceTopic.byPartition(logStarts), work, faults, healthy);
   }
 
-  /** Only checks the partitions. */
+  /** Checks the partitions for faults, and plans to read no new offsets. */
   public static CopyPlan check(ArchiveTable table, TopicReader reader, Set<Integer> partitions) {
     return of(table, reader, partitions.stream().collect(toMap(index -> index, index -> 0L)));
   }

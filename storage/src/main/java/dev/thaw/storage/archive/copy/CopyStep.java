@@ -22,7 +22,12 @@ import java.util.Optional;
 import java.util.function.LongPredicate;
 import java.util.function.ToLongFunction;
 
-/** Reads as much of a plan as one commit should hold. */
+/**
+ * Reads as much of a plan as one commit should hold, within limits of bytes, files and time. {@link
+ * TopicReader#readInto} polls Kafka and gives each partition's records to a {@link
+ * PartitionWriter}. The step commits nothing: its caller passes the result to {@link
+ * ArchiveTable#append}.
+ */
 final class CopyStep {
 
   /** Each partition being read holds a row group and a fetch in memory. */
@@ -57,7 +62,7 @@ final class CopyStep {
     this.maxTime = settings.maxStepTime();
   }
 
-  /** {@code goOn} is told how many offsets have been read. */
+  /** {@code goOn} is told how many offsets have been read, and can end the step early. */
   List<CoverageAdvance> read(
       List<PartitionCopyTask> tasks, TopicReader reader, LongPredicate goOn) {
     int atOnce = PartitionSpecUpdater.fansOut(table.iceberg()) ? 1 : PARTITIONS_AT_ONCE;
@@ -93,7 +98,7 @@ final class CopyStep {
     return advances;
   }
 
-  /** Why some partition stopped early. */
+  /** The registry outage that stopped some partition early, if there was one. */
   Optional<RegistryUnavailableException> interruption() {
     return interruption;
   }

@@ -18,8 +18,8 @@ import java.util.TreeSet;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /**
- * Looks after a table that was made on brokers without topic ids. Only its records can show that
- * the topic was re-created. Once the brokers have ids, the table gets the topic's.
+ * Checks a table that was made on brokers without topic ids. Only its records can show that the
+ * topic was re-created. Once the brokers have ids, the table gets the topic's.
  */
 final class MissingTopicId {
   private MissingTopicId() {}
@@ -48,7 +48,7 @@ final class MissingTopicId {
     }
   }
 
-  /** Compares the partition's last row with Kafka's record. Nothing if either is gone. */
+  /** Compares the partition's last row with Kafka's record. Empty if either is gone. */
   private static Optional<Boolean> isSameRecord(
       ArchiveTable table, TopicReader reader, CopyPlan plan, int partition) {
     long end = plan.progress().of(partition).map(OffsetCoverage::rowsEnd).orElse(0L);

@@ -10,10 +10,10 @@ import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 
 /**
- * The offsets of one partition that are to be read next. Plain logic.
+ * The offsets of one partition that are to be read next. It does no I/O.
  *
- * @param before what the table has now
- * @param base that, plus what is settled without reading: a hole, or accepted missing rows
+ * @param before the coverage that the table has now
+ * @param base that coverage with the changes that need no reading: a hole, or accepted missing rows
  */
 public record PartitionCopyTask(
     int partition, Optional<OffsetCoverage> before, OffsetCoverage base, Range offsets) {

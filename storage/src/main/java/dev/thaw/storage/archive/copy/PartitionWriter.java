@@ -20,7 +20,11 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.jspecify.annotations.Nullable;
 
-/** Carries out one task: writes its records to data files, and follows the consumer's position. */
+/**
+ * Passes one partition's polled records to {@link RecordRowWriter#write}, and tracks the offset
+ * reached. Every record below that offset is in the files and none beyond it, so the {@link
+ * CoverageAdvance} from {@link #finish} can be committed wherever the reading stopped.
+ */
 final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
   private final PartitionCopyTask task;
   private final RecordRows rows;
@@ -124,7 +128,7 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
     files.close();
   }
 
-  /** Returns whether it got to {@code end}. */
+  /** Writes the tombstones that a gap has lost. Returns whether it reached {@code end}. */
   private boolean crossGap(long end, OffsetDateTime now) {
     long reached = lost.cross(new Range(position, end), tombstone -> write(tombstone, now));
     if (reached > position) {

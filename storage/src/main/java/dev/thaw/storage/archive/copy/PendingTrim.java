@@ -8,9 +8,15 @@ import dev.thaw.storage.kafka.TopicReader;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A trim that has been planned, and waits for a look at the groups that began after that. */
+/**
+ * A planned trim that waits for a lookup of the consumer groups, one that began after the plan.
+ *
+ * <p>Deleting from Kafka cannot be undone, so {@link #finish} checks everything again, in order: no
+ * group needs the offsets, Kafka has a claim on the table, the files exist, and the table still
+ * covers the offsets of an untruncated log. Only then does it call {@link KafkaTrimmer#trim}.
+ */
 public final class PendingTrim {
-  private final ArchiverContext archiver;
+  private final ArchiverContext context;
   private final ArchiveTable table;
   private final ArchiveClaims claims;
   private final ProblemLog problems;
@@ -19,12 +25,12 @@ public final class PendingTrim {
   private GroupLookup.@Nullable Round round;
 
   PendingTrim(
-      ArchiverContext archiver,
+      ArchiverContext context,
       ArchiveTable table,
       ArchiveClaims claims,
       ProblemLog problems,
       TrimPlan plan) {
-    this.archiver = archiver;
+    this.context = context;
     this.table = table;
     this.claims = claims;
     this.problems = problems;
@@ -32,16 +38,16 @@ public final class PendingTrim {
   }
 
   /**
-   * Whether it is time to {@link #finish}. That then waits for the groups only if their round went
-   * stale while this topic waited for its turn, as the next one would too.
+   * Whether it is time to {@link #finish}. If the lookup has gone stale while this topic waited for
+   * a thread, {@code finish} blocks for a new one, because that could otherwise go stale too.
    */
   public boolean isDue() {
     return !plan.needsGroups() || (round == null ? round() : round).isDone();
   }
 
-  /** Returns how many offsets went. */
+  /** Returns how many offsets were deleted. */
   public long finish(TopicReader reader, BooleanSupplier calledOff) {
-    TrimPlan trim = plan.given(() -> round().groups(), archiver.group());
+    TrimPlan trim = plan.given(() -> round().groups(), context.group());
     problems.report(trim.holds());
     if (trim.doomed().isEmpty()) {
       return 0;
@@ -54,7 +60,7 @@ public final class PendingTrim {
     }
     KafkaTrimmer.requireFiles(table, trim);
     // A group may have started or gone back while the files were checked.
-    trim = trim.given(() -> round().groups(), archiver.group());
+    trim = trim.given(() -> round().groups(), context.group());
     // This comes last, since the log may be truncated or the table rolled back at any time.
     CopyPlan now = CopyPlan.check(table, reader, trim.doomed().keySet());
     // Those checks can take minutes, in which the operator may have paused trimming.
@@ -70,7 +76,7 @@ public final class PendingTrim {
 
   private GroupLookup.Round round() {
     if (round == null || round.isStale()) {
-      round = archiver.groups().since(planned);
+      round = context.groups().since(planned);
     }
     return round;
   }

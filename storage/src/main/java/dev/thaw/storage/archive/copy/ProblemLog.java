@@ -12,7 +12,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
-/** Logs a topic's troubles when they begin, and again now and then while they last. */
+/** Logs a topic's problems when they begin, and every ten minutes while they last. */
 public final class ProblemLog {
   private static final Logger LOG = LoggerFactory.getLogger(ProblemLog.class);
   private final String topic;
@@ -22,7 +22,7 @@ public final class ProblemLog {
     this.topic = topic;
   }
 
-  /** One line for each kind, since a thousand partitions may share a cause. */
+  /** Logs one line for each kind, since a thousand partitions may share a cause. */
   public void report(List<PartitionNotice> notices) {
     for (List<PartitionNotice> all :
         notices.stream().collect(groupingBy(PartitionNotice::kind)).values()) {
@@ -38,18 +38,18 @@ public final class ProblemLog {
     log.warn(subject(message), "{}: {}", topic, message);
   }
 
-  public void failed(ArchiverActivity work, Throwable failure) {
-    failed(work.name().charAt(0) + work.toString().substring(1), failure);
+  public void failed(ArchiverActivity activity, Throwable failure) {
+    failed(activity.name().charAt(0) + activity.toString().substring(1), failure);
   }
 
-  public void failed(String work, Throwable failure) {
-    LOG.debug("{} of {} failed", work, topic, failure);
+  public void failed(String activity, Throwable failure) {
+    LOG.debug("{} of {} failed", activity, topic, failure);
     String cause = ErrorCauses.describe(failure);
     String format = "{} of {} failed, and will be tried again: {}";
-    log.log(Level.ERROR, subject(work + cause), format, work, topic, cause);
+    log.log(Level.ERROR, subject(activity + cause), format, activity, topic, cause);
   }
 
-  /** Offsets and file names differ each time, though the trouble is the same. */
+  /** Leaves out offsets and file names, which differ each time the same problem occurs. */
   private static String subject(String message) {
     return message.replaceAll("[\\da-f-]{8,}|\\d+", "");
   }

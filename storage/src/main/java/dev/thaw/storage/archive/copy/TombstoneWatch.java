@@ -16,12 +16,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Keeps deleted keys deleted. Kafka keeps a tombstone for {@code delete.retention.ms}, so this
- * knows for each partition when none was last missing, and looks for lost ones when that is long
- * ago.
+ * Keeps deleted keys deleted. Kafka drops a tombstone after {@code delete.retention.ms}, so this
+ * tracks when each partition last had all its tombstones, and seeks lost ones if that is long ago.
  */
 final class TombstoneWatch {
-  /** What holds for a partition as long as its archive ends at {@code position}. */
+  /** What is known of a partition, valid while its archive ends at {@code position}. */
   private record Known(Instant since, long position, LostTombstones lost) {}
 
   private static final long BEING_READ = -1;
@@ -42,7 +41,7 @@ final class TombstoneWatch {
     return applies(task) && isOverdue(known(task));
   }
 
-  /** What the task must write into the gaps that it meets. */
+  /** Returns the tombstones that the task must write into the gaps that it meets. */
   LostTombstones before(PartitionCopyTask task, TopicReader reader) {
     if (!applies(task)) {
       return LostTombstones.none();
@@ -58,13 +57,13 @@ final class TombstoneWatch {
     return state.lost;
   }
 
-  /** The task has been carried out up to {@code position}. */
+  /** Notes that the partition has been read up to {@code position}. */
   void after(int partition, long position) {
     known.computeIfPresent(
         partition, (same, state) -> new Known(state.since, position, state.lost));
   }
 
-  /** The table has all that the plan's sound partitions had when the run {@code began}. */
+  /** Notes that the table has all that the healthy partitions had when the run {@code began}. */
   void caughtUp(CopyPlan plan, Instant began) {
     if (table.topic().cleanupPolicy().compacts()) {
       for (int partition : plan.sound()) {
@@ -83,7 +82,7 @@ final class TombstoneWatch {
         && !task.offsets().isEmpty();
   }
 
-  /** Half of the time is left for the step itself. */
+  /** Half of a tombstone's life is left for the step itself. */
   private boolean isOverdue(Known state) {
     return state.lost.isOutdated()
         || state.since.plus(tombstoneLife().dividedBy(2)).isBefore(clock.instant());
@@ -99,9 +98,7 @@ final class TombstoneWatch {
     return new Known(since, task.offsets().from(), LostTombstones.none());
   }
 
-  /**
-   * Of a key whose last row lies before the log's start, Kafka cannot say whether it was deleted.
-   */
+  /** Kafka cannot say whether a key was deleted if its last row lies before the log start. */
   private void report(PartitionCopyTask task, LostTombstones lost, boolean wasOutrun) {
     int partition = task.partition();
     if (wasOutrun) {

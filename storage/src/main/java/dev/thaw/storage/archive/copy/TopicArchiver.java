@@ -36,7 +36,21 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Archives and trims some partitions of one topic, a step at a time. For one thread at a time. */
+/**
+ * Archives some partitions of one topic, a step at a time. For one thread at a time.
+ *
+ * <p>Each {@link #step} does three things:
+ *
+ * <ol>
+ *   <li>{@link CopyPlan#of} reads from the table where each partition's archive ends.
+ *   <li>{@link CopyStep#read} polls Kafka from there and writes data files, which nobody sees yet.
+ *   <li>{@link ArchiveTable#append} commits the files and the new archive ends together, for each
+ *       partition whose coverage is still what the plan saw.
+ * </ol>
+ *
+ * <p>Only the table remembers offsets. After a crash or a lost race, the next plan starts from what
+ * was really committed, so no record is skipped or repeated.
+ */
 public final class TopicArchiver {
   private static final Logger LOG = LoggerFactory.getLogger(TopicArchiver.class);
   private static final Duration REFILL_PAUSE = Duration.ofMinutes(1);
@@ -44,14 +58,14 @@ public final class TopicArchiver {
 
   /** The steps towards the last stable offsets as they were at one moment. */
   private final class Run {
-    final Instant began = archiver.clock().instant();
+    final Instant began = context.clock().instant();
     final long[] targets = table.describeTopicAgain().lastStableOffsets();
     List<PartitionCopyTask> previousTasks = List.of();
     int idleSteps;
     long totalOffsets;
   }
 
-  private final ArchiverContext archiver;
+  private final ArchiverContext context;
   private final ArchivedTopic topic;
   private final ArchiverContext.Listener listener;
   private final ProblemLog problems;
@@ -67,34 +81,34 @@ public final class TopicArchiver {
 
   /** Creates the table if there is none. */
   public TopicArchiver(
-      ArchiverContext archiver,
+      ArchiverContext context,
       ArchivedTopic topic,
       ArchiverContext.Listener listener,
       ProblemLog problems) {
-    this.archiver = archiver;
+    this.context = context;
     this.topic = topic;
     this.listener = listener;
     this.problems = problems;
-    this.claims = new ArchiveClaims(archiver, topic, problems);
-    SourceTopic source = SourceTopic.describe(archiver.admin(), topic.name());
+    this.claims = new ArchiveClaims(context, topic, problems);
+    SourceTopic source = SourceTopic.describe(context.admin(), topic.name());
     Table iceberg =
         ArchiveCreator.loadOrCreate(
-            archiver.catalog(),
+            context.catalog(),
             topic.table(),
             source,
             topic.settings().from(),
-            () -> claims.past(source));
-    this.table = new ArchiveTable(iceberg, source, archiver.clock());
-    this.tombstones = new TombstoneWatch(table, archiver.clock(), problems);
+            () -> claims.knownHistory(source));
+    this.table = new ArchiveTable(iceberg, source, context.clock());
+    this.tombstones = new TombstoneWatch(table, context.clock(), problems);
     this.refill =
-        archiver
+        context
             .refill(topic, table)
             .filter(unused -> !topic.settings().pauses(ArchiverActivity.MAINTENANCE));
-    // Before anything is written to it.
+    // This checks that the table is this topic's, before anything is written to it.
     table.refresh();
     this.rows =
         new RecordRows(
-            iceberg, topic.settings().partitionBy(), topic.columns(), archiver.registry());
+            iceberg, topic.settings().partitionBy(), topic.columns(), context.registry());
   }
 
   public ArchiveTable table() {
@@ -161,7 +175,7 @@ public final class TopicArchiver {
       rows.learn(
           () -> TopicSample.read(reader, topic.name(), plan.offsets(), TypedColumns.SAMPLE_BYTES));
     }
-    CopyStep step = new CopyStep(table, rows, tombstones, topic.settings(), archiver.clock());
+    CopyStep step = new CopyStep(table, rows, tombstones, topic.settings(), context.clock());
     LongPredicate goOn =
         read -> {
           listener.progress(topic.name(), run.totalOffsets - left + read, run.totalOffsets);
@@ -190,14 +204,11 @@ public final class TopicArchiver {
     }
   }
 
-  /**
-   * Returns whether the table may have changed, so that the plan is out of date. A failure holds up
-   * no record.
-   */
-  private boolean tryToRefill(Predicate<ColumnRefill> turn) {
-    Instant now = archiver.clock().instant();
+  /** Returns whether the table may have changed since the plan. A failure holds up no record. */
+  private boolean tryToRefill(Predicate<ColumnRefill> step) {
+    Instant now = context.clock().instant();
     try {
-      return !now.isBefore(nextRefill) && refill.filter(turn).isPresent();
+      return !now.isBefore(nextRefill) && refill.filter(step).isPresent();
     } catch (RuntimeException e) {
       problems.failed("Filling a new column", e);
       nextRefill = now.plus(REFILL_PAUSE);
@@ -213,7 +224,7 @@ public final class TopicArchiver {
     }
   }
 
-  /** As of the last step. */
+  /** The faults that the last step found. */
   public List<PartitionNotice> faults() {
     return Stream.concat(
             missing.map(TopicArchiver::fault).stream(),
@@ -226,15 +237,15 @@ public final class TopicArchiver {
     return new PartitionNotice(history.partition(), PartitionNotice.Kind.MISSING_HISTORY, message);
   }
 
-  /** Plans the trim of the partitions that the last step found sound, if the topic is trimmed. */
+  /** Plans a trim of the partitions that the last step found healthy, if the topic is trimmed. */
   public Optional<PendingTrim> planTrim() {
     TrimRule rule = topic.settings().trim().orElse(null);
     boolean isPaused = topic.settings().pauses(ArchiverActivity.TRIMMING);
     if (rule == null || isPaused || lastPlan == null || missing.isPresent()) {
       return Optional.empty();
     }
-    TrimPlan trim = TrimPlan.of(table, rule, lastPlan.sound(), archiver.clock().instant());
-    return Optional.of(new PendingTrim(archiver, table, claims, problems, trim));
+    TrimPlan trim = TrimPlan.of(table, rule, lastPlan.sound(), context.clock().instant());
+    return Optional.of(new PendingTrim(context, table, claims, problems, trim));
   }
 
   /** Whether some partition has about a file's worth waiting. */

@@ -22,12 +22,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Fills the columns that are to replace others in a table's old rows, and then gives them their
- * names. For one thread.
+ * Fills in a table's old rows the columns that are to replace others, and then gives those columns
+ * their final names. For one thread.
  *
- * <p>It keeps no state of its own: a file's name says which replacements its rows have. So any
- * archiver can go on where another stopped, and overlap is safe. The name is given in a commit that
- * finds no unfilled file, and that raises the fence against those still being written.
+ * <p>It stores no progress: a file's name says which replacements its rows have. Any archiver can
+ * therefore go on where another stopped, and overlap is safe. The renaming commit must find no
+ * unfilled file, and raises the fence against files that are still being written.
  */
 public final class ColumnRefill {
   private static final Logger LOG = LoggerFactory.getLogger(ColumnRefill.class);
@@ -49,10 +49,7 @@ public final class ColumnRefill {
     this.clock = clock;
   }
 
-  /**
-   * Takes a step for all partitions, if there is little to do. Returns whether it changed the
-   * table.
-   */
+  /** Takes a step for all partitions, if it is cheap. Returns whether the table changed. */
   public boolean turnIfCheap() {
     return isDue()
         && unfilled.ifCheap(table.iceberg(), table.index().all()).map(this::fill).orElse(false);

@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 
-/** Chooses the small files to merge. Plain logic. */
+/** Chooses the small files to merge. It does no I/O. */
 final class CompactionPlanner {
   private static final int MIN_FILES = 10;
   private static final int MAX_FILES = 500;
@@ -22,42 +22,41 @@ final class CompactionPlanner {
   /** Below this a file costs the same to rewrite, whatever its size. */
   private static final long MIN_WEIGHT = 64 << 10;
 
-  /** A part of the table that has had no rows for this long, while others had, is complete. */
+  /** A table partition that has had no rows for this long, while others had, is complete. */
   private static final long COMPLETE_AFTER_MS = Duration.ofDays(1).toMillis();
 
   private CompactionPlanner() {}
 
-  /**
-   * Runs of one Kafka partition's files, each in offset order, that are to become one file each.
-   */
+  /** Returns runs of one Kafka partition's files, in offset order. Each is to become one file. */
   static List<List<IndexedFile>> runs(List<IndexedFile> files, long fileSize) {
     long latest = lastArchived(files);
     List<List<IndexedFile>> runs = new ArrayList<>();
     files.stream()
         .filter(file -> file.partitions().isSingle())
         .sorted(IndexedFile.BY_OFFSET)
-        .collect(groupingBy(file -> lane(file.file()), LinkedHashMap::new, toList()))
+        .collect(groupingBy(file -> specAndPartition(file.file()), LinkedHashMap::new, toList()))
         .values()
         .forEach(
-            lane -> addRuns(lane, fileSize, latest - lastArchived(lane) > COMPLETE_AFTER_MS, runs));
+            group ->
+                addRuns(group, fileSize, latest - lastArchived(group) > COMPLETE_AFTER_MS, runs));
     return runs;
   }
 
   private static void addRuns(
-      List<IndexedFile> lane, long fileSize, boolean complete, List<List<IndexedFile>> runs) {
+      List<IndexedFile> group, long fileSize, boolean complete, List<List<IndexedFile>> runs) {
     int from = 0;
-    while (from < lane.size()) {
+    while (from < group.size()) {
       int to = from;
       long bytes = 0;
-      while (to < lane.size()
+      while (to < group.size()
           && to - from < MAX_FILES
-          && size(lane.get(to)) < fileSize / 4 * 3
-          && bytes + size(lane.get(to)) <= fileSize
-          && (to == from || lane.get(to - 1).offsets().max() < lane.get(to).offsets().min())) {
-        bytes += size(lane.get(to++));
+          && size(group.get(to)) < fileSize / 4 * 3
+          && bytes + size(group.get(to)) <= fileSize
+          && (to == from || group.get(to - 1).offsets().max() < group.get(to).offsets().min())) {
+        bytes += size(group.get(to++));
       }
-      List<IndexedFile> run = lane.subList(from, to);
-      boolean canGrow = to == lane.size() && !complete;
+      List<IndexedFile> run = group.subList(from, to);
+      boolean canGrow = to == group.size() && !complete;
       if (canGrow ? isWorthIt(run) : run.size() > 1) {
         runs.add(run);
         from = to;
@@ -67,18 +66,15 @@ final class CompactionPlanner {
     }
   }
 
-  /**
-   * A file is merged only into one of three times its size, so a row is rewritten a few times at
-   * most.
-   */
+  /** A merge must triple the size of the largest file, so a row is rewritten only a few times. */
   private static boolean isWorthIt(List<IndexedFile> run) {
     LongSummaryStatistics weights =
         run.stream().mapToLong(file -> Math.max(MIN_WEIGHT, size(file))).summaryStatistics();
     return run.size() >= MIN_FILES && 3 * weights.getMax() <= weights.getSum();
   }
 
-  /** The values one by one, since a partition's own equals compares bytes by identity. */
-  private static List<Optional<Object>> lane(DataFile file) {
+  /** Lists the values, because a partition's own equals compares byte arrays by identity. */
+  private static List<Optional<Object>> specAndPartition(DataFile file) {
     return Stream.concat(
             Stream.of(file.specId()),
             IntStream.range(0, file.partition().size())

@@ -33,7 +33,7 @@ final class DeleteFileCleanup {
             Optional.of(SnapshotChange.ofMetadata(progress, rewriteManifests))
                 .filter(change -> listsRemovedFiles(table.iceberg())));
     // An append drops manifests that have no live file. It also restates the progress after another
-    // engine's snapshot, so that the last one that had it, and the deleted rows, can expire.
+    // engine's snapshot, so that Thaw's previous snapshot can expire, with the deleted rows.
     table.commit(
         progress ->
             Optional.of(SnapshotChange.ofMetadata(progress, Table::newAppend))

@@ -21,9 +21,7 @@ import org.apache.iceberg.SnapshotParser;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.FileIO;
 
-/**
- * A file that lists expired snapshots, so that their files can outlive them for running readers.
- */
+/** A file that lists expired snapshots, so that their files can stay for running readers. */
 record ExpiryNote(String location, Instant written) {
   private static final Pattern NAME = Pattern.compile(".*-(\\d{1,18})\\.expired\\.jsonl");
 
@@ -47,7 +45,7 @@ record ExpiryNote(String location, Instant written) {
         : Optional.empty();
   }
 
-  /** None if another archiver has removed the note. */
+  /** Returns none if another archiver has removed the note. */
   List<Snapshot> snapshots(FileIO io) {
     List<Snapshot> found = new ArrayList<>();
     MissingFiles.readUnlessGone(io, location, () -> found.addAll(read(io)));

@@ -37,7 +37,7 @@ import org.apache.iceberg.data.Record;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** One replacement of data files by others, from the table's state at its creation. */
+/** Replaces some data files by others in one commit, unless another commit changes them first. */
 final class FileRewrite {
   static final long MAX_BYTES = 256 << 20;
   static final int MAX_FILES = 5000;
@@ -96,10 +96,7 @@ final class FileRewrite {
     return removed.containsKey(file.file().location());
   }
 
-  /**
-   * Reads the files in their order, without the rows that were deleted. If it throws, nothing has
-   * changed.
-   */
+  /** Rewrites the files in order, without their deleted rows. If it throws, nothing changed. */
   void replace(List<IndexedFile> files, RowStep step) {
     // A little more than a file's size is better than a tiny second file.
     replace(files, step, 2 * fileSize);
@@ -115,7 +112,7 @@ final class FileRewrite {
 
   private void replace(List<IndexedFile> files, RowStep step, long maxSize) {
     files.forEach(this::verify);
-    // Rows that are copied as they are keep their mark, and one file has one mark.
+    // Copied rows keep their refill mark. A file has only one mark, so it gets the lowest.
     int filled =
         files.stream()
             .mapToInt(file -> FileNames.filledThrough(file.file().location()))
@@ -124,7 +121,7 @@ final class FileRewrite {
     try (DataFileFanout out =
         new DataFileFanout(table.iceberg(), maxSize, DataFileFanout.MAX_OPEN)) {
       for (IndexedFile file : files) {
-        // Under a newer partitioning, one old file could burst into thousands.
+        // Rows keep their partitioning, since a newer one could split a file into thousands.
         RowFormat same =
             formats.computeIfAbsent(
                 List.of(file.file().specId(), filled),
@@ -145,7 +142,7 @@ final class FileRewrite {
     starts.put(partition, start);
   }
 
-  /** Returns false if there was nothing to do, or if another commit has made it out of date. */
+  /** Returns false if there was nothing to do, or if another commit has outdated the rewrite. */
   boolean commit() {
     Function<Table, SnapshotUpdate<?>> update = this::update;
     try {

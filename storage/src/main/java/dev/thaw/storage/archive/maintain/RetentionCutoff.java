@@ -13,14 +13,12 @@ import java.util.List;
 final class RetentionCutoff {
   private RetentionCutoff() {}
 
-  /**
-   * Rows may stay this much longer, so that the file at the boundary is not rewritten all the time.
-   */
+  /** Rows may stay this much longer, so that the boundary file is not rewritten all the time. */
   static Duration slack(Duration retention) {
     return Collections.min(List.of(retention.dividedBy(10), Duration.ofDays(1)));
   }
 
-  /** The first offset to keep. It stays where it is until the first row is overdue by the slack. */
+  /** The first offset to keep. It moves only once the first row is overdue by the slack. */
   static long newStart(
       ArchiveTable table, int partition, OffsetCoverage coverage, Duration retention, Instant now) {
     List<IndexedFile> files = table.index().files(partition);
@@ -38,7 +36,7 @@ final class RetentionCutoff {
         : coverage.start();
   }
 
-  /** A row is as old as its timestamp, but for one that is missing or later than its archiving. */
+  /** A row's age goes by its timestamp, or by its archiving if that is earlier or it has none. */
   private static long firstSince(
       ArchiveTable table,
       List<IndexedFile> files,

@@ -15,17 +15,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/**
- * Chooses the data files to rewrite: for retention, for deleted rows, and for compaction, in that
- * order.
- */
+/** Chooses the files to rewrite: first for retention, then for deleted rows, then to compact. */
 final class RewritePlanner {
   private final ArchiveTable table;
   private final MaintenanceSettings settings;
   private final long fileSize;
   private final InstantSource clock;
 
-  /** Left out for a while, so that they hold up no other file. */
+  /** These files are left out for a while, so that they hold up no other file. */
   private final Set<String> damaged = new HashSet<>();
 
   private final List<RuntimeException> failures = new ArrayList<>();
@@ -39,14 +36,11 @@ final class RewritePlanner {
     this.clock = clock;
   }
 
-  /**
-   * Makes one bounded commit, and says whether it did. A failure is thrown after the rest is
-   * committed.
-   */
+  /** Makes one bounded commit, and says whether it did. A failure is thrown after the commit. */
   boolean next(ArchiveProgress progress, Set<Integer> owned) {
     FileRewrite rewrite = new FileRewrite(table, fileSize, settings.maxStepTime(), clock);
     failures.clear();
-    // When there is more work than time, no partition is always last.
+    // The order varies, so that no partition is always last when there is more work than time.
     List<Integer> partitions = new ArrayList<>(owned);
     Collections.rotate(
         partitions, (int) (table.metadata().lastSequenceNumber() * 7919 % partitions.size()));
@@ -128,7 +122,7 @@ final class RewritePlanner {
         files.stream().filter(file -> file.offsets().min() < start).toList();
     Predicate<IndexedFile> goesWhole =
         file -> file.partitions().isSingle() && file.offsets().max() < start;
-    // First what can fail, so that no row goes unless the start moves.
+    // The part that can fail comes first, so that no row is dropped unless the start moves.
     rewrite.replace(
         affected.stream().filter(goesWhole.negate()).toList(),
         (format, row, out) -> {

@@ -16,10 +16,7 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.SnapshotUtil;
 
-/**
- * Takes old snapshots out of a table's metadata. {@link UnusedFileCleanup} removes their files
- * later.
- */
+/** Expires old snapshots. {@link UnusedFileCleanup} removes their files later. */
 final class SnapshotExpiry {
   private SnapshotExpiry() {}
 
@@ -29,7 +26,7 @@ final class SnapshotExpiry {
     if (expired.isEmpty()) {
       return;
     }
-    // First, so that a crash leaves no file that nothing points to.
+    // The note comes first, so that a crash leaves no file that nothing points to.
     ExpiryNote.write(table.iceberg(), expired, now);
     Set<Long> noted = expired.stream().map(Snapshot::snapshotId).collect(toSet());
     table.edit(
@@ -40,7 +37,6 @@ final class SnapshotExpiry {
         });
   }
 
-  /** Plain logic. */
   static List<Snapshot> due(TableMetadata metadata, MaintenanceSettings settings, Instant now) {
     List<Snapshot> newestFirst =
         metadata.snapshots().stream()
@@ -59,15 +55,14 @@ final class SnapshotExpiry {
         pinned.add(snapshot.snapshotId());
       }
       boolean own = ProgressFormat.isIn(snapshot.summary());
-      // Another engine's change, and the state before it, stay for their full time: it may be a
-      // mistake.
+      // Another engine's change may be a mistake, so it and its parent stay for their full time.
       if (++age > settings.keepSnapshots() && own && childIsOwn) {
         surplus.add(snapshot.snapshotId());
       }
       progressSeen |= own;
       childIsOwn = own;
     }
-    // Several at a time, since each expiry is a commit.
+    // Snapshots expire several at a time, since each expiry is a commit.
     if (surplus.size() <= settings.keepSnapshots() / 5) {
       surplus.clear();
     }

@@ -39,7 +39,7 @@ final class SnapshotFiles {
     table.snapshots().forEach(snapshot -> add(snapshot, (location, read) -> read.run()));
   }
 
-  /** An earlier clean-up may have removed some of its files. */
+  /** Allows for files that an earlier clean-up has removed. */
   void addExpired(Snapshot snapshot) {
     add(snapshot, (location, read) -> MissingFiles.readUnlessGone(table.io(), location, read));
   }

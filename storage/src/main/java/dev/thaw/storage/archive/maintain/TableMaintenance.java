@@ -14,8 +14,12 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.iceberg.TableProperties;
 
 /**
- * One archiver's share of a table's maintenance: the files of its own partitions and, with
- * partition 0, the table as a whole. That only avoids double work. Overlap is safe.
+ * One archiver's part of a table's maintenance. For one thread at a time.
+ *
+ * <p>A step rewrites files of the archiver's own partitions ({@link RewritePlanner}). The owner of
+ * partition 0 also expires snapshots ({@link SnapshotExpiry}) and deletes unused files ({@link
+ * UnusedFileCleanup}). That split only avoids double work: each commit is checked against the
+ * latest state, so any number of processes may overlap.
  */
 public final class TableMaintenance {
   private final ArchiveTable table;
@@ -23,7 +27,7 @@ public final class TableMaintenance {
   private final InstantSource clock;
   private final RewritePlanner rewrites;
   private final Optional<ColumnRefill> refill;
-  private Instant nextSweep = Instant.MIN;
+  private Instant nextCleanup = Instant.MIN;
 
   public TableMaintenance(
       ArchiveTable table,
@@ -50,13 +54,13 @@ public final class TableMaintenance {
     }
   }
 
-  /** Does a bounded piece of what is due. Returns whether there may be more to do at once. */
+  /** Does a bounded part of what is due. Returns whether there may be more to do at once. */
   public boolean turn(Set<Integer> partitions) {
-    long[] logStarts = table.followTopic().logStarts();
+    long[] logStarts = table.describeTopicOrDeleted().logStarts();
     ArchiveProgress progress = table.refresh();
     LostCommits.refuse(table, progress, logStarts);
     // No group shares out the partitions of a deleted topic.
-    Set<Integer> share =
+    Set<Integer> owned =
         table.topic().isDeleted() && partitions.contains(0)
             ? table.topic().allPartitions()
             : partitions;
@@ -65,26 +69,26 @@ public final class TableMaintenance {
         partitions.contains(0)
             && table.metadata().propertyAsBoolean(TableProperties.GC_ENABLED, true);
     Instant now = clock.instant();
-    boolean sweepDue = !now.isBefore(nextSweep);
-    if (sweepDue) {
-      nextSweep = now.plus(settings.interval());
+    boolean cleanupDue = !now.isBefore(nextCleanup);
+    if (cleanupDue) {
+      nextCleanup = now.plus(settings.interval());
       rewrites.tryDamagedFilesAgain();
     }
 
     AtomicBoolean more = new AtomicBoolean();
     List<Runnable> parts = new ArrayList<>();
 
-    refill.ifPresent(work -> parts.add(() -> more.set(work.turn(share::contains))));
+    refill.ifPresent(work -> parts.add(() -> more.set(work.turn(owned::contains))));
     if (hasSnapshot) {
-      parts.add(() -> more.set(rewrites.next(table.progress(), share) || more.get()));
+      parts.add(() -> more.set(rewrites.next(table.progress(), owned) || more.get()));
     }
-    if (keepsMetadata && hasSnapshot && sweepDue) {
+    if (keepsMetadata && hasSnapshot && cleanupDue) {
       parts.add(() -> DeleteFileCleanup.clear(table));
     }
     if (keepsMetadata && hasSnapshot) {
       parts.add(() -> SnapshotExpiry.run(table, settings, clock.instant()));
     }
-    if (keepsMetadata && sweepDue) {
+    if (keepsMetadata && cleanupDue) {
       parts.add(
           () -> new UnusedFileCleanup(table, clock.instant().minus(settings.interval())).run());
     }

@@ -25,9 +25,7 @@ import java.util.function.BiConsumer;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 
-/**
- * Computes the typed columns of archived rows again from their stored bytes, while others commit.
- */
+/** Computes archived rows' typed columns again from their stored bytes, while others commit. */
 public final class TableRetyper {
   private static final int MAX_CONFLICTS = 20;
 
@@ -66,10 +64,7 @@ public final class TableRetyper {
         topic.name(), table.iceberg(), files, topic.columns(), registry, from, maxRows);
   }
 
-  /**
-   * Covers the rows that the table has now, in bounded commits. {@code progress} hears rows done
-   * and in all.
-   */
+  /** Retypes the current rows in bounded commits. {@code progress} gets rows done and total. */
   public Result run(BiConsumer<Long, Long> progress) {
     table.refresh();
     columns.prepare();
@@ -112,7 +107,7 @@ public final class TableRetyper {
     return result;
   }
 
-  /** Where those rows are now: compaction may have moved them. */
+  /** Finds the files that now have those rows, since compaction may have moved them. */
   private List<IndexedFile> filesWithRowsOf(List<IndexedFile> wanted, Set<String> written) {
     List<IndexedFile> current = table.index().all();
     Set<String> present = current.stream().map(file -> file.file().location()).collect(toSet());

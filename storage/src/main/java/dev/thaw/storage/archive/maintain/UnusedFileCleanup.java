@@ -20,7 +20,10 @@ import org.apache.iceberg.io.SupportsBulkOperations;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.apache.iceberg.util.LocationUtil;
 
-/** Removes the files of expired snapshots, and those that Thaw wrote and never committed. */
+/**
+ * Removes the files of expired snapshots, and those that Thaw wrote and never committed. Before an
+ * uncommitted file is deleted, the table's fence is raised so that no commit can still take it.
+ */
 final class UnusedFileCleanup {
 
   private final ArchiveTable table;
@@ -29,9 +32,7 @@ final class UnusedFileCleanup {
   private final Instant cutoff;
   private final SnapshotFiles kept;
 
-  /**
-   * Files from after {@code cutoff} stay, for readers of old snapshots and for commits under way.
-   */
+  /** Files from after {@code cutoff} stay, for running readers and for commits under way. */
   UnusedFileCleanup(ArchiveTable table, Instant cutoff) {
     this.table = table;
     this.io = table.iceberg().io();
@@ -41,7 +42,7 @@ final class UnusedFileCleanup {
   }
 
   void run() {
-    // Before the listing, which then has the note of every snapshot that is missing here.
+    // The refresh comes first, so that the listing has the note of every snapshot expired so far.
     table.refresh();
     kept.addLive();
     List<FileInfo> others = listOthers();
@@ -66,7 +67,7 @@ final class UnusedFileCleanup {
             .filter(file -> ExpiryNote.at(file, names).isEmpty())
             .filter(file -> !kept.has(file) && !expired.has(file))
             .toList();
-    // Their writer may only have stalled. From here on, it has either committed them or never will.
+    // Their writer may only have stalled. After the fence, it has committed them or never will.
     abandoned.stream()
         .mapToLong(location -> names.numberOf(location).orElseThrow())
         .max()
@@ -79,24 +80,24 @@ final class UnusedFileCleanup {
             () -> delete(abandoned),
             () -> delete(old.stream().filter(this::isSupersededMetadata).toList()),
             () -> {
-              // After a failure the note stays, and so does the way from it to that file.
+              // The notes go last, so that after a failure they still lead to the remaining files.
               expired.layers().forEach(this::delete);
               delete(due.stream().map(ExpiryNote::location).toList());
             }));
   }
 
-  /** Tries them all before it throws. */
+  /** Tries to delete every file before it throws. */
   private void delete(Collection<String> locations) {
-    List<String> doomed = locations.stream().filter(location -> !kept.has(location)).toList();
-    if (io instanceof SupportsBulkOperations bulk && !doomed.isEmpty()) {
-      bulk.deleteFiles(doomed);
+    List<String> unused = locations.stream().filter(location -> !kept.has(location)).toList();
+    if (io instanceof SupportsBulkOperations bulk && !unused.isEmpty()) {
+      bulk.deleteFiles(unused);
     } else {
       IndependentSteps.runAll(
-          doomed.stream().<Runnable>map(location -> () -> io.deleteFile(location)).toList());
+          unused.stream().<Runnable>map(location -> () -> io.deleteFile(location)).toList());
     }
   }
 
-  /** What is in the table's folders and in none of its snapshots. */
+  /** Lists the files that are in the table's folders and in none of its snapshots. */
   private List<FileInfo> listOthers() {
     if (!(io instanceof SupportsPrefixOperations folders)) {
       throw new IllegalStateException(
@@ -114,7 +115,7 @@ final class UnusedFileCleanup {
         .toList();
   }
 
-  /** A commit that loses its race leaves one. No commit of an earlier version can still succeed. */
+  /** A lost race leaves a metadata file behind. No commit of an older version can still land. */
   private boolean isSupersededMetadata(String location) {
     TableMetadata metadata = table.metadata();
     long version = MetadataFiles.version(location);

@@ -1,6 +1,6 @@
 /**
- * Keeps an archive's table healthy: compaction, retention, erasure, expiry, clean-up and retyping.
- * The only code that deletes from storage. Any number of processes may run it on one table.
+ * Compaction, retention, erasure, expiry, clean-up and retyping. Start at {@code TableMaintenance}.
+ * No other code deletes an archive's data files. Its snapshots go through {@code archive.commit}.
  */
 @NullMarked
 package dev.thaw.storage.archive.maintain;

@@ -34,31 +34,31 @@ import org.apache.iceberg.Table;
 /** Gives up some damaged files of one topic's table. Only {@link #commit} changes anything. */
 public final class DamagedFileRemoval {
   /** {@code rowsEnd} is one past the last row that was copied again, or 0. */
-  private record Refilled(LostOffsets vacancy, PartitionLoss loss, long rowsEnd) {}
+  private record Refilled(LostOffsets lost, PartitionLoss loss, long rowsEnd) {}
 
-  private final ArchiverContext archiver;
+  private final ArchiverContext context;
   private final ArchivedTopic topic;
   private final TopicReader reader;
   private final ArchiveTable table;
   private final Set<String> locations;
   private final List<FileDamage> damage;
-  private final List<LostOffsets> vacancies = new ArrayList<>();
+  private final List<LostOffsets> lostOffsets = new ArrayList<>();
 
   /** Examines the files, and throws unless each is in the table and damaged. */
   public DamagedFileRemoval(
-      ArchiverContext archiver, ArchivedTopic topic, TopicReader reader, List<String> named) {
-    this.archiver = archiver;
+      ArchiverContext context, ArchivedTopic topic, TopicReader reader, List<String> named) {
+    this.context = context;
     this.topic = topic;
     this.reader = reader;
-    this.table = archiver.open(topic.name(), topic.table());
+    this.table = context.open(topic.name(), topic.table());
     ArchiveProgress progress = table.refresh();
     List<IndexedFile> files = named.stream().map(this::find).distinct().toList();
     this.locations = files.stream().map(file -> file.file().location()).collect(toSet());
-    FileDamageCheck examination = new FileDamageCheck(table.iceberg(), others());
-    this.damage = files.stream().map(file -> requireDamage(examination, file.file())).toList();
+    FileDamageCheck check = new FileDamageCheck(table.iceberg(), others());
+    this.damage = files.stream().map(file -> requireDamage(check, file.file())).toList();
     new TreeMap<>(progress.partitions())
-        .forEach((partition, coverage) -> addVacancy(partition, coverage, files));
-    requireSoundLog();
+        .forEach((partition, coverage) -> addLostOffsets(partition, coverage, files));
+    requireHealthyLog();
   }
 
   public List<FileDamage> damage() {
@@ -73,20 +73,20 @@ public final class DamagedFileRemoval {
   /** What a commit would do, if Kafka drops nothing more. */
   public List<PartitionLoss> preview() {
     long[] logStarts = table.topic().logStarts();
-    return vacancies.stream()
-        .map(vacancy -> vacancy.lossGiven(vacancy.from(logStarts[vacancy.partition()])))
+    return lostOffsets.stream()
+        .map(lost -> lost.lossGiven(lost.from(logStarts[lost.partition()])))
         .toList();
   }
 
   /**
-   * The files go, the copies come and the holes are recorded in one snapshot. So the table never
-   * vouches for an offset that only Kafka has, and trimming needs no rule of its own.
+   * Removes the files, adds the copies and records the holes in one snapshot. The table therefore
+   * never covers an offset that only Kafka has, and trimming needs no special rule.
    */
   public List<PartitionLoss> commit() {
-    Instant begun = archiver.clock().instant();
+    Instant begun = context.clock().instant();
     List<DataFile> added = new ArrayList<>();
     List<Refilled> refilled = refill(added);
-    requireSoundLog();
+    requireHealthyLog();
     Function<Table, SnapshotUpdate<?>> update =
         staged -> {
           OverwriteFiles overwrite = staged.newOverwrite();
@@ -109,7 +109,7 @@ public final class DamagedFileRemoval {
     return refilled.stream().map(Refilled::loss).toList();
   }
 
-  /** By its location, or by the end of that: a path without its scheme, or the file's name. */
+  /** Finds a file by its location, its path without the scheme, or its name. */
   private IndexedFile find(String named) {
     String ending = named.startsWith("/") ? named : "/" + named;
     List<IndexedFile> found =
@@ -126,12 +126,12 @@ public final class DamagedFileRemoval {
     return found.get(0);
   }
 
-  private static FileDamage requireDamage(FileDamageCheck examination, DataFile file) {
+  private static FileDamage requireDamage(FileDamageCheck check, DataFile file) {
     String whole = "nothing was changed, because %s reads whole".formatted(file.location());
-    return examination.of(file).orElseThrow(() -> new IllegalArgumentException(whole));
+    return check.of(file).orElseThrow(() -> new IllegalArgumentException(whole));
   }
 
-  private void addVacancy(int partition, OffsetCoverage coverage, List<IndexedFile> files) {
+  private void addLostOffsets(int partition, OffsetCoverage coverage, List<IndexedFile> files) {
     List<IndexedFile> damaged =
         files.stream().filter(file -> file.partitions().contains(partition)).toList();
     if (damaged.isEmpty()) {
@@ -139,7 +139,7 @@ public final class DamagedFileRemoval {
     }
     try {
       TimestampScan times = new TimestampScan(table.iceberg());
-      vacancies.add(new LostOffsets(partition, coverage, damaged, others(), times));
+      lostOffsets.add(new LostOffsets(partition, coverage, damaged, others(), times));
     } catch (UnreadableFileException e) {
       throw new IllegalStateException(
           "nothing was changed, because another file with offsets in that range is unreadable. If"
@@ -149,8 +149,8 @@ public final class DamagedFileRemoval {
   }
 
   /** After a truncation, Kafka has other records at these offsets. */
-  private void requireSoundLog() {
-    Set<Integer> partitions = vacancies.stream().map(LostOffsets::partition).collect(toSet());
+  private void requireHealthyLog() {
+    Set<Integer> partitions = lostOffsets.stream().map(LostOffsets::partition).collect(toSet());
     List<PartitionNotice> faults = CopyPlan.check(table, reader, partitions).faults();
     if (!faults.isEmpty()) {
       throw new IllegalStateException("nothing was changed, because " + faults.get(0));
@@ -160,17 +160,17 @@ public final class DamagedFileRemoval {
   private List<Refilled> refill(List<DataFile> added) {
     RecordRows rows =
         new RecordRows(
-            table.iceberg(), topic.settings().partitionBy(), topic.columns(), archiver.registry());
+            table.iceberg(), topic.settings().partitionBy(), topic.columns(), context.registry());
     rows.prepare();
     List<Refilled> refilled = new ArrayList<>();
-    for (LostOffsets vacancy : vacancies) {
+    for (LostOffsets lost : lostOffsets) {
       try (DataFileFanout files =
           new DataFileFanout(
               table.iceberg(), topic.settings().fileSize(), DataFileFanout.MAX_OPEN)) {
-        KafkaRefill refill = new KafkaRefill(vacancy, rows, files, archiver.clock());
-        PartitionLoss loss = vacancy.lossGiven(refill.run(table.topic(), reader));
+        KafkaRefill refill = new KafkaRefill(lost, rows, files, context.clock());
+        PartitionLoss loss = lost.lossGiven(refill.run(table.topic(), reader));
         added.addAll(files.finish());
-        refilled.add(new Refilled(vacancy, loss, refill.rowsEnd()));
+        refilled.add(new Refilled(lost, loss, refill.rowsEnd()));
       }
     }
     return refilled;
@@ -179,18 +179,18 @@ public final class DamagedFileRemoval {
   private boolean isStillValid(ArchiveProgress progress) {
     List<IndexedFile> others = others();
     return table.index().all().size() - others.size() == locations.size()
-        && vacancies.stream().allMatch(lost -> lost.holdsFor(progress, others));
+        && lostOffsets.stream().allMatch(lost -> lost.holdsFor(progress, others));
   }
 
   private Map<Integer, OffsetCoverage> withHoles(
       ArchiveProgress progress, List<Refilled> refilled) {
     Map<Integer, OffsetCoverage> partitions = new HashMap<>(progress.partitions());
     for (Refilled one : refilled) {
-      int partition = one.vacancy.partition();
+      int partition = one.lost.partition();
       OffsetCoverage coverage = requireNonNull(partitions.get(partition));
-      // Or once the history has expired, the last rows would seem to have vanished unexplained.
+      // Otherwise, once the snapshots have expired, the last rows would seem to have vanished.
       long rowsEnd =
-          one.vacancy.hadLastRow(coverage)
+          one.lost.hadLastRow(coverage)
               ? Math.max(one.rowsEnd, provenRowsEnd(partition, coverage))
               : coverage.rowsEnd();
       coverage = coverage.advancedTo(coverage.end(), coverage.epoch(), rowsEnd);

@@ -20,9 +20,9 @@ import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.InputFile;
 
-/** Tells a damaged data file from a sound one, and from storage that does not answer. */
+/** Tells a damaged data file from an intact one, and from storage that does not answer. */
 final class FileDamageCheck {
-  private static final int MAX_WITNESSES = 100;
+  private static final int MAX_NEIGHBOURS = 100;
 
   private final Table table;
   private final List<IndexedFile> others;
@@ -33,7 +33,7 @@ final class FileDamageCheck {
     this.others = others;
   }
 
-  /** Nothing if the file reads whole. Throws if storage does not let it tell. */
+  /** Returns nothing if the whole file can be read. Throws if storage may be at fault. */
   Optional<FileDamage> of(DataFile file) {
     try {
       InputFile stored = table.io().newInputFile(file.location());
@@ -63,18 +63,18 @@ final class FileDamageCheck {
     }
     List<String> all = others.stream().map(other -> other.file().location()).toList();
     List<String> beside = all.stream().filter(other -> folder(other).equals(folder)).toList();
-    List<String> witnesses = beside.isEmpty() ? all : beside;
-    if (!witnesses.isEmpty()
-        && witnesses.stream()
-            .limit(MAX_WITNESSES)
+    List<String> neighbours = beside.isEmpty() ? all : beside;
+    if (!neighbours.isEmpty()
+        && neighbours.stream()
+            .limit(MAX_NEIGHBOURS)
             .noneMatch(other -> table.io().newInputFile(other).exists())) {
       throw new IllegalStateException(
           "the files around it are missing too, such as %s. If they are all lost, name them all"
-              .formatted(witnesses.get(0)));
+              .formatted(neighbours.get(0)));
     }
   }
 
-  /** Once the bytes are here, no failure to make sense of them can be storage's. */
+  /** Once the bytes are local, a failure to parse them cannot be the fault of storage. */
   private static void download(InputFile stored, Path copy) throws IOException {
     long length = stored.getLength();
     if (length == 0) {

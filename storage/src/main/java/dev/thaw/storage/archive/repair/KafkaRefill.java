@@ -13,26 +13,26 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** Writes what Kafka still has of a vacancy to new data files. */
+/** Writes what Kafka still has of a partition's {@link LostOffsets} to new data files. */
 final class KafkaRefill {
-  private final LostOffsets vacancy;
+  private final LostOffsets lost;
   private final RecordRows rows;
   private final DataFileFanout files;
   private final InstantSource clock;
   private long rowsEnd;
 
-  KafkaRefill(LostOffsets vacancy, RecordRows rows, DataFileFanout files, InstantSource clock) {
-    this.vacancy = vacancy;
+  KafkaRefill(LostOffsets lost, RecordRows rows, DataFileFanout files, InstantSource clock) {
+    this.lost = lost;
     this.rows = rows;
     this.files = files;
     this.clock = clock;
   }
 
-  /** Returns the offsets that it got. Archivers may be trimming those very ones. */
+  /** Returns the offsets that it copied. Archivers may be trimming them meanwhile. */
   List<Range> run(SourceTopic topic, TopicReader reader) {
     List<Range> copied = new ArrayList<>();
-    int partition = vacancy.partition();
-    for (Range range : vacancy.from(topic.logStarts()[partition])) {
+    int partition = lost.partition();
+    for (Range range : lost.from(topic.logStarts()[partition])) {
       long from = range.from();
       while (from < range.to()) {
         RangeSink sink = new RangeSink(partition, new Range(from, range.to()), this::write);
@@ -50,18 +50,18 @@ final class KafkaRefill {
   }
 
   private void write(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
-    if (!vacancy.isElsewhere(record.offset())) {
+    if (!lost.isElsewhere(record.offset())) {
       rows.write(record, clock.instant().atOffset(ZoneOffset.UTC), files);
       rowsEnd = record.offset() + 1;
     }
   }
 
   private long logStartBeyond(SourceTopic topic, long refused) {
-    long logStart = topic.logStarts()[vacancy.partition()];
+    long logStart = topic.logStarts()[lost.partition()];
     if (logStart <= refused) {
       throw new IllegalStateException(
           "nothing was changed, because the brokers refuse offset %d of partition %d, which they say they have"
-              .formatted(refused, vacancy.partition()));
+              .formatted(refused, lost.partition()));
     }
     return logStart;
   }

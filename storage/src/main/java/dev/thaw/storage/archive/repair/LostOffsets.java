@@ -70,7 +70,7 @@ final class LostOffsets {
     return new PartitionLoss(partition, fromKafka, holes, lost);
   }
 
-  /** Whether it would be the same if it were worked out from this later state of the table. */
+  /** Whether this later state of the table would give the same lost offsets. */
   boolean holdsFor(ArchiveProgress progress, List<IndexedFile> others) {
     OffsetCoverage coverage = progress.partitions().get(partition);
     return coverage != null

@@ -1,6 +1,6 @@
 /**
- * Gives up damaged data files when an operator asks: copies again what Kafka still has, and records
- * the rest as a hole.
+ * Gives up damaged data files when an operator asks: copies again what Kafka has, and records the
+ * rest as a hole. Start at {@code DamagedFileRemoval}. It deletes nothing from Kafka or storage.
  */
 @NullMarked
 package dev.thaw.storage.archive.repair;

@@ -32,9 +32,9 @@ public record ArchiveSettings(
           Set.of());
 
   /** Trimming follows each round of archiving, so it pauses with that too. */
-  public boolean pauses(ArchiverActivity work) {
-    return paused.contains(work)
-        || (work == ArchiverActivity.TRIMMING && paused.contains(ArchiverActivity.ARCHIVING));
+  public boolean pauses(ArchiverActivity activity) {
+    return paused.contains(activity)
+        || (activity == ArchiverActivity.TRIMMING && paused.contains(ArchiverActivity.ARCHIVING));
   }
 
   /** How to maintain the table now, if at all. */

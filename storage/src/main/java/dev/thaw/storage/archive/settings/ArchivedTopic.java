@@ -23,7 +23,7 @@ public record ArchivedTopic(
       "is skipped, because the topic is compacted and only a pattern matches it. List it by name,"
           + " or set `include-compacted: true`";
 
-  /** Whether it is archived. If not, {@link #SKIPPED} says why. */
+  /** Whether the topic is archived. If not, {@link #SKIPPED} says why. */
   public boolean isTaken(Admin admin) {
     return evenIfCompacted || !SourceTopic.describe(admin, name).cleanupPolicy().compacts();
   }

@@ -27,9 +27,7 @@ public record ArchiverSettings(Optional<String> groupId, Namespace namespace) {
                 : "");
   }
 
-  /**
-   * The default is random and kept in the catalog, so archivers share it just when they share that.
-   */
+  /** The default id is random and kept in the catalog, so archivers of one catalog share it. */
   public String findOrMakeGroup(Catalog catalog) {
     String found = findGroup(catalog);
     if (!found.isEmpty()) {

@@ -18,13 +18,13 @@ public record MaintenanceSettings(
 
   /**
    * The time between clean-ups, and for which a file outlives its last snapshot. Erasure takes up
-   * to five of these and one {@link #history}, which leaves an eighth of its time for the work.
+   * to five intervals and one {@link #history}, which leaves an eighth of its time for the work.
    */
   public Duration interval() {
     return Collections.min(List.of(eraseWithin.dividedBy(8), Duration.ofHours(1)));
   }
 
-  /** Files that stay uncommitted for an interval are swept, so work must be committed sooner. */
+  /** Files that stay uncommitted for an interval are removed, so a step must commit sooner. */
   public Duration maxStepTime() {
     return Collections.min(
         List.of(

@@ -41,8 +41,8 @@ import org.apache.kafka.common.errors.GroupIdNotFoundException;
 /**
  * The cluster's groups at one moment.
  *
- * @param areAllVisible without Describe on the cluster, brokers leave groups out without a word
- * @param unknown the groups that could not be looked at, each with the cause
+ * @param areAllVisible false without Describe on the cluster, when brokers silently omit groups
+ * @param unknown the groups that could not be described, each with the cause
  */
 public record ClusterGroups(
     boolean areAllVisible,
@@ -121,7 +121,7 @@ public record ClusterGroups(
     return topics;
   }
 
-  /** A group that only commits, as Flink's does, has no protocol, so the protocol is not asked. */
+  /** Asks groups of any protocol, since one that only commits, as Flink's does, has none. */
   private static Map<String, CompletableFuture<Map<TopicPartition, Long>>> committedOffsets(
       Admin admin, Collection<GroupListing> listed, BiPredicate<String, OffsetAndMetadata> counts) {
     Map<String, CompletableFuture<Map<TopicPartition, Long>>> offsets = new HashMap<>();

@@ -12,14 +12,14 @@ import org.apache.kafka.clients.admin.Admin;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks the cluster's groups up for all topics that want to trim. They share rounds, which begin a
- * second apart or more, so the cost does not grow with the number of topics.
+ * Looks up the cluster's groups for all topics that want to trim. The topics share rounds, which
+ * begin at least a second apart, so the cost does not grow with the number of topics.
  */
 public final class GroupLookup {
   private static final Duration PAUSE = Duration.ofSeconds(1);
   private static final Duration MAX_AGE = Duration.ofSeconds(10);
 
-  /** One look at all groups. */
+  /** One lookup of all groups. */
   public static final class Round {
     private final CompletableFuture<ClusterGroups> groups = new CompletableFuture<>();
     private volatile boolean hasBegun;
@@ -30,7 +30,7 @@ public final class GroupLookup {
       return groups.isDone();
     }
 
-    /** Whether it ended so long ago that nothing may be deleted on its word. */
+    /** Whether the round ended too long ago to justify deleting anything. */
     public boolean isStale() {
       return isDone() && System.nanoTime() - ended > MAX_AGE.toNanos();
     }
@@ -63,17 +63,12 @@ public final class GroupLookup {
     this.ownMark = "thaw:" + deployment.id();
   }
 
-  /**
-   * The metadata of this deployment's own commits. A group that its archivers have left holds
-   * nothing.
-   */
+  /** Marks this deployment's offset commits, so that a group which it has left holds nothing. */
   public String ownMark() {
     return ownMark;
   }
 
-  /**
-   * A round that begins after {@code nanos}, a time of {@link System#nanoTime}, and is not stale.
-   */
+  /** Returns a fresh round that begins after {@code nanos}, a time of {@link System#nanoTime}. */
   public synchronized Round since(long nanos) {
     Round before = last;
     if (before != null && (!before.hasBegun || (before.began - nanos >= 0 && !before.isStale()))) {

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.io.InputFile;
 
-/** Carries out a plan. */
+/** Deletes from Kafka the offsets that a {@link TrimPlan} allows. */
 public final class KafkaTrimmer {
   private KafkaTrimmer() {}
 
@@ -33,9 +33,9 @@ public final class KafkaTrimmer {
     return plan.doomed().values().stream().mapToLong(Range::size).sum();
   }
 
-  private static void requireFiles(ArchiveTable table, List<IndexedFile> files, Range doomed) {
+  private static void requireFiles(ArchiveTable table, List<IndexedFile> files, Range offsets) {
     for (IndexedFile file : files) {
-      if (file.mayHold(doomed.from(), doomed.to())) {
+      if (file.mayHold(offsets.from(), offsets.to())) {
         InputFile stored = table.iceberg().io().newInputFile(file.file().location());
         if (!stored.exists() || stored.getLength() != file.file().fileSizeInBytes()) {
           throw new UnusableTableException(

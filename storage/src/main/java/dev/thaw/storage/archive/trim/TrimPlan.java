@@ -28,8 +28,9 @@ import java.util.function.ToLongBiFunction;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * What may be deleted from one topic in Kafka. Plain logic, but for {@link #of(ArchiveTable,
- * TrimRule, Set, Instant)}, which gathers the facts.
+ * The offsets of one topic that may be deleted from Kafka. A range starts at the log start and
+ * never passes the archive end. The rule and the consumer groups can only shorten it. Only {@link
+ * #of(ArchiveTable, TrimRule, Set, Instant)}, which gathers the facts, does I/O of its own.
  *
  * @param holds what keeps offsets in Kafka that the rule would let go
  */
@@ -44,9 +45,7 @@ public record TrimPlan(
   public record Partition(
       int index, Range log, Optional<OffsetCoverage> coverage, long firstStart) {}
 
-  /**
-   * By a fresh look at topic and table. Nothing may go before {@link #given} has seen the groups.
-   */
+  /** Reads topic and table afresh. Nothing may be deleted before {@link #limitedBy} is applied. */
   public static TrimPlan of(
       ArchiveTable table, TrimRule rule, Set<Integer> partitions, Instant now) {
     SourceTopic topic = table.describeTopicAgain();
@@ -114,12 +113,12 @@ public record TrimPlan(
     return plan;
   }
 
-  /** Whether {@link #given} will ask for the groups. */
+  /** Whether {@link #limitedBy} will ask for the groups. */
   public boolean needsGroups() {
     return !doomed.isEmpty() && !rule.groupsUsingThaw().contains("*");
   }
 
-  /** What is left to delete. {@code archiverGroup} is this deployment's own, and holds nothing. */
+  /** Leaves out what groups still need. The deployment's own {@code archiverGroup} is ignored. */
   public TrimPlan given(Supplier<ClusterGroups> groups, String archiverGroup) {
     TrimPlan plan = new TrimPlan(topic, rule, new TreeMap<>(doomed), new ArrayList<>(holds));
     if (needsGroups()) {
@@ -139,7 +138,7 @@ public record TrimPlan(
     return new TrimPlan(topic, rule, left, holds);
   }
 
-  /** By row, since compaction puts old and new records in one file. */
+  /** Goes by row, since compaction puts old and new records in one file. */
   private static long firstToKeepByTime(
       ArchiveTable table, TrimRule rule, int partition, Range allowed, Instant now) {
     if (rule.keepTime().isZero()) {

@@ -1,6 +1,6 @@
 /**
- * Deletes archived records from Kafka, and says what holds that back. The only code that deletes
- * there.
+ * Deletes archived records from Kafka, which no other code does, and says what holds that back.
+ * Start at {@code TrimPlan}. {@code copy.PendingTrim} makes the last checks. It changes no table.
  */
 @NullMarked
 package dev.thaw.storage.archive.trim;

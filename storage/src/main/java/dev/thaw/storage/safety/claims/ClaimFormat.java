@@ -52,7 +52,7 @@ final class ClaimFormat {
   }
 
   /**
-   * Nothing if the key is not a claim's. A value that cannot be read, such as a newer Thaw's, is
+   * Returns nothing if the key is not a claim's. An unreadable value, such as a newer Thaw's, is
    * taken to claim all that Kafka has lost of any topic with that name.
    */
   static Optional<HistoryClaim> read(String key, String value) {

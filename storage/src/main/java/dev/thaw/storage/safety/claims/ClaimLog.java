@@ -29,12 +29,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Every deployment's claims, as this process last read them from Kafka. Kafka is what outlives a
- * lost catalog, volume or config, so the claims are how Thaw tells a topic without history from one
- * whose history it cannot find.
+ * Every deployment's claims, as this process last read them from Kafka. Kafka outlives a lost
+ * catalog, volume or config, so the claims tell a topic without history from one whose history Thaw
+ * cannot find.
  *
- * <p>One thread of its own does the reading, however many ask for it. {@link #of} never blocks. A
- * Kafka user that may not read the topic sees no claims, and cannot write any, so it cannot trim.
+ * <p>One thread does all the reading, and callers share its reads. {@link #of} never blocks. A
+ * Kafka user that may not read the topic sees no claims and cannot write any, so it cannot trim.
  */
 public final class ClaimLog implements AutoCloseable {
   public static final String TOPIC = "__thaw_history";
@@ -72,18 +72,13 @@ public final class ClaimLog implements AutoCloseable {
     this.none = new TopicClaims(deployment, List.of());
   }
 
-  /**
-   * From now on it also refreshes by itself, so that little is unknown when Kafka stops answering.
-   */
+  /** Starts refreshing regularly, so that the claims are recent if Kafka stops answering. */
   public ClaimLog keepFresh() {
     thread.scheduleWithFixedDelay(this::refresh, 0, REFRESH_EVERY.toMillis(), MILLISECONDS);
     return this;
   }
 
-  /**
-   * {@code listener} hears of each topic on which this deployment forgets a claim. It must not
-   * block.
-   */
+  /** {@code listener} gets each topic whose claim this deployment forgets. It must not block. */
   public void onForgotten(Consumer<String> listener) {
     onForgotten = listener;
   }
@@ -92,12 +87,12 @@ public final class ClaimLog implements AutoCloseable {
     return known.getOrDefault(name, none);
   }
 
-  /** The topics on which any claim is in force. */
+  /** The topics that have an active claim. */
   public List<String> topics() {
     return known.keySet().stream().filter(name -> !of(name).inForce().isEmpty()).sorted().toList();
   }
 
-  /** The topics on which this deployment has a claim in force. */
+  /** The topics on which this deployment has an active claim. */
   public List<String> ownTopics() {
     return topics().stream().filter(name -> !of(name).own().isEmpty()).toList();
   }
@@ -107,9 +102,7 @@ public final class ClaimLog implements AutoCloseable {
     return loaded;
   }
 
-  /**
-   * Completes when all that was written before this call is known, with whether Thaw may read it.
-   */
+  /** Completes once all earlier writes are known. The result says whether Thaw may read them. */
   public CompletableFuture<Boolean> refresh() {
     return read()
         .handle(
@@ -129,9 +122,7 @@ public final class ClaimLog implements AutoCloseable {
             });
   }
 
-  /**
-   * Blocks for a refresh, and gives the last known claims if that fails. Throws if none are known.
-   */
+  /** Blocks for a refresh. If that fails, returns the last known claims or, with none, throws. */
   public TopicClaims latestOf(String name) {
     try {
       refresh().join();
@@ -176,15 +167,13 @@ public final class ClaimLog implements AutoCloseable {
   @Override
   public synchronized void close() {
     if (!thread.isShutdown()) {
-      // It follows the read under way, whose consumer only that thread may touch.
+      // Closing waits for the read under way, whose consumer only that thread may touch.
       thread.execute(topic::close);
       thread.shutdown();
     }
   }
 
-  /**
-   * One caller at a time waits out the timeout. Otherwise every topic would, and none be archived.
-   */
+  /** Lets one caller at a time wait for the timeout. If every topic did, none would be archived. */
   private void refuseDuringOutage() {
     Instant now = Instant.now();
     UnaryOperator<Outage> renew =

@@ -43,7 +43,7 @@ final class ClaimTopic implements AutoCloseable {
   private static final Duration WRITE_TIMEOUT = Duration.ofSeconds(15);
   private static final int REPLICAS = 3;
 
-  /** Every start reads the newest segment whole, since Kafka never compacts that one. */
+  /** Each process reads the whole newest segment at its start, since Kafka never compacts it. */
   private static final int SEGMENT_BYTES = 50 << 20;
 
   private final Map<String, Object> clientProperties;
@@ -81,9 +81,7 @@ final class ClaimTopic implements AutoCloseable {
         });
   }
 
-  /**
-   * Returns once all replicas in sync have the claims. {@code topic} is what {@link #find} found.
-   */
+  /** Returns once the in-sync replicas have the claims. {@code topic} is from {@link #find}. */
   void append(Optional<SourceTopic> topic, List<HistoryClaim> claims) {
     topic.ifPresentOrElse(
         ClaimTopic::requireCompacted, () -> create(new CreateTopicsOptions(), REPLICAS));
@@ -135,7 +133,7 @@ final class ClaimTopic implements AutoCloseable {
     }
   }
 
-  /** The cluster says how many replicas it can have, since it also counts brokers that are down. */
+  /** Tries fewer replicas until the cluster agrees. Only it can count the brokers that are down. */
   private void create(CreateTopicsOptions options, int replicas) {
     Map<String, String> configs = new HashMap<>();
     configs.put(TopicConfig.CLEANUP_POLICY_CONFIG, TopicConfig.CLEANUP_POLICY_COMPACT);

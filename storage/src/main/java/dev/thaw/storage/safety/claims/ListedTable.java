@@ -16,21 +16,21 @@ import org.apache.iceberg.catalog.TableIdentifier;
 /**
  * A table that the config gives a topic, as it is now.
  *
- * @param isThaws whether Thaw archived it. Only then do its offsets prove that it has the records.
+ * @param isThaws whether Thaw wrote it. Only then do its offsets prove that it has the records.
  */
 public record ListedTable(
     UUID uuid, TableIdentifier id, boolean isThaws, Map<Integer, Range> offsets) {
 
   public static ListedTable of(
-      UUID uuid, TableIdentifier id, boolean isThaws, Map<Integer, OffsetCoverage> coverage) {
+      UUID uuid, TableIdentifier id, boolean isArchive, Map<Integer, OffsetCoverage> coverage) {
     Map<Integer, Range> offsets = new HashMap<>();
     coverage.forEach(
         (partition, one) ->
-            offsets.put(partition, new Range(one.start(), isThaws ? one.end() : one.start())));
-    return new ListedTable(uuid, id, isThaws, offsets);
+            offsets.put(partition, new Range(one.start(), isArchive ? one.end() : one.start())));
+    return new ListedTable(uuid, id, isArchive, offsets);
   }
 
-  /** Another writer's table is not read for this, and so is taken to start at 0. */
+  /** Another writer's table is not read here, and is taken to start at 0. */
   public static ListedTable of(TableIdentifier id, Table table) {
     if (!TopicIdentity.isRecordedIn(table)) {
       return of(table.uuid(), id, false, Map.of());

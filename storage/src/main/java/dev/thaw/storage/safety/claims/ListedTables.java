@@ -9,12 +9,12 @@ import java.util.stream.Stream;
 public record ListedTables(Optional<ListedTable> source, Optional<ListedTable> earlier) {
   public static final ListedTables NONE = new ListedTables(Optional.empty(), Optional.empty());
 
-  /** The oldest first. */
+  /** Returns the earlier table first. */
   public List<ListedTable> all() {
     return Stream.concat(earlier.stream(), source.stream()).toList();
   }
 
   public boolean has(UUID table) {
-    return all().stream().anyMatch(listed -> listed.uuid().equals(table));
+    return all().stream().anyMatch(one -> one.uuid().equals(table));
   }
 }

@@ -20,7 +20,7 @@ import org.apache.kafka.common.Uuid;
 
 /**
  * The claims on one topic's name, as one deployment sees them, and the rules that follow from them.
- * Plain, immutable logic.
+ * It is immutable and does no I/O.
  *
  * <p>Every deployment's claims count, since a mistyped catalog looks just like another deployment.
  * But a deployment that has a table of its own needs another's only for offsets that its own table
@@ -30,14 +30,14 @@ import org.apache.kafka.common.Uuid;
  */
 public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries) {
 
-  /** Takes in a claim that was written after all of these. */
+  /** Adds a claim that was written after all of these. */
   public TopicClaims with(HistoryClaim claim) {
     HistoryClaim merged = completed(claim);
     return new TopicClaims(
         viewer, Stream.concat(without(claim).entries.stream(), Stream.of(merged)).toList());
   }
 
-  /** The claim, with what the entry that it replaces knew. Compaction keeps only the newer. */
+  /** Merges the claim with the entry that it replaces, since compaction keeps only the newer. */
   public HistoryClaim completed(HistoryClaim claim) {
     return entry(claim.table(), claim.deployment()).map(claim::after).orElse(claim);
   }
@@ -59,7 +59,7 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
     return entry(table, viewer).filter(HistoryClaim::forgotten).isPresent();
   }
 
-  /** This deployment's claims that are in force. */
+  /** This deployment's active claims. */
   public List<HistoryClaim> own() {
     return inForce().stream().filter(claim -> claim.isBy(viewer)).toList();
   }
@@ -72,8 +72,8 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
   }
 
   /** Throws if one of the tables was first served for an earlier topic of this name. */
-  public void requireSameTopic(Uuid topicId, ListedTables listed) {
-    for (ListedTable table : listed.all()) {
+  public void requireSameTopic(Uuid topicId, ListedTables tables) {
+    for (ListedTable table : tables.all()) {
       HistoryClaim first =
           inForce().stream()
               .filter(claim -> claim.table().equals(table.uuid()))
@@ -87,20 +87,17 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
     }
   }
 
-  /**
-   * This deployment's table that has {@code table} as its earlier one, and needs what Kafka has
-   * now.
-   */
+  /** This deployment's claim on a table that continues {@code table} from Kafka's records. */
   public Optional<HistoryClaim> successorOf(UUID table) {
     return own().stream().filter(claim -> claim.earlier().contains(table)).findFirst();
   }
 
   /** What to write so that these tables are the topic's. Nothing may be {@link #missing}. */
   public List<HistoryClaim> claimsFor(
-      String topic, Uuid topicId, ListedTables listed, boolean isTrimming) {
+      String topic, Uuid topicId, ListedTables tables, boolean isTrimming) {
     List<HistoryClaim> claims = new ArrayList<>();
     Set<UUID> earlier = new HashSet<>();
-    for (ListedTable table : listed.all()) {
+    for (ListedTable table : tables.all()) {
       claims.add(
           new HistoryClaim(
               topic,
@@ -110,7 +107,7 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
               viewer,
               table.offsets(),
               Set.copyOf(earlier),
-              isTrimming && listed.source().equals(Optional.of(table)),
+              isTrimming && tables.source().equals(Optional.of(table)),
               false));
       earlier.add(table.uuid());
     }
@@ -118,22 +115,22 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
   }
 
   /** Whether the claims already say that these tables are the topic's in this deployment. */
-  public boolean records(Uuid topicId, ListedTables listed) {
-    return listed.all().stream()
+  public boolean records(Uuid topicId, ListedTables tables) {
+    return tables.all().stream()
             .allMatch(
                 table ->
                     entry(table.uuid(), viewer)
                         .filter(claim -> !claim.forgotten() && claim.topicId().equals(topicId))
                         .isPresent())
-        && (listed.source().isEmpty()
-            || listed.earlier().stream()
-                .allMatch(table -> earlierTables(listed).contains(table.uuid())))
+        && (tables.source().isEmpty()
+            || tables.earlier().stream()
+                .allMatch(table -> earlierTables(tables).contains(table.uuid())))
         && inForce().stream()
             .noneMatch(
                 claim ->
                     claim.isOf(topicId)
-                        && !listed.has(claim.table())
-                        && hasReplaced(claim, listed));
+                        && !tables.has(claim.table())
+                        && hasReplaced(claim, tables));
   }
 
   /**
@@ -142,25 +139,25 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
    * @param logStarts by partition. They must have been read before the tables were.
    */
   public Optional<MissingHistory> missing(
-      Uuid topicId, ListedTables listed, Map<Integer, Long> logStarts) {
+      Uuid topicId, ListedTables tables, Map<Integer, Long> logStarts) {
     for (HistoryClaim claim : inForce()) {
       if (!claim.isOf(topicId)) {
         continue;
       }
-      boolean isListed = listed.has(claim.table());
-      boolean isNeededWhole = !isListed && isNeededWhole(claim, listed);
+      boolean isConfigured = tables.has(claim.table());
+      boolean isFullyNeeded = !isConfigured && isFullyNeeded(claim, tables);
       for (int partition : new TreeSet<>(logStarts.keySet())) {
         long logStart = requireNonNull(logStarts.get(partition));
         Range claimed = claim.offsets(partition);
         // A table that cannot be seen may have grown since it was last claimed.
         Range lost =
-            new Range(claimed.from(), isNeededWhole ? logStart : Math.min(claimed.to(), logStart));
-        if (!isListed && !isNeededWhole && !(claim.hasTrimmed() && claim.isBy(viewer))) {
-          lost = beyond(listed.source().orElseThrow(), partition, lost);
+            new Range(claimed.from(), isFullyNeeded ? logStart : Math.min(claimed.to(), logStart));
+        if (!isConfigured && !isFullyNeeded && !(claim.hasTrimmed() && claim.isBy(viewer))) {
+          lost = beyond(tables.source().orElseThrow(), partition, lost);
         }
-        List<Range> missing = lost.without(vouchedFor(listed, partition));
+        List<Range> missing = lost.without(accountedFor(tables, partition));
         if (!missing.isEmpty()) {
-          MissingHistory.Cause cause = cause(claim, listed, partition);
+          MissingHistory.Cause cause = cause(claim, tables, partition);
           return Optional.of(new MissingHistory(claim, partition, missing.get(0), cause));
         }
       }
@@ -169,54 +166,54 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
   }
 
   /** Throws if anything is {@link #missing}. */
-  public void requireWhole(Uuid topicId, ListedTables listed, Map<Integer, Long> logStarts) {
-    Optional<MissingHistory> missing = missing(topicId, listed, logStarts);
+  public void requireWhole(Uuid topicId, ListedTables tables, Map<Integer, Long> logStarts) {
+    Optional<MissingHistory> missing = missing(topicId, tables, logStarts);
     if (missing.isPresent()) {
       throw missing.get().refusal();
     }
   }
 
   private static MissingHistory.Cause cause(
-      HistoryClaim claim, ListedTables listed, int partition) {
-    if (listed.all().stream()
+      HistoryClaim claim, ListedTables tables, int partition) {
+    if (tables.all().stream()
         .anyMatch(
             table ->
                 table.uuid().equals(claim.table())
                     && table.offsets(partition).to() < claim.offsets(partition).to())) {
       return MissingHistory.Cause.OLDER_TABLE;
     }
-    return listed.source().isEmpty()
+    return tables.source().isEmpty()
         ? MissingHistory.Cause.NO_TABLE
         : MissingHistory.Cause.OTHER_TABLE;
   }
 
-  /** A table is not needed whole if it is another deployment's, or was replaced in good time. */
-  private boolean isNeededWhole(HistoryClaim claim, ListedTables listed) {
-    return listed.source().isEmpty()
-        || earlierTables(listed).contains(claim.table())
-        || hasReplaced(claim, listed);
+  /** All of a table is needed, unless it is another deployment's or was replaced in good time. */
+  private boolean isFullyNeeded(HistoryClaim claim, ListedTables tables) {
+    return tables.source().isEmpty()
+        || earlierTables(tables).contains(claim.table())
+        || hasReplaced(claim, tables);
   }
 
   /** Whether this deployment made the claim after any that it made for the listed table. */
-  private boolean hasReplaced(HistoryClaim claim, ListedTables listed) {
-    int listedAt =
-        listed
+  private boolean hasReplaced(HistoryClaim claim, ListedTables tables) {
+    int currentAt =
+        tables
             .source()
             .flatMap(source -> entry(source.uuid(), viewer))
             .filter(entry -> !entry.forgotten())
             .map(entries::indexOf)
             .orElse(-1);
-    return claim.isBy(viewer) && entries.indexOf(claim) > listedAt;
+    return claim.isBy(viewer) && entries.indexOf(claim) > currentAt;
   }
 
-  private Set<UUID> earlierTables(ListedTables listed) {
+  private Set<UUID> earlierTables(ListedTables tables) {
     return inForce().stream()
-        .filter(claim -> listed.has(claim.table()))
+        .filter(claim -> tables.has(claim.table()))
         .flatMap(claim -> claim.earlier().stream())
         .collect(toSet());
   }
 
-  /** Another writer's table answers for its own gaps. */
+  /** The offsets that an archive has yet to reach. Another writer's table covers its own gaps. */
   private static Range beyond(ListedTable source, int partition, Range offsets) {
     return new Range(
         source.isThaws() ? Math.max(offsets.from(), source.offsets(partition).to()) : offsets.to(),
@@ -224,18 +221,18 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
   }
 
   /**
-   * Each range begins where the table was first claimed, since retention drops rows on purpose. The
-   * earlier table is served only below the newer one's start.
+   * The offsets that the archives account for. Each range begins where its table was first claimed,
+   * since retention drops rows on purpose. The earlier table counts only below the newer one.
    */
-  private List<Range> vouchedFor(ListedTables listed, int partition) {
+  private List<Range> accountedFor(ListedTables tables, int partition) {
     long handOver =
-        listed
+        tables
             .source()
             .map(source -> source.offsets().get(partition))
             .map(Range::from)
             .orElse(Long.MAX_VALUE);
     List<Range> held = new ArrayList<>();
-    for (ListedTable table : listed.all()) {
+    for (ListedTable table : tables.all()) {
       if (table.isThaws()) {
         Range now = table.offsets(partition);
         long first =
@@ -243,7 +240,7 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
                 .filter(claim -> claim.table().equals(table.uuid()))
                 .mapToLong(claim -> claim.offsets(partition).from())
                 .reduce(now.from(), Math::min);
-        boolean isEarlier = listed.earlier().equals(Optional.of(table));
+        boolean isEarlier = tables.earlier().equals(Optional.of(table));
         held.add(new Range(first, isEarlier ? Math.min(now.to(), handOver) : now.to()));
       }
     }

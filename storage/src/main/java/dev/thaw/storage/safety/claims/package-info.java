@@ -1,6 +1,6 @@
 /**
- * Remembers, in a Kafka topic of Thaw's own, which tables hold which topics' history, and works out
- * what a config leaves out. It reads tables' metadata, and never changes a table.
+ * Remembers in a Kafka topic which tables hold which topics' history, and finds what a config
+ * leaves out. {@code ClaimLog} stores claims, and {@code TopicClaims} judges. It changes no table.
  */
 @NullMarked
 package dev.thaw.storage.safety.claims;

@@ -19,8 +19,8 @@ import org.apache.iceberg.Table;
 public record ArchivedLog(
     SourceTopic topic, int partition, Table table, List<IndexedFile> files, long archiveEnd) {
   /**
-   * A time before which every tombstone is in the table, as far as the table alone can tell. Each
-   * that it lacks came after its last row.
+   * A time before which the table has every tombstone, as far as the table alone can tell. Any
+   * tombstone that it lacks came after its last row.
    */
   public static Instant lastRowTime(List<IndexedFile> files) {
     return files.stream()
@@ -31,12 +31,12 @@ public record ArchivedLog(
         .orElse(Instant.EPOCH);
   }
 
-  /** Whether the cleaner has had time to take a tombstone that came after these files. */
+  /** Whether Kafka's cleaner has had time to remove a tombstone that came after these files. */
   public static boolean mayBeOutrun(CleanupPolicy policy, List<IndexedFile> files, Instant now) {
     return policy.compacts() && lastRowTime(files).plus(policy.tombstoneLife()).isBefore(now);
   }
 
-  /** The partitions of Thaw's own table of which the cleaner has had time to take a tombstone. */
+  /** The partitions of an archive for which {@link #mayHaveLostTombstones} holds. */
   public static List<ArchivedLog> atRisk(SourceTopic topic, Table table) {
     if (!topic.cleanupPolicy().compacts()) {
       return List.of();
@@ -57,7 +57,7 @@ public record ArchivedLog(
     return found;
   }
 
-  /** Why the table, followed by the rest of the log, would bring deleted keys back, if it would. */
+  /** Returns a notice if replaying the table and then the log would bring deleted keys back. */
   public Optional<PartitionNotice> revivedKeys(TopicReader reader) {
     return archiveEnd < topic.logStarts()[partition]
             || LostTombstones.find(this, reader).unwritten() == 0

@@ -28,8 +28,8 @@ final class DeletedKeys {
   static final int BYTES_PER_KEY = 150;
   private static final long MAX_BYTES = 32 << 20;
   private static final int SPLIT = 4;
-  private static final int MAX_SHARES = 1 << 24;
-  private static final int MAX_FOLLOW_UPS = 3;
+  private static final int MAX_BUCKETS = 1 << 24;
+  private static final int MAX_REREADS = 3;
 
   /** A key, with the timestamp of its last value. */
   record Deleted(ByteBuffer key, long timestamp) {}
@@ -37,9 +37,9 @@ final class DeletedKeys {
   private record LastRow(long offset, long timestamp, boolean hasValue) {}
 
   /** The keys whose hash leaves this remainder. */
-  private record Share(int remainder, int of) {
+  private record Bucket(int remainder, int of) {
     boolean has(ByteBuffer key) {
-      // It is not the producers' hash, whose remainders a partition's keys have in common.
+      // This is not the producers' hash, under which a partition's keys share their remainders.
       CRC32C hash = new CRC32C();
       hash.update(key.duplicate());
       return hash.getValue() % of == remainder;
@@ -56,14 +56,14 @@ final class DeletedKeys {
 
   /** Offers the keys to {@code sink} until it declines one. Returns whether it took them all. */
   boolean find(Predicate<Deleted> sink) {
-    Deque<Share> shares = new ArrayDeque<>(List.of(new Share(0, 1)));
-    while (!shares.isEmpty()) {
-      Share share = shares.pop();
+    Deque<Bucket> buckets = new ArrayDeque<>(List.of(new Bucket(0, 1)));
+    while (!buckets.isEmpty()) {
+      Bucket bucket = buckets.pop();
       long logStart = log.topic().logStarts()[log.partition()];
-      Optional<Map<ByteBuffer, LastRow>> alive = aliveInTable(share, logStart);
+      Optional<Map<ByteBuffer, LastRow>> alive = aliveInTable(bucket, logStart);
       if (alive.isEmpty()) {
         for (int part = 0; part < SPLIT; part++) {
-          shares.push(new Share(share.remainder + part * share.of, share.of * SPLIT));
+          buckets.push(new Bucket(bucket.remainder + part * bucket.of, bucket.of * SPLIT));
         }
         continue;
       }
@@ -77,10 +77,10 @@ final class DeletedKeys {
     return true;
   }
 
-  /** Nothing if the share has too many keys. */
-  private Optional<Map<ByteBuffer, LastRow>> aliveInTable(Share share, long logStart) {
+  /** Returns nothing if the bucket has too many keys. */
+  private Optional<Map<ByteBuffer, LastRow>> aliveInTable(Bucket bucket, long logStart) {
     Map<ByteBuffer, LastRow> last = new HashMap<>();
-    long limit = share.of < MAX_SHARES ? MAX_BYTES : Long.MAX_VALUE;
+    long limit = bucket.of < MAX_BUCKETS ? MAX_BYTES : Long.MAX_VALUE;
     AtomicLong bytes = new AtomicLong();
     PayloadScan rows = new PayloadScan(log.table());
     for (IndexedFile file : log.files()) {
@@ -90,7 +90,7 @@ final class DeletedKeys {
           new Range(logStart, log.archiveEnd()),
           row -> {
             ByteBuffer key = row.key();
-            if (key == null || bytes.get() > limit || !share.has(key)) {
+            if (key == null || bytes.get() > limit || !bucket.has(key)) {
               return;
             }
             LastRow known = last.get(key);
@@ -111,13 +111,10 @@ final class DeletedKeys {
     return Optional.of(last);
   }
 
-  /**
-   * It follows the log's end, since a value that comes meanwhile lets the cleaner drop an older
-   * one.
-   */
+  /** Reads on as the log grows, since a new value lets the cleaner drop an older one. */
   private void removeThoseInKafka(Map<ByteBuffer, LastRow> keys, long logStart) {
     long position = logStart;
-    for (int round = 0; round <= MAX_FOLLOW_UPS && !keys.isEmpty(); round++) {
+    for (int round = 0; round <= MAX_REREADS && !keys.isEmpty(); round++) {
       long end = log.topic().lastStableOffsets()[log.partition()];
       new RangeSink(log.partition(), new Range(position, end), record -> keys.remove(record.key()))
           .readAll(reader, log.topic().name());

@@ -19,9 +19,9 @@ import org.roaringbitmap.longlong.PeekableLongIterator;
 import org.roaringbitmap.longlong.Roaring64Bitmap;
 
 /**
- * What one look at a partition found beyond its archive end, and the tombstones that the archiver
- * must write in place of those that the cleaner took. Each goes into a gap: the real ones left
- * enough of those. For one thread.
+ * The tombstones that the archiver must write in place of those that Kafka's cleaner removed, as
+ * found by one search beyond the archive end. Each goes into a gap, since the real ones left enough
+ * gaps. For one thread.
  */
 public final class LostTombstones {
   /** The header that tells such a tombstone from one that a producer wrote. */
@@ -32,7 +32,7 @@ public final class LostTombstones {
   private final NavigableMap<Long, ConsumerRecord<ByteBuffer, ByteBuffer>> unwritten =
       new TreeMap<>();
 
-  /** The tombstones that Kafka still had. Any of them may go before the archiver comes to it. */
+  /** The tombstones that Kafka still had. Any of them may go before it is archived. */
   private final Roaring64Bitmap remaining = new Roaring64Bitmap();
 
   private Range withGaps = new Range(0, 0);
@@ -45,15 +45,12 @@ public final class LostTombstones {
 
   private LostTombstones() {}
 
-  /** For a partition that the archiver keeps up with. */
+  /** Returns an empty result, for a partition that the archiver keeps up with. */
   public static LostTombstones none() {
     return new LostTombstones();
   }
 
-  /**
-   * Reads the log beyond the archive end. Only if that has gaps does it read the rest, and the
-   * table.
-   */
+  /** Reads the log beyond the archive end and, only if that has gaps, the rest and the table. */
   public static LostTombstones find(ArchivedLog log, TopicReader reader) {
     LostTombstones lost = new LostTombstones();
     Range ahead = new Range(log.archiveEnd(), log.topic().lastStableOffsets()[log.partition()]);
@@ -84,7 +81,7 @@ public final class LostTombstones {
     return lost;
   }
 
-  /** The offsets that were looked at, if some of them had no record. */
+  /** The offsets that were searched, if some of them had no record. */
   public Optional<Range> withGaps() {
     return Optional.of(withGaps).filter(range -> !range.isEmpty());
   }
@@ -93,7 +90,7 @@ public final class LostTombstones {
     return unwritten.size();
   }
 
-  /** Whether the archiver was stopped at a gap that only another look can explain. */
+  /** Whether the archiver was stopped at a gap that only another search can explain. */
   public boolean isOutdated() {
     return isOutdated;
   }
@@ -103,9 +100,7 @@ public final class LostTombstones {
     return unwritten.isEmpty() && limit == Long.MAX_VALUE && !isOutdated;
   }
 
-  /**
-   * Writes the tombstones that belong in a gap, and returns how far the archiver may go into it.
-   */
+  /** Writes the tombstones that belong in a gap. Returns how far into it the archiver may go. */
   public long cross(Range gap, Consumer<ConsumerRecord<ByteBuffer, ByteBuffer>> write) {
     long end = Math.max(gap.from(), Math.min(gap.to(), limit));
     if (!remaining.isEmpty()) {

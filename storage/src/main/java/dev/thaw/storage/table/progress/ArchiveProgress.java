@@ -27,9 +27,9 @@ public record ArchiveProgress(
     Map<Integer, OffsetCoverage> partitions, Map<Integer, OffsetCoverage> checkpoint) {
 
   /**
-   * Snapshot summaries are the truth, so a rollback moves the ends back and a SQL DELETE does not.
-   * Only when expiry has removed them all does the checkpoint in the table's properties serve, and
-   * then it is compared with the files.
+   * Reads the newest snapshot summary that has coverage, so a rollback moves the ends back and a
+   * SQL DELETE does not. If all have expired, it uses the checkpoint in the table's properties,
+   * which it compares with the files.
    */
   public static ArchiveProgress read(Table table, Supplier<FileIndex> index) {
     Map<Integer, OffsetCoverage> checkpoint = ProgressFormat.read(table.properties());
@@ -98,7 +98,7 @@ public record ArchiveProgress(
     if (rolledBack) {
       return checkpoint.endingWithRows(proven);
     }
-    // Deleted on purpose, or lost in a rollback: only the operator knows.
+    // Only the operator knows whether the rows were deleted on purpose or lost in a rollback.
     return checkpoint.missingRowsFrom(proven);
   }
 }

@@ -18,8 +18,8 @@ final class LastRows {
   private LastRows() {}
 
   /**
-   * By partition, one past the last row's offset, or the start. Statistics that span partitions, or
-   * are missing, prove nothing. Such files are read, the latest first, until the checkpoint is met.
+   * Returns, by partition, one past the last row's offset, or the start. A file whose statistics
+   * are missing or span partitions has to be read, the latest first, until the checkpoint is met.
    */
   static Map<Integer, Long> of(
       Table table, FileIndex index, Map<Integer, OffsetCoverage> checkpoint) {

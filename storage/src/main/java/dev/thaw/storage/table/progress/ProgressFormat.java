@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The text form of coverage, in snapshot summaries and table properties. See docs/format.md. */
 public final class ProgressFormat {
-  /** Tells a commit whose outcome is unknown from the others. */
+  /** Identifies an attempt at a commit, so that a retry can tell whether it landed. */
   public static final String COMMIT_ID = "thaw.archive.commit-id";
 
   /** In table properties only: the snapshot that the checkpoint was written with. */
@@ -27,7 +27,7 @@ public final class ProgressFormat {
 
   public static final String SEQUENCE_NUMBER = "thaw.archive.sequence-number";
 
-  /** In table properties only: where the cleaner outran the archiver. */
+  /** In table properties only: the offsets that Kafka compacted before they were archived. */
   public static final String COMPACTED_AWAY = "thaw.archive.compacted-away";
 
   private static final String ENDS = "thaw.archive.ends";
@@ -54,7 +54,7 @@ public final class ProgressFormat {
         UNVERIFIED, ranges(sorted, OffsetCoverage::unverified));
   }
 
-  /** For a new table's properties. Retention moves the starts, and these stay. */
+  /** Returns a new table's starts. Retention moves the other starts, but never these. */
   public static Map<String, String> writeFirstStarts(Map<Integer, OffsetCoverage> partitions) {
     return Map.of(FIRST_STARTS, numbers(new TreeMap<>(partitions), OffsetCoverage::start));
   }
@@ -64,9 +64,7 @@ public final class ProgressFormat {
     return numbers(properties, FIRST_STARTS);
   }
 
-  /**
-   * The property that widens a partition's one range in {@link #COMPACTED_AWAY} by {@code offsets}.
-   */
+  /** Returns {@link #COMPACTED_AWAY}, with the partition's range widened by {@code offsets}. */
   public static Map<String, String> withCompactedAway(
       Map<String, String> properties, int partition, Range offsets) {
     SortedMap<Integer, Range> all = new TreeMap<>(readCompactedAway(properties));

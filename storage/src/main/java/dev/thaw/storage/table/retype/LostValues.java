@@ -18,7 +18,7 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
-/** Counts the rows in which a name gives a value now, and would give none once they are retyped. */
+/** Counts, by column name, the rows that have a value now and would have none once retyped. */
 final class LostValues {
   private final Schema before;
   private final TableOperations after;
@@ -58,7 +58,7 @@ final class LostValues {
     return rowsByColumn;
   }
 
-  /** A column that the new row lacks altogether is not typing's, and stays. */
+  /** A column that the new row lacks altogether is not a typed one, and keeps its value. */
   private void compare(@Nullable Object stored, @Nullable Object typed) {
     if (stored instanceof Record old && typed instanceof Record fresh) {
       for (int i = 0; i < fresh.size(); i++) {

@@ -9,9 +9,7 @@ import java.util.Optional;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 
-/**
- * Writes stored rows again with the columns that are to replace others. All else stays as it is.
- */
+/** Rewrites stored rows with the columns that are to replace others, and changes nothing else. */
 public final class RefilledRows {
   private final TypedColumns columns;
   private final StoredRecords records;

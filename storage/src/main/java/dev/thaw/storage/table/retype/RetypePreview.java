@@ -17,10 +17,7 @@ import org.apache.iceberg.Table;
  * @param emptied by name, in how many of those a column has a value that it would lose
  */
 public record RetypePreview(long checked, long rows, Map<String, Long> emptied) {
-  /**
-   * It changes nothing. Of more than {@code maxRows} rows, it looks at files from all over the
-   * table.
-   */
+  /** Changes nothing. Above {@code maxRows} rows, it samples files from all over the table. */
   public static RetypePreview of(
       String topic,
       Table table,

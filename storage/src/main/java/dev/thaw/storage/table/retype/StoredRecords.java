@@ -12,7 +12,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
 
-/** Turns rows of one of Thaw's tables back into the records that they were. */
+/** Turns an archive's rows back into the records that they were. */
 public final class StoredRecords {
   private final String topic;
   private final RowConverter converter;

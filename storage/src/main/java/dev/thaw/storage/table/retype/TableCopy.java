@@ -19,7 +19,7 @@ public final class TableCopy extends StaticTableOperations {
   }
 
   public static Table of(Table table) {
-    // Without its location, the log tells nobody of its new columns.
+    // The copy has no metadata location, which keeps its new columns out of the log.
     String json = TableMetadataParser.toJson(((HasTableOperations) table).operations().current());
     return new BaseTable(new TableCopy(TableMetadataParser.fromJson(json)), table.name());
   }

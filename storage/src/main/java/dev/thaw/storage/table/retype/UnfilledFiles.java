@@ -15,10 +15,7 @@ import java.util.Set;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 
-/**
- * Finds the data files that lack a {@link ColumnReplacement}, and so keep it from its name. For one
- * thread.
- */
+/** Finds the files that lack a {@link ColumnReplacement} and delay its renaming. For one thread. */
 public final class UnfilledFiles {
   /** A few seconds of work, which may hold up archiving or a query. */
   private static final long CHEAP_BYTES = 64 << 20;
@@ -30,7 +27,7 @@ public final class UnfilledFiles {
 
   private List<ColumnReplacement> pending = List.of();
 
-  /** Takes in the table's last refresh, and says whether any column waits for its name. */
+  /** Picks up the table's last refresh, and says whether any column waits for its name. */
   public boolean follow(Table table) {
     List<ColumnReplacement> now =
         ColumnChanges.of(((HasTableOperations) table).operations().current()).pending();
@@ -41,7 +38,7 @@ public final class UnfilledFiles {
     return !pending.isEmpty();
   }
 
-  /** It may read the file's footer. */
+  /** May read the file's footer. */
   public boolean isUnfilled(Table table, IndexedFile file) {
     return !lacking(table, file).isEmpty();
   }

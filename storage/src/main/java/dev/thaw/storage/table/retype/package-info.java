@@ -1,6 +1,6 @@
 /**
- * Computes typed columns for rows that are already stored. It reads files and commits nothing:
- * maintenance, the SQL views and the checks decide what becomes of the rows.
+ * Computes typed columns for rows that are already stored. Start at {@code RefillRowWriter}. It
+ * commits nothing: maintenance, the SQL views and the checks decide what becomes of the rows.
  */
 @NullMarked
 package dev.thaw.storage.table.retype;

@@ -16,8 +16,9 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sorts rows into new data files, by Kafka partition and by the table's own partitioning. Rows for
- * more files than can be open wait in memory, so that they do not make a file each.
+ * Sorts rows into {@link NewDataFile}s, by Kafka partition and by the table's own partitioning.
+ * Rows for more files than can be open wait in memory, so that they do not make a file each. No
+ * reader sees a file until the caller commits what {@link #finish} returns.
  */
 public final class DataFileFanout implements AutoCloseable {
   /** Each open file holds a row group in memory. */
@@ -27,17 +28,17 @@ public final class DataFileFanout implements AutoCloseable {
   private static final int BYTES_PER_VALUE = 32;
   private static final int ROWS_BETWEEN_SIZE_CHECKS = 128;
 
-  private record Lane(RowFormat format, int partition, PartitionKey key) {
-    Lane copy() {
-      return new Lane(format, partition, key.copy());
+  private record FileKey(RowFormat format, int partition, PartitionKey key) {
+    FileKey copy() {
+      return new FileKey(format, partition, key.copy());
     }
   }
 
   private final Table table;
   private final long fileSize;
   private final int maxOpen;
-  private final Map<Lane, NewDataFile> open = new LinkedHashMap<>();
-  private final Map<Lane, List<Record>> waiting = new LinkedHashMap<>();
+  private final Map<FileKey, NewDataFile> open = new LinkedHashMap<>();
+  private final Map<FileKey, List<Record>> waiting = new LinkedHashMap<>();
   private final List<DataFile> finished = new ArrayList<>();
   private long waitingBytes;
   private long finishedBytes;
@@ -51,18 +52,18 @@ public final class DataFileFanout implements AutoCloseable {
 
   /** The caller may reuse the row, but not the lists, maps and buffers in it. */
   public void write(RowFormat format, Record row) {
-    Lane lane = new Lane(format, format.partitionOf(row), format.keyOf(row));
-    NewDataFile file = open.get(lane);
+    FileKey target = new FileKey(format, format.partitionOf(row), format.keyOf(row));
+    NewDataFile file = open.get(target);
     if (file == null) {
       if (open.size() == maxOpen || !waiting.isEmpty()) {
-        keepWaiting(lane.copy(), row);
+        keepWaiting(target.copy(), row);
         return;
       }
-      file = start(lane.copy());
+      file = start(target.copy());
     }
     file.write(row);
     if (++rows % ROWS_BETWEEN_SIZE_CHECKS == 0 && file.length() >= fileSize) {
-      finish(lane);
+      finish(target);
     }
   }
 
@@ -87,8 +88,8 @@ public final class DataFileFanout implements AutoCloseable {
     open.clear();
   }
 
-  private void keepWaiting(Lane lane, Record row) {
-    waiting.computeIfAbsent(lane, key -> new ArrayList<>()).add(row.copy());
+  private void keepWaiting(FileKey target, Record row) {
+    waiting.computeIfAbsent(target, key -> new ArrayList<>()).add(row.copy());
     waitingBytes += heapBytes(row);
     if (waitingBytes > (long) maxOpen * WAITING_BYTES_PER_OPEN_FILE) {
       writeWaiting();
@@ -118,24 +119,24 @@ public final class DataFileFanout implements AutoCloseable {
 
   private void writeWaiting() {
     waiting.forEach(
-        (lane, ofLane) -> {
+        (target, held) -> {
           if (open.size() == maxOpen) {
             finish(open.keySet().iterator().next());
           }
-          ofLane.forEach(start(lane)::write);
+          held.forEach(start(target)::write);
         });
     waiting.clear();
     waitingBytes = 0;
   }
 
-  private NewDataFile start(Lane lane) {
-    NewDataFile file = new NewDataFile(table, lane.format, lane.key, lane.partition);
-    open.put(lane, file);
+  private NewDataFile start(FileKey target) {
+    NewDataFile file = new NewDataFile(table, target.format, target.key, target.partition);
+    open.put(target, file);
     return file;
   }
 
-  private void finish(Lane lane) {
-    DataFile file = requireNonNull(open.remove(lane)).finish();
+  private void finish(FileKey target) {
+    DataFile file = requireNonNull(open.remove(target)).finish();
     finished.add(file);
     finishedBytes += file.fileSizeInBytes();
   }

@@ -23,7 +23,7 @@ final class LayoutUpgrade {
     CommitRetry.SCHEMA_CHANGE.run(table, () -> commitWhatIsMissing(table));
   }
 
-  /** One commit has both, so that no older Thaw ever reads or rewrites rows without the field. */
+  /** Adds the field and raises the version together, so that no older Thaw ignores the field. */
   private static void commitWhatIsMissing(Table table) {
     TableOperations operations = ((HasTableOperations) table).operations();
     TableMetadata base = operations.current();
@@ -35,7 +35,7 @@ final class LayoutUpgrade {
       update.addColumn(headers, ThawLayout.HEADER_KEY_BYTES, Types.BinaryType.get());
       wanted = wanted.updateSchema(update.apply());
     }
-    // A SQL view's draft of a topic that has no table yet records no version.
+    // The shadow table of a SQL view records no version if its topic has no table yet.
     if (LayoutVersion.FIRST.equals(base.properties().get(LayoutVersion.PROPERTY))) {
       wanted =
           TableMetadata.buildFrom(wanted)

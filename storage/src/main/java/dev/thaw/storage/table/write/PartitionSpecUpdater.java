@@ -35,9 +35,7 @@ public final class PartitionSpecUpdater {
     this.pending = wanted;
   }
 
-  /**
-   * Does nothing while the table lacks a column, since a typed one may come with a later record.
-   */
+  /** Does nothing while the table lacks a column, since a later record may add a typed one. */
   public void applyTo(Table table) {
     RETRY.run(table, () -> attempt(table));
   }

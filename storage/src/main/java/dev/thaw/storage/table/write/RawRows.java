@@ -32,13 +32,13 @@ public final class RawRows {
   private final int headerKey;
   private final int headerValue;
 
-  /** -1 while the table has no such field. */
+  /** This is -1 while the table has no such field. */
   private final int headerKeyBytes;
 
   public RawRows(Table table) {
     TableLayout layout = ThawLayout.bind(table);
     Schema schema = table.schema();
-    // In the order of ThawLayout.SCHEMA, whatever has become of the table's.
+    // The columns are in the order of ThawLayout.SCHEMA, even if the table's order has changed.
     format =
         new RowFormat(
             table,
@@ -78,7 +78,7 @@ public final class RawRows {
     return row;
   }
 
-  /** Null for a record without a timestamp, or with one that engines cannot show. */
+  /** Returns null for a record without a timestamp, or with one that engines cannot show. */
   public static @Nullable OffsetDateTime timeOf(long millis) {
     return millis != RecordBatch.NO_TIMESTAMP && millis >= MIN_TIMESTAMP && millis <= MAX_TIMESTAMP
         ? Instant.ofEpochMilli(millis).atOffset(ZoneOffset.UTC)

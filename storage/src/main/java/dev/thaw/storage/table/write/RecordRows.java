@@ -16,7 +16,11 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
-/** Makes rows of one topic's records, with the columns and partitioning that its table has now. */
+/**
+ * Turns one topic's records into rows, and passes them to a {@link DataFileFanout}, which writes
+ * Parquet. {@link RawRowBuilder} fills the columns that keep the record exactly, and {@link
+ * TypedRowWriter} adds the decoded ones. Each record becomes one row. For one thread.
+ */
 public final class RecordRows {
   private final Table table;
   private final PartitionSpecUpdater partitioning;
@@ -37,7 +41,7 @@ public final class RecordRows {
     this.typed = new TypedRows(table, partitioning, raw.format());
   }
 
-  /** Takes in the table's last refresh. */
+  /** Picks up the columns and partitioning of the table's last refresh. */
   public void prepare() {
     if (columns != null) {
       columns.prepare();
@@ -47,14 +51,14 @@ public final class RecordRows {
     typed = new TypedRows(table, partitioning, raw.format());
   }
 
-  /** Has the first columns of a table chosen by a sample, which is read only if that helps. */
+  /** Chooses a table's first columns from a sample, which is read only if types are inferred. */
   public void learn(Supplier<List<ConsumerRecord<ByteBuffer, ByteBuffer>>> sample) {
     if (columns != null && columns.infers()) {
       columns.learn(EncodedRecord.of(sample.get()));
     }
   }
 
-  /** Gives the records that are about to be written. */
+  /** Announces the records that are about to be written, so that typing can look ahead. */
   public void lookAhead(List<ConsumerRecord<ByteBuffer, ByteBuffer>> records) {
     if (columns != null) {
       columns.lookAhead(() -> EncodedRecord.of(records));

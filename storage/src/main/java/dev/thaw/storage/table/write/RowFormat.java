@@ -19,7 +19,7 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 
-/** The columns and the partitioning that some rows are written with. Compared by identity. */
+/** The columns and the partitioning of a new data file. Formats are compared by identity. */
 public final class RowFormat {
   private final Schema schema;
   private final PartitionSpec spec;
@@ -30,7 +30,7 @@ public final class RowFormat {
   private final int offset;
   private final int filledThrough;
 
-  /** {@code columns} in their order, and after them any others that the table is partitioned by. */
+  /** A row has {@code columns} in their order, and then any other partitioning columns. */
   public RowFormat(Table table, List<Types.NestedField> columns) {
     this(table, columns, 0);
   }
@@ -56,10 +56,7 @@ public final class RowFormat {
     this.offset = position(ThawLayout.fieldId(table, ThawLayout.OFFSET));
   }
 
-  /**
-   * For the rows of an existing file: with its partitioning, unless a column of that has been
-   * dropped.
-   */
+  /** The format for an existing file's rows. It keeps the file's spec if its columns remain. */
   public RowFormat forCopies(Table table, int specId, int filledThrough) {
     PartitionSpec earlier = requireNonNull(table.specs().get(specId));
     return new RowFormat(

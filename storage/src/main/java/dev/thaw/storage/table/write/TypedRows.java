@@ -10,7 +10,7 @@ import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
-/** Puts typed columns beside the other columns of rows that have one format. */
+/** Writes rows of one format, each with its typed columns added. */
 public final class TypedRows {
   private final Table table;
   private final PartitionSpecUpdater partitioning;
