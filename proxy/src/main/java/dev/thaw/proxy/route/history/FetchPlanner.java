@@ -43,7 +43,7 @@ public record FetchPlanner(ServedTopic.Policy policy, long offset) {
           table.id(),
           snapshot.coverage(partition),
           snapshot.isThaws(),
-          snapshot.contents().profile().exact(),
+          snapshot.isExact(),
           snapshot.isPreferred());
     }
 
