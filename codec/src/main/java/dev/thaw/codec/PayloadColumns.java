@@ -66,10 +66,10 @@ final class PayloadColumns {
   }
 
   Stream<RequiredColumn> columnsOf(DecodedPayload payload) {
-    return selector.needs(payload.decoded().shape()).stream();
+    return selector.requiredColumns(payload.decoded().shape()).stream();
   }
 
   Stream<RequiredColumn> knownColumns() {
-    return selector.needs(knownShape).stream();
+    return selector.requiredColumns(knownShape).stream();
   }
 }

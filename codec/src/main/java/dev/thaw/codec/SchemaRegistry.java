@@ -10,10 +10,10 @@ import dev.thaw.codec.framing.ApicurioIds;
 import dev.thaw.codec.registry.ConfluentClient;
 import dev.thaw.codec.registry.FoundSchema;
 import dev.thaw.codec.registry.QualifiedSubject;
-import dev.thaw.codec.registry.RefusedException;
 import dev.thaw.codec.registry.RegisteredSchema;
 import dev.thaw.codec.registry.RegistryApi;
 import dev.thaw.codec.registry.SchemaQuery;
+import dev.thaw.codec.registry.SchemaRefusedException;
 import dev.thaw.codec.value.BadRecordException;
 import java.io.IOException;
 import java.time.Duration;
@@ -118,7 +118,7 @@ public final class SchemaRegistry {
    * Whether Thaw can write records with Confluent's ids. Glue has no such ids, and consumers that
    * expect Apicurio's global ids would take one for another schema's.
    */
-  public boolean isConfigured() {
+  public boolean hasConfluentIds() {
     return clients.flatMap(RegistryClients::subjects).isPresent()
         && !apicurioIds().equals(Optional.of(ApicurioIds.GLOBAL));
   }
@@ -147,7 +147,7 @@ public final class SchemaRegistry {
   /**
    * Makes the schema a version of the subject, and returns its id.
    *
-   * @throws RefusedException if the registry rejects the schema
+   * @throws SchemaRefusedException if the registry rejects the schema
    */
   public int register(String subject, WriterSchema schema) {
     return ask(

@@ -51,7 +51,7 @@ public final class TypedColumns {
   private final PayloadColumns keys;
   private final PayloadColumns values;
   private final DeclaredColumns declared;
-  private final boolean infers;
+  private final boolean infersTypes;
   private final boolean hasTypedValue;
   private boolean isPrepared;
 
@@ -61,10 +61,10 @@ public final class TypedColumns {
   private Supplier<List<EncodedRecord>> upcoming = List::of;
 
   public TypedColumns(Table table, ColumnSettings settings, SchemaRegistry registry) {
-    infers =
+    infersTypes =
         settings.key().format() == PayloadFormat.JSON
             || settings.value().format() == PayloadFormat.JSON;
-    this.table = new TypedTable(table, infers);
+    this.table = new TypedTable(table, infersTypes);
     declared = new DeclaredColumns(settings.columns(), this.table);
     WriterSchemas schemas = new WriterSchemas(registry, this.table::keptSchemas);
     keys = new PayloadColumns(Root.KEY, settings.key(), settings.columns(), schemas, this.table);
@@ -79,32 +79,32 @@ public final class TypedColumns {
    */
   public void prepare() {
     if (isPrepared) {
-      follow();
+      prepareWithoutRetyping();
       return;
     }
-    table.follow();
+    table.reload();
     table.configure(
-        Stream.concat(knownColumns(), values.selector.nestedNeeds()).toList(),
+        Stream.concat(knownColumns(), values.selector.requiredNestedColumns()).toList(),
         values.selector.otherFields().filter(unused -> hasTypedValue));
     isPrepared = true;
   }
 
   /** Like {@link #prepare}, but changes no declared type, since a newer config may be in force. */
-  public void follow() {
+  public void prepareWithoutRetyping() {
     require(Stream.empty(), List.of());
     isPrepared = true;
   }
 
   /** Whether the types of columns depend on the records, so that it pays to look ahead. */
-  public boolean infers() {
-    return infers;
+  public boolean infersTypes() {
+    return infersTypes;
   }
 
   /**
    * Adds the columns that schemaless records need, with types that suit all of those records. Only
    * the first {@link #SAMPLE_BYTES} are read.
    */
-  public void learn(List<EncodedRecord> records) {
+  public void addInferredColumns(List<EncodedRecord> records) {
     JsonSample sample = new JsonSample(source -> true);
     long bytes = 0;
     for (int i = 0; i < records.size() && bytes < SAMPLE_BYTES; i++) {
@@ -120,12 +120,12 @@ public final class TypedColumns {
         // The failure is reported when the record itself is decoded.
       }
     }
-    require(sample.needs(), List.of());
+    require(sample.requiredColumns(), List.of());
   }
 
   /** Supplies the upcoming records, which are decoded only to choose a new column's type. */
   public void lookAhead(Supplier<List<EncodedRecord>> records) {
-    upcoming = infers ? records : List::of;
+    upcoming = infersTypes ? records : List::of;
   }
 
   /**
@@ -144,7 +144,7 @@ public final class TypedColumns {
       row = row(read(record), source -> true);
       error = row.problems();
     } catch (BadRecordException e) {
-      row = table.columns().newRow();
+      row = table.columns().newFiller();
       error = Optional.of(e.reason());
     }
     row.put(ColumnNames.ERROR, error.orElse(null), false);
@@ -176,7 +176,7 @@ public final class TypedColumns {
               });
     } catch (BadRecordException e) {
       decoded.clear();
-      row = table.columns().newRow();
+      row = table.columns().newFiller();
     }
     if (row.undeclared().isPresent()) {
       throw new IllegalStateException(
@@ -220,14 +220,14 @@ public final class TypedColumns {
       List<EncodedRecord> next = upcoming.get();
       upcoming = List::of;
       if (!next.isEmpty()) {
-        learn(next);
+        addInferredColumns(next);
         row = fill(record, wanted);
       }
     }
     if (row.lacksColumn()) {
       JsonSample sample = new JsonSample(wanted);
       putFields(record, sample);
-      requireSchemas(record, sample.needs());
+      requireSchemas(record, sample.requiredColumns());
       row = fill(record, wanted);
     }
     if (row.hasUnfitNumber() && !table.columns().pending().sources().isEmpty()) {
@@ -238,7 +238,7 @@ public final class TypedColumns {
   }
 
   private RowFiller fill(DecodedRecord record, Predicate<String> wanted) {
-    RowFiller row = table.columns().newRow();
+    RowFiller row = table.columns().newFiller();
     SourceValues wantedOnly =
         (source, value, isInferred) -> {
           if (wanted.test(source)) {
@@ -269,7 +269,7 @@ public final class TypedColumns {
     return Stream.of(
             Stream.of(
                 new RequiredColumn(ColumnNames.ERROR, new ValueShape.Declared(ValueShape.STRING))),
-            declared.needs(),
+            declared.requiredColumns(),
             undeclaredOnly(Stream.concat(keys.knownColumns(), values.knownColumns())))
         .flatMap(columns -> columns);
   }

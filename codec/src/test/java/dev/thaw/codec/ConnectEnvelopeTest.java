@@ -185,8 +185,8 @@ class ConnectEnvelopeTest {
 
   @Test
   void anotherWritersStructTakesThePayloadOrTheEnvelope() {
-    FittedPayloads payloads =
-        new FittedPayloads(
+    ForeignPayloadDecoder payloads =
+        new ForeignPayloadDecoder(
             Root.VALUE, PayloadSettings.of(PayloadFormat.JSON), TestTable.NO_REGISTRY);
     EncodedRecord record = TestTable.withValue(json(envelope("{'price':'B88='}", PRICE)));
 

@@ -372,7 +372,7 @@ class ConnectTypesTest {
   }
 
   private Object fitted(byte[] value, Type type) {
-    return new FittedPayloads(Root.VALUE, PayloadSettings.of(PayloadFormat.AVRO), client)
+    return new ForeignPayloadDecoder(Root.VALUE, PayloadSettings.of(PayloadFormat.AVRO), client)
         .decode(
             TestTable.withValue(value),
             Types.NestedField.optional(1, "value", type),

@@ -15,7 +15,7 @@ import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.table.progress.ProgressFormat;
 import dev.thaw.storage.table.write.DataFileFanout;
-import dev.thaw.storage.table.write.RawRows;
+import dev.thaw.storage.table.write.RawRowBuilder;
 import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.StorageFaults;
 import java.io.IOException;
@@ -103,7 +103,7 @@ public final class TestTable {
   }
 
   public static DataFile write(Table table, List<SeenRecord> records) {
-    RawRows rows = new RawRows(table);
+    RawRowBuilder rows = new RawRowBuilder(table);
     try (DataFileFanout files = new DataFileFanout(table, Long.MAX_VALUE, 1)) {
       records.forEach(
           record ->
@@ -230,8 +230,8 @@ public final class TestTable {
           .filter(record -> record.offset() >= start)
           .forEach(records::add);
       slice.batches().release();
-      assertThat(slice.next()).isGreaterThan(position).isLessThanOrEqualTo(end);
-      position = slice.next();
+      assertThat(slice.nextOffset()).isGreaterThan(position).isLessThanOrEqualTo(end);
+      position = slice.nextOffset();
     }
     return records;
   }

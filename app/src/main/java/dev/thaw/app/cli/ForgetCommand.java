@@ -31,7 +31,7 @@ final class ForgetCommand extends ConfigCommand {
       ClaimLog log = sources.claims();
       log.requireWritable();
       TopicClaims claims = log.of(name);
-      if (claims.inForce().isEmpty()) {
+      if (claims.active().isEmpty()) {
         if (!exists && claims.entries().isEmpty()) {
           throw new IllegalArgumentException(
               "Kafka has no topic %s, and Thaw remembers no history of one".formatted(name));
@@ -40,7 +40,7 @@ final class ForgetCommand extends ConfigCommand {
         return true;
       }
       print("Thaw remembers that %s has history in:", name);
-      claims.inForce().stream()
+      claims.active().stream()
           .map(
               claim ->
                   "  table %s (UUID %s) of %s"
@@ -48,7 +48,7 @@ final class ForgetCommand extends ConfigCommand {
           .distinct()
           .forEach(line -> print("%s", line));
       if (yes) {
-        log.write(claims.forgotten());
+        log.write(claims.asForgotten());
       }
     }
     print(

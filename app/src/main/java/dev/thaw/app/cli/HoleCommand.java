@@ -44,7 +44,7 @@ final class HoleCommand extends ConfigCommand {
           "%s: no entry of topics gives %s `archive:`".formatted(config.file(), name));
     }
     try (ArchiveSources sources = ArchiverSetup.sources(config)) {
-      ArchiverContext archiver = sources.archiver(ArchiveSources.Use.EXISTING_TABLES);
+      ArchiverContext archiver = sources.context(ArchiveSources.Use.EXISTING_TABLES);
       try (TopicReader reader = archiver.newReader()) {
         DamagedFileRemoval removal = new DamagedFileRemoval(archiver, topic, reader, files);
         print("%s, table %s", name, topic.table());

@@ -36,11 +36,11 @@ final class InspectionContext implements AutoCloseable {
     this.config = config;
     this.sources = ArchiverSetup.sources(config);
     this.existing = sources.topicNames();
-    this.archiver = sources.archiver(ArchiveSources.Use.EXISTING_TABLES);
+    this.archiver = sources.context(ArchiveSources.Use.EXISTING_TABLES);
     this.reader = archiver.newReader();
     this.replay =
         new ReplayService(
-            config.catalog(), config.replay(), ContentsReaderFactory.looking(config.registry()));
+            config.catalog(), config.replay(), ContentsReaderFactory.readOnly(config.registry()));
     this.claims = new ClaimCheck(archiver.admin(), archiver.claims(), replay);
     this.claimsFailure =
         archiver

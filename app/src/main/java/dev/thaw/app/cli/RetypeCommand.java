@@ -55,7 +55,7 @@ final class RetypeCommand extends ConfigCommand {
     }
     try (ArchiveSources sources = ArchiverSetup.sources(config)) {
       TableRetyper retyper =
-          sources.archiver(ArchiveSources.Use.EXISTING_TABLES).retype(topic, since);
+          sources.context(ArchiveSources.Use.EXISTING_TABLES).retype(topic, since);
       printPreview(retyper.preview(isDryRun ? Long.MAX_VALUE : PREVIEW_ROWS));
       if (isDryRun) {
         return true;

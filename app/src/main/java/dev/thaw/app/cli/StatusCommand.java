@@ -30,7 +30,7 @@ final class StatusCommand extends ConfigCommand {
                 .foreignCheck(topic)
                 .map(ReplayCheck::status)
                 .orElseGet(() -> check.of(name, topic.table(), config.topics().archived(name)));
-        topics.add(status.with(inspection.missingHistory(topic)));
+        topics.add(status.withFault(inspection.missingHistory(topic)));
       }
       topics.addAll(inspection.unlisted());
     }

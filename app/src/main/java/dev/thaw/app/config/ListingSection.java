@@ -110,8 +110,8 @@ final class ListingSection {
   }
 
   private static PayloadSettings orRebuilt(
-      PayloadSettings given, Optional<RebuildSettings.Part> rebuilt) {
-    RebuildSettings.Part part = rebuilt.orElse(null);
+      PayloadSettings given, Optional<RebuildSettings.PayloadRule> rebuilt) {
+    RebuildSettings.PayloadRule part = rebuilt.orElse(null);
     if (given.isTyped() || part == null || !part.prefix() || part.format().isEmpty()) {
       return given;
     }

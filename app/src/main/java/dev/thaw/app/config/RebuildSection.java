@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.storage.replay.settings.RebuildSettings;
-import dev.thaw.storage.replay.settings.RebuildSettings.Part;
+import dev.thaw.storage.replay.settings.RebuildSettings.PayloadRule;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -22,13 +22,13 @@ final class RebuildSection {
   }
 
   /** Reads a format, a list of columns, or a block that can have both. */
-  private static Part part(YamlValue value, boolean hasRegistry) {
-    Part part;
+  private static PayloadRule part(YamlValue value, boolean hasRegistry) {
+    PayloadRule part;
     if (value.isBlock()) {
       part = part(value.mapping("format", "columns", "subject", "schema-id", "message", "prefix"));
     } else if (value.isList()) {
       part =
-          new Part(
+          new PayloadRule(
               Optional.empty(),
               Optional.empty(),
               OptionalInt.empty(),
@@ -36,7 +36,7 @@ final class RebuildSection {
               columns(value),
               true);
     } else {
-      part = Part.of(format(value));
+      part = PayloadRule.of(format(value));
     }
     if (!hasRegistry
         && (part.format().filter(PayloadFormat::hasSchema).isPresent()
@@ -46,7 +46,7 @@ final class RebuildSection {
     return part;
   }
 
-  private static Part part(YamlBlock block) {
+  private static PayloadRule part(YamlBlock block) {
     Optional<PayloadFormat> format =
         block.get("format").map(value -> value.choice(PayloadFormat.class));
     if (format.filter(PayloadFormat::hasSchema).isEmpty()) {
@@ -56,7 +56,7 @@ final class RebuildSection {
     if (!format.equals(Optional.of(PayloadFormat.PROTOBUF))) {
       block.refuse("message", "goes only with `format: protobuf`");
     }
-    return new Part(
+    return new PayloadRule(
         format,
         block.get("subject").map(YamlValue::text),
         block.get(

@@ -6,7 +6,7 @@ import dev.thaw.codec.RegistrySettings;
 import dev.thaw.proxy.cluster.KafkaSettings;
 import dev.thaw.proxy.relay.ProxySettings;
 import dev.thaw.proxy.route.served.ColdReadQuota;
-import dev.thaw.storage.archive.settings.ArchiverSettings;
+import dev.thaw.storage.archive.settings.ArchiverGroupSettings;
 import dev.thaw.storage.replay.settings.ReplaySettings;
 import dev.thaw.storage.safety.claims.DeploymentIdentity;
 import dev.thaw.storage.sql.settings.SqlListing;
@@ -36,7 +36,7 @@ public record ThawConfig(
     ReplaySettings replay,
     ColdReadQuota.Limits coldLimits,
     Optional<RegistrySettings> registry,
-    ArchiverSettings archiver,
+    ArchiverGroupSettings archiver,
     TopicRules topics,
     SqlSettings sql,
     CatalogAuthenticator authenticator,
@@ -144,7 +144,8 @@ public record ThawConfig(
         replay.settings(),
         replay.limits(),
         registry,
-        new ArchiverSettings(archiver.get("group-id").map(YamlValue::text), topics.namespace()),
+        new ArchiverGroupSettings(
+            archiver.get("group-id").map(YamlValue::text), topics.namespace()),
         topics,
         sql.settings(catalogSettings),
         sql.authenticator(http),

@@ -9,7 +9,7 @@ import dev.thaw.codec.columns.mapping.MappedColumn;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.inspect.ColumnSample;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.List;
@@ -39,7 +39,7 @@ record ColumnsCheck(ThawConfig config, Admin admin, DoctorReport report) {
               .filter(TopicIdentity::isRecordedIn);
       show(
           ColumnSample.of(
-              SourceTopic.describe(admin, topic.name()),
+              KafkaTopic.describe(admin, topic.name()),
               reader,
               table,
               topic.columns(),

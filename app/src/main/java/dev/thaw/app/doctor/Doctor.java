@@ -64,7 +64,7 @@ public final class Doctor {
   private void examine() {
     report.heading("Kafka");
     Optional<Set<String>> existing = report.attempt(this::brokers);
-    ContentsReaderFactory readers = ContentsReaderFactory.looking(config.registry());
+    ContentsReaderFactory readers = ContentsReaderFactory.readOnly(config.registry());
     try (ReplayService replay = new ReplayService(config.catalog(), config.replay(), readers);
         ClaimLog claims =
             new ClaimLog(config.kafka().clientProperties(), admin, config.deployment())) {
@@ -118,7 +118,7 @@ public final class Doctor {
   }
 
   private boolean isSkipped(ArchivedTopic topic) {
-    boolean isSkipped = report.attempt(() -> !topic.isTaken(admin)).orElse(false);
+    boolean isSkipped = report.attempt(() -> !topic.isEligible(admin)).orElse(false);
     if (isSkipped) {
       report.warn("it %s", ArchivedTopic.SKIPPED);
     }

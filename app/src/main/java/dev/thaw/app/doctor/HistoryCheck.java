@@ -3,13 +3,13 @@ package dev.thaw.app.doctor;
 import dev.thaw.app.config.ThawConfig;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.ReaderPool;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.replay.ClaimCheck;
 import dev.thaw.storage.safety.claims.ClaimLog;
-import dev.thaw.storage.safety.claims.ListedTable;
-import dev.thaw.storage.safety.tombstones.ArchivedLog;
+import dev.thaw.storage.safety.claims.ConfiguredTable;
+import dev.thaw.storage.safety.tombstones.CompactedPartition;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.List;
 import java.util.Set;
@@ -42,15 +42,14 @@ record HistoryCheck(ThawConfig config, ClaimCheck check, DoctorReport report) {
   /** Checks whether the topic's table, followed by Kafka's log, would bring deleted keys back. */
   void deletedKeys(ServedTopic topic, TopicIdentity live, Catalog catalog) {
     // The other checks have already reported a topic or a table that cannot be loaded.
-    if (check.loaded(live, topic.tables()).source().filter(ListedTable::isThaws).isEmpty()) {
+    if (check.loaded(live, topic.tables()).current().filter(ConfiguredTable::isArchive).isEmpty()) {
       return;
     }
     try (ReaderPool readers =
         new ReaderPool(() -> new TopicReader(config.kafka().clientProperties()))) {
-      for (ArchivedLog log :
-          ArchivedLog.atRisk(
-              SourceTopic.describe(check.admin(), topic.name()),
-              catalog.loadTable(topic.table()))) {
+      for (CompactedPartition log :
+          CompactedPartition.atRisk(
+              KafkaTopic.describe(check.admin(), topic.name()), catalog.loadTable(topic.table()))) {
         readers.with(log::revivedKeys).ifPresent(notice -> report.fail("%s", notice));
       }
     } catch (RuntimeException e) {

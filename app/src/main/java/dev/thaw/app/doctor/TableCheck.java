@@ -58,7 +58,7 @@ record TableCheck(
     }
     ReplaySnapshot snapshot = replay.track(table).refresh().join().orElseThrow();
     live.ifPresent(snapshot::requireTopic);
-    ReplayFidelity fidelity = snapshot.contents().profile();
+    ReplayFidelity fidelity = snapshot.contents().fidelity();
     report.ok("table %s, layout: %s", table.id(), fidelity.layout());
     reportFidelity(fidelity);
     if (snapshot.contents().coverage().isEmpty()) {
@@ -116,11 +116,11 @@ record TableCheck(
                 report.note(
                     "read path: generic, because %s. Files: %,d. To be faster: %s",
                     reason.cause, files, reason.remedy));
-    if (fidelity.filesSurveyed() > 0) {
+    if (fidelity.filesScanned() > 0) {
       report.note(
           "each start reads the offset columns of files whose statistics do not tell their offsets."
               + " Files: %,d.%s",
-          fidelity.filesSurveyed(),
+          fidelity.filesScanned(),
           fidelity.layout().equals("none")
               ? ""
               : " To be faster: partition the table by Kafka partition, and by topic if it has that"

@@ -8,7 +8,7 @@ import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.archive.settings.ArchiveSettings;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.kafka.AdminFutures;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.EnumSet;
 import java.util.List;
@@ -81,7 +81,7 @@ record TopicCheck(Admin admin, DoctorReport report, ServedTopic topic) {
     } else {
       report.fail("Thaw's own user lacks %s on it, which `archive` needs. Allow that", missing);
     }
-    SourceTopic.leaderless(description)
+    KafkaTopic.leaderless(description)
         .ifPresent(
             partition ->
                 report.fail(
@@ -99,7 +99,7 @@ record TopicCheck(Admin admin, DoctorReport report, ServedTopic topic) {
 
   private void checkStandIn() {
     StandInTopics standIns = new StandInTopics(admin, () -> true);
-    StandInTopics.State state = standIns.look(topic.name()).join();
+    StandInTopics.State state = standIns.describe(topic.name()).join();
     if (state.holdsData()) {
       report.fail("%s", StandInTopics.TAKEN);
     } else if (state.partitions() > 0) {

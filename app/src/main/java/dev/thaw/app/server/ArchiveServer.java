@@ -43,7 +43,7 @@ public final class ArchiveServer implements AutoCloseable {
     this.admin = config.kafka().newAdmin();
     this.replay =
         new ReplayService(
-            config.catalog(), config.replay(), ContentsReaderFactory.looking(config.registry()));
+            config.catalog(), config.replay(), ContentsReaderFactory.readOnly(config.registry()));
     this.sweeper = new TempFileSweeper(live, replay);
     PrometheusMeterRegistry meters = ScrapedMeters.of(replay);
     this.claims = new ClaimLog(config.kafka().clientProperties(), admin, config.deployment());
@@ -73,8 +73,8 @@ public final class ArchiveServer implements AutoCloseable {
           "Archiving without metrics, until http.listen is given a free port: {}",
           ErrorCauses.describe(e));
     }
-    server.archiver.followConfig();
-    server.reloader.start(server.archiver::followConfig);
+    server.archiver.applyConfig();
+    server.reloader.start(server.archiver::applyConfig);
     return server;
   }
 

@@ -33,7 +33,7 @@ final class ArchiverHost implements AutoCloseable {
   }
 
   /** Starts the archiver, or tells it that the config has changed. */
-  synchronized void followConfig() {
+  synchronized void applyConfig() {
     if (service != null) {
       service.reconfigure();
     } else if (config.get().topics().archivesAny()) {

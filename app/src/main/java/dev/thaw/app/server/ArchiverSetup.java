@@ -60,7 +60,7 @@ public final class ArchiverSetup {
       BiConsumer<ArchivedTopic, ArchiveReport> finished) {
     try (ArchiveSources sources = sources(config)) {
       Set<String> existing = sources.topicNames();
-      ArchiverContext archiver = sources.archiver(ArchiveSources.Use.ONCE);
+      ArchiverContext archiver = sources.context(ArchiveSources.Use.ONCE);
       List<ArchiveOnceRun> runs = new ArrayList<>();
       sources.archived(existing).stream()
           .filter(topic -> wanted.test(topic.name()))
@@ -93,7 +93,7 @@ public final class ArchiverSetup {
     List<ArchiveOnceRun> archived = new ArrayList<>();
     for (ArchiveOnceRun run : runs) {
       try {
-        if (!run.topic().isTaken(archiver.admin())) {
+        if (!run.topic().isEligible(archiver.admin())) {
           continue;
         }
         run.archive();

@@ -47,7 +47,7 @@ final class BrokerWatch {
   }
 
   /** Completes with the brokers, or with none if the cluster cannot be reached. */
-  CompletableFuture<Collection<Node>> ask() {
+  CompletableFuture<Collection<Node>> describeBrokers() {
     return admin
         .describeCluster(new DescribeClusterOptions().timeoutMs((int) TIMEOUT.toMillis()))
         .nodes()
@@ -75,7 +75,7 @@ final class BrokerWatch {
   void keepWatching() {
     timer.schedule(
         () ->
-            ask()
+            describeBrokers()
                 .thenAcceptAsync(
                     brokers -> {
                       brokers.forEach(

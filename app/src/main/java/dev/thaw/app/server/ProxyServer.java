@@ -92,8 +92,8 @@ public final class ProxyServer implements AutoCloseable {
     this.claimer = new TableClaimer(name -> live.get().topics().served(name), check, directory);
     this.deletedKeys =
         new DeletedKeyGuard(admin, replay, directory, config.kafka().clientProperties());
-    claims.onForgotten(claimer::bind);
-    replay.onNewTable(table -> claimer.bind(table.topic()));
+    claims.onForgotten(claimer::claimTables);
+    replay.onNewTable(table -> claimer.claimTables(table.topic()));
     RouteContext context =
         new RouteContext(
             name ->
@@ -201,7 +201,7 @@ public final class ProxyServer implements AutoCloseable {
   }
 
   private void open(ThawConfig config) {
-    CompletableFuture<Collection<Node>> asked = brokers.ask();
+    CompletableFuture<Collection<Node>> asked = brokers.describeBrokers();
     claims
         .keepFresh()
         .refresh()
@@ -227,7 +227,7 @@ public final class ProxyServer implements AutoCloseable {
     relay.openBootstrapPort().join();
     http.open(config.http()).join();
     brokers.keepWatching();
-    archiver.ifPresent(ArchiverHost::followConfig);
+    archiver.ifPresent(ArchiverHost::applyConfig);
     reloader.start(this::followConfig);
   }
 
@@ -239,7 +239,7 @@ public final class ProxyServer implements AutoCloseable {
                 .served(table.topic())
                 .filter(topic -> topic.tables().contains(table))
                 .isPresent());
-    archiver.ifPresent(ArchiverHost::followConfig);
+    archiver.ifPresent(ArchiverHost::applyConfig);
     loadTables();
   }
 
@@ -256,7 +256,7 @@ public final class ProxyServer implements AutoCloseable {
         // A refusal shows in the status, and in the log when a consumer meets it.
         loads.add(
             CompletableFuture.allOf(source, earlier)
-                .thenCompose(loaded -> claimer.bind(topic.name()))
+                .thenCompose(loaded -> claimer.claimTables(topic.name()))
                 .handle((bound, refusal) -> topic));
       }
     }

@@ -62,7 +62,7 @@ final class StandInKeeper {
 
   private CompletableFuture<?> keep(ServedTopic topic) {
     return standIns
-        .look(topic.name())
+        .describe(topic.name())
         .thenCompose(state -> provide(topic, state))
         .handle(
             (done, failure) -> {

@@ -37,7 +37,7 @@ public final class PayloadEncoders {
    */
   public Optional<PayloadFormat> formatOf(String subject) {
     try {
-      return registry.isConfigured()
+      return registry.hasConfluentIds()
           ? registry.latest(subject).map(latest -> latest.schema().format())
           : Optional.empty();
     } catch (BadRecordException e) {

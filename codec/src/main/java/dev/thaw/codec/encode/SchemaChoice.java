@@ -7,8 +7,8 @@ import dev.thaw.codec.encode.binding.MismatchException;
 import dev.thaw.codec.encode.binding.PlanningNotes;
 import dev.thaw.codec.encode.binding.SourceColumn;
 import dev.thaw.codec.format.WriterSchema;
-import dev.thaw.codec.registry.RefusedException;
 import dev.thaw.codec.registry.RegisteredSchema;
+import dev.thaw.codec.registry.SchemaRefusedException;
 import dev.thaw.codec.value.BadRecordException;
 import java.util.Map;
 import java.util.Optional;
@@ -37,7 +37,7 @@ final class SchemaChoice {
   }
 
   PayloadEncoder encoder(boolean mayRegister) {
-    if (!registry.isConfigured()) {
+    if (!registry.hasConfluentIds()) {
       throw new MismatchException(
           "%s cannot be written as %s unless schema-registry is set, without `glue` or `use-id: global`"
               .formatted(source, settings.format()),
@@ -55,7 +55,7 @@ final class SchemaChoice {
       return derived(latest.map(RegisteredSchema::subject), mayRegister);
     } catch (BadRecordException e) {
       throw MismatchException.ofSchema("%s has no usable schema: %s".formatted(source, e.reason()));
-    } catch (RefusedException e) {
+    } catch (SchemaRefusedException e) {
       throw MismatchException.ofSchema(
           "the registry refuses the schema derived from %s for subject %s: %s"
               .formatted(source, settings.subject(), e.getMessage()));

@@ -88,14 +88,15 @@ public final class ConfluentClient implements SchemaSource {
   /**
    * Makes a schema without references a version of the subject, and returns its id.
    *
-   * @throws RefusedException if asking again would not help
+   * @throws SchemaRefusedException if asking again would not help
    */
   public int register(QualifiedSubject subject, WriterSchema schema) throws IOException {
     RegistryAnswer answer = post(path(subject) + "/versions", schema);
     return switch (answer.status()) {
-      case 409 -> throw new RefusedException("it is incompatible with an earlier version");
-      case 403, 405 -> throw new RefusedException("Thaw may not write there");
-      case 400, 422 -> throw new RefusedException("it is invalid there, or the subject read-only");
+      case 409 -> throw new SchemaRefusedException("it is incompatible with an earlier version");
+      case 403, 405 -> throw new SchemaRefusedException("Thaw may not write there");
+      case 400, 422 ->
+          throw new SchemaRefusedException("it is invalid there, or the subject read-only");
       default -> answer.id();
     };
   }

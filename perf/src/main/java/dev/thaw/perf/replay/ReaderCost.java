@@ -153,7 +153,7 @@ public final class ReaderCost {
         ColdBatches slice = view.read(0, offset, produced.count(), FETCH_BYTES).join();
         sink.accept(slice.batches());
         slice.batches().release();
-        offset = slice.next();
+        offset = slice.nextOffset();
       }
     }
   }
@@ -164,7 +164,7 @@ public final class ReaderCost {
           (loaded, file) -> {
             FileIO io = resources.attach(loaded).io();
             for (RowGroup group : ParquetFile.open(io, file, ThawLayout.bind(loaded)).rowGroups()) {
-              ChunkDecoder decoder = group.decoder(group.sections().orElseThrow());
+              ChunkDecoder decoder = group.decoder(group.chunks().orElseThrow());
               try (ByteRanges pages = decoder.fetch()) {
                 decoder.decode(pages, wrapping(sink));
               }

@@ -7,7 +7,7 @@ import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.storage.failure.ErrorCauses;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -70,7 +70,7 @@ public final class StandInTopics {
     count(states.remove(name), false);
   }
 
-  /** Answers as of the last {@link #look}. */
+  /** Answers as of the last {@link #describe}. */
   public boolean holdsData(String name) {
     State state = states.get(name);
     return state != null && state.holdsData;
@@ -86,12 +86,12 @@ public final class StandInTopics {
     return state != null && !state.holdsData;
   }
 
-  public CompletableFuture<State> look(String name) {
+  public CompletableFuture<State> describe(String name) {
     return ask(admin.describeTopics(List.of(name)).allTopicNames(), "describe topic " + name)
         .thenCompose(
             topics -> {
               TopicDescription topic = requireNonNull(topics.get(name));
-              if (SourceTopic.leaderless(topic).isPresent()) {
+              if (KafkaTopic.leaderless(topic).isPresent()) {
                 throw new IllegalStateException(
                     "a partition of topic %s has no leader".formatted(name));
               }

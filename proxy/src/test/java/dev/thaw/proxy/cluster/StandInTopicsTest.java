@@ -13,14 +13,14 @@ class StandInTopicsTest {
     StandInTopics stubs = new StandInTopics(kafka.admin(), () -> true);
     TestTopic topic = kafka.newTopic("stub", 1);
 
-    stubs.look(topic.name()).join();
+    stubs.describe(topic.name()).join();
     assertThat(stubs.revision()).isZero();
 
-    stubs.look(topic.append(1).name()).join();
-    stubs.look(topic.name()).join();
+    stubs.describe(topic.append(1).name()).join();
+    stubs.describe(topic.name()).join();
     assertThat(stubs.revision()).isOne();
 
-    stubs.look(topic.recreate().name()).join();
+    stubs.describe(topic.recreate().name()).join();
     assertThat(stubs.revision()).isEqualTo(2);
   }
 }

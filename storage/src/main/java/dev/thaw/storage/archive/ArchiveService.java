@@ -124,7 +124,7 @@ public final class ArchiveService implements AutoCloseable {
   /** Reports a catalog that cannot be opened, since no topic has a job yet that could. */
   private ArchiverContext context(List<ArchivedTopic> wanted) {
     try {
-      ArchiverContext context = sources.archiver(ArchiveSources.Use.CONTINUOUS);
+      ArchiverContext context = sources.context(ArchiveSources.Use.CONTINUOUS);
       waiting.forEach(name -> listener.stopped(name, ArchiverActivity.ARCHIVING, Optional.empty()));
       waiting.clear();
       return context;
@@ -162,7 +162,7 @@ public final class ArchiveService implements AutoCloseable {
       return true;
     }
     try {
-      if (!skipped.containsKey(topic.name()) && topic.isTaken(context.admin())) {
+      if (!skipped.containsKey(topic.name()) && topic.isEligible(context.admin())) {
         if (!topic.evenIfCompacted()) {
           uncompacted.add(topic.name());
         }

@@ -3,13 +3,13 @@ package dev.thaw.storage.archive;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.storage.archive.copy.ArchiverContext;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
-import dev.thaw.storage.archive.settings.ArchiverSettings;
+import dev.thaw.storage.archive.settings.ArchiverGroupSettings;
 import dev.thaw.storage.archive.trim.GroupLookup;
 import dev.thaw.storage.kafka.AdminFutures;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.safety.claims.ClaimLog;
+import dev.thaw.storage.safety.claims.ConfiguredTables;
 import dev.thaw.storage.safety.claims.DeploymentIdentity;
-import dev.thaw.storage.safety.claims.ListedTables;
 import dev.thaw.storage.safety.claims.MissingHistory;
 import dev.thaw.storage.table.catalog.CatalogFactory;
 import dev.thaw.storage.table.catalog.CatalogSettings;
@@ -39,7 +39,7 @@ public final class ArchiveSources implements AutoCloseable {
   private final Admin admin;
   private final CatalogSettings catalogSettings;
   private final SchemaRegistry registry;
-  private final ArchiverSettings settings;
+  private final ArchiverGroupSettings settings;
   private final Function<Set<String>, List<ArchivedTopic>> archived;
   private final BooleanSupplier archivesByPattern;
   private final ClaimLog claims;
@@ -53,7 +53,7 @@ public final class ArchiveSources implements AutoCloseable {
       Admin admin,
       CatalogSettings catalogSettings,
       SchemaRegistry registry,
-      ArchiverSettings settings,
+      ArchiverGroupSettings settings,
       DeploymentIdentity deployment,
       Function<Set<String>, List<ArchivedTopic>> archived,
       BooleanSupplier archivesByPattern) {
@@ -88,7 +88,7 @@ public final class ArchiveSources implements AutoCloseable {
   }
 
   /** Opens the catalog at the first call. Only continuous archiving makes a missing group id. */
-  public ArchiverContext archiver(Use use) {
+  public ArchiverContext context(Use use) {
     Catalog open = catalog;
     if (open == null) {
       if (use != Use.EXISTING_TABLES && CatalogFactory.isMissing(catalogSettings)) {
@@ -127,7 +127,7 @@ public final class ArchiveSources implements AutoCloseable {
     claims.refresh().join();
     for (String name : claims.ownTopics()) {
       Optional<MissingHistory> missing =
-          SourceTopic.find(admin, name).flatMap(this::missingWithoutTables);
+          KafkaTopic.find(admin, name).flatMap(this::missingWithoutTables);
       if (missing.isPresent() && CatalogFactory.isMissing(catalogSettings)) {
         throw new IllegalStateException(
             "%s does not exist, and topic %s needs it".formatted(catalogSettings, name),
@@ -136,8 +136,10 @@ public final class ArchiveSources implements AutoCloseable {
     }
   }
 
-  private Optional<MissingHistory> missingWithoutTables(SourceTopic topic) {
-    Map<Integer, Long> starts = SourceTopic.byPartition(topic.logStarts());
-    return claims.of(topic.name()).missing(topic.identity().topicId(), ListedTables.NONE, starts);
+  private Optional<MissingHistory> missingWithoutTables(KafkaTopic topic) {
+    Map<Integer, Long> starts = KafkaTopic.byPartition(topic.logStarts());
+    return claims
+        .of(topic.name())
+        .missing(topic.identity().topicId(), ConfiguredTables.NONE, starts);
   }
 }

@@ -8,10 +8,10 @@ import dev.thaw.storage.archive.settings.ArchiverActivity;
 import dev.thaw.storage.archive.settings.TrimRule;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.PartitionNotice;
 import dev.thaw.storage.kafka.ReaderPool;
 import dev.thaw.storage.kafka.RetentionRiskCheck;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import java.time.Duration;
@@ -122,7 +122,7 @@ final class CopyJob extends TopicJob {
         && archivedInto != null
         && !context.claims().of(topic.name()).isForgotten(archivedInto)
         && !context.catalog().tableExists(topic.table())
-        && archived.fits(SourceTopic.describe(context.admin(), topic.name()).identity())) {
+        && archived.fits(KafkaTopic.describe(context.admin(), topic.name()).identity())) {
       throw new UnusableTableException(
           "table %s has gone. Bring it back, or run `thaw forget %s` to start a new one"
               .formatted(topic.table(), topic.name()));
@@ -136,7 +136,7 @@ final class CopyJob extends TopicJob {
   /** Runs between runs and while they fail, when Kafka's retention can overtake the archive. */
   private void checkLag(Set<Integer> owned, Instant now) {
     if (lastProgress != null) {
-      SourceTopic source = SourceTopic.describe(context.admin(), topic.name());
+      KafkaTopic source = KafkaTopic.describe(context.admin(), topic.name());
       problems.report(
           RetentionRiskCheck.of(source, lastProgress, now).stream()
               .filter(risk -> owned.contains(risk.partition()))

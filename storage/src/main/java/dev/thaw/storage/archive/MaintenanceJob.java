@@ -56,7 +56,7 @@ final class MaintenanceJob extends TopicJob {
       }
       maintenance = context.maintenance(topic, context.openToMaintain(topic), settings);
     }
-    if (maintenance.turn(owned)) {
+    if (maintenance.step(owned)) {
       next = now;
     }
     succeeded(Optional.empty());

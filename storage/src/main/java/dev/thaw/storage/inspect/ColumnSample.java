@@ -10,7 +10,7 @@ import dev.thaw.codec.columns.mapping.SeenPaths;
 import dev.thaw.codec.columns.table.ColumnChanges;
 import dev.thaw.codec.columns.table.NameHandover;
 import dev.thaw.codec.format.EncodedRecord;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.kafka.TopicSample;
 import dev.thaw.storage.record.Range;
@@ -18,8 +18,8 @@ import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.layout.ThawLayout;
+import dev.thaw.storage.table.retype.InMemoryTable;
 import dev.thaw.storage.table.retype.StoredRecords;
-import dev.thaw.storage.table.retype.TableCopy;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -50,7 +50,7 @@ public record ColumnSample(
   private static final int MAX_ARCHIVED = 1000;
 
   public static ColumnSample of(
-      SourceTopic topic,
+      KafkaTopic topic,
       TopicReader reader,
       Optional<Table> table,
       ColumnSettings settings,
@@ -61,12 +61,12 @@ public record ColumnSample(
     UnmatchedPathFinder paths = new UnmatchedPathFinder(settings, registry);
     records.forEach(paths::add);
     Map<String, Integer> errors = new LinkedHashMap<>();
-    Table copy = table.map(TableCopy::of).orElseGet(TableCopy::ofNew);
+    Table copy = table.map(InMemoryTable::of).orElseGet(InMemoryTable::ofNew);
     List<NestedField> columns = typed(copy, records, settings, registry, errors);
     List<NestedField> ifNew =
         table.isEmpty()
             ? columns
-            : typed(TableCopy.ofNew(), records, settings, registry, new HashMap<>());
+            : typed(InMemoryTable.ofNew(), records, settings, registry, new HashMap<>());
     return new ColumnSample(records.size(), columns, ifNew, errors, paths.seen());
   }
 
@@ -78,7 +78,7 @@ public record ColumnSample(
       Map<String, Integer> errors) {
     TypedColumns columns = new TypedColumns(copy, settings, registry);
     columns.prepare();
-    columns.learn(records);
+    columns.addInferredColumns(records);
     for (EncodedRecord record : records) {
       if (columns.decode(record).values().getField(ThawLayout.ERROR) instanceof String error) {
         errors.merge(error, 1, Integer::sum);
@@ -94,7 +94,7 @@ public record ColumnSample(
         .toList();
   }
 
-  private static List<EncodedRecord> newest(SourceTopic topic, TopicReader reader) {
+  private static List<EncodedRecord> newest(KafkaTopic topic, TopicReader reader) {
     long[] ends = topic.lastStableOffsets();
     long[] starts = topic.logStarts();
     long perPartition = Math.max(100, TopicSample.MAX_RECORDS / ends.length);

@@ -1,7 +1,7 @@
 package dev.thaw.storage.inspect;
 
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.RangeSink;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.KafkaRecord;
 import dev.thaw.storage.record.Range;
@@ -23,7 +23,7 @@ import org.apache.kafka.common.record.TimestampType;
 final class KafkaComparison {
   private static final int READ_BYTES = 1 << 20;
 
-  private final SourceTopic topic;
+  private final KafkaTopic topic;
   private final ReplaySnapshot snapshot;
   private final int partition;
   private final PartitionFindings findings;
@@ -32,7 +32,7 @@ final class KafkaComparison {
   private long end;
   private long compared;
 
-  KafkaComparison(SourceTopic topic, ReplaySnapshot snapshot, PartitionFindings findings) {
+  KafkaComparison(KafkaTopic topic, ReplaySnapshot snapshot, PartitionFindings findings) {
     this.topic = topic;
     this.snapshot = snapshot;
     this.partition = findings.partition;
@@ -46,7 +46,7 @@ final class KafkaComparison {
       cold.clear();
       coldPosition = from;
       RangeSink hot = new RangeSink(partition, new Range(from, end), this::compare);
-      reader.copy(topic.name(), List.of(hot), () -> true);
+      reader.readInto(topic.name(), List.of(hot), () -> true);
       long reached = Math.min(hot.start().offset(), end);
       passColdBelow(reached);
       // The read stops early only if Kafka is trimmed meanwhile.
@@ -90,7 +90,7 @@ final class KafkaComparison {
             KafkaRecord.parse(
                 Unpooled.wrappedBuffer(ByteBufUtil.getBytes(read.batches())), coldPosition, end));
       }
-      coldPosition = read.next();
+      coldPosition = read.nextOffset();
     } finally {
       read.batches().release();
     }

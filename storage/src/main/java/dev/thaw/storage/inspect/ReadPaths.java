@@ -56,12 +56,12 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
     Map<String, Reason> reasons = new HashMap<>();
     Map<String, PartitionFile> candidates = new TreeMap<>();
     for (int partition : contents.coverage().keySet()) {
-      OverlapPartitioner overlaps = OverlapPartitioner.of(contents.parts().apply(partition));
-      overlaps.tiles().stream()
+      OverlapPartitioner overlaps = OverlapPartitioner.of(contents.filesOf().apply(partition));
+      overlaps.mergeRanges().stream()
           .flatMap(merged -> merged.files().stream())
           .forEach(
               file -> reasons.put(location(file), byManifest(table, file).orElse(Reason.OVERLAP)));
-      for (PartitionFile file : overlaps.apart()) {
+      for (PartitionFile file : overlaps.sideBySide()) {
         candidates.put(location(file), file);
         byManifest(table, file).ifPresent(reason -> reasons.put(location(file), reason));
       }
@@ -97,7 +97,8 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
   private static Optional<Reason> byOpening(TableFiles table, PartitionFile file) {
     Range rows = file.sortedRows().orElseThrow();
     RowGroup first =
-        ParquetFile.open(table.io(), file.file().file(), table.layout(), table.rows().foreignIds())
+        ParquetFile.open(
+                table.io(), file.file().file(), table.layout(), table.source().foreignIds())
             .rowGroups()
             .stream()
             .filter(group -> !group.within(rows).isEmpty())
@@ -106,7 +107,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
     if (!first.isDecodable()) {
       return Optional.of(Reason.COLUMNS);
     }
-    return first.sections(first.within(rows)).isPresent()
+    return first.chunks(first.within(rows)).isPresent()
         ? Optional.empty()
         : Optional.of(Reason.UNSORTED);
   }

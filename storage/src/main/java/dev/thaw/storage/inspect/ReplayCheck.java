@@ -2,7 +2,7 @@ package dev.thaw.storage.inspect;
 
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.UnusableTableException;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.KafkaRecord;
 import dev.thaw.storage.record.OffsetCoverage;
@@ -28,20 +28,20 @@ public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) 
   /** Uses the last load of the table, unless that would show a hole. */
   public TopicStatus status() {
     try {
-      Optional<SourceTopic> topic = topic();
+      Optional<KafkaTopic> topic = topic();
       // This comes before the table is read, or a commit and a trim in between would show a hole.
-      long[] starts = topic.map(SourceTopic::logStarts).orElse(new long[0]);
+      long[] starts = topic.map(KafkaTopic::logStarts).orElse(new long[0]);
       ReplaySnapshot snapshot =
           loader.current().filter(loaded -> reachesLog(loaded, starts)).orElseGet(this::refresh);
       topic.ifPresent(live -> snapshot.requireTopic(live.identity()));
-      long[] ends = topic.map(SourceTopic::highWatermarks).orElse(starts);
+      long[] ends = topic.map(KafkaTopic::highWatermarks).orElse(starts);
       int count = topic.isPresent() ? starts.length : snapshot.contents().coverage().size();
       List<TopicStatus.Partition> partitions = new ArrayList<>();
       for (int i = 0; i < count; i++) {
         Range hot = topic.isPresent() ? new Range(starts[i], ends[i]) : new Range(0, 0);
         partitions.add(TopicStatus.Partition.of(i, snapshot.coverage(i), hot, List.of()));
       }
-      long unplaced = snapshot.contents().profile().unplaced();
+      long unplaced = snapshot.contents().fidelity().unplaced();
       return new TopicStatus(
           source.topic(), source.id(), partitions, 0, unplaced, Optional.empty());
     } catch (RuntimeException e) {
@@ -51,10 +51,10 @@ public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) 
 
   /** Replays everything. Only a table that has the records' bytes can be compared with Kafka. */
   public ArchiveVerifier.Result verify(TopicReader reader) {
-    Optional<SourceTopic> topic = topic();
-    long[] starts = topic.map(SourceTopic::logStarts).orElse(new long[0]);
+    Optional<KafkaTopic> topic = topic();
+    long[] starts = topic.map(KafkaTopic::logStarts).orElse(new long[0]);
     ReplaySnapshot snapshot = refresh();
-    long[] ends = topic.map(SourceTopic::lastStableOffsets).orElse(starts);
+    long[] ends = topic.map(KafkaTopic::lastStableOffsets).orElse(starts);
     List<String> faults = new ArrayList<>();
     long rows = 0;
     long compared = 0;
@@ -66,7 +66,7 @@ public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) 
         coverage
             .holesGiven(starts[partition])
             .forEach(hole -> findings.add("a hole at offsets " + hole));
-        if (snapshot.contents().profile().exact()) {
+        if (snapshot.contents().fidelity().exact()) {
           Range both =
               new Range(
                   Math.max(starts[partition], coverage.start()),
@@ -79,17 +79,17 @@ public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) 
       }
       faults.addAll(findings.lines());
     }
-    long unplaced = snapshot.contents().profile().unplaced();
+    long unplaced = snapshot.contents().fidelity().unplaced();
     if (unplaced > 0) {
       faults.add(unplaced + " rows have no partition or offset, and are not served");
     }
     return new ArchiveVerifier.Result(rows, compared, faults);
   }
 
-  private Optional<SourceTopic> topic() {
+  private Optional<KafkaTopic> topic() {
     return source.tableTopic().isPresent()
         ? Optional.empty()
-        : Optional.of(SourceTopic.describe(admin, source.topic()));
+        : Optional.of(KafkaTopic.describe(admin, source.topic()));
   }
 
   private ReplaySnapshot refresh() {
@@ -110,7 +110,7 @@ public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) 
     for (long position = coverage.start(); position < coverage.end(); ) {
       ColdBatches read = snapshot.read(partition, position, coverage.end(), READ_BYTES).join();
       rows += read.gap() ? 0 : KafkaRecord.parse(read.batches(), position, coverage.end()).size();
-      position = read.next();
+      position = read.nextOffset();
       read.batches().release();
     }
     return rows;

@@ -14,13 +14,13 @@ import dev.thaw.storage.archive.trim.ClusterGroups;
 import dev.thaw.storage.archive.trim.TrimPlan;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.kafka.AdminFutures;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.PartitionNotice;
 import dev.thaw.storage.kafka.PartitionNotice.Kind;
 import dev.thaw.storage.kafka.RetentionRiskCheck;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.Range;
-import dev.thaw.storage.safety.tombstones.ArchivedLog;
+import dev.thaw.storage.safety.tombstones.CompactedPartition;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import dev.thaw.storage.table.progress.ProgressFormat;
@@ -59,7 +59,7 @@ public final class StatusCheck {
   public TopicStatus of(String name, TableIdentifier id, Optional<ArchivedTopic> archived) {
     List<TopicStatus.Partition> partitions = List.of();
     try {
-      SourceTopic topic = SourceTopic.describe(archiver.admin(), name);
+      KafkaTopic topic = KafkaTopic.describe(archiver.admin(), name);
       // This comes before the table is read, or a commit and a trim in between would show a hole.
       long[] logStarts = topic.logStarts();
       Optional<ArchiveSettings> settings =
@@ -86,7 +86,7 @@ public final class StatusCheck {
       notices.addAll(plan.faults());
       notices.addAll(compactedAway(table));
       notices.addAll(pendingColumns(table, settings));
-      ArchivedLog.atRisk(topic, table.iceberg())
+      CompactedPartition.atRisk(topic, table.iceberg())
           .forEach(log -> log.revivedKeys(reader).ifPresent(notices::add));
       notices.addAll(RetentionRiskCheck.of(topic, plan.progress(), archiver.clock().instant()));
       if (settings.isPresent() && !archiverRuns) {
@@ -114,16 +114,16 @@ public final class StatusCheck {
 
   private List<PartitionNotice> trimHolds(ArchiveTable table, TrimRule rule, CopyPlan plan) {
     TrimPlan trim =
-        TrimPlan.of(table, rule, plan.sound(), archiver.clock().instant())
-            .given(() -> archiver.groups().since(began).groups(), archiver.group());
+        TrimPlan.of(table, rule, plan.healthy(), archiver.clock().instant())
+            .limitedBy(() -> archiver.groups().since(began).groups(), archiver.group());
     List<PartitionNotice> holds = new ArrayList<>(trim.holds());
-    if (!trim.doomed().isEmpty()) {
+    if (!trim.toDelete().isEmpty()) {
       try {
         archiver.claims().requireWritable();
       } catch (RuntimeException e) {
         String why = "is not trimmed, because Thaw cannot claim the records for their table: ";
         holds.addAll(
-            noticesFor(trim.doomed().keySet(), Kind.UNCLAIMED, why + ErrorCauses.describe(e)));
+            noticesFor(trim.toDelete().keySet(), Kind.UNCLAIMED, why + ErrorCauses.describe(e)));
       }
     }
     return holds;
@@ -161,10 +161,7 @@ public final class StatusCheck {
   }
 
   private static List<TopicStatus.Partition> partitions(
-      SourceTopic topic,
-      long[] logStarts,
-      ArchiveProgress progress,
-      List<PartitionNotice> notices) {
+      KafkaTopic topic, long[] logStarts, ArchiveProgress progress, List<PartitionNotice> notices) {
     long[] highWatermarks = topic.highWatermarks();
     Map<Integer, List<PartitionNotice>> byPartition =
         notices.stream().collect(groupingBy(PartitionNotice::partition));

@@ -60,7 +60,7 @@ public record TopicStatus(
   }
 
   /** Returns this status with the other fault added, if there is one. */
-  public TopicStatus with(Optional<String> other) {
+  public TopicStatus withFault(Optional<String> other) {
     Optional<String> both =
         Stream.concat(fault.stream(), other.stream()).distinct().reduce((a, b) -> a + ". " + b);
     return new TopicStatus(topic, table, partitions, undecoded, unplaced, both);

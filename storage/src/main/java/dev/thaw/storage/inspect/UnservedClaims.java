@@ -25,7 +25,7 @@ public final class UnservedClaims {
 
   private static TableIdentifier lastTable(TopicClaims claims) {
     return TableIdentifier.parse(
-        claims.inForce().stream()
+        claims.active().stream()
             .map(HistoryClaim::tableName)
             .reduce("unknown", (older, newer) -> newer));
   }

@@ -26,7 +26,7 @@ public final class RangeSink implements TopicReader.Sink {
   /** Throws if Kafka drops some of the offsets before they are read. */
   public void readAll(TopicReader reader, String topic) {
     if (!isDone()) {
-      reader.copy(topic, List.of(this), () -> !Thread.currentThread().isInterrupted());
+      reader.readInto(topic, List.of(this), () -> !Thread.currentThread().isInterrupted());
     }
     if (!isDone()) {
       throw new IllegalStateException(

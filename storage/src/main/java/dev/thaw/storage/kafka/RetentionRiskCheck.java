@@ -17,7 +17,7 @@ public final class RetentionRiskCheck {
   private RetentionRiskCheck() {}
 
   /** Ages are by the records' own timestamps, as Kafka's retention is. */
-  public static List<PartitionNotice> of(SourceTopic topic, ArchiveProgress progress, Instant now) {
+  public static List<PartitionNotice> of(KafkaTopic topic, ArchiveProgress progress, Instant now) {
     long[] logStarts = topic.logStarts();
     long[] highWatermarks = topic.highWatermarks();
     long[] ends = new long[topic.partitions()];

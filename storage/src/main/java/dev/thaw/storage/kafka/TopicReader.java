@@ -102,7 +102,7 @@ public final class TopicReader implements AutoCloseable {
   }
 
   /** Feeds the sinks until they are done, {@code goOn} says no, or an offset has gone. */
-  public void copy(String topic, List<? extends Sink> sinks, BooleanSupplier goOn) {
+  public void readInto(String topic, List<? extends Sink> sinks, BooleanSupplier goOn) {
     Map<TopicPartition, Sink> open = new HashMap<>();
     sinks.stream()
         .filter(sink -> !sink.isDone())

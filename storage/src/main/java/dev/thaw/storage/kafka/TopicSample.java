@@ -35,7 +35,7 @@ public final class TopicSample {
     }
     if (!samples.isEmpty()) {
       List<RangeSink> sinks = samples.stream().map(sample -> sample.sink).toList();
-      reader.copy(topic, sinks, () -> !Thread.currentThread().isInterrupted());
+      reader.readInto(topic, sinks, () -> !Thread.currentThread().isInterrupted());
     }
     List<ConsumerRecord<ByteBuffer, ByteBuffer>> mixed = new ArrayList<>();
     while (samples.stream().anyMatch(sample -> !sample.records.isEmpty())) {

@@ -45,7 +45,7 @@ public record Range(long from, long to) {
   }
 
   /** Returns the smallest range that holds both. */
-  public Range span(Range other) {
+  public Range enclosing(Range other) {
     return new Range(Math.min(from, other.from), Math.max(to, other.to));
   }
 

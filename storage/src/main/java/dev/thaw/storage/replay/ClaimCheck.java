@@ -1,12 +1,12 @@
 package dev.thaw.storage.replay;
 
 import dev.thaw.storage.failure.ErrorCauses;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.safety.claims.ClaimLog;
+import dev.thaw.storage.safety.claims.ConfiguredTable;
+import dev.thaw.storage.safety.claims.ConfiguredTables;
 import dev.thaw.storage.safety.claims.HistoryClaim;
-import dev.thaw.storage.safety.claims.ListedTable;
-import dev.thaw.storage.safety.claims.ListedTables;
 import dev.thaw.storage.safety.claims.TopicClaims;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.List;
@@ -17,16 +17,16 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Uuid;
 
 /** Compares a topic's claims with the tables that the config gives it. Its methods block. */
-public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService history) {
+public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService replay) {
 
   /** Says why consumers may have to wait for good. {@code tables} has the newest first. */
   public Optional<String> fault(String topic, List<TableBinding> tables) {
-    if (claims.of(topic).inForce().isEmpty()
+    if (claims.of(topic).active().isEmpty()
         || tables.stream().anyMatch(table -> table.tableTopic().isPresent())) {
       return Optional.empty();
     }
     try {
-      SourceTopic.find(admin, topic).ifPresent(live -> requireWhole(live, tables));
+      KafkaTopic.find(admin, topic).ifPresent(live -> requireWhole(live, tables));
       return Optional.empty();
     } catch (RuntimeException e) {
       return Optional.of(ErrorCauses.describe(e));
@@ -37,49 +37,49 @@ public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService history) {
    * Returns the claims that the loaded tables still lack. Throws if these tables would take the
    * place of one that has history.
    */
-  public List<HistoryClaim> unwritten(
-      TopicIdentity topic, List<TableBinding> tables, ListedTables loaded) {
+  public List<HistoryClaim> missingClaims(
+      TopicIdentity topic, List<TableBinding> tables, ConfiguredTables loaded) {
     TopicClaims known = claims.latestOf(topic.topic());
     known.requireSameTopic(topic.topicId(), loaded);
-    if (known.records(topic.topicId(), loaded)) {
+    if (known.isUpToDate(topic.topicId(), loaded)) {
       return List.of();
     }
-    if (known.inForce().stream().anyMatch(claim -> !loaded.has(claim.table()))) {
-      requireWhole(SourceTopic.describe(admin, topic.topic()), tables);
+    if (known.active().stream().anyMatch(claim -> !loaded.has(claim.table()))) {
+      requireWhole(KafkaTopic.describe(admin, topic.topic()), tables);
     }
     return known.claimsFor(topic.topic(), topic.topicId(), loaded, false);
   }
 
   /** Returns the tables as last loaded, without those of another topic. It does not block. */
-  public ListedTables loaded(TopicIdentity topic, List<TableBinding> tables) {
-    IntFunction<Optional<ListedTable>> at =
+  public ConfiguredTables loaded(TopicIdentity topic, List<TableBinding> tables) {
+    IntFunction<Optional<ConfiguredTable>> at =
         index -> tables.stream().skip(index).findFirst().flatMap(table -> loaded(topic, table));
-    return new ListedTables(at.apply(0), at.apply(1));
+    return new ConfiguredTables(at.apply(0), at.apply(1));
   }
 
-  private Optional<ListedTable> loaded(TopicIdentity topic, TableBinding table) {
-    return history
+  private Optional<ConfiguredTable> loaded(TopicIdentity topic, TableBinding table) {
+    return replay
         .track(table)
         .current()
         .filter(snapshot -> snapshot.mayBeOf(topic))
         .map(
             last ->
-                ListedTable.of(
-                    last.uuid(), table.id(), last.isThaws(), last.contents().coverage()));
+                ConfiguredTable.of(
+                    last.tableUuid(), table.id(), last.isArchive(), last.contents().coverage()));
   }
 
-  private void requireWhole(SourceTopic topic, List<TableBinding> tables) {
+  private void requireWhole(KafkaTopic topic, List<TableBinding> tables) {
     Uuid topicId = topic.identity().topicId();
-    Map<Integer, Long> logStarts = SourceTopic.byPartition(topic.logStarts());
+    Map<Integer, Long> logStarts = KafkaTopic.byPartition(topic.logStarts());
     TopicClaims known = claims.of(topic.name());
-    ListedTables listed = loaded(topic.identity(), tables);
+    ConfiguredTables listed = loaded(topic.identity(), tables);
     // An earlier load can prove that nothing is missing, but not that something is.
     if (listed.all().size() < tables.size()
         || known.missing(topicId, listed, logStarts).isPresent()) {
-      tables.forEach(table -> history.track(table).refresh().join());
+      tables.forEach(table -> replay.track(table).refresh().join());
       listed = loaded(topic.identity(), tables);
     }
     known.requireSameTopic(topicId, listed);
-    known.requireWhole(topicId, listed, logStarts);
+    known.requireNothingMissing(topicId, listed, logStarts);
   }
 }

@@ -7,12 +7,12 @@ import java.util.Optional;
 /**
  * The answer to a read. The batches count against the memory budget until they are released.
  *
- * @param next where a consumer stands after these batches
+ * @param nextOffset where a consumer stands after these batches
  * @param gap whether the range has no records, and the one batch only moves a consumer past it
  */
-public record ColdBatches(ByteBuf batches, long next, boolean gap) {
+public record ColdBatches(ByteBuf batches, long nextOffset, boolean gap) {
   /** Keeps the leading batches that skip no offset. Releases them all if there are none. */
-  public Optional<ColdBatches> withoutGaps(long offset) {
+  public Optional<ColdBatches> upToFirstGap(long offset) {
     int size = gap ? 0 : BatchBuffers.consecutive(batches, offset);
     if (size == 0) {
       batches.release();

@@ -17,7 +17,7 @@ public record ContentsReaderFactory(PayloadEncoders encoders, boolean mayWrite) 
   }
 
   /** Writes no ledger and registers no schema. */
-  public static ContentsReaderFactory looking(Optional<RegistrySettings> registry) {
+  public static ContentsReaderFactory readOnly(Optional<RegistrySettings> registry) {
     return new ContentsReaderFactory(
         new PayloadEncoders(new SchemaRegistry(registry), false), false);
   }

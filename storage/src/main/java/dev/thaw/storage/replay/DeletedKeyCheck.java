@@ -1,12 +1,12 @@
 package dev.thaw.storage.replay;
 
 import dev.thaw.storage.kafka.CleanupPolicy;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.PartitionNotice;
 import dev.thaw.storage.kafka.ReaderPool;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.replay.settings.TableBinding;
-import dev.thaw.storage.safety.tombstones.ArchivedLog;
+import dev.thaw.storage.safety.tombstones.CompactedPartition;
 import dev.thaw.storage.table.index.IndexedFile;
 import java.time.Instant;
 import java.util.List;
@@ -31,16 +31,16 @@ public final class DeletedKeyCheck implements AutoCloseable {
       TableBinding table, int partition, long archiveEnd, Optional<CleanupPolicy> knownPolicy) {
     List<IndexedFile> files = replay.track(table).current().orElseThrow().files(partition);
     if (!knownPolicy
-        .map(policy -> ArchivedLog.mayBeOutrun(policy, files, Instant.now()))
+        .map(policy -> CompactedPartition.mayHaveLostTombstones(policy, files, Instant.now()))
         .orElse(true)) {
       return Optional.empty();
     }
-    SourceTopic source = SourceTopic.describe(admin, table.topic());
-    if (!ArchivedLog.mayBeOutrun(source.cleanupPolicy(), files, Instant.now())) {
+    KafkaTopic source = KafkaTopic.describe(admin, table.topic());
+    if (!CompactedPartition.mayHaveLostTombstones(source.cleanupPolicy(), files, Instant.now())) {
       return Optional.empty();
     }
-    ArchivedLog log =
-        new ArchivedLog(source, partition, replay.load(table.id()), files, archiveEnd);
+    CompactedPartition log =
+        new CompactedPartition(source, partition, replay.loadTable(table.id()), files, archiveEnd);
     return readers.with(log::revivedKeys).map(PartitionNotice::toString);
   }
 

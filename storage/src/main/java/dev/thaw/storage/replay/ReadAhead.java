@@ -51,7 +51,7 @@ final class ReadAhead {
   }
 
   void after(Reader reader, Position start, ColdBatches read) {
-    Position next = new Position(start.table, start.partition, read.next());
+    Position next = new Position(start.table, start.partition, read.nextOffset());
     (reader.consumed(read.batches().readableBytes()) ? streams : seeks).put(next, reader);
   }
 

@@ -44,7 +44,7 @@ public final class ReplayService implements AutoCloseable {
 
   /** Creates a service without a schema registry, which writes nothing. */
   public ReplayService(CatalogSettings catalogSettings, ReplaySettings settings) {
-    this(catalogSettings, settings, ContentsReaderFactory.looking(Optional.empty()));
+    this(catalogSettings, settings, ContentsReaderFactory.readOnly(Optional.empty()));
   }
 
   public ReplayService(
@@ -74,7 +74,7 @@ public final class ReplayService implements AutoCloseable {
   }
 
   /** Loads the Iceberg table, for what a replay snapshot cannot tell. It blocks. */
-  public Table load(TableIdentifier id) {
+  public Table loadTable(TableIdentifier id) {
     return catalog().loadTable(id);
   }
 

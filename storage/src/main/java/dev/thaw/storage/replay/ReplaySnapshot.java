@@ -44,12 +44,12 @@ public final class ReplaySnapshot {
     return contents;
   }
 
-  public UUID uuid() {
+  public UUID tableUuid() {
     return contents.files().table();
   }
 
   /** Whether this is an archive, whose coverage accounts for every offset in its range. */
-  public boolean isThaws() {
+  public boolean isArchive() {
     return contents.identity().isPresent();
   }
 
@@ -75,7 +75,7 @@ public final class ReplaySnapshot {
 
   /** Whether a record is replayed with every byte that it had in Kafka. */
   public boolean isExact() {
-    return contents.profile().exact();
+    return contents.fidelity().exact();
   }
 
   public Optional<OffsetCoverage> coverage(int partition) {
@@ -84,7 +84,10 @@ public final class ReplaySnapshot {
 
   /** Lists the files that may hold the partition. This is too much work for an event loop. */
   public List<IndexedFile> files(int partition) {
-    return contents.parts().apply(partition).stream().map(PartitionFile::file).distinct().toList();
+    return contents.filesOf().apply(partition).stream()
+        .map(PartitionFile::file)
+        .distinct()
+        .toList();
   }
 
   /** Reads at most {@code maxBytes}, but always one whole batch. The caller releases the result. */
@@ -96,7 +99,7 @@ public final class ReplaySnapshot {
             .filter(coverage -> end <= coverage.end())
             .map(OffsetCoverage::epoch)
             .orElse(OffsetCoverage.NO_EPOCH);
-    ReadAhead.Position start = new ReadAhead.Position(uuid(), partition, from);
+    ReadAhead.Position start = new ReadAhead.Position(tableUuid(), partition, from);
     return tree(partition)
         .thenCompose(
             tree -> {
@@ -105,7 +108,7 @@ public final class ReplaySnapshot {
                   .read(endEpoch)
                   .whenComplete(
                       (read, failure) -> {
-                        if (failure == null && read.next() < end) {
+                        if (failure == null && read.nextOffset() < end) {
                           resources.readAhead.after(reader, start, read);
                         }
                       });
@@ -114,7 +117,7 @@ public final class ReplaySnapshot {
   }
 
   /** Starts to load what a read from that offset needs first. A failure is left for the read. */
-  public void prepare(int partition, long offset) {
+  public void prefetch(int partition, long offset) {
     tree(partition)
         .thenCompose(tree -> PinnedChunks.open(resources.cache, tree, offset, offset + 1))
         .thenAccept(PinnedChunks::close);
@@ -159,6 +162,6 @@ public final class ReplaySnapshot {
   }
 
   private OffsetTree plan(int partition) {
-    return resources.trees.plan(contents.files(), contents.parts().apply(partition), partition);
+    return resources.trees.plan(contents.files(), contents.filesOf().apply(partition), partition);
   }
 }

@@ -51,7 +51,7 @@ public final class TableLoader {
   private final ReplayResources resources;
 
   private final Runnable onNewTable;
-  private final CompletableFuture<Boolean> firstTry =
+  private final CompletableFuture<Boolean> firstLoad =
       new CompletableFuture<Boolean>().completeOnTimeout(false, FIRST_TRY.toMillis(), MILLISECONDS);
 
   private volatile @Nullable ReplaySnapshot snapshot;
@@ -81,7 +81,7 @@ public final class TableLoader {
   }
 
   TableLoader start() {
-    refresh().whenComplete((loaded, failure) -> firstTry.complete(true));
+    refresh().whenComplete((loaded, failure) -> firstLoad.complete(true));
     return this;
   }
 
@@ -91,15 +91,15 @@ public final class TableLoader {
   }
 
   /** Whether the table cannot be loaded now, so that {@link #current} may be of any age. */
-  public boolean isOutOfTouch() {
+  public boolean mayBeStale() {
     OptionalLong began = loadBegan;
     return !lastLoadWorked
         || (began.isPresent() && System.nanoTime() - began.getAsLong() > SLOW_LOAD.toNanos());
   }
 
   /** Completes when the first load has ended, well or badly, or has taken too long. */
-  public CompletableFuture<Boolean> firstTry() {
-    return firstTry;
+  public CompletableFuture<Boolean> firstLoad() {
+    return firstLoad;
   }
 
   /** Completes with a load that begins after this call. It is empty if the table is missing. */
@@ -126,7 +126,7 @@ public final class TableLoader {
   }
 
   /** Whether the snapshot was loaded after Kafka had dropped all below {@code logStart}. */
-  public boolean isNewerThan(int partition, long logStart) {
+  public boolean wasLoadedAfter(int partition, long logStart) {
     return logStarts.getOrDefault(partition, 0L) >= logStart;
   }
 
@@ -144,7 +144,7 @@ public final class TableLoader {
   }
 
   /** Loads the table again if the read fails, because its files may have been expired. */
-  public <T> CompletableFuture<T> watch(CompletableFuture<T> read) {
+  public <T> CompletableFuture<T> refreshOnFailure(CompletableFuture<T> read) {
     return read.exceptionallyCompose(
         failure -> {
           refreshSoon();
@@ -212,18 +212,18 @@ public final class TableLoader {
 
   private void update(Table loaded) {
     TopicContents found = contents.read(catalog.get(), loaded);
-    boolean isNew = current().filter(before -> before.uuid().equals(loaded.uuid())).isEmpty();
+    boolean isNew = current().filter(before -> before.tableUuid().equals(loaded.uuid())).isEmpty();
     snapshot = new ReplaySnapshot(loaded.name(), found, resources);
     if (isNew) {
       onNewTable.run();
     }
-    if (found.profile().unplaced() > unplaced) {
+    if (found.fidelity().unplaced() > unplaced) {
       LOG.warn(
           "Table {} has {} rows without a partition or an offset, which are not served",
           id,
-          found.profile().unplaced());
+          found.fidelity().unplaced());
     }
-    unplaced = found.profile().unplaced();
+    unplaced = found.fidelity().unplaced();
   }
 
   private void report(String problem) {

@@ -52,7 +52,7 @@ class TopicReaderTest {
     List<Counting> sinks = IntStream.range(0, 3).mapToObj(Counting::new).toList();
 
     try (TopicReader reader = new TopicReader(Map.of("bootstrap.servers", kafka.bootstrap()))) {
-      reader.copy(topic.name(), sinks, () -> true);
+      reader.readInto(topic.name(), sinks, () -> true);
     }
 
     List<Long> committed =
@@ -71,7 +71,7 @@ class TopicReaderTest {
     Counting sink = new Counting(0);
 
     try (TopicReader reader = new TopicReader(Map.of("bootstrap.servers", kafka.bootstrap()))) {
-      reader.copy(topic.name(), List.of(sink), () -> true);
+      reader.readInto(topic.name(), List.of(sink), () -> true);
     }
 
     assertThat(sink.mostAtOnce).isBetween(1, 128);

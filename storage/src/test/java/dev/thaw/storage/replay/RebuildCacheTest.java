@@ -63,7 +63,7 @@ class RebuildCacheTest {
                       1L)));
       RegistrySettings settings = new RegistrySettings(url, Optional.empty(), Optional.empty());
       ReplayService replay =
-          lake.history(32 << 20, 1 << 30, ContentsReaderFactory.looking(Optional.of(settings)));
+          lake.history(32 << 20, 1 << 30, ContentsReaderFactory.readOnly(Optional.of(settings)));
 
       assertThat(value(replay, true)).containsExactly(0, 0, 0, 0, 7, 2);
       assertThat(value(replay, false)).containsExactly(2);
@@ -73,8 +73,8 @@ class RebuildCacheTest {
   }
 
   private static byte[] value(ReplayService replay, boolean prefix) {
-    RebuildSettings.Part avro =
-        new RebuildSettings.Part(
+    RebuildSettings.PayloadRule avro =
+        new RebuildSettings.PayloadRule(
             Optional.of(PayloadFormat.AVRO),
             Optional.empty(),
             OptionalInt.empty(),

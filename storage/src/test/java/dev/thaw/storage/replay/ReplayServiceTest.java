@@ -94,7 +94,7 @@ class ReplayServiceTest {
     table.append(dense(0, RECORDS));
     ReplaySnapshot view = TestTable.view(history);
 
-    view.prepare(0, 50_000);
+    view.prefetch(0, 50_000);
     await().until(() -> history.counts().cacheMisses() == 1);
 
     assertThat(firstOffsetRead(view, 50_000)).isBetween(49_500L, 50_000L);
@@ -149,7 +149,7 @@ class ReplayServiceTest {
         if (positions[reader] < records) {
           ColdBatches slice = view.read(0, positions[reader], records, 1 << 20).join();
           slice.batches().release();
-          positions[reader] = slice.next();
+          positions[reader] = slice.nextOffset();
         }
       }
     }
@@ -200,7 +200,7 @@ class ReplayServiceTest {
     for (int read = 0; read < 5; read++) {
       ColdBatches slice = view.read(0, position, RECORDS, 1).join();
       slice.batches().release();
-      position = slice.next();
+      position = slice.nextOffset();
     }
     assertThat(position).as("within the second chunk").isLessThan(4096);
     await().until(() -> table.faults.dataBytes() > file.fileSizeInBytes() / 8);
@@ -281,12 +281,12 @@ class ReplayServiceTest {
     ReplaySnapshot view = TestTable.view(history);
 
     ColdBatches stalled = view.read(0, 0, RECORDS, 1).join();
-    long position = stalled.next();
+    long position = stalled.nextOffset();
     while (position < RECORDS * 2) {
       ColdBatches slice = view.read(0, position, RECORDS * 2, 1 << 20).join();
       assertThat(history.memoryUsed()).isLessThanOrEqualTo(ReplaySettings.MIN_MEMORY);
       slice.batches().release();
-      position = slice.next();
+      position = slice.nextOffset();
     }
     history.close();
 

@@ -95,7 +95,7 @@ class UntidyTablesTest {
     LakeTable table = shuffledInto(60, records);
     ReplaySnapshot view =
         Lake.view(
-            lake.history(8 << 20, 1 << 30, ContentsReaderFactory.looking(Optional.empty())),
+            lake.history(8 << 20, 1 << 30, ContentsReaderFactory.readOnly(Optional.empty())),
             EVENTS);
     lake.faults.resetCounts();
 
@@ -124,7 +124,7 @@ class UntidyTablesTest {
     table.append(SparkRows.of("events", shuffled));
     ReplaySnapshot view =
         Lake.view(
-            lake.history(4 << 20, 3 << 20, ContentsReaderFactory.looking(Optional.empty())),
+            lake.history(4 << 20, 3 << 20, ContentsReaderFactory.readOnly(Optional.empty())),
             EVENTS);
 
     assertThat(Lake.replay(view)).isEqualTo(records);
@@ -137,7 +137,7 @@ class UntidyTablesTest {
     List<SeenRecord> records = Lake.records(5, 1, 12_000);
     shuffledInto(20, records);
     ReplayService history =
-        lake.history(4 << 20, 1 << 30, ContentsReaderFactory.looking(Optional.empty()));
+        lake.history(4 << 20, 1 << 30, ContentsReaderFactory.readOnly(Optional.empty()));
     ReplaySnapshot view = Lake.view(history, EVENTS);
     assertThat(Lake.replay(view)).isEqualTo(records);
     long open = openSpillFiles();
@@ -154,7 +154,7 @@ class UntidyTablesTest {
     shuffledInto(20, Lake.records(5, 1, 12_000));
     ReplaySnapshot view =
         Lake.view(
-            lake.history(4 << 20, 1 << 19, ContentsReaderFactory.looking(Optional.empty())),
+            lake.history(4 << 20, 1 << 19, ContentsReaderFactory.readOnly(Optional.empty())),
             EVENTS);
 
     assertThatThrownBy(() -> TestTable.replay(view, 6000, 7000, 1))
@@ -204,7 +204,7 @@ class UntidyTablesTest {
     List<SeenRecord> records = Lake.records(8, 2, 50);
     LakeTable table = shuffledInto(3, records);
     ReplayService history = lake.history();
-    assertThat(Lake.view(history, EVENTS).contents().profile().filesSurveyed()).isEqualTo(3);
+    assertThat(Lake.view(history, EVENTS).contents().fidelity().filesScanned()).isEqualTo(3);
     lake.faults.resetCounts();
 
     table.append(SparkRows.of("events", Lake.records(8, 1, 60).subList(50, 60)));

@@ -75,7 +75,7 @@ public final class StatusCollector {
                     .put(partition.partition(), bytes / seconds));
 
     List<ServedTopic> served = topics.apply(existing);
-    ReplayService replay = claims.history();
+    ReplayService replay = claims.replay();
     Set<ServedTopic> unused =
         served.stream().filter(topic -> replay.tracked(topic.source()).isEmpty()).collect(toSet());
     Duration timeout = timeout(served.size());
@@ -113,7 +113,7 @@ public final class StatusCollector {
   private CompletableFuture<Optional<String>> load(ServedTopic topic, Duration timeout) {
     return CompletableFuture.allOf(
             topic.tables().stream()
-                .map(table -> claims.history().track(table).refresh())
+                .map(table -> claims.replay().track(table).refresh())
                 .toArray(CompletableFuture<?>[]::new))
         .handle((loaded, failure) -> Optional.ofNullable(failure).map(ErrorCauses::describe))
         .completeOnTimeout(
@@ -127,11 +127,11 @@ public final class StatusCollector {
     if (loadFailure.isPresent()) {
       return loadFailure.map(cause -> TopicStatus.ofFault(topic.name(), topic.table(), cause));
     }
-    TableLoader loader = claims.history().track(topic.source());
+    TableLoader loader = claims.replay().track(topic.source());
     Optional<String> missing = claims.fault(topic.name(), topic.tables());
     return topic.named() || loader.current().isPresent() || missing.isPresent()
         ? Optional.of(
-            new ReplayCheck(claims.admin(), topic.source(), loader).status().with(missing))
+            new ReplayCheck(claims.admin(), topic.source(), loader).status().withFault(missing))
         : Optional.empty();
   }
 }

@@ -76,7 +76,7 @@ public final class ColumnSelector {
   }
 
   /** Returns the columns that a schema's shape requires. */
-  public List<RequiredColumn> needs(ValueShape whole) {
+  public List<RequiredColumn> requiredColumns(ValueShape whole) {
     List<RequiredColumn> required = new ArrayList<>();
     ValueShape shape =
         whole instanceof ValueShape.LogicalOf envelope && isJson
@@ -97,7 +97,7 @@ public final class ColumnSelector {
   }
 
   /** Returns the table's columns that hold fields which are typed in place, with those types. */
-  public Stream<RequiredColumn> nestedNeeds() {
+  public Stream<RequiredColumn> requiredNestedColumns() {
     return nested.apply(table.columns().shape()) instanceof ValueShape.StructOf struct
         ? struct.fields().entrySet().stream()
             .filter(field -> nested.reaches(field.getKey()))

@@ -29,7 +29,7 @@ public final class DeclaredColumns {
     return !columns.isEmpty() && bySource().containsKey(source);
   }
 
-  public Stream<RequiredColumn> needs() {
+  public Stream<RequiredColumn> requiredColumns() {
     return bySource().entrySet().stream()
         .map(entry -> new RequiredColumn(entry.getKey(), entry.getValue().declaredShape()));
   }

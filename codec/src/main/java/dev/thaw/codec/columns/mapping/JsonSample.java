@@ -26,7 +26,7 @@ public final class JsonSample implements SourceValues {
     }
   }
 
-  public Stream<RequiredColumn> needs() {
+  public Stream<RequiredColumn> requiredColumns() {
     return bySource.entrySet().stream()
         .map(it -> new RequiredColumn(it.getKey(), new ValueShape.Sample(it.getValue(), 1)));
   }

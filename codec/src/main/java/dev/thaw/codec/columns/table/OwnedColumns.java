@@ -41,7 +41,7 @@ public final class OwnedColumns {
     return schema;
   }
 
-  public RowFiller newRow() {
+  public RowFiller newFiller() {
     return new RowFiller(top);
   }
 

@@ -65,7 +65,7 @@ final class SchemaEvolution {
    *
    * @param joinsNumbers whether a field whose numbers are spread over columns gets one for them all
    */
-  TableMetadata meet(List<RequiredColumn> required, boolean joinsNumbers) {
+  TableMetadata evolve(List<RequiredColumn> required, boolean joinsNumbers) {
     Map<Integer, String> before = Map.copyOf(sources);
     FieldPlacement top = new FieldPlacement(this, base.schema().columns(), true);
     required.forEach(column -> top.place(column.source(), column.shape()));

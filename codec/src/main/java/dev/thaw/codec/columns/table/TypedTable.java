@@ -32,7 +32,7 @@ public final class TypedTable {
   private KeptSchemas keptSchemas = KeptSchemas.NONE;
   private TableMetadata seen;
 
-  /** {@code joinsNumbers} is as for {@link SchemaEvolution#meet}. */
+  /** {@code joinsNumbers} is as for {@link SchemaEvolution#evolve}. */
   public TypedTable(Table table, boolean joinsNumbers) {
     name = table.name();
     operations = ((HasTableOperations) table).operations();
@@ -56,7 +56,7 @@ public final class TypedTable {
   }
 
   /** Picks up the table's last refresh. */
-  public void follow() {
+  public void reload() {
     takeIn(operations.current());
   }
 
@@ -65,7 +65,7 @@ public final class TypedTable {
     commit(
         base ->
             KeptSchemas.add(
-                new SchemaEvolution(base, false).meet(required, joinsNumbers), schemas));
+                new SchemaEvolution(base, false).evolve(required, joinsNumbers), schemas));
     warnOfUnkept(seen, schemas);
   }
 
@@ -78,7 +78,7 @@ public final class TypedTable {
   public void configure(List<RequiredColumn> required, Optional<Boolean> otherFields) {
     commit(
         base -> {
-          TableMetadata met = new SchemaEvolution(base, true).meet(required, joinsNumbers);
+          TableMetadata met = new SchemaEvolution(base, true).evolve(required, joinsNumbers);
           boolean had = met.propertyAsBoolean(OTHER_FIELDS, false);
           if (otherFields.orElse(had) == had) {
             return met;

@@ -139,7 +139,7 @@ public final class AvroPlan {
     }
     FieldBinding<AvroWriter> binding = fields.plan(name, column -> writer(field.schema(), column));
     return (struct, out) -> {
-      FieldBinding.Found<AvroWriter> found = binding.in(struct);
+      FieldBinding.Found<AvroWriter> found = binding.firstValue(struct);
       if (found != null) {
         found.writer().write(found.value(), out);
       } else if (absent != null) {
@@ -191,7 +191,7 @@ public final class AvroPlan {
     return (value, out) -> {
       ByteBuffer bytes = ByteBuffer.allocate(12).order(ByteOrder.LITTLE_ENDIAN);
       for (FieldBinding<ToLongFunction<Object>> part : parts) {
-        FieldBinding.Found<ToLongFunction<Object>> found = part.in(value);
+        FieldBinding.Found<ToLongFunction<Object>> found = part.firstValue(value);
         bytes.putInt(found == null ? 0 : (int) found.writer().applyAsLong(found.value()));
       }
       out.writeFixed(bytes.array());

@@ -87,7 +87,7 @@ final class AvroUnion {
     return (value, out) -> {
       FieldBinding.Found<AvroWriter> chosen = null;
       for (FieldBinding<AvroWriter> binding : bindings) {
-        FieldBinding.Found<AvroWriter> found = binding.in(value);
+        FieldBinding.Found<AvroWriter> found = binding.firstValue(value);
         if (found != null) {
           to.check(chosen == null);
           chosen = found;

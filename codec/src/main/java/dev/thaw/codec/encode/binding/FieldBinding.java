@@ -13,7 +13,7 @@ public record FieldBinding<W>(List<Option<W>> options) {
 
   public record Found<W>(Object value, W writer) {}
 
-  public @Nullable Found<W> in(Object struct) {
+  public @Nullable Found<W> firstValue(Object struct) {
     for (Option<W> option : options) {
       Object value = option.column().get(struct);
       if (value != null) {

@@ -86,7 +86,7 @@ public final class JsonSchemaPlan {
     }
     FieldBinding<JsonWriter> binding = fields.plan(name, column -> writer(rules, column));
     return (struct, json) -> {
-      FieldBinding.Found<JsonWriter> found = binding.in(struct);
+      FieldBinding.Found<JsonWriter> found = binding.firstValue(struct);
       if (found != null) {
         json.writeFieldName(name);
         found.writer().write(found.value(), json);
@@ -129,7 +129,7 @@ public final class JsonSchemaPlan {
     FieldBinding<JsonWriter> binding = new FieldBinding<>(options);
     PlainJson.Element nothing = element(rules, source.untyped());
     return (value, json) -> {
-      FieldBinding.Found<JsonWriter> found = binding.in(value);
+      FieldBinding.Found<JsonWriter> found = binding.firstValue(value);
       if (found == null) {
         nothing.write(null, json);
       } else {

@@ -43,7 +43,7 @@ final class MessageWriter {
   private void write(Object struct, CodedOutputStream out) throws IOException {
     boolean[] isSet = new boolean[oneOfs.size()];
     for (BoundField field : fields) {
-      FieldBinding.Found<FieldWriter> found = field.binding().in(struct);
+      FieldBinding.Found<FieldWriter> found = field.binding().firstValue(struct);
       if (found == null) {
         if (field.ifNull() != null) {
           throw field.ifNull().get();

@@ -273,10 +273,11 @@ final class FetchReply {
     LogBounds bounds = records.bounds();
     empty(part);
     setEnds(part, bounds).setLogStartOffset(records.start());
-    boolean brokerHasMore = read.next() >= bounds.logStart() && read.next() < bounds.lastStable();
+    boolean brokerHasMore =
+        read.nextOffset() >= bounds.logStart() && read.nextOffset() < bounds.lastStable();
     if (read.gap()
         && brokerHasMore
-        && redirects.plan(part.key(), new Range(part.fetch.offset(), read.next()))) {
+        && redirects.plan(part.key(), new Range(part.fetch.offset(), read.nextOffset()))) {
       changedRedirects = true;
     } else {
       part.data.setRecords(new BufferRecords(read.batches()));

@@ -46,7 +46,7 @@ final class ColdPartitionReader {
       // After a seek, this waits for storage and for the leader at the same time.
       snapshots
           .cached(tables.get(0))
-          .ifPresent(snapshot -> snapshot.prepare(snapshots.index(), offset));
+          .ifPresent(snapshot -> snapshot.prefetch(snapshots.index(), offset));
     }
     return recent.thenCompose(bounds -> plan(bounds, false, true));
   }
@@ -101,8 +101,8 @@ final class ColdPartitionReader {
     // This is asked before the snapshot is taken, so that the snapshot is at least that new.
     boolean isNewEnough =
         offset >= bounds.logStart()
-            || context.replay().track(table).isNewerThan(snapshots.index(), bounds.logStart());
-    return snapshots.cached(table).filter(snapshot -> snapshot.isThaws() || isNewEnough);
+            || context.replay().track(table).wasLoadedAfter(snapshots.index(), bounds.logStart());
+    return snapshots.cached(table).filter(snapshot -> snapshot.isArchive() || isNewEnough);
   }
 
   private CompletableFuture<ColdAnswer> read(FetchPlan.Read plan, LogBounds bounds) {
@@ -118,16 +118,16 @@ final class ColdPartitionReader {
     return context
         .replay()
         .track(from.table)
-        .watch(
+        .refreshOnFailure(
             allowed.thenCompose(
                 safe -> from.snapshot.read(partition, offset, plan.end(), maxBytes)))
         .thenCompose(
             read ->
-                (plan.stopAtGap() ? read.withoutGaps(offset) : Optional.of(read))
+                (plan.stopAtGap() ? read.upToFirstGap(offset) : Optional.of(read))
                     .map(usable -> withBounds(usable, bounds))
                     .orElse(
                         completedFuture(
-                            new ColdAnswer.LeaveToBroker(new Range(offset, read.next())))));
+                            new ColdAnswer.LeaveToBroker(new Range(offset, read.nextOffset())))));
   }
 
   /** A hole may enclose rows of other files. Reading one offset at a time crosses no lost one. */
@@ -151,7 +151,7 @@ final class ColdPartitionReader {
    * fresh.
    */
   private CompletableFuture<ColdAnswer> withBounds(ColdBatches read, LogBounds bounds) {
-    return (read.next() >= bounds.lastStable()
+    return (read.nextOffset() >= bounds.lastStable()
             ? context.leaderOffsets().fresh(snapshots.partition())
             : completedFuture(bounds))
         .whenComplete(

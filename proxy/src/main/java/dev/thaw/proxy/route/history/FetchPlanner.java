@@ -42,7 +42,7 @@ public record FetchPlanner(ServedTopic.Policy policy, long offset) {
       return new TableFacts(
           table.id(),
           snapshot.coverage(partition),
-          snapshot.isThaws(),
+          snapshot.isArchive(),
           snapshot.isExact(),
           snapshot.isPreferred());
     }

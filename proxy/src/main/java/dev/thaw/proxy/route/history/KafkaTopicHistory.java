@@ -36,7 +36,7 @@ final class KafkaTopicHistory implements TopicHistory {
   @Override
   public BrokerOffset brokerOffset(WirePartition key, long offset) {
     Optional<TableLoader> loader = context.replay().tracked(topic.source());
-    if (loader.isEmpty() || !loader.get().firstTry().isDone()) {
+    if (loader.isEmpty() || !loader.get().firstLoad().isDone()) {
       return BrokerOffset.UNDECIDED;
     }
     Optional<Uuid> topicId = topicId(key);
@@ -49,7 +49,7 @@ final class KafkaTopicHistory implements TopicHistory {
                     snapshot ->
                         topicId
                             .map(id -> context.claimer().admits(snapshot, id))
-                            .orElse(snapshot.isThaws()))
+                            .orElse(snapshot.isArchive()))
                 .map(
                     snapshot ->
                         FetchPlanner.TableFacts.of(topic.source(), snapshot, key.partition())),
@@ -62,7 +62,7 @@ final class KafkaTopicHistory implements TopicHistory {
     return context
         .replay()
         .track(topic.source())
-        .firstTry()
+        .firstLoad()
         .thenCompose(
             tried ->
                 mayBeStale(key) ? context.directory().policy(topic.name()) : completedFuture(null));
@@ -129,7 +129,7 @@ final class KafkaTopicHistory implements TopicHistory {
         .tracked(topic.source())
         .map(
             loader ->
-                loader.isOutOfTouch()
+                loader.mayBeStale()
                     || (loader.current().isEmpty()
                         && context
                             .claimer()

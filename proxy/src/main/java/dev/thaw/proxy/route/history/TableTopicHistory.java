@@ -92,10 +92,10 @@ record TableTopicHistory(
           new ColdAnswer.AtEnd(bounds(offsets), offsets.from(), loader.refreshSoon()));
     }
     return loader
-        .watch(snapshot.read(index, offset, offsets.to(), maxBytes))
+        .refreshOnFailure(snapshot.read(index, offset, offsets.to(), maxBytes))
         .thenCompose(
             read ->
-                (read.next() < offsets.to() ? completedFuture(snapshot) : checkEnd(partition))
+                (read.nextOffset() < offsets.to() ? completedFuture(snapshot) : checkEnd(partition))
                     .handle(
                         (latest, failure) ->
                             new ColdAnswer.Records(

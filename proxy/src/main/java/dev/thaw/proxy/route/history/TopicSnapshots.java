@@ -40,12 +40,12 @@ record TopicSnapshots(
    */
   CompletableFuture<Optional<ReplaySnapshot>> reaching(TableBinding table, long logStart) {
     TableLoader loader = context.replay().track(table);
-    boolean isNewer = loader.isNewerThan(index(), logStart);
+    boolean isNewer = loader.wasLoadedAfter(index(), logStart);
     Optional<ReplaySnapshot> cached =
         cached(table)
             .filter(
                 snapshot ->
-                    snapshot.isThaws()
+                    snapshot.isArchive()
                         ? snapshot
                             .coverage(index())
                             .filter(covered -> covered.end() >= logStart)
@@ -65,7 +65,7 @@ record TopicSnapshots(
 
   /** Fails if a claim says that the topic had history which its tables lack. */
   CompletableFuture<?> checkClaims(long logStart) {
-    return context.lostHistory().requireWhole(topic, identity, index(), logStart);
+    return context.lostHistory().requireNothingMissing(topic, identity, index(), logStart);
   }
 
   private boolean admits(ReplaySnapshot snapshot) {
@@ -77,7 +77,7 @@ record TopicSnapshots(
         ? completedFuture(snapshot)
         : context
             .claimer()
-            .bind(identity.topic())
+            .claimTables(identity.topic())
             .thenApply(
                 bound -> {
                   if (!admits(snapshot)) {

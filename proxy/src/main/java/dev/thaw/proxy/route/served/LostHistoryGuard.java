@@ -44,7 +44,7 @@ public final class LostHistoryGuard {
     return refresh()
         .thenCompose(
             claims ->
-                claims.of(partition.topic()).inForce().isEmpty()
+                claims.of(partition.topic()).active().isEmpty()
                     ? CompletableFuture.allOf()
                     : directory
                         .freshIdentity(partition.topic())
@@ -57,7 +57,7 @@ public final class LostHistoryGuard {
   }
 
   /** The topic's tables must have been loaded since its log started at {@code logStart}. */
-  public CompletableFuture<?> requireWhole(
+  public CompletableFuture<?> requireNothingMissing(
       ServedTopic served, TopicIdentity topic, int partition, long logStart) {
     return logStart == 0
         ? CompletableFuture.allOf()
@@ -69,7 +69,8 @@ public final class LostHistoryGuard {
     check
         .claims()
         .of(topic.topic())
-        .requireWhole(topic.topicId(), check.loaded(topic, tables), Map.of(partition, logStart));
+        .requireNothingMissing(
+            topic.topicId(), check.loaded(topic, tables), Map.of(partition, logStart));
   }
 
   /** A claim is written before each trim, so a refresh that begins now finds it. */

@@ -10,8 +10,8 @@ import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.ThrottledLog;
 import dev.thaw.storage.replay.ClaimCheck;
 import dev.thaw.storage.replay.ReplaySnapshot;
+import dev.thaw.storage.safety.claims.ConfiguredTables;
 import dev.thaw.storage.safety.claims.HistoryClaim;
-import dev.thaw.storage.safety.claims.ListedTables;
 import dev.thaw.storage.safety.claims.TopicClaims;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.threads.DaemonThreads;
@@ -57,9 +57,9 @@ public final class TableClaimer implements AutoCloseable {
 
   /** Whether the table may be served for the topic with this id, as far as is known already. */
   public boolean admits(ReplaySnapshot view, Uuid topicId) {
-    return view.isThaws()
+    return view.isArchive()
         ? view.mayBeOf(topicId)
-        : admitted.getIfPresent(new Binding(view.uuid(), topicId)) != null;
+        : admitted.getIfPresent(new Binding(view.tableUuid(), topicId)) != null;
   }
 
   /** Whether this deployment has a claim that says that the topic has a table. */
@@ -68,9 +68,9 @@ public final class TableClaimer implements AutoCloseable {
   }
 
   /** Checks and claims the topic's tables that are loaded. It fails if they must not be served. */
-  public synchronized CompletableFuture<?> bind(String topic) {
+  public synchronized CompletableFuture<?> claimTables(String topic) {
     return queued.computeIfAbsent(
-        topic, name -> completedFuture(name).thenAcceptAsync(this::bindNow, threads));
+        topic, name -> completedFuture(name).thenAcceptAsync(this::claimNow, threads));
   }
 
   @Override
@@ -80,7 +80,7 @@ public final class TableClaimer implements AutoCloseable {
     threads.shutdown();
   }
 
-  private void bindNow(String name) {
+  private void claimNow(String name) {
     synchronized (this) {
       queued.remove(name);
     }
@@ -98,14 +98,14 @@ public final class TableClaimer implements AutoCloseable {
     if (check.loaded(identity, topic.tables()).all().stream()
         .anyMatch(table -> known.isForgotten(table.uuid()))) {
       // The table may have been dropped just before `thaw forget`.
-      topic.tables().forEach(table -> check.history().track(table).refresh().join());
+      topic.tables().forEach(table -> check.replay().track(table).refresh().join());
     }
-    ListedTables loaded = check.loaded(identity, topic.tables());
+    ConfiguredTables loaded = check.loaded(identity, topic.tables());
     if (loaded.all().isEmpty()) {
       return;
     }
 
-    List<HistoryClaim> claims = check.unwritten(identity, topic.tables(), loaded);
+    List<HistoryClaim> claims = check.missingClaims(identity, topic.tables(), loaded);
     if (!claims.isEmpty()) {
       write(topic.name(), claims);
     }
@@ -136,7 +136,7 @@ public final class TableClaimer implements AutoCloseable {
       threads.schedule(
           () -> {
             retrying.remove(topic);
-            return bind(topic);
+            return claimTables(topic);
           },
           RETRY_AFTER.toMillis(),
           MILLISECONDS);

@@ -159,7 +159,7 @@ class SafetySimulationTest {
                   archiver.restart();
                 }
               });
-          if (kafka.write(kafka.claims(at.name).forgotten())) {
+          if (kafka.write(kafka.claims(at.name).asForgotten())) {
             at.oweNothing();
           }
         }

@@ -9,10 +9,10 @@ import dev.thaw.storage.archive.commit.MissingRowsPolicy;
 import dev.thaw.storage.archive.copy.PartitionCopyTask;
 import dev.thaw.storage.archive.settings.TrimRule;
 import dev.thaw.storage.archive.trim.TrimPlan;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
-import dev.thaw.storage.safety.claims.ListedTables;
+import dev.thaw.storage.safety.claims.ConfiguredTables;
 import dev.thaw.storage.safety.claims.TopicClaims;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.time.Duration;
@@ -87,8 +87,7 @@ final class SimulatedArchiver {
   }
 
   private void create() {
-    Map<Integer, Long> starts =
-        SourceTopic.byPartition(entry.fromNow() ? kafka.ends : kafka.starts);
+    Map<Integer, Long> starts = KafkaTopic.byPartition(entry.fromNow() ? kafka.ends : kafka.starts);
     home.catalog.putIfAbsent(
         entry.table(),
         new SimulatedDeployment.Table(
@@ -210,12 +209,12 @@ final class SimulatedArchiver {
                             table.firstStarts().get(partition)))
                 .toList(),
             (partition, allowed) -> allowed.to());
-    next = isWhole && !plan.doomed().isEmpty() ? () -> waitForGroups(plan) : this::look;
+    next = isWhole && !plan.toDelete().isEmpty() ? () -> waitForGroups(plan) : this::look;
   }
 
   private void waitForGroups(TrimPlan planned) {
-    TrimPlan plan = planned.given(kafka::groups, "archivers");
-    plan.doomed()
+    TrimPlan plan = planned.limitedBy(kafka::groups, "archivers");
+    plan.toDelete()
         .forEach(
             (partition, range) ->
                 assertThat(range.to())
@@ -225,7 +224,7 @@ final class SimulatedArchiver {
                             new TopicPartition(SimulatedKafka.TOPIC, partition),
                             kafka.commits.isEmpty() ? Long.MAX_VALUE : 0)));
     next =
-        plan.doomed().isEmpty()
+        plan.toDelete().isEmpty()
             ? this::look
             : () -> {
               if (claim(true) && claims.successorOf(table.uuid()).isEmpty()) {
@@ -245,7 +244,7 @@ final class SimulatedArchiver {
     if (!topic.equals(kafka.identity)) {
       return;
     }
-    plan.doomed()
+    plan.toDelete()
         .forEach(
             (partition, range) -> {
               for (long offset = kafka.starts[partition]; offset < range.to(); offset++) {
@@ -285,7 +284,7 @@ final class SimulatedArchiver {
     return found.isPresent();
   }
 
-  private ListedTables listed() {
+  private ConfiguredTables listed() {
     return SimulatedDeployment.listed(Optional.of(table), earlier);
   }
 }

@@ -1,9 +1,9 @@
 package dev.thaw.proxy.route.history;
 
 import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.safety.claims.ConfiguredTable;
+import dev.thaw.storage.safety.claims.ConfiguredTables;
 import dev.thaw.storage.safety.claims.DeploymentIdentity;
-import dev.thaw.storage.safety.claims.ListedTable;
-import dev.thaw.storage.safety.claims.ListedTables;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -59,10 +59,10 @@ final class SimulatedDeployment {
     return Optional.ofNullable(catalog.get(table));
   }
 
-  static ListedTables listed(Optional<Table> source, Optional<Table> earlier) {
-    Function<Table, ListedTable> listed =
-        table -> ListedTable.of(table.uuid, TableIdentifier.of("table"), true, table.coverage);
-    return new ListedTables(source.map(listed), earlier.map(listed));
+  static ConfiguredTables listed(Optional<Table> source, Optional<Table> earlier) {
+    Function<Table, ConfiguredTable> listed =
+        table -> ConfiguredTable.of(table.uuid, TableIdentifier.of("table"), true, table.coverage);
+    return new ConfiguredTables(source.map(listed), earlier.map(listed));
   }
 
   /**

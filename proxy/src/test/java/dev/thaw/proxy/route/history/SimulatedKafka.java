@@ -2,7 +2,7 @@ package dev.thaw.proxy.route.history;
 
 import dev.thaw.storage.archive.trim.ClusterGroups;
 import dev.thaw.storage.archive.trim.ReadingGroup;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.safety.claims.DeploymentIdentity;
 import dev.thaw.storage.safety.claims.HistoryClaim;
 import dev.thaw.storage.safety.claims.TopicClaims;
@@ -38,7 +38,7 @@ final class SimulatedKafka {
   }
 
   Map<Integer, Long> logStarts() {
-    return SourceTopic.byPartition(starts);
+    return KafkaTopic.byPartition(starts);
   }
 
   void recreate() {
@@ -63,7 +63,7 @@ final class SimulatedKafka {
   boolean write(List<HistoryClaim> written) {
     if (claimsAreWritable) {
       for (HistoryClaim claim : written) {
-        HistoryClaim completed = claims(claim.deployment()).completed(claim);
+        HistoryClaim completed = claims(claim.deployment()).merged(claim);
         List<Object> key = List.of(claim.table(), claim.deployment());
         claims.remove(key);
         claims.put(key, completed);

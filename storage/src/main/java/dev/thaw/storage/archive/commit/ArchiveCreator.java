@@ -2,7 +2,7 @@ package dev.thaw.storage.archive.commit;
 
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.UnusableTableException;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.table.catalog.TableCreator;
 import dev.thaw.storage.table.layout.ThawLayout;
@@ -56,7 +56,7 @@ public final class ArchiveCreator {
   public static Table loadOrCreate(
       Catalog catalog,
       TableIdentifier id,
-      SourceTopic topic,
+      KafkaTopic topic,
       Optional<Instant> from,
       Supplier<KnownHistory> known) {
     TableCreator.createIfMissing(catalog, id, () -> create(catalog, id, topic, from, known.get()));
@@ -71,7 +71,7 @@ public final class ArchiveCreator {
   private static void create(
       Catalog catalog,
       TableIdentifier id,
-      SourceTopic topic,
+      KafkaTopic topic,
       Optional<Instant> from,
       KnownHistory known) {
     // Noting where each partition starts makes anything that Kafka drops from now on a hole.
@@ -100,7 +100,7 @@ public final class ArchiveCreator {
   }
 
   private static void check(
-      Catalog catalog, TableIdentifier id, Table table, SourceTopic topic, KnownHistory known) {
+      Catalog catalog, TableIdentifier id, Table table, KafkaTopic topic, KnownHistory known) {
     // Only the topic that the table was made for knows which archive to look for.
     TopicIdentity.recordedIn(table).require(topic.identity(), table.name());
     try {
@@ -131,7 +131,7 @@ public final class ArchiveCreator {
 
   /** A new table in place of one that the catalog has lost would hide all of its history. */
   private static void refuseIfLost(
-      Table table, TableIdentifier id, SourceTopic topic, KnownHistory known) {
+      Table table, TableIdentifier id, KafkaTopic topic, KnownHistory known) {
     Predicate<TableMetadata> isLostArchive =
         old ->
             old.currentSnapshot() != null

@@ -3,7 +3,7 @@ package dev.thaw.storage.archive.commit;
 import dev.thaw.codec.columns.table.CommitRetry;
 import dev.thaw.codec.columns.table.NameHandover;
 import dev.thaw.storage.failure.UnusableTableException;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
@@ -56,14 +56,14 @@ public final class ArchiveTable {
   private final Table table;
   private final TableOperations operations;
   private final InstantSource clock;
-  private SourceTopic topic;
+  private KafkaTopic topic;
   private FileIndex index = FileIndex.EMPTY;
   private @Nullable Snapshot indexed;
   private @Nullable ArchiveProgress progress;
   private @Nullable TableMetadata progressOf;
   private Duration timeCommitting = Duration.ZERO;
 
-  public ArchiveTable(Table table, SourceTopic topic, InstantSource clock) {
+  public ArchiveTable(Table table, KafkaTopic topic, InstantSource clock) {
     this.table = table;
     this.operations = ((HasTableOperations) table).operations();
     this.topic = topic;
@@ -78,20 +78,20 @@ public final class ArchiveTable {
     return operations.current();
   }
 
-  public SourceTopic topic() {
+  public KafkaTopic topic() {
     return topic;
   }
 
   /** Picks up the topic's new partitions and changed config. */
-  public SourceTopic describeTopicAgain() {
+  public KafkaTopic describeTopicAgain() {
     topic = topic.describeAgain();
     return topic;
   }
 
   /** Like {@link #describeTopicAgain}, but accepts a topic that was deleted or re-created. */
-  public SourceTopic describeTopicOrDeleted() {
+  public KafkaTopic describeTopicOrDeleted() {
     topic =
-        SourceTopic.ofTable(
+        KafkaTopic.ofTable(
             topic.admin(), topic.identity(), ProgressFormat.partitionCount(table.properties()));
     return topic;
   }

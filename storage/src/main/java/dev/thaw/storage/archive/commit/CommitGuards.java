@@ -3,7 +3,7 @@ package dev.thaw.storage.archive.commit;
 import dev.thaw.codec.columns.table.ColumnChanges;
 import dev.thaw.codec.columns.table.ColumnReplacement;
 import dev.thaw.storage.failure.UnusableTableException;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.layout.FileNames;
@@ -30,8 +30,7 @@ final class CommitGuards {
   private CommitGuards() {}
 
   /** A commit would overwrite the checkpoint, which is all that still points to the lost rows. */
-  static void refuseRollbackBelowLogStart(
-      Table table, SourceTopic topic, ArchiveProgress progress) {
+  static void refuseRollbackBelowLogStart(Table table, KafkaTopic topic, ArchiveProgress progress) {
     SortedMap<Integer, Range> undone = progress.rolledBack();
     if (undone.isEmpty() || MissingRowsPolicy.of(table) == MissingRowsPolicy.ACCEPT) {
       return;
@@ -100,7 +99,7 @@ final class CommitGuards {
 
   /** Whether a replay could meet an archived value, and then a log that has lost its tombstone. */
   static boolean valuesCanOutliveTombstones(
-      SourceTopic topic, Map<Integer, OffsetCoverage> partitions) {
+      KafkaTopic topic, Map<Integer, OffsetCoverage> partitions) {
     if (!topic.cleanupPolicy().compacts()) {
       return false;
     }

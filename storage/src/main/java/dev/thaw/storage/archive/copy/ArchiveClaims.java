@@ -6,12 +6,12 @@ import dev.thaw.storage.archive.commit.MissingRowsPolicy;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.UnusableTableException;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.safety.claims.ClaimLog;
+import dev.thaw.storage.safety.claims.ConfiguredTable;
+import dev.thaw.storage.safety.claims.ConfiguredTables;
 import dev.thaw.storage.safety.claims.HistoryClaim;
-import dev.thaw.storage.safety.claims.ListedTable;
-import dev.thaw.storage.safety.claims.ListedTables;
 import dev.thaw.storage.safety.claims.MissingHistory;
 import dev.thaw.storage.safety.claims.TopicClaims;
 import java.time.Duration;
@@ -30,7 +30,7 @@ final class ArchiveClaims {
   private final ArchiverContext context;
   private final ArchivedTopic topic;
   private final ProblemLog problems;
-  private Optional<ListedTable> earlier = Optional.empty();
+  private Optional<ConfiguredTable> earlier = Optional.empty();
   private boolean isLoaded;
   private List<HistoryClaim> written = List.of();
   private Instant nextTry = Instant.MIN;
@@ -42,12 +42,12 @@ final class ArchiveClaims {
   }
 
   /** Finds out whether a new table would replace one that has records which Kafka has lost. */
-  ArchiveCreator.KnownHistory knownHistory(SourceTopic source) {
+  ArchiveCreator.KnownHistory knownHistory(KafkaTopic source) {
     long[] logStarts = source.logStarts();
     tryToLoad(Arrays.stream(logStarts).anyMatch(start -> start > 0));
-    ListedTables tables = new ListedTables(Optional.empty(), earlier);
+    ConfiguredTables tables = new ConfiguredTables(Optional.empty(), earlier);
     Optional<MissingHistory> missing =
-        claims().missing(source.identity().topicId(), tables, SourceTopic.byPartition(logStarts));
+        claims().missing(source.identity().topicId(), tables, KafkaTopic.byPartition(logStarts));
     return new ArchiveCreator.KnownHistory(
         missing.map(MissingHistory::toString), claims()::isForgotten);
   }
@@ -114,7 +114,7 @@ final class ArchiveClaims {
           topic
               .earlierTable()
               .filter(context.catalog()::tableExists)
-              .map(id -> ListedTable.of(id, context.catalog().loadTable(id)));
+              .map(id -> ConfiguredTable.of(id, context.catalog().loadTable(id)));
       isLoaded = true;
     } catch (RuntimeException e) {
       if (needed) {
@@ -140,13 +140,13 @@ final class ArchiveClaims {
   }
 
   private List<HistoryClaim> claimsFor(ArchiveTable table, boolean isTrimming) {
-    ListedTables tables = configured(table, table.progress().partitions());
+    ConfiguredTables tables = configured(table, table.progress().partitions());
     return claims().claimsFor(topic.name(), table.topic().identity().topicId(), tables, isTrimming);
   }
 
-  private ListedTables configured(ArchiveTable table, Map<Integer, OffsetCoverage> coverage) {
-    return new ListedTables(
-        Optional.of(ListedTable.of(table.iceberg().uuid(), topic.table(), true, coverage)),
+  private ConfiguredTables configured(ArchiveTable table, Map<Integer, OffsetCoverage> coverage) {
+    return new ConfiguredTables(
+        Optional.of(ConfiguredTable.of(table.iceberg().uuid(), topic.table(), true, coverage)),
         earlier);
   }
 

@@ -11,7 +11,7 @@ import dev.thaw.storage.archive.settings.ArchiverActivity;
 import dev.thaw.storage.archive.settings.MaintenanceSettings;
 import dev.thaw.storage.archive.trim.GroupLookup;
 import dev.thaw.storage.kafka.AdminFutures;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.safety.claims.ClaimLog;
 import dev.thaw.storage.table.layout.TopicIdentity;
@@ -56,7 +56,7 @@ public record ArchiverContext(
   }
 
   public ArchiveTable open(String topic, TableIdentifier table) {
-    SourceTopic source = SourceTopic.describe(admin, topic);
+    KafkaTopic source = KafkaTopic.describe(admin, topic);
     return new ArchiveTable(catalog.loadTable(table), source, clock);
   }
 
@@ -67,7 +67,7 @@ public record ArchiverContext(
     String cluster = AdminFutures.get(admin.describeCluster().clusterId(), "describe the cluster");
     archived.require(new TopicIdentity(cluster, topic.name(), archived.topicId()), table.name());
     int partitions = ProgressFormat.partitionCount(table.properties());
-    return new ArchiveTable(table, SourceTopic.ofTable(admin, archived, partitions), clock);
+    return new ArchiveTable(table, KafkaTopic.ofTable(admin, archived, partitions), clock);
   }
 
   public TableMaintenance maintenance(

@@ -6,8 +6,8 @@ import static java.util.stream.Collectors.toMap;
 import dev.thaw.storage.archive.commit.ArchiveTable;
 import dev.thaw.storage.archive.commit.LostCommits;
 import dev.thaw.storage.archive.commit.MissingRowsPolicy;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.PartitionNotice;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
@@ -29,17 +29,17 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
  * end on. The plan comes from a fresh read of topic and table, never from a group's offsets.
  *
  * @param logStarts by partition, from before the table was read
- * @param sound the partitions that were checked and have no fault. Only these may be trimmed.
+ * @param healthy the partitions that were checked and have no fault. Only these may be trimmed.
  */
 public record CopyPlan(
     ArchiveProgress progress,
     Map<Integer, Long> logStarts,
     List<PartitionCopyTask> tasks,
     List<PartitionNotice> faults,
-    Set<Integer> sound) {
+    Set<Integer> healthy) {
   /** {@code targets} has, by partition, the offset to read up to. */
   public static CopyPlan of(ArchiveTable table, TopicReader reader, Map<Integer, Long> targets) {
-    SourceTopic topic = table.topic();
+    KafkaTopic topic = table.topic();
     // In this order, another archiver's commit and trim look like neither a hole nor a truncation.
     long[] logStarts = topic.logStarts();
     ArchiveProgress progress = table.refresh();
@@ -79,7 +79,7 @@ public record CopyPlan(
     faults.forEach(fault -> healthy.remove(fault.partition()));
     List<PartitionCopyTask> work =
         tasks.values().stream().filter(PartitionCopyTask::hasWork).toList();
-    return new CopyPlan(progress, SourceTopic.byPartition(logStarts), work, faults, healthy);
+    return new CopyPlan(progress, KafkaTopic.byPartition(logStarts), work, faults, healthy);
   }
 
   /** Checks the partitions for faults, and plans to read no new offsets. */

@@ -11,7 +11,7 @@ import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.safety.tombstones.LostTombstones;
 import dev.thaw.storage.table.write.DataFileFanout;
 import dev.thaw.storage.table.write.PartitionSpecUpdater;
-import dev.thaw.storage.table.write.RecordRows;
+import dev.thaw.storage.table.write.RecordRowWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -36,7 +36,7 @@ final class CopyStep {
   private static final int MAX_FILES = 2000;
 
   private final ArchiveTable table;
-  private final RecordRows rows;
+  private final RecordRowWriter rows;
   private final long fileSize;
   private final InstantSource clock;
   private final TombstoneWatch tombstones;
@@ -50,7 +50,7 @@ final class CopyStep {
 
   CopyStep(
       ArchiveTable table,
-      RecordRows rows,
+      RecordRowWriter rows,
       TombstoneWatch tombstones,
       ArchiveSettings settings,
       InstantSource clock) {
@@ -84,7 +84,7 @@ final class CopyStep {
         writers.add(new PartitionWriter(task, rows, out, requireNonNull(lost.get(task)), clock));
       }
       try {
-        reader.copy(
+        reader.readInto(
             table.topic().name(),
             writers,
             () ->

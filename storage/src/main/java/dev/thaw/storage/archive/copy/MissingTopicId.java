@@ -31,7 +31,7 @@ final class MissingTopicId {
     }
     // A truncated partition may be a re-created one that is still short.
     CopyPlan all = CopyPlan.check(table, reader, table.topic().allPartitions());
-    for (int partition : new TreeSet<>(all.sound())) {
+    for (int partition : new TreeSet<>(all.healthy())) {
       Optional<Boolean> isSame = isSameRecord(table, reader, all, partition);
       if (isSame.orElse(false)) {
         break;

@@ -7,7 +7,7 @@ import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.safety.tombstones.LostTombstones;
 import dev.thaw.storage.table.write.DataFileFanout;
-import dev.thaw.storage.table.write.RecordRows;
+import dev.thaw.storage.table.write.RecordRowWriter;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
   private final PartitionCopyTask task;
-  private final RecordRows rows;
+  private final RecordRowWriter rows;
   private final DataFileFanout files;
   private final LostTombstones lost;
   private final InstantSource clock;
@@ -41,7 +41,7 @@ final class PartitionWriter implements TopicReader.Sink, AutoCloseable {
 
   PartitionWriter(
       PartitionCopyTask task,
-      RecordRows rows,
+      RecordRowWriter rows,
       DataFileFanout files,
       LostTombstones lost,
       InstantSource clock) {

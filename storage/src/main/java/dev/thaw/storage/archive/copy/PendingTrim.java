@@ -47,9 +47,9 @@ public final class PendingTrim {
 
   /** Returns how many offsets were deleted. */
   public long finish(TopicReader reader, BooleanSupplier calledOff) {
-    TrimPlan trim = plan.given(() -> round().groups(), context.group());
+    TrimPlan trim = plan.limitedBy(() -> round().groups(), context.group());
     problems.report(trim.holds());
-    if (trim.doomed().isEmpty()) {
+    if (trim.toDelete().isEmpty()) {
       return 0;
     }
     try {
@@ -60,9 +60,9 @@ public final class PendingTrim {
     }
     KafkaTrimmer.requireFiles(table, trim);
     // A group may have started or gone back while the files were checked.
-    trim = trim.given(() -> round().groups(), context.group());
+    trim = trim.limitedBy(() -> round().groups(), context.group());
     // This comes last, since the log may be truncated or the table rolled back at any time.
-    CopyPlan now = CopyPlan.check(table, reader, trim.doomed().keySet());
+    CopyPlan now = CopyPlan.check(table, reader, trim.toDelete().keySet());
     // Those checks can take minutes, in which the operator may have paused trimming.
     if (calledOff.getAsBoolean()) {
       return 0;
@@ -71,7 +71,7 @@ public final class PendingTrim {
         table,
         trim.only(
             (partition, range) ->
-                now.sound().contains(partition) && now.progress().end(partition) >= range.to()));
+                now.healthy().contains(partition) && now.progress().end(partition) >= range.to()));
   }
 
   private GroupLookup.Round round() {

@@ -3,7 +3,7 @@ package dev.thaw.storage.archive.copy;
 import dev.thaw.storage.archive.commit.ArchiveTable;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.Range;
-import dev.thaw.storage.safety.tombstones.ArchivedLog;
+import dev.thaw.storage.safety.tombstones.CompactedPartition;
 import dev.thaw.storage.safety.tombstones.LostTombstones;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.progress.ProgressFormat;
@@ -66,10 +66,10 @@ final class TombstoneWatch {
   /** Notes that the table has all that the healthy partitions had when the run {@code began}. */
   void caughtUp(CopyPlan plan, Instant began) {
     if (table.topic().cleanupPolicy().compacts()) {
-      for (int partition : plan.sound()) {
+      for (int partition : plan.healthy()) {
         long end = plan.progress().end(partition);
         Known state = known.get(partition);
-        if (state == null || state.position != end || state.lost.isSettled()) {
+        if (state == null || state.position != end || state.lost.isFinished()) {
           known.put(partition, new Known(began, end, LostTombstones.none()));
         }
       }
@@ -94,7 +94,7 @@ final class TombstoneWatch {
       return state;
     }
     List<IndexedFile> files = table.index().files(task.partition());
-    Instant since = files.isEmpty() ? clock.instant() : ArchivedLog.lastRowTime(files);
+    Instant since = files.isEmpty() ? clock.instant() : CompactedPartition.lastRowTime(files);
     return new Known(since, task.offsets().from(), LostTombstones.none());
   }
 
@@ -118,9 +118,9 @@ final class TombstoneWatch {
     }
   }
 
-  private ArchivedLog log(PartitionCopyTask task) {
+  private CompactedPartition log(PartitionCopyTask task) {
     List<IndexedFile> files = table.index().files(task.partition());
-    return new ArchivedLog(
+    return new CompactedPartition(
         table.topic(), task.partition(), table.iceberg(), files, task.offsets().from());
   }
 

@@ -9,15 +9,15 @@ import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.archive.settings.ArchiverActivity;
 import dev.thaw.storage.archive.settings.TrimRule;
 import dev.thaw.storage.archive.trim.TrimPlan;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.PartitionNotice;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.kafka.TopicSample;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.safety.claims.MissingHistory;
 import dev.thaw.storage.table.progress.ArchiveProgress;
-import dev.thaw.storage.table.write.RecordRows;
+import dev.thaw.storage.table.write.RecordRowWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -70,7 +70,7 @@ public final class TopicArchiver {
   private final ArchiverContext.Listener listener;
   private final ProblemLog problems;
   private final ArchiveTable table;
-  private final RecordRows rows;
+  private final RecordRowWriter rows;
   private final ArchiveClaims claims;
   private final TombstoneWatch tombstones;
   private final Optional<ColumnRefill> refill;
@@ -90,7 +90,7 @@ public final class TopicArchiver {
     this.listener = listener;
     this.problems = problems;
     this.claims = new ArchiveClaims(context, topic, problems);
-    SourceTopic source = SourceTopic.describe(context.admin(), topic.name());
+    KafkaTopic source = KafkaTopic.describe(context.admin(), topic.name());
     Table iceberg =
         ArchiveCreator.loadOrCreate(
             context.catalog(),
@@ -107,7 +107,7 @@ public final class TopicArchiver {
     // This checks that the table is this topic's, before anything is written to it.
     table.refresh();
     this.rows =
-        new RecordRows(
+        new RecordRowWriter(
             iceberg, topic.settings().partitionBy(), topic.columns(), context.registry());
   }
 
@@ -128,7 +128,7 @@ public final class TopicArchiver {
     if (missing.isEmpty()) {
       claims.update(table);
     }
-    if (tryToRefill(ColumnRefill::turnIfCheap)) {
+    if (tryToRefill(ColumnRefill::stepIfCheap)) {
       return true;
     }
     if (!plan.tasks().isEmpty()) {
@@ -137,7 +137,7 @@ public final class TopicArchiver {
     }
     currentRun = null;
     // If another engine maintains the table, nothing else would refill a large one.
-    if (topic.settings().maintenance().isEmpty() && tryToRefill(work -> work.turn(owned))) {
+    if (topic.settings().maintenance().isEmpty() && tryToRefill(work -> work.step(owned))) {
       return true;
     }
     Optional<String> column = rows.missingPartitionColumn();
@@ -149,7 +149,7 @@ public final class TopicArchiver {
 
   /** Each plan starts from what the table has, so a lost race only makes the next one shorter. */
   private CopyPlan plan(Run run, TopicReader reader, IntPredicate owned) {
-    Map<Integer, Long> targets = new HashMap<>(SourceTopic.byPartition(run.targets));
+    Map<Integer, Long> targets = new HashMap<>(KafkaTopic.byPartition(run.targets));
     targets.keySet().removeIf(partition -> !owned.test(partition));
     CopyPlan plan = CopyPlan.of(table, reader, targets);
     MissingTopicId.check(table, reader, plan);
@@ -244,7 +244,7 @@ public final class TopicArchiver {
     if (rule == null || isPaused || lastPlan == null || missing.isPresent()) {
       return Optional.empty();
     }
-    TrimPlan trim = TrimPlan.of(table, rule, lastPlan.sound(), context.clock().instant());
+    TrimPlan trim = TrimPlan.of(table, rule, lastPlan.healthy(), context.clock().instant());
     return Optional.of(new PendingTrim(context, table, claims, problems, trim));
   }
 

@@ -7,7 +7,7 @@ import dev.thaw.storage.archive.commit.ArchiveTable;
 import dev.thaw.storage.archive.commit.SnapshotChange;
 import dev.thaw.storage.archive.settings.ArchiveSettings;
 import dev.thaw.storage.table.index.IndexedFile;
-import dev.thaw.storage.table.retype.RefilledRows;
+import dev.thaw.storage.table.retype.RefillRowWriter;
 import dev.thaw.storage.table.retype.UnfilledFiles;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -50,13 +50,13 @@ public final class ColumnRefill {
   }
 
   /** Takes a step for all partitions, if it is cheap. Returns whether the table changed. */
-  public boolean turnIfCheap() {
+  public boolean stepIfCheap() {
     return isDue()
         && unfilled.ifCheap(table.iceberg(), table.index().all()).map(this::fill).orElse(false);
   }
 
   /** Takes a bounded step for these partitions. Returns whether there may be more to do at once. */
-  public boolean turn(IntPredicate partitions) {
+  public boolean step(IntPredicate partitions) {
     if (!isDue()) {
       return false;
     }
@@ -79,9 +79,9 @@ public final class ColumnRefill {
 
   private boolean isDue() {
     if (NameHandover.isUndone(table.metadata())) {
-      newColumns.get().follow();
+      newColumns.get().prepareWithoutRetyping();
     }
-    return unfilled.follow(table.iceberg());
+    return unfilled.reload(table.iceberg());
   }
 
   private boolean fill(List<IndexedFile> files) {
@@ -89,11 +89,11 @@ public final class ColumnRefill {
       return giveNames();
     }
     TypedColumns columns = newColumns.get();
-    columns.follow();
+    columns.prepareWithoutRetyping();
     FileRewrite rewrite =
         new FileRewrite(table, settings.fileSize(), settings.maxStepTime(), clock);
-    RefilledRows rows =
-        new RefilledRows(table.topic().name(), table.iceberg(), columns, rewrite.format());
+    RefillRowWriter rows =
+        new RefillRowWriter(table.topic().name(), table.iceberg(), columns, rewrite.format());
     for (int i = 0; i < files.size() && !rewrite.isFull(); i++) {
       rewrite.replace(List.of(files.get(i)), (format, row, out) -> rows.write(row, out));
     }
@@ -105,7 +105,7 @@ public final class ColumnRefill {
     boolean committed =
         table.commit(
             progress -> {
-              unfilled.follow(table.iceberg());
+              unfilled.reload(table.iceberg());
               List<ColumnReplacement> filled =
                   unfilled.filled(table.iceberg(), table.index().all());
               named.clear();

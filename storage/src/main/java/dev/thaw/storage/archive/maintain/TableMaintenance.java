@@ -50,12 +50,12 @@ public final class TableMaintenance {
   public void finish(Set<Integer> partitions) {
     boolean more = true;
     while (more) {
-      more = turn(partitions);
+      more = step(partitions);
     }
   }
 
   /** Does a bounded part of what is due. Returns whether there may be more to do at once. */
-  public boolean turn(Set<Integer> partitions) {
+  public boolean step(Set<Integer> partitions) {
     long[] logStarts = table.describeTopicOrDeleted().logStarts();
     ArchiveProgress progress = table.refresh();
     LostCommits.refuse(table, progress, logStarts);
@@ -78,7 +78,7 @@ public final class TableMaintenance {
     AtomicBoolean more = new AtomicBoolean();
     List<Runnable> parts = new ArrayList<>();
 
-    refill.ifPresent(work -> parts.add(() -> more.set(work.turn(owned::contains))));
+    refill.ifPresent(work -> parts.add(() -> more.set(work.step(owned::contains))));
     if (hasSnapshot) {
       parts.add(() -> more.set(rewrites.next(table.progress(), owned) || more.get()));
     }

@@ -14,7 +14,7 @@ import dev.thaw.storage.table.retype.StoredRecords;
 import dev.thaw.storage.table.write.DataFileFanout;
 import dev.thaw.storage.table.write.PartitionSpecUpdater;
 import dev.thaw.storage.table.write.RowFormat;
-import dev.thaw.storage.table.write.TypedRows;
+import dev.thaw.storage.table.write.TypedRowWriter;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.HashSet;
@@ -102,7 +102,7 @@ public final class TableRetyper {
     ColumnRefill refill = new ColumnRefill(table, () -> columns, settings, clock);
     boolean more = true;
     while (more) {
-      more = refill.turnIfCheap();
+      more = refill.stepIfCheap();
     }
     return result;
   }
@@ -131,7 +131,7 @@ public final class TableRetyper {
 
   private final class Step implements FileRewrite.RowStep {
     private final StoredRecords records;
-    private final TypedRows typedRows;
+    private final TypedRowWriter typedRows;
 
     private long rows;
     private long failed;
@@ -139,7 +139,7 @@ public final class TableRetyper {
     Step(RowFormat format) {
       Table iceberg = table.iceberg();
       this.records = new StoredRecords(table.topic().name(), iceberg, format.schema());
-      this.typedRows = new TypedRows(iceberg, partitioning, format);
+      this.typedRows = new TypedRowWriter(iceberg, partitioning, format);
     }
 
     @Override

@@ -16,7 +16,7 @@ import dev.thaw.storage.table.generic.TimestampScan;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import dev.thaw.storage.table.write.DataFileFanout;
-import dev.thaw.storage.table.write.RecordRows;
+import dev.thaw.storage.table.write.RecordRowWriter;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -158,8 +158,8 @@ public final class DamagedFileRemoval {
   }
 
   private List<Refilled> refill(List<DataFile> added) {
-    RecordRows rows =
-        new RecordRows(
+    RecordRowWriter rows =
+        new RecordRowWriter(
             table.iceberg(), topic.settings().partitionBy(), topic.columns(), context.registry());
     rows.prepare();
     List<Refilled> refilled = new ArrayList<>();

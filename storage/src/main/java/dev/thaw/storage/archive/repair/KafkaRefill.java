@@ -1,11 +1,11 @@
 package dev.thaw.storage.archive.repair;
 
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.RangeSink;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.write.DataFileFanout;
-import dev.thaw.storage.table.write.RecordRows;
+import dev.thaw.storage.table.write.RecordRowWriter;
 import java.nio.ByteBuffer;
 import java.time.InstantSource;
 import java.time.ZoneOffset;
@@ -16,12 +16,12 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 /** Writes what Kafka still has of a partition's {@link LostOffsets} to new data files. */
 final class KafkaRefill {
   private final LostOffsets lost;
-  private final RecordRows rows;
+  private final RecordRowWriter rows;
   private final DataFileFanout files;
   private final InstantSource clock;
   private long rowsEnd;
 
-  KafkaRefill(LostOffsets lost, RecordRows rows, DataFileFanout files, InstantSource clock) {
+  KafkaRefill(LostOffsets lost, RecordRowWriter rows, DataFileFanout files, InstantSource clock) {
     this.lost = lost;
     this.rows = rows;
     this.files = files;
@@ -29,14 +29,14 @@ final class KafkaRefill {
   }
 
   /** Returns the offsets that it copied. Archivers may be trimming them meanwhile. */
-  List<Range> run(SourceTopic topic, TopicReader reader) {
+  List<Range> run(KafkaTopic topic, TopicReader reader) {
     List<Range> copied = new ArrayList<>();
     int partition = lost.partition();
     for (Range range : lost.from(topic.logStarts()[partition])) {
       long from = range.from();
       while (from < range.to()) {
         RangeSink sink = new RangeSink(partition, new Range(from, range.to()), this::write);
-        reader.copy(topic.name(), List.of(sink), () -> true);
+        reader.readInto(topic.name(), List.of(sink), () -> true);
         copied.add(new Range(from, sink.position()));
         from = sink.isDone() ? range.to() : logStartBeyond(topic, sink.position());
       }
@@ -56,7 +56,7 @@ final class KafkaRefill {
     }
   }
 
-  private long logStartBeyond(SourceTopic topic, long refused) {
+  private long logStartBeyond(KafkaTopic topic, long refused) {
     long logStart = topic.logStarts()[lost.partition()];
     if (logStart <= refused) {
       throw new IllegalStateException(

@@ -1,7 +1,7 @@
 package dev.thaw.storage.archive.settings;
 
 import dev.thaw.codec.ColumnSettings;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import java.util.Optional;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.kafka.clients.admin.Admin;
@@ -24,7 +24,7 @@ public record ArchivedTopic(
           + " or set `include-compacted: true`";
 
   /** Whether the topic is archived. If not, {@link #SKIPPED} says why. */
-  public boolean isTaken(Admin admin) {
-    return evenIfCompacted || !SourceTopic.describe(admin, name).cleanupPolicy().compacts();
+  public boolean isEligible(Admin admin) {
+    return evenIfCompacted || !KafkaTopic.describe(admin, name).cleanupPolicy().compacts();
   }
 }

@@ -16,21 +16,21 @@ public final class KafkaTrimmer {
 
   /** Throws unless every file that is to be the only copy exists and has its size. */
   public static void requireFiles(ArchiveTable table, TrimPlan plan) {
-    plan.doomed()
+    plan.toDelete()
         .forEach((partition, range) -> requireFiles(table, table.index().files(partition), range));
   }
 
   /** Returns how many offsets it deleted. */
   public static long trim(ArchiveTable table, TrimPlan plan) {
-    if (plan.doomed().isEmpty()) {
+    if (plan.toDelete().isEmpty()) {
       return 0;
     }
 
     table.topic().requireUnchanged(table.iceberg().name());
     Map<Integer, Long> newStarts = new HashMap<>();
-    plan.doomed().forEach((partition, range) -> newStarts.put(partition, range.to()));
+    plan.toDelete().forEach((partition, range) -> newStarts.put(partition, range.to()));
     table.topic().deleteBefore(newStarts);
-    return plan.doomed().values().stream().mapToLong(Range::size).sum();
+    return plan.toDelete().values().stream().mapToLong(Range::size).sum();
   }
 
   private static void requireFiles(ArchiveTable table, List<IndexedFile> files, Range offsets) {

@@ -2,8 +2,8 @@ package dev.thaw.storage.archive.trim;
 
 import dev.thaw.storage.archive.commit.ArchiveTable;
 import dev.thaw.storage.archive.settings.TrimRule;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.PartitionNotice;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.generic.TimestampScan;
@@ -35,7 +35,7 @@ import org.apache.kafka.common.TopicPartition;
  * @param holds what keeps offsets in Kafka that the rule would let go
  */
 public record TrimPlan(
-    String topic, TrimRule rule, SortedMap<Integer, Range> doomed, List<PartitionNotice> holds) {
+    String topic, TrimRule rule, SortedMap<Integer, Range> toDelete, List<PartitionNotice> holds) {
   /**
    * What is known of one partition.
    *
@@ -48,7 +48,7 @@ public record TrimPlan(
   /** Reads topic and table afresh. Nothing may be deleted before {@link #limitedBy} is applied. */
   public static TrimPlan of(
       ArchiveTable table, TrimRule rule, Set<Integer> partitions, Instant now) {
-    SourceTopic topic = table.describeTopicAgain();
+    KafkaTopic topic = table.describeTopicAgain();
     long[] logStarts = topic.logStarts();
     long[] highWatermarks = topic.highWatermarks();
     ArchiveProgress progress = table.refresh();
@@ -104,23 +104,23 @@ public record TrimPlan(
             "is not trimmed while Kafka has offsets %s, which are from before `archive.from` and in no archive"
                 .formatted(new Range(allowed.from(), partition.firstStart)));
       } else {
-        plan.doomed.put(
+        plan.toDelete.put(
             partition.index,
             new Range(allowed.from(), firstToKeepByTime.applyAsLong(partition.index, allowed)));
       }
     }
-    plan.doomed.values().removeIf(Range::isEmpty);
+    plan.toDelete.values().removeIf(Range::isEmpty);
     return plan;
   }
 
   /** Whether {@link #limitedBy} will ask for the groups. */
   public boolean needsGroups() {
-    return !doomed.isEmpty() && !rule.groupsUsingThaw().contains("*");
+    return !toDelete.isEmpty() && !rule.groupsUsingThaw().contains("*");
   }
 
   /** Leaves out what groups still need. The deployment's own {@code archiverGroup} is ignored. */
-  public TrimPlan given(Supplier<ClusterGroups> groups, String archiverGroup) {
-    TrimPlan plan = new TrimPlan(topic, rule, new TreeMap<>(doomed), new ArrayList<>(holds));
+  public TrimPlan limitedBy(Supplier<ClusterGroups> groups, String archiverGroup) {
+    TrimPlan plan = new TrimPlan(topic, rule, new TreeMap<>(toDelete), new ArrayList<>(holds));
     if (needsGroups()) {
       plan.waitFor(groups.get(), id -> !id.equals(archiverGroup) && !rule.usesThaw(id));
     }
@@ -133,7 +133,7 @@ public record TrimPlan(
   }
 
   public TrimPlan only(BiPredicate<Integer, Range> still) {
-    SortedMap<Integer, Range> left = new TreeMap<>(doomed);
+    SortedMap<Integer, Range> left = new TreeMap<>(toDelete);
     left.entrySet().removeIf(entry -> !still.test(entry.getKey(), entry.getValue()));
     return new TrimPlan(topic, rule, left, holds);
   }
@@ -177,11 +177,11 @@ public record TrimPlan(
         waitFor(group.getKey(), group.getValue());
       }
     }
-    doomed.values().removeIf(Range::isEmpty);
+    toDelete.values().removeIf(Range::isEmpty);
   }
 
   private void waitFor(String id, ReadingGroup group) {
-    doomed.replaceAll(
+    toDelete.replaceAll(
         (partition, range) -> {
           long needed = group.needs(new TopicPartition(topic, partition));
           if (needed >= range.to()) {
@@ -197,8 +197,8 @@ public record TrimPlan(
   }
 
   private void holdAll(PartitionNotice.Kind kind, Function<Range, String> message) {
-    doomed.forEach((partition, range) -> hold(partition, kind, message.apply(range)));
-    doomed.clear();
+    toDelete.forEach((partition, range) -> hold(partition, kind, message.apply(range)));
+    toDelete.clear();
   }
 
   private void hold(int partition, PartitionNotice.Kind kind, String message) {

@@ -53,7 +53,7 @@ public final class ArchiveContentsReader implements ContentsReader {
     TableColumns columns = new TableColumns(table, table.schema());
     BoundLayout found =
         identity.isPresent()
-            ? ThawLayout.found(table)
+            ? ThawLayout.require(table)
             : LayoutDetector.foreign(
                 columns, settings.layout(), settings.needsTopicColumn(), topic);
     SchemaVersion version = new SchemaVersion(table.uuid(), table.schema().schemaId());
@@ -65,7 +65,7 @@ public final class ArchiveContentsReader implements ContentsReader {
     }
     FileIndex files = index.updated(table, shape.layout());
     index = files;
-    TableOffsets offsets = scanner.survey(table, table.schema(), shape.layout(), files.all());
+    TableOffsets offsets = scanner.scan(table, table.schema(), shape.layout(), files.all());
     RecordSource source = new ArchiveRecordSource(new GenericReader(table), shape);
     return new TopicContents(
         identity,

@@ -43,7 +43,7 @@ public record ArchiveRecordSource(GenericReader reader, RecordShape shape) imple
         shape.projection(),
         converter.storedFields(),
         row -> {
-          int partition = converter.places().partition(row);
+          int partition = converter.positions().partition(row);
           if (partition >= 0) {
             sink.accept(partition, converter.convert(row));
           }

@@ -9,7 +9,7 @@ import dev.thaw.codec.encode.RebuildException;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.replay.settings.RebuildSettings;
-import dev.thaw.storage.replay.settings.RebuildSettings.Part;
+import dev.thaw.storage.replay.settings.RebuildSettings.PayloadRule;
 import dev.thaw.storage.table.generic.RowConverter;
 import dev.thaw.storage.table.layout.TableColumns;
 import dev.thaw.storage.table.layout.TableLayout;
@@ -25,8 +25,8 @@ public record RecordShapeFactory(PayloadEncoders encoders, String topic, TableCo
 
   /** Without {@code settings}, a record that would have to be rebuilt is an error. */
   public RecordShape shape(TableLayout found, Optional<RebuildSettings> settings) {
-    Optional<Part> value = settings.flatMap(RebuildSettings::value);
-    Optional<Part> key = settings.map(given -> given.key().orElse(Part.DEFAULT));
+    Optional<PayloadRule> value = settings.flatMap(RebuildSettings::value);
+    Optional<PayloadRule> key = settings.map(given -> given.key().orElse(PayloadRule.DEFAULT));
     TableLayout layout =
         found.withTyped(
             columns(key, found.key(), "key").or(found::typedKey),
@@ -50,8 +50,8 @@ public record RecordShapeFactory(PayloadEncoders encoders, String topic, TableCo
   }
 
   /** The stored bytes always win over columns. */
-  private Optional<TypedPayload> columns(Optional<Part> rule, int raw, String side) {
-    return rule.map(Part::columns)
+  private Optional<TypedPayload> columns(Optional<PayloadRule> rule, int raw, String side) {
+    return rule.map(PayloadRule::columns)
         .filter(names -> !names.isEmpty() && raw == TableLayout.ABSENT)
         .map(
             names ->
@@ -66,7 +66,7 @@ public record RecordShapeFactory(PayloadEncoders encoders, String topic, TableCo
       String side,
       int raw,
       Optional<TypedPayload> typed,
-      Optional<Part> settings,
+      Optional<PayloadRule> settings,
       Schema projection,
       boolean askRegistry) {
     if (typed.isEmpty()) {
@@ -76,7 +76,7 @@ public record RecordShapeFactory(PayloadEncoders encoders, String topic, TableCo
     if (settings.isEmpty() && whole.type().typeId() != Type.TypeID.BINARY) {
       return refusing(side, raw, whole);
     }
-    Part rule = settings.orElse(Part.of(PayloadFormat.BYTES));
+    PayloadRule rule = settings.orElse(PayloadRule.of(PayloadFormat.BYTES));
     String subject = rule.subject().orElse(topic + "-" + side);
     // A key of one column is that column, unless its format needs a struct. A value is the reverse.
     PayloadAccessor column = whole.onlyField().orElse(whole);

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  * @param exact whether a record is replayed with every byte that it had in Kafka
  * @param losses what the table lacks
  * @param unplaced the rows that are not served, for lack of a partition or an offset
- * @param filesSurveyed how many files' statistics did not say which offsets they hold
+ * @param filesScanned how many files' statistics did not say which offsets they hold
  */
 public record ReplayFidelity(
     String layout,
@@ -19,7 +19,7 @@ public record ReplayFidelity(
     List<String> losses,
     List<String> notes,
     long unplaced,
-    int filesSurveyed) {
+    int filesScanned) {
   public static ReplayFidelity of(
       BoundLayout found, RecordShape shape, TableOffsets offsets, List<String> firstNotes) {
     return new ReplayFidelity(

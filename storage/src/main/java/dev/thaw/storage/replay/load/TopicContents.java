@@ -16,12 +16,12 @@ import java.util.function.IntFunction;
  *     the two.
  * @param preferred whether the table asks to be read in place of the broker, where both have an
  *     offset
- * @param parts lists a partition's files
+ * @param filesOf lists a partition's files
  */
 public record TopicContents(
     Optional<TopicIdentity> identity,
     boolean preferred,
     Map<Integer, OffsetCoverage> coverage,
-    IntFunction<List<PartitionFile>> parts,
+    IntFunction<List<PartitionFile>> filesOf,
     TableFiles files,
-    ReplayFidelity profile) {}
+    ReplayFidelity fidelity) {}

@@ -32,13 +32,13 @@ record FileSplit(Key key, Consumer<RecordSource.Sink> reader) {
   static FileSplit of(TableFiles table, IndexedFile file) {
     return new FileSplit(
         key(table, file, WHOLE_FILE),
-        sink -> table.rows().read(file, 0, file.file().fileSizeInBytes(), sink));
+        sink -> table.source().read(file, 0, file.file().fileSizeInBytes(), sink));
   }
 
   static FileSplit of(TableFiles table, IndexedFile file, RowGroup group) {
     return new FileSplit(
         key(table, file, group.start()),
-        sink -> table.rows().read(file, group.start(), group.length(), sink));
+        sink -> table.source().read(file, group.start(), group.length(), sink));
   }
 
   private static Key key(TableFiles table, IndexedFile file, long start) {
@@ -47,6 +47,6 @@ record FileSplit(Key key, Consumer<RecordSource.Sink> reader) {
             .map(delete -> delete.location() + "#" + delete.contentOffset())
             .sorted()
             .toList();
-    return new Key(table.table(), table.rows().key(file), file.file().location(), deletes, start);
+    return new Key(table.table(), table.source().key(file), file.file().location(), deletes, start);
   }
 }

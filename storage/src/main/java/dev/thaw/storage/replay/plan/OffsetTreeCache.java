@@ -83,8 +83,8 @@ public final class OffsetTreeCache implements AutoCloseable {
   public OffsetTree plan(TableFiles table, List<PartitionFile> files, int partition) {
     OverlapPartitioner sorted = OverlapPartitioner.of(files);
     List<OffsetNode> nodes = new ArrayList<>();
-    sorted.apart().forEach(file -> nodes.add(fileNode(table, file, partition)));
-    sorted.tiles().forEach(range -> nodes.add(overlapNode(table, range, partition)));
+    sorted.sideBySide().forEach(file -> nodes.add(fileNode(table, file, partition)));
+    sorted.mergeRanges().forEach(range -> nodes.add(overlapNode(table, range, partition)));
     return new OffsetTree(nodes);
   }
 
@@ -98,7 +98,8 @@ public final class OffsetTreeCache implements AutoCloseable {
     copies.close();
   }
 
-  private OffsetNode overlapNode(TableFiles table, OverlapPartitioner.Tile range, int partition) {
+  private OffsetNode overlapNode(
+      TableFiles table, OverlapPartitioner.MergeRange range, int partition) {
     List<PartitionFile> files = range.files();
     ColumnBounds offsets = range.offsets();
     List<FileSplit> splits = files.stream().map(file -> FileSplit.of(table, file.file())).toList();
@@ -124,7 +125,7 @@ public final class OffsetTreeCache implements AutoCloseable {
   }
 
   private Optional<Subtree> rowGroups(TableFiles table, PartitionFile file, int partition) {
-    RecordSource source = table.rows();
+    RecordSource source = table.source();
     ParquetFile parquet =
         ParquetFile.open(table.io(), file.file().file(), table.layout(), source.foreignIds());
     Range rows = file.sortedRows().orElseThrow();
@@ -166,7 +167,7 @@ public final class OffsetTreeCache implements AutoCloseable {
   private Optional<Subtree> tunedChunks(FileSplit.PartitionKey key, RowGroup group, Range rows) {
     try (MemoryBudget.Reservation memory = cache.reserve(group.offsetColumnBytes())) {
       return group
-          .sections(rows)
+          .chunks(rows)
           .map(
               chunks ->
                   new Subtree(

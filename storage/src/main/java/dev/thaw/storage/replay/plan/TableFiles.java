@@ -10,4 +10,4 @@ import org.apache.iceberg.io.FileIO;
  * @param inPlace whether rows keep the partitions and offsets that their columns give them
  */
 public record TableFiles(
-    UUID table, TableLayout layout, boolean inPlace, FileIO io, RecordSource rows) {}
+    UUID table, TableLayout layout, boolean inPlace, FileIO io, RecordSource source) {}

@@ -6,10 +6,10 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /** A topic's {@code rebuild:} block. */
-public record RebuildSettings(Optional<Part> key, Optional<Part> value) {
+public record RebuildSettings(Optional<PayloadRule> key, Optional<PayloadRule> value) {
   /** What a table topic has unless it says otherwise. */
   public static final RebuildSettings FLAT_JSON =
-      new RebuildSettings(Optional.empty(), Optional.of(Part.of(PayloadFormat.JSON)));
+      new RebuildSettings(Optional.empty(), Optional.of(PayloadRule.of(PayloadFormat.JSON)));
 
   /**
    * How to make a key, or a value.
@@ -17,15 +17,15 @@ public record RebuildSettings(Optional<Part> key, Optional<Part> value) {
    * @param columns the columns to make it from, or none for those that the layout names
    * @param prefix whether the registry's magic byte and schema id come first
    */
-  public record Part(
+  public record PayloadRule(
       Optional<PayloadFormat> format,
       Optional<String> subject,
       OptionalInt schemaId,
       Optional<String> message,
       List<String> columns,
       boolean prefix) {
-    public static final Part DEFAULT =
-        new Part(
+    public static final PayloadRule DEFAULT =
+        new PayloadRule(
             Optional.empty(),
             Optional.empty(),
             OptionalInt.empty(),
@@ -33,12 +33,13 @@ public record RebuildSettings(Optional<Part> key, Optional<Part> value) {
             List.of(),
             true);
 
-    public static Part of(PayloadFormat format) {
+    public static PayloadRule of(PayloadFormat format) {
       return DEFAULT.as(format, OptionalInt.empty());
     }
 
-    public Part as(PayloadFormat newFormat, OptionalInt newSchemaId) {
-      return new Part(Optional.of(newFormat), subject, newSchemaId, message, columns, prefix);
+    public PayloadRule as(PayloadFormat newFormat, OptionalInt newSchemaId) {
+      return new PayloadRule(
+          Optional.of(newFormat), subject, newSchemaId, message, columns, prefix);
     }
   }
 

@@ -61,7 +61,10 @@ final class LedgerRecordSource implements RecordSource {
         entry
             .numbered()
             .collect(toMap(LedgerEntry.Numbered::location, LedgerEntry.Numbered::first));
-    state.offsets().parts().forEach((partition, all) -> all.forEach(file -> note(partition, file)));
+    state
+        .offsets()
+        .byPartition()
+        .forEach((partition, all) -> all.forEach(file -> note(partition, file)));
   }
 
   @Override
@@ -103,7 +106,7 @@ final class LedgerRecordSource implements RecordSource {
 
   private void read(IndexedFile file, long start, long length, int shape, Sink sink) {
     RecordShape records = shapes.get(shape);
-    RecordPositionReader positions = records.converter().places();
+    RecordPositionReader positions = records.converter().positions();
     Schema readable = EarlierSchemas.widened(records.projection(), current);
     boolean promoted = !readable.sameSchema(records.projection());
     long first = firstNumber(file);
@@ -149,7 +152,7 @@ final class LedgerRecordSource implements RecordSource {
     ColumnBounds offsets = file.offsets();
     int firstShape = segment(partition, offsets.min()).shape();
     int lastShape = segment(partition, offsets.max()).shape();
-    shapesOfFiles.merge(location, new Range(firstShape, lastShape + 1L), Range::span);
+    shapesOfFiles.merge(location, new Range(firstShape, lastShape + 1L), Range::enclosing);
     // Only a file that was read, or numbered by position, is known to be in order.
     long rows = file.file().file().recordCount();
     boolean inOrder =

@@ -75,7 +75,7 @@ final class LedgerUpdater {
       return new Result(next, new TableOffsets(Map.of(0, numbered(table, next, filesOf)), 0, 0));
     }
     TableOffsets offsets =
-        scanner.survey(
+        scanner.scan(
             table, EarlierSchemas.widened(schema, table.schema()), layout, filesOf.apply(target));
     List<Long> ends =
         kind == OffsetSource.Kind.KAFKA_COLUMNS
@@ -97,7 +97,7 @@ final class LedgerUpdater {
           .partitions()
           .forEach((partition, coverage) -> ends.put(partition, coverage.end()));
     }
-    for (int partition : offsets.parts().keySet()) {
+    for (int partition : offsets.byPartition().keySet()) {
       ends.merge(partition, offsets.range(partition).orElseThrow().to(), Math::max);
     }
     int partitions =

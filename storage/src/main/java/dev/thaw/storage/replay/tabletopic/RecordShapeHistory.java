@@ -122,7 +122,7 @@ final class RecordShapeHistory {
 
       BoundLayout found =
           TopicIdentity.isRecordedIn(table)
-              ? ThawLayout.found(table)
+              ? ThawLayout.require(table)
               : LayoutDetector.require(columns, settings, contract.topic());
       return new BoundLayout(found.writer(), found.layout().withoutEpochs(), found.losses());
     }
@@ -148,14 +148,14 @@ final class RecordShapeHistory {
     return column.fieldId();
   }
 
-  private static Optional<RebuildSettings.Part> pinned(
-      Optional<RebuildSettings.Part> rule, String format, int schemaId) {
+  private static Optional<RebuildSettings.PayloadRule> pinned(
+      Optional<RebuildSettings.PayloadRule> rule, String format, int schemaId) {
     return Arrays.stream(PayloadFormat.values())
         .filter(known -> known.toString().equals(format))
         .findFirst()
         .map(
             known ->
-                rule.orElse(RebuildSettings.Part.DEFAULT)
+                rule.orElse(RebuildSettings.PayloadRule.DEFAULT)
                     .as(known, schemaId < 0 ? OptionalInt.empty() : OptionalInt.of(schemaId)));
   }
 

@@ -101,7 +101,8 @@ record TableTopicContract(String topic, ReadSettings read, TableTopicSettings se
     return records;
   }
 
-  private static void list(String prefix, RebuildSettings.Part rule, Map<String, String> records) {
+  private static void list(
+      String prefix, RebuildSettings.PayloadRule rule, Map<String, String> records) {
     rule.format().ifPresent(format -> records.put(prefix + "format", format.toString()));
     rule.message().ifPresent(message -> records.put(prefix + "message", message));
     if (!rule.columns().isEmpty()) {

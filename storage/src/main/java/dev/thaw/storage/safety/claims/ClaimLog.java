@@ -5,7 +5,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.thaw.storage.failure.ErrorCauses;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.threads.DaemonThreads;
 import java.time.Duration;
 import java.time.Instant;
@@ -59,7 +59,7 @@ public final class ClaimLog implements AutoCloseable {
   /** The last write that timed out, and when the next may be tried. */
   private final AtomicReference<Optional<Outage>> outage = new AtomicReference<>(Optional.empty());
 
-  private @Nullable CompletableFuture<Optional<SourceTopic>> nextRead;
+  private @Nullable CompletableFuture<Optional<KafkaTopic>> nextRead;
 
   // Only the reading thread uses these.
   private @Nullable Uuid topicId;
@@ -89,7 +89,7 @@ public final class ClaimLog implements AutoCloseable {
 
   /** The topics that have an active claim. */
   public List<String> topics() {
-    return known.keySet().stream().filter(name -> !of(name).inForce().isEmpty()).sorted().toList();
+    return known.keySet().stream().filter(name -> !of(name).active().isEmpty()).sorted().toList();
   }
 
   /** The topics on which this deployment has an active claim. */
@@ -138,9 +138,8 @@ public final class ClaimLog implements AutoCloseable {
   public void write(List<HistoryClaim> claims) {
     refuseDuringOutage();
     try {
-      Optional<SourceTopic> found = read().join();
-      topic.append(
-          found, claims.stream().map(claim -> of(claim.topic()).completed(claim)).toList());
+      Optional<KafkaTopic> found = read().join();
+      topic.append(found, claims.stream().map(claim -> of(claim.topic()).merged(claim)).toList());
       outage.set(Optional.empty());
     } catch (RuntimeException e) {
       boolean timedOut =
@@ -195,18 +194,18 @@ public final class ClaimLog implements AutoCloseable {
         cause);
   }
 
-  private synchronized CompletableFuture<Optional<SourceTopic>> read() {
+  private synchronized CompletableFuture<Optional<KafkaTopic>> read() {
     if (nextRead == null) {
       nextRead = completedFuture(this).thenApplyAsync(ClaimLog::catchUp, thread);
     }
     return nextRead;
   }
 
-  private Optional<SourceTopic> catchUp() {
+  private Optional<KafkaTopic> catchUp() {
     synchronized (this) {
       nextRead = null;
     }
-    Optional<SourceTopic> found = topic.find();
+    Optional<KafkaTopic> found = topic.find();
     Uuid foundId = found.map(present -> present.identity().topicId()).orElse(null);
     if (topicId != null && !topicId.equals(foundId)) {
       restore(found);
@@ -218,7 +217,7 @@ public final class ClaimLog implements AutoCloseable {
   }
 
   /** Someone has deleted the topic, and this process may hold the last copy of its claims. */
-  private void restore(Optional<SourceTopic> found) {
+  private void restore(Optional<KafkaTopic> found) {
     List<HistoryClaim> claims =
         known.values().stream()
             .flatMap(ofTopic -> ofTopic.entries().stream())

@@ -6,9 +6,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.kafka.AdminFutures;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.RangeSink;
 import dev.thaw.storage.kafka.ReaderPool;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.record.Range;
 import java.nio.ByteBuffer;
@@ -58,12 +58,12 @@ final class ClaimTopic implements AutoCloseable {
     this.readers = new ReaderPool(() -> new TopicReader(clientProperties));
   }
 
-  Optional<SourceTopic> find() {
-    return SourceTopic.find(admin, ClaimLog.TOPIC);
+  Optional<KafkaTopic> find() {
+    return KafkaTopic.find(admin, ClaimLog.TOPIC);
   }
 
   /** Passes on each key and value from {@code from} to the present end, and returns that end. */
-  long read(SourceTopic topic, long from, BiConsumer<String, Optional<String>> sink) {
+  long read(KafkaTopic topic, long from, BiConsumer<String, Optional<String>> sink) {
     long end = topic.highWatermarks()[0];
     if (from == end) {
       return end;
@@ -82,7 +82,7 @@ final class ClaimTopic implements AutoCloseable {
   }
 
   /** Returns once the in-sync replicas have the claims. {@code topic} is from {@link #find}. */
-  void append(Optional<SourceTopic> topic, List<HistoryClaim> claims) {
+  void append(Optional<KafkaTopic> topic, List<HistoryClaim> claims) {
     topic.ifPresentOrElse(
         ClaimTopic::requireCompacted, () -> create(new CreateTopicsOptions(), REPLICAS));
     try {
@@ -100,7 +100,7 @@ final class ClaimTopic implements AutoCloseable {
     }
   }
 
-  void requireWritable(Optional<SourceTopic> topic) {
+  void requireWritable(Optional<KafkaTopic> topic) {
     if (topic.isEmpty()) {
       create(new CreateTopicsOptions().validateOnly(true), REPLICAS);
       return;
@@ -126,7 +126,7 @@ final class ClaimTopic implements AutoCloseable {
     }
   }
 
-  private static void requireCompacted(SourceTopic topic) {
+  private static void requireCompacted(KafkaTopic topic) {
     if (topic.cleanupPolicy().deletes()) {
       throw new IllegalStateException(
           "Kafka would delete its records. Set its cleanup.policy to compact");

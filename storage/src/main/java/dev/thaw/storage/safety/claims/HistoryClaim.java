@@ -48,7 +48,7 @@ public record HistoryClaim(
       return this;
     }
     Map<Integer, Range> widest = new HashMap<>(older.offsets);
-    offsets.forEach((partition, range) -> widest.merge(partition, range, Range::span));
+    offsets.forEach((partition, range) -> widest.merge(partition, range, Range::enclosing));
     Set<UUID> allEarlier = new HashSet<>(older.earlier);
     allEarlier.addAll(earlier);
     return new HistoryClaim(

@@ -32,13 +32,13 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
 
   /** Adds a claim that was written after all of these. */
   public TopicClaims with(HistoryClaim claim) {
-    HistoryClaim merged = completed(claim);
+    HistoryClaim merged = merged(claim);
     return new TopicClaims(
         viewer, Stream.concat(without(claim).entries.stream(), Stream.of(merged)).toList());
   }
 
   /** Merges the claim with the entry that it replaces, since compaction keeps only the newer. */
-  public HistoryClaim completed(HistoryClaim claim) {
+  public HistoryClaim merged(HistoryClaim claim) {
     return entry(claim.table(), claim.deployment()).map(claim::after).orElse(claim);
   }
 
@@ -49,7 +49,7 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
   }
 
   /** The claims that bind this deployment, of any topic that had this name. */
-  public List<HistoryClaim> inForce() {
+  public List<HistoryClaim> active() {
     return entries.stream()
         .filter(entry -> !entry.forgotten() && !isForgotten(entry.table()))
         .toList();
@@ -61,25 +61,25 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
 
   /** This deployment's active claims. */
   public List<HistoryClaim> own() {
-    return inForce().stream().filter(claim -> claim.isBy(viewer)).toList();
+    return active().stream().filter(claim -> claim.isBy(viewer)).toList();
   }
 
   /** What {@code thaw forget} writes: one entry for each table. */
-  public List<HistoryClaim> forgotten() {
+  public List<HistoryClaim> asForgotten() {
     Map<UUID, HistoryClaim> byTable = new LinkedHashMap<>();
-    inForce().forEach(claim -> byTable.put(claim.table(), claim.forgottenBy(viewer)));
+    active().forEach(claim -> byTable.put(claim.table(), claim.forgottenBy(viewer)));
     return List.copyOf(byTable.values());
   }
 
   /** Throws if one of the tables was first served for an earlier topic of this name. */
-  public void requireSameTopic(Uuid topicId, ListedTables tables) {
-    for (ListedTable table : tables.all()) {
+  public void requireSameTopic(Uuid topicId, ConfiguredTables tables) {
+    for (ConfiguredTable table : tables.all()) {
       HistoryClaim first =
-          inForce().stream()
+          active().stream()
               .filter(claim -> claim.table().equals(table.uuid()))
               .max(Comparator.comparing(claim -> claim.isBy(viewer)))
               .orElse(null);
-      if (first != null && !table.isThaws() && !first.isOf(topicId)) {
+      if (first != null && !table.isArchive() && !first.isOf(topicId)) {
         throw new UnusableTableException(
             "table %s was first served for topic id %s, but the topic was re-created and now has id %s. Set `table:` to another table. If this one has only the new topic's records, run `thaw forget %s`"
                 .formatted(table.id(), first.topicId(), topicId, first.topic()));
@@ -94,10 +94,10 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
 
   /** What to write so that these tables are the topic's. Nothing may be {@link #missing}. */
   public List<HistoryClaim> claimsFor(
-      String topic, Uuid topicId, ListedTables tables, boolean isTrimming) {
+      String topic, Uuid topicId, ConfiguredTables tables, boolean isTrimming) {
     List<HistoryClaim> claims = new ArrayList<>();
     Set<UUID> earlier = new HashSet<>();
-    for (ListedTable table : tables.all()) {
+    for (ConfiguredTable table : tables.all()) {
       claims.add(
           new HistoryClaim(
               topic,
@@ -107,7 +107,7 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
               viewer,
               table.offsets(),
               Set.copyOf(earlier),
-              isTrimming && tables.source().equals(Optional.of(table)),
+              isTrimming && tables.current().equals(Optional.of(table)),
               false));
       earlier.add(table.uuid());
     }
@@ -115,17 +115,17 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
   }
 
   /** Whether the claims already say that these tables are the topic's in this deployment. */
-  public boolean records(Uuid topicId, ListedTables tables) {
+  public boolean isUpToDate(Uuid topicId, ConfiguredTables tables) {
     return tables.all().stream()
             .allMatch(
                 table ->
                     entry(table.uuid(), viewer)
                         .filter(claim -> !claim.forgotten() && claim.topicId().equals(topicId))
                         .isPresent())
-        && (tables.source().isEmpty()
+        && (tables.current().isEmpty()
             || tables.earlier().stream()
                 .allMatch(table -> earlierTables(tables).contains(table.uuid())))
-        && inForce().stream()
+        && active().stream()
             .noneMatch(
                 claim ->
                     claim.isOf(topicId)
@@ -139,8 +139,8 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
    * @param logStarts by partition. They must have been read before the tables were.
    */
   public Optional<MissingHistory> missing(
-      Uuid topicId, ListedTables tables, Map<Integer, Long> logStarts) {
-    for (HistoryClaim claim : inForce()) {
+      Uuid topicId, ConfiguredTables tables, Map<Integer, Long> logStarts) {
+    for (HistoryClaim claim : active()) {
       if (!claim.isOf(topicId)) {
         continue;
       }
@@ -153,7 +153,7 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
         Range lost =
             new Range(claimed.from(), isFullyNeeded ? logStart : Math.min(claimed.to(), logStart));
         if (!isConfigured && !isFullyNeeded && !(claim.hasTrimmed() && claim.isBy(viewer))) {
-          lost = beyond(tables.source().orElseThrow(), partition, lost);
+          lost = beyond(tables.current().orElseThrow(), partition, lost);
         }
         List<Range> missing = lost.without(accountedFor(tables, partition));
         if (!missing.isEmpty()) {
@@ -166,7 +166,8 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
   }
 
   /** Throws if anything is {@link #missing}. */
-  public void requireWhole(Uuid topicId, ListedTables tables, Map<Integer, Long> logStarts) {
+  public void requireNothingMissing(
+      Uuid topicId, ConfiguredTables tables, Map<Integer, Long> logStarts) {
     Optional<MissingHistory> missing = missing(topicId, tables, logStarts);
     if (missing.isPresent()) {
       throw missing.get().refusal();
@@ -174,7 +175,7 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
   }
 
   private static MissingHistory.Cause cause(
-      HistoryClaim claim, ListedTables tables, int partition) {
+      HistoryClaim claim, ConfiguredTables tables, int partition) {
     if (tables.all().stream()
         .anyMatch(
             table ->
@@ -182,23 +183,23 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
                     && table.offsets(partition).to() < claim.offsets(partition).to())) {
       return MissingHistory.Cause.OLDER_TABLE;
     }
-    return tables.source().isEmpty()
+    return tables.current().isEmpty()
         ? MissingHistory.Cause.NO_TABLE
         : MissingHistory.Cause.OTHER_TABLE;
   }
 
   /** All of a table is needed, unless it is another deployment's or was replaced in good time. */
-  private boolean isFullyNeeded(HistoryClaim claim, ListedTables tables) {
-    return tables.source().isEmpty()
+  private boolean isFullyNeeded(HistoryClaim claim, ConfiguredTables tables) {
+    return tables.current().isEmpty()
         || earlierTables(tables).contains(claim.table())
         || hasReplaced(claim, tables);
   }
 
   /** Whether this deployment made the claim after any that it made for the listed table. */
-  private boolean hasReplaced(HistoryClaim claim, ListedTables tables) {
+  private boolean hasReplaced(HistoryClaim claim, ConfiguredTables tables) {
     int currentAt =
         tables
-            .source()
+            .current()
             .flatMap(source -> entry(source.uuid(), viewer))
             .filter(entry -> !entry.forgotten())
             .map(entries::indexOf)
@@ -206,17 +207,19 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
     return claim.isBy(viewer) && entries.indexOf(claim) > currentAt;
   }
 
-  private Set<UUID> earlierTables(ListedTables tables) {
-    return inForce().stream()
+  private Set<UUID> earlierTables(ConfiguredTables tables) {
+    return active().stream()
         .filter(claim -> tables.has(claim.table()))
         .flatMap(claim -> claim.earlier().stream())
         .collect(toSet());
   }
 
   /** The offsets that an archive has yet to reach. Another writer's table covers its own gaps. */
-  private static Range beyond(ListedTable source, int partition, Range offsets) {
+  private static Range beyond(ConfiguredTable source, int partition, Range offsets) {
     return new Range(
-        source.isThaws() ? Math.max(offsets.from(), source.offsets(partition).to()) : offsets.to(),
+        source.isArchive()
+            ? Math.max(offsets.from(), source.offsets(partition).to())
+            : offsets.to(),
         offsets.to());
   }
 
@@ -224,16 +227,16 @@ public record TopicClaims(DeploymentIdentity viewer, List<HistoryClaim> entries)
    * The offsets that the archives account for. Each range begins where its table was first claimed,
    * since retention drops rows on purpose. The earlier table counts only below the newer one.
    */
-  private List<Range> accountedFor(ListedTables tables, int partition) {
+  private List<Range> accountedFor(ConfiguredTables tables, int partition) {
     long handOver =
         tables
-            .source()
+            .current()
             .map(source -> source.offsets().get(partition))
             .map(Range::from)
             .orElse(Long.MAX_VALUE);
     List<Range> held = new ArrayList<>();
-    for (ListedTable table : tables.all()) {
-      if (table.isThaws()) {
+    for (ConfiguredTable table : tables.all()) {
+      if (table.isArchive()) {
         Range now = table.offsets(partition);
         long first =
             entries.stream()

@@ -46,10 +46,10 @@ final class DeletedKeys {
     }
   }
 
-  private final ArchivedLog log;
+  private final CompactedPartition log;
   private final TopicReader reader;
 
-  DeletedKeys(ArchivedLog log, TopicReader reader) {
+  DeletedKeys(CompactedPartition log, TopicReader reader) {
     this.log = log;
     this.reader = reader;
   }

@@ -51,7 +51,7 @@ public final class LostTombstones {
   }
 
   /** Reads the log beyond the archive end and, only if that has gaps, the rest and the table. */
-  public static LostTombstones find(ArchivedLog log, TopicReader reader) {
+  public static LostTombstones find(CompactedPartition log, TopicReader reader) {
     LostTombstones lost = new LostTombstones();
     Range ahead = new Range(log.archiveEnd(), log.topic().lastStableOffsets()[log.partition()]);
     Roaring64Bitmap present = new Roaring64Bitmap();
@@ -96,7 +96,7 @@ public final class LostTombstones {
   }
 
   /** Whether nothing is left to write or to look for. */
-  public boolean isSettled() {
+  public boolean isFinished() {
     return unwritten.isEmpty() && limit == Long.MAX_VALUE && !isOutdated;
   }
 
@@ -116,7 +116,7 @@ public final class LostTombstones {
   }
 
   /** Returns whether there is room for more. */
-  private boolean add(ArchivedLog log, long offset, DeletedKeys.Deleted deleted) {
+  private boolean add(CompactedPartition log, long offset, DeletedKeys.Deleted deleted) {
     RecordHeaders headers = new RecordHeaders();
     headers.add(HEADER, "tombstone".getBytes(UTF_8));
     // The real time is unknown. This one sorts after the value, and misleads no look-up by time.

@@ -3,7 +3,7 @@ package dev.thaw.storage.sql.hot;
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.storage.table.write.DataFileFanout;
-import dev.thaw.storage.table.write.RecordRows;
+import dev.thaw.storage.table.write.RecordRowWriter;
 import java.nio.ByteBuffer;
 import java.time.OffsetDateTime;
 import java.util.List;
@@ -15,11 +15,11 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 /** Writes the same rows as the archiver would. */
 public final class ArchiveRowWriter implements HotRowWriter {
   private final Table table;
-  private final RecordRows rows;
+  private final RecordRowWriter rows;
 
   public ArchiveRowWriter(Table table, ColumnSettings columns, SchemaRegistry registry) {
     this.table = table;
-    this.rows = new RecordRows(table, Optional.empty(), columns, registry);
+    this.rows = new RecordRowWriter(table, Optional.empty(), columns, registry);
   }
 
   @Override

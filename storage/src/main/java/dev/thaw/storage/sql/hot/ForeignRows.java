@@ -3,7 +3,7 @@ package dev.thaw.storage.sql.hot;
 import static dev.thaw.storage.table.layout.TableLayout.ABSENT;
 
 import dev.thaw.codec.ColumnSettings;
-import dev.thaw.codec.FittedPayloads;
+import dev.thaw.codec.ForeignPayloadDecoder;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.columns.mapping.FieldPath;
 import dev.thaw.codec.format.EncodedRecord;
@@ -14,7 +14,7 @@ import dev.thaw.storage.table.generic.FieldAccessor;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TypedPayload;
-import dev.thaw.storage.table.write.RawRows;
+import dev.thaw.storage.table.write.RawRowBuilder;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.time.OffsetDateTime;
@@ -116,7 +116,7 @@ final class ForeignRows {
         isWhole
             ? fields.get(0)
             : Types.NestedField.optional(0, root.toString(), Types.StructType.of(fields));
-    FittedPayloads decoder = new FittedPayloads(root, settings, registry);
+    ForeignPayloadDecoder decoder = new ForeignPayloadDecoder(root, settings, registry);
     FieldAccessor rawAccessor = FieldAccessor.of(schema, raw);
     fillers.add(
         (record, row) -> {
@@ -187,7 +187,7 @@ final class ForeignRows {
     if (type.typeId() == Type.TypeID.LONG) {
       return millis;
     }
-    OffsetDateTime time = RawRows.timeOf(millis);
+    OffsetDateTime time = RawRowBuilder.timeOf(millis);
     // A long of nanoseconds cannot hold a time after 2262.
     if (time == null
         || (type instanceof Types.TimestampNanoType

@@ -25,7 +25,7 @@ public final class HotConsumerPool implements AutoCloseable {
   boolean copy(String topic, List<? extends TopicReader.Sink> sinks) {
     return with(
         reader -> {
-          reader.copy(topic, sinks, () -> true);
+          reader.readInto(topic, sinks, () -> true);
           return sinks.stream().allMatch(TopicReader.Sink::isDone);
         });
   }

@@ -1,6 +1,6 @@
 package dev.thaw.storage.sql.hot;
 
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.record.Range;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -11,9 +11,9 @@ import java.util.stream.IntStream;
  *
  * @param ranges by partition, from the log start to the last stable offset
  */
-public record HotLog(SourceTopic topic, List<Range> ranges) {
+public record HotLog(KafkaTopic topic, List<Range> ranges) {
   /** Reads the ends before the starts, so that no trim below those ends goes unseen. */
-  public static HotLog of(SourceTopic topic) {
+  public static HotLog of(KafkaTopic topic) {
     long[] ends = topic.lastStableOffsets();
     long[] starts = topic.logStarts();
     IntFunction<Range> range = i -> new Range(starts[i], Math.max(starts[i], ends[i]));

@@ -1,12 +1,12 @@
 package dev.thaw.storage.sql.view;
 
 import dev.thaw.storage.failure.UnusableTableException;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.record.Range;
-import dev.thaw.storage.safety.claims.ListedTable;
-import dev.thaw.storage.safety.claims.ListedTables;
+import dev.thaw.storage.safety.claims.ConfiguredTable;
+import dev.thaw.storage.safety.claims.ConfiguredTables;
 import dev.thaw.storage.safety.claims.TopicClaims;
-import dev.thaw.storage.safety.tombstones.ArchivedLog;
+import dev.thaw.storage.safety.tombstones.CompactedPartition;
 import dev.thaw.storage.sql.hot.HotLog;
 import dev.thaw.storage.sql.settings.ViewDefinition;
 import dev.thaw.storage.table.layout.TopicIdentity;
@@ -44,20 +44,20 @@ record CompletenessCheck(
 
   private void requireClaimed(HotLog log, Optional<Table> table) {
     Uuid topicId = log.topic().identity().topicId();
-    ListedTables tables =
-        new ListedTables(
-            table.map(found -> ListedTable.of(definition.table().orElseThrow(), found)),
+    ConfiguredTables tables =
+        new ConfiguredTables(
+            table.map(found -> ConfiguredTable.of(definition.table().orElseThrow(), found)),
             topic
                 .earlierTable()
-                .flatMap(id -> resources.table(id).map(found -> ListedTable.of(id, found))));
+                .flatMap(id -> resources.table(id).map(found -> ConfiguredTable.of(id, found))));
     TopicClaims claims = resources.claims().latestOf(topic.name());
     claims.requireSameTopic(topicId, tables);
     long[] starts = log.ranges().stream().mapToLong(Range::from).toArray();
-    claims.requireWhole(topicId, tables, SourceTopic.byPartition(starts));
+    claims.requireNothingMissing(topicId, tables, KafkaTopic.byPartition(starts));
   }
 
   private void refuseRevivedKeys(HotLog log, Table table) {
-    for (ArchivedLog partition : ArchivedLog.atRisk(log.topic(), table)) {
+    for (CompactedPartition partition : CompactedPartition.atRisk(log.topic(), table)) {
       Optional<?> cause = resources.consumers().with(partition::revivedKeys);
       if (cause.isPresent()) {
         throw new UnusableTableException(cause.get().toString());

@@ -8,7 +8,7 @@ import dev.thaw.storage.sql.scratch.ScratchFolder;
 import dev.thaw.storage.sql.settings.ViewDefinition;
 import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.IndexedFile;
-import dev.thaw.storage.table.retype.RefilledRows;
+import dev.thaw.storage.table.retype.RefillRowWriter;
 import dev.thaw.storage.table.retype.UnfilledFiles;
 import dev.thaw.storage.table.write.DataFileFanout;
 import dev.thaw.storage.table.write.RowFormat;
@@ -46,7 +46,7 @@ final class RefilledCopies {
   }
 
   Predicate<DataFile> areFilled() {
-    return unfilled.follow(shadow.table())
+    return unfilled.reload(shadow.table())
         ? file -> !unfilled.isUnfilled(shadow.table(), IndexedFile.of(file))
         : file -> true;
   }
@@ -55,7 +55,7 @@ final class RefilledCopies {
   boolean swapInto(ViewFileSet fileSet, Supplier<List<IndexedFile>> archive) {
     Table table = shadow.table();
     Optional<List<IndexedFile>> files =
-        unfilled.follow(table) ? unfilled.ifCheap(table, archive.get()) : Optional.of(List.of());
+        unfilled.reload(table) ? unfilled.ifCheap(table, archive.get()) : Optional.of(List.of());
     // A copy would bring back the rows that the file set hides.
     Set<String> hidden =
         Stream.concat(
@@ -87,9 +87,9 @@ final class RefilledCopies {
     if (columns == null) {
       columns = new TypedColumns(table, topic.columns(), resources.registry());
     }
-    columns.follow();
+    columns.prepareWithoutRetyping();
     RowFormat format = new RowFormat(table, table.schema().columns());
-    RefilledRows rows = new RefilledRows(topic.name(), table, columns, format);
+    RefillRowWriter rows = new RefillRowWriter(topic.name(), table, columns, format);
     try (DataFileFanout out = new DataFileFanout(table, Long.MAX_VALUE, 1)) {
       new GenericReader(table).read(file, format.schema(), row -> rows.write(row, out));
       return out.finish();

@@ -65,7 +65,7 @@ final class TopicFiles {
   }
 
   TableOffsets scanOffsets(Table table) {
-    return scanner.survey(table, table.schema(), layout, ofTopic(table));
+    return scanner.scan(table, table.schema(), layout, ofTopic(table));
   }
 
   /** Whether time travel could show rows of other topics. Each snapshot is checked once. */

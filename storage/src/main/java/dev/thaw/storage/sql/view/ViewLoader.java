@@ -2,7 +2,7 @@ package dev.thaw.storage.sql.view;
 
 import dev.thaw.codec.columns.table.ColumnSources;
 import dev.thaw.storage.failure.UnusableTableException;
-import dev.thaw.storage.kafka.SourceTopic;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.sql.hot.HotLog;
 import dev.thaw.storage.sql.scratch.ScratchIO;
 import dev.thaw.storage.sql.settings.ViewDefinition;
@@ -63,7 +63,7 @@ public final class ViewLoader {
       Optional<HotLog> log =
           topic == null || view == ViewKind.COLDSET
               ? Optional.empty()
-              : SourceTopic.find(resources.admin(), topic.name()).map(HotLog::of);
+              : KafkaTopic.find(resources.admin(), topic.name()).map(HotLog::of);
       Optional<Table> table = view == ViewKind.HOTSET ? log.flatMap(this::tableOf) : table();
       if (log.isEmpty() && table.isEmpty()) {
         return Optional.empty();

@@ -69,7 +69,7 @@ public final class RowConverter {
     this.valueFallback = valueFallback;
   }
 
-  public RecordPositionReader places() {
+  public RecordPositionReader positions() {
     return positions;
   }
 

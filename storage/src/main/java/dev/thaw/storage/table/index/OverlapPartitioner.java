@@ -11,11 +11,11 @@ import java.util.stream.Stream;
  * Splits a partition's files into those that can be read side by side, and those that overlap too
  * deeply. The offsets of the latter are split into ranges, each merged from the files that it hits.
  */
-public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
+public record OverlapPartitioner(List<PartitionFile> sideBySide, List<MergeRange> mergeRanges) {
   /** A reader holds a chunk of each file that overlaps its position. */
   public static final int MAX_DEPTH = 16;
 
-  public record Tile(ColumnBounds offsets, List<PartitionFile> files) {}
+  public record MergeRange(ColumnBounds offsets, List<PartitionFile> files) {}
 
   public static OverlapPartitioner of(List<PartitionFile> files) {
     // A fixed order, so that every replica picks the same of two rows with one offset.
@@ -55,7 +55,7 @@ public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
   private void add(List<PartitionFile> chain, long last) {
     if (chain.size() <= MAX_DEPTH
         || depth(chain.stream().map(PartitionFile::offsets)) <= MAX_DEPTH) {
-      apart.addAll(chain);
+      sideBySide.addAll(chain);
       return;
     }
     List<PartitionFile> members = new ArrayList<>();
@@ -65,13 +65,13 @@ public record OverlapPartitioner(List<PartitionFile> apart, List<Tile> tiles) {
       long next = file.offsets().min();
       // Taking as many new files as were carried over keeps the total length of the lists small.
       if (next > first && members.size() - carried >= Math.max(MAX_DEPTH / 2, carried)) {
-        tiles.add(new Tile(new ColumnBounds(first, next - 1), List.copyOf(members)));
+        mergeRanges.add(new MergeRange(new ColumnBounds(first, next - 1), List.copyOf(members)));
         members.removeIf(member -> member.offsets().max() < next);
         carried = members.size();
         first = next;
       }
       members.add(file);
     }
-    tiles.add(new Tile(new ColumnBounds(first, last), members));
+    mergeRanges.add(new MergeRange(new ColumnBounds(first, last), members));
   }
 }

@@ -74,7 +74,7 @@ public final class ThawLayout {
   private ThawLayout() {}
 
   /** Like {@link #bind}, but refuses a layout version that is newer than this Thaw. */
-  public static BoundLayout found(Table table) {
+  public static BoundLayout require(Table table) {
     TopicIdentity.requireKnownVersion(table);
     return new BoundLayout(NAME, bind(table), List.of());
   }

@@ -30,7 +30,7 @@ public final class OffsetScanner {
   }
 
   /** Blocks. The files that were read before a failure are kept for the next call. */
-  public TableOffsets survey(
+  public TableOffsets scan(
       Table table, Schema schema, TableLayout layout, List<IndexedFile> files) {
     TableLayout positions = layout.positionsOnly();
     if (!positions.equals(readWith)) {

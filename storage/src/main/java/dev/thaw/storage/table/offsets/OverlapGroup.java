@@ -20,7 +20,7 @@ import java.util.TreeSet;
 record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> byPartition) {
   static List<OverlapGroup> of(TableOffsets table) {
     Map<String, String> links = new HashMap<>();
-    for (List<PartitionFile> files : table.parts().values()) {
+    for (List<PartitionFile> files : table.byPartition().values()) {
       PartitionFile furthest = null;
       for (PartitionFile file :
           files.stream().sorted(Comparator.comparingLong(each -> each.offsets().min())).toList()) {
@@ -33,7 +33,7 @@ record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> byParti
       }
     }
     Map<String, OverlapGroup> groups = new HashMap<>();
-    for (int partition : table.parts().keySet()) {
+    for (int partition : table.byPartition().keySet()) {
       for (PartitionFile file : table.of(partition)) {
         OverlapGroup group =
             groups.computeIfAbsent(
@@ -60,9 +60,9 @@ record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> byParti
    */
   List<String> inOrderOfReplay(int partition) {
     OverlapPartitioner overlaps = OverlapPartitioner.of(of(partition));
-    List<PartitionFile> order = new ArrayList<>(overlaps.apart());
+    List<PartitionFile> order = new ArrayList<>(overlaps.sideBySide());
     Collections.reverse(order);
-    overlaps.tiles().forEach(range -> order.addAll(range.files()));
+    overlaps.mergeRanges().forEach(range -> order.addAll(range.files()));
     return order.stream().map(OverlapGroup::location).distinct().toList();
   }
 

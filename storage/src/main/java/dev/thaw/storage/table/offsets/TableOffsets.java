@@ -15,9 +15,10 @@ import java.util.Optional;
  * @param unplaced how many rows have no partition or no offset
  * @param filesRead how many files had to be read to know this
  */
-public record TableOffsets(Map<Integer, List<PartitionFile>> parts, long unplaced, int filesRead) {
+public record TableOffsets(
+    Map<Integer, List<PartitionFile>> byPartition, long unplaced, int filesRead) {
   public List<PartitionFile> of(int partition) {
-    return parts.getOrDefault(partition, List.of());
+    return byPartition.getOrDefault(partition, List.of());
   }
 
   /** Returns the range of offsets that each file spans in a partition. */
@@ -29,12 +30,12 @@ public record TableOffsets(Map<Integer, List<PartitionFile>> parts, long unplace
 
   /** Returns the range from a partition's first offset to one past its last. */
   public Optional<Range> range(int partition) {
-    return fileRanges(partition).stream().reduce(Range::span);
+    return fileRanges(partition).stream().reduce(Range::enclosing);
   }
 
   /** Returns the coverage of another writer's table, by partition. */
   public Map<Integer, OffsetCoverage> coverage() {
-    return parts.keySet().stream()
+    return byPartition.keySet().stream()
         .collect(toMap(key -> key, key -> OffsetCoverage.of(range(key).orElseThrow())));
   }
 }

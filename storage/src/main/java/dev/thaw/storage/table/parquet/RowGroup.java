@@ -146,15 +146,15 @@ public final class RowGroup {
             <= MAX_UNINDEXED_BYTES;
   }
 
-  public Optional<List<ChunkRows>> sections() {
-    return sections(new Range(0, rows));
+  public Optional<List<ChunkRows>> chunks() {
+    return chunks(new Range(0, rows));
   }
 
   /**
    * Cuts some rows into chunks. Returns nothing unless the offsets rise strictly: what another
    * writer's file says about its order is not trusted.
    */
-  public Optional<List<ChunkRows>> sections(Range wanted) {
+  public Optional<List<ChunkRows>> chunks(Range wanted) {
     scanPages();
     if (consecutive) {
       long base = offsets.min();

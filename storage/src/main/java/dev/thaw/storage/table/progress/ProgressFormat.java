@@ -68,7 +68,7 @@ public final class ProgressFormat {
   public static Map<String, String> withCompactedAway(
       Map<String, String> properties, int partition, Range offsets) {
     SortedMap<Integer, Range> all = new TreeMap<>(readCompactedAway(properties));
-    all.merge(partition, offsets, Range::span);
+    all.merge(partition, offsets, Range::enclosing);
     return Map.of(COMPACTED_AWAY, ranges(all, range -> List.of(range)));
   }
 

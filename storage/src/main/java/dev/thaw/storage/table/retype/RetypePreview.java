@@ -28,7 +28,7 @@ public record RetypePreview(long checked, long rows, Map<String, Long> emptied) 
       long maxRows) {
     long rows = files.stream().mapToLong(file -> file.file().recordCount()).sum();
     Schema schema = table.schema();
-    Table copy = TableCopy.of(table);
+    Table copy = InMemoryTable.of(table);
     TypedColumns columns = new TypedColumns(copy, settings, registry);
     columns.prepare();
     LostValues lost = new LostValues(schema, copy);

@@ -28,7 +28,7 @@ public final class UnfilledFiles {
   private List<ColumnReplacement> pending = List.of();
 
   /** Picks up the table's last refresh, and says whether any column waits for its name. */
-  public boolean follow(Table table) {
+  public boolean reload(Table table) {
     List<ColumnReplacement> now =
         ColumnChanges.of(((HasTableOperations) table).operations().current()).pending();
     if (!now.equals(pending)) {

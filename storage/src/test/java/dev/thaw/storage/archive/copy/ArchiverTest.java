@@ -21,7 +21,7 @@ import dev.thaw.storage.table.catalog.CatalogFactory;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.write.DataFileFanout;
 import dev.thaw.storage.table.write.PartitionBy;
-import dev.thaw.storage.table.write.RawRows;
+import dev.thaw.storage.table.write.RawRowBuilder;
 import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
@@ -346,7 +346,7 @@ class ArchiverTest extends ArchiveFixture {
     real.dropTable(ID, false);
     real.registerTable(ID, before);
     // That crash would also have come before the claim.
-    claims.write(claims.of(topic.name()).forgotten());
+    claims.write(claims.of(topic.name()).asForgotten());
 
     assertThat(archive(KEEP).records()).isEqualTo(2);
   }
@@ -647,7 +647,7 @@ class ArchiverTest extends ArchiveFixture {
   }
 
   private CoverageAdvance advance(int partition, int count) {
-    RawRows rows = new RawRows(table());
+    RawRowBuilder rows = new RawRowBuilder(table());
     DataFileFanout files = new DataFileFanout(table(), Long.MAX_VALUE, 1);
     SeededRecords seeded = new SeededRecords(partition);
     range(0, count)

@@ -170,7 +170,7 @@ class SimulationTest extends ArchiveFixture {
                 if (number == ACTORS - 1) {
                   new TableMaintenance(
                           archiver.open(topic.name(), ID), EAGER, 1 << 20, Optional.empty(), clock)
-                      .turn(Set.of(0, 1));
+                      .step(Set.of(0, 1));
                 } else {
                   int notMine = random.nextInt(3);
                   TopicArchiver steps =

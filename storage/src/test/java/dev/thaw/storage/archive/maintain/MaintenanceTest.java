@@ -82,7 +82,7 @@ class MaintenanceTest extends ArchiveFixture {
         new TableMaintenance(
             open(real), MaintenanceSettings.DEFAULTS, fileSize, Optional.empty(), clock);
 
-    assertThat(Stream.generate(() -> maintenance.turn(Set.of(0))).limit(5)).contains(false);
+    assertThat(Stream.generate(() -> maintenance.step(Set.of(0))).limit(5)).contains(false);
     assertThat(files()).hasSizeLessThan(before / 2);
     assertThat(offsets()).isEqualTo(range(0, 2000));
   }
@@ -156,7 +156,7 @@ class MaintenanceTest extends ArchiveFixture {
         new TableMaintenance(
             open(real), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock);
 
-    assertThatThrownBy(() -> maintenance.turn(Set.of(0, 1)))
+    assertThatThrownBy(() -> maintenance.step(Set.of(0, 1)))
         .isInstanceOf(DamagedFileException.class);
     assertThat(open(real).index().files(1)).hasSize(1);
 
@@ -177,7 +177,7 @@ class MaintenanceTest extends ArchiveFixture {
 
     new TableMaintenance(
             open(catalog), MaintenanceSettings.DEFAULTS, 1 << 20, Optional.empty(), clock)
-        .turn(Set.of(0));
+        .step(Set.of(0));
 
     assertThat(files()).hasSize(2);
     // The one manifest is from clearing the entries of the removed files afterwards.

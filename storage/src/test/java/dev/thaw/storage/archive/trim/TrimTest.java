@@ -8,9 +8,9 @@ import dev.thaw.storage.archive.commit.ArchiveTable;
 import dev.thaw.storage.archive.commit.CoverageAdvance;
 import dev.thaw.storage.archive.copy.TopicArchiver;
 import dev.thaw.storage.archive.settings.TrimRule;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.PartitionNotice;
 import dev.thaw.storage.kafka.RetentionRiskCheck;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
@@ -159,14 +159,15 @@ class TrimTest extends ArchiveFixture {
               table(),
               await()
                   .ignoreExceptions()
-                  .until(() -> SourceTopic.describe(admin, topic.name()), Objects::nonNull),
+                  .until(() -> KafkaTopic.describe(admin, topic.name()), Objects::nonNull),
               clock);
       Supplier<ClusterGroups> groups =
           () -> new GroupLookup(admin, deployment()).since(System.nanoTime()).groups();
       TrimPlan plan =
-          TrimPlan.of(table, TRIM.trim().orElseThrow(), Set.of(0), Instant.now()).given(groups, "");
+          TrimPlan.of(table, TRIM.trim().orElseThrow(), Set.of(0), Instant.now())
+              .limitedBy(groups, "");
 
-      assertThat(plan.doomed()).isEmpty();
+      assertThat(plan.toDelete()).isEmpty();
       assertThat(plan.holds())
           .extracting(PartitionNotice::kind)
           .containsExactly(PartitionNotice.Kind.HIDDEN_GROUPS);
@@ -176,8 +177,8 @@ class TrimTest extends ArchiveFixture {
                       new TrimRule(0, Duration.ZERO, List.of("*"), false),
                       Set.of(0),
                       Instant.now())
-                  .given(groups, "")
-                  .doomed())
+                  .limitedBy(groups, "")
+                  .toDelete())
           .hasSize(1);
     }
   }

@@ -228,7 +228,7 @@ class TableTopicsTest {
         Optional.of(
             new RebuildSettings(
                 Optional.of(
-                    new RebuildSettings.Part(
+                    new RebuildSettings.PayloadRule(
                         Optional.empty(),
                         Optional.empty(),
                         OptionalInt.empty(),
@@ -254,7 +254,7 @@ class TableTopicsTest {
                       org.apache.kafka.clients.producer.internals.BuiltInPartitioner
                           .partitionForKey(Utils.toArray(record.key()), 4));
             });
-    assertThat(view.contents().profile().unplaced()).isOne();
+    assertThat(view.contents().fidelity().unplaced()).isOne();
 
     table
         .table()
@@ -321,7 +321,8 @@ class TableTopicsTest {
     rebuild =
         Optional.of(
             new RebuildSettings(
-                Optional.of(RebuildSettings.Part.of(dev.thaw.codec.format.PayloadFormat.STRING)),
+                Optional.of(
+                    RebuildSettings.PayloadRule.of(dev.thaw.codec.format.PayloadFormat.STRING)),
                 Optional.empty()));
     assertRefused("first served with the settings {rebuild.value.format=json}");
     rebuild = Optional.empty();
@@ -348,7 +349,7 @@ class TableTopicsTest {
     append(2);
     assertThat(
             Lake.replay(
-                view(lake.history(16 << 20, 0, ContentsReaderFactory.looking(Optional.empty())))))
+                view(lake.history(16 << 20, 0, ContentsReaderFactory.readOnly(Optional.empty())))))
         .hasSize(2);
     assertThat(lake.catalog.tableExists(TableIdentifier.of("coldset", "thaw_ledger_events")))
         .isFalse();

@@ -102,7 +102,7 @@ class ClaimLogTest {
     log.refresh().join();
     assertThat(missingBelow(7)).map(MissingHistory::offsets).contains(new Range(0, 7));
 
-    log.write(log.of(topic).forgotten());
+    log.write(log.of(topic).asForgotten());
     assertThat(missingBelow(7)).isEmpty();
   }
 
@@ -120,7 +120,7 @@ class ClaimLogTest {
               log.refresh().join();
               try (ClaimLog other = newLog()) {
                 other.refresh().join();
-                assertThat(other.of(topic).inForce())
+                assertThat(other.of(topic).active())
                     .containsExactly(claim(new Range(0, 100), true));
               }
             });
@@ -139,7 +139,7 @@ class ClaimLogTest {
   }
 
   private Optional<MissingHistory> missingBelow(long logStart) {
-    return log.of(topic).missing(new Uuid(9, 9), ListedTables.NONE, Map.of(0, logStart));
+    return log.of(topic).missing(new Uuid(9, 9), ConfiguredTables.NONE, Map.of(0, logStart));
   }
 
   private HistoryClaim claim(Range offsets, boolean hasTrimmed) {

@@ -22,7 +22,7 @@ class LostTombstonesTest extends ArchiveFixture {
     try (TopicReader reader = archiver(real).newReader()) {
       LostTombstones lost =
           LostTombstones.find(
-              new ArchivedLog(table.topic(), 0, table.iceberg(), files(), 2), reader);
+              new CompactedPartition(table.topic(), 0, table.iceberg(), files(), 2), reader);
 
       assertThat(lost.cross(new Range(2, 3), record -> written.add(record.offset()))).isEqualTo(3);
       assertThat(lost.isOutdated()).isFalse();

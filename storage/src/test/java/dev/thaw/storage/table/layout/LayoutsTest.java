@@ -269,7 +269,7 @@ class LayoutsTest {
     List<SeenRecord> expected = RECORDS.stream().map(kept).toList();
 
     ReplaySnapshot sorted = lake.view();
-    assertThat(sorted.contents().profile().layout()).isEqualTo(writer);
+    assertThat(sorted.contents().fidelity().layout()).isEqualTo(writer);
     assertThat(Lake.replay(sorted)).isEqualTo(expected);
     assertThat(
             sorted
@@ -343,8 +343,8 @@ class LayoutsTest {
         .rootCause()
         .hasMessageContainingAll("id, value", "rebuild: {value: json}");
 
-    RebuildSettings.Part key =
-        new RebuildSettings.Part(
+    RebuildSettings.PayloadRule key =
+        new RebuildSettings.PayloadRule(
             Optional.empty(),
             Optional.empty(),
             OptionalInt.empty(),
@@ -356,7 +356,8 @@ class LayoutsTest {
             LayoutSettings.DETECT,
             Optional.of(
                 new RebuildSettings(
-                    Optional.of(key), Optional.of(RebuildSettings.Part.of(PayloadFormat.JSON)))));
+                    Optional.of(key),
+                    Optional.of(RebuildSettings.PayloadRule.of(PayloadFormat.JSON)))));
     assertThat(Lake.replay(view))
         .containsExactly(
             new SeenRecord(
@@ -367,7 +368,7 @@ class LayoutsTest {
                 bytes("7"),
                 bytes("{\"id\":7,\"value\":\"x\"}"),
                 List.of()));
-    assertThat(view.contents().profile())
+    assertThat(view.contents().fidelity())
         .satisfies(
             profile -> {
               assertThat(profile.layout()).isEqualTo(writer);
@@ -434,7 +435,7 @@ class LayoutsTest {
     assertThat(Lake.replay(view))
         .containsExactly(
             new SeenRecord(3, 8, 1000, TimestampType.CREATE_TIME, null, bytes("é"), List.of()));
-    assertThat(view.contents().profile().unplaced()).isOne();
+    assertThat(view.contents().fidelity().unplaced()).isOne();
   }
 
   @ParameterizedTest

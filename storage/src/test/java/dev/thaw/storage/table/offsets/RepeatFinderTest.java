@@ -56,7 +56,7 @@ class RepeatFinderTest {
     return new RepeatFinder(layout, Runnable::run, maxBytes)
         .find(
             table,
-            new OffsetScanner(Runnable::run).survey(table, table.schema(), layout, files),
+            new OffsetScanner(Runnable::run).scan(table, table.schema(), layout, files),
             CommittedFile.of(files),
             group -> false);
   }

@@ -113,7 +113,7 @@ class MetadataChecksumsTest {
   private List<Object> tuned() {
     List<Object> found = new ArrayList<>();
     for (RowGroup group : ParquetFile.open(table.table.io(), file, layout).rowGroups()) {
-      List<ChunkRows> sections = group.sections().orElseThrow();
+      List<ChunkRows> sections = group.chunks().orElseThrow();
       found.addAll(List.of(group.offsets(), group.maxTimestamp(), sections));
       ChunkDecoder decoder = group.decoder(sections);
       decoder.decode(decoder.fetch(), batches -> found.addAll(SeenRecord.parse(0, batches)));

@@ -130,7 +130,7 @@ class TunedReaderTest {
 
     assertThat(tuned(table.table, file, seeded.random())).isEqualTo(records);
     for (RowGroup group : open(table.table, file).rowGroups()) {
-      ChunkDecoder decoder = group.decoder(group.sections().orElseThrow());
+      ChunkDecoder decoder = group.decoder(group.chunks().orElseThrow());
       decoder.decode(
           decoder.fetch(), batches -> assertThat(batches.remaining()).isLessThan(32 << 20));
     }
@@ -153,7 +153,7 @@ class TunedReaderTest {
       assertThat(group.offsetColumnBytes() == 0)
           .as("offsets are known unread")
           .isEqualTo(step == 1);
-      assertThat(group.sections(new Range(100, 8000)).orElseThrow())
+      assertThat(group.chunks(new Range(100, 8000)).orElseThrow())
           .hasSizeGreaterThan(2)
           .allMatch(section -> section.firstOffset() == 70 + section.fromRow() * step)
           .allMatch(section -> section.lastOffset() == 70 + (section.toRow() - 1) * step);
@@ -189,7 +189,7 @@ class TunedReaderTest {
     List<SeenRecord> records = new ArrayList<>();
     for (RowGroup group : open(table, file).rowGroups()) {
       assertThat(group.isDecodable()).isTrue();
-      List<ChunkRows> sections = group.sections().orElseThrow();
+      List<ChunkRows> sections = group.chunks().orElseThrow();
       int from = 0;
       while (from < sections.size()) {
         int to = Math.min(sections.size(), from + 1 + random.nextInt(2));

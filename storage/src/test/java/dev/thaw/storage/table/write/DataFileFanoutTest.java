@@ -21,7 +21,7 @@ class DataFileFanoutTest {
   @Test
   void rowsStopWaitingForAFileOnceTheirHeadersAreLarge(@TempDir Path folder) {
     Table table = new TestTable(folder, Map.of()).table;
-    RawRows rows = new RawRows(table);
+    RawRowBuilder rows = new RawRowBuilder(table);
     List<Header> headers = List.of(new RecordHeader("h", new byte[2 << 20]));
 
     try (DataFileFanout files = new DataFileFanout(table, Long.MAX_VALUE, 1)) {

@@ -11,7 +11,7 @@ import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /** Writes rows of one format, each with its typed columns added. */
-public final class TypedRows {
+public final class TypedRowWriter {
   private final Table table;
   private final PartitionSpecUpdater partitioning;
   private final RowFormat base;
@@ -21,7 +21,7 @@ public final class TypedRows {
   private Record row;
   private int[] kept = new int[0];
 
-  public TypedRows(Table table, PartitionSpecUpdater partitioning, RowFormat base) {
+  public TypedRowWriter(Table table, PartitionSpecUpdater partitioning, RowFormat base) {
     this.table = table;
     this.partitioning = partitioning;
     this.base = base;

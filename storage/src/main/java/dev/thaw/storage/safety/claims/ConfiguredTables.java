@@ -6,12 +6,14 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /** A topic's {@code table:} and {@code earlier-table:}, as far as they exist. */
-public record ListedTables(Optional<ListedTable> source, Optional<ListedTable> earlier) {
-  public static final ListedTables NONE = new ListedTables(Optional.empty(), Optional.empty());
+public record ConfiguredTables(
+    Optional<ConfiguredTable> current, Optional<ConfiguredTable> earlier) {
+  public static final ConfiguredTables NONE =
+      new ConfiguredTables(Optional.empty(), Optional.empty());
 
   /** Returns the earlier table first. */
-  public List<ListedTable> all() {
-    return Stream.concat(earlier.stream(), source.stream()).toList();
+  public List<ConfiguredTable> all() {
+    return Stream.concat(earlier.stream(), current.stream()).toList();
   }
 
   public boolean has(UUID table) {

@@ -1,8 +1,8 @@
 package dev.thaw.storage.safety.tombstones;
 
 import dev.thaw.storage.kafka.CleanupPolicy;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.PartitionNotice;
-import dev.thaw.storage.kafka.SourceTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.index.IndexedFile;
@@ -16,8 +16,8 @@ import java.util.Optional;
 import org.apache.iceberg.Table;
 
 /** One partition of a compacted topic, and what its table has of it. */
-public record ArchivedLog(
-    SourceTopic topic, int partition, Table table, List<IndexedFile> files, long archiveEnd) {
+public record CompactedPartition(
+    KafkaTopic topic, int partition, Table table, List<IndexedFile> files, long archiveEnd) {
   /**
    * A time before which the table has every tombstone, as far as the table alone can tell. Any
    * tombstone that it lacks came after its last row.
@@ -32,26 +32,27 @@ public record ArchivedLog(
   }
 
   /** Whether Kafka's cleaner has had time to remove a tombstone that came after these files. */
-  public static boolean mayBeOutrun(CleanupPolicy policy, List<IndexedFile> files, Instant now) {
+  public static boolean mayHaveLostTombstones(
+      CleanupPolicy policy, List<IndexedFile> files, Instant now) {
     return policy.compacts() && lastRowTime(files).plus(policy.tombstoneLife()).isBefore(now);
   }
 
   /** The partitions of an archive for which {@link #mayHaveLostTombstones} holds. */
-  public static List<ArchivedLog> atRisk(SourceTopic topic, Table table) {
+  public static List<CompactedPartition> atRisk(KafkaTopic topic, Table table) {
     if (!topic.cleanupPolicy().compacts()) {
       return List.of();
     }
     long[] ends = topic.lastStableOffsets();
     FileIndex index = FileIndex.EMPTY.updated(table, ThawLayout.bind(table));
     ArchiveProgress progress = ArchiveProgress.read(table, () -> index);
-    List<ArchivedLog> found = new ArrayList<>();
+    List<CompactedPartition> found = new ArrayList<>();
     for (int partition = 0; partition < ends.length; partition++) {
       List<IndexedFile> files = index.files(partition);
       long end = progress.end(partition);
       if (end < ends[partition]
           && !files.isEmpty()
-          && mayBeOutrun(topic.cleanupPolicy(), files, Instant.now())) {
-        found.add(new ArchivedLog(topic, partition, table, files, end));
+          && mayHaveLostTombstones(topic.cleanupPolicy(), files, Instant.now())) {
+        found.add(new CompactedPartition(topic, partition, table, files, end));
       }
     }
     return found;

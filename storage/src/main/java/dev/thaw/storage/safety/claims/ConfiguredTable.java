@@ -16,22 +16,22 @@ import org.apache.iceberg.catalog.TableIdentifier;
 /**
  * A table that the config gives a topic, as it is now.
  *
- * @param isThaws whether Thaw wrote it. Only then do its offsets prove that it has the records.
+ * @param isArchive whether Thaw wrote it. Only then do its offsets prove that it has the records.
  */
-public record ListedTable(
-    UUID uuid, TableIdentifier id, boolean isThaws, Map<Integer, Range> offsets) {
+public record ConfiguredTable(
+    UUID uuid, TableIdentifier id, boolean isArchive, Map<Integer, Range> offsets) {
 
-  public static ListedTable of(
+  public static ConfiguredTable of(
       UUID uuid, TableIdentifier id, boolean isArchive, Map<Integer, OffsetCoverage> coverage) {
     Map<Integer, Range> offsets = new HashMap<>();
     coverage.forEach(
         (partition, one) ->
             offsets.put(partition, new Range(one.start(), isArchive ? one.end() : one.start())));
-    return new ListedTable(uuid, id, isArchive, offsets);
+    return new ConfiguredTable(uuid, id, isArchive, offsets);
   }
 
   /** Another writer's table is not read here, and is taken to start at 0. */
-  public static ListedTable of(TableIdentifier id, Table table) {
+  public static ConfiguredTable of(TableIdentifier id, Table table) {
     if (!TopicIdentity.isRecordedIn(table)) {
       return of(table.uuid(), id, false, Map.of());
     }

@@ -21,15 +21,15 @@ import org.jspecify.annotations.Nullable;
  * Parquet. {@link RawRowBuilder} fills the columns that keep the record exactly, and {@link
  * TypedRowWriter} adds the decoded ones. Each record becomes one row. For one thread.
  */
-public final class RecordRows {
+public final class RecordRowWriter {
   private final Table table;
   private final PartitionSpecUpdater partitioning;
   private final @Nullable TypedColumns columns;
   private boolean isUpgraded;
-  private RawRows raw;
-  private TypedRows typed;
+  private RawRowBuilder raw;
+  private TypedRowWriter typed;
 
-  public RecordRows(
+  public RecordRowWriter(
       Table table,
       Optional<List<PartitionBy>> partitionBy,
       ColumnSettings settings,
@@ -37,8 +37,8 @@ public final class RecordRows {
     this.table = table;
     this.partitioning = new PartitionSpecUpdater(partitionBy);
     this.columns = settings.isTyped() ? new TypedColumns(table, settings, registry) : null;
-    this.raw = new RawRows(table);
-    this.typed = new TypedRows(table, partitioning, raw.format());
+    this.raw = new RawRowBuilder(table);
+    this.typed = new TypedRowWriter(table, partitioning, raw.format());
   }
 
   /** Picks up the columns and partitioning of the table's last refresh. */
@@ -47,14 +47,14 @@ public final class RecordRows {
       columns.prepare();
     }
     partitioning.applyTo(table);
-    raw = new RawRows(table);
-    typed = new TypedRows(table, partitioning, raw.format());
+    raw = new RawRowBuilder(table);
+    typed = new TypedRowWriter(table, partitioning, raw.format());
   }
 
   /** Chooses a table's first columns from a sample, which is read only if types are inferred. */
   public void learn(Supplier<List<ConsumerRecord<ByteBuffer, ByteBuffer>>> sample) {
-    if (columns != null && columns.infers()) {
-      columns.learn(EncodedRecord.of(sample.get()));
+    if (columns != null && columns.infersTypes()) {
+      columns.addInferredColumns(EncodedRecord.of(sample.get()));
     }
   }
 

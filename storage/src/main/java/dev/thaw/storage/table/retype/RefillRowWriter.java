@@ -4,22 +4,22 @@ import dev.thaw.codec.TypedColumns;
 import dev.thaw.storage.table.write.DataFileFanout;
 import dev.thaw.storage.table.write.PartitionSpecUpdater;
 import dev.thaw.storage.table.write.RowFormat;
-import dev.thaw.storage.table.write.TypedRows;
+import dev.thaw.storage.table.write.TypedRowWriter;
 import java.util.Optional;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 
 /** Rewrites stored rows with the columns that are to replace others, and changes nothing else. */
-public final class RefilledRows {
+public final class RefillRowWriter {
   private final TypedColumns columns;
   private final StoredRecords records;
-  private final TypedRows rows;
+  private final TypedRowWriter rows;
 
   /** {@code format} is that of the stored rows. */
-  public RefilledRows(String topic, Table table, TypedColumns columns, RowFormat format) {
+  public RefillRowWriter(String topic, Table table, TypedColumns columns, RowFormat format) {
     this.columns = columns;
     records = new StoredRecords(topic, table, format.schema());
-    rows = new TypedRows(table, new PartitionSpecUpdater(Optional.empty()), format);
+    rows = new TypedRowWriter(table, new PartitionSpecUpdater(Optional.empty()), format);
   }
 
   public void write(Record row, DataFileFanout out) {

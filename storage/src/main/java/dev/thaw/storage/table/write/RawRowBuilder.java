@@ -21,7 +21,7 @@ import org.apache.kafka.common.record.internal.RecordBatch;
 import org.jspecify.annotations.Nullable;
 
 /** Fills the columns that keep a record exactly as Kafka had it. */
-public final class RawRows {
+public final class RawRowBuilder {
   private static final long MIN_TIMESTAMP = Instant.parse("0001-01-01T00:00:00Z").toEpochMilli();
   private static final long MAX_TIMESTAMP =
       Instant.parse("9999-12-31T23:59:59.999Z").toEpochMilli();
@@ -35,7 +35,7 @@ public final class RawRows {
   /** This is -1 while the table has no such field. */
   private final int headerKeyBytes;
 
-  public RawRows(Table table) {
+  public RawRowBuilder(Table table) {
     TableLayout layout = ThawLayout.bind(table);
     Schema schema = table.schema();
     // The columns are in the order of ThawLayout.SCHEMA, even if the table's order has changed.

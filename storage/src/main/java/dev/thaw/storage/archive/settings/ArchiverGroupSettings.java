@@ -13,7 +13,7 @@ import org.apache.iceberg.catalog.SupportsNamespaces;
  *
  * @param namespace where the default group id is kept
  */
-public record ArchiverSettings(Optional<String> groupId, Namespace namespace) {
+public record ArchiverGroupSettings(Optional<String> groupId, Namespace namespace) {
   private static final String PROPERTY = "thaw.archiver-group";
   private static final String PREFIX = "thaw-archiver-";
 

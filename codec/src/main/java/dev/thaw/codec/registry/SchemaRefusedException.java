@@ -1,8 +1,8 @@
 package dev.thaw.codec.registry;
 
 /** The registry is reachable, but rejects a schema. The message says why. */
-public final class RefusedException extends RuntimeException {
-  RefusedException(String reason) {
+public final class SchemaRefusedException extends RuntimeException {
+  SchemaRefusedException(String reason) {
     super(reason);
   }
 }

@@ -25,10 +25,11 @@ import org.jspecify.annotations.Nullable;
  * Decodes keys, or values, into the columns of another writer's table. Fields are matched by name
  * and cast, and a field without a column is left out. For one thread.
  */
-public final class FittedPayloads {
+public final class ForeignPayloadDecoder {
   private final PayloadDecoder decoder;
 
-  public FittedPayloads(FieldPath.Root root, PayloadSettings settings, SchemaRegistry registry) {
+  public ForeignPayloadDecoder(
+      FieldPath.Root root, PayloadSettings settings, SchemaRegistry registry) {
     decoder =
         new PayloadDecoder(root, settings, new WriterSchemas(registry, () -> KeptSchemas.NONE));
   }

@@ -10,10 +10,10 @@ import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.inmemory.InMemoryFileIO;
 
 /** A table's metadata in memory, on which to try what typing would do to the real one. */
-public final class TableCopy extends StaticTableOperations {
+public final class InMemoryTable extends StaticTableOperations {
   private TableMetadata metadata;
 
-  private TableCopy(TableMetadata metadata) {
+  private InMemoryTable(TableMetadata metadata) {
     super(metadata, new InMemoryFileIO(), null);
     this.metadata = metadata;
   }
@@ -21,12 +21,12 @@ public final class TableCopy extends StaticTableOperations {
   public static Table of(Table table) {
     // The copy has no metadata location, which keeps its new columns out of the log.
     String json = TableMetadataParser.toJson(((HasTableOperations) table).operations().current());
-    return new BaseTable(new TableCopy(TableMetadataParser.fromJson(json)), table.name());
+    return new BaseTable(new InMemoryTable(TableMetadataParser.fromJson(json)), table.name());
   }
 
   /** A table as the archiver would create it. */
   public static Table ofNew() {
-    return new BaseTable(new TableCopy(ThawLayout.emptyTable()), "new");
+    return new BaseTable(new InMemoryTable(ThawLayout.emptyTable()), "new");
   }
 
   @Override

@@ -41,7 +41,7 @@ import org.apache.kafka.common.config.ConfigResource;
  * @param isDeleted whether it is only known from its table. Kafka then has none of its records.
  * @param leadersSeen when every partition was seen to have a leader, by {@link System#nanoTime}
  */
-public record SourceTopic(
+public record KafkaTopic(
     Admin admin,
     TopicIdentity identity,
     int partitions,
@@ -51,21 +51,21 @@ public record SourceTopic(
   private static final Duration TRUST_LEADERS = Duration.ofSeconds(1);
 
   /** The topic that a table holds, even if it was deleted, or another has taken its name since. */
-  public static SourceTopic ofTable(Admin admin, TopicIdentity archived, int archivedPartitions) {
-    SourceTopic deleted =
-        new SourceTopic(
+  public static KafkaTopic ofTable(Admin admin, TopicIdentity archived, int archivedPartitions) {
+    KafkaTopic deleted =
+        new KafkaTopic(
             admin, archived, archivedPartitions, CleanupPolicy.NONE, true, OptionalLong.empty());
     return find(admin, archived.topic())
         .filter(live -> archived.fits(live.identity))
         .orElse(deleted);
   }
 
-  public static SourceTopic describe(Admin admin, String name) {
+  public static KafkaTopic describe(Admin admin, String name) {
     return of(admin, description(admin, name));
   }
 
   /** Returns nothing if there is no such topic. Throws if Thaw may not see it. */
-  public static Optional<SourceTopic> find(Admin admin, String name) {
+  public static Optional<KafkaTopic> find(Admin admin, String name) {
     KafkaFuture<Map<String, TopicDescription>> answer =
         admin.describeTopics(List.of(name)).allTopicNames();
     return AdminFutures.isUnknownTopic(answer)
@@ -73,13 +73,13 @@ public record SourceTopic(
         : Optional.of(of(admin, requireNonNull(get(answer, "describe topic " + name).get(name))));
   }
 
-  private static SourceTopic of(Admin admin, TopicDescription description) {
+  private static KafkaTopic of(Admin admin, TopicDescription description) {
     String name = description.name();
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, name);
     String cluster = get(admin.describeCluster().clusterId(), "describe the cluster");
     Map<ConfigResource, Config> configs =
         get(admin.describeConfigs(List.of(resource)).all(), "read the config of topic " + name);
-    return new SourceTopic(
+    return new KafkaTopic(
         admin,
         new TopicIdentity(cluster, name, description.topicId()),
         description.partitions().size(),
@@ -112,7 +112,7 @@ public record SourceTopic(
     return description(admin, name()).topicId().equals(identity.topicId());
   }
 
-  public SourceTopic describeAgain() {
+  public KafkaTopic describeAgain() {
     return describe(admin, name());
   }
 
