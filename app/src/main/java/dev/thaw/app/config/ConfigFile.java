@@ -48,10 +48,23 @@ record ConfigFile(Path file, Map<String, String> environment) {
               ? ""
               : ", %s from line %d".formatted(e.getContext(), e.getContextMark().getLine() + 1);
       throw error(
-          e.getProblemMark().getLine() + 1, "this is not valid YAML: " + e.getProblem() + context);
+          e.getProblemMark().getLine() + 1,
+          "this is not valid YAML: " + e.getProblem() + context + hint(text));
     } catch (YAMLException e) {
-      throw new ConfigException(file + ": this is not valid YAML: " + e.getMessage());
+      throw new ConfigException(file + ": this is not valid YAML: " + e.getMessage() + hint(text));
     }
+  }
+
+  /** Names the invisible causes of a syntax error. */
+  private static String hint(String text) {
+    int space = text.indexOf('\u00a0');
+    if (text.contains("\0")) {
+      return ". Save the file as UTF-8";
+    }
+    return space < 0
+        ? ""
+        : ". Line %d has a no-break space, which YAML does not take as a space"
+            .formatted(text.substring(0, space + 1).lines().count());
   }
 
   ConfigException error(int line, String problem) {
@@ -103,9 +116,8 @@ record ConfigFile(Path file, Map<String, String> environment) {
     if (bytes.length > MAX_BYTES) {
       throw new IOException("the file is larger than %d MiB".formatted(MAX_BYTES >> 20));
     }
-    // Despite its name this reads any text. Unlike SnakeYAML's UnicodeReader it replaces a byte
-    // that
-    // is not UTF-8, so one in a comment does no harm. YamlValue refuses one in a value.
+    // Despite its name, this class reads any text. It replaces a byte that is not UTF-8, so one in
+    // a comment does no harm. YamlValue refuses one in a value.
     try (Reader reader = XmlStreamReader.builder().setByteArray(bytes).get()) {
       return IOUtils.toString(reader);
     }

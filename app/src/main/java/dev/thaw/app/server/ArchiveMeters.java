@@ -3,11 +3,10 @@ package dev.thaw.app.server;
 import dev.thaw.app.http.status.ArchiverFaults;
 import dev.thaw.storage.archive.copy.ArchiverContext;
 import dev.thaw.storage.archive.settings.ArchiverActivity;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Optional;
 
 /** Turns the archiver's events into metrics and faults, and passes its progress on. */
-record ArchiveMeters(MeterRegistry meters, ArchiverFaults faults, ArchiverContext.Listener display)
+record ArchiveMeters(ScrapedMeters meters, ArchiverFaults faults, ArchiverContext.Listener display)
     implements ArchiverContext.Listener {
   @Override
   public void progress(String topic, long done, long total) {
@@ -16,8 +15,14 @@ record ArchiveMeters(MeterRegistry meters, ArchiverFaults faults, ArchiverContex
 
   @Override
   public void committed(String topic, long records, long undecoded) {
-    meters.counter("thaw.archived.records", "topic", topic).increment((double) records);
-    meters.counter("thaw.decode.errors", "topic", topic).increment((double) undecoded);
+    meters.registry.counter("thaw.archived.records", "topic", topic).increment((double) records);
+    meters.registry.counter("thaw.decode.errors", "topic", topic).increment((double) undecoded);
+  }
+
+  @Override
+  public void read(long requests, long bytes) {
+    meters.requests.add(requests);
+    meters.bytes.add(bytes);
   }
 
   @Override

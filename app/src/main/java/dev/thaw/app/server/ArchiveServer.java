@@ -45,7 +45,8 @@ public final class ArchiveServer implements AutoCloseable {
         new ReplayService(
             config.catalog(), config.replay(), ContentsReaderFactory.readOnly(config.registry()));
     this.sweeper = new TempFileSweeper(live, replay);
-    PrometheusMeterRegistry meters = ScrapedMeters.of(replay);
+    ScrapedMeters scraped = new ScrapedMeters(replay);
+    PrometheusMeterRegistry meters = scraped.registry;
     this.claims = new ClaimLog(config.kafka().clientProperties(), admin, config.deployment());
     ArchiverFaults faults = new ArchiverFaults();
     this.status =
@@ -60,7 +61,7 @@ public final class ArchiveServer implements AutoCloseable {
     // No Kafka client connects to this process, so it is always ready.
     this.http = new HttpServer(new HttpRoutes(meters, status, Optional::empty)::answer);
     this.reloader = new ConfigReloader(live, meters);
-    this.archiver = new ArchiverHost(live, new ArchiveMeters(meters, faults, progress));
+    this.archiver = new ArchiverHost(live, new ArchiveMeters(scraped, faults, progress));
   }
 
   public static ArchiveServer start(ThawConfig config, ArchiverContext.Listener progress) {

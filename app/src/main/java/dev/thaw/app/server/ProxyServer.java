@@ -83,7 +83,8 @@ public final class ProxyServer implements AutoCloseable {
             config.catalog(), config.replay(), ContentsReaderFactory.serving(config.registry()));
     StandInTopics standIns = new StandInTopics(admin, () -> live.get().topics().hasTableTopics());
     this.standInKeeper = new StandInKeeper(live, standIns, replay, background);
-    PrometheusMeterRegistry meters = ScrapedMeters.of(replay);
+    ScrapedMeters scraped = new ScrapedMeters(replay);
+    PrometheusMeterRegistry meters = scraped.registry;
     FetchMetrics fetchMetrics = new FetchMetrics(meters);
     this.claims = new ClaimLog(config.kafka().clientProperties(), admin, config.deployment());
     ClaimCheck check = new ClaimCheck(admin, claims, replay);
@@ -135,7 +136,7 @@ public final class ProxyServer implements AutoCloseable {
         archive
             ? Optional.of(
                 new ArchiverHost(
-                    live, new ArchiveMeters(meters, faults, new ArchiverContext.Listener() {})))
+                    live, new ArchiveMeters(scraped, faults, new ArchiverContext.Listener() {})))
             : Optional.empty();
   }
 

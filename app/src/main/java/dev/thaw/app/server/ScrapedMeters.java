@@ -9,30 +9,35 @@ import io.micrometer.core.instrument.binder.system.FileDescriptorMetrics;
 import io.micrometer.core.instrument.binder.system.UptimeMetrics;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.function.ToLongFunction;
 
-/** The metrics that are read at each scrape, rather than counted where they happen. */
+/**
+ * Holds the registry, with the metrics that are read at each scrape rather than counted as they
+ * happen.
+ */
 final class ScrapedMeters {
-  private ScrapedMeters() {}
+  final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
 
-  static PrometheusMeterRegistry of(ReplayService replay) {
-    PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    new JvmMemoryMetrics().bindTo(meters);
-    new FileDescriptorMetrics().bindTo(meters);
-    new UptimeMetrics().bindTo(meters);
+  // These count maintenance's reads, which are added to replay's.
+  final LongAdder requests = new LongAdder();
+  final LongAdder bytes = new LongAdder();
+
+  ScrapedMeters(ReplayService replay) {
+    new JvmMemoryMetrics().bindTo(registry);
+    new FileDescriptorMetrics().bindTo(registry);
+    new UptimeMetrics().bindTo(registry);
     Gauge.builder("thaw.cold.memory", replay, ReplayService::memoryUsed)
         .baseUnit("bytes")
-        .register(meters);
-    Map.<String, ToLongFunction<ReadCounts>>of(
-            "thaw.cache.hits", ReadCounts::cacheHits,
-            "thaw.cache.misses", ReadCounts::cacheMisses,
-            "thaw.storage.requests", ReadCounts::storageRequests,
-            "thaw.storage.read.bytes", ReadCounts::storageBytes)
-        .forEach(
-            (name, count) ->
-                FunctionCounter.builder(name, replay, it -> count.applyAsLong(it.counts()))
-                    .register(meters));
-    return meters;
+        .register(registry);
+    counter("thaw.cache.hits", replay, ReadCounts::cacheHits);
+    counter("thaw.cache.misses", replay, ReadCounts::cacheMisses);
+    counter("thaw.storage.requests", replay, counts -> counts.storageRequests() + requests.sum());
+    counter("thaw.storage.read.bytes", replay, counts -> counts.storageBytes() + bytes.sum());
+  }
+
+  private void counter(String name, ReplayService replay, ToLongFunction<ReadCounts> count) {
+    FunctionCounter.builder(name, replay, it -> (double) count.applyAsLong(it.counts()))
+        .register(registry);
   }
 }

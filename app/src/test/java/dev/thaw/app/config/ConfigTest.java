@@ -249,6 +249,14 @@ kafka:
         .hasMessageEndingWith("absent.yaml: there is no such file");
   }
 
+  @Test
+  void aSyntaxErrorNamesItsInvisibleCause() {
+    assertThatThrownBy(() -> load("kafka:\u00a0\n  bootstrap: kafka:9092"))
+        .hasMessageContaining("Line 1 has a no-break space");
+    String utf16WithoutMark = "kafka: {}".replaceAll(".", "$0\0");
+    assertThatThrownBy(() -> load(utf16WithoutMark)).hasMessageEndingWith("Save the file as UTF-8");
+  }
+
   private ThawConfig load(String text) throws IOException {
     return ThawConfig.load(
         Files.writeString(folder.resolve("thaw.yaml"), text), Map.of("HOST", "kafka"));

@@ -26,6 +26,21 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** The archiver inside the proxy. */
 class ContinuousTest extends EndToEnd {
+  @Test
+  void theStorageMetricsCountWhatMaintenanceReads() throws IOException {
+    TestTopic topic = kafka.newTopic("small-files", 1);
+    thaw.topic(topic, "archive: {every: 100ms}").startWithArchiver();
+    // Each record makes a file, until there are enough to compact. Nothing is replayed.
+    await()
+        .atMost(Duration.ofSeconds(60))
+        .until(
+            () -> {
+              topic.append(1);
+              return thaw.metric("thaw_storage_requests_total") > 0;
+            });
+    assertThat(thaw.metric("thaw_storage_read_bytes_total")).isPositive();
+  }
+
   private static final String OFTEN = "archive: {every: 200ms, trim-kafka: {keep-records: 0}}";
   private static final ConditionFactory SOON =
       await().atMost(Duration.ofSeconds(40)).ignoreExceptions();

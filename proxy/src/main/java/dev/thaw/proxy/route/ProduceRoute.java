@@ -37,8 +37,7 @@ record ProduceRoute(RouteContext context, TopicHistories histories, BrokerAddres
           .ifPresent(
               name -> {
                 emptied.add(name);
-                // The broker refuses empty records, but only after it has checked the client's
-                // rights.
+                // The broker checks the client's rights, and then refuses empty records.
                 topic
                     .partitionData()
                     .forEach(partition -> partition.setRecords(MemoryRecords.EMPTY));

@@ -56,8 +56,12 @@ final class MaintenanceJob extends TopicJob {
       }
       maintenance = context.maintenance(topic, context.openToMaintain(topic), settings);
     }
-    if (maintenance.step(owned)) {
-      next = now;
+    try {
+      if (maintenance.step(owned)) {
+        next = now;
+      }
+    } finally {
+      maintenance.table().drainReadCounts(listener::read);
     }
     succeeded(Optional.empty());
     return pauseForOthers(maintenance.table(), owned);

@@ -63,9 +63,7 @@ public final class StatusCheck {
       // This comes before the table is read, or a commit and a trim in between would show a hole.
       long[] logStarts = topic.logStarts();
       Optional<ArchiveSettings> settings =
-          archived
-              .filter(wanted -> wanted.evenIfCompacted() || !topic.cleanupPolicy().compacts())
-              .map(ArchivedTopic::settings);
+          archived.filter(wanted -> wanted.isEligible(topic)).map(ArchivedTopic::settings);
       List<PartitionNotice> notices = new ArrayList<>();
       if (archived.isPresent() && settings.isEmpty()) {
         notices.addAll(noticesFor(topic.allPartitions(), Kind.SKIPPED, ArchivedTopic.SKIPPED));

@@ -21,6 +21,9 @@ public record OffsetCoverage(
     long start, long end, int epoch, long rowsEnd, List<Range> holes, List<Range> unverified) {
   public static final int NO_EPOCH = -1;
 
+  /** With this table property, an operator says what becomes of unverified offsets. */
+  public static final String MISSING_ROWS_PROPERTY = "thaw.missing-rows";
+
   public OffsetCoverage {
     holes = List.copyOf(holes);
     unverified = List.copyOf(unverified);

@@ -2,7 +2,6 @@ package dev.thaw.proxy.route.history;
 
 import dev.thaw.proxy.cluster.LogBounds;
 import dev.thaw.proxy.route.served.ServedTopic;
-import dev.thaw.storage.archive.commit.MissingRowsPolicy;
 import dev.thaw.storage.kafka.CleanupPolicy;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
@@ -136,7 +135,7 @@ public record FetchPlanner(ServedTopic.Policy policy, long offset) {
     if (hole.filter(coverage.unverified()::contains).isPresent()) {
       return new FetchPlan.Fail(
           "offsets %s were archived, but table %s has no rows there. Bring them back, or set its property %s to `accept`"
-              .formatted(hole.get(), table.id, MissingRowsPolicy.PROPERTY));
+              .formatted(hole.get(), table.id, OffsetCoverage.MISSING_ROWS_PROPERTY));
     }
 
     // A read stops before the next hole, so that none is crossed unnoticed.

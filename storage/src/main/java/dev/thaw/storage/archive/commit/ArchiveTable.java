@@ -7,6 +7,7 @@ import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
+import dev.thaw.storage.table.parquet.ParquetResources;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import dev.thaw.storage.table.progress.ProgressFormat;
 import java.time.Duration;
@@ -18,6 +19,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -56,6 +58,7 @@ public final class ArchiveTable {
   private final Table table;
   private final TableOperations operations;
   private final InstantSource clock;
+  private final ParquetResources reads = new ParquetResources(0);
   private KafkaTopic topic;
   private FileIndex index = FileIndex.EMPTY;
   private @Nullable Snapshot indexed;
@@ -72,6 +75,15 @@ public final class ArchiveTable {
 
   public Table iceberg() {
     return table;
+  }
+
+  /** Returns the table for reading its data files, with those reads counted. */
+  public Table forReading() {
+    return reads.attach(table);
+  }
+
+  public void drainReadCounts(BiConsumer<Long, Long> sink) {
+    reads.drainCounts(sink);
   }
 
   public TableMetadata metadata() {

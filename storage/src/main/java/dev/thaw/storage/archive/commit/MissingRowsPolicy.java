@@ -1,6 +1,7 @@
 package dev.thaw.storage.archive.commit;
 
 import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.record.OffsetCoverage;
 import java.util.Locale;
 import org.apache.iceberg.Table;
 
@@ -12,7 +13,7 @@ public enum MissingRowsPolicy {
   /** The rows are to be archived again from Kafka. */
   RESTORE;
 
-  public static final String PROPERTY = "thaw.missing-rows";
+  public static final String PROPERTY = OffsetCoverage.MISSING_ROWS_PROPERTY;
 
   public static MissingRowsPolicy of(Table table) {
     return switch (table.properties().getOrDefault(PROPERTY, "").strip().toLowerCase(Locale.ROOT)) {

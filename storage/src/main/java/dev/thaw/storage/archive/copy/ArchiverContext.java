@@ -47,6 +47,9 @@ public record ArchiverContext(
 
     default void committed(String topic, long records, long undecoded) {}
 
+    /** Maintenance has read this much of data files. */
+    default void read(long requests, long bytes) {}
+
     /** An activity has stopped for this cause. An empty cause means that it has resumed. */
     default void stopped(String topic, ArchiverActivity activity, Optional<String> cause) {}
   }

@@ -213,6 +213,8 @@ public final class TopicArchiver {
       problems.failed("Filling a new column", e);
       nextRefill = now.plus(REFILL_PAUSE);
       return true;
+    } finally {
+      table.drainReadCounts(listener::read);
     }
   }
 

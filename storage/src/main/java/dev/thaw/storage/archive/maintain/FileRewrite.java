@@ -72,7 +72,7 @@ final class FileRewrite {
     this.deadline = begun.plus(maxTime);
 
     this.layout = ThawLayout.bind(iceberg);
-    this.reader = new GenericReader(iceberg);
+    this.reader = new GenericReader(table.forReading());
     this.format = new RowFormat(iceberg, iceberg.schema().columns());
   }
 
@@ -157,7 +157,7 @@ final class FileRewrite {
   /** Copying checks the pages too, but only this tells a damaged file from a failed write. */
   private void verify(IndexedFile file) {
     try {
-      ParquetFile.verify(table.iceberg().io(), file.file(), layout);
+      ParquetFile.verify(table.forReading().io(), file.file(), layout);
     } catch (RuntimeException e) {
       throw new DamagedFileException(file.file().location(), e);
     }

@@ -50,7 +50,7 @@ final class RetentionCutoff {
                     file.archivedAt().max() >= time
                         && (file.timestamps().max() >= time || file.timestamps().min() < 0))
             .toList();
-    return new TimestampScan(table.iceberg())
+    return new TimestampScan(table.forReading())
         .first(
             mayBeYoung,
             partition,

@@ -25,6 +25,10 @@ public record ArchivedTopic(
 
   /** Whether the topic is archived. If not, {@link #SKIPPED} says why. */
   public boolean isEligible(Admin admin) {
-    return evenIfCompacted || !KafkaTopic.describe(admin, name).cleanupPolicy().compacts();
+    return evenIfCompacted || isEligible(KafkaTopic.describe(admin, name));
+  }
+
+  public boolean isEligible(KafkaTopic topic) {
+    return evenIfCompacted || !topic.cleanupPolicy().compacts();
   }
 }

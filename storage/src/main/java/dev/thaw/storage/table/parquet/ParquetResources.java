@@ -4,6 +4,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiConsumer;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -51,6 +52,11 @@ public final class ParquetResources implements AutoCloseable {
 
   public long bytes() {
     return bytes.sum();
+  }
+
+  /** Passes on the requests and bytes that were counted since the last call. */
+  public void drainCounts(BiConsumer<Long, Long> sink) {
+    sink.accept(requests.sumThenReset(), bytes.sumThenReset());
   }
 
   @Override
