@@ -116,8 +116,8 @@ record ConfigFile(Path file, Map<String, String> environment) {
     if (bytes.length > MAX_BYTES) {
       throw new IOException("the file is larger than %d MiB".formatted(MAX_BYTES >> 20));
     }
-    // Despite its name, this class reads any text. It replaces a byte that is not UTF-8, so one in
-    // a comment does no harm. YamlValue refuses one in a value.
+    // Despite its name, this class also reads text that is not XML. It replaces a byte that is not
+    // UTF-8, so one in a comment does no harm. YamlValue refuses one in a value.
     try (Reader reader = XmlStreamReader.builder().setByteArray(bytes).get()) {
       return IOUtils.toString(reader);
     }

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The files of {@code schema-registry.tls}. */
+/** Certificate files, for the registry and for a port. */
 class TlsFilesTest {
   @TempDir Path folder;
 
@@ -32,6 +32,18 @@ class TlsFilesTest {
     assertThat(trust.getAcceptedIssuers())
         .extracting(issuer -> issuer.getSubjectX500Principal().getName())
         .containsExactly("CN=thaw");
+  }
+
+  @Test
+  void aPortSkipsWhatComesBeforeTheFirstCertificate() throws Exception {
+    Certificates.write(folder);
+    Path bundle =
+        Files.writeString(
+            folder.resolve("bundle.pem"),
+            "-----BEGIN X509 CRL-----\nAAAA\n-----END X509 CRL-----\n"
+                + Files.readString(folder.resolve("cert.pem")));
+
+    assertThat(TlsFiles.certificates(bundle)).hasSize(1);
   }
 
   @Test

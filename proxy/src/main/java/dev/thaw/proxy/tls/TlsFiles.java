@@ -15,8 +15,6 @@ import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.TrustManager;
@@ -24,8 +22,6 @@ import javax.net.ssl.TrustManagerFactory;
 
 /** Reads certificates and key stores, for Thaw's ports and for the schema registry's client. */
 public final class TlsFiles {
-  private static final Pattern PEM_CERTIFICATE =
-      Pattern.compile("-----BEGIN (CERTIFICATE|X509|PKCS7)");
 
   private TlsFiles() {}
 
@@ -59,16 +55,21 @@ public final class TlsFiles {
   }
 
   /** Returns the certificates of a PEM file, which may hold a key too. */
-  static List<X509Certificate> certificates(Path file)
+  public static List<X509Certificate> certificates(Path file)
+      throws IOException, GeneralSecurityException {
+    return certificates(file, "-----BEGIN CERTIFICATE");
+  }
+
+  private static List<X509Certificate> certificates(Path file, String firstLine)
       throws IOException, GeneralSecurityException {
     String text =
         Files.readString(file, ISO_8859_1)
             .replaceAll("(?s)-----BEGIN [A-Z ]*KEY-----.*?KEY-----\\s*", "");
-    Matcher first = PEM_CERTIFICATE.matcher(text);
-    if (!first.find()) {
+    int first = text.indexOf(firstLine);
+    if (first < 0) {
       throw new CertificateException(file + " has no PEM certificate");
     }
-    byte[] pem = text.substring(first.start()).getBytes(ISO_8859_1);
+    byte[] pem = text.substring(first).getBytes(ISO_8859_1);
     return CertificateFactory.getInstance("X.509")
         .generateCertificates(new ByteArrayInputStream(pem))
         .stream()
@@ -79,7 +80,8 @@ public final class TlsFiles {
   private static KeyStore pem(Path file) throws IOException, GeneralSecurityException {
     KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
     store.load(null, null);
-    for (X509Certificate certificate : certificates(file)) {
+    // Any block counts here, so that a PKCS7 bundle does too.
+    for (X509Certificate certificate : certificates(file, "-----BEGIN ")) {
       store.setCertificateEntry("trusted-" + store.size(), certificate);
     }
     return store;

@@ -23,7 +23,7 @@ import java.util.concurrent.TimeUnit;
  * topics. Each step schedules the next, so a job moves between threads but never runs on two.
  */
 abstract class TopicJob {
-  /** The longest that a job sleeps before it checks its partitions again. */
+  /** An idle job checks its partitions this often. */
   static final Duration TICK = Duration.ofMillis(500);
 
   static final Duration MAX_BACKOFF = Duration.ofSeconds(10);

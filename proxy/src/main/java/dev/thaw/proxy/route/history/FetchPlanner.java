@@ -143,8 +143,8 @@ public record FetchPlanner(ServedTopic.Policy policy, long offset) {
         coverage
             .holeFrom(hole.map(Range::to).orElse(offset))
             .map(Range::from)
-            .orElse(coverage.end());
-    long end = isCovered ? Math.min(watermark, stop) : watermark;
+            .orElse(Long.MAX_VALUE);
+    long end = isCovered ? Math.min(watermark, Math.min(stop, coverage.end())) : watermark;
     boolean brokerHasIt = !table.isArchive && offset >= bounds.logStart();
     if (brokerHasIt && end > bounds.highWatermark()) {
       // The table has more than the topic ever had, so it may be of an earlier topic of this name.

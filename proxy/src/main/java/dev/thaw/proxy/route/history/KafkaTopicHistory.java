@@ -40,6 +40,7 @@ final class KafkaTopicHistory implements TopicHistory {
       return BrokerOffset.UNDECIDED;
     }
     Optional<Uuid> topicId = topicId(key);
+    boolean mayBeStale = mayBeStale(key);
     return new FetchPlanner(topic.policy(), offset)
         .brokerOffset(
             loader
@@ -53,8 +54,8 @@ final class KafkaTopicHistory implements TopicHistory {
                 .map(
                     snapshot ->
                         FetchPlanner.TableFacts.of(topic.source(), snapshot, key.partition())),
-            mayBeStale(key),
-            context.directory().knownPolicy(topic.name()));
+            mayBeStale,
+            mayBeStale ? context.directory().knownPolicy(topic.name()) : Optional.empty());
   }
 
   @Override

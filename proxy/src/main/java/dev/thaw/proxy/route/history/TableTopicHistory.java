@@ -23,7 +23,7 @@ import org.apache.kafka.common.requests.ListOffsetsRequest;
  * stand-in says only that the client may read.
  *
  * @param checkedEnds the ends that this connection has seen in a fresh load. librdkafka stops at a
- *     reported end that equals its position, so no other end is reported.
+ *     reported end that equals its position, so a reply that reaches the end reports a checked one.
  */
 record TableTopicHistory(
     RouteContext context, ServedTopic topic, Map<TopicPartition, Long> checkedEnds)

@@ -24,7 +24,7 @@ public final class TopicHistories {
     this.context = context;
   }
 
-  /** This is the one place in the proxy that tells the kinds of topic apart. */
+  /** Picks the implementation, so that no request handler tells the kinds of topic apart. */
   public TopicHistory of(String name) {
     ServedTopic topic = context.served().apply(name).orElse(null);
     if (topic == null) {

@@ -122,6 +122,17 @@ class FetchPlannerTest {
   }
 
   @Test
+  void aReadStopsAtTheArchiveEndWhateverHolesAreRecordedBeyondIt() {
+    OffsetCoverage edited =
+        new OffsetCoverage(0, 100, 0, 100, List.of(new Range(110, 120)), List.of());
+    assertThat(
+            describe(
+                new FetchPlanner(policy(false, ServedTopic.OnHole.FAIL), 90)
+                    .plan(new LogBounds(END, END, END), true, List.of(archive(edited)), false)))
+        .isEqualTo("read to 100");
+  }
+
+  @Test
   void noKeyCanReviveWhereTheArchiveHasTheWholeLog() {
     assertThat(
             describe(

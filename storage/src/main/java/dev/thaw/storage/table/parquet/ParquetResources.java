@@ -8,7 +8,6 @@ import java.util.function.BiConsumer;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestListFile;
 import org.apache.iceberg.Table;
@@ -37,7 +36,8 @@ public final class ParquetResources implements AutoCloseable {
   /** Returns the same table, with a FileIO whose files lead back to these resources. */
   public Table attach(Table table) {
     FileIO io = new AttachedIO(table.io(), this);
-    return new BaseTable(((HasTableOperations) table).operations(), table.name()) {
+    BaseTable base = (BaseTable) table;
+    return new BaseTable(base.operations(), base.name(), base.reporter(), base.labels()) {
       @Override
       public FileIO io() {
         return io;
@@ -144,6 +144,11 @@ public final class ParquetResources implements AutoCloseable {
     @Override
     public boolean exists() {
       return file.exists();
+    }
+
+    @Override
+    public String toString() {
+      return file.toString();
     }
   }
 }
