@@ -69,7 +69,8 @@ public final class SchemaReaders {
     return switch (schema.format()) {
       case PROTOBUF -> new ProtobufReader(schema);
       case JSON_SCHEMA -> new JsonSchemaReader(schema);
-      default -> new AvroReader(schema);
+      case AVRO -> new AvroReader(schema);
+      case BYTES, STRING, JSON -> throw new IllegalArgumentException("this format has no schema");
     };
   }
 }

@@ -65,7 +65,7 @@ final class InspectionContext implements AutoCloseable {
   /** Returns the check for a table topic or another writer's table, and empty for an archive. */
   Optional<ReplayCheck> foreignCheck(ServedTopic topic) {
     boolean foreign =
-        topic.isTableTopic()
+        topic.hasStandIn()
             || (config.topics().archived(topic.name()).isEmpty() && isForeign(topic));
     return foreign
         ? Optional.of(

@@ -49,7 +49,7 @@ record TableCheck(
       } else {
         report.fail(
             "table %s does not exist. Correct `table:`%s",
-            table.id(), topic.isTableTopic() ? "" : ", or add `archive:`");
+            table.id(), topic.hasStandIn() ? "" : ", or add `archive:`");
       }
       return;
     }

@@ -31,7 +31,7 @@ record TopicCheck(Admin admin, DoctorReport report, ServedTopic topic) {
 
   /** Returns the topic's identity, or empty for a table topic or after a failure. */
   Optional<TopicIdentity> run(Optional<ArchiveSettings> archive) {
-    if (topic.isTableTopic()) {
+    if (topic.hasStandIn()) {
       report.run(this::checkStandIn);
       return Optional.empty();
     }

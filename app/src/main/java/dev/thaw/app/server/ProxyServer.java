@@ -101,7 +101,7 @@ public final class ProxyServer implements AutoCloseable {
                 live.get()
                     .topics()
                     .served(name)
-                    .filter(topic -> !(topic.isTableTopic() && standIns.holdsData(name))),
+                    .filter(topic -> !(topic.hasStandIn() && standIns.holdsData(name))),
             () -> live.get().revision() + standIns.revision(),
             replay,
             directory,
@@ -248,7 +248,7 @@ public final class ProxyServer implements AutoCloseable {
     TopicRules topics = live.get().topics();
     List<CompletableFuture<?>> loads = new ArrayList<>(List.of(standInKeeper.start()));
     for (ServedTopic topic : topics.named()) {
-      if (!topic.isTableTopic()) {
+      if (!topic.hasStandIn()) {
         CompletableFuture<?> source =
             firstLoad(
                 topic.source(), archiver.isPresent() && topics.archived(topic.name()).isPresent());

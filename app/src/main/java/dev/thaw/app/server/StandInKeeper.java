@@ -45,14 +45,14 @@ final class StandInKeeper {
   synchronized CompletableFuture<?> start() {
     return CompletableFuture.allOf(
         config.get().topics().named().stream()
-            .filter(topic -> topic.isTableTopic() && kept.add(topic.name()))
+            .filter(topic -> topic.hasStandIn() && kept.add(topic.name()))
             .map(this::keep)
             .toArray(CompletableFuture<?>[]::new));
   }
 
   private synchronized void checkAgain(String name) {
     Optional<ServedTopic> topic = config.get().topics().served(name);
-    if (topic.isPresent() && topic.get().isTableTopic()) {
+    if (topic.isPresent() && topic.get().hasStandIn()) {
       keep(topic.get());
     } else {
       kept.remove(name);

@@ -12,7 +12,10 @@ public enum PayloadFormat {
   JSON_SCHEMA;
 
   public boolean hasSchema() {
-    return this == AVRO || this == PROTOBUF || this == JSON_SCHEMA;
+    return switch (this) {
+      case BYTES, STRING, JSON -> false;
+      case AVRO, PROTOBUF, JSON_SCHEMA -> true;
+    };
   }
 
   /** Returns the name that the config file uses. */

@@ -266,7 +266,9 @@ public final class ConfluentClient implements SchemaSource {
     ObjectNode body = JsonNodeFactory.instance.objectNode().put("schema", schema.text());
     // Registries that know only Avro refuse the field.
     if (schema.format() != PayloadFormat.AVRO) {
-      body.put("schemaType", schema.format() == PayloadFormat.PROTOBUF ? "PROTOBUF" : "JSON");
+      body.put(
+          "schemaType",
+          schema.format() == PayloadFormat.JSON_SCHEMA ? "JSON" : schema.format().name());
     }
     return http.ask(
         request(path)

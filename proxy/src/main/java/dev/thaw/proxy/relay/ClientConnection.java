@@ -11,7 +11,7 @@ import dev.thaw.protocol.RequestHead;
 import dev.thaw.proxy.route.RequestRouter;
 import dev.thaw.proxy.route.served.BrokerChannel;
 import dev.thaw.proxy.route.served.RequestPlan;
-import dev.thaw.proxy.route.served.RequestPlan.ReplyStep;
+import dev.thaw.proxy.route.served.RequestPlan.ReplyEditor;
 import dev.thaw.storage.failure.ErrorCauses;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -40,11 +40,11 @@ import org.slf4j.LoggerFactory;
  * Relays frames between one client and that client's own connection to a broker.
  *
  * <p>Both sockets share one event loop, and only {@link #drain} may be called from elsewhere.
- * {@link RequestRouter} plans each request, and the plan's step turns the broker's reply into the
+ * {@link RequestRouter} plans each request, and the plan's editor turns the broker's reply into the
  * client's.
  *
- * <p>Replies leave in the order of their requests. A step starts only when the client can take its
- * result, so a client that stops reading holds one cold reply at most.
+ * <p>Replies leave in the order of their requests. A editor starts only when the client can take
+ * its result, so a client that stops reading holds one cold reply at most.
  */
 final class ClientConnection implements BrokerChannel {
   private static final Logger LOG = LoggerFactory.getLogger(ClientConnection.class);
@@ -61,12 +61,12 @@ final class ClientConnection implements BrokerChannel {
   /** A reply that the client is owed. A bare SASL token has no head. */
   private static final class OwedReply {
     final @Nullable RequestHead head;
-    final ReplyStep step;
+    final ReplyEditor editor;
     @Nullable ByteBuf reply;
 
-    OwedReply(@Nullable RequestHead head, ReplyStep step) {
+    OwedReply(@Nullable RequestHead head, ReplyEditor editor) {
       this.head = head;
-      this.step = step;
+      this.editor = editor;
     }
   }
 
@@ -81,7 +81,7 @@ final class ClientConnection implements BrokerChannel {
   private final Deque<OwedReply> owed = new ArrayDeque<>();
   private final Deque<OwedReply> awaitingBroker = new ArrayDeque<>();
 
-  /** Whether the step of a reply that has left the queue is still running. */
+  /** Whether the editor of a reply that has left the queue is still running. */
   private boolean finishing;
 
   /** Receives the broker's reply to {@link #askAgain}. */
@@ -165,17 +165,17 @@ final class ClientConnection implements BrokerChannel {
   public CompletableFuture<ByteBuf> askAgain(RequestHead head, RequestPlan.Forward plan) {
     CompletableFuture<ByteBuf> reply = new CompletableFuture<>();
     secondReply = reply;
-    awaitingBroker.add(new OwedReply(head, plan.step()));
+    awaitingBroker.add(new OwedReply(head, plan.editor()));
     broker.writeAndFlush(plan.request(), broker.voidPromise());
     broker.config().setAutoRead(true);
-    return reply.thenCompose(plan.step()::apply);
+    return reply.thenCompose(plan.editor()::apply);
   }
 
   private void onRequest(ByteBuf frame) {
     lastActive = System.nanoTime();
     if (sasl.expectsBareToken()) {
       RequestPlan.Forward token = sasl.bareToken(frame);
-      expect(new OwedReply(null, token.step()));
+      expect(new OwedReply(null, token.editor()));
       broker.write(token.request(), broker.voidPromise());
       return;
     }
@@ -188,11 +188,11 @@ final class ClientConnection implements BrokerChannel {
     RequestPlan plan = sasl.plan(head, frame).orElseGet(() -> router.plan(head, frame, this));
     if (plan instanceof RequestPlan.Forward forward) {
       if (expectsReply) {
-        expect(new OwedReply(head, forward.step()));
+        expect(new OwedReply(head, forward.editor()));
       }
       broker.write(forward.request(), broker.voidPromise());
     } else if (plan instanceof RequestPlan.Answer answer) {
-      OwedReply next = new OwedReply(head, ReplyStep.UNCHANGED);
+      OwedReply next = new OwedReply(head, ReplyEditor.UNCHANGED);
       next.reply = answer.reply();
       owed.add(next);
     }
@@ -255,7 +255,7 @@ final class ClientConnection implements BrokerChannel {
     CompletableFuture<ByteBuf> finished;
     try {
       finished =
-          next.step.apply(reply).thenCompose(frame -> portsOpen.get().thenApply(open -> frame));
+          next.editor.apply(reply).thenCompose(frame -> portsOpen.get().thenApply(open -> frame));
     } finally {
       reply.release();
     }

@@ -37,7 +37,7 @@ record DeleteRecordsRoute(RouteContext context) {
       }
     }
     if (refused.isEmpty()) {
-      return new RequestPlan.Forward(frame.retain(), RequestPlan.ReplyStep.UNCHANGED);
+      return new RequestPlan.Forward(frame.retain(), RequestPlan.ReplyEditor.UNCHANGED);
     }
     return new RequestPlan.Forward(
         request.encode(),

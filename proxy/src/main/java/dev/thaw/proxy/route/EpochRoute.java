@@ -48,7 +48,7 @@ record EpochRoute(RouteContext context, TopicHistories histories) {
     return new RequestPlan.Forward(
         frame.retain(),
         lookups.isEmpty()
-            ? RequestPlan.ReplyStep.UNCHANGED
+            ? RequestPlan.ReplyEditor.UNCHANGED
             : reply -> finish(head, lookups, reply));
   }
 

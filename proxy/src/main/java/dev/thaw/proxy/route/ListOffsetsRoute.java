@@ -59,7 +59,7 @@ record ListOffsetsRoute(RouteContext context, TopicHistories histories) {
     return new RequestPlan.Forward(
         frame.retain(),
         lookups.isEmpty()
-            ? RequestPlan.ReplyStep.UNCHANGED
+            ? RequestPlan.ReplyEditor.UNCHANGED
             : reply -> finish(head, lookups, reply));
   }
 

@@ -38,9 +38,9 @@ public final class RequestRouter implements AutoCloseable {
   }
 
   /** Says what to do with a request. The caller keeps its reference to the frame. */
-  public RequestPlan plan(RequestHead head, ByteBuf frame, BrokerChannel line) {
+  public RequestPlan plan(RequestHead head, ByteBuf frame, BrokerChannel channel) {
     return switch (head.api()) {
-      case FETCH -> fetch.plan(head, frame, line);
+      case FETCH -> fetch.plan(head, frame, channel);
       case LIST_OFFSETS -> new ListOffsetsRoute(context, histories).plan(head, frame);
       case PRODUCE -> produce.takes(head, frame) ? produce.plan(head, frame) : forward(head, frame);
       case OFFSET_FOR_LEADER_EPOCH ->
@@ -76,7 +76,7 @@ public final class RequestRouter implements AutoCloseable {
         frame.retain(),
         BrokerAddresses.inReplyTo(head)
             ? reply -> completedFuture(readdress(head, reply))
-            : RequestPlan.ReplyStep.UNCHANGED);
+            : RequestPlan.ReplyEditor.UNCHANGED);
   }
 
   private ByteBuf readdress(RequestHead head, ByteBuf reply) {

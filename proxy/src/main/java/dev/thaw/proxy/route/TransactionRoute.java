@@ -40,7 +40,7 @@ record TransactionRoute(RouteContext context, TopicHistories histories) {
       }
     }
     if (refused.isEmpty()) {
-      return new RequestPlan.Forward(frame.retain(), RequestPlan.ReplyStep.UNCHANGED);
+      return new RequestPlan.Forward(frame.retain(), RequestPlan.ReplyEditor.UNCHANGED);
     }
     return new RequestPlan.Forward(
         request.encode(),

@@ -100,7 +100,7 @@ final class CopyJob extends TopicJob {
 
   @Override
   void reconfigured(ArchivedTopic before) {
-    failed();
+    reset();
     nextTrim = Instant.MIN;
     if (!before.table().equals(topic.table())) {
       archived = null;
@@ -110,6 +110,10 @@ final class CopyJob extends TopicJob {
 
   @Override
   void failed() {
+    reset();
+  }
+
+  private void reset() {
     archiver = null;
     pendingTrim = null;
     running = false;

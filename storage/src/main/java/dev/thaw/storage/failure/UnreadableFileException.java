@@ -16,7 +16,7 @@ public final class UnreadableFileException extends IllegalStateException {
   }
 
   /** The failure with its way out, if it comes from a file of this topic's archive. */
-  public static Throwable withWayOut(Throwable failure, String topic) {
+  public static Throwable withRepairAdvice(Throwable failure, String topic) {
     return ErrorCauses.find(UnreadableFileException.class, failure)
         .<Throwable>map(
             file ->

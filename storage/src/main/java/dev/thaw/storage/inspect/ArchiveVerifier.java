@@ -109,7 +109,8 @@ public final class ArchiveVerifier {
             });
       } catch (UnreadableFileException e) {
         findings.add(
-            ErrorCauses.describe(UnreadableFileException.withWayOut(e, table.topic().name())));
+            ErrorCauses.describe(
+                UnreadableFileException.withRepairAdvice(e, table.topic().name())));
         readable = false;
       }
       seen.runOptimize();

@@ -82,7 +82,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
   }
 
   private static Optional<Reason> byManifest(TableFiles table, PartitionFile file) {
-    if (!table.inPlace() || table.layout().isAlwaysRebuilt()) {
+    if (!table.keepsStoredOffsets() || table.layout().isAlwaysRebuilt()) {
       return Optional.of(Reason.REBUILT);
     }
     if (file.file().file().format() != FileFormat.PARQUET) {

@@ -87,7 +87,7 @@ public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) 
   }
 
   private Optional<KafkaTopic> topic() {
-    return source.tableTopic().isPresent()
+    return source.hasStandIn()
         ? Optional.empty()
         : Optional.of(KafkaTopic.describe(admin, source.topic()));
   }

@@ -35,7 +35,7 @@ public final class TopicReader implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(200);
   private static final Duration MAX_SILENCE = Duration.ofMinutes(1);
 
-  /** Takes one partition's records. */
+  /** Takes one partition's records. The archiver's sink is {@code PartitionWriter}. */
   public interface Sink {
     int partition();
 
@@ -123,7 +123,7 @@ public final class TopicReader implements AutoCloseable {
       for (Map.Entry<TopicPartition, OffsetAndMetadata> next : records.nextOffsets().entrySet()) {
         Sink sink = requireNonNull(open.get(next.getKey()));
         List<ConsumerRecord<ByteBuffer, ByteBuffer>> ofPartition = records.records(next.getKey());
-        ofPartition.forEach(record -> keepKeys(record.headers()));
+        ofPartition.forEach(record -> keepBinaryHeaderKeys(record.headers()));
         sink.take(ofPartition, next.getValue());
         if (sink.isDone()) {
           open.remove(next.getKey());
@@ -143,7 +143,7 @@ public final class TopicReader implements AutoCloseable {
     consumer.close(CloseOptions.timeout(Duration.ZERO));
   }
 
-  private static void keepKeys(Headers headers) {
+  private static void keepBinaryHeaderKeys(Headers headers) {
     Header[] exact = headers.toArray();
     if (BinaryKeyHeader.keepKeys(exact)) {
       for (Iterator<Header> parsed = headers.iterator(); parsed.hasNext(); ) {

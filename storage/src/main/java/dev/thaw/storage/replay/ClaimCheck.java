@@ -21,8 +21,7 @@ public record ClaimCheck(Admin admin, ClaimLog claims, ReplayService replay) {
 
   /** Says why consumers may have to wait for good. {@code tables} has the newest first. */
   public Optional<String> fault(String topic, List<TableBinding> tables) {
-    if (claims.of(topic).active().isEmpty()
-        || tables.stream().anyMatch(table -> table.tableTopic().isPresent())) {
+    if (claims.of(topic).active().isEmpty() || tables.stream().anyMatch(TableBinding::hasStandIn)) {
       return Optional.empty();
     }
     try {

@@ -92,8 +92,8 @@ public final class ReplaySnapshot {
 
   /** Reads at most {@code maxBytes}, but always one whole batch. The caller releases the result. */
   public CompletableFuture<ColdBatches> read(int partition, long from, long end, int maxBytes) {
-    // Epochs only rise, so a batch that has the archive end's epoch shares it with every offset
-    // from there to that end.
+    // The archive end's epoch is passed on only if the read ends inside the coverage. Epochs only
+    // rise, so a batch with that epoch shares it with all offsets up to the end.
     int endEpoch =
         coverage(partition)
             .filter(coverage -> end <= coverage.end())
@@ -113,7 +113,7 @@ public final class ReplaySnapshot {
                         }
                       });
             })
-        .exceptionallyCompose(this::withWayOut);
+        .exceptionallyCompose(this::withRepairAdvice);
   }
 
   /** Starts to load what a read from that offset needs first. A failure is left for the read. */
@@ -140,15 +140,15 @@ public final class ReplaySnapshot {
     return tree(partition)
         .thenComposeAsync(
             new TimeSearch(resources, range, minTimestamp, order)::find, resources.workers)
-        .exceptionallyCompose(this::withWayOut);
+        .exceptionallyCompose(this::withRepairAdvice);
   }
 
   /** Adds advice to an archive's failure. Another writer's table has nowhere to record a hole. */
-  private <T> CompletableFuture<T> withWayOut(Throwable failure) {
+  private <T> CompletableFuture<T> withRepairAdvice(Throwable failure) {
     return CompletableFuture.failedFuture(
         contents
             .identity()
-            .map(own -> UnreadableFileException.withWayOut(failure, own.topic()))
+            .map(own -> UnreadableFileException.withRepairAdvice(failure, own.topic()))
             .orElse(failure));
   }
 

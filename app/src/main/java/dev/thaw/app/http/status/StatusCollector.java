@@ -95,7 +95,7 @@ public final class StatusCollector {
       Optional<TopicStatus> status = status(topic, requireNonNull(loads.get(topic)).join());
       if (status.isPresent()) {
         boolean prefersArchive =
-            topic.isTableTopic() || topic.policy().watermark() == ServedTopic.Watermark.ARCHIVE_END;
+            topic.hasStandIn() || topic.policy().watermark() == ServedTopic.Watermark.ARCHIVE_END;
         found.add(
             new StatusOverview.Topic(
                 status.get(), prefersArchive, rates.getOrDefault(topic.name(), Map.of())));

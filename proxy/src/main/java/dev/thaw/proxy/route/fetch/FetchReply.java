@@ -108,6 +108,9 @@ final class FetchReply {
     }
   }
 
+  /**
+   * Waits until it is known whether Iceberg outranks the broker, and then adds the cold records.
+   */
   CompletableFuture<ByteBuf> complete() {
     CompletableFuture<?>[] undecided =
         parts.stream()
@@ -142,7 +145,7 @@ final class FetchReply {
   private CompletableFuture<ByteBuf> addColdRecords() {
     List<PartitionReply> cold = new ArrayList<>();
     boolean worthSending = false;
-    int held = 0;
+    int blockedAtGap = 0;
     for (PartitionReply part : parts) {
       if (part.has(Errors.OFFSET_OUT_OF_RANGE)) {
         cold.add(part);
@@ -150,8 +153,8 @@ final class FetchReply {
         empty(part);
         changedRedirects = true;
         worthSending = true;
-      } else if (part.has(Errors.NONE) && stopsAtGap(part)) {
-        held++;
+      } else if (part.has(Errors.NONE) && cutAtFirstGap(part)) {
+        blockedAtGap++;
       } else {
         worthSending |= !part.has(Errors.NONE) || part.batches().isReadable();
       }
@@ -163,10 +166,10 @@ final class FetchReply {
             client,
             cold.stream().map(PartitionReply::fetch).toList(),
             request.body().maxBytes(),
-            cold.size() + held < parts.size()
+            cold.size() + blockedAtGap < parts.size()
                 ? Collections.min(List.of(wait, MAX_WAIT_BESIDE_HOT))
                 : wait,
-            worthSending || cold.size() + held == 0)
+            worthSending || cold.size() + blockedAtGap == 0)
         .thenApply(ready -> encode(cold));
   }
 
@@ -190,7 +193,7 @@ final class FetchReply {
    * Cuts the broker's records off at their first gap, where a table that cannot be loaded may have
    * a tombstone. Returns whether that left no record.
    */
-  private boolean stopsAtGap(PartitionReply part) {
+  private boolean cutAtFirstGap(PartitionReply part) {
     if (part.fetch.brokerOffset() != BrokerOffset.UNDECIDED
         || histories
             .known(part.key())

@@ -206,7 +206,7 @@ final class PendingColdReads implements AutoCloseable {
   }
 
   /** Thaw holds a table topic's long poll itself, and reads again after each load of the table. */
-  private void askAgain(WirePartition partition, PendingRead read) {
+  private void rereadAfterReload(WirePartition partition, PendingRead read) {
     if (read.equals(reads.get(partition))) {
       reads.remove(partition);
       if (awaited.contains(partition)) {
@@ -257,7 +257,7 @@ final class PendingColdReads implements AutoCloseable {
 
   private void finished(WirePartition partition, PendingRead read) {
     if (answerOf(read).orElse(null) instanceof ColdAnswer.AtEnd end) {
-      end.reloaded().thenRunAsync(() -> askAgain(partition, read), loop);
+      end.reloaded().thenRunAsync(() -> rereadAfterReload(partition, read), loop);
     } else if (read.equals(reads.get(partition))) {
       loop.schedule(
           () -> {

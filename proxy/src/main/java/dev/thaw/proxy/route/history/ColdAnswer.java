@@ -18,7 +18,7 @@ public sealed interface ColdAnswer extends FetchPlan {
   }
 
   /** Iceberg does not have the offset either, so the broker's out-of-range stands. */
-  record PassOn() implements ColdAnswer {}
+  record KeepBrokerError() implements ColdAnswer {}
 
   /**
    * The leader has the offset, so the broker that refused it was a follower, or no longer leads.

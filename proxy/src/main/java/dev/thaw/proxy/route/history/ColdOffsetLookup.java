@@ -50,11 +50,11 @@ record ColdOffsetLookup(TopicSnapshots snapshots, long timestamp, long logStart)
     return best.offset() == 0
         ? completedFuture(best)
         : snapshots
-            .reaching(table, best.offset())
+            .coveringUpTo(table, best.offset())
             .thenApply(
                 loaded ->
                     loaded
-                        .flatMap(snapshot -> snapshot.coverage(snapshots.index()))
+                        .flatMap(snapshot -> snapshot.coverage(snapshots.partitionNumber()))
                         .filter(coverage -> coverage.start() < best.offset())
                         .map(coverage -> at(coverage.start()))
                         .orElse(best));
@@ -68,7 +68,7 @@ record ColdOffsetLookup(TopicSnapshots snapshots, long timestamp, long logStart)
             : OffsetAndTimestamp.LOWEST_OFFSET_FIRST;
     return (logStart == 0
             ? completedFuture(snapshots.cached(table))
-            : snapshots.reaching(table, logStart))
+            : snapshots.coveringUpTo(table, logStart))
         .thenCompose(
             loaded ->
                 loaded
@@ -83,7 +83,8 @@ record ColdOffsetLookup(TopicSnapshots snapshots, long timestamp, long logStart)
   /** Searches only the offsets that a fetch would read from this table. */
   private Optional<CompletableFuture<Optional<OffsetAndTimestamp>>> searchCold(
       TableBinding table, ReplaySnapshot snapshot) {
-    FetchPlanner.TableFacts facts = FetchPlanner.TableFacts.of(table, snapshot, snapshots.index());
+    FetchPlanner.TableFacts facts =
+        FetchPlanner.TableFacts.of(table, snapshot, snapshots.partitionNumber());
     long limit =
         facts.isArchive() && facts.outranksBroker(snapshots.topic().policy())
             ? Long.MAX_VALUE
@@ -94,7 +95,7 @@ record ColdOffsetLookup(TopicSnapshots snapshots, long timestamp, long logStart)
             coverage ->
                 search(
                     snapshot,
-                    snapshots.index(),
+                    snapshots.partitionNumber(),
                     timestamp,
                     new Range(coverage.start(), Math.min(coverage.end(), limit))));
   }

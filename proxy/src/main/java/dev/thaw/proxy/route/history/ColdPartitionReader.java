@@ -46,7 +46,7 @@ final class ColdPartitionReader {
       // After a seek, this waits for storage and for the leader at the same time.
       snapshots
           .cached(tables.get(0))
-          .ifPresent(snapshot -> snapshot.prefetch(snapshots.index(), offset));
+          .ifPresent(snapshot -> snapshot.prefetch(snapshots.partitionNumber(), offset));
     }
     return recent.thenCompose(bounds -> plan(bounds, false, true));
   }
@@ -54,7 +54,10 @@ final class ColdPartitionReader {
   private CompletableFuture<ColdAnswer> plan(LogBounds bounds, boolean isFresh, boolean hasMore) {
     List<FetchPlanner.TableFacts> facts =
         loaded.stream()
-            .map(one -> FetchPlanner.TableFacts.of(one.table, one.snapshot, snapshots.index()))
+            .map(
+                one ->
+                    FetchPlanner.TableFacts.of(
+                        one.table, one.snapshot, snapshots.partitionNumber()))
             .toList();
     FetchPlan plan =
         new FetchPlanner(snapshots.topic().policy(), offset).plan(bounds, isFresh, facts, hasMore);
@@ -66,7 +69,7 @@ final class ColdPartitionReader {
     if (plan instanceof FetchPlan.LoadNextTable) {
       TableBinding table = tables.get(loaded.size());
       return (isFresh
-              ? snapshots.reaching(table, bounds.logStart())
+              ? snapshots.coveringUpTo(table, bounds.logStart())
               : completedFuture(cached(table, bounds)))
           .thenCompose(
               found -> {
@@ -101,13 +104,16 @@ final class ColdPartitionReader {
     // This is asked before the snapshot is taken, so that the snapshot is at least that new.
     boolean isNewEnough =
         offset >= bounds.logStart()
-            || context.replay().track(table).wasLoadedAfter(snapshots.index(), bounds.logStart());
+            || context
+                .replay()
+                .track(table)
+                .wasLoadedAfter(snapshots.partitionNumber(), bounds.logStart());
     return snapshots.cached(table).filter(snapshot -> snapshot.isArchive() || isNewEnough);
   }
 
   private CompletableFuture<ColdAnswer> read(FetchPlan.Read plan, LogBounds bounds) {
     LoadedTable from = chosen();
-    int partition = snapshots.index();
+    int partition = snapshots.partitionNumber();
     plan.hole()
         .ifPresent(
             hole -> context.incidents().holeSkipped(snapshots.topic().name(), partition, hole));
@@ -134,7 +140,7 @@ final class ColdPartitionReader {
   private CompletableFuture<ColdAnswer> readInHole(Range hole, LogBounds bounds) {
     return chosen()
         .snapshot
-        .read(snapshots.index(), offset, offset + 1, maxBytes)
+        .read(snapshots.partitionNumber(), offset, offset + 1, maxBytes)
         .thenCompose(
             read -> {
               if (read.gap()) {
@@ -168,6 +174,6 @@ final class ColdPartitionReader {
   }
 
   private OffsetCoverage coverage() {
-    return chosen().snapshot.coverage(snapshots.index()).orElseThrow();
+    return chosen().snapshot.coverage(snapshots.partitionNumber()).orElseThrow();
   }
 }

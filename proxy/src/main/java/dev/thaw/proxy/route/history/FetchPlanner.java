@@ -74,15 +74,15 @@ public record FetchPlanner(ServedTopic.Policy policy, long offset) {
    * Plans a fetch that the broker found out of range.
    *
    * @param isFresh whether the bounds were read after the broker's reply, and the tables reach them
-   * @param tables those loaded so far, the newest first. Each answers below the start of the one
-   *     before, as the first does below the log start.
+   * @param tables those loaded so far, the newest first. The newest answers below the log start.
+   *     Each older one answers below the start of the previous table.
    * @param hasMore whether there is an older table still to load
    */
   FetchPlan plan(LogBounds bounds, boolean isFresh, List<TableFacts> tables, boolean hasMore) {
     if (isFresh && offset >= bounds.logStart()) {
       return offset <= bounds.highWatermark()
           ? new ColdAnswer.AskTheLeader()
-          : new ColdAnswer.PassOn();
+          : new ColdAnswer.KeepBrokerError();
     }
     long ceiling = bounds.logStart();
     for (int i = 0; i < tables.size(); i++) {
@@ -104,7 +104,9 @@ public record FetchPlanner(ServedTopic.Policy policy, long offset) {
     if (hasMore) {
       return new FetchPlan.LoadNextTable();
     }
-    return isFresh ? new FetchPlan.CheckClaims(new ColdAnswer.PassOn()) : new FetchPlan.Refresh();
+    return isFresh
+        ? new FetchPlan.CheckClaims(new ColdAnswer.KeepBrokerError())
+        : new FetchPlan.Refresh();
   }
 
   /** The error that the client gets for an answer without records. With none, it fetches again. */

@@ -30,7 +30,7 @@ public final class TopicHistories {
     if (topic == null) {
       return new UnservedHistory(context.lostHistory(), name);
     }
-    return topic.isTableTopic()
+    return topic.source().tableTopic().isPresent()
         ? new TableTopicHistory(context, topic, checkedEnds)
         : new KafkaTopicHistory(context, topic, fetch -> identity(name, fetch));
   }

@@ -20,7 +20,7 @@ import org.apache.kafka.common.TopicPartition;
  */
 record TopicSnapshots(
     RouteContext context, ServedTopic topic, TopicIdentity identity, TopicPartition partition) {
-  int index() {
+  int partitionNumber() {
     return partition.partition();
   }
 
@@ -38,16 +38,16 @@ record TopicSnapshots(
    * commits before it trims, so a load that begins after the log start was seen is enough. Another
    * writer may commit out of order, so its table's last offset proves nothing.
    */
-  CompletableFuture<Optional<ReplaySnapshot>> reaching(TableBinding table, long logStart) {
+  CompletableFuture<Optional<ReplaySnapshot>> coveringUpTo(TableBinding table, long logStart) {
     TableLoader loader = context.replay().track(table);
-    boolean isNewer = loader.wasLoadedAfter(index(), logStart);
+    boolean isNewer = loader.wasLoadedAfter(partitionNumber(), logStart);
     Optional<ReplaySnapshot> cached =
         cached(table)
             .filter(
                 snapshot ->
                     snapshot.isArchive()
                         ? snapshot
-                            .coverage(index())
+                            .coverage(partitionNumber())
                             .filter(covered -> covered.end() >= logStart)
                             .isPresent()
                         : isNewer);
@@ -55,7 +55,7 @@ record TopicSnapshots(
       return completedFuture(cached);
     }
     return loader
-        .refreshAfter(index(), logStart)
+        .refreshAfter(partitionNumber(), logStart)
         .thenCompose(
             loaded ->
                 loaded.isPresent()
@@ -65,7 +65,9 @@ record TopicSnapshots(
 
   /** Fails if a claim says that the topic had history which its tables lack. */
   CompletableFuture<?> checkClaims(long logStart) {
-    return context.lostHistory().requireNothingMissing(topic, identity, index(), logStart);
+    return context
+        .lostHistory()
+        .requireNothingMissing(topic, identity, partitionNumber(), logStart);
   }
 
   private boolean admits(ReplaySnapshot snapshot) {

@@ -22,7 +22,7 @@ record UnservedHistory(LostHistoryGuard guard, String name) implements TopicHist
   public CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, int maxBytes) {
     return guard
         .requireNoHistory(new TopicPartition(name, fetch.partition().partition()))
-        .thenApply(none -> new ColdAnswer.PassOn());
+        .thenApply(none -> new ColdAnswer.KeepBrokerError());
   }
 
   @Override

@@ -10,7 +10,7 @@ public interface BrokerChannel {
   boolean isFree();
 
   /**
-   * Sends a request, which needs {@link #isFree}. The result is the reply after the plan's step.
+   * Sends a request, which needs {@link #isFree}. The result is the reply after the plan's editor.
    */
   CompletableFuture<ByteBuf> askAgain(RequestHead head, RequestPlan.Forward exchange);
 }

@@ -8,13 +8,13 @@ import java.util.concurrent.CompletableFuture;
 /** What to do with one request: forward it, or answer it. The receiver must release its buffer. */
 public sealed interface RequestPlan {
   /** Makes the client's reply from the broker's, which is valid only during the call. */
-  interface ReplyStep {
-    ReplyStep UNCHANGED = reply -> completedFuture(reply.retain());
+  interface ReplyEditor {
+    ReplyEditor UNCHANGED = reply -> completedFuture(reply.retain());
 
     CompletableFuture<ByteBuf> apply(ByteBuf reply);
   }
 
-  record Forward(ByteBuf request, ReplyStep step) implements RequestPlan {}
+  record Forward(ByteBuf request, ReplyEditor editor) implements RequestPlan {}
 
   record Answer(ByteBuf reply) implements RequestPlan {}
 }

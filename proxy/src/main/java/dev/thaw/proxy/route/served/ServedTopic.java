@@ -46,8 +46,8 @@ public record ServedTopic(
     return source.id();
   }
 
-  public boolean isTableTopic() {
-    return source.tableTopic().isPresent();
+  public boolean hasStandIn() {
+    return source.hasStandIn();
   }
 
   /** Returns the topic's tables, the newest first. */

@@ -56,10 +56,10 @@ public final class TableClaimer implements AutoCloseable {
   }
 
   /** Whether the table may be served for the topic with this id, as far as is known already. */
-  public boolean admits(ReplaySnapshot view, Uuid topicId) {
-    return view.isArchive()
-        ? view.mayBeOf(topicId)
-        : admitted.getIfPresent(new Binding(view.tableUuid(), topicId)) != null;
+  public boolean admits(ReplaySnapshot snapshot, Uuid topicId) {
+    return snapshot.isArchive()
+        ? snapshot.mayBeOf(topicId)
+        : admitted.getIfPresent(new Binding(snapshot.tableUuid(), topicId)) != null;
   }
 
   /** Whether this deployment has a claim that says that the topic has a table. */
@@ -85,7 +85,7 @@ public final class TableClaimer implements AutoCloseable {
       queued.remove(name);
     }
     try {
-      served.apply(name).filter(topic -> !topic.isTableTopic()).ifPresent(this::claim);
+      served.apply(name).filter(topic -> !topic.hasStandIn()).ifPresent(this::claim);
     } catch (RuntimeException e) {
       retryLater(name);
       throw e;

@@ -86,9 +86,9 @@ class FetchPlannerTest {
            90 |  80 | cached             | archive            | refresh
            20 |  80 | cached             | none               | refresh
           # Claims are checked wherever no table covers the offset.
-            9 |  80 | fresh              | archive            | claims then PassOn
-           20 |  80 | fresh              | none               | claims then PassOn
-           20 |  80 | fresh              | no-partition       | claims then PassOn
+            9 |  80 | fresh              | archive            | claims then KeepBrokerError
+           20 |  80 | fresh              | none               | claims then KeepBrokerError
+           20 |  80 | fresh              | no-partition       | claims then KeepBrokerError
           105 | 120 | fresh              | archive            | claims then read to 120 over 100-119
            30 |  80 | fresh              | archive            | read to 50 over 30-39
            30 |  80 | fresh on-hole-fail | archive            | one offset in 30-39
@@ -96,7 +96,7 @@ class FetchPlannerTest {
           # An offset that the leader has was refused by a follower.
            80 |  80 | fresh              | more               | AskTheLeader
           150 |  80 | fresh              | more               | AskTheLeader
-          151 |  80 | fresh              | more               | PassOn
+          151 |  80 | fresh              | more               | KeepBrokerError
           # An earlier table is loaded only when it is needed, and answers below the newer one's start.
            20 |  80 | cached             | more               | next table
            20 |  80 | cached             | archive more       | read to 30
@@ -104,7 +104,7 @@ class FetchPlannerTest {
             5 |  80 | cached             | archive early      | read to 8
             5 |  80 | cached             | no-partition early | read to 8
             8 |  80 | fresh              | archive early      | claims then read to 10 over 8-9
-            1 |  80 | fresh              | archive early      | claims then PassOn
+            1 |  80 | fresh              | archive early      | claims then KeepBrokerError
            90 |  80 | archive-end        | no-partition foreign | refresh
           # Only an exact, verified table answers for offsets that the broker still has.
            90 |  80 | archive-end        | archive            | read to 100 unless keys revive
@@ -181,7 +181,7 @@ class FetchPlannerTest {
   })
   void aClientIsRefusedOnlyTheOffsetThatItAskedFor(
       BrokerOffset sent, Errors passOn, Errors askTheLeader) {
-    assertThat(FetchPlanner.error(new ColdAnswer.PassOn(), sent)).isEqualTo(passOn);
+    assertThat(FetchPlanner.error(new ColdAnswer.KeepBrokerError(), sent)).isEqualTo(passOn);
     assertThat(FetchPlanner.error(new ColdAnswer.AskTheLeader(), sent)).isEqualTo(askTheLeader);
     assertThat(FetchPlanner.error(new ColdAnswer.OutOfRange(), sent))
         .isEqualTo(Errors.OFFSET_OUT_OF_RANGE);

@@ -184,7 +184,7 @@ final class SimulatedArchiver {
       rows.get(advance.partition()).or(added);
       table =
           new SimulatedDeployment.Table(
-              table.uuid(), table.topic(), plan.partitions(), table.firstStarts(), rows);
+              table.uuid(), table.topic(), plan.coverage(), table.firstStarts(), rows);
       home.catalog.put(entry.table(), table);
     }
     next = this::planTrim;

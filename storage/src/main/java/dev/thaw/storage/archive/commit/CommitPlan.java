@@ -14,7 +14,7 @@ import org.apache.iceberg.DataFile;
  * The advances that a commit accepts, and the coverage after them. An advance is accepted only if
  * it starts from the partition's current coverage, so no offset is skipped or added twice.
  */
-public record CommitPlan(List<CoverageAdvance> accepted, Map<Integer, OffsetCoverage> partitions) {
+public record CommitPlan(List<CoverageAdvance> accepted, Map<Integer, OffsetCoverage> coverage) {
   public static CommitPlan of(
       Map<Integer, OffsetCoverage> current, List<CoverageAdvance> advances) {
     Map<Integer, OffsetCoverage> partitions = new HashMap<>(current);
@@ -39,7 +39,7 @@ public record CommitPlan(List<CoverageAdvance> accepted, Map<Integer, OffsetCove
         .map(
             begun ->
                 new SnapshotChange(
-                    partitions,
+                    coverage,
                     files,
                     begun,
                     table -> {

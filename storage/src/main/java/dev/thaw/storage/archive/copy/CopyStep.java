@@ -63,7 +63,7 @@ final class CopyStep {
   }
 
   /** {@code goOn} is told how many offsets have been read, and can end the step early. */
-  List<CoverageAdvance> read(
+  List<CoverageAdvance> copyToFiles(
       List<PartitionCopyTask> tasks, TopicReader reader, LongPredicate goOn) {
     int atOnce = PartitionSpecUpdater.fansOut(table.iceberg()) ? 1 : PARTITIONS_AT_ONCE;
     for (int i = 0; i < tasks.size() && hasRoom(List.of()) && goOn.test(offsets); i += atOnce) {

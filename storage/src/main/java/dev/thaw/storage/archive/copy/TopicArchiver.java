@@ -43,7 +43,8 @@ import org.slf4j.LoggerFactory;
  *
  * <ol>
  *   <li>{@link CopyPlan#of} reads from the table where each partition's archive ends.
- *   <li>{@link CopyStep#read} polls Kafka from there and writes data files, which nobody sees yet.
+ *   <li>{@link CopyStep#copyToFiles} polls Kafka from there and writes data files, which nobody
+ *       sees yet.
  *   <li>{@link ArchiveTable#append} commits the files and the new archive ends together, for each
  *       partition whose coverage is still what the plan saw.
  * </ol>
@@ -57,7 +58,7 @@ public final class TopicArchiver {
   private static final int MAX_IDLE_STEPS = 3;
 
   /** The steps towards the last stable offsets as they were at one moment. */
-  private final class Run {
+  private final class CatchUp {
     final Instant began = context.clock().instant();
     final long[] targets = table.describeTopicAgain().lastStableOffsets();
     List<PartitionCopyTask> previousTasks = List.of();
@@ -76,7 +77,7 @@ public final class TopicArchiver {
   private final Optional<ColumnRefill> refill;
   private Instant nextRefill = Instant.MIN;
   private Optional<MissingHistory> missing = Optional.empty();
-  private @Nullable Run currentRun;
+  private @Nullable CatchUp catchUp;
   private @Nullable CopyPlan lastPlan;
 
   /** Creates the table if there is none. */
@@ -120,24 +121,24 @@ public final class TopicArchiver {
    * they are reached, and then the next call begins a new run.
    */
   public boolean step(TopicReader reader, IntPredicate owned, BooleanSupplier stopping) {
-    Run run = currentRun == null ? new Run() : currentRun;
-    currentRun = run;
+    CatchUp run = catchUp == null ? new CatchUp() : catchUp;
+    catchUp = run;
     CopyPlan plan = plan(run, reader, owned);
     lastPlan = plan;
     missing = claims.check(table, plan);
     if (missing.isEmpty()) {
       claims.update(table);
     }
-    if (tryToRefill(ColumnRefill::stepIfCheap)) {
+    if (tryToFillColumn(ColumnRefill::stepIfCheap)) {
       return true;
     }
     if (!plan.tasks().isEmpty()) {
       copyAndCommit(run, plan, reader, stopping);
       return true;
     }
-    currentRun = null;
+    catchUp = null;
     // If another engine maintains the table, nothing else would refill a large one.
-    if (topic.settings().maintenance().isEmpty() && tryToRefill(work -> work.step(owned))) {
+    if (topic.settings().maintenance().isEmpty() && tryToFillColumn(work -> work.step(owned))) {
       return true;
     }
     Optional<String> column = rows.missingPartitionColumn();
@@ -148,7 +149,7 @@ public final class TopicArchiver {
   }
 
   /** Each plan starts from what the table has, so a lost race only makes the next one shorter. */
-  private CopyPlan plan(Run run, TopicReader reader, IntPredicate owned) {
+  private CopyPlan plan(CatchUp run, TopicReader reader, IntPredicate owned) {
     Map<Integer, Long> targets = new HashMap<>(KafkaTopic.byPartition(run.targets));
     targets.keySet().removeIf(partition -> !owned.test(partition));
     CopyPlan plan = CopyPlan.of(table, reader, targets);
@@ -162,7 +163,8 @@ public final class TopicArchiver {
     return plan;
   }
 
-  private void copyAndCommit(Run run, CopyPlan plan, TopicReader reader, BooleanSupplier stopping) {
+  private void copyAndCommit(
+      CatchUp run, CopyPlan plan, TopicReader reader, BooleanSupplier stopping) {
     run.idleSteps = plan.tasks().equals(run.previousTasks) ? run.idleSteps + 1 : 0;
     run.previousTasks = plan.tasks();
     if (run.idleSteps >= MAX_IDLE_STEPS) {
@@ -181,7 +183,7 @@ public final class TopicArchiver {
           listener.progress(topic.name(), run.totalOffsets - left + read, run.totalOffsets);
           return !stopping.getAsBoolean();
         };
-    List<CoverageAdvance> advances = step.read(plan.tasks(), reader, goOn);
+    List<CoverageAdvance> advances = step.copyToFiles(plan.tasks(), reader, goOn);
     table.append(advances).forEach(this::committed);
     if (step.interruption().isPresent()) {
       run.previousTasks = List.of();
@@ -205,7 +207,7 @@ public final class TopicArchiver {
   }
 
   /** Returns whether the table may have changed since the plan. A failure holds up no record. */
-  private boolean tryToRefill(Predicate<ColumnRefill> step) {
+  private boolean tryToFillColumn(Predicate<ColumnRefill> step) {
     Instant now = context.clock().instant();
     try {
       return !now.isBefore(nextRefill) && refill.filter(step).isPresent();

@@ -167,7 +167,7 @@ public final class DamagedFileRemoval {
       try (DataFileFanout files =
           new DataFileFanout(
               table.iceberg(), topic.settings().fileSize(), DataFileFanout.MAX_OPEN)) {
-        KafkaRefill refill = new KafkaRefill(lost, rows, files, context.clock());
+        KafkaRecopy refill = new KafkaRecopy(lost, rows, files, context.clock());
         PartitionLoss loss = lost.lossGiven(refill.run(table.topic(), reader));
         added.addAll(files.finish());
         refilled.add(new Refilled(lost, loss, refill.rowsEnd()));

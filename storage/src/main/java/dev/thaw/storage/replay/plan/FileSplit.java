@@ -16,7 +16,7 @@ record FileSplit(Key key, Consumer<RecordSource.Sink> reader) {
   /** It names no snapshot, so a commit leaves the caches warm, but a new delete file does not. */
   record Key(UUID table, RecordSource.Key source, String file, List<String> deletes, long start) {
     /** Runs a read, and names the file if it fails. */
-    <T> T reading(Supplier<T> read) {
+    <T> T namingFileOnFailure(Supplier<T> read) {
       try {
         return read.get();
       } catch (RuntimeException e) {

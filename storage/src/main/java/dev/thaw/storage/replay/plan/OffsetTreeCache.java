@@ -110,21 +110,21 @@ public final class OffsetTreeCache implements AutoCloseable {
         offsets.min(),
         offsets.max(),
         maxTimestamp,
-        () -> open(key, () -> merged(splits, partition, offsets)));
+        () -> open(key, () -> sortAndMerge(splits, partition, offsets)));
   }
 
   private OffsetNode fileNode(TableFiles table, PartitionFile file, int partition) {
     boolean seekable =
         file.sortedRows().isPresent() && file.file().file().format() == FileFormat.PARQUET;
-    return splitNode(
+    return branchOf(
         FileSplit.of(table, file.file()),
         partition,
         file.offsets(),
         file.maxTimestamp(),
-        key -> seekable ? rowGroups(table, file, partition) : Optional.empty());
+        key -> seekable ? openFile(table, file, partition) : Optional.empty());
   }
 
-  private Optional<Subtree> rowGroups(TableFiles table, PartitionFile file, int partition) {
+  private Optional<Subtree> openFile(TableFiles table, PartitionFile file, int partition) {
     RecordSource source = table.source();
     ParquetFile parquet =
         ParquetFile.open(table.io(), file.file().file(), table.layout(), source.foreignIds());
@@ -154,17 +154,18 @@ public final class OffsetTreeCache implements AutoCloseable {
 
   private OffsetNode rowGroupNode(
       TableFiles table, PartitionFile file, RowGroup group, ColumnBounds offsets, int partition) {
-    boolean tuned = table.inPlace() && file.file().deletes().isEmpty() && group.isDecodable();
+    boolean tuned =
+        table.keepsStoredOffsets() && file.file().deletes().isEmpty() && group.isDecodable();
     Range rows = group.within(file.sortedRows().orElseThrow());
-    return splitNode(
+    return branchOf(
         FileSplit.of(table, file.file(), group),
         partition,
         offsets,
         Math.min(group.maxTimestamp(), file.maxTimestamp()),
-        key -> tuned ? tunedChunks(key, group, rows) : Optional.empty());
+        key -> tuned ? openRowGroup(key, group, rows) : Optional.empty());
   }
 
-  private Optional<Subtree> tunedChunks(FileSplit.PartitionKey key, RowGroup group, Range rows) {
+  private Optional<Subtree> openRowGroup(FileSplit.PartitionKey key, RowGroup group, Range rows) {
     try (MemoryBudget.Reservation memory = cache.reserve(group.offsetColumnBytes())) {
       return group
           .chunks(rows)
@@ -177,27 +178,32 @@ public final class OffsetTreeCache implements AutoCloseable {
     }
   }
 
-  /** If {@code inPlace} gives nothing, the split is served from a sorted copy. */
-  private OffsetNode splitNode(
+  /**
+   * Makes a branch that {@link OffsetTree#cover} opens on first use. It is served from a sorted
+   * copy if {@code openWithoutSorting} gives nothing.
+   */
+  private OffsetNode branchOf(
       FileSplit split,
       int partition,
       ColumnBounds offsets,
       long maxTimestamp,
-      Function<FileSplit.PartitionKey, Optional<Subtree>> inPlace) {
+      Function<FileSplit.PartitionKey, Optional<Subtree>> openWithoutSorting) {
     FileSplit.PartitionKey key = new FileSplit.PartitionKey(split.key(), partition);
     Supplier<CompletableFuture<Subtree>> load =
         () ->
             completedFuture(split.key())
-                .thenApplyAsync(named -> named.reading(() -> inPlace.apply(key)), loaders)
+                .thenApplyAsync(
+                    named -> named.namingFileOnFailure(() -> openWithoutSorting.apply(key)),
+                    loaders)
                 .thenCompose(
                     found ->
                         found.isPresent()
                             ? completedFuture(found.get())
-                            : merged(List.of(split), partition, offsets));
+                            : sortAndMerge(List.of(split), partition, offsets));
     return new OffsetNode.Branch(offsets.min(), offsets.max(), maxTimestamp, () -> open(key, load));
   }
 
-  private CompletableFuture<Subtree> merged(
+  private CompletableFuture<Subtree> sortAndMerge(
       List<FileSplit> splits, int partition, ColumnBounds offsets) {
     return completedFuture(splits)
         .thenComposeAsync(copies::of, loaders)

@@ -146,7 +146,7 @@ public final class SortedCopies implements AutoCloseable {
       }
       copy =
           completedFuture(split)
-              .thenApplyAsync(same -> split.key().reading(() -> make(split)), sorters);
+              .thenApplyAsync(same -> split.key().namingFileOnFailure(() -> make(split)), sorters);
       copies.put(split.key(), copy);
     }
     return copy;

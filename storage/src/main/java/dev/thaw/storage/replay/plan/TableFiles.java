@@ -7,7 +7,8 @@ import org.apache.iceberg.io.FileIO;
 /**
  * What it takes to open a table's data files.
  *
- * @param inPlace whether rows keep the partitions and offsets that their columns give them
+ * @param keepsStoredOffsets whether rows keep the partitions and offsets that their columns give
+ *     them
  */
 public record TableFiles(
-    UUID table, TableLayout layout, boolean inPlace, FileIO io, RecordSource source) {}
+    UUID table, TableLayout layout, boolean keepsStoredOffsets, FileIO io, RecordSource source) {}

@@ -47,12 +47,12 @@ record TunedParquetRun(FileSplit.PartitionKey key, RowGroup group, List<ChunkRow
 
   @Override
   public Pages fetch(int from, int to) {
-    ByteRanges pages = key.split().reading(decoder(from, to)::fetch);
+    ByteRanges pages = key.split().namingFileOnFailure(decoder(from, to)::fetch);
     return new Pages() {
       @Override
       public void decode(int first, int end, Consumer<ByteBuffer> sink) {
         key.split()
-            .reading(
+            .namingFileOnFailure(
                 () -> {
                   decoder(first, end).decode(pages, sink);
                   return this;

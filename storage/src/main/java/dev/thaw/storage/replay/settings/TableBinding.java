@@ -17,4 +17,11 @@ public record TableBinding(
   public static TableBinding of(String topic, TableIdentifier id) {
     return new TableBinding(topic, id, ReadSettings.DEFAULTS, Optional.empty());
   }
+
+  /**
+   * Whether Kafka has only an empty stand-in for the topic, so that it has no log and no claims.
+   */
+  public boolean hasStandIn() {
+    return tableTopic.isPresent();
+  }
 }

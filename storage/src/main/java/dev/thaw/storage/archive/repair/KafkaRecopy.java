@@ -14,14 +14,14 @@ import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Writes what Kafka still has of a partition's {@link LostOffsets} to new data files. */
-final class KafkaRefill {
+final class KafkaRecopy {
   private final LostOffsets lost;
   private final RecordRowWriter rows;
   private final DataFileFanout files;
   private final InstantSource clock;
   private long rowsEnd;
 
-  KafkaRefill(LostOffsets lost, RecordRowWriter rows, DataFileFanout files, InstantSource clock) {
+  KafkaRecopy(LostOffsets lost, RecordRowWriter rows, DataFileFanout files, InstantSource clock) {
     this.lost = lost;
     this.rows = rows;
     this.files = files;
