@@ -1,6 +1,5 @@
 package dev.thaw.codec.format;
 
-
 /** Decodes the keys or values of one writer schema. */
 public interface PayloadReader {
   /**

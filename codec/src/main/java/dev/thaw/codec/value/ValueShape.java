@@ -1,6 +1,5 @@
 package dev.thaw.codec.value;
 
-
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,5 @@
 package dev.thaw.codec.decode.protobuf;
 
-
 /**
  * The features that change a field's bytes or value. A file's syntax or edition gives their
  * defaults, and the options of the file, the messages and the field override those in turn.

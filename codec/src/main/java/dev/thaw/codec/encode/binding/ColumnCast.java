@@ -1,6 +1,5 @@
 package dev.thaw.codec.encode.binding;
 
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.iceberg.types.Type.TypeID.BINARY;
 import static org.apache.iceberg.types.Type.TypeID.BOOLEAN;

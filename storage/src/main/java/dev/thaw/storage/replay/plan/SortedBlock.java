@@ -1,6 +1,5 @@
 package dev.thaw.storage.replay.plan;
 
-
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.record.ColumnBounds;
