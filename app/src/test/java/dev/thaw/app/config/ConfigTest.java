@@ -253,7 +253,7 @@ kafka:
   void aSyntaxErrorNamesItsInvisibleCause() {
     assertThatThrownBy(() -> load("kafka:\u00a0\n  bootstrap: kafka:9092"))
         .hasMessageContaining("Line 1 has a no-break space");
-    String utf16WithoutMark = "kafka: {}".replaceAll(".", "$0\0");
+    String utf16WithoutMark = "kafka: {}".replaceAll("(.)", "$1\0");
     assertThatThrownBy(() -> load(utf16WithoutMark)).hasMessageEndingWith("Save the file as UTF-8");
   }
 

@@ -83,7 +83,7 @@ final class ArchiveFreshness {
 
   private static long burstsIn(Table table) {
     long end =
-        ArchiveProgress.read(table, () -> FileIndex.EMPTY).partitions().values().stream()
+        ArchiveProgress.read(table, () -> FileIndex.EMPTY).coverage().values().stream()
             .mapToLong(OffsetCoverage::end)
             .min()
             .orElse(0);

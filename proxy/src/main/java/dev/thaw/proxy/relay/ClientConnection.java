@@ -43,7 +43,7 @@ import org.slf4j.LoggerFactory;
  * {@link RequestRouter} plans each request, and the plan's editor turns the broker's reply into the
  * client's.
  *
- * <p>Replies leave in the order of their requests. A editor starts only when the client can take
+ * <p>Replies leave in the order of their requests. An editor starts only when the client can take
  * its result, so a client that stops reading holds one cold reply at most.
  */
 final class ClientConnection implements BrokerChannel {
@@ -134,7 +134,7 @@ final class ClientConnection implements BrokerChannel {
               watch.cancel(false);
               broker.closeFuture().addListener(both -> ended.complete(true));
             });
-    advance();
+    pump();
   }
 
   /** Completes when both sockets are closed. */
@@ -151,7 +151,7 @@ final class ClientConnection implements BrokerChannel {
         .execute(
             () -> {
               draining = true;
-              advance();
+              pump();
             });
     return ended;
   }
@@ -219,7 +219,7 @@ final class ClientConnection implements BrokerChannel {
   }
 
   /** Runs after every event: sends what is ready, then decides which socket may be read. */
-  private void advance() {
+  private void pump() {
     try {
       while (!closed && !finishing && client.isWritable() && nextHasArrived()) {
         finish(owed.remove());
@@ -280,7 +280,7 @@ final class ClientConnection implements BrokerChannel {
       fail(failure);
     } else {
       send(frame);
-      advance();
+      pump();
     }
   }
 
@@ -366,20 +366,20 @@ final class ClientConnection implements BrokerChannel {
 
     @Override
     public void channelReadComplete(ChannelHandlerContext context) {
-      advance();
+      pump();
     }
 
     @Override
     public void channelWritabilityChanged(ChannelHandlerContext context) {
       if (context.channel().isWritable()) {
         // This event can fire in the middle of a flush, so the work is deferred.
-        context.executor().execute(ClientConnection.this::advance);
+        context.executor().execute(ClientConnection.this::pump);
       }
     }
 
     @Override
     public void channelInactive(ChannelHandlerContext context) {
-      advance();
+      pump();
     }
 
     @Override

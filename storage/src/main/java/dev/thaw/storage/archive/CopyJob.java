@@ -38,12 +38,12 @@ final class CopyJob extends TopicJob {
   private final ReaderPool readers;
 
   private @Nullable TopicArchiver archiver;
-  private @Nullable TopicIdentity archived;
-  private @Nullable UUID archivedInto;
+  private @Nullable TopicIdentity archivedTopic;
+  private @Nullable UUID tableUuid;
   private @Nullable PendingTrim pendingTrim;
   private @Nullable ArchiveProgress lastProgress;
   private Set<Integer> ownedAtLastRun = Set.of();
-  private boolean running;
+  private boolean isCatchingUp;
   private boolean trimDue;
   private Instant nextRun = Instant.MIN;
   private Instant nextTrim = Instant.MIN;
@@ -74,12 +74,12 @@ final class CopyJob extends TopicJob {
     }
     finishTrim();
 
-    if (!running && (!now.isBefore(nextRun) || !ownedAtLastRun.containsAll(owned))) {
-      running = true;
+    if (!isCatchingUp && (!now.isBefore(nextRun) || !ownedAtLastRun.containsAll(owned))) {
+      isCatchingUp = true;
       ownedAtLastRun = owned;
       nextRun = now.plus(topic.settings().every());
     }
-    if (!running) {
+    if (!isCatchingUp) {
       if (trimDue && archiver != null) {
         planTrim(archiver);
       }
@@ -88,7 +88,7 @@ final class CopyJob extends TopicJob {
     }
     TopicArchiver open = archiver != null ? archiver : open();
     archiver = open;
-    running = readers.with(reader -> open.step(reader, owned::contains, this::isCalledOff));
+    isCatchingUp = readers.with(reader -> open.step(reader, owned::contains, this::isCalledOff));
     lastProgress = open.table().progress();
     membership.report(topic.name(), lastProgress);
     problems.report(open.faults());
@@ -103,7 +103,7 @@ final class CopyJob extends TopicJob {
     reset();
     nextTrim = Instant.MIN;
     if (!before.table().equals(topic.table())) {
-      archived = null;
+      archivedTopic = null;
       lastProgress = null;
     }
   }
@@ -116,24 +116,24 @@ final class CopyJob extends TopicJob {
   private void reset() {
     archiver = null;
     pendingTrim = null;
-    running = false;
+    isCatchingUp = false;
     nextRun = Instant.MIN;
   }
 
   /** Refuses to replace a table that was renamed or dropped, which would hide all its history. */
   private TopicArchiver open() {
-    if (archived != null
-        && archivedInto != null
-        && !context.claims().of(topic.name()).isForgotten(archivedInto)
+    if (archivedTopic != null
+        && tableUuid != null
+        && !context.claims().of(topic.name()).isForgotten(tableUuid)
         && !context.catalog().tableExists(topic.table())
-        && archived.fits(KafkaTopic.describe(context.admin(), topic.name()).identity())) {
+        && archivedTopic.fits(KafkaTopic.describe(context.admin(), topic.name()).identity())) {
       throw new UnusableTableException(
           "table %s has gone. Bring it back, or run `thaw forget %s` to start a new one"
               .formatted(topic.table(), topic.name()));
     }
     TopicArchiver opened = new TopicArchiver(context, topic, listener, problems);
-    archived = opened.table().topic().identity();
-    archivedInto = opened.table().iceberg().uuid();
+    archivedTopic = opened.table().topic().identity();
+    tableUuid = opened.table().iceberg().uuid();
     return opened;
   }
 
@@ -147,7 +147,7 @@ final class CopyJob extends TopicJob {
               .filter(risk -> ownedAtLastRun.contains(risk.partition()))
               .toList());
     }
-    if (!running && archiver != null && archiver.hasFullFile(owned::contains)) {
+    if (!isCatchingUp && archiver != null && archiver.hasFullFile(owned::contains)) {
       nextRun = now;
     }
   }

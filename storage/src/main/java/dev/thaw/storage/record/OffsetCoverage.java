@@ -80,7 +80,7 @@ public record OffsetCoverage(
   }
 
   /** Finds the hole that holds {@code offset}, or the next. Unverified offsets count as a hole. */
-  public Optional<Range> holeFrom(long offset) {
+  public Optional<Range> nextHoleOrUnverified(long offset) {
     return Stream.concat(holes.stream(), unverified.stream())
         .filter(hole -> hole.to() > offset)
         .min(Comparator.comparingLong(Range::from));

@@ -131,7 +131,7 @@ final class BatchReader {
     }
     for (OffsetNode.Chunk chunk : pinned.chunks()) {
       if (chunk.last() < position) {
-        resources.cache.readThrough(chunk.run(), chunk.index());
+        resources.cache.markFullyRead(chunk.run(), chunk.index());
       }
     }
   }

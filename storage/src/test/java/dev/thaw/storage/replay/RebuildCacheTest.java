@@ -13,6 +13,7 @@ import dev.thaw.storage.replay.settings.RebuildSettings;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.table.layout.LayoutSettings;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
@@ -34,7 +35,8 @@ class RebuildCacheTest {
 
   @Test
   void aChangedPrefixSettingIsNotAnsweredFromTheCache(@TempDir Path folder) throws IOException {
-    HttpServer registry = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    HttpServer registry =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     registry.createContext(
         "/",
         call -> {

@@ -77,7 +77,7 @@ final class FetchReply {
   private final FetchResponseData body;
   private final List<PartitionReply> parts = new ArrayList<>();
   private final List<ColdAnswer> leases = new ArrayList<>();
-  private boolean changedRedirects;
+  private boolean shouldAskBrokerAgain;
   private boolean isEmpty;
 
   FetchReply(
@@ -129,7 +129,7 @@ final class FetchReply {
    * Whether the finished reply is empty only because the broker should have been asked otherwise.
    */
   boolean needsAnotherTrip() {
-    return changedRedirects && isEmpty;
+    return shouldAskBrokerAgain && isEmpty;
   }
 
   static Errors retriable(short version) {
@@ -151,7 +151,7 @@ final class FetchReply {
         cold.add(part);
       } else if (part.has(Errors.NONE) && !isUsable(part)) {
         empty(part);
-        changedRedirects = true;
+        shouldAskBrokerAgain = true;
         worthSending = true;
       } else if (part.has(Errors.NONE) && cutAtFirstGap(part)) {
         blockedAtGap++;
@@ -185,7 +185,7 @@ final class FetchReply {
                       history.brokerOffset(part.key(), part.fetch.offset())
                           == BrokerOffset.BEYOND_LOG)
               .isEmpty();
-      case AFTER_GAP -> redirects.arrived(part.key(), part.batches());
+      case AFTER_GAP -> redirects.acceptIfPastGap(part.key(), part.batches());
     };
   }
 
@@ -254,7 +254,7 @@ final class FetchReply {
         setEnds(part, end.bounds()).setLogStartOffset(end.start());
       } else if (answer instanceof ColdAnswer.LeaveToBroker left) {
         redirects.leaveToBroker(part.key(), left.offsets());
-        changedRedirects = true;
+        shouldAskBrokerAgain = true;
         empty(part);
       } else {
         Errors error = FetchPlanner.error(answer, part.fetch.brokerOffset());
@@ -281,7 +281,7 @@ final class FetchReply {
     if (read.gap()
         && brokerHasMore
         && redirects.plan(part.key(), new Range(part.fetch.offset(), read.nextOffset()))) {
-      changedRedirects = true;
+      shouldAskBrokerAgain = true;
     } else {
       part.data.setRecords(new BufferRecords(read.batches()));
     }

@@ -157,7 +157,7 @@ public final class FetchRoute implements AutoCloseable {
         body.sessionEpoch() == FetchMetadata.INITIAL_EPOCH
             && hotReplies >= HOT_REPLIES_BEFORE_SESSION
             && next.update(body);
-    Map<WirePartition, PartitionFetch> fetches = redirect(body);
+    Map<WirePartition, PartitionFetch> fetches = rewriteOffsets(body);
     if (!opens) {
       next.end();
       body.setSessionEpoch(FetchMetadata.FINAL_EPOCH).setForgottenTopicsData(List.of());
@@ -170,7 +170,7 @@ public final class FetchRoute implements AutoCloseable {
         });
   }
 
-  private Map<WirePartition, PartitionFetch> redirect(FetchRequestData body) {
+  private Map<WirePartition, PartitionFetch> rewriteOffsets(FetchRequestData body) {
     Map<WirePartition, PartitionFetch> fetches = new HashMap<>();
     for (FetchTopic topic : body.topics()) {
       for (FetchPartition partition : topic.partitions()) {
@@ -180,13 +180,13 @@ public final class FetchRoute implements AutoCloseable {
         fetches.put(
             key,
             new PartitionFetch(
-                key, offset, partition.partitionMaxBytes(), redirect(key, partition)));
+                key, offset, partition.partitionMaxBytes(), rewriteOffset(key, partition)));
       }
     }
     return fetches;
   }
 
-  private BrokerOffset redirect(WirePartition key, FetchPartition partition) {
+  private BrokerOffset rewriteOffset(WirePartition key, FetchPartition partition) {
     OptionalLong afterGap = redirects.take(key, partition.fetchOffset());
     if (afterGap.isPresent()) {
       partition.setFetchOffset(afterGap.getAsLong()).setLastFetchedEpoch(-1);
@@ -268,7 +268,7 @@ public final class FetchRoute implements AutoCloseable {
       }
     }
     Attempt next =
-        new Attempt(last.request, redirect(body), last.channel, last.began, last.trip + 1);
+        new Attempt(last.request, rewriteOffsets(body), last.channel, last.began, last.trip + 1);
     return last.channel.askAgain(
         last.request.head(),
         new RequestPlan.Forward(last.request.encode(), reply -> finish(next, reply)));

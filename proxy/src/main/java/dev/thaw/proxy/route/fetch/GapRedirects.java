@@ -55,7 +55,7 @@ final class GapRedirects {
    * Whether the broker's records can be used: a batch that reaches into the gap could undo a
    * delete.
    */
-  boolean arrived(WirePartition partition, ByteBuf records) {
+  boolean acceptIfPastGap(WirePartition partition, ByteBuf records) {
     Redirect redirect = redirects.get(partition);
     boolean usable =
         redirect != null

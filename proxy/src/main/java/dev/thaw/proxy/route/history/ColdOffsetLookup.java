@@ -19,7 +19,7 @@ import org.apache.kafka.common.requests.ListOffsetsRequest;
  *
  * @param logStart where the log started when the broker answered, or later
  */
-record ColdOffsetLookup(TopicSnapshots snapshots, long timestamp, long logStart) {
+record ColdOffsetLookup(SnapshotFinder snapshots, long timestamp, long logStart) {
   CompletableFuture<OffsetAndTimestamp> correct(OffsetAndTimestamp hot) {
     CompletableFuture<OffsetAndTimestamp> answer = completedFuture(hot);
     for (TableBinding table : snapshots.topic().tables()) {

@@ -25,7 +25,7 @@ final class ColdPartitionReader {
   private record LoadedTable(TableBinding table, ReplaySnapshot snapshot) {}
 
   private final RouteContext context;
-  private final TopicSnapshots snapshots;
+  private final SnapshotFinder snapshots;
   private final List<TableBinding> tables;
   private final long offset;
   private final int maxBytes;
@@ -33,7 +33,7 @@ final class ColdPartitionReader {
   /** The tables that the current plan is made from, the newest first. */
   private final List<LoadedTable> loaded = new ArrayList<>();
 
-  ColdPartitionReader(TopicSnapshots snapshots, long offset, int maxBytes) {
+  ColdPartitionReader(SnapshotFinder snapshots, long offset, int maxBytes) {
     this.context = snapshots.context();
     this.snapshots = snapshots;
     this.tables = snapshots.topic().tables();
@@ -48,10 +48,17 @@ final class ColdPartitionReader {
           .cached(tables.get(0))
           .ifPresent(snapshot -> snapshot.prefetch(snapshots.partitionNumber(), offset));
     }
-    return recent.thenCompose(bounds -> plan(bounds, false, true));
+    return recent.thenCompose(bounds -> planWithNoTables(bounds, false));
   }
 
-  private CompletableFuture<ColdAnswer> plan(LogBounds bounds, boolean isFresh, boolean hasMore) {
+  /** The planner answers this by asking for the first table, and usually then plans a read. */
+  private CompletableFuture<ColdAnswer> planWithNoTables(LogBounds bounds, boolean isFresh) {
+    loaded.clear();
+    return plan(bounds, isFresh, true);
+  }
+
+  private CompletableFuture<ColdAnswer> plan(
+      LogBounds bounds, boolean isFresh, boolean hasUnloadedTable) {
     List<FetchPlanner.TableFacts> facts =
         loaded.stream()
             .map(
@@ -60,7 +67,8 @@ final class ColdPartitionReader {
                         one.table, one.snapshot, snapshots.partitionNumber()))
             .toList();
     FetchPlan plan =
-        new FetchPlanner(snapshots.topic().policy(), offset).plan(bounds, isFresh, facts, hasMore);
+        new FetchPlanner(snapshots.topic().policy(), offset)
+            .plan(bounds, isFresh, facts, hasUnloadedTable);
     return carryOut(plan, bounds, isFresh);
   }
 
@@ -77,11 +85,11 @@ final class ColdPartitionReader {
                 return plan(bounds, isFresh, found.isPresent() && loaded.size() < tables.size());
               });
     } else if (plan instanceof FetchPlan.Refresh) {
-      loaded.clear();
+
       return context
           .leaderOffsets()
           .fresh(snapshots.partition())
-          .thenCompose(fresh -> plan(fresh, true, true));
+          .thenCompose(fresh -> planWithNoTables(fresh, true));
     } else if (plan instanceof FetchPlan.CheckClaims check) {
       return snapshots
           .checkClaims(bounds.logStart())

@@ -76,9 +76,10 @@ public record FetchPlanner(ServedTopic.Policy policy, long offset) {
    * @param isFresh whether the bounds were read after the broker's reply, and the tables reach them
    * @param tables those loaded so far, the newest first. The newest answers below the log start.
    *     Each older one answers below the start of the previous table.
-   * @param hasMore whether there is an older table still to load
+   * @param hasUnloadedTable whether there is an older table still to load
    */
-  FetchPlan plan(LogBounds bounds, boolean isFresh, List<TableFacts> tables, boolean hasMore) {
+  FetchPlan plan(
+      LogBounds bounds, boolean isFresh, List<TableFacts> tables, boolean hasUnloadedTable) {
     if (isFresh && offset >= bounds.logStart()) {
       return offset <= bounds.highWatermark()
           ? new ColdAnswer.AskTheLeader()
@@ -101,7 +102,7 @@ public record FetchPlanner(ServedTopic.Policy policy, long offset) {
       }
       ceiling = Math.min(ceiling, coverage.start());
     }
-    if (hasMore) {
+    if (hasUnloadedTable) {
       return new FetchPlan.LoadNextTable();
     }
     return isFresh
@@ -129,7 +130,7 @@ public record FetchPlanner(ServedTopic.Policy policy, long offset) {
     boolean isCovered = offset < coverage.end();
     Optional<Range> hole =
         isCovered
-            ? coverage.holeFrom(offset).filter(next -> next.contains(offset))
+            ? coverage.nextHoleOrUnverified(offset).filter(next -> next.contains(offset))
             : Optional.of(new Range(coverage.end(), watermark));
     if (hole.isPresent() && !isFresh) {
       return new FetchPlan.Refresh();
@@ -143,7 +144,7 @@ public record FetchPlanner(ServedTopic.Policy policy, long offset) {
     // A read stops before the next hole, so that none is crossed unnoticed.
     long stop =
         coverage
-            .holeFrom(hole.map(Range::to).orElse(offset))
+            .nextHoleOrUnverified(hole.map(Range::to).orElse(offset))
             .map(Range::from)
             .orElse(Long.MAX_VALUE);
     long end = isCovered ? Math.min(watermark, Math.min(stop, coverage.end())) : watermark;

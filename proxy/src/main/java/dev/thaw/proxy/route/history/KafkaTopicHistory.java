@@ -88,7 +88,7 @@ final class KafkaTopicHistory implements TopicHistory {
     return live.thenCompose(
         identity ->
             new ColdPartitionReader(
-                    new TopicSnapshots(context, topic, identity, partition),
+                    new SnapshotFinder(context, topic, identity, partition),
                     fetch.offset(),
                     maxBytes)
                 .answer(bounds));
@@ -117,7 +117,7 @@ final class KafkaTopicHistory implements TopicHistory {
             logStart.thenCompose(
                 start ->
                     new ColdOffsetLookup(
-                            new TopicSnapshots(context, topic, identity, partition),
+                            new SnapshotFinder(context, topic, identity, partition),
                             timestamp,
                             start)
                         .correct(hot)));

@@ -137,7 +137,10 @@ public final class ArchiveTable {
     return index;
   }
 
-  /** The fence shuts out stalled writers: no commit takes a file numbered this or lower. */
+  /**
+   * The fence shuts out stalled writers: no commit accepts a file that was begun at or below this
+   * sequence number of the table. {@code FileNames} puts that number in each name.
+   */
   public long fence() {
     return PropertyUtil.propertyAsLong(table.properties(), FENCE, -1);
   }
@@ -147,8 +150,8 @@ public final class ArchiveTable {
     return commit(
             progress ->
                 CommitPlan.of(
-                    progress.partitions(),
-                    CommitGuards.withoutOutdatedColumns(table, metadata(), advances)),
+                    progress.coverage(),
+                    CommitGuards.withoutOutdatedAdvances(table, metadata(), advances)),
             CommitPlan::change)
         .accepted();
   }
@@ -218,7 +221,7 @@ public final class ArchiveTable {
 
     // A snapshot on top of a rollback would hide that columns must be filled again.
     TableMetadata edited = change.edit().apply(NameHandover.takeBack(base));
-    Map<String, String> summary = new HashMap<>(ProgressFormat.write(change.partitions()));
+    Map<String, String> summary = new HashMap<>(ProgressFormat.write(change.coverage()));
     summary.put(ProgressFormat.COMMIT_ID, id);
     Snapshot snapshot = staging.snapshot(edited, change, summary, fence());
 
@@ -228,7 +231,7 @@ public final class ArchiveTable {
     if (change.fence() > fence()) {
       checkpoint.put(FENCE, String.valueOf(change.fence()));
     }
-    if (CommitGuards.valuesCanOutliveTombstones(topic, change.partitions())) {
+    if (CommitGuards.valuesCanOutliveTombstones(topic, change.coverage())) {
       checkpoint.put(ThawLayout.PREFER_ARCHIVE, "true");
     }
     topic.requireUnchanged(table.name());

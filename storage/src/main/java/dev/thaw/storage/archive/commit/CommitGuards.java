@@ -75,7 +75,7 @@ final class CommitGuards {
    * Leaves out the advances whose files may lack a column that has since replaced another. The next
    * plan reads their offsets again.
    */
-  static List<CoverageAdvance> withoutOutdatedColumns(
+  static List<CoverageAdvance> withoutOutdatedAdvances(
       Table table, TableMetadata metadata, List<CoverageAdvance> advances) {
     FileNames names = FileNames.of(table);
     List<CoverageAdvance> left = new ArrayList<>(advances);

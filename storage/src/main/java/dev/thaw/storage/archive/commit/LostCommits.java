@@ -22,7 +22,7 @@ public final class LostCommits {
   private LostCommits() {}
 
   /** {@code logStarts} must have been read before the table's last refresh. */
-  public static void refuse(ArchiveTable table, ArchiveProgress progress, long[] logStarts) {
+  public static void requireNone(ArchiveTable table, ArchiveProgress progress, long[] logStarts) {
     List<Integer> behind = behind(progress, logStarts);
     if (behind.isEmpty() || MissingRowsPolicy.of(table.iceberg()) == MissingRowsPolicy.ACCEPT) {
       return;
@@ -75,6 +75,9 @@ public final class LostCommits {
   /** A failed attempt to record this hole also ends beyond it, but lacks its records. */
   private static boolean hasAll(OffsetCoverage coverage, Range missing) {
     return coverage.end() >= missing.to()
-        && coverage.holeFrom(missing.from()).filter(hole -> hole.from() < missing.to()).isEmpty();
+        && coverage
+            .nextHoleOrUnverified(missing.from())
+            .filter(hole -> hole.from() < missing.to())
+            .isEmpty();
   }
 }

@@ -15,7 +15,7 @@ import org.apache.iceberg.TableMetadata;
 /**
  * One snapshot to commit.
  *
- * @param partitions the coverage of every partition after it
+ * @param coverage the coverage of every partition after it
  * @param added its new data files
  * @param begun when the first of them was created
  * @param update describes it to Iceberg, on the table that it is given. Attempts with the very same
@@ -24,7 +24,7 @@ import org.apache.iceberg.TableMetadata;
  * @param edit changes the metadata in the same commit, before the snapshot is made
  */
 public record SnapshotChange(
-    Map<Integer, OffsetCoverage> partitions,
+    Map<Integer, OffsetCoverage> coverage,
     List<DataFile> added,
     Instant begun,
     Function<Table, SnapshotUpdate<?>> update,
@@ -41,7 +41,7 @@ public record SnapshotChange(
   /** A snapshot that leaves the data files and the coverage as they are. */
   public static SnapshotChange ofMetadata(
       ArchiveProgress progress, Function<Table, SnapshotUpdate<?>> update) {
-    return new SnapshotChange(progress.partitions(), List.of(), Instant.MAX, update);
+    return new SnapshotChange(progress.coverage(), List.of(), Instant.MAX, update);
   }
 
   /**
@@ -51,6 +51,6 @@ public record SnapshotChange(
   public static SnapshotChange ofFence(
       ArchiveProgress progress, long fence, UnaryOperator<TableMetadata> edit) {
     return new SnapshotChange(
-        progress.partitions(), List.of(), Instant.MAX, Table::newAppend, fence, edit);
+        progress.coverage(), List.of(), Instant.MAX, Table::newAppend, fence, edit);
   }
 }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class StagedTable implements TableOperations {
   private final Table table;
   private final TableOperations real;
-  private @Nullable Function<Table, SnapshotUpdate<?>> described;
+  private @Nullable Function<Table, SnapshotUpdate<?>> updateFactory;
   private @Nullable SnapshotUpdate<?> update;
   private long firstNumber;
   private TableMetadata base;
@@ -40,8 +40,8 @@ final class StagedTable implements TableOperations {
   Snapshot snapshot(
       TableMetadata on, SnapshotChange change, Map<String, String> summary, long fence) {
     base = on;
-    if (update == null || !change.update().equals(described) || firstNumber <= fence) {
-      described = change.update();
+    if (update == null || !change.update().equals(updateFactory) || firstNumber <= fence) {
+      updateFactory = change.update();
       firstNumber = FileNames.of(table).sequenceNumber();
       update = change.update().apply(new BaseTable(this, table.name()));
       update.deleteWith(path -> {});

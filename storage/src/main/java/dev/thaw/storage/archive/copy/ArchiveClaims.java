@@ -125,7 +125,7 @@ final class ArchiveClaims {
   }
 
   private Optional<MissingHistory> missing(ArchiveTable table, CopyPlan plan) {
-    Map<Integer, OffsetCoverage> coverage = new HashMap<>(plan.progress().partitions());
+    Map<Integer, OffsetCoverage> coverage = new HashMap<>(plan.progress().coverage());
     MissingRowsPolicy policy = MissingRowsPolicy.of(table.iceberg());
     if (policy == MissingRowsPolicy.ACCEPT) {
       plan.logStarts()
@@ -140,7 +140,7 @@ final class ArchiveClaims {
   }
 
   private List<HistoryClaim> claimsFor(ArchiveTable table, boolean isTrimming) {
-    ConfiguredTables tables = configured(table, table.progress().partitions());
+    ConfiguredTables tables = configured(table, table.progress().coverage());
     return claims().claimsFor(topic.name(), table.topic().identity().topicId(), tables, isTrimming);
   }
 

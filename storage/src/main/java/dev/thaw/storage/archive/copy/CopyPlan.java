@@ -43,7 +43,7 @@ public record CopyPlan(
     // In this order, another archiver's commit and trim look like neither a hole nor a truncation.
     long[] logStarts = topic.logStarts();
     ArchiveProgress progress = table.refresh();
-    LostCommits.refuse(table, progress, logStarts);
+    LostCommits.requireNone(table, progress, logStarts);
     long[] highWatermarks = topic.highWatermarks();
     MissingRowsPolicy missing = MissingRowsPolicy.of(table.iceberg());
 
@@ -105,10 +105,10 @@ public record CopyPlan(
     if (policy == MissingRowsPolicy.ACCEPT) {
       return progress.rolledBack().isEmpty()
           && LostCommits.behind(progress, starts).isEmpty()
-          && progress.partitions().values().stream()
+          && progress.coverage().values().stream()
               .allMatch(coverage -> coverage.unverified().isEmpty());
     }
-    return progress.partitions().entrySet().stream()
+    return progress.coverage().entrySet().stream()
         .filter(known -> known.getKey() < starts.length)
         .allMatch(
             known ->

@@ -172,7 +172,7 @@ public final class TopicArchiver {
     }
     long left = plan.tasks().stream().mapToLong(task -> task.offsets().size()).sum();
     run.totalOffsets = Math.max(run.totalOffsets, left);
-    if (plan.progress().partitions().values().stream()
+    if (plan.progress().coverage().values().stream()
         .allMatch(coverage -> coverage.end() == coverage.start())) {
       rows.learn(
           () -> TopicSample.read(reader, topic.name(), plan.offsets(), TypedColumns.SAMPLE_BYTES));

@@ -203,7 +203,7 @@ final class FileRewrite {
   }
 
   private Map<Integer, OffsetCoverage> withNewStarts(ArchiveProgress progress) {
-    Map<Integer, OffsetCoverage> partitions = new HashMap<>(progress.partitions());
+    Map<Integer, OffsetCoverage> partitions = new HashMap<>(progress.coverage());
     partitions.replaceAll(
         (partition, coverage) -> coverage.withoutOffsetsBelow(starts.getOrDefault(partition, 0L)));
     return partitions;

@@ -58,7 +58,7 @@ public final class TableMaintenance {
   public boolean step(Set<Integer> partitions) {
     long[] logStarts = table.describeTopicOrDeleted().logStarts();
     ArchiveProgress progress = table.refresh();
-    LostCommits.refuse(table, progress, logStarts);
+    LostCommits.requireNone(table, progress, logStarts);
     // No group shares out the partitions of a deleted topic.
     Set<Integer> owned =
         table.topic().isDeleted() && partitions.contains(0)

@@ -56,7 +56,7 @@ public final class DamagedFileRemoval {
     this.locations = files.stream().map(file -> file.file().location()).collect(toSet());
     FileDamageCheck check = new FileDamageCheck(table.iceberg(), others());
     this.damage = files.stream().map(file -> requireDamage(check, file.file())).toList();
-    new TreeMap<>(progress.partitions())
+    new TreeMap<>(progress.coverage())
         .forEach((partition, coverage) -> addLostOffsets(partition, coverage, files));
     requireHealthyLog();
   }
@@ -184,7 +184,7 @@ public final class DamagedFileRemoval {
 
   private Map<Integer, OffsetCoverage> withHoles(
       ArchiveProgress progress, List<Refilled> refilled) {
-    Map<Integer, OffsetCoverage> partitions = new HashMap<>(progress.partitions());
+    Map<Integer, OffsetCoverage> partitions = new HashMap<>(progress.coverage());
     for (Refilled one : refilled) {
       int partition = one.lost.partition();
       OffsetCoverage coverage = requireNonNull(partitions.get(partition));

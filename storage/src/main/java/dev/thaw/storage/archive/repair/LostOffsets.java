@@ -72,7 +72,7 @@ final class LostOffsets {
 
   /** Whether this later state of the table would give the same lost offsets. */
   boolean holdsFor(ArchiveProgress progress, List<IndexedFile> others) {
-    OffsetCoverage coverage = progress.partitions().get(partition);
+    OffsetCoverage coverage = progress.coverage().get(partition);
     return coverage != null
         && new Range(coverage.start(), coverage.end()).within(ranges).equals(ranges)
         && locationsOfOverlapping(others).equals(overlapping);

@@ -148,8 +148,8 @@ public final class ChunkCache implements AutoCloseable {
   }
 
   /** Says that a reader has reached the end of a chunk. */
-  public synchronized void readThrough(SortedRun run, int chunk) {
-    demote(new Key(run.key(), chunk));
+  public synchronized void markFullyRead(SortedRun run, int chunk) {
+    moveToLru(new Key(run.key(), chunk));
   }
 
   /** Blocks until the budget has room, making it at the cache's expense. */
@@ -160,7 +160,7 @@ public final class ChunkCache implements AutoCloseable {
   @Override
   public synchronized void close() {
     closed = true;
-    List.copyOf(unread.keySet()).forEach(this::demote);
+    List.copyOf(unread.keySet()).forEach(this::moveToLru);
     cached.clear();
     prefetched.close();
   }
@@ -262,7 +262,7 @@ public final class ChunkCache implements AutoCloseable {
     entry.waiters.forEach(waiter -> waiter.completeExceptionally(failure));
   }
 
-  private void demote(Key key) {
+  private void moveToLru(Key key) {
     Unread entry = unread.get(key);
     if (entry != null && entry.batches != null) {
       cached.put(key, entry.batches);
@@ -276,7 +276,7 @@ public final class ChunkCache implements AutoCloseable {
         .takeWhile(entry -> now - entry.getValue().since > MAX_UNREAD.toNanos())
         .map(Map.Entry::getKey)
         .toList()
-        .forEach(this::demote);
+        .forEach(this::moveToLru);
   }
 
   private synchronized boolean dropOne() {

@@ -72,7 +72,7 @@ public final class ArchiveContentsReader implements ContentsReader {
         identity.isPresent()
             && PropertyUtil.propertyAsBoolean(table.properties(), ThawLayout.PREFER_ARCHIVE, false),
         identity.isPresent()
-            ? ArchiveProgress.read(table, () -> files).partitions()
+            ? ArchiveProgress.read(table, () -> files).coverage()
             : offsets.coverage(),
         offsets::of,
         new TableFiles(table.uuid(), shape.layout(), true, table.io(), source),

@@ -36,19 +36,19 @@ public final class OffsetTree {
   private final List<OffsetNode> nodes;
 
   /** Where each node stood in the given list. */
-  private final int[] given;
+  private final int[] inputPositions;
 
   /** The greatest last offset of the nodes up to each index. */
   private final long[] reach;
 
   OffsetTree(List<? extends OffsetNode> unsorted) {
-    given =
+    inputPositions =
         IntStream.range(0, unsorted.size())
             .boxed()
             .sorted(Comparator.comparingLong(i -> unsorted.get(i).first()))
             .mapToInt(Integer::intValue)
             .toArray();
-    nodes = Arrays.stream(given).<OffsetNode>mapToObj(unsorted::get).toList();
+    nodes = Arrays.stream(inputPositions).<OffsetNode>mapToObj(unsorted::get).toList();
     reach = nodes.stream().mapToLong(OffsetNode::last).toArray();
     for (int i = 1; i < reach.length; i++) {
       reach[i] = Math.max(reach[i], reach[i - 1]);
@@ -70,7 +70,7 @@ public final class OffsetTree {
         holding.add(i);
       }
     }
-    holding.sort(Comparator.comparingInt(i -> -given[i]));
+    holding.sort(Comparator.comparingInt(i -> -inputPositions[i]));
     for (int i : holding) {
       cover = cover.thenCombine(coverOf(nodes.get(i), offset), Cover::plus);
     }

@@ -94,7 +94,7 @@ final class LedgerUpdater {
     Map<Integer, Long> ends = new HashMap<>();
     if (TopicIdentity.isRecordedIn(table) && target.equals(table.currentSnapshot())) {
       ArchiveProgress.read(table, () -> index)
-          .partitions()
+          .coverage()
           .forEach((partition, coverage) -> ends.put(partition, coverage.end()));
     }
     for (int partition : offsets.byPartition().keySet()) {

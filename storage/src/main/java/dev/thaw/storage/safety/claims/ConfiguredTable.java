@@ -36,7 +36,7 @@ public record ConfiguredTable(
       return of(table.uuid(), id, false, Map.of());
     }
     Supplier<FileIndex> index = () -> FileIndex.EMPTY.updated(table, ThawLayout.bind(table));
-    return of(table.uuid(), id, true, ArchiveProgress.read(table, index).partitions());
+    return of(table.uuid(), id, true, ArchiveProgress.read(table, index).coverage());
   }
 
   Range offsets(int partition) {

@@ -71,7 +71,7 @@ record CoverageComparison(ArchiveProgress progress, IntFunction<List<Range>> cov
   /** Lists the offsets that neither the table nor Kafka has. */
   Optional<String> holes(Optional<HotLog> log) {
     List<Range> held = log.map(HotLog::ranges).orElse(List.of());
-    Set<Integer> partitions = new TreeSet<>(progress.partitions().keySet());
+    Set<Integer> partitions = new TreeSet<>(progress.coverage().keySet());
     IntStream.range(0, held.size()).forEach(partitions::add);
     StringJoiner holes = new StringJoiner(",");
     for (int partition : partitions) {

@@ -24,7 +24,7 @@ import org.apache.iceberg.util.SnapshotUtil;
  * @param checkpoint the coverage that Thaw committed last. After a rollback it is ahead.
  */
 public record ArchiveProgress(
-    Map<Integer, OffsetCoverage> partitions, Map<Integer, OffsetCoverage> checkpoint) {
+    Map<Integer, OffsetCoverage> coverage, Map<Integer, OffsetCoverage> checkpoint) {
 
   /**
    * Reads the newest snapshot summary that has coverage, so a rollback moves the ends back and a
@@ -62,7 +62,7 @@ public record ArchiveProgress(
   }
 
   public Optional<OffsetCoverage> of(int partition) {
-    return Optional.ofNullable(partitions.get(partition));
+    return Optional.ofNullable(coverage.get(partition));
   }
 
   /** The archive end. A partition that the table does not know yet began at 0. */

@@ -16,9 +16,9 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sorts rows into {@link NewDataFile}s, by Kafka partition and by the table's own partitioning.
- * Rows for more files than can be open wait in memory, so that they do not make a file each. No
- * reader sees a file until the caller commits what {@link #finish} returns.
+ * Routes rows to {@link NewDataFile}s, by Kafka partition and by the table's own partitioning. Rows
+ * for more files than can be open wait in memory, so that they do not make a file each. No reader
+ * sees a file until the caller commits what {@link #finish} returns.
  */
 public final class DataFileFanout implements AutoCloseable {
   /** Each open file holds a row group in memory. */

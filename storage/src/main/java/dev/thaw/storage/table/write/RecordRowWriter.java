@@ -76,7 +76,7 @@ public final class RecordRowWriter {
   /** Returns false if the record could not be decoded. It is written all the same. */
   public boolean write(
       ConsumerRecord<ByteBuffer, ByteBuffer> record, OffsetDateTime now, DataFileFanout files) {
-    if (!isUpgraded && hasBinaryKey(record)) {
+    if (!isUpgraded && hasBinaryHeaderKey(record)) {
       LayoutUpgrade.addHeaderKeyBytes(table);
       prepare();
       isUpgraded = true;
@@ -90,7 +90,7 @@ public final class RecordRowWriter {
     return !decoded.failed();
   }
 
-  private static boolean hasBinaryKey(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
+  private static boolean hasBinaryHeaderKey(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
     for (Header header : record.headers()) {
       if (header instanceof BinaryKeyHeader) {
         return true;

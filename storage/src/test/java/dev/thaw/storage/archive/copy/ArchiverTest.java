@@ -145,7 +145,7 @@ class ArchiverTest extends ArchiveFixture {
 
     assertThat(first.append(List.of(zero))).containsExactly(zero);
 
-    assertThat(second.refresh().partitions()).isEqualTo(Map.of(0, zero.after(), 1, one.after()));
+    assertThat(second.refresh().coverage()).isEqualTo(Map.of(0, zero.after(), 1, one.after()));
     assertThat(firstFile().location())
         .as("a retry keeps its files")
         .isEqualTo(zero.files().get(0).location());
@@ -605,7 +605,7 @@ class ArchiverTest extends ArchiveFixture {
     TestTable.compact(table(), FileFormat.PARQUET);
     TestTable.expireHistory(table());
 
-    assertThat(open(real).progress().partitions().values())
+    assertThat(open(real).progress().coverage().values())
         .extracting(OffsetCoverage::end, OffsetCoverage::unverified)
         .containsExactly(tuple(6L, List.of()), tuple(4L, List.of()), tuple(4L, List.of()));
   }

@@ -18,7 +18,7 @@ import org.apache.kafka.common.TopicPartition;
  *
  * @param identity the topic that the client means. A snapshot of any other is never given out.
  */
-record TopicSnapshots(
+record SnapshotFinder(
     RouteContext context, ServedTopic topic, TopicIdentity identity, TopicPartition partition) {
   int partitionNumber() {
     return partition.partition();
