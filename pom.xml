@@ -41,8 +41,9 @@
     <!-- Tests with these tags need more than a JDK and Maven. See the profiles of those names. -->
     <tests.included/>
     <tests.excluded>external,containers</tests.excluded>
-    <!-- Two at most: FreePorts gives each a half of its range. -->
+    <!-- Three at most: FreePorts has three ranges of ports. -->
     <tests.forks>1</tests.forks>
+    <tests.order>alphabetical</tests.order>
   </properties>
 
   <dependencyManagement>
@@ -376,12 +377,22 @@
           <configuration>
             <groups>${tests.included}</groups>
             <excludedGroups>${tests.excluded}</excludedGroups>
-            <argLine>-Xmx2g -XX:TieredStopAtLevel=1 -Dio.netty.leakDetection.level=paranoid</argLine>
+            <!--
+              Test JVMs are too short-lived for the optimizing compiler or G1 to pay. Without that
+              compiler the code cache defaults to 48 MB, which a broker and Iceberg overflow.
+            -->
+            <argLine>-Xms1g -Xmx2g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m</argLine>
             <forkCount>${tests.forks}</forkCount>
+            <runOrder>${tests.order}</runOrder>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <thaw.fork>fork-${surefire.forkNumber}</thaw.fork>
               <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
+              <!-- Netty tracks every buffer, and records where it was made but not each access. -->
+              <io.netty.leakDetection.level>paranoid</io.netty.leakDetection.level>
+              <io.netty.leakDetection.targetRecords>0</io.netty.leakDetection.targetRecords>
+              <!-- Otherwise each answer of a test's HTTP server waits 40 ms for an acknowledgement. -->
+              <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
             </systemPropertyVariables>
           </configuration>
         </plugin>

@@ -11,6 +11,10 @@
   <artifactId>thaw-codec</artifactId>
   <description>Decodes keys and values into typed columns, and rebuilds them from columns.</description>
 
+  <properties>
+    <tests.forks>2</tests.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.kafka</groupId>

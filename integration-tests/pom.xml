@@ -12,7 +12,10 @@
   <description>Tests of the whole program with real brokers, tables and clients; and the module rules.</description>
 
   <properties>
-    <tests.forks>2</tests.forks>
+    <!-- These tests often wait for a timer, so two cores have time for three JVMs. -->
+    <tests.forks>3</tests.forks>
+    <!-- The longest classes come first in this order, so the JVMs finish together. -->
+    <tests.order>reversealphabetical</tests.order>
   </properties>
 
   <dependencies>
@@ -74,4 +77,14 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>external</id>
+      <properties>
+        <!-- Spark, Trino and the load tests need the memory. -->
+        <tests.forks>2</tests.forks>
+      </properties>
+    </profile>
+  </profiles>
 </project>

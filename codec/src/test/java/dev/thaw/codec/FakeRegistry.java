@@ -25,11 +25,6 @@ final class FakeRegistry implements AutoCloseable {
   static final InetSocketAddress LOOPBACK =
       new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
-  static {
-    // Otherwise each answer's body waits 40 ms for an acknowledgement.
-    System.setProperty("sun.net.httpserver.nodelay", "true");
-  }
-
   final AtomicInteger requests = new AtomicInteger();
   volatile HttpHandler handler = this::lookUp;
 

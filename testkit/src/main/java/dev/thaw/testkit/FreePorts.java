@@ -7,17 +7,21 @@ import java.util.stream.IntStream;
 
 /** Finds free loopback ports below the range that the system hands out to outgoing connections. */
 public final class FreePorts {
-  private static final int COUNT = 6000;
+  private static final int COUNT = 4000;
 
   /** A port is taken some time before it is bound, so two test JVMs must not share a range. */
   private static final int FIRST =
-      "fork-2".equals(System.getProperty("thaw.fork")) ? 26_100 : 20_000;
+      switch (System.getProperty("thaw.fork", "")) {
+        case "fork-2" -> 24_100;
+        case "fork-3" -> 28_200;
+        default -> 20_000;
+      };
 
   private static int next = (int) (ProcessHandle.current().pid() * 997 % COUNT);
 
   private FreePorts() {}
 
-  /** The first of {@code count} consecutive free ports. */
+  /** Returns the first of {@code count} consecutive free ports. */
   public static synchronized int take(int count) {
     for (int tries = 0; tries < 1000; tries++) {
       int first = FIRST + next;
