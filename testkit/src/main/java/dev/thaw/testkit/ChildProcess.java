@@ -12,7 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** A child process whose output is kept in files. Closing it ends it. */
+/** A child process whose output is kept in files. {@link #close} kills the process. */
 public final class ChildProcess implements AutoCloseable {
   private final Process process;
   private final Path out;
@@ -44,16 +44,16 @@ public final class ChildProcess implements AutoCloseable {
     return new ChildProcess(command);
   }
 
-  /** The same, set to start quickly rather than run fast. */
+  /** Runs a main class in a JVM that is set to start quickly rather than to run fast. */
   public static ChildProcess java(Class<?> main, String... arguments) throws IOException {
-    return java(List.of("-XX:TieredStopAtLevel=1"), main.getName(), arguments);
+    return java(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), main.getName(), arguments);
   }
 
   public Process process() {
     return process;
   }
 
-  /** Waits for the end. */
+  /** Waits for the process to end. */
   public int exitCode() throws InterruptedException {
     if (!process.waitFor(2, TimeUnit.MINUTES)) {
       throw new AssertionError("the process did not end. It printed:\n" + stdout() + stderr());
@@ -72,7 +72,7 @@ public final class ChildProcess implements AutoCloseable {
     return this;
   }
 
-  /** On all its threads, since it began. */
+  /** Returns the CPU time of all the process's threads since it began. */
   public double cpuSeconds() {
     return process.info().totalCpuDuration().orElseThrow().toMillis() / 1000.0;
   }

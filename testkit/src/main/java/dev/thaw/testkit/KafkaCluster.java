@@ -14,11 +14,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.IntStream;
 import kafka.server.KafkaConfig;
@@ -30,6 +33,7 @@ import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.BrokerIdNotRegisteredException;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +44,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KafkaCluster implements AutoCloseable {
   private static final int MAX_BROKERS = 4;
+
+  /** Cuts the delays that tests would sit out. The benchmark's broker keeps Kafka's defaults. */
+  private static final Map<String, String> SHORT_DELAYS =
+      Map.of(
+          "controller.quorum.append.linger.ms", "0",
+          "group.consumer.assignment.interval.ms", "0",
+          "group.share.assignment.interval.ms", "0",
+          "group.share.min.heartbeat.interval.ms", "200",
+          "group.share.heartbeat.interval.ms", "200",
+          "group.streams.assignment.interval.ms", "0",
+          "group.streams.initial.rebalance.delay.ms", "0",
+          "group.streams.min.heartbeat.interval.ms", "200",
+          "group.streams.heartbeat.interval.ms", "200");
+
   private static @Nullable KafkaCluster shared;
 
   private final Path folder;
@@ -47,6 +65,7 @@ public final class KafkaCluster implements AutoCloseable {
   private final int firstPort = FreePorts.take(3 * MAX_BROKERS + 1);
   private final Map<String, String> tls;
   private final Map<Integer, KafkaRaftServer> brokers = new TreeMap<>(Comparator.reverseOrder());
+  private final Set<Integer> stopped = new HashSet<>();
   private final Map<String, String> overrides = new HashMap<>();
   private final Admin admin;
   private @Nullable ChildProcess process;
@@ -56,8 +75,8 @@ public final class KafkaCluster implements AutoCloseable {
   }
 
   /**
-   * With {@code tls}, a broker's {@code ssl.*} properties, the SASL listener has TLS and takes
-   * unsigned OAuth tokens too. A third listener then needs a client certificate, and lets CN=thaw
+   * If {@code tls} has a broker's {@code ssl.*} properties, the SASL listener uses TLS and also
+   * takes unsigned OAuth tokens. A third listener then needs a client certificate, and lets CN=thaw
    * do anything.
    */
   public KafkaCluster(int size, Map<String, String> tls) {
@@ -71,7 +90,10 @@ public final class KafkaCluster implements AutoCloseable {
     admin = Admin.create(Map.of("bootstrap.servers", bootstrap()));
   }
 
-  /** One broker with these properties too, in a JVM of its own whose CPU time can be told apart. */
+  /**
+   * Starts one broker with these further properties in a JVM of its own, so that its CPU time can
+   * be measured.
+   */
   public static KafkaCluster inOwnProcess(Map<String, String> properties) throws IOException {
     KafkaCluster cluster = new KafkaCluster(0);
     cluster.overrides.putAll(properties);
@@ -85,7 +107,7 @@ public final class KafkaCluster implements AutoCloseable {
     return requireNonNull(process);
   }
 
-  /** One broker for all the tests in this JVM. */
+  /** Returns the broker that all tests in this JVM share. */
   public static synchronized KafkaCluster shared() {
     if (shared == null) {
       KafkaCluster cluster = new KafkaCluster(1);
@@ -115,7 +137,7 @@ public final class KafkaCluster implements AutoCloseable {
     return admin;
   }
 
-  /** Client properties for "thaw", "alice" or "mallory". */
+  /** Returns the client properties that log in as "thaw", "alice" or "mallory". */
   public static Map<String, Object> login(String user) {
     return Map.of(
         "security.protocol", "SASL_PLAINTEXT",
@@ -145,7 +167,7 @@ public final class KafkaCluster implements AutoCloseable {
             get(created.numPartitions(topic.name()))));
   }
 
-  /** A topic that something else creates. */
+  /** Waits for a topic that something else creates. */
   public TestTopic topic(String name) {
     TopicDescription found =
         await()
@@ -166,14 +188,19 @@ public final class KafkaCluster implements AutoCloseable {
   }
 
   public void startBroker(int nodeId) {
+    if (stopped.remove(nodeId)) {
+      endSession(nodeId);
+    }
     format(nodeId);
+    Properties properties = properties(nodeId);
+    properties.putAll(SHORT_DELAYS);
     KafkaRaftServer server =
-        new KafkaRaftServer(KafkaConfig.fromProps(properties(nodeId), false), Time.SYSTEM);
+        new KafkaRaftServer(KafkaConfig.fromProps(properties, false), Time.SYSTEM);
     server.startup();
     brokers.put(nodeId, server);
   }
 
-  /** A broker in a process of its own, which can be killed. The caller ends it. */
+  /** Starts a broker in a process of its own, which a test can kill. The caller must close it. */
   public ChildProcess spawnBroker(int nodeId) throws IOException {
     return ChildProcess.java(
         List.of("-Xmx512m", "-XX:TieredStopAtLevel=1"), "kafka.Kafka", format(nodeId).toString());
@@ -183,6 +210,7 @@ public final class KafkaCluster implements AutoCloseable {
     KafkaRaftServer server = requireNonNull(brokers.remove(nodeId));
     server.shutdown();
     server.awaitShutdown();
+    stopped.add(nodeId);
   }
 
   @Override
@@ -201,6 +229,17 @@ public final class KafkaCluster implements AutoCloseable {
 
   public static <T> T get(KafkaFuture<T> future) {
     return future.toCompletionStage().toCompletableFuture().join();
+  }
+
+  /** The controller would refuse a restarted broker until its old session expired, after 9 s. */
+  private void endSession(int nodeId) {
+    try {
+      get(admin.unregisterBroker(nodeId).all());
+    } catch (CompletionException e) {
+      if (!(e.getCause() instanceof BrokerIdNotRegisteredException)) {
+        throw e;
+      }
+    }
   }
 
   /** Returns the file of the broker's properties. */

@@ -54,7 +54,7 @@ public record TestTopic(KafkaCluster cluster, String name, Uuid id, int partitio
     return offsets(OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
   }
 
-  /** With tiered storage, the first offsets that are still on the broker's own disk. */
+  /** Returns the first offsets that tiered storage has left on the broker's own disk. */
   public List<Long> localStarts() {
     return offsets(OffsetSpec.earliestLocal(), IsolationLevel.READ_UNCOMMITTED);
   }
@@ -184,9 +184,10 @@ public record TestTopic(KafkaCluster cluster, String name, Uuid id, int partitio
     return this;
   }
 
-  /** Every committed record that the broker has. */
+  /** Reads every committed record that the broker has. */
   public List<SeenRecord> read() {
-    return Clients.readAll(cluster.bootstrap(), this, Map.of());
+    // Closing the consumer waits for its last fetch, which finds nothing.
+    return Clients.readAll(cluster.bootstrap(), this, Map.of("fetch.max.wait.ms", 10));
   }
 
   private List<Long> offsets(OffsetSpec spec, IsolationLevel isolation) {
