@@ -26,7 +26,7 @@ public final class Apicurio implements AutoCloseable {
     return URI.create("http://127.0.0.1:" + port);
   }
 
-  /** Its copy of Confluent's API. */
+  /** Returns the address of the registry's copy of Confluent's API. */
   public URI api() {
     return root().resolve("/apis/ccompat/v6");
   }

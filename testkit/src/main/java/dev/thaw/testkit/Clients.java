@@ -39,7 +39,10 @@ public final class Clients {
     return new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer());
   }
 
-  /** It reads committed records, and throws where a default consumer would reset without a word. */
+  /**
+   * Returns a consumer of committed records, which throws where a default consumer would silently
+   * reset its offset.
+   */
   public static Consumer<byte[], byte[]> consumer(String bootstrap, Map<String, ?> extra) {
     Map<String, Object> properties =
         new HashMap<>(
@@ -72,7 +75,9 @@ public final class Clients {
     }
   }
 
-  /** From the beginning to the present end: partition by partition, each in the order it came. */
+  /**
+   * Reads the topic to its present end. The result is by partition, and then in order of arrival.
+   */
   public static List<SeenRecord> readAll(String bootstrap, TestTopic topic, Map<String, ?> extra) {
     try (Consumer<byte[], byte[]> consumer = consumer(bootstrap, extra)) {
       consumer.assign(topic.partitions());

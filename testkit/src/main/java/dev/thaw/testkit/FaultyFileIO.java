@@ -13,7 +13,7 @@ import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.jspecify.annotations.Nullable;
 
-/** A real FileIO whose reads and writes go past {@link StorageFaults}. */
+/** A real FileIO whose reads and writes pass through {@link StorageFaults}. */
 public final class FaultyFileIO implements SupportsPrefixOperations {
   private @Nullable FileIO real;
   private String faultsId = "";

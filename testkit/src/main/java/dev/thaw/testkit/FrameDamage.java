@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 
-/** Seeded harm to the bytes of a frame. */
+/** Damages the bytes of a frame, in the same way for the same seed. */
 public final class FrameDamage {
   /** Lengths that are null, negative or huge, as fixed fields and as varints. */
   private static final List<byte[]> LENGTHS =
@@ -31,7 +31,7 @@ public final class FrameDamage {
 
   private FrameDamage() {}
 
-  /** A copy with up to three faults, none of them in the first {@code spared} bytes. */
+  /** Returns a copy with up to three faults, none of them in the first {@code spared} bytes. */
   public static byte[] to(byte[] frame, int spared, Random random) {
     byte[] bytes = frame.clone();
     for (int left = 1 + random.nextInt(3); left > 0 && bytes.length > spared; left--) {

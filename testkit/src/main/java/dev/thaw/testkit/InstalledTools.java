@@ -3,11 +3,11 @@ package dev.thaw.testkit;
 import java.nio.file.Path;
 import java.util.Objects;
 
-/** Where the outside programs of the tests are. */
+/** Finds the outside programs that tests run. */
 public final class InstalledTools {
   private InstalledTools() {}
 
-  /** By the variable that {@code .ci/install} sets for it. */
+  /** Returns the path in an environment variable that {@code .ci/install} sets. */
   public static Path at(String variable) {
     return Path.of(
         Objects.requireNonNull(

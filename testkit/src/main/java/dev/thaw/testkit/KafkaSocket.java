@@ -94,7 +94,7 @@ public final class KafkaSocket implements AutoCloseable {
     return frame;
   }
 
-  /** Waits for the other side to send something or hang up, and says which it was. */
+  /** Waits until the other side sends something or hangs up, and returns whether it hung up. */
   public boolean isHungUp() throws IOException {
     try {
       return in.read() < 0;

@@ -69,7 +69,9 @@ public record LakeTable(Table table) {
     return create(catalog, name, schema, UnaryOperator.identity(), Map.of());
   }
 
-  /** A row from names and values in turn. Unlike {@code Map.of}, it takes nulls. */
+  /**
+   * Makes a row from alternating names and values. Unlike with {@code Map.of}, a value may be null.
+   */
   public static Map<String, @Nullable Object> row(@Nullable Object... pairs) {
     Map<String, @Nullable Object> row = new LinkedHashMap<>();
     for (int i = 0; i < pairs.length; i += 2) {
@@ -78,7 +80,7 @@ public record LakeTable(Table table) {
     return row;
   }
 
-  /** One commit, with one file for each of the table's partitions. */
+  /** Makes one commit, with one file for each of the table's partitions. */
   public List<DataFile> append(List<? extends Map<String, ?>> rows) {
     List<DataFile> files = write(rows);
     AppendFiles append = table.newAppend();
@@ -104,7 +106,7 @@ public record LakeTable(Table table) {
     rewrite.commit();
   }
 
-  /** A copy-on-write DELETE that rewrites all files. */
+  /** Deletes rows as a copy-on-write DELETE does, and rewrites all files. */
   public void deleteByRewriting(Predicate<Record> doomed) {
     OverwriteFiles overwrite = table.newOverwrite();
     files().forEach(overwrite::deleteFile);
@@ -113,8 +115,8 @@ public record LakeTable(Table table) {
   }
 
   /**
-   * A merge-on-read DELETE: a deletion vector from format version 3, and a position delete file
-   * before.
+   * Deletes rows as a merge-on-read DELETE does: with a deletion vector from format version 3, and
+   * with a position delete file in earlier versions.
    */
   public void deletePosition(DataFile file, long position) {
     OutputFileFactory outputs =
@@ -144,7 +146,7 @@ public record LakeTable(Table table) {
     delta.commit();
   }
 
-  /** An equality delete in an unpartitioned table, as an upsert makes. */
+  /** Adds an equality delete to an unpartitioned table, as an upsert does. */
   public void deleteEqual(String column, Object value) {
     Schema schema = table.schema().select(column);
     EqualityDeleteWriter<Record> writer =

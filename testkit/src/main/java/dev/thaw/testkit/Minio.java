@@ -46,12 +46,12 @@ public final class Minio implements AutoCloseable {
     return port;
   }
 
-  /** Iceberg's properties for it. */
+  /** Returns the properties with which Iceberg reaches this server. */
   public Map<String, String> properties() {
     return propertiesAt(address());
   }
 
-  /** The same for one that runs elsewhere. */
+  /** Returns the properties with which Iceberg reaches a MinIO that runs elsewhere. */
   public static Map<String, String> propertiesAt(String address) {
     return Map.of(
         "s3.endpoint",

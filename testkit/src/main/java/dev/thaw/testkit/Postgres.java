@@ -44,7 +44,7 @@ public final class Postgres implements AutoCloseable {
     return DriverManager.getConnection(url(), USER, PASSWORD);
   }
 
-  /** Iceberg's properties for it. */
+  /** Returns the properties with which Iceberg reaches this server. */
   public Map<String, String> properties() {
     return Map.of("type", "jdbc", "uri", url(), "jdbc.user", USER, "jdbc.password", PASSWORD);
   }

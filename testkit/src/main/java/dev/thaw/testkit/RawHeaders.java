@@ -23,8 +23,9 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Headers by their bytes, which Kafka's Java client neither sends nor shows: it takes every key for
- * UTF-8. A header is written as its key in hex and, unless its value is null, "=" and that in hex.
+ * Sends and reads the exact bytes of headers. Kafka's Java client cannot, because it treats every
+ * key as UTF-8. Tests write a header as its key in hex, followed by "=" and the value in hex unless
+ * the value is null.
  */
 public final class RawHeaders {
   private static final HexFormat HEX = HexFormat.of();
@@ -52,7 +53,10 @@ public final class RawHeaders {
     }
   }
 
-  /** Each record's headers. A header forgets its bytes once it has been compared or printed. */
+  /**
+   * Returns each record's headers. Call this first: a header forgets its bytes once it has been
+   * compared or printed.
+   */
   public static List<List<String>> of(List<SeenRecord> records) {
     return records.stream()
         .map(record -> record.headers().stream().map(RawHeaders::describe).toList())

@@ -24,8 +24,8 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 
 /**
- * Well-formed requests and replies of any type and version, made from kafka-clients' own schemas.
- * The same for the same seed. Frames come without their size.
+ * Makes well-formed requests and replies of any type and version from kafka-clients' own schemas.
+ * The same seed gives the same frames. A frame comes without its size.
  */
 public final class SeededFrames {
   public static final String CLIENT_ID = "seeded";
@@ -33,13 +33,13 @@ public final class SeededFrames {
   private final Random random;
   private final Map<String, ?> fixed;
 
-  /** {@code fixed} gives the values that fields of these names may have, one or a list of them. */
+  /** {@code fixed} maps a field's name to the value that it must have, or to a list of choices. */
   public SeededFrames(Random random, Map<String, ?> fixed) {
     this.random = random;
     this.fixed = fixed;
   }
 
-  /** Also those that are not stable yet, which a broker can be told to offer. */
+  /** Returns all versions, including unstable ones, which a broker can be told to offer. */
   public static List<Short> versions(ApiKeys api) {
     return Stream.iterate(
             api.oldestVersion(), v -> v <= api.latestVersion(true), v -> (short) (v + 1))

@@ -12,7 +12,7 @@ import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
-/** Awkward records, the same for the same seed. */
+/** Makes awkward records. The same seed gives the same records. */
 public final class SeededRecords {
   private static final long[] ABSURD_TIMESTAMPS = {
     0, 1, 253_402_300_800_000L, Long.MAX_VALUE / 2, Long.MAX_VALUE
@@ -29,8 +29,8 @@ public final class SeededRecords {
   }
 
   /**
-   * Null and empty fields, repeated headers, and unsorted or absurd timestamps. A producer can send
-   * it.
+   * Returns a record that a producer can send. It may have null or empty fields, repeated headers,
+   * and an unsorted or absurd timestamp.
    */
   public SeenRecord next(int partition, long offset) {
     List<Header> headers = new ArrayList<>();
@@ -56,8 +56,8 @@ public final class SeededRecords {
   }
 
   /**
-   * A partition as a table could hold it: also gaps, huge ones, missing timestamps and append
-   * times.
+   * Returns a partition as a table could hold it, which adds small and huge gaps, missing
+   * timestamps and append times.
    */
   public List<SeenRecord> partition(int partition, int count) {
     List<SeenRecord> records = new ArrayList<>();
@@ -98,7 +98,7 @@ public final class SeededRecords {
     return switch (random.nextInt(10)) {
       case 0 -> null;
       case 1 -> ByteBuffer.allocate(0);
-      // Repeats and shared prefixes, for Parquet's dictionary and delta encodings.
+      // Repeats and shared prefixes exercise Parquet's dictionary and delta encodings.
       case 2, 3, 4 -> ByteBuffer.wrap(("common-prefix-" + random.nextInt(20)).getBytes(UTF_8));
       default -> ByteBuffer.wrap(bytes(random.nextInt(maxSize)));
     };

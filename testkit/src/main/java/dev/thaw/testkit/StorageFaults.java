@@ -34,7 +34,7 @@ public final class StorageFaults {
     ALL.put(id, this);
   }
 
-  /** The catalog properties that put these faults in front of a real FileIO. */
+  /** Returns the catalog properties that put these faults in front of a real FileIO. */
   public Map<String, String> catalogProperties(Class<? extends FileIO> real) {
     return Map.of(
         CatalogProperties.FILE_IO_IMPL,
@@ -67,7 +67,7 @@ public final class StorageFaults {
         };
   }
 
-  /** Runs before each file is created or deleted. */
+  /** Has {@code action} run before each file is created or deleted. */
   public void beforeWrite(Consumer<String> action) {
     beforeWrite = action;
   }
@@ -77,12 +77,12 @@ public final class StorageFaults {
     beforeOpen = location -> {};
   }
 
-  /** The files with this suffix that were opened since the last reset, with repeats. */
+  /** Returns the files with this suffix that were opened since the last reset, with repeats. */
   public List<String> opened(String suffix) {
     return opened.stream().filter(location -> location.endsWith(suffix)).toList();
   }
 
-  /** Seeks in data files, each of which would be one request to an object store. */
+  /** Counts the seeks in data files, each of which would be one request to an object store. */
   public long dataRequests() {
     return dataRequests.get();
   }

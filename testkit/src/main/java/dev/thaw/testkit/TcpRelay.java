@@ -34,7 +34,7 @@ public final class TcpRelay implements AutoCloseable {
     return "127.0.0.1:" + listener.getLocalPort();
   }
 
-  /** Connections stay open, and nothing moves on them. */
+  /** Keeps the connections open, but lets no bytes through. */
   public void stall() {
     flowing = new CompletableFuture<>();
   }
@@ -45,7 +45,7 @@ public final class TcpRelay implements AutoCloseable {
     sockets.forEach(this::hangUp);
   }
 
-  /** How many connections it has refused or held up since it was last healed. */
+  /** Counts the connections that were refused or held up since the relay was last healed. */
   public int hindered() {
     return hindered.get();
   }
@@ -104,7 +104,7 @@ public final class TcpRelay implements AutoCloseable {
         to.getOutputStream().write(bytes, 0, count);
       }
     } catch (IOException hungUp) {
-      // The other side learns of it below.
+      // The sockets are closed below, which tells the other side.
     } finally {
       hangUp(from);
       hangUp(to);

@@ -10,8 +10,8 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
 /**
- * Schemas as tests write them: {@code id long, meta struct<at timestamptz>, tags list<string>, m
- * map<string, binary>}.
+ * Parses schemas as tests write them: {@code id long, meta struct<at timestamptz>, tags
+ * list<string>, m map<string, binary>}.
  */
 public final class TestSchemas {
   private final Deque<String> words = new ArrayDeque<>();
