@@ -284,6 +284,11 @@
         <version>4.7.7</version>
       </dependency>
       <dependency>
+        <groupId>commons-io</groupId>
+        <artifactId>commons-io</artifactId>
+        <version>2.20.0</version>
+      </dependency>
+      <dependency>
         <groupId>org.yaml</groupId>
         <artifactId>snakeyaml</artifactId>
         <version>2.7</version>
@@ -385,6 +390,11 @@
             <forkCount>${tests.forks}</forkCount>
             <runOrder>${tests.order}</runOrder>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
+            <environmentVariables>
+              <!-- No SDK in a test, or in a process that it starts, may look for a cloud's credentials. -->
+              <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+              <NO_GCE_CHECK>true</NO_GCE_CHECK>
+            </environmentVariables>
             <systemPropertyVariables>
               <thaw.fork>fork-${surefire.forkNumber}</thaw.fork>
               <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>

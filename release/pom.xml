@@ -70,16 +70,6 @@
           <skip>true</skip>
         </configuration>
       </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <environmentVariables>
-            <!-- No SDK in a test, or in a process that it starts, may look for a cloud's credentials. -->
-            <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
-            <NO_GCE_CHECK>true</NO_GCE_CHECK>
-          </environmentVariables>
-        </configuration>
-      </plugin>
     </plugins>
   </build>
 </project>
