@@ -58,6 +58,8 @@ build() (
   command -v mvn >/dev/null || fail "building needs Maven 3.8 or later, and there is no mvn on the PATH"
   echo "Building Thaw. The first build also downloads its libraries." >&2
   printf %s "$root" >"$out/stamp.new"
+  # Maven keeps its copy of a resource that has moved, and a second logback.xml would garble the output.
+  find "$root"/{protocol,codec,storage,proxy,app}/target/launcher/classes -type f ! -name '*.class' -delete 2>/dev/null || true
   mvn -B -q -Djansi.passthrough=true -f "$root/pom.xml" -Dthaw.launcher \
     -pl "$module$(printf ,cloud/%s "${clouds[@]}")" -am package </dev/null >&2 ||
     fail "the build failed. It needs JDK 17 or later"
