@@ -8,6 +8,7 @@ import dev.thaw.storage.table.generic.FieldAccessor;
 import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.layout.TableLayout;
+import dev.thaw.storage.table.offsets.FileRepeats;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.BitSet;
@@ -39,7 +40,13 @@ import org.apache.iceberg.types.TypeUtil;
 
 /** Writes and caches position deletes, which let a view use part of a file. Not thread-safe. */
 final class PositionDeleteCache {
-  private record Key(String file, Object hidden) {}
+  /** Has everything that decides which rows are hidden. */
+  private sealed interface Key {}
+
+  private record OffsetsKey(String file, List<Range> hidden) implements Key {}
+
+  private record SurplusKey(List<String> fileVersion, FileRepeats repeats, boolean replacesEntries)
+      implements Key {}
 
   /** The rows of a file that are to be hidden, and those that the table has deleted. */
   private record Positions(BitSet hidden, BitSet deleted) {}
@@ -55,12 +62,16 @@ final class PositionDeleteCache {
   }
 
   HiddenRows hidingOffsets(DataFile file, int column, List<Range> hidden) {
-    return hidden.isEmpty() ? HiddenRows.NONE : of(file, hidden, () -> find(file, column, hidden));
+    return hidden.isEmpty()
+        ? HiddenRows.NONE
+        : of(file, new OffsetsKey(file.location(), hidden), () -> find(file, column, hidden));
   }
 
   HiddenRows hiding(SurplusRows surplus, TableLayout layout) {
     DataFile file = surplus.file().newest().file();
-    return of(file, surplus.identity(), () -> find(surplus, layout.positionsOnly()));
+    Key key =
+        new SurplusKey(surplus.file().version(), surplus.repeats(), surplus.replacesEntries());
+    return of(file, key, () -> find(surplus, layout.positionsOnly()));
   }
 
   /** Forgets the deletes that were not asked for since the last call. */
@@ -69,8 +80,8 @@ final class PositionDeleteCache {
     used.clear();
   }
 
-  private HiddenRows of(DataFile file, Object what, Supplier<BitSet> find) {
-    Key key = new Key(file.location(), what);
+  private HiddenRows of(DataFile file, Key key, Supplier<BitSet> find) {
+
     used.add(key);
     HiddenRows result = cached.get(key);
     if (result == null

@@ -31,11 +31,13 @@ import org.jspecify.annotations.Nullable;
  * is cheap, scratch copies stand in for the unfilled files. Not thread-safe.
  */
 final class RefilledCopies {
+  private record Key(int newestReplacement, String file, List<String> deletes) {}
+
   private final ViewDefinition.Topic topic;
   private final ShadowTable shadow;
   private final ViewResources resources;
   private final UnfilledFiles unfilled = new UnfilledFiles();
-  private final Map<List<Object>, List<DataFile>> copies = new HashMap<>();
+  private final Map<Key, List<DataFile>> copies = new HashMap<>();
 
   private @Nullable TypedColumns columns;
 
@@ -66,14 +68,14 @@ final class RefilledCopies {
         || files.get().stream().anyMatch(file -> hidden.contains(file.location()))) {
       return false;
     }
-    Map<List<Object>, List<DataFile>> earlier = new HashMap<>(copies);
+    Map<Key, List<DataFile>> earlier = new HashMap<>(copies);
     copies.clear();
     ScratchFolder scratch = resources.scratch();
     earlier.values().removeIf(copy -> !scratch.isReusable(scratch.firstExpiry(copy)));
     int newest = shadow.newestReplacement();
     for (IndexedFile file : files.get()) {
       List<String> deletes = file.deletes().stream().map(DeleteFile::location).toList();
-      List<Object> key = List.of(newest, file.location(), deletes);
+      Key key = new Key(newest, file.location(), deletes);
       List<DataFile> copy = requireNonNullElseGet(earlier.get(key), () -> copy(file));
       copies.put(key, copy);
       fileSet.removed.add(file.file());

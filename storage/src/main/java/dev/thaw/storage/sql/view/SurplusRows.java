@@ -5,7 +5,6 @@ import dev.thaw.storage.table.generic.RecordPositionReader;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.offsets.CommittedFile;
 import dev.thaw.storage.table.offsets.FileRepeats;
-import java.util.List;
 import java.util.function.Predicate;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
@@ -21,11 +20,6 @@ import org.apache.iceberg.util.ContentFileUtil;
 record SurplusRows(CommittedFile file, FileRepeats repeats, boolean replacesEntries) {
   static SurplusRows ofOtherTopics(CommittedFile file) {
     return new SurplusRows(file, FileRepeats.NONE, false);
-  }
-
-  /** Returns a cache key with everything that decides which rows these are. */
-  List<Object> identity() {
-    return List.of(file.version(), repeats, replacesEntries);
   }
 
   /** Returns a test for these rows, which must be given all the file's rows in order. */

@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes one view's snapshots, and reuses the last while nothing changes. Not thread-safe. */
 final class ViewSnapshotWriter {
+  private record Key(
+      int schemaId, List<Long> snapshots, List<String> files, Map<String, String> properties) {}
+
   /** Spark may plan with one load's snapshot on the metadata of a later load. */
   private static final int MAX_SNAPSHOTS = 64;
 
@@ -42,7 +45,7 @@ final class ViewSnapshotWriter {
   private final ShadowTable shadow;
   private final ScratchFolder scratch;
   private final Deque<WrittenSnapshot> recent = new ArrayDeque<>();
-  private List<Object> key = List.of();
+  private @Nullable Key key;
   private @Nullable TableMetadata served;
 
   ViewSnapshotWriter(ViewKind view, String table, ShadowTable shadow, ScratchFolder scratch) {
@@ -76,8 +79,8 @@ final class ViewSnapshotWriter {
     Map<String, String> properties = ReadOnlyTables.properties(shadow.properties(), scratch);
     properties.keySet().removeIf(property -> property.startsWith("thaw."));
     properties.putAll(fileSet.properties);
-    List<Object> wanted =
-        List.of(
+    Key wanted =
+        new Key(
             base.currentSchemaId(),
             archive.stream().map(Snapshot::snapshotId).toList(),
             fileSet.files().stream().map(ContentFile::location).toList(),

@@ -22,19 +22,21 @@ import org.apache.iceberg.Table;
 record FileOffsetSet(OffsetSet all, OffsetSet twice) {
   private static final int ROWS_PER_CHECK = 1 << 16;
 
+  private record Key(TableLayout layout, List<String> fileVersion) {}
+
   /** All tables share this cache, so it has one bound. A file never changes under its name. */
-  private static final Cache<List<Object>, FileOffsetSet> RECENT =
+  private static final Cache<Key, FileOffsetSet> RECENT =
       Caffeine.newBuilder()
           .executor(Runnable::run)
           .maximumWeight(Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 32))
-          .<List<Object>, FileOffsetSet>weigher(
+          .<Key, FileOffsetSet>weigher(
               (file, offsets) -> (int) Math.min(offsets.heapBytes() + 1024, Integer.MAX_VALUE))
           .expireAfterAccess(Duration.ofHours(1))
           .build();
 
   /** Now and then {@code limit} is given the bytes that the offsets take, and may throw. */
   static FileOffsetSet of(Table table, TableLayout layout, CommittedFile file, LongConsumer limit) {
-    List<Object> key = List.of(layout, file.version());
+    Key key = new Key(layout, file.version());
     FileOffsetSet offsets = RECENT.getIfPresent(key);
     if (offsets == null) {
       offsets = read(table, layout, file, limit);

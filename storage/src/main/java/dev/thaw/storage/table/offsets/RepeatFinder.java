@@ -31,7 +31,9 @@ public final class RepeatFinder {
    * @param basis what {@code repeats} was worked out from
    */
   private record Finding(
-      OffsetSet duplicated, List<Object> basis, Map<String, FileRepeats> repeats, long heapBytes) {}
+      OffsetSet duplicated, Basis basis, Map<String, FileRepeats> repeats, long heapBytes) {}
+
+  private record Basis(Set<List<String>> fileVersions, int groupSize) {}
 
   private final TableLayout layout;
   private final Executor readers;
@@ -88,8 +90,8 @@ public final class RepeatFinder {
       OffsetSet duplicated = earlier == null ? duplicated(group) : earlier.duplicated;
       Set<String> involved = group.reaching(duplicated);
       // Committing a file again can make a group overlap so deeply that replay prefers other files.
-      List<Object> basis =
-          List.of(
+      Basis basis =
+          new Basis(
               involved.stream().map(location -> file(location).version()).collect(toSet()),
               group.byPartition().values().stream().mapToInt(List::size).sum());
       if (earlier != null && earlier.basis.equals(basis)) {
