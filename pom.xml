@@ -298,7 +298,7 @@
         <artifactId>logback-classic</artifactId>
         <version>1.6.8</version>
       </dependency>
-      <!-- The next four are in several of the release's folders, which share a class path. -->
+      <!-- The next five are in several of the release's folders, which share a class path. -->
       <dependency>
         <groupId>commons-codec</groupId>
         <artifactId>commons-codec</artifactId>
@@ -308,6 +308,11 @@
         <groupId>commons-logging</groupId>
         <artifactId>commons-logging</artifactId>
         <version>1.3.5</version>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-lang3</artifactId>
+        <version>3.18.0</version>
       </dependency>
       <dependency>
         <groupId>org.checkerframework</groupId>
