@@ -7,6 +7,7 @@ import dev.thaw.proxy.cluster.KafkaSettings;
 import dev.thaw.proxy.relay.RelayServer;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.ThrottledLog;
+import dev.thaw.storage.kafka.AdminFutures;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
@@ -48,11 +49,9 @@ final class BrokerWatch {
 
   /** Completes with the brokers, or with none if the cluster cannot be reached. */
   CompletableFuture<Collection<Node>> describeBrokers() {
-    return admin
-        .describeCluster(new DescribeClusterOptions().timeoutMs((int) TIMEOUT.toMillis()))
-        .nodes()
-        .toCompletionStage()
-        .toCompletableFuture()
+    DescribeClusterOptions options =
+        new DescribeClusterOptions().timeoutMs((int) TIMEOUT.toMillis());
+    return AdminFutures.completable(admin.describeCluster(options).nodes())
         .exceptionally(
             failure -> {
               if (!timer.isShutdown()) {

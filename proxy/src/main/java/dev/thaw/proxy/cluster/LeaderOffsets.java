@@ -2,6 +2,7 @@ package dev.thaw.proxy.cluster;
 
 import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.thaw.storage.kafka.AdminFutures;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -108,10 +109,7 @@ public final class LeaderOffsets {
 
   private static CompletableFuture<Long> offset(
       ListOffsetsResult result, TopicPartition partition) {
-    return result
-        .partitionResult(partition)
-        .toCompletionStage()
-        .toCompletableFuture()
+    return AdminFutures.completable(result.partitionResult(partition))
         .thenApply(ListOffsetsResult.ListOffsetsResultInfo::offset);
   }
 }

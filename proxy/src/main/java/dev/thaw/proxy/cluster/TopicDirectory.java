@@ -9,6 +9,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.thaw.storage.kafka.AdminFutures;
 import dev.thaw.storage.kafka.CleanupPolicy;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.time.Duration;
@@ -141,9 +142,7 @@ public final class TopicDirectory {
   }
 
   static <T> CompletableFuture<T> ask(KafkaFuture<T> answer, String action) {
-    return answer
-        .toCompletionStage()
-        .toCompletableFuture()
+    return AdminFutures.completable(answer)
         .exceptionallyCompose(
             failure ->
                 failedFuture(

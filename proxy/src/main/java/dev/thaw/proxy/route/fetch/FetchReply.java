@@ -137,9 +137,11 @@ final class FetchReply {
   }
 
   private CompletableFuture<?> prepare(WirePartition key) {
-    return CompletableFuture.allOf(
-            histories.find(key).orTimeout(1, SECONDS).thenCompose(history -> history.prepare(key)))
-        .exceptionally(stillUndecided -> null);
+    return histories
+        .find(key)
+        .orTimeout(1, SECONDS)
+        .thenCompose(history -> history.prepare(key))
+        .handle((prepared, stillUndecided) -> key);
   }
 
   private CompletableFuture<ByteBuf> addColdRecords() {

@@ -72,7 +72,7 @@ record ColdOffsetLookup(SnapshotFinder snapshots, long timestamp, long logStart)
         .thenCompose(
             loaded ->
                 loaded
-                    .flatMap(snapshot -> searchCold(table, snapshot))
+                    .map(snapshot -> searchCold(table, snapshot))
                     .orElse(completedFuture(Optional.empty())))
         .thenApply(
             cold ->
@@ -81,7 +81,7 @@ record ColdOffsetLookup(SnapshotFinder snapshots, long timestamp, long logStart)
   }
 
   /** Searches only the offsets that a fetch would read from this table. */
-  private Optional<CompletableFuture<Optional<OffsetAndTimestamp>>> searchCold(
+  private CompletableFuture<Optional<OffsetAndTimestamp>> searchCold(
       TableBinding table, ReplaySnapshot snapshot) {
     FetchPlanner.TableFacts facts =
         FetchPlanner.TableFacts.of(table, snapshot, snapshots.partitionNumber());
@@ -89,14 +89,11 @@ record ColdOffsetLookup(SnapshotFinder snapshots, long timestamp, long logStart)
         facts.isArchive() && facts.outranksBroker(snapshots.topic().policy())
             ? Long.MAX_VALUE
             : logStart;
-    return facts
-        .coverage()
-        .map(
-            coverage ->
-                search(
-                    snapshot,
-                    snapshots.partitionNumber(),
-                    timestamp,
-                    new Range(coverage.start(), Math.min(coverage.end(), limit))));
+    if (facts.coverage().isEmpty()) {
+      return completedFuture(Optional.empty());
+    }
+    OffsetCoverage coverage = facts.coverage().get();
+    Range offsets = new Range(coverage.start(), Math.min(coverage.end(), limit));
+    return search(snapshot, snapshots.partitionNumber(), timestamp, offsets);
   }
 }

@@ -85,7 +85,6 @@ final class ColdPartitionReader {
                 return plan(bounds, isFresh, found.isPresent() && loaded.size() < tables.size());
               });
     } else if (plan instanceof FetchPlan.Refresh) {
-
       return context
           .leaderOffsets()
           .fresh(snapshots.partition())

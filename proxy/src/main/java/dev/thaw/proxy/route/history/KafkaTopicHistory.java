@@ -40,7 +40,7 @@ final class KafkaTopicHistory implements TopicHistory {
       return BrokerOffset.UNDECIDED;
     }
     Optional<Uuid> topicId = topicId(key);
-    boolean mayBeStale = mayBeStale(key);
+    boolean mayBeStale = mayBeStale(loader.get(), topicId);
     return new FetchPlanner(topic.policy(), offset)
         .brokerOffset(
             loader
@@ -123,19 +123,19 @@ final class KafkaTopicHistory implements TopicHistory {
                         .correct(hot)));
   }
 
-  /** Whether the topic may have a table with commits that this proxy has not seen. */
   private boolean mayBeStale(WirePartition key) {
     return context
         .replay()
         .tracked(topic.source())
-        .map(
-            loader ->
-                loader.mayBeStale()
-                    || (loader.current().isEmpty()
-                        && context
-                            .claimer()
-                            .isClaimed(topic.name(), topicId(key).orElse(Uuid.ZERO_UUID))))
+        .map(loader -> mayBeStale(loader, topicId(key)))
         .orElse(true);
+  }
+
+  /** Whether the topic may have a table with commits that this proxy has not seen. */
+  private boolean mayBeStale(TableLoader loader, Optional<Uuid> topicId) {
+    return loader.mayBeStale()
+        || (loader.current().isEmpty()
+            && context.claimer().isClaimed(topic.name(), topicId.orElse(Uuid.ZERO_UUID)));
   }
 
   private Optional<Uuid> topicId(WirePartition key) {

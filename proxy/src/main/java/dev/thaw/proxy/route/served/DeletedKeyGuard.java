@@ -33,7 +33,6 @@ public final class DeletedKeyGuard implements AutoCloseable {
   private record ArchiveEnd(TableBinding table, int partition, long end) {}
 
   private final ThrottledLog log = new ThrottledLog(DeletedKeyGuard.class);
-
   private final ReplayService replay;
   private final TopicDirectory directory;
   private final DeletedKeyCheck check;
@@ -54,7 +53,6 @@ public final class DeletedKeyGuard implements AutoCloseable {
       ReplayService replay,
       TopicDirectory directory,
       Map<String, Object> clientProperties) {
-
     this.replay = replay;
     this.directory = directory;
     this.check = new DeletedKeyCheck(admin, replay, clientProperties);
