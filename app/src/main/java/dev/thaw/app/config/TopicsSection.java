@@ -31,6 +31,7 @@ final class TopicsSection {
     "on-hole",
     "delete-records",
     "earliest",
+    "compression",
     "archive",
     "key",
     "value",
@@ -129,7 +130,7 @@ final class TopicsSection {
     }
     if (source.equals(Optional.of(SourceKind.KAFKA))) {
       entry.refuse(
-          List.of("archive", "table", "earlier-table", "layout", "rebuild"),
+          List.of("archive", "table", "earlier-table", "layout", "rebuild", "compression"),
           "cannot go with `source: kafka`, which means that there is no table");
     }
     if (entry.get("archive", YamlValue::entries, Map.of()).containsKey("retention")) {
@@ -152,7 +153,8 @@ final class TopicsSection {
             choice(entry, "watermark", ServedTopic.Watermark.BROKER_START),
             choice(entry, "on-hole", ServedTopic.OnHole.SKIP),
             choice(entry, "delete-records", ServedTopic.DeleteRecords.REFUSE),
-            choice(entry, "earliest", ServedTopic.Earliest.ARCHIVE)),
+            choice(entry, "earliest", ServedTopic.Earliest.ARCHIVE),
+            choice(entry, "compression", ServedTopic.Compression.AUTO)),
         archive,
         // A value that is stored once needs a column for every field.
         archive.filter(settings -> settings.store() == ValueStore.COLUMNS).isPresent()

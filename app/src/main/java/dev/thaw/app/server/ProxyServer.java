@@ -15,6 +15,7 @@ import dev.thaw.proxy.cluster.StandInTopics;
 import dev.thaw.proxy.cluster.TopicDirectory;
 import dev.thaw.proxy.relay.ProxySettings;
 import dev.thaw.proxy.relay.RelayServer;
+import dev.thaw.proxy.route.served.CodecChooser;
 import dev.thaw.proxy.route.served.ColdReadQuota;
 import dev.thaw.proxy.route.served.DeletedKeyGuard;
 import dev.thaw.proxy.route.served.FetchMetrics;
@@ -24,6 +25,7 @@ import dev.thaw.proxy.route.served.RouteContext;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.proxy.route.served.TableClaimer;
 import dev.thaw.storage.archive.copy.ArchiverContext;
+import dev.thaw.storage.kafka.CodecProbe;
 import dev.thaw.storage.replay.ClaimCheck;
 import dev.thaw.storage.replay.ContentsReaderFactory;
 import dev.thaw.storage.replay.ReplayService;
@@ -63,6 +65,7 @@ public final class ProxyServer implements AutoCloseable {
   private final ClaimLog claims;
   private final TableClaimer claimer;
   private final DeletedKeyGuard deletedKeys;
+  private final CodecChooser codecs;
   private final ReplayService replay;
   private final StandInKeeper standInKeeper;
   private final RelayServer relay;
@@ -93,6 +96,7 @@ public final class ProxyServer implements AutoCloseable {
     this.claimer = new TableClaimer(name -> live.get().topics().served(name), check, directory);
     this.deletedKeys =
         new DeletedKeyGuard(admin, replay, directory, config.kafka().clientProperties());
+    this.codecs = new CodecChooser(new CodecProbe(admin, config.kafka().clientProperties()));
     claims.onForgotten(claimer::claimTables);
     replay.onNewTable(table -> claimer.claimTables(table.topic()));
     RouteContext context =
@@ -111,6 +115,7 @@ public final class ProxyServer implements AutoCloseable {
             new LostHistoryGuard(check, directory, offsets),
             deletedKeys,
             new ColdReadQuota(config.coldLimits(), System::nanoTime, meters),
+            codecs,
             new IncidentLog(meters),
             fetchMetrics);
     this.relay = new RelayServer(config.proxy(), config.kafka(), context, meters);
@@ -180,6 +185,7 @@ public final class ProxyServer implements AutoCloseable {
     sweeper.close();
     claimer.close();
     deletedKeys.close();
+    codecs.close();
     claims.close();
     admin.close(Duration.ZERO);
     // Queued lookups must still run and fail, or the reads that wait for them never end.

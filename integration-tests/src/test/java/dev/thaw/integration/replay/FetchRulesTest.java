@@ -175,8 +175,8 @@ class FetchRulesTest extends EndToEnd {
 
       assertThat(offsets(callOne(wire, fetch(topic, 0)))).hasSize(3);
       assertThat(thaw.faults.opened(".parquet"))
-          .as("the footer and the pages, once each")
-          .hasSize(2);
+          .as("the read of the footer took in the pages")
+          .hasSize(1);
     }
   }
 

@@ -15,6 +15,7 @@ import dev.thaw.perf.rig.RecordChecksum;
 import dev.thaw.perf.rig.ThawDeployment;
 import dev.thaw.perf.rig.Workload;
 import dev.thaw.storage.record.BatchBuffers;
+import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.replay.ColdBatches;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.replay.ReplaySnapshot;
@@ -44,6 +45,7 @@ import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.io.FileIO;
 import org.apache.kafka.common.record.internal.DefaultRecordBatch;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * The CPU that it takes to turn one table into record batches, on all threads, with garbage
@@ -165,8 +167,8 @@ public final class ReaderCost {
             FileIO io = resources.attach(loaded).io();
             for (RowGroup group : ParquetFile.open(io, file, ThawLayout.bind(loaded)).rowGroups()) {
               ChunkDecoder decoder = group.decoder(group.chunks().orElseThrow());
-              try (ByteRanges pages = decoder.fetch()) {
-                decoder.decode(pages, wrapping(sink));
+              try (ByteRanges pages = decoder.fetch(ByteRanges.Gaps.READ)) {
+                decoder.decode(pages, BatchStyle.PLAIN, new RoaringBitmap(), wrapping(sink));
               }
             }
           });

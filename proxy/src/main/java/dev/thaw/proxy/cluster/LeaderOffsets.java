@@ -1,6 +1,6 @@
 package dev.thaw.proxy.cluster;
 
-import com.github.benmanes.caffeine.cache.AsyncCache;
+import com.github.benmanes.caffeine.cache.AsyncLoadingCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.kafka.AdminFutures;
 import java.time.Duration;
@@ -23,11 +23,16 @@ import org.apache.kafka.common.TopicPartition;
 public final class LeaderOffsets {
   private final Admin admin;
   private final Executor sender;
-  private final AsyncCache<TopicPartition, LogBounds> recent =
+
+  /** Bounds that are in use are renewed before they expire, so that no replay waits for them. */
+  private final AsyncLoadingCache<TopicPartition, LogBounds> recent =
       Caffeine.newBuilder()
+          .executor(Runnable::run)
           .maximumSize(100_000)
+          .refreshAfterWrite(Duration.ofMillis(750))
           .expireAfterWrite(Duration.ofSeconds(1))
-          .buildAsync();
+          .buildAsync((partition, ignored) -> ask(partition));
+
   private Map<TopicPartition, CompletableFuture<LogBounds>> unsent = new HashMap<>();
 
   /** The lookups that pile up while {@code sender} is busy go out as one request to each leader. */
@@ -38,7 +43,7 @@ public final class LeaderOffsets {
 
   /** Returns bounds that are about a second old at most. */
   public CompletableFuture<LogBounds> recent(TopicPartition partition) {
-    return recent.get(partition, (key, ignored) -> ask(key));
+    return recent.get(partition);
   }
 
   /** Returns bounds that the leader is asked for after this call. */
@@ -50,7 +55,7 @@ public final class LeaderOffsets {
 
   /** Returns recent bounds only if they are cached. */
   public Optional<LogBounds> known(TopicPartition partition) {
-    return Optional.ofNullable(recent.synchronous().getIfPresent(partition));
+    return Optional.ofNullable(recent.synchronous().policy().getIfPresentQuietly(partition));
   }
 
   private synchronized CompletableFuture<LogBounds> ask(TopicPartition partition) {

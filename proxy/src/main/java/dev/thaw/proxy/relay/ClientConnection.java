@@ -27,6 +27,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -64,6 +65,9 @@ final class ClientConnection implements BrokerChannel {
     final ReplyEditor editor;
     @Nullable ByteBuf reply;
 
+    /** Is set if the reply is for Thaw, which has asked on the client's behalf. */
+    @Nullable CompletableFuture<ByteBuf> receiver;
+
     OwedReply(@Nullable RequestHead head, ReplyEditor editor) {
       this.head = head;
       this.editor = editor;
@@ -84,8 +88,8 @@ final class ClientConnection implements BrokerChannel {
   /** Whether the editor of a reply that has left the queue is still running. */
   private boolean finishing;
 
-  /** Receives the broker's reply to {@link #askAgain}. */
-  private @Nullable CompletableFuture<ByteBuf> secondReply;
+  /** How many replies to {@link #ask} are yet to come. */
+  private int asked;
 
   private boolean draining;
   private boolean outputClosed;
@@ -162,10 +166,12 @@ final class ClientConnection implements BrokerChannel {
   }
 
   @Override
-  public CompletableFuture<ByteBuf> askAgain(RequestHead head, RequestPlan.Forward plan) {
+  public CompletableFuture<ByteBuf> ask(RequestHead head, RequestPlan.Forward plan) {
     CompletableFuture<ByteBuf> reply = new CompletableFuture<>();
-    secondReply = reply;
-    awaitingBroker.add(new OwedReply(head, plan.editor()));
+    OwedReply own = new OwedReply(head, plan.editor());
+    own.receiver = reply;
+    asked++;
+    awaitingBroker.add(own);
     broker.writeAndFlush(plan.request(), broker.voidPromise());
     broker.config().setAutoRead(true);
     return reply.thenCompose(plan.editor()::apply);
@@ -185,7 +191,11 @@ final class ClientConnection implements BrokerChannel {
     if (draining && expectsReply) {
       return;
     }
-    RequestPlan plan = sasl.plan(head, frame).orElseGet(() -> router.plan(head, frame, this));
+    Optional<RequestPlan> login = sasl.plan(head, frame);
+    if (login.isPresent()) {
+      router.loginBegins();
+    }
+    RequestPlan plan = login.orElseGet(() -> router.plan(head, frame, this));
     if (plan instanceof RequestPlan.Forward forward) {
       if (expectsReply) {
         expect(new OwedReply(head, forward.editor()));
@@ -194,6 +204,10 @@ final class ClientConnection implements BrokerChannel {
     } else if (plan instanceof RequestPlan.Answer answer) {
       OwedReply next = new OwedReply(head, ReplyEditor.UNCHANGED);
       next.reply = answer.reply();
+      owed.add(next);
+    } else if (plan instanceof RequestPlan.AnswerInTurn later) {
+      OwedReply next = new OwedReply(head, nothing -> later.reply().get());
+      next.reply = Unpooled.EMPTY_BUFFER;
       owed.add(next);
     }
   }
@@ -209,12 +223,11 @@ final class ClientConnection implements BrokerChannel {
         || (next.head != null && next.head.correlationId() != ReplyCodec.correlationId(frame))) {
       throw new MalformedFrameException("the broker sent a reply that was not asked for");
     }
-    CompletableFuture<ByteBuf> awaited = secondReply;
-    secondReply = null;
-    if (awaited == null) {
+    if (next.receiver == null) {
       next.reply = frame.retain();
     } else {
-      awaited.complete(frame);
+      asked--;
+      next.receiver.complete(frame);
     }
   }
 
@@ -232,7 +245,7 @@ final class ClientConnection implements BrokerChannel {
 
     // A broker's last reply, such as a refused login, still reaches the client.
     if (!client.isActive()
-        || (!broker.isActive() && (secondReply != null || (!finishing && !nextHasArrived())))) {
+        || (!broker.isActive() && (asked > 0 || (!finishing && !nextHasArrived())))) {
       close();
     }
     if (draining && !closed && owed.isEmpty() && !finishing) {
@@ -240,9 +253,7 @@ final class ClientConnection implements BrokerChannel {
     }
     if (!closed) {
       client.config().setAutoRead(broker.isWritable() && owed.size() < MAX_IN_FLIGHT);
-      broker
-          .config()
-          .setAutoRead(secondReply != null || (client.isWritable() && !nextHasArrived()));
+      broker.config().setAutoRead(asked > 0 || (client.isWritable() && !nextHasArrived()));
     }
   }
 

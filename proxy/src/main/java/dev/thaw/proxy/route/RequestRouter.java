@@ -61,6 +61,11 @@ public final class RequestRouter implements AutoCloseable {
     };
   }
 
+  /** The client is logging in again, so what the broker has allowed so far no longer counts. */
+  public void loginBegins() {
+    fetch.endGrants();
+  }
+
   /** Whether this client has read from Iceberg, and some cold read is waiting for memory now. */
   public boolean starvesOthers() {
     return fetch.hasReadCold() && context.replay().isShortOfMemory();

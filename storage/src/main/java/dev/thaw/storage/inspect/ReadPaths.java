@@ -30,7 +30,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
         "records are made from columns",
         "add replicas, since only stored bytes take the tuned path"),
     FORMAT("they are ORC or Avro", "rewrite them as Parquet"),
-    DELETES("delete files apply to them", "compact the table"),
+    DELETES("equality deletes apply to them", "compact the table"),
     OVERLAP(
         "too many of them hold the same range of offsets",
         "rewrite the table sorted by partition and offset"),
@@ -88,7 +88,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
     if (file.file().file().format() != FileFormat.PARQUET) {
       return Optional.of(Reason.FORMAT);
     }
-    if (!file.file().deletes().isEmpty()) {
+    if (file.file().hasEqualityDeletes()) {
       return Optional.of(Reason.DELETES);
     }
     return file.sortedRows().isEmpty() ? Optional.of(Reason.UNSORTED) : Optional.empty();
@@ -98,7 +98,10 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
     Range rows = file.sortedRows().orElseThrow();
     RowGroup first =
         ParquetFile.open(
-                table.io(), file.file().file(), table.layout(), table.source().foreignIds())
+                table.io(),
+                file.file().file(),
+                table.layout(),
+                table.source().reader().foreignIds())
             .rowGroups()
             .stream()
             .filter(group -> !group.within(rows).isEmpty())

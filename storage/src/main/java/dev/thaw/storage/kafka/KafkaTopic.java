@@ -210,7 +210,7 @@ public record KafkaTopic(
         .findFirst();
   }
 
-  private static TopicDescription description(Admin admin, String name) {
+  static TopicDescription description(Admin admin, String name) {
     return requireNonNull(
         get(admin.describeTopics(List.of(name)).allTopicNames(), "describe topic " + name)
             .get(name));

@@ -52,4 +52,11 @@ final class BatchFormat {
     crc.update(batch.duplicate().position(batch.position() + ATTRIBUTES));
     batch.putInt(batch.position() + CRC, (int) crc.getValue());
   }
+
+  /** Corrects the header of {@code batch}, whose records have been replaced by compressed ones. */
+  static void markCompressed(ByteBuffer batch, int codecId) {
+    batch.putInt(LENGTH, batch.remaining() - LEADER_EPOCH);
+    batch.putShort(ATTRIBUTES, (short) (batch.getShort(ATTRIBUTES) | codecId));
+    writeCrc(batch);
+  }
 }

@@ -3,14 +3,15 @@ package dev.thaw.storage.record;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.kafka.common.header.Header;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Frames records, given in offset order, into uncompressed v2 batches. Kafka's builder is not used,
- * because this is the cold path's inner loop: this class makes no object per record.
+ * Frames records, given in offset order, into v2 batches. Kafka's builder is not used, because this
+ * is the cold path's inner loop: this class makes no object per record.
  */
 public final class BatchWriter {
-  /** Small enough that a reply can be cut close to any byte limit. */
-  private static final int BATCH_BYTES = 64 * 1024;
+  private BatchStyle style = BatchStyle.PLAIN;
+  private @Nullable BatchCompressor compressor;
 
   private byte[] out;
   private int position;
@@ -30,6 +31,18 @@ public final class BatchWriter {
 
   public BatchWriter(int expectedBytes) {
     out = new byte[expectedBytes];
+  }
+
+  /** Packs all that follows in this style. */
+  public BatchWriter use(BatchStyle newStyle) {
+    style = newStyle;
+    return this;
+  }
+
+  /** Forgets the headers of a record that will not be appended. */
+  public void dropHeaders() {
+    headersSize = 0;
+    headerCount = 0;
   }
 
   /** Adds a header to the record that is appended next. Kafka has none without a key. */
@@ -74,8 +87,7 @@ public final class BatchWriter {
     if (headerCount > 0) {
       System.arraycopy(headers, 0, to, at, headersSize);
       at += headersSize;
-      headersSize = 0;
-      headerCount = 0;
+      dropHeaders();
     }
     position = at;
     count++;
@@ -106,7 +118,7 @@ public final class BatchWriter {
   }
 
   public long capacity() {
-    return (long) out.length + headers.length;
+    return (long) out.length + headers.length + (compressor == null ? 0 : compressor.capacity());
   }
 
   public void reserve(int bytes) {
@@ -117,8 +129,7 @@ public final class BatchWriter {
   public void clear() {
     position = 0;
     count = 0;
-    headersSize = 0;
-    headerCount = 0;
+    dropHeaders();
   }
 
   /** Returns what was appended and starts afresh. The bytes are valid until the next append. */
@@ -126,12 +137,18 @@ public final class BatchWriter {
     endBatch();
     ByteBuffer batches = ByteBuffer.wrap(out, 0, position);
     position = 0;
-    return batches;
+    if (style.codec() == BatchCodec.NONE) {
+      return batches;
+    }
+    if (compressor == null) {
+      compressor = new BatchCompressor();
+    }
+    return compressor.compress(batches, style.codec());
   }
 
   private boolean fitsBatch(
       long offset, long timestamp, boolean logAppendTime, int leaderEpoch, int payload) {
-    return position - batchStart + (long) payload <= BATCH_BYTES
+    return position - batchStart + (long) payload <= style.batchBytes()
         && offset - baseOffset <= Integer.MAX_VALUE
         && leaderEpoch == batchEpoch
         && logAppendTime == batchLogAppendTime

@@ -7,68 +7,111 @@ import dev.thaw.storage.record.BatchWriter;
 import dev.thaw.storage.record.KafkaRecord;
 import dev.thaw.storage.replay.plan.OffsetNode;
 import dev.thaw.storage.replay.plan.OffsetTree;
+import dev.thaw.storage.replay.settings.ReadOptions;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
-import io.netty.buffer.CompositeByteBuf;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One read: collects batches from an offset on, up to a number of bytes. It asks {@link
- * PinnedChunks#open} for the chunks at its position, takes their batches, and repeats. It waits for
- * storage only until it has a batch, and then adds only what is cached.
+ * One read: collects batches from an offset on, up to a number of bytes. It finds the chunks at its
+ * position with {@link OffsetTree#cover}, takes their batches, and repeats. It waits for storage
+ * only until it has a batch, and then adds only what is cached. A reader that takes turns instead
+ * waits for the one load of its turn, and ends there.
  *
- * <p>It runs on one thread at a time. Batches that can be sent as they are stay on the current
- * thread, which may be an event loop. Waits and merges continue on a worker.
+ * <p>It runs on one thread at a time. Cached batches that can be sent as they are stay on the
+ * current thread, which may be an event loop. All else continues on a worker.
  */
 final class BatchReader {
+  /** How many chunks without a record are passed in the search for an earlier batch. */
+  private static final int MAX_LOOKS_BACK = 8;
+
   private final ReplayResources resources;
   private final OffsetTree tree;
   private final long end;
+  private final ReadOptions options;
+  private final ChunkLoader chunks;
   private final List<ByteBuf> taken = new ArrayList<>();
   private long position;
   private int room;
+  private int leftInTurn;
+  private boolean endsInChunk;
+  private long bytesPassed;
 
-  BatchReader(ReplayResources resources, OffsetTree tree, long from, long end, int maxBytes) {
+  BatchReader(
+      ReplayResources resources, OffsetTree tree, long from, long end, ReadOptions options) {
     this.resources = resources;
     this.tree = tree;
     this.position = from;
     this.end = end;
-    this.room = Math.max(1, maxBytes);
+    this.options = options;
+    this.chunks = new ChunkLoader(resources.cache, options);
+    this.room = Math.max(1, options.maxBytes());
   }
 
-  /** {@code endEpoch} is the leader epoch at the end, or -1 if unknown. */
-  CompletableFuture<ColdBatches> read(int endEpoch) {
+  /**
+   * @param endEpoch the leader epoch at the end, or -1 if unknown
+   * @param mayCrossToEnd whether offsets between the last record and the end are known to be a gap
+   */
+  CompletableFuture<ColdBatches> read(int endEpoch, boolean mayCrossToEnd) {
     long from = position;
     return collect()
         .thenCompose(
-            self -> taken.isEmpty() ? acrossGap(from, endEpoch) : completedFuture(reply(endEpoch)));
+            self -> {
+              if (!taken.isEmpty()) {
+                return completedFuture(reply(endEpoch, mayCrossToEnd));
+              }
+              if (!mayCrossToEnd) {
+                throw new IllegalStateException(
+                    "it is not known yet where the table's rows end, since its last files have not"
+                        + " all been read");
+              }
+              return stretchEarlier(from, endEpoch, MAX_LOOKS_BACK)
+                  // A file that cannot be read must not hold up offsets that it does not have.
+                  .exceptionally(unreadable -> BatchBuffers.marker(end))
+                  .thenApply(
+                      batch -> new ColdBatches(resources.budget.copyOf(batch), end, true, false));
+            });
+  }
+
+  /** The planned size of the chunks that this read has reached the end of. */
+  long bytesPassed() {
+    return bytesPassed;
   }
 
   /**
    * Not every client can read a batch without records. If there is an earlier record, its batch is
    * stretched over the gap instead: clients skip what lies before the offset they asked for.
    */
-  private CompletableFuture<ColdBatches> acrossGap(long from, int endEpoch) {
-    long earlier =
-        tree.list().stream()
-            .mapToLong(OffsetNode::last)
-            .filter(last -> last < from)
-            .max()
-            .orElse(-1);
-    return new BatchReader(resources, tree, Math.max(earlier, 0), earlier + 1, 1)
+  private CompletableFuture<ByteBuffer> stretchEarlier(long before, int endEpoch, int looks) {
+    return tree.chunkBefore(before)
+        .thenCompose(
+            found ->
+                found.isEmpty() || looks == 0
+                    ? completedFuture(BatchBuffers.marker(end))
+                    : stretchLastOf(found.get(), before, endEpoch, looks));
+  }
+
+  private CompletableFuture<ByteBuffer> stretchLastOf(
+      OffsetNode.Chunk chunk, long before, int endEpoch, int looks) {
+    ReadOptions all = new ReadOptions(Integer.MAX_VALUE, options.style(), 0);
+    return new BatchReader(resources, tree, chunk.first(), Math.min(chunk.last() + 1, before), all)
         .collect()
-        .thenApply(
+        .thenCompose(
             reader -> {
-              ByteBuf last = reader.taken.isEmpty() ? null : reader.taken.get(0);
+              if (reader.taken.isEmpty()) {
+                return stretchEarlier(chunk.first(), endEpoch, looks - 1);
+              }
+              ByteBuf tail = reader.taken.get(reader.taken.size() - 1);
+              int last = BatchBuffers.last(tail);
               ByteBuffer batch =
-                  last != null && BatchBuffers.canStretch(last, 0, end)
-                      ? BatchBuffers.stretched(last, 0, end, endEpoch)
+                  BatchBuffers.canStretch(tail, last, end)
+                      ? BatchBuffers.stretched(tail, last, end, endEpoch)
                       : BatchBuffers.marker(end);
               reader.taken.forEach(ByteBuf::release);
-              return new ColdBatches(resources.budget.copyOf(batch), end, true);
+              return completedFuture(batch);
             });
   }
 
@@ -84,26 +127,42 @@ final class BatchReader {
   }
 
   private CompletableFuture<BatchReader> fill() {
-    while (position < end && room > 0) {
+    while (position < end
+        && room > 0
+        && (taken.isEmpty() || !options.takesTurns() || leftInTurn > 0)) {
+      CompletableFuture<OffsetTree.Cover> cover =
+          tree.cover(position).thenApply(found -> found.readWith(options));
+      boolean isLoaded = isReady(cover) && chunks.isLoaded(cover.join());
+      if (!isLoaded && !taken.isEmpty() && !options.takesTurns()) {
+        break;
+      }
       CompletableFuture<PinnedChunks> next =
-          PinnedChunks.open(resources.cache, tree, position, end);
-      boolean cached = next.isDone() && !next.isCompletedExceptionally();
-      if (cached && (next.join().chunks().isEmpty() || isSendable(next.join()))) {
-        try (PinnedChunks pinned = next.join()) {
-          take(pinned);
-        }
-      } else if (cached || taken.isEmpty()) {
+          isLoaded ? pin(cover.join()) : cover.thenComposeAsync(this::pin, resources.workers);
+      if (!isLoaded
+          || !isReady(next)
+          || !(next.join().chunks().isEmpty() || isSendable(next.join()))) {
         return next.thenAcceptAsync(this::take, resources.workers)
             // This also runs if the workers' queue was full.
             .whenComplete((done, failure) -> next.thenAccept(PinnedChunks::close))
             .thenCompose(done -> fill());
-      } else {
-        // The next read finds these chunks cached, or meets their failure.
-        next.thenAccept(PinnedChunks::close);
-        break;
+      }
+      try (PinnedChunks pinned = next.join()) {
+        take(pinned);
       }
     }
     return completedFuture(this);
+  }
+
+  private static boolean isReady(CompletableFuture<?> future) {
+    return future.isDone() && !future.isCompletedExceptionally();
+  }
+
+  private CompletableFuture<PinnedChunks> pin(OffsetTree.Cover cover) {
+    if (options.takesTurns() && taken.isEmpty()) {
+      leftInTurn = chunks.turnLength(cover, position);
+      chunks.prefetch(cover, position);
+    }
+    return PinnedChunks.of(cover, position, end, chunks::acquire);
   }
 
   /**
@@ -111,10 +170,10 @@ final class BatchReader {
    * reply's first batch may begin before the position.
    */
   private boolean isSendable(PinnedChunks pinned) {
-    List<OffsetNode.Chunk> chunks = pinned.chunks();
-    return chunks.size() == 1
-        && chunks.get(0).last() < pinned.end()
-        && (taken.isEmpty() || chunks.get(0).first() == position);
+    List<OffsetNode.Chunk> held = pinned.chunks();
+    return held.size() == 1
+        && held.get(0).last() < pinned.end()
+        && (taken.isEmpty() || held.get(0).first() == position);
   }
 
   private void take(PinnedChunks pinned) {
@@ -129,9 +188,12 @@ final class BatchReader {
     } else {
       reframe(pinned);
     }
+    leftInTurn--;
+    endsInChunk = position < pinned.end();
     for (OffsetNode.Chunk chunk : pinned.chunks()) {
       if (chunk.last() < position) {
         resources.cache.markFullyRead(chunk.run(), chunk.index());
+        bytesPassed += chunk.run().bytes(chunk.index());
       }
     }
   }
@@ -143,7 +205,7 @@ final class BatchReader {
       position = pinned.end();
       return;
     }
-    BatchWriter writer = new BatchWriter(0);
+    BatchWriter writer = new BatchWriter(0).use(options.style());
     records.forEach(writer::append);
     add(resources.budget.copyOf(writer.finish()), pinned.end());
   }
@@ -163,16 +225,24 @@ final class BatchReader {
     room = whole ? room - size : 0;
   }
 
-  private ColdBatches reply(int endEpoch) {
+  private ColdBatches reply(int endEpoch, boolean mayCrossToEnd) {
     ByteBuf tail = taken.get(taken.size() - 1);
     int last = BatchBuffers.last(tail);
     long next = BatchBuffers.lastOffset(tail, last) + 1;
-    if (position >= end && next < end && BatchBuffers.canStretch(tail, last, end)) {
+    if (mayCrossToEnd
+        && position >= end
+        && next < end
+        && BatchBuffers.canStretch(tail, last, end)) {
       taken.set(taken.size() - 1, tail.slice(0, last));
       taken.add(resources.budget.copyOf(BatchBuffers.stretched(tail, last, end, endEpoch)));
       next = end;
     }
-    CompositeByteBuf batches = ByteBufAllocator.DEFAULT.compositeDirectBuffer(Integer.MAX_VALUE);
-    return new ColdBatches(batches.addComponents(true, taken), next, false);
+    ByteBuf batches =
+        taken.size() == 1
+            ? tail
+            : ByteBufAllocator.DEFAULT
+                .compositeDirectBuffer(Integer.MAX_VALUE)
+                .addComponents(true, taken);
+    return new ColdBatches(batches, next, false, endsInChunk);
   }
 }

@@ -1,9 +1,13 @@
 package dev.thaw.storage.replay;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.replay.cache.ChunkCache;
 import dev.thaw.storage.replay.plan.OffsetNode;
 import dev.thaw.storage.replay.plan.OffsetTree;
+import dev.thaw.storage.replay.settings.ReadOptions;
 import java.time.Duration;
 import java.util.Map;
 import java.util.UUID;
@@ -12,8 +16,8 @@ import java.util.concurrent.Executor;
 
 /**
  * Calls {@link ChunkCache#prefetch} for readers that go on where they stopped, further ahead the
- * longer they do. Only reads drive it: it rests when a client stalls, and a lone seek costs nothing
- * extra.
+ * longer they do, so that the next reply is ready while a client works on this one. Only reads
+ * drive it: it rests when a client stalls, and a lone seek costs nothing extra. It runs on workers.
  */
 final class ReadAhead {
   private static final long FIRST_LEAD = 2 << 20;
@@ -24,7 +28,7 @@ final class ReadAhead {
 
   private static final int MAX_STEPS = 64;
 
-  record Position(UUID table, int partition, long offset) {}
+  record Position(UUID table, int partition, long offset, BatchStyle style) {}
 
   private final ChunkCache cache;
   private final Executor workers;
@@ -39,22 +43,26 @@ final class ReadAhead {
     this.workers = workers;
   }
 
-  /** Call this before a read, so that one load covers the read and what follows it. */
-  Reader before(Position position, OffsetTree tree, long end) {
-    Reader reader =
-        streams.containsKey(position) ? streams.remove(position) : seeks.remove(position);
-    if (reader == null) {
-      return new Reader();
-    }
-    reader.goOn(tree, position.offset(), end);
-    return reader;
+  /** Completes when the read may begin. One load then covers the read and what follows it. */
+  CompletableFuture<Reader> before(
+      Position position, OffsetTree tree, long end, ReadOptions options) {
+    Reader streaming = streams.remove(position);
+    Reader reader = streaming != null ? streaming : seeks.remove(position);
+    return reader == null
+        ? completedFuture(new Reader())
+        : reader.goOn(new Course(tree, end, options), position.offset());
   }
 
-  void after(Reader reader, Position start, ColdBatches read) {
-    Position next = new Position(start.table, start.partition, read.nextOffset());
-    (reader.consumed(read.batches().readableBytes()) ? streams : seeks).put(next, reader);
+  /** {@code bytesPassed} is the planned size of the chunks that the read has finished. */
+  void after(Reader reader, Position start, long nextOffset, long bytesPassed) {
+    Position next = new Position(start.table, start.partition, nextOffset, start.style);
+    (reader.consumed(bytesPassed) ? streams : seeks).put(next, reader);
   }
 
+  /** What a reader is reading, and how. */
+  private record Course(OffsetTree tree, long end, ReadOptions options) {}
+
+  /** Its lock is never held while chunks are planned, since event loops take it. */
   final class Reader {
     private long lead;
     private long pageBytes;
@@ -65,53 +73,74 @@ final class ReadAhead {
     private long bytesAhead;
     private boolean walking;
 
-    private synchronized void goOn(OffsetTree tree, long offset, long end) {
+    private synchronized CompletableFuture<Reader> goOn(Course course, long offset) {
       long allowed = cache.readAheadLimit() / 2 / (streams.size() + 1);
       lead = Math.max(1, Math.min(allowed, Math.max(FIRST_LEAD, Math.min(2 * lead, MAX_LEAD))));
       pageBytes = cache.pagesAheadLimit() / (streams.size() + 1);
-      if (frontier <= offset) {
+      boolean hasCaughtUp = frontier <= offset;
+      if (hasCaughtUp) {
         frontier = offset;
         bytesAhead = 0;
       }
-      if (!walking) {
-        walk(tree, end, MAX_STEPS);
+      // A walk costs a change of threads, so it waits until there is a fair amount to ask for.
+      if (walking || frontier >= course.end || bytesAhead > lead - Math.min(lead / 2, MAX_LOAD)) {
+        return completedFuture(this);
       }
+      walking = true;
+      CompletableFuture<Reader> begun =
+          completedFuture(course)
+              .thenAcceptAsync(same -> walk(course, MAX_STEPS), workers)
+              .handle((done, failure) -> this);
+      return hasCaughtUp ? begun : completedFuture(this);
     }
 
     /** Returns whether this reader has read more than once. */
-    private synchronized boolean consumed(int bytes) {
+    private synchronized boolean consumed(long bytes) {
       bytesAhead -= bytes;
       return lead > 0;
     }
 
     /** Prefetches until it is {@code lead} bytes ahead. Each missing chunk starts a whole load. */
-    private synchronized void walk(OffsetTree tree, long end, int steps) {
-      walking = frontier < end && bytesAhead < lead && steps > 0;
-      if (!walking) {
-        return;
+    private void walk(Course course, int steps) {
+      long from;
+      synchronized (this) {
+        walking = frontier < course.end && bytesAhead < lead && steps > 0;
+        if (!walking) {
+          return;
+        }
+        from = frontier;
       }
-      CompletableFuture<OffsetTree.Cover> cover = tree.cover(frontier);
-      cover.whenCompleteAsync(
+      CompletableFuture<OffsetTree.Cover> cover = course.tree.cover(from);
+      cover
+          .thenApplyAsync(
+              found -> prefetch(found.readWith(course.options)),
+              cover.isDone() ? Runnable::run : workers)
           // A failure is left for the reader to meet.
-          (found, failure) -> walk(tree, end, failure == null && prefetch(found) ? steps - 1 : 0),
-          cover.isDone() ? Runnable::run : workers);
+          .whenComplete(
+              (goesOn, failure) -> walk(course, failure == null && goesOn ? steps - 1 : 0));
     }
 
-    private synchronized boolean prefetch(OffsetTree.Cover cover) {
+    private boolean prefetch(OffsetTree.Cover cover) {
+      long loadBytes;
+      long pages;
+      synchronized (this) {
+        loadBytes = Math.min(lead, MAX_LOAD);
+        pages = pageBytes;
+      }
       long end = cover.end();
+      int count = cover.chunks().size();
       long passed = 0;
       for (OffsetNode.Chunk chunk : cover.chunks()) {
         if (!cache.prefetch(
-            chunk.run(),
-            chunk.index(),
-            Math.max(1, Math.min(lead, MAX_LOAD) / cover.chunks().size()),
-            pageBytes / cover.chunks().size())) {
+            chunk.run(), chunk.index(), Math.max(1, loadBytes / count), pages / count)) {
           return false;
         }
         passed += chunk.last() < end ? chunk.run().bytes(chunk.index()) : 0;
       }
-      bytesAhead += passed;
-      frontier = Math.max(frontier, end);
+      synchronized (this) {
+        bytesAhead += passed;
+        frontier = Math.max(frontier, end);
+      }
       return true;
     }
   }

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.thaw.storage.replay.cache.ChunkCache;
 import dev.thaw.storage.replay.cache.MemoryBudget;
-import dev.thaw.storage.replay.plan.OffsetTreeCache;
+import dev.thaw.storage.replay.plan.FilePlanner;
 import dev.thaw.storage.replay.plan.SortedCopies;
 import dev.thaw.storage.replay.settings.ReplaySettings;
 import dev.thaw.storage.table.parquet.ParquetResources;
@@ -38,16 +38,16 @@ final class ReplayResources implements AutoCloseable {
   final ParquetResources parquet = new ParquetResources(Math.min(8, CORES));
   final MemoryBudget budget;
   final ChunkCache cache;
-  final OffsetTreeCache trees;
+  final FilePlanner trees;
   final ReadAhead readAhead;
 
   ReplayResources(ReplaySettings settings) {
-    long treeBytes = settings.memory() / 16;
+    long treeBytes = settings.memory() * 3 / 16;
     budget = new MemoryBudget(settings.memory() - treeBytes);
     cache = new ChunkCache(budget, loaders, aheadDecoders);
     SortedCopies copies =
         new SortedCopies(budget, cache, sorters, settings.spillFolder(), settings.spillLimit());
-    trees = new OffsetTreeCache(treeBytes, cache, copies, loaders);
+    trees = new FilePlanner(treeBytes, cache, copies, loaders);
     readAhead = new ReadAhead(cache, workers);
   }
 

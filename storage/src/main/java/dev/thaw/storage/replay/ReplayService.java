@@ -109,6 +109,15 @@ public final class ReplayService implements AutoCloseable {
     return resources.budget.hasWaiters();
   }
 
+  /**
+   * How many partitions can each have a reply and some read-ahead in memory, at this fetch limit.
+   */
+  public int partitionsAtOnce(int fetchLimit) {
+    // Less than a chunk cannot be held, and a reply is shared out if its limits are larger.
+    long each = Math.min(1 << 20, Math.max(512 << 10, fetchLimit));
+    return (int) Math.max(1, resources.budget.limit() / 3 / each);
+  }
+
   /** The bytes that count against the memory budget now. */
   public long memoryUsed() {
     return resources.budget.used();

@@ -7,10 +7,12 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.StalePlanException;
 import dev.thaw.storage.failure.UnreadableFileException;
+import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.load.TopicContents;
 import dev.thaw.storage.replay.plan.OffsetTree;
+import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.index.StoredSize;
@@ -105,8 +107,14 @@ public final class ReplaySnapshot {
     return size;
   }
 
-  /** Reads at most {@code maxBytes}, but always one whole batch. The caller releases the result. */
+  /** Reads uncompressed batches of the usual size. */
   public CompletableFuture<ColdBatches> read(int partition, long from, long end, int maxBytes) {
+    return read(partition, from, end, ReadOptions.plain(maxBytes));
+  }
+
+  /** The caller releases the result. */
+  public CompletableFuture<ColdBatches> read(
+      int partition, long from, long end, ReadOptions options) {
     // The archive end's epoch is passed on only if the read ends inside the coverage. Epochs only
     // rise, so a batch with that epoch shares it with all offsets up to the end.
     int endEpoch =
@@ -114,29 +122,47 @@ public final class ReplaySnapshot {
             .filter(coverage -> end <= coverage.end())
             .map(OffsetCoverage::epoch)
             .orElse(OffsetCoverage.NO_EPOCH);
-    ReadAhead.Position start = new ReadAhead.Position(tableUuid(), partition, from);
+    ReadAhead.Position start =
+        new ReadAhead.Position(tableUuid(), partition, from, options.style());
+    boolean mayCrossToEnd = true;
     return onTree(
             partition,
             MAX_REPLANS,
             tree -> {
-              ReadAhead.Reader reader = resources.readAhead.before(start, tree, end);
-              return new BatchReader(resources, tree, from, end, maxBytes)
-                  .read(endEpoch)
-                  .whenComplete(
-                      (read, failure) -> {
-                        if (failure == null && read.nextOffset() < end) {
-                          resources.readAhead.after(reader, start, read);
-                        }
-                      });
+              BatchReader batches = new BatchReader(resources, tree, from, end, options);
+              if (options.takesTurns()) {
+                return batches.read(endEpoch, mayCrossToEnd);
+              }
+              return resources
+                  .readAhead
+                  .before(start, tree, end, options)
+                  .thenCompose(
+                      reader ->
+                          batches
+                              .read(endEpoch, mayCrossToEnd)
+                              .whenComplete(
+                                  (read, failure) -> {
+                                    if (failure == null && read.nextOffset() < end) {
+                                      resources.readAhead.after(
+                                          reader, start, read.nextOffset(), batches.bytesPassed());
+                                    }
+                                  }));
             })
         .exceptionallyCompose(this::withRepairAdvice);
   }
 
   /** Starts to load what a read from that offset needs first. A failure is left for the read. */
-  public void prefetch(int partition, long offset) {
+  public void prefetch(int partition, long offset, ReadOptions options) {
+    ChunkLoader chunks = new ChunkLoader(resources.cache, options);
     tree(partition)
-        .thenCompose(tree -> PinnedChunks.open(resources.cache, tree, offset, offset + 1))
-        .thenAccept(PinnedChunks::close);
+        .thenCompose(tree -> tree.cover(offset))
+        .thenAcceptAsync(
+            cover -> chunks.prefetch(cover.readWith(options), offset), resources.workers);
+  }
+
+  /** The codec that the archiver last saw the topic's producers use, if it has looked. */
+  public Optional<BatchCodec> producerCodec() {
+    return contents.producerCodec();
   }
 
   /** Finds the lowest offset whose timestamp is at or after {@code timestamp}. */

@@ -63,7 +63,7 @@ final class TimeSearch {
       return branch.children().get().thenAccept(this::enqueue);
     }
     OffsetNode.Chunk chunk = (OffsetNode.Chunk) node;
-    return resources.cache.acquire(chunk.run(), chunk.index()).thenAccept(this::scan);
+    return resources.cache.acquire(chunk.run(), chunk.index(), 0).thenAccept(this::scan);
   }
 
   private void enqueue(OffsetTree tree) {

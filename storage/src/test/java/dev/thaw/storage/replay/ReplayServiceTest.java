@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.record.BatchBuffers;
+import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.replay.settings.ReplaySettings;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.testkit.SeededRecords;
@@ -74,10 +75,10 @@ class ReplayServiceTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
-  void eachServiceCountsItsOwnReadsThroughEitherReader(boolean tuned) throws IOException {
-    DataFile file = table.append(dense(0, 1000));
+  void eachServiceCountsItsOwnReadsThroughEitherReader(boolean tuned) {
+    table.append(dense(0, 1000));
     if (!tuned) {
-      TestTable.deletePositions(table.table, file, List.of(5L));
+      TestTable.deleteOffsets(table.table, List.of(5L));
     }
     try (ReplayService other = table.history()) {
       table.faults.resetCounts();
@@ -95,8 +96,8 @@ class ReplayServiceTest {
     table.append(dense(0, RECORDS));
     ReplaySnapshot view = TestTable.view(history);
 
-    view.prefetch(0, 50_000);
-    await().until(() -> history.counts().cacheMisses() == 1);
+    view.prefetch(0, 50_000, ReadOptions.plain(1));
+    await().until(() -> table.faults.dataRequests() >= 2);
 
     assertThat(firstOffsetRead(view, 50_000)).isBetween(49_500L, 50_000L);
     assertThat(table.faults.dataRequests()).as("the footer, and the pages").isBetween(2L, 4L);
@@ -302,7 +303,7 @@ class ReplayServiceTest {
   void aFlippedBitIsAnErrorThatNamesTheFile(boolean genericReader) throws IOException {
     DataFile file = table.append(dense(0, 1000));
     if (genericReader) {
-      TestTable.deletePositions(table.table, file, List.of(0L));
+      TestTable.deleteOffsets(table.table, List.of(0L));
     }
     byte[] bytes = Files.readAllBytes(TestTable.path(file));
     bytes[bytes.length / 2] ^= 1;

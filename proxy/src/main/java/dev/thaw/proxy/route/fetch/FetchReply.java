@@ -12,17 +12,17 @@ import dev.thaw.proxy.route.history.ColdAnswer;
 import dev.thaw.proxy.route.history.FetchPlanner;
 import dev.thaw.proxy.route.history.PartitionFetch;
 import dev.thaw.proxy.route.history.TopicHistories;
-import dev.thaw.proxy.route.served.ColdReadQuota;
+import dev.thaw.proxy.route.served.FetchingClient;
 import dev.thaw.proxy.route.served.RouteContext;
 import dev.thaw.proxy.route.served.WirePartition;
 import dev.thaw.storage.record.BatchBuffers;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.ColdBatches;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -50,49 +50,32 @@ final class FetchReply {
   /** Out-of-range ends the broker's long poll, so hot records wait for the next fetch. */
   private static final Duration MAX_WAIT_BESIDE_HOT = Duration.ofMillis(100);
 
-  private record PartitionReply(PartitionFetch fetch, PartitionData data) {
-    WirePartition key() {
-      return fetch.partition();
-    }
-
-    boolean has(Errors error) {
-      return data.errorCode() == error.code();
-    }
-
-    ByteBuf batches() {
-      return data.records() instanceof BufferRecords cold
-          ? cold.batches()
-          : data.records() instanceof MemoryRecords hot
-              ? Unpooled.wrappedBuffer(hot.buffer())
-              : Unpooled.EMPTY_BUFFER;
-    }
-  }
-
   private final RouteContext context;
   private final TopicHistories histories;
   private final PendingColdReads coldReads;
   private final GapRedirects redirects;
-  private final ColdReadQuota.Client client;
+  private final ReadTurns turns;
+  private final ReadGrants grants;
+  private final FetchingClient client;
   private final DecodedRequest<FetchRequestData> request;
   private final FetchResponseData body;
   private final List<PartitionReply> parts = new ArrayList<>();
-  private final List<ColdAnswer> leases = new ArrayList<>();
+  private final Map<WirePartition, ColdAnswer.Records> leases = new HashMap<>();
   private boolean shouldAskBrokerAgain;
   private boolean isEmpty;
 
   FetchReply(
-      RouteContext context,
-      TopicHistories histories,
-      PendingColdReads coldReads,
-      GapRedirects redirects,
-      ColdReadQuota.Client client,
+      FetchState state,
+      FetchingClient client,
       DecodedRequest<FetchRequestData> request,
       Map<WirePartition, PartitionFetch> fetch,
       FetchResponseData body) {
-    this.context = context;
-    this.histories = histories;
-    this.coldReads = coldReads;
-    this.redirects = redirects;
+    this.context = state.context();
+    this.histories = state.histories();
+    this.coldReads = state.coldReads();
+    this.redirects = state.redirects();
+    this.turns = state.turns();
+    this.grants = state.grants();
     this.client = client;
     this.request = request;
     this.body = body;
@@ -116,13 +99,43 @@ final class FetchReply {
         parts.stream()
             .filter(
                 part ->
-                    part.fetch.brokerOffset() == BrokerOffset.UNDECIDED && part.has(Errors.NONE))
+                    part.fetch().brokerOffset() == BrokerOffset.UNDECIDED && part.has(Errors.NONE))
             .map(part -> prepare(part.key()))
             .toArray(CompletableFuture<?>[]::new);
     return undecided.length == 0
         ? addColdRecords()
         : CompletableFuture.allOf(undecided)
             .thenComposeAsync(prepared -> addColdRecords(), coldReads.loop());
+  }
+
+  /**
+   * Answers with cold records alone, where the broker has not been asked. It gives nothing if there
+   * are none within the life of a grant, or if a grant has ended meanwhile.
+   */
+  CompletableFuture<Optional<ByteBuf>> completeUnderGrants() {
+    PendingColdReads.Wanted wanted = wanted(parts, true);
+    return coldReads
+        .startAndWait(wanted, ReadGrants.LIFETIME, false)
+        .thenApply(
+            ready -> {
+              boolean isGranted = grants.holdFor(parts.stream().map(PartitionReply::key).toList());
+              List<PartitionReply> served = new ArrayList<>();
+              for (PartitionReply part : parts) {
+                // This is asked first, since a read can end at any moment.
+                boolean hasFinished = coldReads.hasFinished(part.key());
+                if (coldReads.hasRecordsMidway(part.key())) {
+                  served.add(part);
+                } else {
+                  emptyForNow(part);
+                  if (hasFinished) {
+                    grants.end(part.key());
+                  }
+                }
+              }
+              return isGranted && !served.isEmpty()
+                  ? Optional.of(encode(served, wanted))
+                  : Optional.empty();
+            });
   }
 
   /**
@@ -152,7 +165,7 @@ final class FetchReply {
       if (part.has(Errors.OFFSET_OUT_OF_RANGE)) {
         cold.add(part);
       } else if (part.has(Errors.NONE) && !isUsable(part)) {
-        empty(part);
+        part.empty();
         shouldAskBrokerAgain = true;
         worthSending = true;
       } else if (part.has(Errors.NONE) && cutAtFirstGap(part)) {
@@ -163,28 +176,35 @@ final class FetchReply {
     }
     Duration wait =
         Collections.max(List.of(MIN_WAIT, Duration.ofMillis(request.body().maxWaitMs())));
+    PendingColdReads.Wanted wanted = wanted(cold, false);
     return coldReads
         .startAndWait(
-            client,
-            cold.stream().map(PartitionReply::fetch).toList(),
-            request.body().maxBytes(),
+            wanted,
             cold.size() + blockedAtGap < parts.size()
                 ? Collections.min(List.of(wait, MAX_WAIT_BESIDE_HOT))
                 : wait,
             worthSending || cold.size() + blockedAtGap == 0)
-        .thenApply(ready -> encode(cold));
+        .thenApply(ready -> encode(cold, wanted));
+  }
+
+  private PendingColdReads.Wanted wanted(List<PartitionReply> cold, boolean underGrant) {
+    return new PendingColdReads.Wanted(
+        client,
+        cold.stream().map(PartitionReply::fetch).toList(),
+        request.body().maxBytes(),
+        underGrant);
   }
 
   /** Whether the broker's records are the ones that this client should get. */
   private boolean isUsable(PartitionReply part) {
-    return switch (part.fetch.brokerOffset()) {
+    return switch (part.fetch().brokerOffset()) {
       case UNCHANGED, BEYOND_LOG -> true;
       case UNDECIDED ->
           histories
               .known(part.key())
               .filter(
                   history ->
-                      history.brokerOffset(part.key(), part.fetch.offset())
+                      history.brokerOffset(part.key(), part.fetch().offset())
                           == BrokerOffset.BEYOND_LOG)
               .isEmpty();
       case AFTER_GAP -> redirects.acceptIfPastGap(part.key(), part.batches());
@@ -196,18 +216,18 @@ final class FetchReply {
    * a tombstone. Returns whether that left no record.
    */
   private boolean cutAtFirstGap(PartitionReply part) {
-    if (part.fetch.brokerOffset() != BrokerOffset.UNDECIDED
+    if (part.fetch().brokerOffset() != BrokerOffset.UNDECIDED
         || histories
             .known(part.key())
-            .filter(history -> history.mayHideTombstones(part.key(), part.data.logStartOffset()))
+            .filter(history -> history.mayHideTombstones(part.key(), part.data().logStartOffset()))
             .isEmpty()) {
       return false;
     }
     ByteBuf whole =
         part.batches().slice(0, BatchBuffers.fitting(part.batches(), Integer.MAX_VALUE, true));
-    int size = BatchBuffers.consecutive(whole, part.fetch.offset());
+    int size = BatchBuffers.consecutive(whole, part.fetch().offset());
     if (size < whole.readableBytes()) {
-      part.data.setRecords(MemoryRecords.readableRecords(whole.nioBuffer(0, size)));
+      part.data().setRecords(MemoryRecords.readableRecords(whole.nioBuffer(0, size)));
     }
     if (size > 0 || !whole.isReadable()) {
       return false;
@@ -220,21 +240,27 @@ final class FetchReply {
             new IllegalStateException(
                 "its table cannot be loaded, and may have tombstones that Kafka has cleaned away."
                     + " If it is gone for good, run `thaw forget`"));
-    part.data.setErrorCode(retriable(request.head().version()).code());
+    part.data().setErrorCode(retriable(request.head().version()).code());
     return true;
   }
 
-  private ByteBuf encode(List<PartitionReply> cold) {
+  private ByteBuf encode(List<PartitionReply> cold, PendingColdReads.Wanted wanted) {
     try {
+      if (cold.stream().anyMatch(part -> coldReads.hasFinished(part.key()))) {
+        turns.beginReply();
+      }
       cold.forEach(this::fillIn);
       if (!leases.isEmpty()) {
         shareMaxBytes();
+        if (coldReads.takesTurns()) {
+          coldReads.loop().execute(() -> coldReads.prefetchNext(wanted, leases.keySet()));
+        }
       }
       isEmpty =
           parts.stream().allMatch(part -> part.has(Errors.NONE) && !part.batches().isReadable());
       return ReplyCodec.encode(request.head(), body);
     } finally {
-      leases.forEach(ColdAnswer::release);
+      leases.values().forEach(ColdAnswer::release);
     }
   }
 
@@ -247,55 +273,63 @@ final class FetchReply {
     try {
       ColdAnswer answer = finished.get().join();
       if (answer instanceof ColdAnswer.Records records) {
-        leases.add(records);
+        leases.put(part.key(), records);
         fillIn(part, records);
         return;
       }
       if (answer instanceof ColdAnswer.AtEnd end) {
-        empty(part);
-        setEnds(part, end.bounds()).setLogStartOffset(end.start());
+        part.empty();
+        part.setEnds(end.bounds()).setLogStartOffset(end.start());
       } else if (answer instanceof ColdAnswer.LeaveToBroker left) {
         redirects.leaveToBroker(part.key(), left.offsets());
         shouldAskBrokerAgain = true;
-        empty(part);
+        part.empty();
       } else {
-        Errors error = FetchPlanner.error(answer, part.fetch.brokerOffset());
+        Errors error = FetchPlanner.error(answer, part.fetch().brokerOffset());
         if (error == Errors.NONE) {
-          empty(part);
+          part.empty();
         } else {
-          part.data.setErrorCode(error.code());
+          part.data().setErrorCode(error.code());
         }
       }
     } catch (CompletionException e) {
       context.incidents().coldError(name(part), part.key().partition(), e);
-      part.data.setErrorCode(retriable(request.head().version()).code());
+      part.data().setErrorCode(retriable(request.head().version()).code());
     }
-    coldReads.markServed(part.key());
+    turns.markServed(part.key());
+    grants.end(part.key());
   }
 
   private void fillIn(PartitionReply part, ColdAnswer.Records records) {
     ColdBatches read = records.read();
     LogBounds bounds = records.bounds();
-    empty(part);
-    setEnds(part, bounds).setLogStartOffset(records.start());
+    part.empty();
+    part.setEnds(bounds).setLogStartOffset(records.start());
+    turns.noteRead(read.batches().readableBytes());
+    if (!records.isMidway()
+        || (read.nextOffset() >= bounds.logStart()
+            && part.fetch().brokerOffset() != BrokerOffset.BEYOND_LOG)) {
+      // The next fetch is for the broker.
+      grants.end(part.key());
+    }
     boolean brokerHasMore =
         read.nextOffset() >= bounds.logStart() && read.nextOffset() < bounds.lastStable();
     if (read.gap()
         && brokerHasMore
-        && redirects.plan(part.key(), new Range(part.fetch.offset(), read.nextOffset()))) {
+        && redirects.plan(part.key(), new Range(part.fetch().offset(), read.nextOffset()))) {
       shouldAskBrokerAgain = true;
     } else {
-      part.data.setRecords(new BufferRecords(read.batches()));
+      part.data().setRecords(new BufferRecords(read.batches()));
     }
   }
 
   private void emptyForNow(PartitionReply part) {
-    empty(part);
+    part.empty();
     context
         .leaderOffsets()
         .known(new TopicPartition(name(part), part.key().partition()))
-        .filter(bounds -> bounds.lastStable() > part.fetch.offset())
-        .ifPresent(bounds -> setEnds(part, bounds));
+        .filter(bounds -> bounds.lastStable() > part.fetch().offset())
+        .ifPresent(bounds -> part.setEnds(bounds));
   }
 
   /**
@@ -304,46 +338,41 @@ final class FetchReply {
   private void shareMaxBytes() {
     int room = request.body().maxBytes();
     boolean first = true;
-    for (PartitionReply part : coldReads.leastServedFirst(parts, PartitionReply::key)) {
+    List<PartitionReply> filled =
+        parts.stream().filter(part -> part.batches().isReadable()).toList();
+    for (PartitionReply part : turns.leastServedFirst(filled, PartitionReply::key)) {
       ByteBuf batches = part.batches();
-      boolean cold = part.data.records() instanceof BufferRecords;
-      int limit = Math.min(room, part.fetch.maxBytes());
+      boolean cold = part.data().records() instanceof BufferRecords;
+      int limit = Math.min(room, part.fetch().maxBytes());
       int size =
           cold
               ? BatchBuffers.fittingOfWhole(batches, limit, first)
               : BatchBuffers.fitting(batches, limit, first);
       if (size > 0) {
-        coldReads.markServed(part.key());
+        passTurn(part, size < batches.readableBytes());
         room = Math.max(0, room - size);
         first = false;
       }
       if (cold) {
-        context.metrics().coldBytes(name(part), part.data.partitionIndex(), size);
-        context.quota().charge(client, size);
-        part.data.setRecords(new BufferRecords(batches.slice(0, size)));
-      } else if (batches.isReadable()) {
-        part.data.setRecords(MemoryRecords.readableRecords(batches.nioBuffer(0, size)));
+        context.metrics().coldBytes(name(part), part.data().partitionIndex(), size);
+        context.quota().charge(client.forQuota(), size);
+        part.data().setRecords(new BufferRecords(batches.slice(0, size)));
+      } else {
+        part.data().setRecords(MemoryRecords.readableRecords(batches.nioBuffer(0, size)));
       }
+    }
+  }
+
+  private void passTurn(PartitionReply part, boolean wasCut) {
+    ColdAnswer.Records cold = leases.get(part.key());
+    if (cold != null && coldReads.takesTurns() && cold.read().endsInChunk() && !wasCut) {
+      turns.keepTurn(part.key());
+    } else {
+      turns.markServed(part.key());
     }
   }
 
   private String name(PartitionReply part) {
     return part.key().name(context.directory()).orElse("unknown");
-  }
-
-  private static PartitionData setEnds(PartitionReply part, LogBounds bounds) {
-    return part.data
-        .setHighWatermark(bounds.highWatermark())
-        .setLastStableOffset(bounds.lastStable());
-  }
-
-  /** Gives the partition no error and no records, so the client simply asks again. */
-  private static void empty(PartitionReply part) {
-    part.data
-        .setErrorCode(Errors.NONE.code())
-        .setRecords(MemoryRecords.EMPTY)
-        .setAbortedTransactions(List.of())
-        .setHighWatermark(-1)
-        .setLastStableOffset(-1);
   }
 }

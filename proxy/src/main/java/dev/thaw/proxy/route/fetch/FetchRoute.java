@@ -13,7 +13,7 @@ import dev.thaw.proxy.route.history.BrokerOffset;
 import dev.thaw.proxy.route.history.PartitionFetch;
 import dev.thaw.proxy.route.history.TopicHistories;
 import dev.thaw.proxy.route.served.BrokerChannel;
-import dev.thaw.proxy.route.served.ColdReadQuota;
+import dev.thaw.proxy.route.served.FetchingClient;
 import dev.thaw.proxy.route.served.RequestPlan;
 import dev.thaw.proxy.route.served.RouteContext;
 import dev.thaw.proxy.route.served.WirePartition;
@@ -24,13 +24,16 @@ import io.netty.util.concurrent.EventExecutor;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.apache.kafka.common.message.FetchRequestData;
 import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.requests.FetchMetadata;
 import org.apache.kafka.common.requests.FetchRequest;
 import org.jspecify.annotations.Nullable;
@@ -38,11 +41,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Handles one connection's Fetch requests, on its event loop.
  *
- * <p>Every fetch goes to the broker first, so the broker alone decides who may read. Its
- * out-of-range reply is the permission to read Iceberg. Where Iceberg should answer an offset that
- * the broker still has, {@link TopicHistory#brokerOffset} has the broker asked for one beyond the
- * log. A reply that needs no change passes through uncopied, and {@link FetchReply} completes any
- * other.
+ * <p>The broker alone decides who may read. Its out-of-range reply is the permission to read
+ * Iceberg, and {@link ReadGrants} lets this connection reuse it for a moment. Every other fetch
+ * goes to the broker first. Where Iceberg should answer an offset that the broker still has, {@link
+ * TopicHistory#brokerOffset} has the broker asked for one beyond the log. A reply that needs no
+ * change passes through uncopied, and {@link FetchReply} completes any other.
  */
 public final class FetchRoute implements AutoCloseable {
   /** Opening a session costs the broker, and a client that is still replaying would lose it. */
@@ -57,16 +60,19 @@ public final class FetchRoute implements AutoCloseable {
       Map<WirePartition, PartitionFetch> fetches,
       BrokerChannel channel,
       long began,
+      long askedAt,
       int trip) {}
 
   private final RouteContext context;
   private final TopicHistories histories;
   private final BrokerAddresses addresses;
-  private final PendingColdReads coldReads;
-  private final GapRedirects redirects = new GapRedirects();
+  private final FetchState state;
+  private final GapRedirects redirects;
+  private final ReadGrants grants;
   private final String clientAddress;
   private @Nullable FetchSession session;
   private long hotReplies;
+  private boolean isRenewing;
 
   public FetchRoute(
       RouteContext context,
@@ -78,7 +84,9 @@ public final class FetchRoute implements AutoCloseable {
     this.context = context;
     this.histories = histories;
     this.addresses = addresses;
-    this.coldReads = new PendingColdReads(histories, context.quota(), loop);
+    this.state = FetchState.of(context, histories, loop);
+    this.redirects = state.redirects();
+    this.grants = state.grants();
   }
 
   public RequestPlan plan(RequestHead head, ByteBuf frame, BrokerChannel channel) {
@@ -89,18 +97,111 @@ public final class FetchRoute implements AutoCloseable {
       return new RequestPlan.Forward(
           frame.retain(), reply -> completedFuture(countHot(readdress(head, reply), began)));
     }
-    return request.body().sessionEpoch() > FetchMetadata.INITIAL_EPOCH
-        ? planIncremental(request, frame, began)
-        : planFull(request, frame, channel, began);
+    if (request.body().sessionEpoch() > FetchMetadata.INITIAL_EPOCH) {
+      grants.endAll();
+      return planIncremental(request, frame, began);
+    }
+    boolean hasSession =
+        request.body().sessionId() != FetchMetadata.INVALID_SESSION_ID
+            || (session != null && session.id() != FetchMetadata.INVALID_SESSION_ID);
+    Optional<Map<WirePartition, PartitionFetch>> granted =
+        !hasSession && channel.isFree() ? grants.covering(request.body()) : Optional.empty();
+    return granted.isPresent()
+        ? planGranted(new Attempt(request, granted.get(), channel, began, began, 0))
+        : planFull(request, frame::retain, channel, began);
+  }
+
+  /** Call this when the connection's user may change. */
+  public void endGrants() {
+    grants.endAll();
   }
 
   public boolean hasReadCold() {
-    return coldReads.hasServedAny();
+    return state.turns().hasServedAny();
   }
 
   @Override
   public void close() {
-    coldReads.close();
+    state.coldReads().close();
+    state.turns().close();
+  }
+
+  /** Reads on without the broker, and asks it after all if that gives the client no records. */
+  private RequestPlan planGranted(Attempt attempt) {
+    DecodedRequest<FetchRequestData> request = attempt.request;
+    if (!isRenewing && grants.needRenewal(attempt.fetches.keySet())) {
+      renew(attempt);
+    }
+    return new RequestPlan.AnswerInTurn(
+        () ->
+            new FetchReply(
+                    state, client(request), request, attempt.fetches, emptyReplyTo(request.body()))
+                .completeUnderGrants()
+                .thenCompose(
+                    reply -> {
+                      if (reply.isEmpty() && attempt.channel.isFree()) {
+                        return attempt.channel.ask(
+                            request.head(),
+                            planFull(request, request::encode, attempt.channel, attempt.began));
+                      }
+                      context.metrics().fetched(true, attempt.began);
+                      if (reply.isPresent()) {
+                        return completedFuture(reply.get());
+                      }
+                      // The client has sent more, which the fetch must not overtake. It will fetch
+                      // again.
+                      grants.endAll();
+                      return completedFuture(
+                          ReplyCodec.encode(request.head(), emptyReplyTo(request.body())));
+                    }));
+  }
+
+  private void renew(Attempt attempt) {
+    RequestHead head = attempt.request.head();
+    ByteBuf renewal =
+        new DecodedRequest<>(
+                head, attempt.request.header(), ReadGrants.renewal(attempt.request.body()))
+            .encode();
+    isRenewing = true;
+    attempt.channel.ask(
+        head,
+        new RequestPlan.Forward(
+            renewal,
+            reply -> {
+              grants.noteRenewal(
+                  attempt.askedAt, ReplyCodec.decode(head, reply, new FetchResponseData()));
+              isRenewing = false;
+              return completedFuture(Unpooled.EMPTY_BUFFER);
+            }));
+  }
+
+  private static FetchResponseData emptyReplyTo(FetchRequestData request) {
+    FetchResponseData reply = new FetchResponseData();
+    for (FetchTopic topic : request.topics()) {
+      reply
+          .responses()
+          .add(
+              new FetchResponseData.FetchableTopicResponse()
+                  .setTopic(topic.topic())
+                  .setTopicId(topic.topicId())
+                  .setPartitions(
+                      topic.partitions().stream()
+                          .map(
+                              asked ->
+                                  new FetchResponseData.PartitionData()
+                                      .setPartitionIndex(asked.partition())
+                                      .setHighWatermark(-1)
+                                      .setRecords(MemoryRecords.EMPTY))
+                          .toList()));
+    }
+    return reply;
+  }
+
+  private FetchingClient client(DecodedRequest<FetchRequestData> request) {
+    return new FetchingClient(
+        clientAddress,
+        requireNonNullElse(request.header().clientId(), ""),
+        request.head().version());
   }
 
   /**
@@ -131,8 +232,12 @@ public final class FetchRoute implements AutoCloseable {
         head, new FetchResponseData().setErrorCode(Errors.FETCH_SESSION_ID_NOT_FOUND.code()));
   }
 
-  private RequestPlan planFull(
-      DecodedRequest<FetchRequestData> request, ByteBuf frame, BrokerChannel channel, long began) {
+  private RequestPlan.Forward planFull(
+      DecodedRequest<FetchRequestData> request,
+      Supplier<ByteBuf> unchanged,
+      BrokerChannel channel,
+      long began) {
+    long askedAt = System.nanoTime();
     RequestHead head = request.head();
     FetchRequestData body = request.body();
     FetchSession earlier = session;
@@ -141,8 +246,9 @@ public final class FetchRoute implements AutoCloseable {
     if (body.topics().stream()
         .noneMatch(
             topic -> context.mayServe(new WirePartition(topic.topic(), topic.topicId(), 0)))) {
+      grants.endAll();
       return new RequestPlan.Forward(
-          frame.retain(),
+          unchanged.get(),
           reply -> {
             next.opened(FramePeek.fetchSessionId(head.version(), reply));
             return finishHot(head, reply, began);
@@ -166,7 +272,7 @@ public final class FetchRoute implements AutoCloseable {
         request.encode(),
         reply -> {
           next.opened(FramePeek.fetchSessionId(head.version(), reply));
-          return finish(new Attempt(request, fetches, channel, began, 1), reply);
+          return finish(new Attempt(request, fetches, channel, began, askedAt, 1), reply);
         });
   }
 
@@ -176,11 +282,8 @@ public final class FetchRoute implements AutoCloseable {
       for (FetchPartition partition : topic.partitions()) {
         WirePartition key =
             new WirePartition(topic.topic(), topic.topicId(), partition.partition());
-        long offset = partition.fetchOffset();
-        fetches.put(
-            key,
-            new PartitionFetch(
-                key, offset, partition.partitionMaxBytes(), rewriteOffset(key, partition)));
+        PartitionFetch asked = PartitionFetch.of(key, partition, BrokerOffset.UNCHANGED);
+        fetches.put(key, asked.sentAs(rewriteOffset(key, partition)));
       }
     }
     return fetches;
@@ -219,6 +322,7 @@ public final class FetchRoute implements AutoCloseable {
             .allMatch(one -> one.brokerOffset() == BrokerOffset.UNCHANGED)
         && !FramePeek.fetchNeedsEditing(head.version(), reply)) {
       hotReplies++;
+      attempt.fetches.keySet().forEach(grants::end);
       return completedFuture(countHot(reply.retain(), attempt.began));
     }
     hotReplies = 0;
@@ -226,12 +330,8 @@ public final class FetchRoute implements AutoCloseable {
     int brokersSession = body.sessionId();
     // Editing the reply makes the broker's session state wrong, so the client gets no session.
     body.setSessionId(FetchMetadata.INVALID_SESSION_ID);
-    ColdReadQuota.Client client =
-        new ColdReadQuota.Client(
-            clientAddress, requireNonNullElse(request.header().clientId(), ""));
-    FetchReply edited =
-        new FetchReply(
-            context, histories, coldReads, redirects, client, request, attempt.fetches, body);
+    grants.noteReply(attempt.askedAt, attempt.fetches, body);
+    FetchReply edited = new FetchReply(state, client(request), request, attempt.fetches, body);
     return edited
         .complete()
         .thenCompose(
@@ -268,8 +368,14 @@ public final class FetchRoute implements AutoCloseable {
       }
     }
     Attempt next =
-        new Attempt(last.request, rewriteOffsets(body), last.channel, last.began, last.trip + 1);
-    return last.channel.askAgain(
+        new Attempt(
+            last.request,
+            rewriteOffsets(body),
+            last.channel,
+            last.began,
+            System.nanoTime(),
+            last.trip + 1);
+    return last.channel.ask(
         last.request.head(),
         new RequestPlan.Forward(last.request.encode(), reply -> finish(next, reply)));
   }

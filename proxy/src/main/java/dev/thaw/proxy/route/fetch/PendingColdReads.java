@@ -6,23 +6,24 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.thaw.proxy.route.history.BrokerOffset;
 import dev.thaw.proxy.route.history.ColdAnswer;
 import dev.thaw.proxy.route.history.PartitionFetch;
+import dev.thaw.proxy.route.history.ReplyShare;
 import dev.thaw.proxy.route.history.TopicHistories;
 import dev.thaw.proxy.route.served.ColdReadQuota;
+import dev.thaw.proxy.route.served.FetchingClient;
 import dev.thaw.proxy.route.served.WirePartition;
 import io.netty.util.concurrent.EventExecutor;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
@@ -33,33 +34,47 @@ import java.util.stream.Collectors;
  * of that offset takes it over. Every answer is either handed over once or released.
  */
 final class PendingColdReads implements AutoCloseable {
-  private static final int MAX_STARTED_PER_FETCH = 64;
+
   private static final int MAX_IN_FLIGHT = 1024;
-  private static final int MAX_COLD_REPLY_BYTES = 16 << 20;
+
   private static final Duration READ_TIMEOUT = Duration.ofSeconds(30);
 
   /** An answer that no fetch has taken by then is dropped: it holds memory, and grows stale. */
   private static final Duration KEEP_ANSWER = Duration.ofSeconds(2);
 
   private record PendingRead(
-      PartitionFetch fetch, int maxBytes, CompletableFuture<ColdAnswer> answer) {}
+      PartitionFetch fetch, ReplyShare share, CompletableFuture<ColdAnswer> answer) {}
+
+  /**
+   * The cold partitions of one fetch.
+   *
+   * @param underGrant whether the broker has not been asked about this very fetch
+   */
+  record Wanted(
+      FetchingClient client, List<PartitionFetch> partitions, int maxBytes, boolean underGrant) {}
 
   private final TopicHistories histories;
   private final ColdReadQuota quota;
   private final EventExecutor loop;
   private final Map<WirePartition, PendingRead> reads = new HashMap<>();
-  private final Map<WirePartition, Long> lastServed = new HashMap<>();
+  private final ReadTurns turns;
+
+  /** The offsets that were prefetched for each partition's next turn. */
+  private final Map<WirePartition, Long> prefetched = new HashMap<>();
+
   private Set<WirePartition> awaited = Set.of();
 
   /** Counts the reads in flight, including those abandoned after a seek. */
   private final AtomicInteger inFlight = new AtomicInteger();
 
-  private long servedCount;
+  private boolean takesTurns;
   private CompletableFuture<Void> waiting = CompletableFuture.allOf();
   private Runnable onAnswer = () -> {};
   private boolean closed;
 
-  PendingColdReads(TopicHistories histories, ColdReadQuota quota, EventExecutor loop) {
+  PendingColdReads(
+      TopicHistories histories, ColdReadQuota quota, ReadTurns turns, EventExecutor loop) {
+    this.turns = turns;
     this.quota = quota;
     this.histories = histories;
     this.loop = loop;
@@ -69,20 +84,9 @@ final class PendingColdReads implements AutoCloseable {
     return loop;
   }
 
-  /** Puts the partitions that have waited longest first, so that none starves. */
-  <T> List<T> leastServedFirst(List<T> items, Function<T, WirePartition> partition) {
-    return items.stream()
-        .sorted(
-            Comparator.comparingLong(item -> lastServed.getOrDefault(partition.apply(item), 0L)))
-        .toList();
-  }
-
-  boolean hasServedAny() {
-    return servedCount > 0;
-  }
-
-  void markServed(WirePartition partition) {
-    lastServed.put(partition, ++servedCount);
+  /** Whether the partitions of the last fetch take turns. */
+  boolean takesTurns() {
+    return takesTurns;
   }
 
   /**
@@ -92,23 +96,17 @@ final class PendingColdReads implements AutoCloseable {
    * @param worthSending whether the reply has something for the client already. Failures do not
    *     count, so that a client does not spin on them.
    */
-  CompletableFuture<Void> startAndWait(
-      ColdReadQuota.Client client,
-      List<PartitionFetch> wanted,
-      int maxBytes,
-      Duration maxWait,
-      boolean worthSending) {
-    for (PartitionFetch fetch : wanted) {
+  CompletableFuture<Void> startAndWait(Wanted wanted, Duration maxWait, boolean worthSending) {
+    for (PartitionFetch fetch : wanted.partitions) {
       PendingRead earlier = reads.get(fetch.partition());
-      if (earlier != null
-          && (earlier.fetch.offset() != fetch.offset()
-              || isBeyondLog(earlier.fetch) != isBeyondLog(fetch))) {
+      if (earlier != null && !answers(earlier, fetch, wanted.underGrant)) {
         drop(fetch.partition(), earlier);
       }
     }
-    Duration throttleTime = wanted.isEmpty() ? Duration.ZERO : quota.throttleTime(client);
+    Duration throttleTime =
+        wanted.partitions.isEmpty() ? Duration.ZERO : quota.throttleTime(wanted.client.forQuota());
     if (throttleTime.isZero()) {
-      return startAndWait(wanted, maxBytes, maxWait, worthSending);
+      return waitFor(wanted.partitions, start(wanted), maxWait, worthSending);
     }
     // Hot records do not wait while a client's cold reads are throttled.
     if (worthSending) {
@@ -118,29 +116,88 @@ final class PendingColdReads implements AutoCloseable {
         ? after(maxWait)
         : after(throttleTime)
             .thenCompose(
-                paid -> startAndWait(wanted, maxBytes, maxWait.minus(throttleTime), false));
+                paid ->
+                    waitFor(wanted.partitions, start(wanted), maxWait.minus(throttleTime), false));
   }
 
-  private CompletableFuture<Void> startAndWait(
-      List<PartitionFetch> wanted, int maxBytes, Duration maxWait, boolean worthSending) {
+  /** Has storage load what the partitions that are next in turn will need. */
+  void prefetchNext(Wanted wanted, Set<WirePartition> served) {
+    if (closed || !takesTurns || wanted.partitions.isEmpty()) {
+      return;
+    }
+    ReadTurns.Round round = turns.plan(wanted.client, wanted.partitions, wanted.maxBytes);
+    turns.leastServedFirst(wanted.partitions, PartitionFetch::partition).stream()
+        .filter(fetch -> !served.contains(fetch.partition()) && !turns.hasTurn(fetch.partition()))
+        .limit(round.reads())
+        .filter(
+            fetch ->
+                !Objects.equals(prefetched.put(fetch.partition(), fetch.offset()), fetch.offset()))
+        .forEach(
+            fetch ->
+                histories
+                    .known(fetch.partition())
+                    .ifPresent(
+                        history ->
+                            history.prefetch(fetch, round.shareOf(fetch, wanted.underGrant))));
+  }
+
+  /** Whether a read has ended with records that need no word from the broker but a grant. */
+  boolean hasRecordsMidway(WirePartition partition) {
+    PendingRead read = reads.get(partition);
+    return read != null && isMidway(read);
+  }
+
+  boolean hasFinished(WirePartition partition) {
+    PendingRead read = reads.get(partition);
+    return read != null && read.answer.isDone();
+  }
+
+  /** Only records may come of a read that the broker's own reply did not come before. */
+  private static boolean answers(PendingRead earlier, PartitionFetch fetch, boolean underGrant) {
+    return earlier.fetch.offset() == fetch.offset()
+        && isBeyondLog(earlier.fetch) == isBeyondLog(fetch)
+        && (underGrant || !earlier.share.underGrant() || isMidway(earlier));
+  }
+
+  private static boolean isMidway(PendingRead read) {
+    return answerOf(read).orElse(null) instanceof ColdAnswer.Records records && records.isMidway();
+  }
+
+  private List<CompletableFuture<ColdAnswer>> start(Wanted wanted) {
     List<CompletableFuture<ColdAnswer>> started = new ArrayList<>();
-    int share =
-        quota.replyBytes(Math.min(maxBytes, MAX_COLD_REPLY_BYTES))
-            / Math.max(1, Math.min(wanted.size(), MAX_STARTED_PER_FETCH));
+    if (closed || wanted.partitions.isEmpty()) {
+      return started;
+    }
+    ReadTurns.Round round = turns.plan(wanted.client, wanted.partitions, wanted.maxBytes);
+    takesTurns = round.takesTurns();
+    // Records that are waiting already take up their part of the reply.
+    long count =
+        round.reads()
+            - wanted.partitions.stream()
+                .filter(fetch -> hasRecordsMidway(fetch.partition()))
+                .count();
     boolean busy = inFlight.get() > 0;
-    for (PartitionFetch fetch : leastServedFirst(wanted, PartitionFetch::partition)) {
-      if (!closed
+    for (PartitionFetch fetch :
+        turns.leastServedFirst(wanted.partitions, PartitionFetch::partition)) {
+      if (started.size() < count
           && (quota.hasRoom() || (!busy && started.isEmpty()))
           && !reads.containsKey(fetch.partition())
-          && started.size() < MAX_STARTED_PER_FETCH
           && reads.size() < MAX_IN_FLIGHT) {
-        PendingRead read = start(fetch, Math.min(share, fetch.maxBytes()));
+        PendingRead read = start(fetch, round.shareOf(fetch, wanted.underGrant));
         // A partition at its end costs nothing, so it does not count against the limit.
         if (!isAtEnd(read)) {
           started.add(read.answer);
         }
       }
     }
+    return started;
+  }
+
+  private CompletableFuture<Void> waitFor(
+      List<PartitionFetch> wanted,
+      List<CompletableFuture<ColdAnswer>> started,
+      Duration maxWait,
+      boolean worthSending) {
 
     CompletableFuture<Void> ready = new CompletableFuture<>();
     waiting = ready;
@@ -210,15 +267,31 @@ final class PendingColdReads implements AutoCloseable {
     if (read.equals(reads.get(partition))) {
       reads.remove(partition);
       if (awaited.contains(partition)) {
-        start(read.fetch, read.maxBytes);
+        start(read.fetch, read.share);
       }
     }
   }
 
-  private PendingRead start(PartitionFetch fetch, int maxBytes) {
-    CompletableFuture<ColdAnswer> bounded = new CompletableFuture<>();
-    PendingRead read = new PendingRead(fetch, maxBytes, bounded);
+  private PendingRead start(PartitionFetch fetch, ReplyShare share) {
+    CompletableFuture<ColdAnswer> answered =
+        histories.find(fetch.partition()).thenCompose(history -> history.fetch(fetch, share));
+    CompletableFuture<ColdAnswer> bounded = answered.isDone() ? answered : bounded(answered);
+    PendingRead read = new PendingRead(fetch, share, bounded);
     reads.put(fetch.partition(), read);
+    boolean awaitedByFetch = !isAtEnd(read);
+    bounded.whenCompleteAsync(
+        (answer, failure) -> {
+          if (awaitedByFetch) {
+            onAnswer.run();
+          }
+          finished(fetch.partition(), read);
+        },
+        loop);
+    return read;
+  }
+
+  private CompletableFuture<ColdAnswer> bounded(CompletableFuture<ColdAnswer> slow) {
+    CompletableFuture<ColdAnswer> bounded = new CompletableFuture<>();
     quota.count(bounded);
     inFlight.incrementAndGet();
     Future<?> timeout =
@@ -230,29 +303,17 @@ final class PendingColdReads implements AutoCloseable {
                             .formatted(READ_TIMEOUT.toSeconds()))),
             READ_TIMEOUT.toMillis(),
             MILLISECONDS);
-    histories
-        .find(fetch.partition())
-        .thenCompose(history -> history.fetch(fetch, maxBytes))
-        .whenComplete(
-            (answer, failure) -> {
-              timeout.cancel(false);
-              if (failure != null) {
-                bounded.completeExceptionally(failure);
-              } else if (!bounded.complete(answer)) {
-                answer.release();
-              }
-            });
-    bounded.whenComplete((answer, failure) -> inFlight.decrementAndGet());
-    boolean awaitedByFetch = !isAtEnd(read);
-    bounded.whenCompleteAsync(
+    slow.whenComplete(
         (answer, failure) -> {
-          if (awaitedByFetch) {
-            onAnswer.run();
+          timeout.cancel(false);
+          if (failure != null) {
+            bounded.completeExceptionally(failure);
+          } else if (!bounded.complete(answer)) {
+            answer.release();
           }
-          finished(fetch.partition(), read);
-        },
-        loop);
-    return read;
+        });
+    bounded.whenComplete((answer, failure) -> inFlight.decrementAndGet());
+    return bounded;
   }
 
   private void finished(WirePartition partition, PendingRead read) {

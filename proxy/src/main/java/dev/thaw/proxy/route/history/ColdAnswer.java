@@ -11,6 +11,11 @@ import java.util.concurrent.CompletableFuture;
 public sealed interface ColdAnswer extends FetchPlan {
   /** Batches to send. {@code start} is the first offset that Thaw can serve. */
   record Records(ColdBatches read, LogBounds bounds, long start) implements ColdAnswer {
+    /** Whether these are records that leave the consumer short of the partition's end. */
+    public boolean isMidway() {
+      return !read.gap() && read.nextOffset() < bounds.lastStable();
+    }
+
     @Override
     public void release() {
       read.batches().release();
@@ -22,6 +27,7 @@ public sealed interface ColdAnswer extends FetchPlan {
 
   /**
    * The leader has the offset, so the broker that refused it was a follower, or no longer leads.
+   * Under a grant, it says that the broker must be asked after all.
    */
   record AskTheLeader() implements ColdAnswer {}
 

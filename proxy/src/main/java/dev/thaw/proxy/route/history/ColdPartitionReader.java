@@ -28,26 +28,21 @@ final class ColdPartitionReader {
   private final SnapshotFinder snapshots;
   private final List<TableBinding> tables;
   private final long offset;
-  private final int maxBytes;
+  private final ReplyShare share;
 
   /** The tables that the current plan is made from, the newest first. */
   private final List<LoadedTable> loaded = new ArrayList<>();
 
-  ColdPartitionReader(SnapshotFinder snapshots, long offset, int maxBytes) {
+  ColdPartitionReader(SnapshotFinder snapshots, long offset, ReplyShare share) {
     this.context = snapshots.context();
     this.snapshots = snapshots;
     this.tables = snapshots.topic().tables();
     this.offset = offset;
-    this.maxBytes = maxBytes;
+    this.share = share;
   }
 
   CompletableFuture<ColdAnswer> answer(CompletableFuture<LogBounds> recent) {
-    if (!recent.isDone()) {
-      // After a seek, this waits for storage and for the leader at the same time.
-      snapshots
-          .cached(tables.get(0))
-          .ifPresent(snapshot -> snapshot.prefetch(snapshots.partitionNumber(), offset));
-    }
+
     return recent.thenCompose(bounds -> planWithNoTables(bounds, false));
   }
 
@@ -74,6 +69,9 @@ final class ColdPartitionReader {
 
   private CompletableFuture<ColdAnswer> carryOut(
       FetchPlan plan, LogBounds bounds, boolean isFresh) {
+    if (share.underGrant() && plan.needsTheBrokersReply()) {
+      return completedFuture(new ColdAnswer.AskTheLeader());
+    }
     if (plan instanceof FetchPlan.LoadNextTable) {
       TableBinding table = tables.get(loaded.size());
       return (isFresh
@@ -131,9 +129,7 @@ final class ColdPartitionReader {
     return context
         .replay()
         .track(from.table)
-        .refreshOnFailure(
-            allowed.thenCompose(
-                safe -> from.snapshot.read(partition, offset, plan.end(), maxBytes)))
+        .refreshOnFailure(allowed.thenCompose(safe -> readUpTo(plan.end(), bounds)))
         .thenCompose(
             read ->
                 (plan.stopAtGap() ? read.upToFirstGap(offset) : Optional.of(read))
@@ -143,11 +139,18 @@ final class ColdPartitionReader {
                             new ColdAnswer.LeaveToBroker(new Range(offset, read.nextOffset())))));
   }
 
+  private CompletableFuture<ColdBatches> readUpTo(long end, LogBounds bounds) {
+    ReplaySnapshot snapshot = chosen().snapshot;
+    int partition = snapshots.partitionNumber();
+    return context
+        .codecs()
+        .find(snapshots.topic(), snapshot, share.client(), partition, bounds)
+        .thenCompose(codec -> snapshot.read(partition, offset, end, share.options(codec)));
+  }
+
   /** A hole may enclose rows of other files. Reading one offset at a time crosses no lost one. */
   private CompletableFuture<ColdAnswer> readInHole(Range hole, LogBounds bounds) {
-    return chosen()
-        .snapshot
-        .read(snapshots.partitionNumber(), offset, offset + 1, maxBytes)
+    return readUpTo(offset + 1, bounds)
         .thenCompose(
             read -> {
               if (read.gap()) {

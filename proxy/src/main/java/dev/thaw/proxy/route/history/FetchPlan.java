@@ -40,4 +40,9 @@ public sealed interface FetchPlan
 
   /** Give the client a retriable error, and log the cause. */
   record Fail(String cause) implements FetchPlan {}
+
+  /** Whether the broker must have refused this very fetch. A grant is enough for a plain read. */
+  default boolean needsTheBrokersReply() {
+    return !(this instanceof LoadNextTable || (this instanceof Read read && read.hole.isEmpty()));
+  }
 }

@@ -81,17 +81,26 @@ final class KafkaTopicHistory implements TopicHistory {
   }
 
   @Override
-  public CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, int maxBytes) {
+  public CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, ReplyShare share) {
     CompletableFuture<TopicIdentity> live = fetchedIdentity.apply(fetch);
     TopicPartition partition = new TopicPartition(topic.name(), fetch.partition().partition());
     CompletableFuture<LogBounds> bounds = context.leaderOffsets().recent(partition);
+    if (!bounds.isDone()) {
+      // After a seek, this waits for storage and for the leader at the same time.
+      share.prefetch(context, topic, partition.partition(), fetch.offset());
+    }
     return live.thenCompose(
         identity ->
             new ColdPartitionReader(
-                    new SnapshotFinder(context, topic, identity, partition),
-                    fetch.offset(),
-                    maxBytes)
+                    new SnapshotFinder(context, topic, identity, partition), fetch.offset(), share)
                 .answer(bounds));
+  }
+
+  @Override
+  public void prefetch(PartitionFetch fetch, ReplyShare share) {
+    int partition = fetch.partition().partition();
+    context.leaderOffsets().recent(new TopicPartition(topic.name(), partition));
+    share.prefetch(context, topic, partition, fetch.offset());
   }
 
   @Override

@@ -8,6 +8,7 @@ import dev.thaw.proxy.route.served.RouteContext;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.proxy.route.served.WirePartition;
 import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.OffsetAndTimestamp;
 import dev.thaw.storage.replay.ReplaySnapshot;
@@ -41,7 +42,7 @@ record TableTopicHistory(
   }
 
   @Override
-  public CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, int maxBytes) {
+  public CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, ReplyShare share) {
     TopicPartition partition = new TopicPartition(topic.name(), fetch.partition().partition());
     long offset = fetch.offset();
     return load(false)
@@ -54,7 +55,12 @@ record TableTopicHistory(
                   ? completedFuture(cached)
                   : checkEnd(partition);
             })
-        .thenCompose(snapshot -> answer(snapshot, partition, offset, maxBytes));
+        .thenCompose(snapshot -> answer(snapshot, partition, offset, share));
+  }
+
+  @Override
+  public void prefetch(PartitionFetch fetch, ReplyShare share) {
+    share.prefetch(context, topic, fetch.partition().partition(), fetch.offset());
   }
 
   @Override
@@ -80,7 +86,7 @@ record TableTopicHistory(
    * Offsets below the first count as a gap: out-of-range could send the consumer past unread rows.
    */
   private CompletableFuture<ColdAnswer> answer(
-      ReplaySnapshot snapshot, TopicPartition partition, long offset, int maxBytes) {
+      ReplaySnapshot snapshot, TopicPartition partition, long offset, ReplyShare share) {
     int index = partition.partition();
     Range offsets = offsets(snapshot, index);
     if (offset < 0 || offset > offsets.to()) {
@@ -91,8 +97,9 @@ record TableTopicHistory(
       return completedFuture(
           new ColdAnswer.AtEnd(bounds(offsets), offsets.from(), loader.refreshSoon()));
     }
+    BatchCodec codec = context.codecs().known(topic, snapshot, share.client()).orElseThrow();
     return loader
-        .refreshOnFailure(snapshot.read(index, offset, offsets.to(), maxBytes))
+        .refreshOnFailure(snapshot.read(index, offset, offsets.to(), share.options(codec)))
         .thenCompose(
             read ->
                 (read.nextOffset() < offsets.to() ? completedFuture(snapshot) : checkEnd(partition))

@@ -31,7 +31,10 @@ public interface TopicHistory {
   }
 
   /** Answers a fetch that the broker found out of range. The caller releases the answer. */
-  CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, int maxBytes);
+  CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, ReplyShare share);
+
+  /** Starts to load what such a fetch will need. It decides nothing, so nothing can grow stale. */
+  default void prefetch(PartitionFetch fetch, ReplyShare share) {}
 
   /**
    * Corrects {@code hot}, the broker's answer to a ListOffsets for a time or for an end of the log.

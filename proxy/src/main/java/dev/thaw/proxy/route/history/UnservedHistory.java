@@ -19,7 +19,7 @@ record UnservedHistory(LostHistoryGuard guard, String name) implements TopicHist
   }
 
   @Override
-  public CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, int maxBytes) {
+  public CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, ReplyShare share) {
     return guard
         .requireNoHistory(new TopicPartition(name, fetch.partition().partition()))
         .thenApply(none -> new ColdAnswer.KeepBrokerError());

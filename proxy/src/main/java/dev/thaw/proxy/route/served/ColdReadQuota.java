@@ -31,6 +31,7 @@ public final class ColdReadQuota {
   private final Limits limits;
   private final LongSupplier nanos;
   private final AtomicInteger reads = new AtomicInteger();
+  private final AtomicInteger replays = new AtomicInteger();
   private final Counter throttled;
 
   /** Holds the time until which each client has used up its rate. */
@@ -55,6 +56,15 @@ public final class ColdReadQuota {
   public void count(CompletableFuture<?> read) {
     reads.incrementAndGet();
     read.whenComplete((answer, failure) -> reads.decrementAndGet());
+  }
+
+  /** Counts the connections that are replaying, which share the memory for it. */
+  public int replays() {
+    return replays.get();
+  }
+
+  public void countReplay(boolean begins) {
+    replays.addAndGet(begins ? 1 : -1);
   }
 
   /** Limits a reply to a second's worth of bytes, so that no throttle lasts much longer. */

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import io.netty.buffer.ByteBuf;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** What to do with one request: forward it, or answer it. The receiver must release its buffer. */
 public sealed interface RequestPlan {
@@ -17,4 +18,7 @@ public sealed interface RequestPlan {
   record Forward(ByteBuf request, ReplyEditor editor) implements RequestPlan {}
 
   record Answer(ByteBuf reply) implements RequestPlan {}
+
+  /** The reply is made only when every earlier one has gone, and the client can take it. */
+  record AnswerInTurn(Supplier<CompletableFuture<ByteBuf>> reply) implements RequestPlan {}
 }

@@ -25,6 +25,7 @@ public record RouteContext(
     LostHistoryGuard lostHistory,
     DeletedKeyGuard deletedKeys,
     ColdReadQuota quota,
+    CodecChooser codecs,
     IncidentLog incidents,
     FetchMetrics metrics) {
   /** Whether the topic is served, or is given by an id whose name is not known yet. */

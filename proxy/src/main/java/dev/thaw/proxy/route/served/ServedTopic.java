@@ -35,8 +35,22 @@ public record ServedTopic(
     KAFKA
   }
 
+  /** How cold batches are compressed. {@code AUTO} follows the topic's producers. */
+  public enum Compression {
+    AUTO,
+    NONE,
+    LZ4,
+    ZSTD,
+    SNAPPY,
+    GZIP
+  }
+
   public record Policy(
-      Watermark watermark, OnHole onHole, DeleteRecords deleteRecords, Earliest earliest) {}
+      Watermark watermark,
+      OnHole onHole,
+      DeleteRecords deleteRecords,
+      Earliest earliest,
+      Compression compression) {}
 
   public String name() {
     return source.topic();

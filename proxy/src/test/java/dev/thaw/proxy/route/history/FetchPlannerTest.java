@@ -192,7 +192,8 @@ class FetchPlannerTest {
         archiveEnd ? ServedTopic.Watermark.ARCHIVE_END : ServedTopic.Watermark.BROKER_START,
         onHole,
         ServedTopic.DeleteRecords.REFUSE,
-        ServedTopic.Earliest.ARCHIVE);
+        ServedTopic.Earliest.ARCHIVE,
+        ServedTopic.Compression.AUTO);
   }
 
   static FetchPlanner.TableFacts archive(OffsetCoverage coverage) {

@@ -77,6 +77,7 @@ public final class TopicArchiver {
   private final RecordRowWriter rows;
   private final ArchiveClaims claims;
   private final TombstoneWatch tombstones;
+  private final CodecWatch codecs;
   private final Optional<ColumnRefill> refill;
   private Instant nextRefill = Instant.MIN;
   private Optional<MissingHistory> missing = Optional.empty();
@@ -106,6 +107,7 @@ public final class TopicArchiver {
     this.table = new ArchiveTable(iceberg, source, context.clock());
     this.trimFiles = new TrimFileCheck(table);
     this.tombstones = new TombstoneWatch(table, context.clock(), problems);
+    this.codecs = new CodecWatch(context, table, problems);
     this.refill =
         context
             .refill(topic, table)
@@ -196,6 +198,7 @@ public final class TopicArchiver {
     CopyStep step = new CopyStep(context, topic, table, rows, tombstones, goOn);
     List<CoverageAdvance> advances = step.copyToFiles(plan.tasks(), reader);
     table.append(advances).forEach(this::committed);
+    codecs.after(plan.tasks());
     if (step.interruption().isPresent()) {
       run.previousTasks = List.of();
       throw step.interruption().get();

@@ -84,8 +84,18 @@ public final class ChunkCache implements AutoCloseable {
     return prefetched.limit();
   }
 
-  /** Completes with the chunk's batches. The caller releases them. */
-  public CompletableFuture<ByteBuf> acquire(SortedRun run, int chunk) {
+  /** Whether {@link #acquire} would complete at once. */
+  public synchronized boolean isLoaded(SortedRun run, int chunk) {
+    Key key = new Key(run.key(), chunk);
+    Unread entry = unread.get(key);
+    return entry != null ? entry.batches != null : cached.has(key);
+  }
+
+  /**
+   * Completes with the chunk's batches, which the caller releases. A miss keeps up to {@code
+   * pageBytes} of pages for later loads.
+   */
+  public CompletableFuture<ByteBuf> acquire(SortedRun run, int chunk, long pageBytes) {
     Key key = new Key(run.key(), chunk);
     CompletableFuture<ByteBuf> result = new CompletableFuture<>();
     Optional<PrefetchedPages.Lease> lease;
@@ -102,8 +112,7 @@ public final class ChunkCache implements AutoCloseable {
         yielding.readerWaits();
         return result;
       }
-      // Few seeks land in a run's first chunk. Whoever is there has most likely come to replay it.
-      lease = pages(run, chunk, chunk + 1, chunk == 0 ? prefetched.limit() / 8 : 0);
+      lease = pages(run, chunk, chunk + 1, pageBytes);
       // This comes last, because only a load that has started removes the entry again.
       admit(run, chunk).waiters.add(result);
     }

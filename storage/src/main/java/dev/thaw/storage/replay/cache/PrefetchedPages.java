@@ -24,7 +24,7 @@ final class PrefetchedPages implements AutoCloseable {
   final class Lease {
     final int to;
     final CompletableFuture<SortedRun.Pages> pages;
-    private final long since = System.nanoTime();
+    private long lastUsed = System.nanoTime();
     private final SortedRun.Key run;
     private final int from;
     private final long bytes;
@@ -71,7 +71,7 @@ final class PrefetchedPages implements AutoCloseable {
   private final LongFunction<MemoryBudget.Reservation> reserve;
   private final Executor loaders;
 
-  /** Each run's latest lease, the oldest first. */
+  /** Each run's latest lease, the least recently used first. */
   private final Map<SortedRun.Key, Lease> byRun = new LinkedHashMap<>();
 
   private final Set<Lease> live = new HashSet<>();
@@ -102,6 +102,9 @@ final class PrefetchedPages implements AutoCloseable {
     Lease known = byRun.get(run.key());
     if (known != null && known.from <= from && to <= known.to) {
       known.users++;
+      known.lastUsed = System.nanoTime();
+      byRun.remove(known.run);
+      byRun.put(known.run, known);
       return Optional.of(known);
     }
     long room = Math.min(Math.min(bytes, MAX_REQUEST), limit - held);
@@ -122,11 +125,11 @@ final class PrefetchedPages implements AutoCloseable {
     return Optional.of(lease);
   }
 
-  /** Drops the pages that have been kept that long. Returns whether there were any. */
+  /** Drops the pages that have not been used for that long. Returns whether there were any. */
   synchronized boolean dropOlderThan(Duration age) {
     long now = System.nanoTime();
     List<Lease> old =
-        byRun.values().stream().takeWhile(lease -> now - lease.since >= age.toNanos()).toList();
+        byRun.values().stream().takeWhile(lease -> now - lease.lastUsed >= age.toNanos()).toList();
     for (Lease lease : old) {
       byRun.remove(lease.run);
       lease.release(false);

@@ -1,5 +1,6 @@
 package dev.thaw.storage.replay.cache;
 
+import dev.thaw.storage.replay.settings.ReadOptions;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 
@@ -24,6 +25,9 @@ public interface SortedRun {
   interface Key {}
 
   Key key();
+
+  /** Returns the same chunks as these options ask for them. Each style has a key of its own. */
+  SortedRun readWith(ReadOptions options);
 
   int chunks();
 

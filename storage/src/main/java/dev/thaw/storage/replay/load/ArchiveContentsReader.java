@@ -1,6 +1,7 @@
 package dev.thaw.storage.replay.load;
 
 import dev.thaw.codec.encode.PayloadEncoders;
+import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.replay.plan.RecordSource;
 import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.replay.settings.ReadSettings;
@@ -72,6 +73,7 @@ public final class ArchiveContentsReader implements ContentsReader {
         identity,
         identity.isPresent()
             && PropertyUtil.propertyAsBoolean(table.properties(), ThawLayout.PREFER_ARCHIVE, false),
+        BatchCodec.named(table.properties().get(ThawLayout.PRODUCER_CODEC)),
         identity.isPresent()
             ? ArchiveProgress.read(table, () -> files).coverage()
             : offsets.coverage(),

@@ -6,7 +6,6 @@ import dev.thaw.storage.table.generic.RestoredRowReader;
 import dev.thaw.storage.table.generic.RowConverter;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.layout.TableLayout;
-import dev.thaw.storage.table.parquet.ForeignIds;
 import java.util.Optional;
 import org.apache.iceberg.types.Types;
 
@@ -27,11 +26,6 @@ public record ArchiveRecordSource(GenericReader reader, RecordShape shape) imple
     return shape.isRebuilt()
         ? new Rebuilt(shape.layout(), shape.projection().asStruct(), shape.key(), shape.value())
         : new Stored(shape.layout());
-  }
-
-  @Override
-  public ForeignIds foreignIds() {
-    return reader.foreignIds();
   }
 
   @Override

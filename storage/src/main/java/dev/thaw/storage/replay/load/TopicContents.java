@@ -1,5 +1,6 @@
 package dev.thaw.storage.replay.load;
 
+import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.table.index.PartitionFile;
@@ -18,12 +19,14 @@ import java.util.function.Supplier;
  *     the two.
  * @param preferred whether the table asks to be read in place of the broker, where both have an
  *     offset
+ * @param producerCodec what the archiver last saw the producers use
  * @param filesOf lists a partition's files
  * @param stored adds up an archive's files, and gives nothing for any other table
  */
 public record TopicContents(
     Optional<TopicIdentity> identity,
     boolean preferred,
+    Optional<BatchCodec> producerCodec,
     Map<Integer, OffsetCoverage> coverage,
     IntFunction<List<PartitionFile>> filesOf,
     TableFiles files,

@@ -14,6 +14,12 @@ record FileSplit(Key key, Consumer<RecordSource.Sink> reader) {
 
   /** It names no snapshot, so a commit leaves the caches warm, but a new delete file does not. */
   record Key(UUID table, RecordSource.Key source, String file, List<String> deletes, long start) {
+    /** Each fetch looks up several keys, and hashing a layout is slow. */
+    @Override
+    public int hashCode() {
+      return 31 * file.hashCode() + Long.hashCode(start);
+    }
+
     /** Runs a read, and names the file if it fails. */
     <T> T namingFileOnFailure(Supplier<T> read) {
       try {
@@ -24,8 +30,11 @@ record FileSplit(Key key, Consumer<RecordSource.Sink> reader) {
     }
   }
 
+  /** What the split's file takes on the heap, with its key and its node. */
+  static final int HEAP_BYTES = 1200;
+
   /** Names one partition's records in a split. */
-  record PartitionKey(Key split, int partition) implements OffsetTreeCache.Key {}
+  record PartitionKey(Key split, int partition) implements Subtrees.Key {}
 
   static FileSplit of(TableFiles table, IndexedFile file) {
     return new FileSplit(
@@ -34,9 +43,11 @@ record FileSplit(Key key, Consumer<RecordSource.Sink> reader) {
   }
 
   static FileSplit of(TableFiles table, IndexedFile file, RowGroup group) {
+    // The split must not keep the row group's page indexes alive.
+    long start = group.start();
+    long length = group.length();
     return new FileSplit(
-        key(table, file, group.start()),
-        sink -> table.source().read(file, group.start(), group.length(), sink));
+        key(table, file, start), sink -> table.source().read(file, start, length, sink));
   }
 
   private static Key key(TableFiles table, IndexedFile file, long start) {

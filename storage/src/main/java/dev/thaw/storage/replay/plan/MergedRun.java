@@ -1,9 +1,11 @@
 package dev.thaw.storage.replay.plan;
 
+import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.record.BatchWriter;
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.KafkaRecord;
 import dev.thaw.storage.replay.cache.SortedRun;
+import dev.thaw.storage.replay.settings.ReadOptions;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -21,14 +23,23 @@ final class MergedRun implements SortedRun {
   /** Equal only to itself: merging again is cheap. It must not keep the run's blocks alive. */
   private static final class UniqueKey implements Key {}
 
-  private final Key key = new UniqueKey();
+  private record StyledKey(Key merge, BatchStyle style) implements Key {}
 
+  private final Key key;
+  private final BatchStyle style;
   private final long maxChunkBytes;
-  private final List<ChunkBlocks> chunks = new ArrayList<>();
+  private final List<ChunkBlocks> chunks;
 
   MergedRun(List<SortedCopy> copies, int partition, ColumnBounds range, long maxChunkBytes) {
-    this.maxChunkBytes = maxChunkBytes;
+    this(new UniqueKey(), BatchStyle.PLAIN, maxChunkBytes, new ArrayList<>());
     split(copies.stream().flatMap(copy -> copy.blocks(partition).stream()).toList(), range);
+  }
+
+  private MergedRun(Key key, BatchStyle style, long maxChunkBytes, List<ChunkBlocks> chunks) {
+    this.key = key;
+    this.style = style;
+    this.maxChunkBytes = maxChunkBytes;
+    this.chunks = chunks;
   }
 
   OffsetTree tree() {
@@ -47,7 +58,12 @@ final class MergedRun implements SortedRun {
 
   @Override
   public Key key() {
-    return key;
+    return new StyledKey(key, style);
+  }
+
+  @Override
+  public SortedRun readWith(ReadOptions options) {
+    return new MergedRun(key, options.style(), maxChunkBytes, chunks);
   }
 
   @Override
@@ -78,7 +94,7 @@ final class MergedRun implements SortedRun {
   }
 
   private void merge(int from, int to, Consumer<ByteBuffer> sink) {
-    BatchWriter writer = new BatchWriter((int) MIN_CHUNK_BYTES);
+    BatchWriter writer = new BatchWriter((int) MIN_CHUNK_BYTES).use(style);
     for (ChunkBlocks chunk : chunks.subList(from, to)) {
       List<KafkaRecord> records = new ArrayList<>();
       for (SortedBlock block : chunk.blocks) {

@@ -2,16 +2,18 @@ package dev.thaw.storage.replay.plan;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.thaw.storage.replay.settings.ReadOptions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * One level of the tree that leads from an offset to its chunks. {@link OffsetTreeCache} opens the
+ * One level of the tree that leads from an offset to its chunks. {@link FilePlanner} opens the
  * branches. Nodes may overlap: if several have a row for one offset, the node given last wins.
  */
 public final class OffsetTree {
@@ -24,6 +26,22 @@ public final class OffsetTree {
     /** Returns the offset at which one of these chunks ends, or another may start. */
     public long end() {
       return chunks.stream().mapToLong(chunk -> chunk.last() + 1).reduce(nextStart, Math::min);
+    }
+
+    /** Chunks that overlap are merged record by record, so they are not compressed first. */
+    public Cover readWith(ReadOptions options) {
+      ReadOptions each = chunks.size() == 1 ? options : options.uncompressed();
+      List<OffsetNode.Chunk> styled = new ArrayList<>(chunks.size());
+      for (OffsetNode.Chunk chunk : chunks) {
+        styled.add(
+            new OffsetNode.Chunk(
+                chunk.first(),
+                chunk.last(),
+                chunk.maxTimestamp(),
+                chunk.run().readWith(each),
+                chunk.index()));
+      }
+      return new Cover(styled, nextStart);
     }
 
     private Cover plus(Cover other) {
@@ -75,6 +93,26 @@ public final class OffsetTree {
       cover = cover.thenCombine(coverOf(nodes.get(i), offset), Cover::plus);
     }
     return cover;
+  }
+
+  /** Finds a chunk that begins below {@code offset}, and as late as can be. */
+  public CompletableFuture<Optional<OffsetNode.Chunk>> chunkBefore(long offset) {
+    return chunkBefore(offset, firstStartingAfter(offset - 1) - 1);
+  }
+
+  private CompletableFuture<Optional<OffsetNode.Chunk>> chunkBefore(long offset, int index) {
+    if (index < 0) {
+      return completedFuture(Optional.empty());
+    }
+    if (nodes.get(index) instanceof OffsetNode.Branch branch) {
+      return branch
+          .children()
+          .get()
+          .thenCompose(children -> children.chunkBefore(offset))
+          .thenCompose(
+              found -> found.isPresent() ? completedFuture(found) : chunkBefore(offset, index - 1));
+    }
+    return completedFuture(Optional.of((OffsetNode.Chunk) nodes.get(index)));
   }
 
   private static CompletableFuture<Cover> coverOf(OffsetNode node, long offset) {

@@ -3,8 +3,8 @@ package dev.thaw.storage.replay.plan;
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.KafkaRecord;
 import dev.thaw.storage.record.Range;
+import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.IndexedFile;
-import dev.thaw.storage.table.parquet.ForeignIds;
 
 /** Reads a table's data files as a topic's records, in file order, with deletes applied. */
 public interface RecordSource {
@@ -27,8 +27,8 @@ public interface RecordSource {
     return statistics;
   }
 
-  /** The tuned reader needs these to find the same columns in a file. */
-  ForeignIds foreignIds();
+  /** The tuned reader needs this to find the same columns and the same deleted rows in a file. */
+  GenericReader reader();
 
   /** Reads the split of the file that starts at {@code start}. */
   void read(IndexedFile file, long start, long length, Sink sink);

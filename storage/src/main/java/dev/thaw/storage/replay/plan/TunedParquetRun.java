@@ -1,6 +1,8 @@
 package dev.thaw.storage.replay.plan;
 
+import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.replay.cache.SortedRun;
+import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.table.parquet.ByteRanges;
 import dev.thaw.storage.table.parquet.ChunkDecoder;
 import dev.thaw.storage.table.parquet.ChunkRows;
@@ -9,13 +11,24 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import org.roaringbitmap.RoaringBitmap;
 
-/** A sorted row group as a run. A {@link ChunkDecoder} fetches and decodes its chunks. */
-record TunedParquetRun(FileSplit.PartitionKey source, RowGroup group, List<ChunkRows> rows)
+/**
+ * A sorted row group as a run. A {@link ChunkDecoder} fetches and decodes its chunks.
+ *
+ * @param deleted the rows to leave out, counted from the group's start
+ */
+record TunedParquetRun(
+    FileSplit.PartitionKey source,
+    RowGroup group,
+    List<ChunkRows> rows,
+    RoaringBitmap deleted,
+    ReadOptions options)
     implements SortedRun {
 
   /** A row group with forms may be cut anew, and its cached chunks must not pass for the new. */
-  private record CutKey(FileSplit.PartitionKey source, List<ChunkRows> rows) implements Key {
+  private record CutKey(FileSplit.PartitionKey source, List<ChunkRows> rows, BatchStyle style)
+      implements Key {
     @Override
     public int hashCode() {
       return source.hashCode();
@@ -24,7 +37,12 @@ record TunedParquetRun(FileSplit.PartitionKey source, RowGroup group, List<Chunk
 
   @Override
   public Key key() {
-    return new CutKey(source, rows);
+    return new CutKey(source, rows, options.style());
+  }
+
+  @Override
+  public SortedRun readWith(ReadOptions wanted) {
+    return new TunedParquetRun(source, group, rows, deleted, wanted);
   }
 
   OffsetTree tree() {
@@ -50,7 +68,7 @@ record TunedParquetRun(FileSplit.PartitionKey source, RowGroup group, List<Chunk
 
   @Override
   public long pageBytes(int from, int to) {
-    return decoder(from, to).pageBytes();
+    return decoder(from, to).pageBytes(gaps());
   }
 
   @Override
@@ -60,7 +78,7 @@ record TunedParquetRun(FileSplit.PartitionKey source, RowGroup group, List<Chunk
 
   @Override
   public Pages fetch(int from, int to) {
-    ByteRanges pages = source.split().namingFileOnFailure(decoder(from, to)::fetch);
+    ByteRanges pages = source.split().namingFileOnFailure(() -> decoder(from, to).fetch(gaps()));
     return new Pages() {
       @Override
       public void decode(int first, int end, Consumer<ByteBuffer> sink) {
@@ -68,7 +86,7 @@ record TunedParquetRun(FileSplit.PartitionKey source, RowGroup group, List<Chunk
             .split()
             .namingFileOnFailure(
                 () -> {
-                  decoder(first, end).decode(pages, sink);
+                  decoder(first, end).decode(pages, options.style(), deleted, sink);
                   return this;
                 });
       }
@@ -82,5 +100,10 @@ record TunedParquetRun(FileSplit.PartitionKey source, RowGroup group, List<Chunk
 
   private ChunkDecoder decoder(int from, int to) {
     return group.decoder(rows.subList(from, to));
+  }
+
+  /** A turn reads a small part of each column, and the gaps hold what the later turns will read. */
+  private ByteRanges.Gaps gaps() {
+    return options.takesTurns() ? ByteRanges.Gaps.AVOID : ByteRanges.Gaps.READ;
   }
 }

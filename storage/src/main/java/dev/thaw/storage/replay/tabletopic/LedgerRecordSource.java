@@ -15,7 +15,6 @@ import dev.thaw.storage.table.generic.RestoredRowReader;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.layout.TableLayout;
-import dev.thaw.storage.table.parquet.ForeignIds;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -93,8 +92,8 @@ final class LedgerRecordSource implements RecordSource {
   }
 
   @Override
-  public ForeignIds foreignIds() {
-    return reader.foreignIds();
+  public GenericReader reader() {
+    return reader;
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.codec.encode.PayloadEncoders;
 import dev.thaw.storage.failure.UnusableTableException;
+import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.load.ArchiveRecordSource;
@@ -111,6 +112,7 @@ public final class TableTopicReader implements ContentsReader {
     return new TopicContents(
         Optional.empty(),
         false,
+        Optional.of(BatchCodec.NONE),
         coverage,
         partitioner.isPresent() ? files(state, layout, partitioner.get()) : state.offsets()::of,
         new TableFiles(table.uuid(), layout, partitioner.isEmpty(), table.io(), source),

@@ -3,6 +3,7 @@ package dev.thaw.storage.table.generic;
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.failure.UnreadableFileException;
+import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.generic.parquet.FieldMatcher;
 import dev.thaw.storage.table.generic.parquet.ParquetRows;
 import dev.thaw.storage.table.generic.parquet.RowRequest;
@@ -40,6 +41,7 @@ import org.apache.iceberg.data.IdentityPartitionConverters;
 import org.apache.iceberg.data.InternalRecordWrapper;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.deletes.DeleteCounter;
+import org.apache.iceberg.deletes.PositionDeleteIndex;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.formats.FormatModelRegistry;
@@ -53,6 +55,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Reads any data file of a table as Iceberg's generic rows, in file order, with delete files
@@ -122,6 +125,25 @@ public final class GenericReader {
     } catch (IOException e) {
       throw new UnreadableFileException(file.location(), e);
     }
+  }
+
+  /**
+   * Returns the rows in a range of the file that position deletes remove, from the range's start.
+   */
+  public RoaringBitmap deletedRows(IndexedFile file, Range rows) {
+    RoaringBitmap deleted = new RoaringBitmap();
+    PositionDeleteIndex positions =
+        file.deletes().isEmpty() ? null : new Deletes(file, new Schema()).deletedRowPositions();
+    if (positions != null) {
+      positions.forEach(
+          row -> {
+            if (rows.contains(row)) {
+              deleted.add(Math.toIntExact(row - rows.from()));
+            }
+          });
+      deleted.runOptimize();
+    }
+    return deleted;
   }
 
   /** Throws unless the file has these fields of {@code owner}. A read would give nulls for them. */

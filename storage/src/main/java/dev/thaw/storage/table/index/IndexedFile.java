@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.List;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
 import org.apache.iceberg.Table;
 
 /**
@@ -60,6 +61,11 @@ public record IndexedFile(
   /** Whether some row may have its value only in typed columns. */
   public boolean mayHaveForms(TableLayout layout) {
     return layout.form() != TableLayout.ABSENT && storedOnce != 0;
+  }
+
+  /** Such deletes compare the values of columns, which only the generic reader does. */
+  public boolean hasEqualityDeletes() {
+    return deletes.stream().anyMatch(delete -> delete.content() == FileContent.EQUALITY_DELETES);
   }
 
   public IndexedFile withDeletes(List<DeleteFile> applying) {

@@ -18,13 +18,7 @@ public record OverlapPartitioner(List<PartitionFile> sideBySide, List<MergeRange
   public record MergeRange(ColumnBounds offsets, List<PartitionFile> files) {}
 
   public static OverlapPartitioner of(List<PartitionFile> files) {
-    // A fixed order, so that every replica picks the same of two rows with one offset.
-    List<PartitionFile> sorted =
-        files.stream()
-            .sorted(
-                Comparator.comparingLong((PartitionFile file) -> file.offsets().min())
-                    .thenComparing(file -> file.file().location()))
-            .toList();
+    List<PartitionFile> sorted = files.stream().sorted(PartitionFile.LATER_WINS).toList();
     OverlapPartitioner result = new OverlapPartitioner(new ArrayList<>(), new ArrayList<>());
     int from = 0;
     long reach = -1;

@@ -2,6 +2,7 @@ package dev.thaw.storage.table.index;
 
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.Range;
+import java.util.Comparator;
 import java.util.Optional;
 
 /**
@@ -11,4 +12,12 @@ import java.util.Optional;
  *     order
  */
 public record PartitionFile(
-    IndexedFile file, ColumnBounds offsets, long maxTimestamp, Optional<Range> sortedRows) {}
+    IndexedFile file, ColumnBounds offsets, long maxTimestamp, Optional<Range> sortedRows) {
+  /**
+   * Of two rows with one offset, every replica and every view takes that of the file which is later
+   * in this order. The choice depends on no third file, so a reader need not know the whole table.
+   */
+  public static final Comparator<PartitionFile> LATER_WINS =
+      Comparator.comparingLong((PartitionFile one) -> one.offsets.min())
+          .thenComparing(one -> one.file.location());
+}

@@ -56,6 +56,9 @@ public final class ThawLayout {
   /** A table property that makes proxies use the archive-end watermark, whatever their config. */
   public static final String PREFER_ARCHIVE = "thaw.prefer-archive";
 
+  /** A table property with the codec of the topic's batches, when the archiver last looked. */
+  public static final String PRODUCER_CODEC = "thaw.producer-compression";
+
   public static final Schema SCHEMA =
       new Schema(
           required(1, PARTITION, Types.IntegerType.get()),

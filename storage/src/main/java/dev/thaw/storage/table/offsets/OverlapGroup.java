@@ -2,10 +2,8 @@ package dev.thaw.storage.table.offsets;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.thaw.storage.table.index.OverlapPartitioner;
 import dev.thaw.storage.table.index.PartitionFile;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -54,16 +52,13 @@ record OverlapGroup(Set<String> files, Map<Integer, List<PartitionFile>> byParti
         .collect(toSet());
   }
 
-  /**
-   * Orders a partition's files so that replay serves an offset from the first that has it. Replay
-   * prefers the last of files that it reads side by side, and the first of files that it merges.
-   */
+  /** Orders a partition's files so that replay serves an offset from the first that has it. */
   List<String> inOrderOfReplay(int partition) {
-    OverlapPartitioner overlaps = OverlapPartitioner.of(of(partition));
-    List<PartitionFile> order = new ArrayList<>(overlaps.sideBySide());
-    Collections.reverse(order);
-    overlaps.mergeRanges().forEach(range -> order.addAll(range.files()));
-    return order.stream().map(OverlapGroup::location).distinct().toList();
+    return of(partition).stream()
+        .sorted(PartitionFile.LATER_WINS.reversed())
+        .map(OverlapGroup::location)
+        .distinct()
+        .toList();
   }
 
   private List<PartitionFile> of(int partition) {

@@ -28,12 +28,13 @@ import org.jspecify.annotations.Nullable;
 public final class RepeatFinder {
   /**
    * @param duplicated the offsets that were written more than once
-   * @param basis what {@code repeats} was worked out from
+   * @param basis the versions of the files that {@code repeats} was worked out from
    */
   private record Finding(
-      OffsetSet duplicated, Basis basis, Map<String, FileRepeats> repeats, long heapBytes) {}
-
-  private record Basis(Set<List<String>> fileVersions, int groupSize) {}
+      OffsetSet duplicated,
+      Set<List<String>> basis,
+      Map<String, FileRepeats> repeats,
+      long heapBytes) {}
 
   private final TableLayout layout;
   private final Executor readers;
@@ -89,11 +90,8 @@ public final class RepeatFinder {
     Finding of(OverlapGroup group, @Nullable Finding earlier) {
       OffsetSet duplicated = earlier == null ? duplicated(group) : earlier.duplicated;
       Set<String> involved = group.reaching(duplicated);
-      // Committing a file again can make a group overlap so deeply that replay prefers other files.
-      Basis basis =
-          new Basis(
-              involved.stream().map(location -> file(location).version()).collect(toSet()),
-              group.byPartition().values().stream().mapToInt(List::size).sum());
+      Set<List<String>> basis =
+          involved.stream().map(location -> file(location).version()).collect(toSet());
       if (earlier != null && earlier.basis.equals(basis)) {
         return earlier;
       }

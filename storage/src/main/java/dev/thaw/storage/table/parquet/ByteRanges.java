@@ -21,8 +21,19 @@ public final class ByteRanges implements AutoCloseable {
   /** Reading this much in vain is cheaper than another request. */
   private static final int MAX_GAP = 256 * 1024;
 
+  private static final int TINY_GAP = 2 * 1024;
+  private static final int MAX_GAPS_AVOIDED = 15;
+
   private static final int READ_BYTES = 64 * 1024;
   private static final Comparator<Extent> BY_START = Comparator.comparingLong(Extent::start);
+
+  /** What to do about the bytes between near ranges. */
+  public enum Gaps {
+    /** Reads them, which saves requests and time. */
+    READ,
+    /** Reads them only if they are tiny, or if there would be very many requests. */
+    AVOID
+  }
 
   record Extent(long start, long end) {
     static Extent of(long start, int length) {
@@ -46,44 +57,82 @@ public final class ByteRanges implements AutoCloseable {
   }
 
   static ByteRanges read(InputFile file, List<Extent> extents) {
+    return read(file, extents, Gaps.READ);
+  }
+
+  static ByteRanges read(InputFile file, List<Extent> extents, Gaps gaps) {
     ParquetResources resources = ParquetResources.of(file);
     ByteRanges ranges = new ByteRanges(resources.arrays);
-    try (SeekableInputStream in = file.newStream()) {
-      for (Extent extent : merge(extents)) {
-        CorruptFileException.check(
-            extent.start >= 0 && extent.end <= file.getLength(), "a part lies outside the file");
-        int length = extent.length();
-        byte[] fetched = resources.arrays.take(length);
-        resources.requests.increment();
-        resources.bytes.add(length);
-        if (in instanceof RangeReadable ranged) {
-          ranged.readFully(extent.start, fetched, 0, length);
-        } else {
-          in.seek(extent.start);
-          // For a large read, the JDK would map and fault in a native buffer of the same size.
-          for (int at = 0; at < length; at += READ_BYTES) {
-            IOUtil.readFully(in, fetched, at, Math.min(READ_BYTES, length - at));
-          }
-        }
-        ranges.byStart.put(extent.start, new Fetched(extent, fetched));
+    byte[] tail = resources.tails.of(file);
+    long tailStart = file.getLength() - tail.length;
+    List<Fetched> unread = new ArrayList<>();
+    for (Extent extent : merge(extents, gaps)) {
+      CorruptFileException.check(
+          extent.start >= 0 && extent.end <= file.getLength(), "a part lies outside the file");
+      byte[] bytes = resources.arrays.take(extent.length());
+      Extent front =
+          new Extent(extent.start, Math.max(extent.start, Math.min(extent.end, tailStart)));
+      if (front.end < extent.end) {
+        System.arraycopy(
+            tail,
+            (int) (front.end - tailStart),
+            bytes,
+            front.length(),
+            (int) (extent.end - front.end));
       }
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+      if (front.length() > 0) {
+        unread.add(new Fetched(front, bytes));
+      }
+      ranges.byStart.put(extent.start, new Fetched(extent, bytes));
+    }
+    if (!unread.isEmpty()) {
+      fill(file, unread, resources);
     }
     return ranges;
   }
 
-  /** Returns the bytes that a read would take, which may be more than can be read at once. */
-  static long sizeOf(List<Extent> extents) {
-    return merge(extents).stream().mapToLong(extent -> extent.end - extent.start).sum();
+  private static void fill(InputFile file, List<Fetched> parts, ParquetResources resources) {
+    try (SeekableInputStream in = file.newStream()) {
+      for (Fetched part : parts) {
+        int length = part.extent.length();
+        resources.requests.increment();
+        resources.bytes.add(length);
+        if (in instanceof RangeReadable ranged) {
+          ranged.readFully(part.extent.start, part.bytes, 0, length);
+        } else {
+          in.seek(part.extent.start);
+          // For a large read, the JDK would map and fault in a native buffer of the same size.
+          for (int at = 0; at < length; at += READ_BYTES) {
+            IOUtil.readFully(in, part.bytes, at, Math.min(READ_BYTES, length - at));
+          }
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
-  static List<Extent> merge(List<Extent> extents) {
+  /** Returns the bytes that a read would take, which may be more than can be read at once. */
+  static long sizeOf(List<Extent> extents, Gaps gaps) {
+    return merge(extents, gaps).stream().mapToLong(extent -> extent.end - extent.start).sum();
+  }
+
+  static List<Extent> merge(List<Extent> extents, Gaps gaps) {
+    long maxGap = gaps == Gaps.READ ? MAX_GAP : TINY_GAP;
+    List<Extent> merged = merge(extents, maxGap);
+    while (merged.size() - 1 > MAX_GAPS_AVOIDED && maxGap < MAX_GAP) {
+      maxGap *= 2;
+      merged = merge(merged, maxGap);
+    }
+    return merged;
+  }
+
+  private static List<Extent> merge(List<Extent> extents, long maxGap) {
     List<Extent> merged = new ArrayList<>();
     for (Extent extent :
         extents.stream().filter(any -> any.end > any.start).sorted(BY_START).toList()) {
       Extent last = merged.isEmpty() ? null : merged.get(merged.size() - 1);
-      if (last != null && extent.start - last.end <= MAX_GAP) {
+      if (last != null && extent.start - last.end <= maxGap) {
         merged.set(merged.size() - 1, new Extent(last.start, Math.max(last.end, extent.end)));
       } else {
         merged.add(extent);

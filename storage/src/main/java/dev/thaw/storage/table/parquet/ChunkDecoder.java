@@ -1,5 +1,6 @@
 package dev.thaw.storage.table.parquet;
 
+import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.table.parquet.ByteRanges.Extent;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.iceberg.io.InputFile;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Turns consecutive chunks of a row group into batches. {@link #fetch} reads their pages as {@link
@@ -57,8 +59,8 @@ public final class ChunkDecoder {
         });
   }
 
-  public long pageBytes() {
-    return ByteRanges.sizeOf(extents());
+  public long pageBytes(ByteRanges.Gaps gaps) {
+    return ByteRanges.sizeOf(extents(), gaps);
   }
 
   /** One chunk is in memory twice, decompressed and framed, beside a page of each typed column. */
@@ -68,27 +70,35 @@ public final class ChunkDecoder {
   }
 
   /** Reads the pages. They also serve a decoder of any of these chunks. */
-  public ByteRanges fetch() {
-    return ByteRanges.read(file, extents());
+  public ByteRanges fetch(ByteRanges.Gaps gaps) {
+    return ByteRanges.read(file, extents(), gaps);
   }
 
-  /** Passes on the batches of each chunk. They are valid only during the call. */
-  public void decode(ByteRanges bytes, Consumer<ByteBuffer> sink) {
+  /**
+   * Passes on the batches of each chunk, without the {@code deleted} rows. They are valid only
+   * during the call.
+   */
+  public void decode(
+      ByteRanges bytes, BatchStyle style, RoaringBitmap deleted, Consumer<ByteBuffer> sink) {
     try (DecodeBuffers buffers = ParquetResources.of(file).takeBuffers()) {
+      buffers.writer.use(style);
       RecordFramer framer = framer(bytes, buffers);
       boolean isChecked = columns.hidesSizes();
       long allowed = SPARE_BYTES;
       for (ChunkRows chunk : chunks) {
         // What one chunk leaves unused refills the spare bytes, but never beyond their start.
         allowed = Math.min(allowed, SPARE_BYTES) + MAX_EXCESS * chunk.bytes();
-        boolean fits = framer.frame(chunk, isChecked ? allowed : Long.MAX_VALUE);
-        ByteBuffer batches = buffers.writer.finish();
+        boolean fits = framer.frame(chunk, deleted, isChecked ? allowed : Long.MAX_VALUE);
+        int framed = buffers.writer.size();
         if (!fits) {
-          throw columns.underestimated(chunk, batches.remaining());
+          throw columns.underestimated(chunk, framed);
         }
-        allowed = Math.max(0, allowed - batches.remaining());
-        sink.accept(batches);
+        allowed = Math.max(0, allowed - framed);
+        sink.accept(buffers.writer.finish());
       }
+    } catch (RuntimeException e) {
+      ParquetResources.of(file).tails.forget(file);
+      throw e;
     }
   }
 

@@ -50,6 +50,10 @@ final class ColumnCursor {
     return slots.take();
   }
 
+  void skip() {
+    nextNumber();
+  }
+
   /** The result is valid until the next call on this cursor. */
   BytesRef nextBytes() {
     if (slots == null) {

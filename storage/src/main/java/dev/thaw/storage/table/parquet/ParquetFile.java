@@ -15,7 +15,9 @@ import org.apache.iceberg.io.InputFile;
 /** A file's footer and page indexes, as {@link RowGroup}s that hold about {@code heapBytes}. */
 public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
   /** This is enough to get the footer and the page indexes of most files in one request. */
-  static final int TAIL_BYTES = 128 * 1024;
+  static final int MAX_TAIL_BYTES = 128 * 1024;
+
+  private static final int MIN_TAIL_BYTES = 32 * 1024;
 
   /** The heap that describes one leaf, for all row groups. */
   private static final int LEAF_BYTES = 160;
@@ -28,7 +30,8 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
   public static ParquetFile open(
       FileIO io, DataFile data, TableLayout layout, ForeignIds foreignIds) {
     InputFile file = io.newInputFile(data);
-    ByteRanges tail = ParquetFooter.tail(file, TAIL_BYTES);
+    int tailBytes = (int) Math.min(MAX_TAIL_BYTES, Math.max(MIN_TAIL_BYTES, file.getLength() / 16));
+    ByteRanges tail = ParquetFooter.tail(file, tailBytes);
     ParquetFooter footer = ParquetFooter.read(file, tail).requireRows(data.recordCount());
     foreignIds.removeFrom(footer.metadata());
     Map<Integer, LeafColumn> leaves = SchemaWalk.leavesOf(footer.metadata().getSchema());
@@ -49,6 +52,7 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
         tail.orRead(
             file, rowGroups.stream().flatMap(group -> group.indexExtents().stream()).toList());
     rowGroups.forEach(group -> group.keepIndexes(indexes));
+    ParquetResources.of(file).tails.keep(file, tail, tailBytes);
     return new ParquetFile(
         rowGroups,
         footer.checksums().heapBytes()

@@ -23,6 +23,7 @@ import org.apache.iceberg.io.SeekableInputStream;
  */
 public final class ParquetResources implements AutoCloseable {
   final SpareArrays arrays = new SpareArrays();
+  final RecentTails tails;
   final LongAdder requests = new LongAdder();
   final LongAdder bytes = new LongAdder();
   private final Deque<DecodeBuffers> idle = new ArrayDeque<>();
@@ -31,6 +32,7 @@ public final class ParquetResources implements AutoCloseable {
   /** {@code maxIdle} is the number of {@link DecodeBuffers} to keep between decodings. */
   public ParquetResources(int maxIdle) {
     this.maxIdle = maxIdle;
+    this.tails = maxIdle == 0 ? RecentTails.NONE : new RecentTails(8 << 20);
   }
 
   /** Returns the same table, with a FileIO whose files lead back to these resources. */

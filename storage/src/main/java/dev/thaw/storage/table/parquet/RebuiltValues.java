@@ -30,6 +30,12 @@ final class RebuiltValues {
     this.rebuilder = new ValueRebuilder(id -> open.apply(typed.requireDecodable(id)).cursor());
   }
 
+  void skip() {
+    row++;
+    choices.take();
+    forms.skip();
+  }
+
   /** Returns the value of the next row, given its stored bytes. It is valid until the next call. */
   BytesRef next(BytesRef stored) {
     long at = row++;

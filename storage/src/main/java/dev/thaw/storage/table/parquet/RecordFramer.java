@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.thaw.storage.record.BatchWriter;
 import dev.thaw.storage.record.BytesRef;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /** The inner loop: it gives one value of each column to the {@link BatchWriter} as one record. */
 final class RecordFramer {
@@ -47,14 +49,33 @@ final class RecordFramer {
   }
 
   /** Frames the chunk that the cursors stand at. Returns false if it stops at {@code maxBytes}. */
-  boolean frame(ChunkRows chunk, long maxBytes) {
+  boolean frame(ChunkRows chunk, RoaringBitmap deleted, long maxBytes) {
+    long nextDeleted = deleted.nextValue((int) chunk.fromRow());
     for (long row = chunk.fromRow(); row < chunk.toRow(); row++) {
       if (writer.size() > maxBytes) {
         return false;
       }
-      frameRecord();
+      if (row == nextDeleted) {
+        skipRecord();
+        nextDeleted = deleted.nextValue((int) row + 1);
+      } else {
+        frameRecord();
+      }
     }
     return true;
+  }
+
+  /** A deleted value is not rebuilt, since nothing keeps the columns that only it needs. */
+  private void skipRecord() {
+    if (headerKeys != null && headerValues != null) {
+      frameHeaders(headerKeys, headerValues);
+      writer.dropHeaders();
+    }
+    Stream.of(offsets, timestamps, timestampTypes, leaderEpochs, keys, values)
+        .forEach(ColumnCursor::skip);
+    if (rebuilt != null) {
+      rebuilt.skip();
+    }
   }
 
   private void frameRecord() {

@@ -45,7 +45,7 @@ public final class RowGroupLeaves implements AutoCloseable {
   public static List<RowGroupLeaves> of(FileIO io, DataFile data) {
     InputFile file = io.newInputFile(data);
     ParquetFooter footer =
-        ParquetFooter.read(file, ParquetFooter.tail(file, ParquetFile.TAIL_BYTES))
+        ParquetFooter.read(file, ParquetFooter.tail(file, ParquetFile.MAX_TAIL_BYTES))
             .requireRows(data.recordCount());
     ForeignIds.NO_SCHEMAS.removeFrom(footer.metadata());
     Map<Integer, LeafColumn> leaves = SchemaWalk.leavesOf(footer.metadata().getSchema());

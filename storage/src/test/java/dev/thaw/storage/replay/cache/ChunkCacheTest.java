@@ -3,6 +3,7 @@ package dev.thaw.storage.replay.cache;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.thaw.storage.replay.settings.ReadOptions;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -36,6 +37,11 @@ class ChunkCacheTest {
 
     @Override
     public SortedRun.Key key() {
+      return this;
+    }
+
+    @Override
+    public SortedRun readWith(ReadOptions options) {
       return this;
     }
 
@@ -90,7 +96,7 @@ class ChunkCacheTest {
         chunks -> {
           throw new ArithmeticException();
         };
-    assertThatThrownBy(() -> cache.acquire(run, 0)).isInstanceOf(ArithmeticException.class);
+    assertThatThrownBy(() -> cache.acquire(run, 0, 100)).isInstanceOf(ArithmeticException.class);
     assertThatThrownBy(() -> cache.prefetch(run, 1, 2, 100))
         .isInstanceOf(ArithmeticException.class);
 
@@ -136,7 +142,7 @@ class ChunkCacheTest {
   void aSeekDoesNotWaitBehindWhatIsReadAheadForOthers() {
     Numbers replayed = new Numbers();
     cache.prefetch(replayed, 0, 4, 0);
-    CompletableFuture<ByteBuf> ahead = cache.acquire(replayed, 3);
+    CompletableFuture<ByteBuf> ahead = cache.acquire(replayed, 3, 0);
 
     Numbers sought = new Numbers();
     assertThat(read(sought, 2)).isEqualTo(2);
@@ -164,7 +170,7 @@ class ChunkCacheTest {
     Numbers run = new Numbers();
     cache.prefetch(run, 0, 4, 0);
     CompletableFuture<Long> whileDecoding =
-        cache.acquire(run, 0).thenAccept(ByteBuf::release).thenApply(done -> budget.used());
+        cache.acquire(run, 0, 100).thenAccept(ByteBuf::release).thenApply(done -> budget.used());
 
     assertThat(budget.used()).as("pages and results").isEqualTo(8);
     aheadDecodings.remove().run();
@@ -187,7 +193,7 @@ class ChunkCacheTest {
     Numbers run = new Numbers();
     cache.prefetch(run, 0, 2, 0);
     cache.prefetch(run, 2, 2, 0);
-    cache.acquire(run, 0).thenAccept(ByteBuf::release);
+    cache.acquire(run, 0, 100).thenAccept(ByteBuf::release);
 
     now += ReadAheadYield.HURRY.toNanos() - 1;
     aheadDecodings.remove().run();
@@ -199,7 +205,7 @@ class ChunkCacheTest {
   }
 
   private int read(SortedRun run, int chunk) {
-    CompletableFuture<ByteBuf> loaded = cache.acquire(run, chunk);
+    CompletableFuture<ByteBuf> loaded = cache.acquire(run, chunk, chunk == 0 ? 100 : 0);
     assertThat(loaded).isCompleted();
     int number = loaded.join().getByte(0);
     loaded.join().release();

@@ -9,7 +9,10 @@ import org.junit.jupiter.api.Test;
 class ByteRangesTest {
   @Test
   void aRowGroupOfSeveralGibibytesCanBeMeasured() {
-    assertThat(ByteRanges.sizeOf(List.of(new Extent(0, 3L << 30), new Extent(4L << 30, 5L << 30))))
+    assertThat(
+            ByteRanges.sizeOf(
+                List.of(new Extent(0, 3L << 30), new Extent(4L << 30, 5L << 30)),
+                ByteRanges.Gaps.READ))
         .isEqualTo(4L << 30);
   }
 }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.StalePlanException;
+import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.write.ValueStore;
@@ -38,6 +39,7 @@ import org.apache.parquet.format.ColumnMetaData;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.roaringbitmap.RoaringBitmap;
 
 /** The tuned reader rebuilds values from typed columns. The original bytes are the oracle. */
 class FormReplayTest {
@@ -110,8 +112,8 @@ class FormReplayTest {
     assertThat(groups.get(0).indexExtents()).isEqualTo(asBefore.indexExtents());
     assertThat(groups.get(0).chunks()).isEqualTo(asBefore.chunks());
     List<ChunkRows> chunks = asBefore.chunks().orElseThrow();
-    assertThat(groups.get(0).decoder(chunks).pageBytes())
-        .isEqualTo(asBefore.decoder(chunks).pageBytes());
+    assertThat(groups.get(0).decoder(chunks).pageBytes(ByteRanges.Gaps.READ))
+        .isEqualTo(asBefore.decoder(chunks).pageBytes(ByteRanges.Gaps.READ));
   }
 
   @Test
@@ -129,7 +131,9 @@ class FormReplayTest {
     assertThat(chunk.toRow() - chunk.fromRow()).isEqualTo(2048);
     ChunkDecoder decoder = group.decoder(List.of(chunk));
     decoder.decode(
-        decoder.fetch(),
+        decoder.fetch(ByteRanges.Gaps.READ),
+        BatchStyle.PLAIN,
+        new RoaringBitmap(),
         batches -> assertThat((double) chunk.bytes() / batches.remaining()).isBetween(0.8, 1.25));
   }
 
@@ -262,7 +266,13 @@ class FormReplayTest {
     assertThat(file.recordCount() * everyValue.remaining()).isGreaterThan(16 << 20);
     RowGroup group = open(file).rowGroups().get(0);
     ChunkDecoder decoder = group.decoder(group.chunks().orElseThrow());
-    assertThatThrownBy(() -> decoder.decode(decoder.fetch(), batches -> {}))
+    assertThatThrownBy(
+            () ->
+                decoder.decode(
+                    decoder.fetch(ByteRanges.Gaps.READ),
+                    BatchStyle.PLAIN,
+                    new RoaringBitmap(),
+                    batches -> {}))
         .isInstanceOf(StalePlanException.class);
 
     forms.commit(file);

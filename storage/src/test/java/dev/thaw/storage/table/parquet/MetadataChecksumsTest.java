@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.storage.TestTable;
+import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.index.IndexedFile;
@@ -32,6 +33,7 @@ import org.apache.kafka.common.record.TimestampType;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.roaringbitmap.RoaringBitmap;
 
 /** Wherever a file is damaged, a reader fails or gives what was written. */
 class MetadataChecksumsTest {
@@ -116,7 +118,11 @@ class MetadataChecksumsTest {
       List<ChunkRows> sections = group.chunks().orElseThrow();
       found.addAll(List.of(group.offsets(), group.maxTimestamp(), sections));
       ChunkDecoder decoder = group.decoder(sections);
-      decoder.decode(decoder.fetch(), batches -> found.addAll(SeenRecord.parse(0, batches)));
+      decoder.decode(
+          decoder.fetch(ByteRanges.Gaps.READ),
+          BatchStyle.PLAIN,
+          new RoaringBitmap(),
+          batches -> found.addAll(SeenRecord.parse(0, batches)));
     }
     return found;
   }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.storage.TestTable;
+import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.load.ArchiveRecordSource;
@@ -49,6 +50,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.roaringbitmap.RoaringBitmap;
 
 /** The tuned reader against its oracle, Iceberg's generic reader, on seeded random files. */
 class TunedReaderTest {
@@ -139,7 +141,10 @@ class TunedReaderTest {
     for (RowGroup group : open(table.table, file).rowGroups()) {
       ChunkDecoder decoder = group.decoder(group.chunks().orElseThrow());
       decoder.decode(
-          decoder.fetch(), batches -> assertThat(batches.remaining()).isLessThan(32 << 20));
+          decoder.fetch(ByteRanges.Gaps.READ),
+          BatchStyle.PLAIN,
+          new RoaringBitmap(),
+          batches -> assertThat(batches.remaining()).isLessThan(32 << 20));
     }
   }
 
@@ -201,7 +206,11 @@ class TunedReaderTest {
       while (from < sections.size()) {
         int to = Math.min(sections.size(), from + 1 + random.nextInt(2));
         ChunkDecoder decoder = group.decoder(sections.subList(from, to));
-        decoder.decode(decoder.fetch(), batches -> records.addAll(SeenRecord.parse(0, batches)));
+        decoder.decode(
+            decoder.fetch(ByteRanges.Gaps.READ),
+            BatchStyle.PLAIN,
+            new RoaringBitmap(),
+            batches -> records.addAll(SeenRecord.parse(0, batches)));
         from = to;
       }
     }

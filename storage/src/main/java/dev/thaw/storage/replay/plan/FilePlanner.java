@@ -1,83 +1,75 @@
 package dev.thaw.storage.replay.plan;
 
+import static dev.thaw.storage.replay.plan.Subtrees.NODE_BYTES;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
-import com.github.benmanes.caffeine.cache.AsyncCache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.cache.ChunkCache;
 import dev.thaw.storage.replay.cache.MemoryBudget;
+import dev.thaw.storage.replay.plan.Subtrees.Subtree;
+import dev.thaw.storage.replay.settings.ReadOptions;
+import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.OverlapPartitioner;
 import dev.thaw.storage.table.index.PartitionFile;
+import dev.thaw.storage.table.parquet.ForeignIds;
 import dev.thaw.storage.table.parquet.ParquetFile;
 import dev.thaw.storage.table.parquet.RowGroup;
+import dev.thaw.storage.threads.LoadOnceCache;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.iceberg.FileFormat;
+import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
- * Plans a partition's {@link OffsetTree}, and caches each branch that a reader has opened. A file
- * opens into row groups, by {@link ParquetFile#open}. A row group opens into the chunks of a {@link
+ * Plans the part of an {@link OffsetTree} that leads from data files to chunks. A file opens into
+ * row groups, by {@link ParquetFile#open}. A row group opens into the chunks of a {@link
  * TunedParquetRun} if it is sorted and the tuned reader can decode it. Everything else is sorted by
  * {@link SortedCopies}, and opens into the chunks of a {@link MergedRun}.
  *
- * <p>It is thread-safe, and opens branches on loader threads. It never caches a failure, and opens
- * a branch again if one of its sorted copies was dropped, or a decoding has corrected its plan.
+ * <p>It is thread-safe, and opens branches on loader threads. A branch is opened again if one of
+ * its sorted copies was dropped, or a decoding has corrected its plan.
  */
-public final class OffsetTreeCache implements AutoCloseable {
-  private static final int NODE_BYTES = 160;
-
+public final class FilePlanner implements AutoCloseable {
   /** Row groups that overlap more than this are sorted together. */
   private static final int MAX_GROUP_DEPTH = 2;
 
-  /** Names a branch. */
-  sealed interface Key permits FileSplit.PartitionKey, OverlapKey {}
-
   /** Names a range of overlapping files by all that is in it, and is still quick to look up. */
   private record OverlapKey(int hash, int partition, ColumnBounds range, List<FileSplit.Key> files)
-      implements Key {
+      implements Subtrees.Key {
     @Override
     public int hashCode() {
       return hash;
     }
   }
 
-  /** What is inside a branch. */
-  private record Subtree(OffsetTree tree, long heapBytes, BooleanSupplier staleness) {
-    boolean isStale() {
-      return staleness.getAsBoolean();
-    }
-  }
+  final Subtrees subtrees;
+  final Executor loaders;
 
-  private final AsyncCache<Key, Subtree> subtrees;
+  /**
+   * A footer is far larger than the nodes of its row groups. It is cached apart from them, so that
+   * a replay of many partitions needs it once for each row group, and not for each read.
+   */
+  private final LoadOnceCache<FileSplit.Key, ParquetFile> footers;
+
   private final ChunkCache cache;
   private final SortedCopies copies;
-  private final Executor loaders;
 
-  public OffsetTreeCache(long maxBytes, ChunkCache cache, SortedCopies copies, Executor loaders) {
+  public FilePlanner(long maxBytes, ChunkCache cache, SortedCopies copies, Executor loaders) {
     this.cache = cache;
     this.copies = copies;
     this.loaders = loaders;
-    this.subtrees =
-        Caffeine.newBuilder()
-            .executor(Runnable::run)
-            .maximumWeight(maxBytes)
-            .<Key, Subtree>weigher(
-                (key, subtree) -> (int) Math.min(subtree.heapBytes + NODE_BYTES, maxBytes / 2))
-            // A subtree holds on to a FileIO, whose credentials may run out.
-            .expireAfterWrite(Duration.ofMinutes(10))
-            .buildAsync();
+    this.subtrees = new Subtrees(maxBytes * 2 / 3);
+    this.footers = new LoadOnceCache<>(maxBytes / 3, ParquetFile::heapBytes, Duration.ofMinutes(5));
   }
 
   /** Reads nothing: a file is opened when a reader first reaches its offsets. */
@@ -103,15 +95,16 @@ public final class OffsetTreeCache implements AutoCloseable {
       TableFiles table, OverlapPartitioner.MergeRange range, int partition) {
     List<PartitionFile> files = range.files();
     ColumnBounds offsets = range.offsets();
-    List<FileSplit> splits = files.stream().map(file -> FileSplit.of(table, file.file())).toList();
+    List<FileSplit> splits = new ArrayList<>();
+    files.forEach(file -> splits.add(FileSplit.of(table, file.file())));
+    // A merge takes an offset from the first split that has it, and the last file must win.
+    Collections.reverse(splits);
     List<FileSplit.Key> keys = splits.stream().map(FileSplit::key).toList();
-    Key key = new OverlapKey(Objects.hash(partition, offsets, keys), partition, offsets, keys);
-    long maxTimestamp = files.stream().mapToLong(PartitionFile::maxTimestamp).max().orElseThrow();
-    return new OffsetNode.Branch(
-        offsets.min(),
-        offsets.max(),
-        maxTimestamp,
-        () -> open(key, () -> sortAndMerge(splits, partition, offsets)));
+    return subtrees.branch(
+        new OverlapKey(Objects.hash(partition, offsets, keys), partition, offsets, keys),
+        offsets,
+        files.stream().mapToLong(PartitionFile::maxTimestamp).max().orElseThrow(),
+        () -> sortAndMerge(splits, partition, offsets));
   }
 
   private OffsetNode fileNode(TableFiles table, PartitionFile file, int partition) {
@@ -125,20 +118,35 @@ public final class OffsetTreeCache implements AutoCloseable {
         key -> seekable ? openFile(table, file, partition) : Optional.empty());
   }
 
+  private List<RowGroup> rowGroups(TableFiles table, IndexedFile file) {
+    ForeignIds ids = table.source().reader().foreignIds();
+    return footers
+        .get(
+            FileSplit.of(table, file.withDeletes(List.of())).key(),
+            () -> ParquetFile.open(table.io(), file.file(), table.layout(), ids))
+        .rowGroups();
+  }
+
   private Optional<Subtree> openFile(TableFiles table, PartitionFile file, int partition) {
-    RecordSource source = table.source();
-    ParquetFile parquet =
-        ParquetFile.open(table.io(), file.file().file(), table.layout(), source.foreignIds());
     Range rows = file.sortedRows().orElseThrow();
     List<OffsetNode> nodes = new ArrayList<>();
     List<ColumnBounds> unmixed = new ArrayList<>();
-    for (RowGroup group : parquet.rowGroups()) {
+    List<RowGroup> groups = rowGroups(table, file.file());
+    for (int index = 0; index < groups.size(); index++) {
+      RowGroup group = groups.get(index);
       ColumnBounds offsets =
-          source
+          table
+              .source()
               .offsets(file.file(), partition, group.rows(), group.offsets())
               .within(file.offsets());
       if (!group.within(rows).isEmpty() && !offsets.isEmpty()) {
-        nodes.add(rowGroupNode(table, file, group, offsets, partition));
+        nodes.add(
+            branchOf(
+                FileSplit.of(table, file.file(), group),
+                partition,
+                offsets,
+                Math.min(group.maxTimestamp(), file.maxTimestamp()),
+                new RowGroupOpener(table, file, index)::open));
         // The first and the last group may hold other partitions, which widen their statistics.
         if (group.within(rows).size() == group.rows().size()) {
           unmixed.add(offsets);
@@ -147,44 +155,64 @@ public final class OffsetTreeCache implements AutoCloseable {
     }
     // The node given last wins. As in a sorted copy, that must be the first row with an offset.
     Collections.reverse(nodes);
-    long heapBytes = parquet.heapBytes() + (long) NODE_BYTES * nodes.size();
+    long heapBytes = FileSplit.HEAP_BYTES + 2L * NODE_BYTES * nodes.size();
     return OverlapPartitioner.depth(unmixed.stream()) > MAX_GROUP_DEPTH
         ? Optional.empty()
         : Optional.of(new Subtree(new OffsetTree(nodes), heapBytes, () -> false));
   }
 
-  private OffsetNode rowGroupNode(
-      TableFiles table, PartitionFile file, RowGroup group, ColumnBounds offsets, int partition) {
-    boolean tuned = table.keepsStoredOffsets() && file.file().deletes().isEmpty();
-    Range rows = group.within(file.sortedRows().orElseThrow());
-    return branchOf(
-        FileSplit.of(table, file.file(), group),
-        partition,
-        offsets,
-        Math.min(group.maxTimestamp(), file.maxTimestamp()),
-        key -> tuned ? openRowGroup(key, group, rows) : Optional.empty());
-  }
+  /** Opens one row group for the tuned reader. */
+  private final class RowGroupOpener {
+    private final TableFiles table;
+    private final PartitionFile file;
+    private final int index;
 
-  private Optional<Subtree> openRowGroup(FileSplit.PartitionKey key, RowGroup group, Range rows) {
-    int corrections = group.corrections();
-    if (!group.isDecodable()) {
-      return Optional.empty();
+    /** What a decoding has learnt must outlast the cached footer. */
+    private volatile @Nullable RowGroup corrected;
+
+    RowGroupOpener(TableFiles table, PartitionFile file, int index) {
+      this.table = table;
+      this.file = file;
+      this.index = index;
     }
-    try (MemoryBudget.Reservation memory = cache.reserve(group.offsetColumnBytes())) {
-      return group
-          .chunks(rows)
-          .map(
-              chunks ->
-                  new Subtree(
-                      new TunedParquetRun(key, group, chunks).tree(),
-                      (long) NODE_BYTES * chunks.size() + group.heapBytes(),
-                      () -> group.corrections() != corrections));
+
+    Optional<Subtree> open(FileSplit.PartitionKey key) {
+      if (!table.keepsStoredOffsets() || file.file().hasEqualityDeletes()) {
+        return Optional.empty();
+      }
+      RowGroup kept = corrected;
+      RowGroup group = kept != null ? kept : rowGroups(table, file.file()).get(index);
+      int corrections = group.corrections();
+      if (!group.isDecodable()) {
+        return Optional.empty();
+      }
+      RoaringBitmap deleted = table.source().reader().deletedRows(file.file(), group.rows());
+      try (MemoryBudget.Reservation memory = cache.reserve(group.offsetColumnBytes())) {
+        return group
+            .chunks(group.within(file.sortedRows().orElseThrow()))
+            .map(
+                chunks ->
+                    new Subtree(
+                        new TunedParquetRun(key, group, chunks, deleted, ReadOptions.plain(1))
+                            .tree(),
+                        (long) NODE_BYTES * chunks.size()
+                            + group.heapBytes()
+                            + deleted.getLongSizeInBytes(),
+                        () -> wasCorrected(group, corrections)));
+      }
+    }
+
+    private boolean wasCorrected(RowGroup group, int corrections) {
+      if (group.corrections() == corrections) {
+        return false;
+      }
+      corrected = group;
+      return true;
     }
   }
 
   /**
-   * Makes a branch that {@link OffsetTree#cover} opens on first use. It is served from a sorted
-   * copy if {@code openWithoutSorting} gives nothing.
+   * Makes a branch that is served from a sorted copy if {@code openWithoutSorting} gives nothing.
    */
   private OffsetNode branchOf(
       FileSplit split,
@@ -204,7 +232,7 @@ public final class OffsetTreeCache implements AutoCloseable {
                         found.isPresent()
                             ? completedFuture(found.get())
                             : sortAndMerge(List.of(split), partition, offsets));
-    return new OffsetNode.Branch(offsets.min(), offsets.max(), maxTimestamp, () -> open(key, load));
+    return subtrees.branch(key, offsets, maxTimestamp, load);
   }
 
   private CompletableFuture<Subtree> sortAndMerge(
@@ -226,28 +254,7 @@ public final class OffsetTreeCache implements AutoCloseable {
   /** A stale subtree keeps a dropped copy's memory alive, which the budget no longer counts. */
   private void forgetStale() {
     if (copies.hasDroppedSinceAsked()) {
-      Collection<CompletableFuture<Subtree>> all = subtrees.asMap().values();
-      all.removeIf(one -> one.isDone() && !one.isCompletedExceptionally() && one.join().isStale());
+      subtrees.forgetStale();
     }
-  }
-
-  private CompletableFuture<OffsetTree> open(Key key, Supplier<CompletableFuture<Subtree>> load) {
-    CompletableFuture<Subtree> opened = subtrees.get(key, (same, ignored) -> load.get());
-    return opened
-        .whenComplete(
-            (found, failure) -> {
-              // Caffeine drops a failure too, but perhaps only after its reader has tried again.
-              if (failure != null) {
-                subtrees.asMap().remove(key, opened);
-              }
-            })
-        .thenCompose(
-            found -> {
-              if (!found.isStale()) {
-                return completedFuture(found.tree);
-              }
-              subtrees.asMap().remove(key, opened);
-              return open(key, load);
-            });
   }
 }

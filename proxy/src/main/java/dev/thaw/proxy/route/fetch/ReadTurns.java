@@ -1,0 +1,151 @@
+package dev.thaw.proxy.route.fetch;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.thaw.proxy.route.history.PartitionFetch;
+import dev.thaw.proxy.route.history.ReplyShare;
+import dev.thaw.proxy.route.served.ColdReadQuota;
+import dev.thaw.proxy.route.served.FetchingClient;
+import dev.thaw.proxy.route.served.WirePartition;
+import dev.thaw.storage.replay.ReplayService;
+import io.netty.util.concurrent.EventExecutor;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/**
+ * Decides which of one connection's cold partitions are read for a fetch, and how much of each. It
+ * is confined to the event loop.
+ *
+ * <p>While memory can hold a chunk and some read-ahead for each of them, all are read side by side.
+ * Beyond that they take turns: a few are read, and each keeps its turn until it has reached the end
+ * of a chunk. So what was loaded is sent before it can be evicted, however many partitions and
+ * consumers there are. The partition that has waited longest is next, so that none starves.
+ */
+final class ReadTurns implements AutoCloseable {
+  private static final int MAX_REPLY_BYTES = 16 << 20;
+
+  /** A smaller share than this would be mostly lost to cutting at a batch's end. */
+  private static final int MIN_SHARE = 128 * 1024;
+
+  private static final Duration IDLE_AFTER = Duration.ofSeconds(2);
+
+  /** How many reads to start, and what each may return. */
+  record Round(FetchingClient client, int reads, int replyBytes, int turnAmong) {
+    ReplyShare shareOf(PartitionFetch fetch, boolean underGrant) {
+      int limit = Math.min(fetch.maxBytes(), replyBytes);
+      return new ReplyShare(
+          client, Math.min(limit, replyBytes / reads), limit, turnAmong, underGrant);
+    }
+
+    boolean takesTurns() {
+      return turnAmong > 0;
+    }
+  }
+
+  private record Ranked<T>(long rank, T item) {}
+
+  private final ReplayService replay;
+  private final ColdReadQuota quota;
+  private final EventExecutor loop;
+  private final Map<WirePartition, Long> lastServed = new HashMap<>();
+  private long servedCount;
+
+  /** The most that one partition has returned since the last round began. */
+  private int largestRead = Integer.MAX_VALUE;
+
+  private long lastRecords;
+  private boolean isReplaying;
+
+  ReadTurns(ReplayService replay, ColdReadQuota quota, EventExecutor loop) {
+    this.replay = replay;
+    this.quota = quota;
+    this.loop = loop;
+  }
+
+  /** Plans no more reads than the reply has room for. {@code wanted} must not be empty. */
+  Round plan(FetchingClient client, List<PartitionFetch> wanted, int maxBytes) {
+    int replyBytes = Math.max(1, quota.replyBytes(Math.min(maxBytes, MAX_REPLY_BYTES)));
+    int limit = Math.max(1, Math.min(wanted.get(0).maxBytes(), replyBytes));
+    int replays = quota.replays() + (isReplaying ? 0 : 1);
+    int fair = replay.partitionsAtOnce(limit) / replays;
+    boolean takesTurns = wanted.size() > fair;
+    int most = Math.max(1, Math.min(wanted.size(), fair));
+    // Partitions that have little to give cannot fill a reply, so more of them are asked.
+    int share =
+        largestRead < replyBytes / most / 2 ? 1 : takesTurns ? limit : Math.min(limit, MIN_SHARE);
+    return new Round(
+        client,
+        Math.min(most, replyBytes / share),
+        replyBytes,
+        takesTurns ? wanted.size() * replays : 0);
+  }
+
+  /** Call this before the reads of a reply are noted. */
+  void beginReply() {
+    largestRead = 0;
+  }
+
+  void noteRead(int bytes) {
+    largestRead = Math.max(largestRead, bytes);
+    lastRecords = System.nanoTime();
+    if (!isReplaying) {
+      isReplaying = true;
+      quota.countReplay(true);
+      watchForIdleness();
+    }
+  }
+
+  <T> List<T> leastServedFirst(List<T> items, Function<T, WirePartition> partition) {
+    if (items.size() < 2) {
+      return items;
+    }
+    return items.stream()
+        .map(item -> new Ranked<>(lastServed.getOrDefault(partition.apply(item), 0L), item))
+        .sorted(Comparator.comparingLong(Ranked::rank))
+        .map(Ranked::item)
+        .toList();
+  }
+
+  /** Sends a partition to the back of the queue. */
+  void markServed(WirePartition partition) {
+    lastServed.put(partition, ++servedCount);
+  }
+
+  /** Puts a partition before all that wait, since the rest of its chunk is taking up memory. */
+  void keepTurn(WirePartition partition) {
+    lastServed.put(partition, Long.MIN_VALUE + ++servedCount);
+  }
+
+  boolean hasTurn(WirePartition partition) {
+    return lastServed.getOrDefault(partition, 0L) < 0;
+  }
+
+  boolean hasServedAny() {
+    return servedCount > 0;
+  }
+
+  @Override
+  public void close() {
+    if (isReplaying) {
+      isReplaying = false;
+      quota.countReplay(false);
+    }
+  }
+
+  private void watchForIdleness() {
+    loop.schedule(
+        () -> {
+          if (isReplaying && System.nanoTime() - lastRecords < IDLE_AFTER.toNanos()) {
+            watchForIdleness();
+          } else {
+            close();
+          }
+        },
+        IDLE_AFTER.toMillis(),
+        MILLISECONDS);
+  }
+}
