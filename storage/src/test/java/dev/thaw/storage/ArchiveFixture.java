@@ -217,7 +217,8 @@ public abstract class ArchiveFixture {
 
   protected ReplayService history() {
     return new ReplayService(
-        catalogSettings, new ReplaySettings(64 << 20, folder, 1 << 30, Duration.ofHours(1)));
+        catalogSettings,
+        new ReplaySettings(64 << 20, folder, 1 << 30, Duration.ofHours(1), Optional.empty()));
   }
 
   /** Partition 0, as the proxy would serve it. */

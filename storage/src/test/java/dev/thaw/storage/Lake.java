@@ -68,7 +68,12 @@ public final class Lake implements AutoCloseable {
     ReplayService history =
         new ReplayService(
             new CatalogSettings(plain.name(), watched),
-            new ReplaySettings(memory, folder.resolve("spill"), spillLimit, Duration.ofHours(1)),
+            new ReplaySettings(
+                memory,
+                folder.resolve("spill"),
+                spillLimit,
+                Duration.ofHours(1),
+                Optional.of(folder.toString())),
             access);
     opened.add(history);
     return history;

@@ -28,6 +28,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Predicate;
 import org.apache.iceberg.DataFile;
@@ -81,7 +82,12 @@ public final class TestTable {
   public ReplayService history(long memory, long spillLimit) {
     return new ReplayService(
         settings,
-        new ReplaySettings(memory, folder.resolve("spill"), spillLimit, Duration.ofHours(1)));
+        new ReplaySettings(
+            memory,
+            folder.resolve("spill"),
+            spillLimit,
+            Duration.ofHours(1),
+            Optional.of(folder.toString())));
   }
 
   public ReplayService history() {

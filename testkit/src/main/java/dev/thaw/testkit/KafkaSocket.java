@@ -15,6 +15,7 @@ import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.protocol.ApiMessage;
 import org.apache.kafka.common.protocol.ByteBufferAccessor;
 import org.apache.kafka.common.requests.RequestUtils;
+import org.jspecify.annotations.Nullable;
 
 /** A bare socket to a Kafka port, for exact control over requests, versions and their order. */
 public final class KafkaSocket implements AutoCloseable {
@@ -24,6 +25,7 @@ public final class KafkaSocket implements AutoCloseable {
   private final DataInputStream in;
   private final Deque<Sent> unanswered = new ArrayDeque<>();
   private int correlationId;
+  private @Nullable String clientId;
 
   public KafkaSocket(int port) throws IOException {
     this(new Socket(InetAddress.getLoopbackAddress(), port));
@@ -42,7 +44,12 @@ public final class KafkaSocket implements AutoCloseable {
     return receive(reply);
   }
 
-  /** Sends a request with a null client id. */
+  /** Until this is called, requests have a null client id. */
+  public KafkaSocket clientId(String id) {
+    clientId = id;
+    return this;
+  }
+
   public void send(ApiMessage request, int version) throws IOException {
     Sent sent = new Sent(ApiKeys.forId(request.apiKey()), (short) version, ++correlationId);
     RequestHeaderData header =
@@ -50,7 +57,7 @@ public final class KafkaSocket implements AutoCloseable {
             .setRequestApiKey(sent.api.id)
             .setRequestApiVersion(sent.version)
             .setCorrelationId(sent.correlationId)
-            .setClientId(null);
+            .setClientId(clientId);
     sendFrame(
         RequestUtils.serialize(
                 header, sent.api.requestHeaderVersion(sent.version), request, sent.version)

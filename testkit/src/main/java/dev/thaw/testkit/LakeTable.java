@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -148,6 +149,23 @@ public record LakeTable(Table table) {
 
   /** Adds an equality delete to an unpartitioned table, as an upsert does. */
   public void deleteEqual(String column, Object value) {
+    deleteEqual(column, value, table.spec(), null);
+  }
+
+  /**
+   * Gives a file of an archive an equality delete that matches no row. Only the generic reader
+   * takes those.
+   */
+  public void deleteNoKey(DataFile file) {
+    deleteEqual(
+        "kafka_key",
+        ByteBuffer.wrap(new byte[] {-1, 0, -1}),
+        requireNonNull(table.specs().get(file.specId())),
+        file.partition());
+  }
+
+  private void deleteEqual(
+      String column, Object value, PartitionSpec spec, @Nullable StructLike partition) {
     Schema schema = table.schema().select(column);
     EqualityDeleteWriter<Record> writer =
         new GenericFileWriterFactory.Builder(table)
@@ -155,9 +173,7 @@ public record LakeTable(Table table) {
             .equalityDeleteRowSchema(schema)
             .build()
             .newEqualityDeleteWriter(
-                OutputFileFactory.builderFor(table, 0, 0).build().newOutputFile(),
-                table.spec(),
-                null);
+                OutputFileFactory.builderFor(table, 0, 0).build().newOutputFile(), spec, partition);
     try (writer) {
       writer.write(GenericRecord.create(schema).copy(column, value));
     } catch (IOException e) {

@@ -3,6 +3,7 @@ package dev.thaw.app.config;
 import dev.thaw.proxy.route.served.ColdReadQuota;
 import dev.thaw.storage.replay.settings.ReplaySettings;
 import java.time.Duration;
+import java.util.Optional;
 
 /** Reads {@code replay:}. */
 final class ReplaySection {
@@ -16,11 +17,13 @@ final class ReplaySection {
             "spill-folder",
             "spill-limit",
             "refresh-every",
+            "plan-folder",
             "max-reads",
             "client-bytes-per-second");
   }
 
-  ReplaySettings settings() {
+  /** By default, plans are kept beside the scratch files. */
+  ReplaySettings settings(Optional<String> scratch) {
     ReplaySettings defaults = ReplaySettings.defaults();
     return new ReplaySettings(
         replay.get("memory", ReplaySection::memory, defaults.memory()),
@@ -29,7 +32,8 @@ final class ReplaySection {
         replay.get(
             "refresh-every",
             time -> time.duration(Duration.ofMillis(100)),
-            defaults.refreshEvery()));
+            defaults.refreshEvery()),
+        replay.get("plan-folder").map(CatalogSection::absoluteFolder).or(() -> scratch));
   }
 
   ColdReadQuota.Limits limits() {

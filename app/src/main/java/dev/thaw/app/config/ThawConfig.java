@@ -133,6 +133,7 @@ public record ThawConfig(
             .map(CatalogSection::read)
             .orElse(CatalogSettings.embedded(root.source().resolve("data")));
     SqlSection sql = new SqlSection(root);
+    SqlSettings sqlSettings = sql.settings(catalogSettings);
     return new ThawConfig(
         file,
         text,
@@ -141,13 +142,13 @@ public record ThawConfig(
         proxy,
         http,
         catalogSettings,
-        replay.settings(),
+        replay.settings(sqlSettings.scratch()),
         replay.limits(),
         registry,
         new ArchiverGroupSettings(
             archiver.get("group-id").map(YamlValue::text), topics.namespace()),
         topics,
-        sql.settings(catalogSettings),
+        sqlSettings,
         sql.authenticator(http),
         ListingSection.read(root, topics));
   }

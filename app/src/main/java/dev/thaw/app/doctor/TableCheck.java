@@ -118,8 +118,8 @@ record TableCheck(
                     reason.cause, files, reason.remedy));
     if (fidelity.filesScanned() > 0) {
       report.note(
-          "each start reads the offset columns of files whose statistics do not tell their offsets."
-              + " Files: %,d.%s",
+          "replay reads, once, the offset columns of files whose statistics do not tell their"
+              + " offsets. Files: %,d.%s",
           fidelity.filesScanned(),
           fidelity.layout().equals("none")
               ? ""

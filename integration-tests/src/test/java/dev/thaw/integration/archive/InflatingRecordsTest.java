@@ -24,6 +24,7 @@ import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -82,9 +83,9 @@ class InflatingRecordsTest extends EndToEnd {
             .all());
     replay(first, 0);
 
-    // A delete file takes the generic reader, until maintenance has rewritten its data file.
+    // An equality delete takes the generic reader, until maintenance has rewritten its data file.
     LakeTable table = new LakeTable(thaw.table(first));
-    table.deletePosition(
+    DataFile file =
         Engine.all(
                 table
                     .table()
@@ -93,8 +94,9 @@ class InflatingRecordsTest extends EndToEnd {
                     .filter(Expressions.equal("kafka_offset", 0))
                     .planFiles())
             .get(0)
-            .file(),
-        0);
+            .file();
+    table.deletePosition(file, 0);
+    table.deleteNoKey(file);
     replay(first, 1);
     run("archive", "--once");
     assertThat(Engine.all(thaw.table(first).newScan().planFiles()))

@@ -9,11 +9,13 @@ import dev.thaw.integration.replay.GappyTopic;
 import dev.thaw.integration.support.TestThaw;
 import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.KafkaCluster;
+import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,22 +23,49 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every client, in front of the current broker. */
 class ClientsTest extends ClientMatrix {
+  private static final List<String> CODECS = List.of("gzip", "snappy", "lz4", "zstd");
+
   private final KafkaCluster kafka = KafkaCluster.shared();
   private TestTopic endsInAGap;
   private TestTopic onlyAGap;
+  private final Map<String, TestTopic> byCodec = new HashMap<>();
+  private List<SeenRecord> compressed;
 
   @BeforeAll
   void start(@TempDir Path folder) {
     endsInAGap = new GappyTopic(kafka, 1).plain(3).aborted(3).topic;
     onlyAGap = new GappyTopic(kafka, 1).aborted(3).topic;
-    serve(
-        kafka,
+    TestThaw listing =
         new TestThaw(folder, kafka.bootstrap())
             .topic(endsInAGap, TestThaw.TRIM)
-            .topic(onlyAGap, TestThaw.TRIM));
+            .topic(onlyAGap, TestThaw.TRIM);
+    for (String codec : CODECS) {
+      byCodec.put(codec, new GappyTopic(kafka, 1).plain(3000).aborted(3).topic);
+      compressed = byCodec.get(codec).read();
+      listing.topic(byCodec.get(codec), "compression: %s, %s".formatted(codec, TestThaw.TRIM));
+    }
+    serve(kafka, listing);
+  }
+
+  /** KafkaJS and kafka-python have only gzip here, and must get that in place of the others. */
+  @ParameterizedTest
+  @MethodSource("oneOfEachLibrary")
+  void readsEveryCodec(Client client) throws Exception {
+    for (String codec : CODECS) {
+      TestTopic packed = byCodec.get(codec);
+      double before = thaw.metric("thaw_cold_bytes_total", packed);
+
+      assertReads(client, packed, Start.BEGINNING, compressed);
+
+      assertThat(thaw.metric("thaw_cold_bytes_total", packed) - before)
+          .as("bytes of %s, where a plain record takes over 50", codec)
+          .isLessThan(3000 * 36);
+    }
   }
 
   @Override

@@ -65,7 +65,7 @@ class DamagedFileTest extends EndToEnd {
     archiveFiles(1, mode, TRIM);
     DataFile file = files().get(0);
     if (generic) {
-      // A file with a delete file takes the generic reader.
+      new LakeTable(thaw.table(topic)).deleteNoKey(file);
       new LakeTable(thaw.table(topic)).deletePosition(file, 0);
     }
     byte[] sound = Files.readAllBytes(path(file));

@@ -84,11 +84,11 @@ class KeptFormsTest {
     assertThat(topic.read()).isEmpty();
     assertThat(replay(kept)).containsExactlyElementsOf(expected);
 
-    // Only the generic reader takes a file with a delete file.
+    // Only the generic reader takes a file with an equality delete.
     kept.with(
         table -> {
           LakeTable lake = new LakeTable(table);
-          lake.files().forEach(file -> lake.deletePosition(file, file.recordCount()));
+          lake.files().forEach(lake::deleteNoKey);
         });
     assertThat(replay(kept)).containsExactlyElementsOf(expected);
   }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.IntFunction;
 import org.apache.iceberg.FileFormat;
 
 /**
@@ -55,10 +56,15 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
     TableFiles table = contents.files();
     Map<String, Reason> reasons = new HashMap<>();
     Map<String, PartitionFile> candidates = new TreeMap<>();
+    IntFunction<List<PartitionFile>> filesOf =
+        contents
+            .planned()
+            .<IntFunction<List<PartitionFile>>>map(planned -> planned.plan().files(any -> true)::of)
+            .orElse(contents.filesOf());
     for (int partition : contents.coverage().keySet()) {
-      OverlapPartitioner overlaps = OverlapPartitioner.of(contents.filesOf().apply(partition));
+      OverlapPartitioner overlaps = OverlapPartitioner.of(filesOf.apply(partition));
       overlaps.mergeRanges().stream()
-          .flatMap(merged -> merged.files().stream())
+          .flatMap(merged -> merged.members().stream())
           .forEach(
               file -> reasons.put(location(file), byManifest(table, file).orElse(Reason.OVERLAP)));
       for (PartitionFile file : overlaps.sideBySide()) {

@@ -48,6 +48,12 @@ public record ColumnBounds(long min, long max) {
             /* max= */ Math.floorDiv(max, ticksPerMilli));
   }
 
+  /** Returns the narrowest bounds that hold both. */
+  public ColumnBounds enclosing(ColumnBounds other) {
+    return new ColumnBounds(
+        /* min= */ Math.min(min, other.min), /* max= */ Math.max(max, other.max));
+  }
+
   /** Returns the tighter of two bounds on the same values. */
   public ColumnBounds within(ColumnBounds other) {
     return new ColumnBounds(

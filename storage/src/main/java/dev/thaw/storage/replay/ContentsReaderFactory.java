@@ -7,24 +7,25 @@ import dev.thaw.storage.replay.load.ArchiveContentsReader;
 import dev.thaw.storage.replay.load.ContentsReader;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.replay.tabletopic.TableTopicReader;
+import dev.thaw.storage.table.plan.PlanResources;
+import dev.thaw.storage.table.plan.TablePlanner;
 import java.util.Optional;
-import java.util.concurrent.Executor;
 
-/** Chooses how a table is read. {@code mayWrite} lets a load write a ledger. */
+/** Chooses how a table is read. {@code mayWrite} lets a load write a ledger and plans. */
 public record ContentsReaderFactory(PayloadEncoders encoders, boolean mayWrite) {
   public static ContentsReaderFactory serving(Optional<RegistrySettings> registry) {
     return new ContentsReaderFactory(new PayloadEncoders(new SchemaRegistry(registry), true), true);
   }
 
-  /** Writes no ledger and registers no schema. */
+  /** Writes nothing, and registers no schema. It is for reports, so a load surveys every file. */
   public static ContentsReaderFactory readOnly(Optional<RegistrySettings> registry) {
     return new ContentsReaderFactory(
         new PayloadEncoders(new SchemaRegistry(registry), false), false);
   }
 
-  ContentsReader reader(TableBinding table, Executor scanners) {
+  ContentsReader reader(TableBinding table, PlanResources plans) {
     return table.tableTopic().isPresent()
-        ? new TableTopicReader(table, encoders, scanners, mayWrite)
-        : new ArchiveContentsReader(table, encoders, scanners);
+        ? new TableTopicReader(table, encoders, plans.newScanner(), mayWrite)
+        : new ArchiveContentsReader(table, encoders, new TablePlanner(plans, !mayWrite));
   }
 }

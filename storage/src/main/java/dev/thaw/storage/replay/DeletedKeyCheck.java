@@ -29,7 +29,8 @@ public final class DeletedKeyCheck implements AutoCloseable {
   /** Says why the replay must wait, if it must. A known cleanup policy can spare the requests. */
   public Optional<String> fault(
       TableBinding table, int partition, long archiveEnd, Optional<CleanupPolicy> knownPolicy) {
-    List<IndexedFile> files = replay.track(table).lastLoaded().orElseThrow().files(partition);
+    ReplaySnapshot snapshot = replay.track(table).lastLoaded().orElseThrow();
+    List<IndexedFile> files = snapshot.lastFiles(partition);
     if (!knownPolicy
         .map(policy -> CompactedPartition.mayHaveLostTombstones(policy, files, Instant.now()))
         .orElse(true)) {
@@ -40,7 +41,8 @@ public final class DeletedKeyCheck implements AutoCloseable {
       return Optional.empty();
     }
     CompactedPartition log =
-        new CompactedPartition(source, partition, replay.loadTable(table.id()), files, archiveEnd);
+        new CompactedPartition(
+            source, partition, replay.loadTable(table.id()), snapshot.files(partition), archiveEnd);
     return readers.with(log::revivedKeys).map(PartitionNotice::toString);
   }
 

@@ -9,6 +9,8 @@ import dev.thaw.storage.replay.settings.ReplaySettings;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.table.catalog.CatalogFactory;
 import dev.thaw.storage.table.catalog.CatalogSettings;
+import dev.thaw.storage.table.index.PlanStore;
+import dev.thaw.storage.table.plan.PlanResources;
 import dev.thaw.storage.threads.DaemonThreads;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,6 +51,8 @@ public final class ReplayService implements AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(new DaemonThreads("thaw-refresh-timer"));
 
   private final ReplayResources resources;
+  private final PlanStore store;
+  private final PlanResources plans;
   private final Cache<TableBinding, TableLoader> tables =
       Caffeine.newBuilder().expireAfterAccess(Duration.ofHours(1)).build();
 
@@ -66,6 +70,12 @@ public final class ReplayService implements AutoCloseable {
 
     this.catalogSettings = catalogSettings;
     this.resources = new ReplayResources(settings);
+    this.store =
+        new PlanStore(
+            settings.planFolder(),
+            () -> CatalogFactory.openFiles(catalogSettings),
+            readers.mayWrite());
+    this.plans = new PlanResources(store, resources.offsetScanners);
     long period = settings.refreshEvery().toMillis();
     timer.scheduleWithFixedDelay(this::refreshTables, period, period, MILLISECONDS);
   }
@@ -135,6 +145,7 @@ public final class ReplayService implements AutoCloseable {
   public void close() {
     timer.shutdownNow();
     resources.close();
+    store.close();
     Catalog open = catalog;
     if (open != null) {
       CatalogFactory.close(open);
@@ -157,7 +168,7 @@ public final class ReplayService implements AutoCloseable {
   }
 
   private TableLoader startLoader(TableBinding table) {
-    ContentsReader contents = readers.reader(table, resources.offsetScanners);
+    ContentsReader contents = readers.reader(table, plans);
     Runnable listener = () -> onNewTable.accept(table);
     return new TableLoader(table.id(), this::catalog, contents, resources, listener).start();
   }

@@ -12,6 +12,7 @@ import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.load.TopicContents;
 import dev.thaw.storage.replay.plan.OffsetTree;
+import dev.thaw.storage.replay.plan.WindowPlanner;
 import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.PartitionFile;
@@ -42,7 +43,6 @@ public final class ReplaySnapshot {
   private final TopicContents contents;
   private final ReplayResources resources;
   private final Map<Integer, OffsetTree> trees = new ConcurrentHashMap<>();
-  private volatile Optional<StoredSize> stored = Optional.empty();
 
   ReplaySnapshot(String name, TopicContents contents, ReplayResources resources) {
     this.name = name;
@@ -92,7 +92,24 @@ public final class ReplaySnapshot {
     return Optional.ofNullable(contents.coverage().get(partition));
   }
 
-  /** Lists the files that may hold the partition. This is too much work for an event loop. */
+  /** Whether the coverage's end is that of the last row, and no bound from statistics. */
+  public boolean hasProvenEnd(int partition) {
+    return contents.unprovenFrom(partition) == Long.MAX_VALUE;
+  }
+
+  /** Lists some of the partition's files, among them that with its last offset. It blocks. */
+  List<IndexedFile> lastFiles(int partition) {
+    return contents
+        .planned()
+        .map(
+            planned ->
+                planned.plan().lastFiles(other -> other == partition).stream()
+                    .filter(file -> file.partitions().contains(partition))
+                    .toList())
+        .orElseGet(() -> files(partition));
+  }
+
+  /** Lists the files that may hold the partition. It blocks. */
   public List<IndexedFile> files(int partition) {
     return contents.filesOf().apply(partition).stream()
         .map(PartitionFile::file)
@@ -100,11 +117,9 @@ public final class ReplaySnapshot {
         .toList();
   }
 
-  /** Returns an archive's size. The first call adds up its files, so that a load need not. */
+  /** Returns an archive's size. */
   public Optional<StoredSize> storedSize() {
-    Optional<StoredSize> size = stored.or(contents.stored());
-    stored = size;
-    return size;
+    return contents.stored();
   }
 
   /** Reads uncompressed batches of the usual size. */
@@ -124,7 +139,7 @@ public final class ReplaySnapshot {
             .orElse(OffsetCoverage.NO_EPOCH);
     ReadAhead.Position start =
         new ReadAhead.Position(tableUuid(), partition, from, options.style());
-    boolean mayCrossToEnd = true;
+    boolean mayCrossToEnd = end <= contents.unprovenFrom(partition);
     return onTree(
             partition,
             MAX_REPLANS,
@@ -221,6 +236,15 @@ public final class ReplaySnapshot {
   }
 
   private OffsetTree plan(int partition) {
-    return resources.trees.plan(contents.files(), contents.filesOf().apply(partition), partition);
+    return contents
+        .planned()
+        .map(
+            planned ->
+                new WindowPlanner(resources.trees)
+                    .plan(contents.files(), planned.source(), planned.plan().windows(partition)))
+        .orElseGet(
+            () ->
+                resources.trees.plan(
+                    contents.files(), contents.filesOf().apply(partition), partition));
   }
 }

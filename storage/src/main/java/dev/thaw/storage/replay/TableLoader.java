@@ -8,6 +8,7 @@ import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.replay.load.ContentsReader;
 import dev.thaw.storage.replay.load.TopicContents;
+import dev.thaw.storage.table.plan.TablePlan;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -237,12 +238,21 @@ public final class TableLoader {
         loaded.refresh();
       }
       TableMetadata metadata = ((HasTableOperations) loaded).operations().current();
+      Optional<TablePlan.Edges> edges = Optional.empty();
       if (metadata != snapshotMetadata) {
-        update(loaded);
-        snapshotMetadata = metadata;
+        edges =
+            update(loaded)
+                .planned()
+                .map(planned -> planned.plan().edges())
+                .filter(found -> !found.isFinal());
+        // Edges that are not final are looked for again, at once unless a file is the reason.
+        snapshotMetadata = edges.isPresent() ? null : metadata;
+        edges.filter(found -> found.failure().isEmpty()).ifPresent(found -> refreshSoon());
       }
       table = loaded;
-      report("");
+      report(
+          edges.flatMap(TablePlan.Edges::failure).map(ErrorCauses::describe).orElse(""),
+          "read all of");
     } catch (NoSuchTableException e) {
       snapshot = null;
       snapshotMetadata = null;
@@ -251,13 +261,13 @@ public final class TableLoader {
         snapshot = null;
         snapshotMetadata = null;
       }
-      report(ErrorCauses.describe(e));
+      report(ErrorCauses.describe(e), "load");
       throw new IllegalStateException("cannot load table " + id, e);
     }
     return lastLoaded();
   }
 
-  private void update(Table loaded) {
+  private TopicContents update(Table loaded) {
     TopicContents found = contents.read(catalog.get(), loaded);
     boolean isNew =
         lastLoaded().filter(before -> before.tableUuid().equals(loaded.uuid())).isEmpty();
@@ -272,14 +282,15 @@ public final class TableLoader {
           found.fidelity().unplaced());
     }
     unplaced = found.fidelity().unplaced();
+    return found;
   }
 
-  private void report(String problem) {
+  private void report(String problem, String action) {
     if (!problem.equals(lastProblem)) {
       if (problem.isEmpty()) {
         LOG.info("Table {} can be read again", id);
       } else {
-        LOG.error("Cannot load table {}: {}", id, problem);
+        LOG.error("Cannot {} table {}: {}", action, id, problem);
       }
       lastProblem = problem;
     }

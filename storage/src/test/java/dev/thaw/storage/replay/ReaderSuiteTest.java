@@ -5,6 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.record.BatchBuffers;
+import dev.thaw.storage.record.BatchCodec;
+import dev.thaw.storage.record.BatchStyle;
+import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.SeenRecord;
@@ -17,18 +20,23 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.LongPredicate;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.types.Types;
 import org.apache.kafka.common.record.internal.MemoryRecords;
+import org.apache.kafka.common.record.internal.RecordBatch;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** One suite that every way of storing the same records passes, whichever reader it takes. */
 class ReaderSuiteTest {
@@ -85,6 +93,32 @@ class ReaderSuiteTest {
                     .filter(record -> record.offset() >= from && record.offset() < to)
                     .toList());
       }
+    }
+
+    @ParameterizedTest
+    @EnumSource(BatchCodec.class)
+    void everyCodecGivesTheSameRecordsInBatchesThatFitTheLimit(BatchCodec codec) {
+      int limit = 16 << (10 + random.nextInt(7));
+      ReadOptions options =
+          new ReadOptions(limit, BatchStyle.fitting(codec, limit), random.nextInt(2) * 500);
+      List<SeenRecord> read = new ArrayList<>();
+      long position = 0;
+      while (position < end) {
+        ColdBatches slice = view.read(0, position, end, options).join();
+        long from = position;
+        assertThat(slice.batches().readableBytes()).isLessThanOrEqualTo(limit);
+        for (RecordBatch batch :
+            MemoryRecords.readableRecords(slice.batches().nioBuffer()).batches()) {
+          assertThat(batch.compressionType().name)
+              .isEqualTo(batch.isControlBatch() ? "none" : codec.toString());
+        }
+        SeenRecord.parse(0, slice.batches().nioBuffer()).stream()
+            .filter(record -> record.offset() >= from)
+            .forEach(read::add);
+        slice.batches().release();
+        position = slice.nextOffset();
+      }
+      assertThat(read).isEqualTo(records);
     }
 
     @Test
@@ -198,6 +232,32 @@ class ReaderSuiteTest {
       Set<Long> gone = new HashSet<>(offsets);
       positions.forEach(position -> gone.add(records.get(position.intValue()).offset()));
       records.removeIf(record -> gone.contains(record.offset()));
+    }
+  }
+
+  @Nested
+  class WithPositionDeletes extends Suite {
+    @Override
+    void store() throws IOException {
+      DataFile file = table.append(records);
+      LongPredicate isDeleted = row -> row % 9 == 0 || (row > 5000 && row < 9000) || row > 11_400;
+      for (int half = 0; half < 2; half++) {
+        long parity = half;
+        TestTable.deletePositions(
+            table.table,
+            file,
+            LongStream.range(0, records.size())
+                .filter(isDeleted.and(row -> row % 2 == parity))
+                .boxed()
+                .toList());
+      }
+      List<SeenRecord> left =
+          IntStream.range(0, records.size())
+              .filter(row -> !isDeleted.test(row))
+              .mapToObj(records::get)
+              .toList();
+      records.clear();
+      records.addAll(left);
     }
   }
 

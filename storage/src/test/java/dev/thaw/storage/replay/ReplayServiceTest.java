@@ -4,13 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.github.luben.zstd.Zstd;
 import dev.thaw.storage.TestTable;
 import dev.thaw.storage.record.BatchBuffers;
+import dev.thaw.storage.record.BatchCodec;
+import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.replay.settings.ReplaySettings;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.SeenRecord;
+import io.netty.buffer.ByteBufUtil;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -234,6 +238,38 @@ class ReplayServiceTest {
     table.append(dense(4, 1));
     assertThat(SeenRecord.offsets(TestTable.replay(TestTable.view(history), 0, 5, 1 << 20)))
         .containsExactly(0L, 1L, 3L, 4L);
+  }
+
+  @Test
+  void oneDeletedRowLeavesASeekAsCheapAsItWas() throws IOException {
+    DataFile file = table.append(dense(0, RECORDS));
+    TestTable.deletePositions(table.table, file, List.of(50_000L));
+    ReplaySnapshot view = TestTable.view(history);
+
+    assertThat(SeenRecord.offsets(TestTable.replay(view, 49_999, 50_002, 1 << 20)))
+        .containsExactly(49_999L, 50_001L);
+    assertThat(table.faults.dataBytes()).isLessThan(file.fileSizeInBytes() / 10);
+  }
+
+  @Test
+  void aChunkIsCompressedOnceAndItsZstdFramesSayTheirSize() {
+    table.append(dense(0, 1000));
+    ReplaySnapshot view = TestTable.view(history);
+    ReadOptions zstd = new ReadOptions(1 << 20, BatchStyle.fitting(BatchCodec.ZSTD, 1 << 20), 0);
+
+    ColdBatches first = view.read(0, 0, 1000, zstd).join();
+    long held = history.memoryUsed();
+    ColdBatches second = view.read(0, 0, 1000, zstd).join();
+
+    assertThat(history.memoryUsed())
+        .as("the second reader shares the bytes")
+        .isLessThanOrEqualTo(held);
+    assertThat(history.counts().cacheMisses()).isOne();
+    int header = 61;
+    assertThat(Zstd.getFrameContentSize(ByteBufUtil.getBytes(first.batches(), header, 32)))
+        .isGreaterThan(200_000);
+    first.batches().release();
+    second.batches().release();
   }
 
   @Test

@@ -57,6 +57,10 @@ final class ReadTurns implements AutoCloseable {
   /** The most that one partition has returned since the last round began. */
   private int largestRead = Integer.MAX_VALUE;
 
+  /** How many partitions may be under way. */
+  private int width;
+
+  private long lastPlanned = System.nanoTime() - 2 * IDLE_AFTER.toNanos();
   private long lastRecords;
   private boolean isReplaying;
 
@@ -70,10 +74,18 @@ final class ReadTurns implements AutoCloseable {
   Round plan(FetchingClient client, List<PartitionFetch> wanted, int maxBytes) {
     int replyBytes = Math.max(1, quota.replyBytes(Math.min(maxBytes, MAX_REPLY_BYTES)));
     int limit = Math.max(1, Math.min(wanted.get(0).maxBytes(), replyBytes));
-    int replays = quota.replays() + (isReplaying ? 0 : 1);
-    int fair = replay.partitionsAtOnce(limit) / replays;
-    boolean takesTurns = wanted.size() > fair;
-    int most = Math.max(1, Math.min(wanted.size(), fair));
+    if (System.nanoTime() - lastPlanned > IDLE_AFTER.toNanos()) {
+      countAsReplaying();
+      width = 0;
+    }
+    lastPlanned = System.nanoTime();
+    int replays = Math.max(1, quota.replays());
+    int all = replay.partitionsAtOnce(limit);
+    // A group's members start together, and the first must not take the memory of all.
+    width = Math.min(all / replays, Math.max(all / 4, 2 * width));
+
+    boolean takesTurns = wanted.size() > width;
+    int most = Math.max(1, Math.min(wanted.size(), width));
     // Partitions that have little to give cannot fill a reply, so more of them are asked.
     int share =
         largestRead < replyBytes / most / 2 ? 1 : takesTurns ? limit : Math.min(limit, MIN_SHARE);
@@ -91,6 +103,11 @@ final class ReadTurns implements AutoCloseable {
 
   void noteRead(int bytes) {
     largestRead = Math.max(largestRead, bytes);
+    countAsReplaying();
+  }
+
+  /** A consumer that only waits at a table topic's end stops counting after a moment. */
+  private void countAsReplaying() {
     lastRecords = System.nanoTime();
     if (!isReplaying) {
       isReplaying = true;

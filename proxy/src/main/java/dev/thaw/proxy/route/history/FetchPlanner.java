@@ -42,7 +42,8 @@ public record FetchPlanner(ServedTopic.Policy policy, long offset) {
           table.id(),
           snapshot.coverage(partition),
           snapshot.isArchive(),
-          snapshot.isExact(),
+          // Without a proven end, a read cannot tell the broker where to take over.
+          snapshot.isExact() && snapshot.hasProvenEnd(partition),
           snapshot.isPreferred());
     }
 

@@ -31,6 +31,9 @@ public final class ChunkCache implements AutoCloseable {
   /** After this long, the reader of an unread chunk is taken to be gone. */
   private static final Duration MAX_UNREAD = Duration.ofSeconds(15);
 
+  /** For this long, a load waits for the others' working memory before it evicts unread chunks. */
+  private static final Duration SPARE_UNREAD = Duration.ofMillis(250);
+
   private record Key(SortedRun.Key run, int chunk) {}
 
   /** A chunk that is loading, or loaded and not read through. */
@@ -163,7 +166,14 @@ public final class ChunkCache implements AutoCloseable {
 
   /** Blocks until the budget has room, making it at the cache's expense. */
   public MemoryBudget.Reservation reserve(long bytes) {
-    return budget.reserve(bytes, this::dropOne);
+    long began = System.nanoTime();
+    return budget.reserve(
+        bytes,
+        () ->
+            dropSpare()
+                || ((!budget.hasReservations()
+                        || System.nanoTime() - began > SPARE_UNREAD.toNanos())
+                    && dropNeeded()));
   }
 
   @Override
@@ -288,10 +298,13 @@ public final class ChunkCache implements AutoCloseable {
         .forEach(this::moveToLru);
   }
 
-  private synchronized boolean dropOne() {
-    if (prefetched.dropOlderThan(MAX_UNREAD) || cached.dropOldest()) {
-      return true;
-    }
+  private synchronized boolean dropSpare() {
+    demoteAbandoned();
+    return prefetched.dropOlderThan(MAX_UNREAD) || cached.dropOldest();
+  }
+
+  /** Drops something that a reader will probably ask for. */
+  private synchronized boolean dropNeeded() {
     Optional<Key> oldest =
         unread.entrySet().stream()
             .filter(entry -> entry.getValue().batches != null)

@@ -17,13 +17,17 @@ public final class MemoryBudget implements AutoCloseable {
   private final DirectBufferPool pool;
   private long used;
   private int waiters;
+  private int reservations;
 
   /** Memory that is counted until it is closed. */
   public final class Reservation implements AutoCloseable {
     private long left;
 
+    private boolean isOpen = true;
+
     private Reservation(long bytes) {
       left = bytes;
+      countReservations(1);
     }
 
     /** Copies as the budget does, but draws on this reservation first. */
@@ -36,6 +40,10 @@ public final class MemoryBudget implements AutoCloseable {
 
     @Override
     public void close() {
+      if (isOpen) {
+        isOpen = false;
+        countReservations(-1);
+      }
       release(left);
       left = 0;
     }
@@ -56,6 +64,11 @@ public final class MemoryBudget implements AutoCloseable {
 
   public synchronized boolean hasWaiters() {
     return waiters > 0;
+  }
+
+  /** Whether some work is under way that will give memory back. */
+  public synchronized boolean hasReservations() {
+    return reservations > 0;
   }
 
   public synchronized long used() {
@@ -100,6 +113,10 @@ public final class MemoryBudget implements AutoCloseable {
     charge(size - alreadyCharged);
     makeRoom();
     return copy;
+  }
+
+  private synchronized void countReservations(int change) {
+    reservations += change;
   }
 
   private void makeRoom() {

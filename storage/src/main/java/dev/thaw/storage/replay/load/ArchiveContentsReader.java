@@ -2,25 +2,22 @@ package dev.thaw.storage.replay.load;
 
 import dev.thaw.codec.encode.PayloadEncoders;
 import dev.thaw.storage.record.BatchCodec;
-import dev.thaw.storage.replay.plan.RecordSource;
 import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.replay.settings.ReadSettings;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.table.generic.GenericReader;
-import dev.thaw.storage.table.index.FileIndex;
-import dev.thaw.storage.table.index.StoredSize;
 import dev.thaw.storage.table.layout.BoundLayout;
 import dev.thaw.storage.table.layout.LayoutDetector;
 import dev.thaw.storage.table.layout.TableColumns;
+import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
-import dev.thaw.storage.table.offsets.OffsetScanner;
-import dev.thaw.storage.table.offsets.TableOffsets;
+import dev.thaw.storage.table.plan.TablePlan;
+import dev.thaw.storage.table.plan.TablePlanner;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.Executor;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.util.PropertyUtil;
@@ -33,19 +30,18 @@ public final class ArchiveContentsReader implements ContentsReader {
   private final String topic;
   private final ReadSettings settings;
   private final PayloadEncoders encoders;
-  private final OffsetScanner scanner;
-  private FileIndex index = FileIndex.EMPTY;
+  private final TablePlanner planner;
 
   /** The shape is kept until the schema changes, so that a commit does not need the registry. */
   private @Nullable RecordShape shape;
 
   private @Nullable SchemaVersion shapeVersion;
 
-  public ArchiveContentsReader(TableBinding table, PayloadEncoders encoders, Executor scanners) {
+  public ArchiveContentsReader(TableBinding table, PayloadEncoders encoders, TablePlanner planner) {
     this.topic = table.topic();
     this.settings = table.settings();
     this.encoders = encoders;
-    this.scanner = new OffsetScanner(scanners);
+    this.planner = planner;
   }
 
   @Override
@@ -65,21 +61,21 @@ public final class ArchiveContentsReader implements ContentsReader {
               .shape(found.layout(), settings.rebuild());
       shapeVersion = version;
     }
-    FileIndex files = index.updated(table, shape.layout());
-    index = files;
-    TableOffsets offsets = scanner.scan(table, table.schema(), shape.layout(), files.all());
-    RecordSource source = new ArchiveRecordSource(new GenericReader(table), shape);
+    TableLayout layout = shape.layout();
+    TablePlan plan = planner.plan(table, layout, identity.isPresent());
+    ArchiveRecordSource source = new ArchiveRecordSource(new GenericReader(table), shape);
     return new TopicContents(
         identity,
         identity.isPresent()
             && PropertyUtil.propertyAsBoolean(table.properties(), ThawLayout.PREFER_ARCHIVE, false),
         BatchCodec.named(table.properties().get(ThawLayout.PRODUCER_CODEC)),
         identity.isPresent()
-            ? ArchiveProgress.read(table, () -> files).coverage()
-            : offsets.coverage(),
-        offsets::of,
+            ? ArchiveProgress.readWithLastFiles(table, () -> plan.lastFiles(any -> true)).coverage()
+            : plan.edges().coverage(),
+        partition -> plan.files(other -> other == partition).of(partition),
+        Optional.of(new TopicContents.Planned(plan, source.key())),
         new TableFiles(table.uuid(), shape.layout(), true, table.io(), source),
-        ReplayFidelity.of(found, shape, offsets, List.of()),
-        () -> identity.map(archive -> StoredSize.of(found.layout(), files.all())));
+        ReplayFidelity.of(found, shape, plan.unplaced(), plan.filesToSurvey(), List.of()),
+        identity.map(archive -> plan.storedSize(layout)));
   }
 }

@@ -23,6 +23,11 @@ public record ArchiveRecordSource(GenericReader reader, RecordShape shape) imple
 
   @Override
   public Key key(IndexedFile file) {
+    return key();
+  }
+
+  /** Every file's rows become records in the same way. */
+  Key key() {
     return shape.isRebuilt()
         ? new Rebuilt(shape.layout(), shape.projection().asStruct(), shape.key(), shape.value())
         : new Stored(shape.layout());

@@ -1,7 +1,6 @@
 package dev.thaw.storage.replay.load;
 
 import dev.thaw.storage.table.layout.BoundLayout;
-import dev.thaw.storage.table.offsets.TableOffsets;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -10,8 +9,9 @@ import java.util.stream.Stream;
  *
  * @param exact whether a record is replayed with every byte that it had in Kafka
  * @param losses what the table lacks
- * @param unplaced the rows that are not served, for lack of a partition or an offset
- * @param filesScanned how many files' statistics did not say which offsets they hold
+ * @param unplaced the rows that are not served, for lack of a partition or an offset. A serving
+ *     Thaw counts only those in the files that it read to find where the table starts and ends.
+ * @param filesScanned how many files' statistics do not say which offsets they hold
  */
 public record ReplayFidelity(
     String layout,
@@ -21,7 +21,11 @@ public record ReplayFidelity(
     long unplaced,
     int filesScanned) {
   public static ReplayFidelity of(
-      BoundLayout found, RecordShape shape, TableOffsets offsets, List<String> firstNotes) {
+      BoundLayout found,
+      RecordShape shape,
+      long unplaced,
+      int filesScanned,
+      List<String> firstNotes) {
     return new ReplayFidelity(
         found.writer(),
         found.isExact(),
@@ -29,7 +33,7 @@ public record ReplayFidelity(
             .filter(lost -> !lost.equals("keys") || shape.key().isEmpty())
             .toList(),
         Stream.concat(firstNotes.stream(), shape.notes().stream()).toList(),
-        offsets.unplaced(),
-        offsets.filesRead());
+        unplaced,
+        filesScanned);
   }
 }

@@ -2,15 +2,16 @@ package dev.thaw.storage.replay.load;
 
 import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.replay.plan.RecordSource;
 import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.index.StoredSize;
 import dev.thaw.storage.table.layout.TopicIdentity;
+import dev.thaw.storage.table.plan.TablePlan;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntFunction;
-import java.util.function.Supplier;
 
 /**
  * One topic's records in one table.
@@ -20,8 +21,9 @@ import java.util.function.Supplier;
  * @param preferred whether the table asks to be read in place of the broker, where both have an
  *     offset
  * @param producerCodec what the archiver last saw the producers use
- * @param filesOf lists a partition's files
- * @param stored adds up an archive's files, and gives nothing for any other table
+ * @param filesOf lists a partition's files, and may block
+ * @param planned finds the files of an offset without listing all. A table topic has none.
+ * @param stored the size of an archive, and nothing for any other table
  */
 public record TopicContents(
     Optional<TopicIdentity> identity,
@@ -29,6 +31,17 @@ public record TopicContents(
     Optional<BatchCodec> producerCodec,
     Map<Integer, OffsetCoverage> coverage,
     IntFunction<List<PartitionFile>> filesOf,
+    Optional<Planned> planned,
     TableFiles files,
     ReplayFidelity fidelity,
-    Supplier<Optional<StoredSize>> stored) {}
+    Optional<StoredSize> stored) {
+  /** {@code source} names how the rows of every file become records. */
+  public record Planned(TablePlan plan, RecordSource.Key source) {}
+
+  /** Returns the offset from which it is not known yet whether the partition has any more rows. */
+  public long unprovenFrom(int partition) {
+    return planned
+        .map(found -> found.plan.edges().unprovenFrom().get(partition))
+        .orElse(Long.MAX_VALUE);
+  }
+}

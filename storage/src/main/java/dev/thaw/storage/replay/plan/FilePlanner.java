@@ -10,6 +10,7 @@ import dev.thaw.storage.replay.cache.MemoryBudget;
 import dev.thaw.storage.replay.plan.Subtrees.Subtree;
 import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.index.OffsetSlice;
 import dev.thaw.storage.table.index.OverlapPartitioner;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.parquet.ForeignIds;
@@ -74,11 +75,15 @@ public final class FilePlanner implements AutoCloseable {
 
   /** Reads nothing: a file is opened when a reader first reaches its offsets. */
   public OffsetTree plan(TableFiles table, List<PartitionFile> files, int partition) {
+    return new OffsetTree(nodes(table, files, partition));
+  }
+
+  List<OffsetNode> nodes(TableFiles table, List<PartitionFile> files, int partition) {
     OverlapPartitioner sorted = OverlapPartitioner.of(files);
     List<OffsetNode> nodes = new ArrayList<>();
     sorted.sideBySide().forEach(file -> nodes.add(fileNode(table, file, partition)));
     sorted.mergeRanges().forEach(range -> nodes.add(overlapNode(table, range, partition)));
-    return new OffsetTree(nodes);
+    return nodes;
   }
 
   public void dropSpilled(Duration age) {
@@ -92,8 +97,8 @@ public final class FilePlanner implements AutoCloseable {
   }
 
   private OffsetNode overlapNode(
-      TableFiles table, OverlapPartitioner.MergeRange range, int partition) {
-    List<PartitionFile> files = range.files();
+      TableFiles table, OffsetSlice<PartitionFile> range, int partition) {
+    List<PartitionFile> files = range.members();
     ColumnBounds offsets = range.offsets();
     List<FileSplit> splits = new ArrayList<>();
     files.forEach(file -> splits.add(FileSplit.of(table, file.file())));

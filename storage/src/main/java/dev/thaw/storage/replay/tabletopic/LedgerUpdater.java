@@ -23,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
@@ -51,8 +50,8 @@ final class LedgerUpdater {
   /** The originals of compactions, which the served snapshot no longer has. */
   private Map<Numbered, IndexedFile> held = Map.of();
 
-  LedgerUpdater(Executor scanners) {
-    this.scanner = new OffsetScanner(scanners);
+  LedgerUpdater(OffsetScanner scanner) {
+    this.scanner = scanner;
   }
 
   Result advance(

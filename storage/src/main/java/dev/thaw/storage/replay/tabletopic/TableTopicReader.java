@@ -19,13 +19,13 @@ import dev.thaw.storage.replay.settings.TableTopicSettings;
 import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.layout.TableLayout;
+import dev.thaw.storage.table.offsets.OffsetScanner;
 import dev.thaw.storage.table.offsets.TableOffsets;
 import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Executor;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
@@ -50,13 +50,13 @@ public final class TableTopicReader implements ContentsReader {
 
   /** Unless {@code mayWrite}, it says what would be served, and leaves the ledger as it is. */
   public TableTopicReader(
-      TableBinding table, PayloadEncoders encoders, Executor scanners, boolean mayWrite) {
+      TableBinding table, PayloadEncoders encoders, OffsetScanner scanner, boolean mayWrite) {
     TableTopicSettings settings = table.tableTopic().orElseThrow();
     this.contract = new TableTopicContract(table.topic(), table.settings(), settings);
     this.mayWrite = mayWrite;
     this.ledger = new LedgerTable(settings.ledgers(), table.topic(), InstantSource.system());
     this.shapes = new RecordShapeHistory(contract, encoders);
-    this.updater = new LedgerUpdater(scanners);
+    this.updater = new LedgerUpdater(scanner);
   }
 
   @Override
@@ -115,9 +115,15 @@ public final class TableTopicReader implements ContentsReader {
         Optional.of(BatchCodec.NONE),
         coverage,
         partitioner.isPresent() ? files(state, layout, partitioner.get()) : state.offsets()::of,
+        Optional.empty(),
         new TableFiles(table.uuid(), layout, partitioner.isEmpty(), table.io(), source),
-        ReplayFidelity.of(shape.found(), shape.records(), state.offsets(), List.of(note)),
-        Optional::empty);
+        ReplayFidelity.of(
+            shape.found(),
+            shape.records(),
+            state.offsets().unplaced(),
+            state.offsets().filesRead(),
+            List.of(note)),
+        Optional.empty());
   }
 
   /** Returns the coverage of a table whose rows keep their partitions and offsets. */

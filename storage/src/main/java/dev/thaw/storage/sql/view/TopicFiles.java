@@ -8,6 +8,7 @@ import dev.thaw.storage.sql.settings.HotLimits;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.index.FileStatistics;
 import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.index.PlanStore;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.offsets.CommittedFile;
 import dev.thaw.storage.table.offsets.FileRepeats;
@@ -54,7 +55,7 @@ final class TopicFiles {
   TopicFiles(TableLayout layout, ViewResources resources) {
     this.layout = layout;
     this.limits = resources.limits();
-    this.scanner = new OffsetScanner(resources.scanThreads());
+    this.scanner = new OffsetScanner(resources.scanThreads(), PlanStore.NONE);
     this.finder = new RepeatFinder(layout, resources.scanThreads(), MAX_OFFSET_BYTES);
   }
 
@@ -108,7 +109,11 @@ final class TopicFiles {
     Map<String, CommittedFile> files = CommittedFile.of(ofTopic.all());
     Predicate<Set<String>> distinct =
         group ->
-            (group.size() == 1 && group.stream().allMatch(scanner::sawRising))
+            (group.size() == 1
+                    && group.stream()
+                        .allMatch(
+                            location ->
+                                scanner.sawRising(requireNonNull(files.get(location)).newest())))
                 || RepeatFreeProof.covers(
                     table, group.stream().map(location -> requireNonNull(files.get(location))));
     Map<String, FileRepeats> repeats =

@@ -2,11 +2,12 @@ package dev.thaw.storage.table.index;
 
 import dev.thaw.storage.table.layout.TableLayout;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.ManifestFile;
@@ -19,11 +20,15 @@ import org.jspecify.annotations.Nullable;
  * index is immutable, so threads can share it. {@link #updated} makes the next from this one.
  */
 public final class FileIndex {
-  public static final FileIndex EMPTY = new FileIndex(null, Map.of(), Set.of(), Map.of());
+  public static final FileIndex EMPTY = new FileIndex(null, Map.of(), Map.of(), Map.of());
+
+  /** A file that was committed twice has the rows of the entry with the fewest deletes. */
+  static final BinaryOperator<List<DeleteFile>> FEWEST =
+      BinaryOperator.minBy(Comparator.comparingInt(List::size));
 
   private final @Nullable TableLayout layout;
   private final Map<String, List<IndexedFile>> byManifest;
-  private final Set<String> deleteManifests;
+  private final Map<String, DeleteManifest> deleteManifests;
   private final Map<String, List<DeleteFile>> deletesByFile;
 
   private final Map<Long, List<IndexedFile>> byPartition = new HashMap<>();
@@ -32,7 +37,7 @@ public final class FileIndex {
   private FileIndex(
       @Nullable TableLayout layout,
       Map<String, List<IndexedFile>> byManifest,
-      Set<String> deleteManifests,
+      Map<String, DeleteManifest> deleteManifests,
       Map<String, List<DeleteFile>> deletesByFile) {
     this.layout = layout;
     this.byManifest = byManifest;
@@ -58,19 +63,21 @@ public final class FileIndex {
     if (snapshot == null) {
       return EMPTY;
     }
-    Set<String> newDeleteManifests = new HashSet<>();
+    ManifestScanner scanner = new ManifestScanner(table, newLayout);
+    Map<String, DeleteManifest> newDeleteManifests = new HashMap<>();
     long lastDelete = -1;
     for (ManifestFile manifest : snapshot.deleteManifests(table.io())) {
-      newDeleteManifests.add(manifest.path());
+      DeleteManifest known = newLayout.equals(layout) ? deleteManifests.get(manifest.path()) : null;
+      newDeleteManifests.put(manifest.path(), known != null ? known : scanner.deletes(manifest));
       lastDelete = Math.max(lastDelete, manifest.sequenceNumber());
     }
-
-    boolean deletesChanged = !newDeleteManifests.equals(deleteManifests);
+    boolean deletesChanged = !newDeleteManifests.keySet().equals(deleteManifests.keySet());
     Map<String, List<IndexedFile>> manifests = new HashMap<>();
     for (ManifestFile manifest : snapshot.dataManifests(table.io())) {
       List<IndexedFile> files = newLayout.equals(layout) ? byManifest.get(manifest.path()) : null;
       if (files == null) {
-        files = ManifestScanner.dataFiles(table, manifest, newLayout);
+        files = new ArrayList<>();
+        scanner.dataFiles(manifest, files::add);
         // Deletes never apply to files that were added after them.
         deletesChanged |= manifest.minSequenceNumber() <= lastDelete;
       }
@@ -80,7 +87,29 @@ public final class FileIndex {
         newLayout,
         manifests,
         newDeleteManifests,
-        deletesChanged ? ManifestScanner.deletesByFile(table, snapshot) : deletesByFile);
+        deletesChanged
+            ? findDeletes(table, snapshot, manifests.values(), newDeleteManifests.values())
+            : deletesByFile);
+  }
+
+  private static Map<String, List<DeleteFile>> findDeletes(
+      Table table,
+      Snapshot snapshot,
+      Collection<List<IndexedFile>> files,
+      Collection<DeleteManifest> manifests) {
+    Map<String, List<DeleteFile>> deletes = new HashMap<>();
+    if (manifests.stream().anyMatch(DeleteManifest::hasEqualityDeletes)) {
+      deletes.putAll(ManifestScanner.plannedDeletes(table, snapshot));
+    } else if (!manifests.isEmpty()) {
+      files.stream()
+          .flatMap(List::stream)
+          .forEach(
+              file ->
+                  deletes.merge(
+                      file.location(), DeleteManifest.applyingTo(file, manifests), FEWEST));
+    }
+    deletes.values().removeIf(List::isEmpty);
+    return deletes;
   }
 
   /** Returns the files that may hold rows of a partition, in no order. */

@@ -25,10 +25,13 @@ public record FileStatistics(PartitionSpec spec, DataFile file) {
    * PyIceberg's import, it lists no row groups.
    */
   public static FileStatistics trusted(Table table, DataFile file) {
+    return trusted(table.specs(), file);
+  }
+
+  static FileStatistics trusted(Map<Integer, PartitionSpec> specs, DataFile file) {
     boolean imported = file.format() == FileFormat.PARQUET && file.splitOffsets() == null;
     return new FileStatistics(
-        requireNonNull(table.specs().get(file.specId())),
-        imported ? file.copyWithoutStats() : file);
+        requireNonNull(specs.get(file.specId())), imported ? file.copyWithoutStats() : file);
   }
 
   public ColumnBounds bounds(int fieldId) {

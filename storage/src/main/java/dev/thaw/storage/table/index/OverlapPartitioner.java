@@ -11,11 +11,10 @@ import java.util.stream.Stream;
  * Splits a partition's files into those that can be read side by side, and those that overlap too
  * deeply. The offsets of the latter are split into ranges, each merged from the files that it hits.
  */
-public record OverlapPartitioner(List<PartitionFile> sideBySide, List<MergeRange> mergeRanges) {
+public record OverlapPartitioner(
+    List<PartitionFile> sideBySide, List<OffsetSlice<PartitionFile>> mergeRanges) {
   /** A reader holds a chunk of each file that overlaps its position. */
   public static final int MAX_DEPTH = 16;
-
-  public record MergeRange(ColumnBounds offsets, List<PartitionFile> files) {}
 
   public static OverlapPartitioner of(List<PartitionFile> files) {
     List<PartitionFile> sorted = files.stream().sorted(PartitionFile.LATER_WINS).toList();
@@ -25,7 +24,7 @@ public record OverlapPartitioner(List<PartitionFile> sideBySide, List<MergeRange
     for (int i = 0; i < sorted.size(); i++) {
       reach = Math.max(reach, sorted.get(i).offsets().max());
       if (i + 1 == sorted.size() || sorted.get(i + 1).offsets().min() > reach) {
-        result.add(sorted.subList(from, i + 1), reach);
+        result.add(sorted.subList(from, i + 1));
         from = i + 1;
       }
     }
@@ -46,26 +45,12 @@ public record OverlapPartitioner(List<PartitionFile> sideBySide, List<MergeRange
     return depth;
   }
 
-  private void add(List<PartitionFile> chain, long last) {
+  private void add(List<PartitionFile> chain) {
     if (chain.size() <= MAX_DEPTH
         || depth(chain.stream().map(PartitionFile::offsets)) <= MAX_DEPTH) {
       sideBySide.addAll(chain);
-      return;
+    } else {
+      mergeRanges.addAll(OffsetSlice.cut(chain, PartitionFile::offsets, MAX_DEPTH / 2));
     }
-    List<PartitionFile> members = new ArrayList<>();
-    long first = chain.get(0).offsets().min();
-    int carried = 0;
-    for (PartitionFile file : chain) {
-      long next = file.offsets().min();
-      // Taking as many new files as were carried over keeps the total length of the lists small.
-      if (next > first && members.size() - carried >= Math.max(MAX_DEPTH / 2, carried)) {
-        mergeRanges.add(new MergeRange(new ColumnBounds(first, next - 1), List.copyOf(members)));
-        members.removeIf(member -> member.offsets().max() < next);
-        carried = members.size();
-        first = next;
-      }
-      members.add(file);
-    }
-    mergeRanges.add(new MergeRange(new ColumnBounds(first, last), members));
   }
 }

@@ -8,26 +8,31 @@ import dev.thaw.storage.table.generic.RecordPositionReader;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.layout.TableLayout;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.IntPredicate;
+import java.util.stream.LongStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
 
 /**
  * The offsets that one data file holds of a topic, including those of deleted rows.
  *
+ * @param partitions six numbers for each partition, in its order: the partition, its least and its
+ *     greatest offset, its greatest timestamp, and the range of its rows if they are adjacent and
+ *     rising. A table can have millions of these, so they are no objects.
  * @param unplaced how many rows have no partition or no offset, and are not served
  * @param rising whether each partition's offsets are known to rise from row to row
  */
-record FileOffsets(Map<Integer, PartitionRows> partitions, long unplaced, boolean rising) {
-  /** A {@link PartitionFile} without its file, whose deletes change from snapshot to snapshot. */
-  record PartitionRows(ColumnBounds offsets, long maxTimestamp, Optional<Range> sortedRows) {}
+@SuppressWarnings("ArrayRecordComponent") // It is never compared.
+public record FileOffsets(long[] partitions, long unplaced, boolean rising) {
+  private static final int FIELDS = 6;
 
   /** Returns nothing unless statistics show that all rows are in one partition, and where. */
-  static Optional<FileOffsets> ofStatistics(IndexedFile file) {
+  public static Optional<FileOffsets> ofStatistics(IndexedFile file) {
     long partition = file.partitions().min();
     if (!file.whole()
         || !file.partitions().isSingle()
@@ -37,9 +42,15 @@ record FileOffsets(Map<Integer, PartitionRows> partitions, long unplaced, boolea
         || file.offsets().max() == Long.MAX_VALUE) {
       return Optional.empty();
     }
-    Optional<Range> all = Optional.of(new Range(0, file.file().recordCount()));
-    PartitionRows rows = new PartitionRows(file.offsets(), file.timestamps().max(), all);
-    return Optional.of(new FileOffsets(Map.of((int) partition, rows), 0, false));
+    long[] only = {
+      partition,
+      file.offsets().min(),
+      file.offsets().max(),
+      file.timestamps().max(),
+      0,
+      file.file().recordCount()
+    };
+    return Optional.of(new FileOffsets(only, 0, false));
   }
 
   static FileOffsets read(GenericReader rows, IndexedFile file, Schema schema, TableLayout layout) {
@@ -51,23 +62,37 @@ record FileOffsets(Map<Integer, PartitionRows> partitions, long unplaced, boolea
     } catch (RuntimeException e) {
       throw UnreadableFileException.of(file.location(), e);
     }
-    Map<Integer, PartitionRows> partitions = new HashMap<>();
-    tally.partitions.forEach((partition, seen) -> partitions.put(partition, seen.rows()));
+    long[] partitions =
+        tally.partitions.entrySet().stream()
+            .flatMapToLong(seen -> seen.getValue().numbers(seen.getKey()))
+            .toArray();
     boolean rising = tally.partitions.values().stream().allMatch(seen -> seen.rising);
-    return new FileOffsets(Map.copyOf(partitions), tally.unplaced, rising);
+    return new FileOffsets(partitions, tally.unplaced, rising);
   }
 
-  void addTo(Map<Integer, List<PartitionFile>> byPartition, IndexedFile file) {
-    partitions.forEach(
-        (partition, rows) ->
-            byPartition
-                .computeIfAbsent(partition, key -> new ArrayList<>())
-                .add(new PartitionFile(file, rows.offsets, rows.maxTimestamp, rows.sortedRows)));
+  /** Passes on the file's rows of each partition that is wanted. */
+  public void forEach(
+      IndexedFile file, IntPredicate wanted, BiConsumer<Integer, PartitionFile> action) {
+    for (int at = 0; at < partitions.length; at += FIELDS) {
+      if (wanted.test((int) partitions[at])) {
+        Range rows = new Range(partitions[at + 4], partitions[at + 5]);
+        action.accept(
+            (int) partitions[at],
+            new PartitionFile(
+                file,
+                new ColumnBounds(partitions[at + 1], partitions[at + 2]),
+                partitions[at + 3],
+                rows.isEmpty() ? Optional.empty() : Optional.of(rows)));
+      }
+    }
+  }
+
+  long heapBytes() {
+    return 64 + (long) Long.BYTES * partitions.length;
   }
 
   private static final class Tally {
-
-    final Map<Integer, Seen> partitions = new HashMap<>();
+    final Map<Integer, Seen> partitions = new TreeMap<>();
     long position;
     long unplaced;
 
@@ -107,10 +132,9 @@ record FileOffsets(Map<Integer, PartitionRows> partitions, long unplaced, boolea
       maxTimestamp = Math.max(maxTimestamp, timestamp);
     }
 
-    PartitionRows rows() {
-      Optional<Range> sorted =
-          adjacent && rising ? Optional.of(new Range(firstRow, nextRow)) : Optional.empty();
-      return new PartitionRows(new ColumnBounds(min, max), maxTimestamp, sorted);
+    LongStream numbers(int partition) {
+      return LongStream.of(
+          partition, min, max, maxTimestamp, firstRow, adjacent && rising ? nextRow : firstRow);
     }
   }
 }

@@ -12,14 +12,14 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** Reads several files at a time. */
-final class ParallelReads {
+public final class ParallelReads {
   /** Enough threads to hide storage's latency, and few enough to leave some for consumers. */
   private static final int MAX_THREADS = 4;
 
   private ParallelReads() {}
 
   /** Blocks until every worker has ended. A failure ends only its own worker. */
-  static <T> void forEach(List<T> items, Executor readers, Consumer<T> action) {
+  public static <T> void forEach(List<T> items, Executor readers, Consumer<T> action) {
     Queue<T> left = new ConcurrentLinkedQueue<>(items);
     Runnable worker =
         () -> {
@@ -39,7 +39,7 @@ final class ParallelReads {
           : new CompletionException(e.getCause());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new IllegalStateException("stopped while reading the table's offsets", e);
+      throw new IllegalStateException("stopped while reading the table's files", e);
     }
   }
 }

@@ -6,7 +6,9 @@ import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.index.FileIndex;
+import dev.thaw.storage.table.index.IndexedFile;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
@@ -32,6 +34,11 @@ public record ArchiveProgress(
    * which it compares with the files.
    */
   public static ArchiveProgress read(Table table, Supplier<FileIndex> index) {
+    return readWithLastFiles(table, () -> index.get().all());
+  }
+
+  /** {@code files} need only have each partition's last file, and those that may be it. */
+  public static ArchiveProgress readWithLastFiles(Table table, Supplier<List<IndexedFile>> files) {
     Map<Integer, OffsetCoverage> checkpoint = ProgressFormat.read(table.properties());
     for (Snapshot snapshot : SnapshotUtil.currentAncestors(table)) {
       if (ProgressFormat.isIn(snapshot.summary())) {
@@ -53,7 +60,7 @@ public record ArchiveProgress(
             || current.sequenceNumber()
                 < PropertyUtil.propertyAsLong(
                     table.properties(), ProgressFormat.SEQUENCE_NUMBER, 0);
-    Map<Integer, Long> rowsEnds = LastRows.of(table, index.get(), checkpoint);
+    Map<Integer, Long> rowsEnds = LastRows.of(table, files.get(), checkpoint);
     Map<Integer, OffsetCoverage> partitions = new HashMap<>(checkpoint);
     partitions.replaceAll(
         (partition, stored) ->

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.table.generic.TimestampScan;
-import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.index.IndexedFile;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,11 +21,11 @@ final class LastRows {
    * are missing or span partitions has to be read, the latest first, until the checkpoint is met.
    */
   static Map<Integer, Long> of(
-      Table table, FileIndex index, Map<Integer, OffsetCoverage> checkpoint) {
+      Table table, List<IndexedFile> files, Map<Integer, OffsetCoverage> checkpoint) {
     Map<Integer, Long> ends = new HashMap<>();
     checkpoint.forEach((partition, coverage) -> ends.put(partition, coverage.start()));
     List<IndexedFile> unclear = new ArrayList<>();
-    for (IndexedFile file : index.all()) {
+    for (IndexedFile file : files) {
       if (file.partitions().isSingle() && file.offsets().max() != Long.MAX_VALUE) {
         ends.computeIfPresent(
             (int) file.partitions().min(),

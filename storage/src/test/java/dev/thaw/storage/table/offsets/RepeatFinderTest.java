@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.index.PlanStore;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.TestSchemas;
@@ -56,7 +57,8 @@ class RepeatFinderTest {
     return new RepeatFinder(layout, Runnable::run, maxBytes)
         .find(
             table,
-            new OffsetScanner(Runnable::run).scan(table, table.schema(), layout, files),
+            new OffsetScanner(Runnable::run, PlanStore.NONE)
+                .scan(table, table.schema(), layout, files),
             CommittedFile.of(files),
             group -> false);
   }

@@ -89,9 +89,13 @@ class FormReplayTest {
     long end = records.get(records.size() - 1).offset() + 1;
     assertThat(replay(0, end)).isEqualTo(records);
 
-    TestTable.deletePositions(forms.table, file, List.of(0L));
-
-    assertThat(replay(0, end)).isEqualTo(records.subList(1, records.size()));
+    TestTable.deletePositions(
+        forms.table, file, LongStream.range(0, 500).map(row -> 3 * row).boxed().toList());
+    List<SeenRecord> left =
+        IntStream.range(0, 1500).filter(row -> row % 3 != 0).mapToObj(records::get).toList();
+    assertThat(replay(0, end)).as("tuned, past deleted rows").isEqualTo(left);
+    TestTable.deleteWhere(forms.table, ThawLayout.KEY, List.of(ByteBuffer.wrap(seeded.bytes(40))));
+    assertThat(replay(0, end)).as("generic").isEqualTo(left);
   }
 
   @Test

@@ -1,0 +1,109 @@
+package dev.thaw.integration.replay;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.thaw.integration.support.EndToEnd;
+import dev.thaw.integration.support.Requests;
+import dev.thaw.testkit.Clients;
+import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.SeededRecords;
+import dev.thaw.testkit.TestTopic;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.message.FetchRequestData;
+import org.apache.kafka.common.requests.FetchResponse;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** More partitions than memory can hold a chunk of each. Bytes are counted, never time. */
+class WideReplayTest extends EndToEnd {
+  private static final int PARTITIONS = 48;
+  private static final int EACH = 1200;
+  private static final int VALUE_BYTES = 1000;
+
+  @ParameterizedTest(name = "{0} consumers, with a fetch limit of {1}")
+  @CsvSource({"1, 1048576", "1, 32800", "4, 32800"})
+  void theTableIsReadOnceAndNoPartitionWaitsForAnotherToEnd(int consumers, int limit)
+      throws IOException {
+    TestTopic topic = kafka.newTopic("wide", PARTITIONS);
+    SeededRecords seeded = new SeededRecords(1);
+    try (Producer<byte[], byte[]> producer =
+        Clients.producer(kafka.bootstrap(), Map.of("batch.size", 256 * 1024))) {
+      for (int i = 0; i < PARTITIONS * EACH; i++) {
+        producer.send(topic.record(i / EACH, i, seeded.bytes(VALUE_BYTES)));
+      }
+    }
+    thaw.with("replay: {memory: 24MiB}");
+    served(topic);
+    long tableBytes =
+        Long.parseLong(
+            thaw.table(topic)
+                .currentSnapshot()
+                .summary()
+                .get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
+    thaw.faults.resetCounts();
+
+    IntStream.range(0, consumers)
+        .mapToObj(
+            member ->
+                CompletableFuture.runAsync(
+                    () ->
+                        replay(
+                            topic.partitions().stream()
+                                .filter(one -> one.partition() % consumers == member)
+                                .toList(),
+                            limit),
+                    task -> new Thread(task).start()))
+        .toList()
+        .forEach(CompletableFuture::join);
+
+    assertThat(thaw.faults.dataBytes()).isBetween(tableBytes * 9 / 10, tableBytes * 12 / 10);
+  }
+
+  @Test
+  void everyPartitionOfAReplyGetsRecordsUnderASmallLimit() throws IOException {
+    TestTopic topic = served(kafka.newTopic("small", 8).append(4000));
+    FetchRequestData fetch = Requests.fetch(topic, new long[8]);
+    fetch.topics().get(0).partitions().forEach(partition -> partition.setPartitionMaxBytes(32_800));
+
+    try (KafkaSocket wire = thaw.wire()) {
+      assertThat(Requests.call(wire, fetch))
+          .extracting(FetchResponse::recordsSize)
+          .allSatisfy(size -> assertThat(size).isBetween(24_000, 32_800));
+    }
+  }
+
+  private void replay(List<TopicPartition> partitions, int limit) {
+    long[] next = new long[PARTITIONS];
+    try (Consumer<byte[], byte[]> consumer =
+        Clients.consumer(thaw.bootstrap(), Map.of("max.partition.fetch.bytes", limit))) {
+      consumer.assign(partitions);
+      partitions.forEach(partition -> consumer.seek(partition, 0));
+      boolean allBegan = false;
+      for (int left = partitions.size() * EACH; left > 0; ) {
+        ConsumerRecords<byte[], byte[]> records = consumer.poll(Duration.ofSeconds(30));
+        assertThat(records.count()).isPositive();
+        for (ConsumerRecord<byte[], byte[]> record : records) {
+          assertThat(record.timestamp())
+              .isEqualTo((long) record.partition() * EACH + next[record.partition()]++);
+          left--;
+        }
+        allBegan |=
+            left > partitions.size() * EACH / 10
+                && partitions.stream().allMatch(one -> next[one.partition()] > 0);
+      }
+      assertThat(allBegan).isTrue();
+    }
+  }
+}

@@ -1,0 +1,110 @@
+package dev.thaw.storage.table.index;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.thaw.storage.record.ColumnBounds;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.PartitionMap;
+
+/**
+ * The delete files of one manifest, by what they apply to. The rules are those of "Scan Planning"
+ * in Iceberg's specification. Iceberg's own index is not public, and its planner reads every data
+ * manifest. Only {@link ManifestScanner} changes an instance, before it is shared.
+ */
+public final class DeleteManifest {
+  private static final int FILE_BYTES = 900;
+
+  private final Map<Integer, PartitionSpec> specs;
+  private final int offsetColumn;
+  private final Map<String, List<DeleteFile>> byDataFile = new HashMap<>();
+  private final PartitionMap<List<DeleteFile>> byPartition;
+  private final List<DeleteFile> global = new ArrayList<>();
+  private long count;
+  private boolean hasEqualityDeletes;
+
+  DeleteManifest(Map<Integer, PartitionSpec> specs, int offsetColumn) {
+    this.specs = specs;
+    this.offsetColumn = offsetColumn;
+    this.byPartition = PartitionMap.create(specs);
+  }
+
+  /** Of statistics, only those of the offset column rule an equality delete out. */
+  public static List<DeleteFile> applyingTo(
+      IndexedFile file, Collection<DeleteManifest> manifests) {
+    List<DeleteFile> found = new ArrayList<>();
+    manifests.forEach(manifest -> manifest.collect(file, found));
+    if (found.stream().anyMatch(ContentFileUtil::isDV)) {
+      // A deletion vector has all of its file's earlier position deletes.
+      found.removeIf(delete -> !isEquality(delete) && !ContentFileUtil.isDV(delete));
+    }
+    return found;
+  }
+
+  public long heapBytes() {
+    return FILE_BYTES * (count + 1);
+  }
+
+  boolean hasEqualityDeletes() {
+    return hasEqualityDeletes;
+  }
+
+  void add(DeleteFile entry) {
+    DeleteFile file =
+        entry.copyWithStats(Set.of(MetadataColumns.DELETE_FILE_PATH.fieldId(), offsetColumn));
+    String dataFile = ContentFileUtil.referencedDataFileLocation(file);
+    count++;
+    hasEqualityDeletes |= isEquality(file);
+    if (dataFile != null) {
+      byDataFile.computeIfAbsent(dataFile, key -> new ArrayList<>(1)).add(file);
+    } else if (isEquality(file) && requireNonNull(specs.get(file.specId())).isUnpartitioned()) {
+      global.add(file);
+    } else {
+      byPartition.computeIfAbsent(file.specId(), file.partition(), ArrayList::new).add(file);
+    }
+  }
+
+  private void collect(IndexedFile file, List<DeleteFile> found) {
+    DataFile data = file.file();
+    long sequence = requireNonNullElse(data.dataSequenceNumber(), 0L);
+    List<DeleteFile> ofPartition =
+        requireNonNullElse(byPartition.get(data.specId(), data.partition()), List.of());
+    for (List<DeleteFile> candidates :
+        List.of(byDataFile.getOrDefault(data.location(), List.of()), ofPartition, global)) {
+      for (DeleteFile delete : candidates) {
+        if (isEquality(delete)
+            ? sequence < delete.dataSequenceNumber() && offsetsOf(delete).overlaps(file.offsets())
+            : sequence <= delete.dataSequenceNumber()) {
+          found.add(delete);
+        }
+      }
+    }
+  }
+
+  /** Bounds leave out nulls, but a row without an offset is never served. */
+  private ColumnBounds offsetsOf(DeleteFile delete) {
+    boolean isBounded =
+        delete.equalityFieldIds().contains(offsetColumn)
+            && delete.lowerBounds() != null
+            && delete.upperBounds() != null;
+    return isBounded
+        ? ColumnBounds.of(
+            delete.lowerBounds().get(offsetColumn), delete.upperBounds().get(offsetColumn))
+        : ColumnBounds.UNKNOWN;
+  }
+
+  private static boolean isEquality(DeleteFile file) {
+    return file.content() == FileContent.EQUALITY_DELETES;
+  }
+}

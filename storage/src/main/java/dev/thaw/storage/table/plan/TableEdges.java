@@ -1,0 +1,164 @@
+package dev.thaw.storage.table.plan;
+
+import dev.thaw.storage.record.ColumnBounds;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.record.Range;
+import dev.thaw.storage.table.index.IndexedFile;
+import dev.thaw.storage.table.offsets.FileSurveys;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * Finds where each partition starts and ends in another writer's table, which does not say. It
+ * surveys files from the lowest offsets up and from the highest down, and stops where statistics
+ * show that no other file can move an edge. For one thread and one load.
+ *
+ * <p>Files that it cannot read, or has no time for, widen the edges by their statistics. Such an
+ * end is unproven: replay serves the rows that it finds below it, and skips nothing after the last.
+ */
+final class TableEdges {
+  private static final int MAX_BATCH = 8;
+  private static final int MAX_FAILURES = 16;
+
+  private enum Side {
+    START,
+    END;
+
+    /** The lower this is, the further out the offsets reach. */
+    long rank(ColumnBounds offsets) {
+      return this == START ? offsets.min() : -offsets.max();
+    }
+  }
+
+  private final BlockReader reader;
+  private final List<FileBlock> blocks;
+  private final Map<Integer, ColumnBounds> known = new HashMap<>();
+  private final List<Envelope> open = new ArrayList<>();
+  private final List<RuntimeException> failures = new ArrayList<>();
+  private long surveysLeft;
+  private int failuresLeft;
+
+  /** It replaces each block that it learns more about. */
+  TableEdges(BlockReader reader, List<FileBlock> blocks) {
+    this.reader = reader;
+    this.blocks = blocks;
+    blocks.forEach(block -> block.summary().addKnownTo(known));
+  }
+
+  /** A first record needs no end, so the ends get at most {@code maxForEnds} surveys. */
+  TablePlan.Edges find(int maxForEnds) {
+    search(Side.START, Long.MAX_VALUE);
+    search(Side.END, maxForEnds);
+    Map<Integer, ColumnBounds> widest = new HashMap<>(known);
+    for (Envelope files : open) {
+      if (!files.namesItsPartitions()) {
+        // Such a file could hold any record at all.
+        throw failures.stream()
+            .findFirst()
+            .orElseGet(() -> new IllegalStateException("its files have not all been read yet"));
+      }
+      for (long partition = files.partitions().min();
+          partition <= files.partitions().max();
+          partition++) {
+        widest.merge((int) partition, files.offsets(), ColumnBounds::enclosing);
+      }
+    }
+    Map<Integer, OffsetCoverage> coverage = new HashMap<>();
+    Map<Integer, Long> unprovenFrom = new HashMap<>();
+    widest.forEach(
+        (partition, offsets) -> {
+          coverage.put(partition, OffsetCoverage.of(new Range(offsets.min(), offsets.max() + 1)));
+          ColumnBounds proven = known.get(partition);
+          if (proven == null || proven.max() < offsets.max()) {
+            unprovenFrom.put(partition, proven == null ? offsets.min() : proven.max() + 1);
+          }
+        });
+    return new TablePlan.Edges(
+        coverage, unprovenFrom, open.isEmpty(), failures.stream().findFirst());
+  }
+
+  private void search(Side side, long maxSurveys) {
+    surveysLeft = maxSurveys;
+    failuresLeft = MAX_FAILURES;
+    List<Integer> outermostFirst =
+        IntStream.range(0, blocks.size())
+            .boxed()
+            .filter(index -> !unknownOf(index).isEmpty())
+            .sorted(Comparator.comparingLong(index -> side.rank(unknownOf(index).offsets())))
+            .toList();
+    for (int index : outermostFirst) {
+      if (mayMove(side, unknownOf(index)) && canGoOn()) {
+        blocks.set(index, search(side, blocks.get(index)));
+      } else if (mayMove(side, unknownOf(index))) {
+        open.add(unknownOf(index));
+      }
+    }
+    open.removeIf(files -> !mayMove(Side.START, files) && !mayMove(Side.END, files));
+  }
+
+  private FileBlock search(Side side, FileBlock block) {
+    List<IndexedFile> files = reader.files(block);
+    FileSurveys surveys = reader.surveys(block);
+    BlockSummary.of(block.summary().from(), files, surveys::of).addKnownTo(known);
+    Iterator<IndexedFile> outermostFirst =
+        files.stream()
+            .filter(file -> surveys.of(file).isEmpty())
+            .sorted(Comparator.comparingLong(file -> side.rank(Envelope.of(file).offsets())))
+            .iterator();
+    for (int size = 1; outermostFirst.hasNext(); size = Math.min(2 * size, MAX_BATCH)) {
+      List<IndexedFile> batch = new ArrayList<>();
+      while (batch.size() < size && outermostFirst.hasNext()) {
+        IndexedFile file = outermostFirst.next();
+        if (mayMove(side, Envelope.of(file)) && canGoOn()) {
+          batch.add(file);
+        } else if (mayMove(side, Envelope.of(file))) {
+          open.add(Envelope.of(file));
+        }
+      }
+      survey(block, surveys, batch);
+    }
+    return new FileBlock(
+        block.manifest(), BlockSummary.of(block.summary().from(), files, surveys::of));
+  }
+
+  private void survey(FileBlock block, FileSurveys surveys, List<IndexedFile> batch) {
+    reader
+        .survey(block, surveys, batch)
+        .forEach(
+            (file, failure) -> {
+              open.add(Envelope.of(file));
+              failures.add(failure);
+              failuresLeft--;
+            });
+    surveysLeft -= batch.size();
+    BlockSummary.of(0, batch, surveys::of).addKnownTo(known);
+  }
+
+  private boolean canGoOn() {
+    return surveysLeft > 0 && failuresLeft > 0;
+  }
+
+  private boolean mayMove(Side side, Envelope files) {
+    if (files.isEmpty()) {
+      return false;
+    }
+    for (long partition = files.partitions().min();
+        partition <= files.partitions().max();
+        partition++) {
+      ColumnBounds proven = known.get((int) partition);
+      if (proven == null || side.rank(files.offsets()) < side.rank(proven)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private Envelope unknownOf(int index) {
+    return blocks.get(index).summary().unknown();
+  }
+}
