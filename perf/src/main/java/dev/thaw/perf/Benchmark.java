@@ -13,6 +13,9 @@ import dev.thaw.perf.archive.StartCost;
 import dev.thaw.perf.data.SampleData;
 import dev.thaw.perf.relay.IdlePartitions;
 import dev.thaw.perf.relay.PassThrough;
+import dev.thaw.perf.replay.LaunchedReplay;
+import dev.thaw.perf.replay.ManyFiles;
+import dev.thaw.perf.replay.NetworkReplay;
 import dev.thaw.perf.replay.ReaderCost;
 import dev.thaw.perf.replay.ReplayScaling;
 import dev.thaw.perf.replay.ReplaySpeed;
@@ -20,6 +23,7 @@ import dev.thaw.perf.replay.SeekTime;
 import dev.thaw.perf.replay.SharedReplay;
 import dev.thaw.perf.replay.ShuffledTables;
 import dev.thaw.perf.replay.SlowStorage;
+import dev.thaw.perf.replay.WideReplay;
 import dev.thaw.perf.report.RunReport;
 import dev.thaw.perf.rig.BenchmarkRig;
 import dev.thaw.perf.rig.Workload;
@@ -56,6 +60,13 @@ public final class Benchmark implements Callable<Integer> {
       names = "--rounds",
       description = "How often each contender runs (default: ${DEFAULT-VALUE}).")
   int rounds = 5;
+
+  @Option(
+      names = "--daily",
+      description =
+          "Measure replay in under ten minutes: launched, network, wide and files, at a third of"
+              + " the size and with three rounds.")
+  boolean daily;
 
   @Option(
       names = "--out",
@@ -97,6 +108,10 @@ public final class Benchmark implements Callable<Integer> {
     // It runs in this JVM, whose compiled code the other parts' clients would have shaped.
     READERS,
     REPLAY,
+    LAUNCHED,
+    NETWORK,
+    WIDE,
+    FILES,
     MINIO,
     SEEK,
     SHARED,
@@ -126,6 +141,11 @@ public final class Benchmark implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    if (daily) {
+      records /= 3;
+      rounds = Math.min(rounds, 3);
+      parts = List.copyOf(EnumSet.range(Part.LAUNCHED, Part.FILES));
+    }
     if (records < 1000 || rounds < 1) {
       throw new ConfigException("--records must be at least 1000, and --rounds at least 1");
     }
@@ -152,6 +172,10 @@ public final class Benchmark implements Callable<Integer> {
     return switch (part) {
       case READERS -> ReaderCost::measure;
       case REPLAY -> ReplaySpeed::measure;
+      case LAUNCHED -> LaunchedReplay::measure;
+      case NETWORK -> NetworkReplay::measure;
+      case WIDE -> WideReplay::measure;
+      case FILES -> ManyFiles::measure;
       case MINIO -> SlowStorage::measure;
       case SEEK -> SeekTime::measure;
       case SHARED -> SharedReplay::measure;

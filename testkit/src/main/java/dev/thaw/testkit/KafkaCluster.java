@@ -97,10 +97,33 @@ public final class KafkaCluster implements AutoCloseable {
   public static KafkaCluster inOwnProcess(Map<String, String> properties) throws IOException {
     KafkaCluster cluster = new KafkaCluster(0);
     cluster.overrides.putAll(properties);
+    String plain = "PLAINTEXT://" + cluster.bootstrap();
+    cluster.overrides.putAll(
+        Map.of(
+            "listener.security.protocol.map",
+            "PLAINTEXT:PLAINTEXT,RELAYED:PLAINTEXT,CONTROLLER:PLAINTEXT",
+            "listeners",
+            "%s,RELAYED://127.0.0.1:%d,CONTROLLER://127.0.0.1:%d"
+                .formatted(plain, cluster.relayedPort(), cluster.firstPort),
+            "advertised.listeners",
+            plain + ",RELAYED://127.0.0.1:" + cluster.relayPort()));
     cluster.process =
         ChildProcess.java(List.of("-Xms1g", "-Xmx1g"), "kafka.Kafka", cluster.format(1).toString());
     get(cluster.admin.describeCluster().nodes());
     return cluster;
+  }
+
+  /**
+   * A broker in its own process also listens here, and tells such clients to use {@link
+   * #relayPort}.
+   */
+  public int relayedPort() {
+    return port(1) + 1;
+  }
+
+  /** Is free for a relay in front of {@link #relayedPort}. */
+  public int relayPort() {
+    return port(1) + 2;
   }
 
   public ChildProcess process() {

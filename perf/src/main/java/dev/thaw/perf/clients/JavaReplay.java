@@ -3,11 +3,14 @@ package dev.thaw.perf.clients;
 import dev.thaw.perf.report.RoundFigures;
 import dev.thaw.perf.rig.FilledTopic;
 import dev.thaw.perf.rig.RecordChecksum;
+import dev.thaw.testkit.Clients;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -46,6 +49,48 @@ public final class JavaReplay {
       tally.requireSameAs(filled.produced());
       return filled.workload().megabytes() / seconds;
     }
+  }
+
+  /** Reads the topic with several consumers at once, each of its share of the partitions. */
+  public static double speedOfGroup(
+      String bootstrap, FilledTopic filled, int members, int fetchLimit) {
+    List<Long> ends = filled.topic().ends();
+    long start = System.nanoTime();
+    List<CompletableFuture<RecordChecksum>> shares =
+        IntStream.range(0, members)
+            .mapToObj(
+                member ->
+                    filled.topic().partitions().stream()
+                        .filter(one -> one.partition() % members == member)
+                        .toList())
+            .map(
+                own ->
+                    CompletableFuture.supplyAsync(
+                        () -> read(bootstrap, own, ends, fetchLimit),
+                        task -> new Thread(task).start()))
+            .toList();
+    RecordChecksum all = new RecordChecksum(0);
+    shares.forEach(share -> all.addAll(share.join()));
+    double seconds = (System.nanoTime() - start) / 1e9;
+    all.requireSameAs(filled.produced());
+    return filled.workload().megabytes() / seconds;
+  }
+
+  private static RecordChecksum read(
+      String bootstrap, List<TopicPartition> partitions, List<Long> ends, int fetchLimit) {
+    RecordChecksum tally = new RecordChecksum(ends.size());
+    long count = partitions.stream().mapToLong(partition -> ends.get(partition.partition())).sum();
+    try (Consumer<byte[], byte[]> consumer =
+        Clients.consumer(bootstrap, Map.of("max.partition.fetch.bytes", fetchLimit))) {
+      consumer.assign(partitions);
+      consumer.seekToBeginning(partitions);
+      while (tally.count() < count) {
+        for (ConsumerRecord<byte[], byte[]> record : poll(consumer)) {
+          tally.add(record.partition(), record.offset(), ByteBuffer.wrap(record.value()));
+        }
+      }
+    }
+    return tally;
   }
 
   /** The median time from a seek to its first record, over seeks that the seed decides. */

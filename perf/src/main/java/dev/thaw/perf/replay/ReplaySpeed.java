@@ -35,22 +35,6 @@ public final class ReplaySpeed {
   /** Code that runs once for each megabyte is fully compiled only after some thirty replays. */
   private static final int WARM_UP_SETS = 5;
 
-  /** A speed, with the CPU-seconds per GB that the servers took. */
-  private record Replay(double speed, double thawCpu, double brokerCpu) {}
-
-  /** One client's replays from one source. */
-  private record Replays(RoundFigures speed, RoundFigures thawCpu, RoundFigures brokerCpu) {
-    Replays() {
-      this(new RoundFigures(), new RoundFigures(), new RoundFigures());
-    }
-
-    void add(Replay replay) {
-      speed.add(replay.speed);
-      thawCpu.add(replay.thawCpu);
-      brokerCpu.add(replay.brokerCpu);
-    }
-  }
-
   private interface Client {
     double speed(String bootstrap, FilledTopic filled);
   }
@@ -78,9 +62,9 @@ public final class ReplaySpeed {
     try (ThawProcess thaw = new ThawProcess(deployment)) {
       ReplaySpeed speed = new ReplaySpeed(rig, report, deployment, thaw);
       Workload.all(rig.records()).forEach(speed::measure);
-      speed.sumUp("replay, Java consumer", speed.java, BROKER, 1);
+      speed.sumUp("replay, Java consumer", speed.java, BROKER, 1.1);
       speed.sumUp("replay, kcat", speed.kcat, BROKER, 1);
-      speed.sumUp("replay, Java consumer", speed.tiered, TIERED, 1.2);
+      speed.sumUp("replay, Java consumer", speed.tiered, TIERED, 2);
       report.add(
           "Disturbed replays",
           List.of("measured again", "counted all the same"),
@@ -124,9 +108,9 @@ public final class ReplaySpeed {
   /** Returns the speeds of Thaw, the broker and tiered storage. */
   private List<RoundFigures> compare(
       String name, Client client, FilledTopic local, Optional<FilledTopic> remote) {
-    Replays cold = new Replays();
-    Replays direct = new Replays();
-    Replays far = new Replays();
+    ReplayCosts cold = new ReplayCosts();
+    ReplayCosts direct = new ReplayCosts();
+    ReplayCosts far = new ReplayCosts();
     if (warmedUp.add(name)) {
       // Each client speaks other versions, for which both servers compile their code anew.
       rehearse(client, local, remote);
@@ -139,14 +123,16 @@ public final class ReplaySpeed {
 
     Map<String, String> row = new LinkedHashMap<>();
     row.put("workload", local.workload().label());
-    row.put("Thaw, MB/s", cold.speed.as("%,.0f"));
-    row.put("beside the local log", cold.speed.over(direct.speed).asRatio());
-    remote.ifPresent(it -> row.put("beside tiered storage", cold.speed.over(far.speed).asRatio()));
-    row.put("CPU-s/GB: Thaw + broker", cold.thawCpu.as("%.2f") + " + " + cold.brokerCpu.as("%.2f"));
-    row.put("broker, local", direct.brokerCpu.as("%.2f"));
-    remote.ifPresent(it -> row.put("broker, tiered", far.brokerCpu.as("%.2f")));
+    row.put("Thaw, MB/s", cold.speed().as("%,.0f"));
+    row.put("beside the local log", cold.speed().over(direct.speed()).asRatio());
+    remote.ifPresent(
+        it -> row.put("beside tiered storage", cold.speed().over(far.speed()).asRatio()));
+    row.put(
+        "CPU-s/GB: Thaw + broker", cold.thawCpu().as("%.2f") + " + " + cold.brokerCpu().as("%.2f"));
+    row.put("broker, local", direct.brokerCpu().as("%.2f"));
+    remote.ifPresent(it -> row.put("broker, tiered", far.brokerCpu().as("%.2f")));
     report.add("Replay with " + name, List.copyOf(row.keySet()), List.copyOf(row.values()));
-    return List.of(cold.speed, direct.speed, far.speed);
+    return List.of(cold.speed(), direct.speed(), far.speed());
   }
 
   private void rehearse(Client client, FilledTopic local, Optional<FilledTopic> remote) {
@@ -157,23 +143,17 @@ public final class ReplaySpeed {
         () -> remote.ifPresent(it -> fromBroker(client, it)));
   }
 
-  private Replay throughThaw(Client client, FilledTopic filled) {
+  private ReplayCosts.Replay throughThaw(Client client, FilledTopic filled) {
     return thaw.cold(filled, () -> replay(client, thaw.bootstrap(), filled));
   }
 
-  private Replay fromBroker(Client client, FilledTopic filled) {
+  private ReplayCosts.Replay fromBroker(Client client, FilledTopic filled) {
     return replay(client, rig.kafka().bootstrap(), filled);
   }
 
-  private Replay replay(Client client, String bootstrap, FilledTopic filled) {
-    double thawBefore = thaw.cpuSeconds();
-    double brokerBefore = rig.brokerCpuSeconds();
-    double speed = client.speed(bootstrap, filled);
-    double gigabytes = filled.workload().megabytes() / 1000;
-    return new Replay(
-        speed,
-        (thaw.cpuSeconds() - thawBefore) / gigabytes,
-        (rig.brokerCpuSeconds() - brokerBefore) / gigabytes);
+  private ReplayCosts.Replay replay(Client client, String bootstrap, FilledTopic filled) {
+    return ReplayCosts.Replay.of(
+        rig, thaw::cpuSeconds, filled, () -> client.speed(bootstrap, filled));
   }
 
   private void sumUp(String what, List<PeerComparison> all, String peer, double meanTarget) {

@@ -26,6 +26,10 @@ public final class RoundFigures {
     return of(rounds.size(), round -> figure.applyAsDouble(rounds.get(round)));
   }
 
+  public static RoundFigures constant(int rounds, double value) {
+    return of(rounds, round -> value);
+  }
+
   /** Each round's geometric mean. */
   public static RoundFigures mean(List<RoundFigures> all) {
     return of(
@@ -49,6 +53,10 @@ public final class RoundFigures {
   /** Each round's own ratio. */
   public RoundFigures over(RoundFigures other) {
     return of(size(), round -> values.get(round) / other.values.get(round));
+  }
+
+  public RoundFigures plus(RoundFigures other) {
+    return of(size(), round -> values.get(round) + other.values.get(round));
   }
 
   public RoundFigures minus(RoundFigures other) {

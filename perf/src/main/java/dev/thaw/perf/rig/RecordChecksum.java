@@ -41,4 +41,9 @@ public final class RecordChecksum {
           "the records that were read differ from those that were produced");
     }
   }
+
+  public void addAll(RecordChecksum other) {
+    count += other.count;
+    checksum += other.checksum;
+  }
 }

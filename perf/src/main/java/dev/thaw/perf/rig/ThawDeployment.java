@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -28,21 +29,43 @@ public final class ThawDeployment {
   }
 
   private final Path file;
-  private final String head;
+  private final int port = FreePorts.take(4);
+  private String bootstrap;
+  private String advertised = "127.0.0.1";
   private final List<String> topics = new ArrayList<>();
   private String catalog = "";
   private String registry = "";
 
   public ThawDeployment(BenchmarkRig rig) throws IOException {
-    int port = FreePorts.take(4);
     file = rig.newFolder().resolve("thaw.yaml");
-    head =
-        """
-        kafka: {bootstrap: "%s"}
-        http: {listen: "127.0.0.1:%d"}
-        proxy: {listen: "127.0.0.1:%d"}
-        """
-            .formatted(rig.kafka().bootstrap(), port, port + 1);
+    bootstrap = rig.kafka().bootstrap();
+    write();
+  }
+
+  public void reachKafkaAt(String address) {
+    bootstrap = address;
+    write();
+  }
+
+  /** Puts a link between clients and the proxy. */
+  public SlowLink linkToClients() throws IOException {
+    int first = FreePorts.take(3);
+    advertised = "127.0.0.1:" + first;
+    write();
+    return new SlowLink(Map.of(first, port + 1, first + 2, port + 3));
+  }
+
+  /** Writes the same config for a second proxy, on other ports. */
+  public Path configOfReplica() throws IOException {
+    return Files.writeString(file.resolveSibling("replica.yaml"), text(FreePorts.take(4)));
+  }
+
+  /**
+   * Lists every topic that matches, so that its table is loaded only when a consumer asks for it.
+   */
+  public void serveOnly(String pattern) {
+    topics.clear();
+    topics.add("{pattern: '%s'}".formatted(pattern));
     write();
   }
 
@@ -118,9 +141,19 @@ public final class ThawDeployment {
 
   private void write() {
     try {
-      Files.writeString(file, head + catalog + registry + "topics: " + topics + "\n");
+      Files.writeString(file, text(port));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private String text(int firstPort) {
+    return """
+    kafka: {bootstrap: "%s"}
+    http: {listen: "127.0.0.1:%d"}
+    proxy: {listen: "127.0.0.1:%d", advertise: "%s"}
+    %s%stopics: %s
+    """
+        .formatted(bootstrap, firstPort, firstPort + 1, advertised, catalog, registry, topics);
   }
 }

@@ -76,14 +76,25 @@ public record Workload(int records, int valueBytes, int partitions, String compr
     return new FilledTopic(topic, this, send(topic.cluster().bootstrap(), topic));
   }
 
+  /** As a producer with default batches fills it, writing to each partition in turn. */
+  public FilledTopic createWithDefaultBatches(KafkaCluster kafka) {
+    TestTopic topic = kafka.newTopic("replayed", partitions);
+    return new FilledTopic(
+        topic, this, send(kafka.bootstrap(), topic, Map.of("compression.type", compression)));
+  }
+
   public RecordChecksum send(String bootstrap, TestTopic topic) {
+    // Large batches are the broker's best case.
+    return send(
+        bootstrap,
+        topic,
+        Map.of("batch.size", 256 * 1024, "linger.ms", 50, "compression.type", compression));
+  }
+
+  private RecordChecksum send(String bootstrap, TestTopic topic, Map<String, ?> settings) {
     SplittableRandom random = new SplittableRandom(records);
     RecordChecksum tally = new RecordChecksum(partitions);
-    // Large batches are the broker's best case.
-    try (Producer<byte[], byte[]> producer =
-        Clients.producer(
-            bootstrap,
-            Map.of("batch.size", 256 * 1024, "linger.ms", 50, "compression.type", compression))) {
+    try (Producer<byte[], byte[]> producer = Clients.producer(bootstrap, settings)) {
       for (int id = 0; id < records; id++) {
         byte[] value = value(random, id, valueBytes);
         tally.add(ByteBuffer.wrap(value));
