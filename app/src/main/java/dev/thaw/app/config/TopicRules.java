@@ -43,7 +43,7 @@ public final class TopicRules {
 
   /** This is cached because every fetch looks up each of its partitions. */
   private final LoadingCache<String, Optional<ServedTopic>> served =
-      Caffeine.newBuilder().maximumSize(100_000).build(this::find);
+      Caffeine.newBuilder().executor(Runnable::run).maximumSize(100_000).build(this::find);
 
   TopicRules(Namespace namespace, Map<String, TopicRule> byName, List<PatternRule> patterns) {
     this.namespace = namespace;
@@ -70,6 +70,10 @@ public final class TopicRules {
   }
 
   public Optional<ServedTopic> served(String topic) {
+    Optional<ServedTopic> known = served.getIfPresent(topic);
+    if (known != null) {
+      return known;
+    }
     // A client can send any string, and only legal names may reach a pattern or the cache.
     return LEGAL_NAME.matcher(topic).matches()
         ? requireNonNull(served.get(topic))

@@ -33,7 +33,8 @@ public final class ThawDeployment {
   private String bootstrap;
   private String advertised = "127.0.0.1";
   private final List<String> topics = new ArrayList<>();
-  private String catalog = "";
+  private String catalog =
+      "catalog: {type: jdbc, uri: 'jdbc:sqlite:catalog.db', warehouse: warehouse}\n";
   private String registry = "";
 
   public ThawDeployment(BenchmarkRig rig) throws IOException {

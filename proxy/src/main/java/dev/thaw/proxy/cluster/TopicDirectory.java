@@ -34,15 +34,18 @@ public final class TopicDirectory {
 
   private final Admin admin;
   private final AsyncCache<Uuid, String> names =
-      Caffeine.newBuilder().maximumSize(MAX_TOPICS).buildAsync();
-  private final Cache<String, Uuid> lastIds = Caffeine.newBuilder().maximumSize(MAX_TOPICS).build();
+      Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_TOPICS).buildAsync();
+  private final Cache<String, Uuid> lastIds =
+      Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_TOPICS).build();
   private final AsyncCache<String, Uuid> recentIds =
       Caffeine.newBuilder()
+          .executor(Runnable::run)
           .maximumSize(MAX_TOPICS)
           .expireAfterWrite(Duration.ofSeconds(1))
           .buildAsync();
   private final AsyncCache<String, Optional<CleanupPolicy>> policies =
       Caffeine.newBuilder()
+          .executor(Runnable::run)
           .maximumSize(MAX_TOPICS)
           .expireAfterWrite(Duration.ofSeconds(10))
           .buildAsync();

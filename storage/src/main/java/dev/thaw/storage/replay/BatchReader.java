@@ -13,7 +13,9 @@ import io.netty.buffer.ByteBufAllocator;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One read: collects batches from an offset on, up to a number of bytes. It finds the chunks at its
@@ -37,8 +39,11 @@ final class BatchReader {
   private long position;
   private int room;
   private int leftInTurn;
-  private boolean endsInChunk;
+
   private long bytesPassed;
+
+  /** The chunks at the position, if they are known without a search. */
+  private OffsetTree.@Nullable Cover current;
 
   BatchReader(
       ReplayResources resources, OffsetTree tree, long from, long end, ReadOptions options) {
@@ -74,6 +79,15 @@ final class BatchReader {
                   .thenApply(
                       batch -> new ColdBatches(resources.budget.copyOf(batch), end, true, false));
             });
+  }
+
+  /** Goes on in the chunks that the last read of the same tree and style stopped inside. */
+  void resume(OffsetTree.Cover unfinished) {
+    current = unfinished;
+  }
+
+  Optional<OffsetTree.Cover> unfinished() {
+    return Optional.ofNullable(current);
   }
 
   /** The planned size of the chunks that this read has reached the end of. */
@@ -130,8 +144,11 @@ final class BatchReader {
     while (position < end
         && room > 0
         && (taken.isEmpty() || !options.takesTurns() || leftInTurn > 0)) {
+      // Chunks that have left the cache are searched for again, since their plan may have changed.
       CompletableFuture<OffsetTree.Cover> cover =
-          tree.cover(position).thenApply(found -> found.readWith(options));
+          current != null && chunks.isLoaded(current)
+              ? completedFuture(current)
+              : tree.cover(position).thenApply(found -> found.readWith(options));
       boolean isLoaded = isReady(cover) && chunks.isLoaded(cover.join());
       if (!isLoaded && !taken.isEmpty() && !options.takesTurns()) {
         break;
@@ -162,6 +179,7 @@ final class BatchReader {
       leftInTurn = chunks.turnLength(cover, position);
       chunks.prefetch(cover, position);
     }
+    current = cover;
     return PinnedChunks.of(cover, position, end, chunks::acquire);
   }
 
@@ -189,7 +207,7 @@ final class BatchReader {
       reframe(pinned);
     }
     leftInTurn--;
-    endsInChunk = position < pinned.end();
+    current = position < pinned.end() ? current : null;
     for (OffsetNode.Chunk chunk : pinned.chunks()) {
       if (chunk.last() < position) {
         resources.cache.markFullyRead(chunk.run(), chunk.index());
@@ -243,6 +261,6 @@ final class BatchReader {
             : ByteBufAllocator.DEFAULT
                 .compositeDirectBuffer(Integer.MAX_VALUE)
                 .addComponents(true, taken);
-    return new ColdBatches(batches, next, false, endsInChunk);
+    return new ColdBatches(batches, next, false, current != null);
   }
 }

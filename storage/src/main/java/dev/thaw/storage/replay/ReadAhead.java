@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Calls {@link ChunkCache#prefetch} for readers that go on where they stopped, further ahead the
@@ -53,14 +54,17 @@ final class ReadAhead {
         : reader.goOn(new Course(tree, end, options), position.offset());
   }
 
-  /** {@code bytesPassed} is the planned size of the chunks that the read has finished. */
-  void after(Reader reader, Position start, long nextOffset, long bytesPassed) {
+  void after(Reader reader, Position start, long nextOffset, OffsetTree tree, BatchReader read) {
+    reader.stop = read.unfinished().map(chunks -> new Stop(tree, chunks)).orElse(null);
     Position next = new Position(start.table, start.partition, nextOffset, start.style);
-    (reader.consumed(bytesPassed) ? streams : seeks).put(next, reader);
+    (reader.consumed(read.bytesPassed()) ? streams : seeks).put(next, reader);
   }
 
   /** What a reader is reading, and how. */
   private record Course(OffsetTree tree, long end, ReadOptions options) {}
+
+  /** The chunks that a read stopped inside. */
+  private record Stop(OffsetTree tree, OffsetTree.Cover chunks) {}
 
   /** Its lock is never held while chunks are planned, since event loops take it. */
   final class Reader {
@@ -72,6 +76,18 @@ final class ReadAhead {
 
     private long bytesAhead;
     private boolean walking;
+    private volatile @Nullable Stop stop;
+
+    /**
+     * A small fetch limit makes many reads of one chunk, and this spares them the search for it.
+     */
+    BatchReader resume(OffsetTree tree, BatchReader read) {
+      Stop last = stop;
+      if (last != null && last.tree.equals(tree)) {
+        read.resume(last.chunks);
+      }
+      return read;
+    }
 
     private synchronized CompletableFuture<Reader> goOn(Course course, long offset) {
       long allowed = cache.readAheadLimit() / 2 / (streams.size() + 1);

@@ -29,11 +29,9 @@ final class ReplayResources implements AutoCloseable {
   final ExecutorService workers = pool("thaw-replay", CORES);
 
   /**
-   * One core is left free, because a reply that waits for the scheduler idles its consumer. Also, a
-   * thread that goes from one load to the next keeps its core, where a woken one may take the
-   * reader's.
+   * Compressing takes every core. These threads give way between chunks, so replies do not wait.
    */
-  private final ExecutorService aheadDecoders = pool("thaw-decode", Math.max(1, CORES - 1));
+  private final ExecutorService aheadDecoders = pool("thaw-decode", CORES);
 
   final ParquetResources parquet = new ParquetResources(Math.min(8, CORES));
   final MemoryBudget budget;

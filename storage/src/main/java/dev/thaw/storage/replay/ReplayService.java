@@ -54,7 +54,7 @@ public final class ReplayService implements AutoCloseable {
   private final PlanStore store;
   private final PlanResources plans;
   private final Cache<TableBinding, TableLoader> tables =
-      Caffeine.newBuilder().expireAfterAccess(Duration.ofHours(1)).build();
+      Caffeine.newBuilder().executor(Runnable::run).expireAfterAccess(Duration.ofHours(1)).build();
 
   /** Where the next period goes on among the unread tables. */
   private int turn;

@@ -153,13 +153,14 @@ public final class ReplaySnapshot {
                   .before(start, tree, end, options)
                   .thenCompose(
                       reader ->
-                          batches
+                          reader
+                              .resume(tree, batches)
                               .read(endEpoch, mayCrossToEnd)
                               .whenComplete(
                                   (read, failure) -> {
                                     if (failure == null && read.nextOffset() < end) {
                                       resources.readAhead.after(
-                                          reader, start, read.nextOffset(), batches.bytesPassed());
+                                          reader, start, read.nextOffset(), tree, batches);
                                     }
                                   }));
             })

@@ -68,6 +68,11 @@ final class PendingColdReads implements AutoCloseable {
   private final AtomicInteger inFlight = new AtomicInteger();
 
   private boolean takesTurns;
+  private boolean isSweepDue;
+
+  /** The reads that had ended at the last sweep. */
+  private Map<WirePartition, PendingRead> unclaimed = Map.of();
+
   private CompletableFuture<Void> waiting = CompletableFuture.allOf();
   private Runnable onAnswer = () -> {};
   private boolean closed;
@@ -278,6 +283,11 @@ final class PendingColdReads implements AutoCloseable {
     CompletableFuture<ColdAnswer> bounded = answered.isDone() ? answered : bounded(answered);
     PendingRead read = new PendingRead(fetch, share, bounded);
     reads.put(fetch.partition(), read);
+    if (isMidway(read)) {
+      // This is the usual case, and the fetch that began it needs no call back.
+      sweepLater();
+      return read;
+    }
     boolean awaitedByFetch = !isAtEnd(read);
     bounded.whenCompleteAsync(
         (answer, failure) -> {
@@ -319,16 +329,34 @@ final class PendingColdReads implements AutoCloseable {
   private void finished(WirePartition partition, PendingRead read) {
     if (answerOf(read).orElse(null) instanceof ColdAnswer.AtEnd end) {
       end.reloaded().thenRunAsync(() -> rereadAfterReload(partition, read), loop);
-    } else if (read.equals(reads.get(partition))) {
-      loop.schedule(
-          () -> {
-            if (!awaited.contains(partition)) {
-              drop(partition, read);
-            }
-          },
-          KEEP_ANSWER.toMillis(),
-          MILLISECONDS);
+    } else {
+      sweepLater();
     }
+  }
+
+  /** Drops, after a while, the answers that are there now and that no fetch has come for. */
+  private void sweepLater() {
+    if (isSweepDue || closed) {
+      return;
+    }
+    isSweepDue = true;
+    loop.schedule(
+        () -> {
+          isSweepDue = false;
+          unclaimed.forEach(
+              (partition, read) -> {
+                if (!awaited.contains(partition)) {
+                  drop(partition, read);
+                }
+              });
+          unclaimed = new HashMap<>(reads);
+          unclaimed.values().removeIf(read -> !read.answer.isDone() || isAtEnd(read));
+          if (!unclaimed.isEmpty()) {
+            sweepLater();
+          }
+        },
+        KEEP_ANSWER.toMillis() / 2,
+        MILLISECONDS);
   }
 
   private void drop(WirePartition partition, PendingRead read) {

@@ -31,7 +31,8 @@ final class ReadGrants {
   /** Counted from the request, so that a reply that is slow or read late cannot stretch it. */
   static final Duration LIFETIME = Duration.ofMillis(100);
 
-  private static final Duration RENEW_AFTER = LIFETIME.dividedBy(2);
+  /** Only a fetch starts a renewal, so this leaves time for a slow client and a distant broker. */
+  private static final Duration RENEW_AFTER = LIFETIME.dividedBy(3);
 
   /** {@code topic} is the id that the topic's name had, or the one that the fetch gave. */
   private record Grant(long askedAt, Uuid topic, int leaderEpoch, BrokerOffset sent) {}

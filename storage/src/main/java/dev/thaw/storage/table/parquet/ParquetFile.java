@@ -17,7 +17,7 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
   /** This is enough to get the footer and the page indexes of most files in one request. */
   static final int MAX_TAIL_BYTES = 128 * 1024;
 
-  private static final int MIN_TAIL_BYTES = 32 * 1024;
+  private static final int MIN_TAIL_BYTES = 16 * 1024;
 
   /** The heap that describes one leaf, for all row groups. */
   private static final int LEAF_BYTES = 160;

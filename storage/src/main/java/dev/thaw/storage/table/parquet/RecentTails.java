@@ -29,7 +29,7 @@ final class RecentTails {
             .executor(Runnable::run)
             .maximumWeight(maxBytes)
             .<String, byte[]>weigher((location, tail) -> tail.length + 512)
-            .expireAfterWrite(Duration.ofSeconds(3))
+            .expireAfterWrite(Duration.ofSeconds(30))
             .build();
   }
 
