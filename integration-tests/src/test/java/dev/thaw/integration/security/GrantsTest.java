@@ -1,6 +1,7 @@
 package dev.thaw.integration.security;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.integration.support.EndToEnd;
@@ -9,11 +10,13 @@ import dev.thaw.integration.support.TestThaw;
 import dev.thaw.integration.support.WatchedBroker;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.acl.AclBinding;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.message.FetchResponseData;
@@ -102,6 +105,32 @@ class GrantsTest extends EndToEnd {
         assertThat(Requests.error(refused)).isEqualTo(Errors.TOPIC_AUTHORIZATION_FAILED);
         assertThat(FetchResponse.recordsSize(refused)).isZero();
       }
+    }
+  }
+
+  @Test
+  void aSlowReadThatOutlastsItsGrantIsTakenOverAndStillReachesTheEnd() throws IOException {
+    thaw.topic(topic, TestThaw.TRIM).archive();
+    topic.append(5);
+    thaw.with("replay: {max-reads: 1}").archive().start();
+    String last =
+        new LakeTable(thaw.table(topic))
+            .files().stream()
+                .filter(file -> file.recordCount() == 5)
+                .findFirst()
+                .orElseThrow()
+                .location();
+    try (KafkaSocket wire = thaw.wire()) {
+      Runnable release = thaw.faults.stall(last);
+      readSome(wire);
+      readSome(wire);
+      CompletableFuture.delayedExecutor(300, MILLISECONDS).execute(release);
+
+      // The socket gives up long before this wait ends.
+      FetchResponseData.PartitionData data =
+          Requests.callOne(wire, Requests.fetch(topic, RECORDS).setMaxWaitMs(600_000));
+
+      assertThat(Requests.offsets(data)).isEqualTo(range(RECORDS, RECORDS + 5));
     }
   }
 

@@ -1,6 +1,7 @@
 package dev.thaw.storage.replay;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.thaw.storage.record.BatchBuffers;
 import dev.thaw.storage.record.BatchWriter;
@@ -161,13 +162,22 @@ final class BatchReader {
         return next.thenAcceptAsync(this::take, resources.workers)
             // This also runs if the workers' queue was full.
             .whenComplete((done, failure) -> next.thenAccept(PinnedChunks::close))
-            .thenCompose(done -> fill());
+            .handle((done, failure) -> failure == null ? fill() : endAt(failure))
+            .thenCompose(rest -> rest);
       }
       try (PinnedChunks pinned = next.join()) {
         take(pinned);
       }
     }
     return completedFuture(this);
+  }
+
+  /**
+   * The batches before a chunk that cannot be read are still sent. The next read meets the failure.
+   */
+  private CompletableFuture<BatchReader> endAt(Throwable failure) {
+    current = null;
+    return taken.isEmpty() ? failedFuture(failure) : completedFuture(this);
   }
 
   private static boolean isReady(CompletableFuture<?> future) {

@@ -6,6 +6,7 @@ import dev.thaw.storage.replay.cache.ChunkCache;
 import dev.thaw.storage.replay.cache.MemoryBudget;
 import dev.thaw.storage.replay.plan.FilePlanner;
 import dev.thaw.storage.replay.plan.SortedCopies;
+import dev.thaw.storage.replay.plan.WindowPlanner;
 import dev.thaw.storage.replay.settings.ReplaySettings;
 import dev.thaw.storage.table.parquet.ParquetResources;
 import dev.thaw.storage.threads.DaemonThreads;
@@ -22,6 +23,7 @@ final class ReplayResources implements AutoCloseable {
   // Separate pools, so that stalled storage or a stalled catalog does not hold up cached reads.
   final ExecutorService refreshers = pool("thaw-refresh", 16);
   final ExecutorService offsetScanners = pool("thaw-scan", 8);
+  private final ExecutorService openers = pool("thaw-plan", 8);
   private final ExecutorService loaders = pool("thaw-load", 16);
   private final ExecutorService sorters = pool("thaw-sort", SortedCopies.THREADS);
 
@@ -37,6 +39,7 @@ final class ReplayResources implements AutoCloseable {
   final MemoryBudget budget;
   final ChunkCache cache;
   final FilePlanner trees;
+  final WindowPlanner windows;
   final ReadAhead readAhead;
 
   ReplayResources(ReplaySettings settings) {
@@ -46,12 +49,14 @@ final class ReplayResources implements AutoCloseable {
     SortedCopies copies =
         new SortedCopies(budget, cache, sorters, settings.spillFolder(), settings.spillLimit());
     trees = new FilePlanner(treeBytes, cache, copies, loaders);
+    windows = new WindowPlanner(trees, openers);
     readAhead = new ReadAhead(cache, workers);
   }
 
   @Override
   public void close() {
-    Stream.of(refreshers, offsetScanners, sorters, loaders).forEach(ExecutorService::shutdownNow);
+    Stream.of(refreshers, offsetScanners, openers, sorters, loaders)
+        .forEach(ExecutorService::shutdownNow);
     aheadDecoders.shutdown();
     workers.shutdown();
     trees.close();

@@ -3,6 +3,7 @@ package dev.thaw.storage.replay;
 import static dev.thaw.storage.replay.OffsetAndTimestamp.LOWEST_OFFSET_FIRST;
 import static dev.thaw.storage.replay.OffsetAndTimestamp.NEWEST_FIRST;
 import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.StalePlanException;
@@ -12,7 +13,6 @@ import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.load.TopicContents;
 import dev.thaw.storage.replay.plan.OffsetTree;
-import dev.thaw.storage.replay.plan.WindowPlanner;
 import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.PartitionFile;
@@ -92,6 +92,27 @@ public final class ReplaySnapshot {
     return Optional.ofNullable(contents.coverage().get(partition));
   }
 
+  /**
+   * Throws unless the coverage starts at the first row. A consumer that began lower could be reset.
+   */
+  public ReplaySnapshot requireProvenStart(int partition) {
+    if (contents.unprovenBelow(partition) > 0) {
+      throw unknownStart();
+    }
+    return this;
+  }
+
+  private IllegalStateException unknownStart() {
+    String cause =
+        contents
+            .planned()
+            .flatMap(planned -> planned.plan().edges().failure())
+            .map(ErrorCauses::describe)
+            .orElse("");
+    return new IllegalStateException(
+        "it is not known where the rows of table %s start: %s".formatted(name, cause));
+  }
+
   /** Whether the coverage's end is that of the last row, and no bound from statistics. */
   public boolean hasProvenEnd(int partition) {
     return contents.unprovenFrom(partition) == Long.MAX_VALUE;
@@ -139,7 +160,12 @@ public final class ReplaySnapshot {
             .orElse(OffsetCoverage.NO_EPOCH);
     ReadAhead.Position start =
         new ReadAhead.Position(tableUuid(), partition, from, options.style());
-    boolean mayCrossToEnd = end <= contents.unprovenFrom(partition);
+    if (from < contents.unprovenBelow(partition)) {
+      return failedFuture(unknownStart());
+    }
+    boolean mayCrossToEnd =
+        end <= contents.unprovenFrom(partition)
+            || from >= coverage(partition).map(OffsetCoverage::end).orElse(0L);
     return onTree(
             partition,
             MAX_REPLANS,
@@ -241,8 +267,8 @@ public final class ReplaySnapshot {
         .planned()
         .map(
             planned ->
-                new WindowPlanner(resources.trees)
-                    .plan(contents.files(), planned.source(), planned.plan().windows(partition)))
+                resources.windows.plan(
+                    contents.files(), planned.source(), planned.plan().windows(partition)))
         .orElseGet(
             () ->
                 resources.trees.plan(

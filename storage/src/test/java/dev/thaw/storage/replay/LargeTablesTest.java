@@ -15,7 +15,9 @@ import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.SparkRows;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -174,9 +176,74 @@ class LargeTablesTest {
     assertThat(TestTable.replay(view, 1, from + EACH, end, 1 << 20))
         .hasSize((int) (end - from - EACH));
 
+    assertThat(TestTable.replay(view, 1, end, end + 50, 1)).as("beyond every file").isEmpty();
+    if (missing == 0) {
+      assertThatThrownBy(() -> view.requireProvenStart(1)).hasMessageContaining(file.toString());
+    }
+
     Files.move(away, file);
-    assertThat(Lake.replay(view)).isEqualTo(records);
-    assertThat(Lake.view(history, EVENTS).hasProvenEnd(1)).isTrue();
+    ReplaySnapshot later = Lake.view(history, EVENTS).requireProvenStart(1);
+    assertThat(Lake.replay(later)).isEqualTo(records);
+    assertThat(later.hasProvenEnd(1)).isTrue();
+  }
+
+  @Test
+  void filesOfOtherPartitionsNeitherLowerAStartNorAreLoadedAtEachRefresh() {
+    table = lake.create(SparkRows.SCHEMA, spec -> spec, Map.of());
+    for (int commit = 0; commit < 4; commit++) {
+      AppendFiles append = table.table().newFastAppend();
+      for (int file = 40 * commit; file < 40 * commit + 40; file++) {
+        // Partition 1 is quiet, so that its end takes more surveys than the first load has.
+        append.appendFile(
+            table
+                .write(SparkRows.of("events", List.of(record(0, 10L * file), record(1, file))))
+                .get(0));
+      }
+      append.appendFile(
+          table
+              .write(
+                  SparkRows.of(
+                      "events", List.of(record(2, 4000 + commit), record(3, 4000 + commit))))
+              .get(0));
+      append.commit();
+    }
+    ReplayService history = lake.history();
+    TableLoader loader = history.track(EVENTS);
+    await()
+        .pollDelay(Duration.ZERO)
+        .pollInterval(Duration.ofMillis(1))
+        .until(() -> loader.lastLoaded().isPresent());
+
+    assertThat(loader.lastLoaded().orElseThrow().coverage(2).orElseThrow().start()).isEqualTo(4000);
+
+    await().until(() -> loader.lastLoaded().orElseThrow().hasProvenEnd(1));
+    history.close();
+    lake.faults.resetCounts();
+    lake.view();
+    assertThat(lake.faults.opened(".avro")).as("the manifest list").hasSize(1);
+  }
+
+  @Test
+  void aManifestThatIsCutShortIsAnErrorAndLeavesNoPlanBehind() throws IOException {
+    write(Map.of(), 0);
+    Path manifest =
+        Path.of(
+            URI.create(
+                table.table().currentSnapshot().dataManifests(table.table().io()).get(2).path()));
+    byte[] whole = Files.readAllBytes(manifest);
+    // Avro ends its header, and each block, with the same sixteen bytes.
+    String text = new String(whole, StandardCharsets.ISO_8859_1);
+    Files.write(
+        manifest, Arrays.copyOf(whole, text.indexOf(text.substring(text.length() - 16)) + 16));
+
+    try (ReplayService first = lake.history()) {
+      assertThatThrownBy(() -> Lake.view(first, EVENTS))
+          .rootCause()
+          .hasMessageContaining("cut short");
+    }
+
+    Files.write(manifest, whole);
+    assertThat(Lake.replay(lake.view())).isEqualTo(records);
   }
 
   @Test

@@ -324,6 +324,23 @@ class ReplayServiceTest {
   }
 
   @Test
+  void aTurnGivesTheChunksBeforeADamagedOne() throws IOException {
+    DataFile file = table.append(dense(0, 4000));
+    byte[] bytes = Files.readAllBytes(TestTable.path(file));
+    bytes[bytes.length * 3 / 4] ^= 1;
+    Files.write(TestTable.path(file), bytes);
+    ReplaySnapshot view = TestTable.view(history);
+    ReadOptions turn = new ReadOptions(1 << 20, BatchStyle.PLAIN, 1000);
+
+    ColdBatches first = view.read(0, 0, 4000, turn).join();
+    first.batches().release();
+
+    assertThat(first.nextOffset()).isEqualTo(2048);
+    assertThatThrownBy(() -> view.read(0, 2048, 4000, turn).join())
+        .hasMessageContaining(file.location());
+  }
+
+  @Test
   void aFailureIsNotCached() {
     table.append(dense(0, 10));
     ReplaySnapshot view = TestTable.view(history);

@@ -57,6 +57,7 @@ final class FetchReply {
   private final ReadTurns turns;
   private final ReadGrants grants;
   private final FetchingClient client;
+  private final long began;
   private final DecodedRequest<FetchRequestData> request;
   private final FetchResponseData body;
   private final List<PartitionReply> parts = new ArrayList<>();
@@ -67,9 +68,11 @@ final class FetchReply {
   FetchReply(
       FetchState state,
       FetchingClient client,
+      long began,
       DecodedRequest<FetchRequestData> request,
       Map<WirePartition, PartitionFetch> fetch,
       FetchResponseData body) {
+    this.began = began;
     this.context = state.context();
     this.histories = state.histories();
     this.coldReads = state.coldReads();
@@ -115,7 +118,7 @@ final class FetchReply {
   CompletableFuture<Optional<ByteBuf>> completeUnderGrants() {
     PendingColdReads.Wanted wanted = wanted(parts, true);
     return coldReads
-        .startAndWait(wanted, ReadGrants.LIFETIME, false)
+        .startAndWait(wanted, Collections.min(List.of(ReadGrants.LIFETIME, timeLeft())), false)
         .thenApply(
             ready -> {
               boolean isGranted = grants.holdFor(parts.stream().map(PartitionReply::key).toList());
@@ -174,8 +177,7 @@ final class FetchReply {
         worthSending |= !part.has(Errors.NONE) || part.batches().isReadable();
       }
     }
-    Duration wait =
-        Collections.max(List.of(MIN_WAIT, Duration.ofMillis(request.body().maxWaitMs())));
+    Duration wait = timeLeft();
     PendingColdReads.Wanted wanted = wanted(cold, false);
     return coldReads
         .startAndWait(
@@ -185,6 +187,14 @@ final class FetchReply {
                 : wait,
             worthSending || cold.size() + blockedAtGap == 0)
         .thenApply(ready -> encode(cold, wanted));
+  }
+
+  /** kafka-go hangs up soon after its max_wait, however many trips the fetch has taken. */
+  private Duration timeLeft() {
+    return Collections.max(
+        List.of(
+            MIN_WAIT,
+            Duration.ofMillis(request.body().maxWaitMs()).minusNanos(System.nanoTime() - began)));
   }
 
   private PendingColdReads.Wanted wanted(List<PartitionReply> cold, boolean underGrant) {
@@ -305,7 +315,7 @@ final class FetchReply {
     LogBounds bounds = records.bounds();
     part.empty();
     part.setEnds(bounds).setLogStartOffset(records.start());
-    turns.noteRead(read.batches().readableBytes());
+    turns.noteRead(records);
     if (!records.isMidway()
         || (read.nextOffset() >= bounds.logStart()
             && part.fetch().brokerOffset() != BrokerOffset.BEYOND_LOG)) {

@@ -135,7 +135,12 @@ public final class FetchRoute implements AutoCloseable {
     return new RequestPlan.AnswerInTurn(
         () ->
             new FetchReply(
-                    state, client(request), request, attempt.fetches, emptyReplyTo(request.body()))
+                    state,
+                    client(request),
+                    attempt.began,
+                    request,
+                    attempt.fetches,
+                    emptyReplyTo(request.body()))
                 .completeUnderGrants()
                 .thenCompose(
                     reply -> {
@@ -331,7 +336,8 @@ public final class FetchRoute implements AutoCloseable {
     // Editing the reply makes the broker's session state wrong, so the client gets no session.
     body.setSessionId(FetchMetadata.INVALID_SESSION_ID);
     grants.noteReply(attempt.askedAt, attempt.fetches, body);
-    FetchReply edited = new FetchReply(state, client(request), request, attempt.fetches, body);
+    FetchReply edited =
+        new FetchReply(state, client(request), attempt.began, request, attempt.fetches, body);
     return edited
         .complete()
         .thenCompose(

@@ -1,5 +1,6 @@
 package dev.thaw.proxy.route.fetch;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
@@ -104,8 +105,14 @@ final class PendingColdReads implements AutoCloseable {
   CompletableFuture<Void> startAndWait(Wanted wanted, Duration maxWait, boolean worthSending) {
     for (PartitionFetch fetch : wanted.partitions) {
       PendingRead earlier = reads.get(fetch.partition());
-      if (earlier != null && !answers(earlier, fetch, wanted.underGrant)) {
+      if (earlier == null) {
+        continue;
+      }
+      if (earlier.fetch.offset() != fetch.offset()
+          || isBeyondLog(earlier.fetch) != isBeyondLog(fetch)) {
         drop(fetch.partition(), earlier);
+      } else if (earlier.share.underGrant() && !wanted.underGrant) {
+        adopt(earlier);
       }
     }
     Duration throttleTime =
@@ -157,11 +164,25 @@ final class PendingColdReads implements AutoCloseable {
     return read != null && read.answer.isDone();
   }
 
-  /** Only records may come of a read that the broker's own reply did not come before. */
-  private static boolean answers(PendingRead earlier, PartitionFetch fetch, boolean underGrant) {
-    return earlier.fetch.offset() == fetch.offset()
-        && isBeyondLog(earlier.fetch) == isBeyondLog(fetch)
-        && (underGrant || !earlier.share.underGrant() || isMidway(earlier));
+  /**
+   * Takes over a read that began under a grant. Any answer but plain records is worked out again.
+   */
+  private void adopt(PendingRead granted) {
+    ReplyShare share = granted.share.afterTheBrokersReply();
+    track(
+        granted.fetch,
+        share,
+        isMidway(granted)
+            ? granted.answer
+            : granted.answer.thenComposeAsync(
+                answer -> {
+                  if (answer instanceof ColdAnswer.Records records && records.isMidway()) {
+                    return completedFuture(answer);
+                  }
+                  answer.release();
+                  return read(granted.fetch, share);
+                },
+                loop));
   }
 
   private static boolean isMidway(PendingRead read) {
@@ -273,14 +294,23 @@ final class PendingColdReads implements AutoCloseable {
       reads.remove(partition);
       if (awaited.contains(partition)) {
         start(read.fetch, read.share);
+        onAnswer.run();
       }
     }
   }
 
   private PendingRead start(PartitionFetch fetch, ReplyShare share) {
+    return track(fetch, share, read(fetch, share));
+  }
+
+  private CompletableFuture<ColdAnswer> read(PartitionFetch fetch, ReplyShare share) {
     CompletableFuture<ColdAnswer> answered =
         histories.find(fetch.partition()).thenCompose(history -> history.fetch(fetch, share));
-    CompletableFuture<ColdAnswer> bounded = answered.isDone() ? answered : bounded(answered);
+    return answered.isDone() ? answered : bounded(answered);
+  }
+
+  private PendingRead track(
+      PartitionFetch fetch, ReplyShare share, CompletableFuture<ColdAnswer> bounded) {
     PendingRead read = new PendingRead(fetch, share, bounded);
     reads.put(fetch.partition(), read);
     if (isMidway(read)) {

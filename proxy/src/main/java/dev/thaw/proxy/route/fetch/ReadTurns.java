@@ -2,6 +2,7 @@ package dev.thaw.proxy.route.fetch;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.thaw.proxy.route.history.ColdAnswer;
 import dev.thaw.proxy.route.history.PartitionFetch;
 import dev.thaw.proxy.route.history.ReplyShare;
 import dev.thaw.proxy.route.served.ColdReadQuota;
@@ -60,7 +61,7 @@ final class ReadTurns implements AutoCloseable {
   /** How many partitions may be under way. */
   private int width;
 
-  private long lastPlanned = System.nanoTime() - 2 * IDLE_AFTER.toNanos();
+  private boolean hasPlanned;
   private long lastRecords;
   private boolean isReplaying;
 
@@ -74,12 +75,11 @@ final class ReadTurns implements AutoCloseable {
   Round plan(FetchingClient client, List<PartitionFetch> wanted, int maxBytes) {
     int replyBytes = Math.max(1, quota.replyBytes(Math.min(maxBytes, MAX_REPLY_BYTES)));
     int limit = Math.max(1, Math.min(wanted.get(0).maxBytes(), replyBytes));
-    if (System.nanoTime() - lastPlanned > IDLE_AFTER.toNanos()) {
+    if (!hasPlanned) {
+      hasPlanned = true;
       countAsReplaying();
-      width = 0;
     }
-    lastPlanned = System.nanoTime();
-    int replays = Math.max(1, quota.replays());
+    int replays = quota.replays() + (isReplaying ? 0 : 1);
     int all = replay.partitionsAtOnce(limit);
     // A group's members start together, and the first must not take the memory of all.
     width = Math.min(all / replays, Math.max(all / 4, 2 * width));
@@ -101,12 +101,14 @@ final class ReadTurns implements AutoCloseable {
     largestRead = 0;
   }
 
-  void noteRead(int bytes) {
-    largestRead = Math.max(largestRead, bytes);
-    countAsReplaying();
+  void noteRead(ColdAnswer.Records records) {
+    largestRead = Math.max(largestRead, records.read().batches().readableBytes());
+    // A consumer that follows a table topic's end holds no memory between its fetches.
+    if (records.isMidway()) {
+      countAsReplaying();
+    }
   }
 
-  /** A consumer that only waits at a table topic's end stops counting after a moment. */
   private void countAsReplaying() {
     lastRecords = System.nanoTime();
     if (!isReplaying) {
@@ -149,6 +151,7 @@ final class ReadTurns implements AutoCloseable {
   public void close() {
     if (isReplaying) {
       isReplaying = false;
+      width = 0;
       quota.countReplay(false);
     }
   }

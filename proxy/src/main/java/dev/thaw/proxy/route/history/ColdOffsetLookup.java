@@ -54,7 +54,11 @@ record ColdOffsetLookup(SnapshotFinder snapshots, long timestamp, long logStart)
             .thenApply(
                 loaded ->
                     loaded
-                        .flatMap(snapshot -> snapshot.coverage(snapshots.partitionNumber()))
+                        .flatMap(
+                            snapshot ->
+                                snapshot
+                                    .requireProvenStart(snapshots.partitionNumber())
+                                    .coverage(snapshots.partitionNumber()))
                         .filter(coverage -> coverage.start() < best.offset())
                         .map(coverage -> at(coverage.start()))
                         .orElse(best));

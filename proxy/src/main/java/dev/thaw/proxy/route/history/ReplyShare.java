@@ -18,6 +18,10 @@ import dev.thaw.storage.replay.settings.ReadOptions;
  */
 public record ReplyShare(
     FetchingClient client, int maxBytes, int fetchLimit, int turnAmong, boolean underGrant) {
+  public ReplyShare afterTheBrokersReply() {
+    return new ReplyShare(client, maxBytes, fetchLimit, turnAmong, false);
+  }
+
   ReadOptions options(BatchCodec codec) {
     return new ReadOptions(maxBytes, BatchStyle.fitting(codec, fetchLimit), turnAmong);
   }

@@ -198,10 +198,12 @@ public final class TopicArchiver {
     CopyStep step = new CopyStep(context, topic, table, rows, tombstones, goOn);
     List<CoverageAdvance> advances = step.copyToFiles(plan.tasks(), reader);
     table.append(advances).forEach(this::committed);
-    codecs.after(plan.tasks());
     if (step.interruption().isPresent()) {
       run.previousTasks = List.of();
       throw step.interruption().get();
+    }
+    if (!stopping.getAsBoolean()) {
+      codecs.after(plan.tasks());
     }
   }
 

@@ -31,9 +31,6 @@ public final class ChunkCache implements AutoCloseable {
   /** After this long, the reader of an unread chunk is taken to be gone. */
   private static final Duration MAX_UNREAD = Duration.ofSeconds(15);
 
-  /** For this long, a load waits for the others' working memory before it evicts unread chunks. */
-  private static final Duration SPARE_UNREAD = Duration.ofMillis(250);
-
   private record Key(SortedRun.Key run, int chunk) {}
 
   /** A chunk that is loading, or loaded and not read through. */
@@ -164,7 +161,10 @@ public final class ChunkCache implements AutoCloseable {
     moveToLru(new Key(run.key(), chunk));
   }
 
-  /** Blocks until the budget has room, making it at the cache's expense. */
+  /**
+   * Blocks until the budget has room, making it at the cache's expense. It waits a moment for other
+   * loads to end before it evicts what has not been read.
+   */
   public MemoryBudget.Reservation reserve(long bytes) {
     long began = System.nanoTime();
     return budget.reserve(
@@ -172,7 +172,7 @@ public final class ChunkCache implements AutoCloseable {
         () ->
             dropSpare()
                 || ((!budget.hasReservations()
-                        || System.nanoTime() - began > SPARE_UNREAD.toNanos())
+                        || System.nanoTime() - began > MemoryBudget.SHORT_WAIT.toNanos())
                     && dropNeeded()));
   }
 

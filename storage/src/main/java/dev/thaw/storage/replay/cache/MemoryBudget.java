@@ -13,6 +13,9 @@ import java.util.function.BooleanSupplier;
 public final class MemoryBudget implements AutoCloseable {
   private static final Duration MAX_WAIT = Duration.ofSeconds(20);
 
+  /** For this long, a wait may be only for other work to end, and is no shortage. */
+  static final Duration SHORT_WAIT = Duration.ofMillis(250);
+
   private final long limit;
   private final DirectBufferPool pool;
   private long used;
@@ -23,7 +26,7 @@ public final class MemoryBudget implements AutoCloseable {
   public final class Reservation implements AutoCloseable {
     private long left;
 
-    private boolean isOpen = true;
+    private boolean isWorking = true;
 
     private Reservation(long bytes) {
       left = bytes;
@@ -38,12 +41,17 @@ public final class MemoryBudget implements AutoCloseable {
       return copy;
     }
 
-    @Override
-    public void close() {
-      if (isOpen) {
-        isOpen = false;
+    /** Says that the work is done, although its memory is kept. */
+    public synchronized void endWork() {
+      if (isWorking) {
+        isWorking = false;
         countReservations(-1);
       }
+    }
+
+    @Override
+    public void close() {
+      endWork();
       release(left);
       left = 0;
     }
@@ -146,14 +154,15 @@ public final class MemoryBudget implements AutoCloseable {
       throw new IllegalStateException(
           "all %d MiB for cold reads are in use. Raise replay.memory".formatted(limit >> 20));
     }
-    waiters++;
+    int counted = deadline - System.nanoTime() < MAX_WAIT.minus(SHORT_WAIT).toNanos() ? 1 : 0;
+    waiters += counted;
     try {
       wait(50);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new IllegalStateException("stopped while waiting for memory", e);
     } finally {
-      waiters--;
+      waiters -= counted;
     }
   }
 }

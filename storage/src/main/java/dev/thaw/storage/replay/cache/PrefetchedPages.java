@@ -42,7 +42,9 @@ final class PrefetchedPages implements AutoCloseable {
     }
 
     private SortedRun.Pages fetch(SortedRun source) {
-      memory.complete(reserve.apply(bytes));
+      MemoryBudget.Reservation reserved = reserve.apply(bytes);
+      reserved.endWork();
+      memory.complete(reserved);
       return source.fetch(from, to);
     }
 

@@ -38,6 +38,13 @@ public record TopicContents(
   /** {@code source} names how the rows of every file become records. */
   public record Planned(TablePlan plan, RecordSource.Key source) {}
 
+  /** Returns the offset below which it is not known whether the partition has any rows. */
+  public long unprovenBelow(int partition) {
+    return planned
+        .map(found -> found.plan.edges().unprovenBelow().get(partition))
+        .orElse(Long.MIN_VALUE);
+  }
+
   /** Returns the offset from which it is not known yet whether the partition has any more rows. */
   public long unprovenFrom(int partition) {
     return planned

@@ -54,7 +54,7 @@ public final class FilePlanner implements AutoCloseable {
   }
 
   final Subtrees subtrees;
-  final Executor loaders;
+  private final Executor loaders;
 
   /**
    * A footer is far larger than the nodes of its row groups. It is cached apart from them, so that

@@ -6,13 +6,16 @@ import dev.thaw.storage.failure.StalePlanException;
 import dev.thaw.storage.table.plan.OffsetWindow;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * Plans the top of an {@link OffsetTree}: a partition's {@link OffsetWindow}s, each of which opens
- * into narrower ones, or into files for the {@link FilePlanner}. It is thread-safe.
+ * into narrower ones, or into files for the {@link FilePlanner}. It is thread-safe. Windows open on
+ * threads of their own, because they can wait long for surveys.
  */
-public record WindowPlanner(FilePlanner files) {
+public record WindowPlanner(FilePlanner files, Executor openers) {
+  private static final int DELETE_BYTES = 200;
   private static final int WINDOW_BYTES = 600;
 
   private record WindowKey(RecordSource.Key source, OffsetWindow.Name window)
@@ -37,8 +40,7 @@ public record WindowPlanner(FilePlanner files) {
                         window.maxTimestamp(),
                         () ->
                             completedFuture(window)
-                                .thenApplyAsync(
-                                    same -> open(table, source, window), files.loaders)))
+                                .thenApplyAsync(same -> open(table, source, window), openers)))
             .toList());
   }
 
@@ -55,7 +57,10 @@ public record WindowPlanner(FilePlanner files) {
     AtomicBoolean hasRecovered = new AtomicBoolean();
     contents.unreadable().forEach(file -> nodes.add(blocking(file, hasRecovered)));
     long heapBytes =
-        (long) FileSplit.HEAP_BYTES * (contents.files().size() + contents.unreadable().size());
+        (long) FileSplit.HEAP_BYTES * (contents.files().size() + contents.unreadable().size())
+            + contents.files().stream()
+                .mapToLong(file -> (long) DELETE_BYTES * file.file().deletes().size())
+                .sum();
     return new Subtrees.Subtree(new OffsetTree(nodes), heapBytes, hasRecovered::get);
   }
 
@@ -73,6 +78,6 @@ public record WindowPlanner(FilePlanner files) {
                       hasRecovered.set(true);
                       throw new StalePlanException("a file can be read again");
                     },
-                    files.loaders));
+                    openers));
   }
 }

@@ -3,12 +3,12 @@ package dev.thaw.storage.table.index;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.thaw.storage.record.ColumnBounds;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -27,24 +27,26 @@ public final class DeleteManifest {
   private static final int FILE_BYTES = 900;
 
   private final Map<Integer, PartitionSpec> specs;
-  private final int offsetColumn;
+
   private final Map<String, List<DeleteFile>> byDataFile = new HashMap<>();
   private final PartitionMap<List<DeleteFile>> byPartition;
   private final List<DeleteFile> global = new ArrayList<>();
   private long count;
   private boolean hasEqualityDeletes;
 
-  DeleteManifest(Map<Integer, PartitionSpec> specs, int offsetColumn) {
+  DeleteManifest(Map<Integer, PartitionSpec> specs) {
     this.specs = specs;
-    this.offsetColumn = offsetColumn;
+
     this.byPartition = PartitionMap.create(specs);
   }
 
-  /** Of statistics, only those of the offset column rule an equality delete out. */
+  /** Without the file's {@code statistics}, no equality delete is ruled out by its values. */
   public static List<DeleteFile> applyingTo(
-      IndexedFile file, Collection<DeleteManifest> manifests) {
+      IndexedFile file, Collection<DeleteManifest> manifests, Optional<FileStatistics> statistics) {
     List<DeleteFile> found = new ArrayList<>();
     manifests.forEach(manifest -> manifest.collect(file, found));
+    statistics.ifPresent(
+        known -> found.removeIf(delete -> isEquality(delete) && !known.mayMatch(delete)));
     if (found.stream().anyMatch(ContentFileUtil::isDV)) {
       // A deletion vector has all of its file's earlier position deletes.
       found.removeIf(delete -> !isEquality(delete) && !ContentFileUtil.isDV(delete));
@@ -56,13 +58,16 @@ public final class DeleteManifest {
     return FILE_BYTES * (count + 1);
   }
 
-  boolean hasEqualityDeletes() {
+  public boolean hasEqualityDeletes() {
     return hasEqualityDeletes;
   }
 
   void add(DeleteFile entry) {
     DeleteFile file =
-        entry.copyWithStats(Set.of(MetadataColumns.DELETE_FILE_PATH.fieldId(), offsetColumn));
+        entry.copyWithStats(
+            isEquality(entry)
+                ? Set.copyOf(entry.equalityFieldIds())
+                : Set.of(MetadataColumns.DELETE_FILE_PATH.fieldId()));
     String dataFile = ContentFileUtil.referencedDataFileLocation(file);
     count++;
     hasEqualityDeletes |= isEquality(file);
@@ -84,24 +89,12 @@ public final class DeleteManifest {
         List.of(byDataFile.getOrDefault(data.location(), List.of()), ofPartition, global)) {
       for (DeleteFile delete : candidates) {
         if (isEquality(delete)
-            ? sequence < delete.dataSequenceNumber() && offsetsOf(delete).overlaps(file.offsets())
+            ? sequence < delete.dataSequenceNumber()
             : sequence <= delete.dataSequenceNumber()) {
           found.add(delete);
         }
       }
     }
-  }
-
-  /** Bounds leave out nulls, but a row without an offset is never served. */
-  private ColumnBounds offsetsOf(DeleteFile delete) {
-    boolean isBounded =
-        delete.equalityFieldIds().contains(offsetColumn)
-            && delete.lowerBounds() != null
-            && delete.upperBounds() != null;
-    return isBounded
-        ? ColumnBounds.of(
-            delete.lowerBounds().get(offsetColumn), delete.upperBounds().get(offsetColumn))
-        : ColumnBounds.UNKNOWN;
   }
 
   private static boolean isEquality(DeleteFile file) {

@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.DeleteFile;
@@ -106,7 +107,9 @@ public final class FileIndex {
           .forEach(
               file ->
                   deletes.merge(
-                      file.location(), DeleteManifest.applyingTo(file, manifests), FEWEST));
+                      file.location(),
+                      DeleteManifest.applyingTo(file, manifests, Optional.empty()),
+                      FEWEST));
     }
     deletes.values().removeIf(List::isEmpty);
     return deletes;

@@ -9,10 +9,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Comparators;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Type;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +55,34 @@ public record FileStatistics(PartitionSpec spec, DataFile file) {
   public OptionalLong nonNulls(int fieldId) {
     Long nulls = of(file.nullValueCounts(), fieldId);
     return nulls == null ? OptionalLong.empty() : OptionalLong.of(file.recordCount() - nulls);
+  }
+
+  /** Whether an equality delete may match some row. Bounds leave out nulls and NaNs. */
+  boolean mayMatch(DeleteFile delete) {
+    for (int id : delete.equalityFieldIds()) {
+      Type type = spec.schema().findType(id);
+      boolean mayShareNull =
+          !hasNoNulls(id) && !Objects.equals(of(delete.nullValueCounts(), id), 0L);
+      if (type != null
+          && type.isPrimitiveType()
+          && type.typeId() != Type.TypeID.FLOAT
+          && type.typeId() != Type.TypeID.DOUBLE
+          && !mayShareNull
+          && (isBelow(type, of(file.upperBounds(), id), of(delete.lowerBounds(), id))
+              || isBelow(type, of(delete.upperBounds(), id), of(file.lowerBounds(), id)))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static boolean isBelow(Type type, @Nullable ByteBuffer one, @Nullable ByteBuffer other) {
+    return one != null
+        && other != null
+        && Comparators.forType(type.asPrimitiveType())
+                .compare(
+                    Conversions.fromByteBuffer(type, one), Conversions.fromByteBuffer(type, other))
+            < 0;
   }
 
   boolean mayHold(TableLayout.Topic topic) {

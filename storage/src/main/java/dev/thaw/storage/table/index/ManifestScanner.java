@@ -1,5 +1,7 @@
 package dev.thaw.storage.table.index;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.ThawLayout;
@@ -9,7 +11,9 @@ import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
@@ -45,29 +49,64 @@ public final class ManifestScanner {
 
   /** Passes on the files that may have rows of the topic, in order, while {@code take} is true. */
   public void dataFiles(ManifestFile manifest, Predicate<IndexedFile> take) {
-    try (ManifestReader<DataFile> reader = ManifestFiles.read(manifest, io, specs)) {
-      for (DataFile file : reader) {
-        FileStatistics statistics = FileStatistics.trusted(specs, file);
-        if (file.recordCount() > 0
-            && layout.topic().map(statistics::mayHold).orElse(true)
-            && !take.test(indexed(file, statistics))) {
+    read(
+        manifest,
+        ManifestFiles.read(manifest, io, specs),
+        file -> {
+          FileStatistics statistics = FileStatistics.trusted(specs, file);
+          return file.recordCount() == 0
+              || !layout.topic().map(statistics::mayHold).orElse(true)
+              || take.test(indexed(file, statistics));
+        });
+  }
+
+  /** Returns the statistics of the files with these locations. */
+  public Map<String, FileStatistics> statistics(ManifestFile manifest, Set<String> locations) {
+    Map<String, FileStatistics> found = new HashMap<>();
+    read(
+        manifest,
+        ManifestFiles.read(manifest, io, specs),
+        file -> {
+          if (locations.contains(file.location())) {
+            found.put(file.location(), FileStatistics.trusted(specs, file));
+          }
+          return found.size() < locations.size();
+        });
+    return found;
+  }
+
+  public DeleteManifest deletes(ManifestFile manifest) {
+    DeleteManifest deletes = new DeleteManifest(specs);
+    read(
+        manifest,
+        ManifestFiles.readDeleteManifest(manifest, io, specs),
+        file -> {
+          deletes.add(file);
+          return true;
+        });
+    return deletes;
+  }
+
+  private <F extends ContentFile<F>> void read(
+      ManifestFile manifest, ManifestReader<F> reader, Predicate<F> goOn) {
+    long missing =
+        (long) requireNonNullElse(manifest.addedFilesCount(), 0)
+            + requireNonNullElse(manifest.existingFilesCount(), 0);
+    try (reader) {
+      for (F file : reader) {
+        missing--;
+        if (!goOn.test(file)) {
           return;
         }
       }
     } catch (IOException e) {
       throw new UncheckedIOException("cannot read " + manifest.path(), e);
     }
-  }
-
-  public DeleteManifest deletes(ManifestFile manifest) {
-    DeleteManifest deletes = new DeleteManifest(specs, layout.offset());
-    try (ManifestReader<DeleteFile> reader =
-        ManifestFiles.readDeleteManifest(manifest, io, specs)) {
-      reader.forEach(deletes::add);
-    } catch (IOException e) {
-      throw new UncheckedIOException("cannot read " + manifest.path(), e);
+    // A truncated Avro file just ends. The length tells that from a writer that miscounts.
+    if (missing > 0 && io.newInputFile(manifest.path()).getLength() != manifest.length()) {
+      throw new IllegalStateException(
+          "manifest %s is cut short, and lacks %d files".formatted(manifest.path(), missing));
     }
-    return deletes;
   }
 
   private IndexedFile indexed(DataFile file, FileStatistics statistics) {
@@ -89,8 +128,8 @@ public final class ManifestScanner {
   }
 
   /**
-   * Iceberg's planner reads every manifest. In return it has the statistics of every column, by
-   * which it rules out most equality deletes.
+   * Iceberg's planner reads every manifest. So would any other way to rule out equality deletes for
+   * every file, since that takes their statistics.
    */
   static Map<String, List<DeleteFile>> plannedDeletes(Table table, Snapshot snapshot) {
     Map<String, List<DeleteFile>> deletes = new HashMap<>();

@@ -1,18 +1,20 @@
 package dev.thaw.storage.table.plan;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.DeleteManifest;
+import dev.thaw.storage.table.index.FileStatistics;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.ManifestScanner;
-import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.index.PlanStore;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.offsets.FileSurveys;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
 import org.apache.iceberg.ManifestFile;
@@ -91,24 +93,10 @@ final class BlockReader {
     resources.surveys.put(surveysName(block.name()), grown);
   }
 
-  List<PartitionFile> withDeletes(List<PartitionFile> files) {
-    UnaryOperator<IndexedFile> deletes =
-        deletesFor(files.stream().map(PartitionFile::file).toList());
-    return files.stream()
-        .map(
-            file ->
-                new PartitionFile(
-                    deletes.apply(file.file()),
-                    file.offsets(),
-                    file.maxTimestamp(),
-                    file.sortedRows()))
-        .toList();
-  }
-
   /**
    * Returns what gives any of these files its deletes. It reads no manifest that is older than all.
    */
-  UnaryOperator<IndexedFile> deletesFor(List<IndexedFile> files) {
+  UnaryOperator<IndexedFile> deletesFor(FileBlock block, List<IndexedFile> files) {
     long oldest =
         files.stream()
             .mapToLong(file -> requireNonNullElse(file.file().dataSequenceNumber(), 0L))
@@ -123,7 +111,16 @@ final class BlockReader {
                         List.of(prefix, FileBlock.nameOf(manifest)),
                         () -> manifests.deletes(manifest)))
             .toList();
-    return file -> file.withDeletes(DeleteManifest.applyingTo(file, deletes));
+    // Statistics rule out most equality deletes. They are large, so they are read only for that.
+    Map<String, FileStatistics> statistics =
+        files.isEmpty() || deletes.stream().noneMatch(DeleteManifest::hasEqualityDeletes)
+            ? Map.of()
+            : manifests.statistics(
+                block.manifest(), files.stream().map(IndexedFile::location).collect(toSet()));
+    return file ->
+        file.withDeletes(
+            DeleteManifest.applyingTo(
+                file, deletes, Optional.ofNullable(statistics.get(file.location()))));
   }
 
   private List<IndexedFile> read(FileBlock block) {
@@ -138,7 +135,7 @@ final class BlockReader {
           }
           return next.get() < summary.to();
         });
-    // A truncated Avro file just ends, without an error.
+    // A stored plan is not believed over the manifest.
     if (next.get() < summary.to()) {
       throw new IllegalStateException(
           "manifest %s has fewer files than it had".formatted(block.manifest().path()));

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.offsets.FileOffsets;
+import java.util.HashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -20,13 +21,15 @@ import java.util.stream.LongStream;
  *
  * @param spans four numbers for each partition that some file is known to have, in its order: the
  *     partition, the least and the greatest offset, and the greatest timestamp
- * @param unknown bounds the files whose offsets are not known yet
+ * @param unknown bounds the files whose offsets are not known yet. Files of other partitions are
+ *     kept apart, since their offsets may lie far away.
  * @param commits bounds the sequence numbers of the files that need a survey, done or not
  */
 @SuppressWarnings("ArrayRecordComponent") // It is never compared.
 record BlockSummary(
-    int from, int to, long[] spans, Envelope unknown, ColumnBounds commits, Totals totals) {
+    int from, int to, long[] spans, List<Envelope> unknown, ColumnBounds commits, Totals totals) {
   private static final int FIELDS = 4;
+  private static final int MAX_UNKNOWN = 64;
 
   /**
    * @param toSurvey the files whose statistics do not tell their offsets
@@ -38,7 +41,7 @@ record BlockSummary(
   static BlockSummary of(
       int from, List<IndexedFile> files, Function<IndexedFile, Optional<FileOffsets>> offsetsOf) {
     Map<Integer, Envelope> known = new TreeMap<>();
-    Envelope unknown = Envelope.EMPTY;
+    Map<ColumnBounds, Envelope> unknown = new HashMap<>();
     LongSummaryStatistics commits = new LongSummaryStatistics();
     long unplaced = 0;
     int missing = 0;
@@ -48,7 +51,9 @@ record BlockSummary(
       }
       FileOffsets offsets = offsetsOf.apply(file).orElse(null);
       if (offsets == null) {
-        unknown = unknown.with(Envelope.of(file));
+        Envelope rows = Envelope.of(file);
+        boolean hasRoom = unknown.size() < MAX_UNKNOWN || unknown.containsKey(rows.partitions());
+        unknown.merge(hasRoom ? rows.partitions() : ColumnBounds.UNKNOWN, rows, Envelope::with);
         missing++;
       } else {
         offsets.forEach(
@@ -72,7 +77,7 @@ record BlockSummary(
                         span.offsets().max(),
                         span.maxTimestamp()))
             .toArray(),
-        unknown,
+        unknown.values().stream().filter(rows -> !rows.isEmpty()).toList(),
         new ColumnBounds(commits.getMin(), commits.getMax()),
         new Totals(
             files.stream().mapToLong(file -> file.file().fileSizeInBytes()).sum(),
@@ -85,7 +90,10 @@ record BlockSummary(
 
   /** Bounds the block's rows of a partition. The result is empty if it has none. */
   Envelope of(int partition) {
-    Envelope found = unknown.mayHold(partition) ? unknown : Envelope.EMPTY;
+    Envelope found =
+        unknown.stream()
+            .filter(rows -> rows.mayHold(partition))
+            .reduce(Envelope.EMPTY, Envelope::with);
     int low = 0;
     int high = spans.length / FIELDS;
     while (low < high) {

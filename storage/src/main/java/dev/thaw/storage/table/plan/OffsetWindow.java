@@ -8,6 +8,7 @@ import dev.thaw.storage.table.offsets.FileSurveys;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /**
  * A range of one partition's offsets, with the blocks that may hold some of them. A partition's
@@ -87,7 +88,7 @@ public final class OffsetWindow {
     List<PartitionFile> files = new ArrayList<>();
     List<Unreadable> unreadable = new ArrayList<>();
     blocks.forEach(block -> addFiles(block, files, unreadable));
-    return new Contents(List.of(), reader.withDeletes(files), unreadable);
+    return new Contents(List.of(), files, unreadable);
   }
 
   private OffsetWindow narrow(OffsetSlice<Candidate> slice) {
@@ -115,6 +116,8 @@ public final class OffsetWindow {
             .map(Candidate::file)
             .filter(file -> surveys.of(file).isEmpty())
             .toList());
+    UnaryOperator<IndexedFile> deletes =
+        reader.deletesFor(block, candidates.stream().map(Candidate::file).toList());
     for (Candidate candidate : candidates) {
       IndexedFile file = candidate.file;
       surveys
@@ -122,7 +125,7 @@ public final class OffsetWindow {
           .ifPresentOrElse(
               known ->
                   known.forEach(
-                      file,
+                      deletes.apply(file),
                       this::isOwn,
                       (partition, rows) -> {
                         if (rows.offsets().overlaps(name.offsets)) {

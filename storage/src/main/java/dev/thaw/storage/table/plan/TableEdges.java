@@ -12,6 +12,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /**
  * Finds where each partition starts and ends in another writer's table, which does not say. It
@@ -19,11 +20,12 @@ import java.util.stream.IntStream;
  * show that no other file can move an edge. For one thread and one load.
  *
  * <p>Files that it cannot read, or has no time for, widen the edges by their statistics. Such an
- * end is unproven: replay serves the rows that it finds below it, and skips nothing after the last.
+ * edge is unproven. Replay serves nothing below the first row that is known, and skips nothing
+ * after the last that it finds.
  */
 final class TableEdges {
   private static final int MAX_BATCH = 8;
-  private static final int MAX_FAILURES = 16;
+  private static final int MAX_FAILURES = 256;
 
   private enum Side {
     START,
@@ -52,53 +54,72 @@ final class TableEdges {
 
   /** A first record needs no end, so the ends get at most {@code maxForEnds} surveys. */
   TablePlan.Edges find(int maxForEnds) {
-    search(Side.START, Long.MAX_VALUE);
-    search(Side.END, maxForEnds);
+    List<Envelope> beforeStarts = search(Side.START, Long.MAX_VALUE);
+    List<Envelope> afterEnds = search(Side.END, maxForEnds);
     Map<Integer, ColumnBounds> widest = new HashMap<>(known);
-    for (Envelope files : open) {
+    for (Envelope files : beforeStarts) {
       if (!files.namesItsPartitions()) {
         // Such a file could hold any record at all.
-        throw failures.stream()
-            .findFirst()
-            .orElseGet(() -> new IllegalStateException("its files have not all been read yet"));
+        throw failures.get(0);
       }
-      for (long partition = files.partitions().min();
-          partition <= files.partitions().max();
-          partition++) {
-        widest.merge((int) partition, files.offsets(), ColumnBounds::enclosing);
-      }
+      LongStream.rangeClosed(files.partitions().min(), files.partitions().max())
+          .forEach(
+              partition -> widest.merge((int) partition, files.offsets(), ColumnBounds::enclosing));
+    }
+    for (Envelope files : afterEnds) {
+      widest.replaceAll(
+          (partition, offsets) ->
+              files.mayHold(partition)
+                  ? new ColumnBounds(offsets.min(), Math.max(offsets.max(), files.offsets().max()))
+                  : offsets);
     }
     Map<Integer, OffsetCoverage> coverage = new HashMap<>();
+    Map<Integer, Long> unprovenBelow = new HashMap<>();
     Map<Integer, Long> unprovenFrom = new HashMap<>();
     widest.forEach(
         (partition, offsets) -> {
           coverage.put(partition, OffsetCoverage.of(new Range(offsets.min(), offsets.max() + 1)));
           ColumnBounds proven = known.get(partition);
+          if (proven == null || offsets.min() < proven.min()) {
+            unprovenBelow.put(partition, proven == null ? Long.MAX_VALUE : proven.min());
+          }
           if (proven == null || proven.max() < offsets.max()) {
             unprovenFrom.put(partition, proven == null ? offsets.min() : proven.max() + 1);
           }
         });
     return new TablePlan.Edges(
-        coverage, unprovenFrom, open.isEmpty(), failures.stream().findFirst());
+        coverage,
+        unprovenBelow,
+        unprovenFrom,
+        beforeStarts.isEmpty() && afterEnds.isEmpty(),
+        failures.stream().findFirst());
   }
 
-  private void search(Side side, long maxSurveys) {
+  /** Returns bounds on the files that were not read, and may still move an edge on this side. */
+  private List<Envelope> search(Side side, long maxSurveys) {
     surveysLeft = maxSurveys;
     failuresLeft = MAX_FAILURES;
+    open.clear();
     List<Integer> outermostFirst =
         IntStream.range(0, blocks.size())
             .boxed()
             .filter(index -> !unknownOf(index).isEmpty())
-            .sorted(Comparator.comparingLong(index -> side.rank(unknownOf(index).offsets())))
+            .sorted(
+                Comparator.comparingLong(
+                    index ->
+                        unknownOf(index).stream()
+                            .mapToLong(files -> side.rank(files.offsets()))
+                            .min()
+                            .orElseThrow()))
             .toList();
     for (int index : outermostFirst) {
-      if (mayMove(side, unknownOf(index)) && canGoOn()) {
+      if (canGoOn() && unknownOf(index).stream().anyMatch(files -> mayMove(side, files))) {
         blocks.set(index, search(side, blocks.get(index)));
-      } else if (mayMove(side, unknownOf(index))) {
-        open.add(unknownOf(index));
+      } else {
+        open.addAll(unknownOf(index));
       }
     }
-    open.removeIf(files -> !mayMove(Side.START, files) && !mayMove(Side.END, files));
+    return open.stream().filter(files -> mayMove(side, files)).toList();
   }
 
   private FileBlock search(Side side, FileBlock block) {
@@ -158,7 +179,7 @@ final class TableEdges {
     return false;
   }
 
-  private Envelope unknownOf(int index) {
+  private List<Envelope> unknownOf(int index) {
     return blocks.get(index).summary().unknown();
   }
 }

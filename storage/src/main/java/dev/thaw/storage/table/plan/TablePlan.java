@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntPredicate;
 import java.util.function.ToLongFunction;
+import java.util.function.UnaryOperator;
 
 /**
  * One snapshot's files, as the summaries of its blocks. A reader goes on with {@link #windows}. It
@@ -28,17 +29,20 @@ public final class TablePlan {
   /**
    * Where the partitions of another writer's table start and end.
    *
+   * @param unprovenBelow by partition, the offset below which it is not known whether there are
+   *     rows
    * @param unprovenFrom by partition, the offset from which it is not known whether any rows follow
    * @param isFinal whether another load of the same snapshot would find the same
    * @param failure why some file could not be read
    */
   public record Edges(
       Map<Integer, OffsetCoverage> coverage,
+      Map<Integer, Long> unprovenBelow,
       Map<Integer, Long> unprovenFrom,
       boolean isFinal,
       Optional<RuntimeException> failure) {
     /** An archive records its own. */
-    static final Edges NOT_NEEDED = new Edges(Map.of(), Map.of(), true, Optional.empty());
+    static final Edges NOT_NEEDED = new Edges(Map.of(), Map.of(), Map.of(), true, Optional.empty());
   }
 
   private record Span(FileBlock block, Envelope rows) {}
@@ -82,18 +86,19 @@ public final class TablePlan {
     for (FileBlock block : blocks) {
       List<IndexedFile> files = reader.files(block);
       FileSurveys surveys = reader.require(block, files);
+      UnaryOperator<IndexedFile> deletes = reader.deletesFor(block, files);
       for (IndexedFile file : files) {
         surveys
             .of(file)
             .orElseThrow()
             .forEach(
-                file,
+                deletes.apply(file),
                 wanted,
                 (partition, rows) ->
                     byPartition.computeIfAbsent(partition, key -> new ArrayList<>()).add(rows));
       }
     }
-    byPartition.replaceAll((partition, files) -> reader.withDeletes(files));
+
     return new TableOffsets(byPartition, unplaced(), filesToSurvey());
   }
 
@@ -114,10 +119,11 @@ public final class TablePlan {
                       wanted.test(span.getKey())
                           && span.getValue().max()
                               == requireNonNull(known.get(span.getKey())).max())) {
-        files.addAll(reader.files(block));
+        List<IndexedFile> all = reader.files(block);
+        all.stream().map(reader.deletesFor(block, all)).forEach(files::add);
       }
     }
-    return files.stream().map(reader.deletesFor(files)).toList();
+    return files;
   }
 
   public StoredSize storedSize(TableLayout layout) {

@@ -1,5 +1,6 @@
 package dev.thaw.storage.table.index;
 
+import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.storage.TestTable;
@@ -11,9 +12,12 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -55,6 +59,15 @@ class DeleteManifestTest {
             .map(new ManifestScanner(table, layout)::deletes)
             .toList();
 
+    Map<String, FileStatistics> statistics = new HashMap<>();
+    Set<String> locations = files.stream().map(DataFile::location).collect(toSet());
+    snapshot
+        .dataManifests(table.io())
+        .forEach(
+            manifest ->
+                statistics.putAll(
+                    new ManifestScanner(table, layout).statistics(manifest, locations)));
+
     Map<String, List<DeleteFile>> planned = ManifestScanner.plannedDeletes(table, snapshot);
 
     assertThat(planned.values()).anyMatch(deletes -> !deletes.isEmpty());
@@ -62,7 +75,9 @@ class DeleteManifestTest {
         .hasSameSizeAs(files)
         .allSatisfy(
             file ->
-                assertThat(DeleteManifest.applyingTo(file, manifests))
+                assertThat(
+                        DeleteManifest.applyingTo(
+                            file, manifests, Optional.of(statistics.get(file.location()))))
                     .extracting(DeleteFile::location)
                     .containsExactlyInAnyOrderElementsOf(
                         planned.get(file.location()).stream().map(DeleteFile::location).toList()));
