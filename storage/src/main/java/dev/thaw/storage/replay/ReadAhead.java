@@ -69,6 +69,7 @@ final class ReadAhead {
   /** Its lock is never held while chunks are planned, since event loops take it. */
   final class Reader {
     private long lead;
+    private long goal;
     private long pageBytes;
 
     /** Chunks up to this offset have been asked for, and they hold this many unread bytes. */
@@ -98,8 +99,12 @@ final class ReadAhead {
         frontier = offset;
         bytesAhead = 0;
       }
+      // The lead counts from the end of this read, and is at least the next one.
+      long reply = Math.min(course.options.maxBytes(), allowed);
+      goal = reply + Math.max(lead, reply);
       // A walk costs a change of threads, so it waits until there is a fair amount to ask for.
-      if (walking || frontier >= course.end || bytesAhead > lead - Math.min(lead / 2, MAX_LOAD)) {
+      long enough = Math.max(2 * reply, goal - Math.min(lead / 2, MAX_LOAD));
+      if (walking || frontier >= course.end || bytesAhead >= Math.max(1, enough)) {
         return completedFuture(this);
       }
       walking = true;
@@ -116,11 +121,11 @@ final class ReadAhead {
       return lead > 0;
     }
 
-    /** Prefetches until it is {@code lead} bytes ahead. Each missing chunk starts a whole load. */
+    /** Prefetches until it is {@code goal} bytes ahead. Each missing chunk starts a whole load. */
     private void walk(Course course, int steps) {
       long from;
       synchronized (this) {
-        walking = frontier < course.end && bytesAhead < lead && steps > 0;
+        walking = frontier < course.end && bytesAhead < goal && steps > 0;
         if (!walking) {
           return;
         }

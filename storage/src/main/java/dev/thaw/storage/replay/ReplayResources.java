@@ -2,6 +2,7 @@ package dev.thaw.storage.replay;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.replay.cache.ChunkCache;
 import dev.thaw.storage.replay.cache.MemoryBudget;
 import dev.thaw.storage.replay.plan.FilePlanner;
@@ -31,9 +32,14 @@ final class ReplayResources implements AutoCloseable {
   final ExecutorService workers = pool("thaw-replay", CORES);
 
   /**
-   * Compressing takes every core. These threads give way between chunks, so replies do not wait.
+   * One core is left free, because a reply that waits for the scheduler idles its consumer. Also, a
+   * thread that goes from one load to the next keeps its core, where a woken one may take the
+   * reader's.
    */
-  private final ExecutorService aheadDecoders = pool("thaw-decode", CORES);
+  private final ExecutorService aheadDecoders = pool("thaw-decode", Math.max(1, CORES - 1));
+
+  /** Compressing is slower than any consumer, so it gets every core. */
+  private final ExecutorService aheadCompressors = pool("thaw-compress", CORES);
 
   final ParquetResources parquet = new ParquetResources(Math.min(8, CORES));
   final MemoryBudget budget;
@@ -45,7 +51,11 @@ final class ReplayResources implements AutoCloseable {
   ReplayResources(ReplaySettings settings) {
     long treeBytes = settings.memory() * 3 / 16;
     budget = new MemoryBudget(settings.memory() - treeBytes);
-    cache = new ChunkCache(budget, loaders, aheadDecoders);
+    cache =
+        new ChunkCache(
+            budget,
+            loaders,
+            run -> run.style().codec() == BatchCodec.NONE ? aheadDecoders : aheadCompressors);
     SortedCopies copies =
         new SortedCopies(budget, cache, sorters, settings.spillFolder(), settings.spillLimit());
     trees = new FilePlanner(treeBytes, cache, copies, loaders);
@@ -58,6 +68,7 @@ final class ReplayResources implements AutoCloseable {
     Stream.of(refreshers, offsetScanners, openers, sorters, loaders)
         .forEach(ExecutorService::shutdownNow);
     aheadDecoders.shutdown();
+    aheadCompressors.shutdown();
     workers.shutdown();
     trees.close();
     cache.close();

@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +48,7 @@ public final class ChunkCache implements AutoCloseable {
 
   private final MemoryBudget budget;
   private final Executor loaders;
-  private final Executor aheadDecoders;
+  private final Function<SortedRun, Executor> aheadDecoders;
   private final PrefetchedPages prefetched;
   private final ReadAheadYield yielding;
 
@@ -60,12 +61,16 @@ public final class ChunkCache implements AutoCloseable {
   private boolean closed;
 
   /** {@code loaders} fetch, and decode for a waiting reader. The others decode read-ahead. */
-  public ChunkCache(MemoryBudget budget, Executor loaders, Executor aheadDecoders) {
+  public ChunkCache(
+      MemoryBudget budget, Executor loaders, Function<SortedRun, Executor> aheadDecoders) {
     this(budget, loaders, aheadDecoders, new ReadAheadYield());
   }
 
   ChunkCache(
-      MemoryBudget budget, Executor loaders, Executor aheadDecoders, ReadAheadYield yielding) {
+      MemoryBudget budget,
+      Executor loaders,
+      Function<SortedRun, Executor> aheadDecoders,
+      ReadAheadYield yielding) {
     this.yielding = yielding;
     this.aheadDecoders = aheadDecoders;
     this.budget = budget;
@@ -252,7 +257,7 @@ public final class ChunkCache implements AutoCloseable {
                 source.recycle();
               }
             },
-            ahead ? aheadDecoders : Runnable::run)
+            ahead ? aheadDecoders.apply(run) : Runnable::run)
         .whenComplete((done, failure) -> memory.close());
   }
 

@@ -1,5 +1,6 @@
 package dev.thaw.storage.replay.cache;
 
+import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.replay.settings.ReadOptions;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
@@ -28,6 +29,8 @@ public interface SortedRun {
 
   /** Returns the same chunks as these options ask for them. Each style has a key of its own. */
   SortedRun readWith(ReadOptions options);
+
+  BatchStyle style();
 
   int chunks();
 

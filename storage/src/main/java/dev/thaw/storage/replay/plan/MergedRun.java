@@ -67,6 +67,11 @@ final class MergedRun implements SortedRun {
   }
 
   @Override
+  public BatchStyle style() {
+    return style;
+  }
+
+  @Override
   public int chunks() {
     return chunks.size();
   }

@@ -57,6 +57,11 @@ record TunedParquetRun(
   }
 
   @Override
+  public BatchStyle style() {
+    return options.style();
+  }
+
+  @Override
   public int chunks() {
     return rows.size();
   }

@@ -3,6 +3,7 @@ package dev.thaw.storage.replay.cache;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.replay.settings.ReadOptions;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
@@ -26,7 +27,7 @@ class ChunkCacheTest {
       new ChunkCache(
           budget,
           Runnable::run,
-          aheadDecodings::add,
+          run -> aheadDecodings::add,
           new ReadAheadYield(() -> now, () -> yields++));
 
   /** Four chunks of one byte: their number. */
@@ -43,6 +44,11 @@ class ChunkCacheTest {
     @Override
     public SortedRun readWith(ReadOptions options) {
       return this;
+    }
+
+    @Override
+    public BatchStyle style() {
+      return BatchStyle.PLAIN;
     }
 
     @Override
