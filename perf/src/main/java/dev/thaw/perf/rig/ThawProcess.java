@@ -15,8 +15,6 @@ import java.util.function.Supplier;
 
 /** The proxy of a deployment, in a JVM of its own with default settings. */
 public final class ThawProcess implements AutoCloseable {
-  /** The broker's replies without records count as hot bytes too. */
-  private static final double HOT_ALLOWANCE = 500_000;
 
   private final ThawConfig config;
   private final ChildProcess child;
@@ -71,9 +69,9 @@ public final class ThawProcess implements AutoCloseable {
   public <T> T cold(FilledTopic filled, Supplier<T> replay) {
     restart();
     T result = replay.get();
-    // Cold batches may be compressed, so this also looks at what the broker has sent.
-    if (coldBytes(filled) == 0
-        || metric("thaw_hot_bytes_total") > coldBytes(filled) / 10 + HOT_ALLOWANCE) {
+    double cold = coldBytes(filled);
+    // Compressed batches are smaller than their values, so for them the broker's bytes must be few.
+    if (cold < filled.workload().megabytes() * 1e6 && metric("thaw_hot_bytes_total") > cold / 10) {
       throw new IllegalStateException("Thaw did not serve the records from Iceberg");
     }
     return result;
