@@ -107,12 +107,16 @@ class LoadTest extends EndToEnd {
   private void round() throws Exception {
     for (int i = 0; i < STALLED; i++) {
       KafkaSocket stalled = connect();
-      for (long offset = 0; offset < 400; offset += 100) {
-        // Each at its own place: clients that share chunks would never use up the budget.
-        long from = (offset + i * RECORDS / STALLED) % RECORDS;
-        stalled.send(
-            Requests.fetch(topic, LongStream.generate(() -> from).limit(PARTITIONS).toArray()),
-            Requests.FETCH_LATEST);
+      // Each begins with another partition, and asks for all of it. Clients that share chunks, or
+      // get only a small turn, would never use up the budget.
+      FetchRequestData fetch = Requests.fetch(topic, new long[PARTITIONS]);
+      for (FetchRequestData.FetchPartition partition : fetch.topics().get(0).partitions()) {
+        partition
+            .setPartition((partition.partition() + i) % PARTITIONS)
+            .setPartitionMaxBytes(16 * Requests.MIB);
+      }
+      for (int pipelined = 0; pipelined < 4; pipelined++) {
+        stalled.send(fetch, Requests.FETCH_LATEST);
       }
     }
     List<Callable<Long>> replays =
