@@ -143,8 +143,10 @@ final class TableEdges {
       }
       survey(block, surveys, batch);
     }
-    return new FileBlock(
-        block.manifest(), BlockSummary.of(block.summary().from(), files, surveys::of));
+    // A reader may have surveyed some of the files meanwhile, which the loop then passed over.
+    BlockSummary summary = BlockSummary.of(block.summary().from(), files, surveys::of);
+    summary.addKnownTo(known);
+    return new FileBlock(block.manifest(), summary);
   }
 
   private void survey(FileBlock block, FileSurveys surveys, List<IndexedFile> batch) {
