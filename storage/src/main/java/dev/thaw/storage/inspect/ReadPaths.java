@@ -59,7 +59,7 @@ public record ReadPaths(int tuned, Map<Reason, Integer> sorted) {
     IntFunction<List<PartitionFile>> filesOf =
         contents
             .planned()
-            .<IntFunction<List<PartitionFile>>>map(planned -> planned.plan().files(any -> true)::of)
+            .<IntFunction<List<PartitionFile>>>map(planned -> planned.plan().files()::of)
             .orElse(contents.filesOf());
     for (int partition : contents.coverage().keySet()) {
       OverlapPartitioner overlaps = OverlapPartitioner.of(filesOf.apply(partition));

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.function.Consumer;
 import org.apache.kafka.common.compress.Compression;
 import org.apache.kafka.common.record.internal.CompressionType;
 import org.apache.kafka.common.record.internal.RecordBatch;
@@ -21,24 +22,26 @@ final class BatchCompressor {
   /** The result is valid until the next call. */
   ByteBuffer compress(ByteBuffer batches, BatchCodec codec) {
     CompressionType type = CompressionType.forName(codec.toString());
-    byte[] plain = batches.array();
-    out.buffer().clear();
+    if (codec != BatchCodec.ZSTD) {
+      return compress(batches, type, records -> writeStream(type, records));
+    }
     try (ZstdCompressCtx zstd = new ZstdCompressCtx().setLevel(LEVEL)) {
-      int next = 0;
-      while (next < batches.limit()) {
-        int header = batches.arrayOffset() + next;
-        int size = BatchFormat.LEADER_EPOCH + batches.getInt(next + BatchFormat.LENGTH);
-        int start = out.position();
-        out.write(plain, header, BatchFormat.HEADER_SIZE);
-        next += size;
-        if (codec == BatchCodec.ZSTD) {
-          writeFrame(zstd, plain, header + BatchFormat.HEADER_SIZE, size - BatchFormat.HEADER_SIZE);
-        } else {
-          writeStream(
-              type, plain, header + BatchFormat.HEADER_SIZE, size - BatchFormat.HEADER_SIZE);
-        }
-        BatchFormat.markCompressed(out.buffer().slice(start, out.position() - start), type.id);
-      }
+      return compress(batches, type, records -> writeFrame(zstd, records));
+    }
+  }
+
+  private ByteBuffer compress(
+      ByteBuffer batches, CompressionType type, Consumer<ByteBuffer> writeRecords) {
+    out.buffer().clear();
+    int next = 0;
+    while (next < batches.limit()) {
+      int size = BatchFormat.LEADER_EPOCH + batches.getInt(next + BatchFormat.LENGTH);
+      int start = out.position();
+      out.write(batches.slice(next, BatchFormat.HEADER_SIZE));
+      writeRecords.accept(
+          batches.slice(next + BatchFormat.HEADER_SIZE, size - BatchFormat.HEADER_SIZE));
+      BatchFormat.markCompressed(out.buffer().slice(start, out.position() - start), type.id);
+      next += size;
     }
     return out.buffer().slice(0, out.position());
   }
@@ -48,24 +51,29 @@ final class BatchCompressor {
   }
 
   /** Kafka's own stream leaves the content size out, and librdkafka then guesses and retries. */
-  private void writeFrame(ZstdCompressCtx zstd, byte[] plain, int start, int length) {
-    int bound = Math.toIntExact(Zstd.compressBound(length));
+  private void writeFrame(ZstdCompressCtx zstd, ByteBuffer plain) {
+    int bound = Math.toIntExact(Zstd.compressBound(plain.remaining()));
     out.ensureRemaining(bound);
     int at = out.position();
     ByteBuffer to = out.buffer();
     out.position(
         at
             + zstd.compressByteArray(
-                to.array(), to.arrayOffset() + at, bound, plain, start, length));
+                to.array(),
+                to.arrayOffset() + at,
+                bound,
+                plain.array(),
+                plain.arrayOffset(),
+                plain.remaining()));
   }
 
-  private void writeStream(CompressionType type, byte[] plain, int start, int length) {
+  private void writeStream(CompressionType type, ByteBuffer plain) {
     Compression codec =
         type == CompressionType.GZIP
             ? Compression.gzip().level(LEVEL).build()
             : Compression.of(type).build();
     try (OutputStream stream = codec.wrapForOutput(out, RecordBatch.MAGIC_VALUE_V2)) {
-      stream.write(plain, start, length);
+      stream.write(plain.array(), plain.arrayOffset(), plain.remaining());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -72,7 +72,7 @@ public final class ArchiveContentsReader implements ContentsReader {
         identity.isPresent()
             ? ArchiveProgress.readWithLastFiles(table, () -> plan.lastFiles(any -> true)).coverage()
             : plan.edges().coverage(),
-        partition -> plan.files(other -> other == partition).of(partition),
+        plan::files,
         Optional.of(new TopicContents.Planned(plan, source.key())),
         new TableFiles(table.uuid(), shape.layout(), true, table.io(), source),
         ReplayFidelity.of(found, shape, plan.unplaced(), plan.filesToSurvey(), List.of()),

@@ -1,13 +1,13 @@
 package dev.thaw.storage.replay.plan;
 
-import static dev.thaw.storage.replay.plan.Subtrees.NODE_BYTES;
+import static dev.thaw.storage.replay.plan.SubtreeCache.NODE_BYTES;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.cache.ChunkCache;
 import dev.thaw.storage.replay.cache.MemoryBudget;
-import dev.thaw.storage.replay.plan.Subtrees.Subtree;
+import dev.thaw.storage.replay.plan.SubtreeCache.Subtree;
 import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.OffsetSlice;
@@ -46,14 +46,14 @@ public final class FilePlanner implements AutoCloseable {
 
   /** Names a range of overlapping files by all that is in it, and is still quick to look up. */
   private record OverlapKey(int hash, int partition, ColumnBounds range, List<FileSplit.Key> files)
-      implements Subtrees.Key {
+      implements SubtreeCache.Key {
     @Override
     public int hashCode() {
       return hash;
     }
   }
 
-  final Subtrees subtrees;
+  final SubtreeCache subtrees;
   private final Executor loaders;
 
   /**
@@ -69,7 +69,7 @@ public final class FilePlanner implements AutoCloseable {
     this.cache = cache;
     this.copies = copies;
     this.loaders = loaders;
-    this.subtrees = new Subtrees(maxBytes * 2 / 3);
+    this.subtrees = new SubtreeCache(maxBytes * 2 / 3);
     this.footers = new LoadOnceCache<>(maxBytes / 3, ParquetFile::heapBytes, Duration.ofMinutes(5));
   }
 

@@ -34,7 +34,7 @@ record FileSplit(Key key, Consumer<RecordSource.Sink> reader) {
   static final int HEAP_BYTES = 1200;
 
   /** Names one partition's records in a split. */
-  record PartitionKey(Key split, int partition) implements Subtrees.Key {}
+  record PartitionKey(Key split, int partition) implements SubtreeCache.Key {}
 
   static FileSplit of(TableFiles table, IndexedFile file) {
     return new FileSplit(

@@ -19,7 +19,7 @@ public record WindowPlanner(FilePlanner files, Executor openers) {
   private static final int WINDOW_BYTES = 600;
 
   private record WindowKey(RecordSource.Key source, OffsetWindow.Name window)
-      implements Subtrees.Key {
+      implements SubtreeCache.Key {
     /** Each fetch looks up several keys, and hashing a layout is slow. */
     @Override
     public int hashCode() {
@@ -44,10 +44,11 @@ public record WindowPlanner(FilePlanner files, Executor openers) {
             .toList());
   }
 
-  private Subtrees.Subtree open(TableFiles table, RecordSource.Key source, OffsetWindow window) {
+  private SubtreeCache.Subtree open(
+      TableFiles table, RecordSource.Key source, OffsetWindow window) {
     OffsetWindow.Contents contents = window.open();
     if (!contents.windows().isEmpty()) {
-      return new Subtrees.Subtree(
+      return new SubtreeCache.Subtree(
           plan(table, source, contents.windows()),
           (long) WINDOW_BYTES * contents.windows().size(),
           () -> false);
@@ -61,7 +62,7 @@ public record WindowPlanner(FilePlanner files, Executor openers) {
             + contents.files().stream()
                 .mapToLong(file -> (long) DELETE_BYTES * file.file().deletes().size())
                 .sum();
-    return new Subtrees.Subtree(new OffsetTree(nodes), heapBytes, hasRecovered::get);
+    return new SubtreeCache.Subtree(new OffsetTree(nodes), heapBytes, hasRecovered::get);
   }
 
   /** Fails every read of the offsets that the file may hold, and no other, until it can be read. */

@@ -15,15 +15,15 @@ import org.apache.iceberg.Table;
 public record StoredSize(long bytes, boolean hasForms, long storedOnce, long keptBytes) {
 
   public static StoredSize of(Table archive, List<IndexedFile> files) {
-    return of(ThawLayout.bind(archive), files);
+    return of(
+        ThawLayout.bind(archive),
+        files.stream().mapToLong(file -> file.file().fileSizeInBytes()).sum(),
+        files.stream().mapToLong(file -> file.file().recordCount()).sum(),
+        files.stream().mapToLong(file -> Math.max(0, file.storedOnce())).sum());
   }
 
-  public static StoredSize of(TableLayout layout, List<IndexedFile> files) {
-    long storedOnce = files.stream().mapToLong(file -> Math.max(0, file.storedOnce())).sum();
+  public static StoredSize of(TableLayout layout, long bytes, long rows, long storedOnce) {
     return new StoredSize(
-        files.stream().mapToLong(file -> file.file().fileSizeInBytes()).sum(),
-        layout.form() != TableLayout.ABSENT,
-        storedOnce,
-        files.stream().mapToLong(file -> file.file().recordCount()).sum() - storedOnce);
+        bytes, layout.form() != TableLayout.ABSENT, storedOnce, rows - storedOnce);
   }
 }

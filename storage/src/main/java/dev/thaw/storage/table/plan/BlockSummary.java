@@ -27,7 +27,7 @@ import java.util.stream.LongStream;
  */
 @SuppressWarnings("ArrayRecordComponent") // It is never compared.
 record BlockSummary(
-    int from, int to, long[] spans, List<Envelope> unknown, ColumnBounds commits, Totals totals) {
+    int from, int to, long[] spans, List<RowBounds> unknown, ColumnBounds commits, Totals totals) {
   private static final int FIELDS = 4;
   private static final int MAX_UNKNOWN = 64;
 
@@ -40,8 +40,8 @@ record BlockSummary(
 
   static BlockSummary of(
       int from, List<IndexedFile> files, Function<IndexedFile, Optional<FileOffsets>> offsetsOf) {
-    Map<Integer, Envelope> known = new TreeMap<>();
-    Map<ColumnBounds, Envelope> unknown = new HashMap<>();
+    Map<Integer, RowBounds> known = new TreeMap<>();
+    Map<ColumnBounds, RowBounds> unknown = new HashMap<>();
     LongSummaryStatistics commits = new LongSummaryStatistics();
     long unplaced = 0;
     int missing = 0;
@@ -51,16 +51,16 @@ record BlockSummary(
       }
       FileOffsets offsets = offsetsOf.apply(file).orElse(null);
       if (offsets == null) {
-        Envelope rows = Envelope.of(file);
+        RowBounds rows = RowBounds.of(file);
         boolean hasRoom = unknown.size() < MAX_UNKNOWN || unknown.containsKey(rows.partitions());
-        unknown.merge(hasRoom ? rows.partitions() : ColumnBounds.UNKNOWN, rows, Envelope::with);
+        unknown.merge(hasRoom ? rows.partitions() : ColumnBounds.UNKNOWN, rows, RowBounds::with);
         missing++;
       } else {
         offsets.forEach(
             file,
             any -> true,
             (partition, rows) ->
-                known.merge(partition, Envelope.of(partition, rows), Envelope::with));
+                known.merge(partition, RowBounds.of(partition, rows), RowBounds::with));
         unplaced += offsets.unplaced();
       }
     }
@@ -89,11 +89,11 @@ record BlockSummary(
   }
 
   /** Bounds the block's rows of a partition. The result is empty if it has none. */
-  Envelope of(int partition) {
-    Envelope found =
+  RowBounds of(int partition) {
+    RowBounds found =
         unknown.stream()
             .filter(rows -> rows.mayHold(partition))
-            .reduce(Envelope.EMPTY, Envelope::with);
+            .reduce(RowBounds.EMPTY, RowBounds::with);
     int low = 0;
     int high = spans.length / FIELDS;
     while (low < high) {
@@ -107,7 +107,7 @@ record BlockSummary(
     int at = low * FIELDS;
     return at < spans.length && spans[at] == partition
         ? found.with(
-            new Envelope(
+            new RowBounds(
                 new ColumnBounds(partition, partition),
                 new ColumnBounds(spans[at + 1], spans[at + 2]),
                 spans[at + 3]))

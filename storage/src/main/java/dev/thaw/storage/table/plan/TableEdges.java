@@ -40,7 +40,7 @@ final class TableEdges {
   private final BlockReader reader;
   private final List<FileBlock> blocks;
   private final Map<Integer, ColumnBounds> known = new HashMap<>();
-  private final List<Envelope> open = new ArrayList<>();
+  private final List<RowBounds> open = new ArrayList<>();
   private final List<RuntimeException> failures = new ArrayList<>();
   private long surveysLeft;
   private int failuresLeft;
@@ -54,10 +54,10 @@ final class TableEdges {
 
   /** A first record needs no end, so the ends get at most {@code maxForEnds} surveys. */
   TablePlan.Edges find(int maxForEnds) {
-    List<Envelope> beforeStarts = search(Side.START, Long.MAX_VALUE);
-    List<Envelope> afterEnds = search(Side.END, maxForEnds);
+    List<RowBounds> beforeStarts = search(Side.START, Long.MAX_VALUE);
+    List<RowBounds> afterEnds = search(Side.END, maxForEnds);
     Map<Integer, ColumnBounds> widest = new HashMap<>(known);
-    for (Envelope files : beforeStarts) {
+    for (RowBounds files : beforeStarts) {
       if (!files.namesItsPartitions()) {
         // Such a file could hold any record at all.
         throw failures.get(0);
@@ -66,7 +66,7 @@ final class TableEdges {
           .forEach(
               partition -> widest.merge((int) partition, files.offsets(), ColumnBounds::enclosing));
     }
-    for (Envelope files : afterEnds) {
+    for (RowBounds files : afterEnds) {
       widest.replaceAll(
           (partition, offsets) ->
               files.mayHold(partition)
@@ -96,7 +96,7 @@ final class TableEdges {
   }
 
   /** Returns bounds on the files that were not read, and may still move an edge on this side. */
-  private List<Envelope> search(Side side, long maxSurveys) {
+  private List<RowBounds> search(Side side, long maxSurveys) {
     surveysLeft = maxSurveys;
     failuresLeft = MAX_FAILURES;
     open.clear();
@@ -129,16 +129,16 @@ final class TableEdges {
     Iterator<IndexedFile> outermostFirst =
         files.stream()
             .filter(file -> surveys.of(file).isEmpty())
-            .sorted(Comparator.comparingLong(file -> side.rank(Envelope.of(file).offsets())))
+            .sorted(Comparator.comparingLong(file -> side.rank(RowBounds.of(file).offsets())))
             .iterator();
     for (int size = 1; outermostFirst.hasNext(); size = Math.min(2 * size, MAX_BATCH)) {
       List<IndexedFile> batch = new ArrayList<>();
       while (batch.size() < size && outermostFirst.hasNext()) {
         IndexedFile file = outermostFirst.next();
-        if (mayMove(side, Envelope.of(file)) && canGoOn()) {
+        if (mayMove(side, RowBounds.of(file)) && canGoOn()) {
           batch.add(file);
-        } else if (mayMove(side, Envelope.of(file))) {
-          open.add(Envelope.of(file));
+        } else if (mayMove(side, RowBounds.of(file))) {
+          open.add(RowBounds.of(file));
         }
       }
       survey(block, surveys, batch);
@@ -154,7 +154,7 @@ final class TableEdges {
         .survey(block, surveys, batch)
         .forEach(
             (file, failure) -> {
-              open.add(Envelope.of(file));
+              open.add(RowBounds.of(file));
               failures.add(failure);
               failuresLeft--;
             });
@@ -166,7 +166,7 @@ final class TableEdges {
     return surveysLeft > 0 && failuresLeft > 0;
   }
 
-  private boolean mayMove(Side side, Envelope files) {
+  private boolean mayMove(Side side, RowBounds files) {
     if (files.isEmpty()) {
       return false;
     }
@@ -181,7 +181,7 @@ final class TableEdges {
     return false;
   }
 
-  private List<Envelope> unknownOf(int index) {
+  private List<RowBounds> unknownOf(int index) {
     return blocks.get(index).summary().unknown();
   }
 }

@@ -45,7 +45,7 @@ public final class TablePlan {
     static final Edges NOT_NEEDED = new Edges(Map.of(), Map.of(), Map.of(), true, Optional.empty());
   }
 
-  private record Span(FileBlock block, Envelope rows) {}
+  private record Span(FileBlock block, RowBounds rows) {}
 
   private final BlockReader reader;
   private final List<FileBlock> blocks;
@@ -79,11 +79,22 @@ public final class TablePlan {
         .toList();
   }
 
-  /** Blocks until it has every file of these partitions, which may be most of the table. */
-  public TableOffsets files(IntPredicate wanted) {
+  /** Blocks until it has every file of the table. */
+  public TableOffsets files() {
+    return files(blocks, any -> true);
+  }
 
+  /** Blocks until it has every file of the partition. */
+  public List<PartitionFile> files(int partition) {
+    return files(
+            blocks.stream().filter(block -> !block.summary().of(partition).isEmpty()).toList(),
+            other -> other == partition)
+        .of(partition);
+  }
+
+  private TableOffsets files(List<FileBlock> among, IntPredicate wanted) {
     Map<Integer, List<PartitionFile>> byPartition = new HashMap<>();
-    for (FileBlock block : blocks) {
+    for (FileBlock block : among) {
       List<IndexedFile> files = reader.files(block);
       FileSurveys surveys = reader.require(block, files);
       UnaryOperator<IndexedFile> deletes = reader.deletesFor(block, files);
@@ -127,12 +138,11 @@ public final class TablePlan {
   }
 
   public StoredSize storedSize(TableLayout layout) {
-    long storedOnce = total(BlockSummary.Totals::storedOnce);
-    return new StoredSize(
+    return StoredSize.of(
+        layout,
         total(BlockSummary.Totals::bytes),
-        layout.form() != TableLayout.ABSENT,
-        storedOnce,
-        total(BlockSummary.Totals::rows) - storedOnce);
+        total(BlockSummary.Totals::rows),
+        total(BlockSummary.Totals::storedOnce));
   }
 
   /** Counts the rows without a partition or an offset, in the files that the summaries know. */

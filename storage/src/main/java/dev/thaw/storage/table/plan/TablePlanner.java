@@ -221,7 +221,7 @@ public final class TablePlanner {
   }
 
   private static long weight(IndexedFile file) {
-    Envelope rows = Envelope.of(file);
+    RowBounds rows = RowBounds.of(file);
     return 1
         + (rows.namesItsPartitions()
                 ? Math.max(0, rows.partitions().max() - rows.partitions().min())

@@ -45,7 +45,7 @@ class KeptPlansTest {
           IndexedFile.of(file), partition -> partition == 3, (partition, found) -> rows.add(found));
 
       assertThat(block.of(3))
-          .isEqualTo(new Envelope(new ColumnBounds(3, 3), new ColumnBounds(40, 59), 1234));
+          .isEqualTo(new RowBounds(new ColumnBounds(3, 3), new ColumnBounds(40, 59), 1234));
       assertThat(block.of(1).offsets()).isEqualTo(new ColumnBounds(0, 99));
       assertThat(block.totals()).isEqualTo(new BlockSummary.Totals(1400, 60, 0, 1, 2, 1));
       assertThat(rows)

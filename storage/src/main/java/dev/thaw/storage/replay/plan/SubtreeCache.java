@@ -14,7 +14,7 @@ import java.util.function.Supplier;
  * Caches what is inside each branch that a reader has opened. It is thread-safe. It never caches a
  * failure, and opens a branch again once its subtree has gone stale.
  */
-final class Subtrees {
+final class SubtreeCache {
   static final int NODE_BYTES = 160;
 
   /** Names a branch by all that is in it, so that a commit leaves the other branches cached. */
@@ -28,7 +28,7 @@ final class Subtrees {
 
   private final AsyncCache<Key, Subtree> byKey;
 
-  Subtrees(long maxBytes) {
+  SubtreeCache(long maxBytes) {
     this.byKey =
         Caffeine.newBuilder()
             .executor(Runnable::run)

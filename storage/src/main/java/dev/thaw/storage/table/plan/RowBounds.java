@@ -6,23 +6,24 @@ import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.PartitionFile;
 
 /** Bounds on where the rows of one or more files belong. */
-record Envelope(ColumnBounds partitions, ColumnBounds offsets, long maxTimestamp) {
-  static final Envelope EMPTY = new Envelope(new ColumnBounds(0, -1), new ColumnBounds(0, -1), -1);
+record RowBounds(ColumnBounds partitions, ColumnBounds offsets, long maxTimestamp) {
+  static final RowBounds EMPTY =
+      new RowBounds(new ColumnBounds(0, -1), new ColumnBounds(0, -1), -1);
 
   private static final ColumnBounds PARTITIONS =
       new ColumnBounds(0, RecordPositionReader.MAX_PARTITIONS - 1L);
   private static final ColumnBounds OFFSETS = new ColumnBounds(0, Long.MAX_VALUE - 1);
 
   /** Goes by the file's statistics. */
-  static Envelope of(IndexedFile file) {
-    return new Envelope(
+  static RowBounds of(IndexedFile file) {
+    return new RowBounds(
         file.partitions().within(PARTITIONS),
         file.offsets().within(OFFSETS),
         file.timestamps().max());
   }
 
-  static Envelope of(int partition, PartitionFile rows) {
-    return new Envelope(
+  static RowBounds of(int partition, PartitionFile rows) {
+    return new RowBounds(
         new ColumnBounds(partition, partition), rows.offsets(), rows.maxTimestamp());
   }
 
@@ -38,11 +39,11 @@ record Envelope(ColumnBounds partitions, ColumnBounds offsets, long maxTimestamp
     return partitions.max() < PARTITIONS.max();
   }
 
-  Envelope with(Envelope other) {
+  RowBounds with(RowBounds other) {
     if (isEmpty() || other.isEmpty()) {
       return isEmpty() ? other : this;
     }
-    return new Envelope(
+    return new RowBounds(
         partitions.enclosing(other.partitions),
         offsets.enclosing(other.offsets),
         Math.max(maxTimestamp, other.maxTimestamp));
