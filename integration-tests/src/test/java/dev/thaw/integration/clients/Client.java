@@ -28,7 +28,9 @@ public enum Client {
   LIBRDKAFKA,
   LIBRDKAFKA_NEW_GROUP_PROTOCOL,
   KAFKA_PYTHON,
-  KAFKAJS;
+  KAFKAJS,
+  KAFKA_PYTHON_WITH_CODECS,
+  KAFKAJS_WITH_CODECS;
 
   /** The arguments START and VALUE. A group that has no offset, or loses it, starts again. */
   record Start(String kind, String value) {
@@ -61,17 +63,11 @@ public enum Client {
       case LIBRDKAFKA -> librdkafka("classic", common);
       case LIBRDKAFKA_NEW_GROUP_PROTOCOL -> librdkafka("consumer", common);
       // Debian's own Python, which alone has Debian's packages.
-      case KAFKA_PYTHON ->
-          new ChildProcess(
-              with(List.of("/usr/bin/python3", Programs.script("read_kafka_python.py")), common));
-      case KAFKAJS ->
-          new ChildProcess(
-              with(
-                  List.of(
-                      "node",
-                      Programs.script("read_kafkajs.cjs"),
-                      Programs.client("npm/node_modules/kafkajs").toString()),
-                  common));
+      case KAFKA_PYTHON -> kafkaPython("/usr/bin/python3", common);
+      case KAFKA_PYTHON_WITH_CODECS ->
+          kafkaPython(Programs.client("kafka-python/bin/python").toString(), common);
+      case KAFKAJS -> kafkaJs("read_kafkajs.cjs", common);
+      case KAFKAJS_WITH_CODECS -> kafkaJs("read_kafkajs_add_ons.cjs", common);
     };
   }
 
@@ -118,6 +114,15 @@ public enum Client {
     String python = Programs.client("librdkafka/bin/python").toString();
     return new ChildProcess(
         with(List.of(python, Programs.script("read_librdkafka.py"), protocol), common));
+  }
+
+  private static ChildProcess kafkaPython(String python, String[] common) throws IOException {
+    return new ChildProcess(with(List.of(python, Programs.script("read_kafka_python.py")), common));
+  }
+
+  private static ChildProcess kafkaJs(String script, String[] common) throws IOException {
+    String library = Programs.client("npm/node_modules/kafkajs").toString();
+    return new ChildProcess(with(List.of("node", Programs.script(script), library), common));
   }
 
   private static ChildProcess kcat(String bootstrap, String topic, int count, Start start)

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every client, in front of the current broker. */
@@ -33,7 +35,8 @@ class ClientsTest extends ClientMatrix {
   private final KafkaCluster kafka = KafkaCluster.shared();
   private TestTopic endsInAGap;
   private TestTopic onlyAGap;
-  private final Map<String, TestTopic> byCodec = new HashMap<>();
+  private final Map<String, TestTopic> plainInKafka = new HashMap<>();
+  private final Map<String, TestTopic> compressedInKafka = new HashMap<>();
   private List<SeenRecord> compressed;
 
   @BeforeAll
@@ -45,32 +48,56 @@ class ClientsTest extends ClientMatrix {
             .topic(endsInAGap, TestThaw.TRIM)
             .topic(onlyAGap, TestThaw.TRIM);
     for (String codec : CODECS) {
-      byCodec.put(codec, new GappyTopic(kafka, 1).plain(3000).aborted(3).topic);
-      compressed = byCodec.get(codec).read();
-      listing.topic(byCodec.get(codec), "compression: %s, %s".formatted(codec, TestThaw.TRIM));
+      plainInKafka.put(codec, new GappyTopic(kafka, 1).plain(3000).aborted(3).topic);
+      compressedInKafka.put(
+          codec,
+          new GappyTopic(kafka, 1, Map.of("compression.type", codec)).plain(3000).aborted(3).topic);
+      compressed = plainInKafka.get(codec).read();
+      String settings = "compression: %s, %s".formatted(codec, TestThaw.TRIM);
+      listing
+          .topic(plainInKafka.get(codec), settings)
+          .topic(compressedInKafka.get(codec), settings);
     }
     serve(kafka, listing);
   }
 
-  /** KafkaJS and kafka-python have only gzip here, and must get that in place of the others. */
+  /** KafkaJS and kafka-python have only gzip, and an id that does not give them away. */
   @ParameterizedTest
   @MethodSource("oneOfEachLibrary")
-  void readsEveryCodec(Client client) throws Exception {
+  void getsACodecThatItCanTakeWhereKafkaHasNone(Client client) throws Exception {
     for (String codec : CODECS) {
-      TestTopic packed = byCodec.get(codec);
-      double before = thaw.metric("thaw_cold_bytes_total", packed);
-
-      assertReads(client, packed, Start.BEGINNING, compressed);
-
-      assertThat(thaw.metric("thaw_cold_bytes_total", packed) - before)
+      assertThat(bytesToRead(client, plainInKafka.get(codec)))
           .as("bytes of %s, where a plain record takes over 50", codec)
           .isLessThan(3000 * 36);
     }
   }
 
+  @ParameterizedTest
+  @EnumSource(
+      mode = EnumSource.Mode.EXCLUDE,
+      names = {
+        "KAFKAJS",
+        "KAFKA_PYTHON",
+        "JAVA_4_NEW_GROUP_PROTOCOL",
+        "LIBRDKAFKA_NEW_GROUP_PROTOCOL"
+      })
+  void readsEveryCodec(Client client) throws Exception {
+    Set<Double> sizes = new HashSet<>();
+    for (String codec : CODECS) {
+      sizes.add(bytesToRead(client, compressedInKafka.get(codec)));
+    }
+    assertThat(sizes).as("no codec took the place of another").hasSameSizeAs(CODECS);
+  }
+
+  private double bytesToRead(Client client, TestTopic topic) throws Exception {
+    double before = thaw.metric("thaw_cold_bytes_total", topic);
+    assertReads(client, topic, Start.BEGINNING, compressed);
+    return thaw.metric("thaw_cold_bytes_total", topic) - before;
+  }
+
   @Override
   List<Client> clients() {
-    return List.of(Client.values());
+    return List.copyOf(EnumSet.complementOf(EnumSet.of(Client.KAFKAJS_WITH_CODECS)));
   }
 
   @Test
@@ -88,7 +115,10 @@ class ClientsTest extends ClientMatrix {
 
   private static Set<Client> oneOfEachLibrary() {
     return EnumSet.complementOf(
-        EnumSet.of(Client.JAVA_4_NEW_GROUP_PROTOCOL, Client.LIBRDKAFKA_NEW_GROUP_PROTOCOL));
+        EnumSet.of(
+            Client.JAVA_4_NEW_GROUP_PROTOCOL,
+            Client.LIBRDKAFKA_NEW_GROUP_PROTOCOL,
+            Client.KAFKAJS_WITH_CODECS));
   }
 
   private void assertGetTheNextRecord(TestTopic idle, long offset, Set<Client> clients)

@@ -24,6 +24,8 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
+import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.requests.FetchResponse;
 import org.junit.jupiter.api.Test;
@@ -78,9 +80,8 @@ class CompressionTest extends EndToEnd {
   }
 
   @Test
-  void aClientThatCannotTakeTheCodecGetsGzip() throws IOException {
-    TestTopic topic = kafka.newTopic("chosen", 1).append(RECORDS);
-    List<SeenRecord> records = topic.read();
+  void aClientThatShowsThatItLacksTheProducersCodecGetsGzip() throws IOException {
+    TestTopic topic = produce(kafka.newTopic("same", 1), "zstd");
     thaw.topic(topic, "compression: zstd, " + TestThaw.TRIM).archive().start();
 
     try (KafkaSocket wire = thaw.wire()) {
@@ -89,7 +90,30 @@ class CompressionTest extends EndToEnd {
       assertThat(codecs(wire.clientId("kafkajs"), topic, 11)).containsOnly("gzip");
       assertThat(codecs(wire.clientId("kafka-python-2.2.3"), topic, 11)).containsOnly("gzip");
     }
+  }
+
+  @Test
+  void anotherCodecThanTheProducersGoesOnlyToAClientThatShowsThatItHasIt() throws IOException {
+    TestTopic topic = kafka.newTopic("chosen", 1).append(RECORDS);
+    List<SeenRecord> records = topic.read();
+    thaw.topic(topic, "compression: zstd, " + TestThaw.TRIM).archive().start();
+
+    try (KafkaSocket wire = thaw.wire()) {
+      assertThat(codecs(wire, topic, 12)).containsOnly("gzip");
+      assertThat(codecs(wire, topic, 13)).containsOnly("zstd");
+      assertThat(codecs(named(wire, "librdkafka"), topic, 11)).containsOnly("zstd");
+      assertThat(codecs(wire, topic, 9)).containsOnly("gzip");
+      assertThat(codecs(named(wire, "kafka-python"), topic, 13)).containsOnly("gzip");
+    }
     assertThat(thaw.read(topic)).isEqualTo(records);
+  }
+
+  private static KafkaSocket named(KafkaSocket wire, String software) throws IOException {
+    wire.call(
+        new ApiVersionsRequestData().setClientSoftwareName(software).setClientSoftwareVersion("1"),
+        3,
+        new ApiVersionsResponseData());
+    return wire;
   }
 
   /** To Thaw, any other loopback address than 127.0.0.1 is a client elsewhere. */

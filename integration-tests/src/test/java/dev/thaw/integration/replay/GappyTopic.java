@@ -6,6 +6,7 @@ import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.TestTopic;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.header.Header;
@@ -20,7 +21,11 @@ public final class GappyTopic {
   private int written;
 
   public GappyTopic(KafkaCluster kafka, int partitions) {
-    topic = kafka.newTopic("gappy", partitions);
+    this(kafka, partitions, Map.of());
+  }
+
+  public GappyTopic(KafkaCluster kafka, int partitions, Map<String, String> configs) {
+    topic = kafka.newTopic("gappy", partitions, configs);
   }
 
   /** Each count is for every partition. */

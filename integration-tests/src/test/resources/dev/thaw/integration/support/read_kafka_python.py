@@ -14,6 +14,7 @@ def main(bootstrap: str, topic: str, count: str, start: str, value: str) -> None
     in_group = start == "group"
     consumer = KafkaConsumer(
         bootstrap_servers=bootstrap,
+        client_id="reader",
         group_id=value if in_group else None,
         auto_offset_reset="earliest" if in_group else "none",
         enable_auto_commit=False,

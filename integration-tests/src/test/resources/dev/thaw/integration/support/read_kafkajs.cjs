@@ -23,6 +23,7 @@ async function offsetsForTime(kafka) {
 
 async function main() {
   const kafka = new Kafka({
+    clientId: "reader",
     brokers: [bootstrap],
     logLevel: logLevel.WARN,
     logCreator: () => (entry) => console.error(entry.log),

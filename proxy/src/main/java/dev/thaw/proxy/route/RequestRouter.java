@@ -3,6 +3,7 @@ package dev.thaw.proxy.route;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.thaw.protocol.BrokerAddresses;
+import dev.thaw.protocol.DecodedRequest;
 import dev.thaw.protocol.OfferedVersions;
 import dev.thaw.protocol.ReplyCodec;
 import dev.thaw.protocol.RequestHead;
@@ -13,6 +14,7 @@ import dev.thaw.proxy.route.served.RequestPlan;
 import dev.thaw.proxy.route.served.RouteContext;
 import io.netty.buffer.ByteBuf;
 import io.netty.util.concurrent.EventExecutor;
+import org.apache.kafka.common.message.ApiVersionsRequestData;
 import org.apache.kafka.common.message.MetadataResponseData;
 import org.apache.kafka.common.protocol.ApiKeys;
 
@@ -52,11 +54,7 @@ public final class RequestRouter implements AutoCloseable {
               ? new TransactionRoute(context, histories).plan(head, frame)
               : forward(head, frame);
       case DELETE_RECORDS -> new DeleteRecordsRoute(context).plan(head, frame);
-      case API_VERSIONS ->
-          head.version() > OfferedVersions.latest(ApiKeys.API_VERSIONS)
-              ? new RequestPlan.Answer(OfferedVersions.tooNew(head))
-              : new RequestPlan.Forward(
-                  frame.retain(), reply -> completedFuture(OfferedVersions.intersect(head, reply)));
+      case API_VERSIONS -> planVersions(head, frame);
       default -> forward(head, frame);
     };
   }
@@ -74,6 +72,18 @@ public final class RequestRouter implements AutoCloseable {
   @Override
   public void close() {
     fetch.close();
+  }
+
+  private RequestPlan planVersions(RequestHead head, ByteBuf frame) {
+    if (head.version() > OfferedVersions.latest(ApiKeys.API_VERSIONS)) {
+      return new RequestPlan.Answer(OfferedVersions.tooNew(head));
+    }
+    fetch.noteSoftware(
+        DecodedRequest.decode(head, frame, new ApiVersionsRequestData())
+            .body()
+            .clientSoftwareName());
+    return new RequestPlan.Forward(
+        frame.retain(), reply -> completedFuture(OfferedVersions.intersect(head, reply)));
   }
 
   private RequestPlan forward(RequestHead head, ByteBuf frame) {

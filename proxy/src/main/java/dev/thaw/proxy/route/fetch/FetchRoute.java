@@ -33,7 +33,6 @@ import org.apache.kafka.common.message.FetchRequestData.FetchPartition;
 import org.apache.kafka.common.message.FetchRequestData.FetchTopic;
 import org.apache.kafka.common.message.FetchResponseData;
 import org.apache.kafka.common.protocol.Errors;
-import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.requests.FetchMetadata;
 import org.apache.kafka.common.requests.FetchRequest;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +41,7 @@ import org.jspecify.annotations.Nullable;
  * Handles one connection's Fetch requests, on its event loop.
  *
  * <p>The broker alone decides who may read. Its out-of-range reply is the permission to read
- * Iceberg, and {@link ReadGrants} lets this connection reuse it for a moment. Every other fetch
+ * Iceberg, and {@link GrantedFetches} lets this connection reuse it for a moment. Every other fetch
  * goes to the broker first. Where Iceberg should answer an offset that the broker still has, {@link
  * TopicHistory#brokerOffset} has the broker asked for one beyond the log. A reply that needs no
  * change passes through uncopied, and {@link FetchReply} completes any other.
@@ -69,10 +68,11 @@ public final class FetchRoute implements AutoCloseable {
   private final FetchState state;
   private final GapRedirects redirects;
   private final ReadGrants grants;
+  private final GrantedFetches grantedFetches;
   private final String clientAddress;
   private @Nullable FetchSession session;
   private long hotReplies;
-  private boolean isRenewing;
+  private String clientSoftware = "";
 
   public FetchRoute(
       RouteContext context,
@@ -87,6 +87,7 @@ public final class FetchRoute implements AutoCloseable {
     this.state = FetchState.of(context, histories, loop);
     this.redirects = state.redirects();
     this.grants = state.grants();
+    this.grantedFetches = new GrantedFetches(state);
   }
 
   public RequestPlan plan(RequestHead head, ByteBuf frame, BrokerChannel channel) {
@@ -104,16 +105,26 @@ public final class FetchRoute implements AutoCloseable {
     boolean hasSession =
         request.body().sessionId() != FetchMetadata.INVALID_SESSION_ID
             || (session != null && session.id() != FetchMetadata.INVALID_SESSION_ID);
-    Optional<Map<WirePartition, PartitionFetch>> granted =
-        !hasSession && channel.isFree() ? grants.covering(request.body()) : Optional.empty();
-    return granted.isPresent()
-        ? planGranted(new Attempt(request, granted.get(), channel, began, began, 0))
-        : planFull(request, frame::retain, channel, began);
+    Optional<RequestPlan> granted =
+        hasSession || !channel.isFree()
+            ? Optional.empty()
+            : grantedFetches.plan(
+                request,
+                client(request),
+                channel,
+                began,
+                () -> planFull(request, request::encode, channel, began));
+    return granted.orElseGet(() -> planFull(request, frame::retain, channel, began));
   }
 
   /** Call this when the connection's user may change. */
   public void endGrants() {
     grants.endAll();
+  }
+
+  /** Takes the name that the client has given its library. */
+  public void noteSoftware(String name) {
+    clientSoftware = name;
   }
 
   public boolean hasReadCold() {
@@ -126,86 +137,11 @@ public final class FetchRoute implements AutoCloseable {
     state.turns().close();
   }
 
-  /** Reads on without the broker, and asks it after all if that gives the client no records. */
-  private RequestPlan planGranted(Attempt attempt) {
-    DecodedRequest<FetchRequestData> request = attempt.request;
-    if (!isRenewing && grants.needRenewal(attempt.fetches.keySet())) {
-      renew(attempt);
-    }
-    return new RequestPlan.AnswerInTurn(
-        () ->
-            new FetchReply(
-                    state,
-                    client(request),
-                    attempt.began,
-                    request,
-                    attempt.fetches,
-                    emptyReplyTo(request.body()))
-                .completeUnderGrants()
-                .thenCompose(
-                    reply -> {
-                      if (reply.isEmpty() && attempt.channel.isFree()) {
-                        return attempt.channel.ask(
-                            request.head(),
-                            planFull(request, request::encode, attempt.channel, attempt.began));
-                      }
-                      context.metrics().fetched(true, attempt.began);
-                      if (reply.isPresent()) {
-                        return completedFuture(reply.get());
-                      }
-                      // The client has sent more, which the fetch must not overtake. It will fetch
-                      // again.
-                      grants.endAll();
-                      return completedFuture(
-                          ReplyCodec.encode(request.head(), emptyReplyTo(request.body())));
-                    }));
-  }
-
-  private void renew(Attempt attempt) {
-    RequestHead head = attempt.request.head();
-    ByteBuf renewal =
-        new DecodedRequest<>(
-                head, attempt.request.header(), ReadGrants.renewal(attempt.request.body()))
-            .encode();
-    isRenewing = true;
-    attempt.channel.ask(
-        head,
-        new RequestPlan.Forward(
-            renewal,
-            reply -> {
-              grants.noteRenewal(
-                  attempt.askedAt, ReplyCodec.decode(head, reply, new FetchResponseData()));
-              isRenewing = false;
-              return completedFuture(Unpooled.EMPTY_BUFFER);
-            }));
-  }
-
-  private static FetchResponseData emptyReplyTo(FetchRequestData request) {
-    FetchResponseData reply = new FetchResponseData();
-    for (FetchTopic topic : request.topics()) {
-      reply
-          .responses()
-          .add(
-              new FetchResponseData.FetchableTopicResponse()
-                  .setTopic(topic.topic())
-                  .setTopicId(topic.topicId())
-                  .setPartitions(
-                      topic.partitions().stream()
-                          .map(
-                              asked ->
-                                  new FetchResponseData.PartitionData()
-                                      .setPartitionIndex(asked.partition())
-                                      .setHighWatermark(-1)
-                                      .setRecords(MemoryRecords.EMPTY))
-                          .toList()));
-    }
-    return reply;
-  }
-
   private FetchingClient client(DecodedRequest<FetchRequestData> request) {
     return new FetchingClient(
         clientAddress,
         requireNonNullElse(request.header().clientId(), ""),
+        clientSoftware,
         request.head().version());
   }
 

@@ -26,6 +26,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Starts one connection's cold reads through {@link TopicHistory#fetch}, and waits for them no
@@ -68,7 +69,9 @@ final class PendingColdReads implements AutoCloseable {
   /** Counts the reads in flight, including those abandoned after a seek. */
   private final AtomicInteger inFlight = new AtomicInteger();
 
-  private boolean takesTurns;
+  /** How the last fetch's reads were shared out. */
+  private ReadTurns.@Nullable Round lastRound;
+
   private boolean isSweepDue;
 
   /** The reads that had ended at the last sweep. */
@@ -92,7 +95,7 @@ final class PendingColdReads implements AutoCloseable {
 
   /** Whether the partitions of the last fetch take turns. */
   boolean takesTurns() {
-    return takesTurns;
+    return lastRound != null && lastRound.takesTurns();
   }
 
   /**
@@ -134,10 +137,10 @@ final class PendingColdReads implements AutoCloseable {
 
   /** Has storage load what the partitions that are next in turn will need. */
   void prefetchNext(Wanted wanted, Set<WirePartition> served) {
-    if (closed || !takesTurns || wanted.partitions.isEmpty()) {
+    ReadTurns.Round round = lastRound;
+    if (closed || round == null || !round.takesTurns()) {
       return;
     }
-    ReadTurns.Round round = turns.plan(wanted.client, wanted.partitions, wanted.maxBytes);
     turns.leastServedFirst(wanted.partitions, PartitionFetch::partition).stream()
         .filter(fetch -> !served.contains(fetch.partition()) && !turns.hasTurn(fetch.partition()))
         .limit(round.reads())
@@ -195,7 +198,7 @@ final class PendingColdReads implements AutoCloseable {
       return started;
     }
     ReadTurns.Round round = turns.plan(wanted.client, wanted.partitions, wanted.maxBytes);
-    takesTurns = round.takesTurns();
+    lastRound = round;
     // Records that are waiting already take up their part of the reply.
     long count =
         round.reads()

@@ -102,12 +102,9 @@ final class ReadGrants {
   }
 
   boolean holdFor(Collection<WirePartition> partitions) {
-    long now = nanos.getAsLong();
     for (WirePartition key : partitions) {
       Grant grant = grants.get(key);
-      if (grant == null
-          || now - grant.askedAt >= LIFETIME.toNanos()
-          || !grant.topic.equals(topicOf(key))) {
+      if (grant == null || hasExpired(grant) || !grant.topic.equals(topicOf(key))) {
         return false;
       }
     }

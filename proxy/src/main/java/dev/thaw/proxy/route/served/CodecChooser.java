@@ -45,7 +45,11 @@ public final class CodecChooser implements AutoCloseable {
       ServedTopic topic, ReplaySnapshot snapshot, FetchingClient client) {
     ServedTopic.Compression setting = topic.policy().compression();
     if (setting != ServedTopic.Compression.AUTO) {
-      return Optional.of(client.orFallback(BatchCodec.valueOf(setting.name())));
+      BatchCodec codec = BatchCodec.valueOf(setting.name());
+      return Optional.of(
+          snapshot.producerCodec().equals(Optional.of(codec))
+              ? client.likeProducers(codec)
+              : client.unlikeProducers(codec));
     }
     if (client.isLocal()) {
       return Optional.of(BatchCodec.NONE);
@@ -53,7 +57,7 @@ public final class CodecChooser implements AutoCloseable {
     return snapshot
         .producerCodec()
         .or(() -> Optional.ofNullable(seen.synchronous().getIfPresent(topic.name())))
-        .map(client::orFallback);
+        .map(client::likeProducers);
   }
 
   /** Never fails, and waits for a second at most. Every client takes uncompressed batches. */
@@ -69,7 +73,7 @@ public final class CodecChooser implements AutoCloseable {
       return completedFuture(known.orElse(BatchCodec.NONE));
     }
     return seen.get(topic.name(), (name, ignored) -> look(new TopicPartition(name, partition), hot))
-        .thenApply(client::orFallback)
+        .thenApply(client::likeProducers)
         .completeOnTimeout(BatchCodec.NONE, 1, SECONDS);
   }
 

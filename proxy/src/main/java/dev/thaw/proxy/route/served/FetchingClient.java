@@ -8,32 +8,46 @@ import java.util.Set;
  * Who sent a fetch.
  *
  * @param address its IP address, as text
+ * @param software the library that it named on this connection, or empty
  */
-public record FetchingClient(String address, String id, short fetchVersion) {
+public record FetchingClient(String address, String id, String software, short fetchVersion) {
   /** A service mesh hands over remote traffic from other loopback addresses, such as 127.0.0.6. */
   private static final Set<String> LOCAL = Set.of("127.0.0.1", "0:0:0:0:0:0:0:1");
 
-  /** The default ids of the libraries that decode only gzip unless more is installed. */
+  /** The names and default ids of the libraries that decode only gzip unless more is installed. */
   private static final List<String> GZIP_ONLY = List.of("kafkajs", "kafka-python", "aiokafka");
 
   private static final int FIRST_FETCH_WITH_ZSTD = 10;
+
+  /** Only libraries with every codec go this far without naming themselves, such as franz-go. */
+  private static final int FIRST_FETCH_WITH_TOPIC_IDS = 13;
 
   public boolean isLocal() {
     return LOCAL.contains(address);
   }
 
   /**
-   * Returns {@code wanted} unless this client may be unable to decode it. Every client has gzip.
+   * Returns the producers' codec, which the topic's consumers decode already, unless this client
+   * shows that it may not. Every client has gzip.
    */
-  public BatchCodec orFallback(BatchCodec wanted) {
+  BatchCodec likeProducers(BatchCodec codec) {
     boolean mayLack =
-        wanted != BatchCodec.NONE
-            && ((wanted == BatchCodec.ZSTD && fetchVersion < FIRST_FETCH_WITH_ZSTD)
-                || GZIP_ONLY.stream().anyMatch(id::startsWith));
-    return mayLack ? BatchCodec.GZIP : wanted;
+        (codec == BatchCodec.ZSTD && fetchVersion < FIRST_FETCH_WITH_ZSTD) || isGzipOnly(id);
+    return mayLack && codec != BatchCodec.NONE ? BatchCodec.GZIP : codec;
+  }
+
+  /** Returns a codec that the producers do not use only if this client shows that it has it. */
+  BatchCodec unlikeProducers(BatchCodec codec) {
+    boolean hasEveryCodec =
+        software.isEmpty() ? fetchVersion >= FIRST_FETCH_WITH_TOPIC_IDS : !isGzipOnly(software);
+    return hasEveryCodec || codec == BatchCodec.NONE ? likeProducers(codec) : BatchCodec.GZIP;
   }
 
   public ColdReadQuota.Client forQuota() {
     return new ColdReadQuota.Client(address, id);
+  }
+
+  private static boolean isGzipOnly(String name) {
+    return GZIP_ONLY.stream().anyMatch(name::startsWith);
   }
 }
