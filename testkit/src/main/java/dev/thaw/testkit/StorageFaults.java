@@ -67,6 +67,11 @@ public final class StorageFaults {
         };
   }
 
+  /** Has {@code action} run before each file is opened, on the thread that opens it. */
+  public void beforeOpen(Consumer<String> action) {
+    beforeOpen = action;
+  }
+
   /** Has {@code action} run before each file is created or deleted. */
   public void beforeWrite(Consumer<String> action) {
     beforeWrite = action;

@@ -1,6 +1,7 @@
 package dev.thaw.integration.replay;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.thaw.integration.support.EndToEnd;
 import dev.thaw.integration.support.Requests;
@@ -12,7 +13,9 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.kafka.clients.consumer.Consumer;
@@ -36,16 +39,7 @@ class WideReplayTest extends EndToEnd {
   @CsvSource({"1, 1048576", "1, 32800", "4, 32800"})
   void theTableIsReadOnceAndNoPartitionWaitsForAnotherToEnd(int consumers, int limit)
       throws IOException {
-    TestTopic topic = kafka.newTopic("wide", PARTITIONS);
-    SeededRecords seeded = new SeededRecords(1);
-    try (Producer<byte[], byte[]> producer =
-        Clients.producer(kafka.bootstrap(), Map.of("batch.size", 256 * 1024))) {
-      for (int i = 0; i < PARTITIONS * EACH; i++) {
-        producer.send(topic.record(i / EACH, i, seeded.bytes(VALUE_BYTES)));
-      }
-    }
-    thaw.with("replay: {memory: 24MiB}");
-    served(topic);
+    TestTopic topic = wideTopic();
     long tableBytes =
         Long.parseLong(
             thaw.table(topic)
@@ -53,6 +47,8 @@ class WideReplayTest extends EndToEnd {
                 .summary()
                 .get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
     thaw.faults.resetCounts();
+    Set<String> threads = ConcurrentHashMap.newKeySet();
+    thaw.faults.beforeOpen(file -> threads.add(Thread.currentThread().getName()));
 
     IntStream.range(0, consumers)
         .mapToObj(
@@ -69,6 +65,24 @@ class WideReplayTest extends EndToEnd {
         .forEach(CompletableFuture::join);
 
     assertThat(thaw.faults.dataBytes()).isBetween(tableBytes * 9 / 10, tableBytes * 12 / 10);
+    assertThat(threads).isNotEmpty().noneMatch(name -> name.startsWith("thaw-relay"));
+  }
+
+  @Test
+  void thePartitionsThatAreNextInTurnAreReadBeforeTheyAreAskedForAgain() throws IOException {
+    TestTopic topic = wideTopic();
+    thaw.faults.resetCounts();
+
+    try (KafkaSocket wire = thaw.wire()) {
+      long served =
+          Requests.call(wire, Requests.fetch(topic, new long[PARTITIONS]).setMaxWaitMs(20_000))
+              .stream()
+              .filter(data -> FetchResponse.recordsSize(data) > 0)
+              .count();
+
+      assertThat(served).isBetween(1L, PARTITIONS / 2L);
+      await().until(() -> Set.copyOf(thaw.faults.opened(".parquet")).size() > served);
+    }
   }
 
   @Test
@@ -82,6 +96,19 @@ class WideReplayTest extends EndToEnd {
           .extracting(FetchResponse::recordsSize)
           .allSatisfy(size -> assertThat(size).isBetween(24_000, 32_800));
     }
+  }
+
+  private TestTopic wideTopic() {
+    TestTopic topic = kafka.newTopic("wide", PARTITIONS);
+    SeededRecords seeded = new SeededRecords(1);
+    try (Producer<byte[], byte[]> producer =
+        Clients.producer(kafka.bootstrap(), Map.of("batch.size", 256 * 1024))) {
+      for (int i = 0; i < PARTITIONS * EACH; i++) {
+        producer.send(topic.record(i / EACH, i, seeded.bytes(VALUE_BYTES)));
+      }
+    }
+    thaw.with("replay: {memory: 24MiB}");
+    return served(topic);
   }
 
   private void replay(List<TopicPartition> partitions, int limit) {

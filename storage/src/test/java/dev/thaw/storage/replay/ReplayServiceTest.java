@@ -12,6 +12,7 @@ import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.replay.settings.ReplaySettings;
 import dev.thaw.storage.replay.settings.TableBinding;
+import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.SeenRecord;
 import io.netty.buffer.ByteBufUtil;
@@ -31,6 +32,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.TableProperties;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.common.record.internal.MemoryRecords;
@@ -41,6 +43,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What reads cost, and how they fail. Requests and bytes are counted, never time. */
@@ -213,6 +216,24 @@ class ReplayServiceTest {
   }
 
   @Test
+  void aLargeReplysSuccessorIsLoadedBeforeItIsAskedFor() {
+    int records = 2 * RECORDS;
+    table.append(dense(0, records));
+    ReplaySnapshot view = TestTable.view(history);
+    int reply = 6 << 20;
+    ColdBatches first = view.read(0, 0, records, reply).join();
+    first.batches().release();
+    view.read(0, first.nextOffset(), records, reply).join().batches().release();
+
+    long twoReplies = 2L * reply / 220;
+    await().until(() -> history.memoryUsed() > 2L * reply);
+    long misses = history.counts().cacheMisses();
+    firstOffsetRead(view, first.nextOffset() + twoReplies * 9 / 10);
+
+    assertThat(history.counts().cacheMisses()).isEqualTo(misses);
+  }
+
+  @Test
   void aCommitCostsOnlyItsOwnManifestAndLeavesTheCacheWarm() {
     IntStream.range(0, 5).forEach(i -> table.append(dense(i * 10L, 10)));
     TestTable.replay(TestTable.view(history), 0, 50, 1 << 20);
@@ -240,10 +261,13 @@ class ReplayServiceTest {
         .containsExactly(0L, 1L, 3L, 4L);
   }
 
-  @Test
-  void oneDeletedRowLeavesASeekAsCheapAsItWas() throws IOException {
+  @ParameterizedTest
+  @CsvSource({"2, added-position-delete-files", "3, added-dvs"})
+  void oneDeletedRowLeavesASeekAsCheapAsItWas(String version, String deletes) {
+    table.table.updateProperties().set(TableProperties.FORMAT_VERSION, version).commit();
     DataFile file = table.append(dense(0, RECORDS));
-    TestTable.deletePositions(table.table, file, List.of(50_000L));
+    new LakeTable(table.table).deletePosition(file, 50_000);
+    assertThat(table.table.currentSnapshot().summary()).containsEntry(deletes, "1");
     ReplaySnapshot view = TestTable.view(history);
 
     assertThat(SeenRecord.offsets(TestTable.replay(view, 49_999, 50_002, 1 << 20)))
