@@ -103,6 +103,8 @@ public final class LaunchedReplay {
             Proxy.start(
                 BenchmarkRig.release().orElseThrow().resolve("thaw"),
                 deployment.configOfReplica())) {
+      WarmUp.untilSettled(thaw.bootstrap, topics.get(0));
+      WarmUp.untilSettled(release.bootstrap, topics.get(0));
       for (FilledTopic filled : topics) {
         WarmUp.of(thaw.bootstrap, filled);
         WarmUp.of(release.bootstrap, filled);

@@ -56,6 +56,8 @@ public final class NetworkReplay {
       deployment.archive(zstd);
       deployment.archive(plain.topic(), "watermark: archive-end, compression: zstd, archive: {}");
       try (ThawProcess thaw = new ThawProcess(deployment)) {
+        WarmUp.untilSettled(toThaw.address(), zstd);
+        WarmUp.untilSettled(toBroker.address(), zstd);
         for (FilledTopic filled : List.of(zstd, plain, zstd)) {
           thaw.restart();
           JavaReplay.speed(toThaw.address(), filled);
