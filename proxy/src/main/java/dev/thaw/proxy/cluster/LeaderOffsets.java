@@ -1,16 +1,18 @@
 package dev.thaw.proxy.cluster;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import com.github.benmanes.caffeine.cache.AsyncLoadingCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.kafka.AdminFutures;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
@@ -19,10 +21,19 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
 
-/** Asks leaders for log bounds, which an out-of-range reply leaves out. */
+/**
+ * Asks leaders for log bounds, which an out-of-range reply leaves out.
+ *
+ * <p>The admin client sends a broker one request at a time, and a look-up takes three. So look-ups
+ * wait for those that are under way, and then go out together, however many partitions they are.
+ */
 public final class LeaderOffsets {
+  /** A leader that does not answer holds up the look-ups at other leaders no longer than this. */
+  private static final Duration MAX_HOLD = Duration.ofMillis(100);
+
   private final Admin admin;
   private final Executor sender;
+  private final Duration maxHold;
 
   /** Bounds that are in use are renewed before they expire, so that no replay waits for them. */
   private final AsyncLoadingCache<TopicPartition, LogBounds> recent =
@@ -35,10 +46,17 @@ public final class LeaderOffsets {
 
   private Map<TopicPartition, CompletableFuture<LogBounds>> unsent = new HashMap<>();
 
-  /** The lookups that pile up while {@code sender} is busy go out as one request to each leader. */
+  /** Completes, and never fails, when the next batch may go out. */
+  private CompletableFuture<?> lastBatch = CompletableFuture.allOf();
+
   public LeaderOffsets(Admin admin, Executor sender) {
+    this(admin, sender, MAX_HOLD);
+  }
+
+  LeaderOffsets(Admin admin, Executor sender, Duration maxHold) {
     this.admin = admin;
     this.sender = sender;
+    this.maxHold = maxHold;
   }
 
   /** Returns bounds that are about a second old at most. */
@@ -59,23 +77,39 @@ public final class LeaderOffsets {
   }
 
   private synchronized CompletableFuture<LogBounds> ask(TopicPartition partition) {
-    if (unsent.isEmpty()) {
-      try {
-        sender.execute(this::send);
-      } catch (RejectedExecutionException stopping) {
-        // Callers hold buffers, which they give back when the answer fails.
-        return CompletableFuture.failedFuture(stopping);
-      }
+    Map<TopicPartition, CompletableFuture<LogBounds>> batch = unsent;
+    boolean isFirst = batch.isEmpty();
+    CompletableFuture<LogBounds> bounds =
+        batch.computeIfAbsent(partition, key -> new CompletableFuture<>());
+    if (isFirst) {
+      lastBatch =
+          lastBatch
+              .thenApplyAsync(answered -> batch, sender)
+              .whenComplete((same, stopping) -> beginBatch())
+              .thenAccept(this::send)
+              .exceptionally(
+                  stopping -> {
+                    // Callers hold buffers, which they give back when the answer fails.
+                    batch.values().forEach(answer -> answer.completeExceptionally(stopping));
+                    return null;
+                  })
+              .thenCompose(sent -> answeredOrLate(batch.values()));
     }
-    return unsent.computeIfAbsent(partition, key -> new CompletableFuture<>());
+    return bounds;
   }
 
-  private void send() {
-    Map<TopicPartition, CompletableFuture<LogBounds>> batch;
-    synchronized (this) {
-      batch = unsent;
-      unsent = new HashMap<>();
-    }
+  private synchronized void beginBatch() {
+    unsent = new HashMap<>();
+  }
+
+  private CompletableFuture<Boolean> answeredOrLate(
+      Collection<CompletableFuture<LogBounds>> answers) {
+    return CompletableFuture.allOf(answers.toArray(CompletableFuture<?>[]::new))
+        .handle((done, failure) -> true)
+        .completeOnTimeout(false, maxHold.toNanos(), NANOSECONDS);
+  }
+
+  private void send(Map<TopicPartition, CompletableFuture<LogBounds>> batch) {
     ListOffsetsResult starts =
         list(batch.keySet(), OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED);
     ListOffsetsResult stable =
