@@ -1,5 +1,6 @@
 package dev.thaw.integration.replay;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -7,6 +8,7 @@ import dev.thaw.integration.support.EndToEnd;
 import dev.thaw.integration.support.Requests;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
@@ -16,7 +18,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -35,9 +39,9 @@ class WideReplayTest extends EndToEnd {
   private static final int EACH = 1200;
   private static final int VALUE_BYTES = 1000;
 
-  @ParameterizedTest(name = "{0} consumers, with a fetch limit of {1}")
-  @CsvSource({"1, 1048576", "1, 32800", "4, 32800"})
-  void theTableIsReadOnceAndNoPartitionWaitsForAnotherToEnd(int consumers, int limit)
+  @ParameterizedTest(name = "{0} consumers, with a fetch limit of {1}, and {2} ms for each request")
+  @CsvSource({"1, 1048576, 0", "1, 32800, 0", "4, 32800, 0", "4, 32800, 120"})
+  void theTableIsReadOnceAndNoPartitionWaitsForAnotherToEnd(int consumers, int limit, long latency)
       throws IOException {
     TestTopic topic = wideTopic();
     long tableBytes =
@@ -48,7 +52,11 @@ class WideReplayTest extends EndToEnd {
                 .get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
     thaw.faults.resetCounts();
     Set<String> threads = ConcurrentHashMap.newKeySet();
-    thaw.faults.beforeOpen(file -> threads.add(Thread.currentThread().getName()));
+    thaw.faults.beforeOpen(
+        file -> {
+          threads.add(Thread.currentThread().getName());
+          LockSupport.parkNanos(MILLISECONDS.toNanos(latency));
+        });
 
     IntStream.range(0, consumers)
         .mapToObj(
@@ -86,6 +94,32 @@ class WideReplayTest extends EndToEnd {
   }
 
   @Test
+  void aStalledFileGivesUpItsTurn() throws IOException {
+    TestTopic topic = wideTopic();
+    DataFile first =
+        new LakeTable(thaw.table(topic))
+            .files().stream()
+                .filter(file -> file.partition().get(0, Integer.class) == 0)
+                .findFirst()
+                .orElseThrow();
+    // The reply has room for one partition.
+    FetchRequestData fetch =
+        Requests.fetch(topic, new long[PARTITIONS]).setMaxBytes(100_000).setMaxWaitMs(100);
+
+    Runnable release = thaw.faults.stall(first.location());
+    try (KafkaSocket wire = thaw.wire()) {
+      await()
+          .until(
+              () ->
+                  Requests.call(wire, fetch).stream()
+                      .anyMatch(data -> FetchResponse.recordsSize(data) > 0));
+      assertThat(thaw.faults.opened(first.location())).isNotEmpty();
+    } finally {
+      release.run();
+    }
+  }
+
+  @Test
   void everyPartitionOfAReplyGetsRecordsUnderASmallLimit() throws IOException {
     TestTopic topic = served(kafka.newTopic("small", 8).append(4000));
     FetchRequestData fetch = Requests.fetch(topic, new long[8]);
@@ -114,7 +148,9 @@ class WideReplayTest extends EndToEnd {
   private void replay(List<TopicPartition> partitions, int limit) {
     long[] next = new long[PARTITIONS];
     try (Consumer<byte[], byte[]> consumer =
-        Clients.consumer(thaw.bootstrap(), Map.of("max.partition.fetch.bytes", limit))) {
+        Clients.consumer(
+            thaw.bootstrap(),
+            Map.of("max.partition.fetch.bytes", limit, "fetch.max.wait.ms", 10))) {
       consumer.assign(partitions);
       partitions.forEach(partition -> consumer.seek(partition, 0));
       boolean allBegan = false;

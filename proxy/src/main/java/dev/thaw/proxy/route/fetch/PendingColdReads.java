@@ -44,8 +44,13 @@ final class PendingColdReads implements AutoCloseable {
   /** An answer that no fetch has taken by then is dropped: it holds memory, and grows stale. */
   private static final Duration KEEP_ANSWER = Duration.ofSeconds(2);
 
+  /**
+   * A read that takes longer gives up its turn, so that a stalled file stops no other partition.
+   */
+  private static final Duration MAX_TURN_WAIT = Duration.ofSeconds(2);
+
   private record PendingRead(
-      PartitionFetch fetch, ReplyShare share, CompletableFuture<ColdAnswer> answer) {}
+      PartitionFetch fetch, ReplyShare share, CompletableFuture<ColdAnswer> answer, long began) {}
 
   /**
    * The cold partitions of one fetch.
@@ -199,11 +204,10 @@ final class PendingColdReads implements AutoCloseable {
     }
     ReadTurns.Round round = turns.plan(wanted.client, wanted.partitions, wanted.maxBytes);
     lastRound = round;
-    // Records that are waiting already take up their part of the reply.
     long count =
         round.reads()
             - wanted.partitions.stream()
-                .filter(fetch -> hasRecordsMidway(fetch.partition()))
+                .filter(fetch -> takesUpRoom(fetch.partition(), round))
                 .count();
     boolean busy = inFlight.get() > 0;
     for (PartitionFetch fetch :
@@ -220,6 +224,20 @@ final class PendingColdReads implements AutoCloseable {
       }
     }
     return started;
+  }
+
+  /**
+   * Records that are waiting take up their part of the reply. A read that is under way takes up its
+   * turn, or slow storage would have ever more partitions begun than memory holds.
+   */
+  private boolean takesUpRoom(WirePartition partition, ReadTurns.Round round) {
+    PendingRead read = reads.get(partition);
+    if (read == null) {
+      return false;
+    }
+    return read.answer.isDone()
+        ? isMidway(read)
+        : round.takesTurns() && System.nanoTime() - read.began < MAX_TURN_WAIT.toNanos();
   }
 
   private CompletableFuture<Void> waitFor(
@@ -314,7 +332,7 @@ final class PendingColdReads implements AutoCloseable {
 
   private PendingRead track(
       PartitionFetch fetch, ReplyShare share, CompletableFuture<ColdAnswer> bounded) {
-    PendingRead read = new PendingRead(fetch, share, bounded);
+    PendingRead read = new PendingRead(fetch, share, bounded, System.nanoTime());
     reads.put(fetch.partition(), read);
     if (isMidway(read)) {
       // This is the usual case, and the fetch that began it needs no call back.

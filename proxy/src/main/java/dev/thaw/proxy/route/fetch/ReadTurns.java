@@ -134,9 +134,12 @@ final class ReadTurns implements AutoCloseable {
     lastServed.put(partition, ++servedCount);
   }
 
-  /** Puts a partition before all that wait, since the rest of its chunk is taking up memory. */
+  /**
+   * Puts a partition before all that wait, since the rest of its chunk is taking up memory. If more
+   * have a turn than are read at once, those that began first end first.
+   */
   void keepTurn(WirePartition partition) {
-    lastServed.put(partition, Long.MIN_VALUE + ++servedCount);
+    lastServed.merge(partition, Long.MIN_VALUE + ++servedCount, Math::min);
   }
 
   boolean hasTurn(WirePartition partition) {
