@@ -9,6 +9,7 @@ import dev.thaw.integration.support.Requests;
 import dev.thaw.integration.support.TestThaw;
 import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.KafkaSocket;
+import dev.thaw.testkit.SeededRecords;
 import dev.thaw.testkit.TestTopic;
 import java.awt.image.BufferedImage;
 import java.io.IOException;
@@ -19,6 +20,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Tag;
@@ -75,7 +77,17 @@ class WatchingTest extends EndToEnd {
 
   @Test
   void aSecondReplayHitsTheCacheAndAsksStorageNothing() throws IOException {
-    TestTopic topic = served(kafka.newTopic("cached", 1).append(100));
+    TestTopic topic = kafka.newTopic("cached", 1).append(100);
+    topic.send(List.of(topic.record(0, 1, new SeededRecords(1).bytes(600_000))));
+    served(topic);
+    // The pages come after the footer. They are held back, or their prefetch could beat the read.
+    AtomicInteger opens = new AtomicInteger();
+    thaw.faults.beforeOpen(
+        file -> {
+          if (file.endsWith(".parquet") && opens.incrementAndGet() > 1) {
+            await().until(() -> thaw.metric("thaw_cache_misses_total") > 0);
+          }
+        });
     double requests = thaw.metric("thaw_storage_requests_total");
     double bytes = thaw.metric("thaw_storage_read_bytes_total");
     thaw.faults.resetCounts();
@@ -83,6 +95,7 @@ class WatchingTest extends EndToEnd {
     thaw.read(topic);
     double hits = thaw.metric("thaw_cache_hits_total");
     double misses = thaw.metric("thaw_cache_misses_total");
+    assertThat(opens).hasValueGreaterThan(1);
     assertThat(misses).isPositive();
     thaw.read(topic);
 
