@@ -262,7 +262,7 @@ final class FetchReply {
       cold.forEach(this::fillIn);
       if (!leases.isEmpty()) {
         shareMaxBytes();
-        if (coldReads.takesTurns()) {
+        if (turns.takesTurns()) {
           coldReads.loop().execute(() -> coldReads.prefetchNext(wanted, leases.keySet()));
         }
       }
@@ -375,7 +375,7 @@ final class FetchReply {
 
   private void passTurn(PartitionReply part, boolean wasCut) {
     ColdAnswer.Records cold = leases.get(part.key());
-    if (cold != null && coldReads.takesTurns() && cold.read().endsInChunk() && !wasCut) {
+    if (cold != null && turns.takesTurns() && cold.read().endsInChunk() && !wasCut) {
       turns.keepTurn(part.key());
     } else {
       turns.markServed(part.key());

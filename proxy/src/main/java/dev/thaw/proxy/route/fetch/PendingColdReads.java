@@ -18,7 +18,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -26,7 +25,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Starts one connection's cold reads through {@link TopicHistory#fetch}, and waits for them no
@@ -66,16 +64,10 @@ final class PendingColdReads implements AutoCloseable {
   private final Map<WirePartition, PendingRead> reads = new HashMap<>();
   private final ReadTurns turns;
 
-  /** The offsets that were prefetched for each partition's next turn. */
-  private final Map<WirePartition, Long> prefetched = new HashMap<>();
-
   private Set<WirePartition> awaited = Set.of();
 
   /** Counts the reads in flight, including those abandoned after a seek. */
   private final AtomicInteger inFlight = new AtomicInteger();
-
-  /** How the last fetch's reads were shared out. */
-  private ReadTurns.@Nullable Round lastRound;
 
   private boolean isSweepDue;
 
@@ -96,11 +88,6 @@ final class PendingColdReads implements AutoCloseable {
 
   EventExecutor loop() {
     return loop;
-  }
-
-  /** Whether the partitions of the last fetch take turns. */
-  boolean takesTurns() {
-    return lastRound != null && lastRound.takesTurns();
   }
 
   /**
@@ -142,23 +129,16 @@ final class PendingColdReads implements AutoCloseable {
 
   /** Has storage load what the partitions that are next in turn will need. */
   void prefetchNext(Wanted wanted, Set<WirePartition> served) {
-    ReadTurns.Round round = lastRound;
-    if (closed || round == null || !round.takesTurns()) {
-      return;
+    if (!closed) {
+      turns.forNextInTurn(
+          wanted.partitions,
+          served,
+          (fetch, round) ->
+              histories
+                  .known(fetch.partition())
+                  .ifPresent(
+                      history -> history.prefetch(fetch, round.shareOf(fetch, wanted.underGrant))));
     }
-    turns.leastServedFirst(wanted.partitions, PartitionFetch::partition).stream()
-        .filter(fetch -> !served.contains(fetch.partition()) && !turns.hasTurn(fetch.partition()))
-        .limit(round.reads())
-        .filter(
-            fetch ->
-                !Objects.equals(prefetched.put(fetch.partition(), fetch.offset()), fetch.offset()))
-        .forEach(
-            fetch ->
-                histories
-                    .known(fetch.partition())
-                    .ifPresent(
-                        history ->
-                            history.prefetch(fetch, round.shareOf(fetch, wanted.underGrant))));
   }
 
   /** Whether a read has ended with records that need no word from the broker but a grant. */
@@ -203,7 +183,7 @@ final class PendingColdReads implements AutoCloseable {
       return started;
     }
     ReadTurns.Round round = turns.plan(wanted.client, wanted.partitions, wanted.maxBytes);
-    lastRound = round;
+
     long count =
         round.reads()
             - wanted.partitions.stream()

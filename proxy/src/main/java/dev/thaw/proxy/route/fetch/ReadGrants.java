@@ -35,7 +35,11 @@ final class ReadGrants {
   private static final Duration RENEW_AFTER = LIFETIME.dividedBy(3);
 
   /** {@code topic} is the id that the topic's name had, or the one that the fetch gave. */
-  private record Grant(long askedAt, Uuid topic, int leaderEpoch, BrokerOffset sent) {}
+  private record Grant(long askedAt, Uuid topic, int leaderEpoch, BrokerOffset sent) {
+    boolean hasExpired(long now) {
+      return now - askedAt >= LIFETIME.toNanos();
+    }
+  }
 
   private final LongSupplier nanos;
   private final Function<String, Optional<Uuid>> topicIds;
@@ -63,7 +67,8 @@ final class ReadGrants {
   /** Takes the broker's reply to a client's fetch, before it is edited. */
   void noteReply(
       long askedAt, Map<WirePartition, PartitionFetch> fetches, FetchResponseData reply) {
-    grants.values().removeIf(this::hasExpired);
+    long now = nanos.getAsLong();
+    grants.values().removeIf(grant -> grant.hasExpired(now));
     for (WirePartition key : allowed(askedAt, reply)) {
       PartitionFetch fetch = fetches.get(key);
       if (fetch != null && fetch.brokerOffset() != BrokerOffset.AFTER_GAP) {
@@ -102,9 +107,10 @@ final class ReadGrants {
   }
 
   boolean holdFor(Collection<WirePartition> partitions) {
+    long now = nanos.getAsLong();
     for (WirePartition key : partitions) {
       Grant grant = grants.get(key);
-      if (grant == null || hasExpired(grant) || !grant.topic.equals(topicOf(key))) {
+      if (grant == null || grant.hasExpired(now) || !grant.topic.equals(topicOf(key))) {
         return false;
       }
     }
@@ -159,10 +165,6 @@ final class ReadGrants {
       endAll();
     }
     return askedAt - endedAt > 0 ? allowed : List.of();
-  }
-
-  private boolean hasExpired(Grant grant) {
-    return nanos.getAsLong() - grant.askedAt >= LIFETIME.toNanos();
   }
 
   private Uuid topicOf(WirePartition key) {

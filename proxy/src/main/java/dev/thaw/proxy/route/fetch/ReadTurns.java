@@ -15,7 +15,11 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which of one connection's cold partitions are read for a fetch, and how much of each. It
@@ -53,6 +57,10 @@ final class ReadTurns implements AutoCloseable {
   private final ColdReadQuota quota;
   private final EventExecutor loop;
   private final Map<WirePartition, Long> lastServed = new HashMap<>();
+
+  /** The offsets that were prefetched for each partition's next turn. */
+  private final Map<WirePartition, Long> prefetched = new HashMap<>();
+
   private long servedCount;
 
   /** The most that one partition has returned since the last round began. */
@@ -61,7 +69,7 @@ final class ReadTurns implements AutoCloseable {
   /** How many partitions may be under way. */
   private int width;
 
-  private boolean hasPlanned;
+  private @Nullable Round lastRound;
   private long lastRecords;
   private boolean isReplaying;
 
@@ -75,8 +83,7 @@ final class ReadTurns implements AutoCloseable {
   Round plan(FetchingClient client, List<PartitionFetch> wanted, int maxBytes) {
     int replyBytes = Math.max(1, quota.replyBytes(Math.min(maxBytes, MAX_REPLY_BYTES)));
     int limit = Math.max(1, Math.min(wanted.get(0).maxBytes(), replyBytes));
-    if (!hasPlanned) {
-      hasPlanned = true;
+    if (lastRound == null) {
       countAsReplaying();
     }
     int replays = quota.replays() + (isReplaying ? 0 : 1);
@@ -89,11 +96,36 @@ final class ReadTurns implements AutoCloseable {
     // Partitions that have little to give cannot fill a reply, so more of them are asked.
     int share =
         largestRead < replyBytes / most / 2 ? 1 : takesTurns ? limit : Math.min(limit, MIN_SHARE);
-    return new Round(
-        client,
-        Math.min(most, replyBytes / share),
-        replyBytes,
-        takesTurns ? wanted.size() * replays : 0);
+    lastRound =
+        new Round(
+            client,
+            Math.min(most, replyBytes / share),
+            replyBytes,
+            takesTurns ? wanted.size() * replays : 0);
+    return lastRound;
+  }
+
+  /** Whether the partitions of the last fetch take turns. */
+  boolean takesTurns() {
+    return lastRound != null && lastRound.takesTurns();
+  }
+
+  /** Hands over the partitions that are next in turn, each once for an offset. */
+  void forNextInTurn(
+      List<PartitionFetch> wanted,
+      Set<WirePartition> served,
+      BiConsumer<PartitionFetch, Round> prefetch) {
+    Round round = lastRound;
+    if (round == null || !round.takesTurns()) {
+      return;
+    }
+    leastServedFirst(wanted, PartitionFetch::partition).stream()
+        .filter(fetch -> !served.contains(fetch.partition()) && !hasTurn(fetch.partition()))
+        .limit(round.reads())
+        .filter(
+            fetch ->
+                !Objects.equals(prefetched.put(fetch.partition(), fetch.offset()), fetch.offset()))
+        .forEach(fetch -> prefetch.accept(fetch, round));
   }
 
   /** Call this before the reads of a reply are noted. */
@@ -142,7 +174,7 @@ final class ReadTurns implements AutoCloseable {
     lastServed.merge(partition, Long.MIN_VALUE + ++servedCount, Math::min);
   }
 
-  boolean hasTurn(WirePartition partition) {
+  private boolean hasTurn(WirePartition partition) {
     return lastServed.getOrDefault(partition, 0L) < 0;
   }
 

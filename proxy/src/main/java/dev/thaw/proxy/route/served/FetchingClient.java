@@ -19,7 +19,9 @@ public record FetchingClient(String address, String id, String software, short f
 
   private static final int FIRST_FETCH_WITH_ZSTD = 10;
 
-  /** Only libraries with every codec go this far without naming themselves, such as franz-go. */
+  /**
+   * KafkaJS 2.2 and kafka-python 2.3 stop below this, so it vouches for a client without a name.
+   */
   private static final int FIRST_FETCH_WITH_TOPIC_IDS = 13;
 
   public boolean isLocal() {
