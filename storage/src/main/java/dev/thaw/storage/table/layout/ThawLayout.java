@@ -210,6 +210,7 @@ public final class ThawLayout {
     for (String column : List.of(OFFSET, TIMESTAMP, TIMESTAMP_MS, KEY, VALUE)) {
       properties.put(TableProperties.PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX + column, "false");
     }
+    properties.putAll(BloomFilterColumns.defaultProperties(KEY));
     return properties;
   }
 

@@ -14,10 +14,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import org.apache.iceberg.io.OutputFile;
+import org.apache.parquet.bytes.BytesUtils;
 import org.apache.parquet.format.ColumnChunk;
+import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.Util;
+import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.io.PositionOutputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +60,15 @@ public final class ChecksummedOutputFile implements org.apache.parquet.io.Output
       }
       held = new Held();
     }
+  }
+
+  /** Adds a part that Parquet's library does not know of, and returns its offset. */
+  public long writeBetweenRowGroups(byte[] part) throws IOException {
+    passRowGroups();
+    long offset = passed;
+    checksums.add(MetadataChecksums.checksum(part, 0, part.length));
+    pass(part, 0, part.length);
+    return offset;
   }
 
   /** Returns the length so far. After {@link #finish}, it includes the checksums. */
@@ -98,17 +111,19 @@ public final class ChecksummedOutputFile implements org.apache.parquet.io.Output
     }
   }
 
-  /** Ends and closes the file, once Parquet has written the page indexes and the footer. */
-  public void finish() throws IOException {
+  /**
+   * Ends and closes the file, once Parquet has written the page indexes and the footer. {@code
+   * edit} may add to the footer.
+   */
+  public void finish(Consumer<FileMetaData> edit) throws IOException {
     byte[] bytes = held.bytes();
     int footerEnd = held.size() - ParquetFooter.TRAILER_BYTES;
     int footerLength = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).getInt(footerEnd);
     int footerStart = footerEnd - footerLength;
-    note(footerStart, footerLength);
+    FileMetaData metadata = Util.readFileMetaData(new Source(bytes, footerStart, footerLength));
+    edit.accept(metadata);
     List<ColumnChunk> chunks =
-        Util.readFileMetaData(new Source(bytes, footerStart, footerLength)).getRow_groups().stream()
-            .flatMap(group -> group.getColumns().stream())
-            .toList();
+        metadata.getRow_groups().stream().flatMap(group -> group.getColumns().stream()).toList();
     long pagesEnd = MAGIC_BYTES;
     for (ColumnChunk chunk : chunks) {
       pagesEnd = Math.max(pagesEnd, ColumnPages.extent(chunk.getMeta_data()).end());
@@ -120,12 +135,21 @@ public final class ChecksummedOutputFile implements org.apache.parquet.io.Output
       }
     }
     notePages(Math.toIntExact(pagesEnd - passed));
-    byte[] list = MetadataChecksums.write(checksums);
     pass(bytes, 0, footerStart);
-    pass(list, 0, list.length);
-    pass(bytes, footerStart, footerLength + ParquetFooter.TRAILER_BYTES);
     held = new Held();
+    passFooter(metadata);
     close();
+  }
+
+  private void passFooter(FileMetaData metadata) throws IOException {
+    Held footer = new Held();
+    Util.writeFileMetaData(metadata, footer);
+    checksums.add(MetadataChecksums.checksum(footer.bytes(), 0, footer.size()));
+    BytesUtils.writeIntLittleEndian(footer, footer.size());
+    footer.write(ParquetFileWriter.MAGIC);
+    byte[] list = MetadataChecksums.write(checksums);
+    pass(list, 0, list.length);
+    pass(footer.bytes(), 0, footer.size());
   }
 
   private void notePages(int end) {

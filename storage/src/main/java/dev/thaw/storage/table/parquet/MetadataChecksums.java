@@ -13,8 +13,8 @@ import java.util.zip.CRC32;
 import org.apache.iceberg.io.InputFile;
 
 /**
- * Checksums of what Parquet leaves without one: page headers, page indexes and the footer. A bit
- * that flips there can hide rows or shift a column. See docs/format.md.
+ * Checksums of what Parquet leaves without one: page headers, page indexes, Bloom filters and the
+ * footer. A bit that flips there can hide rows or shift a column. See docs/format.md.
  */
 final class MetadataChecksums {
   /** Stands for the checksums that another writer's file lacks. It lets everything pass. */
@@ -69,8 +69,12 @@ final class MetadataChecksums {
     return sorted.length > 0;
   }
 
+  boolean has(byte[] bytes, int start, int length) {
+    return Arrays.binarySearch(sorted, checksum(bytes, start, length)) >= 0;
+  }
+
   void check(byte[] bytes, int start, int length, String what) {
-    if (isPresent() && Arrays.binarySearch(sorted, checksum(bytes, start, length)) < 0) {
+    if (isPresent() && !has(bytes, start, length)) {
       throw new CorruptFileException(what + " fails its checksum");
     }
   }

@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.PartitionKey;
@@ -118,7 +119,9 @@ public final class ColumnarCopy {
       key.set(i, data.partition().get(i, format.spec().javaClasses()[i]));
     }
     FileKey target = new FileKey(format, (int) partitions.min(), key, false);
-    out.writeDirectly(target, copy -> copy.copyRowGroup(chunks, group.rows(), offsets));
+    IntFunction<LeafCursor> values =
+        leaf -> requireNonNull(group.cursor(batch.leaves()[leaf].fieldId));
+    out.writeDirectly(target, copy -> copy.copyRowGroup(chunks, group.rows(), offsets, values));
     return true;
   }
 }

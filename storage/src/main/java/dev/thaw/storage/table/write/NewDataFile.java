@@ -1,5 +1,6 @@
 package dev.thaw.storage.table.write;
 
+import dev.thaw.codec.batch.LeafCursor;
 import dev.thaw.codec.batch.LeafValues;
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.table.layout.FileNames;
@@ -9,6 +10,7 @@ import dev.thaw.storage.table.write.parquet.ColumnarWriter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.IntFunction;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.SortOrder;
@@ -55,10 +57,11 @@ final class NewDataFile implements Closeable {
   }
 
   /** The group's offsets must rise. */
-  void copyRowGroup(List<StoredChunk> chunks, long rows, ColumnBounds offsets) {
+  void copyRowGroup(
+      List<StoredChunk> chunks, long rows, ColumnBounds offsets, IntFunction<LeafCursor> values) {
     sorted &= offsets.min() > lastOffset;
     lastOffset = offsets.max();
-    writer.copyRowGroup(chunks, rows);
+    writer.copyRowGroup(chunks, rows, values);
   }
 
   void endRowGroupIfFull() {
@@ -76,9 +79,8 @@ final class NewDataFile implements Closeable {
     return writer.heldBytes();
   }
 
-  /** Unfinished pages count at their size before compression. */
   long length() {
-    return writer.writtenBytes() + writer.heldBytes();
+    return writer.length();
   }
 
   DataFile finish() {

@@ -37,7 +37,6 @@ final class ChunkCopy {
     // A chunk has no column index if it holds a NaN, and the NaNs would have to be counted.
     boolean needsBounds = column.hasStatistics || column.isReal();
     return chunk.metadata().getCodec() == file.codec.getParquetCompressionCodec()
-        && !column.hasBloomFilter
         && chunk.pages().stream()
             .noneMatch(page -> page.header().getType() == PageType.DATA_PAGE_V2)
         && offsets != null

@@ -6,12 +6,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.column.Encoding;
 import org.apache.parquet.column.statistics.SizeStatistics;
 import org.apache.parquet.column.statistics.Statistics;
-import org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.jspecify.annotations.Nullable;
 
@@ -136,11 +134,6 @@ final class ColumnEncoder {
     }
     for (EncodedPage page : pages) {
       page.writeTo(out, column);
-    }
-    Optional<BloomFilter> filter = statistics.endChunk();
-    // A dictionary that has all the values is the better filter.
-    if (filter.isPresent() && !values.hasDictionary()) {
-      out.addBloomFilter(String.join(".", column.descriptor.getPath()), filter.get());
     }
     if (gaveUpDictionary) {
       column.pauseDictionary();

@@ -1,5 +1,6 @@
 package dev.thaw.storage.table.write.parquet;
 
+import dev.thaw.codec.batch.LeafCursor;
 import dev.thaw.codec.batch.LeafValues;
 import dev.thaw.storage.table.parquet.ChecksummedOutputFile;
 import dev.thaw.storage.table.parquet.StoredChunk;
@@ -8,6 +9,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.io.OutputFile;
@@ -25,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class ColumnarWriter implements Closeable {
   private final FileOptions options;
   private final ChecksummedOutputFile output;
+  private final FileBloomFilters filters;
   private final List<ValueStatistics> statistics;
 
   /** This is empty between row groups. */
@@ -38,7 +42,11 @@ public final class ColumnarWriter implements Closeable {
   public ColumnarWriter(FileOptions options, OutputFile output) {
     this.options = options;
     this.output = new ChecksummedOutputFile(output);
-    this.statistics = options.leaves.stream().map(ValueStatistics::new).toList();
+    this.filters = new FileBloomFilters(options, this.output);
+    this.statistics =
+        IntStream.range(0, options.leaves.size())
+            .mapToObj(i -> new ValueStatistics(options.leaves.get(i), filters.builder(i)))
+            .toList();
   }
 
   /**
@@ -86,7 +94,7 @@ public final class ColumnarWriter implements Closeable {
         column.writeTo(out, compressor);
         out.endColumn();
       }
-      out.endBlock();
+      endBlock(out);
     } catch (IOException e) {
       throw failure(e);
     }
@@ -94,11 +102,13 @@ public final class ColumnarWriter implements Closeable {
     groupRows = 0;
     heldBytes = 0;
     isGroupFull = false;
-    output.passRowGroups();
   }
 
-  /** Adds a row group of another file, which {@link FileOptions#canCopy} has accepted. */
-  public void copyRowGroup(List<StoredChunk> chunks, long rows) {
+  /**
+   * Adds a row group of another file, which {@link FileOptions#canCopy} has accepted. {@code
+   * values} decodes the chunk at a place in the list.
+   */
+  public void copyRowGroup(List<StoredChunk> chunks, long rows, IntFunction<LeafCursor> values) {
     endRowGroup();
     try {
       ParquetFileWriter out = file();
@@ -109,28 +119,30 @@ public final class ColumnarWriter implements Closeable {
         ChunkCopy.write(chunks.get(i), rows, column, statistics.get(i), out);
         out.endColumn();
       }
-      out.endBlock();
+      filters.addCopied(values);
+      endBlock(out);
     } catch (IOException e) {
       throw failure(e);
     }
-    output.passRowGroups();
   }
 
   /** Returns the memory that the unwritten row group uses. */
   public long heldBytes() {
-    return heldBytes;
+    return heldBytes + filters.heldBytes();
   }
 
-  public long writtenBytes() {
-    return output.length();
+  /** Unfinished pages count at their size before compression. */
+  public long length() {
+    return output.length() + heldBytes;
   }
 
   /** Ends the file, and tells {@code entry} all that a manifest says about its contents. */
   public DataFiles.Builder finish(DataFiles.Builder entry) {
     endRowGroup();
     try {
+      filters.writeRun();
       file().end(options.footerValues);
-      output.finish();
+      output.finish(filters::noteIn);
       ParquetMetadata footer = file().getFooter();
       return entry
           .withPath(output.getPath())
@@ -151,6 +163,12 @@ public final class ColumnarWriter implements Closeable {
   @Override
   public void close() throws IOException {
     output.close();
+  }
+
+  private void endBlock(ParquetFileWriter out) throws IOException {
+    out.endBlock();
+    output.passRowGroups();
+    filters.endRowGroup();
   }
 
   private void measure() {

@@ -13,6 +13,7 @@ import static org.apache.iceberg.TableProperties.PARQUET_PAGE_SIZE_BYTES_DEFAULT
 import static org.apache.iceberg.TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES;
 import static org.apache.iceberg.TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES_DEFAULT;
 
+import dev.thaw.storage.table.layout.BloomFilterColumns;
 import dev.thaw.storage.table.parquet.StoredChunk;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -39,6 +40,10 @@ public final class FileOptions {
   final MessageType type;
   final Map<String, String> footerValues;
   final List<LeafOptions> leaves = new ArrayList<>();
+
+  /** The columns that get Bloom filters, by their place in {@link #leaves}. */
+  final Map<Integer, BloomFilterOptions> bloomFilters = new HashMap<>();
+
   final MetricsConfig metrics;
   final CompressionCodecName codec;
   final OptionalInt compressionLevel;
@@ -52,10 +57,15 @@ public final class FileOptions {
     Map<String, String> properties = table.properties();
     type = ParquetSchemaUtil.convert(schema, "table");
     footerValues = Map.of("iceberg.schema", SchemaParser.toJson(schema));
+    Map<Integer, String> filtered = BloomFilterColumns.leavesOf(table);
     for (ColumnDescriptor column : type.getColumns()) {
       // The two columns of a variant have no ids, and no properties of their own.
       Type.ID id = column.getPrimitiveType().getId();
       String name = id == null ? "" : schema.findColumnName(id.intValue());
+      String filterName = id == null ? null : filtered.get(id.intValue());
+      if (filterName != null) {
+        bloomFilters.put(leaves.size(), BloomFilterOptions.of(properties, filterName));
+      }
       leaves.add(new LeafOptions(column, name, properties, id != null && id.intValue() == formId));
     }
     metrics = byParquetNames(MetricsConfig.forTable(table), schema, type);
@@ -80,6 +90,11 @@ public final class FileOptions {
   public boolean canCopy(List<StoredChunk> chunks) {
     return IntStream.range(0, leaves.size())
         .allMatch(i -> ChunkCopy.isPossible(chunks.get(i), this, leaves.get(i)));
+  }
+
+  /** The schema alone takes this much, which in a small file is more than the rows do. */
+  int minFooterBytes() {
+    return footerValues.values().stream().mapToInt(String::length).sum();
   }
 
   /**

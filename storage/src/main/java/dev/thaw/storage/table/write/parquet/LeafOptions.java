@@ -1,27 +1,14 @@
 package dev.thaw.storage.table.write.parquet;
 
-import static org.apache.iceberg.TableProperties.PARQUET_BLOOM_FILTER_ADAPTIVE_ENABLED;
-import static org.apache.iceberg.TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX;
-import static org.apache.iceberg.TableProperties.PARQUET_BLOOM_FILTER_COLUMN_FPP_DEFAULT;
-import static org.apache.iceberg.TableProperties.PARQUET_BLOOM_FILTER_COLUMN_FPP_PREFIX;
-import static org.apache.iceberg.TableProperties.PARQUET_BLOOM_FILTER_COLUMN_NDV_PREFIX;
-import static org.apache.iceberg.TableProperties.PARQUET_BLOOM_FILTER_MAX_BYTES;
-import static org.apache.iceberg.TableProperties.PARQUET_BLOOM_FILTER_MAX_BYTES_DEFAULT;
 import static org.apache.iceberg.TableProperties.PARQUET_COLUMN_STATS_ENABLED_PREFIX;
 import static org.apache.iceberg.TableProperties.PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX;
 import static org.apache.iceberg.util.PropertyUtil.propertyAsBoolean;
-import static org.apache.iceberg.util.PropertyUtil.propertyAsDouble;
-import static org.apache.iceberg.util.PropertyUtil.propertyAsInt;
 
 import dev.thaw.codec.batch.LeafType;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.parquet.column.ColumnDescriptor;
-import org.apache.parquet.column.ParquetProperties;
 import org.apache.parquet.column.statistics.Statistics;
-import org.apache.parquet.column.values.bloomfilter.AdaptiveBlockSplitBloomFilter;
-import org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
-import org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.parquet.schema.LogicalTypeAnnotation.DecimalLogicalTypeAnnotation;
 
 /** How one Parquet column is written: what the table says, and what earlier chunks have shown. */
@@ -34,7 +21,6 @@ final class LeafOptions {
   final ColumnDescriptor descriptor;
   final LeafType type;
   final boolean hasStatistics;
-  final boolean hasBloomFilter;
 
   /** Forms are long and few, so they use a dictionary whatever the properties say. */
   final boolean isForm;
@@ -62,8 +48,6 @@ final class LeafOptions {
           case FIXED_LEN_BYTE_ARRAY, INT96 -> LeafType.FIXED;
         };
     hasStatistics = flag(PARQUET_COLUMN_STATS_ENABLED_PREFIX, true);
-    hasBloomFilter =
-        type != LeafType.BOOLEAN && flag(PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX, false);
     // Parquet's own version 1 pages never have a dictionary for these two types.
     mayUseDictionary =
         type != LeafType.BOOLEAN
@@ -96,26 +80,6 @@ final class LeafOptions {
     return hasStatistics
         ? Statistics.createStats(descriptor.getPrimitiveType())
         : Statistics.noopStats(descriptor.getPrimitiveType());
-  }
-
-  BloomFilter newBloomFilter() {
-    int maxBytes =
-        propertyAsInt(
-            properties, PARQUET_BLOOM_FILTER_MAX_BYTES, PARQUET_BLOOM_FILTER_MAX_BYTES_DEFAULT);
-    double falsePositives =
-        propertyAsDouble(
-            properties,
-            PARQUET_BLOOM_FILTER_COLUMN_FPP_PREFIX + name,
-            PARQUET_BLOOM_FILTER_COLUMN_FPP_DEFAULT);
-    String distinct = properties.get(PARQUET_BLOOM_FILTER_COLUMN_NDV_PREFIX + name);
-    if (distinct != null) {
-      int bits = BlockSplitBloomFilter.optimalNumOfBits(Long.parseLong(distinct), falsePositives);
-      return new BlockSplitBloomFilter(bits / Byte.SIZE, maxBytes);
-    } else if (propertyAsBoolean(properties, PARQUET_BLOOM_FILTER_ADAPTIVE_ENABLED, false)) {
-      int candidates = ParquetProperties.DEFAULT_BLOOM_FILTER_CANDIDATES_NUMBER;
-      return new AdaptiveBlockSplitBloomFilter(maxBytes, candidates, falsePositives, descriptor);
-    }
-    return new BlockSplitBloomFilter(maxBytes, maxBytes);
   }
 
   private boolean flag(String prefix, boolean otherwise) {

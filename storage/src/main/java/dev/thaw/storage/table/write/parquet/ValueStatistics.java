@@ -8,15 +8,14 @@ import java.util.Optional;
 import org.apache.iceberg.FieldMetrics;
 import org.apache.iceberg.types.Types;
 import org.apache.parquet.column.statistics.Statistics;
-import org.apache.parquet.column.values.bloomfilter.BloomFilter;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.internal.column.columnindex.BinaryTruncator;
 import org.apache.parquet.io.api.Binary;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Describes the values of one column of one file: the bounds of each page, the Bloom filter of each
- * chunk, and what Iceberg wants to know about floating-point numbers.
+ * Describes the values of one column of one file: the bounds of each page, and what Iceberg wants
+ * to know about floating-point numbers. It passes them on to the column's Bloom filter.
  */
 final class ValueStatistics {
   /** Whole forms would fill a small file's footer. */
@@ -26,8 +25,8 @@ final class ValueStatistics {
   private static final int BOUND_BYTES = 1024;
 
   private final LeafOptions column;
+  private final @Nullable BloomFilterBuilder filter;
   private Statistics<?> page;
-  private @Nullable BloomFilter filter;
 
   private long values;
   private long nulls;
@@ -38,8 +37,9 @@ final class ValueStatistics {
 
   private double highest = Double.NEGATIVE_INFINITY;
 
-  ValueStatistics(LeafOptions column) {
+  ValueStatistics(LeafOptions column, @Nullable BloomFilterBuilder filter) {
     this.column = column;
+    this.filter = filter;
     this.page = column.newStatistics();
   }
 
@@ -53,11 +53,8 @@ final class ValueStatistics {
     } else if (column.hasStatistics) {
       addIntegers(from, count);
     }
-    if (column.hasBloomFilter) {
-      filter = filter == null ? column.newBloomFilter() : filter;
-      for (int i = 0; i < count; i++) {
-        filter.insertHash(hash(filter, from[i], bytes));
-      }
+    if (filter != null) {
+      filter.add(from, count, bytes);
     }
   }
 
@@ -79,12 +76,6 @@ final class ValueStatistics {
     ended.incrementNumNulls(pageNulls);
     nulls += pageNulls;
     page = column.newStatistics();
-    return ended;
-  }
-
-  Optional<BloomFilter> endChunk() {
-    Optional<BloomFilter> ended = Optional.ofNullable(filter);
-    filter = null;
     return ended;
   }
 
@@ -205,14 +196,5 @@ final class ValueStatistics {
 
   private static long firstWord(byte[] bytes, long slice) {
     return SliceBytes.word(bytes, LeafValues.start(slice), LeafValues.length(slice));
-  }
-
-  /** Parquet hashes a value's PLAIN bytes, so a float's bits hash as the float does. */
-  private long hash(BloomFilter hasher, long value, byte[] bytes) {
-    return switch (column.type) {
-      case BINARY, FIXED -> hasher.hash(SliceBytes.borrow(bytes, value));
-      case INT64, DOUBLE -> hasher.hash(value);
-      case BOOLEAN, INT32, FLOAT -> hasher.hash((int) value);
-    };
   }
 }
