@@ -22,7 +22,8 @@ public record Settings(
     Optional<TrimRule> trim,
     Optional<MaintenanceSettings> maintenance,
     ColumnSettings columns,
-    ValueStore store) {
+    ValueStore store,
+    Optional<List<String>> filters) {
   public static final Settings DEFAULTS =
       new Settings(
           Optional.empty(),
@@ -31,41 +32,56 @@ public record Settings(
           Optional.empty(),
           Optional.of(MaintenanceSettings.DEFAULTS),
           ColumnSettings.NONE,
-          ValueStore.BOTH);
+          ValueStore.BOTH,
+          Optional.empty());
 
   public Settings from(Instant time) {
     return new Settings(
-        Optional.of(time), fileSize, partitionBy, trim, maintenance, columns, store);
+        Optional.of(time), fileSize, partitionBy, trim, maintenance, columns, store, filters);
   }
 
   public Settings fileSize(long bytes) {
-    return new Settings(from, bytes, partitionBy, trim, maintenance, columns, store);
+    return new Settings(from, bytes, partitionBy, trim, maintenance, columns, store, filters);
   }
 
   public Settings partitionBy(PartitionBy... fields) {
     return new Settings(
-        from, fileSize, Optional.of(List.of(fields)), trim, maintenance, columns, store);
+        from, fileSize, Optional.of(List.of(fields)), trim, maintenance, columns, store, filters);
   }
 
   public Settings trim(TrimRule rule) {
     return new Settings(
-        from, fileSize, partitionBy, Optional.of(rule), maintenance, columns, store);
+        from, fileSize, partitionBy, Optional.of(rule), maintenance, columns, store, filters);
   }
 
   public Settings maintenance(MaintenanceSettings settings) {
-    return new Settings(from, fileSize, partitionBy, trim, Optional.of(settings), columns, store);
+    return new Settings(
+        from, fileSize, partitionBy, trim, Optional.of(settings), columns, store, filters);
   }
 
   public Settings withoutMaintenance() {
-    return new Settings(from, fileSize, partitionBy, trim, Optional.empty(), columns, store);
+    return new Settings(
+        from, fileSize, partitionBy, trim, Optional.empty(), columns, store, filters);
   }
 
   public Settings columns(ColumnSettings typed) {
-    return new Settings(from, fileSize, partitionBy, trim, maintenance, typed, store);
+    return new Settings(from, fileSize, partitionBy, trim, maintenance, typed, store, filters);
   }
 
   public Settings store(ValueStore how) {
-    return new Settings(from, fileSize, partitionBy, trim, maintenance, columns, how);
+    return new Settings(from, fileSize, partitionBy, trim, maintenance, columns, how, filters);
+  }
+
+  public Settings bloomFilters(String... names) {
+    return new Settings(
+        from,
+        fileSize,
+        partitionBy,
+        trim,
+        maintenance,
+        columns,
+        store,
+        Optional.of(List.of(names)));
   }
 
   public ArchivedTopic of(TestTopic topic) {
@@ -79,6 +95,7 @@ public record Settings(
             fileSize,
             store,
             partitionBy,
+            filters,
             trim,
             maintenance,
             Set.of()),

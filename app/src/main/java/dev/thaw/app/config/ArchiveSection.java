@@ -7,6 +7,7 @@ import dev.thaw.storage.archive.settings.ArchiveSettings;
 import dev.thaw.storage.archive.settings.ArchiverActivity;
 import dev.thaw.storage.archive.settings.MaintenanceSettings;
 import dev.thaw.storage.archive.settings.TrimRule;
+import dev.thaw.storage.table.layout.BloomFilterColumns;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.write.PartitionBy;
 import dev.thaw.storage.table.write.ValueStore;
@@ -43,6 +44,7 @@ final class ArchiveSection {
             "file-size",
             "store",
             "partition-by",
+            "bloom-filters",
             "trim-kafka",
             "maintenance",
             "retention",
@@ -59,6 +61,7 @@ final class ArchiveSection {
         archive.get("file-size", size -> size.size(64 << 10, 1 << 30), defaults.fileSize()),
         archive.get("store", store -> store(store, columns), defaults.store()),
         archive.get("partition-by").map(by -> partitionBy(by, columns.isTyped())),
+        archive.get("bloom-filters").map(names -> bloomFilters(names, columns.isTyped())),
         archive.present("trim-kafka").map(trim -> trim(trim, hasCatalog)),
         maintenance(archive),
         Stream.concat(pausedEverywhere.stream(), paused(archive).stream()).collect(toSet()));
@@ -169,6 +172,20 @@ final class ArchiveSection {
               .formatted(text));
     }
     return new PartitionBy(text, "identity");
+  }
+
+  /** Typed columns come from the records, so only {@code thaw doctor} can check their names. */
+  private static List<String> bloomFilters(YamlValue value, boolean typed) {
+    List<String> names = texts(value);
+    for (String name : names) {
+      if (!typed && BloomFilterColumns.leaf(ThawLayout.SCHEMA, name).isEmpty()) {
+        throw value.error(
+            "names %s, but without `value`, `key` or `columns` the table has only the kafka_ columns. The nearest is %s"
+                .formatted(
+                    name, NearestWord.of(name, BloomFilterColumns.candidates(ThawLayout.SCHEMA))));
+      }
+    }
+    return names;
   }
 
   private static List<String> texts(YamlValue value) {

@@ -11,6 +11,8 @@ import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.inspect.ColumnSample;
 import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.TopicReader;
+import dev.thaw.storage.table.layout.BloomFilterColumns;
+import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.table.write.ValueStore;
 import java.util.List;
@@ -18,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
@@ -46,6 +49,9 @@ record ColumnsCheck(ThawConfig config, Admin admin, DoctorReport report) {
               topic,
               new SchemaRegistry(config.registry()));
       show(sample);
+      if (sample.records() > 0) {
+        topic.settings().bloomFilters().ifPresent(names -> checkBloomFilters(names, sample));
+      }
       if (topic.settings().store() == ValueStore.COLUMNS && sample.records() > 0) {
         showKeptBytes(sample);
       }
@@ -95,6 +101,25 @@ record ColumnsCheck(ThawConfig config, Admin admin, DoctorReport report) {
     }
   }
 
+  private void checkBloomFilters(List<String> names, ColumnSample sample) {
+    Schema schema =
+        new Schema(
+            Stream.concat(ThawLayout.SCHEMA.columns().stream(), sample.columns().stream())
+                .toList());
+    for (String name : names) {
+      NestedField field = schema.findField(name);
+      if (field == null) {
+        report.warn(
+            "bloom-filters names %s, which is no column. The nearest column is %s",
+            name, nearestOf(name, BloomFilterColumns.candidates(schema)));
+      } else if (BloomFilterColumns.leaf(schema, name).isEmpty()) {
+        report.warn(
+            "bloom-filters names %s, but a column of type %s can have no filter",
+            name, describe(field.type()));
+      }
+    }
+  }
+
   private void showKeptBytes(ColumnSample sample) {
     if (sample.keptBytes().isEmpty()) {
       report.ok("all of those records would be stored once");
@@ -108,15 +133,17 @@ record ColumnsCheck(ThawConfig config, Admin admin, DoctorReport report) {
                     count, reason.sentence()));
   }
 
-  /** A field of the same name at another depth is likelier to be meant than a typing error. */
   private static Optional<String> nearest(String path, Set<String> paths) {
     List<String> fields =
         paths.stream().filter(field -> field.contains(".") || field.contains("[")).toList();
+    return fields.isEmpty() ? Optional.empty() : Optional.of(nearestOf(path, fields));
+  }
+
+  /** A field of the same name at another depth is likelier to be meant than a typing error. */
+  private static String nearestOf(String path, List<String> fields) {
     List<String> sameName =
         fields.stream().filter(field -> lastName(field).equalsIgnoreCase(lastName(path))).toList();
-    return fields.isEmpty()
-        ? Optional.empty()
-        : Optional.of(NearestWord.of(path, sameName.isEmpty() ? fields : sameName));
+    return NearestWord.of(path, sameName.isEmpty() ? fields : sameName);
   }
 
   private static String lastName(String path) {

@@ -215,6 +215,7 @@ kafka:
           topics:;- {name: a, archive: {from: 2999-01-01}}           | 3: topics.archive.from must be in the past
           topics:;- {name: a, archive: {partition-by: week(x)}}      | 3: topics.archive.partition-by must list columns
           topics:;- {name: a, archive: {partition-by: region}}       | 3: topics.archive.partition-by names region
+          topics:;- {name: a, archive: {bloom-filters: kafka_kye}}   | 3: topics.archive.bloom-filters names kafka_kye, but without `value`, `key` or `columns` the table has only the kafka_ columns. The nearest is kafka_key
           topics:;- {name: a, archive: {partition-by: day(kafka_key)}} | 3: topics.archive.partition-by cannot apply day
           topics:;- {name: a, archive: {maintenance: no, retention: 1y}} | 3: topics.archive.retention cannot go with
           topics:;- {name: a, archive: {every: 10}}                  | 3: topics.archive.every must be a whole number and a unit
@@ -279,6 +280,7 @@ kafka:
                   every: 2s
                   from: 2024-03-01 08:30+01:00
                   file-size: 1MB
+                  bloom-filters: [kafka_headers.value]
                   partition-by: [Days(kafka_timestamp), bucket(16, kafka_key), kafka_partition]
                   trim-kafka: {keep-records: 0, dry-run: yes, groups-using-thaw: 'billing, app-*'}
                   retention: 7 years
@@ -301,6 +303,7 @@ kafka:
                         new PartitionBy("kafka_timestamp", "day"),
                         new PartitionBy("kafka_key", "bucket[16]"),
                         new PartitionBy("kafka_partition", "identity"))),
+                Optional.of(List.of("kafka_headers.value")),
                 Optional.of(new TrimRule(0, Duration.ZERO, List.of("billing", "app-*"), true)),
                 Optional.of(
                     new MaintenanceSettings(

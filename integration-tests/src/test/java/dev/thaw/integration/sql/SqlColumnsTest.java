@@ -149,9 +149,13 @@ class SqlColumnsTest extends SqlFixture {
     thaw.archive();
     assertThat(topic.read()).isEmpty();
     assertThat(assertSucceeds("doctor")).contains(findings);
-    thaw.reconfigure().topic(topic, "value: json, archive: {}");
+    thaw.reconfigure()
+        .topic(topic, "value: json, archive: {bloom-filters: [user.id, usr.id, amount]}");
     assertThat(assertSucceeds("doctor"))
+        .doesNotContain("bloom-filters names user.id")
         .contains(
+            "bloom-filters names usr.id, which is no column. The nearest column is user.id",
+            "bloom-filters names amount, but a column of type double can have no filter",
             "column seen holds times as string. To compare them as times, declare it as"
                 + " timestamptz");
   }

@@ -43,6 +43,7 @@ class ArchiveSchedulerTest extends ArchiveFixture {
             Optional.empty(),
             Optional.empty(),
             Optional.empty(),
+            Optional.empty(),
             Set.of());
     topic.append(500);
     join(

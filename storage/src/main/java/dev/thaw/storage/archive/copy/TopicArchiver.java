@@ -3,6 +3,7 @@ package dev.thaw.storage.archive.copy;
 import dev.thaw.codec.TypedColumns;
 import dev.thaw.storage.archive.commit.ArchiveCreator;
 import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.commit.BloomFilterSetup;
 import dev.thaw.storage.archive.commit.CoverageAdvance;
 import dev.thaw.storage.archive.maintain.ColumnRefill;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
@@ -78,6 +79,7 @@ public final class TopicArchiver {
   private final ArchiveClaims claims;
   private final TombstoneWatch tombstones;
   private final CodecWatch codecs;
+  private final BloomFilterSetup bloomFilters;
   private final Optional<ColumnRefill> refill;
   private Instant nextRefill = Instant.MIN;
   private Optional<MissingHistory> missing = Optional.empty();
@@ -115,6 +117,8 @@ public final class TopicArchiver {
     table.outliveDroppedColumns();
     // This checks that the table is this topic's, before anything is written to it.
     table.refresh();
+    this.bloomFilters = new BloomFilterSetup(topic.settings().bloomFilters());
+    bloomFilters.applyTo(table);
     this.rows =
         new RecordRowWriter(
             iceberg,
@@ -154,11 +158,22 @@ public final class TopicArchiver {
     if (topic.settings().maintenance().isEmpty() && tryToFillColumn(work -> work.step(owned))) {
       return true;
     }
-    Optional<String> column = rows.missingPartitionColumn();
-    if (column.isPresent() && table.iceberg().currentSnapshot() != null) {
-      problems.warn("partition-by is not applied while the table has no column " + column.get());
+    if (table.iceberg().currentSnapshot() != null) {
+      warnOfMissingColumns();
     }
     return false;
+  }
+
+  private void warnOfMissingColumns() {
+    Optional<String> column = rows.missingPartitionColumn();
+    if (column.isPresent()) {
+      problems.warn("partition-by is not applied while the table has no column " + column.get());
+    }
+    for (String name : bloomFilters.unmatched(table.iceberg())) {
+      problems.warn(
+          "bloom-filters names %s, which is no column that can have a filter. `thaw doctor` gives the nearest"
+              .formatted(name));
+    }
   }
 
   /** Each plan starts from what the table has, so a lost race only makes the next one shorter. */

@@ -6,6 +6,7 @@ import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.TypedColumns;
 import dev.thaw.codec.WrittenRow;
 import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.commit.BloomFilterSetup;
 import dev.thaw.storage.archive.settings.ArchiveSettings;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.table.index.IndexedFile;
@@ -84,6 +85,7 @@ public final class TableRetyper {
     }
     columns.prepare();
     partitioning.applyTo(table.iceberg());
+    new BloomFilterSetup(topic.settings().bloomFilters()).applyTo(table);
     List<IndexedFile> left = filesWithRowsOf(table.index().all(), Set.of());
     long total = rows(left);
     Set<String> written = new HashSet<>();

@@ -13,6 +13,7 @@ import java.util.Set;
  *
  * @param from where a new table starts, if not at the earliest offsets
  * @param partitionBy absent to leave the table's partitioning as it is
+ * @param bloomFilters the columns that get filters beside the key, or absent to leave the table's
  */
 public record ArchiveSettings(
     Duration every,
@@ -20,6 +21,7 @@ public record ArchiveSettings(
     long fileSize,
     ValueStore store,
     Optional<List<PartitionBy>> partitionBy,
+    Optional<List<String>> bloomFilters,
     Optional<TrimRule> trim,
     Optional<MaintenanceSettings> maintenance,
     Set<ArchiverActivity> paused) {
@@ -29,6 +31,7 @@ public record ArchiveSettings(
           Optional.empty(),
           128 << 20,
           ValueStore.BOTH,
+          Optional.empty(),
           Optional.empty(),
           Optional.empty(),
           Optional.of(MaintenanceSettings.DEFAULTS),

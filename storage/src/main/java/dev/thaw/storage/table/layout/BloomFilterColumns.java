@@ -85,6 +85,16 @@ public final class BloomFilterColumns {
     return Optional.ofNullable(field).filter(BloomFilterColumns::suits).map(NestedField::fieldId);
   }
 
+  /** Returns the names that {@link #leaf} accepts, in their short form. */
+  public static List<String> candidates(Schema schema) {
+    return schema.idToName().values().stream()
+        .map(name -> name.replace(".element", ""))
+        .filter(name -> leaf(schema, name).isPresent())
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
   /** Equal floating-point numbers can differ in their bits, so an engine could miss a row. */
   private static boolean suits(NestedField field) {
     return switch (field.type().typeId()) {

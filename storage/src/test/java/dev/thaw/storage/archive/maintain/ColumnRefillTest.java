@@ -407,6 +407,7 @@ class ColumnRefillTest extends ArchiveFixture {
                 settings.fileSize(),
                 settings.store(),
                 settings.partitionBy(),
+                settings.bloomFilters(),
                 settings.trim(),
                 settings.maintenance(),
                 Set.of(ArchiverActivity.MAINTENANCE)),
