@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
 final class ApicurioFraming {
   private static final byte[] JSON_ENCODING = "JSON".getBytes(UTF_8);
 
-  private final String globalId;
-  private final String contentId;
-  private final String artifactId;
-  private final String encoding;
-  private final String message;
+  final String globalId;
+  final String contentId;
+  final String artifactId;
+  final String encoding;
+  final String message;
 
   ApicurioFraming(String side) {
     String start = "apicurio." + side;

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a 0 and a four-byte id, or a 1 and a GUID, from either a header or a prefix. */
 final class ConfluentFraming {
-  private final String header;
+  final String header;
 
   ConfluentFraming(String side) {
     header = "__%s_schema_id".formatted(side);

@@ -35,6 +35,14 @@ final class GlueFraming {
     return new FramedBody(id, FramedBody.Style.GLUE, compression == ZLIB ? inflate(bytes) : bytes);
   }
 
+  /** Returns the prefix of these bytes as it would be without compression. */
+  static ByteBuffer plainPrefix(ByteBuffer bytes) {
+    return ByteBuffer.allocate(PREFIX_BYTES)
+        .put(bytes.slice(bytes.position(), PREFIX_BYTES))
+        .put(1, PLAIN)
+        .flip();
+  }
+
   private static ByteBuffer inflate(ByteBuffer bytes) {
     Inflater inflater = new Inflater();
     InputStream compressed =

@@ -8,7 +8,7 @@ import java.util.Map;
 import org.apache.avro.Schema;
 
 /** Finds the shape of an Avro schema. */
-final class AvroShapes {
+public final class AvroShapes {
   private final ShapeUnroller unroller = new ShapeUnroller();
 
   ValueShape of(Schema schema) {
@@ -28,7 +28,7 @@ final class AvroShapes {
   }
 
   /** Returns a union's branches other than null, by the names of their fields. */
-  static Map<String, Schema> branches(Schema union) {
+  public static Map<String, Schema> branches(Schema union) {
     Map<String, Schema> branches = new LinkedHashMap<>();
     for (Schema branch : union.getTypes()) {
       if (branch.getType() != Schema.Type.NULL) {

@@ -54,7 +54,7 @@ public final class ProtoFiles {
             () -> new IllegalArgumentException("no file declares the type " + field.type()));
   }
 
-  @Nullable Message message(String fullName) {
+  public @Nullable Message message(String fullName) {
     return types.get(fullName) instanceof Message message ? message : null;
   }
 

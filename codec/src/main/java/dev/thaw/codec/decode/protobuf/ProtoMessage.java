@@ -15,7 +15,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one type of message. */
-final class ProtoMessage implements ProtoType {
+public final class ProtoMessage implements ProtoType {
   private final String fullName;
   private final @Nullable MessageMeaning meaning;
   private final Map<Integer, Integer> indexByNumber = new HashMap<>();
@@ -104,7 +104,7 @@ final class ProtoMessage implements ProtoType {
   }
 
   /** Returns the bytes from a group's start tag, which has been read, to its end tag. */
-  private static ByteString delimited(int startTag, CodedInputStream in, ByteString bytes)
+  public static ByteString delimited(int startTag, CodedInputStream in, ByteString bytes)
       throws IOException {
     int start = in.getTotalBytesRead();
     int endTag = startTag - WireFormat.WIRETYPE_START_GROUP + WireFormat.WIRETYPE_END_GROUP;

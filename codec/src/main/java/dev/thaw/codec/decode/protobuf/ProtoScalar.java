@@ -20,7 +20,7 @@ import java.util.Optional;
  * @param symbols the names of an enum, by number
  * @param zero the value that proto3 does not write
  */
-record ProtoScalar(
+public record ProtoScalar(
     String name,
     Map<Integer, String> symbols,
     ValueShape.Scalar scalar,
@@ -41,11 +41,12 @@ record ProtoScalar(
             return StrictUtf8.decode(bytes, 0, bytes.length);
           });
 
-  interface Read {
+  /** Reads one value, after its tag. */
+  public interface Read {
     Object from(CodedInputStream in) throws IOException;
   }
 
-  static Optional<ProtoScalar> named(String name) {
+  public static Optional<ProtoScalar> named(String name) {
     return Optional.ofNullable(
         switch (name) {
           case "bool" -> scalar(name, ValueShape.BOOLEAN, false, CodedInputStream::readBool);

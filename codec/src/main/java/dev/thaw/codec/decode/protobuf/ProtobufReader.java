@@ -76,6 +76,15 @@ public final class ProtobufReader implements PayloadReader {
     }
   }
 
+  /** Returns the full name of the message of a frame like one that it has read. */
+  public String messageName(FramedBody frame) {
+    try {
+      return messages.find(frame.duplicate()).fullName();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   private static boolean hasAFieldOf(ProtoFile.Message message, ByteBuffer body)
       throws IOException {
     CodedInputStream in = CodedInputStream.newInstance(body);
