@@ -48,7 +48,7 @@ public final class SchemaHeaders {
     Set<String> seen = new HashSet<>();
     for (int i = headers.size() - 1; i >= 0; i--) {
       String name = nameOf(headers.get(i));
-      if (name.equals(confluentId) && headers.get(i).value() != null) {
+      if (name.equals(confluentId) && seen.add(name) && headers.get(i).value() != null) {
         return List.of(headers.get(i));
       } else if ((apicurioIds.contains(name) || apicurioHints.contains(name)) && seen.add(name)) {
         apicurio.add(headers.get(i));
