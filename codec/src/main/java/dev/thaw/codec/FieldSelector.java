@@ -76,13 +76,22 @@ public final class FieldSelector {
       FieldSelection selection,
       ColumnSettings settings,
       SchemaRegistry registry) {
+    this(filteredTopic, selection, settings, registry, KeptSchemas.NONE);
+  }
+
+  /** {@code kept} are the archive's schemas, which outlast those of the registry. */
+  public FieldSelector(
+      String filteredTopic,
+      FieldSelection selection,
+      ColumnSettings settings,
+      SchemaRegistry registry,
+      KeptSchemas kept) {
     topic = filteredTopic;
     this.selection = selection;
     this.settings = settings.value();
     fields = FieldTree.of(selection.valuePaths());
     decoder =
-        new PayloadDecoder(
-            Root.VALUE, settings.value(), new WriterSchemas(registry, () -> KeptSchemas.NONE));
+        new PayloadDecoder(Root.VALUE, settings.value(), new WriterSchemas(registry, () -> kept));
     subjects = new SubsetSubjects(filteredTopic, registry);
     plainJson = new JsonPruner(fields, null);
     envelopes = new EnvelopePruner(fields);

@@ -66,6 +66,10 @@ final class RowDecoder {
     return table.columns();
   }
 
+  KeptSchemas keptSchemas() {
+    return table.keptSchemas();
+  }
+
   /** See {@link TypedRow#filledThrough}. */
   int filledThrough() {
     return Math.min(firstUnfilled - 1, table.columns().newestReplacement());
@@ -118,13 +122,18 @@ final class RowDecoder {
   }
 
   DecodedRow decode(EncodedRecord record) {
+    return decode(record, source -> true);
+  }
+
+  /** Fills only the top-level columns of the wanted sources. */
+  DecodedRow decode(EncodedRecord record, Predicate<String> wanted) {
     prepareOnce();
     DecodedRecord decoded;
     RowFiller row;
     Optional<String> error;
     try {
       decoded = read(record);
-      row = row(decoded, source -> true);
+      row = row(decoded, wanted);
       error = row.problems();
     } catch (BadRecordException e) {
       decoded = null;

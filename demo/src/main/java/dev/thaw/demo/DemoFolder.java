@@ -101,6 +101,11 @@ record DemoFolder(Path path) {
             archive:
               every: 5s
               trim-kafka: {keep-records: %5$s}
+          - name: big-trips
+            source: topic
+            from: transactions
+            where: "category = 'travel' AND amount_cents > 49000"
+            select: [transaction_id, amount_cents, made_at]
           - name: branches
             source: table
         """

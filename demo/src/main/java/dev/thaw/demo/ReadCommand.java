@@ -26,7 +26,9 @@ final class ReadCommand implements Callable<Integer> {
   private static final Duration TIMEOUT = Duration.ofSeconds(15);
   private static final int SHOWN = 3;
 
-  @Parameters(paramLabel = "TOPIC", description = "customers, accounts or transactions.")
+  @Parameters(
+      paramLabel = "TOPIC",
+      description = "customers, accounts, transactions, branches or big-trips.")
   String topic = "";
 
   @Option(names = "--direct", description = "Ask the broker alone, not Thaw.")

@@ -20,6 +20,7 @@ final class WelcomeText {
             .archived("customers")
             .filter(topic -> topic.settings().store() == ValueStore.COLUMNS)
             .isPresent();
+    boolean hasFilter = config.topics().filtered("big-trips").isPresent();
     return String.format(
         Locale.ROOT,
         """
@@ -34,7 +35,7 @@ final class WelcomeText {
           customers     %4$,9d records in Iceberg, none left in Kafka%12$s
           accounts      %5$,9d records in Kafka only
           transactions  %6$,9d records, and new ones arriving. Kafka keeps the last %6$,d.
-          branches      %7$,9d rows of an Iceberg table that never was a topic
+          branches      %7$,9d rows of an Iceberg table that never was a topic%14$s
 
         Try these in another terminal. All but kcat need nothing but the JDK.
 
@@ -44,6 +45,7 @@ final class WelcomeText {
           %11$s demo read customers --direct
           kcat -b %1$s -C -t transactions -o s@%8$d -c 3
           kcat -b %1$s -C -t branches -e -q
+          %11$s read --config %9$s customers --key 424242%13$s
           %11$s status --config %9$s
 
         %10$s
@@ -60,7 +62,13 @@ final class WelcomeText {
         quoted(folder.config().toString()),
         queries(folder),
         COMMAND,
-        isStoredOnce ? ". Each is stored once, as columns." : "");
+        isStoredOnce ? ". Each is stored once, as columns." : "",
+        hasFilter ? "\n  %s demo read big-trips".formatted(COMMAND) : "",
+        hasFilter
+            ? "\n"
+                + "  big-trips     a filter of transactions: travel above 490.00, without the"
+                + " accounts"
+            : "");
   }
 
   private static String queries(DemoFolder folder) {

@@ -52,6 +52,7 @@ class DemoTest {
       sqlJoinsTheFourTablesAsTheirTopicsDo();
       transactionsLeaveKafkaButNotMerged();
       theSuggestedQueriesRun(demo.stdout());
+      theSuggestedSearchesRun(demo.stdout());
       sqlTellsAFailedQueryFromBadUsage();
 
       try (ChildProcess second = new ChildProcess(command)) {
@@ -142,6 +143,22 @@ class DemoTest {
       counts.add(table.substring(table.lastIndexOf('(')).strip());
     }
     assertThat(counts).containsExactly("(10 rows)", "(2 rows)", "(3 rows)");
+  }
+
+  private static void theSuggestedSearchesRun(String welcome) throws Exception {
+    Matcher lookUp = Pattern.compile("\\./thaw (read .*)").matcher(welcome);
+    assertThat(lookUp.find()).isTrue();
+    assertThat(run("bash", "-c", "\"$0\" " + lookUp.group(1), THAW).lines())
+        .singleElement()
+        .asString()
+        .startsWith("{\"customer_id\":424242,");
+    assertThat(welcome).contains("./thaw demo read big-trips");
+    assertThat(run("kcat", "-b", "127.0.0.1:9192", "-C", "-t", "big-trips", "-e", "-q").lines())
+        .hasSizeBetween(1200, 1700)
+        .allMatch(
+            line ->
+                line.matches(
+                    "\\{\"transaction_id\":\\d+,\"amount_cents\":49\\d{3},\"made_at\":\"[^\"]+\"}"));
   }
 
   private void sqlTellsAFailedQueryFromBadUsage() throws Exception {

@@ -13,6 +13,7 @@ import dev.thaw.perf.archive.StartCost;
 import dev.thaw.perf.data.SampleData;
 import dev.thaw.perf.relay.IdlePartitions;
 import dev.thaw.perf.relay.PassThrough;
+import dev.thaw.perf.replay.FilteredReplay;
 import dev.thaw.perf.replay.LaunchedReplay;
 import dev.thaw.perf.replay.ManyFiles;
 import dev.thaw.perf.replay.NetworkReplay;
@@ -127,6 +128,7 @@ public final class Benchmark implements Callable<Integer> {
     PARTITIONS,
     LIVENESS,
     SHUFFLED,
+    FILTER,
     SQL
   }
 
@@ -191,6 +193,7 @@ public final class Benchmark implements Callable<Integer> {
       case PARTITIONS -> ManyPartitions::measure;
       case LIVENESS -> ArchiverLiveness::measure;
       case SHUFFLED -> ShuffledTables::measure;
+      case FILTER -> FilteredReplay::measure;
       case SQL -> ViewLoads::measure;
     };
   }

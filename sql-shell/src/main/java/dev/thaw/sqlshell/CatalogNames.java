@@ -3,7 +3,7 @@ package dev.thaw.sqlshell;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.thaw.app.config.NearestWord;
+import dev.thaw.storage.failure.NearestWord;
 import dev.thaw.storage.sql.settings.ViewKind;
 import java.util.HashMap;
 import java.util.List;

@@ -15,6 +15,7 @@ import picocli.CommandLine.Option;
     subcommands = {
       ServeCommand.class,
       ArchiveCommand.class,
+      SearchCommand.class,
       StatusCommand.class,
       DoctorCommand.class,
       VerifyCommand.class,

@@ -7,6 +7,7 @@ import dev.thaw.storage.archive.settings.ArchiveSettings;
 import dev.thaw.storage.archive.settings.ArchiverActivity;
 import dev.thaw.storage.archive.settings.MaintenanceSettings;
 import dev.thaw.storage.archive.settings.TrimRule;
+import dev.thaw.storage.failure.NearestWord;
 import dev.thaw.storage.table.layout.BloomFilterColumns;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.write.PartitionBy;

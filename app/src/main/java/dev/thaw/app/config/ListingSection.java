@@ -1,11 +1,7 @@
 package dev.thaw.app.config;
 
-import dev.thaw.codec.ColumnSettings;
-import dev.thaw.codec.format.PayloadSettings;
-import dev.thaw.codec.format.SchemaHints;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.replay.settings.ReadSettings;
-import dev.thaw.storage.replay.settings.RebuildSettings;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.sql.settings.SqlListing;
 import dev.thaw.storage.sql.settings.ViewDefinition;
@@ -90,32 +86,10 @@ final class ListingSection {
             named,
             rule.archive().isPresent(),
             table.map(TableBinding::settings).orElse(ReadSettings.DEFAULTS),
-            columns(rule),
+            rule.formats(),
             rule.earlierTable(),
             rule.sql().skipEarlierTable(),
             rule.eraseWithin());
     return Optional.of(new ViewDefinition(name, Optional.of(source), table.map(TableBinding::id)));
-  }
-
-  /** A table whose records are rebuilt in some format was written from that format. */
-  private static ColumnSettings columns(TopicRule rule) {
-    if (rule.archive().isPresent() || rule.rebuild().isEmpty()) {
-      return rule.columns();
-    }
-    RebuildSettings rebuild = rule.rebuild().get();
-    return new ColumnSettings(
-        orRebuilt(rule.columns().key(), rebuild.key()),
-        orRebuilt(rule.columns().value(), rebuild.value()),
-        rule.columns().columns());
-  }
-
-  private static PayloadSettings orRebuilt(
-      PayloadSettings given, Optional<RebuildSettings.PayloadRule> rebuilt) {
-    RebuildSettings.PayloadRule part = rebuilt.orElse(null);
-    if (given.isTyped() || part == null || !part.prefix() || part.format().isEmpty()) {
-      return given;
-    }
-    SchemaHints hints = new SchemaHints(Map.of(), part.subject(), part.message(), true);
-    return new PayloadSettings(part.format().get(), Optional.empty(), Optional.empty(), hints);
   }
 }

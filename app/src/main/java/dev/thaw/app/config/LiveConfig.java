@@ -1,5 +1,6 @@
 package dev.thaw.app.config;
 
+import dev.thaw.proxy.route.served.FilteredTopic;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.replay.settings.TableBinding;
@@ -66,6 +67,7 @@ public final class LiveConfig implements Supplier<ThawConfig> {
   private void apply(ThawConfig next) {
     List<ServedTopic> known = current.topics().known();
     known.forEach(topic -> requireSameTables(topic, next));
+    current.topics().filtered().forEach(topic -> requireSameSource(topic, next));
     known.stream()
         .filter(topic -> next.topics().served(topic.name()).isEmpty())
         .limit(MAX_WARNINGS)
@@ -78,6 +80,17 @@ public final class LiveConfig implements Supplier<ThawConfig> {
     current = next;
     problem = "";
     LOG.info("Reloaded {}", next.file());
+  }
+
+  /** A filtered topic has its source's offsets, and its groups have committed them. */
+  private static void requireSameSource(FilteredTopic topic, ThawConfig next) {
+    String source = topic.filter().source();
+    if (next.topics().withStandIns().contains(topic.name())
+        && !next.topics().searched(topic.name()).filter().source().equals(source)) {
+      throw new ConfigException(
+          "%s: topic %s has the offsets of %s, and they mean nothing in another source. Give the new topic another name"
+              .formatted(next.file(), topic.name(), source));
+    }
   }
 
   /** With a mistyped table, replays would jump to the end, and trimming would go on. */

@@ -9,6 +9,8 @@ import java.util.Optional;
  * @param name the name in SQL, if it is not derived from the topic's
  */
 public record SqlRule(boolean visible, Optional<String> name, boolean skipEarlierTable) {
+  static final SqlRule HIDDEN = new SqlRule(false, Optional.empty(), false);
+
   static SqlRule read(YamlBlock entry) {
     YamlValue value = entry.get("sql").orElse(null);
     if (value == null || !value.isBlock()) {

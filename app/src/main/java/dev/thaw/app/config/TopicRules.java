@@ -1,16 +1,27 @@
 package dev.thaw.app.config;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.codec.FieldSelection;
+import dev.thaw.codec.format.PayloadFormat;
+import dev.thaw.proxy.route.served.FilteredTopic;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.archive.settings.MaintenanceSettings;
+import dev.thaw.storage.condition.Condition;
+import dev.thaw.storage.failure.NearestWord;
+import dev.thaw.storage.replay.filter.RecordPart;
+import dev.thaw.storage.replay.settings.FilterSettings;
 import dev.thaw.storage.replay.settings.ReadSettings;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.table.layout.ThawLayout;
 import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,18 +49,30 @@ public final class TopicRules {
   private final Namespace namespace;
   private final Map<String, TopicRule> byName;
   private final List<PatternRule> patterns;
-  private final boolean hasTableTopics;
+  private final Map<String, FilteredTopic> filtered;
+  private final Set<String> withStandIns;
   private final Duration shortestEraseWithin;
 
   /** This is cached because every fetch looks up each of its partitions. */
   private final LoadingCache<String, Optional<ServedTopic>> served =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(100_000).build(this::find);
 
-  TopicRules(Namespace namespace, Map<String, TopicRule> byName, List<PatternRule> patterns) {
+  TopicRules(
+      Namespace namespace,
+      Map<String, TopicRule> byName,
+      List<PatternRule> patterns,
+      Map<String, FilteredTopic> filtered) {
     this.namespace = namespace;
     this.byName = byName;
     this.patterns = patterns;
-    this.hasTableTopics = byName.values().stream().anyMatch(rule -> rule.tableTopic().isPresent());
+    this.filtered = filtered;
+    this.withStandIns =
+        byName.keySet().stream()
+            .filter(
+                name ->
+                    filtered.containsKey(name)
+                        || requireNonNull(byName.get(name)).tableTopic().isPresent())
+            .collect(toSet());
     this.shortestEraseWithin =
         Stream.concat(byName.values().stream(), patterns.stream().map(PatternRule::rule))
             .flatMap(rule -> rule.eraseWithin().stream())
@@ -129,8 +152,87 @@ public final class TopicRules {
     return namespace;
   }
 
-  public boolean hasTableTopics() {
-    return hasTableTopics;
+  public boolean hasStandIns() {
+    return !withStandIns.isEmpty();
+  }
+
+  /** Returns the names of the table topics and the filtered topics. */
+  public Set<String> withStandIns() {
+    return withStandIns;
+  }
+
+  public Optional<FilteredTopic> filtered(String topic) {
+    return Optional.ofNullable(filtered.get(topic));
+  }
+
+  /**
+   * Like {@link #served}, without a table topic that has {@code where}: no client may get its
+   * table.
+   */
+  public Optional<ServedTopic> unfiltered(String topic) {
+    return filtered.containsKey(topic) ? Optional.empty() : served(topic);
+  }
+
+  public Collection<FilteredTopic> filtered() {
+    return filtered.values();
+  }
+
+  /** Returns any topic as one that can be searched: with its own filter, or one that passes all. */
+  public FilteredTopic searched(String topic) {
+    return filtered(topic)
+        .orElseGet(
+            () -> filter(topic, topic, Condition.constant(true), Optional.empty(), formats(topic)));
+  }
+
+  /**
+   * Throws a {@link ConditionException} if the filter names a field of records that cannot be
+   * decoded.
+   */
+  public static void requireFormat(FilterSettings filter) {
+    if (!filter.isOverTable() && !filter.formats().isTyped()) {
+      filter.where().fields().stream()
+          .filter(field -> !RecordPart.needsNoFormat(field))
+          .findFirst()
+          .ifPresent(
+              field -> {
+                throw field.error(
+                    "%s has no column %s, since its records have no format. Give it one, such as `value: json`. Without one, the nearest column is %s"
+                        .formatted(
+                            filter.source(),
+                            field,
+                            NearestWord.of(
+                                field.toString(),
+                                Arrays.stream(RecordPart.values())
+                                    .map(RecordPart::column)
+                                    .toList())));
+              });
+    }
+  }
+
+  FilteredTopic filter(
+      String name,
+      String source,
+      Condition where,
+      Optional<FieldSelection> select,
+      ColumnSettings formats) {
+    Optional<ServedTopic> from = served(source);
+    Optional<ServedTopic.Policy> policy = rule(name).map(TopicRule::policy);
+    return new FilteredTopic(
+        new FilterSettings(name, source, from.map(ServedTopic::source), where, select, formats),
+        from,
+        policy.map(ServedTopic.Policy::compression).orElse(ServedTopic.Compression.AUTO),
+        policy.map(ServedTopic.Policy::earliest).orElse(ServedTopic.Earliest.ARCHIVE));
+  }
+
+  /** A table topic's values are JSON unless it says otherwise. */
+  ColumnSettings formats(String topic) {
+    return rule(topic)
+        .map(
+            rule ->
+                rule.tableTopic().isPresent() && !rule.formats().isTyped()
+                    ? ColumnSettings.ofValue(PayloadFormat.JSON)
+                    : rule.formats())
+        .orElse(ColumnSettings.NONE);
   }
 
   public boolean archivesAny() {

@@ -43,6 +43,9 @@ final class TopicsSection {
     "offsets",
     "timestamp",
     "as-of",
+    "from",
+    "where",
+    "select",
     "sql"
   };
 
@@ -52,7 +55,8 @@ final class TopicsSection {
 
   private enum SourceKind {
     KAFKA,
-    TABLE
+    TABLE,
+    TOPIC
   }
 
   private TopicsSection() {}
@@ -63,6 +67,7 @@ final class TopicsSection {
         root.get("namespace", name -> Namespace.of(identifier(name)), Namespace.of("coldset"));
     Map<String, TopicRule> byName = new LinkedHashMap<>();
     Map<TableIdentifier, String> tables = new HashMap<>();
+    Map<String, YamlBlock> entries = new LinkedHashMap<>();
     List<TopicRules.PatternRule> patterns = new ArrayList<>();
     for (YamlValue item : root.get("topics", YamlValue::list, List.<YamlValue>of())) {
       YamlBlock entry = item.mapping(KEYS);
@@ -92,6 +97,7 @@ final class TopicsSection {
       if (byName.put(name.text(), rule) != null) {
         throw name.error("lists %s a second time".formatted(name.text()));
       }
+      entries.put(name.text(), entry);
       TableIdentifier table = TopicRules.table(namespace, name.text(), rule);
       String other =
           rule.hasHistory() && rule.tableTopic().isEmpty() ? tables.put(table, name.text()) : null;
@@ -101,7 +107,8 @@ final class TopicsSection {
                 .formatted(name.text(), table, other));
       }
     }
-    return new TopicRules(namespace, byName, patterns);
+    TopicRules unfiltered = new TopicRules(namespace, byName, patterns, Map.of());
+    return new TopicRules(namespace, byName, patterns, FilterSection.read(entries, unfiltered));
   }
 
   /** Only another writer's table can hold several topics, and only on purpose. */
@@ -118,6 +125,11 @@ final class TopicsSection {
     ColumnSettings columns = ColumnsSection.read(entry, hasRegistry);
     Optional<SourceKind> source = entry.get("source").map(value -> value.choice(SourceKind.class));
     boolean isTable = source.equals(Optional.of(SourceKind.TABLE));
+    boolean isFiltered = source.equals(Optional.of(SourceKind.TOPIC));
+    FilterSection.checkKeys(entry, isFiltered, isTable);
+    if (isFiltered) {
+      entry.require("from");
+    }
     if (isTable) {
       entry.refuse(
           List.of("archive", "earlier-table", "watermark", "on-hole", "earliest"),
@@ -161,7 +173,7 @@ final class TopicsSection {
             ? columns.withOtherFields()
             : columns,
         entry.get("include-compacted", YamlValue::flag, false),
-        SqlRule.read(entry));
+        isFiltered ? SqlRule.HIDDEN : SqlRule.read(entry));
   }
 
   private static <E extends Enum<E>> E choice(YamlBlock entry, String key, E fallback) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.thaw.protocol.HostPort;
 import dev.thaw.proxy.log.SafeText;
+import dev.thaw.storage.failure.NearestWord;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;

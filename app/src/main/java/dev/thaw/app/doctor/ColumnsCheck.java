@@ -2,12 +2,12 @@ package dev.thaw.app.doctor;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.thaw.app.config.NearestWord;
 import dev.thaw.app.config.ThawConfig;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.columns.mapping.MappedColumn;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.failure.NearestWord;
 import dev.thaw.storage.inspect.ColumnSample;
 import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.TopicReader;

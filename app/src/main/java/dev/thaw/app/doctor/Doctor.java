@@ -109,6 +109,9 @@ public final class Doctor {
           historyCheck.deletedKeys(topic, live.get(), catalog.get());
         }
       }
+      if (existing.isPresent() && !config.topics().filtered().isEmpty()) {
+        new FilterCheck(config, admin, report).run();
+      }
       historyCheck.unlisted();
       report.heading("SQL");
       new SqlCheck(config, report).run(catalog);

@@ -32,7 +32,7 @@ record TopicCheck(Admin admin, DoctorReport report, ServedTopic topic) {
   /** Returns the topic's identity, or empty for a table topic or after a failure. */
   Optional<TopicIdentity> run(Optional<ArchiveSettings> archive) {
     if (topic.hasStandIn()) {
-      report.run(this::checkStandIn);
+      report.run(() -> standIn(admin, report, topic.name()));
       return Optional.empty();
     }
     return report.attempt(() -> checkTopic(archive));
@@ -97,20 +97,20 @@ record TopicCheck(Admin admin, DoctorReport report, ServedTopic topic) {
         description.topicId());
   }
 
-  private void checkStandIn() {
+  static void standIn(Admin admin, DoctorReport report, String name) {
     StandInTopics standIns = new StandInTopics(admin, () -> true);
-    StandInTopics.State state = standIns.describe(topic.name()).join();
+    StandInTopics.State state = standIns.describe(name).join();
     if (state.holdsData()) {
       report.fail("%s", StandInTopics.TAKEN);
     } else if (state.partitions() > 0) {
       report.ok("Kafka has its empty stand-in. Partitions: %d", state.partitions());
-      if (!standIns.refusesRecords(topic.name()).exceptionally(hidden -> true).join()) {
+      if (!standIns.refusesRecords(name).exceptionally(hidden -> true).join()) {
         report.warn(
             "a producer that goes around Thaw can write to the stand-in, and then it is passed"
                 + " through. Set max.message.bytes=1 on it");
       }
     } else {
-      NewTopic standIn = new NewTopic(topic.name(), Optional.of(1), Optional.empty());
+      NewTopic standIn = new NewTopic(name, Optional.of(1), Optional.empty());
       AdminFutures.get(
           admin.createTopics(List.of(standIn), new CreateTopicsOptions().validateOnly(true)).all(),
           "create an empty topic of this name. Allow Thaw's own user to CREATE it, or create it"

@@ -10,28 +10,16 @@ import dev.thaw.app.http.HttpServer;
 import dev.thaw.app.http.status.ArchiverFaults;
 import dev.thaw.app.http.status.StatusCollector;
 import dev.thaw.app.http.status.StatusRefresher;
-import dev.thaw.proxy.cluster.LeaderOffsets;
-import dev.thaw.proxy.cluster.StandInTopics;
-import dev.thaw.proxy.cluster.TopicDirectory;
 import dev.thaw.proxy.relay.ProxySettings;
 import dev.thaw.proxy.relay.RelayServer;
-import dev.thaw.proxy.route.served.CodecChooser;
-import dev.thaw.proxy.route.served.ColdReadQuota;
-import dev.thaw.proxy.route.served.DeletedKeyGuard;
-import dev.thaw.proxy.route.served.FetchMetrics;
-import dev.thaw.proxy.route.served.IncidentLog;
-import dev.thaw.proxy.route.served.LostHistoryGuard;
 import dev.thaw.proxy.route.served.RouteContext;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.proxy.route.served.TableClaimer;
 import dev.thaw.storage.archive.copy.ArchiverContext;
-import dev.thaw.storage.kafka.CodecProbe;
-import dev.thaw.storage.replay.ClaimCheck;
 import dev.thaw.storage.replay.ContentsReaderFactory;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.safety.claims.ClaimLog;
-import dev.thaw.storage.threads.DaemonThreads;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -41,8 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Node;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -58,14 +44,9 @@ public final class ProxyServer implements AutoCloseable {
   private static final Duration FIRST_TRY = Duration.ofSeconds(5);
 
   private final LiveConfig live;
-  private final Admin admin;
-  private final ScheduledThreadPoolExecutor background =
-      new ScheduledThreadPoolExecutor(1, new DaemonThreads("thaw-cluster"));
-
+  private final RouteServices services;
   private final ClaimLog claims;
   private final TableClaimer claimer;
-  private final DeletedKeyGuard deletedKeys;
-  private final CodecChooser codecs;
   private final ReplayService replay;
   private final StandInKeeper standInKeeper;
   private final RelayServer relay;
@@ -80,56 +61,31 @@ public final class ProxyServer implements AutoCloseable {
 
   private ProxyServer(ThawConfig config, boolean archive) {
     this.live = new LiveConfig(config);
-    this.admin = config.kafka().newAdmin();
+
     this.replay =
         new ReplayService(
             config.catalog(), config.replay(), ContentsReaderFactory.serving(config.registry()));
-    StandInTopics standIns = new StandInTopics(admin, () -> live.get().topics().hasTableTopics());
-    this.standInKeeper = new StandInKeeper(live, standIns, replay, background);
     ScrapedMeters scraped = new ScrapedMeters(replay);
     PrometheusMeterRegistry meters = scraped.registry;
-    FetchMetrics fetchMetrics = new FetchMetrics(meters);
-    this.claims = new ClaimLog(config.kafka().clientProperties(), admin, config.deployment());
-    ClaimCheck check = new ClaimCheck(admin, claims, replay);
-    TopicDirectory directory = new TopicDirectory(admin);
-    LeaderOffsets offsets = new LeaderOffsets(admin, background);
-    this.claimer = new TableClaimer(name -> live.get().topics().served(name), check, directory);
-    this.deletedKeys =
-        new DeletedKeyGuard(admin, replay, directory, config.kafka().clientProperties());
-    this.codecs = new CodecChooser(new CodecProbe(admin, config.kafka().clientProperties()));
+    this.services = new RouteServices(live, replay, meters, true);
+    RouteContext context = services.context;
+    this.standInKeeper = new StandInKeeper(live, services);
+    this.claims = services.claims;
+    this.claimer = context.claimer();
     claims.onForgotten(claimer::claimTables);
     replay.onNewTable(table -> claimer.claimTables(table.topic()));
-    RouteContext context =
-        new RouteContext(
-            name ->
-                live.get()
-                    .topics()
-                    .served(name)
-                    .filter(topic -> !(topic.hasStandIn() && standIns.holdsData(name))),
-            () -> live.get().revision() + standIns.revision(),
-            replay,
-            directory,
-            offsets,
-            standIns,
-            claimer,
-            new LostHistoryGuard(check, directory, offsets),
-            deletedKeys,
-            new ColdReadQuota(config.coldLimits(), System::nanoTime, meters),
-            codecs,
-            new IncidentLog(meters),
-            fetchMetrics);
     this.relay = new RelayServer(config.proxy(), config.kafka(), context, meters);
-    this.brokers = new BrokerWatch(config.kafka(), admin, relay, background);
+    this.brokers = new BrokerWatch(config.kafka(), services.admin, relay, services.background);
     this.sql = new SqlService(live, meters);
     this.sweeper = new TempFileSweeper(live, replay);
     ArchiverFaults faults = new ArchiverFaults();
     this.status =
         new StatusRefresher(
             new StatusCollector(
-                check,
+                services.check,
                 existing -> live.get().topics().served(existing),
                 name -> live.get().topics().served(name).isPresent(),
-                fetchMetrics::takeColdBytes),
+                context.metrics()::takeColdBytes),
             () -> stopped(faults),
             meters);
     HttpRoutes routes = new HttpRoutes(meters, status, this::unready);
@@ -183,19 +139,11 @@ public final class ProxyServer implements AutoCloseable {
     status.close();
     sql.close();
     sweeper.close();
-    claimer.close();
-    deletedKeys.close();
-    codecs.close();
-    claims.close();
-    admin.close(Duration.ZERO);
-    // Queued lookups must still run and fail, or the reads that wait for them never end.
-    background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
-    background.shutdown();
-    replay.close();
+    services.close();
   }
 
   private Map<String, String> stopped(ArchiverFaults archiverFaults) {
-    Map<String, String> all = new HashMap<>(deletedKeys.held());
+    Map<String, String> all = new HashMap<>(services.context.deletedKeys().held());
     all.putAll(archiverFaults.byTopic());
     return all;
   }

@@ -60,6 +60,16 @@ public final class LeafCursor {
     return hasSlot() && page.repetitions[slot] >= repetition;
   }
 
+  /** Steps over that many slots. */
+  public void skip(long slots) {
+    for (long left = slots; left > 0; ) {
+      requireSlot();
+      int step = (int) Math.min(left, page.count - slot);
+      slot += step;
+      left -= step;
+    }
+  }
+
   public void skipRow() {
     do {
       take();

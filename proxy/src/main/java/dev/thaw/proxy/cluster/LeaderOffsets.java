@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import com.github.benmanes.caffeine.cache.AsyncLoadingCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.kafka.AdminFutures;
+import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.replay.OffsetAndTimestamp;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
@@ -20,6 +22,7 @@ import org.apache.kafka.clients.admin.ListOffsetsResult;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.requests.ListOffsetsRequest;
 
 /**
  * Asks leaders for log bounds, which an out-of-range reply leaves out.
@@ -69,6 +72,20 @@ public final class LeaderOffsets {
     CompletableFuture<LogBounds> bounds = ask(partition);
     recent.put(partition, bounds);
     return bounds;
+  }
+
+  /** Asks the leader what a ListOffsets for a time, or for the greatest timestamp, would. */
+  public CompletableFuture<OffsetAndTimestamp> byTime(TopicPartition partition, long timestamp) {
+    OffsetSpec spec =
+        timestamp == ListOffsetsRequest.MAX_TIMESTAMP
+            ? OffsetSpec.maxTimestamp()
+            : OffsetSpec.forTimestamp(timestamp);
+    return TopicDirectory.ask(
+            list(Set.of(partition), spec, IsolationLevel.READ_COMMITTED).partitionResult(partition),
+            "list the offsets of " + partition)
+        .thenApply(
+            found ->
+                new OffsetAndTimestamp(found.offset(), found.timestamp(), OffsetCoverage.NO_EPOCH));
   }
 
   /** Returns recent bounds only if they are cached. */

@@ -31,20 +31,22 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Creates and inspects the empty topics that stand in for table topics in Kafka, so that metadata,
- * ACLs, groups and commits stay the broker's job.
+ * Creates and inspects the empty topics that stand in for table topics and filtered topics in
+ * Kafka, so that metadata, ACLs, groups and commits stay the broker's job.
  */
 public final class StandInTopics {
   public static final String TAKEN =
-      "a topic of that name holds data in Kafka, and is passed through as it is. Give the table"
-          + " topic another `name:`";
+      "a topic of that name holds data in Kafka, and is passed through as it is. Give the entry"
+          + " another `name:`";
+
+  public static final String UNKNOWN = "it is not known yet whether the topic holds data in Kafka";
 
   /** No batch is this small, so a producer that goes around Thaw is refused too. */
   private static final Map<String, String> CONFIG =
       Map.of(TopicConfig.MAX_MESSAGE_BYTES_CONFIG, "1");
 
   /**
-   * What Kafka has under a table topic's name.
+   * What Kafka has under such a topic's name.
    *
    * @param partitions 0 if there is no such topic
    * @param holdsData whether anything was ever written to it
@@ -56,7 +58,7 @@ public final class StandInTopics {
   private final Map<String, State> states = new ConcurrentHashMap<>();
   private final AtomicInteger revision = new AtomicInteger();
 
-  /** {@code wanted} says whether the config has any table topic. */
+  /** {@code wanted} says whether the config has any topic that needs a stand-in. */
   public StandInTopics(Admin admin, BooleanSupplier wanted) {
     this.admin = admin;
     this.wanted = wanted;

@@ -104,6 +104,12 @@ public final class TopicDirectory {
     return identity(name, Uuid.ZERO_UUID);
   }
 
+  /** Asks how many partitions the topic has now. */
+  public CompletableFuture<Integer> partitions(String name) {
+    return ask(admin.describeTopics(List.of(name)).allTopicNames(), "describe topic " + name)
+        .thenApply(topics -> requireNonNull(topics.get(name)).partitions().size());
+  }
+
   /** The result is empty if the brokers do not answer within a second. */
   public CompletableFuture<Optional<CleanupPolicy>> policy(String name) {
     ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, name);

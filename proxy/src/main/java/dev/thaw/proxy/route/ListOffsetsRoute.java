@@ -36,7 +36,7 @@ record ListOffsetsRoute(RouteContext context, TopicHistories histories) {
         DecodedRequest.decode(head, frame, new ListOffsetsRequestData()).body();
     Map<TopicPartition, Lookup> lookups = new HashMap<>();
     for (ListOffsetsRequestData.ListOffsetsTopic topic : body.topics()) {
-      if (body.replicaId() >= 0 && context.served().apply(topic.name()).isEmpty()) {
+      if (body.replicaId() >= 0 && !context.serves(topic.name())) {
         continue;
       }
       TopicHistory history = histories.of(topic.name());

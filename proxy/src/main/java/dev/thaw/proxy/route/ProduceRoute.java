@@ -21,7 +21,10 @@ import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.protocol.Errors;
 import org.apache.kafka.common.record.internal.MemoryRecords;
 
-/** Refuses records for table topics. Every other Produce passes without being decoded. */
+/**
+ * Refuses records for topics that have a stand-in. Every other Produce passes without being
+ * decoded.
+ */
 record ProduceRoute(RouteContext context, TopicHistories histories, BrokerAddresses addresses) {
   boolean takes(RequestHead head, ByteBuf frame) {
     return context.standIns().areWanted()
@@ -72,7 +75,7 @@ record ProduceRoute(RouteContext context, TopicHistories histories, BrokerAddres
                       : Errors.NOT_LEADER_OR_FOLLOWER)
                   .code())
           .setErrorMessage(
-              "Topic %s is an Iceberg table that Thaw serves, and is read-only. Write to the table instead"
+              "Topic %s is read-only: Thaw serves it from an Iceberg table or from another topic. Write there instead"
                   .formatted(name));
       context.incidents().produceRefused(name);
     }

@@ -49,7 +49,7 @@ public final class TopicReader implements AutoCloseable {
   }
 
   private final PollBudget budget = new PollBudget();
-  private final KafkaConsumer<ByteBuffer, ByteBuffer> consumer;
+  final KafkaConsumer<ByteBuffer, ByteBuffer> consumer;
 
   public TopicReader(Map<String, Object> clientProperties) {
     Map<String, Object> properties = consumerProperties(clientProperties);
@@ -118,20 +118,15 @@ public final class TopicReader implements AutoCloseable {
     long lastHeard = System.nanoTime();
     while (!open.isEmpty() && goOn.getAsBoolean()) {
       ConsumerRecords<ByteBuffer, ByteBuffer> records;
-      budget.renew();
       try {
-        records = consumer.poll(POLL);
+        records = poll(POLL);
       } catch (OffsetOutOfRangeException e) {
         // What was read is valid. The caller's next plan finds out what happened to the rest.
         return;
       }
       for (Map.Entry<TopicPartition, OffsetAndMetadata> next : records.nextOffsets().entrySet()) {
         Sink sink = requireNonNull(open.get(next.getKey()));
-        List<ConsumerRecord<ByteBuffer, ByteBuffer>> ofPartition = records.records(next.getKey());
-        for (int i = 0; i < ofPartition.size(); i++) {
-          keepBinaryHeaderKeys(ofPartition.get(i).headers());
-        }
-        sink.take(ofPartition, next.getValue());
+        sink.take(records.records(next.getKey()), next.getValue());
         if (sink.isDone()) {
           open.remove(next.getKey());
           consumer.pause(List.of(next.getKey()));
@@ -148,6 +143,15 @@ public final class TopicReader implements AutoCloseable {
   @Override
   public void close() {
     consumer.close(CloseOptions.timeout(Duration.ZERO));
+  }
+
+  ConsumerRecords<ByteBuffer, ByteBuffer> poll(Duration wait) {
+    budget.renew();
+    ConsumerRecords<ByteBuffer, ByteBuffer> records = consumer.poll(wait);
+    for (TopicPartition partition : records.partitions()) {
+      records.records(partition).forEach(record -> keepBinaryHeaderKeys(record.headers()));
+    }
+    return records;
   }
 
   private static void keepBinaryHeaderKeys(Headers headers) {

@@ -2,7 +2,11 @@ package dev.thaw.storage.record;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
+import org.apache.kafka.common.record.internal.ControlRecordType;
+import org.apache.kafka.common.record.internal.EndTransactionMarker;
+import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.RecordBatch;
 import org.apache.kafka.common.record.internal.Records;
 
@@ -117,5 +121,40 @@ public final class BatchBuffers {
         RecordBatch.NO_TIMESTAMP,
         0);
     return batch;
+  }
+
+  /**
+   * Returns a transaction's commit marker at {@code end - 1}, of a producer that has no records
+   * here. Unlike an empty batch, it makes librdkafka commit the position after it.
+   */
+  public static ByteBuffer commitMarker(long end) {
+    return MemoryRecords.withEndTransactionMarker(
+            end - 1,
+            RecordBatch.NO_TIMESTAMP,
+            RecordBatch.NO_PARTITION_LEADER_EPOCH,
+            0,
+            (short) 0,
+            new EndTransactionMarker(ControlRecordType.COMMIT, 0))
+        .buffer();
+  }
+
+  /**
+   * Returns a batch that moves a consumer over a gap of less than 2^31 offsets. Its one record is
+   * empty, and lies before the gap: every client skips what lies before the offset it asked for.
+   */
+  public static ByteBuffer overGap(Range gap) {
+    BatchWriter writer = new BatchWriter(0);
+    writer.append(
+        gap.from() - 1,
+        0,
+        false,
+        RecordBatch.NO_PARTITION_LEADER_EPOCH,
+        new BytesRef(),
+        new BytesRef());
+    return stretched(
+        Unpooled.wrappedBuffer(writer.finish()),
+        0,
+        gap.to(),
+        RecordBatch.NO_PARTITION_LEADER_EPOCH);
   }
 }

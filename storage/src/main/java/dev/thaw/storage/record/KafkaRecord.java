@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
 import org.apache.kafka.common.record.TimestampType;
@@ -25,6 +26,18 @@ public record KafkaRecord(
     @Nullable ByteBuffer key,
     @Nullable ByteBuffer value,
     Header[] headers) {
+
+  /** The record shares the memory of the consumer's. */
+  public static KafkaRecord of(ConsumerRecord<ByteBuffer, ByteBuffer> record) {
+    return new KafkaRecord(
+        record.offset(),
+        record.timestamp(),
+        record.timestampType() == TimestampType.LOG_APPEND_TIME,
+        record.leaderEpoch().orElse(RecordBatch.NO_PARTITION_LEADER_EPOCH),
+        record.key(),
+        record.value(),
+        record.headers().toArray());
+  }
 
   /** Parses the records with offsets in [from, end). They may share the memory of the batches. */
   public static List<KafkaRecord> parse(ByteBuf batches, long from, long end) {

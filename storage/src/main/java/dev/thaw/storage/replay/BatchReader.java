@@ -70,9 +70,7 @@ final class BatchReader {
                 return completedFuture(reply(endEpoch, mayCrossToEnd));
               }
               if (!mayCrossToEnd) {
-                throw new IllegalStateException(
-                    "it is not known yet where the table's rows end, since its last files have not"
-                        + " all been read");
+                throw unknownEnd();
               }
               return stretchEarlier(from, endEpoch, MAX_LOOKS_BACK)
                   // A file that cannot be read must not hold up offsets that it does not have.
@@ -80,6 +78,19 @@ final class BatchReader {
                   .thenApply(
                       batch -> new ColdBatches(resources.budget.copyOf(batch), end, true, false));
             });
+  }
+
+  /**
+   * Returns the batches as they are, or none, and the offset up to which there is no other record.
+   */
+  CompletableFuture<ColdBatches> readWithoutStretching() {
+    return collect().thenApply(self -> new ColdBatches(joined(), position, taken.isEmpty(), false));
+  }
+
+  static IllegalStateException unknownEnd() {
+    return new IllegalStateException(
+        "it is not known yet where the table's rows end, since its last files have not all been"
+            + " read");
   }
 
   /** Goes on in the chunks that the last read of the same tree and style stopped inside. */
@@ -265,12 +276,14 @@ final class BatchReader {
       taken.add(resources.budget.copyOf(BatchBuffers.stretched(tail, last, end, endEpoch)));
       next = end;
     }
-    ByteBuf batches =
-        taken.size() == 1
-            ? tail
-            : ByteBufAllocator.DEFAULT
-                .compositeDirectBuffer(Integer.MAX_VALUE)
-                .addComponents(true, taken);
-    return new ColdBatches(batches, next, false, current != null);
+    return new ColdBatches(joined(), next, false, current != null);
+  }
+
+  private ByteBuf joined() {
+    return taken.size() == 1
+        ? taken.get(0)
+        : ByteBufAllocator.DEFAULT
+            .compositeDirectBuffer(Integer.MAX_VALUE)
+            .addComponents(true, taken);
   }
 }

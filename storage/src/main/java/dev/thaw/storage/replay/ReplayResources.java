@@ -2,9 +2,9 @@ package dev.thaw.storage.replay;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.replay.cache.ChunkCache;
 import dev.thaw.storage.replay.cache.MemoryBudget;
+import dev.thaw.storage.replay.filter.SearchCaches;
 import dev.thaw.storage.replay.plan.FilePlanner;
 import dev.thaw.storage.replay.plan.SortedCopies;
 import dev.thaw.storage.replay.plan.WindowPlanner;
@@ -38,7 +38,7 @@ final class ReplayResources implements AutoCloseable {
    */
   private final ExecutorService aheadDecoders = pool("thaw-decode", Math.max(1, CORES - 1));
 
-  /** Compressing is slower than any consumer, so it gets every core. */
+  /** Compressing and searching are slower than any consumer, so they get every core. */
   private final ExecutorService aheadCompressors = pool("thaw-compress", CORES);
 
   final ParquetResources parquet = new ParquetResources(Math.min(8, CORES));
@@ -47,20 +47,20 @@ final class ReplayResources implements AutoCloseable {
   final FilePlanner trees;
   final WindowPlanner windows;
   final ReadAhead readAhead;
+  final SearchCaches searches;
 
   ReplayResources(ReplaySettings settings) {
     long treeBytes = settings.memory() * 3 / 16;
     budget = new MemoryBudget(settings.memory() - treeBytes);
     cache =
         new ChunkCache(
-            budget,
-            loaders,
-            run -> run.style().codec() == BatchCodec.NONE ? aheadDecoders : aheadCompressors);
+            budget, loaders, run -> run.isSlowToDecode() ? aheadCompressors : aheadDecoders);
     SortedCopies copies =
         new SortedCopies(budget, cache, sorters, settings.spillFolder(), settings.spillLimit());
     trees = new FilePlanner(treeBytes, cache, copies, loaders);
     windows = new WindowPlanner(trees, openers);
     readAhead = new ReadAhead(cache, workers);
+    searches = new SearchCaches(treeBytes / 4);
   }
 
   @Override

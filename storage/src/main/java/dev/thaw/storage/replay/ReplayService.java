@@ -152,6 +152,10 @@ public final class ReplayService implements AutoCloseable {
     }
   }
 
+  ReplayResources resources() {
+    return resources;
+  }
+
   void refreshTables() {
     List<TableLoader> unread = new ArrayList<>();
     for (TableLoader loader : tables.asMap().values()) {

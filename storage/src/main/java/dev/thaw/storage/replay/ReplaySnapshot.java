@@ -11,8 +11,10 @@ import dev.thaw.storage.failure.UnreadableFileException;
 import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
+import dev.thaw.storage.replay.filter.FileSearch;
 import dev.thaw.storage.replay.load.TopicContents;
 import dev.thaw.storage.replay.plan.OffsetTree;
+import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.PartitionFile;
@@ -27,6 +29,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.apache.kafka.common.Uuid;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One topic's history as one load of its table found it. A cold fetch starts at {@link #read},
@@ -43,11 +46,37 @@ public final class ReplaySnapshot {
   private final TopicContents contents;
   private final ReplayResources resources;
   private final Map<Integer, OffsetTree> trees = new ConcurrentHashMap<>();
+  private final @Nullable TopicFilter filter;
+
+  /** The filtered versions of this snapshot, by the topic that each is served as. */
+  private final Map<String, ReplaySnapshot> filtered = new ConcurrentHashMap<>();
 
   ReplaySnapshot(String name, TopicContents contents, ReplayResources resources) {
+    this(name, contents, resources, null);
+  }
+
+  private ReplaySnapshot(
+      String name,
+      TopicContents contents,
+      ReplayResources resources,
+      @Nullable TopicFilter filter) {
     this.name = name;
     this.contents = contents;
     this.resources = resources;
+    this.filter = filter;
+  }
+
+  /**
+   * Returns the same history with only the filter's records. A read of it may stop anywhere in a
+   * gap, and adds no batch for that: its {@code nextOffset} says how far it has searched.
+   */
+  public ReplaySnapshot filteredBy(TopicFilter wanted) {
+    return filtered.compute(
+        wanted.settings().topic(),
+        (topic, known) ->
+            known != null && wanted.equals(known.filter)
+                ? known
+                : new ReplaySnapshot(name, contents, resources, wanted));
   }
 
   public TopicContents contents() {
@@ -166,6 +195,10 @@ public final class ReplaySnapshot {
     boolean mayCrossToEnd =
         end <= contents.unprovenFrom(partition)
             || from >= coverage(partition).map(OffsetCoverage::end).orElse(0L);
+    if (filter != null) {
+      return readMatches(
+          partition, from, mayCrossToEnd ? end : contents.unprovenFrom(partition), options);
+    }
     return onTree(
             partition,
             MAX_REPLANS,
@@ -191,6 +224,17 @@ public final class ReplaySnapshot {
                                   }));
             })
         .exceptionallyCompose(this::withRepairAdvice);
+  }
+
+  private CompletableFuture<ColdBatches> readMatches(
+      int partition, long from, long end, ReadOptions options) {
+    return from >= end
+        ? failedFuture(BatchReader.unknownEnd())
+        : onTree(
+                partition,
+                MAX_REPLANS,
+                tree -> new SearchStep(resources, tree, from, end, options).read())
+            .exceptionallyCompose(this::withRepairAdvice);
   }
 
   /** Starts to load what a read from that offset needs first. A failure is left for the read. */
@@ -263,15 +307,24 @@ public final class ReplaySnapshot {
   }
 
   private OffsetTree plan(int partition) {
+    TableFiles all = contents.files();
+    TableFiles files =
+        all.searchedBy(
+            Optional.ofNullable(filter)
+                .map(
+                    wanted ->
+                        new FileSearch(
+                            wanted.boundTo(Optional.of(contents.table())),
+                            contents.table(),
+                            all.io(),
+                            all.source().reader(),
+                            resources.searches)));
     return contents
         .planned()
         .map(
             planned ->
-                resources.windows.plan(
-                    contents.files(), planned.source(), planned.plan().windows(partition)))
+                resources.windows.plan(files, planned.source(), planned.plan().windows(partition)))
         .orElseGet(
-            () ->
-                resources.trees.plan(
-                    contents.files(), contents.filesOf().apply(partition), partition));
+            () -> resources.trees.plan(files, contents.filesOf().apply(partition), partition));
   }
 }

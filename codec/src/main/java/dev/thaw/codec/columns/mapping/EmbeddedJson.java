@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Parses the JSON inside a string, which is how MongoDB's documents come. For one thread. */
-final class EmbeddedJson {
+public final class EmbeddedJson {
   /** The last result is kept, because many columns read from the same string in a row. */
   private String lastText = "";
 

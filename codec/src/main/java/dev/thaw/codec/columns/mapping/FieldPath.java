@@ -124,7 +124,7 @@ public record FieldPath(Root root, List<Object> steps) {
   }
 
   /** Returns what a key or a value has at this path, or null. */
-  @Nullable Object valueIn(@Nullable Object whole, EmbeddedJson embedded) {
+  public @Nullable Object valueIn(@Nullable Object whole, EmbeddedJson embedded) {
     if (whole instanceof LogicalValue envelope && startsAtEnvelope(whole)) {
       Object written = valueIn(envelope.written(), embedded);
       Object meaning =

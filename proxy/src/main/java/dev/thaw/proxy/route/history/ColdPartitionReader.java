@@ -8,6 +8,7 @@ import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.ColdBatches;
 import dev.thaw.storage.replay.ReplaySnapshot;
+import dev.thaw.storage.replay.TopicFilter;
 import dev.thaw.storage.replay.settings.TableBinding;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,11 +30,14 @@ final class ColdPartitionReader {
   private final List<TableBinding> tables;
   private final long offset;
   private final ReplyShare share;
+  private final Optional<TopicFilter> filter;
 
   /** The tables that the current plan is made from, the newest first. */
   private final List<LoadedTable> loaded = new ArrayList<>();
 
-  ColdPartitionReader(SnapshotFinder snapshots, long offset, ReplyShare share) {
+  ColdPartitionReader(
+      SnapshotFinder snapshots, long offset, ReplyShare share, Optional<TopicFilter> filter) {
+    this.filter = filter;
     this.context = snapshots.context();
     this.snapshots = snapshots;
     this.tables = snapshots.topic().tables();
@@ -145,7 +149,12 @@ final class ColdPartitionReader {
     return context
         .codecs()
         .find(snapshots.topic(), snapshot, share.client(), partition, bounds)
-        .thenCompose(codec -> snapshot.read(partition, offset, end, share.options(codec)));
+        .thenCompose(
+            codec ->
+                filter
+                    .map(snapshot::filteredBy)
+                    .orElse(snapshot)
+                    .read(partition, offset, end, share.options(codec)));
   }
 
   /** A hole may enclose rows of other files. Reading one offset at a time crosses no lost one. */

@@ -92,7 +92,10 @@ final class KafkaTopicHistory implements TopicHistory {
     return live.thenCompose(
         identity ->
             new ColdPartitionReader(
-                    new SnapshotFinder(context, topic, identity, partition), fetch.offset(), share)
+                    new SnapshotFinder(context, topic, identity, partition),
+                    fetch.offset(),
+                    share,
+                    Optional.empty())
                 .answer(bounds));
   }
 

@@ -18,6 +18,12 @@ import dev.thaw.storage.replay.settings.ReadOptions;
  */
 public record ReplyShare(
     FetchingClient client, int maxBytes, int fetchLimit, int turnAmong, boolean underGrant) {
+  /** Returns the share for a read whose records stay in this process. */
+  public static ReplyShare ofThaw(int maxBytes) {
+    return new ReplyShare(
+        new FetchingClient("127.0.0.1", "", "", (short) 0), maxBytes, maxBytes, 0, false);
+  }
+
   public ReplyShare afterTheBrokersReply() {
     return new ReplyShare(client, maxBytes, fetchLimit, turnAmong, false);
   }

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
 import dev.thaw.proxy.cluster.LogBounds;
+import dev.thaw.proxy.cluster.StandInTopics;
 import dev.thaw.proxy.route.served.RouteContext;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.proxy.route.served.WirePartition;
@@ -13,6 +14,7 @@ import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.OffsetAndTimestamp;
 import dev.thaw.storage.replay.ReplaySnapshot;
 import dev.thaw.storage.replay.TableLoader;
+import dev.thaw.storage.replay.TopicFilter;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -25,9 +27,14 @@ import org.apache.kafka.common.requests.ListOffsetsRequest;
  *
  * @param checkedEnds the ends that this connection has seen in a fresh load. librdkafka stops at a
  *     reported end that equals its position, so a reply that reaches the end reports a checked one.
+ * @param filter present if a {@link FilteredReader} reads the table, and has checked its own
+ *     stand-in
  */
 record TableTopicHistory(
-    RouteContext context, ServedTopic topic, Map<TopicPartition, Long> checkedEnds)
+    RouteContext context,
+    ServedTopic topic,
+    Map<TopicPartition, Long> checkedEnds,
+    Optional<TopicFilter> filter)
     implements TopicHistory {
   private static final LogBounds UNKNOWN = new LogBounds(-1, -1, -1);
 
@@ -43,8 +50,11 @@ record TableTopicHistory(
 
   @Override
   public CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, ReplyShare share) {
-    TopicPartition partition = new TopicPartition(topic.name(), fetch.partition().partition());
-    long offset = fetch.offset();
+    return read(fetch.partition().partition(), fetch.offset(), share);
+  }
+
+  CompletableFuture<ColdAnswer> read(int index, long offset, ReplyShare share) {
+    TopicPartition partition = new TopicPartition(topic.name(), index);
     return load(false)
         .thenCompose(
             cached -> {
@@ -99,7 +109,11 @@ record TableTopicHistory(
     }
     BatchCodec codec = context.codecs().known(topic, snapshot, share.client()).orElseThrow();
     return loader
-        .refreshOnFailure(snapshot.read(index, offset, offsets.to(), share.options(codec)))
+        .refreshOnFailure(
+            filter
+                .map(snapshot::filteredBy)
+                .orElse(snapshot)
+                .read(index, offset, offsets.to(), share.options(codec)))
         .thenCompose(
             read ->
                 (read.nextOffset() < offsets.to() ? completedFuture(snapshot) : checkEnd(partition))
@@ -109,6 +123,10 @@ record TableTopicHistory(
                                 read,
                                 failure == null ? bounds(offsets(latest, index)) : UNKNOWN,
                                 offsets.from())));
+  }
+
+  CompletableFuture<Integer> partitions() {
+    return load(false).thenApply(snapshot -> snapshot.contents().coverage().size());
   }
 
   private CompletableFuture<ReplaySnapshot> checkEnd(TopicPartition partition) {
@@ -121,9 +139,8 @@ record TableTopicHistory(
   }
 
   private CompletableFuture<ReplaySnapshot> load(boolean fresh) {
-    if (!context.standIns().isKnownToBeEmpty(topic.name())) {
-      return failedFuture(
-          new IllegalStateException("it is not known yet whether the topic holds data in Kafka"));
+    if (filter.isEmpty() && !context.standIns().isKnownToBeEmpty(topic.name())) {
+      return failedFuture(new IllegalStateException(StandInTopics.UNKNOWN));
     }
     TableLoader loader = context.replay().track(topic.source());
     Optional<ReplaySnapshot> cached = loader.current();

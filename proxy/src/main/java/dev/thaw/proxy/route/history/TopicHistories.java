@@ -1,5 +1,6 @@
 package dev.thaw.proxy.route.history;
 
+import dev.thaw.proxy.route.served.FilteredTopic;
 import dev.thaw.proxy.route.served.RouteContext;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.proxy.route.served.WirePartition;
@@ -26,12 +27,16 @@ public final class TopicHistories {
 
   /** Picks the implementation, so that no request handler tells the kinds of topic apart. */
   public TopicHistory of(String name) {
+    Optional<FilteredTopic> filtered = context.filtered().apply(name);
+    if (filtered.isPresent()) {
+      return new FilteredHistory(new FilteredReader(context, filtered.get(), checkedEnds));
+    }
     ServedTopic topic = context.served().apply(name).orElse(null);
     if (topic == null) {
       return new UnservedHistory(context.lostHistory(), name);
     }
     return topic.source().tableTopic().isPresent()
-        ? new TableTopicHistory(context, topic, checkedEnds)
+        ? new TableTopicHistory(context, topic, checkedEnds, Optional.empty())
         : new KafkaTopicHistory(context, topic, fetch -> identity(name, fetch));
   }
 

@@ -60,6 +60,13 @@ public final class CodecChooser implements AutoCloseable {
         .map(client::likeProducers);
   }
 
+  /** Returns the codec for records that Thaw has from no table. */
+  public static BatchCodec configured(ServedTopic.Compression setting, FetchingClient client) {
+    return setting == ServedTopic.Compression.AUTO
+        ? BatchCodec.NONE
+        : client.unlikeProducers(BatchCodec.valueOf(setting.name()));
+  }
+
   /** Never fails, and waits for a second at most. Every client takes uncompressed batches. */
   public CompletableFuture<BatchCodec> find(
       ServedTopic topic,

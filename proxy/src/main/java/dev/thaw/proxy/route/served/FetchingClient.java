@@ -18,11 +18,17 @@ public record FetchingClient(String address, String id, String software, short f
   private static final List<String> GZIP_ONLY = List.of("kafkajs", "kafka-python", "aiokafka");
 
   private static final int FIRST_FETCH_WITH_ZSTD = 10;
+  private static final int LAST_FETCH_OF_KAFKA_GO = 10;
 
   /**
    * KafkaJS 2.2 and kafka-python 2.3 stop below this, so it vouches for a client without a name.
    */
   private static final int FIRST_FETCH_WITH_TOPIC_IDS = 13;
+
+  /** kafka-go and kafka-python 2.0 show a control record as data, and name no library. */
+  public boolean skipsControlRecords() {
+    return !software.isEmpty() || fetchVersion > LAST_FETCH_OF_KAFKA_GO;
+  }
 
   public boolean isLocal() {
     return LOCAL.contains(address);

@@ -43,13 +43,19 @@ public final class TableClaimer implements AutoCloseable {
   private final Function<String, Optional<ServedTopic>> served;
   private final ClaimCheck check;
   private final TopicDirectory directory;
+  private final boolean mayWrite;
   private final Map<String, CompletableFuture<?>> queued = new ConcurrentHashMap<>();
   private final Set<String> retrying = ConcurrentHashMap.newKeySet();
   private final Cache<Binding, Boolean> admitted =
       Caffeine.newBuilder().maximumSize(200_000).build();
 
+  /** Unless {@code mayWrite}, it checks the tables against the claims, and adds none. */
   public TableClaimer(
-      Function<String, Optional<ServedTopic>> served, ClaimCheck check, TopicDirectory directory) {
+      Function<String, Optional<ServedTopic>> served,
+      ClaimCheck check,
+      TopicDirectory directory,
+      boolean mayWrite) {
+    this.mayWrite = mayWrite;
     this.served = served;
     this.check = check;
     this.directory = directory;
@@ -106,7 +112,7 @@ public final class TableClaimer implements AutoCloseable {
     }
 
     List<HistoryClaim> claims = check.missingClaims(identity, topic.tables(), loaded);
-    if (!claims.isEmpty()) {
+    if (mayWrite && !claims.isEmpty()) {
       write(topic.name(), claims);
     }
     loaded

@@ -1,5 +1,6 @@
 package dev.thaw.storage.replay.cache;
 
+import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.record.BatchStyle;
 import dev.thaw.storage.replay.settings.ReadOptions;
 import java.nio.ByteBuffer;
@@ -31,6 +32,11 @@ public interface SortedRun {
   SortedRun readWith(ReadOptions options);
 
   BatchStyle style();
+
+  /** Whether decoding is slower than any consumer, so that reading ahead should use every core. */
+  default boolean isSlowToDecode() {
+    return style().codec() != BatchCodec.NONE;
+  }
 
   int chunks();
 

@@ -2,6 +2,7 @@ package dev.thaw.storage.replay.load;
 
 import dev.thaw.codec.encode.PayloadEncoders;
 import dev.thaw.storage.record.BatchCodec;
+import dev.thaw.storage.replay.filter.SourceTable;
 import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.replay.settings.ReadSettings;
 import dev.thaw.storage.replay.settings.TableBinding;
@@ -18,6 +19,7 @@ import dev.thaw.storage.table.progress.ArchiveProgress;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.util.PropertyUtil;
@@ -76,6 +78,11 @@ public final class ArchiveContentsReader implements ContentsReader {
         Optional.of(new TopicContents.Planned(plan, source.key())),
         new TableFiles(table.uuid(), shape.layout(), true, table.io(), source),
         ReplayFidelity.of(found, shape, plan.unplaced(), plan.filesToSurvey(), List.of()),
-        identity.map(archive -> plan.storedSize(layout)));
+        identity.map(archive -> plan.storedSize(layout)),
+        new SourceTable(
+            identity.isPresent() ? SourceTable.Kind.ARCHIVE : SourceTable.Kind.FOREIGN,
+            ((HasTableOperations) table).operations().current(),
+            table.schema(),
+            layout));
   }
 }

@@ -7,6 +7,7 @@ import dev.thaw.storage.table.generic.RowConverter;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.layout.TableLayout;
 import java.util.Optional;
+import java.util.function.IntPredicate;
 import org.apache.iceberg.types.Types;
 
 /** The records of a table whose columns give their partitions and offsets. */
@@ -34,7 +35,7 @@ public record ArchiveRecordSource(GenericReader reader, RecordShape shape) imple
   }
 
   @Override
-  public void read(IndexedFile file, long start, long length, Sink sink) {
+  public void read(IndexedFile file, long start, long length, IntPredicate rows, Sink sink) {
     RowConverter converter = shape.converter();
     new RestoredRowReader(reader, shape.layout())
         .read(
@@ -43,11 +44,13 @@ public record ArchiveRecordSource(GenericReader reader, RecordShape shape) imple
             length,
             shape.projection(),
             converter.storedFields(),
-            row -> {
-              int partition = converter.positions().partition(row);
-              if (partition >= 0) {
-                sink.accept(partition, converter.convert(row));
-              }
-            });
+            RecordSource.only(
+                rows,
+                row -> {
+                  int partition = converter.positions().partition(row);
+                  if (partition >= 0) {
+                    sink.accept(partition, converter.convert(row));
+                  }
+                }));
   }
 }

@@ -2,6 +2,7 @@ package dev.thaw.storage.replay.load;
 
 import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.replay.filter.SourceTable;
 import dev.thaw.storage.replay.plan.RecordSource;
 import dev.thaw.storage.replay.plan.TableFiles;
 import dev.thaw.storage.table.index.PartitionFile;
@@ -34,7 +35,8 @@ public record TopicContents(
     Optional<Planned> planned,
     TableFiles files,
     ReplayFidelity fidelity,
-    Optional<StoredSize> stored) {
+    Optional<StoredSize> stored,
+    SourceTable table) {
   /** {@code source} names how the rows of every file become records. */
   public record Planned(TablePlan plan, RecordSource.Key source) {}
 

@@ -7,6 +7,7 @@ import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.cache.ChunkCache;
 import dev.thaw.storage.replay.cache.MemoryBudget;
+import dev.thaw.storage.replay.filter.FileSearch;
 import dev.thaw.storage.replay.plan.SubtreeCache.Subtree;
 import dev.thaw.storage.replay.settings.ReadOptions;
 import dev.thaw.storage.table.index.IndexedFile;
@@ -16,6 +17,7 @@ import dev.thaw.storage.table.index.PartitionFile;
 import dev.thaw.storage.table.parquet.ForeignIds;
 import dev.thaw.storage.table.parquet.ParquetFile;
 import dev.thaw.storage.table.parquet.RowGroup;
+import dev.thaw.storage.table.parquet.RowGroupSearch;
 import dev.thaw.storage.threads.LoadOnceCache;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -120,14 +122,19 @@ public final class FilePlanner implements AutoCloseable {
         partition,
         file.offsets(),
         file.maxTimestamp(),
-        key -> seekable ? openFile(table, file, partition) : Optional.empty());
+        key -> {
+          if (table.search().filter(search -> !search.mayMatch(file.file())).isPresent()) {
+            return Optional.of(Subtree.EMPTY);
+          }
+          return seekable ? openFile(table, file, partition) : Optional.empty();
+        });
   }
 
   private List<RowGroup> rowGroups(TableFiles table, IndexedFile file) {
     ForeignIds ids = table.source().reader().foreignIds();
     return footers
         .get(
-            FileSplit.of(table, file.withDeletes(List.of())).key(),
+            FileSplit.of(table.searchedBy(Optional.empty()), file.withDeletes(List.of())).key(),
             () -> ParquetFile.open(table.io(), file.file(), table.layout(), ids))
         .rowGroups();
   }
@@ -182,8 +189,14 @@ public final class FilePlanner implements AutoCloseable {
     }
 
     Optional<Subtree> open(FileSplit.PartitionKey key) {
-      if (!table.keepsStoredOffsets() || file.file().hasEqualityDeletes()) {
+      if (!table.keepsStoredOffsets()
+          || file.file().hasEqualityDeletes()
+          || table.search().filter(FileSearch::needsGenericRows).isPresent()) {
         return Optional.empty();
+      }
+      Optional<FileSearch.Candidates> found = table.search().map(this::find);
+      if (found.filter(candidates -> candidates.rows().isEmpty()).isPresent()) {
+        return Optional.of(Subtree.EMPTY);
       }
       RowGroup kept = corrected;
       RowGroup group = kept != null ? kept : rowGroups(table, file.file()).get(index);
@@ -195,15 +208,28 @@ public final class FilePlanner implements AutoCloseable {
       try (MemoryBudget.Reservation memory = cache.reserve(group.offsetColumnBytes())) {
         return group
             .chunks(group.within(file.sortedRows().orElseThrow()))
+            .map(chunks -> new TunedParquetRun(key, group, chunks, deleted, ReadOptions.plain(1)))
             .map(
-                chunks ->
+                run ->
                     new Subtree(
-                        new TunedParquetRun(key, group, chunks, deleted, ReadOptions.plain(1))
-                            .tree(),
-                        (long) NODE_BYTES * chunks.size()
+                        found.isEmpty()
+                            ? run.tree()
+                            : FilteredRun.treeOf(
+                                run, found.get(), table.search().orElseThrow().filter()),
+                        (long) NODE_BYTES * run.chunks()
                             + group.heapBytes()
-                            + deleted.getLongSizeInBytes(),
+                            + deleted.getLongSizeInBytes()
+                            + found
+                                .map(candidates -> 2 * candidates.rows().getLongSizeInBytes())
+                                .orElse(0L),
                         () -> wasCorrected(group, corrections)));
+      }
+    }
+
+    private FileSearch.Candidates find(FileSearch search) {
+      RowGroupSearch group = search.rowGroups(file.file()).get(index);
+      try (MemoryBudget.Reservation memory = cache.reserve(group.workingBytes())) {
+        return search.find(group);
       }
     }
 

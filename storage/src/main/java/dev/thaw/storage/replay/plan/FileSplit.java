@@ -39,15 +39,14 @@ record FileSplit(Key key, Consumer<RecordSource.Sink> reader) {
   static FileSplit of(TableFiles table, IndexedFile file) {
     return new FileSplit(
         key(table, file, WHOLE_FILE),
-        sink -> table.source().read(file, 0, file.file().fileSizeInBytes(), sink));
+        sink -> table.read(file, 0, file.file().fileSizeInBytes(), sink));
   }
 
   static FileSplit of(TableFiles table, IndexedFile file, RowGroup group) {
     // The split must not keep the row group's page indexes alive.
     long start = group.start();
     long length = group.length();
-    return new FileSplit(
-        key(table, file, start), sink -> table.source().read(file, start, length, sink));
+    return new FileSplit(key(table, file, start), sink -> table.read(file, start, length, sink));
   }
 
   private static Key key(TableFiles table, IndexedFile file, long start) {
@@ -56,6 +55,11 @@ record FileSplit(Key key, Consumer<RecordSource.Sink> reader) {
             .map(delete -> delete.location() + "#" + delete.contentOffset())
             .sorted()
             .toList();
-    return new Key(table.table(), table.source().key(file), file.file().location(), deletes, start);
+    return new Key(
+        table.table(),
+        table.keyOf(table.source().key(file)),
+        file.file().location(),
+        deletes,
+        start);
   }
 }

@@ -6,6 +6,7 @@ import com.github.benmanes.caffeine.cache.AsyncCache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.thaw.storage.record.ColumnBounds;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -21,6 +22,8 @@ final class SubtreeCache {
   interface Key {}
 
   record Subtree(OffsetTree tree, long heapBytes, BooleanSupplier staleness) {
+    static final Subtree EMPTY = new Subtree(new OffsetTree(List.of()), 0, () -> false);
+
     boolean isStale() {
       return staleness.getAsBoolean();
     }

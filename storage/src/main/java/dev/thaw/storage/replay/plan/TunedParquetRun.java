@@ -46,14 +46,19 @@ record TunedParquetRun(
   }
 
   OffsetTree tree() {
+    return new OffsetTree(nodesOf(this));
+  }
+
+  /** Returns a node for each chunk, which {@code run} is to load. */
+  List<OffsetNode> nodesOf(SortedRun run) {
     List<OffsetNode> nodes = new ArrayList<>();
     for (int i = 0; i < rows.size(); i++) {
       ChunkRows chunk = rows.get(i);
       nodes.add(
           new OffsetNode.Chunk(
-              chunk.firstOffset(), chunk.lastOffset(), chunk.maxTimestamp(), this, i));
+              chunk.firstOffset(), chunk.lastOffset(), chunk.maxTimestamp(), run, i));
     }
-    return new OffsetTree(nodes);
+    return nodes;
   }
 
   @Override

@@ -35,7 +35,7 @@ public record WindowPlanner(FilePlanner files, Executor openers) {
             .map(
                 window ->
                     files.subtrees.branch(
-                        new WindowKey(source, window.name()),
+                        new WindowKey(table.keyOf(source), window.name()),
                         window.name().offsets(),
                         window.maxTimestamp(),
                         () ->

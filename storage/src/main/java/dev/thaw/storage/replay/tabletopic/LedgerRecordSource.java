@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.IntPredicate;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
@@ -97,14 +98,15 @@ final class LedgerRecordSource implements RecordSource {
   }
 
   @Override
-  public void read(IndexedFile file, long start, long length, Sink sink) {
+  public void read(IndexedFile file, long start, long length, IntPredicate rows, Sink sink) {
     Range range = requireNonNull(shapesOfFiles.get(file.file().location()));
     for (int shape = (int) range.from(); shape < range.to(); shape++) {
-      read(file, start, length, shape, sink);
+      read(file, start, length, shape, rows, sink);
     }
   }
 
-  private void read(IndexedFile file, long start, long length, int shape, Sink sink) {
+  private void read(
+      IndexedFile file, long start, long length, int shape, IntPredicate rows, Sink sink) {
     RecordShape records = shapes.get(shape);
     RecordPositionReader positions = records.converter().positions();
     Schema readable = EarlierSchemas.widened(records.projection(), current);
@@ -117,37 +119,40 @@ final class LedgerRecordSource implements RecordSource {
             length,
             readable,
             records.converter().storedFields(),
-            stored -> {
-              int partition = positions.partition(stored);
-              long number = first + positions.offset(stored);
-              LedgerEntry.Segment segment = partition < 0 ? null : segment(partition, number);
-              if (segment == null || segment.shape() != shape) {
-                return;
-              }
-              Object original =
-                  promoted
-                      ? EarlierSchemas.narrowed(records.projection().asStruct(), stored)
-                      : stored;
-              KafkaRecord record = records.converter().convert((Record) requireNonNull(original));
-              if (partitioner.isEmpty()) {
-                sink.accept(partition, record);
-                return;
-              }
-              long timestamp =
-                  records.layout().timestamp() == TableLayout.ABSENT
-                      ? segment.time()
-                      : record.timestamp();
-              sink.accept(
-                  partitioner.get().partition(number, record.key()),
-                  new KafkaRecord(
-                      partitioner.get().offset(number),
-                      timestamp,
-                      record.logAppendTime(),
-                      record.leaderEpoch(),
-                      record.key(),
-                      record.value(),
-                      record.headers()));
-            });
+            RecordSource.only(
+                rows,
+                stored -> {
+                  int partition = positions.partition(stored);
+                  long number = first + positions.offset(stored);
+                  LedgerEntry.Segment segment = partition < 0 ? null : segment(partition, number);
+                  if (segment == null || segment.shape() != shape) {
+                    return;
+                  }
+                  Object original =
+                      promoted
+                          ? EarlierSchemas.narrowed(records.projection().asStruct(), stored)
+                          : stored;
+                  KafkaRecord record =
+                      records.converter().convert((Record) requireNonNull(original));
+                  if (partitioner.isEmpty()) {
+                    sink.accept(partition, record);
+                    return;
+                  }
+                  long timestamp =
+                      records.layout().timestamp() == TableLayout.ABSENT
+                          ? segment.time()
+                          : record.timestamp();
+                  sink.accept(
+                      partitioner.get().partition(number, record.key()),
+                      new KafkaRecord(
+                          partitioner.get().offset(number),
+                          timestamp,
+                          record.logAppendTime(),
+                          record.leaderEpoch(),
+                          record.key(),
+                          record.value(),
+                          record.headers()));
+                }));
   }
 
   private void note(int partition, PartitionFile file) {

@@ -7,6 +7,7 @@ import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.record.BatchCodec;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
+import dev.thaw.storage.replay.filter.SourceTable;
 import dev.thaw.storage.replay.load.ArchiveRecordSource;
 import dev.thaw.storage.replay.load.ContentsReader;
 import dev.thaw.storage.replay.load.ReplayFidelity;
@@ -28,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
@@ -123,7 +125,12 @@ public final class TableTopicReader implements ContentsReader {
             state.offsets().unplaced(),
             state.offsets().filesRead(),
             List.of(note)),
-        Optional.empty());
+        Optional.empty(),
+        new SourceTable(
+            SourceTable.Kind.TABLE_TOPIC,
+            ((HasTableOperations) table).operations().current(),
+            schema,
+            layout));
   }
 
   /** Returns the coverage of a table whose rows keep their partitions and offsets. */

@@ -52,8 +52,12 @@ public record FileStatistics(PartitionSpec spec, DataFile file) {
     return of(file.valueCounts(), fieldId) != null;
   }
 
+  public @Nullable Long nulls(int fieldId) {
+    return of(file.nullValueCounts(), fieldId);
+  }
+
   public OptionalLong nonNulls(int fieldId) {
-    Long nulls = of(file.nullValueCounts(), fieldId);
+    Long nulls = nulls(fieldId);
     return nulls == null ? OptionalLong.empty() : OptionalLong.of(file.recordCount() - nulls);
   }
 

@@ -50,6 +50,7 @@ public final class ManifestScanner {
   /** Passes on the files that may have rows of the topic, in order, while {@code take} is true. */
   public void dataFiles(ManifestFile manifest, Predicate<IndexedFile> take) {
     read(
+        io,
         manifest,
         ManifestFiles.read(manifest, io, specs),
         file -> {
@@ -63,21 +64,36 @@ public final class ManifestScanner {
   /** Returns the statistics of the files with these locations. */
   public Map<String, FileStatistics> statistics(ManifestFile manifest, Set<String> locations) {
     Map<String, FileStatistics> found = new HashMap<>();
-    read(
+    statistics(
+        io,
+        specs,
         manifest,
-        ManifestFiles.read(manifest, io, specs),
-        file -> {
-          if (locations.contains(file.location())) {
-            found.put(file.location(), FileStatistics.trusted(specs, file));
+        one -> {
+          if (locations.contains(one.file().location())) {
+            found.put(one.file().location(), one);
           }
           return found.size() < locations.size();
         });
     return found;
   }
 
+  /** Passes on each file's statistics, in order, while {@code take} is true. */
+  public static void statistics(
+      FileIO io,
+      Map<Integer, PartitionSpec> specs,
+      ManifestFile manifest,
+      Predicate<FileStatistics> take) {
+    read(
+        io,
+        manifest,
+        ManifestFiles.read(manifest, io, specs),
+        file -> take.test(FileStatistics.trusted(specs, file)));
+  }
+
   public DeleteManifest deletes(ManifestFile manifest) {
     DeleteManifest deletes = new DeleteManifest(specs);
     read(
+        io,
         manifest,
         ManifestFiles.readDeleteManifest(manifest, io, specs),
         file -> {
@@ -87,8 +103,8 @@ public final class ManifestScanner {
     return deletes;
   }
 
-  private <F extends ContentFile<F>> void read(
-      ManifestFile manifest, ManifestReader<F> reader, Predicate<F> goOn) {
+  private static <F extends ContentFile<F>> void read(
+      FileIO io, ManifestFile manifest, ManifestReader<F> reader, Predicate<F> goOn) {
     long missing =
         (long) requireNonNullElse(manifest.addedFilesCount(), 0)
             + requireNonNullElse(manifest.existingFilesCount(), 0);

@@ -50,8 +50,13 @@ final class ColumnCursor {
     return slots.take();
   }
 
-  void skip() {
-    nextNumber();
+  /** Steps over that many rows of a column that is in no list. */
+  void skip(long rows) {
+    if (slots == null) {
+      next += rows * step;
+    } else {
+      slots.skip(rows);
+    }
   }
 
   /** The result is valid until the next call on this cursor. */

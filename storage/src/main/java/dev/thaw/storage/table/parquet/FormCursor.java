@@ -50,8 +50,8 @@ final class FormCursor {
     return last;
   }
 
-  void skip() {
-    slots.take();
+  void skip(long rows) {
+    slots.skip(rows);
   }
 
   private byte[] text(long slice) {

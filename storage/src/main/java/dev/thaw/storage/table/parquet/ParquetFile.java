@@ -30,7 +30,7 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
   public static ParquetFile open(
       FileIO io, DataFile data, TableLayout layout, ForeignIds foreignIds) {
     InputFile file = io.newInputFile(data);
-    int tailBytes = (int) Math.min(MAX_TAIL_BYTES, Math.max(MIN_TAIL_BYTES, file.getLength() / 16));
+    int tailBytes = tailBytes(file);
     ByteRanges tail = ParquetFooter.tail(file, tailBytes);
     ParquetFooter footer = ParquetFooter.read(file, tail).requireRows(data.recordCount());
     foreignIds.removeFrom(footer.metadata());
@@ -75,5 +75,9 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
     } catch (RuntimeException e) {
       throw new UnreadableFileException(file.location(), e);
     }
+  }
+
+  static int tailBytes(InputFile file) {
+    return (int) Math.min(MAX_TAIL_BYTES, Math.max(MIN_TAIL_BYTES, file.getLength() / 16));
   }
 }

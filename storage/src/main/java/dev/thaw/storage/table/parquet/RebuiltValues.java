@@ -30,10 +30,10 @@ final class RebuiltValues {
     this.rebuilder = new ValueRebuilder(id -> open.apply(typed.requireDecodable(id)).cursor());
   }
 
-  void skip() {
-    row++;
-    choices.take();
-    forms.skip();
+  void skip(long rows) {
+    row += rows;
+    choices.skip(rows);
+    forms.skip(rows);
   }
 
   /** Returns the value of the next row, given its stored bytes. It is valid until the next call. */
@@ -41,7 +41,7 @@ final class RebuiltValues {
     long at = row++;
     long chosen = choices.take();
     if (!stored.isNull()) {
-      forms.skip();
+      forms.skip(1);
       return stored;
     }
     RecordForm form = forms.next();

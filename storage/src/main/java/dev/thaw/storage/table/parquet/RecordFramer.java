@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.record.BatchWriter;
 import dev.thaw.storage.record.BytesRef;
+import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -56,8 +56,10 @@ final class RecordFramer {
         return false;
       }
       if (row == nextDeleted) {
-        skipRecord();
-        nextDeleted = deleted.nextValue((int) row + 1);
+        long kept = Math.min(chunk.toRow(), deleted.nextAbsentValue((int) row));
+        skipRecords(kept - row);
+        row = kept - 1;
+        nextDeleted = deleted.nextValue((int) kept);
       } else {
         frameRecord();
       }
@@ -66,15 +68,17 @@ final class RecordFramer {
   }
 
   /** A deleted value is not rebuilt, since nothing keeps the columns that only it needs. */
-  private void skipRecord() {
-    if (headerKeys != null && headerValues != null) {
+  private void skipRecords(long count) {
+    for (long row = 0; row < count && headerKeys != null && headerValues != null; row++) {
       frameHeaders(headerKeys, headerValues);
       writer.dropHeaders();
     }
-    Stream.of(offsets, timestamps, timestampTypes, leaderEpochs, keys, values)
-        .forEach(ColumnCursor::skip);
+    for (ColumnCursor column :
+        List.of(offsets, timestamps, timestampTypes, leaderEpochs, keys, values)) {
+      column.skip(count);
+    }
     if (rebuilt != null) {
-      rebuilt.skip();
+      rebuilt.skip(count);
     }
   }
 

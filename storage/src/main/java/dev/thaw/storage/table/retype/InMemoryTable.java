@@ -19,9 +19,16 @@ public final class InMemoryTable extends StaticTableOperations {
   }
 
   public static Table of(Table table) {
+    return of(((HasTableOperations) table).operations().current(), table.name());
+  }
+
+  public static Table of(TableMetadata table, String name) {
     // The copy has no metadata location, which keeps its new columns out of the log.
-    String json = TableMetadataParser.toJson(((HasTableOperations) table).operations().current());
-    return new BaseTable(new InMemoryTable(TableMetadataParser.fromJson(json)), table.name());
+    TableMetadata copy =
+        table.metadataFileLocation() == null
+            ? table
+            : TableMetadataParser.fromJson(TableMetadataParser.toJson(table));
+    return new BaseTable(new InMemoryTable(copy), name);
   }
 
   /** A table as the archiver would create it. */

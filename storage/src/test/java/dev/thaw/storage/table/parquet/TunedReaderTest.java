@@ -238,6 +238,7 @@ class TunedReaderTest {
             file,
             0,
             file.file().fileSizeInBytes(),
+            row -> true,
             (partition, row) ->
                 records.add(
                     new SeenRecord(

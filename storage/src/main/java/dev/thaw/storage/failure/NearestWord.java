@@ -1,4 +1,4 @@
-package dev.thaw.app.config;
+package dev.thaw.storage.failure;
 
 import java.util.Collection;
 import java.util.Collections;
