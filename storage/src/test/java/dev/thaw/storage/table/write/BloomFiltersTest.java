@@ -31,6 +31,7 @@ import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.Statistics;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -108,16 +109,28 @@ class BloomFiltersTest {
         .set(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, "500000")
         .commit();
 
-    DataFile copy;
-    try (DataFileFanout out = new DataFileFanout(written.table, Long.MAX_VALUE, 1)) {
-      ColumnarCopy.tryCopy(written.table.io(), IndexedFile.of(old), written.format(), out);
-      copy = out.finish().get(0);
-    }
+    DataFile copy = copy(old);
 
     assertThat(probes(copy, KEY).get(0).rows).isEqualTo(probes(old, KEY).get(0).rows);
     assertFilters(copy, KEY, BloomFiltersTest::key);
     assertTypedFilters(copy);
     assertThat(written.read(copy)).isEqualTo(written.read(old));
+  }
+
+  /** DuckDB uses no filter without statistics, and replay trusts the count. */
+  @Test
+  void aKeyWithAFilterHasACountOfNullsButNoBounds() throws IOException {
+    // The first row group has one key, and the second has many.
+    List<Record> rows = rows(2500, 30, row -> key(Math.max(row, 2047)));
+    IntStream.of(0, 9, 2499).forEach(row -> rows.get(row).setField(KEY, null));
+
+    DataFile file = write(rows);
+
+    for (DataFile each : List.of(file, copy(file))) {
+      assertThat(keyChunks(each))
+          .extracting(ColumnMetaData::getStatistics)
+          .containsExactly(new Statistics().setNull_count(2), new Statistics().setNull_count(1));
+    }
   }
 
   @Test
@@ -228,6 +241,13 @@ class BloomFiltersTest {
 
   private DataFile write(List<Record> rows) {
     return written.write(rows).get(0);
+  }
+
+  private DataFile copy(DataFile file) {
+    try (DataFileFanout out = new DataFileFanout(written.table, Long.MAX_VALUE, 1)) {
+      ColumnarCopy.tryCopy(written.table.io(), IndexedFile.of(file), written.format(), out);
+      return out.finish().get(0);
+    }
   }
 
   private List<FilterProbe> probes(DataFile file, String path) {

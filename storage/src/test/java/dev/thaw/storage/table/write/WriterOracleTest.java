@@ -24,7 +24,9 @@ import org.apache.iceberg.util.StructLikeMap;
 import org.apache.iceberg.variants.Variant;
 import org.apache.iceberg.variants.Variants;
 import org.apache.parquet.format.ColumnChunk;
+import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.Statistics;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -195,8 +197,18 @@ class WriterOracleTest {
     assertThat(footer.getKey_value_metadata()).isEqualTo(expected.getKey_value_metadata());
     assertThat(file.splitOffsets()).hasSameSizeAs(footer.getRow_groups());
     if (footer.getRow_groupsSize() == 1 && expected.getRow_groupsSize() == 1) {
+      if (keyChunk(footer).isSetBloom_filter_offset()) {
+        // Only Thaw counts the nulls of a key that has a filter.
+        long nulls = rows.stream().filter(row -> row.getField(ThawLayout.KEY) == null).count();
+        keyChunk(expected).setStatistics(new Statistics().setNull_count(nulls));
+      }
       assertThat(statistics(footer)).isEqualTo(statistics(expected));
     }
+  }
+
+  private static ColumnMetaData keyChunk(FileMetaData footer) {
+    int key = ThawLayout.SCHEMA.columns().indexOf(ThawLayout.SCHEMA.findField(ThawLayout.KEY));
+    return footer.getRow_groups().get(0).getColumns().get(key).getMeta_data();
   }
 
   private static List<String> statistics(FileMetaData footer) {

@@ -17,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 final class BloomFilterBuilder {
   private static final XxHash HASH = new XxHash();
 
+  /** {@code present} counts the slots that are not null. */
+  record Chunk(BloomFilterDraft draft, long present) {}
+
   private final LeafType type;
   private final BloomFilterOptions options;
 
@@ -29,6 +32,7 @@ final class BloomFilterBuilder {
   private final ByteBuffer number = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
   private long[] hashes = new long[0];
   private int count;
+  private long present;
   private @Nullable BloomFilterDraft draft;
 
   BloomFilterBuilder(LeafOptions column, BloomFilterOptions options) {
@@ -37,8 +41,9 @@ final class BloomFilterBuilder {
     this.mayBecomeLong = column.descriptor.getPrimitiveType().getLogicalTypeAnnotation() == null;
   }
 
-  /** Adds the first {@code length} values, which are numbers or slices of {@code bytes}. */
-  void add(long[] values, int length, byte[] bytes) {
+  /** Adds the first {@code length} values, each of which occurs so many times. */
+  void add(long[] values, int length, int times, byte[] bytes) {
+    present += (long) length * times;
     ByteBuffer slices = ByteBuffer.wrap(bytes);
     for (int i = 0; i < length; i++) {
       addValue(values[i], slices);
@@ -52,6 +57,7 @@ final class BloomFilterBuilder {
       ByteBuffer slices = ByteBuffer.wrap(page.bytes);
       for (; stored.slot < page.count; stored.slot++) {
         if (!stored.isNull()) {
+          present++;
           addValue(page.values[stored.slot], slices);
         }
       }
@@ -63,10 +69,12 @@ final class BloomFilterBuilder {
   }
 
   /** Returns nothing if the chunk has only nulls. */
-  Optional<BloomFilterDraft> endChunk() {
+  Optional<Chunk> endChunk() {
     BloomFilterDraft ended = count > 0 ? takeHashes(options.wantedBytes(count)) : draft;
+    Optional<Chunk> chunk = Optional.ofNullable(ended).map(filter -> new Chunk(filter, present));
     draft = null;
-    return Optional.ofNullable(ended);
+    present = 0;
+    return chunk;
   }
 
   /** Parquet hashes a value's plain encoding, without a slice's length. */

@@ -2,6 +2,7 @@ package dev.thaw.storage.table.write.parquet;
 
 import dev.thaw.codec.batch.LeafCursor;
 import dev.thaw.storage.table.parquet.ChecksummedOutputFile;
+import dev.thaw.storage.table.write.parquet.BloomFilterBuilder.Chunk;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -10,7 +11,9 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.IntFunction;
 import org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
+import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Util;
 import org.apache.parquet.format.converter.ParquetMetadataConverter;
 import org.jspecify.annotations.Nullable;
@@ -23,10 +26,13 @@ import org.jspecify.annotations.Nullable;
 final class FileBloomFilters {
   private static final int RUN_BYTES = 1 << 20;
 
-  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-  private record Unwritten(int rowGroup, int column, byte[] bytes) {}
+  /** The chunk that a filter belongs to, and how many of its slots are not null. */
+  private record Owner(int rowGroup, int column, long present) {}
 
-  private record Written(int rowGroup, int column, long offset, int length) {}
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+  private record Unwritten(Owner owner, byte[] bytes) {}
+
+  private record Written(Owner owner, long offset, int length) {}
 
   private final FileOptions options;
   private final ChecksummedOutputFile output;
@@ -65,16 +71,18 @@ final class FileBloomFilters {
 
   /** Call it after each row group has been written. */
   void endRowGroup() throws IOException {
-    Map<Integer, BloomFilterDraft> drafts = new TreeMap<>();
+    Map<Integer, Chunk> chunks = new TreeMap<>();
     builders.forEach(
-        (column, builder) -> builder.endChunk().ifPresent(draft -> drafts.put(column, draft)));
+        (column, builder) -> builder.endChunk().ifPresent(it -> chunks.put(column, it)));
     long dataBytes = output.length() - writtenBytes + options.minFooterBytes();
-    Map<BloomFilterDraft, Integer> sizes = budget.sizes(List.copyOf(drafts.values()), dataBytes);
-    for (Map.Entry<Integer, BloomFilterDraft> draft : drafts.entrySet()) {
-      Integer size = sizes.get(draft.getValue());
+    Map<BloomFilterDraft, Integer> sizes =
+        budget.sizes(chunks.values().stream().map(Chunk::draft).toList(), dataBytes);
+    for (Map.Entry<Integer, Chunk> entry : chunks.entrySet()) {
+      Chunk chunk = entry.getValue();
+      Integer size = sizes.get(chunk.draft());
       if (size != null) {
-        byte[] bytes = withHeader(draft.getValue().shrunkTo(size));
-        run.add(new Unwritten(rowGroups, draft.getKey(), bytes));
+        Owner owner = new Owner(rowGroups, entry.getKey(), chunk.present());
+        run.add(new Unwritten(owner, withHeader(chunk.draft().shrunkTo(size))));
       }
     }
     rowGroups++;
@@ -87,7 +95,7 @@ final class FileBloomFilters {
   void writeRun() throws IOException {
     for (Unwritten filter : run) {
       long offset = output.writeBetweenRowGroups(filter.bytes);
-      written.add(new Written(filter.rowGroup, filter.column, offset, filter.bytes.length));
+      written.add(new Written(filter.owner, offset, filter.bytes.length));
       writtenBytes += filter.bytes.length;
     }
     run.clear();
@@ -95,14 +103,15 @@ final class FileBloomFilters {
 
   void noteIn(FileMetaData footer) {
     for (Written filter : written) {
-      footer
-          .getRow_groups()
-          .get(filter.rowGroup)
-          .getColumns()
-          .get(filter.column)
-          .getMeta_data()
-          .setBloom_filter_offset(filter.offset)
-          .setBloom_filter_length(filter.length);
+      Owner owner = filter.owner;
+      ColumnMetaData chunk =
+          footer.getRow_groups().get(owner.rowGroup).getColumns().get(owner.column).getMeta_data();
+      chunk.setBloom_filter_offset(filter.offset).setBloom_filter_length(filter.length);
+      // DuckDB ignores the filter of a chunk without statistics. A count gives away no user's
+      // bytes.
+      if (!chunk.isSetStatistics()) {
+        chunk.setStatistics(new Statistics().setNull_count(chunk.getNum_values() - owner.present));
+      }
     }
   }
 

@@ -54,7 +54,7 @@ final class ValueStatistics {
       addIntegers(from, count);
     }
     if (filter != null) {
-      filter.add(from, count, bytes);
+      filter.add(from, count, times, bytes);
     }
   }
 
