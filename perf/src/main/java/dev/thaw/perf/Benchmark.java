@@ -6,6 +6,7 @@ import dev.thaw.app.config.ConfigException;
 import dev.thaw.perf.archive.ArchiveCost;
 import dev.thaw.perf.archive.ArchiveCost.Archiver;
 import dev.thaw.perf.archive.ArchiverLiveness;
+import dev.thaw.perf.archive.BloomFilterCost;
 import dev.thaw.perf.archive.IdleTopicCost;
 import dev.thaw.perf.archive.ManyPartitions;
 import dev.thaw.perf.archive.RebuildCost;
@@ -77,7 +78,7 @@ public final class Benchmark implements Callable<Integer> {
       names = "--data",
       split = ",",
       description =
-          "The data sets of rebuild, untuned and --sample: any of ${COMPLETION-CANDIDATES}"
+          "The data sets of rebuild, untuned, bloom and --sample: any of ${COMPLETION-CANDIDATES}"
               + " (default: all).")
   Set<SampleData> data = EnumSet.allOf(SampleData.class);
 
@@ -122,6 +123,7 @@ public final class Benchmark implements Callable<Integer> {
     AVRO,
     REBUILD,
     UNTUNED,
+    BLOOM,
     START,
     QUIET,
     PARTITIONS,
@@ -186,6 +188,7 @@ public final class Benchmark implements Callable<Integer> {
       case AVRO -> (rig, report) -> ArchiveCost.avro(rig, report, archivers);
       case REBUILD -> (rig, report) -> RebuildCost.measure(rig, report, data);
       case UNTUNED -> (rig, report) -> ArchiveCost.untuned(rig, report, archivers, data);
+      case BLOOM -> (rig, report) -> BloomFilterCost.measure(rig, report, data);
       case START -> StartCost::measure;
       case QUIET -> IdleTopicCost::measure;
       case PARTITIONS -> ManyPartitions::measure;

@@ -63,12 +63,21 @@ final class WarmArchiver implements AutoCloseable {
   }
 
   /** {@code archive} has the topic's keys under that name. */
-  synchronized Cost archive(
-      DataTopic topic, String format, String archive, Optional<Apicurio> registry) {
-    String name = topic.topic().name();
+  Cost archive(DataTopic topic, String format, String archive, Optional<Apicurio> registry) {
     try {
       ThawDeployment deployment = new ThawDeployment(rig);
       registry.ifPresent(deployment::useRegistry);
+      return archive(topic, format, archive, deployment);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The deployment must be a new one. */
+  synchronized Cost archive(
+      DataTopic topic, String format, String archive, ThawDeployment deployment) {
+    String name = topic.topic().name();
+    try {
       // The sink does not compact either.
       String entry = "value: %s, archive: {maintenance: false, %s}".formatted(format, archive);
       deployment.add(topic.topic(), entry);

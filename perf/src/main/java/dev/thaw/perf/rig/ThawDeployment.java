@@ -84,6 +84,12 @@ public final class ThawDeployment {
     write();
   }
 
+  /** Has the catalog set a property of each new table, whatever Thaw asks for. */
+  public void createTablesWith(String property, boolean value) {
+    catalog = catalog.replace("}\n", ", table-override.%s: %s}\n".formatted(property, value));
+    write();
+  }
+
   public void useRegistry(Apicurio server) {
     registry = "schema-registry: {url: '%s'}\n".formatted(server.api());
     write();
