@@ -80,8 +80,11 @@ class PruningTest {
 
   @Test
   void aKeyIsFoundByBloomFiltersWithoutReadingItsColumn() {
-    assertThat(read("--key", "wanted")).singleElement().asString().startsWith("{\"id\":12345,");
-    assertThat(thaw.faults.dataBytes()).isLessThan(keyBytes * 3 / 4);
+    List<String> byScanning = read("--where", "kafka_key like '%wanted'");
+    long withWholeColumn = thaw.faults.dataBytes();
+
+    assertThat(read("--key", "wanted")).isEqualTo(byScanning).singleElement().asString().startsWith("{\"id\":12345,");
+    assertThat(thaw.faults.dataBytes()).isLessThan(withWholeColumn - keyBytes / 2);
   }
 
   @Test

@@ -110,6 +110,12 @@ public final class FileSearch {
         .rowGroups();
   }
 
+  /** Answers by the footer alone. */
+  public boolean mayMatch(RowGroupSearch group) {
+    boolean isTyped = isTyped(group::nulls, group.rows());
+    return group.mayMatch(filter.condition(), test -> columnOf(test, isTyped));
+  }
+
   public Candidates find(RowGroupSearch group) {
     boolean isTyped = isTyped(group::nulls, group.rows());
     boolean isArchive = filter.kind == SourceTable.Kind.ARCHIVE;

@@ -143,6 +143,12 @@ public final class FilePlanner implements AutoCloseable {
     Range rows = file.sortedRows().orElseThrow();
     List<OffsetNode> nodes = new ArrayList<>();
     List<ColumnBounds> unmixed = new ArrayList<>();
+    if (table
+        .search()
+        .filter(search -> search.rowGroups(file.file()).stream().noneMatch(search::mayMatch))
+        .isPresent()) {
+      return Optional.of(Subtree.EMPTY);
+    }
     List<RowGroup> groups = rowGroups(table, file.file());
     for (int index = 0; index < groups.size(); index++) {
       RowGroup group = groups.get(index);

@@ -52,7 +52,7 @@ public record ParquetFile(List<RowGroup> rowGroups, long heapBytes) {
         tail.orRead(
             file, rowGroups.stream().flatMap(group -> group.indexExtents().stream()).toList());
     rowGroups.forEach(group -> group.keepIndexes(indexes));
-    ParquetResources.of(file).tails.keep(file, tail, tailBytes);
+    ParquetResources.of(file).tails.keepIfSmall(file, tail, tailBytes);
     return new ParquetFile(
         rowGroups,
         footer.checksums().heapBytes()

@@ -33,9 +33,15 @@ final class RecentTails {
             .build();
   }
 
+  void keepIfSmall(InputFile file, ByteRanges tail, int length) {
+    if (file.getLength() <= MAX_FILE_BYTES) {
+      keep(file, tail, length);
+    }
+  }
+
   void keep(InputFile file, ByteRanges tail, int length) {
     long end = file.getLength();
-    if (maxBytes > 0 && end <= MAX_FILE_BYTES) {
+    if (maxBytes > 0) {
       byLocation.put(
           file.location(),
           tail.source(new ByteRanges.Extent(Math.max(0, end - length), end)).readAllBytes());

@@ -101,6 +101,18 @@ public final class RowGroupSearch {
     return columns.values().stream().mapToLong(SearchedColumn::workingBytes).max().orElse(0);
   }
 
+  /** Answers by the statistics alone. {@code columnOf} is as for {@link #find}. */
+  public boolean mayMatch(
+      Condition condition, Function<Condition.Test, Optional<StoredColumn>> columnOf) {
+    return condition.mayHold(
+        test ->
+            columnOf
+                .apply(test)
+                .map(columns::get)
+                .map(column -> column.mayPassByStatistics(test.test()))
+                .orElse(true));
+  }
+
   /**
    * Returns the rows that may match, counted from the group's start.
    *

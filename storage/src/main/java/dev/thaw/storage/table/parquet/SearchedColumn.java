@@ -80,6 +80,17 @@ record SearchedColumn(
     return chunk.getMeta_data().getTotal_compressed_size();
   }
 
+  boolean mayPassByStatistics(ValueTest test) {
+    Statistics known = chunk.getMeta_data().getStatistics();
+    return known == null
+        || column.mayPass(
+            test,
+            known.isSetNull_count() ? known.getNull_count() : null,
+            rows,
+            bound(known.min_value),
+            bound(known.max_value));
+  }
+
   Reading newReading() {
     return new Reading();
   }
@@ -127,17 +138,6 @@ record SearchedColumn(
         case PAGE_INDEX -> inPagesThatMayPass(test, among);
         case VALUES -> passing(test, inPagesThatMayPass(test, among));
       };
-    }
-
-    private boolean mayPassByStatistics(ValueTest test) {
-      Statistics known = chunk.getMeta_data().getStatistics();
-      return known == null
-          || column.mayPass(
-              test,
-              known.isSetNull_count() ? known.getNull_count() : null,
-              rows,
-              bound(known.min_value),
-              bound(known.max_value));
     }
 
     private boolean mayPassByBloomFilter(ValueTest test) {

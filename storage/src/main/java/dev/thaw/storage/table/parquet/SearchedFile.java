@@ -30,6 +30,7 @@ public record SearchedFile(List<RowGroupSearch> rowGroups) {
     int tailBytes = ParquetFile.tailBytes(file);
     ByteRanges tail = ParquetFooter.tail(file, tailBytes);
     ParquetFooter footer = ParquetFooter.read(file, tail).requireRows(data.recordCount());
+    // The same bytes are needed next to open the file for its records.
     ParquetResources.of(file).tails.keep(file, tail, tailBytes);
     foreignIds.removeFrom(footer.metadata());
     Map<Integer, LeafColumn> leaves = SchemaWalk.leavesOf(footer.metadata().getSchema());
