@@ -70,6 +70,16 @@ public final class LeafCursor {
     }
   }
 
+  public void skipRows(long rows) {
+    if (page.maxRepetition == 0) {
+      skip(rows);
+      return;
+    }
+    for (long row = 0; row < rows; row++) {
+      skipRow();
+    }
+  }
+
   public void skipRow() {
     do {
       take();

@@ -89,9 +89,8 @@ public final class ValueRebuilder {
     }
     current = forms.computeIfAbsent(form, this::bind);
     for (OpenColumn column : current.columns) {
-      for (; column.row < row; column.row++) {
-        column.cursor.skipRow();
-      }
+      column.cursor.skipRows(row - column.row);
+      column.row = row;
     }
     out.cursors = current.cursors;
   }

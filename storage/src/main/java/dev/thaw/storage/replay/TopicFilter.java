@@ -38,7 +38,10 @@ public final class TopicFilter {
   private final FilterService service;
   private final Cache<List<Object>, BoundFilter> bound =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_VERSIONS).build();
-  private volatile boolean hasFoundFields;
+  
+  /** Has true once every field was found with the table, and false once without: a column's name need not be a field's. */
+  private final Set<Boolean> foundFieldsIn = ConcurrentHashMap.newKeySet();
+
   private @Nullable CompletableFuture<?> lastCheck;
   private long lastCheckBegan;
   private @Nullable Hot hot;
@@ -54,17 +57,10 @@ public final class TopicFilter {
 
   /** Fails, and says why, if the filter names a field that the source does not have. */
   public synchronized CompletableFuture<?> check() {
-    if (lastCheck == null
-        || (lastCheck.isDone()
-            && System.nanoTime() - lastCheckBegan > CHECK_AGAIN_AFTER.toNanos()
-            && (!hasFoundFields || lastCheck.isCompletedExceptionally()))) {
+    if (lastCheck == null || (lastCheck.isDone() && System.nanoTime() - lastCheckBegan > CHECK_AGAIN_AFTER.toNanos() && (foundFieldsIn.isEmpty() || lastCheck.isCompletedExceptionally()))) {
       lastCheckBegan = System.nanoTime();
-      lastCheck =
-          settings
-              .table()
-              .map(table -> service.replay.track(table).firstLoad())
-              .orElse(completedFuture(true))
-              .thenRunAsync(this::checkedFilter, service.checkers);
+      lastCheck = settings.table().map(table -> service.replay.track(table).firstLoad()).orElse(completedFuture(true))
+          .thenRunAsync(this::checkedFilter, service.checkers);
     }
     return lastCheck;
   }
@@ -119,17 +115,14 @@ public final class TopicFilter {
 
   /** Blocks for samples until every field has been found once. */
   private BoundFilter checkedFilter() {
-    Optional<TableLoader> loader = settings.table().map(service.replay::track);
-    Optional<ReplaySnapshot> snapshot =
-        loader.flatMap(
-            table ->
-                table
-                    .current()
-                    .or(() -> table.mayBeStale() ? table.refresh().join() : Optional.empty()));
-    BoundFilter filter = boundTo(snapshot.map(found -> found.contents().table()));
-    if (hasFoundFields) {
-      return filter;
+    // Hot records can be filtered while the catalog is down. A cold read reports that itself.
+    Optional<ReplaySnapshot> snapshot = settings.table().map(service.replay::track)
+        .flatMap(table -> table.firstLoad().thenApply(tried -> table.current()).join());
+    if (snapshot.isEmpty() && settings.isOverTable()) {
+      throw new IllegalStateException("table %s cannot be loaded".formatted(settings.table().orElseThrow().id()));
     }
+    BoundFilter filter = boundTo(snapshot.map(found -> found.contents().table()));
+    if (foundFieldsIn.contains(snapshot.isPresent())) { return filter; }
     FieldCheck check = new FieldCheck(filter);
     for (Supplier<List<KafkaRecord>> sample :
         new SourceSamples(settings, service, snapshot).newestFirst()) {
@@ -141,7 +134,7 @@ public final class TopicFilter {
     if (mistake.isPresent() && check.hasSeenRecords()) {
       throw new WrongFilterException(mistake.get());
     }
-    hasFoundFields = mistake.isEmpty();
+    if (mistake.isEmpty()) { foundFieldsIn.add(snapshot.isPresent()); }
     return filter;
   }
 }

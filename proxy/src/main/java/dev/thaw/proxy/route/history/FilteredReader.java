@@ -17,6 +17,7 @@ import dev.thaw.storage.replay.TopicFilter;
 import dev.thaw.storage.replay.settings.FilterSettings;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.Map;
+import java.util.concurrent.TimeoutException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.apache.kafka.common.TopicPartition;
@@ -35,7 +36,7 @@ import org.apache.kafka.common.requests.ListOffsetsRequest;
  */
 public record FilteredReader(
     RouteContext context, FilteredTopic topic, Map<TopicPartition, Long> checkedEnds) {
-  /** Kafka can drop an offset between any two looks at it. */
+  /** Kafka can drop an offset between any two looks at it, and a broker can be slow. */
   private static final int MAX_TRIES = 4;
 
   /** Clients use a reply's log start only for a metric, and finding it can take a table. */
@@ -234,6 +235,7 @@ public record FilteredReader(
               partition.partition(),
               offset,
               share.options(CodecChooser.configured(topic.compression(), share.client())))
+          .exceptionallyCompose(failure -> ErrorCauses.isA(TimeoutException.class, failure) ? completedFuture(Optional.empty()) : failedFuture(failure))
           .thenCompose(found -> found.map(read -> withEnd(read, bounds)).orElseGet(this::again));
     }
 

@@ -94,29 +94,25 @@ public final class FileSearch {
             .contains(Math.toIntExact(data.pos()));
   }
 
-  /** Returns the row groups of a Parquet file that have rows. */
-  public List<RowGroupSearch> rowGroups(IndexedFile file) {
-    return caches
-        .footers
-        .get(
-            new SearchCaches.Key(filter, file.location()),
-            () ->
-                SearchedFile.open(
-                    io,
-                    file.file(),
-                    reader.foreignIds(),
-                    stored,
-                    filter.proof.map(TypedRowsProof::counted).orElse(Set.of())))
-        .rowGroups();
+  /** Opens a Parquet file. */
+  public SearchedFile open(IndexedFile file) {
+    return caches.footers.get(
+        new SearchCaches.Key(filter, file.location()),
+        () ->
+            SearchedFile.open(
+                io,
+                file.file(),
+                reader.foreignIds(),
+                stored,
+                filter.proof.map(TypedRowsProof::counted).orElse(Set.of()),
+                filter.condition(),
+                this::columnsOf));
   }
 
-  /** Answers by the footer alone. */
-  public boolean mayMatch(RowGroupSearch group) {
-    boolean isTyped = isTyped(group::nulls, group.rows());
-    return group.mayMatch(filter.condition(), test -> columnOf(test, isTyped));
-  }
-
-  public Candidates find(RowGroupSearch group) {
+  public Candidates find(SearchedFile file, RowGroupSearch group) {
+    if (file.ruledOut().contains(group)) {
+      return new Candidates(new RoaringBitmap(), filter.condition());
+    }
     boolean isTyped = isTyped(group::nulls, group.rows());
     boolean isArchive = filter.kind == SourceTable.Kind.ARCHIVE;
     // A row that could not be decoded has nulls, but matches no test of its fields.
@@ -135,7 +131,7 @@ public final class FileSearch {
                                     .orElseThrow()
                                     .mayHaveErrors(group::nulls, group.rows())));
     return new Candidates(
-        group.find(filter.condition(), test -> columnOf(test, isTyped), isArchive),
+        group.find(filter.condition(), columnsOf(group), isArchive),
         isExact ? filter.byRecord : filter.condition());
   }
 
@@ -178,11 +174,12 @@ public final class FileSearch {
     if (stored.isEmpty() || file.file().format() != FileFormat.PARQUET) {
       return List.of(split);
     }
+    SearchedFile opened = open(file);
     List<RowGroupSearch> groups =
-        rowGroups(file).stream().filter(group -> split.contains(group.start())).toList();
+        opened.rowGroups().stream().filter(group -> split.contains(group.start())).toList();
     List<Range> ruledOut =
         groups.stream()
-            .filter(group -> find(group).rows().isEmpty())
+            .filter(group -> find(opened, group).rows().isEmpty())
             .map(group -> new Range(group.start(), group.start() + group.length()))
             .toList();
     return split.without(ruledOut).stream()
@@ -264,6 +261,11 @@ public final class FileSearch {
       StoredColumn column, @Nullable Map<Integer, ByteBuffer> bounds) {
     ByteBuffer bound = bounds == null ? null : bounds.get(column.fieldId());
     return bound == null ? null : column.ofBound(bound);
+  }
+
+  private Function<Condition.Test, Optional<StoredColumn>> columnsOf(RowGroupSearch group) {
+    boolean isTyped = isTyped(group::nulls, group.rows());
+    return test -> columnOf(test, isTyped);
   }
 
   private boolean isTyped(IntFunction<@Nullable Long> nulls, long rows) {

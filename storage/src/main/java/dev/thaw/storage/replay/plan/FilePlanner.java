@@ -18,6 +18,7 @@ import dev.thaw.storage.table.parquet.ForeignIds;
 import dev.thaw.storage.table.parquet.ParquetFile;
 import dev.thaw.storage.table.parquet.RowGroup;
 import dev.thaw.storage.table.parquet.RowGroupSearch;
+import dev.thaw.storage.table.parquet.SearchedFile;
 import dev.thaw.storage.threads.LoadOnceCache;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -143,10 +144,8 @@ public final class FilePlanner implements AutoCloseable {
     Range rows = file.sortedRows().orElseThrow();
     List<OffsetNode> nodes = new ArrayList<>();
     List<ColumnBounds> unmixed = new ArrayList<>();
-    if (table
-        .search()
-        .filter(search -> search.rowGroups(file.file()).stream().noneMatch(search::mayMatch))
-        .isPresent()) {
+    Optional<SearchedFile> searched = table.search().map(search -> search.open(file.file()));
+    if (searched.filter(found -> !found.mayMatch()).isPresent()) {
       return Optional.of(Subtree.EMPTY);
     }
     List<RowGroup> groups = rowGroups(table, file.file());
@@ -157,7 +156,9 @@ public final class FilePlanner implements AutoCloseable {
               .source()
               .offsets(file.file(), partition, group.rows(), group.offsets())
               .within(file.offsets());
-      if (!group.within(rows).isEmpty() && !offsets.isEmpty()) {
+      if (!group.within(rows).isEmpty()
+          && !offsets.isEmpty()
+          && (searched.isEmpty() || searched.get().mayMatch(index))) {
         nodes.add(
             branchOf(
                 FileSplit.of(table, file.file(), group),
@@ -233,9 +234,10 @@ public final class FilePlanner implements AutoCloseable {
     }
 
     private FileSearch.Candidates find(FileSearch search) {
-      RowGroupSearch group = search.rowGroups(file.file()).get(index);
+      SearchedFile opened = search.open(file.file());
+      RowGroupSearch group = opened.rowGroups().get(index);
       try (MemoryBudget.Reservation memory = cache.reserve(group.workingBytes())) {
-        return search.find(group);
+        return search.find(opened, group);
       }
     }
 

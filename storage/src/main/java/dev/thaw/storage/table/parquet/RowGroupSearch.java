@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.iceberg.io.InputFile;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.Statistics;
@@ -22,9 +23,9 @@ import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Finds the rows of one row group that may match a condition, with as little reading as it can.
- * Statistics come first, then Bloom filters, then the page indexes. Only pages that are left are
- * read, and each test sees only the rows that earlier ones have passed. It is thread-safe, and
- * blocks.
+ * Statistics and Bloom filters can rule out the whole group, and page indexes parts of it. Only
+ * pages that are left are read, and each test sees only the rows that earlier ones have passed. It
+ * is thread-safe, and blocks.
  */
 public final class RowGroupSearch {
   private final long start;
@@ -101,15 +102,37 @@ public final class RowGroupSearch {
     return columns.values().stream().mapToLong(SearchedColumn::workingBytes).max().orElse(0);
   }
 
-  /** Answers by the statistics alone. {@code columnOf} is as for {@link #find}. */
-  public boolean mayMatch(
+  /**
+   * Locates the Bloom filters that {@link #mayMatch} needs. {@code columnOf} is as for {@link
+   * #find}.
+   */
+  Stream<ByteRanges.Extent> bloomFilters(
       Condition condition, Function<Condition.Test, Optional<StoredColumn>> columnOf) {
+    return condition.tests().stream()
+        .flatMap(
+            test ->
+                columnOf
+                    .apply(test)
+                    .map(columns::get)
+                    .flatMap(column -> column.bloomFilter(test.test()))
+                    .stream());
+  }
+
+  /** Answers by the statistics, and by the Bloom filters if their bytes are given. */
+  boolean mayMatch(
+      Condition condition,
+      Function<Condition.Test, Optional<StoredColumn>> columnOf,
+      @Nullable ByteRanges filters) {
     return condition.mayHold(
         test ->
             columnOf
                 .apply(test)
                 .map(columns::get)
-                .map(column -> column.mayPassByStatistics(test.test()))
+                .map(
+                    column ->
+                        column.mayPassByStatistics(test.test())
+                            && (filters == null
+                                || column.mayPassByBloomFilter(test.test(), filters)))
                 .orElse(true));
   }
 
@@ -131,7 +154,8 @@ public final class RowGroupSearch {
                 || columnOf.apply(test).filter(this::lacks).isEmpty();
     Map<StoredColumn, SearchedColumn.Reading> readings = new HashMap<>();
     RoaringBitmap left = RoaringBitmap.bitmapOfRange(0, rows);
-    for (SearchedColumn.Step step : SearchedColumn.Step.values()) {
+    // The page indexes of all columns come before the values of any.
+    for (boolean readsValues : List.of(false, true)) {
       left =
           narrow(
               condition,
@@ -144,7 +168,11 @@ public final class RowGroupSearch {
                           column ->
                               readings.computeIfAbsent(
                                   column, key -> requireNonNull(columns.get(key)).newReading()))
-                      .map(reading -> reading.narrow(step, test.test(), among))
+                      .map(
+                          reading ->
+                              readsValues
+                                  ? reading.passing(test.test(), among)
+                                  : reading.inPagesThatMayPass(test.test(), among))
                       .orElseGet(() -> passesIfMissing.test(test) ? among : new RoaringBitmap()));
     }
     return left;

@@ -1,7 +1,5 @@
 package dev.thaw.storage.table.parquet;
 
-import dev.thaw.codec.batch.LeafCursor;
-import dev.thaw.codec.batch.LeafValues;
 import dev.thaw.storage.condition.SqlValues;
 import dev.thaw.storage.condition.StoredColumn;
 import dev.thaw.storage.condition.ValueTest;
@@ -10,7 +8,6 @@ import dev.thaw.storage.table.parquet.ByteRanges.Extent;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -23,9 +20,7 @@ import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Type;
 import org.apache.parquet.format.Util;
 import org.jspecify.annotations.Nullable;
-import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
-import org.roaringbitmap.RoaringBitmapWriter;
 
 /** One column of one row group, which can tell which rows pass a test. It is immutable. */
 record SearchedColumn(
@@ -35,13 +30,6 @@ record SearchedColumn(
     long rows,
     LeafColumn leaf,
     StoredColumn column) {
-  /** The ways to rule out rows, the cheapest first. */
-  enum Step {
-    STATISTICS,
-    BLOOM_FILTER,
-    PAGE_INDEX,
-    VALUES
-  }
 
   /** Returns nothing unless the file stores the column as Iceberg does. */
   static Optional<SearchedColumn> of(
@@ -115,61 +103,49 @@ record SearchedColumn(
   }
 
   private Object number(long stored) {
-    return column.ofNumber(
-        leaf.type() == Type.FLOAT
-            ? Double.doubleToLongBits(Float.intBitsToFloat((int) stored))
-            : stored);
+    return column.ofNumber(leaf.type() == Type.FLOAT ? SlotTest.widened(stored) : stored);
   }
 
-  /** One search's use of the column. It reads the filter and the indexes at most once. */
+  /** Locates the column's Bloom filter, if it has one that can help with the test. */
+  Optional<Extent> bloomFilter(ValueTest test) {
+    TypeID type = column.type().typeId();
+    boolean isHashedAsIs =
+        leaf.isBinary()
+            || (!column.isRecordTime() && (type == TypeID.INTEGER || type == TypeID.LONG));
+    return test.isEquality() && isHashedAsIs && mayPassByStatistics(test)
+        ? StoredBloomFilter.extent(chunk.getMeta_data(), checksums)
+        : Optional.empty();
+  }
+
+  /** {@code filters} must have the bytes of {@link #bloomFilter}. */
+  boolean mayPassByBloomFilter(ValueTest test, ByteRanges filters) {
+    Object example = SqlValues.exampleOf(column.type());
+    return bloomFilter(test)
+        .flatMap(extent -> StoredBloomFilter.of(filters.source(extent), checksums))
+        .map(
+            filter ->
+                test.literals().stream()
+                    .anyMatch(literal -> mayHave(filter, literal.formFor(example))))
+        .orElse(true);
+  }
+
+  private boolean mayHave(StoredBloomFilter in, @Nullable Object value) {
+    if (value instanceof Long number) {
+      return leaf.type() == Type.INT32
+          ? in.mightContain(number.intValue())
+          : in.mightContain(number.longValue());
+    }
+    return value instanceof ByteBuffer bytes && in.mightContain(ByteBuffers.toByteArray(bytes));
+  }
+
+  /** One search's use of the column's pages. It reads their indexes at most once. */
   final class Reading {
     private final ColumnPages pages = pages();
     private @Nullable ColumnIndex bounds;
     private boolean hasIndexes;
-    private @Nullable StoredBloomFilter filter;
-    private boolean hasFilter;
 
-    /** Returns those of the rows that may pass. After {@link Step#VALUES}, they do pass. */
-    RoaringBitmap narrow(Step step, ValueTest test, RoaringBitmap among) {
-      return switch (step) {
-        case STATISTICS -> mayPassByStatistics(test) ? among : new RoaringBitmap();
-        case BLOOM_FILTER ->
-            mayPassByStatistics(test) && mayPassByBloomFilter(test) ? among : new RoaringBitmap();
-        case PAGE_INDEX -> inPagesThatMayPass(test, among);
-        case VALUES -> passing(test, inPagesThatMayPass(test, among));
-      };
-    }
-
-    private boolean mayPassByBloomFilter(ValueTest test) {
-      TypeID type = column.type().typeId();
-      boolean isHashedAsIs =
-          leaf.isBinary()
-              || (!column.isRecordTime() && (type == TypeID.INTEGER || type == TypeID.LONG));
-      if (!test.isEquality() || !isHashedAsIs) {
-        return true;
-      } else if (!hasFilter) {
-        filter = StoredBloomFilter.read(file, chunk.getMeta_data(), checksums).orElse(null);
-        hasFilter = true;
-      }
-      StoredBloomFilter found = filter;
-      Object example = SqlValues.exampleOf(column.type());
-      return found == null
-          || test.literals().stream()
-              .map(literal -> literal.formFor(example))
-              .anyMatch(value -> mayHave(found, value));
-    }
-
-    private boolean mayHave(StoredBloomFilter in, @Nullable Object value) {
-      if (value instanceof Long number) {
-        return leaf.type() == Type.INT32
-            ? in.mightContain(number.intValue())
-            : in.mightContain(number.longValue());
-      }
-      return value instanceof ByteBuffer bytes && in.mightContain(ByteBuffers.toByteArray(bytes));
-    }
-
-    private RoaringBitmap inPagesThatMayPass(ValueTest test, RoaringBitmap among) {
-      if (among.isEmpty() || !mayPassByStatistics(test) || !mayPassByBloomFilter(test)) {
+    RoaringBitmap inPagesThatMayPass(ValueTest test, RoaringBitmap among) {
+      if (among.isEmpty() || !mayPassByStatistics(test)) {
         return new RoaringBitmap();
       }
       readIndexes();
@@ -218,72 +194,19 @@ record SearchedColumn(
       hasIndexes = true;
     }
 
-    private RoaringBitmap passing(ValueTest test, RoaringBitmap among) {
+    /** Returns those of the rows that pass. */
+    RoaringBitmap passing(ValueTest test, RoaringBitmap candidates) {
+      RoaringBitmap among = inPagesThatMayPass(test, candidates);
       if (among.isEmpty()) {
         return among;
       }
-      long from = among.first();
-      long to = among.last() + 1L;
-      RoaringBitmapWriter<RoaringBitmap> passed = RoaringBitmapWriter.writer().get();
+      int from = among.first();
+      int to = among.last() + 1;
       try (ByteRanges bytes =
               ByteRanges.read(file, pages.extents(from, to), ByteRanges.Gaps.AVOID);
           DecodeBuffers buffers = ParquetResources.of(file).takeBuffers()) {
-        PageReader reader = pages.open(bytes, from, to, buffers);
-        SlotTest slots = new SlotTest(reader, test);
-        long next = from;
-        for (PeekableIntIterator wanted = among.getIntIterator(); wanted.hasNext(); ) {
-          int row = wanted.next();
-          reader.cursor().skip(row - next);
-          next = row + 1L;
-          if (slots.nextPasses()) {
-            passed.add(row);
-          }
-        }
+        return new SlotTest(leaf, column, test).run(pages.open(bytes, from, to, buffers), among);
       }
-      return passed.get();
-    }
-  }
-
-  /** Tests a reader's slots, and remembers the answers for the entries of a dictionary. */
-  private final class SlotTest {
-    private static final int REMEMBERED = 1024;
-
-    private final PageReader reader;
-    private final LeafCursor slots;
-    private final ValueTest test;
-    private final long[] entries = new long[REMEMBERED];
-    private final boolean[] answers = new boolean[REMEMBERED];
-
-    SlotTest(PageReader reader, ValueTest test) {
-      this.reader = reader;
-      this.slots = reader.cursor();
-      this.test = test;
-      Arrays.fill(entries, PageReader.NULL);
-    }
-
-    boolean nextPasses() {
-      boolean isNull = slots.isNull();
-      long value = slots.take();
-      if (isNull) {
-        return test.holds(null);
-      } else if (!slots.page.type.hasSlices()) {
-        return test.holds(number(value));
-      } else if (!reader.isInDictionary()) {
-        return passes(value);
-      }
-      int at = LeafValues.start(value) & (REMEMBERED - 1);
-      if (entries[at] != value) {
-        entries[at] = value;
-        answers[at] = passes(value);
-      }
-      return answers[at];
-    }
-
-    private boolean passes(long slice) {
-      return test.holds(
-          column.ofBytes(
-              ByteBuffer.wrap(
-                  slots.page.bytes, LeafValues.start(slice), LeafValues.length(slice))));
     }
   }
 }

@@ -4,9 +4,7 @@ import dev.thaw.storage.table.parquet.ByteRanges.Extent;
 import dev.thaw.storage.table.parquet.ByteRanges.Source;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.List;
 import java.util.Optional;
-import org.apache.iceberg.io.InputFile;
 import org.apache.parquet.column.values.bloomfilter.BlockSplitBloomFilter;
 import org.apache.parquet.format.BloomFilterHeader;
 import org.apache.parquet.format.ColumnMetaData;
@@ -32,18 +30,6 @@ final class StoredBloomFilter {
     return checksums.isPresent() && chunk.getBloom_filter_length() > 0
         ? Optional.of(Extent.of(chunk.getBloom_filter_offset(), chunk.getBloom_filter_length()))
         : Optional.empty();
-  }
-
-  /** Reads a chunk's filter with one request. It blocks. */
-  static Optional<StoredBloomFilter> read(
-      InputFile file, ColumnMetaData chunk, MetadataChecksums checksums) {
-    return extent(chunk, checksums)
-        .flatMap(
-            extent -> {
-              try (ByteRanges bytes = ByteRanges.read(file, List.of(extent))) {
-                return of(bytes.source(extent), checksums);
-              }
-            });
   }
 
   /** Copies a filter from the bytes of its {@link #extent}. */

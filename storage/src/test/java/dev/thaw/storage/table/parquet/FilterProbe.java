@@ -28,7 +28,14 @@ public final class FilterProbe {
                 group.getColumns().stream()
                     .map(chunk -> chunk.getMeta_data())
                     .filter(chunk -> String.join(".", chunk.getPath_in_schema()).equals(path))
-                    .map(chunk -> StoredBloomFilter.read(file, chunk, footer.checksums()))
+                    .map(
+                        chunk ->
+                            StoredBloomFilter.extent(chunk, footer.checksums())
+                                .flatMap(
+                                    extent ->
+                                        StoredBloomFilter.of(
+                                            ByteRanges.read(file, List.of(extent)).source(extent),
+                                            footer.checksums())))
                     .map(filter -> new FilterProbe(group.getNum_rows(), filter)))
         .toList();
   }
