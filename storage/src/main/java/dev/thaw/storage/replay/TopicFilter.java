@@ -38,8 +38,11 @@ public final class TopicFilter {
   private final FilterService service;
   private final Cache<List<Object>, BoundFilter> bound =
       Caffeine.newBuilder().executor(Runnable::run).maximumSize(MAX_VERSIONS).build();
-  
-  /** Has true once every field was found with the table, and false once without: a column's name need not be a field's. */
+
+  /**
+   * Has true once every field was found with the table, and false once without: a column's name
+   * need not be a field's.
+   */
   private final Set<Boolean> foundFieldsIn = ConcurrentHashMap.newKeySet();
 
   private @Nullable CompletableFuture<?> lastCheck;
@@ -57,10 +60,17 @@ public final class TopicFilter {
 
   /** Fails, and says why, if the filter names a field that the source does not have. */
   public synchronized CompletableFuture<?> check() {
-    if (lastCheck == null || (lastCheck.isDone() && System.nanoTime() - lastCheckBegan > CHECK_AGAIN_AFTER.toNanos() && (foundFieldsIn.isEmpty() || lastCheck.isCompletedExceptionally()))) {
+    if (lastCheck == null
+        || (lastCheck.isDone()
+            && System.nanoTime() - lastCheckBegan > CHECK_AGAIN_AFTER.toNanos()
+            && (foundFieldsIn.isEmpty() || lastCheck.isCompletedExceptionally()))) {
       lastCheckBegan = System.nanoTime();
-      lastCheck = settings.table().map(table -> service.replay.track(table).firstLoad()).orElse(completedFuture(true))
-          .thenRunAsync(this::checkedFilter, service.checkers);
+      lastCheck =
+          settings
+              .table()
+              .map(table -> service.replay.track(table).firstLoad())
+              .orElse(completedFuture(true))
+              .thenRunAsync(this::checkedFilter, service.checkers);
     }
     return lastCheck;
   }
@@ -116,13 +126,19 @@ public final class TopicFilter {
   /** Blocks for samples until every field has been found once. */
   private BoundFilter checkedFilter() {
     // Hot records can be filtered while the catalog is down. A cold read reports that itself.
-    Optional<ReplaySnapshot> snapshot = settings.table().map(service.replay::track)
-        .flatMap(table -> table.firstLoad().thenApply(tried -> table.current()).join());
+    Optional<ReplaySnapshot> snapshot =
+        settings
+            .table()
+            .map(service.replay::track)
+            .flatMap(table -> table.firstLoad().thenApply(tried -> table.current()).join());
     if (snapshot.isEmpty() && settings.isOverTable()) {
-      throw new IllegalStateException("table %s cannot be loaded".formatted(settings.table().orElseThrow().id()));
+      throw new IllegalStateException(
+          "table %s cannot be loaded".formatted(settings.table().orElseThrow().id()));
     }
     BoundFilter filter = boundTo(snapshot.map(found -> found.contents().table()));
-    if (foundFieldsIn.contains(snapshot.isPresent())) { return filter; }
+    if (foundFieldsIn.contains(snapshot.isPresent())) {
+      return filter;
+    }
     FieldCheck check = new FieldCheck(filter);
     for (Supplier<List<KafkaRecord>> sample :
         new SourceSamples(settings, service, snapshot).newestFirst()) {
@@ -134,7 +150,9 @@ public final class TopicFilter {
     if (mistake.isPresent() && check.hasSeenRecords()) {
       throw new WrongFilterException(mistake.get());
     }
-    if (mistake.isEmpty()) { foundFieldsIn.add(snapshot.isPresent()); }
+    if (mistake.isEmpty()) {
+      foundFieldsIn.add(snapshot.isPresent());
+    }
     return filter;
   }
 }
