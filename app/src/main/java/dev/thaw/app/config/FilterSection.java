@@ -91,7 +91,7 @@ final class FilterSection {
             name,
             source,
             where,
-            entry.present("select").map(value -> select(value, formats)),
+            entry.present("select").map(given -> select(entry.require("select"), formats)),
             formats);
     try {
       TopicRules.requireFormat(topic.filter());

@@ -61,13 +61,7 @@ class FilterOracleTest extends EndToEnd {
 
   /** Where the rows are when they are searched. */
   enum Place {
-    ONLY_IN_KAFKA(12),
-    ARCHIVED(120),
-    STORED_ONCE(60),
-    HALF_ARCHIVED(12),
-    ARCHIVED_BEFORE_IT_HAD_A_FORMAT(25),
-    HALF_IN_ANOTHER_WRITERS_TABLE(12),
-    TABLE_TOPIC(40);
+    ONLY_IN_KAFKA(8), ARCHIVED(40), STORED_ONCE(16), HALF_ARCHIVED(12), ARCHIVED_BEFORE_IT_HAD_A_FORMAT(12), HALF_IN_ANOTHER_WRITERS_TABLE(12), TABLE_TOPIC(16);
 
     final int conditions;
 

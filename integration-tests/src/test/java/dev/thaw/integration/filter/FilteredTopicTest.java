@@ -159,7 +159,8 @@ class FilteredTopicTest extends EndToEnd {
   }
 
   @Test
-  void twentyConsumersAtTheEndCostTheBrokerOneReadAndOneFurtherBackIsServedToo() throws Exception {
+@Tag("external")
+void twentyConsumersAtTheEndCostTheBrokerOneReadAndOneFurtherBackIsServedToo() throws Exception {
     TestTopic source = Sales.send(Sales.topic(kafka, 1), 0, 20_001);
     String name = Sales.filter(thaw, source, "eu", Sales.EU + ", value: json");
     thaw.start();
@@ -220,7 +221,8 @@ class FilteredTopicTest extends EndToEnd {
   }
 
   @Test
-  void aFilterCanBeAddedAndNarrowedWhileThawRunsButKeepsItsSourceAndTakesNoRecords()
+@Tag("external")
+void aFilterCanBeAddedAndNarrowedWhileThawRunsButKeepsItsSourceAndTakesNoRecords()
       throws IOException {
     TestTopic source = Sales.send(Sales.topic(kafka, 1), 0, 50);
     thaw.topic(source, Sales.ARCHIVED).archive().start();

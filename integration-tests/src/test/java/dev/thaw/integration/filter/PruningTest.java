@@ -83,7 +83,11 @@ class PruningTest {
     List<String> byScanning = read("--where", "kafka_key like '%wanted'");
     long withWholeColumn = thaw.faults.dataBytes();
 
-    assertThat(read("--key", "wanted")).isEqualTo(byScanning).singleElement().asString().startsWith("{\"id\":12345,");
+    assertThat(read("--key", "wanted"))
+        .isEqualTo(byScanning)
+        .singleElement()
+        .asString()
+        .startsWith("{\"id\":12345,");
     assertThat(thaw.faults.dataBytes()).isLessThan(withWholeColumn - keyBytes / 2);
   }
 
@@ -92,7 +96,7 @@ class PruningTest {
     for (List<String> options :
         List.of(
             List.of("--where", "id between 30000 and 30099"),
-            List.of("--from", "1970-01-01T08:20:00Z", "--until", "1970-01-01T08:21:40Z"))) {
+            List.of("--where", "kafka_timestamp between '1970-01-01 08:20:00' and '1970-01-01 08:21:39'"))) {
       assertThat(read(options.toArray(String[]::new))).hasSize(100);
       assertThat(Set.copyOf(thaw.faults.opened(".parquet"))).as("%s", options).hasSize(1);
       assertThat(thaw.faults.dataBytes()).as("%s", options).isLessThan(tableBytes / 20);

@@ -9,6 +9,7 @@ import dev.thaw.proxy.route.served.CodecChooser;
 import dev.thaw.proxy.route.served.FilteredTopic;
 import dev.thaw.proxy.route.served.RouteContext;
 import dev.thaw.proxy.route.served.ServedTopic;
+import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.replay.ColdBatches;
 import dev.thaw.storage.replay.OffsetAndTimestamp;
@@ -17,9 +18,9 @@ import dev.thaw.storage.replay.TopicFilter;
 import dev.thaw.storage.replay.settings.FilterSettings;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.Map;
-import java.util.concurrent.TimeoutException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.requests.ListOffsetsRequest;
@@ -235,7 +236,11 @@ public record FilteredReader(
               partition.partition(),
               offset,
               share.options(CodecChooser.configured(topic.compression(), share.client())))
-          .exceptionallyCompose(failure -> ErrorCauses.isA(TimeoutException.class, failure) ? completedFuture(Optional.empty()) : failedFuture(failure))
+          .exceptionallyCompose(
+              failure ->
+                  ErrorCauses.isA(TimeoutException.class, failure)
+                      ? completedFuture(Optional.empty())
+                      : failedFuture(failure))
           .thenCompose(found -> found.map(read -> withEnd(read, bounds)).orElseGet(this::again));
     }
 
