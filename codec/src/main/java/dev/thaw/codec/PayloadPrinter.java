@@ -1,7 +1,5 @@
 package dev.thaw.codec;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.thaw.codec.columns.mapping.FieldPath;
 import dev.thaw.codec.columns.table.KeptSchemas;
 import dev.thaw.codec.format.EncodedRecord;
@@ -14,6 +12,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.kafka.common.utils.Utils;
 
 /** Writes a topic's keys, or its values, as text for people. For one thread. */
 public final class PayloadPrinter {
@@ -46,10 +45,8 @@ public final class PayloadPrinter {
       Object value = decoder.decode(record).value();
       if (format == PayloadFormat.JSON) {
         // Valid JSON has these only between its tokens, and the rest stays as it was written.
-        return Optional.of(
-            new Text(
-                UTF_8.decode(bytes.duplicate()).toString().replaceAll("^\uFEFF|[\r\n\t]", ""),
-                true));
+        String text = Utils.utf8(bytes).replace("\n", "").replace("\r", "").replace("\t", "");
+        return Optional.of(new Text(text.startsWith("\uFEFF") ? text.substring(1) : text, true));
       }
       return Optional.of(
           value == null

@@ -26,16 +26,23 @@ final class RecordPrinter {
   private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}&&[^\t]]");
 
   private final String topic;
+  private final boolean valuesHaveSchemas;
   private final PayloadPrinter keys;
   private final PayloadPrinter values;
 
   RecordPrinter(FilterSettings filter, SchemaRegistry registry) {
     this.topic = filter.source();
+    this.valuesHaveSchemas = filter.formats().value().format().hasSchema();
     this.keys = new PayloadPrinter(FieldPath.Root.KEY, filter.formats().key(), registry);
     this.values = new PayloadPrinter(FieldPath.Root.VALUE, filter.formats().value(), registry);
   }
 
   String value(KafkaRecord record) {
+    ByteBuffer bytes = record.value();
+    // Decoding would give the same line, and takes most of the time of a long dump.
+    if (bytes != null && !valuesHaveSchemas && isPrintableAscii(bytes)) {
+      return Utils.utf8(bytes);
+    }
     JsonNode value = node(values.decode(encoded(record)), record.value());
     return escaped(value.isTextual() ? value.textValue() : value.toString());
   }
@@ -80,7 +87,19 @@ final class RecordPrinter {
         : nodes.objectNode().put("base64", all);
   }
 
+  private static boolean isPrintableAscii(ByteBuffer bytes) {
+    for (int i = bytes.position(); i < bytes.limit(); i++) {
+      if (bytes.get(i) < ' ' || bytes.get(i) > '~') {
+        return false;
+      }
+    }
+    return true;
+  }
+
   private static String escaped(String text) {
+    if (text.chars().noneMatch(Character::isISOControl)) {
+      return text;
+    }
     return CONTROL
         .matcher(text)
         .replaceAll(

@@ -61,7 +61,14 @@ class FilterOracleTest extends EndToEnd {
 
   /** Where the rows are when they are searched. */
   enum Place {
-    ONLY_IN_KAFKA(8), ARCHIVED(40), STORED_ONCE(16), HALF_ARCHIVED(12), ARCHIVED_BEFORE_IT_HAD_A_FORMAT(12), HALF_IN_ANOTHER_WRITERS_TABLE(12), TABLE_TOPIC(16);
+    ONLY_IN_KAFKA(8),
+    ARCHIVED(40),
+    STORED_ONCE(16),
+    HALF_ARCHIVED(12),
+    ARCHIVED_BEFORE_IT_HAD_A_FORMAT(12),
+    ARCHIVED_WITH_ONE_COLUMN_AT_FIRST(12),
+    HALF_IN_ANOTHER_WRITERS_TABLE(12),
+    TABLE_TOPIC(16);
 
     final int conditions;
 
@@ -142,11 +149,13 @@ class FilterOracleTest extends EndToEnd {
         archiveInSteps(rows, topic, JSON + TestThaw.TRIM, ROWS / 2);
         rows.send(topic, ROWS / 2, ROWS);
       }
-      case ARCHIVED_BEFORE_IT_HAD_A_FORMAT -> {
-        archiveInSteps(rows, topic, TestThaw.TRIM, ROWS / 2);
-        rows.send(topic, ROWS / 2, ROWS);
-        thaw.reconfigure().topic(topic, JSON + TestThaw.TRIM).archive();
-      }
+      case ARCHIVED_BEFORE_IT_HAD_A_FORMAT -> archiveAndReconfigure(rows, topic, "", JSON);
+      case ARCHIVED_WITH_ONE_COLUMN_AT_FIRST ->
+          archiveAndReconfigure(
+              rows,
+              topic,
+              JSON + "columns: {n: value.id}, ",
+              "value: {format: json, other-fields: true}, columns: {id: long, n: value.id}, ");
       case HALF_IN_ANOTHER_WRITERS_TABLE -> {
         rows.send(topic, 0, ROWS);
         copyToTable(rows.orders.subList(0, ROWS / 2));
@@ -172,6 +181,13 @@ class FilterOracleTest extends EndToEnd {
       }
     }
     return topic.name();
+  }
+
+  private void archiveAndReconfigure(
+      RandomOrders rows, TestTopic topic, String before, String after) {
+    archiveInSteps(rows, topic, before + TestThaw.TRIM, ROWS / 2);
+    rows.send(topic, ROWS / 2, ROWS);
+    thaw.reconfigure().topic(topic, after + TestThaw.TRIM).archive();
   }
 
   /** Makes several files with small row groups and pages, and erases some rows. */

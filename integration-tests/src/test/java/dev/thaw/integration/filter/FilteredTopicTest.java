@@ -8,6 +8,7 @@ import static org.awaitility.Awaitility.await;
 import dev.thaw.app.config.LiveConfig;
 import dev.thaw.integration.support.EndToEnd;
 import dev.thaw.integration.support.Requests;
+import dev.thaw.integration.support.TestRegistry;
 import dev.thaw.integration.support.TestThaw;
 import dev.thaw.testkit.CapturedLogs;
 import dev.thaw.testkit.Clients;
@@ -19,19 +20,23 @@ import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.management.JMException;
 import javax.management.ObjectName;
 import org.apache.iceberg.DataFile;
+import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.message.ProduceResponseData;
 import org.apache.kafka.common.message.SaslHandshakeRequestData;
@@ -41,6 +46,7 @@ import org.apache.kafka.common.record.internal.MemoryRecords;
 import org.apache.kafka.common.record.internal.SimpleRecord;
 import org.apache.kafka.common.requests.ListOffsetsRequest;
 import org.apache.kafka.common.utils.Utils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a consumer sees of a filtered topic. */
@@ -159,8 +165,8 @@ class FilteredTopicTest extends EndToEnd {
   }
 
   @Test
-@Tag("external")
-void twentyConsumersAtTheEndCostTheBrokerOneReadAndOneFurtherBackIsServedToo() throws Exception {
+  @Tag("external")
+  void twentyConsumersAtTheEndCostTheBrokerOneReadAndOneFurtherBackIsServedToo() throws Exception {
     TestTopic source = Sales.send(Sales.topic(kafka, 1), 0, 20_001);
     String name = Sales.filter(thaw, source, "eu", Sales.EU + ", value: json");
     thaw.start();
@@ -221,8 +227,8 @@ void twentyConsumersAtTheEndCostTheBrokerOneReadAndOneFurtherBackIsServedToo() t
   }
 
   @Test
-@Tag("external")
-void aFilterCanBeAddedAndNarrowedWhileThawRunsButKeepsItsSourceAndTakesNoRecords()
+  @Tag("external")
+  void aFilterCanBeAddedAndNarrowedWhileThawRunsButKeepsItsSourceAndTakesNoRecords()
       throws IOException {
     TestTopic source = Sales.send(Sales.topic(kafka, 1), 0, 50);
     thaw.topic(source, Sales.ARCHIVED).archive().start();
@@ -309,6 +315,40 @@ void aFilterCanBeAddedAndNarrowedWhileThawRunsButKeepsItsSourceAndTakesNoRecords
     assertThat(Requests.error(firstAnswer(eu, 50))).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
     thaw.faults.heal();
     assertThat(thaw.read(eu)).hasSize(10);
+  }
+
+  @Test
+  void aRecordThatNeedsTheRegistryHoldsUpOnlyItsPartitionAndOneThatTheSourceLacksIsEmpty()
+      throws IOException {
+    TestTopic source = kafka.newTopic("avro", 2);
+    TestTopic filtered = kafka.create(new NewTopic(source.name() + "-odd", 3, (short) 1));
+    BiFunction<Integer, Integer, ProducerRecord<byte[], byte[]>> one =
+        (partition, schema) ->
+            source.record(
+                partition,
+                System.currentTimeMillis(),
+                ByteBuffer.allocate(6).put(TestRegistry.prefix(schema)).put((byte) 2).array());
+    source.send(List.of(one.apply(0, 1), one.apply(1, 1)));
+    try (TestRegistry registry = new TestRegistry(List.of("\"long\"", "\"int\""))) {
+      Sales.filter(
+          thaw.with(registry.config()),
+          source,
+          "odd",
+          "value: avro, where: kafka_value_decoded = 1");
+      assertThat(thaw.start().read(filtered)).hasSize(2);
+
+      registry.isUp = false;
+      source.send(List.of(one.apply(0, 1), one.apply(0, 2), one.apply(0, 1), one.apply(1, 1)));
+      try (Consumer<byte[], byte[]> consumer =
+          Clients.consumer(thaw.bootstrap(), Map.of("auto.offset.reset", "earliest"))) {
+        consumer.assign(filtered.partitions());
+        assertThat(Clients.pollUntil(consumer, seen -> seen.size() == 4))
+            .extracting(SeenRecord::offset)
+            .containsExactlyInAnyOrder(0L, 1L, 0L, 1L);
+        registry.isUp = true;
+        assertThat(SeenRecord.offsets(Clients.readToEnd(consumer))).containsExactly(2L, 3L);
+      }
+    }
   }
 
   private static long brokerBytes(String direction, TestTopic topic) throws JMException {

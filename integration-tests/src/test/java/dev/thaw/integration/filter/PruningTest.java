@@ -96,7 +96,9 @@ class PruningTest {
     for (List<String> options :
         List.of(
             List.of("--where", "id between 30000 and 30099"),
-            List.of("--where", "kafka_timestamp between '1970-01-01 08:20:00' and '1970-01-01 08:21:39'"))) {
+            List.of(
+                "--where",
+                "kafka_timestamp between '1970-01-01 08:20:00' and '1970-01-01 08:21:39'"))) {
       assertThat(read(options.toArray(String[]::new))).hasSize(100);
       assertThat(Set.copyOf(thaw.faults.opened(".parquet"))).as("%s", options).hasSize(1);
       assertThat(thaw.faults.dataBytes()).as("%s", options).isLessThan(tableBytes / 20);

@@ -46,7 +46,11 @@ final class RandomOrders implements AutoCloseable {
   final List<Order> orders = new ArrayList<>();
   private final Connection duckDb = DriverManager.getConnection("jdbc:duckdb:");
 
-  /** The second half has a new field, and fractions where the first has whole numbers. */
+  /**
+   * The second half has a new field, and fractions where the first has whole numbers. Broken
+   * records come in bursts, since a row group that has one is decoded and not searched by its
+   * columns.
+   */
   RandomOrders(Random random, int count) throws SQLException {
     try (Statement setUp = duckDb.createStatement()) {
       setUp.execute(
@@ -65,7 +69,11 @@ final class RandomOrders implements AutoCloseable {
                 START + 1000L * (i + random.nextInt(20)),
                 maybe(random, "k" + random.nextInt(count / 3)),
                 maybe(random, "t" + random.nextInt(3)),
-                kind == 0 ? null : kind == 1 ? Map.of() : fields(random, i, i >= count / 2));
+                kind == 0
+                    ? null
+                    : kind == 1 && i % (count / 4) < count / 24
+                        ? Map.of()
+                        : fields(random, i, i >= count / 2));
         orders.add(order);
         rows.add(row(order));
       }

@@ -49,6 +49,12 @@ public final class TopicDirectory {
           .maximumSize(MAX_TOPICS)
           .expireAfterWrite(Duration.ofSeconds(10))
           .buildAsync();
+  private final AsyncCache<String, Integer> partitions =
+      Caffeine.newBuilder()
+          .executor(Runnable::run)
+          .maximumSize(MAX_TOPICS)
+          .expireAfterWrite(Duration.ofSeconds(1))
+          .buildAsync();
   private @Nullable CompletableFuture<String> clusterId;
 
   public TopicDirectory(Admin admin) {
@@ -104,10 +110,13 @@ public final class TopicDirectory {
     return identity(name, Uuid.ZERO_UUID);
   }
 
-  /** Asks how many partitions the topic has now. */
+  /** Says how many partitions the topic had within the last second. */
   public CompletableFuture<Integer> partitions(String name) {
-    return ask(admin.describeTopics(List.of(name)).allTopicNames(), "describe topic " + name)
-        .thenApply(topics -> requireNonNull(topics.get(name)).partitions().size());
+    return partitions.get(
+        name,
+        (key, ignored) ->
+            ask(admin.describeTopics(List.of(name)).allTopicNames(), "describe topic " + name)
+                .thenApply(topics -> requireNonNull(topics.get(name)).partitions().size()));
   }
 
   /** The result is empty if the brokers do not answer within a second. */

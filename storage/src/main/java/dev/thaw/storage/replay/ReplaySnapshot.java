@@ -117,6 +117,10 @@ public final class ReplaySnapshot {
     return contents.fidelity().exact();
   }
 
+  public int partitions() {
+    return contents.coverage().size();
+  }
+
   public Optional<OffsetCoverage> coverage(int partition) {
     return Optional.ofNullable(contents.coverage().get(partition));
   }

@@ -1,7 +1,9 @@
 package dev.thaw.proxy.route.history;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.thaw.proxy.cluster.LogBounds;
 import dev.thaw.proxy.cluster.StandInTopics;
 import dev.thaw.proxy.route.served.FetchingClient;
 import dev.thaw.proxy.route.served.WirePartition;
@@ -36,7 +38,11 @@ record FilteredHistory(FilteredReader reader) implements TopicHistory {
   @Override
   public CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, ReplyShare share) {
     return ready()
-        .thenCompose(ready -> reader.read(fetch.partition().partition(), fetch.offset(), share))
+        .thenCompose(
+            partitions ->
+                fetch.partition().partition() < partitions
+                    ? reader.read(fetch.partition().partition(), fetch.offset(), share)
+                    : completedFuture(beyondTheSource()))
         .thenApply(
             answer ->
                 answer instanceof ColdAnswer.Records records
@@ -52,8 +58,10 @@ record FilteredHistory(FilteredReader reader) implements TopicHistory {
       int partition, long timestamp, OffsetAndTimestamp hot) {
     return ready()
         .thenCompose(
-            ready -> {
-              if (timestamp == ListOffsetsRequest.MAX_TIMESTAMP) {
+            partitions -> {
+              if (partition >= partitions) {
+                return completedFuture(hot);
+              } else if (timestamp == ListOffsetsRequest.MAX_TIMESTAMP) {
                 return new FilteredTimeSearch(reader, partition).newest();
               }
               return timestamp >= 0
@@ -62,9 +70,15 @@ record FilteredHistory(FilteredReader reader) implements TopicHistory {
             });
   }
 
-  private CompletableFuture<?> ready() {
+  /** A partition that only the stand-in has is empty, until the source gets it too. */
+  private static ColdAnswer beyondTheSource() {
+    return new ColdAnswer.AtEnd(new LogBounds(0, 0, 0), 0, new CompletableFuture<>());
+  }
+
+  /** Completes with the number of the source's partitions. */
+  private CompletableFuture<Integer> ready() {
     return reader.context().standIns().isKnownToBeEmpty(reader.topic().name())
-        ? reader.checkServable()
+        ? reader.checkServable().thenCompose(fits -> reader.partitions())
         : failedFuture(new IllegalStateException(StandInTopics.UNKNOWN));
   }
 

@@ -126,7 +126,7 @@ record TableTopicHistory(
   }
 
   CompletableFuture<Integer> partitions() {
-    return load(false).thenApply(snapshot -> snapshot.contents().coverage().size());
+    return load(false).thenApply(ReplaySnapshot::partitions);
   }
 
   private CompletableFuture<ReplaySnapshot> checkEnd(TopicPartition partition) {

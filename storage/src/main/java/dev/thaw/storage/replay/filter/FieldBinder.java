@@ -10,7 +10,6 @@ import dev.thaw.codec.columns.table.ColumnNames;
 import dev.thaw.codec.columns.table.ColumnReplacement;
 import dev.thaw.codec.columns.table.NameHandover;
 import dev.thaw.codec.columns.table.OwnedColumns;
-import dev.thaw.storage.condition.ConditionException;
 import dev.thaw.storage.condition.FieldName;
 import dev.thaw.storage.condition.Literal;
 import dev.thaw.storage.condition.StoredColumn;
@@ -103,7 +102,7 @@ final class FieldBinder {
     } else if (column.isPresent()) {
       return column.get();
     } else if (kind == SourceTable.Kind.TABLE_TOPIC) {
-      throw unknown(field, names());
+      throw field.error(unknown(field, names()));
     }
     boolean isTime =
         settings.where().tests().stream()
@@ -114,30 +113,32 @@ final class FieldBinder {
     return new BoundField.Untyped(pathInRecord(field.steps()), isTime);
   }
 
-  static ConditionException unknown(FieldName field, Collection<String> known) {
-    return field.error(
-        "there is no column %s. The nearest is %s"
-            .formatted(field, NearestWord.of(field.toString(), known)));
+  static String unknown(FieldName field, Collection<String> known) {
+    return "there is no column %s. The nearest is %s"
+        .formatted(field, NearestWord.of(field.toString(), known));
   }
 
   /** Whether the config may have added the column after rows were archived that have its field. */
   boolean mayBeAddedLater(BoundField.Column column) {
+    // With mapped columns, the value's other fields may have had none for a time.
     return column.path().root() != FieldPath.Root.VALUE
-        || mapped(topName(column.fieldId())).isPresent();
+        || topName(column.fieldId()).equals(ColumnNames.VALUE)
+        || settings.formats().columns().stream().anyMatch(mapped -> !mapped.isInPlace());
   }
 
   /**
-   * Lists the primitive columns outside lists and maps that files have, with where they come from.
+   * Lists the primitive columns outside lists and maps that files have, with where records have
+   * them.
    */
-  Map<Integer, FieldPath.Root> storedLeaves() {
-    Map<Integer, FieldPath.Root> roots = new HashMap<>();
+  Map<Integer, FieldPath> storedLeaves() {
+    Map<Integer, FieldPath> paths = new HashMap<>();
     for (Types.NestedField top : columns.columns()) {
-      FieldPath.Root root = pathInRecord(List.of(top.name())).root();
+      FieldPath path = pathInRecord(List.of(top.name()));
       leavesOf(top)
           .filter(id -> filled.contains(id) && !top.name().equals(ThawLayout.ERROR))
-          .forEach(id -> roots.put(id, root));
+          .forEach(id -> paths.put(id, path));
     }
-    return roots;
+    return paths;
   }
 
   private static Stream<Integer> leavesOf(Types.NestedField field) {
@@ -180,7 +181,9 @@ final class FieldBinder {
             below,
             type,
             stored,
-            kind == SourceTable.Kind.FOREIGN ? pathOfForeign(id, steps) : pathInRecord(steps)));
+            kind == SourceTable.Kind.FOREIGN && mapped(steps.get(0)).isEmpty()
+                ? pathOfForeign(id, steps)
+                : pathInRecord(steps)));
   }
 
   private FieldPath pathOfForeign(int id, List<String> steps) {

@@ -85,7 +85,9 @@ public final class FieldCheck {
                             seen.root() == path.root()
                                 && ColumnNames.isSpelledAlike(
                                     dotted(seen.steps()), dotted(path.steps())))) {
-              throw FieldBinder.unknown(name, names);
+              throw name.error(
+                  FieldBinder.unknown(name, names)
+                      + ". If the field is only rare, give it a type under `columns`");
             }
           });
       filter.condition().requireFit(name -> fitting.contains(name) ? null : examples.get(name));

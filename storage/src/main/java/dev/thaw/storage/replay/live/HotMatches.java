@@ -44,6 +44,14 @@ public final class HotMatches {
 
   private static final Duration PAUSE_AFTER_FAILURE = Duration.ofMillis(500);
 
+  /**
+   * Kafka's consumer keeps a fetch of each paused partition, so further ones are left out instead.
+   */
+  private static final int MAX_PAUSED = 16;
+
+  /** What one poll gave for a partition. With a failure, it ends before the record that failed. */
+  private record Scanned(TopicFollower.Polled matches, Optional<RuntimeException> failure) {}
+
   private record Place(int partition, long offset) {}
 
   /** Completes with the stretch that has the offset, or with nothing if the log lacks it. */
@@ -189,22 +197,23 @@ public final class HotMatches {
       }
       cursors = Map.copyOf(lane);
       cursors.forEach((partition, cursor) -> positions.put(partition, cursor.position));
-      cursors.values().stream()
-          .filter(this::isFarAhead)
-          .forEach(cursor -> paused.add(cursor.partition));
+      List<Integer> ahead =
+          cursors.values().stream()
+              .filter(this::isFarAhead)
+              .map(cursor -> cursor.partition)
+              .sorted()
+              .toList();
+      paused.addAll(ahead.subList(0, Math.min(MAX_PAUSED, ahead.size())));
+      ahead.stream().skip(MAX_PAUSED).forEach(positions::remove);
     }
-    Map<Integer, TopicFollower.Polled> polled = follower.poll(positions, paused);
-    Map<Integer, List<KafkaRecord>> matches = matchesOf(polled);
+    Map<Integer, Scanned> scanned = new HashMap<>();
+    follower
+        .poll(positions, paused)
+        .forEach((partition, polled) -> scanned.put(partition, scan(partition, polled)));
     List<Runnable> answers = new ArrayList<>();
     synchronized (this) {
       cursors.forEach(
-          (partition, cursor) ->
-              advance(
-                  lane,
-                  cursor,
-                  polled.get(partition),
-                  matches.getOrDefault(partition, List.of()),
-                  answers));
+          (partition, cursor) -> advance(lane, cursor, scanned.get(partition), answers));
       cache.shrinkTo(resources.share());
       answer(
           (place, wait) -> System.nanoTime() - wait.began > MAX_WAIT.toNanos(),
@@ -217,38 +226,43 @@ public final class HotMatches {
     return true;
   }
 
-  private Map<Integer, List<KafkaRecord>> matchesOf(Map<Integer, TopicFollower.Polled> polled) {
-    Map<Integer, List<KafkaRecord>> matches = new HashMap<>();
-    if (!polled.isEmpty()) {
-      BoundFilter bound = filter.get();
-      polled.forEach(
-          (partition, found) -> {
-            List<KafkaRecord> kept = new ArrayList<>();
-            // A record shares the memory of its whole fetch, which the cache must not keep alive.
-            bound.keep(
-                partition, found.records(), bound.condition(), record -> kept.add(record.copy()));
-            matches.put(partition, kept);
-          });
+  /**
+   * A record that cannot be checked now, as when the registry is down, holds up only its partition.
+   */
+  private Scanned scan(int partition, TopicFollower.Polled polled) {
+    BoundFilter bound = filter.get();
+    List<KafkaRecord> kept = new ArrayList<>();
+    for (KafkaRecord record : polled.records()) {
+      try {
+        // A record shares the memory of its whole fetch, which the cache must not keep alive.
+        bound.keep(partition, List.of(record), bound.condition(), match -> kept.add(match.copy()));
+      } catch (RuntimeException e) {
+        return new Scanned(new TopicFollower.Polled(kept, record.offset()), Optional.of(e));
+      }
     }
-    return matches;
+    return new Scanned(new TopicFollower.Polled(kept, polled.next()), Optional.empty());
   }
 
   private void advance(
       Map<Integer, ScanCursor> lane,
       ScanCursor cursor,
-      TopicFollower.@Nullable Polled polled,
-      List<KafkaRecord> records,
+      @Nullable Scanned polled,
       List<Runnable> answers) {
-    if (polled != null && polled.next() < 0) {
+    long next = polled == null ? cursor.position : polled.matches.next();
+    Optional<RuntimeException> failure = polled == null ? Optional.empty() : polled.failure;
+    if (next < 0 || (failure.isPresent() && next == cursor.published)) {
       lane.remove(cursor.partition, cursor);
       answer(
           (place, wait) -> place.partition == cursor.partition && cursor.willReach(place.offset),
-          result -> result.complete(Optional.empty()),
+          result ->
+              failure.ifPresentOrElse(
+                  result::completeExceptionally, () -> result.complete(Optional.empty())),
           answers);
       return;
     }
-    cursor.position = polled == null ? cursor.position : polled.next();
-    if (!records.isEmpty() || cursor.hasGapToShow()) {
+    cursor.position = next;
+    List<KafkaRecord> records = polled == null ? List.of() : polled.matches.records();
+    if (!records.isEmpty() || failure.isPresent() || cursor.hasGapToShow()) {
       Matches found = new Matches(records, cursor.position);
       Range scanned = new Range(cursor.published, cursor.position);
       cache.add(cursor, found);
