@@ -213,8 +213,9 @@ class FilterOracleTest extends EndToEnd {
             task -> {
               DataFile file = task.file();
               long first = ColumnBounds.number(file.lowerBounds().get(2));
-              table.deletePosition(file, 7);
-              erased.add(file.partition().get(0, Integer.class) + "@" + (first + 7));
+              long row = Math.min(7, file.recordCount() - 1);
+ table.deletePosition(file, row);
+ erased.add(file.partition().get(0, Integer.class) + "@" + (first + row));
             });
   }
 
