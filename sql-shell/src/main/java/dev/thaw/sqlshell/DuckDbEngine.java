@@ -15,22 +15,25 @@ import org.duckdb.DuckDBFunctions;
 import org.duckdb.DuckDBTableFunction;
 import org.duckdb.DuckDBTableFunctionBuilder;
 
-/** An empty DuckDB that is cut off from files and the network, but for its spill folder. */
+/** An empty DuckDB that is cut off from files and the network, but for spills and extracts. */
 final class DuckDbEngine implements AutoCloseable {
+  private final Path extractFolder;
   private final Connection connection;
   private final Statement statement;
 
-  DuckDbEngine(Path spillFolder, int memoryMib) throws SQLException {
+  DuckDbEngine(Path folder, int memoryMib) throws SQLException {
+    extractFolder = folder.resolve("extracts");
     Properties properties = new Properties();
     properties.setProperty(DuckDBDriver.JDBC_STREAM_RESULTS, "true");
     properties.setProperty("autoinstall_known_extensions", "false");
     properties.setProperty("autoload_known_extensions", "false");
     connection = new DuckDBDriver().connect("jdbc:duckdb:", properties);
     statement = connection.createStatement();
-    // The order matters: the folder cannot be set once external access is off.
+    // The order matters: the folders cannot be set once external access is off.
     for (String setting :
         List.of(
-            "temp_directory = " + literal(spillFolder.toString()),
+            "temp_directory = " + literal(folder.resolve("spill").toString()),
+            "allowed_directories = [" + literal(extractFolder.toString()) + "]",
             "memory_limit = '" + memoryMib + "MiB'",
             "TimeZone = 'UTC'",
             "Calendar = 'gregorian'",
@@ -60,6 +63,20 @@ final class DuckDbEngine implements AutoCloseable {
     }
   }
 
+  /** Returns DuckDB's plan as JSON. It reads no row. */
+  String explain(String sql) throws SQLException {
+    try (ResultSet plan =
+        statement.executeQuery("EXPLAIN (FORMAT JSON) FROM query(" + literal(sql) + ")")) {
+      plan.next();
+      return plan.getString("explain_value");
+    }
+  }
+
+  /** Returns the only folder whose Parquet files DuckDB may read. It may not exist yet. */
+  Path extractFolder() {
+    return extractFolder;
+  }
+
   void register(String name, DuckDBTableFunction<?, ?, ?> function) throws SQLException {
     try (DuckDBTableFunctionBuilder builder = DuckDBFunctions.tableFunction()) {
       builder.withName(name).withProjectionPushdown().withFunction(function).register(connection);
@@ -83,7 +100,7 @@ final class DuckDbEngine implements AutoCloseable {
         names.add(columns.getColumnLabel(i));
       }
     }
-    execute("CREATE TABLE main.result AS FROM query(" + literal(sql) + ")");
+    execute("CREATE OR REPLACE TABLE main.result AS FROM query(" + literal(sql) + ")");
     long count;
     try (ResultSet counted = statement.executeQuery("SELECT count(*) FROM main.result")) {
       counted.next();

@@ -25,11 +25,15 @@ final class FilterLiterals {
   /** Returns the node's value, if it can be compared with a column of that type. */
   static Optional<Object> of(JsonNode node, Type column) {
     return switch (column.typeId()) {
-      case INTEGER, LONG -> value(node, INTEGERS).map(JsonNode::asLong);
+      case INTEGER, LONG -> integer(node).map(number -> number);
       case STRING -> value(node, Set.of("VARCHAR")).map(JsonNode::asText);
       case DATE, TIMESTAMP -> time(node, column);
       default -> Optional.empty();
     };
+  }
+
+  static Optional<Long> integer(JsonNode node) {
+    return value(node, INTEGERS).map(JsonNode::asLong);
   }
 
   private static Optional<JsonNode> value(JsonNode node, Set<String> types) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -16,7 +17,7 @@ record ParseTree(JsonNode root) {
 
   /** Refuses all but a single query. DuckDB gives a tree for nothing that writes. */
   static ParseTree of(String serialized) throws JsonProcessingException {
-    JsonNode parsed = JSON.readTree(serialized);
+    JsonNode parsed = read(serialized);
     if (parsed.path("error").asBoolean()) {
       String message = parsed.path("error_message").asText();
       throw new QueryException(
@@ -32,6 +33,10 @@ record ParseTree(JsonNode root) {
     return new ParseTree(statements.path(0).path("node"));
   }
 
+  static JsonNode read(String json) throws JsonProcessingException {
+    return JSON.readTree(json);
+  }
+
   static boolean is(String type, JsonNode node) {
     return node.path("type").asText().equals(type);
   }
@@ -41,6 +46,22 @@ record ParseTree(JsonNode root) {
     List<JsonNode> found = new ArrayList<>();
     collect(root, type, found);
     return found;
+  }
+
+  List<String> tableFunctions() {
+    return all("TABLE_FUNCTION").stream()
+        .map(node -> node.path("function").path("function_name").asText())
+        .toList();
+  }
+
+  /** Returns the LIMIT of the whole query, if it is a plain number. */
+  OptionalLong limit() {
+    return root.path("modifiers")
+        .valueStream()
+        .filter(modifier -> is("LIMIT_MODIFIER", modifier))
+        .flatMap(modifier -> FilterLiterals.integer(modifier.path("limit")).stream())
+        .mapToLong(Long::longValue)
+        .findFirst();
   }
 
   /** Returns each node that names a table, rather than a common table expression. */

@@ -51,11 +51,11 @@ public final class QueryOptions {
     Writer out =
         new BufferedWriter(new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8));
     try (TemporaryFolder folder = new TemporaryFolder();
-        DuckDbEngine engine = new DuckDbEngine(folder.resolve("spill"), memoryMib)) {
+        DuckDbEngine engine = new DuckDbEngine(folder.path(), memoryMib)) {
       folder.atSignal(engine::cancel);
       QueryRunner query = new QueryRunner(engine, sql);
       try (ViewCatalog catalog =
-          SqlViews.openPrivate(config, Files.createDirectory(folder.resolve("scratch")))) {
+          SqlViews.openPrivate(config, Files.createDirectory(folder.path().resolve("scratch")))) {
         query.run(catalog, json ? new JsonPrinter(out) : new TextPrinter(out));
       }
     } catch (IOException e) {

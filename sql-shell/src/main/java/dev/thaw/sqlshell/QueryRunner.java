@@ -10,11 +10,12 @@ import java.util.Map;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.expressions.Expression;
 
 /**
  * Runs one query. It parses the query, loads each table that it names once, gives each to DuckDB as
- * a {@link DuckDbTable}, and prints the result. DuckDB reads the tables on its own threads. No row
- * is printed until the query has succeeded.
+ * a {@link DuckDbTable}, and prints the result of a {@link QueryExecution}. No row is printed until
+ * the query has succeeded.
  */
 final class QueryRunner {
   private final DuckDbEngine engine;
@@ -32,9 +33,9 @@ final class QueryRunner {
   void run(Catalog catalog, ResultPrinter printer) throws IOException {
     CatalogNames names = new CatalogNames(catalog);
     String plain = ShowStatements.rewrite(sql, tree, names);
-    try {
+    try (QueryExecution execution = new QueryExecution(engine, plain, tree)) {
       createViews(catalog, references(names));
-      printer.print(engine.query(plain));
+      printer.print(execution.run(tables));
     } catch (SQLException e) {
       throw new QueryException(
           tables.stream()
@@ -63,11 +64,11 @@ final class QueryRunner {
     }
     for (Map.Entry<TableIdentifier, List<JsonNode>> named : references.entrySet()) {
       Table table = catalog.loadTable(named.getKey());
+      Expression filter = FilterPushdown.of(tree, named.getValue(), table.schema());
       DuckDbTable source =
-          new DuckDbTable(
-              named.getKey(), table, FilterPushdown.of(tree, named.getValue(), table.schema()));
+          new DuckDbTable(named.getKey(), table, filter, "iceberg_rows_" + tables.size());
       tables.add(source);
-      source.createView(engine, "iceberg_rows_" + tables.size());
+      source.createView(engine);
     }
     engine.execute("USE " + CatalogNames.DEFAULT_NAMESPACE);
   }

@@ -55,6 +55,11 @@ final class ResultRows {
     return columns;
   }
 
+  /** Returns how many rows are yet to be taken. */
+  long left() {
+    return left;
+  }
+
   /** Returns null after the last row. */
   @Nullable ArrayNode next(Function<byte[], String> binary) throws SQLException {
     if (left == 0) {

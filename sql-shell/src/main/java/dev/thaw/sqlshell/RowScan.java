@@ -2,13 +2,10 @@ package dev.thaw.sqlshell;
 
 import dev.thaw.storage.table.generic.TableRows;
 import java.io.IOException;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
-import org.apache.iceberg.expressions.Binder;
 import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.CloseableIterator;
@@ -30,22 +27,17 @@ final class RowScan implements DuckDBTableFunctionState {
   private final CloseableIterable<Record> source;
   private final CloseableIterator<Record> rows;
 
-  RowScan(Table table, List<Wanted> wanted, Expression filter) {
-    Set<Integer> ids =
-        new HashSet<>(Binder.boundReferences(table.schema().asStruct(), List.of(filter), true));
-    wanted.forEach(column -> ids.add(column.field().fieldId()));
-    List<NestedField> read =
-        table.schema().columns().stream().filter(field -> ids.contains(field.fieldId())).toList();
+  RowScan(Table table, Schema projection, List<Wanted> wanted, Expression filter) {
     copies =
         wanted.stream()
             .map(
                 column ->
                     new Copy(
-                        read.indexOf(column.field()),
+                        projection.columns().indexOf(column.field()),
                         ColumnTransport.of(column.field().type()),
                         column.vector()))
             .toList();
-    source = TableRows.open(table, new Schema(read), filter);
+    source = TableRows.open(table, projection, filter);
     rows = source.iterator();
   }
 

@@ -3,14 +3,17 @@ package dev.thaw.sqlshell;
 import static java.util.stream.Collectors.joining;
 
 import java.util.HashSet;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
-/** Writes the SQL that gives a column its real type again, after it came as {@link TextForm}. */
+/**
+ * DuckDB's types for Iceberg's, and the SQL that restores one after it came as {@link TextForm}.
+ */
 final class SqlTypes {
   private SqlTypes() {}
 
@@ -27,6 +30,23 @@ final class SqlTypes {
       case BINARY, FIXED, GEOMETRY, GEOGRAPHY -> "BLOB";
       case VARIANT -> "JSON";
       default -> "VARCHAR";
+    };
+  }
+
+  /** Returns the type that {@link #restore} gives. */
+  static String full(Type type) {
+    return switch (type.typeId()) {
+      case LIST -> full(type.asListType().elementType()) + "[]";
+      case MAP ->
+          "MAP(%s, %s)"
+              .formatted(full(type.asMapType().keyType()), full(type.asMapType().valueType()));
+      case STRUCT -> {
+        StringJoiner fields = new StringJoiner(", ", "STRUCT(", ")").setEmptyValue("VARCHAR");
+        byIdentifier(type.asStructType())
+            .forEach((name, field) -> fields.add(name + " " + full(field.type())));
+        yield fields.toString();
+      }
+      default -> name(type);
     };
   }
 
@@ -67,7 +87,7 @@ final class SqlTypes {
                 typed(type.asMapType().keyType(), entry + "['k']"),
                 typed(type.asMapType().valueType(), entry + "['v']"));
       }
-      case STRUCT -> struct(type.asStructType().fields(), value);
+      case STRUCT -> struct(type.asStructType(), value);
       default ->
           name(type).equals("BLOB")
               ? "from_base64(" + value + ")"
@@ -75,20 +95,30 @@ final class SqlTypes {
     };
   }
 
-  /** DuckDB has no empty struct, nor one whose names differ only in case. */
-  private static String struct(List<Types.NestedField> fields, String value) {
+  /** DuckDB has no empty struct, so that stays text. */
+  private static String struct(Types.StructType struct, String value) {
     StringJoiner packed = new StringJoiner(", ", "struct_pack(", ")").setEmptyValue(value);
+    byIdentifier(struct)
+        .forEach(
+            (name, field) ->
+                packed.add(
+                    name
+                        + " := "
+                        + typed(field.type(), "(" + value + ")['f" + field.fieldId() + "']")));
+    return "CASE WHEN " + value + " IS NOT NULL THEN " + packed + " END";
+  }
+
+  /** DuckDB has no struct whose names differ only in case. */
+  private static Map<String, Types.NestedField> byIdentifier(Types.StructType struct) {
+    Map<String, Types.NestedField> fields = new LinkedHashMap<>();
     Set<String> taken = new HashSet<>();
-    for (Types.NestedField field : fields) {
+    for (Types.NestedField field : struct.fields()) {
       String name = field.name();
       while (!taken.add(name.toLowerCase(Locale.ROOT))) {
         name += "_1";
       }
-      packed.add(
-          DuckDbEngine.identifier(name)
-              + " := "
-              + typed(field.type(), "(" + value + ")['f" + field.fieldId() + "']"));
+      fields.put(DuckDbEngine.identifier(name), field);
     }
-    return "CASE WHEN " + value + " IS NOT NULL THEN " + packed + " END";
+    return fields;
   }
 }

@@ -25,8 +25,8 @@ final class TemporaryFolder implements AutoCloseable {
     watchdog.removeAbandonedFolders();
   }
 
-  Path resolve(String name) {
-    return path.resolve(name);
+  Path path() {
+    return path;
   }
 
   /** Sets how a signal stops work in the folder that ignores interrupts. */

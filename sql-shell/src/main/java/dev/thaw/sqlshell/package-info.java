@@ -1,6 +1,7 @@
 /**
- * `thaw sql`: one query on embedded DuckDB, which pulls its rows from Thaw's generic reader. DuckDB
- * itself opens no table, file or socket. Start at {@link dev.thaw.sqlshell.QueryRunner}.
+ * `thaw sql`: one query on embedded DuckDB, which reads checked extracts of a table's files, or
+ * rows from Thaw's generic reader. DuckDB itself opens no table or socket. Start at {@link
+ * dev.thaw.sqlshell.QueryRunner}.
  */
 @NullMarked
 package dev.thaw.sqlshell;
