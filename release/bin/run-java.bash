@@ -14,7 +14,12 @@ run_java() {
   case $command in
     # These do too little to repay the optimising compiler.
     status | doctor | forget) flags+=(-XX:TieredStopAtLevel=1) ;;
-    verify | retype | undrop | hole | sql) ;;
+    # Most queries are over before that compiler pays, so it gets only code that runs for many rows.
+    sql)
+      flags+=(-XX:Tier4InvocationThreshold=200000 -XX:Tier4MinInvocationThreshold=50000
+        -XX:Tier4CompileThreshold=400000 -XX:Tier4BackEdgeThreshold=2000000)
+      ;;
+    verify | retype | undrop | hole) ;;
     archive) [[ " $* " == *" --once "* ]] || kind=long ;;
     *) kind=long ;;
   esac

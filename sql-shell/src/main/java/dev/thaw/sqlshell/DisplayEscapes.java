@@ -16,7 +16,17 @@ final class DisplayEscapes {
 
   /** Unlike {@link SafeText#of}, this leaves alone a value that looks like a credential. */
   static String text(String text) {
-    return SafeText.escaped(text, CONTROL);
+    return isPrintableAscii(text) ? text : SafeText.escaped(text, CONTROL);
+  }
+
+  /** Nearly all text is, and this test is far cheaper than a pattern. */
+  static boolean isPrintableAscii(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (text.charAt(i) < ' ' || text.charAt(i) > '~') {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Writes bytes as in a BLOB literal, where printable ASCII stands for itself. */

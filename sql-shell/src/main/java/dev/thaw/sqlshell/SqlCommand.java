@@ -31,6 +31,7 @@ public final class SqlCommand implements Callable<Integer> {
   private SqlCommand() {}
 
   public static void main(String[] arguments) {
+    DuckDbLibrary.loadInBackground();
     System.exit(Main.commandLine(new SqlCommand()).execute(arguments));
   }
 

@@ -102,7 +102,7 @@ record TextPrinter(Writer out) implements ResultPrinter {
   }
 
   private static int width(String text) {
-    if (text.chars().allMatch(character -> character < 0x80)) {
+    if (DisplayEscapes.isPrintableAscii(text)) {
       return text.length();
     }
     String shown = NO_WIDTH.matcher(text).replaceAll("");
