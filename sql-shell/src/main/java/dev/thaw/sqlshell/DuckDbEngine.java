@@ -19,7 +19,7 @@ import org.duckdb.DuckDBTableFunctionBuilder;
 final class DuckDbEngine implements AutoCloseable {
   private final Path extractFolder;
   private final Connection connection;
-  private final Statement statement;
+  private volatile Statement statement;
 
   DuckDbEngine(Path folder, int memoryMib) throws SQLException {
     extractFolder = folder.resolve("extracts");
@@ -84,6 +84,10 @@ final class DuckDbEngine implements AutoCloseable {
   }
 
   void execute(String sql) throws SQLException {
+    // The driver closes a statement that fails, and a failed query may be run in another way.
+    if (statement.isClosed()) {
+      statement = connection.createStatement();
+    }
     statement.execute(sql);
   }
 

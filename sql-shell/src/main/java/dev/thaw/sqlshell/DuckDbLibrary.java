@@ -11,7 +11,8 @@ final class DuckDbLibrary {
   static void loadInBackground() {
     CompletableFuture<Void> loaded =
         CompletableFuture.runAsync(
-            DuckDbLibrary::load, task -> new DaemonThreads("thaw-sql-load").newThread(task).start());
+            DuckDbLibrary::load,
+            task -> new DaemonThreads("thaw-sql-load").newThread(task).start());
     // The driver removes its copy at exit only if it got to finish it.
     Runtime.getRuntime().addShutdownHook(new Thread(loaded::join, "thaw-sql-load-exit"));
   }

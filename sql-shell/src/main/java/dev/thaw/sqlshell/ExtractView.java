@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.StringJoiner;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.kafka.common.utils.Utils;
@@ -43,12 +44,7 @@ final class ExtractView implements Closeable {
   /** Makes the view show at least that many data files. Returns whether it shows all of them. */
   boolean show(long files) throws SQLException, IOException {
     try {
-      List<ExtractGroup> groups = extractor.extractUpTo(files);
-      table.replaceView(
-          engine,
-          groups.isEmpty()
-              ? table.rowsQuery() + " WHERE false"
-              : groups.stream().map(this::select).collect(joining(" UNION ALL ")));
+      table.replaceView(engine, query(extractor.extractUpTo(files)));
       return extractor.isDone();
     } catch (NotExtractableException e) {
       abandon(e);
@@ -85,23 +81,39 @@ final class ExtractView implements Closeable {
     table.replaceView(engine, table.rowsQuery());
   }
 
+  private String query(List<ExtractGroup> groups) {
+    if (groups.isEmpty()) {
+      return table.rowsQuery() + " WHERE false";
+    }
+    return "SELECT %s FROM (%s)"
+        .formatted(
+            table.selectList(this::value),
+            groups.stream().map(this::select).collect(joining(" UNION ALL ")));
+  }
+
+  /** DuckDB drops the columns that its plan did not name. If it ever wants one, it must fail. */
+  private String value(NestedField column) {
+    return projection.findField(column.fieldId()) == null
+        ? cast("error(" + literal("a column is missing from " + folder + "/") + ")", column)
+        : ExtractGroup.columnName(column.fieldId());
+  }
+
   private String select(ExtractGroup group) {
+    // DuckDB reads a union's first column even to count rows, so that column is a dummy.
+    StringJoiner columns = new StringJoiner(", ").add("true AS unread");
+    for (NestedField column : projection.columns()) {
+      String name = ExtractGroup.columnName(column.fieldId());
+      boolean isStored = group.columnIds().contains(column.fieldId());
+      columns.add(cast(isStored ? name : "NULL", column) + " AS " + name);
+    }
     return "SELECT %s FROM read_parquet([%s], hive_partitioning = false)%s"
         .formatted(
-            table.selectList(
-                column ->
-                    "CAST(%s AS %s)".formatted(value(column, group), SqlTypes.full(column.type()))),
+            columns,
             group.files().stream().map(file -> literal(file.toString())).collect(joining(", ")),
             group.hasDeletedRows() ? " WHERE " + ExtractGroup.IS_LIVE : "");
   }
 
-  /** DuckDB drops the columns that its plan did not name. If it ever wants one, it must fail. */
-  private String value(NestedField column, ExtractGroup group) {
-    if (projection.findField(column.fieldId()) == null) {
-      return "error(" + literal("a column is missing from " + folder + "/") + ")";
-    }
-    return group.columnIds().contains(column.fieldId())
-        ? ExtractGroup.columnName(column.fieldId())
-        : "NULL";
+  private static String cast(String value, NestedField column) {
+    return "CAST(%s AS %s)".formatted(value, SqlTypes.full(column.type()));
   }
 }

@@ -1,9 +1,12 @@
 package dev.thaw.sqlshell;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.thaw.testkit.LakeTable;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.Writer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -12,6 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
@@ -29,10 +33,13 @@ final class Lake extends InMemoryCatalog {
   final List<String> loaded = new ArrayList<>();
   final Set<String> opened = ConcurrentHashMap.newKeySet();
 
-  private final Path spill;
+  /** How many extracts the last query ended with. */
+  long extracts;
 
-  Lake(Path spill) {
-    this.spill = spill;
+  private final Path folder;
+
+  Lake(Path folder) {
+    this.folder = folder;
     initialize("lake", Map.of());
     CatalogNames.NAMESPACES.forEach(name -> createNamespace(Namespace.of(name)));
   }
@@ -50,13 +57,24 @@ final class Lake extends InMemoryCatalog {
         .toList();
   }
 
+  /** Like {@link #rows}, but fails unless DuckDB read extracts. */
+  List<String> extractedRows(String sql) throws IOException, SQLException {
+    List<String> rows = rows(sql);
+    assertThat(extracts).as("extracts").isPositive();
+    return rows;
+  }
+
   String print(String sql, Function<Writer, ResultPrinter> format)
       throws IOException, SQLException {
     loaded.clear();
     opened.clear();
     StringWriter out = new StringWriter();
-    try (DuckDbEngine engine = new DuckDbEngine(spill, 64)) {
+    Path temporary = Files.createTempDirectory(Files.createDirectories(folder), "it's [a] x=1 *");
+    try (DuckDbEngine engine = new DuckDbEngine(temporary, 64)) {
       new QueryRunner(engine, sql).run(this, format.apply(out));
+    }
+    try (Stream<Path> files = Files.walk(temporary)) {
+      extracts = files.filter(file -> file.toString().endsWith(".parquet")).count();
     }
     return out.toString();
   }

@@ -63,7 +63,7 @@ class QueryTest {
     table.table().updateSchema().renameColumn("name", "label").commit();
     table.table().updateSchema().addColumn("name", Types.StringType.get()).commit();
 
-    assertThat(lake.rows("SELECT label, name FROM coldset.changed ORDER BY 1"))
+    assertThat(lake.extractedRows("SELECT label, name FROM coldset.changed ORDER BY 1"))
         .containsExactly("['again',null]", "['n0',null]", "['n3',null]");
     assertThat(lake.rows("SELECT count(*) FROM coldset.changed")).containsExactly("[3]");
     assertThat(lake.rows("SELECT id FROM coldset.changed WHERE label IN ('n1', 'n2', 'n3')"))
@@ -97,7 +97,8 @@ class QueryTest {
     table.updateProperties().set(TableProperties.DEFAULT_NAME_MAPPING, mapping).commit();
     imported.deletePosition(file, 1);
 
-    assertThat(lake.rows("SELECT a, b FROM coldset.imported WHERE a > 0")).containsExactly("[1,2]");
+    assertThat(lake.extractedRows("SELECT a, b FROM coldset.imported WHERE a > 0"))
+        .containsExactly("[1,2]");
   }
 
   @Test

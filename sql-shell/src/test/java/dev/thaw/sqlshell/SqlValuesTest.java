@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.thaw.testkit.LakeTable;
+import dev.thaw.testkit.TestSchemas;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -22,6 +23,9 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.GenericRecord;
+import org.apache.iceberg.data.InternalRecordWrapper;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.variants.ShreddedObject;
@@ -87,6 +91,13 @@ class SqlValuesTest {
             "'{\\'a\\':7,\\'b\\':\\'2024-02-29\\'}'"));
   }
 
+  /** Iceberg has no default for a variant, nor an infinite one. */
+  static Stream<Arguments> defaults() {
+    return Stream.concat(
+        values().filter(value -> !List.of("variant", "double").contains(value.get()[0])),
+        Stream.of(arguments("double", 0.1, "DOUBLE", "0.1")));
+  }
+
   @ParameterizedTest(name = "{0}")
   @MethodSource("values")
   void everyTypeArrivesExactlyAloneAndNested(String name, Object value, String sqlType, String json)
@@ -113,6 +124,42 @@ class SqlValuesTest {
         .containsExactly(
             "[%1$s,[%1$s,null],{'a \\'b':%1$s},{'1':%1$s},'%2$s']".formatted(json, sqlType),
             "[null,null,null,null,'%s']".formatted(sqlType));
+    // Without the map, DuckDB reads the pages itself.
+    assertThat(lake.rows("SELECT * EXCLUDE map, typeof(plain) FROM t"))
+        .containsExactly(
+            "[%1$s,[%1$s,null],{'a \\'b':%1$s},'%2$s']".formatted(json, sqlType),
+            "[null,null,null,'%s']".formatted(sqlType));
+    assertThat(lake.extracts).isEqualTo(name.matches("time|variant") ? 0 : 1);
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("defaults")
+  void aDefaultFillsOlderFiles(String name, Object value, String sqlType, String json)
+      throws Exception {
+    Type type = Types.fromTypeName(name);
+    LakeTable table =
+        LakeTable.create(
+            lake,
+            "merged.t",
+            TestSchemas.of("id int"),
+            UnaryOperator.identity(),
+            Map.of("format-version", "3"));
+    table.append(List.of(row(), row()));
+    Types.StructType holder = Types.StructType.of(optional(1, "v", type));
+    Object internal =
+        new InternalRecordWrapper(holder)
+            .wrap(GenericRecord.create(holder).copy("v", value))
+            .get(0, Object.class);
+    Literal<?> initial =
+        type instanceof Types.TimestampNanoType
+            ? Expressions.nanos((Long) internal)
+            : Expressions.lit(internal);
+    table.table().updateSchema().addColumn("added", type, initial).commit();
+
+    assertThat(lake.rows("SELECT added, typeof(added) FROM t"))
+        .hasSize(2)
+        .containsOnly("[%s,'%s']".formatted(json, sqlType));
+    assertThat(lake.extracts).isEqualTo(name.equals("time") ? 0 : 1);
   }
 
   @Test
