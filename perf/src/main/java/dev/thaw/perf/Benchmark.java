@@ -27,6 +27,7 @@ import dev.thaw.perf.replay.WideReplay;
 import dev.thaw.perf.report.RunReport;
 import dev.thaw.perf.rig.BenchmarkRig;
 import dev.thaw.perf.rig.Workload;
+import dev.thaw.perf.sql.QuerySpeed;
 import dev.thaw.perf.sql.ViewLoads;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -127,7 +128,8 @@ public final class Benchmark implements Callable<Integer> {
     PARTITIONS,
     LIVENESS,
     SHUFFLED,
-    SQL
+    SQL,
+    QUERY
   }
 
   private Benchmark() {}
@@ -192,6 +194,7 @@ public final class Benchmark implements Callable<Integer> {
       case LIVENESS -> ArchiverLiveness::measure;
       case SHUFFLED -> ShuffledTables::measure;
       case SQL -> ViewLoads::measure;
+      case QUERY -> QuerySpeed::measure;
     };
   }
 

@@ -1,4 +1,4 @@
-/** Benchmarks of the SQL views. */
+/** Benchmarks of the SQL views, and of {@code thaw sql}. */
 @NullMarked
 package dev.thaw.perf.sql;
 
