@@ -30,7 +30,10 @@ import org.apache.iceberg.Table;
 public final class QuerySpeed {
   private static final int PARTITIONS = 4;
   private static final int TINY_ROWS = 1000;
-  private static final RatioTarget TARGET = RatioTarget.atMost(2);
+
+  /** A difference of two noisy times can be negative, which proves nothing. */
+  private static final RatioTarget TARGET = new RatioTarget("at most 2.0x", ratio -> ratio > 0 && ratio <= 2);
+
   private static final String SUM = "SELECT sum(amount_cents) FROM %s";
 
   /** Both have {@code %s} for the table, and give one column of numbers. */

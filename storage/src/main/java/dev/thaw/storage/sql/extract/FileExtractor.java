@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.MetadataColumns;
@@ -30,6 +31,8 @@ import org.roaringbitmap.RoaringBitmap;
 /** Makes the extract of one data file. Threads can share it. */
 final class FileExtractor {
   record Extract(Path file, MessageType schema, Set<Integer> columnIds, boolean hasDeletedRows) {}
+
+  private static final long FEW_DELETES = 100_000;
 
   private final FileIO io;
   private final GenericReader reader;
@@ -108,11 +111,20 @@ final class FileExtractor {
   /** The result is right only for the rows of these groups. */
   private RoaringBitmap deletedRows(FileScanTask task, List<BlockMetaData> groups) {
     IndexedFile file = IndexedFile.of(task.file()).withDeletes(task.deletes());
-    long rows = task.file().recordCount();
     if (!file.hasEqualityDeletes()) {
-      return reader.deletedRows(file, new Range(0, rows));
+      return reader.deletedRows(file, new Range(0, task.file().recordCount()));
     }
-    // The generic reader compares the keys, and gives the positions of the rows that are left.
+    if (task.deletes().stream().mapToLong(DeleteFile::recordCount).sum() <= FEW_DELETES) {
+      return rowsDeletedByKey(file, groups);
+    }
+    // Each read holds all its deleted keys on the heap.
+    synchronized (this) {
+      return rowsDeletedByKey(file, groups);
+    }
+  }
+
+  /** The generic reader compares the keys, and gives the positions of the rows that are left. */
+  private RoaringBitmap rowsDeletedByKey(IndexedFile file, List<BlockMetaData> groups) {
     RoaringBitmap deleted = new RoaringBitmap();
     var starts = groups.stream().mapToLong(BlockMetaData::getStartingPos).summaryStatistics();
     reader.read(
@@ -121,7 +133,7 @@ final class FileExtractor {
         starts.getMax() - starts.getMin() + 1,
         new Schema(MetadataColumns.ROW_POSITION),
         row -> deleted.add(Math.toIntExact(row.get(0, Long.class))));
-    deleted.flip(0, rows);
+    deleted.flip(0, file.file().recordCount());
     return deleted;
   }
 }
