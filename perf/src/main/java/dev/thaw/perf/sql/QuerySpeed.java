@@ -32,7 +32,8 @@ public final class QuerySpeed {
   private static final int TINY_ROWS = 1000;
 
   /** A difference of two noisy times can be negative, which proves nothing. */
-  private static final RatioTarget TARGET = new RatioTarget("at most 2.0x", ratio -> ratio > 0 && ratio <= 2);
+  private static final RatioTarget TARGET =
+      new RatioTarget("at most 2.0x", ratio -> ratio > 0 && ratio <= 2);
 
   private static final String SUM = "SELECT sum(amount_cents) FROM %s";
 

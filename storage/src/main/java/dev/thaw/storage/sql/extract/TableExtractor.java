@@ -40,8 +40,8 @@ import org.apache.iceberg.io.CloseableIterable;
  * <p>One thread calls. The extracts outlive this object, and the caller removes their folder.
  */
 public final class TableExtractor implements Closeable {
-  /** Copying takes little CPU, so these are for hiding the latency of an object store. */
-  private static final int THREADS = 8;
+  /** More threads than cores hide some of an object store's latency. */
+  private static final int THREADS = Math.min(16, 2 * Runtime.getRuntime().availableProcessors());
 
   private static final int STOP_SECONDS = 2;
 
