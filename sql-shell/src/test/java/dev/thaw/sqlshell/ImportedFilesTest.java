@@ -70,16 +70,18 @@ class ImportedFilesTest {
         .hasMessageEndingWith(plain() + ": column s: a string is not UTF-8");
   }
 
-  @Test
-  void aFilterFindsTimesThatAreStoredAsMilliseconds() throws Exception {
+  @ParameterizedTest
+  @EnumSource
+  void aFilterFindsTimesThatAreStoredAsMilliseconds(WriterVersion version) throws Exception {
     MessageType type =
         MessageTypeParser.parseMessageType(
-            "message m { required int64 seen (TIMESTAMP(MILLIS,false)) = 1; }");
-    Group row = new SimpleGroup(type).append("seen", 1_700_000_000_001L);
-    Lake lake = imported("seen timestamptz", WriterVersion.PARQUET_1_0, row);
+            "message m { required int64 seen (TIMESTAMP(MILLIS,false)) = 1; required binary s = 2;"
+                + " }");
+    Group row = new SimpleGroup(type).append("seen", 1_700_000_000_001L).append("s", "é");
+    Lake lake = imported("seen timestamptz, s string", version, row);
 
     assertThat(lake.extractedRows("FROM coldset.t WHERE seen > '2023-01-01'"))
-        .containsExactly("['2023-11-14T22:13:20.001Z']");
+        .containsExactly("['2023-11-14T22:13:20.001Z','\\u00E9']");
   }
 
   /** Returns a lake whose table coldset.t has one file, with that row. */

@@ -38,15 +38,16 @@ final class ChunkEncodings {
     PrimitiveType type = leaf.getPrimitiveType();
     PrimitiveTypeName physical = type.getPrimitiveTypeName();
     return switch (encoding) {
-      case PLAIN, PLAIN_DICTIONARY, RLE_DICTIONARY, RLE, DELTA_BINARY_PACKED -> true;
+      case PLAIN, PLAIN_DICTIONARY, RLE_DICTIONARY, RLE, DELTA_BINARY_PACKED, DELTA_BYTE_ARRAY ->
+          true;
       // DuckDB takes all levels for RLE. Writers also list BIT_PACKED for levels that are absent.
       case BIT_PACKED ->
           leaf.getMaxDefinitionLevel() == 0
               || (leaf.getMaxRepetitionLevel() == 0 && chunk.getEncodings().contains(Encoding.RLE));
       case BYTE_STREAM_SPLIT ->
           physical == PrimitiveTypeName.FLOAT || physical == PrimitiveTypeName.DOUBLE;
-      // DuckDB does not check that each of these strings is UTF-8, nor decode them as numbers.
-      case DELTA_BYTE_ARRAY, DELTA_LENGTH_BYTE_ARRAY -> type.getLogicalTypeAnnotation() == null;
+      // DuckDB checks these for UTF-8 only as a whole, and cannot decode them as numbers.
+      case DELTA_LENGTH_BYTE_ARRAY -> type.getLogicalTypeAnnotation() == null;
     };
   }
 }
