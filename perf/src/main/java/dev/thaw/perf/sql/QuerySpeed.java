@@ -71,10 +71,8 @@ public final class QuerySpeed {
   }
 
   private void measure() {
-    Query merged = new Query("sum, on `merged`", "merged", SUM, SUM);
-    TimedCommand.warmUpLauncher(() -> thaw(merged, tiny));
     compare(new Query("sum", SUM));
-    compare(merged);
+    compare(new Query("sum, on `merged`", "merged", SUM, SUM));
     compare(
         new Query(
             "top 10 of 100,000 keys",
@@ -96,6 +94,8 @@ public final class QuerySpeed {
   }
 
   private void compare(Query query) {
+    // A new kind of query can load enough new classes for the launcher to archive them again.
+    TimedCommand.warmUpLauncher(() -> thaw(query, tiny));
     Runs onLarge = runs(query, large);
     Runs onTiny = runs(query, tiny);
     addWhole(query, large, onLarge, TARGET);
