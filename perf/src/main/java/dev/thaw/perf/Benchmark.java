@@ -29,6 +29,7 @@ import dev.thaw.perf.replay.WideReplay;
 import dev.thaw.perf.report.RunReport;
 import dev.thaw.perf.rig.BenchmarkRig;
 import dev.thaw.perf.rig.Workload;
+import dev.thaw.perf.sql.QuerySpeed;
 import dev.thaw.perf.sql.ViewLoads;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -131,7 +132,8 @@ public final class Benchmark implements Callable<Integer> {
     LIVENESS,
     SHUFFLED,
     FILTER,
-    SQL
+    SQL,
+    QUERY
   }
 
   private Benchmark() {}
@@ -198,6 +200,7 @@ public final class Benchmark implements Callable<Integer> {
       case SHUFFLED -> ShuffledTables::measure;
       case FILTER -> FilteredReplay::measure;
       case SQL -> ViewLoads::measure;
+      case QUERY -> QuerySpeed::measure;
     };
   }
 
