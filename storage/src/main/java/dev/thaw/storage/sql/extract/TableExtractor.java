@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import dev.thaw.storage.table.index.FileStatistics;
+import dev.thaw.storage.table.generic.TableRows;
 import dev.thaw.storage.threads.DaemonThreads;
 import java.io.Closeable;
 import java.io.IOException;
@@ -24,8 +24,6 @@ import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.expressions.Expression;
-import org.apache.iceberg.expressions.InclusiveMetricsEvaluator;
-import org.apache.iceberg.expressions.ResidualEvaluator;
 import org.apache.iceberg.io.CloseableIterable;
 
 /**
@@ -65,7 +63,7 @@ public final class TableExtractor implements Closeable {
     this.filter = filter;
     this.folder = folder;
     this.extractor = new FileExtractor(table, projection, maxBytes);
-    this.plan = plan(table);
+    this.plan = TableRows.plan(table, filter);
     this.tasks = plan.iterator();
   }
 
@@ -82,7 +80,8 @@ public final class TableExtractor implements Closeable {
       }
       FileScanTask task = tasks.next();
       Path target = folder.resolve(started++ + ".parquet");
-      running.add(threads.submit(() -> extractor.extract(task, residual(task), target)));
+      running.add(
+          threads.submit(() -> extractor.extract(task, TableRows.residual(task, filter), target)));
     }
     running.forEach(extract -> await(extract).ifPresent(extracts::add));
     return extracts.stream()
@@ -110,24 +109,6 @@ public final class TableExtractor implements Closeable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-  }
-
-  /** Iceberg's planner believes all statistics, and some may be wrong, so it gets no filter. */
-  private CloseableIterable<FileScanTask> plan(Table table) {
-    if (filter.op() == Expression.Operation.TRUE) {
-      return table.newScan().planFiles();
-    }
-    InclusiveMetricsEvaluator statistics = new InclusiveMetricsEvaluator(table.schema(), filter);
-    return CloseableIterable.filter(
-        table.newScan().includeColumnStats().planFiles(),
-        task ->
-            residual(task).op() != Expression.Operation.FALSE
-                && statistics.eval(FileStatistics.trusted(table, task.file()).file()));
-  }
-
-  /** Returns what is left of the filter, given the file's partition. */
-  private Expression residual(FileScanTask task) {
-    return ResidualEvaluator.of(task.spec(), filter, true).residualFor(task.partition());
   }
 
   private static ExtractGroup group(List<FileExtractor.Extract> alike) {

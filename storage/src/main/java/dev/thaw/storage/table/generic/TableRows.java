@@ -41,7 +41,7 @@ public final class TableRows {
   }
 
   /** Iceberg's planner believes all statistics, and some may be wrong, so it gets no filter. */
-  private static CloseableIterable<FileScanTask> plan(Table table, Expression filter) {
+  public static CloseableIterable<FileScanTask> plan(Table table, Expression filter) {
     if (filter.op() == Expression.Operation.TRUE) {
       return table.newScan().planFiles();
     }
@@ -54,7 +54,7 @@ public final class TableRows {
   }
 
   /** Returns what is left of the filter, given the file's partition. */
-  private static Expression residual(FileScanTask task, Expression filter) {
+  public static Expression residual(FileScanTask task, Expression filter) {
     return ResidualEvaluator.of(task.spec(), filter, true).residualFor(task.partition());
   }
 }
