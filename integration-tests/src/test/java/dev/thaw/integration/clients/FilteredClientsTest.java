@@ -6,6 +6,7 @@ import static org.awaitility.Awaitility.await;
 import dev.thaw.integration.filter.Sales;
 import dev.thaw.integration.support.TestThaw;
 import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
@@ -14,8 +15,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.producer.Producer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -82,6 +85,32 @@ class FilteredClientsTest {
           .until(() -> thaw.metric("thaw_cold_bytes_total", late) > 0);
       List<SeenRecord> first = Sales.fromEu(Sales.send(source, 10, 12).read());
       assertThat(Client.output(waiting)).isEqualTo(Client.lines(first));
+    }
+  }
+
+  @Test
+  void kcatEndsWhileRecordsThatDoNotMatchKeepArriving() throws Exception {
+    TestTopic source = Sales.send(Sales.topic(kafka, 2), 0, 30);
+    String name = Sales.filter(thaw, source, "eu", Sales.EU + ", value: json");
+    thaw.saveServedConfig();
+    kafka.topic(name);
+
+    try (Producer<byte[], byte[]> producer =
+            Clients.producer(kafka.bootstrap(), Map.of("linger.ms", 0));
+        ChildProcess kcat =
+            new ChildProcess(
+                List.of("kcat", "-b", thaw.bootstrap(), "-C", "-t", name, "-e", "-q"))) {
+      await()
+          .atMost(Duration.ofSeconds(30))
+          .pollInterval(Duration.ofMillis(5))
+          .until(
+              () -> {
+                Clients.send(
+                    producer, List.of(Sales.record(source, 0, 1), Sales.record(source, 1, 1)));
+                return !kcat.process().isAlive();
+              });
+      assertThat(kcat.exitCode()).isZero();
+      assertThat(kcat.stdout().lines()).hasSize(6);
     }
   }
 

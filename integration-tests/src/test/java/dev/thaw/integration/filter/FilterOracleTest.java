@@ -214,8 +214,8 @@ class FilterOracleTest extends EndToEnd {
               DataFile file = task.file();
               long first = ColumnBounds.number(file.lowerBounds().get(2));
               long row = Math.min(7, file.recordCount() - 1);
- table.deletePosition(file, row);
- erased.add(file.partition().get(0, Integer.class) + "@" + (first + row));
+              table.deletePosition(file, row);
+              erased.add(file.partition().get(0, Integer.class) + "@" + (first + row));
             });
   }
 

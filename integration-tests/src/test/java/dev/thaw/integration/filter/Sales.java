@@ -40,7 +40,7 @@ public final class Sales {
             .toList());
   }
 
-  static ProducerRecord<byte[], byte[]> record(TestTopic topic, int partition, int n) {
+  public static ProducerRecord<byte[], byte[]> record(TestTopic topic, int partition, int n) {
     String value =
         "{\"id\":%d,\"region\":\"%s\",\"card\":\"secret-%d\"}"
             .formatted(n, n % 10 == 0 ? "EU" : "US", n);

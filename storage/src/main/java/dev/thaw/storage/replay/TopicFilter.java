@@ -107,6 +107,11 @@ public final class TopicFilter {
     return hot(topicId).whenScanned(partition, offset);
   }
 
+  /** See {@link HotMatches#whenMatching(int, long)}. */
+  public Optional<CompletableFuture<?>> whenMatching(Uuid topicId, int partition, long offset) {
+    return hot(topicId).whenMatching(partition, offset);
+  }
+
   BoundFilter boundTo(Optional<SourceTable> table) {
     try {
       return bound.get(

@@ -33,7 +33,8 @@ import org.apache.kafka.common.requests.ListOffsetsRequest;
  * ColdPartitionReader}, so the source's rules for holes and lost history hold here too. The rest
  * comes from Thaw's own consumer, up to the last stable offset. No method blocks.
  *
- * @param checkedEnds as for {@link TableTopicHistory}
+ * @param checkedEnds for each partition, an end that was fresh when this reader asked, or a later
+ *     offset that it has read up to
  */
 public record FilteredReader(
     RouteContext context, FilteredTopic topic, Map<TopicPartition, Long> checkedEnds) {
@@ -152,6 +153,16 @@ public record FilteredReader(
     }
 
     CompletableFuture<ColdAnswer> start() {
+      // A client knows the end only by a reply with nothing in it. So a reader that has caught up
+      // gets one before the next gap, or `kcat -e` would never end while the source is written to.
+      Optional<CompletableFuture<?>> quiet =
+          checkedEnds.getOrDefault(partition, -1L) == offset
+              ? filter().whenMatching(identity.topicId(), partition.partition(), offset)
+              : Optional.empty();
+      if (quiet.isPresent()) {
+        checkedEnds.remove(partition);
+        return completedFuture(new ColdAnswer.AtEnd(endingAt(offset), UNKNOWN_START, quiet.get()));
+      }
       return context
           .leaderOffsets()
           .recent(partition)
@@ -245,11 +256,16 @@ public record FilteredReader(
     }
 
     /**
-     * librdkafka takes a reported end that equals its position as the real end, so that must be
-     * fresh.
+     * librdkafka stops at a reported end, so that must not lie before one that was checked for it.
      */
     private CompletableFuture<ColdAnswer> withEnd(ColdBatches read, LogBounds bounds) {
-      return (read.nextOffset() < bounds.lastStable() ? completedFuture(bounds) : freshBounds())
+      if (read.nextOffset() >= checkedEnds.getOrDefault(partition, Long.MAX_VALUE)) {
+        checkedEnds.put(partition, read.nextOffset());
+        return completedFuture(records(read, bounds));
+      }
+      return (checkedEnds.containsKey(partition) && read.nextOffset() < bounds.lastStable()
+              ? completedFuture(bounds)
+              : freshBounds())
           .whenComplete(
               (latest, failure) -> {
                 if (failure != null) {

@@ -8,6 +8,7 @@ import dev.thaw.storage.replay.OffsetAndTimestamp;
 import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.requests.ListOffsetsRequest;
 
 /**
@@ -30,7 +31,8 @@ final class FilteredTimeSearch {
   private OffsetAndTimestamp best = NONE;
 
   FilteredTimeSearch(FilteredReader reader, int partition) {
-    this.reader = reader;
+    // An end that the connection has checked may be too old for this search.
+    this.reader = new FilteredReader(reader.context(), reader.topic(), new ConcurrentHashMap<>());
     this.partition = partition;
   }
 

@@ -106,6 +106,27 @@ public final class HotMatches {
                     PAUSE_AFTER_FAILURE.toMillis(), MILLISECONDS, Runnable::run));
   }
 
+  /**
+   * Returns nothing unless the offset has been scanned, and there is no match from there on so far.
+   * The result completes, and never fails, when there may be one.
+   */
+  public Optional<CompletableFuture<?>> whenMatching(int partition, long offset) {
+    return fromCache(partition, offset, 1)
+        .filter(found -> found.records().isEmpty())
+        .map(gap -> whenMatching(partition, gap.end(), System.nanoTime() + MAX_WAIT.toNanos()));
+  }
+
+  private CompletableFuture<?> whenMatching(int partition, long offset, long deadline) {
+    return whenScanned(partition, offset)
+        .thenCompose(
+            scanned ->
+                fromCache(partition, offset, 1)
+                    .filter(found -> found.records().isEmpty() && System.nanoTime() - deadline < 0)
+                    .map(
+                        gap -> whenMatching(partition, gap.end(), deadline).thenApply(done -> true))
+                    .orElse(completedFuture(true)));
+  }
+
   private synchronized Optional<Matches> fromCache(int partition, long offset, int maxBytes) {
     return cache.read(partition, offset, maxBytes);
   }
