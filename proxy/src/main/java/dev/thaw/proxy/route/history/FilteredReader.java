@@ -233,6 +233,10 @@ public record FilteredReader(
 
     private CompletableFuture<ColdAnswer> hot(LogBounds bounds) {
       if (offset >= bounds.lastStable() && !isScanned()) {
+        // Out-of-range resets a consumer, so it never rests on cached bounds.
+        if (offset > bounds.highWatermark() && tries == 0) {
+          return again();
+        }
         return completedFuture(
             offset > bounds.highWatermark()
                 ? new ColdAnswer.OutOfRange()

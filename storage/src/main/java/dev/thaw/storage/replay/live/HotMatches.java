@@ -100,10 +100,15 @@ public final class HotMatches {
     return has(partition, offset)
         ? CompletableFuture.allOf()
         : waitAt(new Place(partition, offset))
-            .exceptionallyComposeAsync(
-                failure -> completedFuture(Optional.empty()),
-                CompletableFuture.delayedExecutor(
-                    PAUSE_AFTER_FAILURE.toMillis(), MILLISECONDS, Runnable::run));
+            .exceptionallyCompose(
+                failure ->
+                    new CompletableFuture<Optional<Matches>>()
+                        .completeOnTimeout(
+                            Optional.empty(),
+                            failure instanceof TimeoutException
+                                ? 0
+                                : PAUSE_AFTER_FAILURE.toMillis(),
+                            MILLISECONDS));
   }
 
   /**
