@@ -10,6 +10,7 @@ import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
@@ -65,6 +66,30 @@ class ReadCommandTest extends EndToEnd {
       assertThat(lines(avro.name(), "--key", "42", "--where", "n = 7"))
           .containsExactly("{\"n\":7}");
       assertThat(lines(raw.name())).containsExactly("two\\nlines \\u001b[2J größe", "null");
+    }
+  }
+
+  @Test
+  void protobufIsSearchedAndShownAsJson() throws IOException {
+    TestTopic topic = kafka.newTopic("proto", 1);
+    // The first byte names the schema's first message, and the next is the tag of its field.
+    topic.send(
+        IntStream.of(7, 8)
+            .mapToObj(
+                n ->
+                    topic.record(
+                        0,
+                        System.currentTimeMillis(),
+                        ByteBuffer.allocate(8)
+                            .put(TestRegistry.prefix(1))
+                            .put(new byte[] {0, 8, (byte) n})
+                            .array()))
+            .toList());
+
+    try (TestRegistry registry =
+        new TestRegistry(List.of("syntax = \"proto3\"; message M { int64 n = 1; }"))) {
+      thaw.with(registry.config()).topic(topic, "source: kafka, value: protobuf");
+      assertThat(lines(topic.name(), "--where", "n > 7")).containsExactly("{\"n\":8}");
     }
   }
 
