@@ -34,7 +34,9 @@ final class StatusCommand extends ConfigCommand {
       }
       topics.addAll(inspection.unlisted());
     }
-    System.out.print(json ? StatusJson.of(topics) : StatusText.of(topics));
-    return topics.stream().noneMatch(TopicStatus::hasFault);
+    List<FilterStatus> filters = FilterStatus.allOf(config);
+    System.out.print(json ? StatusJson.of(topics, filters) : StatusText.of(topics, filters));
+    return topics.stream().noneMatch(TopicStatus::hasFault)
+        && filters.stream().allMatch(filter -> filter.fault().isEmpty());
   }
 }

@@ -16,10 +16,18 @@ final class StatusJson {
 
   private StatusJson() {}
 
-  static String of(List<TopicStatus> topics) {
+  static String of(List<TopicStatus> topics, List<FilterStatus> filters) {
     ObjectNode root = JSON.objectNode();
     root.putArray("topics").addAll(topics.stream().map(StatusJson::topic).toList());
+    root.putArray("filters").addAll(filters.stream().map(StatusJson::filter).toList());
     return root.toPrettyString() + "\n";
+  }
+
+  private static ObjectNode filter(FilterStatus filter) {
+    return JSON.objectNode()
+        .put("topic", filter.topic())
+        .put("from", filter.source())
+        .put("fault", filter.fault().map(SafeText::of).orElse(null));
   }
 
   private static ObjectNode topic(TopicStatus topic) {

@@ -10,15 +10,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Writes {@code thaw status} as text: a table for each topic, followed by its notices. */
 final class StatusText {
   private StatusText() {}
 
-  static String of(List<TopicStatus> topics) {
-    return topics.isEmpty()
+  static String of(List<TopicStatus> topics, List<FilterStatus> filters) {
+    return topics.isEmpty() && filters.isEmpty()
         ? "No topic of the config has a table.\n"
-        : topics.stream().map(StatusText::topic).collect(joining("\n"));
+        : Stream.concat(
+                topics.stream().map(StatusText::topic), filters.stream().map(StatusText::filter))
+            .collect(joining("\n"));
   }
 
   static String of(StoredSize stored) {
@@ -54,6 +57,11 @@ final class StatusText {
     }
     topic.fault().ifPresent(fault -> lines.add("  fault: " + fault));
     return lines.stream().map(line -> SafeText.of(line) + "\n").collect(joining());
+  }
+
+  private static String filter(FilterStatus filter) {
+    return "%s, a filter of %s\n".formatted(filter.topic(), filter.source())
+        + filter.fault().map(fault -> "  fault: " + SafeText.of(fault) + "\n").orElse("");
   }
 
   private static List<String> cells(TopicStatus.Partition partition) {

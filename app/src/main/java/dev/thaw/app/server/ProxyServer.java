@@ -144,6 +144,7 @@ public final class ProxyServer implements AutoCloseable {
 
   private Map<String, String> stopped(ArchiverFaults archiverFaults) {
     Map<String, String> all = new HashMap<>(services.context.deletedKeys().held());
+    all.putAll(standInKeeper.filterFaults());
     all.putAll(archiverFaults.byTopic());
     return all;
   }

@@ -14,6 +14,7 @@ import dev.thaw.proxy.route.served.FilteredTopic;
 import dev.thaw.proxy.route.served.IncidentLog;
 import dev.thaw.proxy.route.served.LostHistoryGuard;
 import dev.thaw.proxy.route.served.RouteContext;
+import dev.thaw.proxy.route.served.SourceClaimer;
 import dev.thaw.proxy.route.served.TableClaimer;
 import dev.thaw.storage.kafka.CodecProbe;
 import dev.thaw.storage.replay.ClaimCheck;
@@ -66,6 +67,7 @@ public final class RouteServices implements AutoCloseable {
             offsets,
             standIns,
             new TableClaimer(name -> live.get().topics().served(name), check, directory, isServing),
+            new SourceClaimer(claims, directory, isServing),
             new LostHistoryGuard(check, directory, offsets),
             new DeletedKeyGuard(admin, replay, directory, client),
             new ColdReadQuota(config.coldLimits(), System::nanoTime, meters),
@@ -90,6 +92,7 @@ public final class RouteServices implements AutoCloseable {
   public void close() {
     context.filters().close();
     context.claimer().close();
+    context.sources().close();
     context.deletedKeys().close();
     context.codecs().close();
     claims.close();

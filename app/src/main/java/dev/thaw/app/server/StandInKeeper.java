@@ -12,8 +12,10 @@ import dev.thaw.storage.failure.ThrottledLog;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 
 /**
@@ -29,6 +31,7 @@ final class StandInKeeper {
   private final StandInTopics standIns;
   private final ScheduledExecutorService timer;
   private final Set<String> kept = new HashSet<>();
+  private final Map<String, String> filterFaults = new ConcurrentHashMap<>();
 
   StandInKeeper(LiveConfig config, RouteServices services) {
     this.config = config;
@@ -46,11 +49,17 @@ final class StandInKeeper {
             .toArray(CompletableFuture<?>[]::new));
   }
 
+  /** Says, for each filtered topic that failed its last check, why. */
+  Map<String, String> filterFaults() {
+    return Map.copyOf(filterFaults);
+  }
+
   private synchronized void checkAgain(String name) {
     if (config.get().topics().withStandIns().contains(name)) {
       keep(name);
     } else {
       kept.remove(name);
+      filterFaults.remove(name);
       standIns.forget(name);
     }
   }
@@ -71,15 +80,19 @@ final class StandInKeeper {
                         .orElseGet(() -> "a filter of " + topics.searched(name).filter().source());
                 log.warn(
                     List.of(name, cause), "Cannot serve {} as topic {}: {}", what, name, cause);
+                topics
+                    .filtered(name)
+                    .ifPresent(
+                        topic -> filterFaults.put(name, "Its filter is not served: " + cause));
+              } else {
+                filterFaults.remove(name);
               }
               return timer.schedule(() -> checkAgain(name), CHECK_EVERY.toMillis(), MILLISECONDS);
             });
   }
 
   private CompletableFuture<?> provide(TopicRules topics, String name, StandInTopics.State state) {
-    if (state.holdsData()) {
-      throw new IllegalStateException(StandInTopics.TAKEN);
-    }
+    state.requireEmpty();
     FilteredReader reader = services.reader(topics.searched(name));
     return reader
         .partitions()

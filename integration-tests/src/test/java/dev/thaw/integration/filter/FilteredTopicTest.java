@@ -218,12 +218,14 @@ class FilteredTopicTest extends EndToEnd {
         assertThat(logs.lines())
             .anyMatch(line -> line.contains(wrong.getKey()) && line.contains(wrong.getValue()));
       }
+      awaitFaultGauge(kafka.topic(source.name() + "-typo"), 1);
       assertThat(thaw.read(kafka.topic(byKey))).hasSize(10);
       assertThat(thaw.read(taken)).isEqualTo(taken.read());
     }
-    assertFails(
-        "doctor",
-        Stream.concat(causes.values().stream(), Stream.of("holds data")).toArray(String[]::new));
+    String[] said =
+        Stream.concat(causes.values().stream(), Stream.of("holds data")).toArray(String[]::new);
+    assertFails("doctor", said);
+    assertFails("status --json", said);
   }
 
   @Test

@@ -51,7 +51,13 @@ public final class StandInTopics {
    * @param partitions 0 if there is no such topic
    * @param holdsData whether anything was ever written to it
    */
-  public record State(int partitions, boolean holdsData) {}
+  public record State(int partitions, boolean holdsData) {
+    public void requireEmpty() {
+      if (holdsData) {
+        throw new IllegalStateException(TAKEN);
+      }
+    }
+  }
 
   private final Admin admin;
   private final BooleanSupplier wanted;

@@ -47,13 +47,16 @@ public record FilteredReader(
   /** Fails, and says why, unless the topic can be served to consumers. */
   public CompletableFuture<?> checkServable() {
     FilterSettings settings = topic.filter();
-    return settings.isOverTable() || settings.keepsKeysWhole()
-        ? filter().check()
-        : context
-            .directory()
-            .policy(settings.source())
-            .thenAccept(topic::requireSafeUnder)
-            .thenCompose(safe -> filter().check());
+    CompletableFuture<?> fits =
+        settings.isOverTable() || settings.keepsKeysWhole()
+            ? filter().check()
+            : context
+                .directory()
+                .policy(settings.source())
+                .thenAccept(topic::requireSafeUnder)
+                .thenCompose(safe -> filter().check());
+    // A mistyped `from` rarely fits the filter, and so is not claimed.
+    return fits.thenCompose(checked -> context.sources().claim(settings));
   }
 
   public CompletableFuture<Integer> partitions() {

@@ -26,6 +26,7 @@ public record RouteContext(
     LeaderOffsets leaderOffsets,
     StandInTopics standIns,
     TableClaimer claimer,
+    SourceClaimer sources,
     LostHistoryGuard lostHistory,
     DeletedKeyGuard deletedKeys,
     ColdReadQuota quota,

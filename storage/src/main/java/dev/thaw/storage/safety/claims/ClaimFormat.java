@@ -28,6 +28,10 @@ final class ClaimFormat {
 
   private ClaimFormat() {}
 
+  static Map.Entry<String, String> record(HistoryClaim claim) {
+    return Map.entry(key(claim), value(claim));
+  }
+
   static String key(HistoryClaim claim) {
     return String.join("/", claim.topic(), claim.table().toString(), claim.deployment().id());
   }

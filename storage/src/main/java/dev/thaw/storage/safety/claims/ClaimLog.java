@@ -20,7 +20,9 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.errors.AuthorizationException;
@@ -51,6 +53,7 @@ public final class ClaimLog implements AutoCloseable {
   private final ClaimTopic topic;
   private final TopicClaims none;
   private final Map<String, TopicClaims> known = new ConcurrentHashMap<>();
+  private final Map<String, SourceClaim> sources = new ConcurrentHashMap<>();
   private final ScheduledExecutorService thread =
       Executors.newSingleThreadScheduledExecutor(new DaemonThreads("thaw-claims"));
   private volatile boolean loaded;
@@ -85,6 +88,11 @@ public final class ClaimLog implements AutoCloseable {
 
   public TopicClaims of(String name) {
     return known.getOrDefault(name, none);
+  }
+
+  /** Returns the claim of a filtered topic, whichever deployment made it. */
+  public Optional<SourceClaim> sourceOf(String name) {
+    return Optional.ofNullable(sources.get(name));
   }
 
   /** The topics that have an active claim. */
@@ -136,22 +144,18 @@ public final class ClaimLog implements AutoCloseable {
 
   /** Blocks until Kafka has the claims, which are all of one topic. */
   public void write(List<HistoryClaim> claims) {
-    refuseDuringOutage();
-    try {
-      Optional<KafkaTopic> found = read().join();
-      topic.append(found, claims.stream().map(claim -> of(claim.topic()).merged(claim)).toList());
-      outage.set(Optional.empty());
-    } catch (RuntimeException e) {
-      boolean timedOut =
-          ErrorCauses.isA(TimeoutException.class, e)
-              || ErrorCauses.isA(org.apache.kafka.common.errors.TimeoutException.class, e);
-      outage.set(
-          timedOut
-              ? Optional.of(new Outage(e, Instant.now().plus(PAUSE_AFTER_TIMEOUT)))
-              : Optional.empty());
-      throw unwritable(e);
-    }
+    append(
+        () ->
+            claims.stream()
+                .map(claim -> ClaimFormat.record(of(claim.topic()).merged(claim)))
+                .toList());
     claims.forEach(claim -> update(claim.topic(), before -> before.with(claim)));
+  }
+
+  /** Blocks until Kafka has the claim, and it has been read back with any that came after it. */
+  public void write(SourceClaim claim) {
+    append(() -> List.of(SourceClaimFormat.record(claim)));
+    read().join();
   }
 
   /** Throws if {@link #write} would be refused. It changes nothing. */
@@ -169,6 +173,25 @@ public final class ClaimLog implements AutoCloseable {
       // Closing waits for the read under way, whose consumer only that thread may touch.
       thread.execute(topic::close);
       thread.shutdown();
+    }
+  }
+
+  /** The records are made once all earlier claims are known. */
+  private void append(Supplier<List<Map.Entry<String, String>>> records) {
+    refuseDuringOutage();
+    try {
+      Optional<KafkaTopic> found = read().join();
+      topic.append(found, records.get());
+      outage.set(Optional.empty());
+    } catch (RuntimeException e) {
+      boolean timedOut =
+          ErrorCauses.isA(TimeoutException.class, e)
+              || ErrorCauses.isA(org.apache.kafka.common.errors.TimeoutException.class, e);
+      outage.set(
+          timedOut
+              ? Optional.of(new Outage(e, Instant.now().plus(PAUSE_AFTER_TIMEOUT)))
+              : Optional.empty());
+      throw unwritable(e);
     }
   }
 
@@ -218,10 +241,13 @@ public final class ClaimLog implements AutoCloseable {
 
   /** Someone has deleted the topic, and this process may hold the last copy of its claims. */
   private void restore(Optional<KafkaTopic> found) {
-    List<HistoryClaim> claims =
-        known.values().stream()
-            .flatMap(ofTopic -> ofTopic.entries().stream())
-            .filter(claim -> claim.isBy(none.viewer()))
+    List<Map.Entry<String, String>> claims =
+        Stream.concat(
+                known.values().stream()
+                    .flatMap(ofTopic -> ofTopic.entries().stream())
+                    .filter(claim -> claim.isBy(none.viewer()))
+                    .map(ClaimFormat::record),
+                sources.values().stream().map(SourceClaimFormat::record))
             .toList();
     if (!claims.isEmpty()) {
       LOG.warn("Topic {} was deleted. Writing its {} claims again", TOPIC, claims.size());
@@ -230,6 +256,15 @@ public final class ClaimLog implements AutoCloseable {
   }
 
   private void take(String key, Optional<String> value) {
+    SourceClaimFormat.topicOf(key)
+        .ifPresent(
+            name -> {
+              requireRoom(sources, name);
+              sources.compute(
+                  name,
+                  (same, before) ->
+                      value.map(text -> SourceClaimFormat.read(name, text)).orElse(null));
+            });
     HistoryClaim claim = ClaimFormat.read(key, value.orElse("")).orElse(null);
     if (claim != null) {
       update(
@@ -241,9 +276,13 @@ public final class ClaimLog implements AutoCloseable {
   }
 
   private void update(String name, UnaryOperator<TopicClaims> change) {
-    if (known.size() >= MAX_TOPICS && !known.containsKey(name)) {
+    requireRoom(known, name);
+    known.compute(name, (key, before) -> change.apply(requireNonNullElse(before, none)));
+  }
+
+  private static void requireRoom(Map<String, ?> byTopic, String name) {
+    if (byTopic.size() >= MAX_TOPICS && !byTopic.containsKey(name)) {
       throw new IllegalStateException("it has claims on more than %d topics".formatted(MAX_TOPICS));
     }
-    known.compute(name, (key, before) -> change.apply(requireNonNullElse(before, none)));
   }
 }

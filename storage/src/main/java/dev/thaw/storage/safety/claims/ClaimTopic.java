@@ -82,14 +82,13 @@ final class ClaimTopic implements AutoCloseable {
   }
 
   /** Returns once the in-sync replicas have the claims. {@code topic} is from {@link #find}. */
-  void append(Optional<KafkaTopic> topic, List<HistoryClaim> claims) {
+  void append(Optional<KafkaTopic> topic, List<Map.Entry<String, String>> claims) {
     topic.ifPresentOrElse(
         ClaimTopic::requireCompacted, () -> create(new CreateTopicsOptions(), REPLICAS));
     try {
-      for (HistoryClaim claim : claims) {
+      for (Map.Entry<String, String> claim : claims) {
         ProducerRecord<String, String> record =
-            new ProducerRecord<>(
-                ClaimLog.TOPIC, 0, ClaimFormat.key(claim), ClaimFormat.value(claim));
+            new ProducerRecord<>(ClaimLog.TOPIC, 0, claim.getKey(), claim.getValue());
         producer().send(record).get(WRITE_TIMEOUT.toMillis(), MILLISECONDS);
       }
     } catch (ExecutionException | TimeoutException e) {

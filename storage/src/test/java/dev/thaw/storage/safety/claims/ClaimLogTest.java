@@ -72,6 +72,21 @@ class ClaimLogTest {
     assertThat(List.of(ClaimFormat.key(claim), ClaimFormat.value(claim))).isEqualTo(kept);
   }
 
+  /** The kept file never changes. */
+  @Test
+  void aSourceClaimOfVersionOneIsReadAndOneOfAnotherVersionFitsNothing() throws IOException {
+    List<String> kept = Files.readAllLines(Path.of("src/test/kept/source-claim-1.txt"));
+    String name = SourceClaimFormat.topicOf(kept.get(0)).orElseThrow();
+
+    SourceClaim claim = SourceClaimFormat.read(name, kept.get(1));
+
+    assertThat(claim)
+        .isEqualTo(new SourceClaim("big-orders", new Uuid(1, 3), "orders", new Uuid(1, 2)));
+    assertThat(SourceClaimFormat.record(claim)).isEqualTo(Map.entry(kept.get(0), kept.get(1)));
+    SourceClaim newer = SourceClaimFormat.read(name, kept.get(1).replace(":1,", ":2,"));
+    assertThatThrownBy(() -> newer.requireSameOffsetsAs(claim)).hasMessageContaining("cannot read");
+  }
+
   @Test
   void aWriterThatKnowsLessTakesNothingBack() {
     log.write(List.of(claim(new Range(0, 100), true)));
@@ -108,6 +123,8 @@ class ClaimLogTest {
 
   @Test
   void aRunningThawWritesItsClaimsAgainWhenTheirTopicIsDeleted() {
+    SourceClaim source = new SourceClaim(topic, new Uuid(1, 3), "orders", new Uuid(1, 2));
+    log.write(source);
     log.write(List.of(claim(new Range(0, 100), true)));
     await().until(() -> log.refresh().join() && !kafka.topic(ClaimLog.TOPIC).read().isEmpty());
 
@@ -122,6 +139,7 @@ class ClaimLogTest {
                 other.refresh().join();
                 assertThat(other.of(topic).active())
                     .containsExactly(claim(new Range(0, 100), true));
+                assertThat(other.sourceOf(topic)).contains(source);
               }
             });
   }

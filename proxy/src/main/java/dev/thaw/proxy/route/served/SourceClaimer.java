@@ -1,0 +1,107 @@
+package dev.thaw.proxy.route.served;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+
+import dev.thaw.proxy.cluster.TopicDirectory;
+import dev.thaw.storage.failure.ErrorCauses;
+import dev.thaw.storage.replay.settings.FilterSettings;
+import dev.thaw.storage.safety.claims.ClaimLog;
+import dev.thaw.storage.safety.claims.SourceClaim;
+import dev.thaw.storage.table.layout.TopicIdentity;
+import dev.thaw.storage.threads.DaemonThreads;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Function;
+import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+
+/**
+ * Ties a filtered topic to its source before any of it is served. The tie outlives the config, and
+ * ends when the stand-in is deleted, since Kafka then drops the offsets that groups committed.
+ */
+public final class SourceClaimer implements AutoCloseable {
+  private final ExecutorService thread =
+      Executors.newSingleThreadExecutor(new DaemonThreads("thaw-source-claim"));
+  private final ClaimLog claims;
+  private final TopicDirectory directory;
+  private final boolean mayWrite;
+
+  /** It has one task for each filtered topic at most, which bounds the thread's queue. */
+  private final Map<String, CompletableFuture<?>> queued = new HashMap<>();
+
+  /** Unless {@code mayWrite}, it checks a topic against its claim, and adds none. */
+  public SourceClaimer(ClaimLog claims, TopicDirectory directory, boolean mayWrite) {
+    this.claims = claims;
+    this.directory = directory;
+    this.mayWrite = mayWrite;
+  }
+
+  /** Fails, and says why, if the topic's offsets are those of another source. It does not block. */
+  public CompletableFuture<?> claim(FilterSettings filter) {
+    if (filter.topic().equals(filter.source())) {
+      return completedFuture(filter);
+    }
+    return wanted(filter, name -> directory.identity(name, Uuid.ZERO_UUID))
+        .thenCompose(
+            wanted ->
+                wanted.isEmpty() || wanted.equals(claims.sourceOf(filter.topic()))
+                    ? completedFuture(filter)
+                    : enqueue(filter).thenApply(claimed -> filter));
+  }
+
+  @Override
+  public void close() {
+    // Queued tasks must still run and fail, or the reads that wait for them never end.
+    thread.shutdown();
+  }
+
+  private synchronized CompletableFuture<?> enqueue(FilterSettings filter) {
+    return queued.computeIfAbsent(
+        filter.topic(), name -> CompletableFuture.runAsync(() -> claimNow(filter), thread));
+  }
+
+  private void claimNow(FilterSettings filter) {
+    synchronized (this) {
+      queued.remove(filter.topic());
+    }
+    claims.refresh().join();
+    wanted(filter, directory::freshIdentity).join().ifPresent(this::claimIfFree);
+  }
+
+  private void claimIfFree(SourceClaim wanted) {
+    Optional<SourceClaim> known = claims.sourceOf(wanted.topic());
+    known.ifPresent(claim -> claim.requireSameOffsetsAs(wanted));
+    if (known.equals(Optional.of(wanted))) {
+      return;
+    } else if (mayWrite) {
+      claims.write(wanted);
+      // A replica with another config may have written at the same time.
+      claims.sourceOf(wanted.topic()).orElseThrow().requireSameOffsetsAs(wanted);
+    } else {
+      claims.requireWritable();
+    }
+  }
+
+  /** The result is empty until Kafka has both topics, and there is nothing to read before then. */
+  private static CompletableFuture<Optional<SourceClaim>> wanted(
+      FilterSettings filter, Function<String, CompletableFuture<TopicIdentity>> identities) {
+    return identities
+        .apply(filter.topic())
+        .thenCombine(
+            identities.apply(filter.source()),
+            (standIn, source) ->
+                Optional.of(
+                    new SourceClaim(
+                        standIn.topic(), standIn.topicId(), source.topic(), source.topicId())))
+        .exceptionallyCompose(
+            failure ->
+                ErrorCauses.isA(UnknownTopicOrPartitionException.class, failure)
+                    ? completedFuture(Optional.empty())
+                    : failedFuture(failure));
+  }
+}
