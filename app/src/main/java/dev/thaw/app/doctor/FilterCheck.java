@@ -1,17 +1,13 @@
 package dev.thaw.app.doctor;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.thaw.app.config.ThawConfig;
 import dev.thaw.app.server.RouteServices;
 import dev.thaw.proxy.route.history.FilteredReader;
 import dev.thaw.proxy.route.served.FilteredTopic;
-import dev.thaw.storage.kafka.AdminFutures;
+import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.replay.settings.FilterSettings;
-import java.util.List;
 import java.util.Set;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.common.acl.AclOperation;
 
 /**
@@ -35,13 +31,8 @@ record FilterCheck(ThawConfig config, Admin admin, DoctorReport report) {
     FilterSettings filter = reader.topic().filter();
     reader.partitions().join();
     if (!filter.isOverTable()) {
-      DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
       Set<AclOperation> allowed =
-          requireNonNull(
-                  AdminFutures.get(
-                          admin.describeTopics(List.of(filter.source()), options).allTopicNames(),
-                          "describe topic " + filter.source())
-                      .get(filter.source()))
+          KafkaTopic.withRights(admin, filter.source(), "describe topic " + filter.source())
               .authorizedOperations();
       if (allowed != null && !allowed.contains(AclOperation.READ)) {
         report.fail(

@@ -19,7 +19,6 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConsumerGroupDescription;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
 import org.apache.kafka.clients.admin.DescribeConsumerGroupsOptions;
-import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.Uuid;
@@ -60,13 +59,11 @@ record TopicCheck(Admin admin, DoctorReport report, ServedTopic topic) {
 
   private TopicIdentity checkTopic(Optional<ArchiveSettings> archive) {
     String name = topic.name();
-    DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+
     String action =
         "describe topic %s. Create it, or allow Thaw's own user to DESCRIBE it. To bring a deleted topic back, use `source: table`"
             .formatted(name);
-    Map<String, TopicDescription> found =
-        AdminFutures.get(admin.describeTopics(List.of(name), options).allTopicNames(), action);
-    TopicDescription description = requireNonNull(found.get(name));
+    TopicDescription description = KafkaTopic.withRights(admin, name, action);
     Set<AclOperation> missing = EnumSet.noneOf(AclOperation.class);
     archive.ifPresent(
         settings -> {

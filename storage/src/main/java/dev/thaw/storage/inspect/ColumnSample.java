@@ -127,13 +127,7 @@ public record ColumnSample(
   }
 
   private static List<EncodedRecord> newest(KafkaTopic topic, TopicReader reader) {
-    long[] ends = topic.lastStableOffsets();
-    long[] starts = topic.logStarts();
-    long perPartition = Math.max(100, TopicSample.MAX_RECORDS / ends.length);
-    Map<Integer, Range> ranges = new HashMap<>();
-    for (int i = 0; i < ends.length; i++) {
-      ranges.put(i, new Range(Math.max(starts[i], ends[i] - perPartition), ends[i]));
-    }
+    Map<Integer, Range> ranges = TopicSample.ranges(topic, true);
     return EncodedRecord.of(
         TopicSample.read(reader, topic.name(), ranges, TypedColumns.SAMPLE_BYTES));
   }

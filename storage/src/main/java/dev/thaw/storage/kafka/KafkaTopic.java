@@ -22,6 +22,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -214,6 +215,13 @@ public record KafkaTopic(
     return requireNonNull(
         get(admin.describeTopics(List.of(name)).allTopicNames(), "describe topic " + name)
             .get(name));
+  }
+
+  /** The description also has what Thaw's own user may do. {@code action} is for the error. */
+  public static TopicDescription withRights(Admin admin, String name, String action) {
+    DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+    return requireNonNull(
+        get(admin.describeTopics(List.of(name), options).allTopicNames(), action).get(name));
   }
 
   /** Turns an array that is indexed by partition into a map. */

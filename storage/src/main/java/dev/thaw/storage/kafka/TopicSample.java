@@ -1,6 +1,7 @@
 package dev.thaw.storage.kafka;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.storage.record.Range;
 import java.nio.ByteBuffer;
@@ -9,15 +10,37 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
 /** Reads some records from across a topic's partitions. */
 public final class TopicSample {
-  public static final int MAX_RECORDS = 10_000;
+  private static final int MAX_RECORDS = 10_000;
 
-  private static final int MAX_PARTITIONS = 32;
+  public static final int MAX_PARTITIONS = 32;
 
   private TopicSample() {}
+
+  /** Returns the offsets in Kafka of each partition's share of the newest or the oldest records. */
+  public static Map<Integer, Range> ranges(KafkaTopic topic, boolean newest) {
+    long[] ends = topic.lastStableOffsets();
+    long[] starts = topic.logStarts();
+    return IntStream.range(0, ends.length)
+        .boxed()
+        .collect(
+            toMap(
+                partition -> partition,
+                partition ->
+                    from(new Range(starts[partition], ends[partition]), ends.length, newest)));
+  }
+
+  /** Returns the offsets from where a sample of one of that many partitions begins. */
+  public static Range from(Range offsets, int partitions, boolean newest) {
+    long share = MAX_RECORDS / Math.min(partitions, MAX_PARTITIONS);
+    return newest
+        ? new Range(Math.max(offsets.from(), offsets.to() - share), offsets.to())
+        : offsets;
+  }
 
   /** Reads from the start of each partition's range, and interleaves the partitions' records. */
   public static List<ConsumerRecord<ByteBuffer, ByteBuffer>> read(

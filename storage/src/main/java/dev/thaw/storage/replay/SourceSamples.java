@@ -11,7 +11,6 @@ import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.settings.FilterSettings;
 import io.netty.buffer.ByteBuf;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,7 +20,6 @@ import java.util.function.Supplier;
 record SourceSamples(
     FilterSettings settings, FilterService service, Optional<ReplaySnapshot> snapshot) {
   private static final int MAX_BYTES = 8 << 20;
-  private static final int MAX_PARTITIONS = 32;
 
   List<Supplier<List<KafkaRecord>>> newestFirst() {
     return List.of(() -> hot(true), () -> hot(false), () -> cold(true), () -> cold(false));
@@ -31,13 +29,8 @@ record SourceSamples(
     if (settings.isOverTable()) {
       return List.of();
     }
-    KafkaTopic topic = KafkaTopic.describe(service.admin, settings.source());
-    long[] ends = topic.lastStableOffsets();
-    long[] starts = topic.logStarts();
-    Map<Integer, Range> ranges = new HashMap<>();
-    for (int i = 0; i < ends.length; i++) {
-      ranges.put(i, new Range(start(new Range(starts[i], ends[i]), ends.length, newest), ends[i]));
-    }
+    Map<Integer, Range> ranges =
+        TopicSample.ranges(KafkaTopic.describe(service.admin, settings.source()), newest);
     if (ranges.values().stream().allMatch(Range::isEmpty)) {
       return List.of();
     }
@@ -58,15 +51,17 @@ record SourceSamples(
             .filter(
                 index ->
                     requireNonNull(all.get(index)).start() < requireNonNull(all.get(index)).end())
-            .limit(MAX_PARTITIONS)
+            .limit(TopicSample.MAX_PARTITIONS)
             .toList();
     for (int partition : partitions) {
       OffsetCoverage covered = requireNonNull(all.get(partition));
-      long from = start(new Range(covered.start(), covered.end()), partitions.size(), newest);
+      long from =
+          TopicSample.from(new Range(covered.start(), covered.end()), partitions.size(), newest)
+              .from();
       ByteBuf batches =
           snapshot
               .orElseThrow()
-              .read(partition, from, covered.end(), MAX_BYTES / MAX_PARTITIONS)
+              .read(partition, from, covered.end(), MAX_BYTES / TopicSample.MAX_PARTITIONS)
               .join()
               .batches();
       try {
@@ -77,13 +72,5 @@ record SourceSamples(
       }
     }
     return records;
-  }
-
-  private static long start(Range offsets, int partitions, boolean newest) {
-    return newest
-        ? Math.max(
-            offsets.from(),
-            offsets.to() - TopicSample.MAX_RECORDS / Math.min(partitions, MAX_PARTITIONS))
-        : offsets.from();
   }
 }

@@ -176,14 +176,14 @@ public final class FileSearch {
     }
     SearchedFile opened = open(file);
     List<RowGroupSearch> groups =
-        opened.rowGroups().stream().filter(group -> split.contains(group.start())).toList();
+        opened.rowGroups().stream().filter(group -> split.contains(group.split().from())).toList();
     List<Range> ruledOut =
         groups.stream()
             .filter(group -> find(opened, group).rows().isEmpty())
-            .map(group -> new Range(group.start(), group.start() + group.length()))
+            .map(RowGroupSearch::split)
             .toList();
     return split.without(ruledOut).stream()
-        .filter(part -> groups.stream().anyMatch(group -> part.contains(group.start())))
+        .filter(part -> groups.stream().anyMatch(group -> part.contains(group.split().from())))
         .toList();
   }
 

@@ -55,7 +55,7 @@ public final class HotMatches {
   private record Place(int partition, long offset) {}
 
   /** Completes with the stretch that has the offset, or with nothing if the log lacks it. */
-  private record Wait(CompletableFuture<Optional<Matches>> result, long began) {}
+  private record Wait(CompletableFuture<Optional<ScanResult>> result, long began) {}
 
   private final String source;
   private final HotResources resources;
@@ -79,9 +79,9 @@ public final class HotMatches {
    * Completes with about {@code maxBytes} of matches at most, or with nothing if the log lacks the
    * offset.
    */
-  public synchronized CompletableFuture<Optional<Matches>> read(
+  public synchronized CompletableFuture<Optional<ScanResult>> read(
       int partition, long offset, int maxBytes) {
-    Optional<Matches> known = cache.read(partition, offset, maxBytes);
+    Optional<ScanResult> known = cache.read(partition, offset, maxBytes);
     if (known.isPresent()) {
       return completedFuture(known);
     }
@@ -102,7 +102,7 @@ public final class HotMatches {
         : waitAt(new Place(partition, offset))
             .exceptionallyCompose(
                 failure ->
-                    new CompletableFuture<Optional<Matches>>()
+                    new CompletableFuture<Optional<ScanResult>>()
                         .completeOnTimeout(
                             Optional.empty(),
                             failure instanceof TimeoutException
@@ -132,11 +132,11 @@ public final class HotMatches {
                     .orElse(completedFuture(true)));
   }
 
-  private synchronized Optional<Matches> fromCache(int partition, long offset, int maxBytes) {
+  private synchronized Optional<ScanResult> fromCache(int partition, long offset, int maxBytes) {
     return cache.read(partition, offset, maxBytes);
   }
 
-  private CompletableFuture<Optional<Matches>> waitAt(Place place) {
+  private CompletableFuture<Optional<ScanResult>> waitAt(Place place) {
     Wait wait =
         waits.computeIfAbsent(place, key -> new Wait(new CompletableFuture<>(), System.nanoTime()));
     provideCursor(place);
@@ -289,7 +289,7 @@ public final class HotMatches {
     cursor.position = next;
     List<KafkaRecord> records = polled == null ? List.of() : polled.matches.records();
     if (!records.isEmpty() || failure.isPresent() || cursor.hasGapToShow()) {
-      Matches found = new Matches(records, cursor.position);
+      ScanResult found = new ScanResult(records, cursor.position);
       Range scanned = new Range(cursor.published, cursor.position);
       cache.add(cursor, found);
       cursor.markPublished();
@@ -303,7 +303,7 @@ public final class HotMatches {
   /** Ends some waits. Their readers run once the lock has been given up. */
   private void answer(
       BiPredicate<Place, Wait> isDue,
-      Consumer<CompletableFuture<Optional<Matches>>> how,
+      Consumer<CompletableFuture<Optional<ScanResult>>> how,
       List<Runnable> answers) {
     waits
         .entrySet()

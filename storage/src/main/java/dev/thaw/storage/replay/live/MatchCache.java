@@ -22,13 +22,13 @@ final class MatchCache {
 
   /** {@code foundBytes} is the cursor's count after this stretch. */
   private record Stretch(
-      long from, Matches matches, long bytes, ScanCursor cursor, long foundBytes, long time) {}
+      long from, ScanResult matches, long bytes, ScanCursor cursor, long foundBytes, long time) {}
 
   private final Map<Integer, NavigableMap<Long, Stretch>> byPartition = new HashMap<>();
   private final Deque<Stretch> byAge = new ArrayDeque<>();
   private long bytes;
 
-  void add(ScanCursor cursor, Matches matches) {
+  void add(ScanCursor cursor, ScanResult matches) {
     long size = matches.heapBytes();
     cursor.foundBytes += size;
     Stretch stretch =
@@ -43,7 +43,7 @@ final class MatchCache {
   }
 
   /** Returns the matches from an offset on: as many as fit, but at least one if there is any. */
-  Optional<Matches> read(int partition, long offset, int maxBytes) {
+  Optional<ScanResult> read(int partition, long offset, int maxBytes) {
     List<KafkaRecord> records = new ArrayList<>();
     long room = maxBytes;
     long end = offset;
@@ -51,16 +51,17 @@ final class MatchCache {
       stretch.cursor.wantedUpTo(stretch.foundBytes);
       for (KafkaRecord record : stretch.matches.records()) {
         if (record.offset() >= end) {
-          room -= Matches.sizeOf(record);
+          room -= ScanResult.sizeOf(record);
           if (room < 0 && !records.isEmpty()) {
-            return Optional.of(new Matches(records, records.get(records.size() - 1).offset() + 1));
+            return Optional.of(
+                new ScanResult(records, records.get(records.size() - 1).offset() + 1));
           }
           records.add(record);
         }
       }
       end = stretch.matches.end();
     }
-    return end > offset ? Optional.of(new Matches(records, end)) : Optional.empty();
+    return end > offset ? Optional.of(new ScanResult(records, end)) : Optional.empty();
   }
 
   void shrinkTo(long maxBytes) {

@@ -44,8 +44,8 @@ record FileSplit(Key key, Consumer<RecordSource.Sink> reader) {
 
   static FileSplit of(TableFiles table, IndexedFile file, RowGroup group) {
     // The split must not keep the row group's page indexes alive.
-    long start = group.start();
-    long length = group.length();
+    long start = group.split().from();
+    long length = group.split().size();
     return new FileSplit(key(table, file, start), sink -> table.read(file, start, length, sink));
   }
 

@@ -1,7 +1,6 @@
 package dev.thaw.storage.safety.claims;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.thaw.storage.failure.ErrorCauses;
@@ -23,9 +22,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.BiConsumer;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.CreateTopicsOptions;
-import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
-import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerConfig;
@@ -105,12 +102,8 @@ final class ClaimTopic implements AutoCloseable {
       return;
     }
     requireCompacted(topic.get());
-    DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
-    Map<String, TopicDescription> described =
-        AdminFutures.get(
-            admin.describeTopics(List.of(ClaimLog.TOPIC), options).allTopicNames(), "describe it");
     Set<AclOperation> allowed =
-        requireNonNull(described.get(ClaimLog.TOPIC)).authorizedOperations();
+        KafkaTopic.withRights(admin, ClaimLog.TOPIC, "describe it").authorizedOperations();
     if (allowed != null && !allowed.contains(AclOperation.WRITE)) {
       throw new TopicAuthorizationException(Set.of(ClaimLog.TOPIC));
     }

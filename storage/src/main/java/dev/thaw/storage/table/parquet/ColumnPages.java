@@ -1,6 +1,7 @@
 package dev.thaw.storage.table.parquet;
 
 import dev.thaw.storage.record.ColumnBounds;
+import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.parquet.ByteRanges.Extent;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -113,6 +114,17 @@ final class ColumnPages {
     long data = metadata.getData_page_offset();
     long start = dictionary > 0 && dictionary < data ? dictionary : data;
     return new Extent(start, start + metadata.getTotal_compressed_size());
+  }
+
+  /** Returns the part of the file that selects a row group for the generic reader. */
+  static Range split(List<ColumnChunk> group) {
+    long start = extent(group.get(0).getMeta_data()).start();
+    return new Range(
+        start,
+        start
+            + group.stream()
+                .mapToLong(chunk -> chunk.getMeta_data().getTotal_compressed_size())
+                .sum());
   }
 
   static ColumnBounds bounds(ColumnMetaData metadata) {

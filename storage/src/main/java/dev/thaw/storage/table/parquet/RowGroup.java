@@ -31,8 +31,7 @@ public final class RowGroup {
   private final MetadataChecksums checksums;
   private final long firstRow;
   private final long rows;
-  private final long start;
-  private final long length;
+  private final Range split;
 
   private final ColumnBounds offsets;
   private final ColumnBounds timestamps;
@@ -60,9 +59,7 @@ public final class RowGroup {
     this.firstRow = firstRow;
     this.rows = group.getNum_rows();
     List<ColumnChunk> chunks = group.getColumns();
-    this.start = ColumnPages.extent(chunks.get(0).getMeta_data()).start();
-    this.length =
-        chunks.stream().mapToLong(chunk -> chunk.getMeta_data().getTotal_compressed_size()).sum();
+    this.split = ColumnPages.split(chunks);
 
     this.offsets = bounds(chunks, RecordColumn.OFFSET.find(leaves, layout));
     this.consecutive = sorted && offsets.min() >= 0 && offsets.max() - offsets.min() == rows - 1;
@@ -89,13 +86,9 @@ public final class RowGroup {
             : null;
   }
 
-  /** With {@link #length}, this gives the split that selects this group for the generic reader. */
-  public long start() {
-    return start;
-  }
-
-  public long length() {
-    return length;
+  /** See {@link ColumnPages#split}. */
+  public Range split() {
+    return split;
   }
 
   /** Returns the positions of its rows in the file. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.condition.Condition;
 import dev.thaw.storage.condition.StoredColumn;
+import dev.thaw.storage.record.Range;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -28,8 +29,7 @@ import org.roaringbitmap.RoaringBitmap;
  * is thread-safe, and blocks.
  */
 public final class RowGroupSearch {
-  private final long start;
-  private final long length;
+  private final Range split;
   private final long rows;
   private final Map<StoredColumn, SearchedColumn> columns = new HashMap<>();
   private final Set<Integer> missing = new HashSet<>();
@@ -43,9 +43,7 @@ public final class RowGroupSearch {
       Collection<StoredColumn> searched,
       Set<Integer> counted) {
     List<ColumnChunk> chunks = group.getColumns();
-    this.start = ColumnPages.extent(chunks.get(0).getMeta_data()).start();
-    this.length =
-        chunks.stream().mapToLong(chunk -> chunk.getMeta_data().getTotal_compressed_size()).sum();
+    this.split = ColumnPages.split(chunks);
     this.rows = group.getNum_rows();
     // In a file with columns that have no ids, a field may be there under its name.
     boolean hasAllIds = leaves.size() == chunks.size();
@@ -70,13 +68,9 @@ public final class RowGroupSearch {
     }
   }
 
-  /** With {@link #length}, this gives the split that selects this group for the generic reader. */
-  public long start() {
-    return start;
-  }
-
-  public long length() {
-    return length;
+  /** See {@link ColumnPages#split}. */
+  public Range split() {
+    return split;
   }
 
   public long rows() {

@@ -7,7 +7,7 @@ import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** All the records that match from some offset of a partition up to {@code end}. */
-public record Matches(List<KafkaRecord> records, long end) {
+public record ScanResult(List<KafkaRecord> records, long end) {
   private static final int RECORD_BYTES = 200;
   private static final int HEADER_BYTES = 100;
 
@@ -20,8 +20,9 @@ public record Matches(List<KafkaRecord> records, long end) {
     return bytes;
   }
 
-  Matches from(long offset) {
-    return new Matches(records.stream().filter(record -> record.offset() >= offset).toList(), end);
+  ScanResult from(long offset) {
+    return new ScanResult(
+        records.stream().filter(record -> record.offset() >= offset).toList(), end);
   }
 
   long heapBytes() {
