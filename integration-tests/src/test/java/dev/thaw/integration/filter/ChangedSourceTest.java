@@ -32,6 +32,10 @@ class ChangedSourceTest extends EndToEnd {
     eu = kafka.create(new NewTopic(eu.name(), 1, (short) 1));
     assertThat(thaw.read(eu)).hasSize(10);
     assertThat(assertSucceeds("status")).contains(eu.name() + ", a filter of " + second.name());
+    assertThat(assertSucceeds("status --json"))
+        .containsIgnoringWhitespaces(
+            "\"filters\": [{\"topic\": \"%s\", \"from\": \"%s\", \"fault\": null}]"
+                .formatted(eu.name(), second.name()));
   }
 
   @Test
