@@ -5,6 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import dev.thaw.integration.support.EndToEnd;
 import dev.thaw.integration.support.Requests;
+import dev.thaw.testkit.LakeTable;
+import dev.thaw.testkit.TestSchemas;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.time.Duration;
@@ -48,6 +50,22 @@ class ChangedSourceTest extends EndToEnd {
     assertRefused(eu, "has the offsets of an earlier topic " + source.name());
     awaitFaultGauge(eu, 1);
     assertThat(thaw.http("/")).contains("has the offsets of an earlier topic");
+  }
+
+  @Test
+  void aTableTopicIsAnotherSourceEvenBeforeKafkaHasItsStandIn() {
+    TestTopic first = Sales.send(Sales.topic(kafka, 1), 0, 50);
+    TestTopic eu = filtered(first, 5);
+    thaw.close();
+    LakeTable.create(thaw.newCatalog(), "lake.sales", TestSchemas.of("id long, region string"))
+        .append(List.of(LakeTable.row("id", 1L, "region", "EU")));
+    String table = first.name() + "-table";
+
+    thaw.reconfigure()
+        .entry("name: %s, source: table, table: lake.sales".formatted(table))
+        .topic(eu, "source: topic, from: %s, %s".formatted(table, Sales.EU));
+
+    assertFails("status", "has the offsets of " + first.name());
   }
 
   private TestTopic filtered(TestTopic source, int matches) {

@@ -87,17 +87,25 @@ public final class SourceClaimer implements AutoCloseable {
     }
   }
 
-  /** The result is empty until Kafka has both topics, and there is nothing to read before then. */
+  /**
+   * The result is empty until Kafka has the stand-in, since no group has offsets before then. A
+   * table topic can be read before it has its own, so a missing source is claimed by its name.
+   */
   private static CompletableFuture<Optional<SourceClaim>> wanted(
       FilterSettings filter, Function<String, CompletableFuture<TopicIdentity>> identities) {
-    return identities
-        .apply(filter.topic())
+    return idOf(identities.apply(filter.topic()))
         .thenCombine(
-            identities.apply(filter.source()),
+            idOf(identities.apply(filter.source())),
             (standIn, source) ->
-                Optional.of(
-                    new SourceClaim(
-                        standIn.topic(), standIn.topicId(), source.topic(), source.topicId())))
+                standIn.map(
+                    id ->
+                        new SourceClaim(
+                            filter.topic(), id, filter.source(), source.orElse(Uuid.ZERO_UUID))));
+  }
+
+  private static CompletableFuture<Optional<Uuid>> idOf(CompletableFuture<TopicIdentity> topic) {
+    return topic
+        .thenApply(found -> Optional.of(found.topicId()))
         .exceptionallyCompose(
             failure ->
                 ErrorCauses.isA(UnknownTopicOrPartitionException.class, failure)
