@@ -59,7 +59,6 @@ record TopicCheck(Admin admin, DoctorReport report, ServedTopic topic) {
 
   private TopicIdentity checkTopic(Optional<ArchiveSettings> archive) {
     String name = topic.name();
-
     String action =
         "describe topic %s. Create it, or allow Thaw's own user to DESCRIBE it. To bring a deleted topic back, use `source: table`"
             .formatted(name);

@@ -10,8 +10,6 @@ import dev.thaw.storage.safety.claims.ClaimLog;
 import dev.thaw.storage.safety.claims.SourceClaim;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.threads.DaemonThreads;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -27,12 +25,10 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 public final class SourceClaimer implements AutoCloseable {
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(new DaemonThreads("thaw-source-claim"));
+  private final TopicTaskQueue queue = new TopicTaskQueue(thread);
   private final ClaimLog claims;
   private final TopicDirectory directory;
   private final boolean mayWrite;
-
-  /** It has one task for each filtered topic at most, which bounds the thread's queue. */
-  private final Map<String, CompletableFuture<?>> queued = new HashMap<>();
 
   /** Unless {@code mayWrite}, it checks a topic against its claim, and adds none. */
   public SourceClaimer(ClaimLog claims, TopicDirectory directory, boolean mayWrite) {
@@ -51,7 +47,9 @@ public final class SourceClaimer implements AutoCloseable {
             wanted ->
                 wanted.isEmpty() || wanted.equals(claims.sourceOf(filter.topic()))
                     ? completedFuture(filter)
-                    : enqueue(filter).thenApply(claimed -> filter));
+                    : queue
+                        .run(filter.topic(), () -> claimNow(filter))
+                        .thenApply(claimed -> filter));
   }
 
   @Override
@@ -60,15 +58,8 @@ public final class SourceClaimer implements AutoCloseable {
     thread.shutdown();
   }
 
-  private synchronized CompletableFuture<?> enqueue(FilterSettings filter) {
-    return queued.computeIfAbsent(
-        filter.topic(), name -> CompletableFuture.runAsync(() -> claimNow(filter), thread));
-  }
-
   private void claimNow(FilterSettings filter) {
-    synchronized (this) {
-      queued.remove(filter.topic());
-    }
+
     claims.refresh().join();
     wanted(filter, directory::freshIdentity).join().ifPresent(this::claimIfFree);
   }

@@ -1,6 +1,5 @@
 package dev.thaw.proxy.route.served;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.github.benmanes.caffeine.cache.Cache;
@@ -17,7 +16,6 @@ import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.threads.DaemonThreads;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -44,7 +42,7 @@ public final class TableClaimer implements AutoCloseable {
   private final ClaimCheck check;
   private final TopicDirectory directory;
   private final boolean mayWrite;
-  private final Map<String, CompletableFuture<?>> queued = new ConcurrentHashMap<>();
+  private final TopicTaskQueue queue = new TopicTaskQueue(threads);
   private final Set<String> retrying = ConcurrentHashMap.newKeySet();
   private final Cache<Binding, Boolean> admitted =
       Caffeine.newBuilder().maximumSize(200_000).build();
@@ -74,9 +72,8 @@ public final class TableClaimer implements AutoCloseable {
   }
 
   /** Checks and claims the topic's tables that are loaded. It fails if they must not be served. */
-  public synchronized CompletableFuture<?> claimTables(String topic) {
-    return queued.computeIfAbsent(
-        topic, name -> completedFuture(name).thenAcceptAsync(this::claimNow, threads));
+  public CompletableFuture<?> claimTables(String topic) {
+    return queue.run(topic, () -> claimNow(topic));
   }
 
   @Override
@@ -87,9 +84,7 @@ public final class TableClaimer implements AutoCloseable {
   }
 
   private void claimNow(String name) {
-    synchronized (this) {
-      queued.remove(name);
-    }
+
     try {
       served.apply(name).filter(topic -> !topic.hasStandIn()).ifPresent(this::claim);
     } catch (RuntimeException e) {
