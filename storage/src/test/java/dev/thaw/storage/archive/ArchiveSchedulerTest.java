@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -63,26 +64,8 @@ class ArchiveSchedulerTest extends ArchiveFixture {
   void eightShareATableWhoseCommitsTakeASecondAndAllMakeProgress() {
     topic = kafka.newTopic("eight", 8);
     archive(KEEP);
-    Catalog slow =
-        new InterceptingCatalog(
-            real,
-            commit -> {
-              LockSupport.parkNanos(Duration.ofSeconds(1).toNanos());
-              commit.run();
-            });
     AtomicIntegerArray commits = new AtomicIntegerArray(8);
-    IntStream.range(0, 8)
-        .forEach(
-            member ->
-                join(
-                    slow,
-                    TRIM.of(topic),
-                    new ArchiverContext.Listener() {
-                      @Override
-                      public void committed(String name, long records, long undecoded) {
-                        commits.incrementAndGet(member);
-                      }
-                    }));
+    IntStream.range(0, 8).forEach(member -> joinSlowly(() -> commits.incrementAndGet(member)));
 
     // Each always has something to commit, so none gets its turn from another's idleness.
     await()
@@ -101,6 +84,31 @@ class ArchiveSchedulerTest extends ArchiveFixture {
         .forEach(
             partition ->
                 assertThat(offsets(partition)).isEqualTo(range(0, topic.ends().get(partition))));
+  }
+
+  /** Adds a member whose commits take a second, and reports each one that archives records. */
+  private void joinSlowly(Runnable onCommit) {
+    AtomicBoolean hasLanded = new AtomicBoolean();
+    Catalog slow =
+        new InterceptingCatalog(
+            real,
+            commit -> {
+              LockSupport.parkNanos(Duration.ofSeconds(1).toNanos());
+              commit.run();
+              hasLanded.set(true);
+            });
+    join(
+        slow,
+        TRIM.of(topic),
+        new ArchiverContext.Listener() {
+          @Override
+          public void committed(String name, long records, long undecoded) {
+            // This is called for each partition, and the first member to join may have them all.
+            if (hasLanded.getAndSet(false)) {
+              onCommit.run();
+            }
+          }
+        });
   }
 
   private void join(Catalog through, ArchivedTopic archived, ArchiverContext.Listener listener) {
