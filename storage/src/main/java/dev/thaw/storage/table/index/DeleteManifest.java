@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
@@ -52,6 +53,12 @@ public final class DeleteManifest {
       found.removeIf(delete -> !isEquality(delete) && !ContentFileUtil.isDV(delete));
     }
     return found;
+  }
+
+  public Stream<DeleteFile> files() {
+    return Stream.of(byDataFile.values(), byPartition.values(), List.of(global))
+        .flatMap(Collection::stream)
+        .flatMap(List::stream);
   }
 
   public long heapBytes() {
