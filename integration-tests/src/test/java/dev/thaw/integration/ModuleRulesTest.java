@@ -24,6 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The rules of docs/architecture.md. */
 class ModuleRulesTest {
   private static final String STORAGE = "dev.thaw.storage.";
+  private static final String CHANGELOG = STORAGE + "replay.changelog";
   private static final JavaClasses THAW =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
@@ -82,9 +83,27 @@ class ModuleRulesTest {
         .resideInAPackage(STORAGE + ".")
         .and()
         .resideOutsideOfPackages(root + "..", STORAGE + "inspect..")
+        .and(not(resideInAPackage(product.equals("archive") ? CHANGELOG : root)))
         .should()
         .dependOnClassesThat(
             resideInAPackage(root + "..").and(not(resideInAPackage(root + ".settings"))))
+        .check(THAW);
+  }
+
+  /** A changelog is an archive that no Kafka topic feeds. */
+  @Test
+  void changelogsUseOnlyTheArchivesCommitsAndMaintenance() {
+    String archive = STORAGE + "archive.";
+    noClasses()
+        .that()
+        .resideInAPackage(CHANGELOG)
+        .should()
+        .dependOnClassesThat(
+            resideInAPackage(archive + ".")
+                .and(
+                    not(
+                        resideInAnyPackage(
+                            archive + "commit", archive + "maintain", archive + "settings"))))
         .check(THAW);
   }
 
@@ -125,6 +144,7 @@ class ModuleRulesTest {
                     "replay.plan",
                     "replay.cache",
                     "replay.tabletopic",
+                    "replay.changelog",
                     "archive.commit",
                     "archive.trim",
                     "sql.view",

@@ -41,6 +41,14 @@ final class StatusJson {
             .put("stored_bytes", topic.stored().map(StoredSize::bytes).orElse(null))
             .put("rows_stored_once", topic.stored().map(StoredSize::storedOnce).orElse(null))
             .put("rows_with_bytes", topic.stored().map(StoredSize::keptBytes).orElse(null));
+    topic
+        .badRows()
+        .ifPresent(
+            bad ->
+                node.putObject("changes")
+                    .put("duplicate_keys", bad.duplicateKeys())
+                    .put("keyless_rows", bad.keyless())
+                    .put("unencodable_rows", bad.unencodable()));
     node.putArray("partitions")
         .addAll(topic.partitions().stream().map(StatusJson::partition).toList());
     return node;

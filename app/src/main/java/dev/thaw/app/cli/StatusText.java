@@ -55,6 +55,7 @@ final class StatusText {
       lines.add(
           "  rows without a partition or an offset, which are not served: " + topic.unplaced());
     }
+    topic.warnings().forEach(warning -> lines.add("  " + warning));
     topic.fault().ifPresent(fault -> lines.add("  fault: " + fault));
     return lines.stream().map(line -> SafeText.of(line) + "\n").collect(joining());
   }

@@ -58,7 +58,7 @@ final class FilterSection {
         (name, entry) -> {
           if (entry.present("from").isPresent()) {
             filtered.put(name, fromTopic(name, entry, entries, rules));
-          } else if (entry.present("where").isPresent()) {
+          } else if (entry.present("where").isPresent() && !hasChanges(name, rules)) {
             filtered.put(
                 name,
                 rules.filter(name, name, where(entry), Optional.empty(), rules.formats(name)));
@@ -85,7 +85,10 @@ final class FilterSection {
         new Condition.All(
             List.of(
                 where(entry),
-                sourceEntry.map(FilterSection::where).orElse(Condition.constant(true))));
+                sourceEntry
+                    .filter(other -> !hasChanges(source, rules))
+                    .map(FilterSection::where)
+                    .orElse(Condition.constant(true))));
     FilteredTopic topic =
         rules.filter(
             name,
@@ -98,7 +101,19 @@ final class FilterSection {
     } catch (ConditionException e) {
       throw entry.require("where").error(e.getMessage());
     }
+    if (hasChanges(source, rules) && !topic.filter().keepsKeysWhole()) {
+      throw from.error(
+          "names a topic with `changes`, and consumers would keep a key that stops matching or is"
+              + " deleted. So `where` may name only kafka_key, kafka_key_decoded and"
+              + " kafka_partition, and `select` must have kafka_key. For other conditions, serve"
+              + " the table again with `changes` and `where`");
+    }
     return topic;
+  }
+
+  /** Such a topic's own {@code where} has been applied before its records got their offsets. */
+  private static boolean hasChanges(String topic, TopicRules rules) {
+    return rules.served(topic).filter(served -> served.source().hasChanges()).isPresent();
   }
 
   private static ColumnSettings formats(
@@ -116,7 +131,7 @@ final class FilterSection {
   }
 
   /** An empty {@code where} is refused, since it would let every record through. */
-  private static Condition where(YamlBlock entry) {
+  static Condition where(YamlBlock entry) {
     if (entry.present("where").isEmpty()) {
       return Condition.constant(true);
     }

@@ -21,6 +21,11 @@ final class RebuildSection {
         block.get("value").map(value -> part(value, hasRegistry)));
   }
 
+  /** Returns the columns that the block names for the key. */
+  static List<String> keyColumns(YamlValue rebuild) {
+    return read(rebuild, true).key().map(PayloadRule::columns).orElse(List.of());
+  }
+
   /** Reads a format, a list of columns, or a block that can have both. */
   private static PayloadRule part(YamlValue value, boolean hasRegistry) {
     PayloadRule part;
@@ -78,7 +83,7 @@ final class RebuildSection {
     }
   }
 
-  private static List<String> columns(YamlValue value) {
+  static List<String> columns(YamlValue value) {
     return value.commaSeparated().stream().map(YamlValue::text).toList();
   }
 }

@@ -11,7 +11,8 @@ import org.apache.iceberg.catalog.Namespace;
 
 /** Reads the keys that go with {@code source: table}. */
 final class TableTopicSection {
-  static final List<String> KEYS = List.of("partitions", "offsets", "timestamp", "as-of");
+  static final List<String> KEYS =
+      List.of("partitions", "offsets", "timestamp", "as-of", "changes");
 
   private static final int MAX_PARTITIONS = 10_000;
 
@@ -25,7 +26,8 @@ final class TableTopicSection {
             OptionalInt.empty()),
         entry.get("offsets").map(TableTopicSection::offsets),
         entry.present("as-of").map(TableTopicSection::asOf),
-        namespace);
+        namespace,
+        ChangesSection.read(entry));
   }
 
   private static OffsetSource offsets(YamlValue value) {

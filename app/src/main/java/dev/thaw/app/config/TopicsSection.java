@@ -43,6 +43,7 @@ final class TopicsSection {
     "offsets",
     "timestamp",
     "as-of",
+    "changes",
     "from",
     "where",
     "select",

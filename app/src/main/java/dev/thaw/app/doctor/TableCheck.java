@@ -83,6 +83,7 @@ record TableCheck(
       report.note(
           "`watermark: archive-end` does not apply to it: the broker's exact records come first");
     }
+    fidelity.badRows().ifPresent(bad -> bad.warnings().forEach(line -> report.warn("%s", line)));
     if (fidelity.unplaced() > 0) {
       report.warn(
           "rows without a partition or an offset, which are not served: %,d", fidelity.unplaced());

@@ -194,6 +194,15 @@ kafka:
           topics:;- {name: a, source: table, archive: {}}            | 3: topics.archive cannot go with `source: table`
           topics:;- {name: a, source: table, as-of: {tag: a, time: b}} | 3: topics.as-of needs exactly one of
           topics:;- {name: a, source: table, offsets: id}            | 3: topics.offsets must be kafka-columns, row-ids, append-order or {column: NAME}
+          topics:;- {name: a, changes: true}                         | 3: topics.changes goes only with `source: table`
+          topics:;- {name: a, source: table, changes: {key: []}}     | 3: topics.changes.key is empty
+          topics:;- {name: a, source: table, changes: [id]}          | 3: topics.changes must be a block
+          topics:;- {name: a, source: table, changes: {}, offsets: row-ids} | 3: topics.offsets cannot go with `changes`
+          topics:;- {name: a, source: table, changes: {}, layout: {key: k}} | 3: topics.layout cannot go with `changes`
+          topics:;- {name: a, source: table, changes: {}, as-of: {snapshot: 1}} | 3: topics.as-of.snapshot cannot go with `changes`
+          topics:;- {name: a, source: table, changes: {}, where: kafka_offset > 1} | 3: topics.where can name only the table's columns
+          topics:;- {name: a, source: table, changes: {key: a}, rebuild: {key: [b]}} | 3: topics.changes.key names other columns
+          topics:;- {name: a, source: table, changes: {}};- {name: b, source: topic, from: a, where: n > 1} | 4: topics.from names a topic with `changes`
           topics:;- {pattern: a, source: table}                      | 3: topics.source cannot be `table` with `pattern`
           topics:;- {name: a, earlier-table: b, archive: {retention: 1y}} | 3: topics.earlier-table cannot go with `archive.retention`
           topics:;- {name: a.b, source: kafka};- name: a_b           | 4: topics.name would be the second a_b in SQL

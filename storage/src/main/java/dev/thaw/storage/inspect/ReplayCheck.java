@@ -54,7 +54,8 @@ public record ReplayCheck(Admin admin, TableBinding source, TableLoader loader) 
           0,
           unplaced,
           snapshot.storedSize(),
-          Optional.empty());
+          Optional.empty(),
+          snapshot.contents().fidelity().badRows());
     } catch (RuntimeException e) {
       return TopicStatus.ofFault(source.topic(), source.id(), ErrorCauses.describe(e));
     }

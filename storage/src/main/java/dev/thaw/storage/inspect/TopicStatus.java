@@ -3,6 +3,7 @@ package dev.thaw.storage.inspect;
 import dev.thaw.storage.kafka.PartitionNotice;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
+import dev.thaw.storage.replay.load.BadRows;
 import dev.thaw.storage.table.index.StoredSize;
 import java.util.List;
 import java.util.Optional;
@@ -16,6 +17,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
  * @param unplaced rows without a partition or an offset
  * @param stored absent for a table that is missing, unusable or another writer's
  * @param fault what stops the whole topic
+ * @param badRows present for a topic with {@code changes}
  */
 public record TopicStatus(
     String topic,
@@ -24,7 +26,19 @@ public record TopicStatus(
     long undecoded,
     long unplaced,
     Optional<StoredSize> stored,
-    Optional<String> fault) {
+    Optional<String> fault,
+    Optional<BadRows> badRows) {
+  public TopicStatus(
+      String topic,
+      TableIdentifier table,
+      List<Partition> partitions,
+      long undecoded,
+      long unplaced,
+      Optional<StoredSize> stored,
+      Optional<String> fault) {
+    this(topic, table, partitions, undecoded, unplaced, stored, fault, Optional.empty());
+  }
+
   /**
    * One partition.
    *
@@ -66,7 +80,11 @@ public record TopicStatus(
   public TopicStatus withFault(Optional<String> other) {
     Optional<String> both =
         Stream.concat(fault.stream(), other.stream()).distinct().reduce((a, b) -> a + ". " + b);
-    return new TopicStatus(topic, table, partitions, undecoded, unplaced, stored, both);
+    return new TopicStatus(topic, table, partitions, undecoded, unplaced, stored, both, badRows);
+  }
+
+  public List<String> warnings() {
+    return badRows.map(BadRows::warnings).orElse(List.of());
   }
 
   public boolean hasFault() {

@@ -3,12 +3,14 @@ package dev.thaw.storage.replay;
 import dev.thaw.codec.RegistrySettings;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.encode.PayloadEncoders;
+import dev.thaw.storage.replay.changelog.ChangelogReader;
 import dev.thaw.storage.replay.load.ArchiveContentsReader;
 import dev.thaw.storage.replay.load.ContentsReader;
 import dev.thaw.storage.replay.settings.TableBinding;
 import dev.thaw.storage.replay.tabletopic.TableTopicReader;
 import dev.thaw.storage.table.plan.PlanResources;
 import dev.thaw.storage.table.plan.TablePlanner;
+import java.time.InstantSource;
 import java.util.Optional;
 
 /** Chooses how a table is read. {@code mayWrite} lets a load write a ledger and plans. */
@@ -23,9 +25,20 @@ public record ContentsReaderFactory(PayloadEncoders encoders, boolean mayWrite) 
         new PayloadEncoders(new SchemaRegistry(registry), false), false);
   }
 
-  ContentsReader reader(TableBinding table, PlanResources plans) {
+  ContentsReader reader(TableBinding table, PlanResources plans, ReplayResources resources) {
+    if (table.hasChanges()) {
+      return new ChangelogReader(
+          table,
+          new ChangelogReader.Resources(
+              encoders,
+              resources.parquet,
+              mayWrite ? Optional.of(resources.changelogUpkeep) : Optional.empty(),
+              InstantSource.system()),
+          new TablePlanner(plans, false));
+    }
     return table.tableTopic().isPresent()
-        ? new TableTopicReader(table, encoders, plans.newScanner(), mayWrite)
+        ? ChangelogReader.explainingRemoval(
+            table, new TableTopicReader(table, encoders, plans.newScanner(), mayWrite))
         : new ArchiveContentsReader(table, encoders, new TablePlanner(plans, !mayWrite));
   }
 }

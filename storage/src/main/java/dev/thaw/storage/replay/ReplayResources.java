@@ -24,6 +24,7 @@ final class ReplayResources implements AutoCloseable {
   // Separate pools, so that stalled storage or a stalled catalog does not hold up cached reads.
   final ExecutorService refreshers = pool("thaw-refresh", 16);
   final ExecutorService offsetScanners = pool("thaw-scan", 8);
+  final ExecutorService changelogUpkeep = pool("thaw-changelog", 2);
   private final ExecutorService openers = pool("thaw-plan", 8);
   private final ExecutorService loaders = pool("thaw-load", 16);
   private final ExecutorService sorters = pool("thaw-sort", SortedCopies.THREADS);
@@ -65,7 +66,7 @@ final class ReplayResources implements AutoCloseable {
 
   @Override
   public void close() {
-    Stream.of(refreshers, offsetScanners, openers, sorters, loaders)
+    Stream.of(refreshers, offsetScanners, changelogUpkeep, openers, sorters, loaders)
         .forEach(ExecutorService::shutdownNow);
     aheadDecoders.shutdown();
     aheadCompressors.shutdown();

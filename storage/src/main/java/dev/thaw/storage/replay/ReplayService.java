@@ -172,7 +172,7 @@ public final class ReplayService implements AutoCloseable {
   }
 
   private TableLoader startLoader(TableBinding table) {
-    ContentsReader contents = readers.reader(table, plans);
+    ContentsReader contents = readers.reader(table, plans, resources);
     Runnable listener = () -> onNewTable.accept(table);
     return new TableLoader(table.id(), this::catalog, contents, resources, listener).start();
   }

@@ -239,7 +239,7 @@ public final class TableLoader {
       }
       TableMetadata metadata = ((HasTableOperations) loaded).operations().current();
       Optional<TablePlan.Edges> edges = Optional.empty();
-      if (metadata != snapshotMetadata) {
+      if (metadata != snapshotMetadata || contents.isOutdated(catalog.get())) {
         edges =
             update(loaded)
                 .planned()

@@ -25,6 +25,7 @@ final class StatusGauges {
   private final MultiGauge bytes;
   private final MultiGauge storedOnce;
   private final MultiGauge keptBytes;
+  private final MultiGauge badRows;
 
   StatusGauges(MeterRegistry meters, Supplier<Instant> taken) {
     this.lag = MultiGauge.builder("thaw.archive.lag.offsets").register(meters);
@@ -33,6 +34,7 @@ final class StatusGauges {
     this.bytes = MultiGauge.builder("thaw.stored").baseUnit("bytes").register(meters);
     this.storedOnce = MultiGauge.builder("thaw.stored.once.rows").register(meters);
     this.keptBytes = MultiGauge.builder("thaw.kept.bytes.rows").register(meters);
+    this.badRows = MultiGauge.builder("thaw.changes.bad.rows").register(meters);
     Gauge.builder("thaw.status.age", () -> Duration.between(taken.get(), Instant.now()).toSeconds())
         .baseUnit("seconds")
         .register(meters);
@@ -64,6 +66,9 @@ final class StatusGauges {
     show(bytes, sizes(known, size -> true, StoredSize::bytes));
     show(storedOnce, sizes(known, StoredSize::hasForms, StoredSize::storedOnce));
     show(keptBytes, sizes(known, StoredSize::hasForms, StoredSize::keptBytes));
+    Map<String, Long> bad = new HashMap<>();
+    known.forEach(topic -> topic.badRows().ifPresent(rows -> bad.put(topic.topic(), rows.total())));
+    show(badRows, bad);
   }
 
   private static Map<String, Long> sizes(

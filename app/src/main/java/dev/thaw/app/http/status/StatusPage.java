@@ -53,6 +53,7 @@ final class StatusPage {
         "<section><h2>%s <small>%s</small></h2>",
         text(status.topic()), text(status.table().toString()));
     status.fault().ifPresent(this::fault);
+    status.warnings().forEach(warning -> add("<p>The table has %s</p>", text(warning)));
     List<TopicStatus.Partition> shown =
         status.partitions().stream().limit(Math.max(0, MAX_ROWS - rows)).toList();
     rows += status.partitions().size();

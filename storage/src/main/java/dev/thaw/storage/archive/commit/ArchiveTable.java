@@ -1,5 +1,7 @@
 package dev.thaw.storage.archive.commit;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.thaw.codec.columns.table.CommitRetry;
 import dev.thaw.codec.columns.table.NameHandover;
 import dev.thaw.storage.failure.UnusableTableException;
@@ -61,7 +63,7 @@ public final class ArchiveTable {
   private final TableOperations operations;
   private final InstantSource clock;
   private final ParquetResources reads = new ParquetResources(0);
-  private KafkaTopic topic;
+  private @Nullable KafkaTopic topic;
   private FileIndex index = FileIndex.EMPTY;
   private @Nullable Snapshot indexed;
   private @Nullable ArchiveProgress progress;
@@ -70,11 +72,16 @@ public final class ArchiveTable {
   private Optional<String> lostColumns = Optional.empty();
   private Duration timeCommitting = Duration.ZERO;
 
-  public ArchiveTable(Table table, KafkaTopic topic, InstantSource clock) {
+  public ArchiveTable(Table table, @Nullable KafkaTopic topic, InstantSource clock) {
     this.table = table;
     this.operations = ((HasTableOperations) table).operations();
     this.topic = topic;
     this.clock = clock;
+  }
+
+  /** Opens an archive whose records no Kafka topic has, so that none can be copied again. */
+  public static ArchiveTable withoutTopic(Table table, InstantSource clock) {
+    return new ArchiveTable(table, null, clock);
   }
 
   public Table iceberg() {
@@ -95,12 +102,12 @@ public final class ArchiveTable {
   }
 
   public KafkaTopic topic() {
-    return topic;
+    return requireNonNull(topic);
   }
 
   /** Picks up the topic's new partitions and changed config. */
   public KafkaTopic describeTopicAgain() {
-    topic = topic.describeAgain();
+    topic = topic().describeAgain();
     return topic;
   }
 
@@ -108,7 +115,7 @@ public final class ArchiveTable {
   public KafkaTopic describeTopicOrDeleted() {
     topic =
         KafkaTopic.ofTable(
-            topic.admin(), topic.identity(), ProgressFormat.partitionCount(table.properties()));
+            topic().admin(), topic().identity(), ProgressFormat.partitionCount(table.properties()));
     return topic;
   }
 
@@ -128,7 +135,10 @@ public final class ArchiveTable {
   /** Loads the latest state, and checks that it is still safe to build on. */
   public ArchiveProgress refresh() {
     table.refresh();
-    TopicIdentity.of(table).require(topic.identity(), table.name());
+    TopicIdentity recorded = TopicIdentity.of(table);
+    if (topic != null) {
+      recorded.require(topic.identity(), table.name());
+    }
     CommitGuards.requireStorage(table);
     if (outlivesDrops) {
       ColumnUndrop.afterRollback(table);
@@ -137,7 +147,11 @@ public final class ArchiveTable {
       NeededColumns.require(table);
     }
     ArchiveProgress progress = progress();
-    CommitGuards.refuseRollbackBelowLogStart(table, topic, progress);
+    if (topic == null) {
+      CommitGuards.refuseRollback(table, progress);
+    } else {
+      CommitGuards.refuseRollbackBelowLogStart(table, topic, progress);
+    }
     return progress;
   }
 
@@ -255,10 +269,12 @@ public final class ArchiveTable {
     if (change.fence() > fence()) {
       checkpoint.put(FENCE, String.valueOf(change.fence()));
     }
-    if (CommitGuards.valuesCanOutliveTombstones(topic, change.coverage())) {
-      checkpoint.put(ThawLayout.PREFER_ARCHIVE, "true");
+    if (topic != null) {
+      if (CommitGuards.valuesCanOutliveTombstones(topic, change.coverage())) {
+        checkpoint.put(ThawLayout.PREFER_ARCHIVE, "true");
+      }
+      topic.requireUnchanged(table.name());
     }
-    topic.requireUnchanged(table.name());
     CommitGuards.refuseStaleFiles(table, change, fence(), clock.instant());
     swap(
         base,

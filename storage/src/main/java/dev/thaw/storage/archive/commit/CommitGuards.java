@@ -53,6 +53,15 @@ final class CommitGuards {
     }
   }
 
+  /** Where Kafka cannot give the records again, their offsets would go to others. */
+  static void refuseRollback(Table table, ArchiveProgress progress) {
+    if (!progress.rolledBack().isEmpty()) {
+      throw new UnusableTableException(
+          "table %s was rolled back, so offsets would change. Do not expire snapshots. Make snapshot %s current again"
+              .formatted(table.name(), table.properties().get(ProgressFormat.SNAPSHOT_ID)));
+    }
+  }
+
   /** Writing would make the folders of an unmounted warehouse anew, on another disk. */
   static void requireStorage(Table table) {
     Snapshot current = table.currentSnapshot();

@@ -64,10 +64,20 @@ public final class TableMaintenance {
         table.topic().isDeleted() && partitions.contains(0)
             ? table.topic().allPartitions()
             : partitions;
+    return maintain(owned, partitions.contains(0));
+  }
+
+  /**
+   * Like {@link #step}, for all of a table that {@linkplain ArchiveTable#withoutTopic has none}.
+   */
+  public boolean stepWithoutTopic() {
+    return maintain(table.refresh().coverage().keySet(), true);
+  }
+
+  private boolean maintain(Set<Integer> owned, boolean ownsMetadata) {
     boolean hasSnapshot = table.iceberg().currentSnapshot() != null;
     boolean keepsMetadata =
-        partitions.contains(0)
-            && table.metadata().propertyAsBoolean(TableProperties.GC_ENABLED, true);
+        ownsMetadata && table.metadata().propertyAsBoolean(TableProperties.GC_ENABLED, true);
     Instant now = clock.instant();
     boolean cleanupDue = !now.isBefore(nextCleanup);
     if (cleanupDue) {

@@ -1,15 +1,11 @@
 package dev.thaw.storage.replay.filter;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.storage.condition.Condition;
-import dev.thaw.storage.condition.FieldName;
-import dev.thaw.storage.condition.SqlValues;
 import dev.thaw.storage.condition.StoredColumn;
 import dev.thaw.storage.record.KafkaRecord;
 import dev.thaw.storage.record.Range;
-import dev.thaw.storage.table.generic.FieldAccessor;
 import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.FileStatistics;
 import dev.thaw.storage.table.index.IndexedFile;
@@ -17,12 +13,10 @@ import dev.thaw.storage.table.index.ManifestScanner;
 import dev.thaw.storage.table.parquet.RowGroupSearch;
 import dev.thaw.storage.table.parquet.SearchedFile;
 import java.nio.ByteBuffer;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -31,10 +25,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileFormat;
 import org.apache.iceberg.ManifestFile;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.data.Record;
 import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.types.TypeUtil;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -153,7 +144,9 @@ public final class FileSearch {
         filter.kind == SourceTable.Kind.ARCHIVE ? filter.condition() : filter.byRecord;
     for (Range bytes : partsThatMayMatch(file, new Range(start, start + length))) {
       Optional<RoaringBitmap> rows =
-          needsGenericRows() ? Optional.of(matchingRows(file, bytes)) : Optional.empty();
+          needsGenericRows()
+              ? Optional.of(new RowSearch(filter, table.schema()).matchingRows(reader, file, bytes))
+              : Optional.empty();
       if (rows.filter(RoaringBitmap::isEmpty).isEmpty()) {
         Split split =
             new Split(
@@ -185,33 +178,6 @@ public final class FileSearch {
     return split.without(ruledOut).stream()
         .filter(part -> groups.stream().anyMatch(group -> part.contains(group.split().from())))
         .toList();
-  }
-
-  private RoaringBitmap matchingRows(IndexedFile file, Range bytes) {
-    Schema projection =
-        TypeUtil.select(
-            table.schema(),
-            filter.columns().stream().map(BoundField.Column::fieldId).collect(toSet()));
-    IdentityHashMap<FieldName, Function<Record, @Nullable Object>> values = new IdentityHashMap<>();
-    for (FieldName name : filter.byColumns.fields()) {
-      BoundField.Column column = (BoundField.Column) filter.field(name);
-      FieldAccessor accessor = FieldAccessor.of(projection, column.fieldId());
-      values.put(name, row -> SqlValues.below(accessor.get(row), column.below()));
-    }
-    RoaringBitmap matching = new RoaringBitmap();
-    AtomicInteger next = new AtomicInteger();
-    reader.read(
-        file,
-        bytes.from(),
-        bytes.size(),
-        projection,
-        row -> {
-          int index = next.getAndIncrement();
-          if (filter.byColumns.holds(name -> requireNonNull(values.get(name)).apply(row))) {
-            matching.add(index);
-          }
-        });
-    return matching;
   }
 
   private RoaringBitmap ruledOutIn(String location) {

@@ -2,6 +2,7 @@ package dev.thaw.storage.replay.load;
 
 import dev.thaw.storage.table.layout.BoundLayout;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -12,6 +13,7 @@ import java.util.stream.Stream;
  * @param unplaced the rows that are not served, for lack of a partition or an offset. A serving
  *     Thaw counts only those in the files that it read to find where the table starts and ends.
  * @param filesScanned how many files' statistics do not say which offsets they hold
+ * @param badRows present for a topic with {@code changes}
  */
 public record ReplayFidelity(
     String layout,
@@ -19,7 +21,8 @@ public record ReplayFidelity(
     List<String> losses,
     List<String> notes,
     long unplaced,
-    int filesScanned) {
+    int filesScanned,
+    Optional<BadRows> badRows) {
   public static ReplayFidelity of(
       BoundLayout found,
       RecordShape shape,
@@ -34,6 +37,7 @@ public record ReplayFidelity(
             .toList(),
         Stream.concat(firstNotes.stream(), shape.notes().stream()).toList(),
         unplaced,
-        filesScanned);
+        filesScanned,
+        Optional.empty());
   }
 }

@@ -2,8 +2,10 @@ package dev.thaw.storage.replay.settings;
 
 import dev.thaw.codec.format.PayloadFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.TreeMap;
 
 /** A topic's {@code rebuild:} block. */
 public record RebuildSettings(Optional<PayloadRule> key, Optional<PayloadRule> value) {
@@ -41,6 +43,29 @@ public record RebuildSettings(Optional<PayloadRule> key, Optional<PayloadRule> v
       return new PayloadRule(
           Optional.of(newFormat), subject, newSchemaId, message, columns, prefix);
     }
+
+    public PayloadRule withColumns(List<String> names) {
+      return new PayloadRule(format, subject, schemaId, message, names, prefix);
+    }
+
+    private void list(String side, Map<String, String> settings) {
+      format.ifPresent(given -> settings.put(side + "format", given.toString()));
+      message.ifPresent(given -> settings.put(side + "message", given));
+      if (!columns.isEmpty()) {
+        settings.put(side + "columns", String.join(",", columns));
+      }
+      if (!prefix) {
+        settings.put(side + "prefix", "false");
+      }
+    }
+  }
+
+  /** Lists what is set, and may not change under a topic. A schema id may. */
+  public Map<String, String> fixedSettings() {
+    Map<String, String> settings = new TreeMap<>();
+    key.ifPresent(rule -> rule.list("rebuild.key.", settings));
+    value.ifPresent(rule -> rule.list("rebuild.value.", settings));
+    return settings;
   }
 
   public RebuildSettings orFlatJson() {

@@ -24,4 +24,9 @@ public record TableBinding(
   public boolean hasStandIn() {
     return tableTopic.isPresent();
   }
+
+  /** Whether the topic is the table's changes, and so has keys and tombstones. */
+  public boolean hasChanges() {
+    return tableTopic.flatMap(TableTopicSettings::changes).isPresent();
+  }
 }

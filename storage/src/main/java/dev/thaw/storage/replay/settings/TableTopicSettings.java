@@ -14,4 +14,14 @@ public record TableTopicSettings(
     OptionalInt partitions,
     Optional<OffsetSource> offsets,
     Optional<AsOf> asOf,
-    Namespace ledgers) {}
+    Namespace ledgers,
+    Optional<ChangeSettings> changes) {
+  /** Describes a topic that serves the table's rows, and not its changes. */
+  public TableTopicSettings(
+      OptionalInt partitions,
+      Optional<OffsetSource> offsets,
+      Optional<AsOf> asOf,
+      Namespace ledgers) {
+    this(partitions, offsets, asOf, ledgers, Optional.empty());
+  }
+}

@@ -13,6 +13,7 @@ import dev.thaw.storage.table.layout.TableLayout;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -124,7 +125,9 @@ public final class SnapshotComparer {
     Manifests found = new Manifests(new LinkedHashMap<>(), new LinkedHashMap<>());
     if (snapshot != null) {
       ManifestScanner scanner = new ManifestScanner(table, TableLayout.NONE);
-      snapshot.dataManifests(table.io()).stream()
+      List<ManifestFile> oldestFirst = new ArrayList<>(snapshot.dataManifests(table.io()));
+      Collections.reverse(oldestFirst);
+      oldestFirst.stream()
           .filter(manifest -> manifest.hasAddedFiles() || manifest.hasExistingFiles())
           .forEach(manifest -> found.data.put(manifest.path(), manifest));
       for (ManifestFile manifest : snapshot.deleteManifests(table.io())) {

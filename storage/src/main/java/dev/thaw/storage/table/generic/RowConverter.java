@@ -98,6 +98,16 @@ public final class RowConverter {
         headers(headers.get(row)));
   }
 
+  /** Makes the key from typed columns alone. */
+  public @Nullable ByteBuffer rebuiltKey(Record row) {
+    return keyFallback.bytes(row);
+  }
+
+  /** Makes the value from typed columns alone. */
+  public @Nullable ByteBuffer rebuiltValue(Record row) {
+    return valueFallback.bytes(row);
+  }
+
   /** A field that is also part of a rebuilt key or value must be text there. */
   private static Set<Integer> onlyStored(Schema projection, TableLayout layout) {
     Set<Integer> typed =
