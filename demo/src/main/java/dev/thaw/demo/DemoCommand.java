@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "thaw demo",
     description = "Run a broker, Thaw and a small bank, all on this machine.",
-    subcommands = {ReadCommand.class, DemoSqlCommand.class})
+    subcommands = {ReadCommand.class, DemoSqlCommand.class, RenameCommand.class})
 public final class DemoCommand implements Callable<Integer> {
   @Option(
       names = {"-h", "--help"},

@@ -48,6 +48,17 @@ record DemoFolder(Path path) {
     return folder;
   }
 
+  /** Returns the folder of a demo that has been loaded, and changes nothing. */
+  static DemoFolder loaded(Path dir) throws IOException {
+    DemoFolder folder = new DemoFolder(dir);
+    if (!folder.isLoaded()) {
+      throw new ConfigException(
+          "there is no demo in %s. Start `./thaw demo` first, or give its --dir"
+              .formatted(dir.toAbsolutePath()));
+    }
+    return folder;
+  }
+
   Path config() {
     return path.resolve("thaw.yaml");
   }
@@ -108,6 +119,11 @@ record DemoFolder(Path path) {
             select: [transaction_id, amount_cents, made_at]
           - name: branches
             source: table
+          - name: branch-changes
+            source: table
+            table: branches
+            changes: {key: [branch_id]}
+            sql: false
         """
             .formatted(
                 DemoPorts.BROKER, DemoPorts.PROXY, DemoPorts.HTTP, ICEBERG, BankData.TRANSACTIONS));

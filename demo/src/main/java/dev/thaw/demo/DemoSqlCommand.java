@@ -2,7 +2,6 @@ package dev.thaw.demo;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.thaw.app.config.ConfigException;
 import dev.thaw.sqlshell.QueryOptions;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -20,12 +19,7 @@ final class DemoSqlCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException, SQLException {
-    DemoFolder folder = new DemoFolder(requireNonNull(demo).dir);
-    if (!folder.isLoaded()) {
-      throw new ConfigException(
-          "there is no demo in %s. Start `./thaw demo` first, or give its --dir"
-              .formatted(folder.path().toAbsolutePath()));
-    }
+    DemoFolder folder = DemoFolder.loaded(requireNonNull(demo).dir);
     DemoPorts.requireListening(DemoPorts.BROKER);
     return query.run(folder.config());
   }

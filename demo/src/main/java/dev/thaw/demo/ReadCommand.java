@@ -28,7 +28,7 @@ final class ReadCommand implements Callable<Integer> {
 
   @Parameters(
       paramLabel = "TOPIC",
-      description = "customers, accounts, transactions, branches or big-trips.")
+      description = "customers, accounts, transactions, branches, branch-changes or big-trips.")
   String topic = "";
 
   @Option(names = "--direct", description = "Ask the broker alone, not Thaw.")
@@ -67,6 +67,7 @@ final class ReadCommand implements Callable<Integer> {
 
   private static long readToEnd(Consumer<String, String> consumer, Map<TopicPartition, Long> ends) {
     long count = 0;
+    ConsumerRecord<String, String> last = null;
     while (ends.entrySet().stream()
         .anyMatch(end -> consumer.position(end.getKey(), TIMEOUT) < end.getValue())) {
       ConsumerRecords<String, String> records = consumer.poll(TIMEOUT);
@@ -76,10 +77,20 @@ final class ReadCommand implements Callable<Integer> {
       }
       for (ConsumerRecord<String, String> record : records) {
         if (count++ < SHOWN) {
-          System.out.println(SafeText.of("offset " + record.offset() + "  " + record.value()));
+          show(record);
+        } else {
+          last = record;
         }
       }
     }
+    if (last != null) {
+      System.out.println("...");
+      show(last);
+    }
     return count;
+  }
+
+  private static void show(ConsumerRecord<String, String> record) {
+    System.out.println(SafeText.of("offset " + record.offset() + "  " + record.value()));
   }
 }

@@ -48,7 +48,7 @@ final class WelcomeText {
           %11$s read --config %9$s customers --key 424242%13$s
           %11$s status --config %9$s
 
-        %10$s
+        %15$s%10$s
         Press Ctrl-C to stop.
         """,
         DemoPorts.PROXY,
@@ -68,11 +68,27 @@ final class WelcomeText {
             ? "\n"
                 + "  big-trips     a filter of transactions: travel above 490.00, without the"
                 + " accounts"
-            : "");
+            : "",
+        config.topics().served("branch-changes").isPresent() ? changes(folder) : "");
+  }
+
+  private static String changes(DemoFolder folder) {
+    return """
+    A table's changes as a topic. Rename a branch in Iceberg, and branch-changes gets one record:
+
+      %1$s demo rename%2$s 7 Harbour
+      %1$s demo read branch-changes
+
+    """
+        .formatted(COMMAND, dirOption(folder));
+  }
+
+  private static String dirOption(DemoFolder folder) {
+    boolean isDefault = folder.path().equals(DemoFolder.DEFAULT.toAbsolutePath());
+    return isDefault ? "" : " --dir " + quoted(folder.path().toString());
   }
 
   private static String queries(DemoFolder folder) {
-    boolean isDefault = folder.path().equals(DemoFolder.DEFAULT.toAbsolutePath());
     return """
     As tables. hotset is what Kafka holds, coldset is Iceberg, and merged has each record once:
 
@@ -91,10 +107,7 @@ final class WelcomeText {
         JOIN merged.branches b USING (branch_id)
         ORDER BY t.made_at DESC LIMIT 3"
     """
-        .formatted(
-            COMMAND
-                + " demo sql"
-                + (isDefault ? "" : " --dir " + quoted(folder.path().toString())));
+        .formatted(COMMAND + " demo sql" + dirOption(folder));
   }
 
   private static String quotedIfNeeded(String word) {

@@ -53,6 +53,7 @@ class DemoTest {
       transactionsLeaveKafkaButNotMerged();
       theSuggestedQueriesRun(demo.stdout());
       theSuggestedSearchesRun(demo.stdout());
+      aRenamedBranchIsOneChange(demo.stdout());
       sqlTellsAFailedQueryFromBadUsage();
 
       try (ChildProcess second = new ChildProcess(command)) {
@@ -159,6 +160,15 @@ class DemoTest {
             line ->
                 line.matches(
                     "\\{\"transaction_id\":\\d+,\"amount_cents\":49\\d{3},\"made_at\":\"[^\"]+\"}"));
+  }
+
+  private static void aRenamedBranchIsOneChange(String welcome) throws Exception {
+    Matcher rename = Pattern.compile("\\./thaw (demo rename .*)").matcher(welcome);
+    assertThat(rename.find()).isTrue();
+    assertThat(run("bash", "-c", "\"$0\" " + rename.group(1), THAW)).contains("Denver 1");
+    assertThat(welcome).contains("./thaw demo read branch-changes");
+    assertThat(run(THAW, "demo", "read", "branch-changes"))
+        .contains("offset 50  {\"branch_id\":7,\"name\":\"Harbour\",", "Read 51 records");
   }
 
   private void sqlTellsAFailedQueryFromBadUsage() throws Exception {
