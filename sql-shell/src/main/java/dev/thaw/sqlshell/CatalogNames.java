@@ -9,16 +9,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.TableIdentifier;
 
 /** The catalog's names, matched in any case. It loads no table. */
 final class CatalogNames {
   static final String DEFAULT_NAMESPACE = ViewKind.MERGED.toString();
-  static final List<String> NAMESPACES =
-      Stream.of(ViewKind.values()).map(ViewKind::toString).toList();
 
   private static final int MAX_SUGGESTIONS = 10;
 
@@ -29,18 +27,23 @@ final class CatalogNames {
     this.catalog = catalog;
   }
 
+  List<String> namespaces() {
+    return ((SupportsNamespaces) catalog)
+        .listNamespaces().stream().map(Namespace::toString).sorted().toList();
+  }
+
   /** Returns the namespace that a node of the parse tree names or implies. */
-  static String namespace(JsonNode reference) {
+  String namespace(JsonNode reference) {
     String written = reference.path("schema_name").asText();
-    String catalog = reference.path("catalog_name").asText();
-    if (!catalog.isEmpty()) {
-      written = catalog + "." + written;
+    String prefix = reference.path("catalog_name").asText();
+    if (!prefix.isEmpty()) {
+      written = prefix + "." + written;
     }
     String namespace = written.isEmpty() ? DEFAULT_NAMESPACE : written.toLowerCase(Locale.ROOT);
-    if (!NAMESPACES.contains(namespace)) {
+    if (!namespaces().contains(namespace)) {
       throw new QueryException(
           "there is no namespace %s. There are: %s"
-              .formatted(written, String.join(", ", NAMESPACES)));
+              .formatted(written, String.join(", ", namespaces())));
     }
     return namespace;
   }

@@ -1,6 +1,7 @@
 package dev.thaw.sqlshell;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.thaw.storage.sql.settings.ViewKind;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -59,7 +60,7 @@ final class QueryRunner {
 
   private void createViews(Catalog catalog, Map<TableIdentifier, List<JsonNode>> references)
       throws SQLException {
-    for (String namespace : CatalogNames.NAMESPACES) {
+    for (ViewKind namespace : ViewKind.values()) {
       engine.execute("CREATE SCHEMA " + namespace);
     }
     for (Map.Entry<TableIdentifier, List<JsonNode>> named : references.entrySet()) {

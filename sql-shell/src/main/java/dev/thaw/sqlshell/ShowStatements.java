@@ -40,10 +40,9 @@ final class ShowStatements {
 
   private static String listing(JsonNode show, CatalogNames names) {
     return switch (show.path("table_name").asText().replace("\"", "").toLowerCase(Locale.ROOT)) {
-      case "databases", "schemas" ->
-          "SELECT " + column(CatalogNames.NAMESPACES.stream(), "namespace");
-      case "tables", "" -> tables(List.of(CatalogNames.namespace(show)), names);
-      case "__show_tables_expanded" -> tables(CatalogNames.NAMESPACES, names);
+      case "databases", "schemas" -> "SELECT " + column(names.namespaces().stream(), "namespace");
+      case "tables", "" -> tables(List.of(names.namespace(show)), names);
+      case "__show_tables_expanded" -> tables(names.namespaces(), names);
       default -> throw new QueryException("SHOW takes DATABASES, SCHEMAS, TABLES or ALL TABLES");
     };
   }

@@ -41,7 +41,7 @@ final class Lake extends InMemoryCatalog {
   Lake(Path folder) {
     this.folder = folder;
     initialize("lake", Map.of());
-    CatalogNames.NAMESPACES.forEach(name -> createNamespace(Namespace.of(name)));
+    List.of("coldset", "hotset", "merged").forEach(name -> createNamespace(Namespace.of(name)));
   }
 
   LakeTable table(String name, NestedField... columns) {

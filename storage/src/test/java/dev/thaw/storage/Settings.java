@@ -100,6 +100,7 @@ public record Settings(
             maintenance,
             Set.of()),
         columns,
-        true);
+        true,
+        Optional.empty());
   }
 }

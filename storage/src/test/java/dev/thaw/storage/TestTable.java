@@ -155,7 +155,8 @@ public final class TestTable {
       }
     }
     OverwriteFiles overwrite = table.newOverwrite();
-    RewriteFiles rewrite = table.newRewrite();
+    RewriteFiles rewrite =
+        table.newRewrite().validateFromSnapshot(table.currentSnapshot().snapshotId());
     try (CloseableIterable<FileScanTask> tasks = table.newScan().planFiles()) {
       for (FileScanTask task : tasks) {
         overwrite.deleteFile(task.file());

@@ -3,6 +3,7 @@ package dev.thaw.app.cli;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.thaw.proxy.log.SafeText;
+import dev.thaw.storage.inspect.LatestStatus;
 import dev.thaw.storage.inspect.TopicStatus;
 import dev.thaw.storage.kafka.PartitionNotice;
 import dev.thaw.storage.record.Range;
@@ -16,11 +17,24 @@ final class StatusJson {
 
   private StatusJson() {}
 
-  static String of(List<TopicStatus> topics, List<FilterStatus> filters) {
+  static String of(
+      List<TopicStatus> topics, List<FilterStatus> filters, List<LatestStatus> latest) {
     ObjectNode root = JSON.objectNode();
     root.putArray("topics").addAll(topics.stream().map(StatusJson::topic).toList());
     root.putArray("filters").addAll(filters.stream().map(StatusJson::filter).toList());
+    root.putArray("latest").addAll(latest.stream().map(StatusJson::latest).toList());
     return root.toPrettyString() + "\n";
+  }
+
+  private static ObjectNode latest(LatestStatus rows) {
+    return JSON.objectNode()
+        .put("topic", rows.topic())
+        .put("table", rows.table().toString())
+        .put("built", rows.isBuilt())
+        .put("lag", rows.lag())
+        .put("records_without_key", rows.bad().withoutKey())
+        .put("decode_errors", rows.bad().undecoded())
+        .put("fault", rows.fault().map(SafeText::of).orElse(null));
   }
 
   private static ObjectNode filter(FilterStatus filter) {

@@ -3,6 +3,7 @@ package dev.thaw.app.cli;
 import static java.util.stream.Collectors.joining;
 
 import dev.thaw.proxy.log.SafeText;
+import dev.thaw.storage.inspect.LatestStatus;
 import dev.thaw.storage.inspect.TopicStatus;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.index.StoredSize;
@@ -16,11 +17,15 @@ import java.util.stream.Stream;
 final class StatusText {
   private StatusText() {}
 
-  static String of(List<TopicStatus> topics, List<FilterStatus> filters) {
+  static String of(
+      List<TopicStatus> topics, List<FilterStatus> filters, List<LatestStatus> latest) {
     return topics.isEmpty() && filters.isEmpty()
         ? "No topic of the config has a table.\n"
-        : Stream.concat(
-                topics.stream().map(StatusText::topic), filters.stream().map(StatusText::filter))
+        : Stream.of(
+                topics.stream().map(StatusText::topic),
+                latest.stream().map(StatusText::latest),
+                filters.stream().map(StatusText::filter))
+            .flatMap(paragraphs -> paragraphs)
             .collect(joining("\n"));
   }
 
@@ -57,6 +62,20 @@ final class StatusText {
     }
     topic.warnings().forEach(warning -> lines.add("  " + warning));
     topic.fault().ifPresent(fault -> lines.add("  fault: " + fault));
+    return lines.stream().map(line -> SafeText.of(line) + "\n").collect(joining());
+  }
+
+  private static String latest(LatestStatus rows) {
+    List<String> lines = new ArrayList<>();
+    lines.add("%s, latest rows in table %s".formatted(rows.topic(), rows.table()));
+    if (rows.fault().isPresent()) {
+      lines.add("  fault: " + rows.fault().get());
+    } else if (rows.isBuilt()) {
+      lines.add(String.format(Locale.ROOT, "  %,d offsets behind the archive", rows.lag()));
+    } else {
+      lines.add("  waits for an archiver to build it");
+    }
+    rows.notices().forEach(notice -> lines.add("  " + notice));
     return lines.stream().map(line -> SafeText.of(line) + "\n").collect(joining());
   }
 

@@ -40,7 +40,8 @@ final class ListingSection {
             ? Optional.of(
                 topic ->
                     topics.isNamed(topic) ? Optional.empty() : definition(topics, topic, false))
-            : Optional.empty());
+            : Optional.empty(),
+        topics.showsLatestRows());
   }
 
   private void add(ViewDefinition view, YamlValue where, String remedy) {
@@ -89,7 +90,8 @@ final class ListingSection {
             rule.formats(),
             rule.earlierTable(),
             rule.sql().skipEarlierTable(),
-            rule.eraseWithin());
+            rule.eraseWithin(),
+            table.map(TableBinding::id).flatMap(rule::latest));
     return Optional.of(new ViewDefinition(name, Optional.of(source), table.map(TableBinding::id)));
   }
 }

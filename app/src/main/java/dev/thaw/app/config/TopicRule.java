@@ -6,10 +6,12 @@ import dev.thaw.codec.format.SchemaHints;
 import dev.thaw.proxy.route.served.ServedTopic;
 import dev.thaw.storage.archive.settings.ArchiveSettings;
 import dev.thaw.storage.archive.settings.MaintenanceSettings;
+import dev.thaw.storage.latest.LatestSettings;
 import dev.thaw.storage.replay.settings.RebuildSettings;
 import dev.thaw.storage.replay.settings.TableTopicSettings;
 import dev.thaw.storage.table.layout.LayoutSettings;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -18,6 +20,7 @@ import org.apache.iceberg.catalog.TableIdentifier;
  * What one entry of {@code topics:} says about the topics that it matches.
  *
  * @param hasHistory false for {@code source: kafka}, and for a filtered topic
+ * @param latestKey present with {@code latest}. No column means the key of the record
  */
 public record TopicRule(
     boolean hasHistory,
@@ -28,9 +31,14 @@ public record TopicRule(
     Optional<TableTopicSettings> tableTopic,
     ServedTopic.Policy policy,
     Optional<ArchiveSettings> archive,
+    Optional<List<String>> latestKey,
     ColumnSettings columns,
     boolean includeCompacted,
     SqlRule sql) {
+  Optional<LatestSettings> latest(TableIdentifier archiveTable) {
+    return latestKey.map(key -> LatestSettings.of(archiveTable, key));
+  }
+
   Optional<Duration> eraseWithin() {
     return archive.flatMap(ArchiveSettings::maintenance).map(MaintenanceSettings::eraseWithin);
   }

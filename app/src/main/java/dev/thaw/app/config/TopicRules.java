@@ -141,7 +141,8 @@ public final class TopicRules {
                     rule.earlierTable(),
                     settings,
                     rule.columns(),
-                    evenIfCompacted));
+                    evenIfCompacted,
+                    rule.latest(topic.table())));
   }
 
   boolean isNamed(String topic) {
@@ -238,6 +239,11 @@ public final class TopicRules {
   public boolean archivesAny() {
     return archivesByPattern()
         || byName.values().stream().anyMatch(rule -> rule.archive().isPresent());
+  }
+
+  boolean showsLatestRows() {
+    return Stream.concat(byName.values().stream(), patterns.stream().map(PatternRule::rule))
+        .anyMatch(rule -> rule.latestKey().isPresent() && rule.sql().visible());
   }
 
   public boolean archivesByPattern() {

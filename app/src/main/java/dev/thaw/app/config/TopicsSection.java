@@ -33,6 +33,7 @@ final class TopicsSection {
     "earliest",
     "compression",
     "archive",
+    "latest",
     "key",
     "value",
     "columns",
@@ -155,6 +156,11 @@ final class TopicsSection {
         entry
             .present("archive")
             .map(value -> ArchiveSection.read(value, hasCatalog, columns, paused));
+    Optional<List<String>> latestKey = LatestSection.read(entry, columns);
+    // A value that is stored once needs a column for every field, and so does a change event.
+    boolean needsAllFields =
+        archive.filter(settings -> settings.store() == ValueStore.COLUMNS).isPresent()
+            || (latestKey.isPresent() && LatestSection.readsEventRow(columns));
     return new TopicRule(
         source.isEmpty() || isTable,
         entry.get("table").map(value -> table(value, namespace)),
@@ -169,10 +175,8 @@ final class TopicsSection {
             choice(entry, "earliest", ServedTopic.Earliest.ARCHIVE),
             choice(entry, "compression", ServedTopic.Compression.AUTO)),
         archive,
-        // A value that is stored once needs a column for every field.
-        archive.filter(settings -> settings.store() == ValueStore.COLUMNS).isPresent()
-            ? columns.withOtherFields()
-            : columns,
+        latestKey,
+        needsAllFields ? columns.withOtherFields() : columns,
         entry.get("include-compacted", YamlValue::flag, false),
         isFiltered ? SqlRule.HIDDEN : SqlRule.read(entry));
   }

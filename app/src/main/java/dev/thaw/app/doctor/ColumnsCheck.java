@@ -9,6 +9,7 @@ import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.failure.ErrorCauses;
 import dev.thaw.storage.failure.NearestWord;
 import dev.thaw.storage.inspect.ColumnSample;
+import dev.thaw.storage.inspect.LatestStatus;
 import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.kafka.TopicReader;
 import dev.thaw.storage.table.layout.BloomFilterColumns;
@@ -51,6 +52,9 @@ record ColumnsCheck(ThawConfig config, Admin admin, DoctorReport report) {
       show(sample);
       if (sample.records() > 0) {
         topic.settings().bloomFilters().ifPresent(names -> checkBloomFilters(names, sample));
+        topic
+            .latest()
+            .ifPresent(latest -> report.run(() -> LatestStatus.requireKey(topic, sample)));
       }
       if (topic.settings().store() == ValueStore.COLUMNS && sample.records() > 0) {
         showKeptBytes(sample);

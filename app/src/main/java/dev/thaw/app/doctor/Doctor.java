@@ -104,6 +104,10 @@ public final class Doctor {
         if (live.isPresent() && archive.isPresent() && wanted.orElseThrow().columns().isTyped()) {
           new ColumnsCheck(config, admin, report).run(wanted.orElseThrow(), catalog);
         }
+        if (archive.isPresent() && wanted.orElseThrow().latest().isPresent()) {
+          catalog.ifPresent(
+              open -> new LatestCheck(config, report).run(wanted.orElseThrow(), open));
+        }
         historyCheck.listed(topic);
         if (live.isPresent() && catalog.isPresent() && exists(catalog.get())) {
           historyCheck.deletedKeys(topic, live.get(), catalog.get());

@@ -20,6 +20,14 @@ record ArchiveMeters(ScrapedMeters meters, ArchiverFaults faults, ArchiverContex
   }
 
   @Override
+  public void withoutKey(String topic, long records) {
+    meters
+        .registry
+        .counter("thaw.latest.unkeyed.records", "topic", topic)
+        .increment((double) records);
+  }
+
+  @Override
   public void read(long requests, long bytes) {
     meters.requests.add(requests);
     meters.bytes.add(bytes);

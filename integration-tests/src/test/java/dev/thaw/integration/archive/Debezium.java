@@ -29,6 +29,7 @@ final class Debezium implements AutoCloseable {
       KafkaCluster kafka,
       Postgres postgres,
       String table,
+      int partitions,
       Map<String, String> connectors)
       throws IOException {
     List<String> arguments =
@@ -42,7 +43,7 @@ final class Debezium implements AutoCloseable {
                     .toString()));
     for (Map.Entry<String, String> connector : connectors.entrySet()) {
       String name = connector.getKey();
-      TestTopic topic = kafka.newTopic(name, 1);
+      TestTopic topic = kafka.newTopic(name, partitions);
       topics.put(name, topic);
       String properties = connector(name, postgres, table, topic) + connector.getValue();
       arguments.add(Files.writeString(folder.resolve(name + ".properties"), properties).toString());

@@ -76,7 +76,7 @@ class DebeziumTest extends EndToEnd {
         Statement statement = database.createStatement()) {
       statement.execute(Files.readString(Path.of(Programs.script("debezium.sql"))));
       try (Debezium worker =
-          new Debezium(folder, KafkaCluster.shared(), postgres, "kinds", CONNECTORS)) {
+          new Debezium(folder, KafkaCluster.shared(), postgres, "kinds", 1, CONNECTORS)) {
         debezium = worker;
         worker.awaitRecords(SNAPSHOT_ROWS);
         statement.execute("CALL change()");

@@ -7,6 +7,7 @@ import dev.thaw.integration.support.Programs;
 import dev.thaw.integration.support.Prompt;
 import dev.thaw.integration.support.SmallBank;
 import dev.thaw.integration.support.SqlFixture;
+import dev.thaw.integration.support.Trino;
 import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.InstalledTools;
 import dev.thaw.testkit.LakeTable;
@@ -51,15 +52,7 @@ class TrinoAndPolarsTest extends SqlFixture {
 
   @Test
   void trinoListsReadsAndJoins(@TempDir Path folder) throws Exception {
-    try (Trino trino =
-        new Trino(
-            folder,
-            """
-            connector.name=iceberg
-            iceberg.catalog.type=rest
-            iceberg.rest-catalog.uri=%s
-            """
-                .formatted(thaw.catalogUri()))) {
+    try (Trino trino = new Trino(folder, thaw.catalogUri())) {
       trino.awaitStart("coldset.branches");
 
       assertThat(trino.sql("SHOW SCHEMAS")).contains("coldset", "hotset", "merged");

@@ -54,9 +54,13 @@ public record KeptTable(Path folder, TestTopic topic, int httpPort, String value
   }
 
   public void with(Consumer<Table> work) throws IOException {
+    with(TableIdentifier.of("coldset", "orders"), work);
+  }
+
+  public void with(TableIdentifier id, Consumer<Table> work) throws IOException {
     Catalog catalog = CatalogFactory.open(config("").catalog());
     try {
-      work.accept(catalog.loadTable(TableIdentifier.of("coldset", "orders")));
+      work.accept(catalog.loadTable(id));
     } finally {
       CatalogFactory.close(catalog);
     }

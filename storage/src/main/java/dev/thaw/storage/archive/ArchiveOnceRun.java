@@ -5,6 +5,7 @@ import dev.thaw.storage.archive.copy.ArchiverContext;
 import dev.thaw.storage.archive.copy.PendingTrim;
 import dev.thaw.storage.archive.copy.ProblemLog;
 import dev.thaw.storage.archive.copy.TopicArchiver;
+import dev.thaw.storage.archive.latest.LatestKeeper;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.archive.settings.ArchiverActivity;
 import dev.thaw.storage.archive.settings.MaintenanceSettings;
@@ -84,6 +85,11 @@ public final class ArchiveOnceRun implements ArchiverContext.Listener {
     Optional<MaintenanceSettings> settings = topic.settings().activeMaintenance();
     if (settings.isPresent() && table.lostColumns().isEmpty()) {
       context.maintenance(topic, table, settings.get()).finish(table.topic().allPartitions());
+    }
+    if (topic.latest().isPresent() && !topic.settings().pauses(ArchiverActivity.UPSERTING)) {
+      try (LatestKeeper keeper = new LatestKeeper(context, topic, this, Long.MAX_VALUE)) {
+        keeper.finish();
+      }
     }
   }
 

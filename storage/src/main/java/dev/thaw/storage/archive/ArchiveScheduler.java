@@ -19,13 +19,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 
 /**
- * Runs a {@link CopyJob} and a {@link MaintenanceJob} for each topic, on a few shared threads. Its
- * {@link GroupMembership} tells the jobs which partitions are this process's. One more thread has
- * {@link IdleTopics} look for changes, and wakes the jobs that have work.
+ * Runs a {@link CopyJob}, a {@link MaintenanceJob} and a {@link LatestJob} for each topic, on a few
+ * shared threads. Its {@link GroupMembership} tells the jobs which partitions are this process's.
+ * One more thread has {@link IdleTopics} look for changes, and wakes the jobs that have work.
  */
 final class ArchiveScheduler implements AutoCloseable {
   private static final int COPY_THREADS = 4;
   private static final int MAINTENANCE_THREADS = 2;
+  private static final int LATEST_THREADS = 2;
   private static final int RETRY_THREADS = 2;
   private static final Duration TICK = Duration.ofMillis(100);
   private static final Duration MAX_DRAIN = Duration.ofSeconds(15);
@@ -40,6 +41,8 @@ final class ArchiveScheduler implements AutoCloseable {
   private final ScheduledThreadPoolExecutor copiers = threads("thaw-archive", COPY_THREADS);
   private final ScheduledThreadPoolExecutor maintainers =
       threads("thaw-maintain", MAINTENANCE_THREADS);
+
+  private final ScheduledThreadPoolExecutor upserters = threads("thaw-latest", LATEST_THREADS);
 
   /** Failing jobs run here, because each try may last until a timeout and would delay others. */
   private final ScheduledThreadPoolExecutor retriers = threads("thaw-retry", RETRY_THREADS);
@@ -101,15 +104,18 @@ final class ArchiveScheduler implements AutoCloseable {
     ticker.shutdown();
     copiers.shutdown();
     maintainers.shutdown();
+    upserters.shutdown();
     retriers.shutdown();
     try {
       copiers.awaitTermination(MAX_DRAIN.toMillis(), MILLISECONDS);
       maintainers.awaitTermination(2, SECONDS);
+      upserters.awaitTermination(2, SECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
     copiers.shutdownNow();
     maintainers.shutdownNow();
+    upserters.shutdownNow();
     retriers.shutdownNow();
     membership.close();
     readers.close();
@@ -128,8 +134,10 @@ final class ArchiveScheduler implements AutoCloseable {
   private List<TopicJob> start(ArchivedTopic topic) {
     TopicJob copy = new CopyJob(context, topic, membership, idle, readers, listener);
     TopicJob maintain = new MaintenanceJob(context, topic, membership, idle, listener);
+    TopicJob latest = new LatestJob(context, topic, membership, idle, listener);
     copy.start(copiers, retriers);
     maintain.start(maintainers, retriers);
-    return List.of(copy, maintain);
+    latest.start(upserters, retriers);
+    return List.of(copy, maintain, latest);
   }
 }

@@ -100,10 +100,6 @@ final class MaintenanceJob extends TopicJob {
     }
   }
 
-  private boolean isDeleted() {
-    return !membership.topics().contains(topic.name());
-  }
-
   private boolean isSameTable() {
     try {
       UUID known = maintenance == null ? null : maintenance.table().iceberg().uuid();

@@ -85,6 +85,9 @@ abstract class TopicJob {
   /** Forgets what was worked out from the settings {@code before}. */
   abstract void reconfigured(ArchivedTopic before);
 
+  /** Frees what the job holds, since it has stopped or has no partition left. */
+  void release() {}
+
   /** Makes the next step use these settings. */
   final void update(ArchivedTopic next) {
     // Each tick compares the settings, which is quick while they are the same instance.
@@ -96,6 +99,11 @@ abstract class TopicJob {
   /** The partitions that this process works on. */
   Set<Integer> owned() {
     return membership.owned(topic.name());
+  }
+
+  /** Whether only the topic's tables are left. */
+  final boolean isDeleted() {
+    return !membership.topics().contains(topic.name());
   }
 
   /** After a failure, the job runs on {@code retries} until it has {@link #succeeded}. */
@@ -162,6 +170,7 @@ abstract class TopicJob {
         () -> {
           if (stopped) {
             forgetFaults();
+            release();
           } else {
             schedule(usual, retries, guardedStep());
           }
@@ -172,6 +181,7 @@ abstract class TopicJob {
     } catch (RejectedExecutionException e) {
       stopped = true;
       forgetFaults();
+      release();
     }
   }
 
@@ -200,6 +210,7 @@ abstract class TopicJob {
       }
       if (owned.isEmpty()) {
         forgetFaults();
+        release();
         return SLEEP;
       }
       return step(owned, context.clock().instant());

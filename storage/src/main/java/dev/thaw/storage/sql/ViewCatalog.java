@@ -43,10 +43,10 @@ import org.apache.kafka.clients.admin.Admin;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A read-only Iceberg catalog with the namespaces hotset, coldset and merged. It looks a name up in
- * the config, and leaves the load to that name's {@link ViewLoader}. A load blocks its caller, and
- * returns a table that is fixed at one snapshot. Any thread may call. The catalog owns the Kafka
- * clients and the threads that all views share.
+ * A read-only Iceberg catalog with the namespaces hotset, coldset, merged and latest. It looks a
+ * name up in the config, and leaves the load to that name's {@link ViewLoader}. A load blocks its
+ * caller, and returns a table that is fixed at one snapshot. Any thread may call. The catalog owns
+ * the Kafka clients and the threads that all views share.
  */
 public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable {
   private static final int MAX_LOADERS = 1000;
@@ -88,13 +88,18 @@ public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable
             .scheduler(Scheduler.systemScheduler())
             .maximumSize(MAX_LOADERS)
             .expireAfterAccess(scratch.lifetime())
+            .<ViewDefinition, ViewLoader>removalListener(
+                (definition, loader, cause) -> requireNonNull(loader).release())
             .build(definition -> new ViewLoader(definition, resources));
   }
 
   @Override
   public List<Namespace> listNamespaces(Namespace parent) {
     if (parent.isEmpty()) {
-      return Stream.of(ViewKind.values()).map(ViewKind::namespace).toList();
+      return Stream.of(ViewKind.values())
+          .filter(listing.get()::has)
+          .map(ViewKind::namespace)
+          .toList();
     }
     require(parent);
     return List.of();
@@ -111,7 +116,7 @@ public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable
     ViewKind view = require(namespace);
     NameLookup lookup = new NameLookup(resources);
     return listing.get().all(view, lookup::topics).stream()
-        .filter(definition -> lookup.has(view, definition))
+        .filter(definition -> definition.isIn(view) && lookup.has(view, definition))
         .map(ViewDefinition::name)
         .distinct()
         .sorted()
@@ -187,6 +192,7 @@ public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable
   @Override
   public void close() {
     scanThreads.shutdownNow();
+    loaders.invalidateAll();
     resources.consumers().close();
     resources.claims().close();
     resources.admin().close(Duration.ZERO);
@@ -199,7 +205,9 @@ public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable
   }
 
   private List<ViewDefinition> find(ViewKind view, TableIdentifier id, NameLookup lookup) {
-    return listing.get().find(view, id.name().toLowerCase(Locale.ROOT), lookup::topics);
+    return listing.get().find(view, id.name().toLowerCase(Locale.ROOT), lookup::topics).stream()
+        .filter(definition -> definition.isIn(view))
+        .toList();
   }
 
   private synchronized Catalog real() {
@@ -213,8 +221,9 @@ public final class ViewCatalog implements Catalog, SupportsNamespaces, Closeable
     return real;
   }
 
-  private static ViewKind require(Namespace namespace) {
+  private ViewKind require(Namespace namespace) {
     return ViewKind.of(namespace)
+        .filter(listing.get()::has)
         .orElseThrow(() -> new NoSuchNamespaceException("Namespace does not exist: %s", namespace));
   }
 

@@ -49,7 +49,14 @@ class ArchiveSchedulerTest extends ArchiveFixture {
     topic.append(500);
     join(
         real,
-        new ArchivedTopic(topic.name(), ID, Optional.empty(), seldom, ColumnSettings.NONE, true),
+        new ArchivedTopic(
+            topic.name(),
+            ID,
+            Optional.empty(),
+            seldom,
+            ColumnSettings.NONE,
+            true,
+            Optional.empty()),
         new ArchiverContext.Listener() {});
     await().ignoreExceptions().until(() -> coverage().end() == 500);
 

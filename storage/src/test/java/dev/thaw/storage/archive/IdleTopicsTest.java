@@ -133,7 +133,13 @@ class IdleTopicsTest extends ArchiveFixture {
   private static ArchivedTopic archived(TestTopic topic, Settings settings) {
     ArchiveSettings given = settings.of(topic).settings();
     return new ArchivedTopic(
-        topic.name(), tableOf(topic), Optional.empty(), given, ColumnSettings.NONE, true);
+        topic.name(),
+        tableOf(topic),
+        Optional.empty(),
+        given,
+        ColumnSettings.NONE,
+        true,
+        Optional.empty());
   }
 
   private ArchiverContext.Listener listener() {

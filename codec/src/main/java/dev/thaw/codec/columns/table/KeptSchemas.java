@@ -48,7 +48,7 @@ public final class KeptSchemas {
   }
 
   /** Returns the table's schemas, as this same instance if they have not changed. */
-  KeptSchemas update(TableMetadata table) {
+  public KeptSchemas update(TableMetadata table) {
     Map<String, String> current = propertiesOf(table);
     return current.equals(properties) ? this : new KeptSchemas(current);
   }

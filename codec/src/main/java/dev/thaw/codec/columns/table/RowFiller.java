@@ -1,5 +1,6 @@
 package dev.thaw.codec.columns.table;
 
+import dev.thaw.codec.connect.UnavailableValues;
 import dev.thaw.codec.value.DeclaredValue;
 import dev.thaw.codec.value.DecodeBudget;
 import dev.thaw.codec.value.InvalidValue;
@@ -254,7 +255,10 @@ public final class RowFiller {
 
   private void note(OwnedColumn column, String reason) {
     String note = column.name.isEmpty() ? reason : column.name + ": " + reason;
-    if (notes.size() < MAX_NOTES && !notes.contains(note)) {
+    // The latest rows need to know every value that Debezium left out.
+    boolean hasRoom =
+        notes.size() < MAX_NOTES || reason.equals(UnavailableValues.UNAVAILABLE.reason());
+    if (hasRoom && !notes.contains(note)) {
       notes.add(note);
     }
   }

@@ -12,6 +12,7 @@ import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import dev.thaw.storage.table.parquet.ParquetResources;
 import dev.thaw.storage.table.progress.ArchiveProgress;
+import dev.thaw.storage.table.progress.ArchiveRevision;
 import dev.thaw.storage.table.progress.ProgressFormat;
 import dev.thaw.storage.table.retype.ColumnUndrop;
 import java.time.Duration;
@@ -33,12 +34,12 @@ import java.util.stream.Stream;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.ValidationException;
-import org.apache.iceberg.util.PropertyUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,8 +54,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A commit that throws may still have landed. Each attempt therefore writes a random id into its
  * snapshot, and a retry first looks for the ids of the earlier attempts.
  */
-public final class ArchiveTable {
-  private static final String FENCE = "thaw.fence";
+public final class ArchiveTable implements FencedTable {
   private static final int MAX_ATTEMPTS = 200;
   private static final long MAX_PAUSE_MS = 640;
   private static final int MAX_FAILURES = 4;
@@ -84,6 +84,7 @@ public final class ArchiveTable {
     return new ArchiveTable(table, null, clock);
   }
 
+  @Override
   public Table iceberg() {
     return table;
   }
@@ -95,10 +96,6 @@ public final class ArchiveTable {
 
   public void drainReadCounts(BiConsumer<Long, Long> sink) {
     reads.drainCounts(sink);
-  }
-
-  public TableMetadata metadata() {
-    return operations.current();
   }
 
   public KafkaTopic topic() {
@@ -164,7 +161,7 @@ public final class ArchiveTable {
     return progress;
   }
 
-  /** The data files as of the last refresh or commit. */
+  @Override
   public FileIndex index() {
     Snapshot current = table.currentSnapshot();
     if (!Objects.equals(current, indexed)) {
@@ -174,12 +171,19 @@ public final class ArchiveTable {
     return index;
   }
 
-  /**
-   * The fence shuts out stalled writers: no commit accepts a file that was begun at or below this
-   * sequence number of the table. {@code FileNames} puts that number in each name.
-   */
-  public long fence() {
-    return PropertyUtil.propertyAsLong(table.properties(), FENCE, -1);
+  @Override
+  public void reload() {
+    refresh();
+  }
+
+  @Override
+  public boolean isOwn(Snapshot snapshot) {
+    return ProgressFormat.isIn(snapshot.summary());
+  }
+
+  @Override
+  public void restate(Supplier<Optional<Function<Table, SnapshotUpdate<?>>>> plan) {
+    commit(progress -> plan.get().map(update -> SnapshotChange.ofMetadata(progress, update)));
   }
 
   /** Commits in one snapshot the advances that no other archiver has overtaken. Returns them. */
@@ -198,6 +202,7 @@ public final class ArchiveTable {
     return commit(plan, change -> change).isPresent();
   }
 
+  @Override
   public void raiseFence(long number) {
     commit(
         progress ->
@@ -205,7 +210,7 @@ public final class ArchiveTable {
                 .filter(change -> fence() < number));
   }
 
-  /** Commits an edit that makes no snapshot. It may be made twice, so it must be idempotent. */
+  @Override
   public void edit(Consumer<TableMetadata.Builder> edit) {
     retrying(
         () -> {
@@ -258,10 +263,10 @@ public final class ArchiveTable {
     TableMetadata base = metadata();
 
     // A snapshot on top of a rollback would hide that columns must be filled again.
-    TableMetadata edited = forms.edit(NameHandover.takeBack(base), change);
+    TableMetadata edited = forms.edit(NameHandover.takeBack(ArchiveRevision.kept(base)), change);
     Map<String, String> summary = new HashMap<>(ProgressFormat.write(change.coverage()));
     summary.put(ProgressFormat.COMMIT_ID, id);
-    Snapshot snapshot = staging.snapshot(edited, change, summary, fence());
+    Snapshot snapshot = staging.snapshot(edited, change.update(), summary, fence());
 
     Map<String, String> checkpoint = new HashMap<>(summary);
     checkpoint.put(ProgressFormat.SNAPSHOT_ID, String.valueOf(snapshot.snapshotId()));

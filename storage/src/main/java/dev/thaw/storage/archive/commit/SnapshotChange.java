@@ -2,6 +2,7 @@ package dev.thaw.storage.archive.commit;
 
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.table.progress.ArchiveProgress;
+import dev.thaw.storage.table.progress.ArchiveRevision;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,12 @@ public record SnapshotChange(
       Instant begun,
       Function<Table, SnapshotUpdate<?>> update) {
     this(partitions, added, begun, update, -1, UnaryOperator.identity());
+  }
+
+  /** Returns this change, marked as one that alters or removes archived rows. */
+  public SnapshotChange revising() {
+    return new SnapshotChange(
+        coverage, added, begun, update, fence, base -> ArchiveRevision.next(edit.apply(base)));
   }
 
   /** A snapshot that leaves the data files and the coverage as they are. */

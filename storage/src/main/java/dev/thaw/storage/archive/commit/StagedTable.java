@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * The table as of its last refresh, on which Iceberg writes a snapshot's manifests under Thaw's
  * names. It lasts for all the attempts at one commit.
  */
-final class StagedTable implements TableOperations {
+public final class StagedTable implements TableOperations {
   private final Table table;
   private final TableOperations real;
   private @Nullable Function<Table, SnapshotUpdate<?>> updateFactory;
@@ -27,7 +27,7 @@ final class StagedTable implements TableOperations {
   private long firstNumber;
   private TableMetadata base;
 
-  StagedTable(Table table) {
+  public StagedTable(Table table) {
     this.table = table;
     this.real = ((HasTableOperations) table).operations();
     this.base = real.current();
@@ -37,13 +37,16 @@ final class StagedTable implements TableOperations {
    * An update keeps the manifests that it has rewritten. Without that, a large rewrite would be
    * slower than the other archivers at every attempt, and never land.
    */
-  Snapshot snapshot(
-      TableMetadata on, SnapshotChange change, Map<String, String> summary, long fence) {
+  public Snapshot snapshot(
+      TableMetadata on,
+      Function<Table, SnapshotUpdate<?>> change,
+      Map<String, String> summary,
+      long fence) {
     base = on;
-    if (update == null || !change.update().equals(updateFactory) || firstNumber <= fence) {
-      updateFactory = change.update();
+    if (update == null || !change.equals(updateFactory) || firstNumber <= fence) {
+      updateFactory = change;
       firstNumber = FileNames.of(table).sequenceNumber();
-      update = change.update().apply(new BaseTable(this, table.name()));
+      update = change.apply(new BaseTable(this, table.name()));
       update.deleteWith(path -> {});
     }
     summary.forEach(update::set);
@@ -62,7 +65,7 @@ final class StagedTable implements TableOperations {
 
   @Override
   public void commit(TableMetadata base, TableMetadata metadata) {
-    throw new UnsupportedOperationException("only ArchiveTable commits");
+    throw new UnsupportedOperationException("a staged table only makes snapshots");
   }
 
   @Override

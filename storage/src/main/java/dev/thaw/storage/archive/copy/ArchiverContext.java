@@ -48,6 +48,9 @@ public record ArchiverContext(
 
     default void committed(String topic, long records, long undecoded) {}
 
+    /** The latest rows have passed over this many more records, which have no usable key. */
+    default void withoutKey(String topic, long records) {}
+
     /** Maintenance has read this much of data files. */
     default void read(long requests, long bytes) {}
 

@@ -2,10 +2,7 @@ package dev.thaw.storage.archive.maintain;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.thaw.storage.archive.commit.ArchiveTable;
-import dev.thaw.storage.archive.commit.SnapshotChange;
-import dev.thaw.storage.table.progress.ArchiveProgress;
-import dev.thaw.storage.table.progress.ProgressFormat;
+import dev.thaw.storage.archive.commit.FencedTable;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -22,35 +19,27 @@ final class DeleteFileCleanup {
 
   private DeleteFileCleanup() {}
 
-  static void clear(ArchiveTable table) {
-    table.commit(progress -> spentDeleteFiles(table, progress));
+  static void clear(FencedTable table) {
+    table.restate(() -> spentDeleteFiles(table));
     Function<Table, SnapshotUpdate<?>> rewriteManifests =
         staged ->
             staged.rewriteManifests().rewriteIf(ManifestFile::hasDeletedFiles).clusterBy(file -> 0);
     // The entry of a removed file still has the least and greatest value of each column.
-    table.commit(
-        progress ->
-            Optional.of(SnapshotChange.ofMetadata(progress, rewriteManifests))
-                .filter(change -> listsRemovedFiles(table.iceberg())));
+    table.restate(
+        () -> Optional.of(rewriteManifests).filter(change -> listsRemovedFiles(table.iceberg())));
     // An append drops manifests that have no live file. It also restates the progress after another
     // engine's snapshot, so that Thaw's previous snapshot can expire, with the deleted rows.
-    table.commit(
-        progress ->
-            Optional.of(SnapshotChange.ofMetadata(progress, Table::newAppend))
-                .filter(change -> needsAppend(table.iceberg())));
+    table.restate(() -> needsAppend(table) ? Optional.of(Table::newAppend) : Optional.empty());
   }
 
-  private static Optional<SnapshotChange> spentDeleteFiles(
-      ArchiveTable table, ArchiveProgress progress) {
-    Table iceberg = table.iceberg();
+  private static Optional<Function<Table, SnapshotUpdate<?>>> spentDeleteFiles(FencedTable table) {
     Set<String> applying =
         table.index().all().stream()
             .flatMap(file -> file.deletes().stream())
             .map(DeleteFile::location)
             .collect(toSet());
     List<DeleteFile> spent =
-        iceberg.currentSnapshot().deleteManifests(iceberg.io()).stream()
-            .flatMap(manifest -> SnapshotFiles.deleteFiles(iceberg, manifest).stream())
+        SnapshotFiles.deleteFiles(table.iceberg()).stream()
             .filter(file -> !applying.contains(file.location()))
             .toList();
     Function<Table, SnapshotUpdate<?>> update =
@@ -59,8 +48,7 @@ final class DeleteFileCleanup {
           spent.forEach(rewrite::deleteFile);
           return rewrite;
         };
-    return Optional.of(SnapshotChange.ofMetadata(progress, update))
-        .filter(change -> !spent.isEmpty());
+    return Optional.of(update).filter(change -> !spent.isEmpty());
   }
 
   private static boolean listsRemovedFiles(Table table) {
@@ -68,10 +56,10 @@ final class DeleteFileCleanup {
         .anyMatch(ManifestFile::hasDeletedFiles);
   }
 
-  private static boolean needsAppend(Table table) {
-    Snapshot current = table.currentSnapshot();
-    return !ProgressFormat.isIn(current.summary())
-        || current.allManifests(table.io()).stream()
+  private static boolean needsAppend(FencedTable table) {
+    Snapshot current = table.iceberg().currentSnapshot();
+    return !table.isOwn(current)
+        || current.allManifests(table.iceberg().io()).stream()
             .anyMatch(manifest -> !manifest.hasAddedFiles() && !manifest.hasExistingFiles());
   }
 }

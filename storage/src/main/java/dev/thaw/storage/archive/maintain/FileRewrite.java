@@ -31,6 +31,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.SnapshotUpdate;
@@ -163,9 +164,18 @@ final class FileRewrite {
 
   /** Returns false if there was nothing to do, or if another commit has outdated the rewrite. */
   boolean commit() {
+    return commit(UnaryOperator.identity());
+  }
+
+  /** Like {@link #commit()}, for a rewrite that has changed what the rows' columns hold. */
+  boolean commitRevised() {
+    return commit(SnapshotChange::revising);
+  }
+
+  private boolean commit(UnaryOperator<SnapshotChange> marking) {
     Function<Table, SnapshotUpdate<?>> update = this::update;
     try {
-      return !removed.isEmpty() && table.commit(progress -> attempt(progress, update));
+      return !removed.isEmpty() && table.commit(progress -> attempt(progress, update).map(marking));
     } catch (StaleFilesException e) {
       LoggerFactory.getLogger(FileRewrite.class)
           .debug("Giving up a rewrite of {}", table.iceberg().name(), e);

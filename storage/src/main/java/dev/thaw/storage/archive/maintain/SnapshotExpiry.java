@@ -2,15 +2,15 @@ package dev.thaw.storage.archive.maintain;
 
 import static java.util.stream.Collectors.toSet;
 
-import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.commit.FencedTable;
 import dev.thaw.storage.archive.settings.MaintenanceSettings;
-import dev.thaw.storage.table.progress.ProgressFormat;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
@@ -20,9 +20,9 @@ import org.apache.iceberg.util.SnapshotUtil;
 final class SnapshotExpiry {
   private SnapshotExpiry() {}
 
-  static void run(ArchiveTable table, MaintenanceSettings settings, Instant now) {
-    table.refresh();
-    List<Snapshot> expired = due(table.metadata(), settings, now);
+  static void run(FencedTable table, MaintenanceSettings settings, Instant now) {
+    table.reload();
+    List<Snapshot> expired = due(table.metadata(), table::isOwn, settings, now);
     if (expired.isEmpty()) {
       return;
     }
@@ -32,12 +32,16 @@ final class SnapshotExpiry {
     table.edit(
         metadata -> {
           Stream<Long> stillDue =
-              due(table.metadata(), settings, now).stream().map(Snapshot::snapshotId);
+              due(table.metadata(), table::isOwn, settings, now).stream().map(Snapshot::snapshotId);
           metadata.removeSnapshots(stillDue.filter(noted::contains).collect(toSet()));
         });
   }
 
-  static List<Snapshot> due(TableMetadata metadata, MaintenanceSettings settings, Instant now) {
+  static List<Snapshot> due(
+      TableMetadata metadata,
+      Predicate<Snapshot> isOwn,
+      MaintenanceSettings settings,
+      Instant now) {
     List<Snapshot> newestFirst =
         metadata.snapshots().stream()
             .sorted(Comparator.comparingLong(Snapshot::sequenceNumber).reversed())
@@ -54,7 +58,7 @@ final class SnapshotExpiry {
       if (!progressSeen) {
         pinned.add(snapshot.snapshotId());
       }
-      boolean own = ProgressFormat.isIn(snapshot.summary());
+      boolean own = isOwn.test(snapshot);
       // Another engine's change may be a mistake, so it and its parent stay for their full time.
       if (++age > settings.keepSnapshots() && own && childIsOwn) {
         surplus.add(snapshot.snapshotId());

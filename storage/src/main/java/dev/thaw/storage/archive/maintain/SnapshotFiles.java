@@ -20,7 +20,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.io.CloseableIterable;
 
 /** The files of some snapshots. Each manifest is read once, however many of them share it. */
-final class SnapshotFiles {
+public final class SnapshotFiles {
   private final Table table;
   private final Predicate<String> leftOut;
   private final Set<String> names = new HashSet<>();
@@ -53,7 +53,14 @@ final class SnapshotFiles {
     return List.of(content, manifests, manifestLists);
   }
 
-  static List<DeleteFile> deleteFiles(Table table, ManifestFile manifest) {
+  /** Returns all those of the current snapshot, even if they apply to no data file. */
+  public static List<DeleteFile> deleteFiles(Table table) {
+    return table.currentSnapshot().deleteManifests(table.io()).stream()
+        .flatMap(manifest -> deleteFiles(table, manifest).stream())
+        .toList();
+  }
+
+  private static List<DeleteFile> deleteFiles(Table table, ManifestFile manifest) {
     List<DeleteFile> found = new ArrayList<>();
     forEach(
         ManifestFiles.readDeleteManifest(manifest, table.io(), table.specs()),

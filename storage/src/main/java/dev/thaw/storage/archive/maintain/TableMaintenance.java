@@ -11,15 +11,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.iceberg.TableProperties;
 
 /**
  * One archiver's part of a table's maintenance. For one thread at a time.
  *
  * <p>A step rewrites files of the archiver's own partitions ({@link RewritePlanner}). The owner of
- * partition 0 also expires snapshots ({@link SnapshotExpiry}) and deletes unused files ({@link
- * UnusedFileCleanup}). That split only avoids double work: each commit is checked against the
- * latest state, so any number of processes may overlap.
+ * partition 0 also does the {@link Housekeeping}. That split only avoids double work: each commit
+ * is checked against the latest state, so any number of processes may overlap.
  */
 public final class TableMaintenance {
   private final ArchiveTable table;
@@ -76,8 +74,6 @@ public final class TableMaintenance {
 
   private boolean maintain(Set<Integer> owned, boolean ownsMetadata) {
     boolean hasSnapshot = table.iceberg().currentSnapshot() != null;
-    boolean keepsMetadata =
-        ownsMetadata && table.metadata().propertyAsBoolean(TableProperties.GC_ENABLED, true);
     Instant now = clock.instant();
     boolean cleanupDue = !now.isBefore(nextCleanup);
     if (cleanupDue) {
@@ -92,15 +88,8 @@ public final class TableMaintenance {
     if (hasSnapshot) {
       parts.add(() -> more.set(rewrites.next(table.progress(), owned) || more.get()));
     }
-    if (keepsMetadata && hasSnapshot && cleanupDue) {
-      parts.add(() -> DeleteFileCleanup.clear(table));
-    }
-    if (keepsMetadata && hasSnapshot) {
-      parts.add(() -> SnapshotExpiry.run(table, settings, clock.instant()));
-    }
-    if (keepsMetadata && cleanupDue) {
-      parts.add(
-          () -> new UnusedFileCleanup(table, clock.instant().minus(settings.interval())).run());
+    if (ownsMetadata) {
+      parts.add(() -> Housekeeping.run(table, settings, clock, cleanupDue));
     }
     IndependentSteps.runAll(parts);
     return more.get();

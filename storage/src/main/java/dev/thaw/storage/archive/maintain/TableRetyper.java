@@ -102,7 +102,7 @@ public final class TableRetyper {
           rewrite.replace(List.of(file), (format, row, out) -> step.pass(file, format, row, out));
         }
       }
-      if (rewrite.commit()) {
+      if (rewrite.commitRevised()) {
         result = new Result(result.rows + step.rows, result.failed + step.failed);
         rewrite.added().forEach(file -> written.add(file.location()));
         left = left.stream().filter(file -> !rewrite.has(file)).toList();

@@ -2,7 +2,7 @@ package dev.thaw.storage.archive.maintain;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.thaw.storage.archive.commit.ArchiveTable;
+import dev.thaw.storage.archive.commit.FencedTable;
 import dev.thaw.storage.archive.commit.MetadataFiles;
 import dev.thaw.storage.table.layout.FileNames;
 import java.time.Instant;
@@ -26,14 +26,14 @@ import org.apache.iceberg.util.LocationUtil;
  */
 final class UnusedFileCleanup {
 
-  private final ArchiveTable table;
+  private final FencedTable table;
   private final FileIO io;
   private final FileNames names;
   private final Instant cutoff;
   private final SnapshotFiles kept;
 
   /** Files from after {@code cutoff} stay, for running readers and for commits under way. */
-  UnusedFileCleanup(ArchiveTable table, Instant cutoff) {
+  UnusedFileCleanup(FencedTable table, Instant cutoff) {
     this.table = table;
     this.io = table.iceberg().io();
     this.names = FileNames.of(table.iceberg());
@@ -43,7 +43,7 @@ final class UnusedFileCleanup {
 
   void run() {
     // The refresh comes first, so that the listing has the note of every snapshot expired so far.
-    table.refresh();
+    table.reload();
     kept.addLive();
     List<FileInfo> others = listOthers();
 
@@ -72,7 +72,7 @@ final class UnusedFileCleanup {
         .mapToLong(location -> names.numberOf(location).orElseThrow())
         .max()
         .ifPresent(table::raiseFence);
-    table.refresh();
+    table.reload();
     kept.addLive();
 
     IndependentSteps.runAll(

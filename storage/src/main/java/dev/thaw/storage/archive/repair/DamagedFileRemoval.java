@@ -99,7 +99,8 @@ public final class DamagedFileRemoval {
             progress ->
                 isStillValid(progress)
                     ? Optional.of(
-                        new SnapshotChange(withHoles(progress, refilled), added, begun, update))
+                        new SnapshotChange(withHoles(progress, refilled), added, begun, update)
+                            .revising())
                     : Optional.empty());
     if (!committed) {
       throw new IllegalStateException(

@@ -2,6 +2,7 @@ package dev.thaw.storage.archive.settings;
 
 import dev.thaw.codec.ColumnSettings;
 import dev.thaw.storage.kafka.KafkaTopic;
+import dev.thaw.storage.latest.LatestSettings;
 import java.util.Optional;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.kafka.clients.admin.Admin;
@@ -18,7 +19,8 @@ public record ArchivedTopic(
     Optional<TableIdentifier> earlierTable,
     ArchiveSettings settings,
     ColumnSettings columns,
-    boolean evenIfCompacted) {
+    boolean evenIfCompacted,
+    Optional<LatestSettings> latest) {
   public static final String SKIPPED =
       "is skipped, because the topic is compacted and only a pattern matches it. List it by name,"
           + " or set `include-compacted: true`";

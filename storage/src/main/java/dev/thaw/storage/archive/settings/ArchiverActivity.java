@@ -6,7 +6,9 @@ import java.util.Locale;
 public enum ArchiverActivity {
   ARCHIVING,
   TRIMMING,
-  MAINTENANCE;
+  MAINTENANCE,
+  /** Keeping the table of latest rows. */
+  UPSERTING;
 
   @Override
   public String toString() {

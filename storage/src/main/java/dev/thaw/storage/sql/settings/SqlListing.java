@@ -14,10 +14,16 @@ import java.util.stream.Stream;
  * @param named the definitions that the config spells out, by their names in SQL
  * @param byPattern defines a topic that only a pattern matches. It is absent if the config has no
  *     pattern, and Kafka then need not be asked for its topics.
+ * @param hasLatest whether some entry of the config has latest rows
  */
 public record SqlListing(
     Map<String, ViewDefinition> named,
-    Optional<Function<String, Optional<ViewDefinition>>> byPattern) {
+    Optional<Function<String, Optional<ViewDefinition>>> byPattern,
+    boolean hasLatest) {
+  public boolean has(ViewKind view) {
+    return view != ViewKind.LATEST || hasLatest;
+  }
+
   /** Finds several definitions where topic names differ only in case or punctuation. */
   public List<ViewDefinition> find(ViewKind view, String name, Supplier<Set<String>> topics) {
     ViewDefinition definition = named.get(name);

@@ -1,6 +1,7 @@
 package dev.thaw.storage.sql.settings;
 
 import dev.thaw.codec.ColumnSettings;
+import dev.thaw.storage.latest.LatestSettings;
 import dev.thaw.storage.replay.settings.ReadSettings;
 import java.time.Duration;
 import java.util.Optional;
@@ -25,7 +26,13 @@ public record ViewDefinition(String name, Optional<Topic> topic, Optional<TableI
       ColumnSettings columns,
       Optional<TableIdentifier> earlierTable,
       boolean skipsEarlierTable,
-      Optional<Duration> eraseWithin) {}
+      Optional<Duration> eraseWithin,
+      Optional<LatestSettings> latest) {}
+
+  /** Only the topics that ask for it are in {@code latest}. */
+  public boolean isIn(ViewKind view) {
+    return view != ViewKind.LATEST || topic.flatMap(Topic::latest).isPresent();
+  }
 
   public static ViewDefinition ofTable(String name, TableIdentifier table) {
     return new ViewDefinition(name, Optional.empty(), Optional.of(table));

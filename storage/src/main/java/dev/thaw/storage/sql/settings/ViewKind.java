@@ -9,7 +9,8 @@ import org.apache.iceberg.catalog.Namespace;
 public enum ViewKind {
   COLDSET("The real Iceberg tables, with their history"),
   HOTSET("What Kafka holds now"),
-  MERGED("Kafka and Iceberg together, each record once");
+  MERGED("Kafka and Iceberg together, each record once"),
+  LATEST("The newest row of each key");
 
   private final String comment;
 

@@ -9,6 +9,7 @@ import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.offsets.FileRepeats;
+import dev.thaw.storage.table.write.PositionDeleteFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.BitSet;
@@ -29,14 +30,12 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
-import org.apache.iceberg.data.GenericFileWriterFactory;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.deletes.BaseDVFileWriter;
 import org.apache.iceberg.deletes.DVFileWriter;
-import org.apache.iceberg.deletes.PositionDelete;
-import org.apache.iceberg.deletes.PositionDeleteWriter;
 import org.apache.iceberg.io.OutputFileFactory;
 import org.apache.iceberg.types.TypeUtil;
+import org.roaringbitmap.BitSetUtil;
 
 /** Writes and caches position deletes, which let a view use part of a file. Not thread-safe. */
 final class PositionDeleteCache {
@@ -138,30 +137,19 @@ final class PositionDeleteCache {
   private DeleteFile write(DataFile file, BitSet positions) {
     PartitionSpec spec = requireNonNull(shadow.specs().get(file.specId()));
     StructLike partition = spec.isUnpartitioned() ? null : file.partition();
-    FileFormat format =
-        TableUtil.formatVersion(shadow) >= 3 ? FileFormat.PUFFIN : FileFormat.PARQUET;
-    OutputFileFactory output = OutputFileFactory.builderFor(shadow, 0, 0).format(format).build();
-    try {
-      if (format == FileFormat.PUFFIN) {
-        DVFileWriter vectors = new BaseDVFileWriter(output, path -> null);
-        try (vectors) {
-          positions.stream()
-              .forEach(position -> vectors.delete(file.location(), position, spec, partition));
-        }
-        return vectors.result().deleteFiles().get(0);
-      }
-      PositionDeleteWriter<Record> writer =
-          new GenericFileWriterFactory.Builder(shadow)
-              .deleteFileFormat(FileFormat.PARQUET)
-              .build()
-              .newPositionDeleteWriter(output.newOutputFile(), spec, partition);
-      PositionDelete<Record> delete = PositionDelete.create();
-      try (writer) {
-        positions.stream().forEach(position -> writer.write(delete.set(file.location(), position)));
-      }
-      return writer.toDeleteFile();
+    if (TableUtil.formatVersion(shadow) < 3) {
+      return PositionDeleteFiles.write(
+          shadow, spec, partition, Map.of(file.location(), BitSetUtil.bitmapOf(positions)));
+    }
+    OutputFileFactory output =
+        OutputFileFactory.builderFor(shadow, 0, 0).format(FileFormat.PUFFIN).build();
+    DVFileWriter vectors = new BaseDVFileWriter(output, path -> null);
+    try (vectors) {
+      positions.stream()
+          .forEach(position -> vectors.delete(file.location(), position, spec, partition));
     } catch (IOException e) {
       throw new UncheckedIOException("cannot write a scratch file", e);
     }
+    return vectors.result().deleteFiles().get(0);
   }
 }

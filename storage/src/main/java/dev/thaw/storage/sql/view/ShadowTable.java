@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
@@ -47,9 +48,12 @@ final class ShadowTable {
   private TableMetadata real;
 
   ShadowTable(
-      TableMetadata source, TableKind kind, ScratchFolder scratch, String folder, FileIO io) {
-    TableMetadata metadata =
-        kind.withHotSchema(stripped(source, source.properties()), source.schema());
+      TableMetadata source,
+      Function<MetadataJson, TableMetadata> withSchema,
+      ScratchFolder scratch,
+      String folder,
+      FileIO io) {
+    TableMetadata metadata = withSchema.apply(stripped(source, source.properties()));
     this.operations = new ScratchTable(scratch, folder, metadata, io);
     this.real = source;
   }

@@ -64,7 +64,13 @@ final class ViewComposer {
     this.definition = definition;
     this.resources = resources;
     this.kind = kind;
-    this.shadow = new ShadowTable(source, kind, resources.scratch(), folder(), io);
+    this.shadow =
+        new ShadowTable(
+            source,
+            json -> kind.withHotSchema(json, source.schema()),
+            resources.scratch(),
+            folder(definition.name()),
+            io);
     this.refilled =
         definition
             .topic()
@@ -175,7 +181,11 @@ final class ViewComposer {
       HotRowWriter rowWriter = kind.rowWriter(shadow.table(), columns, resources.registry());
       hotFiles =
           new HotFileCache(
-              rowWriter, resources.consumers(), resources.scratch(), folder(), resources.limits());
+              rowWriter,
+              resources.consumers(),
+              resources.scratch(),
+              folder(definition.name()),
+              resources.limits());
       hotFilesTopic = log.topic().identity();
       rowWriter.prepare();
       hotFilesReplacement = shadow.newestReplacement();
@@ -209,7 +219,7 @@ final class ViewComposer {
   }
 
   /** The views of one name share their hot files. */
-  private String folder() {
-    return "rows/" + definition.name();
+  static String folder(String name) {
+    return "rows/" + name;
   }
 }

@@ -1,5 +1,7 @@
 package dev.thaw.storage.sql.view;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.thaw.codec.columns.table.ColumnSources;
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.kafka.KafkaTopic;
@@ -10,6 +12,7 @@ import dev.thaw.storage.sql.settings.ViewKind;
 import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
@@ -35,6 +38,7 @@ public final class ViewLoader {
   private final TableMetadata noTable = ThawLayout.emptyTable();
 
   private @Nullable ViewComposer composer;
+  private final @Nullable LatestComposer latest;
 
   public ViewLoader(ViewDefinition definition, ViewResources resources) {
     this.definition = definition;
@@ -43,6 +47,10 @@ public final class ViewLoader {
         topic == null
             ? resources
             : topic.eraseWithin().map(resources::erasingWithin).orElse(resources);
+    this.latest =
+        topic != null && topic.latest().isPresent()
+            ? new LatestComposer(definition.name(), topic, this.resources)
+            : null;
   }
 
   /** Returns nothing if the view has no such table. Blocks. */
@@ -58,8 +66,21 @@ public final class ViewLoader {
     return compose(view);
   }
 
+  /** Frees the local disk space that it holds, without waiting for a load under way. */
+  public void release() {
+    if (latest != null) {
+      CompletableFuture.runAsync(this::closeLatest);
+    }
+  }
+
+  private synchronized void closeLatest() {
+    requireNonNull(latest).close();
+  }
+
   private synchronized Optional<Table> compose(ViewKind view) {
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+      Optional<Table> latestRows =
+          view == ViewKind.LATEST ? requireNonNull(latest).realTable() : Optional.empty();
       Optional<HotLog> log =
           topic == null || view == ViewKind.COLDSET
               ? Optional.empty()
@@ -68,7 +89,7 @@ public final class ViewLoader {
       if (log.isEmpty() && table.isEmpty()) {
         return Optional.empty();
       }
-      if (view == ViewKind.MERGED && topic != null) {
+      if ((view == ViewKind.MERGED || view == ViewKind.LATEST) && topic != null) {
         new CompletenessCheck(definition, topic, resources).require(log, table);
       }
       ViewComposer current = composer(table, log.isPresent());
@@ -77,6 +98,13 @@ public final class ViewLoader {
             case COLDSET -> current.coldset(table.orElseThrow());
             case HOTSET -> current.hotset(log.orElseThrow(), table);
             case MERGED -> current.merged(log, table);
+            case LATEST ->
+                current
+                    .merged(log, table)
+                    .flatMap(
+                        merged ->
+                            requireNonNull(latest)
+                                .compose(latestRows, table.orElse(merged), merged));
           };
       if (loaded.isPresent()) {
         return loaded;

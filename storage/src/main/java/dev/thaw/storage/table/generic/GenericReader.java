@@ -119,8 +119,16 @@ public final class GenericReader {
       Schema projection,
       Set<Integer> rawText,
       Consumer<Record> sink) {
-    try (CloseableIterable<Record> rows =
-        open(file, new RowRequest(start, length, projection, Expressions.alwaysTrue(), rawText))) {
+    read(file, new RowRequest(start, length, projection, Expressions.alwaysTrue(), rawText), sink);
+  }
+
+  /** Reads a whole file. Rows that the filter excludes may be left out. */
+  public void read(IndexedFile file, Schema projection, Expression filter, Consumer<Record> sink) {
+    read(file, RowRequest.ofWhole(file.file(), projection, filter), sink);
+  }
+
+  private void read(IndexedFile file, RowRequest request, Consumer<Record> sink) {
+    try (CloseableIterable<Record> rows = open(file, request)) {
       rows.forEach(sink);
     } catch (IOException e) {
       throw new UnreadableFileException(file.location(), e);

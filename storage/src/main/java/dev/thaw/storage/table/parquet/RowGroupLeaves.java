@@ -73,6 +73,11 @@ public final class RowGroupLeaves implements AutoCloseable {
             .allMatch(column -> column.decodable && column.leaf.hasIcebergUnits());
   }
 
+  /** Forgets the other leaves, so that their bytes are not read. It comes before any cursor. */
+  public void keepOnly(Set<Integer> fieldIds) {
+    columns.keySet().retainAll(fieldIds);
+  }
+
   /** Returns a new cursor at the first row, or null if the file lacks that leaf. */
   public @Nullable LeafCursor cursor(int fieldId) {
     ColumnPages column = columns.get(fieldId);

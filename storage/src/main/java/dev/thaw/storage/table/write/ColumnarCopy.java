@@ -75,7 +75,7 @@ public final class ColumnarCopy {
     for (LeafValues leaf : batch.leaves()) {
       LeafCursor cursor = group.cursor(leaf.fieldId);
       if (cursor != null) {
-        movers.add(new LeafMover(cursor, leaf, leaf.fieldId == format.formId()));
+        movers.add(new LeafMover(cursor, leaf, leaf.fieldId == format.formId(), 0));
       }
     }
     return movers;

@@ -15,11 +15,14 @@ final class LeafMover {
   private final LeafCursor from;
   private final LeafValues to;
   private final int maxSharedBytes;
+  private final int lift;
 
   /** The slice that the slot before had in the cursor's page, or -1 if it is not shared. */
   private long lastSlice = -1;
 
-  LeafMover(LeafCursor from, LeafValues to, boolean isForm) {
+  /** {@code lift} is the number of optional structs that the leaf is in only in the file. */
+  LeafMover(LeafCursor from, LeafValues to, boolean isForm, int lift) {
+    this.lift = lift;
     this.from = from;
     this.to = to;
     this.maxSharedBytes = isForm ? Integer.MAX_VALUE : MAX_SHARED_BYTES;
@@ -30,7 +33,7 @@ final class LeafMover {
     LeafValues stored = from.page;
     return stored.type == to.type
         && stored.fixedLength == to.fixedLength
-        && stored.maxDefinition == to.maxDefinition
+        && stored.maxDefinition == to.maxDefinition + lift
         && stored.maxRepetition == to.maxRepetition;
   }
 
@@ -41,12 +44,19 @@ final class LeafMover {
     }
   }
 
+  void skipRows(long rows) {
+    if (rows > 0) {
+      from.skipRows(rows);
+      lastSlice = -1;
+    }
+  }
+
   boolean isAtEnd() {
     return !from.continues(0);
   }
 
   private void moveSlot(int repetition) {
-    int definition = from.definition();
+    int definition = Math.max(0, from.definition() - lift);
     boolean isSamePage = from.slot > 0;
     long value = from.take();
     if (definition < to.maxDefinition) {

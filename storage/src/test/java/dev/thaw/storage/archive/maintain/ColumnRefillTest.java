@@ -412,7 +412,8 @@ class ColumnRefillTest extends ArchiveFixture {
                 settings.maintenance(),
                 Set.of(ArchiverActivity.MAINTENANCE)),
             usual.columns(),
-            true),
+            true,
+            Optional.empty()),
         new ArchiverContext.Listener() {},
         new ProblemLog(topic.name()));
   }

@@ -1,11 +1,10 @@
-package dev.thaw.integration.sql;
+package dev.thaw.integration.support;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.thaw.integration.support.Programs;
 import dev.thaw.testkit.ChildProcess;
 import dev.thaw.testkit.FreePorts;
 import dev.thaw.testkit.InstalledTools;
@@ -22,18 +21,25 @@ import java.util.List;
 import org.apache.iceberg.util.JsonUtil;
 
 /** A real Trino server of one node, with the Iceberg connector alone. */
-final class Trino implements AutoCloseable {
+public final class Trino implements AutoCloseable {
   private final int port = FreePorts.take(1);
   private final HttpClient http = HttpClient.newHttpClient();
   private final ChildProcess server;
 
-  /** {@code catalog} is the text of {@code etc/catalog/thaw.properties}. */
-  Trino(Path folder, String catalog) throws IOException {
+  /** Its catalog {@code thaw} is the REST catalog at that address, as in the manual. */
+  public Trino(Path folder, String catalogUri) throws IOException {
     Path home = InstalledTools.at("THAW_TEST_TRINO");
     Path plugins = Files.createDirectories(folder.resolve("plugin"));
     Files.createSymbolicLink(plugins.resolve("iceberg"), home.resolve("plugin/iceberg"));
     Path catalogs = Files.createDirectories(folder.resolve("catalog"));
-    Files.writeString(catalogs.resolve("thaw.properties"), catalog);
+    Files.writeString(
+        catalogs.resolve("thaw.properties"),
+        """
+        connector.name=iceberg
+        iceberg.catalog.type=rest
+        iceberg.rest-catalog.uri=%s
+        """
+            .formatted(catalogUri));
     Path config =
         Files.writeString(
             folder.resolve("config.properties"),
@@ -59,7 +65,7 @@ final class Trino implements AutoCloseable {
   }
 
   /** Waits until Trino can scan {@code table}, which is any table of the catalog that has rows. */
-  void awaitStart(String table) {
+  public void awaitStart(String table) {
     await()
         .atMost(Duration.ofMinutes(3))
         .until(() -> !server.process().isAlive() || server.stderr().contains("SERVER STARTED"));
@@ -74,7 +80,7 @@ final class Trino implements AutoCloseable {
   }
 
   /** Each row as text, with spaces between the columns. */
-  List<String> sql(String query) throws IOException, InterruptedException {
+  public List<String> sql(String query) throws IOException, InterruptedException {
     List<String> rows = new ArrayList<>();
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + "/v1/statement"))
