@@ -6,10 +6,18 @@ import dev.thaw.codec.format.PayloadSettings;
 import java.util.List;
 import java.util.Optional;
 
-/** A topic's typed columns. docs/columns.md describes them. */
+/**
+ * A topic's typed columns. docs/columns.md describes them.
+ *
+ * @param readsDocuments whether the document in an event from MongoDB gets a column of its fields
+ */
 public record ColumnSettings(
-    PayloadSettings key, PayloadSettings value, List<MappedColumn> columns) {
+    PayloadSettings key, PayloadSettings value, List<MappedColumn> columns, boolean readsDocuments) {
   public static final ColumnSettings NONE = ofValue(PayloadFormat.BYTES);
+
+  public ColumnSettings(PayloadSettings key, PayloadSettings value, List<MappedColumn> columns) {
+    this(key, value, columns, false);
+  }
 
   /** Gives each field of the value a column. Formats with a schema use the registry. */
   public static ColumnSettings ofValue(PayloadFormat format) {
@@ -25,8 +33,10 @@ public record ColumnSettings(
             value.format(),
             value.schemaFile(),
             value.otherFields().or(() -> Optional.of(true)),
-            value.hints()),
-        columns);
+            value.hints()), columns, readsDocuments); }
+
+  public ColumnSettings withDocuments() {
+    return new ColumnSettings(key, value, columns, true);
   }
 
   public boolean isTyped() {

@@ -1,5 +1,10 @@
 package dev.thaw.codec;
 
+import dev.thaw.codec.value.InvalidValue;
+import dev.thaw.codec.decode.json.JsonReader;
+import dev.thaw.codec.connect.MongoDocuments;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.thaw.codec.columns.mapping.DeclaredColumns;
 import dev.thaw.codec.columns.mapping.FieldPath.Root;
 import dev.thaw.codec.columns.mapping.JsonSample;
@@ -41,6 +46,7 @@ final class RowDecoder {
   private final DeclaredColumns declared;
   final boolean infersTypes;
   private final boolean hasTypedValue;
+ private final boolean readsDocuments;
   private boolean isPrepared;
 
   /** The lowest id of a column that another config declared, which these rows cannot fill. */
@@ -59,6 +65,7 @@ final class RowDecoder {
     values =
         new PayloadColumns(Root.VALUE, settings.value(), settings.columns(), schemas, this.table);
     hasTypedValue = settings.value().isTyped();
+ readsDocuments = settings.readsDocuments();
   }
 
   /** The same instance until the table's columns change. */
@@ -202,7 +209,17 @@ final class RowDecoder {
       keys.selector.values(record.key().decoded(), undeclaredOnly);
     }
     if (record.value().value() != null) {
-      values.selector.values(record.value().decoded(), undeclaredOnly);
+      values.selector.values(record.value().decoded(), undeclaredOnly); }
+    if (readsDocuments) {
+      row.put(ColumnNames.DOCUMENT, MongoDocuments.in(record.value().value(), RowDecoder::parse), true);
+    }
+  }
+
+  private static @Nullable Object parse(String json) {
+    try {
+      return JsonReader.parse(ByteBuffer.wrap(json.getBytes(UTF_8)));
+    } catch (BadRecordException e) {
+      return new InvalidValue(e.reason());
     }
   }
 

@@ -1,5 +1,7 @@
 package dev.thaw.codec;
 
+import org.apache.iceberg.types.Types;
+
 import dev.thaw.codec.batch.ColumnBatch;
 import dev.thaw.codec.columns.mapping.FieldColumns;
 import dev.thaw.codec.columns.mapping.FieldPath.Root;
@@ -30,7 +32,7 @@ final class RowSplitter {
   private final PayloadForms keys;
   private final PayloadForms values;
 
-  /** Only the decoder follows paths, reads formats, and fills columns that have been replaced. */
+  /** Only the decoder follows paths, reads formats and documents, and fills columns that have been replaced. */
   private final boolean maySkipDecoder;
 
   private @Nullable Buffers buffers;
@@ -48,7 +50,11 @@ final class RowSplitter {
         settings.value().format() == PayloadFormat.JSON
             && fields.isPlain()
             && settings.value().otherFields().orElse(true);
-    maySkipDecoder = (settings.columns().isEmpty() || isPlainJson) && !columns.hasFormers();
+    boolean hasDocuments =
+        settings.readsDocuments()
+            && columns.has("source", "connector")
+            && Types.StringType.get().equals(columns.schema().findType("after"));
+    maySkipDecoder = (settings.columns().isEmpty() || isPlainJson) && !columns.hasFormers() && !hasDocuments;
   }
 
   /**

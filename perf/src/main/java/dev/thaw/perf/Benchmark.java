@@ -1,5 +1,8 @@
 package dev.thaw.perf;
 
+import dev.thaw.perf.latest.LatestCost;
+import dev.thaw.perf.latest.LatestQueries;
+
 import com.sun.management.OperatingSystemMXBean;
 import dev.thaw.app.cli.Main;
 import dev.thaw.app.config.ConfigException;
@@ -133,8 +136,10 @@ public final class Benchmark implements Callable<Integer> {
     SHUFFLED,
     FILTER,
     SQL,
-    QUERY
-  }
+ QUERY,
+ UPSERT,
+ LATEST
+ }
 
   private Benchmark() {}
 
@@ -201,6 +206,8 @@ public final class Benchmark implements Callable<Integer> {
       case FILTER -> FilteredReplay::measure;
       case SQL -> ViewLoads::measure;
       case QUERY -> QuerySpeed::measure;
+ case UPSERT -> LatestCost::measure;
+ case LATEST -> LatestQueries::measure;
     };
   }
 

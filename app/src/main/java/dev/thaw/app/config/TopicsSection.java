@@ -161,7 +161,8 @@ final class TopicsSection {
     boolean needsAllFields =
         archive.filter(settings -> settings.store() == ValueStore.COLUMNS).isPresent()
             || (latestKey.isPresent() && LatestSection.readsEventRow(columns));
-    return new TopicRule(
+    ColumnSettings typed = needsAllFields ? columns.withOtherFields() : columns;
+ return new TopicRule(
         source.isEmpty() || isTable,
         entry.get("table").map(value -> table(value, namespace)),
         entry.get("earlier-table").map(value -> table(value, namespace)),
@@ -176,7 +177,7 @@ final class TopicsSection {
             choice(entry, "compression", ServedTopic.Compression.AUTO)),
         archive,
         latestKey,
-        needsAllFields ? columns.withOtherFields() : columns,
+        latestKey.isPresent() ? typed.withDocuments() : typed,
         entry.get("include-compacted", YamlValue::flag, false),
         isFiltered ? SqlRule.HIDDEN : SqlRule.read(entry));
   }

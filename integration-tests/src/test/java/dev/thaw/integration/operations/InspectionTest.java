@@ -50,7 +50,7 @@ class InspectionTest extends EndToEnd {
                          "message": "partition 0 waits for an archiver: group nobody has no members"},
                         {"kind": "group", "fault": false,
                          "message": "partition 0 is not trimmed beyond offset 9, which group slow still needs. If that group reads through Thaw, list it in `groups-using-thaw`"}
-                      ]}]}], "filters": []}
+                      ]}]}], "filters": [], "latest": []}
                     """
                         .formatted(
                             topic.name(),

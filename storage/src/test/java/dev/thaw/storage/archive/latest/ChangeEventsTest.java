@@ -1,5 +1,8 @@
 package dev.thaw.storage.archive.latest;
 
+import org.junit.jupiter.params.provider.EnumSource;
+import dev.thaw.storage.table.write.ValueStore;
+
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -100,6 +103,27 @@ class ChangeEventsTest extends LatestFixture {
     update();
 
     assertThat(select("id", "n")).containsExactly("7 1");
+  }
+
+  @ParameterizedTest
+  @EnumSource(ValueStore.class)
+  void theFieldsOfAMongoDocumentAreColumns(ValueStore store) {
+    settings = settings.columns(JSON.withOtherFields().withDocuments()).store(store);
+    String document =
+        "'{`_id`:{`$oid`:`65a1`},`n`:{`$numberLong`:`%s`},`at`:{`$date`:86400000},`in`:[{`$numberInt`:`7`}]}'"
+            .replace("`", "\\'");
+    for (int id = 1; id <= 3; id++) {
+      put(0, "{'id':%d}".formatted(id), envelope("c", "null", document.formatted(id)));
+    }
+    update();
+    put(0, "{'id':1}", envelope("u", "null", document.formatted("9007199254740993")));
+    put(0, "{'id':2}", envelope("d", "null", "null"));
+    update();
+
+    assertThat(select("_id", "n", "at", "in", "kafka_error"))
+        .containsExactly(
+            "65a1 3 1970-01-02T00:00Z [7] null", "65a1 9007199254740993 1970-01-02T00:00Z [7] null");
+    assertThat(replay()).isEqualTo(topic.read());
   }
 
   /** A null stands for the placeholder. The columns are a, b, c and so on. */
