@@ -12,7 +12,10 @@ import java.util.Optional;
  * @param readsDocuments whether the document in an event from MongoDB gets a column of its fields
  */
 public record ColumnSettings(
-    PayloadSettings key, PayloadSettings value, List<MappedColumn> columns, boolean readsDocuments) {
+    PayloadSettings key,
+    PayloadSettings value,
+    List<MappedColumn> columns,
+    boolean readsDocuments) {
   public static final ColumnSettings NONE = ofValue(PayloadFormat.BYTES);
 
   public ColumnSettings(PayloadSettings key, PayloadSettings value, List<MappedColumn> columns) {
@@ -33,7 +36,10 @@ public record ColumnSettings(
             value.format(),
             value.schemaFile(),
             value.otherFields().or(() -> Optional.of(true)),
-            value.hints()), columns, readsDocuments); }
+            value.hints()),
+        columns,
+        readsDocuments);
+  }
 
   public ColumnSettings withDocuments() {
     return new ColumnSettings(key, value, columns, true);

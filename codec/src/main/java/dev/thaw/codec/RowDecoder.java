@@ -1,8 +1,5 @@
 package dev.thaw.codec;
 
-import dev.thaw.codec.value.InvalidValue;
-import dev.thaw.codec.decode.json.JsonReader;
-import dev.thaw.codec.connect.MongoDocuments;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.thaw.codec.columns.mapping.DeclaredColumns;
@@ -16,9 +13,12 @@ import dev.thaw.codec.columns.table.OwnedColumns;
 import dev.thaw.codec.columns.table.RequiredColumn;
 import dev.thaw.codec.columns.table.RowFiller;
 import dev.thaw.codec.columns.table.TypedTable;
+import dev.thaw.codec.connect.MongoDocuments;
+import dev.thaw.codec.decode.json.JsonReader;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.value.BadRecordException;
+import dev.thaw.codec.value.InvalidValue;
 import dev.thaw.codec.value.ValueShape;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -46,7 +46,7 @@ final class RowDecoder {
   private final DeclaredColumns declared;
   final boolean infersTypes;
   private final boolean hasTypedValue;
- private final boolean readsDocuments;
+  private final boolean readsDocuments;
   private boolean isPrepared;
 
   /** The lowest id of a column that another config declared, which these rows cannot fill. */
@@ -65,7 +65,7 @@ final class RowDecoder {
     values =
         new PayloadColumns(Root.VALUE, settings.value(), settings.columns(), schemas, this.table);
     hasTypedValue = settings.value().isTyped();
- readsDocuments = settings.readsDocuments();
+    readsDocuments = settings.readsDocuments();
   }
 
   /** The same instance until the table's columns change. */
@@ -209,9 +209,11 @@ final class RowDecoder {
       keys.selector.values(record.key().decoded(), undeclaredOnly);
     }
     if (record.value().value() != null) {
-      values.selector.values(record.value().decoded(), undeclaredOnly); }
+      values.selector.values(record.value().decoded(), undeclaredOnly);
+    }
     if (readsDocuments) {
-      row.put(ColumnNames.DOCUMENT, MongoDocuments.in(record.value().value(), RowDecoder::parse), true);
+      row.put(
+          ColumnNames.DOCUMENT, MongoDocuments.in(record.value().value(), RowDecoder::parse), true);
     }
   }
 

@@ -1,7 +1,5 @@
 package dev.thaw.codec;
 
-import org.apache.iceberg.types.Types;
-
 import dev.thaw.codec.batch.ColumnBatch;
 import dev.thaw.codec.columns.mapping.FieldColumns;
 import dev.thaw.codec.columns.mapping.FieldPath.Root;
@@ -13,6 +11,7 @@ import dev.thaw.codec.form.node.OffFormException;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.PayloadFormat;
 import java.nio.ByteBuffer;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +31,10 @@ final class RowSplitter {
   private final PayloadForms keys;
   private final PayloadForms values;
 
-  /** Only the decoder follows paths, reads formats and documents, and fills columns that have been replaced. */
+  /**
+   * Only the decoder follows paths, reads formats and documents, and fills columns that have been
+   * replaced.
+   */
   private final boolean maySkipDecoder;
 
   private @Nullable Buffers buffers;
@@ -54,7 +56,8 @@ final class RowSplitter {
         settings.readsDocuments()
             && columns.has("source", "connector")
             && Types.StringType.get().equals(columns.schema().findType("after"));
-    maySkipDecoder = (settings.columns().isEmpty() || isPlainJson) && !columns.hasFormers() && !hasDocuments;
+    maySkipDecoder =
+        (settings.columns().isEmpty() || isPlainJson) && !columns.hasFormers() && !hasDocuments;
   }
 
   /**

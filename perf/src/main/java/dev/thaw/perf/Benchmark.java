@@ -1,8 +1,5 @@
 package dev.thaw.perf;
 
-import dev.thaw.perf.latest.LatestCost;
-import dev.thaw.perf.latest.LatestQueries;
-
 import com.sun.management.OperatingSystemMXBean;
 import dev.thaw.app.cli.Main;
 import dev.thaw.app.config.ConfigException;
@@ -15,6 +12,8 @@ import dev.thaw.perf.archive.ManyPartitions;
 import dev.thaw.perf.archive.RebuildCost;
 import dev.thaw.perf.archive.StartCost;
 import dev.thaw.perf.data.SampleData;
+import dev.thaw.perf.latest.LatestCost;
+import dev.thaw.perf.latest.LatestQueries;
 import dev.thaw.perf.relay.IdlePartitions;
 import dev.thaw.perf.relay.PassThrough;
 import dev.thaw.perf.replay.FilteredReplay;
@@ -136,10 +135,10 @@ public final class Benchmark implements Callable<Integer> {
     SHUFFLED,
     FILTER,
     SQL,
- QUERY,
- UPSERT,
- LATEST
- }
+    QUERY,
+    UPSERT,
+    LATEST
+  }
 
   private Benchmark() {}
 
@@ -206,8 +205,8 @@ public final class Benchmark implements Callable<Integer> {
       case FILTER -> FilteredReplay::measure;
       case SQL -> ViewLoads::measure;
       case QUERY -> QuerySpeed::measure;
- case UPSERT -> LatestCost::measure;
- case LATEST -> LatestQueries::measure;
+      case UPSERT -> LatestCost::measure;
+      case LATEST -> LatestQueries::measure;
     };
   }
 

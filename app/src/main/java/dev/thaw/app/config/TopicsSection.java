@@ -162,7 +162,7 @@ final class TopicsSection {
         archive.filter(settings -> settings.store() == ValueStore.COLUMNS).isPresent()
             || (latestKey.isPresent() && LatestSection.readsEventRow(columns));
     ColumnSettings typed = needsAllFields ? columns.withOtherFields() : columns;
- return new TopicRule(
+    return new TopicRule(
         source.isEmpty() || isTable,
         entry.get("table").map(value -> table(value, namespace)),
         entry.get("earlier-table").map(value -> table(value, namespace)),

@@ -1,13 +1,13 @@
 package dev.thaw.codec.connect;
 
-import java.util.function.Function;
 import dev.thaw.codec.value.InvalidValue;
-import java.util.List;
 import dev.thaw.codec.value.LogicalValue;
-import org.jspecify.annotations.Nullable;
 import dev.thaw.codec.value.StructValue;
-import org.apache.iceberg.types.Type;
 import dev.thaw.codec.value.ValueText;
+import java.util.List;
+import java.util.function.Function;
+import org.apache.iceberg.types.Type;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the document in the {@code after} of Debezium's events for MongoDB, which is a string. */
 public final class MongoDocuments {
@@ -17,7 +17,8 @@ public final class MongoDocuments {
    * Returns an event's document as plain JSON, from which columns can be inferred, or null for any
    * other value. {@code parse} reads JSON, and gives an {@link InvalidValue} for what is none.
    */
-  public static @Nullable Object in(@Nullable Object value, Function<String, @Nullable Object> parse) {
+  public static @Nullable Object in(
+      @Nullable Object value, Function<String, @Nullable Object> parse) {
     ChangeEvent event = ChangeEvent.of(value);
     Object after = event == null ? null : event.fields().get("after");
     return (after instanceof LogicalValue json ? json.written() : after) instanceof String text
@@ -25,7 +26,8 @@ public final class MongoDocuments {
         : null;
   }
 
-  private static @Nullable Object plain(@Nullable Object value, Function<String, @Nullable Object> parse) {
+  private static @Nullable Object plain(
+      @Nullable Object value, Function<String, @Nullable Object> parse) {
     if (value instanceof List<?> list) {
       return list.stream().map(element -> plain(element, parse)).toList();
     }

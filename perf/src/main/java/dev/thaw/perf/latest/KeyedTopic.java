@@ -1,18 +1,19 @@
 package dev.thaw.perf.latest;
 
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.thaw.perf.rig.BenchmarkRig;
+import dev.thaw.perf.rig.ThawDeployment;
+import dev.thaw.perf.rig.Workload;
+import dev.thaw.storage.table.layout.ThawLayout;
 import dev.thaw.testkit.Clients;
+import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.SplittableRandom;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import java.util.SplittableRandom;
-import dev.thaw.testkit.TestTopic;
-import dev.thaw.perf.rig.ThawDeployment;
-import dev.thaw.storage.table.layout.ThawLayout;
-import dev.thaw.perf.rig.Workload;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * A topic of 200-byte JSON values, in a deployment of its own. Its first records have each key
@@ -30,7 +31,7 @@ final class KeyedTopic {
   private final int[] amounts;
 
   private long sent;
- private boolean isConfigured;
+  private boolean isConfigured;
 
   KeyedTopic(BenchmarkRig rig, int keys) throws IOException {
     this.topic = rig.kafka().newTopic("keyed", PARTITIONS);
@@ -48,8 +49,10 @@ final class KeyedTopic {
   }
 
   KeyedTopic send(long records) {
-    Map<String, Object> batches = Map.of("batch.size", 256 << 10, "linger.ms", 50, "compression.type", "lz4");
-    try (Producer<byte[], byte[]> producer = Clients.producer(topic.cluster().bootstrap(), batches)) {
+    Map<String, Object> batches =
+        Map.of("batch.size", 256 << 10, "linger.ms", 50, "compression.type", "lz4");
+    try (Producer<byte[], byte[]> producer =
+        Clients.producer(topic.cluster().bootstrap(), batches)) {
       for (long last = sent + records; sent < last; sent++) {
         int key = sent < keys ? (int) sent : random.nextInt(keys);
         byte[] value = Workload.value(random, key);

@@ -1,13 +1,13 @@
 package dev.thaw.perf.latest;
 
-import dev.thaw.perf.rig.BenchmarkRig;
-import java.io.IOException;
-import java.util.Locale;
 import dev.thaw.perf.report.RatioTarget;
 import dev.thaw.perf.report.ReportRow;
 import dev.thaw.perf.report.RoundFigures;
 import dev.thaw.perf.report.RunReport;
+import dev.thaw.perf.rig.BenchmarkRig;
 import dev.thaw.perf.rig.ThawDeployment;
+import java.io.IOException;
+import java.util.Locale;
 
 /** What it costs to keep latest rows, beside archiving alone, and at ten times the keys. */
 public final class LatestCost {
@@ -53,7 +53,10 @@ public final class LatestCost {
         SteadyArchiver alone = new SteadyArchiver(new ThawDeployment(rig), keyed.topic, false)) {
       kept.awaitCaughtUp();
       alone.awaitCaughtUp();
-      addCpu("a start and the first records of", keys, new Cost(kept.cpuSeconds(), alone.cpuSeconds(), 0));
+      addCpu(
+          "a start and the first records of",
+          keys,
+          new Cost(kept.cpuSeconds(), alone.cpuSeconds(), 0));
       changes(keyed, kept, alone, batch, BATCHES / 3);
       Cost cost = changes(keyed, kept, alone, batch, BATCHES * 2 / 3);
       addCpu("steady changes to", keys, cost);

@@ -1,28 +1,28 @@
 package dev.thaw.perf.latest;
 
-import dev.thaw.perf.rig.BenchmarkRig;
-import java.util.function.DoubleSupplier;
-import java.io.IOException;
-import dev.thaw.perf.rig.IdleWait;
-import dev.thaw.testkit.InstalledTools;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import java.nio.file.Path;
 import dev.thaw.perf.report.PeerComparison;
-import org.apache.iceberg.util.PropertyUtil;
-import org.apache.iceberg.rest.RESTCatalog;
 import dev.thaw.perf.report.RatioTarget;
 import dev.thaw.perf.report.ReportRow;
 import dev.thaw.perf.report.RoundFigures;
 import dev.thaw.perf.report.RunReport;
-import org.apache.iceberg.SnapshotSummary;
-import dev.thaw.storage.table.catalog.SyncingFileIO;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.catalog.TableIdentifier;
+import dev.thaw.perf.rig.BenchmarkRig;
+import dev.thaw.perf.rig.IdleWait;
 import dev.thaw.perf.rig.ThawProcess;
 import dev.thaw.perf.rig.TimedCommand;
+import dev.thaw.storage.table.catalog.SyncingFileIO;
+import dev.thaw.testkit.InstalledTools;
+import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.DoubleSupplier;
+import org.apache.iceberg.SnapshotSummary;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.rest.RESTCatalog;
+import org.apache.iceberg.util.PropertyUtil;
 
 /** How long an engine waits for {@code latest}: to load it, and to query it. */
 public final class LatestQueries {
@@ -31,8 +31,8 @@ public final class LatestQueries {
   private static final int WARM_UP_LOADS = 5;
   private static final String OF_LATEST = "SELECT sum(amount_cents) FROM latest.%s";
   private static final String BY_WINDOW =
-      "SELECT sum(amount_cents) FROM (SELECT amount_cents, row_number() OVER (PARTITION BY kafka_key"
-          + " ORDER BY kafka_offset DESC) AS n FROM merged.%s) WHERE n = 1";
+      "SELECT sum(amount_cents) FROM (SELECT amount_cents, row_number() OVER (PARTITION BY"
+          + " kafka_key ORDER BY kafka_offset DESC) AS n FROM merged.%s) WHERE n = 1";
 
   private final Path launcher = InstalledTools.at("THAW_TEST_LAUNCHER");
   private final BenchmarkRig rig;
@@ -107,9 +107,17 @@ public final class LatestQueries {
         ThawProcess ofSmall = new ThawProcess(small.deployment)) {
       DoubleSupplier loadLarge = () -> loadMillis(large, ofLarge);
       DoubleSupplier loadSmall = () -> loadMillis(small, ofSmall);
-      addLoads("the first load of a process", large, PeerComparison.of(1, loadLarge, loadSmall), RatioTarget.NONE);
+      addLoads(
+          "the first load of a process",
+          large,
+          PeerComparison.of(1, loadLarge, loadSmall),
+          RatioTarget.NONE);
       PeerComparison.of(WARM_UP_LOADS, loadLarge, loadSmall);
-      addLoads("a load", large, PeerComparison.of(rig.rounds(), loadLarge, loadSmall), RatioTarget.atMost(1.5));
+      addLoads(
+          "a load",
+          large,
+          PeerComparison.of(rig.rounds(), loadLarge, loadSmall),
+          RatioTarget.atMost(1.5));
     }
   }
 

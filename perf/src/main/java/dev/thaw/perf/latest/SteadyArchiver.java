@@ -1,29 +1,29 @@
 package dev.thaw.perf.latest;
 
-import java.net.URI;
+import static org.awaitility.Awaitility.await;
 
-import dev.thaw.storage.archive.settings.ArchivedTopic;
-import org.apache.iceberg.catalog.Catalog;
-import dev.thaw.storage.table.catalog.CatalogFactory;
-import dev.thaw.testkit.ChildProcess;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.thaw.perf.rig.IdleWait;
-import dev.thaw.storage.latest.LatestState;
-import java.util.List;
 import dev.thaw.app.cli.Main;
+import dev.thaw.app.config.ThawConfig;
+import dev.thaw.perf.rig.IdleWait;
+import dev.thaw.perf.rig.ThawDeployment;
+import dev.thaw.storage.archive.settings.ArchivedTopic;
+import dev.thaw.storage.latest.LatestState;
 import dev.thaw.storage.record.OffsetCoverage;
-import java.nio.file.Path;
+import dev.thaw.storage.table.catalog.CatalogFactory;
 import dev.thaw.storage.table.progress.ProgressFormat;
+import dev.thaw.testkit.ChildProcess;
+import dev.thaw.testkit.TestTopic;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
-import dev.thaw.testkit.TestTopic;
-import dev.thaw.app.config.ThawConfig;
-import dev.thaw.perf.rig.ThawDeployment;
-import java.util.TreeMap;
-import static org.awaitility.Awaitility.await;
 
 /** {@code thaw archive} in a heap of 512 MiB, which is given changes a batch at a time. */
 final class SteadyArchiver implements AutoCloseable {
@@ -59,7 +59,9 @@ final class SteadyArchiver implements AutoCloseable {
     return child.cpuSeconds();
   }
 
-  /** Counts the files of the latest rows. Clean-up removes none within an hour, but old metadata. */
+  /**
+   * Counts the files of the latest rows. Clean-up removes none within an hour, but old metadata.
+   */
   long latestBytes() throws IOException {
     Path folder = Path.of(URI.create(catalog.loadTable(latestId()).location()));
     try (Stream<Path> files = Files.walk(folder)) {

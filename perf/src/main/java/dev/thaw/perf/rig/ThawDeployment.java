@@ -109,11 +109,11 @@ public final class ThawDeployment {
   /** Adds the topic, and archives it. */
   public void archive(TestTopic topic, String entry) {
     add(topic, entry);
- archiveAgain();
- }
+    archiveAgain();
+  }
 
- public void archiveAgain() {
- if (Main.commandLine().execute("archive", "--once", "--config", file.toString()) != 0) {
+  public void archiveAgain() {
+    if (Main.commandLine().execute("archive", "--once", "--config", file.toString()) != 0) {
       throw new IllegalStateException("archiving failed");
     }
   }

@@ -64,7 +64,7 @@ final class DonatedValues implements AutoCloseable {
   }
 
   /** Reads all the values that are needed, with one pass over each file that has some. */
-  void read(ChangeSource source, Table latest, KeyIndex index) {
+  void read(ChangeSource source, Table latest, RowLocator index) {
     Schema schema = source.columns().schema();
     List<NestedField> columns = new ArrayList<>();
     codecs.keySet().forEach(bit -> columns.add(unavailable.column(bit)));

@@ -24,7 +24,8 @@ import org.apache.iceberg.types.Types.NestedField;
 /**
  * The columns of a table of latest rows, which follow from its archive's. Each keeps its field id,
  * plus {@link LatestLayout#ID_SHIFT}, so the table evolves as the archive does. If the archive
- * holds Debezium's events, the fields of {@code after} move to the top, or those of its document, and the envelope goes.
+ * holds Debezium's events, the fields of {@code after} move to the top, or those of its document,
+ * and the envelope goes.
  */
 public final class LatestColumns {
   private static final Set<String> ENVELOPE =
@@ -127,7 +128,7 @@ public final class LatestColumns {
   /** A column that the config declares hides the field of the same name, which it usually types. */
   private List<NestedField> withRowAtTop(List<NestedField> typed) {
     NestedField document = source.asStruct().field(ColumnNames.DOCUMENT);
- NestedField after = document != null ? document : source.asStruct().field("after");
+    NestedField after = document != null ? document : source.asStruct().field("after");
     if (after == null || !after.type().isStructType()) {
       return typed;
     }

@@ -24,7 +24,7 @@ import org.roaringbitmap.RoaringBitmap;
  * the archiver and the SQL view get their rows in the same way. For one thread.
  *
  * <p>It first reads only the keys of the new records, and keeps each key's newest change. {@link
- * KeyIndex} then tells which rows those changes replace. They get position deletes, and only the
+ * RowLocator} then tells which rows those changes replace. They get position deletes, and only the
  * records that are left are copied. The cost follows the changes, and the keys stay off the heap.
  *
  * <p>A change that is not after its key's row does nothing, so changes may be applied twice.
@@ -100,7 +100,7 @@ public final class LatestUpdate implements AutoCloseable {
    * @param output the table for which the files are written
    */
   public Files write(
-      Optional<Table> rows, KeyIndex index, Table output, long fileSize, IntPredicate share) {
+      Optional<Table> rows, RowLocator index, Table output, long fileSize, IntPredicate share) {
     if (rows.isEmpty()) {
       index.close();
     } else if (changes.keys() > 0 || !isDivisible()) {
@@ -112,7 +112,7 @@ public final class LatestUpdate implements AutoCloseable {
         LatestWriter out = new LatestWriter(output, source.columns().schema(), fileSize)) {
       changes.forEach(
           (change, number) -> {
-            KeyIndex.Row old = index.find(requireNonNull(change.key()));
+            RowLocator.Row old = index.find(requireNonNull(change.key()));
             if (!share.test(change.order().partition())
                 || (old != null && !change.order().isAfter(old.order()))) {
               return;
@@ -154,7 +154,7 @@ public final class LatestUpdate implements AutoCloseable {
     }
   }
 
-  private void findDonors(KeyIndex index) {
+  private void findDonors(RowLocator index) {
     scan.read(offsets, partitions, donors::offer);
     // This takes a round that ends between the two events of a changed key, which is rare.
     if (donors.offerRows(index)) {
@@ -180,7 +180,7 @@ public final class LatestUpdate implements AutoCloseable {
   }
 
   private static Files withDeletes(
-      List<DataFile> added, RowPlaces dead, KeyIndex index, Table output) {
+      List<DataFile> added, RowPlaces dead, RowLocator index, Table output) {
     Map<String, RoaringBitmap> positions = new HashMap<>();
     List<DataFile> removed = new ArrayList<>();
     dead.byFile()

@@ -50,7 +50,7 @@ final class NewRows implements AutoCloseable {
     return !partial.byFile().isEmpty();
   }
 
-  void write(LatestWriter out, Table latest, KeyIndex index, Runnable checkStop) {
+  void write(LatestWriter out, Table latest, RowLocator index, Runnable checkStop) {
     RowCopy rows = RowCopy.ofArchive(source, out.batch);
     whole
         .byFile()

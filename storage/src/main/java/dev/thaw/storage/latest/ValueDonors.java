@@ -68,12 +68,12 @@ final class ValueDonors implements AutoCloseable {
    * Gives the wants that no change has met to their keys' rows. Returns whether a former key is
    * left without one, as when an earlier round has applied its removal.
    */
-  boolean offerRows(KeyIndex index) {
+  boolean offerRows(RowLocator index) {
     boolean[] lacksFormerKey = {false};
     byRow.forEachSlot(
         cell -> {
           long slot = wantOf(cell);
-          KeyIndex.Row row = found(slot) == NOTHING ? index.find(keyOf(cell)) : null;
+          RowLocator.Row row = found(slot) == NOTHING ? index.find(keyOf(cell)) : null;
           if (row != null) {
             give(slot, LATEST_ROW, row.place(), row.order());
           }

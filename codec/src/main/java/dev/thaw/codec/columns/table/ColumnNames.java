@@ -15,7 +15,7 @@ public final class ColumnNames {
   public static final String ERROR = "kafka_error";
   public static final String KEY = "kafka_key_decoded";
   public static final String VALUE = "kafka_value_decoded";
- public static final String DOCUMENT = "kafka_document";
+  public static final String DOCUMENT = "kafka_document";
 
   /** The suffix of a {@link ColumnReplacement} that some rows still lack. */
   static final String PENDING = "_pending";

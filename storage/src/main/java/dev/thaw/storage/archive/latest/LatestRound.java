@@ -2,10 +2,10 @@ package dev.thaw.storage.archive.latest;
 
 import dev.thaw.storage.archive.maintain.SnapshotFiles;
 import dev.thaw.storage.latest.ChangeSource;
-import dev.thaw.storage.latest.KeyIndex;
 import dev.thaw.storage.latest.LatestLayout;
 import dev.thaw.storage.latest.LatestState;
 import dev.thaw.storage.latest.LatestUpdate;
+import dev.thaw.storage.latest.RowLocator;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -30,7 +30,7 @@ import org.apache.iceberg.util.SnapshotUtil;
  */
 record LatestRound(
     LatestTable table,
-    KeyIndex index,
+    RowLocator index,
     ChangeSource source,
     Optional<LatestState> rowsBase,
     long fileSize,

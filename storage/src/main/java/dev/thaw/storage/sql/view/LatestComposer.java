@@ -2,11 +2,11 @@ package dev.thaw.storage.sql.view;
 
 import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.latest.ChangeSource;
-import dev.thaw.storage.latest.KeyIndex;
 import dev.thaw.storage.latest.LatestLayout;
 import dev.thaw.storage.latest.LatestSettings;
 import dev.thaw.storage.latest.LatestState;
 import dev.thaw.storage.latest.LatestUpdate;
+import dev.thaw.storage.latest.RowLocator;
 import dev.thaw.storage.sql.scratch.ScratchFolder;
 import dev.thaw.storage.sql.scratch.ScratchIO;
 import dev.thaw.storage.sql.settings.ViewDefinition;
@@ -43,7 +43,7 @@ final class LatestComposer implements AutoCloseable {
   private final ViewDefinition.Topic topic;
   private final LatestSettings settings;
   private final ViewResources resources;
-  private final KeyIndex index = new KeyIndex();
+  private final RowLocator index = new RowLocator();
   private final TableMetadata noTable;
   private FileIndex mergedFiles = FileIndex.EMPTY;
   private @Nullable Writer writer;

@@ -1,18 +1,17 @@
 package dev.thaw.storage.archive.latest;
 
-import org.junit.jupiter.params.provider.EnumSource;
-import dev.thaw.storage.table.write.ValueStore;
-
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.storage.latest.LatestState;
+import dev.thaw.storage.table.write.ValueStore;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Debezium's events, in orders that a real connector does not give on demand. */
@@ -122,7 +121,8 @@ class ChangeEventsTest extends LatestFixture {
 
     assertThat(select("_id", "n", "at", "in", "kafka_error"))
         .containsExactly(
-            "65a1 3 1970-01-02T00:00Z [7] null", "65a1 9007199254740993 1970-01-02T00:00Z [7] null");
+            "65a1 3 1970-01-02T00:00Z [7] null",
+            "65a1 9007199254740993 1970-01-02T00:00Z [7] null");
     assertThat(replay()).isEqualTo(topic.read());
   }
 

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * a few of the table's columns: any process can make one, and it reads each data file once. For one
  * thread at a time.
  */
-public final class KeyIndex implements AutoCloseable {
+public final class RowLocator implements AutoCloseable {
   private static final int PLACE = 0;
   private static final int ORDER = 1;
   private static final int RECORD_KEY = ORDER + ChangeOrder.FIELDS;
