@@ -2,7 +2,6 @@ package dev.thaw.integration.clients;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -14,23 +13,17 @@ import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.stream.Collectors;
 import org.apache.kafka.clients.consumer.Consumer;
-import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Tables that never were topics, which real Spark writes, compacts and expires. */
+/** Tables that never were topics, which real Spark changes, compacts and expires. */
 @Tag("external")
 class SparkTableTopicTest extends OutsideWriters {
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -38,163 +31,97 @@ class SparkTableTopicTest extends OutsideWriters {
 
   private final TestTopic topic =
       new TestTopic(kafka, "branches-" + UUID.randomUUID(), Uuid.ZERO_UUID, 3);
+  private final List<SeenRecord> seen = new ArrayList<>();
   private Spark spark;
   private String settings;
   private long rows;
 
-  @ParameterizedTest(name = "format v{0}, {1}")
-  @CsvSource({"2, append-order", "3, row-ids"})
-  void appendsArriveAndCompactionMovesNoOffset(int version, String offsets) throws IOException {
-    serve(version, offsets);
-
-    List<SeenRecord> seen = new ArrayList<>();
-    try (var consumer = consumerFromTheBeginning()) {
-      seen.addAll(Clients.readToEnd(consumer));
-      assertThat(ids(seen)).isEqualTo(range(0, rows));
-      insert(100);
-      seen.addAll(Clients.pollUntil(consumer, records -> records.size() >= 100));
-      // The rows of this append show that the proxy has got past the compaction too.
-      spark.compact(TABLE);
-      insert(100);
-      seen.addAll(Clients.pollUntil(consumer, records -> records.size() >= 100));
-    }
-    assertThat(ids(seen)).isEqualTo(range(0, rows));
-    for (SeenRecord record : seen) {
-      assertThat(record.key()).isNull();
-      assertThat(json(record))
-          .isEqualTo(
-              JSON.readTree(
-                  "{\"id\": %1$d, \"name\": \"Zürich %1$d\", \"open\": true}"
-                      .formatted(id(record))));
-    }
-
-    seen.sort(Comparator.comparingInt(SeenRecord::partition));
-    assertSameRecords(thaw.read(topic), seen);
-    assertSameRecords(readFromANewReplica(), seen);
-  }
-
-  @Test
-  void rowIdsKeepTheirRecordsThroughExpiry() throws IOException {
-    serve(3, "row-ids");
-    List<SeenRecord> before = thaw.read(topic);
-
-    spark.compact(TABLE);
-    spark.expire(TABLE);
-
-    assertThat(ids(before)).isEqualTo(range(0, rows));
-    assertSameRecords(thaw.read(topic), before);
-    assertSameRecords(readFromANewReplica(), before);
-  }
-
-  /** The last append is compacted and expired before any proxy has seen it. */
-  @ParameterizedTest(name = "format v{0}, {1}")
-  @CsvSource({"2, append-order", "3, row-ids"})
-  void aConsumerThatWasAwayDuringExpiryMissesNoRow(int version, String offsets) throws IOException {
-    serve(version, offsets);
-    List<SeenRecord> before = thaw.read(topic);
-    Map<TopicPartition, Long> positions = new HashMap<>();
-    List<SeenRecord> seen;
-    try (var consumer = consumerFromTheBeginning()) {
-      seen = Clients.pollUntil(consumer, records -> !records.isEmpty());
-      topic.partitions().forEach(each -> positions.put(each, consumer.position(each)));
-    }
-    assertThat(seen).hasSizeLessThan(before.size());
-    thaw.close();
-
-    insert(100);
-    spark.compact(TABLE);
-    spark.expire(TABLE);
-    thaw.start();
-
-    try (var consumer = consumerFromTheBeginning()) {
-      positions.forEach(consumer::seek);
-      await()
-          .pollInSameThread()
-          .atMost(Duration.ofSeconds(30))
-          .untilAsserted(
-              () -> {
-                seen.addAll(Clients.readToEnd(consumer));
-                assertThat(ids(seen).stream().distinct()).isEqualTo(range(0, rows));
-              });
-    }
-    List<SeenRecord> after = thaw.read(topic);
-    assertThat(ids(after)).isEqualTo(range(0, rows));
-    assertSameRecords(readFromANewReplica(), after);
-    List<SeenRecord> everything = new ArrayList<>(before);
-    everything.addAll(seen);
-    everything.addAll(after);
-    assertThat(everything.stream().distinct().map(SparkTableTopicTest::place))
-        .as("offsets, each of which stands for one record")
-        .doesNotHaveDuplicates();
-  }
-
-  @ParameterizedTest(name = "format v{0}, {1}, {2}, {3}")
+  /** One consumer stays through it all, and must get each version of each row once. */
+  @ParameterizedTest(name = "format v{0}, {1}, {2}")
   @CsvSource({
-    "2, append-order, copy-on-write, parquet",
-    "2, append-order, merge-on-read, avro",
-    "3, row-ids, copy-on-write, orc",
-    "3, row-ids, merge-on-read, parquet"
+    "2, copy-on-write, parquet",
+    "2, merge-on-read, avro",
+    "3, copy-on-write, orc",
+    "3, merge-on-read, parquet"
   })
-  void deletesAndUpdatesShowAndNoOffsetGoesToAnotherRow(
-      int version, String offsets, String mode, String format) throws IOException {
-    serve(version, offsets, format);
-    List<SeenRecord> before = thaw.read(topic);
+  void onlyNewAndChangedRowsArriveAndNoOffsetChangesItsRecord(
+      int version, String mode, String format) throws IOException {
+    serve(version, mode, format);
 
-    spark.sql(
-        "ALTER TABLE %1$s SET TBLPROPERTIES ('write.delete.mode' = '%2$s', 'write.update.mode' ="
-            + " '%2$s')",
-        TABLE, mode);
-    spark.sql("DELETE FROM %s WHERE id %% 10 = 3", TABLE);
-    spark.sql("UPDATE %s SET open = false WHERE id %% 10 = 4", TABLE);
+    try (var consumer = consumerFromTheBeginning()) {
+      assertThat(ids(catchUp(consumer))).isEqualTo(range(0, rows));
+      for (SeenRecord record : seen) {
+        assertThat(record.key()).isNull();
+        assertThat(json(record))
+            .isEqualTo(
+                JSON.readTree(
+                    "{\"id\": %1$d, \"name\": \"Zürich %1$d\", \"open\": true}"
+                        .formatted(id(record))));
+      }
 
-    List<String> inTable = spark.sql("SELECT id, open FROM %s", TABLE);
-    await()
-        .atMost(Duration.ofSeconds(30))
-        .untilAsserted(
-            () ->
-                assertThat(thaw.read(topic))
-                    .extracting(record -> id(record) + " " + json(record).get("open"))
-                    .containsExactlyInAnyOrderElementsOf(inTable));
-    List<SeenRecord> after = thaw.read(topic);
-    assertSameRecords(readFromANewReplica(), after);
-    Map<String, Long> idsBefore = idsByPlace(before);
-    if (offsets.equals("row-ids")) {
-      assertThat(idsBefore).containsAllEntriesOf(idsByPlace(after));
-    } else {
-      assertThat(after)
-          .filteredOn(record -> idsBefore.containsKey(place(record)))
-          .isSubsetOf(before);
+      spark.sql("DELETE FROM %s WHERE id %% 100 = 3", TABLE);
+      spark.sql("UPDATE %s SET open = false WHERE id %% 200 = 4", TABLE);
+      assertThat(ids(catchUp(consumer))).containsExactly(4L, 204L, 404L);
+
+      long beforeMerge = Long.parseLong(spark.sql("SELECT snapshot_id FROM %s.refs", TABLE).get(0));
+      spark.sql(
+          """
+          MERGE INTO %s t USING (SELECT id FROM VALUES (3), (4), (5), (6) AS s(id)) s ON t.id = s.id
+          WHEN MATCHED AND s.id = 6 THEN DELETE
+          WHEN MATCHED THEN UPDATE SET open = false
+          WHEN NOT MATCHED THEN INSERT (id, name, open) VALUES (s.id, 'Bern', true)\
+          """,
+          TABLE);
+      assertThat(ids(catchUp(consumer))).as("4 was closed already").containsExactly(3L, 5L);
+
+      spark.sql("CALL system.rollback_to_snapshot('%s', %d)", TABLE, beforeMerge);
+      assertThat(ids(catchUp(consumer))).containsExactly(5L, 6L);
+
+      spark.compact(TABLE);
+      assertThat(catchUp(consumer)).isEmpty();
+
+      // No proxy sees these commits before they have expired.
+      thaw.close();
+      insert(2);
+      spark.sql("UPDATE %s SET name = 'Basel' WHERE id = 7", TABLE);
+      spark.compact(TABLE);
+      spark.expire(TABLE);
+      thaw.start();
+      assertThat(ids(catchUp(consumer))).containsExactly(7L, 500L, 501L);
     }
+    assertSameRecords(readFromANewReplica(), thaw.read(topic));
   }
 
-  private static Map<String, Long> idsByPlace(List<SeenRecord> records) {
-    return records.stream()
-        .collect(Collectors.toMap(SparkTableTopicTest::place, SparkTableTopicTest::id));
+  /** Returns what is new to the consumer, and compares a read from the start with the table. */
+  private List<SeenRecord> catchUp(Consumer<byte[], byte[]> consumer) {
+    List<SeenRecord> all = thaw.read(topic);
+    assertThat(all)
+        .extracting(
+            record ->
+                "%d %s %s"
+                    .formatted(
+                        id(record), json(record).get("name").asText(), json(record).get("open")))
+        .containsExactlyInAnyOrderElementsOf(spark.sql("SELECT id, name, open FROM %s", TABLE));
+    List<SeenRecord> fresh = Clients.readToEnd(consumer);
+    seen.addAll(fresh);
+    assertThat(seen).containsAll(all);
+    return fresh;
   }
 
-  private static String place(SeenRecord record) {
-    return record.partition() + "@" + record.offset();
-  }
-
-  private void serve(int version, String offsets) throws IOException {
-    serve(version, offsets, "parquet");
-  }
-
-  private void serve(int version, String offsets, String fileFormat) throws IOException {
+  private void serve(int version, String mode, String fileFormat) throws IOException {
     spark = Spark.session(catalogProperties());
     spark.sql(
         """
-        CREATE TABLE %s (id bigint, name string, open boolean)
-        TBLPROPERTIES ('format-version' = '%d', 'write.format.default' = '%s')\
+        CREATE TABLE %1$s (id bigint, name string, open boolean)
+        TBLPROPERTIES ('format-version' = '%2$d', 'write.format.default' = '%3$s',
+          'write.delete.mode' = '%4$s', 'write.update.mode' = '%4$s', 'write.merge.mode' = '%4$s')\
         """,
-        TABLE, version, fileFormat);
+        TABLE, version, fileFormat, mode);
     // Later ids first, so that the order in a compacted file is not that of the appends.
     spark.sql("ALTER TABLE %s WRITE ORDERED BY id DESC", TABLE);
     insert(200);
     insert(300);
-    settings =
-        "source: table, table: %s, partitions: %d, offsets: %s"
-            .formatted(TABLE, topic.partitionCount(), offsets);
+    settings = "source: table, table: %s, partitions: %d".formatted(TABLE, topic.partitionCount());
     thaw.topic(topic, settings).with(REFRESH_OFTEN).start();
   }
 

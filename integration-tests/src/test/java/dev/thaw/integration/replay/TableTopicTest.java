@@ -92,11 +92,10 @@ class TableTopicTest extends EndToEnd {
 
       table.expire();
       append(1);
-      assertThat(Clients.pollUntil(consumer, records -> records.size() >= 31))
+      assertThat(Clients.pollUntil(consumer, records -> !records.isEmpty()))
           .extracting(TableTopicTest::id)
-          .contains(34L)
-          .doesNotHaveDuplicates();
-      assertThat(replica.read(topic)).hasSize(35).isEqualTo(thaw.read(topic));
+          .containsExactly(34L);
+      assertThat(replica.read(topic)).containsAll(first).hasSize(35).isEqualTo(thaw.read(topic));
     }
   }
 

@@ -38,7 +38,9 @@ public record ContentsReaderFactory(PayloadEncoders encoders, boolean mayWrite) 
     }
     return table.tableTopic().isPresent()
         ? ChangelogReader.explainingRemoval(
-            table, new TableTopicReader(table, encoders, plans.newScanner(), mayWrite))
+            table,
+            new TableTopicReader(
+                table, encoders, plans.newScanner(), resources.tableTopics, mayWrite))
         : new ArchiveContentsReader(table, encoders, new TablePlanner(plans, !mayWrite));
   }
 }

@@ -9,10 +9,13 @@ import dev.thaw.storage.replay.plan.FilePlanner;
 import dev.thaw.storage.replay.plan.SortedCopies;
 import dev.thaw.storage.replay.plan.WindowPlanner;
 import dev.thaw.storage.replay.settings.ReplaySettings;
+import dev.thaw.storage.replay.tabletopic.TableTopicResources;
 import dev.thaw.storage.table.parquet.ParquetResources;
 import dev.thaw.storage.threads.DaemonThreads;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.stream.Stream;
 
@@ -42,6 +45,10 @@ final class ReplayResources implements AutoCloseable {
   /** Compressing and searching are slower than any consumer, so they get every core. */
   private final ExecutorService aheadCompressors = pool("thaw-compress", CORES);
 
+  /** Each table topic has two tasks here at most. One thread leaves the cores to consumers. */
+  private final ScheduledExecutorService sidecars =
+      new ScheduledThreadPoolExecutor(1, new DaemonThreads("thaw-sidecars"));
+
   final ParquetResources parquet = new ParquetResources(Math.min(8, CORES));
   final MemoryBudget budget;
   final ChunkCache cache;
@@ -49,6 +56,7 @@ final class ReplayResources implements AutoCloseable {
   final WindowPlanner windows;
   final ReadAhead readAhead;
   final SearchCaches searches;
+  final TableTopicResources tableTopics;
 
   ReplayResources(ReplaySettings settings) {
     long treeBytes = settings.memory() * 3 / 16;
@@ -62,11 +70,14 @@ final class ReplayResources implements AutoCloseable {
     windows = new WindowPlanner(trees, openers);
     readAhead = new ReadAhead(cache, workers);
     searches = new SearchCaches(treeBytes / 4);
+    tableTopics =
+        new TableTopicResources(
+            offsetScanners, sidecars, Math.max(settings.spillLimit(), budget.limit() / 16));
   }
 
   @Override
   public void close() {
-    Stream.of(refreshers, offsetScanners, changelogUpkeep, openers, sorters, loaders)
+    Stream.of(sidecars, refreshers, offsetScanners, changelogUpkeep, openers, sorters, loaders)
         .forEach(ExecutorService::shutdownNow);
     aheadDecoders.shutdown();
     aheadCompressors.shutdown();
@@ -75,6 +86,12 @@ final class ReplayResources implements AutoCloseable {
     cache.close();
     budget.close();
     parquet.close();
+    try {
+      // A sidecar that is being written ends at its next row.
+      sidecars.awaitTermination(2, SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   private static ExecutorService pool(String name, int threads) {

@@ -8,7 +8,12 @@ public record OffsetSource(Kind kind, String column) {
     KAFKA_COLUMNS,
     ROW_IDS,
     APPEND_ORDER,
-    COLUMN
+    COLUMN;
+
+    /** Whether the ledger gives out the offsets, and follows each row from file to file. */
+    public boolean followsRows() {
+      return this == ROW_IDS || this == APPEND_ORDER;
+    }
   }
 
   private static final String COLUMN_PREFIX = "column ";

@@ -2,6 +2,7 @@ package dev.thaw.storage.replay.tabletopic;
 
 import dev.thaw.storage.table.layout.SchemaFields;
 import java.time.LocalDateTime;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +37,36 @@ final class EarlierSchemas {
               ? field
               : Types.NestedField.from(field).ofType(now).build();
         });
+  }
+
+  /** Has each field that any of the schemas has, as the last one with that field has it. */
+  static Schema union(List<Schema> schemas) {
+    Type all = Types.StructType.of();
+    for (Schema schema : schemas) {
+      all = union(all, schema.asStruct());
+    }
+    return new Schema(all.asStructType().fields());
+  }
+
+  private static Type union(Type earlier, Type later) {
+    if (!earlier.isNestedType() || earlier.typeId() != later.typeId()) {
+      return later;
+    }
+    List<Types.NestedField> fields = new ArrayList<>();
+    for (Types.NestedField field : later.asNestedType().fields()) {
+      Types.NestedField known = earlier.asNestedType().field(field.fieldId());
+      fields.add(
+          known == null
+              ? field
+              : Types.NestedField.from(field).ofType(union(known.type(), field.type())).build());
+    }
+    // A new column may have taken a dropped one's name.
+    earlier.asNestedType().fields().stream()
+        .filter(
+            field -> later.isStructType() && later.asStructType().field(field.fieldId()) == null)
+        .map(field -> Types.NestedField.from(field).withName("_dropped_" + field.fieldId()).build())
+        .forEach(fields::add);
+    return SchemaFields.withFields(later, fields);
   }
 
   /** Undoes the promotions in a value that was read with {@link #widened}, which loses nothing. */

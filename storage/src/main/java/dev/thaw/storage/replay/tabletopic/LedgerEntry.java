@@ -1,5 +1,6 @@
 package dev.thaw.storage.replay.tabletopic;
 
+import dev.thaw.storage.replay.settings.OffsetSource;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -11,7 +12,7 @@ import java.util.stream.Stream;
  * @param snapshotTime when that was committed
  * @param ends by partition, the first offset not given out yet. Rows that Thaw numbers count as one
  *     partition.
- * @param files for append order: the table's files that have offsets
+ * @param files the table's files in the order of their locations, if the ledger numbers the rows
  */
 public record LedgerEntry(
     FixedSettings terms,
@@ -20,8 +21,7 @@ public record LedgerEntry(
     List<Long> ends,
     List<Shape> shapes,
     List<Segment> segments,
-    List<Numbered> files,
-    List<Compaction> compactions) {
+    List<NumberedFile> files) {
   public static final long NONE = -1;
 
   /**
@@ -36,7 +36,11 @@ public record LedgerEntry(
       String offsets,
       int partitions,
       String sourceTopic,
-      Map<String, String> records) {}
+      Map<String, String> records) {
+    OffsetSource.Kind kind() {
+      return OffsetSource.parse(offsets).kind();
+    }
+  }
 
   /** The table's schema as JSON, and its rows' encodings. A format of "" or an id of -1 is none. */
   public record Shape(
@@ -45,34 +49,25 @@ public record LedgerEntry(
   /** From these offsets on, one for each partition, rows have this commit time and this shape. */
   public record Segment(List<Long> from, long time, int shape) {}
 
-  /**
-   * The row at position p has the number {@code first + p}.
-   *
-   * @param deletedIn the sequence number of the last delete that was seen to apply to it, or 0
-   * @param heldBy a snapshot that has the file, if the served one lacks it
-   */
-  public record Numbered(String location, long first, long rows, long deletedIn, long heldBy) {
-    Numbered with(long newDeletedIn, long newHeldBy) {
-      return new Numbered(location, first, rows, newDeletedIn, newHeldBy);
-    }
-  }
-
-  /** A compaction's results are not served while its originals, which have offsets, can be. */
-  public record Compaction(long sequenceNumber, List<String> results, List<Numbered> originals) {}
-
   public static LedgerEntry first(FixedSettings terms) {
-    return new LedgerEntry(
-        terms, NONE, NONE, List.of(), List.of(), List.of(), List.of(), List.of());
+    return new LedgerEntry(terms, NONE, NONE, List.of(), List.of(), List.of(), List.of());
   }
 
   public long end(int partition) {
     return partition < ends.size() ? ends.get(partition) : 0;
   }
 
-  /** Lists every file that is served in append order. */
-  public Stream<Numbered> numbered() {
-    return Stream.concat(
-        files.stream(), compactions.stream().flatMap(compaction -> compaction.originals.stream()));
+  LedgerEntry withFiles(List<NumberedFile> newFiles) {
+    return new LedgerEntry(terms, snapshot, snapshotTime, ends, shapes, segments, newFiles);
+  }
+
+  /**
+   * Returns the shapes as they will be once a row has got its offset in the shape {@code latest}.
+   */
+  List<Shape> shapesWith(Shape latest) {
+    return !shapes.isEmpty() && shapes.get(shapes.size() - 1).equals(latest)
+        ? shapes
+        : Stream.concat(shapes.stream(), Stream.of(latest)).toList();
   }
 
   /** Returns the index of the segment that has this offset. */

@@ -36,11 +36,7 @@ final class LedgerEntryBuilder {
     segments.add(new LedgerEntry.Segment(List.copyOf(from), time, shapes.size() - 1));
   }
 
-  LedgerEntry build(
-      Snapshot served,
-      List<Long> ends,
-      List<LedgerEntry.Numbered> files,
-      List<LedgerEntry.Compaction> compactions) {
+  LedgerEntry build(Snapshot served, List<Long> ends, List<NumberedFile> files) {
     return new LedgerEntry(
         terms,
         served.snapshotId(),
@@ -48,7 +44,6 @@ final class LedgerEntryBuilder {
         ends,
         List.copyOf(shapes),
         List.copyOf(segments),
-        files,
-        compactions);
+        files);
   }
 }

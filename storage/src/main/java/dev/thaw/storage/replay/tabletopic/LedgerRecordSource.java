@@ -1,14 +1,13 @@
 package dev.thaw.storage.replay.tabletopic;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.KafkaRecord;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.load.RecordShape;
 import dev.thaw.storage.replay.plan.RecordSource;
-import dev.thaw.storage.replay.settings.OffsetSource;
+import dev.thaw.storage.replay.tabletopic.sidecar.NumberReader;
 import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.generic.RecordPositionReader;
 import dev.thaw.storage.table.generic.RestoredRowReader;
@@ -20,14 +19,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntPredicate;
+import java.util.function.LongUnaryOperator;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.Record;
 
 /** Reads a table topic's records, each with the shape and the time that the ledger gives it. */
 final class LedgerRecordSource implements RecordSource {
-  /** The ledger never changes what it says of an offset, so a file's first number is enough. */
-  private record LedgerKey(String topic, long firstNumber) implements Key {}
+  /** The ledger never changes what it says of an offset, so a part's id and bounds are enough. */
+  private record LedgerKey(String topic, String id, ColumnBounds numbers) implements Key {}
 
   private final GenericReader reader;
   private final Schema current;
@@ -36,8 +36,8 @@ final class LedgerRecordSource implements RecordSource {
   private final List<RecordShape> shapes;
   private final Optional<RowPartitioner> partitioner;
 
-  /** By file, for append order: what to add to a row's position. */
-  private final Map<String, Long> firstNumbers;
+  /** Absent if the rows' columns give their numbers. The next two fields are for that case. */
+  private final Optional<NumberedFiles> numbered;
 
   /** By file, the indexes of the shapes that its rows have. */
   private final Map<String, Range> shapesOfFiles = new HashMap<>();
@@ -49,28 +49,28 @@ final class LedgerRecordSource implements RecordSource {
   LedgerRecordSource(
       Table table,
       String topic,
-      LedgerUpdater.Result state,
+      ServedRows state,
       List<RecordShape> shapes,
-      Optional<RowPartitioner> partitioner) {
+      Optional<RowPartitioner> partitioner,
+      SidecarKeeper keeper) {
     this.reader = new GenericReader(table);
     this.current = table.schema();
     this.topic = topic;
     this.entry = state.entry();
     this.shapes = shapes;
     this.partitioner = partitioner;
-    this.firstNumbers =
-        entry
-            .numbered()
-            .collect(toMap(LedgerEntry.Numbered::location, LedgerEntry.Numbered::first));
-    state
-        .offsets()
-        .byPartition()
-        .forEach((partition, all) -> all.forEach(file -> note(partition, file)));
+    this.numbered = state.numbered().map(result -> new NumberedFiles(result.rows(), keeper));
+    if (numbered.isEmpty()) {
+      state
+          .offsets()
+          .byPartition()
+          .forEach((partition, all) -> all.forEach(file -> note(partition, file)));
+    }
   }
 
   @Override
   public Key key(IndexedFile file) {
-    return new LedgerKey(topic, firstNumber(file));
+    return new LedgerKey(topic, numbered.map(files -> files.id(file)).orElse(""), file.offsets());
   }
 
   @Override
@@ -79,16 +79,19 @@ final class LedgerRecordSource implements RecordSource {
     if (partitioner.isEmpty()) {
       return statistics;
     }
+    if (numbered.isPresent()) {
+      return numbered
+          .get()
+          .bounds(file, rows)
+          .map(numbers -> partitioner.get().offsets(numbers, partition))
+          .orElse(new ColumnBounds(0, -1));
+    }
     Long first = consecutiveFrom.get(file.file().location());
     if (first != null) {
       ColumnBounds numbers = new ColumnBounds(first + rows.from(), first + rows.to() - 1);
       return partitioner.get().offsets(numbers, partition);
     }
-    // A row id's statistics leave out the rows that inherit theirs.
-    boolean usable =
-        OffsetSource.parse(entry.terms().offsets()).kind() == OffsetSource.Kind.COLUMN
-            && statistics.min() >= 0
-            && statistics.max() < Long.MAX_VALUE;
+    boolean usable = statistics.min() >= 0 && statistics.max() < Long.MAX_VALUE;
     return usable ? partitioner.get().offsets(statistics, partition) : ColumnBounds.UNKNOWN;
   }
 
@@ -99,19 +102,41 @@ final class LedgerRecordSource implements RecordSource {
 
   @Override
   public void read(IndexedFile file, long start, long length, IntPredicate rows, Sink sink) {
-    Range range = requireNonNull(shapesOfFiles.get(file.file().location()));
+    if (numbered.isEmpty()) {
+      Range range = requireNonNull(shapesOfFiles.get(file.location()));
+      for (int shape = (int) range.from(); shape < range.to(); shape++) {
+        read(file, start, length, shape, rows, LongUnaryOperator.identity(), sink);
+      }
+      return;
+    }
+    Range all = new Range(0, file.file().recordCount());
+    Range range =
+        numbered.get().bounds(file, all).map(own -> shapesOf(0, own)).orElse(new Range(0, 0));
     for (int shape = (int) range.from(); shape < range.to(); shape++) {
-      read(file, start, length, shape, rows, sink);
+      try (NumberReader numbers = numbered.get().open(file)) {
+        LongUnaryOperator inPart =
+            position -> {
+              long number = numbers.at(position);
+              return file.offsets().contains(number) ? number : NumberReader.NONE;
+            };
+        read(file, start, length, shape, rows, inPart, sink);
+      }
     }
   }
 
+  /** {@code numbering} turns a row's offset column into its number, or -1 to leave it out. */
   private void read(
-      IndexedFile file, long start, long length, int shape, IntPredicate rows, Sink sink) {
+      IndexedFile file,
+      long start,
+      long length,
+      int shape,
+      IntPredicate rows,
+      LongUnaryOperator numbering,
+      Sink sink) {
     RecordShape records = shapes.get(shape);
     RecordPositionReader positions = records.converter().positions();
     Schema readable = EarlierSchemas.widened(records.projection(), current);
     boolean promoted = !readable.sameSchema(records.projection());
-    long first = firstNumber(file);
     new RestoredRowReader(reader, records.layout())
         .read(
             file,
@@ -123,8 +148,9 @@ final class LedgerRecordSource implements RecordSource {
                 rows,
                 stored -> {
                   int partition = positions.partition(stored);
-                  long number = first + positions.offset(stored);
-                  LedgerEntry.Segment segment = partition < 0 ? null : segment(partition, number);
+                  long number = numbering.applyAsLong(positions.offset(stored));
+                  LedgerEntry.Segment segment =
+                      partition < 0 || number < 0 ? null : segment(partition, number);
                   if (segment == null || segment.shape() != shape) {
                     return;
                   }
@@ -156,23 +182,16 @@ final class LedgerRecordSource implements RecordSource {
   }
 
   private void note(int partition, PartitionFile file) {
-    String location = file.file().file().location();
-    ColumnBounds offsets = file.offsets();
-    int firstShape = segment(partition, offsets.min()).shape();
-    int lastShape = segment(partition, offsets.max()).shape();
-    shapesOfFiles.merge(location, new Range(firstShape, lastShape + 1L), Range::enclosing);
-    // Only a file that was read, or numbered by position, is known to be in order.
-    long rows = file.file().file().recordCount();
-    boolean inOrder =
-        firstNumbers.containsKey(location)
-            || (!file.file().whole() && file.sortedRows().equals(Optional.of(new Range(0, rows))));
-    if (inOrder && offsets.max() - offsets.min() + 1 == rows) {
-      consecutiveFrom.put(location, offsets.min());
+    String location = file.file().location();
+    shapesOfFiles.merge(location, shapesOf(partition, file.offsets()), Range::enclosing);
+    if (ColumnOffsets.areConsecutive(file)) {
+      consecutiveFrom.put(location, file.offsets().min());
     }
   }
 
-  private long firstNumber(IndexedFile file) {
-    return firstNumbers.getOrDefault(file.file().location(), 0L);
+  private Range shapesOf(int partition, ColumnBounds offsets) {
+    return new Range(
+        segment(partition, offsets.min()).shape(), segment(partition, offsets.max()).shape() + 1L);
   }
 
   private LedgerEntry.Segment segment(int partition, long offset) {

@@ -20,6 +20,7 @@ import org.apache.iceberg.util.SnapshotUtil;
 final class NewCommits {
   private record Arrival(int order, long time, boolean appended) {}
 
+  private final Snapshot target;
   private final List<Snapshot> snapshots = new ArrayList<>();
   private final Map<String, Arrival> arrivals = new HashMap<>();
 
@@ -27,6 +28,7 @@ final class NewCommits {
   private final Arrival unknown;
 
   NewCommits(Table table, LedgerEntry since, Snapshot target) {
+    this.target = target;
     boolean reached = false;
     for (Snapshot snapshot : SnapshotUtil.ancestorsOf(target.snapshotId(), table::snapshot)) {
       reached = snapshot.snapshotId() == since.snapshot();
@@ -55,9 +57,20 @@ final class NewCommits {
         new Arrival(-1, (snapshots.isEmpty() ? target : snapshots.get(0)).timestampMillis(), false);
   }
 
-  /** Lists the commits, the oldest first. */
-  List<Snapshot> snapshots() {
-    return snapshots;
+  /**
+   * Lists the states that rows are numbered in, which end with the target. A compaction mixes rows
+   * up, so those that came before it are numbered first, in their own order and with their own
+   * times.
+   */
+  List<Snapshot> steps() {
+    List<Snapshot> steps = new ArrayList<>();
+    for (int i = 1; i < snapshots.size(); i++) {
+      if (isCompaction(snapshots.get(i)) && !isCompaction(snapshots.get(i - 1))) {
+        steps.add(snapshots.get(i - 1));
+      }
+    }
+    steps.add(target);
+    return steps;
   }
 
   long timeOf(IndexedFile file) {
@@ -73,6 +86,10 @@ final class NewCommits {
     return Comparator.comparingInt((IndexedFile file) -> arrival(file).order)
         .thenComparingLong(file -> requireNonNullElse(file.file().dataSequenceNumber(), 0L))
         .thenComparing(file -> file.file().location());
+  }
+
+  private static boolean isCompaction(Snapshot snapshot) {
+    return DataOperations.REPLACE.equals(snapshot.operation());
   }
 
   private Arrival arrival(IndexedFile file) {

@@ -127,11 +127,9 @@ final class RecordShapeHistory {
       return new BoundLayout(found.writer(), found.layout().withoutEpochs(), found.losses());
     }
     int number =
-        switch (offsets.kind()) {
-          case COLUMN -> numberColumn(columns, offsets.column());
-          case ROW_IDS -> MetadataColumns.ROW_ID.fieldId();
-          default -> MetadataColumns.ROW_POSITION.fieldId();
-        };
+        offsets.kind() == OffsetSource.Kind.COLUMN
+            ? numberColumn(columns, offsets.column())
+            : MetadataColumns.ROW_POSITION.fieldId();
     return new BoundLayout(
         "none",
         LayoutDetector.named(columns, settings, contract.topic()).layout().numberedBy(number),

@@ -14,6 +14,7 @@ import dev.thaw.storage.table.layout.LayoutDetector;
 import dev.thaw.storage.table.layout.TableColumns;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.TopicIdentity;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -36,7 +37,7 @@ record TableTopicContract(String topic, ReadSettings read, TableTopicSettings se
     boolean hasRowIds =
         TableUtil.formatVersion(table) >= 3 && (snapshot == null || snapshot.firstRowId() != null);
     OffsetSource offsets =
-        settings.offsets().orElseGet(() -> OffsetSource.of(best(table, columns, hasRowIds)));
+        settings.offsets().orElseGet(() -> OffsetSource.of(best(table, columns)));
     if (offsets.kind() == Kind.ROW_IDS && !hasRowIds) {
       throw new UnusableTableException(
           "table %s has no row ids, which come with format version 3. Set `offsets: append-order`"
@@ -54,13 +55,13 @@ record TableTopicContract(String topic, ReadSettings read, TableTopicSettings se
         records());
   }
 
-  private Kind best(Table table, TableColumns columns, boolean hasRowIds) {
+  private Kind best(Table table, TableColumns columns) {
     if (TopicIdentity.isRecordedIn(table)
         || read.layout().writer().isPresent()
         || LayoutDetector.find(columns, read.layout(), topic).isPresent()) {
       return Kind.KAFKA_COLUMNS;
     }
-    return hasRowIds ? Kind.ROW_IDS : Kind.APPEND_ORDER;
+    return Kind.APPEND_ORDER;
   }
 
   void check(LedgerEntry.FixedSettings fixed, Table table, TableIdentifier ledger) {
@@ -85,6 +86,19 @@ record TableTopicContract(String topic, ReadSettings read, TableTopicSettings se
           "topic %s was first served with %s, and an offset must keep its record. Go back to that, or use another topic name. To start anew, stop Thaw, delete the topic and drop its ledger %s"
               .formatted(topic, change, ledger));
     }
+  }
+
+  /** Tells a user where the offsets come from, and the way out if that hides updates. */
+  List<String> notes(LedgerEntry.FixedSettings fixed, TableIdentifier ledger) {
+    String source =
+        "offsets come from %s, as its ledger %s has them".formatted(fixed.offsets(), ledger);
+    return fixed.kind().followsRows()
+        ? List.of(source)
+        : List.of(
+            source,
+            "an update that leaves a row's offset as it is changes the record there, and sends no"
+                + " new one. To get every update, serve the table under a new topic name, with"
+                + " `offsets: append-order`");
   }
 
   RebuildSettings rebuild() {

@@ -34,12 +34,13 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Works out a table topic's contents. It reads the {@link LedgerTable}, has the {@link
- * LedgerUpdater} give offsets to new rows, and commits the new entry. If another replica commits
- * first, it starts again from that entry. It serves only what the ledger says, so all replicas
- * agree on every offset. It blocks, and only the table's running load calls it.
+ * Works out a table topic's contents. It reads the {@link LedgerTable}, has {@link RowNumbering} or
+ * {@link ColumnOffsets} give offsets to new rows, and commits the new entry. If another replica
+ * commits first, it starts again from that entry. It serves only what the ledger says, so all
+ * replicas agree on every offset. It blocks, and only the table's running load calls it.
  */
 public final class TableTopicReader implements ContentsReader {
   private static final int MAX_ROUNDS = 20;
@@ -48,17 +49,29 @@ public final class TableTopicReader implements ContentsReader {
   private final boolean mayWrite;
   private final LedgerTable ledger;
   private final RecordShapeHistory shapes;
-  private final LedgerUpdater updater;
+  private final ColumnOffsets columns;
+  private final RowNumbering numbering;
+  private final SidecarKeeper keeper;
+  private final SidecarSweeper sweeper;
+  private final long sortRoom;
 
   /** Unless {@code mayWrite}, it says what would be served, and leaves the ledger as it is. */
   public TableTopicReader(
-      TableBinding table, PayloadEncoders encoders, OffsetScanner scanner, boolean mayWrite) {
+      TableBinding table,
+      PayloadEncoders encoders,
+      OffsetScanner scanner,
+      TableTopicResources resources,
+      boolean mayWrite) {
     TableTopicSettings settings = table.tableTopic().orElseThrow();
     this.contract = new TableTopicContract(table.topic(), table.settings(), settings);
     this.mayWrite = mayWrite;
     this.ledger = new LedgerTable(settings.ledgers(), table.topic(), InstantSource.system());
     this.shapes = new RecordShapeHistory(contract, encoders);
-    this.updater = new LedgerUpdater(scanner);
+    this.columns = new ColumnOffsets(scanner);
+    this.numbering = new RowNumbering(scanner, resources.readers());
+    this.keeper = new SidecarKeeper(resources);
+    this.sweeper = new SidecarSweeper(resources.background());
+    this.sortRoom = resources.sortRoom();
   }
 
   @Override
@@ -74,17 +87,18 @@ public final class TableTopicReader implements ContentsReader {
           stored.orElseGet(() -> LedgerEntry.first(contract.fix(table, schema, target)));
       contract.check(entry.terms(), table, ledger.id());
       RecordShapeHistory.Latest shape = shapes.latest(table, schema, entry);
-      LedgerUpdater.Result next =
-          target == null
-              ? new LedgerUpdater.Result(entry, new TableOffsets(Map.of(), 0, 0))
-              : updater.advance(table, schema, target, entry, shape);
+      ServedRows next = advance(catalog, table, schema, target, entry, shape);
       TopicContents contents = contents(table, schema, next, shape);
-      if (!mayWrite || stored.equals(Optional.of(next.entry()))) {
+      if (!mayWrite) {
         return contents;
       }
-      ledger.propose(catalog, next.entry());
-      stored = ledger.read(catalog);
+      if (!stored.equals(Optional.of(next.entry()))) {
+        ledger.propose(catalog, next.entry());
+        stored = ledger.read(catalog);
+      }
       if (stored.equals(Optional.of(next.entry()))) {
+        next.numbered().ifPresent(keeper::follow);
+        sweeper.follow(next.entry(), ledger.sidecars(catalog, true));
         return contents;
       }
     }
@@ -93,8 +107,36 @@ public final class TableTopicReader implements ContentsReader {
             .formatted(ledger.id()));
   }
 
+  private ServedRows advance(
+      Catalog catalog,
+      Table table,
+      Schema schema,
+      @Nullable Snapshot target,
+      LedgerEntry entry,
+      RecordShapeHistory.Latest shape) {
+    if (target == null) {
+      return new ServedRows(
+          entry.withFiles(List.of()), new TableOffsets(Map.of(), 0, 0), Optional.empty());
+    }
+    if (!entry.terms().kind().followsRows()) {
+      return columns.advance(table, schema, target, entry, shape);
+    }
+    RowNumbering.Result next =
+        numbering.advance(
+            table,
+            schema,
+            target,
+            entry,
+            ledger.oldFiles(),
+            shape,
+            ledger.sidecars(catalog, mayWrite));
+    LedgerEntry advanced = next.rows().entry();
+    List<PartitionFile> parts = FileParts.of(advanced.files(), next.files(), sortRoom);
+    return new ServedRows(advanced, new TableOffsets(Map.of(0, parts), 0, 0), Optional.of(next));
+  }
+
   private TopicContents contents(
-      Table table, Schema schema, LedgerUpdater.Result state, RecordShapeHistory.Latest shape) {
+      Table table, Schema schema, ServedRows state, RecordShapeHistory.Latest shape) {
     LedgerEntry entry = state.entry();
     TableLayout layout = shape.records().layout();
     boolean byKey = layout.key() != TableLayout.ABSENT || layout.typedKey().isPresent();
@@ -107,10 +149,7 @@ public final class TableTopicReader implements ContentsReader {
         partitioner.isEmpty() && !shape.records().isRebuilt()
             ? new ArchiveRecordSource(new GenericReader(table, table.io(), schema), shape.records())
             : new LedgerRecordSource(
-                table, contract.topic(), state, shapes.of(table, entry), partitioner);
-    String note =
-        "offsets come from %s, as its ledger %s has them"
-            .formatted(entry.terms().offsets(), ledger.id());
+                table, contract.topic(), state, shapes.of(table, entry), partitioner, keeper);
     return new TopicContents(
         Optional.empty(),
         false,
@@ -124,7 +163,7 @@ public final class TableTopicReader implements ContentsReader {
             shape.records(),
             state.offsets().unplaced(),
             state.offsets().filesRead(),
-            List.of(note)),
+            contract.notes(entry.terms(), ledger.id())),
         Optional.empty(),
         new SourceTable(
             SourceTable.Kind.TABLE_TOPIC,
@@ -134,7 +173,7 @@ public final class TableTopicReader implements ContentsReader {
   }
 
   /** Returns the coverage of a table whose rows keep their partitions and offsets. */
-  private Map<Integer, OffsetCoverage> coverage(LedgerUpdater.Result state, Table table) {
+  private Map<Integer, OffsetCoverage> coverage(ServedRows state, Table table) {
     int stored = state.entry().ends().size();
     int partitions = contract.settings().partitions().orElse(Math.max(1, stored));
     if (partitions < stored) {
@@ -149,7 +188,7 @@ public final class TableTopicReader implements ContentsReader {
   }
 
   private static Map<Integer, OffsetCoverage> coverage(
-      LedgerUpdater.Result state, RowPartitioner partitioner) {
+      ServedRows state, RowPartitioner partitioner) {
     Range numbers = state.range(0);
     Map<Integer, OffsetCoverage> coverage = new HashMap<>();
     for (int partition = 0; partition < partitioner.partitions(); partition++) {
@@ -161,7 +200,7 @@ public final class TableTopicReader implements ContentsReader {
   }
 
   private static IntFunction<List<PartitionFile>> files(
-      LedgerUpdater.Result state, TableLayout layout, RowPartitioner partitioner) {
+      ServedRows state, TableLayout layout, RowPartitioner partitioner) {
     boolean hasTimes = layout.timestamp() != TableLayout.ABSENT;
     List<PartitionFile> all =
         state.offsets().of(0).stream()

@@ -31,6 +31,11 @@ public final class SchemaFields {
                                 .ofType(map(field.type(), change))
                                 .build()))
             .toList();
+    return withFields(type, fields);
+  }
+
+  /** Returns a struct, a list or a map like {@code type}, but with these fields. */
+  public static Type withFields(Type type, List<Types.NestedField> fields) {
     if (type.isStructType()) {
       return Types.StructType.of(fields);
     }

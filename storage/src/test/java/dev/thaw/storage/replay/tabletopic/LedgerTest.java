@@ -1,18 +1,23 @@
 package dev.thaw.storage.replay.tabletopic;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.thaw.storage.InterceptingCatalog;
 import dev.thaw.storage.Lake;
 import dev.thaw.storage.StandInCatalog;
+import dev.thaw.storage.replay.tabletopic.sidecar.NumberSpan;
 import dev.thaw.storage.table.catalog.CatalogFactory;
+import dev.thaw.testkit.LakeTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
@@ -105,11 +110,85 @@ class LedgerTest {
     }
   }
 
+  @Test
+  void aCommitWritesALongListOfFilesOnlyOnceItHasChangedMuch(@TempDir Path folder) {
+    try (Lake lake = new Lake(folder)) {
+      LedgerTable writer = ledger("topic");
+      LedgerTable reader = ledger("topic");
+      List<String> lists = new ArrayList<>();
+      for (int first : new int[] {0, 1, 2, 500}) {
+        LedgerEntry entry = withFiles(first, first + 1000);
+        writer.read(lake.catalog);
+        writer.propose(lake.catalog, entry);
+
+        assertThat(reader.read(lake.catalog)).contains(entry);
+        assertThat(ledger("topic").read(lake.catalog)).contains(entry);
+        lists.add(
+            lake.catalog.loadTable(writer.id()).currentSnapshot().summary().get("added-records"));
+      }
+      assertThat(lists).as("rows written").containsExactly("2", "1", "1", "2");
+
+      new LakeTable(lake.catalog.loadTable(writer.id())).compact();
+      writer.read(lake.catalog);
+      writer.propose(lake.catalog, withFiles(501, 1501));
+      assertThat(reader.read(lake.catalog)).contains(withFiles(501, 1501));
+    }
+  }
+
+  @Test
+  void theRowsHaveTheDocumentedFormat() throws IOException {
+    NumberedFile rewritten =
+        new NumberedFile("b", 3, "1-b", -1, List.of(new NumberSpan(0, 9, 2)), "00ff", "2-c");
+    List<NumberedFile> listed = withFiles(0, 2).files();
+    LedgerEntry entry = endingAt(10).withFiles(List.of(listed.get(1), rewritten));
+    String list =
+        """
+        {"file-list":[\
+        {"location":"0000","rows":1,"id":"0-a","first":0,"spans":[],"deletes":"","deleted-id":""},\
+        {"location":"0001","rows":1,"id":"0-a","first":1,"spans":[],"deletes":"","deleted-id":""}]}\
+        """;
+    String row =
+        """
+        {"terms":{"table-uuid":"uuid","offsets":"append-order","partitions":1,"source-topic":"topic","records":{}},\
+        "snapshot":1,"snapshot-time":1,"ends":[10],"shapes":[],"segments":[],\
+        "files":[{"location":"b","rows":3,"id":"1-b","first":-1,"spans":[{"min":0,"max":9,"rows":2}],"deletes":"00ff","deleted-id":"2-c"}],\
+        "listed":2,"unlisted":["0000"]}\
+        """;
+
+    assertThat(LedgerJson.listRow(listed)).isEqualTo(list);
+    assertThat(LedgerJson.entryRow(entry, listed)).contains(row);
+    assertThat(LedgerJson.parse(row, LedgerJson.parseList(list)).entry()).isEqualTo(entry);
+  }
+
+  @Test
+  void aLaterVersionIsRefused(@TempDir Path folder) {
+    try (Lake lake = new Lake(folder)) {
+      ledger("topic").propose(lake.catalog, endingAt(1));
+      lake.catalog
+          .loadTable(ledger("topic").id())
+          .updateProperties()
+          .set("thaw.ledger-version", "3")
+          .commit();
+
+      assertThatThrownBy(() -> ledger("topic").read(lake.catalog))
+          .hasMessageContaining("Upgrade Thaw");
+    }
+  }
+
+  private static LedgerEntry withFiles(int from, int to) {
+    return endingAt(to)
+        .withFiles(
+            IntStream.range(from, to)
+                .mapToObj(
+                    n -> new NumberedFile("%04d".formatted(n), 1, "0-a", n, List.of(), "", ""))
+                .toList());
+  }
+
   private static LedgerTable ledger(String topic) {
     return new LedgerTable(Namespace.of("coldset"), topic, InstantSource.system());
   }
 
   private static LedgerEntry endingAt(long end) {
-    return new LedgerEntry(TERMS, 1, 1, List.of(end), List.of(), List.of(), List.of(), List.of());
+    return new LedgerEntry(TERMS, 1, 1, List.of(end), List.of(), List.of(), List.of());
   }
 }

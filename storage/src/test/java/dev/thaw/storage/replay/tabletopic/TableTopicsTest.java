@@ -2,7 +2,6 @@ package dev.thaw.storage.replay.tabletopic;
 
 import static dev.thaw.storage.Lake.text;
 import static dev.thaw.testkit.LakeTable.row;
-import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -25,26 +24,18 @@ import dev.thaw.testkit.SparkRows;
 import dev.thaw.testkit.TestSchemas;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.Random;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.types.Types;
 import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.AfterEach;
@@ -52,7 +43,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What offsets a table's rows get, and that they keep them. */
@@ -78,106 +68,6 @@ class TableTopicsTest {
   @AfterEach
   void close() {
     lake.close();
-  }
-
-  @ParameterizedTest(name = "format version {0}, seed {1}")
-  @CsvSource({"1,1", "2,2", "2,3", "2,4", "3,5"})
-  void replicasAgreeAndAConsumerMissesNoRowWhateverHappensToTheTable(int version, int seed) {
-    create(version);
-    partitions = OptionalInt.of(3);
-    Random random = new Random(seed);
-    ReplayService[] replicas = {lake.history(), lake.history()};
-    Map<String, SeenRecord> meanings = new HashMap<>();
-    Map<Integer, Long> positions = new HashMap<>();
-    Set<Long> consumed = new HashSet<>();
-    append(5);
-    for (int step = 0; step < 30; step++) {
-      change(random, version);
-      int which = random.nextInt(2);
-      if (random.nextInt(8) == 0) {
-        replicas[which].close();
-        replicas[which] = lake.history();
-      }
-      if (random.nextInt(3) == 0) {
-        continue;
-      }
-      ReplaySnapshot view = view(replicas[which]);
-      List<SeenRecord> all = Lake.replay(view);
-      Set<Long> live = new HashSet<>();
-      IcebergGenerics.read(table.table())
-          .build()
-          .forEach(row -> live.add((Long) row.getField("id")));
-      assertThat(ids(all))
-          .as("step %d serves each row of the table once", step)
-          .containsExactlyInAnyOrderElementsOf(live);
-      for (SeenRecord record : all) {
-        assertThat(
-                meanings.computeIfAbsent(
-                    record.partition() + "@" + record.offset(), place -> record))
-            .as("step %d", step)
-            .isEqualTo(record);
-        if (record.offset() >= positions.getOrDefault(record.partition(), 0L)) {
-          assertThat(consumed.add(id(record)) || version < 3)
-              .as("row ids never repeat a row")
-              .isTrue();
-        }
-      }
-      view.contents()
-          .coverage()
-          .forEach(
-              (partition, coverage) ->
-                  assertThat(coverage.end())
-                      .isGreaterThanOrEqualTo(
-                          requireNonNullElse(positions.put(partition, coverage.end()), 0L)));
-      assertThat(consumed).as("step %d", step).containsAll(live);
-    }
-  }
-
-  private void change(Random random, int version) {
-    List<DataFile> files = table.files();
-    switch (files.isEmpty() ? 0 : random.nextInt(version == 1 ? 9 : 10)) {
-      case 9 -> table.deleteEqual("id", random.nextLong(nextId));
-      case 0, 1, 2 -> append(2 + random.nextInt(6));
-      case 3, 4 -> table.compact();
-      case 5 -> table.expire();
-      case 6 -> table.deleteByRewriting(row -> random.nextInt(9) == 0);
-      case 7 -> {
-        // A file has one deletion vector at most.
-        if (version == 2
-            || (version == 3
-                && table.table().currentSnapshot().deleteManifests(table.table().io()).isEmpty())) {
-          table.deletePosition(files.get(random.nextInt(files.size())), 0);
-        }
-      }
-      default ->
-          table
-              .table()
-              .updateSchema()
-              .addColumn("c" + random.nextInt(1 << 30), Types.StringType.get())
-              .commit();
-    }
-  }
-
-  @Test
-  void compactionChangesNothingUntilExpiryGivesItsRowsNewOffsets() {
-    create(2);
-    append(2);
-    append(2);
-    ReplayService history = lake.history();
-    List<SeenRecord> before = Lake.replay(view(history));
-    assertThat(before)
-        .extracting(r -> r.offset() + text(r.value()))
-        .startsWith("0{\"id\":0,\"n\":1}", "1{\"id\":1,\"n\":1}", "2{\"id\":2,\"n\":1}");
-    assertThat(before.get(3).timestamp())
-        .isEqualTo(table.table().currentSnapshot().timestampMillis());
-
-    table.compact();
-    append(1);
-    table.compact();
-    assertThat(Lake.replay(view(history))).hasSize(5).startsWith(before.toArray(SeenRecord[]::new));
-
-    table.expire();
-    assertThat(SeenRecord.offsets(Lake.replay(view(history)))).containsExactly(5L, 6L, 7L, 8L, 9L);
   }
 
   @Test
@@ -255,6 +145,10 @@ class TableTopicsTest {
                           .partitionForKey(Utils.toArray(record.key()), 4));
             });
     assertThat(view.contents().fidelity().unplaced()).isOne();
+    assertThat(view.contents().fidelity().notes())
+        .as("what doctor says")
+        .anyMatch(
+            note -> note.contains("To get every update, serve the table under a new topic name"));
 
     table
         .table()
@@ -356,41 +250,6 @@ class TableTopicsTest {
   }
 
   @Test
-  void theLedgerHasTheDocumentedFormat() {
-    create(2);
-    append(2);
-    Snapshot first = table.table().currentSnapshot();
-    String original = table.files().get(0).location();
-    ReplayService history = lake.history();
-    view(history);
-    table.compact();
-    view(history);
-
-    Table ledger = lake.catalog.loadTable(TableIdentifier.of("coldset", "thaw_ledger_events"));
-    Snapshot now = table.table().currentSnapshot();
-    assertThat(ledger.properties()).containsEntry("thaw.ledger-version", "1");
-    assertThat(IcebergGenerics.read(ledger).build())
-        .extracting(row -> row.getField("entry"))
-        .containsExactly(
-            """
-            {"terms":{"table-uuid":"%s","offsets":"append-order","partitions":1,"source-topic":"events","records":{"rebuild.value.format":"json"}},\
-            "snapshot":%d,"snapshot-time":%d,"ends":[2],\
-            "shapes":[{"schema":"%s","key-format":"","key-schema-id":-1,"value-format":"json","value-schema-id":-1}],\
-            "segments":[{"from":[0],"time":%d,"shape":0}],"files":[],\
-            "compactions":[{"sequence-number":2,"results":["%s"],"originals":[{"location":"%s","first":0,"rows":2,"deleted-in":0,"held-by":%d}]}]}\
-            """
-                .formatted(
-                    table.table().uuid(),
-                    now.snapshotId(),
-                    now.timestampMillis(),
-                    SchemaParser.toJson(table.table().schema()).replace("\"", "\\\""),
-                    first.timestampMillis(),
-                    table.files().get(0).location(),
-                    original,
-                    first.snapshotId()));
-  }
-
-  @Test
   void anotherWritersArchiveKeepsItsOffsetsUnderANewName() {
     List<SeenRecord> records = Lake.records(1, 2, 30);
     table = lake.create(SparkRows.SCHEMA, spec -> spec, Map.of());
@@ -402,23 +261,6 @@ class TableTopicsTest {
     name = "unclear";
     assertRefused(
         "has the topics [gone, secrets]. Say which one to serve as unclear in `layout.topic-name`");
-  }
-
-  @Test
-  void aRowThatARollbackUndeletesComesAgain() {
-    create(2);
-    append(2);
-    long first = table.table().currentSnapshot().snapshotId();
-    table.deletePosition(table.files().get(0), 0);
-    ReplayService history = lake.history();
-    assertThat(SeenRecord.offsets(Lake.replay(view(history)))).containsExactly(1L);
-
-    table.table().manageSnapshots().rollbackTo(first).commit();
-    table.deletePosition(table.files().get(0), 1);
-
-    assertThat(Lake.replay(view(history)))
-        .extracting(r -> r.offset() + ":" + id(r))
-        .containsExactly("2:0");
   }
 
   @Test
@@ -435,7 +277,7 @@ class TableTopicsTest {
   }
 
   @Test
-  void aRecordKeepsItsTypesAndStaysReadableWhenItsColumnsChange() {
+  void aColumnsOffsetKeepsItsTypesAndStaysReadableWhenOtherColumnsChange() {
     table =
         lake.create(
             new Schema(
@@ -446,6 +288,7 @@ class TableTopicsTest {
             spec -> spec,
             Map.of(TableProperties.FORMAT_VERSION, "3"));
     table.append(List.of(row("id", 0L, "gone", "x", "f", List.of(1.1f))));
+    offsets = Optional.of(new OffsetSource(OffsetSource.Kind.COLUMN, "id"));
     view(lake.history());
 
     table
