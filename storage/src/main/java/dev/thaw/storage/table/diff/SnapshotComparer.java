@@ -1,37 +1,24 @@
 package dev.thaw.storage.table.diff;
 
-import static java.util.stream.Collectors.toCollection;
-import static java.util.stream.Collectors.toSet;
-
-import dev.thaw.storage.record.Range;
-import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.DeleteManifest;
 import dev.thaw.storage.table.index.FileStatistics;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.index.ManifestScanner;
 import dev.thaw.storage.table.layout.TableLayout;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.FileContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.util.ContentFileUtil;
-import org.apache.iceberg.util.ManifestFileUtil;
-import org.apache.iceberg.util.Pair;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,8 +30,6 @@ import org.jspecify.annotations.Nullable;
  * that it has seen, so that the next call reads less. It blocks, and is for one thread.
  */
 public final class SnapshotComparer {
-  private static final Range ALL_ROWS = new Range(0, Integer.MAX_VALUE);
-
   private final Map<String, DeleteManifest> deleteManifests = new HashMap<>();
 
   /** By data manifest, the sorted hash codes of its files' locations. */
@@ -74,11 +59,11 @@ public final class SnapshotComparer {
     Manifests first = manifests(table, before);
     Manifests second = manifests(table, after);
     forgetAllBut(List.of(first, second));
-    GenericReader reader = new GenericReader(table);
+    DeleteReach reach = new DeleteReach(table);
     List<FileDifference.Versions> changed = new ArrayList<>();
     Consumer<FileDifference.Versions> noteIfChanged =
         file -> {
-          if (mayDiffer(reader, file)) {
+          if (reach.mayDiffer(file)) {
             changed.add(file);
           }
         };
@@ -106,7 +91,7 @@ public final class SnapshotComparer {
         });
     forEachEntry(
         table,
-        sharedWithOtherDeletes(table, first, second),
+        sharedWithOtherDeletes(reach, first, second),
         entry ->
             noteIfChanged.accept(
                 new FileDifference.Versions(first.withDeletes(entry), second.withDeletes(entry))));
@@ -168,50 +153,17 @@ public final class SnapshotComparer {
   }
 
   private List<ManifestFile> sharedWithOtherDeletes(
-      Table table, Manifests first, Manifests second) {
-    List<DeleteFile> changed = inOnlyOne(first.deletesNotIn(second), second.deletesNotIn(first));
+      DeleteReach reach, Manifests first, Manifests second) {
+    List<DeleteFile> changed =
+        DeleteReach.inOnlyOne(first.deletesNotIn(second), second.deletesNotIn(first));
     return first.data.values().stream()
         .filter(manifest -> second.data.containsKey(manifest.path()))
-        .filter(manifest -> changed.stream().anyMatch(file -> mayReach(table, file, manifest)))
+        .filter(
+            manifest ->
+                changed.stream()
+                    .anyMatch(
+                        file ->
+                            reach.mayReach(file, manifest, locationHashes.get(manifest.path()))))
         .toList();
-  }
-
-  private boolean mayReach(Table table, DeleteFile delete, ManifestFile manifest) {
-    if (manifest.minSequenceNumber() > delete.dataSequenceNumber()) {
-      return false;
-    }
-    String dataFile = ContentFileUtil.referencedDataFileLocation(delete);
-    int[] known = locationHashes.get(manifest.path());
-    if (dataFile != null && known != null) {
-      return Arrays.binarySearch(known, dataFile.hashCode()) >= 0;
-    }
-    return delete.partition().size() == 0
-        || delete.specId() != manifest.partitionSpecId()
-        || ManifestFileUtil.canContainAny(
-            manifest, List.of(Pair.of(delete.specId(), delete.partition())), table.specs());
-  }
-
-  /** A file of position deletes applies to its whole partition, but names only a few files. */
-  private static boolean mayDiffer(GenericReader reader, FileDifference.Versions file) {
-    List<DeleteFile> changed = inOnlyOne(file.before().deletes(), file.after().deletes());
-    return !changed.isEmpty()
-        && (changed.stream().anyMatch(delete -> delete.content() == FileContent.EQUALITY_DELETES)
-            || !reader
-                .deletedRows(file.before(), ALL_ROWS)
-                .equals(reader.deletedRows(file.after(), ALL_ROWS)));
-  }
-
-  private static List<DeleteFile> inOnlyOne(List<DeleteFile> some, List<DeleteFile> others) {
-    Set<String> inBoth =
-        some.stream().map(SnapshotComparer::name).collect(toCollection(HashSet::new));
-    inBoth.retainAll(others.stream().map(SnapshotComparer::name).collect(toSet()));
-    return Stream.concat(some.stream(), others.stream())
-        .filter(file -> !inBoth.contains(name(file)))
-        .toList();
-  }
-
-  /** One file can hold many deletion vectors. */
-  private static String name(DeleteFile file) {
-    return file.location() + "#" + file.contentOffset() + "@" + file.dataSequenceNumber();
   }
 }

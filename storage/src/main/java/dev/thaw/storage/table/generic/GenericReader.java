@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -47,6 +48,7 @@ import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.formats.FormatModelRegistry;
 import org.apache.iceberg.formats.ReadBuilder;
 import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.DeleteSchemaUtil;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.mapping.NameMapping;
@@ -54,6 +56,7 @@ import org.apache.iceberg.mapping.NameMappingParser;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.ContentFileUtil;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
@@ -152,6 +155,21 @@ public final class GenericReader {
       deleted.runOptimize();
     }
     return deleted;
+  }
+
+  /** Returns the locations of the data files from which a file of position deletes removes rows. */
+  public Set<String> dataFilesOf(DeleteFile positions) {
+    String only = ContentFileUtil.referencedDataFileLocation(positions);
+    if (only != null) {
+      return Set.of(only);
+    }
+    Set<String> locations = new HashSet<>();
+    try (CloseableIterable<Record> rows = deleteRows(positions, DeleteSchemaUtil.pathPosSchema())) {
+      rows.forEach(row -> locations.add(row.get(0).toString()));
+    } catch (IOException e) {
+      throw new UnreadableFileException(positions.location(), e);
+    }
+    return locations;
   }
 
   /** Throws unless the file has these fields of {@code owner}. A read would give nulls for them. */

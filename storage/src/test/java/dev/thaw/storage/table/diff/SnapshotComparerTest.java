@@ -16,7 +16,6 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -67,9 +66,10 @@ class SnapshotComparerTest {
         .allMatch(file -> file.before().deletes().size() == 1 && file.after().deletes().isEmpty());
   }
 
-  @Test
-  void readsNoManifestThatACommitCannotHaveReached() {
-    create(3);
+  @ParameterizedTest(name = "format version {0}")
+  @ValueSource(ints = {2, 3})
+  void readsNoManifestThatACommitCannotHaveReached(int version) {
+    create(version);
     List<DataFile> files = List.of(append(1), append(2), append(3));
     Snapshot before = now();
     append(4);
@@ -82,7 +82,8 @@ class SnapshotComparerTest {
     lake.faults.resetCounts();
     compare(before, now());
     assertThat(lake.faults.opened("-m0.avro")).as("the delete's and its file's").hasSize(2);
-    assertThat(lake.faults.opened(".parquet")).isEmpty();
+    assertThat(lake.faults.opened(".parquet"))
+        .doesNotContainAnyElementsOf(files.stream().map(DataFile::location).toList());
   }
 
   private void create(int version) {
