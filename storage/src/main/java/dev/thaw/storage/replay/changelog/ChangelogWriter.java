@@ -3,7 +3,6 @@ package dev.thaw.storage.replay.changelog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.thaw.storage.archive.settings.MaintenanceSettings;
 import dev.thaw.storage.record.OffsetCoverage;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.load.BadRows;
@@ -12,11 +11,15 @@ import dev.thaw.storage.table.write.DataFileFanout;
 import dev.thaw.storage.table.write.RawRowBuilder;
 import dev.thaw.storage.table.write.ValueStore;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.iceberg.DataFile;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.header.internals.RecordHeaders;
@@ -40,23 +43,17 @@ final class ChangelogWriter implements AutoCloseable {
   private static final String UNENCODABLE_HEADER = "thaw.unencodable";
 
   private static final long MAX_COMMIT_BYTES = 256 << 20;
-  private static final int MAX_COMMIT_FILES = 5000;
-  private static final long MAX_COMMIT_MILLIS =
-      MaintenanceSettings.DEFAULTS.maxStepTime().toMillis();
-  private static final int ROWS_PER_CHECK = 1024;
+  private static final long MAX_COMMIT_MILLIS = Duration.ofMinutes(5).toMillis();
   private static final long NO_TIME = -1;
 
   private final ChangelogTable changelog;
   private final KeyIndex index;
   private final InstantSource clock;
-  private final RawRowBuilder rows;
   private final Map<Integer, OffsetCoverage> coverage;
 
   private ChangelogState committed;
-  private DataFileFanout files;
-  private Instant begun;
-  private long uncheckedRows;
-  private boolean hasRows;
+  private RecordSpool spool = new RecordSpool();
+  private long lastCommit;
 
   // These make up the next state.
   private ChangelogState.Shape shape;
@@ -72,11 +69,9 @@ final class ChangelogWriter implements AutoCloseable {
     this.changelog = changelog;
     this.index = index;
     this.clock = clock;
-    this.rows = new RawRowBuilder(changelog.iceberg(), ValueStore.BOTH);
     this.coverage = new HashMap<>(changelog.coverage());
     this.committed = changelog.state();
-    this.files = newFiles();
-    this.begun = clock.instant();
+    this.lastCommit = clock.millis();
     this.shape = committed.shape();
     this.position = committed.position();
     this.keys = committed.keys();
@@ -112,13 +107,12 @@ final class ChangelogWriter implements AutoCloseable {
 
   /** Adds a record, which is a tombstone if it has no value. Its note must follow. */
   void send(ByteBuffer key, @Nullable ByteBuffer value, long timestamp) {
-    append(partitionOf(key), timestamp, key, value, new RecordHeaders());
+    append(partitionOf(key), timestamp, key, value, null);
   }
 
   void sendUnencodable(ByteBuffer key, String why, long timestamp) {
     cause = why;
-    Headers headers = new RecordHeaders().add(UNENCODABLE_HEADER, why.getBytes(UTF_8));
-    append(partitionOf(key), timestamp, key, null, headers);
+    append(partitionOf(key), timestamp, key, null, UTF_8.encode(why));
   }
 
   void note(ByteBuffer key, KeyNote note) {
@@ -126,7 +120,7 @@ final class ChangelogWriter implements AutoCloseable {
     count(index.get(id), -1);
     count(note, 1);
     int partition = committed.notesPartition();
-    index.stage(id, note, append(partition, NO_TIME, null, note.stored(key), new RecordHeaders()));
+    index.stage(id, note, append(partition, NO_TIME, null, note.stored(key), null));
   }
 
   /** Drops all the notes so far with the next commit. Those that follow must replace them. */
@@ -145,40 +139,36 @@ final class ChangelogWriter implements AutoCloseable {
     unencodable = 0;
   }
 
-  /** A larger commit would lose more to a crash, and clean-up removes files that wait too long. */
+  /** A larger commit would lose more to a crash, and take more temporary space. */
   void commitIfFull() {
-    if (uncheckedRows >= ROWS_PER_CHECK) {
-      uncheckedRows = 0;
-      if (files.bytes() >= MAX_COMMIT_BYTES || files.count() >= MAX_COMMIT_FILES) {
-        commit();
-      }
-    }
-    if (clock.millis() - begun.toEpochMilli() > MAX_COMMIT_MILLIS) {
+    if (spool.bytes() >= MAX_COMMIT_BYTES || clock.millis() - lastCommit > MAX_COMMIT_MILLIS) {
       commit();
     }
   }
 
   /** Throws {@link OvertakenException} if another replica came first. */
   void commit() {
-    if (hasRows || !state(committed.revision()).equals(committed)) {
+    if (spool.bytes() > 0 || !state(committed.revision()).equals(committed)) {
       ChangelogState next = state(committed.revision() + 1);
-      // Only files can be too old to commit.
-      if (!changelog.commit(
-          next, Map.copyOf(coverage), files.finish(), hasRows ? begun : Instant.MAX)) {
+      changelog.refresh();
+      Instant begun = clock.instant();
+      // A replica that has already lost writes no file.
+      if (changelog.state().revision() != committed.revision()
+          || !changelog.commit(next, Map.copyOf(coverage), writeFiles(begun), begun)) {
         throw new OvertakenException();
       }
       committed = next;
       OffsetCoverage notes = requireNonNull(coverage.get(next.notesPartition()));
       index.commitStaged(new Range(notes.start(), notes.end()));
-      files = newFiles();
-      hasRows = false;
+      spool.close();
+      spool = new RecordSpool();
     }
-    begun = clock.instant();
+    lastCommit = clock.millis();
   }
 
   @Override
   public void close() {
-    files.close();
+    spool.close();
     index.dropStaged();
   }
 
@@ -209,34 +199,43 @@ final class ChangelogWriter implements AutoCloseable {
       long timestamp,
       @Nullable ByteBuffer key,
       @Nullable ByteBuffer value,
-      Headers headers) {
-    if (!hasRows) {
-      hasRows = true;
-      begun = clock.instant();
-    }
+      @Nullable ByteBuffer why) {
     OffsetCoverage before = requireNonNull(coverage.get(partition));
     long offset = before.end();
-    rows.write(
-        new ConsumerRecord<>(
-            "",
-            partition,
-            offset,
-            timestamp,
-            TimestampType.CREATE_TIME,
-            ConsumerRecord.NULL_SIZE,
-            ConsumerRecord.NULL_SIZE,
-            key,
-            value,
-            headers,
-            Optional.empty()),
-        begun,
-        files);
+    spool.add(new RecordSpool.Entry(partition, offset, timestamp, key, value, why));
     coverage.put(partition, before.advancedTo(offset + 1, OffsetCoverage.NO_EPOCH, offset + 1));
-    uncheckedRows++;
     return offset;
   }
 
-  private DataFileFanout newFiles() {
-    return new DataFileFanout(changelog.iceberg(), FILE_SIZE, DataFileFanout.MAX_OPEN);
+  private List<DataFile> writeFiles(Instant now) {
+    RawRowBuilder rows = new RawRowBuilder(changelog.iceberg(), ValueStore.BOTH);
+    List<DataFile> written = new ArrayList<>();
+    for (RecordSpool.Group group : spool.groups()) {
+      try (DataFileFanout files =
+          new DataFileFanout(changelog.iceberg(), FILE_SIZE, DataFileFanout.MAX_OPEN)) {
+        group.forEach(entry -> rows.write(record(entry), now, files));
+        written.addAll(files.finish());
+      }
+    }
+    return written;
+  }
+
+  private static ConsumerRecord<ByteBuffer, ByteBuffer> record(RecordSpool.Entry entry) {
+    Headers headers = new RecordHeaders();
+    if (entry.cause() != null) {
+      headers.add(UNENCODABLE_HEADER, Utils.toArray(entry.cause()));
+    }
+    return new ConsumerRecord<>(
+        "",
+        entry.partition(),
+        entry.offset(),
+        entry.timestamp(),
+        TimestampType.CREATE_TIME,
+        ConsumerRecord.NULL_SIZE,
+        ConsumerRecord.NULL_SIZE,
+        entry.key(),
+        entry.value(),
+        headers,
+        Optional.empty());
   }
 }

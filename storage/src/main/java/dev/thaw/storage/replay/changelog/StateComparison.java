@@ -27,8 +27,8 @@ import org.jspecify.annotations.Nullable;
  * each key. It is used once.
  *
  * <p>A first pass keeps only digests, in a {@link KeyTally}, and decides what each key needs. A
- * second pass reads again the files that have the rows to send. So no row is held in memory or in a
- * temporary file, and a rewrite that changes nothing has no second pass.
+ * second pass reads again the files that have the rows to send. So no more than one commit's
+ * records are held anywhere, and a rewrite that changes nothing has no second pass.
  *
  * <p>Of a key's several rows, the one that was added last is sent. That row then stays until
  * another is added or it is removed, since a compaction gives all rows one sequence number.
@@ -314,8 +314,6 @@ final class StateComparison implements AutoCloseable {
         (file, number) -> {
           fileCount++;
           rows.read(source, file, row -> sink.accept(file, number, row));
-          // Earlier commits' records must not wait for a long comparison.
-          writer.commitIfFull();
         });
   }
 

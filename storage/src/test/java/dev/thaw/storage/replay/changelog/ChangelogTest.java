@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -128,6 +129,19 @@ class ChangelogTest extends ChangesFixture {
     List<String> expected = new ArrayList<>(List.of("2=null", "1=A"));
     expected.addAll(rows);
     assertThat(poll()).isEqualTo(expected);
+  }
+
+  @Test
+  void recordsThatOutgrowTheirBuffersComeBackWhole() {
+    partitions = OptionalInt.of(4);
+    List<String> rows =
+        IntStream.range(3, 3000)
+            .mapToObj(id -> id + "=" + "x".repeat(id % 100 == 0 ? 20_000 : 500))
+            .toList();
+    append(rows.toArray(String[]::new));
+
+    assertThat(Set.copyOf(poll()).containsAll(rows)).isTrue();
+    assertThat(new LakeTable(changelog()).files()).hasSize(partitions.getAsInt() + 1);
   }
 
   @Test

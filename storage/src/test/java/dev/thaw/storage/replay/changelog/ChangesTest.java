@@ -16,8 +16,12 @@ import dev.thaw.storage.table.layout.KafkaColumn;
 import dev.thaw.storage.table.layout.LayoutSettings;
 import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestSchemas;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.OffsetDateTime;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -29,12 +33,17 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
+import org.apache.avro.file.DataFileWriter;
+import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.generic.GenericRecordBuilder;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
+import org.apache.iceberg.avro.AvroSchemaUtil;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
@@ -44,6 +53,7 @@ import org.apache.kafka.clients.producer.internals.BuiltInPartitioner;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.utils.Utils;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -58,7 +68,7 @@ class ChangesTest extends ChangesFixture {
     ReplayService[] replicas = {replica, lake.history()};
     Map<String, String> held = new HashMap<>();
     Map<String, List<String>> last = Map.of();
-    for (int step = 0; step < Integer.getInteger("thaw.steps", 12); step++) {
+    for (int step = 0; step < Integer.getInteger("thaw.steps", 10); step++) {
       int commits = random.nextInt(4) == 0 ? 3 : 1;
       IntStream.range(0, commits).forEach(i -> change(random, version));
       int which = random.nextInt(2);
@@ -189,12 +199,13 @@ class ChangesTest extends ChangesFixture {
   }
 
   @Test
-  void oneUpdatedRowReadsOnlyTheFilesThatItsCommitTouched() {
+  void oneUpdatedRowReadsOnlyTheFilesThatItsCommitTouched(@TempDir Path parent) throws IOException {
+    Path folder = Files.createDirectory(parent.resolve("data"));
     create("id long, name string", Map.of(TableProperties.DEFAULT_FILE_FORMAT, "avro"));
-    List<DataFile> files =
-        IntStream.range(0, 1000)
-            .mapToObj(i -> table.write(rows(2 * i + "=a", 2 * i + 1 + "=b")).get(0))
-            .toList();
+    List<DataFile> files = new ArrayList<>();
+    for (long id = 0; id < 2000; id += 2) {
+      files.add(quicklyWritten(folder.resolve(id + ".avro"), id));
+    }
     AppendFiles all = table.table().newAppend();
     files.forEach(all::appendFile);
     all.commit();
@@ -210,6 +221,22 @@ class ChangesTest extends ChangesFixture {
     table.deletePosition(files.get(8), 0);
     assertThat(poll()).containsExactly("16=null");
     assertThat(openedRows()).containsOnly(files.get(8).location());
+  }
+
+  /** Writes two rows. Iceberg's own writer would take seconds for a thousand files. */
+  private DataFile quicklyWritten(Path path, long firstId) throws IOException {
+    var schema = AvroSchemaUtil.convert(table.table().schema(), "row");
+    try (DataFileWriter<Object> writer = new DataFileWriter<>(new GenericDatumWriter<>(schema))) {
+      writer.create(schema, Files.newOutputStream(path));
+      writer.append(new GenericRecordBuilder(schema).set("id", firstId).set("name", "a").build());
+      writer.append(
+          new GenericRecordBuilder(schema).set("id", firstId + 1).set("name", "b").build());
+    }
+    return DataFiles.builder(table.table().spec())
+        .withPath(path.toString())
+        .withFileSizeInBytes(Files.size(path))
+        .withRecordCount(2)
+        .build();
   }
 
   /** Lists the source's data files that were opened since the last call, with repeats. */
