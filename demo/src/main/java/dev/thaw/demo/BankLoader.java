@@ -1,5 +1,8 @@
 package dev.thaw.demo;
 
+import dev.thaw.storage.kafka.AdminFutures;
+import java.util.Set;
+
 import dev.thaw.app.cli.ProgressLine;
 import dev.thaw.app.config.ThawConfig;
 import dev.thaw.app.server.ArchiverSetup;
@@ -48,8 +51,8 @@ final class BankLoader implements ArchiverContext.Listener {
 
   /** Throws CancellationException at Ctrl-C. */
   void load() {
-    createTopics();
-    BankData bank = new BankData(SEED);
+    createTopics(config, TOPICS.stream().map(name -> new NewTopic(name, Optional.of(1), Optional.empty())).toList());
+ BankData bank = new BankData(SEED);
     try (Producer<String, String> producer = producer(config)) {
       produce(producer, "customers", BankData.CUSTOMERS, bank::customer);
       produce(producer, "accounts", BankData.ACCOUNTS, bank::account);
@@ -79,13 +82,12 @@ final class BankLoader implements ArchiverContext.Listener {
     done(String.format(Locale.ROOT, "Archived %,d %s in Iceberg", report.records(), topic.name()));
   }
 
-  private void createTopics() {
+  /** Creates those that do not exist. */
+  static void createTopics(ThawConfig config, List<NewTopic> topics) {
     try (Admin admin = config.kafka().newAdmin()) {
-      List<NewTopic> topics =
-          TOPICS.stream()
-              .map(name -> new NewTopic(name, Optional.of(1), Optional.empty()))
-              .toList();
-      admin.createTopics(topics).all().toCompletionStage().toCompletableFuture().join();
+      Set<String> existing = AdminFutures.get(admin.listTopics().names(), "list the topics");
+      List<NewTopic> missing = topics.stream().filter(it -> !existing.contains(it.name())).toList();
+      AdminFutures.get(admin.createTopics(missing).all(), "create the topics");
       // Wait for the leaders. A broker that does not lead a partition yet refuses the first batch,
       // but may take the second.
       Map<TopicPartition, OffsetSpec> ends = new HashMap<>();

@@ -1,5 +1,8 @@
 package dev.thaw.demo;
 
+import java.util.Optional;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.thaw.app.cli.Main;
@@ -67,9 +70,10 @@ public final class DemoCommand implements Callable<Integer> {
         new BankLoader(config, stop).load();
         folder.markLoaded();
       }
-      try (ProxyServer server = ProxyServer.start(config, true)) {
+      Optional<Balances> balances = Optional.of(config).filter(Balances::areIn).map(Balances::open);
+ try (ProxyServer server = ProxyServer.start(config, true)) {
         System.out.print(WelcomeText.of(folder, config));
-        keepTrading(config, stop);
+ keepTrading(config, balances, stop);
       }
     } catch (CancellationException e) {
       System.err.println("The bank was not fully loaded. The next start loads it again.");
@@ -87,19 +91,21 @@ public final class DemoCommand implements Callable<Integer> {
       return CommandLine.ExitCode.SOFTWARE;
     }
     if (keepTrading) {
-      keepTrading(config, stop);
+      keepTrading(config, Optional.empty(), stop);
     }
     return CommandLine.ExitCode.OK;
   }
 
-  private static void keepTrading(ThawConfig config, CountDownLatch stop)
+  private static void keepTrading(ThawConfig config, Optional<Balances> balances, CountDownLatch stop)
       throws InterruptedException {
     try (Producer<String, String> producer = BankLoader.producer(config)) {
       // An id from the clock cannot repeat one of an earlier start.
       BankData bank = new BankData(System.currentTimeMillis());
       while (!stop.await(100, MILLISECONDS)) {
         long now = System.currentTimeMillis();
-        producer.send(bank.transaction(now, now));
+        ProducerRecord<String, String> transaction = bank.transaction(now, now);
+ producer.send(transaction);
+ balances.ifPresent(accounts -> producer.send(accounts.after(transaction)));
       }
     }
   }

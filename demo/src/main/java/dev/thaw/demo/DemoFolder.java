@@ -112,6 +112,11 @@ record DemoFolder(Path path) {
             archive:
               every: 5s
               trim-kafka: {keep-records: %5$s}
+          - name: balances
+            key: string
+            value: json
+            archive: {every: 5s}
+            latest: true
           - name: big-trips
             source: topic
             from: transactions

@@ -60,7 +60,7 @@ final class WelcomeText {
         BankData.BRANCHES,
         BankData.transactionTime(BankData.TRANSACTIONS / 2),
         quoted(folder.config().toString()),
-        queries(folder),
+        queries(folder) + (Balances.areIn(config) ? balances(folder) : ""),
         COMMAND,
         isStoredOnce ? ". Each is stored once, as columns." : "",
         hasFilter ? "\n  %s demo read big-trips".formatted(COMMAND) : "",
@@ -81,6 +81,19 @@ final class WelcomeText {
 
     """
         .formatted(COMMAND, dirOption(folder));
+  }
+
+  private static String balances(DemoFolder folder) {
+    return """
+
+    A topic's latest rows. Each new transaction changes a balance in Kafka, and latest has one row
+    for each account:
+
+      %s "
+        SELECT account_id, balance_cents, kafka_changed_at, count(*) OVER () AS accounts
+        FROM latest.balances ORDER BY kafka_changed_at DESC LIMIT 4"
+    """
+        .formatted(COMMAND + " demo sql" + dirOption(folder));
   }
 
   private static String dirOption(DemoFolder folder) {

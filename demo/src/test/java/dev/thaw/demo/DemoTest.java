@@ -69,7 +69,24 @@ class DemoTest {
       assertThat(demo.stderr()).doesNotContain("Produced");
       assertThat(run(THAW, "demo", "read", "customers"))
           .contains("Read 1,000,000 records from Thaw");
+      latestHasWhatIsLeftOfEachBalance();
     }
+  }
+
+  /** The two topics are read at different moments, so each counts only up to the other. */
+  private void latestHasWhatIsLeftOfEachBalance() throws Exception {
+    assertThat(
+            sql(
+                """
+                WITH paid AS (FROM merged.transactions WHERE kafka_offset >= 500000)
+                SELECT count(*), count(spent) > 100,
+                       count(*) FILTER (balance_cents + coalesce(spent, 0) <> 1000000
+                         AND kafka_changed_at < (SELECT max(made_at) FROM paid))
+                FROM (SELECT *, (SELECT sum(amount_cents) FROM paid WHERE account_id = b.account_id
+                                 AND made_at <= b.kafka_changed_at) AS spent
+                      FROM latest.balances b)
+                """))
+        .hasToString("[[10000,true,0]]");
   }
 
   private void sqlSeesEachTableWhereItIs() throws Exception {
@@ -82,7 +99,7 @@ class DemoTest {
                 """))
         .hasToString("[[0,1000000,10000,50,\"2023-12-14T05:19:30Z\"]]");
     assertThat(sql("SHOW TABLES IN coldset").valueStream().map(row -> row.path(1).asText()))
-        .containsExactly("branches", "customers", "transactions");
+        .containsExactly("balances", "branches", "customers", "transactions");
   }
 
   private void sqlJoinsTheFourTablesAsTheirTopicsDo() throws Exception {
@@ -143,7 +160,7 @@ class DemoTest {
       String table = run("bash", "-c", "\"$0\" " + command.group(1), THAW);
       counts.add(table.substring(table.lastIndexOf('(')).strip());
     }
-    assertThat(counts).containsExactly("(10 rows)", "(2 rows)", "(3 rows)");
+    assertThat(counts).containsExactly("(14 rows)", "(2 rows)", "(3 rows)", "(4 rows)");
   }
 
   private static void theSuggestedSearchesRun(String welcome) throws Exception {

@@ -1,5 +1,8 @@
 package dev.thaw.storage.latest;
 
+import org.jspecify.annotations.Nullable;
+import org.apache.iceberg.util.SnapshotUtil;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
@@ -39,27 +42,29 @@ public final class LiveFiles {
 
   private final Map<Integer, LiveFile> byNumber = new HashMap<>();
   private FileIndex index = FileIndex.EMPTY;
-  private int nextNumber;
+  private @Nullable Long followed;
+ private int nextNumber;
 
   /** Takes in the table's current snapshot. After a failure, the instance is of no use. */
   public void follow(Table table) {
     Map<String, LiveFile> known = new HashMap<>();
     byNumber.values().forEach(old -> known.put(old.file.location(), old));
+    // Only a rollback revives rows. Without one, the dead rows that are known stay dead.
+    boolean onlyDie = SnapshotUtil.currentAncestorIds(table).contains(followed);
+    followed = table.currentSnapshot() == null ? null : table.currentSnapshot().snapshotId();
     index = index.updated(table, TableLayout.NONE);
     GenericReader reader = new GenericReader(table);
     byNumber.clear();
     for (IndexedFile file : index.all()) {
       LiveFile old = known.get(file.location());
-      Set<String> read = old == null ? Set.of() : locations(old.file.deletes());
-      // A delete file goes when it is merged, but also with a rollback, which revives its rows.
-      boolean hasAllRead = locations(file.deletes()).containsAll(read);
+      Set<String> read = old != null && onlyDie ? locations(old.file.deletes()) : Set.of();
       List<DeleteFile> unread =
           file.deletes().stream()
-              .filter(delete -> !hasAllRead || !read.contains(delete.location()))
+              .filter(delete -> !read.contains(delete.location()))
               .toList();
       RoaringBitmap dead =
           reader.deletedRows(file.withDeletes(unread), new Range(0, file.file().recordCount()));
-      if (old != null && hasAllRead) {
+      if (old != null && onlyDie) {
         dead.or(old.dead);
       }
       int number = old != null && dead.contains(old.dead) ? old.number : nextNumber++;

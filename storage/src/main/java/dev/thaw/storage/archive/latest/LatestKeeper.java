@@ -1,5 +1,7 @@
 package dev.thaw.storage.archive.latest;
 
+import dev.thaw.storage.archive.copy.ProblemLog;
+
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.codec.columns.table.ColumnChanges;
@@ -60,6 +62,7 @@ public final class LatestKeeper implements AutoCloseable {
   private final long minShared;
   private final ArchiveTable archive;
   private final LatestTable table;
+ private final ProblemLog problems;
   private final RowLocator index = new RowLocator();
   private final ConsistentEnds ends = new ConsistentEnds();
   private Instant nextCleanup = Instant.MIN;
@@ -77,6 +80,7 @@ public final class LatestKeeper implements AutoCloseable {
     this.settings = topic.latest().orElseThrow();
     this.listener = listener;
     this.minShared = minShared;
+ this.problems = new ProblemLog(topic.name());
     this.archive = context.openToMaintain(topic);
     this.table = new LatestTable(context.catalog(), settings.table(), topic.name());
   }
@@ -193,12 +197,13 @@ public final class LatestKeeper implements AutoCloseable {
         && round.source().columns().schema().sameSchema(table.iceberg().schema())) {
       return ConsistentEnds.reaches(applied, kafka) ? Next.CAUGHT_UP : Next.WAITING;
     }
-    if (state.isEmpty() && table.iceberg().currentSnapshot() != null) {
+    boolean isRebuild = state.isEmpty() && table.iceberg().currentSnapshot() != null;
+ if (isRebuild) {
       LOG.info(
           "Building {} again, since it, its archive or its settings have changed",
           settings.table());
     }
-    round.begin(targets, owned, minShared).ifPresent(bad -> report(bad, state.isPresent()));
+    round.begin(targets, owned, minShared).filter(bad -> !isRebuild).ifPresent(this::report);
     return Next.MORE;
   }
 
@@ -220,9 +225,10 @@ public final class LatestKeeper implements AutoCloseable {
     return !before.equals(table.iceberg().currentSnapshot());
   }
 
-  private void report(LatestState.BadRecords bad, boolean areNew) {
-    if (areNew) {
-      listener.withoutKey(topic.name(), bad.withoutKey());
+  private void report(LatestState.BadRecords bad) {
+    listener.withoutKey(topic.name(), bad.withoutKey());
+    if (bad.withoutKey() > 0) {
+      problems.warn("records without a usable key are left out of " + settings.table() + ". `thaw status` counts them");
     }
   }
 }

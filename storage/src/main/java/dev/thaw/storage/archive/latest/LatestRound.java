@@ -1,5 +1,8 @@
 package dev.thaw.storage.archive.latest;
 
+import org.apache.iceberg.Schema;
+import java.util.stream.Stream;
+
 import dev.thaw.storage.archive.maintain.SnapshotFiles;
 import dev.thaw.storage.latest.ChangeSource;
 import dev.thaw.storage.latest.LatestLayout;
@@ -64,6 +67,7 @@ record LatestRound(
   void join(Set<Integer> share) {
     Snapshot seen = table.iceberg().currentSnapshot();
     LatestState open = rowsBase.orElseThrow();
+ Schema seenSchema = table.iceberg().schema();
     try (LatestUpdate update = new LatestUpdate(source, open, open.targets(), checkStop)) {
       commit(
           update,
@@ -72,7 +76,9 @@ record LatestRound(
               LatestState.of(table.iceberg())
                   .filter(now -> now.round() == open.round() && now.waiting().containsAll(share))
                   .filter(now -> now.basis().equals(open.basis()) && hasOnlyOwnSince(seen))
-                  .map(now -> now.after(share)));
+                  // Another share may have brought a newer schema, which this one must not undo.
+ .filter(now -> Stream.of(seenSchema, source.columns().schema()).anyMatch(table.iceberg().schema()::sameSchema))
+ .map(now -> now.after(share)));
     }
   }
 
@@ -121,10 +127,7 @@ record LatestRound(
     return delta;
   }
 
-  /** Only the round's first commit sets the schema, since the others may come in any order. */
   private TableMetadata withSchema(TableMetadata base) {
-
-    boolean joins = rowsBase.filter(state -> !state.waiting().isEmpty()).isPresent();
-    return joins ? base : LatestLayout.withSchema(base, source.columns().schema());
+    return LatestLayout.withSchema(base, source.columns().schema());
   }
 }

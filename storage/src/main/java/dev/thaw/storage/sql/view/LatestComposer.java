@@ -117,7 +117,7 @@ final class LatestComposer implements AutoCloseable {
     long lastPartition =
         source.files().stream().mapToLong(file -> file.partitions().max()).max().orElse(0);
     List<Long> noEnd =
-        Collections.nCopies((int) Math.min(lastPartition, Short.MAX_VALUE) + 1, Long.MAX_VALUE);
+        Collections.nCopies((int) Math.min(lastPartition, 0xffff) + 1, Long.MAX_VALUE);
     try (LatestUpdate update = new LatestUpdate(source, base, noEnd, () -> {})) {
       return update.write(
           real.filter(table -> state.isPresent()), index, shadow, SCRATCH_FILE_SIZE, any -> true);

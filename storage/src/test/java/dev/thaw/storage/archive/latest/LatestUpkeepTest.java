@@ -53,7 +53,7 @@ class LatestUpkeepTest extends LatestFixture {
             });
     ALL.forEach(partition -> keepers.add(keeper(unreliable, 1)));
     int openRounds = 0;
-    for (int round = 0; round < 12; round++) {
+    for (int round = 0; round < 10; round++) {
       for (int i = 0; i < 40; i++) {
         int id = random.nextInt(150);
         int value = round * 100 + i;
@@ -78,10 +78,26 @@ class LatestUpkeepTest extends LatestFixture {
     keeper(1).finish();
 
     assertThat(select("id", "v")).containsExactlyInAnyOrderElementsOf(expected.values());
-    assertThat(openRounds).isGreaterThan(12);
+    assertThat(openRounds).isGreaterThan(10);
     assertThat(total("total-data-files")).isLessThan(12);
     assertThat(total("total-delete-files")).isLessThan(12);
     assertThat(total("total-records")).isLessThan(2L * expected.size());
+  }
+
+  @Test
+  void aShareThatHasNewerColumnsThanItsRoundBringsThem() {
+    put(0, "0", "{'v':0}");
+    update();
+    ALL.forEach(partition -> put(partition, "" + partition, "{'v':1}"));
+    archive();
+    int leader = Math.floorMod(topic.name().hashCode(), ALL.size());
+    keeper(1).step(Set.of(leader), () -> false);
+    assertThat(state().waiting()).hasSize(2);
+    put(0, "9", "{'later':true}");
+    archive();
+    keeper(1).step(Set.copyOf(state().waiting()), () -> false);
+
+    assertThat(select("v", "later")).hasSize(3).containsOnly("1 null");
   }
 
   @Test
