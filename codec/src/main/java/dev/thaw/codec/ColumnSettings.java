@@ -9,13 +9,11 @@ import java.util.Optional;
 /**
  * A topic's typed columns. docs/columns.md describes them.
  *
- * @param readsDocuments whether the document in an event from MongoDB gets a column of its fields
+ * @param hasLatestRows whether the columns must serve a table of latest rows. The document in an
+ *     event from MongoDB then gets a column, and Debezium's placeholder is recognised in any JSON
  */
 public record ColumnSettings(
-    PayloadSettings key,
-    PayloadSettings value,
-    List<MappedColumn> columns,
-    boolean readsDocuments) {
+    PayloadSettings key, PayloadSettings value, List<MappedColumn> columns, boolean hasLatestRows) {
   public static final ColumnSettings NONE = ofValue(PayloadFormat.BYTES);
 
   public ColumnSettings(PayloadSettings key, PayloadSettings value, List<MappedColumn> columns) {
@@ -38,10 +36,10 @@ public record ColumnSettings(
             value.otherFields().or(() -> Optional.of(true)),
             value.hints()),
         columns,
-        readsDocuments);
+        hasLatestRows);
   }
 
-  public ColumnSettings withDocuments() {
+  public ColumnSettings forLatestRows() {
     return new ColumnSettings(key, value, columns, true);
   }
 

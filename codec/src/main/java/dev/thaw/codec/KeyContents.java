@@ -44,9 +44,9 @@ public final class KeyContents {
     return text(() -> decoder.decode(record).value());
   }
 
-  /** Like {@link #of}, for a key that Kafka Connect has written into a header as JSON. */
-  public @Nullable String ofJson(byte[] header) {
-    return text(() -> json.read(ByteBuffer.wrap(header)).value());
+  /** Like {@link #of}, for a key in JSON, as Kafka Connect also writes one into a header. */
+  public @Nullable String ofJson(byte[] key) {
+    return text(() -> json.read(ByteBuffer.wrap(key)).value());
   }
 
   private static @Nullable String text(Supplier<@Nullable Object> decode) {

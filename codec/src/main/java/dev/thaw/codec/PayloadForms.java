@@ -50,6 +50,7 @@ final class PayloadForms {
   private final PayloadDecoder decoder;
   private final FieldColumns fields;
   private final boolean hasMappedColumns;
+  private final boolean hasLatestRows;
   private final OwnedColumns owned;
 
   /** The top-level columns that this side fills, if only with nulls. */
@@ -75,6 +76,7 @@ final class PayloadForms {
     this.decoder = decoder;
     this.fields = fields;
     this.hasMappedColumns = !settings.columns().isEmpty();
+    this.hasLatestRows = settings.hasLatestRows();
     this.owned = owned;
     List<NestedField> ofKey = topLevel().getOrDefault(ColumnNames.KEY, List.of());
     columns =
@@ -203,6 +205,9 @@ final class PayloadForms {
             owned::bySource,
             fields.declaredIds());
     drafter.accept(draft);
+    if (hasLatestRows && root == Root.VALUE && format == PayloadFormat.JSON) {
+      draft.markPlaceholders();
+    }
     return draft.hasRoot()
         ? Optional.of(new FormPlan(draft, columns, hasMappedColumns))
         : Optional.empty();

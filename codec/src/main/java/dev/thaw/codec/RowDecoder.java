@@ -14,11 +14,14 @@ import dev.thaw.codec.columns.table.RequiredColumn;
 import dev.thaw.codec.columns.table.RowFiller;
 import dev.thaw.codec.columns.table.TypedTable;
 import dev.thaw.codec.connect.MongoDocuments;
+import dev.thaw.codec.connect.UnavailableValues;
 import dev.thaw.codec.decode.json.JsonReader;
+import dev.thaw.codec.format.DecodedValue;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.codec.value.BadRecordException;
 import dev.thaw.codec.value.InvalidValue;
+import dev.thaw.codec.value.StructValue;
 import dev.thaw.codec.value.ValueShape;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -46,7 +49,7 @@ final class RowDecoder {
   private final DeclaredColumns declared;
   final boolean infersTypes;
   private final boolean hasTypedValue;
-  private final boolean readsDocuments;
+  private final boolean hasLatestRows;
   private boolean isPrepared;
 
   /** The lowest id of a column that another config declared, which these rows cannot fill. */
@@ -65,7 +68,7 @@ final class RowDecoder {
     values =
         new PayloadColumns(Root.VALUE, settings.value(), settings.columns(), schemas, this.table);
     hasTypedValue = settings.value().isTyped();
-    readsDocuments = settings.readsDocuments();
+    hasLatestRows = settings.hasLatestRows();
   }
 
   /** The same instance until the table's columns change. */
@@ -209,9 +212,14 @@ final class RowDecoder {
       keys.selector.values(record.key().decoded(), undeclaredOnly);
     }
     if (record.value().value() != null) {
-      values.selector.values(record.value().decoded(), undeclaredOnly);
+      DecodedValue value = record.value().decoded();
+      // Nothing else shows that a flattened event without a schema is Debezium's.
+      if (hasLatestRows && value.value() instanceof StructValue fields && fields.isSchemaless()) {
+        value = new DecodedValue(value.shape(), UnavailableValues.marked(fields));
+      }
+      values.selector.values(value, undeclaredOnly);
     }
-    if (readsDocuments) {
+    if (hasLatestRows) {
       row.put(
           ColumnNames.DOCUMENT, MongoDocuments.in(record.value().value(), RowDecoder::parse), true);
     }

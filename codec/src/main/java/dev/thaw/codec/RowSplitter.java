@@ -53,7 +53,7 @@ final class RowSplitter {
             && fields.isPlain()
             && settings.value().otherFields().orElse(true);
     boolean hasDocuments =
-        settings.readsDocuments()
+        settings.hasLatestRows()
             && columns.has("source", "connector")
             && Types.StringType.get().equals(columns.schema().findType("after"));
     maySkipDecoder =

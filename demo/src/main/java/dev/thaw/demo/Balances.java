@@ -1,24 +1,25 @@
 package dev.thaw.demo;
 
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.thaw.app.config.ThawConfig;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.stream.IntStream;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import org.apache.iceberg.util.JsonUtil;
-import org.apache.kafka.clients.consumer.KafkaConsumer;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.clients.admin.NewTopic;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import org.apache.iceberg.util.JsonUtil;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.serialization.StringDeserializer;
-import dev.thaw.app.config.ThawConfig;
 import org.apache.kafka.common.TopicPartition;
-import java.io.UncheckedIOException;
-import static java.util.Objects.requireNonNull;
+import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** The accounts' balances, which each new transaction changes with a record in Kafka. */
 final class Balances {
@@ -74,7 +75,9 @@ final class Balances {
     TopicPartition partition = new TopicPartition(TOPIC, 0);
     try (KafkaConsumer<String, String> consumer =
         new KafkaConsumer<>(
-            config.kafka().clientProperties(), new StringDeserializer(), new StringDeserializer())) {
+            config.kafka().clientProperties(),
+            new StringDeserializer(),
+            new StringDeserializer())) {
       consumer.assign(List.of(partition));
       consumer.seekToBeginning(List.of(partition));
       long end = requireNonNull(consumer.endOffsets(List.of(partition), TIMEOUT).get(partition));
@@ -87,7 +90,8 @@ final class Balances {
   /** Someone who tries the demo may have produced anything. */
   private void take(ConsumerRecord<String, String> record) {
     try {
-      cents.put(Integer.parseInt(record.key()), field(String.valueOf(record.value()), "balance_cents"));
+      cents.put(
+          Integer.parseInt(record.key()), field(String.valueOf(record.value()), "balance_cents"));
     } catch (NumberFormatException | UncheckedIOException e) {
       System.err.printf("Offset %d of %s is no balance%n", record.offset(), TOPIC);
     }

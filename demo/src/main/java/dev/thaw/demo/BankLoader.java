@@ -1,19 +1,18 @@
 package dev.thaw.demo;
 
-import dev.thaw.storage.kafka.AdminFutures;
-import java.util.Set;
-
 import dev.thaw.app.cli.ProgressLine;
 import dev.thaw.app.config.ThawConfig;
 import dev.thaw.app.server.ArchiverSetup;
 import dev.thaw.storage.archive.ArchiveReport;
 import dev.thaw.storage.archive.copy.ArchiverContext;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
+import dev.thaw.storage.kafka.AdminFutures;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicReference;
@@ -51,8 +50,10 @@ final class BankLoader implements ArchiverContext.Listener {
 
   /** Throws CancellationException at Ctrl-C. */
   void load() {
-    createTopics(config, TOPICS.stream().map(name -> new NewTopic(name, Optional.of(1), Optional.empty())).toList());
- BankData bank = new BankData(SEED);
+    createTopics(
+        config,
+        TOPICS.stream().map(name -> new NewTopic(name, Optional.of(1), Optional.empty())).toList());
+    BankData bank = new BankData(SEED);
     try (Producer<String, String> producer = producer(config)) {
       produce(producer, "customers", BankData.CUSTOMERS, bank::customer);
       produce(producer, "accounts", BankData.ACCOUNTS, bank::account);

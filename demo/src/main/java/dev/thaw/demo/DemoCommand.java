@@ -1,8 +1,5 @@
 package dev.thaw.demo;
 
-import java.util.Optional;
-import org.apache.kafka.clients.producer.ProducerRecord;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.thaw.app.cli.Main;
@@ -12,10 +9,12 @@ import dev.thaw.app.server.ProxyServer;
 import dev.thaw.proxy.log.SafeText;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -71,9 +70,9 @@ public final class DemoCommand implements Callable<Integer> {
         folder.markLoaded();
       }
       Optional<Balances> balances = Optional.of(config).filter(Balances::areIn).map(Balances::open);
- try (ProxyServer server = ProxyServer.start(config, true)) {
+      try (ProxyServer server = ProxyServer.start(config, true)) {
         System.out.print(WelcomeText.of(folder, config));
- keepTrading(config, balances, stop);
+        keepTrading(config, balances, stop);
       }
     } catch (CancellationException e) {
       System.err.println("The bank was not fully loaded. The next start loads it again.");
@@ -96,7 +95,8 @@ public final class DemoCommand implements Callable<Integer> {
     return CommandLine.ExitCode.OK;
   }
 
-  private static void keepTrading(ThawConfig config, Optional<Balances> balances, CountDownLatch stop)
+  private static void keepTrading(
+      ThawConfig config, Optional<Balances> balances, CountDownLatch stop)
       throws InterruptedException {
     try (Producer<String, String> producer = BankLoader.producer(config)) {
       // An id from the clock cannot repeat one of an earlier start.
@@ -104,8 +104,8 @@ public final class DemoCommand implements Callable<Integer> {
       while (!stop.await(100, MILLISECONDS)) {
         long now = System.currentTimeMillis();
         ProducerRecord<String, String> transaction = bank.transaction(now, now);
- producer.send(transaction);
- balances.ifPresent(accounts -> producer.send(accounts.after(transaction)));
+        producer.send(transaction);
+        balances.ifPresent(accounts -> producer.send(accounts.after(transaction)));
       }
     }
   }

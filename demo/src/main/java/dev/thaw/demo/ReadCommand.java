@@ -28,7 +28,8 @@ final class ReadCommand implements Callable<Integer> {
 
   @Parameters(
       paramLabel = "TOPIC",
-      description = "customers, accounts, transactions, balances, branches, branch-changes or big-trips.")
+      description =
+          "customers, accounts, transactions, balances, branches, branch-changes or big-trips.")
   String topic = "";
 
   @Option(names = "--direct", description = "Ask the broker alone, not Thaw.")

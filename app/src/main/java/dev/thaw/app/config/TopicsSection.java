@@ -177,7 +177,7 @@ final class TopicsSection {
             choice(entry, "compression", ServedTopic.Compression.AUTO)),
         archive,
         latestKey,
-        latestKey.isPresent() ? typed.withDocuments() : typed,
+        latestKey.isPresent() ? typed.forLatestRows() : typed,
         entry.get("include-compacted", YamlValue::flag, false),
         isFiltered ? SqlRule.HIDDEN : SqlRule.read(entry));
   }

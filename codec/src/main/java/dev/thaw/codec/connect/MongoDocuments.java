@@ -20,9 +20,15 @@ public final class MongoDocuments {
   public static @Nullable Object in(
       @Nullable Object value, Function<String, @Nullable Object> parse) {
     ChangeEvent event = ChangeEvent.of(value);
-    Object after = event == null ? null : event.fields().get("after");
-    return (after instanceof LogicalValue json ? json.written() : after) instanceof String text
-        ? plain(parse.apply(text), parse)
+    if (event == null) {
+      return null;
+    }
+    Object after = event.fields().get("after");
+    if ((after instanceof LogicalValue json ? json.written() : after) instanceof String text) {
+      return plain(parse.apply(text), parse);
+    }
+    return after == null && "u".equals(event.fields().get("op"))
+        ? new InvalidValue("an update without `after`")
         : null;
   }
 

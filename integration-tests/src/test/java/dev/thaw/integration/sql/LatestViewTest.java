@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.thaw.integration.support.Engine;
 import dev.thaw.integration.support.SqlFixture;
 import dev.thaw.integration.support.TestThaw;
+import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.TestTopic;
 import java.io.IOException;
 import java.time.Duration;
@@ -106,6 +107,22 @@ class LatestViewTest extends SqlFixture {
 
     assertThatThrownBy(() -> engine.load("latest", topic))
         .hasMessageContainingAll("more than 2 records behind", "sql.max-hot-records");
+  }
+
+  @Test
+  void anArchiveWhoseFilesMixPartitionsIsNotTakenForABacklog() {
+    TestTopic topic = kafka.newTopic("mixed", 3);
+    put(topic, "a {'n':1}", "b {'n':2}", "c {'n':3}", "d {'n':4}", "e {'n':5}");
+    thaw.topic(topic, LATEST + "archive: {partition-by: []}")
+        .with("sql: {max-hot-records: 2}")
+        .archive();
+    LakeTable archive = new LakeTable(thaw.table(topic));
+    assertThat(archive.files()).hasSizeGreaterThan(1);
+    archive.compact();
+    assertThat(archive.files()).hasSize(1);
+    start();
+
+    assertThat(select(put(topic, "a"), "n")).containsExactly("2", "3", "4", "5");
   }
 
   @Test

@@ -10,11 +10,8 @@ import dev.thaw.storage.latest.LatestColumns;
 import dev.thaw.storage.latest.LatestLayout;
 import dev.thaw.storage.latest.LatestSettings;
 import dev.thaw.storage.latest.LatestState;
-import dev.thaw.storage.record.OffsetCoverage;
-import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.layout.ThawLayout;
-import dev.thaw.storage.table.progress.ProgressFormat;
 import dev.thaw.storage.table.retype.InMemoryTable;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,7 +59,7 @@ public record LatestStatus(
                 topic.columns(),
                 registry);
         state = latest.flatMap(source::stateOf);
-        lag = lag(archive, state.map(LatestState::ends).orElse(List.of()));
+        lag = source.archivedFrom(state.map(LatestState::ends).orElse(List.of()));
         if (lag > 0
             && ColumnChanges.of(((HasTableOperations) archive).operations().current())
                 .pending()
@@ -109,17 +106,6 @@ public record LatestStatus(
               bad.undecoded()));
     }
     return notices;
-  }
-
-  private static long lag(Table archive, List<Long> applied) {
-    return ProgressFormat.read(archive.properties()).entrySet().stream()
-        .mapToLong(
-            partition -> {
-              OffsetCoverage held = partition.getValue();
-              long from = Math.max(held.start(), LatestState.at(applied, partition.getKey()));
-              return new Range(from, held.end()).size();
-            })
-        .sum();
   }
 
   private static Optional<Table> load(Catalog catalog, TableIdentifier id) {

@@ -23,7 +23,10 @@ record Change(
   enum Kind {
     ROW,
     REMOVAL,
-    /** A tombstone, where columns identify the rows. It removes those that had its record key. */
+    /**
+     * Where columns identify the rows, it removes those that had its record key, and its key if
+     * any.
+     */
     RECORD_KEY_REMOVAL,
     TRUNCATION
   }

@@ -3,6 +3,7 @@ package dev.thaw.storage.latest;
 import dev.thaw.codec.KeyContents;
 import dev.thaw.codec.format.EncodedRecord;
 import dev.thaw.codec.format.PayloadFormat;
+import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.latest.Change.Kind;
 import dev.thaw.storage.table.digest.Digest;
 import dev.thaw.storage.table.digest.Digester;
@@ -38,7 +39,8 @@ final class ChangeDecoder {
   private final ChangeSource source;
   private final UnavailableColumns unavailable;
   private final Digester digester = new Digester();
-  private final @Nullable KeyContents contents;
+  private final KeyContents contents;
+  private final boolean hasStructuredKeys;
   private final Schema projection;
   private final FieldAccessor partition;
   private final FieldAccessor offset;
@@ -62,10 +64,8 @@ final class ChangeDecoder {
     this.unavailable = unavailable;
     LatestColumns columns = source.columns();
     PayloadFormat format = source.keyFormat().format();
-    contents =
-        format == PayloadFormat.BYTES || format == PayloadFormat.STRING
-            ? null
-            : new KeyContents(source.keyFormat(), source.registry(), source.metadata());
+    hasStructuredKeys = format != PayloadFormat.BYTES && format != PayloadFormat.STRING;
+    contents = new KeyContents(source.keyFormat(), source.registry(), source.metadata());
     TableLayout layout = ThawLayout.bind(source.archive());
     List<Integer> keyIds = KeyColumns.ids(columns, source.key());
     List<Integer> keyIdsBefore = KeyColumns.idsBefore(columns, source.key());
@@ -130,12 +130,17 @@ final class ChangeDecoder {
     }
     boolean isTombstone = value.get(row) == null && form.get(row) == null;
     long recordKey = keyColumns.isEmpty() ? 0 : recordKey(key.get(row), digester);
-    if (isTombstone && recordKey != 0) {
-      sink.accept(new Change(Kind.RECORD_KEY_REMOVAL, null, order, place, recordKey, 0, null));
-      return;
-    }
     boolean removes = isTombstone || "d".equals(op);
     Digest before = KeyColumns.digest(keyColumnsBefore, row, digester);
+    if (removes && recordKey != 0) {
+      // Debezium makes up the values of `before` that the database's log lacks.
+      sink.accept(new Change(Kind.RECORD_KEY_REMOVAL, before, order, place, recordKey, 0, null));
+      return;
+    } else if ("d".equals(op) && keyColumnsBefore.size() < keyColumns.size()) {
+      throw new UnusableTableException(
+          "a delete has no key, and its `before` lacks the columns %s with the types that they have in `after`. Declare each alike in both, as in `after.day: date` and `before.day: date`"
+              .formatted(source.key()));
+    }
     Digest identity =
         keyColumns.isEmpty()
             ? ofRecordKey(row)
@@ -149,7 +154,7 @@ final class ChangeDecoder {
       undecoded += UnavailableColumns.hasOtherError(notes) ? 1 : 0;
       long lacking = unavailable.in(notes);
       boolean hasMoved = before != null && !before.equals(identity);
-      Digest former = lacking == 0 ? null : hasMoved ? before : formerKey(row);
+      Digest former = lacking == 0 ? null : hasMoved ? before : formerKey(row, identity);
       if (hasMoved) {
         sink.accept(new Change(Kind.REMOVAL, before, order, place, recordKey, 0, null));
       }
@@ -158,20 +163,26 @@ final class ChangeDecoder {
   }
 
   private @Nullable Digest ofRecordKey(Record row) {
-    if (contents != null) {
+    if (hasStructuredKeys) {
       return digest(contents.of(encodedKey(row)));
     }
-    return key.get(row) instanceof ByteBuffer bytes ? digester.add(bytes).finish() : null;
-  }
-
-  private @Nullable Digest formerKey(Record row) {
-    byte[] header = encodedKey(row).header(FORMER_KEY);
-    if (header == null || !keyColumns.isEmpty()) {
+    if (!(key.get(row) instanceof ByteBuffer bytes)) {
       return null;
     }
-    return contents != null
-        ? digest(contents.ofJson(header))
-        : digester.add(ByteBuffer.wrap(header)).finish();
+    // An event's key in JSON must match a header that names it, even if `key` has no format.
+    boolean mayBeJson =
+        source.columns().hasEvents() && bytes.hasRemaining() && bytes.get(bytes.position()) == '{';
+    String text = mayBeJson ? contents.ofJson(ByteBuffers.toByteArray(bytes)) : null;
+    return text != null ? digest(text) : digester.add(bytes).finish();
+  }
+
+  private @Nullable Digest formerKey(Record row, Digest identity) {
+    byte[] header = encodedKey(row).header(FORMER_KEY);
+    boolean isOfBytes =
+        key.get(row) instanceof ByteBuffer bytes && identity.equals(digester.add(bytes).finish());
+    return header == null || isOfBytes || !keyColumns.isEmpty()
+        ? null
+        : digest(contents.ofJson(header));
   }
 
   private @Nullable Digest digest(@Nullable String text) {

@@ -6,6 +6,7 @@ import dev.thaw.codec.ColumnSettings;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.codec.format.PayloadSettings;
 import dev.thaw.storage.record.OffsetCoverage;
+import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.index.FileIndex;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.progress.ArchiveRevision;
@@ -61,6 +62,18 @@ public record ChangeSource(
         settings.key(),
         formats.key(),
         registry);
+  }
+
+  /** Counts the archived offsets from those on. */
+  public long archivedFrom(List<Long> offsets) {
+    return ProgressFormat.read(archive.properties()).entrySet().stream()
+        .mapToLong(
+            partition -> {
+              OffsetCoverage held = partition.getValue();
+              long from = Math.max(held.start(), LatestState.at(offsets, partition.getKey()));
+              return new Range(from, held.end()).size();
+            })
+        .sum();
   }
 
   public LatestState.Basis basis() {

@@ -9,10 +9,11 @@ import dev.thaw.storage.table.digest.Digest;
 import dev.thaw.storage.table.digest.Digester;
 import dev.thaw.storage.table.generic.FieldAccessor;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
@@ -30,16 +31,21 @@ public final class KeyColumns {
     return names.stream().map(name -> id(columns.schema(), name)).toList();
   }
 
-  /** Returns the ids of their twins in an event's {@code before}, or none if one has no twin. */
+  /**
+   * Returns the ids of their twins in an event's {@code before}, or none if one has no twin of its
+   * type, whose values would never equal its own.
+   */
   static List<Integer> idsBefore(LatestColumns columns, List<String> names) {
-    List<Integer> ids =
-        names.stream()
-            .flatMap(
-                name ->
-                    Stream.ofNullable(columns.source().caseInsensitiveFindField("before." + name)))
-            .map(NestedField::fieldId)
-            .toList();
-    return columns.hasEvents() && ids.size() == names.size() ? ids : List.of();
+    List<Integer> ids = new ArrayList<>();
+    for (String name : names) {
+      NestedField twin = columns.source().caseInsensitiveFindField("before." + name);
+      Type type = columns.source().findType(id(columns.schema(), name));
+      if (twin == null || !columns.hasEvents() || !twin.type().equals(type)) {
+        return List.of();
+      }
+      ids.add(twin.fieldId());
+    }
+    return ids;
   }
 
   /** Returns null if a value is null. A column's widening leaves the result as it is. */

@@ -8,8 +8,8 @@ import dev.thaw.codec.columns.table.ColumnNames;
 import dev.thaw.storage.table.layout.TableLayout;
 import dev.thaw.storage.table.layout.ThawLayout;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -60,7 +60,7 @@ public final class LatestColumns {
     }
     kept.addAll(List.of(layout.partition(), layout.offset(), sourceId(ThawLayout.TIMESTAMP)));
     // The users' columns come first.
-    List<NestedField> columns = new ArrayList<>(hasEvents ? withRowAtTop(typed) : typed);
+    List<NestedField> columns = new ArrayList<>(hasEvents ? withRowAtTop(typed, formats) : typed);
     columns.sort(comparing(column -> column.name().startsWith("kafka_")));
     kept.forEach(id -> columns.add(source.findField(id)));
     Schema shifted =
@@ -126,32 +126,39 @@ public final class LatestColumns {
   }
 
   /** A column that the config declares hides the field of the same name, which it usually types. */
-  private List<NestedField> withRowAtTop(List<NestedField> typed) {
+  private List<NestedField> withRowAtTop(List<NestedField> typed, ColumnSettings formats) {
     NestedField document = source.asStruct().field(ColumnNames.DOCUMENT);
     NestedField after = document != null ? document : source.asStruct().field("after");
     if (after == null || !after.type().isStructType()) {
       return typed;
     }
-    Map<String, NestedField> others = new LinkedHashMap<>();
-    typed.stream()
-        .filter(column -> !column.equals(after))
-        .forEach(column -> others.put(ColumnNames.folded(column.name()), column));
-    Map<String, NestedField> columns = new LinkedHashMap<>();
+    List<NestedField> others = new ArrayList<>(typed);
+    others.remove(after);
+    Map<String, NestedField> declared = new HashMap<>();
+    formats.columns().stream()
+        .flatMap(column -> Stream.ofNullable(source.asStruct().field(column.name())))
+        .forEach(column -> declared.put(ColumnNames.folded(column.name()), column));
+    List<NestedField> columns = new ArrayList<>();
     for (NestedField field : after.type().asStructType().fields()) {
       String name = ColumnNames.firstChoice(field.name(), true);
-      NestedField declared = others.remove(ColumnNames.folded(name));
-      if (declared == null) {
+      NestedField inItsPlace = declared.get(ColumnNames.folded(name));
+      if (inItsPlace != null && others.remove(inItsPlace)) {
+        columns.add(inItsPlace);
+      } else {
+        columns.add(NestedField.from(field).withName(name).asOptional().build());
         TypeUtil.indexById(Types.StructType.of(field))
             .keySet()
             .forEach(id -> lifted.add(id + LatestLayout.ID_SHIFT));
       }
-      String free = ColumnNames.firstFree(name, it -> !columns.containsKey(ColumnNames.folded(it)));
-      columns.put(
-          ColumnNames.folded(free),
-          declared != null
-              ? declared
-              : NestedField.from(field).withName(free).asOptional().build());
     }
-    return Stream.concat(columns.values().stream(), others.values().stream()).toList();
+    columns.addAll(others);
+    Set<String> taken = new HashSet<>();
+    columns.replaceAll(
+        column ->
+            NestedField.from(column)
+                .withName(
+                    ColumnNames.firstFree(column.name(), it -> taken.add(ColumnNames.folded(it))))
+                .build());
+    return columns;
   }
 }

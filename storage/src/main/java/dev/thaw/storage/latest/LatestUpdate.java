@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.latest.LiveFiles.LiveFile;
 import dev.thaw.storage.record.Range;
+import dev.thaw.storage.table.digest.Digest;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -121,14 +122,15 @@ public final class LatestUpdate implements AutoCloseable {
               dead.add(old.place());
             }
             if (change.kind() == Change.Kind.ROW
-                && !isGone(change.order(), change.recordKey(), truncated)) {
+                && !isGone(
+                    requireNonNull(change.key()), change.order(), change.recordKey(), truncated)) {
               newRows.add(change, number);
             }
           });
       if (changes.removesUnnamedRows() || hasLostOldRows()) {
         index.forEach(
             row -> {
-              if (isGone(row.order(), row.recordKey(), truncated)) {
+              if (isGone(row.key(), row.order(), row.recordKey(), truncated)) {
                 dead.add(row.place());
               }
             });
@@ -173,10 +175,11 @@ public final class LatestUpdate implements AutoCloseable {
         .anyMatch(p -> LatestState.at(source.starts(), p) > LatestState.at(base.starts(), p));
   }
 
-  private boolean isGone(ChangeOrder row, long recordKey, @Nullable ChangeOrder truncated) {
+  private boolean isGone(
+      Digest key, ChangeOrder row, long recordKey, @Nullable ChangeOrder truncated) {
     return (truncated != null && truncated.isAfter(row))
         || row.offset() < LatestState.at(source.starts(), row.partition())
-        || changes.removesRecordKey(recordKey, row);
+        || changes.removesRecordKey(recordKey, key, row);
   }
 
   private static Files withDeletes(

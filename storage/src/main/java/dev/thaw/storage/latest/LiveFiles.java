@@ -1,8 +1,5 @@
 package dev.thaw.storage.latest;
 
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.util.SnapshotUtil;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
@@ -18,6 +15,8 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -43,7 +42,7 @@ public final class LiveFiles {
   private final Map<Integer, LiveFile> byNumber = new HashMap<>();
   private FileIndex index = FileIndex.EMPTY;
   private @Nullable Long followed;
- private int nextNumber;
+  private int nextNumber;
 
   /** Takes in the table's current snapshot. After a failure, the instance is of no use. */
   public void follow(Table table) {
@@ -59,9 +58,7 @@ public final class LiveFiles {
       LiveFile old = known.get(file.location());
       Set<String> read = old != null && onlyDie ? locations(old.file.deletes()) : Set.of();
       List<DeleteFile> unread =
-          file.deletes().stream()
-              .filter(delete -> !read.contains(delete.location()))
-              .toList();
+          file.deletes().stream().filter(delete -> !read.contains(delete.location())).toList();
       RoaringBitmap dead =
           reader.deletedRows(file.withDeletes(unread), new Range(0, file.file().recordCount()));
       if (old != null && onlyDie) {

@@ -6,6 +6,7 @@ import dev.thaw.storage.latest.Change.Kind;
 import dev.thaw.storage.table.digest.Digest;
 import dev.thaw.storage.table.digest.DigestMap;
 import java.util.function.ObjLongConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The newest change of each key among some records, in whatever order those come. */
@@ -28,7 +29,7 @@ final class NewestChanges implements AutoCloseable {
     if (change.kind() == Kind.TRUNCATION) {
       truncation = later(truncation, order);
     } else if (change.kind() == Kind.RECORD_KEY_REMOVAL) {
-      slotIfNewest(removedRecordKeys, new Digest(change.recordKey(), 1), order, 0);
+      slotIfNewest(removedRecordKeys, removal(change.recordKey(), change.key()), order, 0);
     } else {
       long slot = slotIfNewest(byKey, requireNonNull(change.key()), order, ORDER);
       if (slot != DigestMap.ABSENT) {
@@ -62,11 +63,19 @@ final class NewestChanges implements AutoCloseable {
     return crossesPartitions;
   }
 
-  /** Whether a tombstone with that record key follows the row. */
-  boolean removesRecordKey(long recordKey, ChangeOrder row) {
-    long slot =
-        recordKey == 0 ? DigestMap.ABSENT : removedRecordKeys.find(new Digest(recordKey, 1));
-    return slot != DigestMap.ABSENT && ChangeOrder.in(removedRecordKeys, slot, 0).isAfter(row);
+  /** Whether a removal by that record key follows the row. */
+  boolean removesRecordKey(long recordKey, Digest key, ChangeOrder row) {
+    return recordKey != 0
+        && Stream.of(removal(recordKey, null), removal(recordKey, key))
+            .mapToLong(removedRecordKeys::find)
+            .anyMatch(
+                slot ->
+                    slot != DigestMap.ABSENT
+                        && ChangeOrder.in(removedRecordKeys, slot, 0).isAfter(row));
+  }
+
+  private static Digest removal(long recordKey, @Nullable Digest key) {
+    return key == null ? new Digest(recordKey, 1) : new Digest(recordKey ^ key.high(), key.low());
   }
 
   /** Passes on each key's newest change, with a number for {@link #get}. */

@@ -37,7 +37,7 @@ public final class RowLocator implements AutoCloseable {
   private static final int SLACK = 10_000;
 
   /** A row of the table. See {@link Change} for the components. */
-  record Row(long place, ChangeOrder order, long recordKey) {}
+  record Row(Digest key, long place, ChangeOrder order, long recordKey) {}
 
   private final Set<Integer> indexed = new HashSet<>();
   private LiveFiles files = new LiveFiles();
@@ -98,6 +98,7 @@ public final class RowLocator implements AutoCloseable {
     long place = entries.get(slot, PLACE);
     return files.isLive(place)
         ? new Row(
+            entries.key(slot),
             place,
             ChangeOrder.in(entries, slot, ORDER),
             hasRecordKeys ? entries.get(slot, RECORD_KEY) : 0)

@@ -1,12 +1,11 @@
 package dev.thaw.storage.archive.latest;
 
-import dev.thaw.storage.archive.copy.ProblemLog;
-
 import static java.util.stream.Collectors.toSet;
 
 import dev.thaw.codec.columns.table.ColumnChanges;
 import dev.thaw.storage.archive.commit.ArchiveTable;
 import dev.thaw.storage.archive.copy.ArchiverContext;
+import dev.thaw.storage.archive.copy.ProblemLog;
 import dev.thaw.storage.archive.maintain.Housekeeping;
 import dev.thaw.storage.archive.settings.ArchivedTopic;
 import dev.thaw.storage.archive.settings.MaintenanceSettings;
@@ -14,7 +13,6 @@ import dev.thaw.storage.kafka.KafkaTopic;
 import dev.thaw.storage.latest.ChangeSource;
 import dev.thaw.storage.latest.LatestSettings;
 import dev.thaw.storage.latest.LatestState;
-import dev.thaw.storage.latest.LiveFiles;
 import dev.thaw.storage.latest.RowLocator;
 import dev.thaw.storage.table.progress.ArchiveProgress;
 import java.time.Duration;
@@ -62,7 +60,7 @@ public final class LatestKeeper implements AutoCloseable {
   private final long minShared;
   private final ArchiveTable archive;
   private final LatestTable table;
- private final ProblemLog problems;
+  private final ProblemLog problems;
   private final RowLocator index = new RowLocator();
   private final ConsistentEnds ends = new ConsistentEnds();
   private Instant nextCleanup = Instant.MIN;
@@ -80,7 +78,7 @@ public final class LatestKeeper implements AutoCloseable {
     this.settings = topic.latest().orElseThrow();
     this.listener = listener;
     this.minShared = minShared;
- this.problems = new ProblemLog(topic.name());
+    this.problems = new ProblemLog(topic.name());
     this.archive = context.openToMaintain(topic);
     this.table = new LatestTable(context.catalog(), settings.table(), topic.name());
   }
@@ -174,15 +172,20 @@ public final class LatestKeeper implements AutoCloseable {
   private Next lead(
       LatestRound round, List<Long> archived, Set<Integer> owned, boolean followsKafka) {
     Optional<LatestState> state = round.rowsBase();
-    if (state.isPresent() && maintain(state.get(), round.checkStop())) {
+    // A table that erasures keep outdating must still lose its old files.
+    Optional<LatestState> stored = LatestState.of(table.iceberg());
+    if (stored.isPresent() && maintain(state, round.checkStop())) {
       return Next.MORE;
     }
     List<Long> kafka =
         followsKafka ? Arrays.stream(archive.topic().highWatermarks()).boxed().toList() : archived;
     List<Long> applied = state.map(LatestState::ends).orElse(List.of());
     List<Long> reached = ends.next(kafka, archived).orElse(List.of());
+    if (reached.isEmpty() && stored.isEmpty()) {
+      return Next.WAITING;
+    }
     // Retention and erasure must not wait for a partition whose archiving has stalled.
-    List<Long> known = LatestState.of(table.iceberg()).map(LatestState::ends).orElse(List.of());
+    List<Long> known = stored.map(LatestState::ends).orElse(List.of());
     List<Long> targets =
         IntStream.range(0, archived.size())
             .mapToObj(
@@ -198,7 +201,7 @@ public final class LatestKeeper implements AutoCloseable {
       return ConsistentEnds.reaches(applied, kafka) ? Next.CAUGHT_UP : Next.WAITING;
     }
     boolean isRebuild = state.isEmpty() && table.iceberg().currentSnapshot() != null;
- if (isRebuild) {
+    if (isRebuild) {
       LOG.info(
           "Building {} again, since it, its archive or its settings have changed",
           settings.table());
@@ -208,13 +211,15 @@ public final class LatestKeeper implements AutoCloseable {
   }
 
   /** Returns whether it may have committed. */
-  private boolean maintain(LatestState state, Runnable checkStop) {
+  private boolean maintain(Optional<LatestState> state, Runnable checkStop) {
     MaintenanceSettings maintenance = topic.settings().activeMaintenance().orElse(null);
     if (maintenance == null) {
       return false;
     }
-    LiveFiles files = index.files(table.iceberg());
-    if (new LatestCompaction(table, files, state, topic.settings().fileSize()).run(checkStop)) {
+    long fileSize = topic.settings().fileSize();
+    if (state.isPresent()
+        && new LatestCompaction(table, index.files(table.iceberg()), state.get(), fileSize)
+            .run(checkStop)) {
       return true;
     }
     Instant now = context.clock().instant();
@@ -228,7 +233,10 @@ public final class LatestKeeper implements AutoCloseable {
   private void report(LatestState.BadRecords bad) {
     listener.withoutKey(topic.name(), bad.withoutKey());
     if (bad.withoutKey() > 0) {
-      problems.warn("records without a usable key are left out of " + settings.table() + ". `thaw status` counts them");
+      problems.warn(
+          "records without a usable key are left out of "
+              + settings.table()
+              + ". `thaw status` counts them");
     }
   }
 }

@@ -1,8 +1,5 @@
 package dev.thaw.storage.archive.latest;
 
-import org.apache.iceberg.Schema;
-import java.util.stream.Stream;
-
 import dev.thaw.storage.archive.maintain.SnapshotFiles;
 import dev.thaw.storage.latest.ChangeSource;
 import dev.thaw.storage.latest.LatestLayout;
@@ -15,8 +12,10 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.RowDelta;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
@@ -67,7 +66,7 @@ record LatestRound(
   void join(Set<Integer> share) {
     Snapshot seen = table.iceberg().currentSnapshot();
     LatestState open = rowsBase.orElseThrow();
- Schema seenSchema = table.iceberg().schema();
+    Schema seenSchema = table.iceberg().schema();
     try (LatestUpdate update = new LatestUpdate(source, open, open.targets(), checkStop)) {
       commit(
           update,
@@ -77,8 +76,11 @@ record LatestRound(
                   .filter(now -> now.round() == open.round() && now.waiting().containsAll(share))
                   .filter(now -> now.basis().equals(open.basis()) && hasOnlyOwnSince(seen))
                   // Another share may have brought a newer schema, which this one must not undo.
- .filter(now -> Stream.of(seenSchema, source.columns().schema()).anyMatch(table.iceberg().schema()::sameSchema))
- .map(now -> now.after(share)));
+                  .filter(
+                      now ->
+                          Stream.of(seenSchema, source.columns().schema())
+                              .anyMatch(table.iceberg().schema()::sameSchema))
+                  .map(now -> now.after(share)));
     }
   }
 

@@ -127,14 +127,17 @@ final class LatestComposer implements AutoCloseable {
   /** Counts at least the records from those offsets on. */
   private static long unapplied(ChangeSource source, List<Long> ends) {
     long records = 0;
+    long inMixedFiles = 0;
     for (IndexedFile file : source.files()) {
-      long from =
-          file.partitions().isSingle() ? LatestState.at(ends, (int) file.partitions().min()) : 0;
-      if (file.offsets().max() >= from) {
-        records += Math.min(file.file().recordCount() - 1, file.offsets().max() - from) + 1;
+      if (file.partitions().isSingle()) {
+        long beyond = file.offsets().max() - LatestState.at(ends, (int) file.partitions().min());
+        records += beyond < 0 ? 0 : Math.min(file.file().recordCount() - 1, beyond) + 1;
+      } else {
+        inMixedFiles += file.file().recordCount();
       }
     }
-    return records;
+    // Only another engine mixes partitions in a file, and only in the archive.
+    return records + Math.min(inMixedFiles, source.archivedFrom(ends));
   }
 
   private boolean isExpiring(LatestUpdate.Files files) {

@@ -3,10 +3,16 @@ package dev.thaw.storage.archive.latest;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.thaw.codec.ColumnSettings;
+import dev.thaw.codec.columns.mapping.FieldPath;
+import dev.thaw.codec.columns.mapping.MappedColumn;
+import dev.thaw.codec.format.PayloadFormat;
 import dev.thaw.storage.latest.LatestState;
 import dev.thaw.storage.table.write.ValueStore;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Test;
@@ -107,7 +113,7 @@ class ChangeEventsTest extends LatestFixture {
   @ParameterizedTest
   @EnumSource(ValueStore.class)
   void theFieldsOfAMongoDocumentAreColumns(ValueStore store) {
-    settings = settings.columns(JSON.withOtherFields().withDocuments()).store(store);
+    settings = settings.columns(JSON.withOtherFields().forLatestRows()).store(store);
     String document =
         "'{`_id`:{`$oid`:`65a1`},`n`:{`$numberLong`:`%s`},`at`:{`$date`:86400000},`in`:[{`$numberInt`:`7`}]}'"
             .replace("`", "\\'");
@@ -124,6 +130,75 @@ class ChangeEventsTest extends LatestFixture {
             "65a1 3 1970-01-02T00:00Z [7] null",
             "65a1 9007199254740993 1970-01-02T00:00Z [7] null");
     assertThat(replay()).isEqualTo(topic.read());
+
+    put(0, "{'id':3}", envelope("u", "null", "null"));
+    update();
+    assertThat(select("n", "kafka_error"))
+        .contains("null kafka_document: an update without `after`");
+  }
+
+  @Test
+  void aFlattenedEventWithoutASchemaKeepsItsLargeValueToo() {
+    settings = settings.columns(JSON.forLatestRows());
+    put(0, "1", "{'n':1,'body':'long'}");
+    put(0, "2", "{'n':1,'body':'other'}");
+    put(0, "1", "{'n':2,'body':'%s'}".formatted(LEFT_OUT));
+    update();
+
+    assertThat(select("n", "body", "kafka_error")).containsExactly("1 other null", "2 long null");
+  }
+
+  @Test
+  void aKeyWithoutAFormatStillMatchesTheHeaderOfAChangedKey() {
+    settings = settings.columns(ColumnSettings.ofValue(PayloadFormat.JSON));
+    put(0, "{ 'id': 1 }", envelope("c", "null", "{'id':1,'a':'long'}"));
+    event(0, 1, "d", null);
+    event(1, 2, "c", large((String) null)).headers().add("__debezium.oldkey", bytes("{'id':1}"));
+    update();
+
+    assertThat(select("id", "a")).containsExactly("2 long");
+  }
+
+  @Test
+  void aValueOfBeforeThatDebeziumMadeUpRemovesNoOtherRow() {
+    key = List.of("code");
+    event(0, 1, "c", "'code':0");
+    event(0, 2, "c", "'code':5");
+    event(0, 3, "c", "'code':6");
+    update();
+    put(0, "{'id':2}", envelope("d", "{'id':2,'code':0}", "null"));
+    put(0, "{'id':2}", null);
+    put(0, "{'id':3}", envelope("d", "{'id':3,'code':6}", "null"));
+    update();
+
+    assertThat(select("id")).containsExactly("1");
+  }
+
+  @Test
+  void aDeleteThatCannotFindItsRowStopsTheTableAndSaysWhatToDeclare() {
+    key = List.of("day");
+    put(0, null, envelope("c", "null", "{'day':'2026-01-01'}"));
+    put(0, null, envelope("d", "{'day':20454}", "null"));
+
+    assertThatThrownBy(this::update).hasMessageContaining("`before.day: date`");
+  }
+
+  @Test
+  void aColumnThatIsNoLongerDeclaredGivesWayToItsField() {
+    MappedColumn name =
+        new MappedColumn(
+            "name", FieldPath.parse("value.source.connector").orElseThrow(), Optional.empty());
+    settings =
+        settings.columns(
+            new ColumnSettings(JSON.key(), JSON.value(), List.of(name)).withOtherFields());
+    event(0, 1, "c", "'name':'ann'");
+    update();
+    assertThat(select("name")).containsExactly("postgresql");
+    settings = settings.columns(JSON);
+    event(0, 2, "c", "'name':'bob'");
+    update();
+
+    assertThat(select("name", "name_2")).containsExactly("ann postgresql", "bob null");
   }
 
   /** A null stands for the placeholder. The columns are a, b, c and so on. */

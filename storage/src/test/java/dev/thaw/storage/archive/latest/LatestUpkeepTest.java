@@ -153,6 +153,35 @@ class LatestUpkeepTest extends LatestFixture {
   }
 
   @Test
+  void aNewBuildWaitsForAMomentOfABusyTopicAndLeavesTheOldRowsUntilThen() throws IOException {
+    put(0, "1", "{'v':1}");
+    update();
+    TestTable.rewrite(latest(), FileFormat.PARQUET, row -> true, true);
+    put(1, "2", "{'v':2}");
+    send();
+
+    assertThat(keeper(1).step(ALL, () -> false)).isEqualTo(LatestKeeper.Next.WAITING);
+    assertThat(select("v")).containsExactly("1");
+  }
+
+  @Test
+  void snapshotsExpireEvenIfAnErasureOutdatesEveryBuild() {
+    IntStream.range(0, 6).forEach(id -> put(0, "" + id, "{'v':%d}".formatted(id)));
+    update();
+    long first = latest().currentSnapshot().snapshotId();
+    for (long day = 0; day < 4; day++) {
+      clockAhead = Duration.ofDays(day);
+      LatestKeeper keeper = keeper(1);
+      for (int step = 0; step < 2; step++) {
+        TestTable.deleteOffsets(table(), List.of(day));
+        keeper.step(ALL, () -> false);
+      }
+    }
+
+    assertThat(latest().snapshot(first)).isNull();
+  }
+
+  @Test
   void retentionRemovesOldRowsAndTheirBytes() {
     long now = time;
     time -= Duration.ofDays(3).toMillis();
