@@ -23,7 +23,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -98,7 +97,7 @@ class ChangelogTest extends ChangesFixture {
     poll();
     // So many keys leave the heap for a file.
     List<String> rows = IntStream.range(3, 3000).mapToObj(id -> id + "=x").toList();
-    rewrite(first, Stream.concat(Stream.of("1=A"), rows.stream()).toArray(String[]::new));
+    rewrite(first, Stream.concat(rows.stream(), Stream.of("1=A", "2=b")).toArray(String[]::new));
     int kills = 0;
     for (boolean isDone = false; !isDone; ) {
       AtomicInteger commits = new AtomicInteger();
@@ -122,13 +121,13 @@ class ChangelogTest extends ChangesFixture {
         isDone = true;
       } catch (Killed e) {
         kills++;
+        assertThat(kills).as("each run makes progress").isLessThan(30);
       }
     }
 
     assertThat(kills).isGreaterThan(1);
-    List<String> expected = new ArrayList<>(List.of("2=null", "1=A"));
-    expected.addAll(rows);
-    assertThat(poll()).isEqualTo(expected);
+    assertThat(poll()).isEqualTo(Stream.concat(rows.stream(), Stream.of("1=A")).toList());
+    assertThat(badRows().total()).as("no row is counted twice").isZero();
   }
 
   @Test
