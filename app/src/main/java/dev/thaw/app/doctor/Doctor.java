@@ -1,6 +1,7 @@
 package dev.thaw.app.doctor;
 
 import dev.thaw.app.config.ThawConfig;
+import dev.thaw.app.server.RouteServices;
 import dev.thaw.codec.SchemaRegistry;
 import dev.thaw.proxy.relay.ProxySettings;
 import dev.thaw.proxy.route.served.ServedTopic;
@@ -87,7 +88,7 @@ public final class Doctor {
             report.ok("%s answers", config.registry().get().url());
           });
     }
-    try {
+    try (RouteServices services = RouteServices.readOnly(config)) {
       for (ServedTopic topic : config.topics().served(existing.orElse(Set.of()))) {
         report.heading("Topic " + topic.name());
         Optional<ArchivedTopic> wanted = config.topics().archived(topic.name());
@@ -97,6 +98,9 @@ public final class Doctor {
                 .map(ArchivedTopic::settings);
         Optional<TopicIdentity> live =
             existing.flatMap(names -> new TopicCheck(admin, report, topic).run(archive));
+        if (existing.isPresent() && topic.hasStandIn()) {
+          report.run(() -> services.checkTableTopic(topic.name()));
+        }
         catalog.ifPresent(
             open ->
                 new TableCheck(config.catalog(), open, replay, report, topic)
@@ -114,7 +118,7 @@ public final class Doctor {
         }
       }
       if (existing.isPresent() && !config.topics().filtered().isEmpty()) {
-        new FilterCheck(config, admin, report).run();
+        new FilterCheck(config, admin, report).run(services);
       }
       historyCheck.unlisted();
       report.heading("SQL");

@@ -15,15 +15,13 @@ import org.apache.kafka.common.acl.AclOperation;
  * user.
  */
 record FilterCheck(ThawConfig config, Admin admin, DoctorReport report) {
-  void run() {
-    try (RouteServices services = RouteServices.readOnly(config)) {
-      for (FilteredTopic topic : config.topics().filtered()) {
-        report.heading("Filter of topic " + topic.name());
-        if (config.topics().served(topic.name()).isEmpty()) {
-          report.run(() -> TopicCheck.standIn(admin, report, topic.name()));
-        }
-        report.run(() -> check(services.reader(topic)));
+  void run(RouteServices services) {
+    for (FilteredTopic topic : config.topics().filtered()) {
+      report.heading("Filter of topic " + topic.name());
+      if (config.topics().served(topic.name()).isEmpty()) {
+        report.run(() -> TopicCheck.standIn(admin, report, topic.name()));
       }
+      report.run(() -> check(services.reader(topic)));
     }
   }
 

@@ -88,6 +88,11 @@ public final class RouteServices implements AutoCloseable {
     return new FilteredReader(context, topic, new ConcurrentHashMap<>());
   }
 
+  /** Blocks, and throws if a table topic's groups have the offsets of another source. */
+  public void checkTableTopic(String name) {
+    context.sources().claimTable(name).join();
+  }
+
   @Override
   public void close() {
     context.filters().close();

@@ -101,6 +101,11 @@ final class StandInKeeper {
             provided ->
                 topics.filtered(name).isPresent()
                     ? reader.checkServable().thenApply(fits -> name)
+                    : completedFuture(name))
+        .thenCompose(
+            ready ->
+                topics.served(name).isPresent()
+                    ? services.context.sources().claimTable(name).thenApply(claimed -> name)
                     : completedFuture(name));
   }
 }

@@ -68,6 +68,26 @@ class ChangedSourceTest extends EndToEnd {
     assertFails("status", "has the offsets of " + first.name());
   }
 
+  @Test
+  void aFilteredTopicAndATableTopicCannotTakeEachOthersNames() throws IOException {
+    TestTopic source = Sales.send(Sales.topic(kafka, 1), 0, 50);
+    LakeTable.create(thaw.newCatalog(), "lake.sales", TestSchemas.of("id long"))
+        .append(List.of(LakeTable.row("id", 1L)));
+    String table = "source: table, table: lake.sales";
+    TestTopic rows = kafka.newTopic("rows", 1);
+    thaw.topic(rows, table);
+    TestTopic eu = filtered(source, 5);
+    assertThat(thaw.read(rows)).hasSize(1);
+    thaw.close();
+
+    thaw.reconfigure().topic(eu, table).topic(rows, FILTER.formatted(source.name())).start();
+
+    assertRefused(rows, "has the offsets of its own table");
+    assertThat(Requests.error(firstAnswer(eu, 0))).isEqualTo(Errors.KAFKA_STORAGE_ERROR);
+    assertFails(
+        "doctor", "has the offsets of " + source.name(), "delete the empty topic " + eu.name());
+  }
+
   private TestTopic filtered(TestTopic source, int matches) {
     String name = source.name() + "-eu";
     thaw.entry("name: %s, %s".formatted(name, FILTER.formatted(source.name()))).start();

@@ -297,6 +297,17 @@ class FilteredTopicTest extends EndToEnd {
     assertThat(thaw.read(kafka.topic(name + "-big")))
         .map(record -> Utils.utf8(record.value()))
         .containsExactly("{\"id\":21}", "{\"id\":24}", "{\"id\":27}", "{\"id\":30}");
+
+    table.deleteByRewriting(
+        row -> {
+          if (row.getField("id").equals(1L)) {
+            row.setField("city", "Oslo");
+          }
+          return row.getField("id").equals(3L);
+        });
+    assertThat(SeenRecord.offsets(thaw.read(kafka.topic(name))))
+        .as("a row that now matches is new, although its record is the same")
+        .containsExactly(0L, 6L, 9L, 12L, 15L, 18L, 21L, 24L, 27L, 30L, 32L);
   }
 
   @Test

@@ -50,7 +50,7 @@ record TableTopicHistory(
 
   @Override
   public CompletableFuture<ColdAnswer> fetch(PartitionFetch fetch, ReplyShare share) {
-    return read(fetch.partition().partition(), fetch.offset(), share);
+    return claimed().thenCompose(own -> read(fetch.partition().partition(), fetch.offset(), share));
   }
 
   CompletableFuture<ColdAnswer> read(int index, long offset, ReplyShare share) {
@@ -76,7 +76,8 @@ record TableTopicHistory(
   @Override
   public CompletableFuture<OffsetAndTimestamp> listOffset(
       int partition, long timestamp, OffsetAndTimestamp hot) {
-    return load(true)
+    return claimed()
+        .thenCompose(own -> load(true))
         .thenCompose(
             snapshot -> {
               Range offsets = offsets(snapshot, partition);
@@ -127,6 +128,11 @@ record TableTopicHistory(
 
   CompletableFuture<Integer> partitions() {
     return load(false).thenApply(ReplaySnapshot::partitions);
+  }
+
+  /** Fails if the stand-in's groups have the offsets of a filtered topic that had this name. */
+  private CompletableFuture<?> claimed() {
+    return filter.isEmpty() ? context.sources().checkTable(topic.name()) : completedFuture(topic);
   }
 
   private CompletableFuture<ReplaySnapshot> checkEnd(TopicPartition partition) {

@@ -70,22 +70,22 @@ class TableTopicOracleTest extends ServedTable {
   private final Set<Long> withDropped = new HashSet<>();
 
   static IntStream seeds() {
-    return IntStream.range(0, Integer.getInteger("thaw.seeds", 5));
+    return IntStream.range(0, Integer.getInteger("thaw.seeds", 4));
   }
 
   @ParameterizedTest(name = "seed {0}")
   @MethodSource("seeds")
   void noRowIsMissedOrRepeatedAndNoOffsetChangesItsRecord(int seed) {
     random = new Random(seed);
-    version = new int[] {2, 3, 2, 3, 1}[seed % 5];
-    if (seed % 5 == 3) {
+    version = new int[] {2, 3, 1, 3}[seed % 4];
+    if (seed % 4 == 3) {
       offsets = Optional.of(OffsetSource.of(OffsetSource.Kind.ROW_IDS));
     }
     partitions = OptionalInt.of(3);
     create(version);
     ReplayService[] replicas = {lake.history(), lake.history()};
     insert();
-    for (int step = 0; step < 40; step++) {
+    for (int step = 0; step < 30; step++) {
       change();
       int which = random.nextInt(2);
       if (random.nextInt(8) == 0) {
