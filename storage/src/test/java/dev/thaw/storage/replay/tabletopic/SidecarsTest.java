@@ -192,25 +192,21 @@ class SidecarsTest extends ServedTable {
   @Test
   void aShuffledTableThatIsLargerThanTheSpillFolderIsStillServed() {
     create(2);
-    int rows = 24_000;
+    int rows = 9_000;
     append(LongStream.range(0, rows).toArray());
     view(lake.history());
     List<Long> ids = new ArrayList<>(LongStream.range(0, rows).boxed().toList());
     Collections.shuffle(ids, new Random(1));
     RewriteFiles rewrite = table.table().newRewrite();
     table.files().forEach(rewrite::deleteFile);
-    for (int from = 0; from < rows; from += rows / 3) {
-      table
-          .write(ids.subList(from, from + rows / 3).stream().map(id -> row("id", id)).toList())
-          .forEach(rewrite::addFile);
-    }
+    table.write(ids.stream().map(id -> row("id", id)).toList()).forEach(rewrite::addFile);
     rewrite.commit();
 
     assertThat(
             lines(
                 view(
                     lake.history(
-                        2 << 20, 1 << 19, ContentsReaderFactory.serving(Optional.empty())))))
+                        1 << 20, 1 << 17, ContentsReaderFactory.serving(Optional.empty())))))
         .isEqualTo(LongStream.range(0, rows).mapToObj("%1$d {id:%1$d}"::formatted).toList());
   }
 
