@@ -13,7 +13,7 @@ import java.util.Locale;
 public final class LatestCost {
   static final String TITLE = "Latest rows";
 
-  private static final int BATCHES = 60;
+  private static final int BATCHES = 30;
 
   /** What some changes cost. */
   private record Cost(double cpuSeconds, double aloneCpuSeconds, double bytesPerChange) {}

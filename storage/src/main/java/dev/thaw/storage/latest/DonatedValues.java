@@ -1,21 +1,18 @@
 package dev.thaw.storage.latest;
 
-import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.codec.batch.ColumnBatch;
 import dev.thaw.storage.latest.ValueDonors.Donor;
 import dev.thaw.storage.table.digest.Digest;
 import dev.thaw.storage.table.digest.DigestMap;
+import dev.thaw.storage.table.digest.TemporaryFiles;
 import dev.thaw.storage.table.index.IndexedFile;
 import dev.thaw.storage.table.layout.ThawLayout;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -131,8 +128,7 @@ final class DonatedValues implements AutoCloseable {
 
   private FileChannel file() throws IOException {
     if (file == null) {
-      file =
-          FileChannel.open(Files.createTempFile("thaw-", ".values"), READ, WRITE, DELETE_ON_CLOSE);
+      file = TemporaryFiles.open(".values");
     }
     return file;
   }

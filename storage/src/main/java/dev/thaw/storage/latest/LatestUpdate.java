@@ -109,10 +109,10 @@ public final class LatestUpdate implements AutoCloseable {
     }
     RowPlaces dead = new RowPlaces();
     ChangeOrder truncated = truncated();
-    try (NewRows newRows = new NewRows(source, changes, unavailable, donors);
+    try (NewRows newRows = new NewRows(source, changes.keys(), unavailable, donors);
         LatestWriter out = new LatestWriter(output, source.columns().schema(), fileSize)) {
       changes.forEach(
-          (change, number) -> {
+          change -> {
             RowLocator.Row old = index.find(requireNonNull(change.key()));
             if (!share.test(change.order().partition())
                 || (old != null && !change.order().isAfter(old.order()))) {
@@ -124,7 +124,7 @@ public final class LatestUpdate implements AutoCloseable {
             if (change.kind() == Change.Kind.ROW
                 && !isGone(
                     requireNonNull(change.key()), change.order(), change.recordKey(), truncated)) {
-              newRows.add(change, number);
+              newRows.add(change);
             }
           });
       if (changes.removesUnnamedRows() || hasLostOldRows()) {

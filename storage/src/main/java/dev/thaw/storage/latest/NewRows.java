@@ -11,32 +11,37 @@ import org.apache.iceberg.data.Record;
 
 /** The changes that become latest rows, and the copying of their records. For one thread. */
 final class NewRows implements AutoCloseable {
+  private static final int KEY_HIGH = 0;
+  private static final int KEY_LOW = 1;
+  private static final int TIME = 2;
+  private static final int UNAVAILABLE = 3;
+
   private final ChangeSource source;
-  private final NewestChanges changes;
   private final UnavailableColumns unavailable;
   private final ValueDonors donors;
   private final DonatedValues values;
   private final RowPlaces whole = new RowPlaces();
   private final RowPlaces partial = new RowPlaces();
 
-  /** From a record's place to its change's number among {@link #changes}. */
-  private final DigestMap byPlace = new DigestMap(1);
+  /** From a record's place to what its row needs beside the record. */
+  private final DigestMap byPlace = new DigestMap(UNAVAILABLE + 1);
 
-  NewRows(
-      ChangeSource source,
-      NewestChanges changes,
-      UnavailableColumns unavailable,
-      ValueDonors donors) {
+  NewRows(ChangeSource source, long expected, UnavailableColumns unavailable, ValueDonors donors) {
     this.source = source;
-    this.changes = changes;
+
     this.unavailable = unavailable;
     this.donors = donors;
     this.values = new DonatedValues(unavailable);
-    byPlace.reserve(changes.keys());
+    byPlace.reserve(expected);
   }
 
-  void add(Change change, long number) {
-    byPlace.set(byPlace.add(new Digest(change.place(), 1)), 0, number);
+  void add(Change change) {
+    Digest key = requireNonNull(change.key());
+    long slot = byPlace.add(new Digest(change.place(), 1));
+    byPlace.set(slot, KEY_HIGH, key.high());
+    byPlace.set(slot, KEY_LOW, key.low());
+    byPlace.set(slot, TIME, change.order().time());
+    byPlace.set(slot, UNAVAILABLE, change.unavailable());
     if (change.unavailable() == 0) {
       whole.add(change.place());
     } else {
@@ -57,12 +62,17 @@ final class NewRows implements AutoCloseable {
         .forEach(
             (number, positions) -> {
               checkStop.run();
-              rows.copy(source.files().get(number), positions, at -> endRow(out, at(number, at)));
+              rows.copy(
+                  source.files().get(number),
+                  positions,
+                  at -> endRow(out, RowPlaces.place(number, at)));
             });
     if (!lackValues()) {
       return;
     }
-    partial.byFile().forEach((number, all) -> all.forEach((int at) -> needValues(at(number, at))));
+    partial
+        .byFile()
+        .forEach((number, all) -> all.forEach((int at) -> needValues(RowPlaces.place(number, at))));
     values.read(source, latest, index);
     partial
         .byFile()
@@ -73,8 +83,8 @@ final class NewRows implements AutoCloseable {
                   source.files().get(number),
                   positions,
                   (row, at) -> {
-                    rows.add(filled(row, at(number, at)));
-                    endRow(out, at(number, at));
+                    rows.add(filled(row, RowPlaces.place(number, at)));
+                    endRow(out, RowPlaces.place(number, at));
                   });
             });
   }
@@ -85,14 +95,17 @@ final class NewRows implements AutoCloseable {
     values.close();
   }
 
-  private Change at(int file, int position) {
-    return changes.get(
-        byPlace.get(byPlace.find(new Digest(RowPlaces.place(file, position), 1)), 0));
+  private long slotOf(long place) {
+    return byPlace.find(new Digest(place, 1));
   }
 
-  private void needValues(Change change) {
-    for (int column : UnavailableColumns.bits(change.unavailable()).toArray()) {
-      ValueDonors.Donor donor = donors.donor(change.place(), column);
+  private int[] lacking(long place) {
+    return UnavailableColumns.bits(byPlace.get(slotOf(place), UNAVAILABLE)).toArray();
+  }
+
+  private void needValues(long place) {
+    for (int column : lacking(place)) {
+      ValueDonors.Donor donor = donors.donor(place, column);
       if (donor != null) {
         values.need(donor, column);
       }
@@ -100,10 +113,10 @@ final class NewRows implements AutoCloseable {
   }
 
   /** A value that no earlier row has stays null, and {@code kafka_error} goes on saying so. */
-  private Record filled(Record row, Change change) {
+  private Record filled(Record row, long place) {
     long filled = 0;
-    for (int column : UnavailableColumns.bits(change.unavailable()).toArray()) {
-      ValueDonors.Donor donor = donors.donor(change.place(), column);
+    for (int column : lacking(place)) {
+      ValueDonors.Donor donor = donors.donor(place, column);
       if (donor != null && values.fill(row, donor, column)) {
         filled |= 1L << column;
       }
@@ -113,10 +126,12 @@ final class NewRows implements AutoCloseable {
     return row;
   }
 
-  private static void endRow(LatestWriter out, Change change) {
+  private void endRow(LatestWriter out, long place) {
+    long slot = slotOf(place);
     LeafValues[] leaves = out.batch.leaves();
-    leaves[leaves.length - 2].add(0, change.order().time());
-    leaves[leaves.length - 1].addBuffer(0, requireNonNull(change.key()).bytes());
+    leaves[leaves.length - 2].add(0, byPlace.get(slot, TIME));
+    leaves[leaves.length - 1].addBuffer(
+        0, new Digest(byPlace.get(slot, KEY_HIGH), byPlace.get(slot, KEY_LOW)).bytes());
     out.endRow();
   }
 }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.thaw.storage.latest.Change.Kind;
 import dev.thaw.storage.table.digest.Digest;
 import dev.thaw.storage.table.digest.DigestMap;
-import java.util.function.ObjLongConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -78,13 +78,12 @@ final class NewestChanges implements AutoCloseable {
     return key == null ? new Digest(recordKey, 1) : new Digest(recordKey ^ key.high(), key.low());
   }
 
-  /** Passes on each key's newest change, with a number for {@link #get}. */
-  void forEach(ObjLongConsumer<Change> action) {
-    byKey.forEachSlot(slot -> action.accept(get(slot), slot));
+  /** Passes on each key's newest change, without its former key. */
+  void forEach(Consumer<Change> action) {
+    byKey.forEachSlot(slot -> action.accept(get(slot)));
   }
 
-  /** The result has no former key. */
-  Change get(long slot) {
+  private Change get(long slot) {
     long place = byKey.get(slot, PLACE);
     return new Change(
         place == NO_ROW ? Kind.REMOVAL : Kind.ROW,

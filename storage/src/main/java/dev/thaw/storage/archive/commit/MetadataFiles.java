@@ -2,10 +2,6 @@ package dev.thaw.storage.archive.commit;
 
 import dev.thaw.storage.table.catalog.MissingFiles;
 import dev.thaw.storage.table.layout.FileNames;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -45,18 +41,11 @@ public final class MetadataFiles {
     // The parser fails alike on bad bytes and on an outage, so storage is tested separately.
     Optional<TableMetadata> metadata = parse(table, location);
     if (metadata.isEmpty()
-        && MissingFiles.readUnlessGone(table.io(), location, () -> drain(table, location))) {
+        && MissingFiles.readUnlessGone(
+            table.io(), location, () -> MissingFiles.drain(table.io(), location))) {
       metadata = parse(table, location);
     }
     return metadata.filter(test).isPresent();
-  }
-
-  private static void drain(Table table, String location) {
-    try (InputStream in = table.io().newInputFile(location).newStream()) {
-      in.transferTo(OutputStream.nullOutputStream());
-    } catch (IOException e) {
-      throw new UncheckedIOException("cannot read " + location, e);
-    }
   }
 
   private static Optional<TableMetadata> parse(Table table, String location) {

@@ -97,8 +97,8 @@ final class KeyedRows {
     Schema projection = records.projection();
     keyColumns = key.stream().map(id -> FieldAccessor.of(projection, id)).toList();
     textFields =
-        projection.idToName().keySet().stream()
-            .filter(id -> projection.findType(id).typeId() == Type.TypeID.STRING)
+        schema.idToName().keySet().stream()
+            .filter(id -> schema.findType(id).typeId() == Type.TypeID.STRING)
             .collect(toSet());
     digester = RowDigester.byFieldName(projection);
   }
@@ -124,7 +124,8 @@ final class KeyedRows {
   void read(Table table, IndexedFile file, Consumer<Record> sink) {
     GenericReader reader = new GenericReader(table, table.io(), schema);
     Range bytes = new Range(0, file.file().fileSizeInBytes());
-    RoaringBitmap matches = where.map(test -> test.matchingRows(reader, file, bytes)).orElse(null);
+    RoaringBitmap matches =
+        where.map(test -> test.matchingRows(reader, file, bytes, textFields)).orElse(null);
     if (matches != null && matches.isEmpty()) {
       return;
     }

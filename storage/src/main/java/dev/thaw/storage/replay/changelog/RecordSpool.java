@@ -1,16 +1,13 @@
 package dev.thaw.storage.replay.changelog;
 
-import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import dev.thaw.storage.record.Range;
+import dev.thaw.storage.table.digest.TemporaryFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -117,9 +114,7 @@ final class RecordSpool implements AutoCloseable {
     fileBytes += block.remaining();
     try {
       if (file == null) {
-        file =
-            FileChannel.open(
-                Files.createTempFile("thaw-", ".records"), READ, WRITE, DELETE_ON_CLOSE);
+        file = TemporaryFiles.open(".records");
       }
       Utils.writeFully(file, block);
     } catch (IOException e) {

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 
@@ -34,6 +35,13 @@ final class SchemaChanges {
     return key.stream().map(id -> schema.findColumnName(id) + " " + schema.findType(id)).toList();
   }
 
+  /** A table that is replaced keeps its field ids, whatever their new types. */
+  private static boolean holds(Type now, Type before) {
+    return now.isPrimitiveType()
+        ? TypeUtil.isPromotionAllowed(before, now.asPrimitiveType())
+        : now.typeId() == before.typeId();
+  }
+
   private static boolean onlyAddsNulls(Schema before, Schema after) {
     Map<Integer, Types.NestedField> old = TypeUtil.indexById(before.asStruct());
     Map<Integer, Types.NestedField> now = TypeUtil.indexById(after.asStruct());
@@ -45,7 +53,9 @@ final class SchemaChanges {
                   // Rows that have since been deleted need not fit a field that is now required.
                   return was == null
                       ? field.isOptional() && field.initialDefault() == null
-                      : was.name().equals(field.name()) && (field.isOptional() || was.isRequired());
+                      : was.name().equals(field.name())
+                          && holds(field.type(), was.type())
+                          && (field.isOptional() || was.isRequired());
                 });
   }
 }

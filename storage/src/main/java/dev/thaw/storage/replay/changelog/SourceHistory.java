@@ -67,7 +67,11 @@ record SourceHistory(Table table, Optional<AsOf> ref) {
     return later;
   }
 
+  /** A tag jumps, and never had the states in between. */
   private List<Position> descendantsOf(Position last) {
+    if (ref.orElse(null) instanceof AsOf.Ref named && named.isTag()) {
+      return List.of();
+    }
     List<Position> later = new ArrayList<>();
     for (Snapshot snapshot : SnapshotUtil.ancestorsOf(currentSnapshot(), table::snapshot)) {
       if (snapshot.snapshotId() == last.snapshot()) {

@@ -145,7 +145,8 @@ public final class FileSearch {
     for (Range bytes : partsThatMayMatch(file, new Range(start, start + length))) {
       Optional<RoaringBitmap> rows =
           needsGenericRows()
-              ? Optional.of(new RowSearch(filter, table.schema()).matchingRows(reader, file, bytes))
+              ? Optional.of(
+                  new RowSearch(filter, table.schema()).matchingRows(reader, file, bytes, Set.of()))
               : Optional.empty();
       if (rows.filter(RoaringBitmap::isEmpty).isEmpty()) {
         Split split =

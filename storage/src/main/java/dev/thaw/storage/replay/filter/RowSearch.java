@@ -9,7 +9,10 @@ import dev.thaw.storage.record.Range;
 import dev.thaw.storage.table.generic.FieldAccessor;
 import dev.thaw.storage.table.generic.GenericReader;
 import dev.thaw.storage.table.index.IndexedFile;
+import java.nio.ByteBuffer;
 import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.apache.iceberg.Schema;
@@ -22,8 +25,13 @@ import org.roaringbitmap.RoaringBitmap;
  * Tests on generic rows the part of a filter that columns decide. {@code schema} is the table's.
  */
 public record RowSearch(BoundFilter filter, Schema schema) {
-  /** Reads only the condition's columns, and returns the matches by their order among the rows. */
-  public RoaringBitmap matchingRows(GenericReader reader, IndexedFile file, Range bytes) {
+  /**
+   * Reads only the condition's columns, and returns the matches by their order among the rows. Text
+   * that is not UTF-8 is an error, unless its field is one of {@code rawText}. The row then does
+   * not match.
+   */
+  public RoaringBitmap matchingRows(
+      GenericReader reader, IndexedFile file, Range bytes, Set<Integer> rawText) {
     Schema projection =
         TypeUtil.select(
             schema, filter.columns().stream().map(BoundField.Column::fieldId).collect(toSet()));
@@ -33,6 +41,11 @@ public record RowSearch(BoundFilter filter, Schema schema) {
       FieldAccessor accessor = FieldAccessor.of(projection, column.fieldId());
       values.put(name, row -> SqlValues.below(accessor.get(row), column.below()));
     }
+    List<FieldAccessor> texts =
+        rawText.stream()
+            .filter(id -> projection.findField(id) != null)
+            .map(id -> FieldAccessor.of(projection, id))
+            .toList();
     RoaringBitmap matching = new RoaringBitmap();
     AtomicInteger next = new AtomicInteger();
     reader.read(
@@ -40,9 +53,12 @@ public record RowSearch(BoundFilter filter, Schema schema) {
         bytes.from(),
         bytes.size(),
         projection,
+        rawText,
         row -> {
           int index = next.getAndIncrement();
-          if (filter.byColumns.holds(name -> requireNonNull(values.get(name)).apply(row))) {
+          if ((texts.isEmpty()
+                  || texts.stream().noneMatch(text -> text.get(row) instanceof ByteBuffer))
+              && filter.byColumns.holds(name -> requireNonNull(values.get(name)).apply(row))) {
             matching.add(index);
           }
         });

@@ -46,7 +46,11 @@ final class ColumnOffsets {
     index = index.updated(table, target, layout);
     LedgerEntryBuilder builder = new LedgerEntryBuilder(entry, shape.stored());
     TableOffsets offsets =
-        scanner.scan(table, EarlierSchemas.widened(schema, table.schema()), layout, index.all());
+        scanner.scan(
+            table,
+            EarlierSchemas.widened(schema, EarlierSchemas.newestFirst(table)),
+            layout,
+            index.all());
     List<Long> ends =
         entry.terms().kind() == OffsetSource.Kind.KAFKA_COLUMNS
             ? originalEnds(table, target, entry, offsets, builder)

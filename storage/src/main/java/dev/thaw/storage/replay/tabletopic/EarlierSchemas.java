@@ -6,7 +6,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.types.Type;
@@ -27,16 +30,28 @@ final class EarlierSchemas {
         });
   }
 
-  /** A promoted column can be read only in its new type. */
-  static Schema widened(Schema earlier, Schema current) {
+  /** A promoted column can be read only in its newest type, even after it has been dropped. */
+  static Schema widened(Schema earlier, List<Schema> newestFirst) {
+    Schema current = newestFirst.get(0);
     return SchemaFields.map(
         loosened(earlier, current),
         field -> {
-          Type now = current.findType(field.fieldId());
+          Type now =
+              newestFirst.stream()
+                  .flatMap(schema -> Stream.ofNullable(schema.findType(field.fieldId())))
+                  .findFirst()
+                  .orElse(null);
           return now == null || now.isNestedType() || now.equals(field.type())
               ? field
               : Types.NestedField.from(field).ofType(now).build();
         });
+  }
+
+  static List<Schema> newestFirst(Table table) {
+    return Stream.concat(
+            Stream.of(table.schema()),
+            new TreeMap<>(table.schemas()).descendingMap().values().stream())
+        .toList();
   }
 
   /** Has each field that any of the schemas has, as the last one with that field has it. */

@@ -2,6 +2,7 @@ package dev.thaw.storage.replay.tabletopic;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.thaw.storage.failure.UnusableTableException;
 import dev.thaw.storage.record.ColumnBounds;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.tabletopic.sidecar.NumberSpan;
@@ -27,6 +28,9 @@ final class FileParts {
   private static final int EXPANSION = 10;
 
   private static final int RECORD_OVERHEAD = 64;
+
+  /** Each takes a few hundred bytes of heap. */
+  private static final int MAX_PARTS = 500_000;
 
   private record Scattered(IndexedFile file, NumberSpan span) {
     double bytes() {
@@ -58,6 +62,11 @@ final class FileParts {
       }
       for (long from = all.min() / window * window; from <= all.max(); from += window) {
         parts.add(part(one.file, all.within(new ColumnBounds(from, from + window - 1))));
+      }
+      if (parts.size() > files.size() + MAX_PARTS) {
+        throw new UnusableTableException(
+            "a rewrite has shuffled more rows than Thaw can sort in %,d MiB. Raise `replay.spill-limit`"
+                .formatted(room >> 20));
       }
     }
     return parts;

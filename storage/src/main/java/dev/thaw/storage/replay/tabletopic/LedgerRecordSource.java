@@ -30,7 +30,7 @@ final class LedgerRecordSource implements RecordSource {
   private record LedgerKey(String topic, String id, ColumnBounds numbers) implements Key {}
 
   private final GenericReader reader;
-  private final Schema current;
+  private final List<Schema> schemas;
   private final String topic;
   private final LedgerEntry entry;
   private final List<RecordShape> shapes;
@@ -54,7 +54,7 @@ final class LedgerRecordSource implements RecordSource {
       Optional<RowPartitioner> partitioner,
       SidecarKeeper keeper) {
     this.reader = new GenericReader(table);
-    this.current = table.schema();
+    this.schemas = EarlierSchemas.newestFirst(table);
     this.topic = topic;
     this.entry = state.entry();
     this.shapes = shapes;
@@ -135,7 +135,7 @@ final class LedgerRecordSource implements RecordSource {
       Sink sink) {
     RecordShape records = shapes.get(shape);
     RecordPositionReader positions = records.converter().positions();
-    Schema readable = EarlierSchemas.widened(records.projection(), current);
+    Schema readable = EarlierSchemas.widened(records.projection(), schemas);
     boolean promoted = !readable.sameSchema(records.projection());
     new RestoredRowReader(reader, records.layout())
         .read(

@@ -11,9 +11,11 @@ import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.SnapshotUtil;
 
 /** What was committed to a table between a ledger's snapshot and the one that is to be served. */
@@ -42,15 +44,15 @@ final class NewCommits {
       snapshots.removeIf(snapshot -> snapshot.timestampMillis() <= since.snapshotTime());
     }
     Collections.reverse(snapshots);
+    Snapshot removal = null;
     for (Snapshot snapshot : snapshots) {
+      removal = DataOperations.APPEND.equals(snapshot.operation()) ? removal : snapshot;
+      boolean isAppend =
+          removal == null || (!removal.equals(snapshot) && !areOneCommit(table, removal, snapshot));
       for (DataFile file :
           SnapshotChanges.builderFor(table).snapshot(snapshot).build().addedDataFiles()) {
         arrivals.put(
-            file.location(),
-            new Arrival(
-                arrivals.size(),
-                snapshot.timestampMillis(),
-                DataOperations.APPEND.equals(snapshot.operation())));
+            file.location(), new Arrival(arrivals.size(), snapshot.timestampMillis(), isAppend));
       }
     }
     unknown =
@@ -86,6 +88,23 @@ final class NewCommits {
     return Comparator.comparingInt((IndexedFile file) -> arrival(file).order)
         .thenComparingLong(file -> requireNonNullElse(file.file().dataSequenceNumber(), 0L))
         .thenComparing(file -> file.file().location());
+  }
+
+  /**
+   * PyIceberg overwrites with a delete and appends, in one transaction. Only the log of metadata
+   * files shows that no commit came between them.
+   */
+  private static boolean areOneCommit(Table table, Snapshot removal, Snapshot append) {
+    long removed = removal.timestampMillis();
+    List<Long> commits =
+        ((HasTableOperations) table)
+            .operations().current().previousFiles().stream()
+                .map(TableMetadata.MetadataLogEntry::timestampMillis)
+                .toList();
+    return commits.stream().anyMatch(time -> time < removed)
+        && commits.stream()
+            .noneMatch(
+                time -> time == removed || (time > removed && time < append.timestampMillis()));
   }
 
   private static boolean isCompaction(Snapshot snapshot) {

@@ -33,7 +33,7 @@ record RowIdStart(Table table, OffsetScanner scanner, SidecarFolder sidecars) {
     TableOffsets ids =
         scanner.scan(
             table,
-            EarlierSchemas.widened(schema, table.schema()),
+            EarlierSchemas.widened(schema, EarlierSchemas.newestFirst(table)),
             layout,
             FileIndex.EMPTY.updated(table, start, layout).all());
     LedgerEntryBuilder builder = new LedgerEntryBuilder(entry, shape.stored());

@@ -1,10 +1,12 @@
 package dev.thaw.storage.replay.tabletopic;
 
+import dev.thaw.storage.failure.UnreadableFileException;
 import dev.thaw.storage.record.Range;
 import dev.thaw.storage.replay.tabletopic.sidecar.DeletedRowsFile;
 import dev.thaw.storage.replay.tabletopic.sidecar.DigestFile;
 import dev.thaw.storage.replay.tabletopic.sidecar.NumberReader;
 import dev.thaw.storage.replay.tabletopic.sidecar.SidecarFolder;
+import dev.thaw.storage.table.catalog.MissingFiles;
 import dev.thaw.storage.table.digest.Digest;
 import dev.thaw.storage.table.index.IndexedFile;
 import java.util.List;
@@ -77,18 +79,24 @@ record RowStore(LedgerEntry entry, ShapedRows shaped, SidecarFolder sidecars) {
                     sink.accept(new KnownRow(number, shapeOf(number), digest));
                   });
     }
-    Optional<IndexedFile> source = left.isEmpty() ? Optional.empty() : sources.find(file);
-    source.ifPresent(
-        found ->
-            digest(
-                file,
-                found,
-                (position, row) -> {
-                  if (left.contains(Math.toIntExact(position))) {
-                    sink.accept(row);
-                  }
-                }));
-    return source.isPresent() ? 0 : left.getLongCardinality();
+    IndexedFile source = left.isEmpty() ? null : sources.find(file).orElse(null);
+    RoaringBitmap unknown = left.clone();
+    PositionSink wanted =
+        (position, row) -> {
+          if (unknown.checkedRemove(Math.toIntExact(position))) {
+            sink.accept(row);
+          }
+        };
+    // A second failure, after storage has given every byte, is the file's own.
+    for (int attempt = 0; source != null && attempt < 2; attempt++) {
+      try {
+        digest(file, source, wanted);
+        return 0;
+      } catch (UnreadableFileException e) {
+        MissingFiles.drain(shaped.reader().io(), source.location());
+      }
+    }
+    return unknown.getLongCardinality();
   }
 
   /** {@code lengths} gives that of a sidecar by its name, or 0. */

@@ -42,7 +42,8 @@ final class ShapedRows {
     this.reader = new GenericReader(table);
     this.columns =
         SchemaFields.map(
-            EarlierSchemas.widened(EarlierSchemas.union(schemas), table.schema()),
+            EarlierSchemas.widened(
+                EarlierSchemas.union(schemas), EarlierSchemas.newestFirst(table)),
             Types.NestedField::asOptional);
     this.allIds = ids(columns);
     this.idsByShape = schemas.stream().map(ShapedRows::ids).toList();

@@ -107,24 +107,10 @@ record TableTopicContract(String topic, ReadSettings read, TableTopicSettings se
 
   /** Lists only what is set, so that a later version can add settings. A schema id may change. */
   private Map<String, String> records() {
-    Map<String, String> records = new TreeMap<>();
+    Map<String, String> records = new TreeMap<>(rebuild().fixedSettings());
     read.layout().writer().ifPresent(writer -> records.put("layout.writer", writer));
     read.layout().columns().forEach((column, name) -> records.put("layout." + column, name));
-    rebuild().key().ifPresent(rule -> list("rebuild.key.", rule, records));
-    rebuild().value().ifPresent(rule -> list("rebuild.value.", rule, records));
     return records;
-  }
-
-  private static void list(
-      String prefix, RebuildSettings.PayloadRule rule, Map<String, String> records) {
-    rule.format().ifPresent(format -> records.put(prefix + "format", format.toString()));
-    rule.message().ifPresent(message -> records.put(prefix + "message", message));
-    if (!rule.columns().isEmpty()) {
-      records.put(prefix + "columns", String.join(",", rule.columns()));
-    }
-    if (!rule.prefix()) {
-      records.put(prefix + "prefix", "false");
-    }
   }
 
   /** Returns the topic of this name if the table has it, or else the only topic that it has. */

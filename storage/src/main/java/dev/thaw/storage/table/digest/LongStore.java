@@ -1,26 +1,28 @@
 package dev.thaw.storage.table.digest;
 
-import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.util.Arrays;
+import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A fixed number of longs, which begin as zeros. A small store is on the heap. A large one is a
- * mapped temporary file that has no name, so a killed process leaves nothing behind.
+ * mapped temporary file.
  */
 final class LongStore implements AutoCloseable {
   /** A thousand topics may each keep a store of this size. */
   private static final int MAX_ON_HEAP = 8192;
+
+  /** Larger stores share this many longs of heap, which is far quicker to fill than new pages. */
+  private static final Semaphore HEAP =
+      new Semaphore((int) Math.min(1 << 25, Runtime.getRuntime().maxMemory() / 8 / Long.BYTES));
+
+  private static final int MAX_OF_SHARED_HEAP = HEAP.availablePermits() / 3;
 
   private static final int SEGMENT_BITS = 26;
   private static final int SEGMENT_SIZE = 1 << SEGMENT_BITS;
@@ -28,15 +30,19 @@ final class LongStore implements AutoCloseable {
 
   private final LongBuffer[] segments;
   private @Nullable FileChannel file;
+  private int ofSharedHeap;
 
   LongStore(long size) {
     segments = new LongBuffer[Math.toIntExact((size + SEGMENT_SIZE - 1) >>> SEGMENT_BITS)];
-    if (size <= MAX_ON_HEAP) {
+    if (size > MAX_ON_HEAP && size <= MAX_OF_SHARED_HEAP && HEAP.tryAcquire((int) size)) {
+      ofSharedHeap = (int) size;
+    }
+    if (size <= MAX_ON_HEAP || ofSharedHeap > 0) {
       segments[0] = LongBuffer.allocate((int) size);
       return;
     }
     try {
-      file = FileChannel.open(Files.createTempFile("thaw-", ".keys"), READ, WRITE, DELETE_ON_CLOSE);
+      file = TemporaryFiles.open(".keys");
       map(file, size * Long.BYTES);
     } catch (IOException e) {
       close();
@@ -59,6 +65,8 @@ final class LongStore implements AutoCloseable {
   @Override
   public void close() {
     Arrays.fill(segments, LongBuffer.allocate(0));
+    HEAP.release(ofSharedHeap);
+    ofSharedHeap = 0;
     try (FileChannel open = file) {
       if (open != null && open.isOpen()) {
         open.truncate(0);

@@ -92,7 +92,7 @@ public final class GenericReader {
     this.foreignIds = new ForeignIds(table.schemas(), nameMapping);
   }
 
-  FileIO io() {
+  public FileIO io() {
     return io;
   }
 

@@ -14,6 +14,7 @@ import dev.thaw.storage.replay.settings.AsOf;
 import dev.thaw.storage.replay.settings.ChangeSettings;
 import dev.thaw.storage.table.layout.KafkaColumn;
 import dev.thaw.storage.table.layout.LayoutSettings;
+import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.SeenRecord;
 import dev.thaw.testkit.TestSchemas;
 import java.io.IOException;
@@ -346,6 +347,49 @@ class ChangesTest extends ChangesFixture {
     table.table().newAppend().appendFile(file).toBranch("next").commit();
     table.table().newDelete().deleteFile(file).toBranch("next").commit();
     assertThat(poll()).containsExactly("3=c", "3=null");
+  }
+
+  @Test
+  void aTagSendsNoStateThatItNeverHad() {
+    create();
+    append("1=a");
+    table.table().manageSnapshots().createTag("published", currentSnapshot()).commit();
+    asOf = Optional.of(new AsOf.Ref("published", true));
+    poll();
+
+    rewrite(append("2=draft"), "2=final");
+    table.table().manageSnapshots().replaceTag("published", currentSnapshot()).commit();
+    assertThat(poll()).containsExactly("2=final");
+  }
+
+  private long currentSnapshot() {
+    return table.table().currentSnapshot().snapshotId();
+  }
+
+  @Test
+  void aTableThatIsReplacedWithAnotherTypeIsComparedAsAWhole() {
+    create();
+    append("1=7");
+    poll();
+
+    Transaction replace =
+        lake.catalog.buildTable(tableId, TestSchemas.of("id long, name long")).replaceTransaction();
+    new LakeTable(replace.table()).append(List.of(row("id", 1L, "name", 7L)));
+    replace.commitTransaction();
+    assertThat(poll()).containsExactly("1={\"id\":1,\"name\":7}");
+  }
+
+  @Test
+  void textThatIsNotUtf8MeetsNoConditionAndHoldsNoOtherRowUp() {
+    create();
+    changes = Optional.of(new ChangeSettings(List.of("id"), Optional.of("name <> 'x'")));
+    Schema raw = TestSchemas.of("id long, name binary");
+    Record broken =
+        GenericRecord.create(raw).copy("id", 1L, "name", ByteBuffer.wrap(new byte[] {-1}));
+    table.table().newAppend().appendFile(table.write(raw, List.of(broken)).get(0)).commit();
+    append("2=b");
+
+    assertThat(poll()).containsExactly("2=b");
   }
 
   @Test

@@ -9,13 +9,16 @@ import dev.thaw.storage.Lake;
 import dev.thaw.storage.replay.ContentsReaderFactory;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.replay.settings.OffsetSource;
+import dev.thaw.testkit.LakeTable;
 import dev.thaw.testkit.SeenRecord;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.Transaction;
 import org.apache.iceberg.data.Record;
+import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.Literal;
 import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
@@ -94,6 +97,35 @@ class RewrittenRowsTest extends ServedTable {
     append(1);
 
     assertThat(read()).containsExactly("1 {id:2}", "2 {id:1}");
+  }
+
+  /** PyIceberg overwrites in this way. */
+  @Test
+  void aDeleteAndAnAppendInOneTransactionAreAnOverwrite() {
+    create(2);
+    append(1, 2, 3);
+    read();
+    Transaction overwrite = table.table().newTransaction();
+    overwrite.newDelete().deleteFromRowFilter(Expressions.alwaysTrue()).commit();
+    new LakeTable(overwrite.table())
+        .append(List.of(row("id", 1L), row("id", 2L, "n", 7), row("id", 3L)));
+    overwrite.commitTransaction();
+
+    assertThat(read()).containsExactly("0 {id:1}", "2 {id:3}", "3 {id:2,n:7}");
+  }
+
+  @Test
+  void aColumnThatIsWidenedAndThenDroppedIsStillRead() {
+    create(2);
+    table.append(List.of(row("id", 1L, "n", 5)));
+    read();
+    table.table().updateSchema().updateColumn("n", Types.LongType.get()).commit();
+    table.append(List.of(row("id", 2L, "n", 5_000_000_000L)));
+    table.compact();
+    read();
+    table.table().updateSchema().deleteColumn("n").commit();
+
+    assertThat(read()).containsExactly("0 {id:1,n:5}", "1 {id:2,n:5000000000}");
   }
 
   /** A consumer may have passed the gap, and would never get the row there. */

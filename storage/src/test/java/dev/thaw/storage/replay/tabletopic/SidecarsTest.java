@@ -12,7 +12,9 @@ import dev.thaw.storage.replay.ContentsReaderFactory;
 import dev.thaw.storage.replay.ReplayService;
 import dev.thaw.storage.replay.ReplaySnapshot;
 import dev.thaw.storage.replay.tabletopic.sidecar.DeletedRowsFile;
+import dev.thaw.storage.replay.tabletopic.sidecar.DigestFile;
 import dev.thaw.storage.replay.tabletopic.sidecar.SidecarFolder;
+import dev.thaw.storage.table.digest.Digest;
 import dev.thaw.storage.table.index.PlanStore;
 import dev.thaw.storage.table.offsets.OffsetScanner;
 import dev.thaw.testkit.SeenRecord;
@@ -126,6 +128,38 @@ class SidecarsTest extends ServedTable {
     table.compact();
     table.expire();
     assertThat(read()).containsExactly("2 {id:1}", "3 {id:2}");
+  }
+
+  @Test
+  void aDamagedFileThatIsReplacedHoldsNothingUp() throws IOException {
+    create(2);
+    append(1);
+    DataFile damaged = table.append(List.of(row("id", 2L))).get(0);
+    Files.write(TestTable.path(damaged), new byte[(int) damaged.fileSizeInBytes()]);
+    view(lake.history());
+    DataFile good = table.write(List.of(row("id", 2L))).get(0);
+    table.table().newOverwrite().deleteFile(damaged).addFile(good).commit();
+
+    assertThat(read()).containsExactly("0 {id:1}", "2 {id:2}");
+  }
+
+  @Test
+  void aReplicaThatGivesUpLeavesAnothersDigestsWhole() {
+    create(2);
+    append(1);
+    read();
+    LedgerTable ledger = new LedgerTable(Namespace.of("coldset"), "events", InstantSource.system());
+    ledger.read(lake.catalog);
+    SidecarFolder sidecars = ledger.sidecars(lake.catalog, true);
+    DigestFile file = new DigestFile(sidecars, sidecars.newId(), 5000);
+    try (DigestFile.Writer done = file.create()) {
+      done.finish();
+    }
+    try (DigestFile.Writer stopped = file.create()) {
+      stopped.put(3000, new Digest(1, 1));
+    }
+
+    assertThat(sidecars.length(file.name())).isEqualTo(file.length());
   }
 
   @Test

@@ -28,7 +28,7 @@ class DigestMapTest {
           assertThat(map.find(key)).isEqualTo(DigestMap.ABSENT);
         }
       }
-      map.reserve(100_000);
+      map.reserve(3_000_000);
       map.forEachSlot(slot -> found.put(map.key(slot), map.get(slot, 1)));
       assertThat(map.size()).isEqualTo(expected.size()).isGreaterThan(10_000);
     }

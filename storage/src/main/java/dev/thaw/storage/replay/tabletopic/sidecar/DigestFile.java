@@ -1,14 +1,18 @@
 package dev.thaw.storage.replay.tabletopic.sidecar;
 
 import dev.thaw.storage.table.digest.Digest;
+import dev.thaw.storage.table.digest.TemporaryFiles;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.util.function.ObjIntConsumer;
 import java.util.zip.CRC32;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SeekableInputStream;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.PeekableIntIterator;
 import org.roaringbitmap.RoaringBitmap;
@@ -86,14 +90,14 @@ public record DigestFile(SidecarFolder folder, String id, long rows) {
   }
 
   /**
-   * Without {@link #finish}, the file stays too short to be taken for whole. It is created with its
-   * first block, so that a data file which cannot be opened costs no other replica its work.
+   * Nothing reaches storage before {@link #finish}, so a replica that gives up cannot replace
+   * another's whole file with a short one. Until then the blocks wait in a temporary file.
    */
   public static final class Writer implements AutoCloseable {
     private final DigestFile file;
     private final byte[] bytes = new byte[BLOCK_BYTES];
     private final ByteBuffer block = ByteBuffer.wrap(bytes);
-    private @Nullable OutputStream out;
+    private @Nullable FileChannel spool;
     private long position;
 
     private Writer(DigestFile file) {
@@ -108,18 +112,23 @@ public record DigestFile(SidecarFolder folder, String id, long rows) {
 
     public void finish() {
       skipTo(file.rows);
-      writeBlock();
+      // A command that only looks can read the data file again.
+      if (!file.folder.mayWrite()) {
+        return;
+      }
+      try (OutputStream out = file.folder.create(file.name())) {
+        if (spool != null) {
+          Channels.newInputStream(spool.position(0)).transferTo(out);
+        }
+        out.write(bytes, 0, sealBlock().limit());
+      } catch (IOException e) {
+        throw file.cannotWrite(e);
+      }
     }
 
     @Override
     public void close() {
-      try {
-        if (out != null) {
-          out.close();
-        }
-      } catch (IOException e) {
-        throw file.cannotWrite(e);
-      }
+      Utils.closeQuietly(spool, "a temporary file");
     }
 
     private void skipTo(long at) {
@@ -136,17 +145,16 @@ public record DigestFile(SidecarFolder folder, String id, long rows) {
       position++;
     }
 
+    private ByteBuffer sealBlock() {
+      return block.putInt(checksum(block, block.position())).flip();
+    }
+
     private void writeBlock() {
       try {
-        if (out == null) {
-          // A command that only looks can read the data file again.
-          out =
-              file.folder.mayWrite()
-                  ? file.folder.create(file.name())
-                  : OutputStream.nullOutputStream();
+        if (spool == null) {
+          spool = TemporaryFiles.open(".digests");
         }
-        block.putInt(checksum(block, block.position()));
-        out.write(bytes, 0, block.position());
+        Utils.writeFully(spool, sealBlock());
         block.clear();
       } catch (IOException e) {
         throw file.cannotWrite(e);
