@@ -137,7 +137,8 @@ public final class Benchmark implements Callable<Integer> {
     SQL,
     QUERY,
     UPSERT,
-    LATEST
+ WRITES,
+ LATEST
   }
 
   private Benchmark() {}
@@ -206,7 +207,8 @@ public final class Benchmark implements Callable<Integer> {
       case SQL -> ViewLoads::measure;
       case QUERY -> QuerySpeed::measure;
       case UPSERT -> LatestCost::measure;
-      case LATEST -> LatestQueries::measure;
+      case WRITES -> LatestCost::measureWrites;
+ case LATEST -> LatestQueries::measure;
     };
   }
 

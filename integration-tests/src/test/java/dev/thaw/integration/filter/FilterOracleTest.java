@@ -1,5 +1,6 @@
 package dev.thaw.integration.filter;
 
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -48,6 +49,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /**
  * Random conditions give what DuckDB gives on the same rows. {@code -Dthaw.seeds=20} tries more.
  */
+@Tag("external")
 class FilterOracleTest extends EndToEnd {
   private static final int ROWS = 2400;
   private static final String JSON = "value: json, ";

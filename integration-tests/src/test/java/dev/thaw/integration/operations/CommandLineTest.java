@@ -1,5 +1,6 @@
 package dev.thaw.integration.operations;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -26,6 +27,7 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.junit.jupiter.api.Test;
 
 /** The commands as real processes. */
+@Tag("external")
 class CommandLineTest extends EndToEnd {
   @Test
   void twoArchiversRacingOnOneTableWriteEachRecordOnce() throws Exception {

@@ -1,5 +1,6 @@
 package dev.thaw.integration.replay;
 
+import org.junit.jupiter.api.Tag;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
@@ -34,6 +35,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** More partitions than memory can hold a chunk of each. Bytes are counted, never time. */
+@Tag("external")
 class WideReplayTest extends EndToEnd {
   private static final int PARTITIONS = 48;
   private static final int EACH = 1200;

@@ -1,5 +1,6 @@
 package dev.thaw.storage.replay;
 
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -40,6 +41,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Other writers' tables with many files that mix partitions. Requests are counted, never time. */
+@Tag("external")
 class LargeTablesTest {
   private static final TableBinding EVENTS = TableBinding.of("events", Lake.ID);
   private static final int PARTITIONS = 4;
