@@ -137,8 +137,8 @@ public final class Benchmark implements Callable<Integer> {
     SQL,
     QUERY,
     UPSERT,
- WRITES,
- LATEST
+    WRITES,
+    LATEST
   }
 
   private Benchmark() {}
@@ -208,7 +208,7 @@ public final class Benchmark implements Callable<Integer> {
       case QUERY -> QuerySpeed::measure;
       case UPSERT -> LatestCost::measure;
       case WRITES -> LatestCost::measureWrites;
- case LATEST -> LatestQueries::measure;
+      case LATEST -> LatestQueries::measure;
     };
   }
 

@@ -36,7 +36,8 @@ public final class LatestCost {
     LatestCost cost = new LatestCost(rig, report);
     int keys = rig.records() / 3;
     int batch = keys / 50;
-    cost.addBytes(keys, batch, cost.bytesPerChange(keys, batch), cost.bytesPerChange(keys / 10, batch));
+    cost.addBytes(
+        keys, batch, cost.bytesPerChange(keys, batch), cost.bytesPerChange(keys / 10, batch));
   }
 
   private double bytesPerChange(int keys, int batch) throws IOException {
@@ -63,7 +64,10 @@ public final class LatestCost {
         TITLE,
         new ReportRow(
             String.format(
-                Locale.ROOT, "bytes written for each change, at %,d keys, in batches of %,d", keys, batch),
+                Locale.ROOT,
+                "bytes written for each change, at %,d keys, in batches of %,d",
+                keys,
+                batch),
             String.format(Locale.ROOT, "%.0f", many),
             String.format(Locale.ROOT, "%.0f, at a tenth of the keys", few),
             RoundFigures.constant(1, many / few),
@@ -83,7 +87,8 @@ public final class LatestCost {
   private Cost steady(int keys, int batch) throws IOException {
     KeyedTopic keyed = new KeyedTopic(rig, keys).send(keys);
     try (SteadyArchiver kept = new SteadyArchiver(keyed.deployment, keyed.topic, true, "1s");
-        SteadyArchiver alone = new SteadyArchiver(new ThawDeployment(rig), keyed.topic, false, "1s")) {
+        SteadyArchiver alone =
+            new SteadyArchiver(new ThawDeployment(rig), keyed.topic, false, "1s")) {
       kept.awaitCaughtUp();
       alone.awaitCaughtUp();
       addCpu(

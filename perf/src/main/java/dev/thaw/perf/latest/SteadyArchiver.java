@@ -34,7 +34,8 @@ final class SteadyArchiver implements AutoCloseable {
   private final ChildProcess child;
 
   /** The deployment must be a new one. */
-  SteadyArchiver(ThawDeployment deployment, TestTopic topic, boolean hasLatest, String every) throws IOException {
+  SteadyArchiver(ThawDeployment deployment, TestTopic topic, boolean hasLatest, String every)
+      throws IOException {
     deployment.add(topic, KeyedTopic.entry(hasLatest, every));
     this.topic = topic;
     this.config = deployment.config();
