@@ -74,8 +74,8 @@ class LatestViewTest extends SqlFixture {
     assertThat(engine.tables("latest")).containsExactly(Engine.name(first), Engine.name(second));
     assertThatThrownBy(() -> engine.load("latest", plain)).isInstanceOf(NoSuchTableException.class);
     await().until(() -> thaw.metric("thaw_latest_unkeyed_records_total", first) == 1);
-    assertThat(assertSucceeds("status")).contains("1 records had no key");
-    assertThat(assertSucceeds("doctor")).contains("1 records had no key");
+    assertThat(assertSucceeds("status")).contains("for lack of a usable key: 1");
+    assertThat(assertSucceeds("doctor")).contains("for lack of a usable key: 1");
     JsonNode status = JsonUtil.mapper().readTree(assertSucceeds("status --json")).get("latest");
     assertThat(status.get(0).toString().replace('"', '\''))
         .isEqualTo(

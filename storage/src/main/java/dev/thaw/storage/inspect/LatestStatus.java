@@ -94,15 +94,14 @@ public record LatestStatus(
       notices.add(
           String.format(
               Locale.ROOT,
-              "%,d records had no key, or one that could not be decoded, and changed no row",
+              "records that changed no row, for lack of a usable key: %,d",
               bad.withoutKey()));
     }
     if (bad.undecoded() > 0) {
       notices.add(
           String.format(
               Locale.ROOT,
-              "%,d records could not be decoded in full. Where one is its key's row, see"
-                  + " kafka_error",
+              "records that could not be decoded in full, whose rows have a kafka_error: %,d",
               bad.undecoded()));
     }
     return notices;

@@ -2,6 +2,7 @@ package dev.thaw.storage.replay.changelog;
 
 import dev.thaw.storage.replay.changelog.ChangelogState.Position;
 import dev.thaw.storage.replay.settings.AsOf;
+import dev.thaw.storage.table.diff.CommitTimes;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -38,8 +39,14 @@ record SourceHistory(Table table, Optional<AsOf> ref) {
   List<Position> after(Position last) {
     List<Position> states = new ArrayList<>();
     long time = last.time();
-    for (Position state : ref.isEmpty() ? loggedAfter(last) : descendantsOf(last)) {
-      if (table.snapshot(state.snapshot()) != null) {
+    List<Position> later = ref.isEmpty() ? loggedAfter(last) : descendantsOf(last);
+    CommitTimes commits = CommitTimes.of(table);
+    for (int i = 0; i < later.size(); i++) {
+      Position state = later.get(i);
+      // No reader has seen a state inside a transaction.
+      boolean isInside =
+          i + 1 < later.size() && commits.areOneCommit(state.time(), later.get(i + 1).time());
+      if (!isInside && table.snapshot(state.snapshot()) != null) {
         time = Math.max(time, state.time());
         states.add(new Position(state.snapshot(), time));
       }
@@ -51,10 +58,7 @@ record SourceHistory(Table table, Optional<AsOf> ref) {
     return states;
   }
 
-  /**
-   * Unlike the snapshots' parents, the table's log has its rollbacks, and lacks the states inside a
-   * transaction, which no reader has seen.
-   */
+  /** Unlike the snapshots' parents, the table's log has its rollbacks. */
   private List<Position> loggedAfter(Position last) {
     List<Position> later = new ArrayList<>();
     for (HistoryEntry entry : table.history()) {

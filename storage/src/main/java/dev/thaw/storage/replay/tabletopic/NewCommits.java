@@ -2,6 +2,7 @@ package dev.thaw.storage.replay.tabletopic;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.thaw.storage.table.diff.CommitTimes;
 import dev.thaw.storage.table.index.IndexedFile;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -11,11 +12,9 @@ import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataOperations;
-import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.util.SnapshotUtil;
 
 /** What was committed to a table between a ledger's snapshot and the one that is to be served. */
@@ -44,11 +43,14 @@ final class NewCommits {
       snapshots.removeIf(snapshot -> snapshot.timestampMillis() <= since.snapshotTime());
     }
     Collections.reverse(snapshots);
+    CommitTimes commits = CommitTimes.of(table);
     Snapshot removal = null;
     for (Snapshot snapshot : snapshots) {
       removal = DataOperations.APPEND.equals(snapshot.operation()) ? removal : snapshot;
       boolean isAppend =
-          removal == null || (!removal.equals(snapshot) && !areOneCommit(table, removal, snapshot));
+          removal == null
+              || (!removal.equals(snapshot)
+                  && !commits.areOneCommit(removal.timestampMillis(), snapshot.timestampMillis()));
       for (DataFile file :
           SnapshotChanges.builderFor(table).snapshot(snapshot).build().addedDataFiles()) {
         arrivals.put(
@@ -88,23 +90,6 @@ final class NewCommits {
     return Comparator.comparingInt((IndexedFile file) -> arrival(file).order)
         .thenComparingLong(file -> requireNonNullElse(file.file().dataSequenceNumber(), 0L))
         .thenComparing(file -> file.file().location());
-  }
-
-  /**
-   * PyIceberg overwrites with a delete and appends, in one transaction. Only the log of metadata
-   * files shows that no commit came between them.
-   */
-  private static boolean areOneCommit(Table table, Snapshot removal, Snapshot append) {
-    long removed = removal.timestampMillis();
-    List<Long> commits =
-        ((HasTableOperations) table)
-            .operations().current().previousFiles().stream()
-                .map(TableMetadata.MetadataLogEntry::timestampMillis)
-                .toList();
-    return commits.stream().anyMatch(time -> time < removed)
-        && commits.stream()
-            .noneMatch(
-                time -> time == removed || (time > removed && time < append.timestampMillis()));
   }
 
   private static boolean isCompaction(Snapshot snapshot) {

@@ -349,6 +349,23 @@ class ChangesTest extends ChangesFixture {
     assertThat(poll()).containsExactly("3=c", "3=null");
   }
 
+  /** PyIceberg overwrites in this way, and logs both snapshots as Java does only on a branch. */
+  @Test
+  void aStateInsideATransactionIsNotSent() {
+    create();
+    DataFile old = append("1=a", "2=b");
+    table.table().manageSnapshots().createBranch("next").commit();
+    asOf = Optional.of(new AsOf.Ref("next", false));
+    poll();
+
+    DataFile added = table.write(rows("1=a", "2=c")).get(0);
+    Transaction overwrite = table.table().newTransaction();
+    overwrite.newDelete().deleteFile(old).toBranch("next").commit();
+    overwrite.newAppend().appendFile(added).toBranch("next").commit();
+    overwrite.commitTransaction();
+    assertThat(poll()).containsExactly("2=c");
+  }
+
   @Test
   void aTagSendsNoStateThatItNeverHad() {
     create();
