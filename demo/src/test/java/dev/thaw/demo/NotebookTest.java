@@ -69,10 +69,11 @@ class NotebookTest {
     JsonNode cells = run(List.of());
 
     assertThat(rows(cells, "namespaces"))
-        .containsExactlyInAnyOrder(List.of("coldset"), List.of("hotset"), List.of("merged"));
+        .containsExactlyInAnyOrder(
+            List.of("coldset"), List.of("hotset"), List.of("merged"), List.of("latest"));
     assertThat(rows(cells, "tables"))
         .extracting(row -> row.get(1))
-        .containsExactlyInAnyOrder("accounts", "branches", "customers", "transactions");
+        .containsExactlyInAnyOrder("accounts", "balances", "branches", "customers", "transactions");
     assertThat(rows(cells, "places")).containsExactly(List.of("0", "1000000", "10000", "50"));
 
     List<Extent> extents = rows(cells, "transactions").stream().map(Extent::of).toList();
