@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.integration.support.Engine;
+import dev.thaw.integration.support.KeptFolders;
 import dev.thaw.integration.support.KeptTable;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.TestTopic;
@@ -31,13 +32,7 @@ class KeptLatestTest {
   @TempDir Path folder;
 
   static Stream<Path> tables() throws IOException {
-    String name = System.getProperty("thaw.keep");
-    if (name != null) {
-      write(Files.createDirectories(KEPT.resolve(name)));
-    }
-    try (Stream<Path> folders = Files.list(KEPT)) {
-      return folders.sorted().toList().stream();
-    }
+    return KeptFolders.in(KEPT, KeptLatestTest::write);
   }
 
   @ParameterizedTest

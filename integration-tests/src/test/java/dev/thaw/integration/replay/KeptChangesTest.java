@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.thaw.integration.support.Engine;
 import dev.thaw.integration.support.KeptFileIO;
+import dev.thaw.integration.support.KeptFolders;
 import dev.thaw.integration.support.TestThaw;
 import dev.thaw.testkit.KafkaCluster;
 import dev.thaw.testkit.LakeTable;
@@ -41,13 +42,7 @@ class KeptChangesTest {
       new TestTopic(KafkaCluster.shared(), "kept_jobs", Uuid.ZERO_UUID, 2);
 
   static Stream<Path> changelogs() throws IOException {
-    String name = System.getProperty("thaw.keep");
-    if (name != null) {
-      write(Files.createDirectories(KEPT.resolve(name)));
-    }
-    try (Stream<Path> folders = Files.list(KEPT)) {
-      return folders.sorted().toList().stream();
-    }
+    return KeptFolders.in(KEPT, KeptChangesTest::write);
   }
 
   @ParameterizedTest

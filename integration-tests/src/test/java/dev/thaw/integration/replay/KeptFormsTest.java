@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.thaw.app.server.ProxyServer;
 import dev.thaw.integration.orders.OrderFormat;
 import dev.thaw.integration.support.Engine;
+import dev.thaw.integration.support.KeptFolders;
 import dev.thaw.integration.support.KeptTable;
 import dev.thaw.integration.support.SqlFixture;
 import dev.thaw.integration.support.TestRegistry;
@@ -53,13 +54,7 @@ class KeptFormsTest {
   @TempDir Path folder;
 
   static Stream<Path> tables() throws IOException {
-    String name = System.getProperty("thaw.keep");
-    if (name != null) {
-      write(Files.createDirectories(KEPT.resolve(name)));
-    }
-    try (Stream<Path> folders = Files.list(KEPT)) {
-      return folders.sorted().toList().stream();
-    }
+    return KeptFolders.in(KEPT, KeptFormsTest::write);
   }
 
   @ParameterizedTest

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.thaw.app.config.ThawConfig;
 import dev.thaw.app.server.ProxyServer;
 import dev.thaw.integration.support.KeptFileIO;
+import dev.thaw.integration.support.KeptFolders;
 import dev.thaw.storage.table.catalog.CatalogFactory;
 import dev.thaw.testkit.Clients;
 import dev.thaw.testkit.FreePorts;
@@ -49,13 +50,7 @@ class KeptLedgerTest {
   @TempDir Path folder;
 
   static Stream<Path> ledgers() throws IOException {
-    String name = System.getProperty("thaw.keep");
-    if (name != null) {
-      write(Files.createDirectories(KEPT.resolve(name)));
-    }
-    try (Stream<Path> folders = Files.list(KEPT)) {
-      return folders.sorted().toList().stream();
-    }
+    return KeptFolders.in(KEPT, KeptLedgerTest::write);
   }
 
   @ParameterizedTest
